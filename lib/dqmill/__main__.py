@@ -1,0 +1,3 @@
+from dqmill.cli import main
+
+main(prog_name="dq")

@@ -1,0 +1,61 @@
+"""The `dq` command. Each subcommand is the `command` of one module here, loaded on use."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from dqmill.errors import EXIT_COULD_NOT_RUN, DqError
+from dqmill.notes import say
+
+COMMANDS_BY_TASK = {
+    "Build": ["init", "new", "why", "graph"],
+    "Read and clean": ["read", "profile", "suggest"],
+    "Match": ["link", "dedupe", "review"],
+    "Check": ["check", "suggest-checks"],
+    "Score a portal": ["generate", "run", "deploy"],
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in COMMANDS_BY_TASK.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return import_module(f"dqmill.cli.{cmd_name.replace('-', '_')}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for task, names in COMMANDS_BY_TASK.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(task):
+                formatter.write_dl(
+                    [
+                        (name, found.get_short_help_str(70))
+                        for name, found in commands.items()
+                        if found
+                    ]
+                )
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # The reader, such as `head`, has all that it wants.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except DqError as error:
+            say(str(error))
+        except OSError as error:
+            say(str(DqError(f"{error.strerror or error}.", file=error.filename)))
+        except KeyboardInterrupt:
+            say("Interrupted.")
+        ctx.exit(EXIT_COULD_NOT_RUN)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dqmill")
+def main() -> None:
+    """Turn many publishers' messy files into one linked, checked and versioned dataset."""

@@ -1,0 +1,41 @@
+"""The one kind of error that users see: where, what, and what to do next."""
+
+import os
+
+EXIT_FAILED_CHECK = 1
+EXIT_COULD_NOT_RUN = 2
+
+
+class DqError(ValueError):
+    """A fault in the user's files, settings or arguments. Shown without a traceback."""
+
+    def __init__(
+        self,
+        problem: str,
+        *,
+        file: str | os.PathLike[str] | None = None,
+        line: int | None = None,
+        column: str | None = None,
+        advice: str | None = None,
+    ) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.file = None if file is None else os.fspath(file)
+        self.line = line
+        self.column = column
+        self.advice = advice
+
+    def __str__(self) -> str:
+        place = [
+            self.file and short_path(self.file),
+            self.line is not None and f"line {self.line}",
+            self.column is not None and f"column {self.column}",
+        ]
+        where = ", ".join(part for part in place if part)
+        text = f"{where}: {self.problem}" if where else self.problem
+        return f"{text}\n{self.advice}" if self.advice else text
+
+
+def short_path(path: str | os.PathLike[str]) -> str:
+    """A path as people would type it from the working folder."""
+    return os.fspath(path).removeprefix(os.getcwd() + os.sep)

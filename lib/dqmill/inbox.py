@@ -1,0 +1,50 @@
+"""Keeps review workbooks that someone has edited from being overwritten.
+
+A workbook carries a checksum of its parts in its zip comment. Any program that saves it again
+drops or outdates that seal, so an edit shows without a record kept elsewhere.
+"""
+
+import hashlib
+import shutil
+import zipfile
+from itertools import count
+from pathlib import Path
+
+from dqmill.errors import short_path
+from dqmill.project import Project
+
+INBOX = "hand/inbox"
+
+
+def seal(workbook: Path) -> None:
+    """Mark a workbook as holding nothing that would be lost with it."""
+    with zipfile.ZipFile(workbook, "a") as archive:
+        archive.comment = _checksum(archive)
+
+
+def is_sealed(workbook: Path) -> bool:
+    try:
+        with zipfile.ZipFile(workbook) as archive:
+            return archive.comment == _checksum(archive)
+    except zipfile.BadZipFile:
+        return False
+
+
+def rescue(workbook: Path, project: Project) -> str | None:
+    """Move an edited workbook to the inbox, and return the line that tells people so."""
+    if not workbook.is_file() or is_sealed(workbook):
+        return None
+    inbox = project.data_dir / INBOX
+    inbox.mkdir(parents=True, exist_ok=True)
+    names = (workbook.name if n == 1 else f"{workbook.stem}-{n}{workbook.suffix}" for n in count(1))
+    kept = next(inbox / name for name in names if not (inbox / name).exists())
+    shutil.move(workbook, kept)
+    return (
+        f"{short_path(workbook)} was edited, so it moved to {short_path(kept)}. "
+        "Run `dq review` to take its verdicts."
+    )
+
+
+def _checksum(archive: zipfile.ZipFile) -> bytes:
+    parts = sorted((part.filename, part.CRC) for part in archive.infolist())
+    return b"dqmill " + hashlib.md5(repr(parts).encode()).hexdigest().encode()

@@ -1,0 +1,114 @@
+"""Where a project's files are, and what its `dq_config.json` says.
+
+An idle `make` loads this module, so anything slow to import is imported where it is used.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from dqmill.errors import DqError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
+
+CONFIG_FILE = "dq_config.json"
+STATE_DIR = ".dq"
+
+
+class Project:
+    """A folder of scripts and data. Every key of its config is optional, as is the file."""
+
+    def __init__(self, config_file: str | os.PathLike[str]) -> None:
+        from pathlib import Path
+
+        self.config_file = Path(os.path.abspath(config_file))
+        self.root = self.config_file.parent
+        self.config = _load_config(self.config_file)
+
+    @classmethod
+    def find(cls, start: str | os.PathLike[str] | None = None) -> Project:
+        """The project that holds `start`, or else the running script or the working folder."""
+        return cls(os.path.join(find_root(start), CONFIG_FILE))
+
+    def setting(self, key: str, default: Any = None) -> Any:
+        """A config value. The build reruns a script when a key that it asked for changes."""
+        sys.audit("dqmill.setting", key)
+        return self.config.get(key, default)
+
+    def folder(self, key: str, default: str) -> Path:
+        """The folder that a config key names, relative to the project."""
+        name = self.setting(key, default)
+        if not isinstance(name, str) or not name:
+            raise DqError(f'"{key}" must be a folder name, not {name!r}.', file=self.config_file)
+        return self.root / name
+
+    @property
+    def data_dir(self) -> Path:
+        return self.folder("data_dir", "data")
+
+    @property
+    def state_dir(self) -> Path:
+        return self.root / STATE_DIR
+
+
+def data(name: str) -> Path:
+    """The path of a file under the project's data folder.
+
+    Give it a literal: the build reads scripts without running them, and learns from these calls
+    what each one reads and writes.
+    """
+    path = Project.find().data_dir / name
+    sys.audit("dqmill.data", os.fspath(path))
+    return path
+
+
+def consult(path: Path) -> Path:
+    """Tell the build that the running script depends on a file that it did not name.
+
+    For library code that looks in a standard place, such as the schema or the verdicts. The file
+    or folder may be absent: its arrival then counts as a change.
+    """
+    sys.audit("dqmill.consult", os.path.abspath(path))
+    return path
+
+
+def find_root(start: str | os.PathLike[str] | None = None) -> str:
+    """The nearest folder with a config: above `start`, or the working folder, or the script."""
+    script = getattr(sys.modules.get("__main__"), "__file__", None)
+    starts = [start] if start is not None else [os.getcwd()]
+    if start is None and script and script.endswith(".py") and not script.endswith("__main__.py"):
+        starts.append(os.path.dirname(os.path.abspath(script)))
+    for folder in map(os.path.abspath, starts):
+        while not os.path.isfile(os.path.join(folder, CONFIG_FILE)):
+            if folder == (folder := os.path.dirname(folder)):
+                break
+        else:
+            return folder
+    return os.path.abspath(starts[0])
+
+
+def expose_helpers() -> None:
+    """Let a script that runs alone, or a notebook, import its project's `lib.NAME`."""
+    root = find_root()
+    if root not in sys.path and os.path.isfile(os.path.join(root, CONFIG_FILE)):
+        sys.path.append(root)
+
+
+def _load_config(path: Path) -> dict[str, Any]:
+    import json
+
+    try:
+        config = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except json.JSONDecodeError as error:
+        raise DqError(f"This is not JSON: {error.msg}.", file=path, line=error.lineno) from None
+    except (OSError, UnicodeError, RecursionError) as error:
+        raise DqError(f"The config cannot be read: {error}.", file=path) from None
+    if not isinstance(config, dict):
+        raise DqError("The config must be a JSON object, such as {}.", file=path)
+    return config

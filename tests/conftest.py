@@ -1,0 +1,78 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+REPOSITORY = Path(__file__).parent.parent
+PUBLIC_DATA = Path(os.environ.get("DQ_PUBLIC_DATA", REPOSITORY.parent / "shared" / "data"))
+
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("repeatable")
+
+# Tests start their own `make` and `dq`, which must not inherit the `make` that runs the tests.
+for variable in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS"):
+    os.environ.pop(variable, None)
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+os.environ["DVC_NO_ANALYTICS"] = "1"
+for role in ("AUTHOR", "COMMITTER"):
+    os.environ[f"GIT_{role}_NAME"] = "Test"
+    os.environ[f"GIT_{role}_EMAIL"] = "test@example.org"
+
+
+@pytest.fixture(autouse=True)
+def outside_the_example(tmp_path, monkeypatch):
+    """The repository is itself a project, which no test may read or write by accident."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """`public_data("taxi")` is that folder of real files; the test skips where it is absent."""
+
+    def find(name):
+        if not (PUBLIC_DATA / name).exists():
+            pytest.skip(f"the public data set {name} is absent; set DQ_PUBLIC_DATA to its parent")
+        return PUBLIC_DATA / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def dq():
+    """Run `dq` in this process. The result has `exit_code`, `stdout` and `stderr`."""
+    from click.testing import CliRunner
+    from dqmill.cli import main
+
+    def run(*arguments, input=None):
+        return CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shell():
+    """Run a program and return its result, failing the test if it exits otherwise than `expect`."""
+
+    def run(*command, cwd=None, expect=0, env=None):
+        result = subprocess.run(
+            list(map(str, command)),
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert expect is None or result.returncode == expect, result.stdout + result.stderr
+        return result
+
+    return run
