@@ -5,7 +5,6 @@ import sys
 from importlib import import_module
 
 import click
-
 from dqmill.errors import EXIT_COULD_NOT_RUN, DqError
 from dqmill.notes import say
 
