@@ -76,6 +76,18 @@ def consult(path: Path) -> Path:
     return path
 
 
+def expand(path: str | os.PathLike[str]) -> list[Path]:
+    """The files that a name stands for, sorted: a glob's matches, a folder's files, or itself."""
+    from pathlib import Path
+
+    from dqmill.globs import files_under
+
+    found = files_under(os.fspath(path))
+    if not found:
+        raise DqError("No file matches this name.", file=path, advice="Check its spelling.")
+    return [Path(file) for file in found]
+
+
 def find_root(start: str | os.PathLike[str] | None = None) -> str:
     """The nearest folder with a config: above `start`, or the working folder, or the script."""
     script = getattr(sys.modules.get("__main__"), "__file__", None)
