@@ -1,0 +1,31 @@
+"""Files in and out: the one reader, and the writer."""
+
+from dqmill.tables.errors import (
+    AmbiguousFileError,
+    BinaryFileError,
+    EmptyFileError,
+    EncodingError,
+    HtmlPageError,
+    LimitError,
+    UnclosedQuoteError,
+    UnreadableFileError,
+)
+from dqmill.tables.reader import open_table, read, read_table, write
+from dqmill.tables.table import Note, Table
+
+__all__ = [
+    "AmbiguousFileError",
+    "BinaryFileError",
+    "EmptyFileError",
+    "EncodingError",
+    "HtmlPageError",
+    "LimitError",
+    "Note",
+    "Table",
+    "UnclosedQuoteError",
+    "UnreadableFileError",
+    "open_table",
+    "read",
+    "read_table",
+    "write",
+]

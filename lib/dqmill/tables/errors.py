@@ -1,0 +1,35 @@
+"""The ways in which a file can fail to be a table. A score tells them apart."""
+
+from dqmill.errors import DqError
+
+
+class UnreadableFileError(DqError):
+    """The file cannot be read as a table."""
+
+
+class EmptyFileError(UnreadableFileError):
+    """The file holds nothing, not even a header."""
+
+
+class HtmlPageError(UnreadableFileError):
+    """The file is a web page, often an error page saved in place of a download."""
+
+
+class BinaryFileError(UnreadableFileError):
+    """The file is neither text nor a workbook: a PDF or an image, say."""
+
+
+class EncodingError(UnreadableFileError):
+    """The file is text in an encoding that has to be named."""
+
+
+class UnclosedQuoteError(UnreadableFileError):
+    """A quote opens on `line` and swallows the rows after it."""
+
+
+class AmbiguousFileError(UnreadableFileError):
+    """The file can be read in several ways, and an argument has to choose."""
+
+
+class LimitError(UnreadableFileError):
+    """The file is past a stated limit."""

@@ -1,0 +1,54 @@
+"""Writing a workbook: whole or not at all, the same bytes everywhere, and text only as text."""
+
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from dqmill.files import replacing
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+_EPOCH = (1980, 1, 1, 0, 0, 0)
+_UNIX = 3
+
+
+class _TextSheet(Worksheet):
+    def __init__(self) -> None:
+        super().__init__()
+        # The stock `write` makes an array formula of "{=...}" whatever the options say.
+        self.add_write_handler(str, _write_text)
+
+
+def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> int:
+    write = sheet.write_string if text else sheet.write_blank
+    return write(row, column, text, *style)
+
+
+class _TextWorkbook(Workbook):
+    worksheet_class = _TextSheet
+
+
+@contextmanager
+def open_workbook(path: str | os.PathLike[str]) -> Iterator[Workbook]:
+    """An xlsxwriter workbook that replaces `path` when the block succeeds."""
+    with tempfile.TemporaryFile() as draft:
+        options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+        workbook = _TextWorkbook(draft, options)
+        workbook.set_properties({"created": datetime(*_EPOCH)})
+        yield workbook
+        workbook.close()
+        # Builds of zlib compress differently, so the parts are stored as they are.
+        with (
+            replacing(path) as partial,
+            zipfile.ZipFile(draft) as compressed,
+            zipfile.ZipFile(partial, "w") as stored,
+        ):
+            for part in compressed.infolist():
+                entry = zipfile.ZipInfo(part.filename, _EPOCH)
+                entry.create_system, entry.file_size = _UNIX, part.file_size
+                with compressed.open(part) as source, stored.open(entry, "w") as target:
+                    shutil.copyfileobj(source, target)
