@@ -1,0 +1,74 @@
+"""What an address is: a web address or not, private or public, and safe to show."""
+
+import hashlib
+import ipaddress
+import re
+from collections.abc import Collection
+from urllib.parse import unquote, urlsplit
+
+_SECRET_PARAMETER = re.compile(
+    r"([?&;][^=&#]{0,40}(?:key|token|secret|passw|sig|auth|credential)[^=&#]{0,40}=)[^&#]*", re.I
+)
+_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+# IPv6 ranges whose last 32 bits are the IPv4 address that a gateway will really reach.
+_CARRIES_IPV4 = [ipaddress.ip_network(net) for net in ("::ffff:0:0/96", "64:ff9b::/96")]
+_PUBLIC_IPV6 = ipaddress.ip_network("2000::/3")
+
+
+def is_web_address(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def has_scheme(text: str) -> bool:
+    """True for `ftp://host/file` as well, and false for a path."""
+    return re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", text) is not None
+
+
+def host_of(url: str) -> str:
+    """The host, with its port if the address gives one. Empty for a malformed address."""
+    return urlsplit(url).netloc.rpartition("@")[2].lower() if is_web_address(url) else ""
+
+
+def is_listed(name: str, port: int | None, hosts: Collection[str]) -> bool:
+    """Whether `hosts` holds this name alone, which covers every port, or `name:port`."""
+    name = name.lower().strip("[]").rstrip(".")
+    spellings = {name, f"[{name}]", f"{name}:{port}", f"[{name}]:{port}"}
+    return any(host.lower().rstrip(".") in spellings for host in hosts)
+
+
+def is_private(address: str) -> bool:
+    """Whether an IP address is anything but an ordinary one of the public internet."""
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        if any(ip in network for network in _CARRIES_IPV4):
+            ip = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF)
+        elif ip.sixtofour:
+            ip = ip.sixtofour
+        elif ip not in _PUBLIC_IPV6:
+            return True
+    return not ip.is_global or ip.is_multicast
+
+
+def redact(text: str) -> str:
+    """An address without its password, and without parameters that look like secrets."""
+    return _SECRET_PARAMETER.sub(r"\1***", _CREDENTIALS.sub("", text))
+
+
+def digest(url: str) -> str:
+    return hashlib.sha256(url.encode(errors="replace")).hexdigest()[:16]
+
+
+def file_name(url: str) -> str:
+    """The last part of an address, reduced to characters that are safe in any file name."""
+    last = unquote(re.split("[?#]", url)[0].rstrip("/").rpartition("/")[2])
+    return re.sub(r"[^A-Za-z0-9._-]+", "_", last)[-100:].strip("._-") or "file"
+
+
+def unique_file_name(url: str) -> str:
+    """A safe name that no other address shares."""
+    stem, dot, extension = file_name(url).partition(".")
+    return f"{stem}-{digest(url)}{dot}{extension}"

@@ -1,0 +1,141 @@
+"""Many downloads at once, and telling a publisher's dead link from our own dead network."""
+
+import queue
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from dqmill.errors import DqError
+from dqmill.fetch.addresses import host_of, is_listed
+from dqmill.fetch.client import MAX_CONNECTIONS, Client
+from dqmill.fetch.copies import Copies
+from dqmill.fetch.failures import Cause, FetchError
+from dqmill.fetch.progress import progress
+
+# A host that has taken no connection for this many of its addresses is given up.
+PATIENCE = 4
+# This many public hosts, all unreachable, are an outage even while listed hosts answer.
+OUTAGE_HOSTS = 3
+_UNANSWERED = (Cause.UNREACHABLE, Cause.SILENT)
+
+Outcome = tuple[str, BaseException | None]
+
+
+class NetworkDown(DqError):
+    def __init__(self, url: str, failure: FetchError) -> None:
+        super().__init__(
+            f"The network seems to be down: no host answers ({host_of(url)}: {failure}).",
+            advice="Check the connection and any proxy, then run this again.",
+        )
+
+
+def download_all(
+    copies: Copies,
+    paths: Mapping[str, Path],
+    *,
+    done: Callable[[str], object] = lambda url: None,
+    fetched_before: Collection[str] = (),
+) -> dict[str, FetchError]:
+    """Bring each address to its path, and return the failures. Raises `NetworkDown`."""
+    failures: dict[str, FetchError] = {}
+
+    def attempt(urls: Collection[str]) -> None:
+        with (
+            progress("Fetching", len(urls)) as advance,
+            closing(_outcomes(copies, urls, paths)) as outcomes,
+        ):
+            for url, error in outcomes:
+                advance()
+                if error is None:
+                    failures.pop(url, None)
+                    done(url)
+                elif isinstance(error, FetchError):
+                    failures[url] = error
+                else:
+                    raise error
+
+    def check_network() -> None:
+        unanswered = [url for url in failures if failures[url].cause in _UNANSWERED]
+        answered = [url for url in paths if url not in failures or failures[url].answered]
+        if unanswered and not _is_up(copies.client, [*answered, *fetched_before], unanswered):
+            raise NetworkDown(unanswered[0], failures[unanswered[0]])
+
+    attempt(paths)
+    check_network()
+    # The network is up now, but may not have been when these had their turn.
+    if unreachable := [url for url in failures if failures[url].cause is Cause.UNREACHABLE]:
+        attempt(unreachable)
+        check_network()
+    return failures
+
+
+def _is_up(client: Client, answered: list[str], unanswered: list[str]) -> bool:
+    """Whether a host that answered earlier still does."""
+
+    def is_public(url: str) -> bool:
+        parts = urlsplit(url)
+        return not is_listed(parts.hostname or "", parts.port, client.allowed_hosts or ())
+
+    if len({host_of(url) for url in unanswered if is_public(url)}) >= OUTAGE_HOSTS:
+        answered = list(filter(is_public, answered))
+    for url in list({host_of(url): url for url in answered}.values())[:OUTAGE_HOSTS]:
+        if client.answers(url):
+            return True
+    return False
+
+
+def _outcomes(
+    copies: Copies, urls: Collection[str], paths: Mapping[str, Path]
+) -> Generator[Outcome, None, None]:
+    """Each host has a line of addresses and a few lanes, so a slow host holds up no other."""
+    client = copies.client
+    lines: dict[str, deque[str]] = defaultdict(deque)
+    for url in urls:
+        lines[host_of(url)].append(url)
+    ranked = [
+        (rank, host)
+        for host, line in lines.items()
+        for rank in range(min(len(line), client.host(line[0]).lanes))
+    ]
+    lanes = deque(host for _, host in sorted(ranked))
+    misses: dict[str, list[FetchError]] = defaultdict(list)
+    outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+
+    def download(host: str, url: str) -> BaseException | None:
+        if len(misses[host]) >= PATIENCE and not client.host(url).has_answered:
+            return misses[host][-1]
+        try:
+            copies.update(url, paths[url])
+        except BaseException as error:
+            if isinstance(error, FetchError) and error.cause is Cause.UNREACHABLE:
+                misses[host].append(error)
+            return error
+        return None
+
+    def work() -> None:
+        for host in _drain(lanes):
+            for url in _drain(lines[host]):
+                if client.stopped.is_set():
+                    return
+                outcomes.put((url, download(host, url)))
+
+    # Daemons, so that Ctrl-C need not wait for a server that has stalled.
+    for _ in range(min(MAX_CONNECTIONS, len(lanes))):
+        threading.Thread(target=work, daemon=True).start()
+    try:
+        for _ in urls:
+            yield outcomes.get()
+    except BaseException:
+        client.stopped.set()
+        raise
+
+
+def _drain(shared: deque[str]) -> Iterator[str]:
+    while True:
+        try:
+            yield shared.popleft()
+        except IndexError:
+            return

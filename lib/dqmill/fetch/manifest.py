@@ -1,0 +1,41 @@
+"""The record of what a fetched folder holds. It is the same on every machine."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from dqmill.errors import DqError
+from dqmill.files import write_whole
+
+MANIFEST = ".manifest.json"
+
+Manifest = dict[str, dict[str, str]]
+
+
+def md5_of(path: Path) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "md5").hexdigest()
+    except FileNotFoundError:
+        return None
+
+
+def load_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError:
+        manifest = None
+    if not isinstance(manifest, dict) or not all(isinstance(e, dict) for e in manifest.values()):
+        raise DqError(
+            "This manifest is damaged.",
+            file=folder / MANIFEST,
+            advice="Restore it with `dvc checkout`, or delete it to fetch everything again.",
+        )
+    return manifest
+
+
+def save_manifest(folder: Path, manifest: Manifest) -> None:
+    if manifest != load_manifest(folder) or not (folder / MANIFEST).exists():
+        write_whole(folder / MANIFEST, json.dumps(manifest, indent=2, sort_keys=True) + "\n")
