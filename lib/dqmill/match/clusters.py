@@ -1,0 +1,189 @@
+"""Grouping one table's records so that no weak link chains two people together."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+
+import numpy as np
+from dqmill.match.graph import components
+from dqmill.match.pairs import Edges, Outcome, PairTest
+from dqmill.match.records import Records
+
+# Sums of whole numbers do not depend on the order of their terms.
+SCORE_UNIT = 10**9
+
+
+def form_clusters(
+    records: Records,
+    edges: Edges,
+    passing: np.ndarray,
+    cohesion: float | None,
+    allowed: PairTest | None,
+    apart: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A label for each record, and an outcome for each of the `passing` edges.
+
+    Two groups merge if the mean score between them exceeds `cohesion`, or without that, if every
+    pair between them passes. An infinite strength stands for a verdict, which always holds.
+    """
+    strong = edges[passing]
+    labels = components(records.count, strong.a, strong.b)
+    outcomes = np.full(len(strong), Outcome.MATCH, np.int8)
+
+    # Most components are complete: all of their pairs passed, so nothing is left to decide.
+    sizes = np.bincount(labels, minlength=records.count)
+    firm = strong.a if cohesion is None else strong.a[strong.scores > cohesion]
+    doubtful = (np.bincount(labels[firm], minlength=records.count) < sizes * (sizes - 1) // 2)[
+        labels
+    ]
+    rows = np.flatnonzero(doubtful)
+    if not len(rows):
+        return labels, outcomes
+
+    node = np.full(records.count, -1)
+    node[rows] = records.content_order(rows)
+    groups = _Groups(rows[np.argsort(node[rows])], cohesion, allowed)
+    evidence = edges[passing if cohesion is None else edges.scores > 0]
+    evidence = evidence[doubtful[evidence.a] & (labels[evidence.a] == labels[evidence.b])]
+    weights = np.ones(len(evidence)) if cohesion is None else evidence.scores * SCORE_UNIT
+    groups.add_support(node[evidence.a], node[evidence.b], weights.round().astype(np.int64))
+    groups.keep_apart(node[apart[doubtful[apart].all(axis=1)]].tolist())
+
+    undecided = np.flatnonzero(doubtful[strong.a])
+    a, b = np.sort([node[strong.a[undecided]], node[strong.b[undecided]]], axis=0)
+    strength = strong.strength[undecided]
+    order = np.lexsort((b, a, -strength))
+    queue = list(zip(*(x[order].tolist() for x in (strength, a, b, undecided)), strict=True))
+    for edge, outcome in groups.grow(queue).items():
+        outcomes[edge] = outcome
+    labels[groups.rows] = groups.rows[groups.group_of]
+    return labels, outcomes
+
+
+class _Groups:
+    """Groups of nodes, each named after one of its members."""
+
+    def __init__(self, rows: np.ndarray, cohesion: float | None, allowed: PairTest | None) -> None:
+        self.rows = rows
+        self.cohesion = cohesion
+        self.allowed = allowed
+        self.group_of = list(range(len(rows)))
+        self.members = [[node] for node in self.group_of]
+        self.support: list[dict[int, int]] = [{} for _ in self.group_of]
+        self.barred: defaultdict[int, set[int]] = defaultdict(set)
+
+    def add_support(self, a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> None:
+        for one, other, weight in zip(a.tolist(), b.tolist(), weights.tolist(), strict=True):
+            self.support[one][other] = self.support[other][one] = weight
+
+    def keep_apart(self, pairs: Iterable[tuple[int, int]]) -> None:
+        for one, other in pairs:
+            self.barred[one].add(other)
+            self.barred[other].add(one)
+
+    def grow(self, queue: list[tuple[float, int, int, int]]) -> dict[int, Outcome]:
+        """Merge along the edges, strongest first, and say why each one left over was refused."""
+        group_of = self.group_of
+        for strength, a, b, _ in queue:
+            if strength == np.inf and group_of[a] != group_of[b]:
+                self._merge(group_of[a], group_of[b])
+        tied: set[int] = set()
+        waiting = None
+        # A merge can settle a tie or lend the support that a refused edge lacked.
+        while waiting != len(queue):
+            waiting = len(queue)
+            tied.clear()
+            held: set[int] = set()
+            for _, level in groupby(queue, lambda edge: edge[0]):
+                open_edges = [edge for edge in level if group_of[edge[1]] != group_of[edge[2]]]
+                if open_edges:
+                    self._merge_level(open_edges, tied, held)
+            queue = [edge for edge in queue if group_of[edge[1]] != group_of[edge[2]]]
+        return {
+            edge: Outcome.TIED_WITH_A_RIVAL
+            if edge in tied
+            else Outcome.BREAKS_A_CONSTRAINT
+            if self._forbidden(group_of[a], group_of[b])
+            else Outcome.WEAK_LINK
+            for _, a, b, edge in queue
+        }
+
+    def _merge_level(
+        self, edges: list[tuple[float, int, int, int]], tied: set[int], held: set[int]
+    ) -> None:
+        """Merge along edges of one strength, except where a group is torn between two others."""
+        group_of = self.group_of
+        ends = [(group_of[a], group_of[b]) for _, a, b, _ in edges]
+        able = {pair for pair in set(ends) if self._can_join(*pair)}
+        torn = self._torn(able) if len(able) > 1 else set()
+        for (_, a, b, edge), pair in zip(edges, ends, strict=True):
+            one, other = group_of[a], group_of[b]
+            if pair not in able or one == other:
+                continue
+            if pair in torn or pair[::-1] in torn or a in held or b in held:
+                tied.add(edge)
+            elif len(edges) == 1 or self._can_join(one, other):
+                self._merge(one, other)
+        # A weaker edge must not settle what two stronger ones left open.
+        held.update(node for group in {pair[0] for pair in torn} for node in self.members[group])
+
+    def _torn(self, pairs: set[tuple[int, int]]) -> set[tuple[int, int]]:
+        """The pairs (group, partner) whose merging would shut out an equally good partner."""
+        near: defaultdict[int, set[int]] = defaultdict(set)
+        for one, other in pairs:
+            near[one].update((one, other))
+            near[other].update((one, other))
+        distinct: dict[frozenset[int], frozenset[int]] = {}
+        circles = {
+            group: distinct.setdefault(circle := frozenset(found), circle)
+            for group, found in near.items()
+        }
+        return {
+            (group, partner)
+            for group, circle in circles.items()
+            if len(circle) > 2
+            for partner in circle
+            if circles[partner] is not circle
+            and any(
+                not self._can_join(rival, group, partner) and not self._can_join(rival, partner)
+                for rival in circle - circles[partner]
+            )
+        }
+
+    def _can_join(self, newcomer: int, *groups: int) -> bool:
+        support = pairs = 0
+        for group in groups:
+            support += self.support[newcomer].get(group, 0)
+            pairs += len(self.members[newcomer]) * len(self.members[group])
+        if self.cohesion is None:
+            return support == pairs
+        return support > self.cohesion * SCORE_UNIT * pairs and not any(
+            self._forbidden(newcomer, group) for group in groups
+        )
+
+    def _forbidden(self, one: int, other: int) -> bool:
+        if other in self.barred.get(one, ()):
+            return True
+        if self.allowed is None:
+            return False
+        a, b = self.rows[self.members[one]], self.rows[self.members[other]]
+        if self.allowed(np.repeat(a, len(b)), np.tile(b, len(a))).all():
+            return False
+        self.keep_apart([(one, other)])
+        return True
+
+    def _merge(self, kept: int, gone: int) -> None:
+        if len(self.members[kept]) < len(self.members[gone]):
+            kept, gone = gone, kept
+        for node in self.members[gone]:
+            self.group_of[node] = kept
+        self.members[kept] += self.members[gone]
+        self.members[gone] = []
+        support = self.support
+        for neighbour, weight in support[gone].items():
+            del support[neighbour][gone]
+            if neighbour != kept:
+                total = support[kept].get(neighbour, 0) + weight
+                support[kept][neighbour] = support[neighbour][kept] = total
+        support[gone] = {}
+        self.keep_apart((kept, group) for group in self.barred.pop(gone, ()))

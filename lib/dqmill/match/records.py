@@ -1,0 +1,139 @@
+"""The one or two tables of a match, numbered as one list of records."""
+
+import os
+from collections.abc import Hashable, Mapping
+from datetime import datetime, time
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dqmill.errors import DqError
+
+
+class Table:
+    """One side of a match. Its index holds the record ids."""
+
+    def __init__(self, frame: pd.DataFrame, start: int) -> None:
+        source = frame.attrs.get("source")
+        for labels, noun, advice in (
+            (frame.index, "id", "Give each record its own id, or drop the repeated rows."),
+            (frame.columns, "column name", "Rename or drop one of the columns."),
+        ):
+            if not labels.is_unique:
+                repeated = as_text(labels[labels.duplicated()][0])
+                problem = f'The {noun} "{repeated}" is used more than once.'
+                raise DqError(problem, file=source, advice=advice)
+        self.frame = frame.copy(deep=False)
+        self.start = start
+        self.source = os.path.basename(source or "")
+        # An unnamed integer index only numbers the rows, and changes when they move.
+        self.has_ids = frame.index.name is not None or frame.index.dtype.kind not in "iu"
+
+    @cached_property
+    def text_ids(self) -> pd.Index:
+        """The ids as files spell them."""
+        return pd.Index(column_as_text(self.frame.index.to_flat_index().to_series()))
+
+    def texts(self, rows: np.ndarray) -> list[dict[str, str]]:
+        """The cells of some rows by column name, without the empty ones."""
+        columns = {
+            str(name): column_as_text(cells).tolist()
+            for name, cells in self.frame.take(rows).items()
+        }
+        return [
+            {name: cells[row] for name, cells in columns.items() if cells[row]}
+            for row in range(len(rows))
+        ]
+
+    def id_order(self, rows: np.ndarray) -> np.ndarray:
+        """For each row, a number that sorts as its id does."""
+        try:
+            return self.frame.index.take(rows).factorize(sort=True)[0]
+        except TypeError:
+            return self.text_ids.take(rows).factorize(sort=True)[0]
+
+
+class Records:
+    """The left table's rows, then the right one's. In deduplication both are the same table."""
+
+    def __init__(
+        self,
+        left: pd.DataFrame,
+        right: pd.DataFrame | None,
+        right_names: Mapping[str, str] | None = None,
+    ) -> None:
+        self.is_dedupe = right is None
+        self.left = Table(left, 0)
+        self.right = self.left if right is None else Table(right, len(left))
+        self.tables = [self.left] if right is None else [self.left, self.right]
+        self.count = self.right.start + len(self.right.frame)
+        self.right_names: dict[Any, Any] = dict(right_names or {})
+        self._rows: dict[int, pd.Series] = {}
+
+    def has_column(self, name: Hashable) -> bool:
+        return name in self.left.frame and self.right_names.get(name, name) in self.right.frame
+
+    def column(self, name: Hashable) -> pd.Series:
+        """One column for all records."""
+        parts = []
+        for table, own_name in zip(
+            self.tables, (name, self.right_names.get(name, name)), strict=False
+        ):
+            if own_name not in table.frame:
+                raise DqError(
+                    f'There is no column "{own_name}" to match on.',
+                    file=table.frame.attrs.get("source"),
+                    advice=f"The columns are: {', '.join(map(str, table.frame.columns))}.",
+                )
+            parts.append(table.frame[own_name])
+        return pd.concat(parts, ignore_index=True)
+
+    def row(self, position: int) -> pd.Series:
+        """A record as users' own filters and scorers expect it."""
+        if position not in self._rows:
+            table = self.left if position < len(self.left.frame) else self.right
+            self._rows[position] = table.frame.iloc[position - table.start]
+        return self._rows[position]
+
+    def content_order(self, rows: np.ndarray) -> np.ndarray:
+        """Ranks for rows of the left table that depend on their cells, not on where they stand."""
+        chosen = self.left.frame.take(rows)
+        hashes = np.zeros(len(rows), np.uint64)
+        for name in sorted(chosen.columns, key=str):
+            cells = pd.util.hash_pandas_object(column_as_text(chosen[name]), index=False)
+            hashes = hashes * np.uint64(1_000_003) + cells.to_numpy()
+        return np.argsort(np.lexsort((self.left.id_order(rows), hashes)))
+
+
+def as_text(value: Any) -> str:
+    """A cell as a file would spell it, so that 7, 7.0 and "7" are recognised as one value."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, set | frozenset):
+        return str(sorted(map(as_text, value)))
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def column_as_text(cells: pd.Series) -> pd.Series:
+    if isinstance(cells.dtype, pd.StringDtype):
+        return cells.fillna("").str.strip()
+    return pd.Series([as_text(cell) for cell in cells.tolist()], cells.index, dtype="str")
+
+
+def codes_without_blanks(cells: pd.Series) -> np.ndarray:
+    """A number for each distinct value, and -1 for a missing or blank one."""
+    codes, values = cells.factorize()
+    blank = (column_as_text(values.to_flat_index().to_series()) == "").to_numpy()
+    return np.where(np.append(blank, True)[codes], -1, codes)
+
+
+def keeps_method(described: object, method: str, known: type) -> bool:
+    """Whether an object behaves as a known class does, so that it can be evaluated in bulk."""
+    return getattr(getattr(described, method, None), "__func__", None) is getattr(known, method)

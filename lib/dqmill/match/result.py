@@ -1,0 +1,145 @@
+"""What a match found."""
+
+import os
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dqmill.errors import DqError
+from dqmill.match.evaluate import Evaluation, Truth, evaluate
+from dqmill.match.graph import pair_keys
+from dqmill.match.pairs import ACCEPTED, POSSIBLE, Edges, Outcome, ScoredPairs
+from dqmill.match.recognise import Rulings
+from dqmill.match.records import Records, Table
+from dqmill.notes import counted, say
+
+
+@dataclass(repr=False, eq=False)
+class Matches:
+    """Accepted pairs and possible matches, and for one table, its clusters."""
+
+    records: Records
+    scored: ScoredPairs
+    rulings: Rulings
+    edges: Edges
+    outcomes: np.ndarray
+    labels: np.ndarray | None
+    threshold: float
+    settings: Mapping[str, Any]
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """`left_id`, `right_id` and `score` of the accepted pairs, best first."""
+        return self._table(self.ranked(*ACCEPTED)).drop(columns="reason")
+
+    @cached_property
+    def possible(self) -> pd.DataFrame:
+        """The pairs that need a person's verdict, each with the reason, most doubtful first."""
+        return self._table(self.ranked(*POSSIBLE))
+
+    @cached_property
+    def clusters(self) -> pd.Series:
+        """For every record of a deduplicated table, the lowest id in its cluster."""
+        if self.labels is None:
+            raise DqError("A match of two tables has links, not clusters.", advice="Use `.pairs`.")
+        return name_clusters(self.records.left, self.labels)
+
+    def explain(self, left_id: Hashable, right_id: Hashable) -> pd.DataFrame:
+        """Each field's values and its part in the score, for any two records."""
+        left, right = self.records.left, self.records.right
+        a, b = _row_of(left, left_id), _row_of(right, right_id)
+        parts = self.scored.explain(a, b)
+        ours, theirs = left.texts(a)[0], right.texts(b)[0]
+        names = self.records.right_names
+        return pd.DataFrame(
+            [
+                (field, ours.get(field), theirs.get(names.get(field, field)), float(part[0]))
+                for field, part in parts.items()
+            ],
+            columns=["field", "left", "right", "part"],
+        )
+
+    def evaluate(self, truth: Truth = None) -> Evaluation:
+        """Measure the match against true pairs or clusters, or by default against the verdicts."""
+        return evaluate(self, truth)
+
+    def save_pairs_to_excel(self, path: str | os.PathLike[str]) -> None:
+        """Write the workbook for review: Sample pairs, All pairs and Decision."""
+        from dqmill.match.workbook import save_pairs
+
+        save_pairs(self, path)
+
+    def count(self, *outcomes: Outcome) -> int:
+        return int(np.isin(self.outcomes, outcomes).sum())
+
+    def ranked(self, *outcomes: Outcome) -> np.ndarray:
+        """The edges with these outcomes, strongest first and then by id."""
+        chosen = np.flatnonzero(np.isin(self.outcomes, outcomes))
+        a, b = self.rows(chosen)
+        by_id = self.records.right.id_order(b), self.records.left.id_order(a)
+        return chosen[np.lexsort((*by_id, -self.edges.strength[chosen]))]
+
+    def rows(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The edges' rows in the left and right tables. In one table, the lower id is left."""
+        a, b = self.edges.a[chosen], self.edges.b[chosen] - self.records.right.start
+        if not self.records.is_dedupe:
+            return a, b
+        rank_a, rank_b = np.split(self.records.left.id_order(np.concatenate([a, b])), 2)
+        return np.where(rank_a < rank_b, a, b), np.where(rank_a < rank_b, b, a)
+
+    def was_candidate(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        start = self.records.right.start
+        if self.scored.was_candidate:
+            return self.scored.was_candidate(a, b - start)
+        compared = pair_keys(self.scored.left, self.scored.right + start)
+        return pd.Index(pair_keys(a, b)).isin(compared)
+
+    def report_ties(self) -> None:
+        tied = (self.outcomes == Outcome.TIED_WITH_A_RIVAL) & (self.edges.scores >= self.threshold)
+        if tied.any():
+            say(
+                f"Held back {counted(int(tied.sum()), 'pair')} that tie with a rival. "
+                "They are possible matches until `dq review` settles them."
+            )
+
+    def __repr__(self) -> str:
+        found = [
+            counted(self.count(*ACCEPTED), "match", "matches"),
+            counted(self.count(*POSSIBLE), "possible match", "possible matches"),
+        ]
+        if self.labels is not None:
+            clusters = counted(np.count_nonzero(np.bincount(self.labels)), "cluster")
+            found.append(f"{counted(self.records.count, 'record')} in {clusters}")
+        return ", ".join(found)
+
+    def _table(self, chosen: np.ndarray) -> pd.DataFrame:
+        a, b = self.rows(chosen)
+        reasons = pd.array([outcome.reason for outcome in Outcome], dtype="str")
+        return pd.DataFrame(
+            {
+                "left_id": self.records.left.frame.index.to_flat_index().take(a),
+                "right_id": self.records.right.frame.index.to_flat_index().take(b),
+                "score": self.edges.scores[chosen],
+                "reason": reasons.take(self.outcomes[chosen]),
+            }
+        )
+
+
+def name_clusters(table: Table, labels: np.ndarray) -> pd.Series:
+    """Name each cluster after its lowest id, which no order of the rows can change."""
+    first = np.arange(len(labels))
+    grouped = np.flatnonzero(np.bincount(labels)[labels] > 1)
+    grouped = grouped[np.argsort(table.id_order(grouped))]
+    found, position = np.unique(labels[grouped], return_index=True)
+    first[grouped] = grouped[position][np.searchsorted(found, labels[grouped])]
+    ids = table.frame.index
+    return pd.Series(ids.to_flat_index().take(first), ids, name="cluster_id")
+
+
+def _row_of(table: Table, record_id: Hashable) -> np.ndarray:
+    if record_id not in table.frame.index:
+        raise DqError(f'There is no record "{record_id}".', file=table.frame.attrs.get("source"))
+    return np.array([table.frame.index.get_loc(record_id)])
