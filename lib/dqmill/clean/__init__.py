@@ -1,0 +1,72 @@
+"""Cleaners for columns of text. Each works once per distinct value and refuses to guess."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dqmill.clean.columns import (
+        convert,
+        map_columns,
+        mark_missing,
+        snake_case_columns,
+        tidy_text,
+    )
+    from dqmill.clean.corrections import correct, verify
+    from dqmill.clean.date_forms import parse_date
+    from dqmill.clean.dates import parse_dates, parse_datetimes, parse_periods, split_dates
+    from dqmill.clean.ids import add_id
+    from dqmill.clean.money import parse_money, parse_numbers
+    from dqmill.clean.names import Name, capitalise_names, parse_name, parse_names
+    from dqmill.clean.periods import Period, find_period
+    from dqmill.clean.refusal import RefusedValues
+    from dqmill.clean.times import parse_times
+
+# Loaded on use: the functions for one value need no pandas, which is slow to import.
+_EXPORTS = {
+    "columns": ["convert", "map_columns", "mark_missing", "snake_case_columns", "tidy_text"],
+    "corrections": ["correct", "verify"],
+    "date_forms": ["parse_date"],
+    "dates": ["parse_dates", "parse_datetimes", "parse_periods", "split_dates"],
+    "ids": ["add_id"],
+    "money": ["parse_money", "parse_numbers"],
+    "names": ["Name", "capitalise_names", "parse_name", "parse_names"],
+    "periods": ["Period", "find_period"],
+    "refusal": ["RefusedValues"],
+    "times": ["parse_times"],
+}
+__all__ = [
+    "Name",
+    "Period",
+    "RefusedValues",
+    "add_id",
+    "capitalise_names",
+    "convert",
+    "correct",
+    "find_period",
+    "map_columns",
+    "mark_missing",
+    "parse_date",
+    "parse_dates",
+    "parse_datetimes",
+    "parse_money",
+    "parse_name",
+    "parse_names",
+    "parse_numbers",
+    "parse_periods",
+    "parse_times",
+    "snake_case_columns",
+    "split_dates",
+    "tidy_text",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

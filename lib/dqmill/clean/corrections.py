@@ -1,0 +1,145 @@
+"""Corrections as rows of a hand table, and verification against a reference."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import pandas as pd
+from dqmill import notes
+from dqmill.clean.columns import convert
+from dqmill.clean.distinct import Distinct
+from dqmill.clean.hand import read_hand_table
+from dqmill.clean.refusal import did_you_mean, quoted, refuse, require_columns, some
+from dqmill.clean.text import fold, snake_case
+from dqmill.errors import DqError, short_path
+
+OnUncovered = Literal["raise", "keep", "blank"]
+UNCOVERED_CHOICES = ("raise", "keep", "blank")
+MISSING = "(missing)"
+
+Rows = list[tuple[int | None, dict[str, str]]]
+
+
+def correct(
+    frame: pd.DataFrame,
+    table: "str | os.PathLike[str] | Mapping[str, str | None]",
+    *columns: str,
+    errors: OnUncovered = "raise",
+) -> pd.DataFrame:
+    """Replace whole values by their standard, ignoring letter case and spacing.
+
+    The table has the columns `value` and `standard`, and perhaps `column`, which limits a row to
+    one column. `errors` says what becomes of a value that no row covers.
+    """
+    rows: Rows
+    if isinstance(table, Mapping):
+        file = None
+        rows = [
+            (None, {"value": str(old), "standard": new or MISSING}) for old, new in table.items()
+        ]
+    else:
+        file, rows = os.fspath(table), list(read_hand_table(table, ["value", "standard"]))
+    if not columns:
+        limited = {snake_case(row["column"]) for _, row in rows if "column" in row}
+        columns = tuple(name for name in frame.columns if snake_case(name) in limited)
+    if not columns:
+        advice = 'Name the columns: correct(frame, table, "rank").'
+        raise DqError("It is not clear which columns to correct.", file=file, advice=advice)
+    name = short_path(file) if file else "the corrections"
+    seen: dict[str, set[str]] = {}
+
+    def correct_column(cells: pd.Series) -> pd.Series:
+        standards = _standards([row for row in rows if _applies(row[1], str(cells.name))], file)
+        distinct = Distinct(cells)
+        keys = [fold(value) for value in distinct.values]
+        seen[str(cells.name)] = set(keys)
+        refuse(
+            distinct,
+            [place for place, key in enumerate(keys) if key not in standards],
+            f"had no row in {name}",
+            'Add a row for each (`dq suggest` drafts them), or pass errors="keep".',
+            errors,
+            hint=lambda value: did_you_mean(value, filter(None, standards.values())),
+            choices=UNCOVERED_CHOICES,
+        )
+        pairs = zip(keys, distinct.values, strict=True)
+        return distinct.spread(
+            [standards.get(key, value if errors == "keep" else None) for key, value in pairs]
+        )
+
+    corrected = convert(frame, correct_column, *columns)
+    _report_unused(rows, seen, name)
+    return corrected
+
+
+def verify(
+    frame: pd.DataFrame,
+    column: str,
+    reference: "pd.DataFrame | Iterable[str] | str | os.PathLike[str]",
+    reference_column: str | None = None,
+    *,
+    errors: OnUncovered = "raise",
+) -> pd.DataFrame:
+    """Hold every filled cell of a column to a reference: a file, a frame, or the values."""
+    name = "the reference"
+    if isinstance(reference, str | os.PathLike):
+        from dqmill.tables import read
+
+        name, reference = short_path(reference), read(reference)
+    if isinstance(reference, pd.DataFrame):
+        wanted = reference_column or column
+        spelled = {snake_case(str(header)): str(header) for header in reference.columns}
+        wanted = wanted if wanted in reference else spelled.get(snake_case(wanted), wanted)
+        require_columns(reference, [wanted], "The reference")
+        reference = reference[wanted]
+    known = dict.fromkeys(Distinct(reference).values)
+
+    def verify_column(cells: pd.Series) -> pd.Series:
+        distinct = Distinct(cells)
+        strangers = [place for place, value in enumerate(distinct.values) if value not in known]
+        refuse(
+            distinct,
+            strangers,
+            f"had no match in {name}",
+            'Correct them, add them to the reference, or pass errors="keep" to report them only.',
+            errors,
+            hint=lambda value: did_you_mean(value, known),
+            choices=UNCOVERED_CHOICES,
+        )
+        return cells.mask(pd.Index(distinct.row_codes).isin(strangers) & (errors == "blank"))
+
+    return convert(frame, verify_column, column)
+
+
+def _applies(row: dict[str, str], column: str) -> bool:
+    return snake_case(row.get("column", column)) == snake_case(column)
+
+
+def _standards(rows: Rows, file: str | None) -> dict[str, str | None]:
+    """Each folded value's standard. A standard stands for itself, so correcting twice is safe."""
+    chosen: dict[str, tuple[str, int | None]] = {}
+    stated = [(row["value"], row["standard"], line) for line, row in rows]
+    implied = [(standard, standard, line) for _, standard, line in stated]
+    for value, standard, line in stated + implied:
+        other, other_line = chosen.setdefault(fold(value), (standard, line))
+        if other != standard and fold(value) != MISSING:
+            where = "" if other_line is None else f" (line {other_line})"
+            raise DqError(
+                f"{quoted(value)} would become both {quoted(standard)} and {quoted(other)}{where}.",
+                file=file,
+                line=line,
+                advice="Give each value one standard, and spell each standard in one way.",
+            )
+    return {key: None if fold(new) == MISSING else new for key, (new, _) in chosen.items()}
+
+
+def _report_unused(rows: Rows, seen: dict[str, set[str]], name: str) -> None:
+    unused = []
+    for _, row in rows:
+        met = [fold(row["value"]) in keys for column, keys in seen.items() if _applies(row, column)]
+        if met and not any(met) and row["value"] != row["standard"]:
+            unused.append(row["value"])
+    if unused:
+        count = notes.counted(len(unused), "row")
+        notes.say(f"{name}: {count} not used for {', '.join(seen)}: {some(unused, 5)}")
+        notes.record("unused_corrections", file=name, values=unused)

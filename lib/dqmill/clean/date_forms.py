@@ -1,0 +1,130 @@
+"""The ways one date can be written. Nothing is ever filled in from today."""
+
+import re
+import warnings
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from dqmill.clean.months import LATEST_YEAR, MONTH_PATTERN, MONTHS, full_year
+from dqmill.clean.text import fold
+from dqmill.clean.times import split_time
+
+YEARS = range(1000, 2300)
+EXCEL_EPOCH = date(1899, 12, 30)
+
+_NAME = rf"(?P<month>{MONTH_PATTERN})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"['’]?(?P<year>\d{4}|\d\d)"
+_GAP = r"(?: ?[-/.,] ?| )"
+_WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? ")
+_DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
+
+# Either number may be the day.
+_IN_DOUBT = re.compile(
+    r"(\d\d?)(?P<gap> ?[-/.] ?| )(\d\d?)(?P=gap)(\d{4}|\d\d)|(\d\d)(\d\d)((?:1[89]|20)\d\d)",
+    re.ASCII,
+)
+_FIXED_FORMS = [
+    re.compile(form, re.ASCII)
+    for form in (
+        r"(?P<year>\d{4})(?P<gap> ?[-/.] ?| )(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)",
+        rf"(?:the )?{_DAY}(?: day)?(?: of)?{_GAP}?{_NAME}{_GAP}?{_YEAR}",
+        rf"{_NAME}{_GAP}?{_DAY}{_GAP}{_YEAR}",
+        rf"(?P<year>\d{{4}}){_GAP}?{_NAME}(?:{_GAP}?{_DAY})?",
+        rf"{_NAME}(?: of)?{_GAP}?(?P<year>\d{{4}})",
+        # `Jun-17` is how spreadsheets show a month; `June 17` may be a day that lacks its year.
+        rf"{_NAME}(?:-| ?['’])(?P<year>\d\d)",
+        r"(?P<year>\d{4})(?:[-/](?P<month>\d\d?))?",
+        r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
+        r"(?P<month>0[1-9]|1[0-2])\.(?P<year>\d{4})",
+        r"(?P<year>\d{4})(?P<month>0\d|1[0-2])(?P<day>\d\d)(?:t\d{4,6}z?)?",
+    )
+]
+_CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?[+-]\d\d:?\d\d)?")
+
+
+class Readings(NamedTuple):
+    """What a text means under each order of day and month; None where it is no date."""
+
+    DMY: str | None
+    MDY: str | None
+    YMD: str | None
+
+
+NO_DATE = Readings(None, None, None)
+
+
+def read_datetime(text: str, latest_year: int) -> tuple[Readings, str | None]:
+    day, time = split_time(fold(text).translate(_DASHES))
+    return _read_date(day, latest_year), time
+
+
+def parse_date(
+    text: str, order: str | None = None, *, latest_year: int = LATEST_YEAR
+) -> str | None:
+    """One value as ISO text. None if it is no date, or could be two and `order` is not given."""
+    readings, _ = read_datetime(text[:300], latest_year)
+    if order:
+        return readings._asdict()[order]
+    possible = {readings.DMY, readings.MDY} - {None}
+    return possible.pop() if len(possible) == 1 else None
+
+
+def from_excel_serial(text: str) -> str | None:
+    """Five digits only, which is 1927 to 2173: four would be a year."""
+    if not re.fullmatch(r"[1-9]\d{4}(?:\.\d+)?", text, re.ASCII):
+        return None
+    moment = datetime.combine(EXCEL_EPOCH, datetime.min.time())
+    moment += timedelta(seconds=round(float(text) * 86400))
+    return moment.isoformat().removesuffix("T00:00:00")
+
+
+@lru_cache(maxsize=2**15)
+def _read_date(text: str, latest_year: int) -> Readings:
+    text = _WEEKDAY.sub("", text).removesuffix(".")
+    if found := _IN_DOUBT.fullmatch(text):
+        first, second, last = filter(None, found.group(1, 3, 4, 5, 6, 7))
+        year = full_year(last, latest_year)
+        year_first = len(first) == len(last) == 2
+        return Readings(
+            _iso(year, second, first),
+            _iso(year, first, second),
+            _iso(full_year(first, latest_year), second, last) if year_first else None,
+        )
+    for form in _FIXED_FORMS:
+        if found := form.fullmatch(text):
+            year = full_year(found["year"], latest_year)
+            iso = _iso(year, found["month"], found.groupdict().get("day"))
+            return Readings(iso, iso, iso)
+    iso = _read_freely(text)
+    return Readings(iso, iso, iso)
+
+
+def _iso(year: int, month: str | None, day: str | None) -> str | None:
+    if year not in YEARS:
+        return None
+    try:
+        whole = date(year, MONTHS.get(month or "") or int(month or 1), int(day or 1)).isoformat()
+    except ValueError:
+        return None
+    return whole[: 10 if day else 7 if month else 4]
+
+
+def _read_freely(text: str) -> str | None:
+    """dateutil's reading, trusted only for one month name, one full year and one other number."""
+    calendar_part = _CLOCK.sub(" ", text)
+    numbers = sorted(re.findall("[0-9]+", calendar_part), key=len)
+    months = [MONTHS[word] for word in re.findall("[a-z]+", calendar_part) if word in MONTHS]
+    if len(months) != 1 or len(numbers) != 2 or len(numbers[0]) > 2 or len(numbers[1]) != 4:
+        return None
+    from dateutil import parser
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # It knows zone names only in capitals.
+            parsed = parser.parse(text.upper(), default=datetime(1, 1, 1), ignoretz=True)
+    except (ValueError, OverflowError):
+        return None
+    written = _iso(int(numbers[1]), str(months[0]), numbers[0])
+    return written if written == parsed.date().isoformat() else None

@@ -1,0 +1,97 @@
+"""A column as its distinct values, so that each is cleaned once however often it occurs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill import notes
+from dqmill.errors import DqError
+
+
+class Distinct:
+    """`array` holds each value once, as trimmed text. `codes` is null for a blank cell."""
+
+    def __init__(self, cells: "pd.Series | Iterable[Any]") -> None:
+        if isinstance(cells, pd.DataFrame | str):
+            raise DqError(
+                f"A cleaner takes one column, not a {type(cells).__name__}.",
+                advice='Pass frame["name"], or use frame.pipe(convert, cleaner, "name").',
+            )
+        self.series = cells if isinstance(cells, pd.Series) else pd.Series(list(cells))
+        self.file = self.series.attrs.get("source")
+        self.column = None if self.series.name is None else str(self.series.name)
+        self.codes, written = _encode(self.series)
+        self.array = pc.utf8_trim_whitespace(written)
+        filled = pc.not_equal(self.array, "")
+        if filled.false_count:
+            kept = filled.to_numpy(zero_copy_only=False)
+            self.codes = pa.array(kept.cumsum() - 1, mask=~kept).take(self.codes)
+            self.array = self.array.filter(filled)
+
+    @cached_property
+    def values(self) -> list[str]:
+        return self.array.to_pylist()
+
+    @cached_property
+    def row_codes(self) -> np.ndarray:
+        """Each row's place in `values`, or -1."""
+        return self.codes.fill_null(-1).to_numpy()
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.row_codes + 1, minlength=len(self.array) + 1)[1:]
+
+    def spread(self, results: "pa.Array | Sequence[str | None]") -> pd.Series:
+        """One result per distinct value, as a column like the one that came in."""
+        if not isinstance(results, pa.Array):
+            results = pa.array(results, pa.large_string())
+        dtype = "str" if results.type == pa.large_string() else pd.ArrowDtype(results.type)
+        cells = pd.api.types.pandas_dtype(dtype).__from_arrow__(results.take(self.codes))  # type: ignore[attr-defined]
+        column = pd.Series(cells, index=self.series.index, name=self.series.name, copy=False)
+        column.attrs = self.series.attrs
+        return column
+
+    def spread_parts(
+        self, fields: Sequence[str], results: Sequence[Sequence[str | None] | None]
+    ) -> pd.DataFrame:
+        """One tuple per distinct value, as a frame with a column per field."""
+        blank = (None,) * len(fields)
+        parts = list(zip(*(result or blank for result in results), strict=True))
+        columns = map(self.spread, parts or [()] * len(fields))
+        return pd.DataFrame(dict(zip(fields, columns, strict=True)), copy=False)
+
+    def map(self, change: Callable[[str], str | None]) -> pd.Series:
+        return self.spread([change(value) or None for value in self.values])
+
+    def say(self, text: str) -> None:
+        notes.say(str(DqError(text, file=self.file, column=self.column)))
+
+
+def as_text(series: pd.Series) -> pd.Series:
+    """Any column as trimmed text, with one spelling for a number and one for a blank."""
+    distinct = Distinct(series)
+    return distinct.spread(distinct.array)
+
+
+def _encode(series: pd.Series) -> tuple[pa.Array, pa.Array]:
+    if isinstance(series.dtype, pd.StringDtype):
+        cells = pa.array(series.array, pa.large_string())
+        encoded = pc.dictionary_encode(cells)
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        return encoded.indices, encoded.dictionary
+    codes, values = pd.factorize(series)
+    texts = [_text_of(value) for value in values]
+    return pa.array(codes, mask=codes < 0), pa.array(texts, pa.large_string())
+
+
+def _text_of(value: object) -> str:
+    if isinstance(value, float | np.floating | Decimal):
+        text = format(Decimal(str(value)), "f")
+        return text.rstrip("0").rstrip(".") if "." in text else text
+    return str(value)

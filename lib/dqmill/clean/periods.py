@@ -1,0 +1,105 @@
+"""The period that running text names, such as `Q1 2014` or `Apr-Jun 13`."""
+
+import re
+from calendar import monthrange
+from datetime import date
+from typing import NamedTuple
+
+from dqmill.clean.period_mentions import Mention, find_mentions, prepare
+
+APRIL = 4
+_CONNECTOR = re.compile(r"(?:[ ,./&-]|to|and|through|thru|until|till|the)*")
+
+
+class Period(NamedTuple):
+    """Both days are inside it."""
+
+    start: date
+    end: date
+
+
+def find_period(text: str, order: str = "DMY", *, fiscal_start: int = APRIL) -> Period | None:
+    """The first period in a title, file name or address, or None where no year is named.
+
+    `order` settles a date such as `03/04/2014`. `fiscal_start` is the first month of a year that
+    is written as `2014/15`; `Q1 2014` is a quarter of the calendar year.
+    """
+    text = prepare(text)
+    mentions = find_mentions(text, order)
+    years = [m for m in mentions if m.year and not m.month and not m.quarter]
+    runs = _runs([m for m in mentions if m.month], text) + _runs(
+        [m for m in mentions if m.quarter], text
+    )
+    for run in [*runs, *([year] for year in years)]:
+        if not _fill_years(run, years, text, fiscal_start):
+            continue
+        try:
+            start, end = _span(run[0], fiscal_start).start, _span(run[-1], fiscal_start).end
+        except ValueError:
+            continue  # A day that the month does not have.
+        return Period(start, end) if start <= end else _span(run[0], fiscal_start)
+    return None
+
+
+def _runs(mentions: list[Mention], text: str) -> list[list[Mention]]:
+    """Mentions that are joined as a range or a list, as in `April, May and June`."""
+    runs: list[list[Mention]] = []
+    for mention in mentions:
+        if runs and _CONNECTOR.fullmatch(text, runs[-1][-1].end, mention.start):
+            runs[-1].append(mention)
+        else:
+            runs.append([mention])
+    return runs
+
+
+def _fill_years(run: list[Mention], years: list[Mention], text: str, fiscal_start: int) -> bool:
+    first, last = run[0], run[-1]
+    if first.year_digits and last.day and first is not last:
+        first.day, first.year = first.year_digits, None  # `April 15 - June 30, 2013`
+    if not any(mention.year for mention in run):
+        if not years:
+            return False
+        near = min(years, key=lambda y: min(abs(y.start - last.end), abs(first.start - y.end)))
+        between = text[last.end : near.start] or text[near.end : first.start]
+        if first is last and text[first.start : first.end] == "may" and re.search("[a-z]", between):
+            return False  # The verb.
+        _take_year(last if near.start > last.start else first, near, fiscal_start)
+    known = next(mention for mention in (first, last, *run) if mention.year)
+    assert known.year
+    for end, step in ((first, -1), (last, 1)):
+        if not end.year:
+            crosses_new_year = step * (_place(end) - _place(known)) < 0
+            end.year, end.fiscal = known.year + step * crosses_new_year, known.fiscal
+    return True
+
+
+def _take_year(mention: Mention, year: Mention, fiscal_start: int) -> None:
+    assert year.year
+    mention.fiscal = year.fiscal
+    mention.year = year.year + bool(year.fiscal and mention.month and mention.month < fiscal_start)
+
+
+def _place(mention: Mention) -> int:
+    return mention.month or mention.quarter or 0
+
+
+def _span(mention: Mention, fiscal_start: int) -> Period:
+    assert mention.year
+    if mention.month and mention.day:
+        start = date(mention.year, mention.month, mention.day)
+        return Period(start, start.replace(day=max(mention.day, mention.last_day or 0)))
+    if mention.month:
+        return _months(mention.year, mention.month, 1)
+    first = fiscal_start if mention.fiscal else 1
+    if mention.quarter:
+        return _months(mention.year, first + 3 * (mention.quarter - 1), 3)
+    years = 1 if mention.fiscal else (mention.last_year or mention.year) - mention.year + 1
+    return _months(mention.year, first, 12 * years)
+
+
+def _months(year: int, first: int, count: int) -> Period:
+    """`count` months from the month `first`, which may lie past the year's twelfth."""
+    start_year, start_month = divmod(year * 12 + first - 1, 12)
+    end_year, end_month = divmod(year * 12 + first + count - 2, 12)
+    last_day = monthrange(end_year, end_month + 1)[1]
+    return Period(date(start_year, start_month + 1, 1), date(end_year, end_month + 1, last_day))
