@@ -1,0 +1,3 @@
+from dqmill.score.generators import BaseGenerator, CkanGenerator
+
+__all__ = ["BaseGenerator", "CkanGenerator"]

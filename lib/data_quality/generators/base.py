@@ -1,0 +1,3 @@
+from dqmill.score.generators import BaseGenerator
+
+__all__ = ["BaseGenerator"]

@@ -1,0 +1,19 @@
+import click
+from dqmill.notes import printable
+
+
+@click.command("deploy")
+@click.argument("config", required=False)
+def command(config: str | None) -> None:
+    """Commit the portal's tables, tag them and push.
+
+    Nothing else is committed. The config's "remotes" and "branch" say where to push.
+
+    \b
+    Example:
+      dq deploy dq_config.json
+    """
+    from dqmill.score.deploy import Deployment
+    from dqmill.score.settings import Settings
+
+    click.echo(printable(Deployment(Settings.load(config)).perform()))

@@ -1,0 +1,102 @@
+"""`dq deploy`: commit the project's tables, tag the commit and push it."""
+
+import os
+import subprocess
+from datetime import UTC, datetime
+
+from dqmill.errors import DqError
+from dqmill.fetch.addresses import redact
+from dqmill.score.layout import HARVESTS_FILE
+from dqmill.score.settings import FILES, Settings
+
+MESSAGE = "Update data quality results"
+TAG_PREFIX = "dq-"
+PUSH_SECONDS = 600
+
+
+class Deployment:
+    """Checks the repository at once, so that `dq run --deploy` fails before its long work."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.folder = settings.path("data_dir")
+        self.remotes, self.branch = settings["remotes"], settings["branch"]
+        if not self.folder.is_dir() or self._try("rev-parse", "--show-toplevel").returncode:
+            raise DqError(
+                "This folder is not in a git repository.",
+                file=self.folder,
+                advice="Run `git init` and `git remote add origin URL` in the project.",
+            )
+        if self._try("check-ref-format", f"refs/heads/{self.branch}").returncode:
+            raise settings.error(f"{self.branch!r} cannot be the name of a branch.")
+        known = self._git("remote").split()
+        for remote in self.remotes:
+            if remote not in known:
+                advice = f'Run `git remote add {redact(remote)} URL`, or change "remotes".'
+                raise settings.error(f"git knows no remote named {redact(remote)!r}.", advice)
+        if self._git("ls-files", "--unmerged", ":/"):
+            raise DqError("A merge is unfinished.", file=self.folder, advice="Resolve it first.")
+
+    def perform(self) -> str:
+        """Returns the line that says what was pushed."""
+        self._commit()
+        tagged = self._git("tag", "--points-at", "HEAD", "--list", f"{TAG_PREFIX}*").split()
+        tag = tagged[-1] if tagged else self._new_tag()
+        refs = [f"HEAD:refs/heads/{self.branch}", f"refs/tags/{tag}"]
+        pushes = {name: self._try("push", "--atomic", "--", name, *refs) for name in self.remotes}
+        refused = {name: push.stderr.strip() for name, push in pushes.items() if push.returncode}
+        if not refused:
+            where = f"{self.branch} on {', '.join(self.remotes)}" if self.remotes else "no remote"
+            return f"Pushed {tag} to {where}."
+        if len(refused) == len(pushes) and not tagged:
+            # After a rebase the tag would name a commit that was never published.
+            self._git("tag", "--delete", tag)
+        lines = [f"The push to {name} was rejected:\n{why}" for name, why in refused.items()]
+        lines += [f"The push to {name} succeeded." for name in pushes if name not in refused]
+        raise DqError(
+            redact("\n".join(lines)),
+            advice="Your commit is kept. If the remote has newer commits, run "
+            f"`git pull --rebase {next(iter(refused))} {self.branch}`. Then run `dq deploy` again.",
+        )
+
+    def _commit(self) -> None:
+        tables = [self.settings.path(key) for key in FILES]
+        for path in tables:
+            if not path.is_file():
+                raise DqError("This file is missing.", file=path, advice="Run `dq run` first.")
+        top = self._git("rev-parse", "--show-toplevel")
+        others = [self.settings.path("datapackage_file"), self.folder / HARVESTS_FILE]
+        paths = [
+            f":(literal){path.resolve()}"
+            for path in tables + others
+            if path in tables or (path.is_file() and path.resolve().is_relative_to(top))
+        ]
+        self._git("add", "--", *paths)
+        if self._git("diff", "--cached", "--name-only", "--", *paths):
+            self._git("commit", "--only", "--message", MESSAGE, "--", *paths)
+
+    def _new_tag(self) -> str:
+        commit = self._git("rev-parse", "--short", "HEAD")
+        tag = f"{TAG_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}-{commit}"
+        self._git("tag", "--annotate", "--message", MESSAGE, tag)
+        return tag
+
+    def _git(self, *arguments: str) -> str:
+        done = self._try(*arguments)
+        if done.returncode:
+            raise DqError(
+                redact(f"git {arguments[0]} failed:\n{done.stderr or done.stdout}".strip())
+            )
+        return done.stdout.strip()
+
+    def _try(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        try:
+            return subprocess.run(
+                ["git", "-C", os.fspath(self.folder), *arguments],
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=PUSH_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise DqError(f"git {arguments[0]} took more than {PUSH_SECONDS} seconds.") from None

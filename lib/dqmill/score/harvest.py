@@ -1,0 +1,229 @@
+"""`dq generate`: run a generator, and merge what it found into the project's tables."""
+
+import inspect
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from dqmill.errors import DqError, short_path
+from dqmill.fetch.addresses import is_listed, is_web_address, redact
+from dqmill.fetch.client import Client
+from dqmill.notes import counted, say
+from dqmill.score import generators, plugins
+from dqmill.score.formats import is_wanted
+from dqmill.score.generators.base import CatalogueGenerator
+from dqmill.score.layout import (
+    HARVESTS_FILE,
+    WITHDRAWN,
+    columns_of,
+    declared_columns,
+    new_descriptor,
+    source_column,
+)
+from dqmill.score.settings import DEFAULT_CONFIG, Settings
+from dqmill.score.sheets import Row, Sheet, column_key, exclusive, write_together
+
+BUILT_IN = {
+    "ckan": generators.CkanGenerator,
+    "socrata": generators.SocrataGenerator,
+    "datajson": generators.DataJsonGenerator,
+}
+TOKEN_VARIABLE = "DQ_PORTAL_TOKEN"
+TABLES = ("source_file", "publisher_file")
+_FORMULA = re.compile(r"[=@]|[+-](?![\d\s.,]*$)")
+
+
+def harvest(
+    name: str, url: str, settings: Settings, class_path: str | None, file_types: Sequence[str]
+) -> str:
+    """Returns the line that says what changed."""
+    portal = urlsplit(url).hostname if is_web_address(url) else None
+    hosts = settings["allowed_hosts"]
+    if portal and not is_listed(portal, urlsplit(url).port, hosts):
+        hosts = [*hosts, portal]
+    generator = _generator(name, url, settings, class_path, hosts)
+    settings.path("data_dir").mkdir(parents=True, exist_ok=True)
+    with exclusive(settings.path("data_dir")):
+        found, found_publishers = _run(generator, file_types, settings)
+        found.rows = _usable(found, settings, must_be_web=portal is not None)
+        sources, publishers = (
+            _existing(key, settings, () if isinstance(generator, CatalogueGenerator) else new)
+            for key, new in zip(TABLES, (found.header, found_publishers.header), strict=True)
+        )
+        added = _merge(sources, found)
+        _merge(publishers, found_publishers)
+        _date_the_undated(sources, found)
+        log = settings.path("data_dir") / HARVESTS_FILE
+        harvests = _load_harvests(log)
+        key = redact(url).rstrip("/")
+        ids = {row["id"] for row in found.rows}
+        gone = _mark_withdrawn(sources, set(harvests.get(key, ())), ids, file_types, settings)
+        harvests[key] = sorted(ids.union(harvests.get(key, ())))
+        write_together(
+            {
+                sources.path: sources.to_bytes(),
+                publishers.path: publishers.to_bytes(),
+                log: _json(harvests),
+                **_project_files(settings, hosts),
+            }
+        )
+    return (
+        f"{counted(len(ids), 'source')} from {counted(len(found_publishers.rows), 'publisher')} "
+        f"in {short_path(sources.path)}: {added:,} new, {gone:,} gone."
+    )
+
+
+def _generator(
+    name: str, url: str, settings: Settings, class_path: str | None, hosts: list[str]
+) -> generators.BaseGenerator:
+    if class_path := class_path or settings["generator"].get(name):
+        kind = plugins.load(str(class_path), settings)
+        if not isinstance(kind, type) or not issubclass(kind, generators.BaseGenerator):
+            raise DqError(f"{class_path} is not a subclass of BaseGenerator.")
+        with plugins.blamed_on(f"Starting {class_path}"):
+            takes_package = len(inspect.signature(kind).parameters) > 1
+            generator = kind(url, _package(settings)) if takes_package else kind(url)
+    elif name in BUILT_IN:
+        generator = BUILT_IN[name](url)
+    else:
+        raise DqError(
+            f"There is no generator named {name!r}.",
+            advice=f"Use one of {', '.join([*BUILT_IN, *settings['generator']])}, "
+            "or give your own with --generator_class_path module.Class.",
+        )
+    # A custom generator may have a client of its own under this name.
+    if type(generator).client is generators.BaseGenerator.client and "client" not in vars(
+        generator
+    ):
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        headers = {generator.token_header: token} if token else {}
+        generator.client = Client(settings.limits(), allowed_hosts=hosts, portal=url, token=headers)
+    return generator
+
+
+def _package(settings: Settings) -> object:
+    from datapackage import Package
+
+    path = settings.path("datapackage_file")
+    descriptor = path.read_bytes() if path.exists() else new_descriptor(settings)
+    return Package(json.loads(descriptor), base_path=str(path.parent))
+
+
+def _run(
+    generator: generators.BaseGenerator, file_types: Sequence[str], settings: Settings
+) -> tuple[Sheet, Sheet]:
+    """The generator writes beside the real tables, where it may expect to find files of its own."""
+    real = [settings.path(key) for key in TABLES]
+    sources, publishers = (settings.path("data_dir") / f".new-{path.name}" for path in real)
+    try:
+        with plugins.blamed_on("The harvest changed nothing: the generator"):
+            generator.generate_sources(str(sources), file_types=list(file_types))
+            generator.generate_publishers(str(publishers))
+        for path, target in zip((sources, publishers), real, strict=True):
+            if not path.exists():
+                raise DqError(f"The generator wrote nothing at the path given for {target.name}.")
+        found = Sheet.load(sources, ["id"]), Sheet.load(publishers, ["id"])
+    finally:
+        sources.unlink(missing_ok=True)
+        publishers.unlink(missing_ok=True)
+    for sheet in found:
+        for row in sheet.rows:
+            # A catalogue's text must not run as a formula when someone opens the table.
+            row.cells = {k: "'" * bool(_FORMULA.match(row[k])) + row[k] for k in row.cells}
+    for row in found[0].rows:
+        for name in ("data", "format"):
+            if name in row.cells:
+                row.cells.setdefault(column_key(source_column(name, settings)), row[name])
+    return found
+
+
+def _usable(found: Sheet, settings: Settings, must_be_web: bool) -> list[Row]:
+    """A catalogue that names a path could have `dq run` read any file of this machine."""
+    address = column_key(source_column("data", settings))
+    kept: dict[str, Row] = {}
+    dropped: Counter[str] = Counter()
+    for row in found.rows:
+        if must_be_web and not is_web_address(row[address]):
+            dropped["whose address is not http(s)"] += 1
+        elif not row["id"] or kept.setdefault(row["id"], row)[address] != row[address]:
+            dropped["whose id is blank or taken by another"] += 1
+    for why, count in dropped.items():
+        say(f"Dropped {counted(count, 'source')} {why}.")
+    return list(kept.values())
+
+
+def _existing(key: str, settings: Settings, extra_columns: Iterable[str]) -> Sheet:
+    sheet = Sheet.load(settings.path(key), ["id"])
+    sheet.add_columns(
+        [*declared_columns(key, settings), *columns_of(key, settings), *extra_columns]
+    )
+    return sheet
+
+
+def _merge(sheet: Sheet, found: Sheet) -> int:
+    """The catalogue's values replace older ones, but a blank replaces nothing. Counts new rows."""
+    rows = {row["id"]: row for row in sheet.rows}
+    before = len(sheet.rows)
+    for new in found.rows:
+        if new["id"] not in rows:
+            sheet.rows.append(rows.setdefault(new["id"], Row({})))
+        row = rows[new["id"]]
+        for key, value in new.cells.items():
+            # Some catalogues give only the date of the last edit, which must not move a file.
+            if value and not (key == "created_at" and row[key]):
+                row.cells[key] = value
+    return len(sheet.rows) - before
+
+
+def _date_the_undated(sources: Sheet, found: Sheet) -> None:
+    ids = {row["id"] for row in found.rows}
+    if undated := [row for row in sources.rows if row["id"] in ids and not row["created_at"]]:
+        say(
+            f"The catalogue gives no date for {counted(len(undated), 'source')}, so today stands in."
+        )
+        for row in undated:
+            row.cells["created_at"] = date.today().isoformat()
+
+
+def _mark_withdrawn(
+    sources: Sheet, before: set[str], now: set[str], file_types: Sequence[str], settings: Settings
+) -> int:
+    label = column_key(source_column("format", settings))
+    gone = 0
+    for row in sources.rows:
+        if row["id"] in now:
+            row.cells.pop(WITHDRAWN, None)
+        elif row["id"] in before and is_wanted(row[label], file_types) and not row[WITHDRAWN]:
+            sources.add_columns([WITHDRAWN])
+            row.cells[WITHDRAWN] = date.today().isoformat()
+            if (gone := gone + 1) <= 20:
+                say(f"Gone from the catalogue, kept as withdrawn: {row['id']} ({row['title']})")
+    return gone
+
+
+def _load_harvests(path: Path) -> dict[str, list[str]]:
+    try:
+        return {url: list(map(str, ids)) for url, ids in json.loads(path.read_bytes()).items()}
+    except FileNotFoundError:
+        return {}
+    except (ValueError, AttributeError, TypeError):
+        raise DqError("This file is damaged.", file=path, advice="Restore or delete it.") from None
+
+
+def _project_files(settings: Settings, hosts: list[str]) -> dict[Path, bytes]:
+    project, files = settings.project, {}
+    if hosts != settings["allowed_hosts"] or not project.config_file.exists():
+        config = project.config if project.config_file.exists() else DEFAULT_CONFIG
+        files[project.config_file] = _json({**config, "allowed_hosts": hosts})
+    if not (descriptor := settings.path("datapackage_file")).exists():
+        files[descriptor] = new_descriptor(settings).encode()
+    return files
+
+
+def _json(value: object) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")

@@ -1,0 +1,126 @@
+"""The five tables of a portal project, and the descriptor that tells a dashboard of them."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from dqmill.errors import DqError
+from dqmill.files import write_whole
+from dqmill.project import Project
+from dqmill.score.settings import BATCH, FILES, Settings
+
+# The ids that each catalogue has listed, which tell harvested rows from those added by hand.
+HARVESTS_FILE = "harvests.json"
+WITHDRAWN = "withdrawn_at"
+
+_FIGURES = ["files_count", "score", "valid"]
+COLUMNS = {
+    "publisher_file": ["id", "title"],
+    "source_file": ["id", "publisher_id", "title", "data", "format", "created_at"],
+    "run_file": ["id", "timestamp", "total_score"],
+    "result_file": [
+        *("id", "source_id", "publisher_id", "created_at", "data", "schema"),
+        *("score", "summary", "run_id", "timestamp", "report"),
+    ],
+    "performance_file": [
+        *("publisher_id", "month_of_creation"),
+        *_FIGURES,
+        *(f"{figure}_to_date" for figure in _FIGURES),
+    ],
+}
+_OPTIONAL = ("title", "format", "schema", "summary", "report")
+_REFERENCES = {
+    "source_file": ("publisher_id", "publisher_file"),
+    "result_file": ("run_id", "run_file"),
+}
+
+
+def columns_of(key: str, settings: Settings) -> list[str]:
+    if key != "source_file":
+        return COLUMNS[key]
+    return [source_column(name, settings) for name in COLUMNS[key]]
+
+
+def source_column(name: str, settings: Settings) -> str:
+    """What this project calls a column of the sources file."""
+    return (name in ("data", "format") and settings[f"{BATCH}.{name}_key"]) or name
+
+
+def required_columns(key: str, settings: Settings) -> list[str]:
+    optional = [source_column(name, settings) for name in _OPTIONAL]
+    return [name for name in columns_of(key, settings) if name not in (*_OPTIONAL, *optional)]
+
+
+def scaffold(project: Project) -> list[Path]:
+    """Create whichever of the portal's folders and files are missing, and return the files."""
+    settings = Settings(project)
+    settings.path("cache_dir").mkdir(parents=True, exist_ok=True)
+    contents = {settings.path(key): ",".join(columns_of(key, settings)) + "\n" for key in FILES}
+    contents[settings.path("datapackage_file")] = new_descriptor(settings)
+    created = [path for path in contents if not os.path.lexists(path)]
+    for path in created:
+        write_whole(path, contents[path])
+    return created
+
+
+def declared_columns(key: str, settings: Settings) -> list[str]:
+    """The columns that the project's descriptor gives a table, in whatever style it is written."""
+    path = settings.path("datapackage_file")
+    if not path.exists():
+        return []
+    try:
+        for resource in json.loads(path.read_bytes()).get("resources", []):
+            if os.path.basename(str(resource.get("path"))) == settings.path(key).name:
+                return [field["name"] for field in resource["schema"]["fields"]]
+    except ValueError as error:
+        raise DqError(f"This is not JSON: {error}.", file=path) from None
+    except (AttributeError, KeyError, TypeError):
+        pass
+    return []
+
+
+def new_descriptor(settings: Settings) -> str:
+    name = re.sub(r"[^a-z0-9._-]+", "-", settings.project.root.name.lower()).strip("-")
+    descriptor = {
+        "name": name or "data-quality",
+        "profile": "tabular-data-package",
+        "admin": "",
+        "pitch": "",
+        "context": "",
+        "resources": [_resource(key, settings) for key in FILES],
+    }
+    return json.dumps(descriptor, indent=2) + "\n"
+
+
+def _resource(key: str, settings: Settings) -> dict[str, Any]:
+    names, required = columns_of(key, settings), required_columns(key, settings)
+    schema: dict[str, Any] = {
+        "fields": [
+            {"name": name, **_type_of(key, name), "constraints": {"required": name in required}}
+            for name in names
+        ],
+        "primaryKey": ["id"] if "id" in names else names[:2],
+    }
+    # History outlives a source or a publisher that someone removes, so it refers to runs alone.
+    if key in _REFERENCES:
+        link, target = _REFERENCES[key]
+        reference = {"resource": target, "fields": ["id"]}
+        schema["foreignKeys"] = [{"fields": [link], "reference": reference}]
+    path = os.path.relpath(settings.path(key), settings.path("datapackage_file").parent)
+    return {
+        "name": key,
+        "path": Path(path).as_posix(),
+        "profile": "tabular-data-resource",
+        "schema": schema,
+    }
+
+
+def _type_of(key: str, name: str) -> dict[str, str]:
+    if name == "timestamp":
+        return {"type": "datetime", "format": "any"}
+    if name in ("created_at", "month_of_creation") and key != "source_file":
+        return {"type": "date"}
+    is_figure = name.removesuffix("_to_date").removeprefix("total_") in _FIGURES
+    return {"type": "integer" if is_figure else "string"}

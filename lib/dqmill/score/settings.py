@@ -1,0 +1,172 @@
+"""The portal's part of a project's config, checked before any work starts."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from dqmill.errors import DqError
+from dqmill.fetch.limits import Limits
+from dqmill.notes import say
+from dqmill.project import Project
+
+BATCH = "goodtables.arguments.batch"
+PIPELINE = "goodtables.arguments.pipeline"
+OPTIONS = f"{PIPELINE}.options"
+
+FILES = {
+    "publisher_file": "publishers.csv",
+    "source_file": "sources.csv",
+    "run_file": "runs.csv",
+    "result_file": "results.csv",
+    "performance_file": "performance.csv",
+}
+
+DEFAULT_CONFIG: dict[str, Any] = {
+    "data_dir": "data",
+    "cache_dir": "data/fetched",
+    **FILES,
+    "remotes": ["origin"],
+    "branch": "master",
+    "assess_timeliness": False,
+    "timeliness": {},
+    "goodtables": {"arguments": {"pipeline": {}, "batch": {"data_key": "data"}}},
+}
+
+# Each key's default, whose type is also the type that the key takes.
+DEFAULTS: dict[str, Any] = {
+    **FILES,
+    "data_dir": "data",
+    "cache_dir": "fetched",
+    "datapackage_file": "datapackage.json",
+    "remotes": ["origin"],
+    "branch": "master",
+    "generator": {},
+    "allowed_hosts": [],
+    "fetch": {},
+    "assess_timeliness": False,
+    "timeliness.timeliness_strategy": [],
+    "timeliness.extract_period": False,
+    "timeliness.max_empty_relevance_period": 10.0,
+    "timeliness.date_order": "",
+    "timeliness.timeliness_period": 1.0,
+    "goodtables.goodtables_web": "",
+    f"{PIPELINE}.processors": ["structure", "schema"],
+    f"{PIPELINE}.encoding": "",
+    f"{PIPELINE}.format": "",
+    f"{OPTIONS}.structure.ignore_empty_rows": False,
+    f"{OPTIONS}.structure.ignore_duplicate_rows": False,
+    f"{OPTIONS}.structure.ignore_empty_columns": False,
+    f"{OPTIONS}.structure.ignore_duplicate_columns": False,
+    f"{OPTIONS}.structure.ignore_headerless_columns": False,
+    f"{OPTIONS}.structure.empty_strings": [],
+    f"{OPTIONS}.schema.schema": "",
+    f"{OPTIONS}.schema.ignore_field_order": True,
+    f"{OPTIONS}.schema.infer_schema": False,
+    f"{OPTIONS}.schema.process_extra_fields": False,
+    f"{OPTIONS}.schema.case_insensitive_headers": False,
+    f"{BATCH}.data_key": "data",
+    f"{BATCH}.schema_key": "",
+    f"{BATCH}.format_key": "",
+    f"{BATCH}.encoding_key": "",
+    f"{BATCH}.sleep": 0.0,
+    f"{BATCH}.post_task": "",
+    f"{BATCH}.pipeline_post_task": "",
+}
+
+# Keys of the same file that other parts of dqmill read.
+OTHER_KEYS = ("stages", "encoding")
+
+_KINDS = {
+    bool: "true or false",
+    str: "text",
+    float: "a number from 0",
+    list: "a list of texts",
+    dict: "an object",
+}
+
+
+class Settings:
+    """`settings["timeliness.date_order"]` is that key's value, or its default."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    @classmethod
+    def load(cls, config_file: str | None) -> "Settings":
+        """The named config, or else the nearest one, with every key checked."""
+        project = Project(config_file) if config_file else Project.find()
+        if config_file and not project.config_file.is_file():
+            raise DqError("There is no such config.", file=config_file, advice="Run `dq init`.")
+        settings = cls(project)
+        for key in DEFAULTS:
+            settings[key]
+        if settings["timeliness.date_order"].upper() not in ("", "DMY", "MDY", "YMD"):
+            raise settings.error('"timeliness.date_order" must be "DMY", "MDY" or "YMD".')
+        if not is_encoding(encoding := settings[f"{PIPELINE}.encoding"] or "utf-8"):
+            raise settings.error(f"{encoding!r} is not the name of an encoding.")
+        settings._warn_of_unknown_keys()
+        return settings
+
+    def __getitem__(self, key: str) -> Any:
+        value, default = self.given(key), DEFAULTS[key]
+        if value is None:
+            return default
+        if isinstance(default, float):
+            fits = type(value) in (int, float) and 0 <= value < 1e6
+        elif isinstance(default, list):
+            fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        else:
+            fits = isinstance(value, type(default))
+        if not fits:
+            raise self.error(f'"{key}" must be {_KINDS[type(default)]}, not {value!r}.')
+        return value
+
+    def given(self, key: str, *names: str) -> Any:
+        """What the config holds under a dotted key, and under `names` within that."""
+        first, *rest = [*key.split("."), *names]
+        value, reached = self.project.setting(first), first
+        for part in rest:
+            if value is None:
+                break
+            if not isinstance(value, dict):
+                raise self.error(f'"{reached}" must be an object, not {value!r}.')
+            value, reached = value.get(part), f"{reached}.{part}"
+        return value
+
+    def path(self, key: str) -> Path:
+        """The five tables lie in the data folder. Other names start at the config's folder."""
+        return (self.path("data_dir") if key in FILES else self.project.root) / self[key]
+
+    def limits(self) -> Limits:
+        limits = Limits.of(self.project)
+        return replace(limits, sleep=max(limits.sleep, self[f"{BATCH}.sleep"]))
+
+    def error(self, problem: str, advice: str | None = None) -> DqError:
+        return DqError(problem, file=self.project.config_file, advice=advice)
+
+    def _warn_of_unknown_keys(self) -> None:
+        custom = set(self[f"{PIPELINE}.processors"]) - {"structure", "schema"}
+        known = {*DEFAULTS, *OTHER_KEYS, *(f"{OPTIONS}.{name}" for name in custom)}
+        for key in _unknown(self.project.config, "", known):
+            likely = get_close_matches(key, known, n=1, cutoff=0.9)
+            hint = f' Did you mean "{likely[0]}"?' if likely else ""
+            say(f'Warning: the config key "{key}" is unknown and has no effect.{hint}')
+
+
+def is_encoding(name: str) -> bool:
+    try:
+        return bool(codecs.lookup(name)) and isinstance("".encode(name), bytes)
+    except (LookupError, ValueError):
+        return False
+
+
+def _unknown(section: dict[str, Any], prefix: str, known: set[str]) -> Iterator[str]:
+    for name, value in section.items():
+        key = prefix + name
+        if any(other.startswith(f"{key}.") for other in known):
+            yield from _unknown(value or {}, f"{key}.", known)
+        elif key not in known:
+            yield key
