@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from dqmill.clean.addresses import parse_addresses
     from dqmill.clean.columns import (
         convert,
         map_columns,
@@ -17,12 +18,18 @@ if TYPE_CHECKING:
     from dqmill.clean.ids import add_id
     from dqmill.clean.money import parse_money, parse_numbers
     from dqmill.clean.names import Name, capitalise_names, parse_name, parse_names
+    from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
+    from dqmill.clean.organisations import parse_organisations
     from dqmill.clean.periods import Period, find_period
+    from dqmill.clean.phones import parse_phones
     from dqmill.clean.refusal import RefusedValues
+    from dqmill.clean.salaries import parse_salaries
+    from dqmill.clean.suggest import suggest_corrections
     from dqmill.clean.times import parse_times
 
 # Loaded on use: the functions for one value need no pandas, which is slow to import.
 _EXPORTS = {
+    "addresses": ["parse_addresses"],
     "columns": ["convert", "map_columns", "mark_missing", "snake_case_columns", "tidy_text"],
     "corrections": ["correct", "verify"],
     "date_forms": ["parse_date"],
@@ -30,8 +37,13 @@ _EXPORTS = {
     "ids": ["add_id"],
     "money": ["parse_money", "parse_numbers"],
     "names": ["Name", "capitalise_names", "parse_name", "parse_names"],
+    "ocr": ["fix_digits", "rejoin_rows", "shift_cells"],
+    "organisations": ["parse_organisations"],
     "periods": ["Period", "find_period"],
+    "phones": ["parse_phones"],
     "refusal": ["RefusedValues"],
+    "salaries": ["parse_salaries"],
+    "suggest": ["suggest_corrections"],
     "times": ["parse_times"],
 }
 __all__ = [
@@ -43,8 +55,10 @@ __all__ = [
     "convert",
     "correct",
     "find_period",
+    "fix_digits",
     "map_columns",
     "mark_missing",
+    "parse_addresses",
     "parse_date",
     "parse_dates",
     "parse_datetimes",
@@ -52,10 +66,16 @@ __all__ = [
     "parse_name",
     "parse_names",
     "parse_numbers",
+    "parse_organisations",
     "parse_periods",
+    "parse_phones",
+    "parse_salaries",
     "parse_times",
+    "rejoin_rows",
+    "shift_cells",
     "snake_case_columns",
     "split_dates",
+    "suggest_corrections",
     "tidy_text",
     "verify",
 ]

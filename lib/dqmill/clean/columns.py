@@ -15,11 +15,10 @@ from dqmill.clean.refusal import (
     require_columns,
     some,
 )
+from dqmill.clean.rows import TRACE_COLUMNS, traced
 from dqmill.clean.text import fold, snake_case, squeeze
 from dqmill.errors import DqError
-from dqmill.project import Project
 
-TRACE_COLUMNS = ("source_file", "source_line")
 DROP = "(drop)"
 
 
@@ -114,16 +113,6 @@ def convert(
         first.advice = "\n\n".join([first.advice or "", *map(str, others)])
         raise first
     return result
-
-
-def traced(error: RefusedValues, frame: pd.DataFrame) -> RefusedValues:
-    """A stacked frame has no one source, but its rows may each name theirs."""
-    if set(TRACE_COLUMNS) <= set(frame.columns):
-        file, line = frame[list(TRACE_COLUMNS)].iloc[error.row]
-        if isinstance(file, str) and str(line).isdigit():
-            in_data = Project.find().data_dir / file
-            error.file, error.line = str(in_data) if in_data.exists() else file, int(line)
-    return error
 
 
 def _put_parts(frame: pd.DataFrame, column: str, parts: pd.DataFrame) -> None:

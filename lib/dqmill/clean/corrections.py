@@ -9,12 +9,13 @@ from dqmill import notes
 from dqmill.clean.columns import convert
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.hand import read_hand_table
-from dqmill.clean.refusal import did_you_mean, quoted, refuse, require_columns, some
+from dqmill.clean.refusal import did_you_mean, find_column, quoted, refuse, some
 from dqmill.clean.text import fold, snake_case
 from dqmill.errors import DqError, short_path
 
 OnUncovered = Literal["raise", "keep", "blank"]
 UNCOVERED_CHOICES = ("raise", "keep", "blank")
+FIELDS = ("value", "standard")
 MISSING = "(missing)"
 
 Rows = list[tuple[int | None, dict[str, str]]]
@@ -38,7 +39,7 @@ def correct(
             (None, {"value": str(old), "standard": new or MISSING}) for old, new in table.items()
         ]
     else:
-        file, rows = os.fspath(table), list(read_hand_table(table, ["value", "standard"]))
+        file, rows = os.fspath(table), list(read_hand_table(table, FIELDS))
     if not columns:
         limited = {snake_case(row["column"]) for _, row in rows if "column" in row}
         columns = tuple(name for name in frame.columns if snake_case(name) in limited)
@@ -87,11 +88,7 @@ def verify(
 
         name, reference = short_path(reference), read(reference)
     if isinstance(reference, pd.DataFrame):
-        wanted = reference_column or column
-        spelled = {snake_case(str(header)): str(header) for header in reference.columns}
-        wanted = wanted if wanted in reference else spelled.get(snake_case(wanted), wanted)
-        require_columns(reference, [wanted], "The reference")
-        reference = reference[wanted]
+        reference = reference[find_column(reference, reference_column or column, "The reference")]
     known = dict.fromkeys(Distinct(reference).values)
 
     def verify_column(cells: pd.Series) -> pd.Series:
@@ -109,6 +106,12 @@ def verify(
         return cells.mask(pd.Index(distinct.row_codes).isin(strangers) & (errors == "blank"))
 
     return convert(frame, verify_column, column)
+
+
+def known_standards(table: str | os.PathLike[str], column: str) -> dict[str, str | None]:
+    """What a corrections table makes of each folded value of one column."""
+    rows: Rows = [row for row in read_hand_table(table, FIELDS) if _applies(row[1], column)]
+    return _standards(rows, os.fspath(table))
 
 
 def _applies(row: dict[str, str], column: str) -> bool:

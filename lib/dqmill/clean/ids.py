@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from dqmill.clean.columns import traced
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.refusal import RefusedValues, as_list, check_choice, refuse, require_columns
+from dqmill.clean.refusal import as_list, check_choice, require_columns
+from dqmill.clean.rows import refuse_rows
 from dqmill.errors import DqError
 
 ID_DIGITS = 16
@@ -37,11 +37,17 @@ def add_id(
     cells = [_texts(frame[column]) for column in columns]
     rows = list(zip(*cells, strict=True))
     counts = Counter(rows)
-    if repeats == "share" and ("",) * len(columns) in counts:
-        _refuse_rows(frame, columns, rows, {("",) * len(columns)}, "had nothing to make an id from")
-    if repeats == "raise" and len(counts) < len(rows):
-        repeated = {row for row, count in counts.items() if count > 1}
-        _refuse_rows(frame, columns, rows, repeated, "would share an id with another row")
+    if repeats == "share":
+        blank = [place for place, row in enumerate(rows) if not any(row)]
+        advice = "Leave those rows out, or add a column that they have."
+        refuse_rows(frame, columns, blank, "had nothing to make an id from", advice)
+    if repeats == "raise":
+        repeated = [place for place, row in enumerate(rows) if counts[row] > 1]
+        advice = (
+            'Add a column that tells them apart. Or pass repeats="share" if they are one thing, '
+            'or repeats="number" if they are not.'
+        )
+        refuse_rows(frame, columns, repeated, "would share an id with another", advice)
     known = {row: prefix + _digest(row) for row in counts}
     ids = pd.Series([known[row] for row in rows], dtype="str")
     if repeats == "number":
@@ -61,26 +67,3 @@ def _digest(row: tuple[str, ...]) -> str:
     # Lengths keep ("ab", "c") apart from ("a", "bc"). Users store these ids: never change this.
     spelled = "".join([f"{len(value)}:{value}" for value in row])
     return sha256(spelled.encode()).hexdigest()[:ID_DIGITS]
-
-
-def _refuse_rows(
-    frame: pd.DataFrame,
-    columns: list[str],
-    rows: list[tuple[str, ...]],
-    refused: set[tuple[str, ...]],
-    problem: str,
-) -> None:
-    shown = [
-        " | ".join(value or "(blank)" for value in row) if row in refused else None for row in rows
-    ]
-    keys = pd.Series(shown, index=frame.index, name=", ".join(columns), dtype="str")
-    keys.attrs = frame.attrs
-    distinct = Distinct(keys)
-    advice = (
-        'Add a column that tells the rows apart. Or pass repeats="share" if they are one thing, '
-        'or repeats="number" if they are not.'
-    )
-    try:
-        refuse(distinct, range(len(distinct.array)), problem, advice)
-    except RefusedValues as error:
-        raise traced(error, frame) from None

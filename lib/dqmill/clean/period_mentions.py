@@ -35,13 +35,17 @@ _MENTION = re.compile(
         (?P<day>[0-3]?\d){_NTH}(?:\ of)?[ ./-]?|(?<![a-z]))
       (?P<month>{MONTH_PATTERN})(?![a-z])
       (?:\.?\ (?P<late_day>[0-3]?\d){_NTH}(?:\ ?-\ ?(?P<to_day>[0-3]?\d){_NTH})?(?=,?\ {_YEAR}))?
-      (?:{_GAP}'?(?P<own_year>{_YEAR}(?![-/](?:{_YEAR}|[1-9]\d|0\d)(?![\d-]|\ [a-z]{{3}}))|\d\d?)(?!\d))?
+      (?:{_GAP}'?
+        (?P<own_year>{_YEAR}(?![-/](?:{_YEAR}|\d\d)(?![\d-]|\ [a-z]{{3}}))|\d\d?)(?!\d))?
     | (?<![a-z])(?:q|qtr|quarter)[ .-]?(?P<quarter>[1-4])(?:(?!\d)|(?={_YEAR}))
       (?:[ '-]{{1,2}}(?P<short>\d\d)(?:[-/ ](?P<short_end>\d\d))?(?!\d))?
     | (?<!\w)(?P<nth_quarter>[1-4]{_NTH}|{"|".join(_ORDINALS)})[ -](?:quarter|qtr)(?![ .-]?[1-4]\b)
     | (?<![a-z])fy\ ?(?P<fiscal>\d\d)[-/ ](?P<fiscal_end>\d\d)(?!\d)
     """,
     re.VERBOSE | re.ASCII,
+)
+_MISSPELT_MONTH = re.compile(
+    r"(?<![a-z])(?:(?:jan|feb)[rua]{1,4}y|(?:sep|oct|nov|dec)[temro]{1,5}be?r)(?![a-z])"
 )
 _SAYS_FISCAL = re.compile(r"(?<![a-z])(?:fy|financial|fiscal|annual|year)(?![a-z])")
 
@@ -69,8 +73,9 @@ def prepare(text: str) -> str:
     if re.match(r"\w+://\S+/", text):
         text = re.split("/", unquote(text).partition("#")[0].rstrip("/"))[-1].replace("+", " ")
     text = re.sub("[‐-―−]|â\x80[\x93\x94]|â€[“”]", "-", text.replace("’", "'"))
-    text = re.sub("[0-9A-F-]{36}", " ", text)
-    return " ".join(_NOISE.sub(" ; ", _HUMP.sub(" ", text).lower().replace("_", " ")).split())
+    text = _HUMP.sub(" ", text).lower().replace("_", " ")
+    text = _MISSPELT_MONTH.sub(lambda found: found[0][:3], _NOISE.sub(" ; ", text))
+    return " ".join(text.split())
 
 
 def find_mentions(text: str, order: str) -> list[Mention]:

@@ -43,6 +43,7 @@ def refuse(
     *,
     hint: Callable[[str], str | None] = lambda value: None,
     choices: Sequence[str] = ("raise", "blank"),
+    noun: str = "cell",
 ) -> None:
     """Stop for the distinct values at `places`, or else say what became of them.
 
@@ -59,7 +60,7 @@ def refuse(
     first = distinct.values[distinct.row_codes[row]]
     file, column, cells = distinct.file, distinct.column, sum(counts.values())
     outcome = {"raise": "", "blank": " (left blank)", "keep": " (kept as written)"}[errors]
-    text = f"{notes.counted(cells, 'cell')} {problem}{outcome}:\n{listing(counts, hint)}"
+    text = f"{notes.counted(cells, noun)} {problem}{outcome}:\n{listing(counts, hint)}"
     if errors != "raise":
         distinct.say(text)
         notes.record("unparsed", file=file, column=column, cells=cells, kept=errors == "keep")
@@ -144,6 +145,14 @@ def require_columns(frame: pd.DataFrame, columns: Iterable[str], what: str = "Th
         )
 
 
+def find_column(frame: pd.DataFrame, name: str, what: str = "The table") -> str:
+    """The column that `name` means, though the file spells it `Hire Date` for `hire_date`."""
+    alike = [header for header in frame.columns if snake_case(str(header)) == snake_case(name)]
+    found = alike[0] if len(alike) == 1 else name
+    require_columns(frame, [found], what)
+    return found
+
+
 def as_list(names: "str | Iterable[str]") -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
@@ -159,10 +168,12 @@ def _line_of(value: str, file: str | None, column: str | None, label: object) ->
     except (DqError, OSError):
         return None  # The script read it with options that are not known here.
     wanted, found = squeeze(value), {}
+    same_row = (
+        int(label) if isinstance(label, int | np.integer) and label < len(table.lines) else -1
+    )
     for name, cells in zip(table.cells.column_names, table.cells.columns, strict=True):
-        if isinstance(label, int | np.integer) and 0 <= label < len(cells):
-            if squeeze(cells[int(label)].as_py() or "") == wanted:
-                return int(table.lines[label])
+        if same_row >= 0 and squeeze(cells[same_row].as_py() or "") == wanted:
+            return int(table.lines[same_row])
         if (row := cells.index(value).as_py()) >= 0:
             found[snake_case(name)] = row
     # With the value in several columns and none of this name, any line would be a guess.

@@ -1,0 +1,31 @@
+"""What `dq suggest` does: from a file's column to a draft that people edit."""
+
+import os
+import sys
+from typing import Any
+
+from dqmill import notes
+from dqmill.clean.refusal import find_column
+from dqmill.clean.suggest import suggest_corrections
+from dqmill.errors import DqError
+from dqmill.tables import read, write
+
+
+def draft_corrections(
+    file: str, column: str, output: str | None, known: str | None, read_options: dict[str, Any]
+) -> None:
+    if output and os.path.exists(output):
+        raise DqError(
+            "This file exists, and may hold corrections that people made.",
+            file=output,
+            advice="Choose another name. To list only the values that it lacks, pass it as --known.",
+        )
+    frame = read(file, **read_options)
+    draft = suggest_corrections(frame[find_column(frame, column)], known)
+    if output:
+        write(draft, output)
+    else:
+        text = draft.to_csv(index=False, lineterminator="\n")
+        sys.stdout.write(notes.printable(text) if sys.stdout.isatty() else text)
+    changes = draft["why"].count()
+    notes.say(f"{notes.counted(len(draft), 'spelling')}, of which {changes:,} would change.")

@@ -1,0 +1,134 @@
+"""Repairs for tables that came from scans: wrapped rows, shifted cells and misread digits."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+from dqmill import notes
+from dqmill.clean.distinct import Distinct, as_text
+from dqmill.clean.refusal import (
+    OnError,
+    as_list,
+    check_choice,
+    missing_places,
+    parse_each,
+    quoted,
+    refuse_unparsed,
+    require_columns,
+)
+from dqmill.clean.rows import TRACE_COLUMNS, refuse_rows
+from dqmill.errors import DqError
+
+_LOOKALIKES = str.maketrans("OoQDIl|!iZzSsGB", "000011111225568")
+_NUMERIC = re.compile(r"[-+($£€ ]*[0-9][0-9 .,/:'-]*[)%]?|[-+($£€ ]*[.,][0-9]+\)?")
+# `5B`, `12s` and `3D` may be meant: billions, seconds, a flat.
+_UNIT_LIKE = re.compile(r"[^A-Za-z]*[0-9] ?[BDGsi]|[BDGQZ][0-9-]+")
+
+
+def fix_digits(series: pd.Series, *, errors: OnError = "raise") -> pd.Series:
+    """In a column of numbers or numeric dates, read `1O5` as `105` and `l2/O3` as `12/03`.
+
+    A value must hold at least as many true digits as slips, so that a word never becomes a number.
+    """
+    distinct = Distinct(series)
+    fixed = parse_each(distinct, _fix)
+    refuse_unparsed(distinct, missing_places(fixed), "digits", errors)
+    changed = [n for n, value in enumerate(distinct.values) if fixed[n] not in (value, None)]
+    if changed:
+        cells = int(distinct.counts[changed].sum())
+        shown = ", ".join(f"{quoted(distinct.values[n])} as {fixed[n]}" for n in changed[:3])
+        distinct.say(f"Read letters as digits in {notes.counted(cells, 'cell')}, such as {shown}.")
+    return distinct.spread(fixed)
+
+
+def _fix(text: str) -> str | None:
+    fixed = text.translate(_LOOKALIKES)
+    slips = sum(old != new for old, new in zip(text, fixed, strict=True))
+    if slips > sum(map(str.isdigit, text)) or _UNIT_LIKE.fullmatch(text):
+        return None
+    return fixed if _NUMERIC.fullmatch(fixed) else None
+
+
+def rejoin_rows(frame: pd.DataFrame, anchor: "str | Iterable[str]") -> pd.DataFrame:
+    """Append each row whose `anchor` columns are all blank to the row above, cell by cell."""
+    anchors = as_list(anchor)
+    require_columns(frame, anchors)
+    starts = np.any([as_text(frame[name]).notna() for name in anchors], axis=0)
+    record = starts.cumsum() - 1
+    advice = "Remove what stands above the first record, or choose another anchor."
+    refuse_rows(frame, anchors, np.flatnonzero(record < 0), "had no row above to continue", advice)
+    joined = frame[starts].copy()
+    for name in frame.columns.difference(TRACE_COLUMNS):
+        texts = as_text(frame[name]).to_numpy(object, na_value=None)
+        cells = texts[starts]
+        wrapped = np.flatnonzero(~starts & pd.notna(texts))
+        for row in wrapped:
+            above = cells[record[row]]
+            broken_off = above is not None and re.search(r"\w[-/]$", above)
+            if above and not broken_off and all(map(_NUMERIC.fullmatch, (above, texts[row]))):
+                problem = f"would be appended to the number {quoted(above)} above it"
+                advice = "It looks like a record of its own. Add this column to the anchors."
+                refuse_rows(frame, [name], [row], problem, advice)
+            gap = "" if above is None or broken_off else " "
+            cells[record[row]] = f"{above or ''}{gap}{texts[row]}"
+        if len(wrapped):
+            joined[name] = pd.array(cells, "str")
+    if len(joined) < len(frame):
+        notes.say(f"Rejoined {notes.counted(len(frame) - len(joined), 'wrapped row')}.")
+    return joined
+
+
+def shift_cells(
+    frame: pd.DataFrame, patterns: Mapping[str, str], *, errors: str = "raise"
+) -> pd.DataFrame:
+    """Move cells sideways in rows that break `patterns`, where just one placing would fit.
+
+    A pattern must match a column's whole cell; a blank is tried as "". Cells keep their order and
+    none is lost. A row with no such placing, or several, is refused unless `errors` is "keep".
+    """
+    check_choice("errors", errors, ("raise", "keep"))
+    require_columns(frame, patterns)
+    names = [name for name in frame.columns if name not in TRACE_COLUMNS]
+    try:
+        rules = [re.compile(patterns.get(name, ".*"), re.DOTALL) for name in names]
+    except re.error as error:
+        raise DqError(f"{quoted(error.pattern)} is not a regular expression: {error}.") from None
+    grid = np.column_stack([as_text(frame[name]).to_numpy(object, na_value="") for name in names])
+    broken = [row for row, cells in enumerate(grid) if not _fits(cells, rules)]
+    placings = {row: _only_placing(list(grid[row]), rules) for row in broken}
+    stuck = [row for row in broken if placings[row] is None]
+    if errors == "raise":
+        advice = 'Correct them, give more columns a pattern, or pass errors="keep".'
+        refuse_rows(frame, names, stuck, "broke the patterns, and no one shift mends that", advice)
+    result = frame.copy()
+    moved = [row for row in broken if placings[row] is not None]
+    if moved:
+        grid[moved] = [placings[row] for row in moved]
+        for name, cells in zip(names, grid.T, strict=True):
+            result[name] = pd.array(np.where(cells == "", None, cells), "str")  # type: ignore[call-overload]
+    if broken:
+        notes.say(
+            f"Shifted cells in {notes.counted(len(moved), 'row')}; {len(stuck):,} still broken."
+        )
+    return result
+
+
+def _fits(cells: Iterable[str], rules: list[re.Pattern[str]]) -> bool:
+    return all(rule.fullmatch(cell) for cell, rule in zip(cells, rules, strict=True))
+
+
+def _only_placing(cells: list[str], rules: list[re.Pattern[str]]) -> list[str] | None:
+    """Counts the ways to lay the filled cells out, column by column, keeping at most two."""
+    filled = [cell for cell in cells if cell]
+    ways: dict[int, list[list[str]]] = {0: [[]]}
+    for rule in rules:
+        extended: dict[int, list[list[str]]] = {}
+        for used, layouts in ways.items():
+            for cell in ["", *filled[used : used + 1]]:
+                if rule.fullmatch(cell):
+                    found = extended.setdefault(used + bool(cell), [])
+                    found += [[*layout, cell] for layout in layouts][: 2 - len(found)]
+        ways = extended
+    complete = ways.get(len(filled), [])
+    return complete[0] if len(complete) == 1 else None

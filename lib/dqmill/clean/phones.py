@@ -1,0 +1,44 @@
+"""Telephone numbers in their international form."""
+
+import re
+
+import pandas as pd
+from dqmill.clean.distinct import Distinct
+from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
+from dqmill.clean.text import squeeze
+from dqmill.errors import DqError
+
+
+def parse_phones(
+    series: pd.Series, region: str | None = None, *, errors: OnError = "raise"
+) -> pd.Series:
+    """`(202) 224-3441` gives `+12022243441`, and an extension follows as ` x12`.
+
+    `region` is the country, such as "US" or "GB", of numbers written without a `+`.
+    """
+    import phonenumbers
+
+    region = region and region.upper()
+    if region and region not in phonenumbers.SUPPORTED_REGIONS:
+        raise DqError(f'region must be a country\'s two-letter code, such as "GB", not {region!r}.')
+
+    def parse(text: str) -> str | None:
+        try:
+            number = phonenumbers.parse(squeeze(text), region)
+        except phonenumbers.NumberParseException:
+            return None
+        # The library would drop a second number, and dial the letters of a remark.
+        if re.search(r"[/\\] *x", text) or phonenumbers.is_alpha_number(text):
+            return None
+        if not phonenumbers.is_valid_number(number):
+            return None
+        international = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+        return f"{international} x{number.extension}" if number.extension else international
+
+    def hint(text: str) -> str | None:
+        return None if region or "+" in text else 'pass its country, such as region="US"'
+
+    distinct = Distinct(series)
+    numbers = parse_each(distinct, parse)
+    refuse_unparsed(distinct, missing_places(numbers), "a phone number", errors, hint)
+    return distinct.spread(numbers)

@@ -1,0 +1,64 @@
+"""Pay, as an amount and how often it is earned."""
+
+import re
+
+import pandas as pd
+import pyarrow as pa
+from dqmill.clean.distinct import Distinct
+from dqmill.clean.money import Mark, amounts
+from dqmill.clean.refusal import LONGEST_VALUE, OnError, check_choice
+from dqmill.clean.text import fold
+
+_SPELLINGS = {
+    "hourly": r"hourly|hour|hrly|hr|h|p[./]?h",
+    "daily": r"daily|day|diem",
+    "biweekly": r"bi[- ]?w(?:ee)?kly|fortnight(?:ly)?|(?:two|2) weeks",
+    "weekly": r"weekly|week|wkly|wk|p[./]?w",
+    "semimonthly": r"semi[- ]?monthly|twice (?:a month|monthly)",
+    "monthly": r"monthly|month|mth|mo|pcm",
+    "quarterly": r"quarterly|quarter",
+    "yearly": r"yearly|year|yr|annually|annual|annum|p[./]?a",
+}
+_FREQUENCY = re.compile(
+    r"\(?(?:/ ?|(?<![a-z])(?:(?:per|an?|every|each) )?)(?:"
+    + "|".join(f"(?P<{name}>{spellings})" for name, spellings in _SPELLINGS.items())
+    + r")(?![a-z])\.?(?: (?:rate|salary|pay))?(?:\)|:)?"
+)
+
+
+def parse_salaries(
+    series: pd.Series,
+    frequency: str | None = None,
+    decimal: Mark | None = None,
+    *,
+    errors: OnError = "raise",
+) -> pd.DataFrame:
+    """`$18.50/hr` as the columns `salary` and `salary_frequency`.
+
+    `frequency` is that of amounts that state none; without it, theirs stays blank.
+    """
+    check_choice("frequency", frequency, (None, *_SPELLINGS))
+    distinct = Distinct(series)
+    parts = [_split(value) for value in distinct.values]
+    texts = pa.array([amount for amount, _ in parts], pa.large_string())
+    salaries = distinct.spread(amounts(distinct, texts, decimal, errors, "a salary", 2))
+    frequencies = distinct.spread([stated or frequency for _, stated in parts])
+    return pd.DataFrame(
+        {"salary": salaries, "salary_frequency": frequencies.mask(salaries.isna().to_numpy())}
+    )
+
+
+def _split(value: str) -> tuple[str, str | None]:
+    text = fold(value)
+    found = _FREQUENCY.search(text) if len(text) <= LONGEST_VALUE else None
+    # In the middle of digits, as in `7h30`, it is no frequency.
+    if found and not (text[: found.start()].strip() and text[found.end() :].strip()):
+        text = text[: found.start()] + text[found.end() :]
+        return _thousands(text.strip(" ,")), found.lastgroup
+    return _thousands(text), None
+
+
+def _thousands(text: str) -> str:
+    """`45k` and `45.5k` in full."""
+    found = re.fullmatch(r"(\D*)(\d{1,4})(?:[.,](\d\d?))? ?k(\W*)", text)
+    return f"{found[1]}{found[2]}{found[3] or '':0<3}{found[4]}" if found else text

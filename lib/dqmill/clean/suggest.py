@@ -1,0 +1,118 @@
+"""Drafting a corrections table, by clustering near-identical spellings."""
+
+import os
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+import pandas as pd
+from dqmill.clean.corrections import MISSING, known_standards
+from dqmill.clean.distinct import Distinct
+from dqmill.clean.refusal import LONGEST_VALUE
+from dqmill.clean.text import fold, squeeze, words_of
+from dqmill.errors import DqError
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+MOST_SPELLINGS = 100_000
+# A shorter word is one slip away from too many others: `male` and `mail`, `Cpl` and `Col`.
+SHORTEST_WITH_SLIP = 5
+SHORTEST_WITH_TWO_SLIPS = 8
+_BLOCK = 500
+# What tells grades, districts and opposites apart is never taken for a slip.
+_TELLING = re.compile(
+    r"\d+|\b(?:[ivx]+|\w|north|south|east|west)\b|\b(?:un|non|not|fe|wo|in(?=[acefhv]))"
+)
+
+
+def suggest_corrections(
+    series: pd.Series, known: str | os.PathLike[str] | None = None
+) -> pd.DataFrame:
+    """A row per spelling: `value`, its likely `standard`, its `rows`, and `why` it changes.
+
+    The commonest spelling of a cluster is its standard. With `known`, a corrections table, only
+    the values that it lacks are listed, and its standards come first.
+    """
+    distinct = Distinct(series)
+    counts: Counter[str] = Counter()
+    for value, count in zip(distinct.values, distinct.counts.tolist(), strict=True):
+        counts[squeeze(value)] += count
+    del counts[""]
+    if len(counts) > MOST_SPELLINGS:
+        raise DqError(
+            f"It has {len(counts):,} different values, and the limit is {MOST_SPELLINGS:,}.",
+            file=distinct.file,
+            column=distinct.column,
+            advice="For a column of names, use `dq dedupe`.",
+        )
+    settled = known_standards(known, distinct.column or "") if known else {}
+    standards = {_key(value): standard or MISSING for value, standard in settled.items()}
+    spellings = defaultdict(list)
+    for value in sorted(counts, key=lambda value: (-counts[value], value.isupper(), value)):
+        if fold(value) not in settled:
+            spellings[_key(value)].append(value)
+    by_rows = sorted(spellings, key=lambda key: -sum(counts[value] for value in spellings[key]))
+    keys = list(dict.fromkeys([*standards, *by_rows]))
+    leaders = _leaders(keys, len(standards))
+    rows = []
+    for key in by_rows:
+        leader = leaders[key]
+        standard = standards.get(leader) or spellings[leader][0]
+        for value in spellings[key]:
+            why = "spelling" if leader != key else "case or punctuation"
+            rows.append((value, standard, counts[value], None if value == standard else why))
+    changing = {standard for _, standard, _, why in rows if why}
+    rows.sort(key=lambda row: (row[1] not in changing, fold(row[1]), bool(row[3]), -row[2]))
+    return pd.DataFrame(rows, columns=["value", "standard", "rows", "why"])
+
+
+def _key(value: str) -> str:
+    """Signs that carry meaning stay: `A+` is not `A-`, nor `<18` `>18`, nor `1.5` `15`."""
+    signs = re.findall(r"[<>=≤≥+]|(?<!\w)-(?=\d)|-$|(?<=\d)[.,/:-](?=\d)", value)
+    return " ".join([*words_of(value), *signs]) or fold(value)
+
+
+def _leaders(keys: list[str], fixed: int) -> dict[str, str]:
+    """Each key joins the one nearest leader before it, so that clusters never form chains."""
+    leaders = {key: key for key in keys}
+    groups = defaultdict(list)
+    for place, key in enumerate(keys):
+        if len(key) <= LONGEST_VALUE:
+            groups[tuple(re.findall(r"\d+", key))].append(place)
+    for places in groups.values():
+        joined = [keys[place].replace(" ", "") for place in places]
+        for start in range(0, len(places), _BLOCK):
+            end = start + _BLOCK
+            slips = process.cdist(
+                joined[start:end], joined[:end], scorer=OSA.distance, score_cutoff=2, dtype=np.uint8
+            )
+            for row, place in enumerate(places[start:end]):
+                near = defaultdict(list)
+                for column in (
+                    np.flatnonzero(slips[row, : start + row] <= 2) if place >= fixed else ()
+                ):
+                    other = keys[places[column]]
+                    if leaders[other] == other and _is_slip(keys[place], other):
+                        near[slips[row, column]].append(other)
+                if near and len(nearest := near[min(near)]) == 1:
+                    leaders[keys[place]] = nearest[0]
+    return leaders
+
+
+def _is_slip(key: str, other: str) -> bool:
+    if key.replace(" ", "") == other.replace(" ", ""):
+        return not re.search(r"\d \d", f"{key}|{other}")
+    words, others = key.split(), other.split()
+    if len(words) != len(others) or _TELLING.findall(key) != _TELLING.findall(other):
+        return False
+    return all(
+        OSA.distance(word, twin) <= _slips_allowed(word, twin)
+        for word, twin in zip(words, others, strict=True)
+    )
+
+
+def _slips_allowed(word: str, twin: str) -> int:
+    length = max(len(word), len(twin))
+    return (length >= SHORTEST_WITH_SLIP) + (
+        length >= SHORTEST_WITH_TWO_SLIPS and word[0] == twin[0]
+    )

@@ -1,0 +1,49 @@
+"""Wide dated columns as one row per event."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+from dqmill import notes
+from dqmill.clean.columns import convert
+from dqmill.clean.dates import split_dates
+from dqmill.clean.distinct import as_text
+from dqmill.clean.refusal import as_list, require_columns, some
+from dqmill.clean.rows import TRACE_COLUMNS
+from dqmill.errors import DqError
+from dqmill.fuse.stacking import stack
+
+
+def to_events(
+    frame: pd.DataFrame,
+    kinds: Mapping[str, str],
+    keep: "str | Iterable[str]",
+    *,
+    details: "Mapping[str, str | Iterable[str]] | None" = None,
+) -> pd.DataFrame:
+    """A row with `kind` and `date` for each filled cell of the ISO date columns in `kinds`.
+
+    Every event carries the columns in `keep`. `details` names further ones for some of the date
+    columns, as in `{"left_date": ["left_reason"]}`.
+    """
+    keep = [name for name in as_list(keep) if name not in TRACE_COLUMNS]
+    extras = {column: as_list(names) for column, names in (details or {}).items()}
+    extra_names = list(dict.fromkeys(name for names in extras.values() for name in names))
+    require_columns(frame, [*kinds, *keep, *extra_names])
+    if strangers := [column for column in extras if column not in kinds]:
+        raise DqError(f"details names {some(strangers)}, which is not among the date columns.")
+    if taken := {"kind", "date"}.intersection([*keep, *extra_names]):
+        raise DqError(f"Events have their own {some(sorted(taken))}.", advice="Rename it first.")
+    trace = [name for name in TRACE_COLUMNS if name in frame.columns]
+    frame = frame.reset_index(drop=True)
+    parts = []
+    for column, kind in kinds.items():
+        convert(frame[[column, *trace]], split_dates, column)
+        part = frame[[*keep, *extras.get(column, []), *trace]]
+        parts.append(part.assign(kind=kind, date=as_text(frame[column])).dropna(subset="date"))
+    events = stack(parts)
+    rows = pd.Index([row for part in parts for row in part.index.tolist()], dtype="int64")
+    if undated := len(frame) - rows.nunique():
+        notes.say(f"No event for {notes.counted(undated, 'row')} without a {' or '.join(kinds)}.")
+        notes.record("undated", rows=undated, columns=list(kinds))
+    ordered = events.iloc[rows.to_numpy().argsort(kind="stable")].reset_index(drop=True)
+    return ordered[[*keep, "kind", "date", *extra_names, *trace]]
