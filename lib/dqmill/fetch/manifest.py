@@ -39,3 +39,11 @@ def load_manifest(folder: Path) -> Manifest:
 def save_manifest(folder: Path, manifest: Manifest) -> None:
     if manifest != load_manifest(folder) or not (folder / MANIFEST).exists():
         write_whole(folder / MANIFEST, json.dumps(manifest, indent=2, sort_keys=True) + "\n")
+
+
+def gap_at(path: Path) -> str | None:
+    """Why a fetched file is empty, if that is because its download failed."""
+    for folder in path.parents:
+        if (folder / MANIFEST).exists():
+            return load_manifest(folder).get(path.relative_to(folder).as_posix(), {}).get("missing")
+    return None

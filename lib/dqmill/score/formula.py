@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from dqmill.notes import counted
 
 FULL_SCORE = 100
-DAYS_PER_POINT = 30
+DAYS_PER_MONTH = 30
 # goodtables has no code for a title, which it takes for the header. It weighs as a blank row does.
 TITLE_ROW = "title-row"
 CUSTOM_WEIGHT = 1
@@ -40,6 +41,7 @@ class Assessment:
     counts: Mapping[str, int] = field(default_factory=dict)
     rows: int = 0
     fatal: str = ""
+    past_limit: bool = False
     days_late: float = 0
     remark: str = ""
     custom_weights: Mapping[str, float] = field(default_factory=dict)
@@ -59,12 +61,15 @@ class Assessment:
         worth = f"+{gain}" if gain or self.score else "more is needed to rise above 0"
         return f"Lost {where}. Best repair: {losses[0][2]} ({worth}). {self.remark}".strip()
 
+    def _weight(self, code: str) -> float:
+        usual = goodtables_errors().get(code, {}).get("weight", CUSTOM_WEIGHT)
+        return self.custom_weights.get(code, usual)
+
     def _losses(self) -> list[tuple[float, str, str]]:
         """Points, their cause and its repair, the dearest first."""
-        weights = {**goodtables_weights(), **self.custom_weights}
         losses = [
             (
-                weights.get(code, CUSTOM_WEIGHT) * count / harmonic(count),
+                self._weight(code) * count / harmonic(count),
                 f"{code} ({count:,})",
                 REPAIRS.get(code, f"correct what fails {code}"),
             )
@@ -73,7 +78,7 @@ class Assessment:
         ]
         if self.days_late > 0:
             late = f"being {counted(math.ceil(self.days_late), 'day')} late"
-            losses.append((self.days_late / DAYS_PER_POINT, late, "publish on time"))
+            losses.append((self.days_late / DAYS_PER_MONTH, late, "publish on time"))
         return sorted(losses, key=lambda loss: -loss[0])
 
 
@@ -86,13 +91,12 @@ def harmonic(count: int) -> float:
 
 
 @cache
-def goodtables_weights() -> dict[str, float]:
+def goodtables_errors() -> dict[str, dict[str, Any]]:
     # Read as data, because importing goodtables takes a quarter of a second.
     package = find_spec("goodtables")
     assert package and package.origin
     errors = json.loads(Path(package.origin).with_name("spec.json").read_bytes())["errors"]
-    weights = {code: error["weight"] for code, error in errors.items()}
-    return {**weights, TITLE_ROW: weights["blank-row"]}
+    return {**errors, TITLE_ROW: errors["blank-row"]}
 
 
 def _after(loss: float) -> int:

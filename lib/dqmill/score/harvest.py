@@ -183,9 +183,7 @@ def _merge(sheet: Sheet, found: Sheet) -> int:
 def _date_the_undated(sources: Sheet, found: Sheet) -> None:
     ids = {row["id"] for row in found.rows}
     if undated := [row for row in sources.rows if row["id"] in ids and not row["created_at"]]:
-        say(
-            f"The catalogue gives no date for {counted(len(undated), 'source')}, so today stands in."
-        )
+        say(f"No date is given for {counted(len(undated), 'source')}, so today stands in.")
         for row in undated:
             row.cells["created_at"] = date.today().isoformat()
 

@@ -52,7 +52,7 @@ def blamed_on(step: str) -> Iterator[None]:
 
 
 def post_task(key: str, settings: Settings) -> Callable[[dict[str, Any]], None]:
-    """A Python function gets the facts as a dict. A shell command gets them as JSON on its input."""
+    """A Python function gets the facts as a dict, and a shell command as JSON on its input."""
     task = settings[f"{BATCH}.{key}"]
     function = load(task, settings) if DOTTED_NAME.fullmatch(task) else None
 

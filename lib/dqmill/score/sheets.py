@@ -48,8 +48,10 @@ class Sheet:
         try:
             original = path.read_bytes()
             table = read_table(path, keep_all=True, trim=False)
-        except (FileNotFoundError, EmptyFileError):
+        except FileNotFoundError:
             return cls(path)
+        except EmptyFileError:
+            return cls(path, original=original)
         for note in table.notes:
             if note.kind == "long_row" and "".join(note.cells[len(table.header) :]).strip():
                 raise DqError(
@@ -85,6 +87,9 @@ class Sheet:
     def error(self, row: Row, key: str, problem: str, advice: str | None = None) -> DqError:
         column = self.header.get(key, key)
         return DqError(problem, file=self.path, line=row.line, column=column, advice=advice)
+
+    def was_edited(self) -> bool:
+        return self.path.exists() and self.path.read_bytes() != self.original
 
     def require_text(self) -> None:
         if not self.is_text:

@@ -1,0 +1,90 @@
+"""Brings every source of a run to a local file, or says why there is none."""
+
+import os
+import time
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from dqmill.errors import DqError
+from dqmill.fetch.addresses import digest, has_scheme, is_web_address, redact, unique_file_name
+from dqmill.fetch.batch import download_all
+from dqmill.fetch.client import Client
+from dqmill.fetch.copies import Copies
+from dqmill.fetch.failures import Cause, FetchError
+from dqmill.notes import counted, say
+from dqmill.score.schemas import load_schema
+from dqmill.score.settings import Settings
+
+VALIDATORS = ".validators.jsonl"
+UNFINISHED = ".unfinished-run"
+RESUME_HOURS = 12
+ALLOW_ADVICE = 'If the host is yours, add it to "allowed_hosts" in the config.'
+
+
+class Cache:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.folder = settings.path("cache_dir")
+        client = Client(settings.limits(), allowed_hosts=settings["allowed_hosts"])
+        self._copies = Copies(client, self.folder / VALIDATORS)
+        self._unfinished = self.folder / UNFINISHED
+
+    def path_of(self, address: str) -> Path:
+        """A relative path starts at the config's folder, or else the data or the working one."""
+        if is_web_address(address):
+            return self.folder / unique_file_name(address)
+        starts = (self.settings.project.root, self.settings.path("data_dir"), Path.cwd())
+        paths = [start / address for start in starts]
+        return next(filter(os.path.isfile, paths), paths[0])
+
+    def schema(self, address: str) -> Any:
+        """A schema that cannot be had stops the run: that is no fault of a publisher's."""
+        path = self.path_of(address)
+        try:
+            if has_scheme(address):
+                self._copies.update(address, path)
+        except FetchError as failure:
+            raise DqError(
+                f"The schema {redact(address)} could not be fetched: {failure}.",
+                advice=ALLOW_ADVICE if failure.cause is Cause.PRIVATE else "Correct its address.",
+            ) from None
+        return load_schema(path, redact(address))
+
+    def fill(self, addresses: Collection[str]) -> dict[str, FetchError]:
+        """Download what is new or changed, and return the failures."""
+        paths = {url: self.path_of(url) for url in addresses if is_web_address(url)}
+        fetched = self._fetched_by_unfinished_run()
+        resumed = {url for url, path in paths.items() if digest(url) in fetched and path.exists()}
+        paths = {url: path for url, path in paths.items() if url not in resumed}
+        failures = {
+            address: FetchError("not an http or https address", Cause.BAD_ADDRESS)
+            for address in addresses
+            if has_scheme(address) and not is_web_address(address)
+        }
+        if resumed:
+            say(f"Resuming an unfinished run: {counted(len(resumed), 'file')} already fetched.")
+        if paths or resumed:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with open(self._unfinished, "a" if resumed else "w", 1, encoding="ascii") as log:
+                failures |= download_all(
+                    self._copies,
+                    paths,
+                    done=lambda url: log.write(digest(url) + "\n"),
+                    fetched_before=resumed,
+                )
+        refused = [failure for failure in failures.values() if failure.cause is Cause.PRIVATE]
+        if len(refused) == len(addresses):
+            raise self.settings.error(f"Every source was refused: {refused[0]}.", ALLOW_ADVICE)
+        if refused:
+            say(f"Refused {counted(len(refused), 'source')}: {refused[0]}. {ALLOW_ADVICE}")
+        return failures
+
+    def finish(self) -> None:
+        self._unfinished.unlink(missing_ok=True)
+
+    def _fetched_by_unfinished_run(self) -> set[str]:
+        log = self._unfinished
+        if not log.exists() or time.time() - log.stat().st_mtime > RESUME_HOURS * 3600:
+            return set()
+        return set(log.read_text(encoding="ascii", errors="replace").split())

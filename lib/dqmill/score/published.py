@@ -1,0 +1,106 @@
+"""A file as its publisher put it out, with the faults that the reader would otherwise forgive."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from dqmill import tables
+from dqmill.check.sources import Source
+from dqmill.score.formats import fold
+from dqmill.score.formula import TITLE_ROW
+from dqmill.tables import Note, Table
+
+
+class NoTable(tables.UnreadableFileError):
+    """The reader can read this file, but it does not count as a published table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Published(Source):
+    """Hands the check engine a file's batches, the first of which has been read already."""
+
+    replay: Callable[[], Iterator[Table]] = lambda: iter(())
+
+    def batches(self) -> Iterator[Table]:
+        return self.replay()
+
+
+def open_published(path: Path, label: str, encoding: str, blanks: list[str]) -> Iterator[Table]:
+    """The batches of a file whose format is given as `label`. `blanks` count as empty cells."""
+    if not path.is_file():
+        raise NoTable("there is no such file")
+    options: dict[str, Any] = {"encoding": encoding or None}
+    if fold(label) == "tsv":
+        options["separator"] = "\t"
+    first, rest = _open(path, options)
+    if first.compression:
+        raise NoTable(f"it is compressed ({first.compression})")
+    if first.format.startswith("json") and fold(label) in ("csv", "tsv", "excel"):
+        raise NoTable(f"it is listed as {fold(label)}, but is JSON")
+    if len(first.header) < 2 and not first.cells.num_rows:
+        raise NoTable("it is one line of text, not a table")
+    return (_blanked(batch, blanks) if any(blanks) else batch for batch in chain([first], rest))
+
+
+def mislabelling(table: Table, label: str) -> str:
+    kinds = {
+        "csv": "text",
+        "tsv": "text",
+        "txt": "text",
+        "excel": "a workbook",
+        "ods": "a workbook",
+    }
+    listed, found = kinds.get(fold(label)), kinds.get(fold(table.format))
+    differs = listed and found and listed != found
+    return f"It is listed as {fold(label)}, but is {found}." if differs else ""
+
+
+def above_header(table: Table) -> Counter[str]:
+    return Counter(
+        TITLE_ROW if note.kind == "title" else "blank-row"
+        for note in table.notes
+        if note.line < table.header_line
+    )
+
+
+def below_header(batch: Table, header: list[str]) -> Table:
+    notes = [note for note in batch.notes if note.line >= batch.header_line]
+    return replace(batch, header=header, notes=notes)
+
+
+def _open(path: Path, options: dict[str, Any]) -> tuple[Table, Iterator[Table]]:
+    """Where the reader would ask, take what other programs take: the first sheet, or commas."""
+    *guesses, last = {}, {"sheet": 1}, {"separator": ","}
+    for guess in guesses:
+        try:
+            return _first_batch(path, guess | options)
+        except tables.AmbiguousFileError:
+            continue
+    return _first_batch(path, last | options)
+
+
+def _first_batch(path: Path, options: dict[str, Any]) -> tuple[Table, Iterator[Table]]:
+    batches = tables.open_table(path, keep_all=True, trim=False, **options)
+    return next(batches), batches
+
+
+def _blanked(batch: Table, blanks: list[str]) -> Table:
+    import pyarrow.compute as pc
+
+    empty = pa.array(blanks, pa.string())
+    columns = [pc.if_else(pc.is_in(column, empty), None, column) for column in batch.cells.columns]
+    filled = reduce(pc.or_, map(pc.is_valid, columns)).to_numpy()
+    emptied = set(batch.lines[~filled].tolist())
+    notes = [note for note in batch.notes if note.line not in emptied]
+    return replace(
+        batch,
+        header=["" if name in blanks else name for name in batch.header],
+        cells=pa.table(columns, names=batch.cells.column_names).filter(filled),
+        lines=batch.lines[filled],
+        notes=notes + [Note("blank_row", line) for line in sorted(emptied)],
+    )
