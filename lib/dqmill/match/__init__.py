@@ -1,16 +1,29 @@
 """Record linkage: candidates, a scorer, constraints and verdicts, links or clusters, stable ids."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dqmill.match.constraints import AtMostOne as AtMostOne
+    from dqmill.match.described.matcher import ThresholdMatcher as ThresholdMatcher
     from dqmill.match.learn import dedupe as dedupe
     from dqmill.match.learn import link as link
+    from dqmill.match.ledger import assign_ids as assign_ids
+    from dqmill.match.ledger import clusters_from_pairs as clusters_from_pairs
+    from dqmill.match.ledger import read_ledger as read_ledger
     from dqmill.match.result import Matches as Matches
 
 _NAMES_BY_MODULE = {
+    "datamatch": [
+        *("ColumnsIndex", "MultiIndex", "NoopIndex", "DissimilarFilter", "NonOverlappingFilter"),
+        *("AbsoluteNumericalSimilarity", "RelativeNumericalSimilarity"),
+        *("DateSimilarity", "StringSimilarity", "Swap", "Variator", "RefuseToScoreException"),
+        *("AbsoluteScorer", "AlterScorer", "MaxScorer", "MinScorer", "SimSumScorer"),
+    ],
     "dqmill.match.constraints": ["AtMostOne"],
+    "dqmill.match.described.matcher": ["ThresholdMatcher"],
+    "dqmill.match.described.similarities": ["JaroWinklerSimilarity"],
+    "dqmill.match.ledger": ["assign_ids", "clusters_from_pairs", "read_ledger"],
     "dqmill.match.learn": ["dedupe", "link"],
     "dqmill.match.result": ["Matches"],
 }
@@ -18,7 +31,7 @@ _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name 
 __all__ = sorted(_MODULES)
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     """Load only the scorer that a script uses."""
     if name not in _MODULES:
         raise AttributeError(f"module 'dqmill.match' has no attribute {name!r}")

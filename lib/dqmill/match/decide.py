@@ -53,7 +53,7 @@ class Rules:
     ) -> Matches:
         records = self.records
         possible = min(possible, threshold)
-        edges, outcomes = self.overrule(pairs, possible)
+        edges, outcomes = self._overrule(pairs, possible)
         by_score = outcomes == Outcome.MATCH
         passing = (by_score & (edges.scores >= threshold)) | (outcomes == Outcome.SAME_BY_VERDICT)
         labels = None
@@ -73,10 +73,25 @@ class Rules:
             settings = {"links": self.links, **settings}
         shown = outcomes != Outcome.LOW_SCORE
         return Matches(
-            records, pairs, self.rulings, edges[shown], outcomes[shown], labels, threshold, settings
+            records,
+            pairs,
+            self.rulings,
+            edges[shown],
+            outcomes[shown],
+            labels,
+            threshold,
+            possible,
+            settings,
         )
 
-    def overrule(self, pairs: ScoredPairs, possible: float) -> tuple[Edges, np.ndarray]:
+    def without_clusters(self, pairs: ScoredPairs, threshold: float) -> Matches:
+        """Accept every pair that passes, with no regard to its rivals."""
+        edges, outcomes = self._overrule(pairs, threshold)
+        return Matches(
+            self.records, pairs, self.rulings, edges, outcomes, None, threshold, threshold, {}
+        )
+
+    def _overrule(self, pairs: ScoredPairs, possible: float) -> tuple[Edges, np.ndarray]:
         """The pairs after constraints and verdicts. Those still marked MATCH go by their score."""
         edges = Edges(
             pairs.left.astype(np.int64),

@@ -5,7 +5,6 @@ rows afresh. So a verdict also keeps each record's values.
 """
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -18,6 +17,7 @@ from dqmill.match.records import Records, Table, column_as_text
 from dqmill.match.stored import plain_name
 from dqmill.match.verdicts import (
     DIFFERENT,
+    KEPT_CHARACTERS,
     SAME,
     UNSURE,
     Mention,
@@ -98,7 +98,8 @@ class _Finder:
         by_id = _positions(self.table.text_ids, mention.id)
         if not mention.values:
             return by_id
-        known = {plain_name(name): _fold(value) for name, value in mention.values}
+        cells = _comparable(pd.Series(dict(mention.values), dtype="str"))
+        known = {plain_name(str(name)): value for name, value in cells.items()}
         values = {name: value for name, value in known.items() if name in self._columns}
         if not self.table.has_ids:
             return self._holding(values) if 2 * len(values) > len(known) else []
@@ -135,7 +136,7 @@ class _Finder:
     @cached_property
     def _columns(self) -> dict[str, pd.Series]:
         return {
-            plain_name(str(name)): column_as_text(cells).str.lower()
+            plain_name(str(name)): _comparable(column_as_text(cells))
             for name, cells in self.table.frame.items()
         }
 
@@ -144,10 +145,8 @@ class _Finder:
         return {name: cells.nunique() for name, cells in self._columns.items()}
 
 
-def _fold(value: str) -> str:
-    import pyarrow.compute as pc
-
-    return pc.utf8_lower(value).as_py()
+def _comparable(texts: pd.Series) -> pd.Series:
+    return texts.str.slice(0, KEPT_CHARACTERS).str.lower()
 
 
 def _positions(index: pd.Index, key: str) -> list[int]:

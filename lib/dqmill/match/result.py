@@ -28,17 +28,18 @@ class Matches:
     outcomes: np.ndarray
     labels: np.ndarray | None
     threshold: float
+    lower_bound: float
     settings: Mapping[str, Any]
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """`left_id`, `right_id` and `score` of the accepted pairs, best first."""
-        return self._table(self.ranked(*ACCEPTED)).drop(columns="reason")
+        return self.table(self.ranked(*ACCEPTED)).drop(columns="reason")
 
     @cached_property
     def possible(self) -> pd.DataFrame:
         """The pairs that need a person's verdict, each with the reason, most doubtful first."""
-        return self._table(self.ranked(*POSSIBLE))
+        return self.table(self.ranked(*POSSIBLE))
 
     @cached_property
     def clusters(self) -> pd.Series:
@@ -66,11 +67,17 @@ class Matches:
         """Measure the match against true pairs or clusters, or by default against the verdicts."""
         return evaluate(self, truth)
 
-    def save_pairs_to_excel(self, path: str | os.PathLike[str]) -> None:
+    def save_pairs_to_excel(
+        self,
+        path: str | os.PathLike[str],
+        sample_counts: int = 5,
+        step: float = 0.05,
+        include_exact_matches: bool = True,
+    ) -> None:
         """Write the workbook for review: Sample pairs, All pairs and Decision."""
-        from dqmill.match.workbook import save_pairs
+        from dqmill.match.review.workbook import save_pairs
 
-        save_pairs(self, path)
+        save_pairs(self, path, sample_counts, step, include_exact_matches)
 
     def count(self, *outcomes: Outcome) -> int:
         return int(np.isin(self.outcomes, outcomes).sum())
@@ -115,7 +122,7 @@ class Matches:
             found.append(f"{counted(self.records.count, 'record')} in {clusters}")
         return ", ".join(found)
 
-    def _table(self, chosen: np.ndarray) -> pd.DataFrame:
+    def table(self, chosen: np.ndarray) -> pd.DataFrame:
         a, b = self.rows(chosen)
         reasons = pd.array([outcome.reason for outcome in Outcome], dtype="str")
         return pd.DataFrame(

@@ -1,7 +1,5 @@
 """People's decisions on pairs, and the file that keeps them."""
 
-import csv
-import io
 import json
 import os
 from collections import defaultdict, deque
@@ -10,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dqmill.errors import DqError, short_path
-from dqmill.files import write_whole
+from dqmill.match.stored import read_rows, write_rows
 from dqmill.project import Project, consult
 
 SAME, DIFFERENT, UNSURE = "same", "different", "unsure"
@@ -23,6 +21,8 @@ COLUMNS = [
     "left_id", "right_id", "verdict", "author", "time", "note",
     "left_source", "right_source", "left_record", "right_record",
 ]  # fmt: skip
+# As much of a record as is kept with a verdict. It has to fit one cell of a workbook.
+KEPT_VALUES, KEPT_CHARACTERS = 100, 200
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Mention:
     id: str
     source: str = ""
     values: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def record(self) -> str:
+        return json.dumps(dict(self.values), ensure_ascii=False) if self.values else ""
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,6 @@ def project_verdicts() -> Path:
 
 
 def read_verdicts(path: Path) -> list[Verdict]:
-    from dqmill.match.stored import read_rows
-
     verdicts = []
     for line, row in read_rows(path, COLUMNS[:3]):
         cells = defaultdict(str, row)
@@ -89,24 +91,15 @@ def read_verdicts(path: Path) -> list[Verdict]:
 
 def write_verdicts(verdicts: Sequence[Verdict], path: Path) -> None:
     extra = list(dict.fromkeys(name for verdict in verdicts for name in verdict.extra))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS + extra)
-    for found in verdicts:
-        sides = found.left, found.right
-        writer.writerow(
-            [
-                *(side.id for side in sides),
-                *(found.verdict, found.author, found.time, found.note),
-                *(side.source for side in sides),
-                *(
-                    json.dumps(dict(s.values), ensure_ascii=False) if s.values else ""
-                    for s in sides
-                ),
-                *(found.extra.get(name, "") for name in extra),
-            ]
-        )
-    write_whole(path, text.getvalue())
+    rows = [
+        [
+            *(found.left.id, found.right.id, found.verdict, found.author, found.time, found.note),
+            *(found.left.source, found.right.source, found.left.record, found.right.record),
+            *(found.extra.get(name, "") for name in extra),
+        ]
+        for found in verdicts
+    ]
+    write_rows(path, COLUMNS + extra, rows)
 
 
 def parse_verdict(text: str, file: str | os.PathLike[str], line: int) -> str:

@@ -1,0 +1,1 @@
+"""Showing pairs to people, and taking their verdicts."""

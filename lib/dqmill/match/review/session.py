@@ -1,0 +1,165 @@
+"""`dq review`: take the verdicts in workbooks, or ask for them in the terminal."""
+
+import getpass
+import subprocess
+import sys
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+from dqmill.errors import DqError, short_path
+from dqmill.globs import files_under
+from dqmill.inbox import INBOX, is_sealed, seal
+from dqmill.match.review.layout import doubt_order
+from dqmill.match.review.reading import NotForReviewError, ShownPair, read_workbook
+from dqmill.match.verdicts import (
+    SPELLINGS,
+    UNSURE,
+    Verdict,
+    project_verdicts,
+    read_verdicts,
+    refuse_contradictions,
+    write_verdicts,
+)
+from dqmill.notes import counted, printable, say
+from dqmill.project import Project
+
+PROMPT = "[s]ame, [d]ifferent, [u]nsure, Enter to skip, [q]uit: "
+
+
+def review(workbooks: Sequence[Path], author: str | None, ask: bool, overrule: bool) -> None:
+    found = {}
+    for path in workbooks or _project_workbooks():
+        try:
+            found[path] = read_workbook(path)
+        except NotForReviewError as error:
+            if workbooks:
+                raise
+            say(f"Skipped {str(error).splitlines()[0]}")
+    if not found:
+        raise DqError(
+            "There is no review workbook in data/match or data/hand/inbox.",
+            advice="Run `make` first, or name a workbook.",
+        )
+    author = author or _author()
+    # A workbook is sealed again once its verdicts are taken, and must not undo later changes.
+    fresh = [path for path in found if workbooks or not is_sealed(path)]
+    edited = [path for path in fresh if found[path][1]]
+    written = [verdict for path in edited for verdict in found[path][1]]
+    added = _store(written, author, overrule)
+    for path in edited:
+        with suppress(OSError):
+            if zipfile.is_zipfile(path):
+                seal(path)
+    if ask or not edited:
+        added += _ask([pair for pairs, _ in found.values() for pair in pairs], author)
+    print(f"Added {counted(added, 'verdict')} to {printable(short_path(project_verdicts()))}.")
+    if added:
+        say("Run `make`, or the match, again to apply them.")
+
+
+def _project_workbooks() -> list[Path]:
+    data = Project.find().data_dir
+    paths = (Path(file) for folder in ("match", INBOX) for file in files_under(str(data / folder)))
+    return [
+        path
+        for path in paths
+        if path.suffix.lower() == ".xlsx"
+        and not (path.is_relative_to(data / INBOX) and is_sealed(path))
+    ]
+
+
+def _stored() -> list[Verdict]:
+    path = project_verdicts()
+    return read_verdicts(path) if path.exists() else []
+
+
+def _store(given: list[Verdict], author: str, overrule: bool) -> int:
+    """Add verdicts to the project's file, all or none, and count those that were new."""
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    stored = _stored()
+    known = {(verdict.pair, verdict.verdict) for verdict in stored}
+    settled = {
+        verdict.pair for verdict in given + stored * (not overrule) if verdict.verdict != UNSURE
+    }
+    new = {
+        (verdict.pair, verdict.verdict): replace(verdict, author=author, time=now)
+        for verdict in given
+        if (verdict.pair, verdict.verdict) not in known
+        and not (verdict.verdict == UNSURE and verdict.pair in settled)
+    }
+    changed = {pair for pair, _ in new}
+    kept = [
+        verdict
+        for verdict in stored
+        if not (verdict.pair in changed and (overrule or verdict.verdict == UNSURE))
+    ]
+    refuse_contradictions(
+        ((one.left, one.right, one) for one in [*kept, *given] if one.left.values),
+        advice="Correct one of them. To change an earlier verdict on the same pair, add --replace.",
+    )
+    if new:
+        write_verdicts([*kept, *new.values()], project_verdicts())
+    return len(new)
+
+
+def _ask(pairs: list[ShownPair], author: str) -> int:
+    judged = {verdict.pair for verdict in _stored()}
+    waiting = []
+    for pair in pairs:
+        key = Verdict(pair.left, pair.right, UNSURE).pair
+        certain = pair.status == "match" and pair.score == 1
+        if key not in judged and not certain and not pair.status.endswith("by verdict"):
+            judged.add(key)
+            waiting.append(pair)
+    order = doubt_order(
+        np.array([pair.score for pair in waiting]),
+        np.array([pair.status.startswith("possible") for pair in waiting], bool),
+        np.array([pair.threshold for pair in waiting]),
+    )
+    added = 0
+    for number, pair in enumerate((waiting[i] for i in order), 1):
+        say(f"\nPair {number:,} of {len(waiting):,}: score {pair.score:.3f}, {pair.status}")
+        say(_side_by_side(pair))
+        while (answer := _answer()) not in ("", "q", "quit", *SPELLINGS):
+            pass
+        if answer in ("q", "quit"):
+            break
+        if answer:
+            verdict = Verdict(pair.left, pair.right, SPELLINGS[answer], place="your answer")
+            try:
+                added += _store([verdict], author, overrule=False)
+            except DqError as error:
+                say(f"Not kept. {error.problem}")
+    return added
+
+
+def _answer() -> str:
+    print(PROMPT, end="", file=sys.stderr, flush=True)
+    return (sys.stdin.readline() or "q").strip().casefold()
+
+
+def _side_by_side(pair: ShownPair) -> str:
+    rows = [("id", pair.left.id, pair.right.id), *(row for row in pair.cells if any(row[1:]))]
+    rows = [(name, " ".join(a.split()), " ".join(b.split())) for name, a, b in rows]
+    name_width, left_width = (min(max(len(row[i]) for row in rows), 50) for i in (0, 1))
+    lines = [
+        f"{'*' if a != b and number else ' '} {name:<{name_width}}  {a:<{left_width}}  {b}"
+        for number, (name, a, b) in enumerate(rows)
+    ]
+    return "\n".join([*lines, f"  By field: {pair.parts}"])
+
+
+def _author() -> str:
+    with suppress(FileNotFoundError):
+        asked = subprocess.run(["git", "config", "user.name"], capture_output=True, text=True)
+        if asked.stdout.strip():
+            return asked.stdout.strip()
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise DqError("Verdicts need an author.", advice="Give one with --author.") from None

@@ -1,0 +1,177 @@
+"""Writing the review workbook: two rows a pair, differing cells marked, a column for verdicts."""
+
+import json
+import os
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from dqmill.inbox import rescue, seal
+from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
+from dqmill.match.records import Table, as_text
+from dqmill.match.result import Matches
+from dqmill.match.review.layout import (
+    DECISION_SHEET,
+    PAIR_COLUMNS,
+    PARTS_COLUMN,
+    RECORD_COLUMN,
+    THRESHOLD_ROW,
+    doubt_order,
+    listed_pairs,
+    sample_pairs,
+)
+from dqmill.match.stored import plain_name
+from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
+from dqmill.notes import say
+from dqmill.project import Project
+from dqmill.tables.workbook import open_workbook
+
+MOST_PAIRS = 20_000
+WIDEST_COLUMN = 40
+
+# The edges on a sheet, and the values of any columns that go before the usual ones.
+Sheet = tuple[np.ndarray, Mapping[str, np.ndarray]]
+
+
+def save_pairs(
+    matches: Matches,
+    path: str | os.PathLike[str],
+    sample_counts: int,
+    step: float,
+    include_exact_matches: bool,
+) -> None:
+    listed = listed_pairs(matches, include_exact_matches)
+    scores = matches.edges.scores[listed]
+    sample, ranges = sample_pairs(scores, sample_counts, matches.lower_bound, 1, step)
+    sheets: dict[str, Sheet] = {
+        "Sample pairs": (listed[sample], {"score_range": ranges}),
+        "All pairs": (listed, {}),
+    }
+    save_workbook(matches, path, sheets)
+
+
+def save_workbook(
+    matches: Matches, path: str | os.PathLike[str], sheets: Mapping[str, Sheet]
+) -> None:
+    if moved := rescue(Path(path), Project.find()):
+        say(moved)
+    decision = _decision(matches)
+    with open_workbook(path) as book:
+        for name, (chosen, leading) in sheets.items():
+            if len(chosen) > MOST_PAIRS:
+                decision[name] = f"holds the {MOST_PAIRS:,} most doubtful of {len(chosen):,} pairs"
+                say(f"The sheet {name} {decision[name]}.")
+                is_possible = np.isin(matches.outcomes[chosen], POSSIBLE)
+                order = doubt_order(matches.edges.scores[chosen], is_possible, matches.threshold)
+                kept = np.sort(order[:MOST_PAIRS])
+                chosen, leading = chosen[kept], {k: v[kept] for k, v in leading.items()}
+            _write_pairs(book, name, matches, chosen, leading)
+        sheet = book.add_worksheet(DECISION_SHEET)
+        sheet.set_column(0, 0, 30, book.add_format({"bold": True}))
+        sheet.set_column(1, 1, 90, book.add_format({"align": "left", "text_wrap": True}))
+        for row, (name, value) in enumerate({"name": "value", **decision}.items()):
+            sheet.write_row(row, 0, [name, value if isinstance(value, int | float) else str(value)])
+    seal(Path(path))
+
+
+def _decision(matches: Matches) -> dict[str, Any]:
+    decision: dict[str, Any] = {
+        THRESHOLD_ROW: matches.threshold,
+        "number_of_matched_pairs": matches.count(*ACCEPTED),
+        "number_of_possible_matches": matches.count(*POSSIBLE),
+        "lower_bound": matches.lower_bound,
+        **matches.settings,
+    }
+    if len(matches.rulings.same) or len(matches.rulings.different):
+        decision["scores_against_verdicts"] = matches.evaluate()
+    decision["how_to_review"] = (
+        "Write same, different or unsure in a pair's verdict cell, save, and run `dq review`."
+    )
+    return decision
+
+
+def _write_pairs(
+    book: Any, name: str, matches: Matches, chosen: np.ndarray, leading: Mapping[str, np.ndarray]
+) -> None:
+    records = matches.records
+    rows = matches.rows(chosen)
+    columns = _lined_up(matches)
+    own = [*leading, *PAIR_COLUMNS]
+    reserved = {*own, PARTS_COLUMN, RECORD_COLUMN}
+    titles = [" / ".join(dict.fromkeys(filter(None, pair))) for pair in columns]
+    titles = [f"{title} (data)" if plain_name(title) in reserved else title for title in titles]
+    header = [*own, *titles, PARTS_COLUMN, RECORD_COLUMN]
+    styles = {
+        (top, marked): book.add_format(
+            {"top": int(top), "top_color": "#999999"} | ({"bg_color": "#FFE699"} if marked else {})
+        )
+        for top, marked in product((True, False), repeat=2)
+    }
+    sheet = book.add_worksheet(name)
+    sheet.write_row(0, 0, header, book.add_format({"bold": True, "bg_color": "#DDDDDD"}))
+    widths = [len(title) + 2 for title in header]
+
+    sides = list(map(_shown_records, (records.left, records.right), rows, ("left", "right")))
+    parts = dict(matches.scored.explain(*rows).items()) if len(chosen) else {}
+    parts = {field: np.asarray(part).tolist() for field, part in parts.items()}
+    firsts = [values.tolist() for values in leading.values()]
+    for pair, edge in enumerate(chosen.tolist()):
+        outcome, score = Outcome(matches.outcomes[edge]), float(matches.edges.scores[edge])
+        status = outcome.status + (f": {outcome.reason}" if outcome != Outcome.MATCH else "")
+        about = [*(values[pair] for values in firsts), pair]
+        about += [round(score, 6) if np.isfinite(score) else "", status, "", ""]
+        cells = [[sides[s][pair][1].get(names[s], "") for names in columns] for s in (0, 1)]
+        differs = [all(names) and a != b for names, a, b in zip(columns, *cells, strict=True)]
+        marks = [False] * len(own) + differs + [False, False]
+        why = ", ".join(f"{k} {v[pair]:.2f}" for k, v in parts.items() if np.isfinite(v[pair]))
+        for side in (0, 1):
+            record_id, _, mention = sides[side][pair]
+            line = [*about, record_id, *cells[side], "" if side else why, mention]
+            for column, (value, marked) in enumerate(zip(line, marks, strict=True)):
+                sheet.write(1 + 2 * pair + side, column, value, styles[not side, marked])
+                widths[column] = max(widths[column], len(str(value)))
+
+    verdict, last_row = header.index("verdict"), max(2 * len(chosen), 1)
+    widths[verdict] = widths[verdict + 1] = 11
+    for column, width in enumerate(widths[:-1]):
+        sheet.set_column(column, column, min(width, WIDEST_COLUMN) + 1)
+    sheet.set_column(len(header) - 1, len(header) - 1, None, None, {"hidden": True})
+    choices = {"validate": "list", "source": [SAME, DIFFERENT, UNSURE], "show_error": False}
+    sheet.data_validation(1, verdict, last_row, verdict, choices)
+    sheet.autofilter(0, 0, last_row, len(header) - 1)
+    sheet.freeze_panes(1, 0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+
+
+def _lined_up(matches: Matches) -> list[tuple[str, str]]:
+    """The left and right name of each column of the sheet. One that a table lacks is empty."""
+    records = matches.records
+    left, right = (list(map(str, t.frame.columns)) for t in (records.left, records.right))
+    claimed = set(records.right_names.values())
+    pairs = [
+        (name, records.right_names.get(name, name if name in right and name not in claimed else ""))
+        for name in left
+    ]
+    paired = {name for _, name in pairs}
+    return pairs + [("", name) for name in right if name not in paired]
+
+
+def _shown_records(
+    table: Table, rows: np.ndarray, side: str
+) -> list[tuple[str, dict[str, str], str]]:
+    """Each record's id and cells, and its hidden description."""
+    shown = []
+    for label, cells in zip(table.frame.index.take(rows), table.texts(rows), strict=True):
+        values = {name: cells[name][:KEPT_CHARACTERS] for name in list(cells)[:KEPT_VALUES]}
+        mention = {
+            "pair": len(shown),
+            "side": side,
+            "id": as_text(label),
+            "source": table.source,
+            "values": values,
+        }
+        shown.append((as_text(label), cells, json.dumps(mention, ensure_ascii=False)))
+    return shown
