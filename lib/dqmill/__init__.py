@@ -6,14 +6,14 @@ if __name__ != "dqmill":
     )
 
 from dqmill.errors import DqError
-from dqmill.project import data, expose_helpers
+from dqmill.project import data, expand, expose_helpers
 
 # Spelled out because importing `typing` costs an idle `make` a fifth of its time.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.tables import read, write
 
-__all__ = ["DqError", "data", "read", "write"]
+__all__ = ["DqError", "data", "expand", "read", "write"]
 
 expose_helpers()
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 CONFIG_FILE = "dq_config.json"
 STATE_DIR = ".dq"
+BUILT_FOLDERS = ("clean", "match", "score", "fuse")
 
 
 class Project:
@@ -61,8 +62,14 @@ def data(name: str) -> Path:
     Give it a literal: the build reads scripts without running them, and learns from these calls
     what each one reads and writes.
     """
+    from contextlib import suppress
+
     path = Project.find().data_dir / name
     sys.audit("dqmill.data", os.fspath(path))
+    if name.partition("/")[0] in BUILT_FOLDERS and "*" not in name:
+        # A script that runs alone writes with plain pandas, which makes no folders.
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
     return path
 
 

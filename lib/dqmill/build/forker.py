@@ -1,0 +1,103 @@
+"""One process per build that imports pandas once, and forks a copy of itself for each script.
+
+It holds no project module, no DuckDB and no thread of its own, so each copy starts clean.
+"""
+
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+from dqmill.build.runner import run
+
+# For each package that a stale script may import: the modules that using it would load.
+PRELOADS = {
+    "numpy": ["numpy"],
+    "pandas": [
+        "pandas",
+        "pandas.io.formats.csvs",
+        "pandas.core.reshape.merge",
+        "pyarrow.pandas_compat",
+    ],
+    "dqmill.tables": ["pandas", "pyarrow.pandas_compat", "dqmill.tables"],
+    "dqmill.clean": ["pandas", "dqmill.clean"],
+}
+
+
+def _serve(build: socket.socket) -> str | None:
+    """Fork on request. Returns a job file in each copy, and None here once the build is over."""
+    woken, wake = socket.socketpair()
+    wake.setblocking(False)
+    signal.set_wakeup_fd(wake.fileno(), warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGINT):
+        signal.signal(number, lambda *_: None)
+    status_pipes: dict[int, int] = {}
+    while True:
+        if woken in select.select([build, woken], [], [])[0]:
+            woken.recv(4096)
+            _report_ended(status_pipes)
+            continue
+        job_file, descriptors, *_ = socket.recv_fds(build, 8192, 4)
+        if not job_file:
+            for pid in status_pipes:
+                os.kill(pid, signal.SIGKILL)
+            return None
+        *streams, status_pipe = descriptors
+        if pid := os.fork():
+            status_pipes[pid] = status_pipe
+            _tell(status_pipe, pid)
+            for descriptor in streams:
+                os.close(descriptor)
+            continue
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for standard, descriptor in enumerate(streams):
+            os.dup2(descriptor, standard)
+        for descriptor in (*descriptors, *status_pipes.values()):
+            os.close(descriptor)
+        for connection in (build, woken, wake):
+            connection.close()
+        return os.fsdecode(job_file)
+
+
+def _report_ended(status_pipes: dict[int, int]) -> None:
+    for pid in list(status_pipes):
+        ended, status = os.waitpid(pid, os.WNOHANG)
+        if ended:
+            _tell(status_pipes[pid], os.waitstatus_to_exitcode(status))
+            os.close(status_pipes.pop(pid))
+
+
+def _tell(pipe: int, number: int) -> None:
+    with suppress(BrokenPipeError):
+        os.write(pipe, number.to_bytes(4, signed=True))
+
+
+def _preload(packages: list[str]) -> frozenset[str]:
+    for package in packages:
+        for module in PRELOADS[package]:
+            # A script that needs the module will meet the same fault, and show it.
+            with suppress(Exception):
+                import_module(module)
+    # Collecting the preloaded objects would make every copy rewrite their memory.
+    gc.freeze()
+    loaded = {name for name, module in sys.modules.items() if getattr(module, "__spec__", None)}
+    return frozenset(
+        n for n in loaded - sys.stdlib_module_names if "." not in n and n != "__main__"
+    )
+
+
+if __name__ == "__main__":
+    preloaded = _preload(sys.argv[2:])
+    if job := _serve(socket.socket(fileno=int(sys.argv[1]))):
+        if "numpy.random" in sys.modules:
+            sys.modules["numpy.random"].seed()
+        sys.stdout.reconfigure(line_buffering=os.isatty(1))  # type: ignore[union-attr]
+        run(job, preloaded)
+    else:
+        os._exit(0)

@@ -1,0 +1,108 @@
+"""Starts scripts: forked from one preloaded process on Linux, as plain subprocesses elsewhere."""
+
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from dqmill.build.graph import Step
+
+# Set to 0 to run each script as a plain subprocess, which is the reference behaviour.
+FORK_VARIABLE = "DQ_FORK"
+_PRELOADABLE = {
+    "numpy": ("numpy",),
+    "pandas": ("pandas",),
+    "dqmill.tables": ("dqmill.read", "dqmill.write", "dqmill.tables"),
+    "dqmill.clean": ("dqmill.clean",),
+}
+
+
+class Forked:
+    """A script forked by the preloaded process, with the methods of `Popen` that the build uses."""
+
+    def __init__(self, status_pipe: int) -> None:
+        self._pipe = status_pipe
+        self._pid = self._receive()
+        self._status: int | None = None
+
+    def wait(self, timeout: float) -> int:
+        if self._status is None:
+            if not select.select([self._pipe], [], [], timeout)[0]:
+                raise subprocess.TimeoutExpired("script", timeout)
+            status = self._receive()
+            if status is None:
+                self.send_signal(signal.SIGKILL)
+            self._status = -signal.SIGKILL if status is None else status
+            os.close(self._pipe)
+        return self._status
+
+    def send_signal(self, number: int) -> None:
+        if self._pid and self._status is None:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, number)
+
+    def _receive(self) -> int | None:
+        received = os.read(self._pipe, 4)
+        return int.from_bytes(received, signed=True) if received else None
+
+
+class Launcher:
+    """Every process that it starts holds the build's lock, so none outlives it unnoticed."""
+
+    def __init__(self, root: str, lock: int) -> None:
+        self._root, self._lock = root, lock
+        self._forker: socket.socket | None = None
+        self._preloads: list[str] = []
+
+    def expect(self, steps: Iterable[Step]) -> None:
+        """Choose what to preload. A process preloaded earlier may hold outdated packages."""
+        self.close()
+        wanted = {package for step in steps for package in preloads_for(step)}
+        self._preloads = [package for package in _PRELOADABLE if package in wanted]
+
+    def start(
+        self, job_file: str, streams: list[int], environment: Mapping[str, str]
+    ) -> Forked | subprocess.Popen[bytes]:
+        if sys.platform != "linux" or environment.get(FORK_VARIABLE) == "0":
+            return self.python(["dqmill.build.runner", job_file], streams, environment)
+        if self._forker is None:
+            self._forker, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            with theirs, open(os.devnull, "r+b") as nowhere:
+                command = ["dqmill.build.forker", str(theirs.fileno()), *self._preloads]
+                self.python(command, [nowhere.fileno()] * 3, environment, theirs.fileno())
+        status, report_status = os.pipe()
+        try:
+            socket.send_fds(self._forker, [os.fsencode(job_file)], [*streams, report_status])
+        finally:
+            os.close(report_status)
+        return Forked(status)
+
+    def python(
+        self, module: list[str], streams: list[int], environment: Mapping[str, str], *shared: int
+    ) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", *module],
+            cwd=self._root,
+            env=environment,
+            stdin=streams[0],
+            stdout=streams[1],
+            stderr=streams[2],
+            pass_fds=(self._lock, *shared),
+        )
+
+    def close(self) -> None:
+        if self._forker:
+            self._forker.close()
+            self._forker = None
+
+
+def preloads_for(step: Step) -> list[str]:
+    return [
+        package
+        for package, names in _PRELOADABLE.items()
+        if any(imported.startswith(names) for imported in step.script.packages)
+    ]

@@ -1,0 +1,149 @@
+"""A project as it stands: its graph, what stops it from building, and what is stale."""
+
+import json
+import os
+import subprocess
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from dqmill.build.disk import Disk, md5_of
+from dqmill.build.graph import Graph, Step
+from dqmill.build.layout import FETCHED, LEDGER, find_scripts, folders_above, is_kept, top_folder
+from dqmill.build.packages import PYTHON, Packages
+from dqmill.build.scripts import Analyst, Use
+from dqmill.build.stamps import Stamp, Stamps
+from dqmill.errors import DqError
+from dqmill.globs import is_glob
+from dqmill.project import Project
+
+GET_IT_BACK = "Run `dvc pull`, or `dvc checkout` if it was here before."
+
+
+class Plan:
+    def __init__(self, project: Project, disk: Disk | None = None) -> None:
+        self.disk = disk or Disk(project.state_dir)
+        self.disk.look_afresh()
+        self.disk.signature(str(project.config_file))
+        self.project = Project(project.config_file)
+        self.root = str(project.root)
+        self.packages = Packages(self.disk)
+        self.analyst = Analyst(self.root, self.disk, self.packages.version("dqmill"))
+        scripts = map(self.analyst.script, find_scripts(self.project, self.disk))
+        self.graph = Graph(scripts, os.path.normpath(self.project.data_dir), self.disk)
+        self.stamps = Stamps(project.state_dir, self.disk)
+
+    def problems(self, refreshing: bool = False) -> list[DqError]:
+        """Every reason for `make` to refuse."""
+        found = list(self.graph.problems)
+        # What a script that cannot be read would write is unknown, so nothing is called missing.
+        readable = all(step.script.code for step in self.graph.steps.values())
+        for step in self.graph.steps.values():
+            if readable:
+                found += self._missing_inputs(step)
+            found += self._missing_kept_files(step, refreshing)
+        return list({str(problem): problem for problem in found}.values())
+
+    def stale(self, forced: Collection[str] = ()) -> dict[str, list[str]]:
+        """The scripts that may have to run, in running order, each with its reasons."""
+        found: dict[str, list[str]] = {}
+        for path, step in self.graph.steps.items():
+            waits = [
+                f"waits for {need}, and reruns only if {use.name} changes"
+                for need, use in step.needs.items()
+                if need in found
+            ]
+            if (reasons := self.reasons(step, ignoring=found) + waits) or path in forced:
+                found[path] = reasons
+        return found
+
+    def reasons(self, step: Step, ignoring: Collection[str] = ()) -> list[str]:
+        """Why a script is stale, leaving aside the files that the scripts `ignoring` write."""
+        last = self.stamps.get(step.path)
+        if last is None:
+            return ["it has not been built"]
+        now = self.state(step, last)
+        for name in {**last.inputs, **now.inputs} if ignoring else ():
+            writer = self.graph.writer_of(name)
+            if writer and writer.path in ignoring:
+                now.inputs[name] = last.inputs.get(name)
+        return list(now.changes_since(last))
+
+    def state(self, step: Step, seen: Stamp) -> Stamp:
+        """A script's code and files as they are now, with whatever else `seen` names."""
+        return Stamp(
+            script=step.path,
+            code=step.script.code,
+            inputs={n: self.disk.md5(self.graph.path(n)) for n in self.graph.input_files(step)},
+            outputs={name: self.disk.md5(self.graph.path(name)) for name in step.outputs},
+            observed={path: self.observe(path) for path in seen.observed},
+            settings={k: json.dumps(self.project.config.get(k)) for k in seen.settings},
+            packages={name: self.packages.version(name) for name in (PYTHON, *seen.packages)},
+        )
+
+    def observe(self, path: str) -> str | None:
+        """The sum of a file or folder; with a final slash, of just the names in the folder."""
+        full = os.path.join(self.root, path)
+        return md5_of(self.disk.listing(full)) if path.endswith("/") else self.disk.md5(full)
+
+    def shown(self, name: str) -> str:
+        """A data file's path from the project's root, as `make` names it."""
+        return f"{self._data_from_root}/{name}".removeprefix("./")
+
+    @cached_property
+    def _data_from_root(self) -> str:
+        return os.path.relpath(self.graph.data_dir, self.root)
+
+    @cached_property
+    def left_behind(self) -> set[str]:
+        """Outputs of earlier builds that no script writes any more."""
+        built = {name for stamp in self.stamps for name in stamp.outputs}
+        return {name for name in built if not is_kept(name) and not self.graph.writer_of(name)}
+
+    def _missing_inputs(self, step: Step) -> Iterator[DqError]:
+        for name, use in step.inputs.items():
+            if name in step.optional or self.graph.writers_for(name):
+                continue
+            files = self.graph.names_on_disk(name)
+            if all(self.graph.is_stray(file) or file in self.left_behind for file in files):
+                yield self._missing(use)
+
+    def _missing(self, use: Use) -> DqError:
+        shown = self.shown(use.name)
+        if self._is_tracked(use.name):
+            advice = f"{GET_IT_BACK} If it is new, put it there or correct its name."
+        elif self.graph.is_stray(use.name) or use.name in self.left_behind:
+            problem = f"Missing input: no script writes {shown}."
+            return use.error(problem, "Correct its name, or add the script that writes it.")
+        else:
+            advice = "Put it there, or correct its name."
+        problem = f"no file matches {shown}" if is_glob(use.name) else f"{shown} does not exist"
+        return use.error(f"Missing input: {problem}.", advice)
+
+    def _missing_kept_files(self, step: Step, refreshing: bool) -> Iterator[DqError]:
+        for name, use in step.outputs.items():
+            folder, shown = top_folder(name), self.shown(name)
+            if folder == LEDGER and self._is_absent(name) and self._is_committed(shown):
+                yield use.error(
+                    f"The ledger {shown} is missing, and new ids would not match it.",
+                    f"Restore it with `git checkout HEAD -- {shown}`.",
+                )
+            elif folder == FETCHED and not refreshing and self._awaits_pull(FETCHED):
+                yield use.error(
+                    f"{self.shown(FETCHED)} is tracked by DVC, but is missing.",
+                    f"{GET_IT_BACK} To fetch it all again instead, run `make refresh`.",
+                )
+
+    def _is_absent(self, name: str) -> bool:
+        return not self.disk.exists(self.graph.path(name))
+
+    def _awaits_pull(self, name: str) -> bool:
+        return self._is_absent(name) and self._is_tracked(name)
+
+    def _is_tracked(self, name: str) -> bool:
+        return any(
+            self.disk.exists(self.graph.path(f"{n}.dvc")) for n in (name, *folders_above(name))
+        )
+
+    def _is_committed(self, path: str) -> bool:
+        asked = ["git", "cat-file", "-e", f"HEAD:./{path}"]
+        return subprocess.run(asked, cwd=self.root, capture_output=True).returncode == 0

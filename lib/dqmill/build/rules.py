@@ -1,0 +1,60 @@
+"""The Make rules of a plan. Each script is a target named by the md5 of what it is made from.
+
+A recipe holds only that name, so no file name ever reaches a shell.
+"""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Collection
+
+from dqmill.build.disk import md5_of
+from dqmill.build.graph import Step
+from dqmill.build.plan import Plan
+from dqmill.project import STATE_DIR
+
+RULES = f"{STATE_DIR}/rules.mk"
+IDLE_TEXT = f"{STATE_DIR}/idle.txt"
+
+_HEADER = "# Written by scripts/write_deps.py from the scripts' data() calls. Do not edit."
+# Make has no way to spell these in a target. Such a file is built, but cannot be asked for.
+_UNSPELLABLE = re.compile(r"[\x00-\x1f\\;=|*?\[]|[)&]$|^~")
+
+
+def step_keys(plan: Plan) -> dict[str, str]:
+    """Each script's key. That of a script to be run covers its inputs as last built."""
+    keys = {}
+    for path, step in plan.graph.steps.items():
+        stamp = plan.stamps.get(path)
+        keys[path] = md5_of((path, step.script.code, stamp and stamp.inputs, [*step.outputs]))
+    return keys
+
+
+def building_rules(plan: Plan, keys: dict[str, str], stale: Collection[str]) -> str:
+    client = os.path.join(os.path.dirname(__file__), "client.py")
+    ask = shlex.join([sys.executable, "-ISB", client]).replace("$", "$$").replace("#", r"\#")
+    targets = " ".join(f"step-{keys[path]}" for path in stale)
+    lines = [_HEADER, f"DQ_ASK := {ask}", f".PHONY: {targets}"]
+    lines += [f"all: {targets} ; @$(DQ_ASK) finish"]
+    for path, step in plan.graph.steps.items():
+        target = f"step-{keys[path]}"
+        lines.append(f"\n# {json.dumps(path)}")
+        if path in stale:
+            needs = " ".join(f"step-{keys[need]}" for need in step.needs if need in stale)
+            lines.append(f"{target}: {needs} ; @$(DQ_ASK) run {keys[path]}")
+            recipe = f"{target} ; @$(DQ_ASK) settle {keys[path]}"
+            lines += [f"{output}: {recipe}" for output in _spelled_outputs(plan, step)]
+    return "\n".join(lines) + "\n"
+
+
+def idle_rules(status: int) -> str:
+    """Every output is there and current, so only the ending is left to repeat."""
+    ending = f"; exit {status}" if status else ""
+    return f"{_HEADER}\nall: ; @cat {IDLE_TEXT}{ending}\n"
+
+
+def _spelled_outputs(plan: Plan, step: Step) -> list[str]:
+    paths = [path for path in map(plan.shown, step.outputs) if not _UNSPELLABLE.search(path)]
+    return [re.sub(r"[ #:%]", r"\\\g<0>", path).replace("$", "$$") for path in paths]

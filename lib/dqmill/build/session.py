@@ -1,0 +1,128 @@
+"""What happens while Make parses: take the lock, recover, plan, write rules, leave a server."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+from dqmill.build import idle, sweep
+from dqmill.build.attempt import JOURNALS
+from dqmill.build.builder import Builder
+from dqmill.build.client import LOCK_FILE
+from dqmill.build.journal import Journal
+from dqmill.build.launcher import Launcher
+from dqmill.build.plan import Plan
+from dqmill.build.rules import RULES, building_rules, step_keys
+from dqmill.build.server import Server, explained
+from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, short_path
+from dqmill.files import write_whole
+from dqmill.notes import say
+from dqmill.project import CONFIG_FILE, Project
+
+RAW_MAKER = "scripts/make_raw.py"
+
+
+def main(options: dict[str, str]) -> int:
+    """Print the name of the rules that Make should include, or say why there are none."""
+    try:
+        project = Project(CONFIG_FILE)
+        lock = _lock(project)
+        _recover(project)
+        if "clean" in options:
+            for message in sweep.clean(Plan(project)):
+                say(message)
+        else:
+            print(_start(project, lock, options), flush=True)
+        return 0
+    except DqError as error:
+        say(str(error))
+    except OSError as error:
+        say(str(explained(error)))
+    except KeyboardInterrupt:
+        pass
+    return EXIT_COULD_NOT_RUN
+
+
+def _lock(project: Project) -> int:
+    project.state_dir.mkdir(exist_ok=True)
+    lock = os.open(LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        if os.environ.get("DQ_BUILDING") == str(project.root):
+            raise DqError(
+                "A recipe or script runs make in this project, and would wait for itself.",
+                advice="Name the file as a prerequisite of your rule instead.",
+            ) from None
+        _wait_for(lock)
+    return lock
+
+
+def _wait_for(lock: int) -> None:
+    # The last build's server may still be leaving, which is not worth a line.
+    notice = threading.Timer(1, say, ["Waiting for another make in this project to end."])
+    notice.start()
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    finally:
+        notice.cancel()
+        notice.join()
+
+
+def _recover(project: Project) -> None:
+    for journal in Journal.unfinished(project.state_dir / JOURNALS, project.root):
+        say("An earlier build was cut off. Restoring the files that it was writing.")
+        for kept in journal.roll_back(displaced=project.state_dir / sweep.DISPLACED):
+            say(f"The version found in its place is kept as {short_path(kept)}.")
+
+
+def _start(project: Project, lock: int, options: dict[str, str]) -> str:
+    refreshing, forcing = "refresh" in options, "always-make" in options
+    if not refreshing and not forcing and idle.nothing_changed():
+        return idle.IDLE_RULES
+    if os.path.exists(RAW_MAKER) and not (project.data_dir / "raw").exists():
+        _make_raw(lock)
+    plan = Plan(project)
+    if problems := plan.problems(refreshing):
+        raise DqError("\n\n".join(map(str, problems)))
+    forced = {p for p, step in plan.graph.steps.items() if forcing or (refreshing and step.fetches)}
+    stale = list(plan.stale(forced))
+    keys = step_keys(plan)
+    write_whole(RULES, building_rules(plan, keys, dict.fromkeys(stale)))
+    if "make-pid" in options:
+        scratch = _new_scratch(lock)
+        builder = Builder(plan, stale, forced, refreshing, Launcher(plan.root, lock), scratch)
+        _detach(Server(builder, keys, scratch), int(options["make-pid"]), scratch)
+    return RULES
+
+
+def _make_raw(lock: int) -> None:
+    maker = subprocess.run([sys.executable, RAW_MAKER], stdout=sys.stderr, pass_fds=[lock])
+    if maker.returncode:
+        raise DqError("The raw files could not be made.", file=RAW_MAKER)
+
+
+def _new_scratch(lock: int) -> Path:
+    """A private folder for the socket. The lock file names it, for recipes to find."""
+    scratch = Path(tempfile.mkdtemp(prefix="dqmill-"))
+    os.ftruncate(lock, 0)
+    os.pwrite(lock, os.fsencode(scratch), 0)
+    return scratch
+
+
+def _detach(server: Server, make_pid: int, scratch: Path) -> None:
+    """Leave the server running, with none of the streams that Make waits on."""
+    if os.fork():
+        return
+    try:
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nowhere, stream)
+        server.serve_while_alive(make_pid)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)

@@ -1,0 +1,68 @@
+"""Removes built files: those that no script writes any more, or all of them for `make clean`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dqmill.build.journal import move, remove
+from dqmill.build.layout import is_kept
+from dqmill.build.plan import Plan
+from dqmill.inbox import rescue
+from dqmill.project import BUILT_FOLDERS
+
+DISPLACED = "displaced"
+_KEPT_IN_STATE_DIR = ("results.sqlite", "lock", DISPLACED)
+
+
+def rescue_if_edited(plan: Plan, name: str) -> Iterator[str]:
+    """Move a workbook that someone has edited out of the build's way."""
+    path = Path(plan.graph.path(name))
+    is_workbook = path.suffix.lower() == ".xlsx" and not is_kept(name)
+    if is_workbook and not _is_as_built(plan, name) and (message := rescue(path, plan.project)):
+        yield message
+
+
+def sweep_left_behind(plan: Plan) -> Iterator[str]:
+    """Clear away what could be mistaken for current, and say so."""
+    graph = plan.graph
+    reachable = {
+        name for step in graph.steps.values() for name in step.inputs
+    } - graph.writers.keys()
+    strays = {
+        file for name in reachable for file in graph.names_on_disk(name) if graph.is_stray(file)
+    }
+    for name in sorted(plan.left_behind | strays):
+        yield from rescue_if_edited(plan, name)
+        path = Path(graph.path(name))
+        if _is_as_built(plan, name):
+            remove(path)
+            yield f"Removed {plan.shown(name)}: no script writes it any more."
+        elif path.exists():
+            kept = plan.project.state_dir / DISPLACED / name
+            remove(kept)
+            move(path, kept)
+            yield f"Moved {plan.shown(name)} to {kept.relative_to(plan.root)}: no script writes it."
+    for stamp in plan.stamps:
+        if stamp.script not in graph.steps:
+            plan.stamps.drop(stamp.script)
+            remove(plan.project.state_dir / "notes" / stamp.script)
+
+
+def clean(plan: Plan) -> Iterator[str]:
+    built = {name for stamp in plan.stamps for name in stamp.outputs if not is_kept(name)}
+    in_folders = {name for folder in BUILT_FOLDERS for name in plan.graph.names_on_disk(folder)}
+    for name in sorted(built | in_folders):
+        yield from rescue_if_edited(plan, name)
+    for name in (*built, *BUILT_FOLDERS):
+        remove(Path(plan.graph.path(name)))
+    for path in plan.project.state_dir.iterdir():
+        if not path.name.startswith(_KEPT_IN_STATE_DIR):
+            remove(path)
+    yield "Removed the built files. Raw, fetched, hand and ledger files and check results stay."
+
+
+def _is_as_built(plan: Plan, name: str) -> bool:
+    md5 = plan.disk.md5(plan.graph.path(name))
+    writer = plan.graph.writers.get(name)
+    own = writer and plan.stamps.get(writer.path)
+    stamps = [own] if own and name in own.outputs else plan.stamps
+    return md5 is not None and any(stamp.outputs.get(name) == md5 for stamp in stamps)

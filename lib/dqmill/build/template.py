@@ -1,0 +1,84 @@
+"""Writes a new project from the files that the dqmill repository itself runs."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from dqmill.build.layout import STAGES
+from dqmill.errors import DqError
+from dqmill.files import write_whole
+from dqmill.project import Project
+
+EVERY_PROJECT = [
+    "Makefile",
+    ".gitignore",
+    ".dvcignore",
+    ".dvc/.gitignore",
+    ".dvc/config",
+    "data/.gitignore",
+    "scripts/dvc_add.sh",
+    "scripts/write_deps.py",
+]
+EXAMPLE = [
+    *STAGES,
+    "checks",
+    "notebooks",
+    "dq_config.json",
+    "data/datavalid.yml",
+    "data/hand",
+    "data/ledger",
+    "lib/columns.py",
+    "lib/officers.py",
+    "scripts/make_raw.py",
+    "scripts/fiction",
+]
+PYTHON_NOTE = ".dq-python"
+
+
+def write_project(project: Project, example: bool) -> tuple[list[Path], list[Path]]:
+    """The files written, and those left as they were because they exist and differ."""
+    if example and project.data_dir != project.root / "data":
+        raise DqError(
+            "The example keeps its files in data/, but this config names another folder.",
+            file=project.config_file,
+            advice="Write the example into an empty folder, with --folder_path.",
+        )
+    source = _template_folder()
+    written, kept = [], []
+    for file in _files(source, [*EVERY_PROJECT, *EXAMPLE] if example else EVERY_PROJECT):
+        name = file.relative_to(source)
+        in_data = name.parts[0] == "data"
+        target = project.data_dir.joinpath(*name.parts[1:]) if in_data else project.root / name
+        if not target.exists():
+            write_whole(target, file.read_bytes())
+            shutil.copymode(file, target)
+            written.append(target)
+        elif target.read_bytes() != file.read_bytes():
+            kept.append(target)
+    if not example:
+        for folder in (*STAGES, "checks", "lib", "notebooks"):
+            (project.root / folder).mkdir(exist_ok=True)
+        for folder in ("raw", "hand"):
+            (project.data_dir / folder).mkdir(parents=True, exist_ok=True)
+    note = project.root / PYTHON_NOTE
+    if not note.exists() or not Path(note.read_text().rstrip("\n")).exists():
+        write_whole(note, f"{sys.executable}\n")
+    return written, kept
+
+
+def _template_folder() -> Path:
+    """A wheel holds a copy of these files. A checkout is the original."""
+    package = Path(__file__).parent.parent
+    return package / "template" if (package / "template").is_dir() else package.parent.parent
+
+
+def _files(source: Path, names: list[str]) -> list[Path]:
+    found = [
+        file for name in names for file in (source / name, *sorted((source / name).rglob("*")))
+    ]
+    litter = {"__pycache__", ".ipynb_checkpoints", "inbox"}
+    return [
+        file
+        for file in found
+        if file.is_file() and litter.isdisjoint(file.relative_to(source).parts)
+    ]

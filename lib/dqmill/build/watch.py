@@ -1,0 +1,209 @@
+"""Watches a running script: refuses data files that it did not declare, and notes all else it uses.
+
+An audit hook sees what Python opens. Arrow and DuckDB open files unseen, so `data()` reports too.
+"""
+
+import os
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+from dqmill.build.idle import Signature, signature
+from dqmill.build.layout import folders_above
+from dqmill.errors import DqError
+from dqmill.files import PARTIAL_SUFFIX
+from dqmill.globs import matches
+from dqmill.project import CONFIG_FILE
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+_SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr", "/System", "/Library")
+
+
+@dataclass
+class Job:
+    """What the build tells the process that runs one script."""
+
+    script: str
+    root: str
+    data_dir: str
+    sources: list[str]
+    inputs: list[str]
+    outputs: list[str]
+    mentioned: list[str]
+    environment: dict[str, str]
+    report_file: str
+
+
+@dataclass
+class Report:
+    """What that process tells the build."""
+
+    observed: dict[str, Signature] = field(default_factory=dict)
+    settings: list[str] = field(default_factory=list)
+    imported: list[str] = field(default_factory=list)
+    preloaded: list[str] = field(default_factory=list)
+    refusal: str = ""
+
+
+class Refused(BaseException):
+    """Not an `Exception`, so that a script's own error handling does not hide it."""
+
+
+class Watch:
+    def __init__(self, job: Job) -> None:
+        self.report = Report()
+        self._job = job
+        self._inputs, self._outputs = set(job.inputs), set(job.outputs)
+        self._sources = {os.path.join(job.root, source) for source in job.sources}
+        self._data_dirs = {f"{job.data_dir}/", f"{os.path.realpath(job.data_dir)}/"}
+        libraries = [
+            sys.prefix,
+            sys.base_prefix,
+            *sys.path,
+            os.path.dirname(os.path.dirname(__file__)),
+        ]
+        self._not_the_projects = tuple(
+            f"{folder}/"
+            for folder in (*libraries, *_SYSTEM_FOLDERS)
+            if folder
+            and not f"{job.root}/".startswith(f"{folder}/")
+            and folder != f"{job.root}/lib"
+        )
+        self._consulted: set[str] = set()
+        self._written: set[str] = set()
+        self._handlers = {
+            "open": self._opened,
+            "sqlite3.connect": lambda path: self._used(path, writing=False),
+            "os.rename": self._renamed,
+            "os.remove": self._removed,
+            "os.listdir": self._listed,
+            "os.scandir": self._listed,
+            "dqmill.data": self._named,
+            "dqmill.consult": self._consult,
+            "dqmill.setting": self._setting,
+        }
+
+    def hook(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if handler := self._handlers.get(event):
+            handler(*arguments)  # type: ignore[operator]
+
+    def stop(self) -> Report:
+        self._handlers = {}
+        for path in self._written:
+            self.report.observed.pop(self._shown(path), None)
+        return self.report
+
+    def _opened(self, path: object, mode: object, flags: int) -> None:
+        self._used(path, writing=bool(flags & _WRITING))
+
+    def _renamed(self, source: object, target: object, *folders: int) -> None:
+        if max(folders) < 0:
+            self._used(source, writing=True)
+            self._used(target, writing=True)
+
+    def _removed(self, path: object, folder: int) -> None:
+        if folder < 0:
+            self._used(path, writing=True)
+
+    def _used(self, given: object, writing: bool) -> None:
+        if not isinstance(given, str | bytes | os.PathLike):
+            return
+        path = os.path.abspath(os.fsdecode(given))
+        name = self._data_name(path)
+        if name is None or path in self._sources:
+            if writing:
+                self._written.add(path)
+            elif self._is_worth_noting(path) and not os.path.isdir(path):
+                self._observe(path)
+        elif _within(name, self._outputs) or name.endswith(PARTIAL_SUFFIX) or os.path.isdir(path):
+            return
+        elif writing and not _within(name, {"hand/inbox"}):
+            self._refuse(
+                f"The script writes {name}, which the build does not know as its output.",
+                f'Give data("{name}") to a call that writes: write(), to_csv(), open(..., "w").',
+            )
+        elif not writing and name not in self._inputs and not self._is_input(name):
+            self._refuse_undeclared(name)
+        elif not writing and name not in self._inputs:
+            self._observe(path)
+
+    def _named(self, path: str) -> None:
+        name = self._data_name(os.path.abspath(path))
+        if name and name not in self._job.mentioned and not self._is_input(name):
+            self._refuse_undeclared(name)
+
+    def _listed(self, given: object) -> None:
+        if not isinstance(given, str | os.PathLike):
+            return
+        path = os.path.abspath(given)
+        importing = sys._getframe(2).f_code.co_filename.startswith("<frozen importlib")
+        if not importing and path not in sys.path and self._is_worth_noting(f"{path}/"):
+            name = self._data_name(f"{path}/")
+            known = (*self._inputs, *self._outputs)
+            if name is None or not any(
+                _within(name[:-1], {k}) or k.startswith(name) for k in known
+            ):
+                self._observe(f"{path}/")
+
+    def _consult(self, path: str) -> None:
+        name = self._data_name(path)
+        if name is not None:
+            self._consulted.add(name)
+        if name is None or not _within(name, self._outputs):
+            self._observe(path)
+
+    def _setting(self, key: str) -> None:
+        if key not in self.report.settings:
+            self.report.settings.append(key)
+
+    def _is_input(self, name: str) -> bool:
+        declared = self._inputs | self._consulted
+        return _within(name, declared) or any(matches(glob, name) for glob in self._inputs)
+
+    def _is_worth_noting(self, path: str) -> bool:
+        """Libraries count by version, and hidden folders hold caches and secrets."""
+        return not (
+            path in self._sources
+            or path.startswith(self._not_the_projects)
+            or "/." in path.removeprefix(self._job.root)
+            or path.endswith(".pyc")
+            or (path.endswith(CONFIG_FILE) and self._is_reading_config())
+        )
+
+    def _is_reading_config(self) -> bool:
+        """The library's own reads of the config count key by key."""
+        frame = sys._getframe()
+        while frame.f_back and frame.f_globals.get("__name__") != "dqmill.project":
+            frame = frame.f_back
+        return frame.f_code.co_name == "_load_config"
+
+    def _observe(self, path: str) -> None:
+        self.report.observed.setdefault(self._shown(path), signature(path))
+
+    def _shown(self, path: str) -> str:
+        return path.removeprefix(f"{self._job.root}/")
+
+    def _data_name(self, path: str) -> str | None:
+        return next((path[len(d) :] for d in self._data_dirs if path.startswith(d)), None)
+
+    def _refuse_undeclared(self, name: str) -> None:
+        self._refuse(
+            f"The script uses {name} without declaring it, so the build would miss its changes.",
+            f'Name it with a literal, data("{name}"), or with a glob that matches it.',
+        )
+
+    def _refuse(self, problem: str, advice: str) -> None:
+        frame = sys._getframe()
+        while frame.f_back and frame.f_code.co_filename not in self._sources:
+            frame = frame.f_back
+        found = frame.f_code.co_filename in self._sources
+        file, line = (
+            (frame.f_code.co_filename, frame.f_lineno) if found else (self._job.script, None)
+        )
+        error = DqError(problem, file=self._shown(file), line=line, advice=advice)
+        self.report.refusal = self.report.refusal or str(error)
+        raise Refused
+
+
+def _within(name: str, declared: set[str]) -> bool:
+    return name in declared or not declared.isdisjoint(folders_above(name))

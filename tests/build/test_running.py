@@ -1,0 +1,96 @@
+import pytest
+
+from projects import copying, script
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ('open("data/raw/b").read()', "clean/a.py, line 5: The script uses raw/b without declaring it"),
+        ('list(map(data, ["raw/b"]))', "clean/a.py, line 5: The script uses raw/b without declaring it"),
+        ('open("data/clean/b", "w")', "clean/a.py, line 5: The script writes clean/b"),
+        ('open("data/raw/a", "w")', "clean/a.py, line 5: The script writes raw/a"),
+        ('import os; os.remove("data/raw/a")', "clean/a.py, line 5: The script writes raw/a"),
+        ('try: open("data/raw/b")\nexcept: pass', "clean/a.py, line 5: The script uses raw/b"),
+        ('if False: data("clean/b").write_text("")', "line 5: The script ended without writing data/clean/b"),
+        ("import os; os._exit(0)", "ended abruptly"),
+        ("import os; os.kill(os.getpid(), 9)", "clean/a.py: The script was ended by"),
+    ],
+)  # fmt: skip
+def test_a_script_is_held_to_what_it_declares(project, code, message):
+    first = 'data("clean/a").write_text(data("raw/a").read_text())'
+    project.write({"data/raw/a": "a", "data/raw/b": "b", "clean/a.py": script(first, code)})
+    assert message in project.refusal()
+    assert project.built_files() == {}
+    assert project.read("data/raw/a") == "a"
+
+
+def test_a_failure_shows_the_scripts_own_traceback(either_mode):
+    either_mode.write(
+        {
+            "lib/h.py": "def f():\n    return 1 / 0",
+            "clean/a.py": script("f()", imports="from lib.h import f"),
+        }
+    )
+    lines = either_mode.refusal().splitlines()
+    frames = [line.split("/")[-2:] for line in lines if line.startswith("  File")]
+    assert frames == [["clean", 'a.py", line 4, in <module>'], ["lib", 'h.py", line 2, in f']]
+    assert "ZeroDivisionError: division by zero" in lines
+
+
+def test_a_script_runs_as_it_would_alone(either_mode):
+    body = """
+        import atexit, os, pickle, sys
+        import numpy
+        unclosed = open(data("clean/NAME"), "w")
+        atexit.register(unclosed.write, "bye")
+        facts = [hash("a"), sys.argv[1:], os.environ["SETTING"], pickle.loads(pickle.dumps(f))()]
+        unclosed.write(f"{numpy.random.random()} {facts} ")
+    """
+    for name in "ab":
+        code = script(body.replace("NAME", name), imports="def f(): return 7")
+        either_mode.write({f"clean/{name}.py": code})
+    either_mode.make("SETTING=on")
+    a, b = (either_mode.read(f"data/clean/{name}").split(" ", 1) for name in "ab")
+    assert a[0] != b[0]
+    assert a[1] == b[1]
+    assert a[1].endswith("[], 'on', 7] bye")
+
+
+def test_a_script_also_runs_without_make(project, shell):
+    imports = "import deba\nfrom lib.h import N"
+    project.write(
+        {
+            "lib/h.py": "N = '1'",
+            "clean/a.py": script('deba.data("clean/a").write_text(N)', imports=imports),
+        }
+    )
+    shell("python", "clean/a.py")
+    assert project.read("data/clean/a") == "1"
+
+
+def test_parallel_scripts_overlap_but_their_text_does_not(project):
+    body = """
+        import os, time
+        print("{me} starts", flush=True)
+        open("{me}.started", "w").close()
+        while not os.path.exists("{other}.started"): time.sleep(0.01)
+        print("{me} ends", flush=True)
+    """
+    for me, other in ("ab", "ba"):
+        project.write({f"clean/{me}.py": script(body.format(me=me, other=other))})
+    text = project.output("-j2")
+    assert "a starts\na ends\nbuilt    clean/a.py" in text
+    assert "b starts\nb ends\nbuilt    clean/b.py" in text
+
+
+def test_keep_going_builds_what_does_not_need_the_failure(project):
+    project.write(
+        {
+            "data/raw/a": "a",
+            "clean/a.py": copying("raw/a", "clean/a", "1 / 0"),
+            "clean/b.py": copying("raw/a", "clean/b"),
+            "fuse/a.py": copying("clean/a", "fuse/a"),
+        }
+    ).refusal("-k")
+    assert project.built_files() == {"data/clean/b": b"a"}
