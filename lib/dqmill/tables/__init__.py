@@ -10,8 +10,10 @@ from dqmill.tables.errors import (
     UnclosedQuoteError,
     UnreadableFileError,
 )
-from dqmill.tables.reader import open_table, read, read_table, write
+from dqmill.tables.frames import read
+from dqmill.tables.reader import open_table, read_table
 from dqmill.tables.table import Note, Table
+from dqmill.tables.writer import write
 
 __all__ = [
     "AmbiguousFileError",

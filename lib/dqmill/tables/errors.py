@@ -33,3 +33,10 @@ class AmbiguousFileError(UnreadableFileError):
 
 class LimitError(UnreadableFileError):
     """The file is past a stated limit."""
+
+
+def argument(name: str, value: object) -> str:
+    """An option as a script spells it and as `dq read` does, for advice."""
+    flag = f"--{name.replace('_', '-')}"
+    shown = f'"{value}"' if isinstance(value, str) else value
+    return f"{name}={shown} (dq read: {flag} {shown})"

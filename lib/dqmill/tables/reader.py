@@ -1,94 +1,104 @@
-"""Reading a table."""
+"""The one reader, from a path to tables of text."""
 
-import csv
-import io
+import codecs
 import os
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+from typing import IO, Any
 
-import numpy as np
-import pyarrow as pa
-from dqmill.tables.errors import EmptyFileError
-from dqmill.tables.table import Note, Table
+from dqmill.errors import DqError
+from dqmill.tables import limits
+from dqmill.tables.formats import text
+from dqmill.tables.formats.delimited import parse_delimited
+from dqmill.tables.formats.dialect import Dialect, guess_dialect, take_hint
+from dqmill.tables.formats.json_records import JSON_START, parse_json
+from dqmill.tables.formats.verbatim import marked_separator
+from dqmill.tables.grid import Content
+from dqmill.tables.layout import lay_out
+from dqmill.tables.options import Options
+from dqmill.tables.source import Source, open_source
+from dqmill.tables.table import Table, joined
+from dqmill.tables.tidy import tidy
+
+_BATCH_BYTES = 32 * limits.MB
+_SAMPLE_BYTES = 2**16
 
 
-def read_table(
-    path: str | os.PathLike[str], *, keep_all: bool = False, trim: bool = True, **options: Any
-) -> Table:
-    import charset_normalizer
+def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
+    """Read a whole file, with each row's line and notes on all that was noticed.
 
-    raw = Path(path).read_bytes()
-    if raw[:2] == b"PK":
-        from python_calamine import CalamineWorkbook
-
-        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        sheet = book.get_sheet_by_name(options.get("sheet") or book.sheet_names[0])
-        rows = [
-            (n, [str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in r])
-            for n, r in enumerate(sheet.to_python(skip_empty_area=False), 1)
-        ]
-    else:
-        text = str(
-            charset_normalizer.from_bytes(
-                raw, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1.0
-            ).best()
-        )
-        reader = csv.reader(
-            io.StringIO(text, newline=""),
-            delimiter=options.get("separator") or max(",;\t|", key=text.partition("\n")[0].count),
-        )
-        rows, line = [], 1
-        for row in reader:
-            rows.append((line, row))
-            line = reader.line_num + 1
-    notes = [Note("blank_row", n, tuple(r), True) for n, r in rows if not any(r)]
-    rows = [(n, [c.strip() for c in r] if trim else r) for n, r in rows if any(r)]
-    if not rows:
-        raise EmptyFileError("The file is empty.", file=path)
-    (header_line, header), *rows = rows
-    width = len(header)
-    notes += [
-        Note("short_row" if len(r) < width else "long_row", n, tuple(r))
-        for n, r in rows
-        if len(r) != width
-    ]
-    columns = [
-        pa.array([r[i] or None if i < len(r) else None for _, r in rows], pa.string())
-        for i in range(width)
-    ]
-    names = [
-        h if h and h not in header[:i] else f"{h or 'column'}_{i + 1}" for i, h in enumerate(header)
-    ]
-    return Table(
-        os.fspath(path),
-        header,
-        header_line,
-        pa.table(columns, names),
-        np.array([n for n, _ in rows], dtype=np.int64),
-        notes,
-        "csv",
-        None,
-        "utf-8",
-        ",",
-    )
+    It takes the options of `read`. With `keep_all=True`, every line below the header that is not
+    blank stays a row, and ragged rows are padded or cut.
+    """
+    chosen = Options(**options)
+    with _opened(os.fspath(path), chosen) as (content, tables):
+        table = joined(list(tables))
+        return table if chosen.keep_all else tidy(table, chosen, content.verbatim)
 
 
 def open_table(path: str | os.PathLike[str], **options: Any) -> Iterator[Table]:
-    yield read_table(path, **options)
+    """Read a file in batches, at least one, which all have the same columns.
+
+    Memory stays bounded only with `keep_all=True`: totals and blank columns show in the whole
+    table alone, so without it there is a single batch.
+    """
+    chosen = Options(**options)
+    if not chosen.keep_all:
+        yield read_table(path, **options)
+        return
+    with _opened(os.fspath(path), chosen) as (_, tables):
+        batch: list[Table] = []
+        size = 0
+        for table in tables:
+            if size >= _BATCH_BYTES:
+                yield joined(batch)
+                batch, size = [], 0
+            batch.append(table)
+            size += table.cells.get_total_buffer_size() + 200 * len(table.notes)
+        yield joined(batch)
 
 
-def read(path: str | os.PathLike[str], *, trace: bool = False, **options: Any) -> Any:
-    table = read_table(path, **options)
-    frame = table.cells.to_pandas()
-    if trace:
-        frame["source_file"] = os.fspath(path).rpartition("/data/")[2]
-        frame["source_line"] = table.lines.astype(str)
-    frame.attrs["source"] = os.fspath(path)
-    return frame
+@contextmanager
+def _opened(path: str, options: Options) -> Iterator[tuple[Content, Iterator[Table]]]:
+    try:
+        with open_source(path, options.member) as source:
+            content = _parse(source, options)
+            yield content, lay_out(path, source.compression, content, options)
+    except DqError as error:
+        error.file = error.file or path
+        raise
 
 
-def write(frame: Any, path: str | os.PathLike[str]) -> None:
-    from dqmill.files import write_whole
+def _parse(source: Source, options: Options) -> Content:
+    if source.format == "text":
+        return _parse_text(source.stream, options)
+    if source.format == "parquet":
+        from dqmill.tables.formats.parquet import parse_parquet
 
-    write_whole(path, frame.to_csv(index=False, lineterminator="\n"))
+        return parse_parquet(source.stream, source.packed_size)
+    from dqmill.tables.formats.sheets import parse_workbook
+
+    return parse_workbook(source.stream, source.format, options.sheet)
+
+
+def _parse_text(stream: IO[bytes], options: Options) -> Content:
+    encoding = options.encoding or text.guess_encoding(stream)
+    blocks = text.utf8_blocks(stream, encoding)
+    first = next(blocks, b"")
+    start = first.removeprefix(codecs.BOM_UTF8)
+    sample = start[:_SAMPLE_BYTES].decode(errors="ignore")
+    marked = marked_separator(sample) if len(start) < len(first) else None
+    if marked and options.separator in (None, marked) and options.quote is None:
+        grids = parse_delimited(text.whole_lines(chain([start], blocks)), Dialect(marked))
+        return Content("csv", grids, verbatim=True, encoding=encoding, separator=marked)
+    if not options.separator:
+        text.refuse_other_text(start)
+        if JSON_START.match(start):
+            return replace(parse_json(chain([start], blocks)), encoding=encoding)
+    hint, start = take_hint(start)
+    dialect = guess_dialect(sample, options, hint)
+    chunks = text.whole_lines(chain([start], blocks))
+    grids = parse_delimited(chunks, dialect, 2 if hint else 1)
+    return Content("csv", grids, encoding=encoding, separator=dialect.separator)

@@ -1,6 +1,7 @@
 """What the reader returns: the rows, where each came from, and what it noticed."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 
 class Note(NamedTuple):
-    """Something noticed on a line, with the line's cells as written."""
+    """Something noticed on a line. `set_aside` says that the line is not among the rows."""
 
     kind: str
     line: int
@@ -16,8 +17,10 @@ class Note(NamedTuple):
     set_aside: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
+    """A file's rows as text. `cells` has unique column names, and null for an empty cell."""
+
     path: str
     header: list[str]
     header_line: int
@@ -29,3 +32,18 @@ class Table:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+
+    def row(self, index: int) -> tuple[str, ...]:
+        return tuple(column[int(index)].as_py() or "" for column in self.cells.columns)
+
+
+def joined(batches: Sequence[Table]) -> Table:
+    """Consecutive batches of one file as a single table. No cell is copied."""
+    if len(batches) == 1:
+        return batches[0]
+    return replace(
+        batches[0],
+        cells=pa.concat_tables([batch.cells for batch in batches]),
+        lines=np.concatenate([batch.lines for batch in batches]),
+        notes=[note for batch in batches for note in batch.notes],
+    )

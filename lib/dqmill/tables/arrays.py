@@ -1,0 +1,61 @@
+"""Moving values in and out of Arrow without loading pandas.
+
+`pa.array`, `pa.scalar` and `to_numpy` all import it, which takes longer than reading most files.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+
+def strings(values: Sequence[str], *, empty_is_null: bool = True) -> pa.Array:
+    text = "".join(values)
+    encoded = text.encode(errors="replace")
+    pieces = values if text.isascii() else [value.encode(errors="replace") for value in values]
+    offsets = np.zeros(len(values) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, pieces), np.int32, len(values)), out=offsets[1:])
+    array = pa.StringArray.from_buffers(len(values), pa.py_buffer(offsets), pa.py_buffer(encoded))
+    return without_empties(array) if empty_is_null else array
+
+
+@lru_cache(maxsize=64)
+def scalar(text: str) -> pa.Scalar:
+    return strings([text], empty_is_null=False)[0]
+
+
+def booleans(mask: np.ndarray) -> pa.Array:
+    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, _bits(mask)])
+
+
+def mask_of(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Arrow's booleans as numpy's. They must hold no null."""
+    if isinstance(flags, pa.ChunkedArray):
+        return np.concatenate([np.zeros(0, bool), *map(mask_of, flags.chunks)])
+    if not len(flags):
+        return np.zeros(0, bool)
+    bits = np.unpackbits(np.frombuffer(flags.buffers()[1], np.uint8), bitorder="little")
+    return bits[flags.offset : flags.offset + len(flags)].view(bool)
+
+
+def offsets_of(texts: pa.Array) -> np.ndarray:
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+
+
+def bytes_of(texts: pa.Array) -> memoryview:
+    """All the values of a string array, end to end."""
+    offsets = offsets_of(texts)
+    return memoryview(texts.buffers()[2] or b"")[offsets[0] : offsets[-1]]
+
+
+def without_empties(texts: pa.Array) -> pa.Array:
+    offsets = offsets_of(texts)
+    filled = _bits(offsets[1:] > offsets[:-1])
+    return pa.StringArray.from_buffers(
+        len(texts), pa.py_buffer(offsets), texts.buffers()[2], filled
+    )
+
+
+def _bits(mask: np.ndarray) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))

@@ -1,0 +1,30 @@
+"""How a typed Arrow column is spelled as cells."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.tables import arrays
+from dqmill.tables.cell_text import cell_text
+
+
+def column_text(column: pa.Array) -> pa.Array:
+    """As `cell_text` spells each value, with null for an empty cell."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        return _value_by_value(column)
+    if pa.types.is_floating(kind):
+        text = column.cast(pa.string())
+        if not any(mark in bytes(arrays.bytes_of(text)) for mark in (b"e", b"n")):
+            return text
+        return arrays.strings([cell_text(cell and float(cell)) for cell in text.to_pylist()])
+    if kind in (pa.string(), pa.large_string(), pa.null()) or pa.types.is_integer(kind):
+        return arrays.without_empties(column.cast(pa.string()).fill_null(arrays.scalar("")))
+    if pa.types.is_timestamp(kind) and kind.tz is None:
+        return pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+    encoded = column.dictionary_encode()
+    return _value_by_value(encoded.dictionary).take(encoded.indices)
+
+
+def _value_by_value(column: pa.Array) -> pa.Array:
+    return arrays.strings([cell_text(value) for value in column.to_pylist()])

@@ -1,0 +1,56 @@
+"""Spelling a table of text as CSV: UTF-8, line feeds, and quotes only where they are needed."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.tables import arrays
+
+_ROWS_AT_ONCE = 32_768
+
+
+def csv_line(cells: Sequence[str], separator: str = ",") -> str:
+    special = re.compile(_special(separator))
+    return separator.join(_quoted(cell) if special.search(cell) else cell for cell in cells)
+
+
+def csv_bytes(
+    header: Sequence[str], cells: pa.Table, separator: str = ",", *, verbatim: bool = False
+) -> Iterator[bytes | memoryview]:
+    """The file in pieces. `verbatim` adds the mark that `formats/verbatim.py` describes."""
+    if verbatim:
+        yield codecs.BOM_UTF8 + f"{separator.join(map(_quoted, header))}\n".encode()
+    else:
+        yield f"{csv_line(header, separator)}\n".encode()
+    nothing, line_end = arrays.scalar(""), arrays.scalar("\n")
+    # An empty line would not be a row.
+    empty = arrays.scalar('""') if len(header) == 1 else nothing
+    for batch in cells.to_batches(_ROWS_AT_ONCE):
+        if len(batch):
+            columns = [
+                _quoted_column(column, separator).fill_null(empty) for column in batch.columns
+            ]
+            columns[-1] = pc.binary_join_element_wise(columns[-1], line_end, nothing)
+            yield arrays.bytes_of(pc.binary_join_element_wise(*columns, arrays.scalar(separator)))
+
+
+def _special(separator: str) -> str:
+    return f'["\r\n{separator}]'
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
+
+
+def _quoted_column(column: pa.Array, separator: str) -> pa.Array:
+    text = bytes(arrays.bytes_of(column))
+    present = [mark for mark in f'"\r\n{separator}' if mark.encode() in text]
+    if not present:
+        return column
+    needed = pc.match_substring_regex(column, _special(separator))
+    inner = pc.replace_substring(column, '"', '""') if '"' in present else column
+    quote = arrays.scalar('"')
+    quoted = pc.binary_join_element_wise(quote, inner, quote, arrays.scalar(""))
+    return pc.if_else(needed, quoted, column)

@@ -1,0 +1,132 @@
+"""The fast route: numpy finds the records and their lines, and Arrow splits the cells.
+
+Arrow alone would blur blank lines and refuse ragged rows, so it is given only even records whose
+quotes are known to pair up.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from dqmill.tables import limits
+from dqmill.tables.formats.dialect import Dialect
+from dqmill.tables.grid import Grid
+
+_LF, _CR = 10, 13
+_BYTE_ORDER_MARK = "\ufeff".encode()
+
+
+@dataclass
+class Scanned:
+    """The whole records at the start of a chunk. Positions count bytes."""
+
+    text: np.ndarray
+    dialect: Dialect
+    quotes: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    lines: np.ndarray
+    next_line: int
+
+    @property
+    def size(self) -> int:
+        return len(self.text)
+
+    def grid(self) -> Grid:
+        empty = self.starts == self.ends
+        first = int(empty.argmin())
+        width = len(self._separators(self.starts[first], self.ends[first])) + 1
+        widths = np.full(len(self.lines), width)
+        limits.check_columns(width, int(self.lines[first]))
+        try:
+            columns = self._split(self.text, width, len(self.lines))
+        except pa.ArrowInvalid:
+            widths = np.diff(np.searchsorted(self._separators(0, self.size), self.ends), prepend=0)
+            widths += 1
+            columns = self._split_ragged(widths)
+        widths[empty] = 0
+        return Grid(columns, widths, self.lines)
+
+    def _separators(self, start: int, end: int) -> np.ndarray:
+        found = np.flatnonzero(self.text[start:end] == ord(self.dialect.separator)) + start
+        if not len(self.quotes):
+            return found
+        inside = np.searchsorted(found, self.quotes)
+        runs = np.diff(inside, prepend=0, append=len(found))
+        return found[np.repeat(np.arange(len(runs)) % 2 == 0, runs)]
+
+    def _split_ragged(self, widths: np.ndarray) -> list[pa.Array]:
+        width = int(widths.max())
+        limits.check_area(len(widths), width, int(self.lines[widths.argmax()]))
+        padding = np.repeat(self.ends, width - widths)
+        even = np.insert(self.text, padding, ord(self.dialect.separator))
+        return self._split(even, width, len(widths))
+
+    def _split(self, text: np.ndarray, width: int, rows: int) -> list[pa.Array]:
+        if rows * width > max(len(text), limits.CELLS_AT_ONCE):
+            limits.check_area(rows, width, int(self.lines[0]))
+        names, parsing, conversion = _settings(self.dialect, width)
+        reading = pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=len(text) + 1
+        )
+        table = pyarrow.csv.read_csv(pa.py_buffer(text), reading, parsing, conversion)
+        return [
+            column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
+            for column in table.columns
+        ]
+
+
+def scan(chunk: bytes, dialect: Dialect, line: int) -> Scanned | None:
+    """Find the records of a chunk that ends with a line end. None if it is not for Arrow."""
+    # Arrow would drop the one, and can lose its place after the other.
+    if chunk.startswith(_BYTE_ORDER_MARK) or b"\0" in chunk:
+        return None
+    text = np.frombuffer(chunk, np.uint8)
+    ends, nexts = _line_ends(text, b"\r" in chunk)
+    lines = np.arange(line, line + len(ends) + 1)
+    quotes = np.zeros(0, np.int64)
+    if dialect.quote and dialect.quote.encode() in chunk:
+        quotes = np.flatnonzero(text == ord(dialect.quote))
+        borders = np.zeros(256, bool)
+        borders[[_LF, _CR, ord(dialect.separator), ord(dialect.quote)]] = True
+        if not (borders[text[quotes[::2] - 1]].all() and borders[text[quotes[1::2] + 1]].all()):
+            return None
+        outside = np.searchsorted(quotes, ends) % 2 == 0
+        ends, nexts, lines = ends[outside], nexts[outside], lines[np.append(True, outside)]
+    starts = np.append(0, nexts)
+    return Scanned(
+        text[: starts[-1]], dialect, quotes, starts[:-1], ends, lines[:-1], int(lines[-1])
+    )
+
+
+def _line_ends(text: np.ndarray, has_returns: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Where each line's text ends, and where the next line starts."""
+    if not has_returns:
+        ends = np.flatnonzero(text == _LF)
+        return ends, ends + 1
+    marks = np.flatnonzero((text == _LF) | (text == _CR))
+    kinds = text[marks]
+    paired = (kinds[:-1] == _CR) & (kinds[1:] == _LF) & (np.diff(marks) == 1)
+    return marks[np.append(True, ~paired)], marks[np.append(~paired, True)] + 1
+
+
+@lru_cache(maxsize=16)
+def _settings(
+    dialect: Dialect, width: int
+) -> tuple[list[str], pyarrow.csv.ParseOptions, pyarrow.csv.ConvertOptions]:
+    names = [str(position) for position in range(width)]
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=dialect.separator,
+        quote_char=dialect.quote or False,
+        newlines_in_values=True,
+        ignore_empty_lines=False,
+    )
+    conversion = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()),
+        null_values=[""],
+        strings_can_be_null=True,
+        check_utf8=False,
+    )
+    return names, parsing, conversion

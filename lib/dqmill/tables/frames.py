@@ -1,0 +1,93 @@
+"""Reading a file into the frame that scripts pass around."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+from dqmill.errors import DqError
+from dqmill.project import Project
+from dqmill.tables.remarks import read_aloud
+from dqmill.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TRACE_COLUMNS = ("source_file", "source_line")
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    member: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    quote: str | None = None,
+    header: int | bool | None = None,
+    names: Sequence[str] | None = None,
+    long_rows: str = "refuse",
+    keep_all: bool = False,
+    trim: bool = True,
+    trace: bool = False,
+) -> pd.DataFrame:
+    """Read any table as text, with an empty cell missing, and say what was set aside.
+
+    Args:
+        sheet: A workbook's sheet, by name or by number counted from 1.
+        member: A file in a zip archive.
+        encoding: Such as "cp1250".
+        separator: One character, or "tab", "space" or "none".
+        quote: One character, or "none".
+        header: The header's line, counted from 1, or False if there is none.
+        names: Names for a file with no header. With `header`, they replace that line's.
+        long_rows: What to do with rows that outrun the header: "refuse", "keep" or "set_aside".
+        keep_all: Keep totals, footnotes, repeated headers and blank columns.
+        trim: Remove the space around cells.
+        trace: Add the columns `source_file` and `source_line`.
+    """
+    import pandas as pd
+
+    table = read_aloud(
+        path,
+        sheet=sheet,
+        member=member,
+        encoding=encoding,
+        separator=separator,
+        quote=quote,
+        header=header,
+        names=names,
+        long_rows=long_rows,
+        keep_all=keep_all,
+        trim=trim,
+    )
+    columns = dict(zip(table.cells.column_names, table.cells.columns, strict=True))
+    if trace:
+        columns |= _trace(table)
+    del table
+    # pandas wants wider offsets. A column at a time, the narrow ones are freed as we go.
+    text = pd.StringDtype("pyarrow", na_value=np.nan)
+    converted = {name: text.__from_arrow__(columns.pop(name)) for name in list(columns)}
+    frame = pd.DataFrame(converted, copy=False)
+    frame.attrs["source"] = os.fspath(path)
+    return frame
+
+
+def _trace(table: Table) -> dict[str, pa.Array]:
+    if taken := set(TRACE_COLUMNS) & set(table.cells.column_names):
+        raise DqError(
+            f"The file already has a column {min(taken)}.",
+            file=table.path,
+            advice="Read it without trace=True, to keep the trace that it has.",
+        )
+    path, project = Path(os.path.abspath(table.path)), Project.find()
+    home = next(
+        (home for home in (project.data_dir, project.root) if path.is_relative_to(home)), None
+    )
+    name = (path.relative_to(home) if home else Path(table.path)).as_posix()
+    columns = pa.repeat(name, len(table.lines)), pa.array(table.lines).cast(pa.string())
+    return dict(zip(TRACE_COLUMNS, columns, strict=True))

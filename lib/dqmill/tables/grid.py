@@ -1,0 +1,97 @@
+"""Records as a parser found them, before anything is known about a header."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.tables import arrays, limits
+
+
+class Grid:
+    """Consecutive records, held as columns and padded with nulls to the widest.
+
+    `widths` has the number of cells that each record really had, which is 0 for an empty line.
+    `bad_quotes` has the positions of the records whose quoting needed repair.
+    """
+
+    def __init__(
+        self,
+        columns: list[pa.Array],
+        widths: np.ndarray,
+        lines: np.ndarray,
+        bad_quotes: Sequence[int] = (),
+    ) -> None:
+        self.columns = columns
+        self.trimmed = [_trim(column) for column in columns]
+        self.widths = widths
+        self.lines = lines
+        self.bad_quotes = bad_quotes
+
+    @classmethod
+    def from_rows(
+        cls, rows: Sequence[Sequence[str]], lines: Sequence[int], bad_quotes: Sequence[int] = ()
+    ) -> "Grid":
+        widths = np.fromiter(map(len, rows), np.int64, len(rows))
+        if len(rows):
+            limits.check_area(len(rows), int(widths.max()), lines[int(widths.argmax())])
+        columns = [arrays.strings(cells) for cells in zip_longest(*rows, fillvalue="")]
+        return cls(columns, widths, np.array(lines, np.int64), bad_quotes)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def rows(self, positions: Sequence[int] | np.ndarray) -> list[tuple[str, ...]]:
+        """The cells of some records, as written. The positions must ascend."""
+        widths = self.widths[positions].tolist()
+        columns = self.columns[: max(widths, default=0)]
+        if not columns:
+            return [()] * len(widths)
+        if len(widths) == 1:
+            return [tuple(column[int(positions[0])].as_py() or "" for column in columns)]
+        wanted = np.zeros(len(self), bool)
+        wanted[positions] = True
+        chosen = arrays.booleans(wanted)
+        records = zip(*(column.filter(chosen).to_pylist() for column in columns), strict=True)
+        return [
+            tuple([cell or "" for cell in record[:width]])
+            for record, width in zip(records, widths, strict=True)
+        ]
+
+    def blank(self, from_column: int = 0) -> np.ndarray:
+        """Which records hold nothing, from a column onwards."""
+        columns = self.trimmed[from_column:]
+        if any(column.null_count == 0 for column in columns):
+            return np.zeros(len(self), bool)
+        blank = np.ones(len(self), bool)
+        for column in columns:
+            blank &= arrays.mask_of(column.is_null())
+            if not blank.any():
+                break
+        return blank
+
+
+@dataclass
+class Content:
+    """What a format's parser hands over.
+
+    `names` is set by formats that state their columns, such as JSON. `verbatim` promises a header
+    on the first line and nothing but rows below it.
+    """
+
+    format: str
+    grids: Iterator[Grid]
+    names: list[str] | None = None
+    verbatim: bool = False
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    hidden_sheets: tuple[str, ...] = ()
+
+
+def _trim(column: pa.Array) -> pa.Array:
+    trimmed = pc.utf8_trim_whitespace(column)
+    unchanged = trimmed.buffers()[2].size == column.buffers()[2].size
+    return column if unchanged else arrays.without_empties(trimmed)

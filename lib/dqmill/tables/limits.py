@@ -1,0 +1,64 @@
+"""How much the reader takes on. `docs/reading.md` states each of these."""
+
+from collections.abc import Iterable
+
+from dqmill.tables.errors import LimitError
+
+MB = 2**20
+ROW_BYTES = 32 * MB
+COLUMNS = 20_000
+# What a packed file may unpack to: this much, or this many times its own size if that is more.
+UNPACKED_BYTES = 512 * MB
+UNPACKED_RATIO = 100
+# Empty cells count where they have to be made: in a sheet, in JSON, and to fill out short rows.
+CELLS_AT_ONCE = 50_000_000
+JSON_BYTES = 1024 * MB
+
+
+def check_columns(count: int, line: int | None = None) -> None:
+    if count > COLUMNS:
+        raise LimitError(
+            f"There are {count:,} columns, and the limit is {COLUMNS:,}.",
+            line=line,
+            advice="Check that the file has line ends, and that its separator is the right one.",
+        )
+
+
+def check_area(rows: int, columns: int, line: int | None = None) -> None:
+    check_columns(columns, line)
+    if rows * columns > CELLS_AT_ONCE:
+        raise LimitError(
+            f"{rows:,} rows by {columns:,} columns are past the limit of {CELLS_AT_ONCE:,} cells.",
+            line=line,
+            advice="Remove any stray cell far from the table, or save it as CSV with even rows.",
+        )
+
+
+def check_row(size: int) -> None:
+    if size > ROW_BYTES:
+        raise LimitError(
+            f"A line is longer than the limit of {ROW_BYTES // MB} MB for a row or a cell.",
+            advice="Check that the file is a table, with a line for each row.",
+        )
+
+
+def check_unpacked(size: int, packed_size: int) -> None:
+    allowed = max(UNPACKED_BYTES, UNPACKED_RATIO * packed_size)
+    if size > allowed:
+        raise LimitError(
+            f"The file unpacks to more than the limit of {allowed // MB:,} MB for its size.",
+            advice="If you trust it, unpack it or save it as CSV: plain CSV has no size limit.",
+        )
+
+
+def held_whole(blocks: Iterable[bytes]) -> bytearray:
+    """All of a JSON file, whose last record can still add a column."""
+    whole = bytearray()
+    for block in blocks:
+        whole += block
+        if len(whole) > JSON_BYTES:
+            raise LimitError(
+                f"The JSON is larger than the limit of {JSON_BYTES // MB:,} MB.",
+                advice="Split it, or save it as CSV or Parquet.",
+            )
+    return whole

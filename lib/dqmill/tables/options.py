@@ -1,0 +1,74 @@
+"""The arguments that overrule the reader's guesses."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dqmill.errors import DqError
+
+# No text holds this control character, so a file that is split on it has one column.
+NO_SEPARATOR = "\x1f"
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "none": NO_SEPARATOR}
+LONG_ROW_CHOICES = ("refuse", "keep", "set_aside")
+
+
+@dataclass
+class Options:
+    sheet: str | int | None = None
+    member: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    quote: str | None = None
+    header: int | bool | None = None
+    names: Sequence[str] | None = None
+    long_rows: str = "refuse"
+    keep_all: bool = False
+    trim: bool = True
+
+    def __post_init__(self) -> None:
+        if self.separator is not None:
+            self.separator = SEPARATOR_NAMES.get(self.separator, self.separator)
+            _check_mark("separator", self.separator, 'such as ";", or "tab", "space" or "none"')
+        if self.quote == "none":
+            self.quote = ""
+        if self.quote:
+            _check_mark("quote", self.quote, 'or "none"')
+        if self.separator and self.separator == (self.quote or '"'):
+            raise DqError("The separator and the quote must differ.")
+        if self.encoding is not None:
+            self.encoding = known_encoding(self.encoding)
+        if self.header not in (None, False) or type(self.header) is int:
+            self.header = _line_number(self.header)
+        if self.names is not None and (isinstance(self.names, str) or not len(self.names)):
+            raise DqError('names must be a list of column names, such as ["id", "name"].')
+        if self.long_rows not in LONG_ROW_CHOICES:
+            raise DqError(f"long_rows must be one of {', '.join(LONG_ROW_CHOICES)}.")
+
+    @property
+    def has_header(self) -> bool:
+        return self.names is None if self.header is None else bool(self.header)
+
+
+def known_encoding(name: str) -> str:
+    """The usual spelling of an encoding's name."""
+    try:
+        "".encode(name)
+        usual = codecs.lookup(name).name
+    except (LookupError, TypeError, ValueError):
+        raise DqError(
+            f"{name!r} is not a known encoding.", advice="Some are utf-8, cp1250 and shift_jis."
+        ) from None
+    return {"iso8859-1": "latin-1", "utf-8-sig": "utf-8"}.get(usual, usual)
+
+
+def _check_mark(name: str, mark: object, choices: str) -> None:
+    if not isinstance(mark, str) or len(mark) != 1 or not mark.isascii() or mark in "\r\n\0":
+        raise DqError(f"The {name} must be one ASCII character, {choices}; not {mark!r}.")
+
+
+def _line_number(header: object) -> int:
+    if not isinstance(header, int) or header < 1:
+        raise DqError(
+            f"header must be the header's line, counted from 1, or False for none; not {header!r}."
+        )
+    return int(header)

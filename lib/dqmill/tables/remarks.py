@@ -1,0 +1,97 @@
+"""Telling people what the reader did with their file."""
+
+import hashlib
+import os
+from collections import defaultdict
+from typing import Any
+
+import pyarrow.compute as pc
+from dqmill.errors import short_path
+from dqmill.notes import counted, notes_dir, record, say
+from dqmill.tables import arrays
+from dqmill.tables.csv_text import csv_line
+from dqmill.tables.errors import argument
+from dqmill.tables.formats.text import WESTERN
+from dqmill.tables.reader import read_table
+from dqmill.tables.table import Note, Table
+from dqmill.tables.tidy import settle_long_rows
+
+_NOUNS = {"title": "title row", "total": "total row", "bad_quote": "row"}
+_KEPT = {
+    "short_row": "padded {} with empty cells",
+    "long_row": "put the extra cells of {} in new columns",
+    "bad_quote": "kept the stray quotes of {}",
+    "unequal_total": "kept {} among the rows, as it is not the sum above it",
+}
+
+
+def read_aloud(path: str | os.PathLike[str], **options: Any) -> Table:
+    """Read for a person: cut no cell, and say what was guessed and set aside."""
+    table = read_table(path, **options)
+    if options.get("keep_all"):
+        table = settle_long_rows(table, options.get("long_rows", "refuse"))
+    for remark in _remarks(table, options.get("encoding") is not None):
+        say(f"{short_path(table.path)}: {remark}")
+    _leave_for_the_build(table)
+    return table
+
+
+def _leave_for_the_build(table: Table) -> None:
+    aside = [note for note in table.notes if note.set_aside]
+    record("read", file=table.path, rows=len(table.lines), set_aside=len(aside))
+    if aside and (folder := notes_dir()):
+        identity = hashlib.md5(os.fsencode(f"{table.path}\0{table.sheet}")).hexdigest()[:8]
+        name = f"set-aside-{os.path.basename(table.path)[:40]}-{identity}.csv"
+        rows = [["file", "line", "reason", "cells"]]
+        rows += [
+            [short_path(table.path), str(note.line), note.kind, csv_line(note.cells)]
+            for note in aside
+        ]
+        (folder / name).write_bytes(
+            "".join(f"{csv_line(row)}\n" for row in rows).encode(errors="replace")
+        )
+
+
+def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
+    groups: dict[tuple[str, bool], list[Note]] = defaultdict(list)
+    for note in table.notes:
+        groups[note.kind, note.set_aside].append(note)
+    aside = [_tally(notes) for (_, set_aside), notes in groups.items() if set_aside]
+    if blank := groups.get(("blank_column", False)):
+        aside.append(counted(len(blank), "blank column"))
+    said = [f"set aside {', '.join(aside)}."] if aside else []
+    said += [
+        f"{wording.format(_tally(groups[kind, False]))}."
+        for kind, wording in _KEPT.items()
+        if (kind, False) in groups
+    ]
+    for note in groups.get(("hidden_sheet", False), []):
+        hidden = ", ".join(f'"{name}"' for name in note.cells)
+        said.append(f'read the sheet "{table.sheet}", but hidden sheets hold data too: {hidden}.')
+    if table.encoding in WESTERN and not encoding_was_named:
+        said.append(
+            f"read as {table.encoding}, which gives {', '.join(_accented_words(table))}. "
+            f"If that is wrong, name another, as in {argument('encoding', 'cp1250')}."
+        )
+    return said
+
+
+def _tally(notes: list[Note]) -> str:
+    kind = notes[0].kind
+    noun = "total" if kind == "unequal_total" else _NOUNS.get(kind, kind.replace("_", " "))
+    lines = ", ".join(str(note.line) for note in notes[:3]) + ", …" * (len(notes) > 3)
+    return f"{counted(len(notes), noun)} (line{'s' * (len(notes) > 1)} {lines})"
+
+
+def _accented_words(table: Table, most: int = 4) -> list[str]:
+    """A few words to judge an encoding by: those with letters first, since `£` tells little."""
+    texts = [*table.header, *(cell for note in table.notes[:20] for cell in note.cells)]
+    for column in table.cells.columns:
+        odd = (chunk for chunk in column.chunks if not bytes(arrays.bytes_of(chunk)).isascii())
+        if (chunk := next(odd, None)) is not None:
+            texts += chunk.filter(pc.invert(pc.string_is_ascii(chunk))).unique()[:20].to_pylist()
+    words = dict.fromkeys(word for text in texts for word in text.split(" ") if not word.isascii())
+    ranked = sorted(words, key=lambda word: not any(c.isalpha() and not c.isascii() for c in word))
+    return [f'"{" ".join(word[:30].splitlines())}"' for word in ranked[:most]] or [
+        "only odd spaces"
+    ]

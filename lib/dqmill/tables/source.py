@@ -1,0 +1,163 @@
+"""Opening a file, looking through gzip and zip, and telling its format from its content."""
+
+import gzip
+import io
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+from dqmill.globs import is_glob, is_hidden
+from dqmill.tables import limits
+from dqmill.tables.errors import (
+    AmbiguousFileError,
+    BinaryFileError,
+    EmptyFileError,
+    UnreadableFileError,
+    argument,
+)
+
+STANDARD_INPUT = "-"
+_MOST_LAYERS = 3
+_WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
+_NOT_TABLES = {
+    b"%PDF-": "a PDF",
+    b"\x89PNG": "a PNG image",
+    b"\xff\xd8\xff": "a JPEG image",
+    b"GIF87a": "a GIF image",
+    b"GIF89a": "a GIF image",
+    b"II*\0": "a TIFF image",
+    b"{\\rtf": "an RTF document",
+    b"SQLite format 3\0": "an SQLite database",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"Rar!\x1a": "a RAR archive",
+    b"\xfd7zXZ": "an xz archive",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+}
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+
+
+@dataclass
+class Source:
+    """Unpacked bytes. `format` is a kind of workbook, `parquet`, or else `text`."""
+
+    stream: IO[bytes]
+    format: str
+    compression: str | None
+    packed_size: int
+
+
+@contextmanager
+def open_source(path: str, member: str | None) -> Iterator[Source]:
+    with ExitStack() as stack:
+        stream = _open(path, stack)
+        packed_size = stream.seek(0, os.SEEK_END)
+        compression = None
+        for _ in range(_MOST_LAYERS + 1):
+            try:
+                kind = _kind(stream)
+                if kind not in ("gzip", "zip"):
+                    break
+                stream = _unpack(stream, kind, member, packed_size, stack)
+            except _DAMAGE as error:
+                raise UnreadableFileError(
+                    f"The file is damaged or cut off: {error}.", advice="Get a new copy of it."
+                ) from None
+            compression = compression or kind
+        else:
+            raise UnreadableFileError(f"The file is packed more than {_MOST_LAYERS} times over.")
+        if kind in _WORKBOOK_PARTS.values():
+            parts = zipfile.ZipFile(stream).infolist()
+            limits.check_unpacked(sum(part.file_size for part in parts), packed_size)
+        stream.seek(0)
+        yield Source(stream, kind, compression, packed_size)
+
+
+def _open(path: str, stack: ExitStack) -> IO[bytes]:
+    try:
+        stream = (
+            sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
+        )
+    except OSError as error:
+        several = os.path.isdir(path) or is_glob(path)
+        advice = "To read many files, loop over dqmill.project.expand(path)." if several else None
+        raise UnreadableFileError(f"{error.strerror}.", advice=advice) from None
+    if stream.seekable():
+        return stream
+    copy = stack.enter_context(tempfile.TemporaryFile())
+    shutil.copyfileobj(stream, copy)
+    return copy
+
+
+def _kind(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    start = stream.read(16)
+    stream.seek(0)
+    if start.startswith(b"\x1f\x8b"):
+        return "gzip"
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        return "xls"
+    if start.startswith(b"PAR1\x15"):
+        return "parquet"
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        parts = set(zipfile.ZipFile(stream).namelist())
+        if "[Content_Types].xml" in parts and not parts & _WORKBOOK_PARTS.keys():
+            raise _not_a_table("a Word or PowerPoint document")
+        return next((kind for part, kind in _WORKBOOK_PARTS.items() if part in parts), "zip")
+    for signature, name in _NOT_TABLES.items():
+        if start.startswith(signature):
+            raise _not_a_table(name)
+    return "text"
+
+
+def _not_a_table(name: str) -> BinaryFileError:
+    return BinaryFileError(
+        f"This is {name}, not a table.", advice="Get the data as CSV, a workbook, JSON or Parquet."
+    )
+
+
+def _unpack(
+    stream: IO[bytes], kind: str, member: str | None, packed_size: int, stack: ExitStack
+) -> IO[bytes]:
+    """Unpack once, in memory or on disk, so that damage shows before any row is handed over."""
+    packed = gzip.GzipFile(fileobj=stream) if kind == "gzip" else _open_member(stream, member)
+    unpacked: IO[bytes] = io.BytesIO()
+    with packed:
+        while block := packed.read(limits.MB):
+            limits.check_unpacked(unpacked.tell() + len(block), packed_size)
+            if isinstance(unpacked, io.BytesIO) and unpacked.tell() > limits.ROW_BYTES:
+                held, unpacked = unpacked, stack.enter_context(tempfile.TemporaryFile())
+                unpacked.write(held.getbuffer())
+            unpacked.write(block)
+    return unpacked
+
+
+def _open_member(stream: IO[bytes], member: str | None) -> IO[bytes]:
+    archive = zipfile.ZipFile(stream)
+    names = [
+        entry.filename
+        for entry in archive.infolist()
+        if not entry.is_dir() and not is_hidden(os.path.basename(entry.filename))
+    ]
+    if not names:
+        raise EmptyFileError("The zip archive is empty.")
+    if member not in names and (member is not None or len(names) > 1):
+        listed = ", ".join(f'"{name}"' for name in names[:20]) + ", …" * (len(names) > 20)
+        missing = "" if member is None else f'There is no member "{member}". '
+        raise AmbiguousFileError(
+            f"{missing}The zip archive holds {len(names):,} files: {listed}.",
+            advice=f"Choose one with {argument('member', names[0])}.",
+        )
+    try:
+        return archive.open(member or names[0])
+    except (RuntimeError, NotImplementedError):
+        raise UnreadableFileError(
+            "The zip archive needs a password, or is packed in a rare way.",
+            advice="Unpack it with another program.",
+        ) from None

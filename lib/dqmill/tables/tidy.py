@@ -1,0 +1,228 @@
+"""Setting aside the lines below a header that are not rows. When in doubt, a line is a row."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.notes import counted
+from dqmill.tables import arrays, totals
+from dqmill.tables.errors import AmbiguousFileError, UnclosedQuoteError, argument
+from dqmill.tables.footnotes import is_footnote, prose_of
+from dqmill.tables.layout import unique_names
+from dqmill.tables.options import Options
+from dqmill.tables.table import Note, Table
+
+# Footnotes and totals are looked for among this many last rows.
+_TAIL_ROWS = 200
+
+
+def tidy(table: Table, options: Options, verbatim: bool) -> Table:
+    if not verbatim and len(table.header) > 1:
+        table = _set_aside(table, _repeated_headers(table))
+        table = _without_tail(table)
+    _refuse_swallowed_cells(table)
+    return _without_blank_columns(settle_long_rows(table, options.long_rows))
+
+
+def _set_aside(table: Table, kinds: dict[int, str]) -> Table:
+    """Move rows, given by position, into the notes under a kind each."""
+    if not kinds:
+        return table
+    lines = {int(table.lines[row]) for row in kinds}
+    written = {note.line: note.cells for note in table.notes if note.line in lines}
+    notes = [note for note in table.notes if note.line not in lines]
+    for row, kind in kinds.items():
+        line = int(table.lines[row])
+        notes.append(Note(kind, line, written.get(line) or table.row(row), set_aside=True))
+    kept = np.ones(len(table.lines), bool)
+    kept[list(kinds)] = False
+    count = len(kept) - len(kinds)
+    only_last = kept[:count].all()
+    cells = table.cells.slice(0, count) if only_last else table.cells.filter(arrays.booleans(kept))
+    notes.sort(key=lambda note: note.line)
+    return replace(table, cells=cells, lines=table.lines[kept], notes=notes)
+
+
+def _plain(cell: str) -> str:
+    return cell.strip().lstrip("\ufeff").strip('"').casefold()
+
+
+def _repeated_headers(table: Table) -> dict[int, str]:
+    """Rows that repeat the header, and the titles that are repeated just above them."""
+    names = [name.strip() for name in table.header]
+    named = [position for position, name in enumerate(names) if name]
+    if len(named) < 2 or not len(table.lines):
+        return {}
+    # The second name, because a file that was appended may start with a byte-order mark.
+    spellings = {spelled for name in names for spelled in (name, name.upper(), name.lower())}
+    found = pc.is_in(table.cells.column(named[1]), arrays.strings(list(spellings - {""})))
+    header = [_plain(name) for name in names]
+    titles = {_words(note.cells) for note in table.notes if note.kind == "title"}
+    kinds = {}
+    for row in np.flatnonzero(arrays.mask_of(found)).tolist():
+        if _plain(table.cells.column(named[0])[row].as_py() or "") not in header:
+            continue
+        cells = [_plain(cell) for cell in table.row(row)]
+        if cells == header:
+            kinds[row] = "repeated_header"
+            while (row := row - 1) >= 0 and _words(table.row(row)) in titles:
+                kinds[row] = "title"
+        elif sorted(cells) == sorted(header):
+            raise AmbiguousFileError(
+                "The header is repeated here with its columns in another order.",
+                line=int(table.lines[row]),
+                advice="Split the file at this line, and read each part.",
+            )
+    return kinds
+
+
+def _words(cells: tuple[str, ...]) -> str:
+    return " ".join(" ".join(cells).split())
+
+
+def _without_tail(table: Table) -> Table:
+    count = len(table.lines)
+    if count < 2 or _is_plainly_a_row(table):
+        return table
+    start = max(0, count - _TAIL_ROWS)
+    columns = [column.to_pylist() for column in table.cells.slice(start).columns]
+    rows = [tuple([cell or "" for cell in row]) for row in zip(*columns, strict=True)]
+    written = {note.line: note.cells for note in table.notes if not note.set_aside}
+    lines = table.lines[start:].tolist()
+    rows = [written.get(line, row) for line, row in zip(lines, rows, strict=True)]
+    gaps = {note.line for note in table.notes if note.kind == "blank_row"}
+    kinds = {start + row: "footnote" for row in _footnotes(rows, lines, gaps)}
+    last = max((row for row in range(start, count) if row not in kinds), default=start)
+    label = totals.label_of(rows[last - start])
+    if label:
+        kinds |= _totals(table, last, label)
+    if label == "total" and last not in kinds:
+        note = Note("unequal_total", lines[last - start], rows[last - start])
+        table = replace(table, notes=[*table.notes, note])
+    elif last in kinds:
+        above = _footnotes(rows[: last - start], lines[: last - start], gaps)
+        kinds |= {start + row: "footnote" for row in above}
+    return _set_aside(table, kinds)
+
+
+def _is_plainly_a_row(table: Table) -> bool:
+    last = table.row(len(table.lines) - 1)
+    if table.notes and table.notes[-1].line >= table.lines[-1] and not table.notes[-1].set_aside:
+        return False
+    if sum(map(bool, last)) < 2 or len(last[0].split()) > 3:
+        return False
+    label = totals.label_of(last)
+    return label is None or (label == "bare" and all(last))
+
+
+def _footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]) -> list[int]:
+    """The positions of the footnotes that end these rows."""
+    sample = rows[: max(1, len(rows) // 2)][:20]
+    end = len(rows)
+    while end and prose_of(rows[end - 1], sample):
+        end -= 1
+    above = [row for row in rows[:end] if sum(map(bool, row)) > 1]
+    found: list[int] = []
+    after_gap = under_heading = False
+    for row in range(end, len(rows)):
+        position, text = prose_of(rows[row], sample) or (0, "")
+        after_gap |= lines[row] - 1 in gaps
+        if is_footnote(position, text, above, after_gap) or under_heading:
+            found.append(row)
+            under_heading |= text.endswith(":") or len(text.split()) == 1
+        elif found and after_gap and len(text.split()) > 1:
+            found.append(row)
+        else:
+            found = []
+    return found
+
+
+def _totals(table: Table, last: int, label: str) -> dict[int, str]:
+    """The last row if it is a total, and the subtotals above it."""
+    sums = totals.Sums(table.cells)
+    is_detail = np.ones(len(table.lines), bool)
+    cells = table.row(last)
+    if label != "total":
+        # With no clear label it takes more: several rows above, all with details that it lacks.
+        lacks_details = label == "loose" or any(
+            not cell and 2 * column.null_count < last
+            for cell, column in zip(cells, table.cells.slice(0, last).columns, strict=True)
+        )
+        is_total = (
+            last > 1 and lacks_details and sums.agree(last, totals.amounts_in(cells), 0, is_detail)
+        )
+        return {last: "total"} if is_total else {}
+    start = 0
+    for row in totals.rows_that_mention_totals(table.cells.slice(0, last + 1)).tolist():
+        cells = table.row(row)
+        if totals.label_of(cells) != "total":
+            continue
+        amounts = totals.amounts_in(cells)
+        if sums.agree(row, amounts, start, is_detail) or (
+            row == last and sums.agree(row, amounts, 0, is_detail)
+        ):
+            is_detail[row], start = False, row + 1
+    return dict.fromkeys(np.flatnonzero(~is_detail).tolist(), "total")
+
+
+def _refuse_swallowed_cells(table: Table) -> None:
+    repaired = {note.line for note in table.notes if note.kind == "bad_quote"}
+    for note in table.notes:
+        if note.kind == "short_row" and note.line in repaired:
+            raise UnclosedQuoteError(
+                "A quote is not closed, and swallows a separator.",
+                line=note.line,
+                advice="Close the quote or remove it.",
+            )
+
+
+def settle_long_rows(table: Table, choice: str) -> Table:
+    width = len(table.header)
+    long = [
+        note
+        for note in table.notes
+        if note.kind == "long_row" and "".join(note.cells[width:]).strip()
+    ]
+    if not long:
+        return table
+    rows = np.searchsorted(table.lines, [note.line for note in long]).tolist()
+    if choice == "set_aside":
+        return _set_aside(table, dict.fromkeys(rows, "long_row"))
+    if choice == "refuse":
+        others = f" ({counted(len(long), 'such row')})" if len(long) > 1 else ""
+        raise AmbiguousFileError(
+            f"This row has {len(long[0].cells)} cells, but the header on line {table.header_line} "
+            f"has {width}{others}. A cell may hold the separator without quotes around it.",
+            file=table.path,
+            line=long[0].line,
+            advice=f'Correct it, or choose {argument("long_rows", "set_aside")} or "keep". '
+            "If the header or the separator is not the right one, give header= or separator=.",
+        )
+    header = table.header + [""] * (max(len(note.cells) for note in long) - width)
+    columns = table.cells.columns
+    for position in range(width, len(header)):
+        cells = [""] * len(table.lines)
+        for row, note in zip(rows, long, strict=True):
+            cells[row] = "".join(note.cells[position : position + 1]).strip()
+        columns.append(arrays.strings(cells))
+    return replace(table, header=header, cells=pa.Table.from_arrays(columns, unique_names(header)))
+
+
+def _without_blank_columns(table: Table) -> Table:
+    """A column with a name is never blank: it is part of the publisher's layout."""
+    blank = {
+        position
+        for position, name in enumerate(table.header)
+        if not name.strip() and table.cells.column(position).null_count == len(table.lines)
+    }
+    if not blank:
+        return table
+    kept = [position for position in range(len(table.header)) if position not in blank]
+    header = [table.header[position] for position in kept]
+    names = table.cells.column_names
+    notes = [
+        Note("blank_column", table.header_line, (names[position],)) for position in sorted(blank)
+    ]
+    cells = table.cells.select(kept).rename_columns(unique_names(header))
+    return replace(table, header=header, cells=cells, notes=notes + table.notes)

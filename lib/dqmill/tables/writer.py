@@ -1,0 +1,181 @@
+"""Writing a frame: whole or not at all, and the same bytes on every machine."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+from dqmill.errors import DqError
+from dqmill.files import replacing
+from dqmill.notes import record
+from dqmill.tables import arrays
+from dqmill.tables.cell_text import cell_text
+from dqmill.tables.column_text import column_text
+from dqmill.tables.csv_text import csv_bytes
+from dqmill.tables.errors import UnreadableFileError
+from dqmill.tables.reader import read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
+
+
+def write(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a frame in the format that the extension names. An index is kept if it has a name."""
+    import pandas as pd
+
+    writer = _WRITERS.get(Path(path).suffix.lower())
+    try:
+        if not isinstance(frame, pd.DataFrame):
+            raise DqError(
+                f"write() takes a DataFrame and then a path, not a {type(frame).__name__}."
+            )
+        if writer is None:
+            raise DqError(
+                "The name does not say which format to write.",
+                advice=f"End it with one of {', '.join(_WRITERS)}.",
+            )
+        writer(_with_plain_columns(frame), Path(path))
+    except DqError as error:
+        error.file = os.fspath(path)
+        raise
+    record("write", file=os.fspath(path), rows=len(frame))
+
+
+def text_table(frame: pd.DataFrame) -> pa.Table:
+    """A frame's cells as `write` spells them."""
+    columns = [_text(column) for _, column in frame.items()]
+    return pa.Table.from_arrays(columns, [str(name) for name in frame.columns])
+
+
+def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.columns.nlevels > 1:
+        raise DqError("The columns have several levels.", advice="Give each column one name.")
+    if keys := [name for name in frame.index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(keys)
+    names = [str(name).strip() for name in frame.columns]
+    if not names:
+        raise DqError("The frame has no columns.", advice="Name them, even if there are no rows.")
+    for name, count in Counter(names).items():
+        if count > 1 or not name:
+            problem = f'{count} columns are named "{name}".' if name else "A column has no name."
+            raise DqError(problem, advice="Give each column a name of its own.")
+    return frame.set_axis(names, axis="columns")
+
+
+def _typed(column: pd.Series) -> pa.ChunkedArray:
+    if column.dtype == object or column.dtype.name.startswith(("period", "interval", "category")):
+        missing = column.isna().tolist()
+        values = zip(column.tolist(), missing, strict=True)
+        return pa.chunked_array(
+            [arrays.strings(["" if gap else cell_text(value) for value, gap in values])]
+        )
+    converted = pa.array(column, from_pandas=True)
+    return converted if isinstance(converted, pa.ChunkedArray) else pa.chunked_array([converted])
+
+
+def _text(column: pd.Series) -> pa.ChunkedArray:
+    return pa.chunked_array([column_text(chunk) for chunk in _typed(column).chunks], pa.string())
+
+
+def _write_delimited(separator: str, frame: pd.DataFrame, path: Path) -> None:
+    cells = text_table(frame)
+    with replacing(path) as draft:
+        for verbatim in (False, True):
+            with draft.open("wb") as file:
+                file.writelines(csv_bytes(cells.column_names, cells, separator, verbatim=verbatim))
+            if verbatim or _reads_back(draft, cells):
+                break
+
+
+def _reads_back(path: Path, cells: pa.Table) -> bool:
+    try:
+        table = read_table(path, trim=False)
+    except UnreadableFileError:
+        return False
+    return table.encoding == "utf-8" and table.cells.equals(cells)
+
+
+def _write_json(frame: pd.DataFrame, path: Path, *, as_lines: bool) -> None:
+    """Numbers and booleans keep their types. Decimals are text, which keeps them exact."""
+    columns = [
+        [None if gap else value for value, gap in zip(column.tolist(), column.isna(), strict=True)]
+        if column.dtype.kind in "iufb" and not column.isin([float("inf"), float("-inf")]).any()
+        else _text(column).to_pylist()
+        for _, column in frame.items()
+    ]
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    names = list(frame.columns)
+    lines = [encode(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
+    text = (
+        "".join(f"{line}\n" for line in lines) if as_lines else "[\n" + ",\n".join(lines) + "\n]\n"
+    )
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode())
+
+
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    import pyarrow.parquet
+
+    columns = [_typed(column) for _, column in frame.items()]
+    table = pa.Table.from_arrays(columns, list(frame.columns)).combine_chunks()
+    with replacing(path) as draft:
+        pyarrow.parquet.write_table(table, draft, compression="snappy", store_schema=False)
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    from dqmill.tables.workbook import open_workbook
+
+    if len(frame) > _SHEET_ROWS or len(frame.columns) > _SHEET_COLUMNS:
+        raise DqError(
+            f"A sheet holds at most {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns.",
+            advice="Write CSV or Parquet instead.",
+        )
+    with open_workbook(path) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, list(frame.columns), workbook.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        for position, (name, column) in enumerate(frame.items()):
+            cells = [cell or "" for cell in _text(column).to_pylist()]
+            longest = max(map(len, [str(name), *cells]))
+            if longest > _SHEET_CELL:
+                raise DqError(
+                    f"A cell has {longest:,} characters, and a sheet's cell holds {_SHEET_CELL:,}.",
+                    column=str(name),
+                    advice="Write CSV or Parquet instead.",
+                )
+            sheet.set_column(position, position, min(longest + 2, 60))
+            sheet.write_column(1, position, _as_numbers(cells) if _is_numeric(column) else cells)
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    from pandas.api.types import infer_dtype
+
+    return infer_dtype(column) in ("integer", "floating", "decimal")
+
+
+def _as_numbers(cells: list[str]) -> list[float | str]:
+    """A spreadsheet keeps 15 digits, so a longer whole number stays text."""
+    return [
+        float(cell)
+        if cell[-1:].isdigit() and len(cell.partition(".")[0].lstrip("-")) <= 15
+        else cell
+        for cell in cells
+    ]
+
+
+_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+    ".csv": partial(_write_delimited, ","),
+    ".tsv": partial(_write_delimited, "\t"),
+    ".xlsx": _write_workbook,
+    ".json": partial(_write_json, as_lines=False),
+    ".jsonl": partial(_write_json, as_lines=True),
+    ".parquet": _write_parquet,
+}
