@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from dqmill.clean.dates import parse_dates, parse_datetimes, parse_periods, split_dates
     from dqmill.clean.ids import add_id
     from dqmill.clean.money import parse_money, parse_numbers
-    from dqmill.clean.names import Name, capitalise_names, parse_name, parse_names
+    from dqmill.clean.name_grammar import Name
+    from dqmill.clean.names import capitalise_names, parse_name, parse_names
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
     from dqmill.clean.organisations import parse_organisations
     from dqmill.clean.periods import Period, find_period
@@ -36,7 +37,8 @@ _EXPORTS = {
     "dates": ["parse_dates", "parse_datetimes", "parse_periods", "split_dates"],
     "ids": ["add_id"],
     "money": ["parse_money", "parse_numbers"],
-    "names": ["Name", "capitalise_names", "parse_name", "parse_names"],
+    "name_grammar": ["Name"],
+    "names": ["capitalise_names", "parse_name", "parse_names"],
     "ocr": ["fix_digits", "rejoin_rows", "shift_cells"],
     "organisations": ["parse_organisations"],
     "periods": ["Period", "find_period"],

@@ -151,7 +151,11 @@ def _targets(
     rows: list[tuple[str, str, int | None]]
     if isinstance(spellings, Mapping):
         file = None
-        rows = [(h, name, None) for name, headers in spellings.items() for h in as_list(headers)]
+        rows = [
+            (h, name, None)
+            for name, headers in spellings.items()
+            for h in as_list(headers) or [name]
+        ]
     else:
         file = spellings
         hand = read_hand_table(spellings, ["header", "column"])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dqmill.clean.months import LATEST_YEAR, MONTH_PATTERN, MONTHS, full_year
 from dqmill.clean.text import fold
-from dqmill.clean.times import split_time
+from dqmill.clean.time_forms import split_time
 
 YEARS = range(1000, 2300)
 EXCEL_EPOCH = date(1899, 12, 30)
@@ -42,6 +42,8 @@ _FIXED_FORMS = [
     )
 ]
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?[+-]\d\d:?\d\d)?")
+# Such a time is passed over: CST or IST each name several offsets.
+_NAMED_ZONE_TIME = re.compile(rf",? {_CLOCK.pattern} [a-z]{{1,3}}t$")
 
 
 class Readings(NamedTuple):
@@ -82,7 +84,7 @@ def from_excel_serial(text: str) -> str | None:
 
 @lru_cache(maxsize=2**15)
 def _read_date(text: str, latest_year: int) -> Readings:
-    text = _WEEKDAY.sub("", text).removesuffix(".")
+    text = _NAMED_ZONE_TIME.sub("", _WEEKDAY.sub("", text)).removesuffix(".")
     if found := _IN_DOUBT.fullmatch(text):
         first, second, last = filter(None, found.group(1, 3, 4, 5, 6, 7))
         year = full_year(last, latest_year)

@@ -18,7 +18,7 @@ def draft_corrections(
         raise DqError(
             "This file exists, and may hold corrections that people made.",
             file=output,
-            advice="Choose another name. To list only the values that it lacks, pass it as --known.",
+            advice="Choose another name. To list just the values it lacks, pass it as --known.",
         )
     frame = read(file, **read_options)
     draft = suggest_corrections(frame[find_column(frame, column)], known)

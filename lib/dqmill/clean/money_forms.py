@@ -59,7 +59,8 @@ def read_form(text: str) -> Form:
     if currency and re.fullmatch("¤ ?-|- ?¤", bare):
         return Form(1, 0, {".": 0, ",": 0}, currency)  # How accounting formats show zero.
     number = _NUMBER.search(bare)
-    if not number or len(currencies) > 2:
+    # `$5 CAD` says which dollar it is, but `$5 €` is a muddle.
+    if not number or len({found for found in currencies if not found.isalpha()}) > 1:
         return NO_AMOUNT
     around = re.sub("[¤ ]", "", f"{bare[: number.start()]}\0{bare[number.end() :]}")
     sign = None if "#" in around else _SIGNS.get(around.replace("\0", "#").replace("r.", "r"))

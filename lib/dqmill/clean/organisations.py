@@ -28,9 +28,10 @@ LEGAL_FORMS = {
     "SA": ["société anonyme", "sociedad anónima"],
     "SA de CV": [],
     "Sp. z o.o.": [],
-    **{form: [] for form in ["PLLC", "PC", "DAC", "ULC", "KG", "SAS", "SARL", "SRL", "SL", "BV", "NV", "AB", "A/S", "ApS", "Oy", "Oyj"]},
-    **{form: [] for form in ["Ltda", "Sdn Bhd", "Bhd", "KK"]},
+    "Sdn Bhd": [],
 }
+_ABBREVIATIONS = "PLLC PC DAC ULC KG SAS SARL SRL SL BV NV AB A/S ApS Oy Oyj Ltda Bhd KK"
+LEGAL_FORMS |= {form: [] for form in _ABBREVIATIONS.split()}
 _LONGEST_FORM = 6
 
 

@@ -112,7 +112,7 @@ def _is_slip(key: str, other: str) -> bool:
 
 
 def _slips_allowed(word: str, twin: str) -> int:
+    """People seldom get the first letter wrong, and `hired` is not `fired`."""
     length = max(len(word), len(twin))
-    return (length >= SHORTEST_WITH_SLIP) + (
-        length >= SHORTEST_WITH_TWO_SLIPS and word[0] == twin[0]
-    )
+    allowed = (length >= SHORTEST_WITH_SLIP) + (length >= SHORTEST_WITH_TWO_SLIPS)
+    return max(0, allowed - (word[0] != twin[0]))

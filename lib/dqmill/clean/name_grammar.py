@@ -1,0 +1,131 @@
+"""One name through nameparser, with what public records do that it does not expect."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from dqmill.clean.name_case import recase
+from nameparser import FAMILY_FIRST, GIVEN_FIRST, Lexicon, ParsedName, Parser, Policy
+
+# Ranks that rosters put before names, and that nameparser does not know.
+_RANKS = ("det", "ofc", "ofcr", "offr", "dep", "tpr", "trooper", "patrolman", "ptl", "insp")
+# Forms filled in as `Last, First` often end in one of these.
+TRAILING_TITLES = {"mr", "mrs", "ms", "dr", "rev", "hon", "sen", "rep", "sgt", "msgt", "lt", "col"}
+# With no first name after them these are first names, as in `Major R. Owens`.
+_NAME_OR_TITLE = {"baron", "major", "prince", "king", "duke", "earl", "queen", "dean", "ed"}
+_GENERATIONS = {"jr": "Jr", "jnr": "Jr", "junior": "Jr", "sr": "Sr", "snr": "Sr", "senior": "Sr"}
+_NUMERALS = {"2": "II", "3": "III", "4": "IV"}
+_SUFFIX = r"(?:[js]r|ii|iii|iv)\.?"
+
+_NOT_ONE_NAME = re.compile(r"[\d&;@/|?\ufffd]|\band\b", re.IGNORECASE)
+_NICKNAME = re.compile(
+    rf"""["“”\\]+([^"“”\\]+)["“”\\]+|\((?!{_SUFFIX}\)|n[eé]e |ret\b)([^()]+)\)""", re.IGNORECASE
+)
+_EARLY_SUFFIX = re.compile(rf"([^,]+), ?({_SUFFIX}),? ([^,]+)", re.IGNORECASE)
+
+
+class Name(NamedTuple):
+    title: str | None = None
+    first_name: str | None = None
+    middle_name: str | None = None
+    last_name: str | None = None
+    suffix: str | None = None
+    nickname: str | None = None
+    maiden_name: str | None = None
+    credentials: str | None = None
+
+
+@cache
+def parser(order: str) -> Parser:
+    policy = Policy(name_order=GIVEN_FIRST if order == "first last" else FAMILY_FIRST)
+    return Parser(lexicon=Lexicon.default().add(*_RANKS, kind="title"), policy=policy)
+
+
+def split_name(text: str, order: str) -> Name | None:
+    one_case = text.isupper() or text.islower()
+    nicknames = [(quoted or bracketed).strip(" ,") for quoted, bracketed in _NICKNAME.findall(text)]
+    text = " ".join(re.sub("[*#†‡]", " ", _NICKNAME.sub(" ", text)).split()).strip(" ,")
+    text = re.sub(
+        r"\b\d(?:nd|rd|th|d)\b", lambda nth: _NUMERALS.get(nth[0][0], "?"), text, flags=re.I
+    )
+    if _NOT_ONE_NAME.search(text):
+        return None
+    text = re.sub(r"(?<=[a-z]{3})(?=[A-Z]\. )", " ", text)
+    if early := _EARLY_SUFFIX.fullmatch(text):
+        text = f"{early[1]}, {early[3]}, {early[2]}"
+    parsed = parser(order).parse(text)
+    if any(doubt.kind.value == "comma-structure" for doubt in parsed.ambiguities):
+        return None
+    titles, credentials = _words(parsed.title), parsed.credentials.replace(",", " ").split()
+    given, last = [parsed.given, *_words(parsed.middle)], parsed.family
+    generations = _words(parsed.generation)
+    if "," in text:
+        given, last = _keep_to_the_comma(text, parsed, given, one_case)
+        given = _take_back_initials(text, given, generations, credentials, last)
+        titles += _pop_trailing_titles(given, credentials, one_case)
+    if len(titles) == 1 and titles[0].lower() in _NAME_OR_TITLE and len(given[0].strip(".")) <= 1:
+        given = [titles.pop(), *filter(None, given)]
+    if not last and len(given) == 1 and not titles:
+        given, last = [""], given[0]
+    if given == [""] and last.lower().startswith("al ") and not titles:
+        given, last = [last[:2]], last[3:]  # `Al Gore, Jr.`, taken for the Arabic particle.
+    if not any(map(str.isalpha, given[0] + last)):
+        return None
+    nickname = recase(", ".join(filter(None, [*nicknames, parsed.nickname])), whole=one_case)
+    suffixes = (_GENERATIONS.get(word.lower(), word.upper()) for word in generations)
+    parts = (
+        recase(" ".join(titles)),
+        recase(" ".join(_words(given[0])), whole=one_case) or nickname,
+        recase(" ".join(_words(" ".join(given[1:]))), whole=one_case),
+        recase(last, whole=one_case or last.isupper()),
+        " ".join(dict.fromkeys(suffixes)),
+        nickname,
+        recase(parsed.maiden, whole=one_case),
+        " ".join(credentials),
+    )
+    return Name(*(part or None for part in parts))
+
+
+def _words(part: str) -> list[str]:
+    return re.sub("[.,]", " ", part.replace(".-", "-")).split()
+
+
+def _keep_to_the_comma(
+    text: str, parsed: ParsedName, given: list[str], one_case: bool
+) -> tuple[list[str], str]:
+    """In `WARD, JASPER DELOS` the last name ends at the comma, though Delos can be a particle."""
+    comma = text.index(",")
+    family = [token for token in parsed.tokens if token.role.value == "family" and token.span]
+    after = [token.text for token in family if token.span and token.span.start > comma]
+    before = [token.text for token in family if token.span and token.span.start < comma]
+    if not family and len(given) == 1 and text.startswith(given[0]):
+        return [""], given[0]
+    # `Berg, Jan van der` is the Dutch way to list van der Berg.
+    dutch = not one_case and all(map(str.islower, after)) and given[0]
+    if not after or not before or dutch:
+        return given, parsed.family
+    return [*filter(None, given), *after], " ".join(before)
+
+
+def _take_back_initials(
+    text: str, given: list[str], generations: list[str], credentials: list[str], last: str
+) -> list[str]:
+    """`SMITH, JOHN V` has a middle initial far more often than four namesakes."""
+    tail = _words(text.split(",")[1])
+    numeral = generations[0] if generations else ""
+    if len(numeral) == 1 and len(given) == 1 and numeral in tail and (given[0] or " " not in last):
+        return [*filter(None, given), generations.pop(0)]
+    if given == [""] and " " not in last and credentials == tail and len("".join(tail)) == 2:
+        return [credentials.pop()]  # `Miniear, JD`
+    return given
+
+
+def _pop_trailing_titles(given: list[str], credentials: list[str], one_case: bool) -> list[str]:
+    titles = []
+    while len(given) > 1 and given[-1].lower() in TRAILING_TITLES:
+        titles.insert(0, given.pop())
+    for word in list(credentials):
+        if word.strip(".").lower() == "ms" and (one_case or word != "MS"):
+            credentials.remove(word)
+            titles.append("Ms")
+    return [title.capitalize() for title in titles]

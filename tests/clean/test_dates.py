@@ -1,0 +1,199 @@
+import subprocess
+import sys
+from datetime import date
+
+import pandas as pd
+import pytest
+from dqmill import DqError, read
+from dqmill.clean import (
+    RefusedValues,
+    convert,
+    parse_date,
+    parse_dates,
+    parse_datetimes,
+    parse_times,
+    snake_case_columns,
+    split_dates,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+
+
+def column(*values):
+    return pd.Series(values, dtype="str", name="day")
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("2017", "2017"),
+        ("2017-06", "2017-06"),
+        ("6/2017", "2017-06"),
+        ("June 2017", "2017-06"),
+        ("Jun-17", "2017-06"),
+        ("2017-06-30", "2017-06-30"),
+        ("2017/6/30", "2017-06-30"),
+        ("20170630", "2017-06-30"),
+        ("06302017", "2017-06-30"),
+        ("30.06.2017", "2017-06-30"),
+        ("6/30/17", "2017-06-30"),
+        ("30-JUN-17", "2017-06-30"),
+        ("30JUN2017:00:00:00", "2017-06-30"),
+        ("Friday, June 30th, 2017", "2017-06-30"),
+        ("the 30th of June, 2017", "2017-06-30"),
+        ("Sept. 3, 2017", "2017-09-03"),
+        ("\u200b30\u00a0June 2017 ", "2017-06-30"),
+        ("2017-06-30T23:59:59.123-05:00", "2017-06-30"),
+        ("6/30/2017 2:05 PM", "2017-06-30"),
+        ("6/30/2017 2:05 PM EST", "2017-06-30"),
+        ("Fri Jun 30 10:00:00 EST 2017", "2017-06-30"),
+        ("4/4/2017", "2017-04-04"),
+    ],
+)
+def test_a_date_keeps_the_precision_given(raw, expected):
+    assert parse_dates(column(raw)).tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        *("14-15 March", "14-15 March 2020", "March 14-15, 2020", "March-April 2020", "2017-18"),
+        *("June 17", "17-Jun", "3/4", "March", "Monday", "10:30", "today", "N/A", "12", "43831"),
+        *("2019-02-29", "13/31/19", "1/2/202", "0217-06-30", "00/00/0000", "1/2/2020 - 3/2/2020"),
+        *("before 3 March 2020", "2017-06 10:30", "3 March 2020" + " " * 400 + "x"),
+    ],
+)
+def test_what_is_no_one_date_is_refused(raw):
+    with pytest.raises(RefusedValues) as refusal:
+        parse_dates(column("2020-01-01", raw, raw), "DMY")
+    assert refusal.value.values == {raw: 2}
+
+
+def test_day_first_leaves_iso_dates_alone():
+    assert parse_dates(column("2021-03-08", "08/03/2021"), "DMY").tolist() == ["2021-03-08"] * 2
+
+
+def test_one_value_settles_the_order_for_the_column():
+    assert parse_dates(column("03/04/2020", "25/04/2020"))[0] == "2020-04-03"
+    assert parse_dates(column("03/04/2020", "04/25/2020"))[0] == "2020-03-04"
+
+
+@pytest.mark.parametrize("errors", ["raise", "blank"])
+def test_a_column_without_evidence_is_refused(errors):
+    with pytest.raises(DqError, match='order="DMY" or order="MDY"'):
+        parse_dates(column("03/04/2020", "2020-04-25", "25 April 2020"), errors=errors)
+
+
+def test_a_column_with_both_orders_shows_the_odd_values():
+    with pytest.raises(RefusedValues, match="25/04/2020") as refusal:
+        parse_dates(column("25/04/2020", "26/04/2020", "04/27/2020", "03/04/2020"))
+    assert refusal.value.values == {"04/27/2020": 1}
+
+
+def test_a_stated_order_is_never_swapped():
+    with pytest.raises(DqError, match="not month/day/year"):
+        parse_dates(column("25/04/2020"), "MDY")
+
+
+def test_two_digit_years_follow_the_cut_off(capsys):
+    assert parse_dates(column("5/9/61", "5/9/19"), "MDY").tolist() == ["1961-05-09", "2019-05-09"]
+    assert parse_dates(column("5/9/35"), "MDY", latest_year=2010)[0] == "1935-05-09"
+    assert parse_dates(column("21-03-08"), "YMD")[0] == "2021-03-08"
+    assert capsys.readouterr().err == ""
+    parse_dates(column("5/9/35"), "MDY")
+    assert "2035-05-09" in capsys.readouterr().err
+
+
+def test_spreadsheet_day_numbers_are_read_on_request():
+    days = column("43831", "43831.75", "2017")
+    assert parse_datetimes(days, excel_serials=True).tolist() == [
+        "2020-01-01",
+        "2020-01-01T18:00:00",
+        "2017",
+    ]
+
+
+def test_blanking_is_counted(capsys):
+    parsed = parse_dates(column("soon", "2020-01-01", "soon", None, " "), errors="blank")
+    assert parsed.isna().tolist() == [True, False, True, True, True]
+    assert '"soon" (2 rows)' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[2017.0, None], [2017, None], [pd.Timestamp("2017-01-01"), None], [date(2017, 1, 1), None]],
+)
+def test_a_column_of_another_type_keeps_its_index(cells):
+    parsed = parse_dates(pd.Series(cells, index=[7, 7]))
+    assert parsed.iloc[0].startswith("2017") and pd.isna(parsed.iloc[1])
+    assert parsed.index.tolist() == [7, 7]
+
+
+@pytest.mark.parametrize(
+    "cleaner", [lambda f: parse_dates(f["hired"]), lambda f: convert(f, parse_dates, "hired")]
+)
+def test_a_refusal_names_the_file_line_and_column(tmp_path, cleaner):
+    (tmp_path / "roster.csv").write_text("Name,Hired\nAda,2020-01-01\n\nBo,13/31/19\nCy,13/31/19\n")
+    roster = read("roster.csv").pipe(snake_case_columns).tail(2).reset_index(drop=True)
+    with pytest.raises(
+        DqError, match=r'(?s)roster.csv, line 4, column hired: .*"13/31/19" \(2 rows'
+    ):
+        cleaner(roster)
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("2:05 pm", "14:05"),
+        ("12:05 A.M.", "00:05"),
+        ("12 pm", "12:00"),
+        ("1405", "14:05"),
+        ("930 hrs", "09:30"),
+        ("14:05:09.5Z", "14:05:09.5+00:00"),
+        ("noon", "12:00"),
+        *[(raw, None) for raw in ("25:00", "14", "13:00 am", "9:75", "0.25", "9-5")],
+    ],
+)
+def test_times(raw, expected):
+    assert parse_times(column(raw), errors="blank").fillna("")[0] == (expected or "")
+
+
+def test_datetimes_never_drop_a_time():
+    assert parse_datetimes(column("30/6/2017 2:05 pm", "2017-06")).tolist() == [
+        "2017-06-30T14:05",
+        "2017-06",
+    ]
+    with pytest.raises(RefusedValues):
+        parse_datetimes(column("Fri Jun 30 10:00:00 EST 2017"))
+
+
+def test_split_dates_stops_where_the_date_does():
+    parts = split_dates(column("2017-06-03", "2017")).fillna("")
+    assert parts.to_numpy().tolist() == [["2017", "6", "3"], ["2017", "", ""]]
+
+
+def test_one_value_is_none_where_it_is_in_doubt():
+    assert parse_date("03/04/2020") is None
+    assert parse_date("03/04/2020", "MDY") == "2020-03-04"
+    assert parse_date("25/04/2020") == "2020-04-25"
+
+
+def test_the_functions_for_one_value_load_no_pandas():
+    code = "import sys; from dqmill.clean import parse_date, find_period; print(*sys.modules)"
+    assert "pandas" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+@given(
+    st.dates(date(1940, 1, 1), date(2039, 12, 31)),
+    st.sampled_from(
+        ["%d/%m/%Y", "%d.%m.%y", "%d-%b-%y", "%B %d, %Y", "%Y%m%d", "%a %d %b %Y %H:%M"]
+    ),
+)
+def test_any_day_survives_its_spelling(day, spelling):
+    assert parse_date(day.strftime(spelling), "DMY") == day.isoformat()
+
+
+@given(st.text("0123456789/-. :,MarchJunTZ+٣", max_size=20))
+def test_any_text_gives_none_or_a_date_that_reads_as_itself(text):
+    parsed = parse_date(text, "MDY")
+    assert parsed is None or parse_date(parsed) == parsed

@@ -1,0 +1,155 @@
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+from dqmill import DqError, read, write
+from dqmill.clean import RefusedValues, parse_money, parse_numbers, parse_salaries
+from hypothesis import given
+from hypothesis import strategies as st
+
+
+def column(*values):
+    return pd.Series(values, dtype="str", name="amount")
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("-48.50 USD", "-48.50"),
+        ("-$7", "-7"),
+        ("$-7", "-7"),
+        ("−7", "-7"),
+        ("($1,234.50)", "-1234.50"),
+        ("$ (12.00)", "-12"),
+        ("12.50-", "-12.50"),
+        ("£12.50 CR", "-12.50"),
+        ("12.50Dr", "12.50"),
+        ("$45,000", "45000"),
+        ("1.234,56 €", "1234.56"),
+        ("1\u202f234,5", "1234.5"),
+        ("CHF 1'234.–", "1234"),
+        ("Rs. 12,34,567.00", "1234567"),
+        ("Rs.500", "500"),
+        ("1,234,567", "1234567"),
+        ("0,125", "0.125"),
+        ("1234.567", "1234.567"),
+        (".5", "0.5"),
+        ("0042", "42"),
+        (" £-   ", "0"),
+        ("Â£5", "5"),
+        ("12345678901234567.89", "12345678901234567.89"),
+    ],
+)
+def test_amounts(raw, expected):
+    assert parse_money(column(raw)).tolist() == [Decimal(expected)]
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        *(
+            "-",
+            "$",
+            "N/A",
+            "12%",
+            "5k",
+            "1.5m",
+            "10-20",
+            "$5 - $10",
+            "1.2.3",
+            "1,23.45",
+            "(5",
+            "--5",
+        ),
+        *(
+            "(-5)",
+            "-5 CR",
+            "1.5E+07",
+            "12 34",
+            "5 apples",
+            "2020-01-01",
+            "9" * 40,
+            "$5 €",
+            "½",
+            "５",
+        ),
+    ],
+)
+def test_what_is_no_one_amount_is_refused(raw):
+    with pytest.raises(RefusedValues) as refusal:
+        parse_money(column("1.50", raw))
+    assert refusal.value.values == {raw: 1}
+
+
+def test_one_value_settles_the_mark_for_the_column():
+    assert parse_money(column("1.234", "7.5"))[0] == Decimal("1.234")
+    assert parse_money(column("1.234", "7,5"))[0] == 1234
+    assert parse_money(column("1.234"), ",")[0] == 1234
+
+
+@pytest.mark.parametrize("values", [("1,234", "12"), ("1.234",), ("€1,234",), ("$3.459",)])
+def test_a_column_without_evidence_is_refused(values):
+    with pytest.raises(DqError, match="decimal="):
+        parse_money(column(*values))
+
+
+def test_a_column_with_both_marks_is_refused():
+    with pytest.raises(RefusedValues) as refusal:
+        parse_money(column("1.50", "2.50", "3,50"))
+    assert refusal.value.values == {"3,50": 1}
+
+
+def test_sums_are_exact_and_are_written_as_they_are():
+    amounts = parse_money(column("0.10", None, "0.2", "junk"), errors="blank")
+    assert amounts.sum() == Decimal("0.3")
+    assert (amounts * 12)[0] == Decimal("1.2")
+    write(pd.DataFrame({"id": list("abcd"), "amount": amounts}), "out.csv")
+    assert read("out.csv")["amount"].fillna("").tolist() == ["0.10", "", "0.20", ""]
+
+
+def test_numbers_and_cleaned_amounts_pass_through():
+    once = parse_money(pd.Series([1.234, None]))
+    assert parse_money(once).tolist()[0] == Decimal("1.234")
+    assert str(parse_numbers(column("1,234,567"))[0]) == "1234567"
+    assert parse_money(column()).empty
+
+
+def test_several_currencies_are_reported(capsys):
+    parse_money(column("$5", "5 USD"))
+    assert capsys.readouterr().err == ""
+    parse_money(column("$5", "€5"))
+    assert "several currencies" in capsys.readouterr().err
+
+
+@given(
+    st.lists(st.integers(-(10**19), 10**19).map(lambda cents: Decimal(cents) / 100), max_size=8),
+    st.sampled_from([",.", ".,", " ,", "'."]),
+    st.sampled_from(["-${}", "({})", "{}-", "{} CR", "EUR -{}"]),
+)
+def test_any_amounts_survive_their_spelling(amounts, marks, negative):
+    digits = [f"{abs(amount):,.2f}".translate(str.maketrans(",.", marks)) for amount in amounts]
+    spelled = [negative.format(d) if a < 0 else d for a, d in zip(amounts, digits, strict=True)]
+    assert parse_money(column(*spelled)).tolist() == amounts
+
+
+@pytest.mark.parametrize(
+    ("raw", "salary", "frequency"),
+    [
+        ("$18.50/hr", "18.5", "hourly"),
+        ("18.50 an hour", "18.5", "hourly"),
+        ("£45,000 p.a.", "45000", "yearly"),
+        ("Annual: $45,000", "45000", "yearly"),
+        ("$45.5k per year", "45500", "yearly"),
+        ("1,923.08 (Bi-Weekly)", "1923.08", "biweekly"),
+        ("2000 semi-monthly", "2000", "semimonthly"),
+        ("2000", "2000", "monthly"),
+    ],
+)
+def test_salaries(raw, salary, frequency):
+    assert parse_salaries(column(raw), "monthly").loc[0].tolist() == [Decimal(salary), frequency]
+
+
+@pytest.mark.parametrize("raw", ["$40,000 - $50,000 a year", "hourly", "7h30", "$5 biannual"])
+def test_what_is_no_one_salary_is_refused(raw):
+    with pytest.raises(RefusedValues):
+        parse_salaries(column(raw))
