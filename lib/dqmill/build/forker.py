@@ -12,7 +12,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from dqmill.build.runner import run
+from dqmill.build.runner import is_package_name, run
 
 # For each package that a stale script may import: the modules that using it would load.
 PRELOADS = {
@@ -86,10 +86,7 @@ def _preload(packages: list[str]) -> frozenset[str]:
                 import_module(module)
     # Collecting the preloaded objects would make every copy rewrite their memory.
     gc.freeze()
-    loaded = {name for name, module in sys.modules.items() if getattr(module, "__spec__", None)}
-    return frozenset(
-        n for n in loaded - sys.stdlib_module_names if "." not in n and n != "__main__"
-    )
+    return frozenset(filter(is_package_name, sys.modules))
 
 
 if __name__ == "__main__":

@@ -48,6 +48,10 @@ def run(job_file: str, preloaded: frozenset[str] = frozenset()) -> None:
         sys.exit(EXIT_COULD_NOT_RUN)
 
 
+def is_package_name(module: str) -> bool:
+    return "." not in module and module[:1] != "_" and module not in sys.stdlib_module_names
+
+
 def _import_as_script_would(job: Job, script: str) -> None:
     search = [os.path.dirname(script), job.root]
     sys.path[:0] = search
@@ -86,11 +90,7 @@ def _send_report(
             continue
         file = getattr(module, "__dict__", {}).get("__file__") or ""
         folder = os.path.dirname(file.removesuffix("/__init__.py"))
-        if (
-            file
-            and name != "__launcher__"
-            and (folder in libraries or not file.startswith(job.root))
-        ):
+        if file and (folder in libraries or not file.startswith(job.root)):
             report.imported.append(name)
     with open(job.report_file, "w") as file:
         json.dump(vars(report), file)
