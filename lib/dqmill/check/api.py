@@ -1,0 +1,79 @@
+"""Checking from Python."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from dqmill.check.engine import Job, run
+from dqmill.check.results import Report
+from dqmill.check.rules import RuleSet
+from dqmill.check.schema.package import is_package, package_jobs
+from dqmill.check.schema.table_schema import Schema
+from dqmill.check.sources import Source
+from dqmill.errors import DqError
+
+Given = str | os.PathLike[str] | Mapping[str, Any] | RuleSet | None
+
+
+def check(
+    *sources: object,
+    schema: Given = None,
+    suite: Given = None,
+    rules: RuleSet | None = None,
+    allow_empty: bool = False,
+    **reader_options: Any,
+) -> Report:
+    """Check files, frames or Data Packages. With no rules, only their structure is checked."""
+    rule_sets = [as_schema(schema), as_suite(suite), rules]
+    return run_jobs(jobs_for(sources, rule_sets, reader_options), allow_empty=allow_empty)
+
+
+def check_each(items: Iterable[Sequence[Any]]) -> Report:
+    """Check `(source, schema)` or `(source, schema, reader_options)`, sharing work between them."""
+    return run_jobs(
+        Job(Source.of(source, *options), _present([as_schema(schema)]))
+        for source, schema, *options in items
+    )
+
+
+def jobs_for(
+    sources: Sequence[object],
+    rule_sets: Sequence[RuleSet | None],
+    options: Mapping[str, Any],
+    order_fields: bool = False,
+) -> list[Job]:
+    if not sources:
+        raise DqError("There is nothing to check.", advice="Give at least one file or frame.")
+    given, jobs = _present(rule_sets), []
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and is_package(source):
+            own = package_jobs(source, order_fields=order_fields)
+            jobs += [Job(job.source, job.rule_sets + given) for job in own]
+        else:
+            jobs.append(Job(Source.of(source, options), given))
+    return jobs
+
+
+def run_jobs(jobs: Iterable[Job], *, allow_empty: bool = False) -> Report:
+    report = Report(run(jobs))
+    for table in report.tables:
+        table.allow_empty = allow_empty
+    return report
+
+
+def as_schema(given: Given) -> RuleSet | None:
+    if given is None or isinstance(given, RuleSet):
+        return given
+    return Schema(given) if isinstance(given, Mapping) else Schema.load(given)
+
+
+def as_suite(given: Given) -> RuleSet | None:
+    if given is None or isinstance(given, RuleSet):
+        return given
+    from dqmill.check.expectations.suite import Suite
+
+    return Suite.from_json(given) if isinstance(given, Mapping) else Suite.load(given)
+
+
+def _present(rule_sets: Sequence[RuleSet | None]) -> tuple[RuleSet, ...]:
+    return tuple(rule_set for rule_set in rule_sets if rule_set is not None)

@@ -1,0 +1,32 @@
+"""Between Arrow and NumPy by buffer. Arrow's own converters import pandas, which is slow."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+NO_ROWS = np.empty(0, np.int64)
+
+
+def to_arrow(numbers: np.ndarray) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(numbers))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
+
+
+def to_numpy(numbers: pa.ChunkedArray) -> np.ndarray:
+    """A column of numbers that has no nulls."""
+    chunks = [np.from_dlpack(chunk) for chunk in numbers.chunks if len(chunk)]
+    return np.concatenate(chunks) if chunks else NO_ROWS
+
+
+def true_at(flags: pa.ChunkedArray) -> np.ndarray:
+    if not pc.any(flags).as_py():
+        return NO_ROWS
+    return np.from_dlpack(pc.indices_nonzero(flags)).astype(np.int64)
+
+
+def text_array(texts: list[str | None]) -> pa.Array:
+    encoded = [b"" if text is None else text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)]).astype(np.int32)
+    present = np.packbits(np.array([text is not None for text in texts], bool), bitorder="little")
+    buffers = [pa.py_buffer(part) for part in (present, offsets, b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)

@@ -1,0 +1,112 @@
+"""Runs rules' expressions on DuckDB, over Arrow tables of text."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.check.arrays import text_array
+from dqmill.check.expressions import IN_PYTHON, SHARED, Expr
+from dqmill.check.rules import Header
+from dqmill.errors import DqError
+from sqlglot import exp
+
+# DuckDB gives each record batch to one thread.
+ROWS_PER_TASK = 16_384
+# Rules read the tables that they are handed and nothing else: no file, no extension.
+_SETTINGS: dict[str, Any] = {
+    "enable_external_access": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "lock_configuration": True,
+}
+_local = threading.local()
+
+
+class Query:
+    """Binds expressions to one header. Columns are called by position, so no name reaches SQL."""
+
+    def __init__(self, header: Header) -> None:
+        self._numbers = {name: i for i, name in enumerate(header.names)}
+        self._shared: dict[str, str] = {}
+        self._derived: dict[tuple[int, Callable[[str], str | None]], str] = {}
+        self.columns: dict[int, str] = {}
+
+    def bind(self, expression: Expr) -> str:
+        return _text(expression.transform(self._bound))
+
+    @property
+    def rows(self) -> str:
+        """The FROM clause, to be asked for once every expression is bound."""
+        values = "".join(f", {text} AS {name}" for text, name in self._shared.items())
+        return f"(SELECT *{values} FROM cells)"
+
+    def run(self, select: str, cells: pa.Table, **others: pa.Table) -> pa.Table:
+        """`cells` holds at least the bound columns, under the names of `positional`."""
+        for (number, convert), name in self._derived.items():
+            cells = cells.append_column(name, _converted(cells[f"c{number}"], convert))
+        return run_sql(select, cells=cells, **others)
+
+    def _bound(self, node: Expr) -> Expr:
+        if isinstance(node, exp.Column):
+            return exp.var(self.columns[self._use(node)])
+        if isinstance(node, exp.Anonymous) and (convert := node.meta.get(IN_PYTHON)):
+            key = (self._use(node.expressions[0]), convert)
+            return exp.var(self._derived.setdefault(key, f"p{len(self._derived)}"))
+        if isinstance(node, exp.Paren) and node.meta.get(SHARED):
+            text = self.bind(node.this)
+            return exp.var(self._shared.setdefault(text, f"v{len(self._shared)}"))
+        if isinstance(node, exp.Window):
+            # Many small tables share a query, and a window must stay within one of them.
+            node.set("partition_by", [exp.var("part"), *node.args.get("partition_by", [])])
+        return node
+
+    def _use(self, node: Expr) -> int:
+        number = self._numbers[node.name]
+        self.columns[number] = f"c{number}"
+        return number
+
+
+def positional(count: int) -> list[str]:
+    return [f"c{i}" for i in range(count)]
+
+
+def run_sql(select: str, **tables: pa.Table) -> pa.Table:
+    if not hasattr(_local, "connection"):
+        _local.connection = duckdb.connect(config=_SETTINGS)
+    connection = _local.connection
+    try:
+        for name, table in tables.items():
+            connection.register(name, _Stream(table))
+        return connection.sql(select).to_arrow_table()
+    except duckdb.Error as error:
+        raise DqError(f"The rules could not be run: {str(error).splitlines()[0]}") from None
+    finally:
+        for name in tables:
+            connection.unregister(name)
+
+
+class _Stream:
+    """Hides that this is an Arrow table, for which DuckDB would import Arrow's datasets."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._table = table
+
+    def __arrow_c_schema__(self) -> object:
+        return self._table.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._table.to_reader(ROWS_PER_TASK).__arrow_c_stream__(requested_schema)
+
+
+def _text(expression: Expr) -> str:
+    return expression.sql("duckdb", copy=False)
+
+
+def _converted(cells: pa.ChunkedArray, convert: Callable[[str], str | None]) -> pa.Array:
+    encoded = pc.dictionary_encode(cells.combine_chunks())
+    distinct: Sequence[str] = encoded.dictionary.to_pylist()
+    return text_array([convert(text) for text in distinct]).take(encoded.indices)

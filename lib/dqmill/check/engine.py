@@ -1,0 +1,91 @@
+"""Checks many tables at once. Those with the same header and rules share their queries."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from typing import NamedTuple
+
+from dqmill import tables
+from dqmill.check.judging import judge
+from dqmill.check.plan import Plan
+from dqmill.check.results import Result, Status, TableResult
+from dqmill.check.rules import Header, Layout, RuleSet
+from dqmill.check.scan import Scan
+from dqmill.check.sources import Source
+from dqmill.errors import DqError
+
+# Tables wait for others of their kind until together they hold this much.
+WAITING_BYTES = 128 * 2**20
+# A file that is cut off or empty is bad data. Any other that cannot be read could not be checked.
+_UNREADABLE: list[tuple[tuple[type, ...], str, Status]] = [
+    ((tables.EmptyFileError, tables.UnclosedQuoteError), "source-error", "fail"),
+    ((tables.HtmlPageError, tables.BinaryFileError), "format-error", "error"),
+    ((tables.EncodingError,), "encoding-error", "error"),
+    ((tables.AmbiguousFileError, tables.LimitError), "source-error", "error"),
+    ((DqError,), "io-error", "error"),
+]
+
+
+class Job(NamedTuple):
+    source: Source
+    rule_sets: tuple[RuleSet, ...] = ()
+    asset: str | None = None
+
+
+def run(jobs: Iterable[Job]) -> list[TableResult]:
+    """One result for each job, in order. A file that cannot be read does not stop the others."""
+    plan_for = lru_cache(maxsize=256)(Plan)
+    done: dict[int, TableResult] = {}
+    scans: dict[Plan, Scan] = {}
+    numbers: dict[Plan, list[int]] = {}
+
+    def settle() -> None:
+        while scans:
+            plan, scan = scans.popitem()
+            scan.finish()
+            for number, table in zip(numbers.pop(plan), judge(scan), strict=True):
+                done.setdefault(number, table)
+            scan.held.close()
+
+    labels = []
+    for number, (source, rule_sets, asset) in enumerate(jobs):
+        labels.append((", ".join(rules.name for rules in rule_sets) or "structure", asset))
+        layout = None
+        try:
+            for batch in _read_ahead(source):
+                if layout is None:
+                    plan = plan_for(Header(tuple(batch.header)), rule_sets)
+                    layout = Layout(source, plan.header, batch.header_line)
+                    scan = scans.get(plan) or scans.setdefault(plan, Scan(plan))
+                    numbers.setdefault(plan, []).append(number)
+                scan.add(layout, batch)
+        except tables.UnreadableFileError as error:
+            done[number] = unreadable(source, error)
+        if sum(scan.bytes for scan in scans.values()) > WAITING_BYTES:
+            settle()
+    settle()
+    for number, label in enumerate(labels):
+        done[number].rules, done[number].asset = label
+    return [done[number] for number in range(len(labels))]
+
+
+def unreadable(source: Source, error: DqError) -> TableResult:
+    code, status = next((c, s) for kinds, c, s in _UNREADABLE if isinstance(error, kinds))
+    advice = error.advice or "Get the file again, or repair it."
+    result = Result(source.name, code, None, status, 0, "the file must be a table", advice, 1)
+    result.found = error.problem
+    result.rows = [{"line": error.line}] if error.line else []
+    return TableResult(source.name, source.path, 0, [], [result])
+
+
+def _read_ahead(source: Source) -> Iterator[tables.Table]:
+    """From the second batch on, the next one is read while this one is checked."""
+    batches = source.batches()
+    yield next(batches)
+    if (batch := next(batches, None)) is None:
+        return
+    with ThreadPoolExecutor(1) as reader:
+        while batch is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
+            batch = coming.result()

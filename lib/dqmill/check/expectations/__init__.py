@@ -1,0 +1,1 @@
+"""Expectation suites, as Great Expectations writes them."""

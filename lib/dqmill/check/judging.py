@@ -1,0 +1,126 @@
+"""From what a scan measured to one result for each rule and table."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from dqmill.check.arrays import NO_ROWS
+from dqmill.check.results import Result, Status, TableResult
+from dqmill.check.rules import SAMPLE_ROWS, Facts, Fault, Layout, Rule, Verdict
+from dqmill.check.scan import Scan
+from dqmill.check.structure import DUPLICATE_ROW
+from dqmill.errors import DqError
+
+_SOUND = Verdict()
+
+
+def judge(scan: Scan) -> list[TableResult]:
+    """A result for each part of a finished scan."""
+    plan = scan.plan
+    failing = _failing_rows(scan)
+    cuts = {rule: np.searchsorted(found, scan.starts).tolist() for rule, found in failing.items()}
+    cells = scan.cells_at(_sampled(failing, cuts))
+    metrics = scan.metrics(plan.rules)
+    tables = [_table_result(layout) for layout in scan.layouts]
+    for rule in plan.rules:
+        selected = scan.count_within(plan.unselected.get(rule))
+        checked = scan.count_within(plan.unchecked.get(rule))
+        tallies, cut, column = scan.tallies(rule), cuts[rule], ", ".join(rule.columns) or None
+        for part, (layout, table) in enumerate(zip(scan.layouts, tables, strict=True)):
+            result = Result(
+                table.source, rule.name, column, "pass", checked[part], rule.expected, rule.advice
+            )
+            found, verdict = NO_ROWS, _SOUND
+            if cut[part] < cut[part + 1]:
+                found = failing[rule][cut[part] : cut[part + 1]]
+                result.failed, result.lines = len(found), scan.lines[found]
+                result.rows = [
+                    _failing_row(rule, int(scan.lines[at]), cells[at])
+                    for at in found[: rule.sample_rows].tolist()
+                ]
+                found = found - scan.starts[part]
+            if rule.judge:
+                measured = metrics.get((rule, part), {}), tallies.get(part, {})
+                whole = partial(scan.cells_of, part)
+                counts = selected[part], checked[part]
+                try:
+                    verdict = rule.judge(
+                        Facts(layout, *counts, found, result.rows, *measured, whole)
+                    )
+                except DqError as error:
+                    result.status, result.found = "error", str(error)
+                    table.results.append(result)
+                    continue
+            if verdict is not _SOUND or result.failed or not layout.rows:
+                result.status = _status(rule, result, verdict, layout)
+                _apply(verdict, result, table)
+            if not rule.quiet or result.status not in ("pass", "empty"):
+                table.results.append(result)
+    return tables
+
+
+def _failing_rows(scan: Scan) -> dict[Rule, np.ndarray]:
+    failing = {rule: scan.failing(rule) for rule in scan.plan.rules}
+    copies = next((found for rule, found in failing.items() if rule.name == DUPLICATE_ROW), NO_ROWS)
+    short, widths = _short_rows(scan)
+    for rule, found in failing.items():
+        if rule.after_structure and len(found) and (len(copies) or len(short)):
+            needed = max(map(scan.plan.header.names.index, rule.columns))
+            failing[rule] = found[~np.isin(found, np.append(copies, short[widths <= needed]))]
+    return failing
+
+
+def _short_rows(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
+    """Their positions, and how many cells each has."""
+    positions, widths = [NO_ROWS], []
+    for part, layout in enumerate(scan.layouts):
+        if notes := layout.noted("short_row"):
+            positions.append(scan.position_of(part, [note.line for note in notes]))
+            widths += [len(note.cells) for note in notes]
+    return np.concatenate(positions), np.array(widths)
+
+
+def _sampled(failing: dict[Rule, np.ndarray], cuts: dict[Rule, list[int]]) -> np.ndarray:
+    wanted: set[int] = set()
+    for rule, found in failing.items():
+        for first, last in zip(cuts[rule], cuts[rule][1:], strict=False):
+            if first < last:
+                wanted.update(found[first:last][: rule.sample_rows].tolist())
+    return np.array(sorted(wanted), np.int64)
+
+
+def _table_result(layout: Layout) -> TableResult:
+    source = layout.source
+    return TableResult(source.name, source.path, layout.rows, layout.header.names, origin=source)
+
+
+def _failing_row(rule: Rule, line: int, cells: dict[str, str | None]) -> dict[str, Any]:
+    values = [cells[name] for name in rule.columns]
+    value = values[0] if len(values) == 1 else values or None
+    return {"line": line, "column": ", ".join(rule.columns) or None, "value": value, "cells": cells}
+
+
+def _status(rule: Rule, result: Result, verdict: Verdict, layout: Layout) -> Status:
+    good = result.checked - result.failed
+    if not verdict.passed or (result.failed and good / result.checked < rule.mostly):
+        return "warn" if rule.warn_only else "fail"
+    reads_rows = rule.fails is not None or rule.parent or rule.tally is not None or rule.metrics
+    return "empty" if reads_rows and not layout.rows else "pass"
+
+
+def _apply(verdict: Verdict, result: Result, table: TableResult) -> None:
+    result.found, result.details = verdict.found, verdict.details
+    if verdict.faults:
+        result.failed = sum(fault.cells for fault in verdict.faults)
+        result.lines = np.unique([fault.line for fault in verdict.faults])
+        result.rows = list(map(_fault_row, verdict.faults[:SAMPLE_ROWS]))
+    elif not verdict.passed:
+        result.failed = result.failed or 1
+    if verdict.note and verdict.note not in table.notes:
+        table.notes.append(verdict.note)
+
+
+def _fault_row(fault: Fault) -> dict[str, Any]:
+    row = fault._asdict()
+    row["count"] = row.pop("cells")
+    return row

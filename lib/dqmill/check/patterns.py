@@ -1,0 +1,64 @@
+"""Users write Python's regular expressions; SQL engines run RE2's, which is fast and smaller."""
+
+import re
+import warnings
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.check.arrays import text_array
+from dqmill.check.expressions import Expr, accepted_by, column, sql
+from dqmill.errors import DqError
+
+Anchor = Literal["search", "match", "fullmatch"]
+_ANCHORED = {"search": "{}", "match": "^(?:{})", "fullmatch": "^(?:{})$"}
+# RE2 reads these as ASCII only, so `\w+` would refuse José.
+_UNICODE_CLASSES = {r"\w": r"\pL\pN_", r"\s": r"\s\v\pZ"}
+_PYTHON_ONLY = (r"\b", r"\B", "{,")
+_TOKEN = re.compile(r"\\.|\[\^?\]?|\{,|.", re.DOTALL)
+
+
+def matches(name: str, pattern: str, anchor: Anchor) -> Expr:
+    """Whether a column's cell matches, in the sense of the `re` function called `anchor`."""
+    compiled = compile_pattern(pattern)
+    translated = _for_re2(pattern)
+    if translated is None:
+        test = getattr(compiled, anchor)
+        return accepted_by(name, lambda text: test(text) is not None)
+    return regex_like(column(name), _ANCHORED[anchor].format(translated))
+
+
+def regex_like(text: Expr, re2_pattern: str) -> Expr:
+    return sql("REGEXP_LIKE(:x, :pattern)", x=text, pattern=re2_pattern)
+
+
+def compile_pattern(pattern: object) -> re.Pattern[str]:
+    if not isinstance(pattern, str):
+        raise DqError(f"A pattern must be text, not {pattern!r}.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise DqError(f"{pattern!r} is not a regular expression: {error}.") from None
+
+
+def _for_re2(pattern: str) -> str | None:
+    """The same pattern for RE2, or None where only Python can say what it means."""
+    parts, in_class = [], False
+    for token in _TOKEN.findall(pattern):
+        letters = _UNICODE_CLASSES.get(token.lower())
+        if token in _PYTHON_ONLY or (
+            in_class and (token[0] == "[" or (letters and token.isupper()))
+        ):
+            return None
+        if letters:
+            token = letters if in_class else f"[{'^' * token.isupper()}{letters}]"
+        else:
+            in_class = token != "]" if in_class else token[0] == "["
+        parts.append(token)
+    translated = "".join(parts)
+    try:
+        pc.match_substring_regex(text_array([""]), translated)
+    except (pa.ArrowInvalid, UnicodeError):
+        return None
+    return translated

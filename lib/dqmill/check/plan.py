@@ -1,0 +1,51 @@
+"""The one query that answers, row by row, all that a table's rules can ask of a single row."""
+
+from collections.abc import Sequence
+
+from dqmill.check.duck import Query
+from dqmill.check.expressions import Expr
+from dqmill.check.rules import Header, Rule, RuleSet
+from dqmill.check.structure import structure_rules
+from sqlglot import exp
+
+
+class Plan:
+    def __init__(self, header: Header, rule_sets: Sequence[RuleSet]) -> None:
+        self.header = header
+        whole = not rule_sets or any(rule_set.structure for rule_set in rule_sets)
+        self.rules = structure_rules(header, whole=whole)
+        self.rules += [rule for rule_set in rule_sets for rule in rule_set.rules(header)]
+        self.query = Query(header)
+        # Each maps a rule to the name of an output of the query.
+        self.flags: dict[Rule, str] = {}
+        self.hashes: dict[Rule, str] = {}
+        self.unselected: dict[Rule, str] = {}
+        self.unchecked: dict[Rule, str] = {}
+        self._outputs: dict[str, str] = {}
+        for rule in self.rules:
+            self._add(rule)
+        outputs = ", ".join(f"{text} AS {name}" for text, name in self._outputs.items())
+        self.select = outputs and f"SELECT {outputs} FROM {self.query.rows}"
+
+    def _add(self, rule: Rule) -> None:
+        scope = [self._bind(part) for part in rule.scope]
+        if rule.where is not None:
+            self.unselected[rule] = self._output(f"{scope[0]} IS NOT TRUE")
+        if scope:
+            self.unchecked[rule] = self._output(f"({' AND '.join(scope)}) IS NOT TRUE")
+        if rule.fails is None:
+            return
+        if rule.key:
+            # An odd hash, which leaves 0 to mark the rows that the rule passes over.
+            hashed = f"HASH({', '.join(map(self._bind, rule.key))}) | 1::UBIGINT"
+            if scope:
+                hashed = f"CASE WHEN {' AND '.join(scope)} THEN {hashed} ELSE 0::UBIGINT END"
+            self.hashes[rule] = self._output(hashed)
+        elif not rule.fails.find(exp.Window):
+            self.flags[rule] = self._output(" AND ".join([*scope, self._bind(rule.fails)]))
+
+    def _bind(self, expression: Expr) -> str:
+        return f"({self.query.bind(expression)})"
+
+    def _output(self, text: str) -> str:
+        return self._outputs.setdefault(text, f"o{len(self._outputs)}")

@@ -1,0 +1,171 @@
+"""Every check of a project: the files of `datavalid.yml`, and what `checks/` names."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import dqmill
+from dqmill.check.api import as_suite, run_jobs
+from dqmill.check.assets import Asset, watched_files
+from dqmill.check.datavalid.config import Datavalid
+from dqmill.check.documents import CHECKS_FOLDER, Node, load_document
+from dqmill.check.engine import Job
+from dqmill.check.failing_rows import is_saved_rows
+from dqmill.check.results import Report, TableResult
+from dqmill.check.rules import RuleSet
+from dqmill.check.schema.table_schema import Schema
+from dqmill.check.sources import Source
+from dqmill.check.store import Store
+from dqmill.errors import DqError, short_path
+from dqmill.notes import counted
+from dqmill.project import Project, consult
+
+DATAVALID_FILE = "datavalid.yml"
+
+
+@dataclass
+class ProjectChecks:
+    project: Project
+    jobs: list[Job] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    datavalid: Datavalid | None = None
+    # False once a run's verdict depends on the day as well as on the files.
+    lasting: bool = True
+
+    def add_datavalid(self, folder: Path) -> None:
+        self.datavalid = Datavalid.load(folder / DATAVALID_FILE)
+        self.notes += self.datavalid.notes
+        for name, schema in self.datavalid.files.items():
+            self._add_tables(folder / name, schema)
+
+    def add_folder(self) -> None:
+        used, unplaced = set(), []
+        for file in watched_files(self.project.root / CHECKS_FOLDER):
+            if not file.endswith(".json"):
+                continue
+            node = load_document(file)
+            if node["pattern"] or node["folder"]:
+                asset = Asset.from_node(node, self.project)
+                self.jobs += asset.jobs([], {})
+                self.notes += asset.notes()
+                used |= {*asset.suites, asset.schema}
+                continue
+            rules, tables = _rules_and_tables(node)
+            for name in tables:
+                self._add_tables(self.project.data_dir / name, rules)
+            if not tables:
+                unplaced.append(Path(file))
+        self.notes += [
+            f'{short_path(file)} was not run: no asset names it, and it lists no "tables".'
+            for file in unplaced
+            if not used & {file.stem, file.name}
+        ]
+
+    def run(self, *, allow_empty: bool = False, reuse: Store | None = None) -> Report:
+        """With a store to `reuse`, only tables that are new or changed are read."""
+        keys = [self._fingerprint(job) if reuse else None for job in self.jobs]
+        known = reuse.recall(filter(None, keys)) if reuse else {}
+        fresh = iter(
+            run_jobs(j for j, k in zip(self.jobs, keys, strict=True) if k not in known).tables
+        )
+        allowed = allow_empty or self.project.setting("allow_empty", False)
+        report = Report([], list(self.notes))
+        for job, key in zip(self.jobs, keys, strict=True):
+            table = known[key] if key in known else next(fresh)
+            table.allow_empty = self._may_be_empty(job, allowed)
+            table.fingerprint = key if self._holds_again(job, table) else None
+            report.tables.append(table)
+        self._save_bad_rows(report)
+        return report
+
+    def _add_tables(self, path: Path, rules: RuleSet) -> None:
+        # A name that matches nothing is checked as it stands, and fails as a missing file.
+        for file in watched_files(path) or [str(path)]:
+            self.jobs.append(Job(Source.of(file), (rules,)))
+
+    def _may_be_empty(self, job: Job, allowed: object) -> bool:
+        if isinstance(allowed, bool):
+            return allowed
+        names = Node(allowed, self.project.config_file, ("allow_empty",)).names()
+        path = os.path.abspath(job.source.path or "")
+        return job.asset in names or any(Path(path) == self.project.data_dir / n for n in names)
+
+    def _holds_again(self, job: Job, table: TableResult) -> bool:
+        is_sound = all(result.status == "pass" for result in table.results)
+        if any(rules.dated and not (is_sound and rules.fingerprint) for rules in job.rule_sets):
+            self.lasting = False
+            return False
+        if any(result.status == "error" for result in table.results):
+            return False
+        return table.success or not (self.datavalid and self.datavalid.bad_rows_file)
+
+    def _fingerprint(self, job: Job) -> str | None:
+        path, rules = job.source.path, [rules.fingerprint for rules in job.rule_sets]
+        if not path or not os.path.isfile(consult(Path(path))) or None in rules:
+            return None
+        with open(path, "rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        names = job.source.name, path, job.asset, [rules.name for rules in job.rule_sets]
+        facts = content, rules, names, self.project.config, _code_version()
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+    def _save_bad_rows(self, report: Report) -> None:
+        if not self.datavalid or not (path := self.datavalid.bad_rows_file):
+            return
+        if not report.success:
+            count = counted(report.save_failing_rows(path), "failing row")
+            report.notes.append(f"Saved {count} to {short_path(path)}.")
+        elif is_saved_rows(path):
+            path.unlink()
+
+
+def find_checks(folder: str | os.PathLike[str] | None = None) -> ProjectChecks:
+    """`folder` holds a `datavalid.yml`, which is then checked alone, or is a project."""
+    if folder is not None and not os.path.isdir(folder):
+        raise DqError("There is no such folder.", file=folder)
+    checks = ProjectChecks(Project.find(folder))
+    named = Path(folder if folder is not None else checks.project.root)
+    is_data_folder = folder is not None or not checks.project.config_file.exists()
+    if is_data_folder and (named / DATAVALID_FILE).exists():
+        checks.add_datavalid(named)
+        return checks
+    if consult(checks.project.data_dir / DATAVALID_FILE).exists():
+        checks.add_datavalid(checks.project.data_dir)
+    checks.add_folder()
+    return checks
+
+
+def check_project(folder: str | os.PathLike[str] | None = None) -> Report:
+    """Run every check of the project, and record the run."""
+    checks = find_checks(folder)
+    report = require_jobs(checks).run()
+    Store(project=checks.project).record(report)
+    return report
+
+
+def require_jobs(checks: ProjectChecks) -> ProjectChecks:
+    if not checks.jobs:
+        advice = f"Name a file to check, or list tables in {DATAVALID_FILE} or {CHECKS_FOLDER}/."
+        raise DqError(" ".join(["There is nothing to check.", *checks.notes]), advice=advice)
+    return checks
+
+
+def _rules_and_tables(node: Node) -> tuple[RuleSet, list[str]]:
+    if node["fields"]:
+        return Schema(node), node["tables"].names()
+    if not node["expectations"]:
+        problem = 'This is no suite ("expectations"), schema ("fields") or asset ("pattern").'
+        raise node.error(problem)
+    suite = as_suite(node.file)
+    assert suite
+    return suite, node["meta"]["tables"].names() if node["meta"] else []
+
+
+@cache
+def _code_version() -> list[tuple[int, int]]:
+    """A result of another dqmill is not this one's."""
+    library = Path(dqmill.__file__).parent
+    files = sorted(file for part in ("check", "tables") for file in (library / part).rglob("*.py"))
+    return [(found.st_size, found.st_mtime_ns) for found in map(os.stat, files)]

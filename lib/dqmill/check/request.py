@@ -1,0 +1,114 @@
+"""What `dq check` was asked to do, turned into a report."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from dqmill.check.api import as_suite, jobs_for, run_jobs
+from dqmill.check.failing_rows import refuse_to_overwrite
+from dqmill.check.results import Report
+from dqmill.check.rules import RuleSet
+from dqmill.check.schema.table_schema import Schema
+from dqmill.check.store import Store
+from dqmill.errors import DqError
+from dqmill.files import write_whole
+from dqmill.globs import files_under
+from dqmill.notes import counted, say
+from dqmill.project import Project
+
+
+@dataclass
+class Request:
+    files: Sequence[str] = ()
+    schema: str | None = None
+    suites: Sequence[str] = ()
+    folder: str | None = None
+    asset: str | None = None
+    batches: Sequence[str] = ()
+    order_fields: bool = False
+    allow_empty: bool = False
+    junit: str | None = None
+    save_failing: str | None = None
+    reader_options: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_options(cls, **given: Any) -> Self:
+        options = {key: given.pop(key) for key in ("encoding", "separator", "sheet", "header")}
+        return cls(**given, reader_options={k: v for k, v in options.items() if v is not None})
+
+    def keep(self, report: Report, store: str | None) -> None:
+        """Write the files that were asked for, and record the run."""
+        if self.save_failing:
+            count = counted(report.save_failing_rows(self.save_failing), "failing row")
+            say(f"Saved {count} to {self.save_failing}.")
+        if self.junit:
+            refuse_to_overwrite(self.junit, [table.file for table in report.tables])
+            write_whole(self.junit, report.junit())
+        project = Project.find(self.folder)
+        if store or project.config_file.exists() or os.access(project.root, os.W_OK):
+            Store(store, project).record(report, "dq check")
+        else:
+            say("This folder is read-only, so the run was not recorded. --store names a store.")
+
+    def write_documentation(self, path: str) -> None:
+        from dqmill.check.project_checks import find_checks
+
+        if not (config := find_checks(self.folder).datavalid):
+            raise DqError(
+                "There is no datavalid.yml to describe.", advice="Give its folder: --dir."
+            )
+        write_whole(path, config.to_markdown())
+
+    def run(self) -> Report:
+        if self.asset and self.files:
+            raise DqError("Give files or --asset, not both.")
+        if self.batches and not self.asset:
+            raise DqError("--batch selects from an asset.", advice="Add --asset NAME.")
+        if self.asset:
+            return self._run_asset(self.asset)
+        if not self.files:
+            return self._run_project()
+        files = [file for name in self.files for file in files_under(name) or [name]]
+        if self.folder and not self._rule_sets():
+            return self._run_project(only=files)
+        jobs = jobs_for(files, self._rule_sets(), self.reader_options, self.order_fields)
+        return run_jobs(jobs, allow_empty=self.allow_empty)
+
+    def _rule_sets(self) -> list[RuleSet]:
+        schema = self.schema and Schema.load(self.schema, order_fields=self.order_fields)
+        return [rules for rules in (schema, *map(as_suite, self.suites)) if rules]
+
+    def _run_asset(self, name: str) -> Report:
+        from dqmill.check.assets import Asset
+
+        asset = Asset.load(name, Project.find(self.folder))
+        jobs = asset.jobs(self._rule_sets(), batch_request(self.batches))
+        report = run_jobs(jobs, allow_empty=self.allow_empty)
+        report.notes += asset.notes()
+        return report
+
+    def _run_project(self, only: Sequence[str] = ()) -> Report:
+        from dqmill.check.project_checks import find_checks, require_jobs
+
+        if self.schema or self.suites or self.reader_options:
+            raise DqError("These options need a file to check.", advice="Name one, or --asset.")
+        checks = require_jobs(find_checks(self.folder))
+        if only:
+            wanted = set(map(os.path.realpath, only))
+            paths = [os.path.realpath(job.source.path or "") for job in checks.jobs]
+            for file in sorted(wanted - set(paths)):
+                raise DqError("No check of the project names this file.", file=file)
+            checks.jobs = [j for j, path in zip(checks.jobs, paths, strict=True) if path in wanted]
+        return checks.run(allow_empty=self.allow_empty)
+
+
+def batch_request(pairs: Sequence[str]) -> dict[str, Any]:
+    """From `year=2019` and `month=01,02`."""
+    wanted: dict[str, list[str]] = {}
+    for pair in pairs:
+        group, is_pair, values = pair.partition("=")
+        if not is_pair:
+            raise DqError(f'"{pair}" does not select batches.', advice="Write it like year=2019.")
+        wanted.setdefault(group, []).extend(values.split(","))
+    return wanted

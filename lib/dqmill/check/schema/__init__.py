@@ -1,0 +1,1 @@
+"""Table Schema and Data Package."""

@@ -1,0 +1,180 @@
+"""How each Table Schema type reads a cell: in SQL where it is common, else through tableschema."""
+
+import json
+import re
+import warnings
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from dqmill.check.documents import Node
+from dqmill.check.expressions import Expr, column, in_python, is_in, shared, sql, without
+from dqmill.check.patterns import regex_like
+from dqmill.errors import DqError
+
+TYPES = {
+    "string": "text",
+    "any": "anything",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "date": "a date",
+    "time": "a time",
+    "datetime": "a date and time",
+    "year": "a year",
+    "yearmonth": "a year and month",
+    "duration": "an ISO 8601 duration",
+    "object": "a JSON object",
+    "array": "a JSON array",
+    "geopoint": "a point",
+    "geojson": "GeoJSON",
+}
+TIME_FORMATS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "datetime": "%Y-%m-%dT%H:%M:%SZ"}
+_FORMATS = {
+    "string": ["default", "email", "uri", "binary", "uuid"],
+    "geopoint": ["default", "array", "object"],
+    "geojson": ["default", "topojson"],
+}
+_TRUE, _FALSE = ["true", "True", "TRUE", "1"], ["false", "False", "FALSE", "0"]
+_DIRECTIVES = {"%Y": "[0-9]{4}"} | dict.fromkeys(["%m", "%d", "%H", "%M", "%S"], "[0-9][0-9]?")
+
+
+class Cast(NamedTuple):
+    """A column's typed value, null where a cell will not cast, and a constraint's in that type."""
+
+    value: Expr
+    constant: Callable[[Any], object]
+    # For a number: its digits as plain text, for what a double cannot hold.
+    digits: Expr | None = None
+
+
+def format_of(field: Node, kind: str) -> str:
+    given = field["format"].get(str, "").removeprefix("fmt:") or "default"
+    if kind in TIME_FORMATS:
+        if given not in ("default", "any") and "%" not in given:
+            raise field["format"].error(f'"{given}" is no format.', "Write it like %d/%m/%Y.")
+        return TIME_FORMATS[kind] if given == "default" else given
+    is_plain = given == "default" or kind not in _FORMATS
+    return "default" if is_plain else field["format"].one_of(_FORMATS[kind])
+
+
+def cast(field: Node, kind: str, name: str) -> Cast:
+    text, form = column(name), format_of(field, kind)
+    if kind == "any" or (kind == "string" and form == "default"):
+        return Cast(text, str)
+    if kind in ("integer", "number", "year"):
+        return _numeric(field, kind, text)
+    if kind == "boolean":
+        return _boolean(field, text)
+    if kind in TIME_FORMATS and (value := by_format(text, form)) is not None:
+        return _temporal(kind, form, value)
+    return _rare(kind, form, name)
+
+
+def by_format(text: Expr, form: str) -> Expr | None:
+    """The timestamp in a cell, for a format of digits that SQL reads as Python does."""
+    parts = re.findall(r"%.?|[^%]+", form)
+    directives = [part for part in parts if part[0] == "%"]
+    if not directives or len(_DIRECTIVES.keys() & directives) < len(directives):
+        return None
+    shape = "".join(_DIRECTIVES.get(part) or rf"\Q{part}\E" for part in parts)
+    parsed = sql("TRY_STRPTIME(:x, :form)", x=text, form=form)
+    value = sql("CASE WHEN :ok THEN :parsed END", ok=regex_like(text, f"^{shape}$"), parsed=parsed)
+    if form != TIME_FORMATS["date"]:
+        return value
+    return sql(
+        "CASE WHEN :x LIKE '____-__-__' AND :x >= '0001' THEN TRY_CAST(:x AS DATE) "
+        "WHEN :x NOT LIKE '0000%' THEN CAST(:value AS DATE) END",
+        x=text,
+        value=value,
+    )
+
+
+def _numeric(field: Node, kind: str, text: Expr) -> Cast:
+    group, point = field["groupChar"].get(str, ""), field["decimalChar"].get(str, ".")
+    if group:
+        text = sql("REPLACE(:x, :group, '')", x=text, group=group)
+    if point != ".":
+        text = sql("REPLACE(:x, :point, '.')", x=text, point=point)
+    if not field["bareNumber"].get(bool, True):
+        # The sign stays, wherever the currency stands: -$7 and $-7 are both negative.
+        around = r"^[^-0-9]*?(-?)[^-0-9]*?(\.?[0-9](?:.*[0-9])?)[^0-9]*$"
+        text = sql("REGEXP_REPLACE(:x, :around, :kept)", x=text, around=around, kept=r"\1\2")
+    if kind == "number":
+        spaced = without(text, r"[\s\pZ]")
+        value = sql("COALESCE(TRY_CAST(:x AS DOUBLE), TRY_CAST(:y AS DOUBLE))", x=text, y=spaced)
+    else:
+        shape = regex_like(text, r"^[0-9]{4}$" if kind == "year" else r"^\s*[+-]?[0-9]+\s*$")
+        value = sql("CASE WHEN :ok THEN TRY_CAST(:x AS DOUBLE) END", ok=shape, x=text)
+
+    def constant(given: Any) -> int | float:
+        plain = given.replace(group, "").replace(point, ".") if isinstance(given, str) else given
+        exact = Decimal(str(plain))
+        return int(exact) if exact.is_finite() and exact == int(exact) else float(exact)
+
+    return Cast(shared(value), constant, text)
+
+
+def _boolean(field: Node, text: Expr) -> Cast:
+    yes, no = field["trueValues"].names() or _TRUE, field["falseValues"].names() or _FALSE
+    trimmed = sql("TRIM(:x)", x=text)
+    value = sql(
+        "CASE WHEN :yes THEN TRUE WHEN :no THEN FALSE "
+        "WHEN :padded_yes THEN TRUE WHEN :padded_no THEN FALSE END",
+        yes=is_in(text, yes),
+        no=is_in(text, no),
+        padded_yes=is_in(trimmed, yes),
+        padded_no=is_in(trimmed, no),
+    )
+    meanings = {True: True, False: False} | dict.fromkeys(yes, True) | dict.fromkeys(no, False)
+    return Cast(shared(value), meanings.__getitem__)
+
+
+def _temporal(kind: str, form: str, value: Expr) -> Cast:
+    def constant(given: Any) -> date:
+        try:
+            moment = datetime.strptime(str(given), form)
+        except ValueError:
+            moment = datetime.fromisoformat(f"1900-01-01 {given}" if kind == "time" else str(given))
+        return moment.date() if kind == "date" else moment
+
+    if kind == "date":
+        value = sql("CAST(:x AS DATE)", x=value)
+    return Cast(shared(value), constant)
+
+
+def _rare(kind: str, form: str, name: str) -> Cast:
+    """The value is text that sorts and compares as the cast values do."""
+    from tableschema import config, types
+
+    read = getattr(types, f"cast_{kind}")
+
+    def canonical(given: Any) -> str | None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                value = read(form, given)
+        except RecursionError:
+            return None
+        return None if value == config.ERROR else _canonical(value)
+
+    def constant(given: Any) -> str:
+        if (text := canonical(given)) is None:
+            raise DqError("unreadable")
+        return text
+
+    return Cast(in_python(name, canonical), constant)
+
+
+def _canonical(value: Any) -> str:
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(UTC).replace(tzinfo=None)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if hasattr(value, "totimedelta"):
+        value = value.totimedelta(start=date(2000, 1, 1))
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds() + 1e15:025.6f}"
+    if hasattr(value, "month"):
+        return f"{value.year:04}-{value.month:02}"
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=float)

@@ -1,0 +1,88 @@
+"""What can be checked: a file, a frame, or a table that was already read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from dqmill.errors import DqError, short_path
+from dqmill.tables import Table, open_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A frame's rows get the lines that they would have in a CSV file.
+FIRST_LINE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    path: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    frame: pd.DataFrame | None = None
+    table: Table | None = None
+
+    @classmethod
+    def of(cls, given: object, options: Mapping[str, Any] | None = None) -> Source:
+        if isinstance(given, Source):
+            return given
+        if isinstance(given, str | os.PathLike):
+            return cls(short_path(given), os.fspath(given), options or {})
+        if isinstance(given, Table):
+            return cls(short_path(given.path), given.path, table=given)
+        import pandas as pd
+
+        if not isinstance(given, pd.DataFrame):
+            raise DqError(f"Give a path or a DataFrame to check, not {type(given).__name__}.")
+        return cls("frame", frame=given)
+
+    def batches(self) -> Iterator[Table]:
+        """Every row below the header, with cells as written: a stray space can be the fault."""
+        if self.frame is not None:
+            return iter([_as_text(self.frame)])
+        if self.table is not None:
+            return iter([self.table])
+        return open_table(self.path or "", **{"keep_all": True, "trim": False, **self.options})
+
+
+def joined(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Source:
+    """One table that was cut into several files, of which only the first has the header."""
+    import tempfile
+    from pathlib import Path
+
+    with tempfile.TemporaryDirectory() as folder:
+        whole = Path(folder, Path(parts[0]).name)
+        contents = (Path(part).read_bytes() for part in parts)
+        whole.write_bytes(b"".join(c if c.endswith(b"\n") else c + b"\n" for c in contents))
+        batches = list(Source.of(whole, options).batches())
+    table = replace(
+        batches[0],
+        cells=pa.concat_tables(batch.cells for batch in batches),
+        lines=np.concatenate([batch.lines for batch in batches]),
+        notes=[note for batch in batches for note in batch.notes],
+    )
+    return Source(name, table=table)
+
+
+def _as_text(frame: pd.DataFrame) -> Table:
+    columns = [_column_as_text(frame.iloc[:, i]) for i in range(frame.shape[1])]
+    cells = pa.table(columns, names=[str(i) for i in range(len(columns))])
+    lines = np.arange(cells.num_rows) + FIRST_LINE
+    return Table("frame", [str(name) for name in frame.columns], 1, cells, lines, [], "frame")
+
+
+def _column_as_text(series: pd.Series) -> pa.Array:
+    import pyarrow.compute as pc
+
+    if series.dtype.kind == "f":
+        # One blank turns a column of integers into floats; 7 must not become 7.0 by it.
+        known = series.dropna()
+        if ((known % 1 == 0) & (known.abs() < 2**63)).all():
+            series = series.astype("Int64")
+    text = pa.array(series.astype("str"), from_pandas=True).cast(pa.string())
+    return pc.if_else(pc.equal(text, ""), None, text)
