@@ -14,6 +14,7 @@ from dqmill.fetch.client import MAX_CONNECTIONS, Client
 from dqmill.fetch.copies import Copies
 from dqmill.fetch.failures import Cause, FetchError
 from dqmill.fetch.progress import progress
+from dqmill.files import PARTIAL_SUFFIX
 
 # A host that has taken no connection for this many of its addresses is given up.
 PATIENCE = 4
@@ -63,6 +64,9 @@ def download_all(
         if unanswered and not _is_up(copies.client, [*answered, *fetched_before], unanswered):
             raise NetworkDown(unanswered[0], failures[unanswered[0]])
 
+    for folder in {path.parent for path in paths.values()}:
+        for left_by_a_kill in folder.glob(f".*{PARTIAL_SUFFIX}"):
+            left_by_a_kill.unlink(missing_ok=True)
     attempt(paths)
     check_network()
     # The network is up now, but may not have been when these had their turn.

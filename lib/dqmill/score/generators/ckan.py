@@ -30,8 +30,10 @@ class CkanGenerator(CatalogueGenerator):
     def files(self) -> Iterator[tuple[Record, Record]]:
         datasets: dict[str, Files] = {}
         for _ in range(PASSES):
-            count, is_unbroken = self._scan(datasets)
-            if is_unbroken and len(datasets) >= count:
+            known = len(datasets)
+            count, overlapped = self._scan(datasets)
+            # Pages of one cannot overlap, so there a pass has to confirm the one before.
+            if len(datasets) >= count and (overlapped or len(datasets) == known):
                 return (file for _, files in sorted(datasets.items()) for file in files)
         raise incomplete(f"the portal counts {count:,} datasets and gave {len(datasets):,}")
 
@@ -56,30 +58,29 @@ class CkanGenerator(CatalogueGenerator):
         super().generate_publishers(publishers_filepath)
 
     def _scan(self, datasets: dict[str, Files]) -> tuple[int, bool]:
-        """Page through once. Gives the portal's count, and whether no page can have been skipped.
+        """Page through once. Gives the portal's count, and whether all pages overlapped.
 
         A deletion shifts later datasets back across a page's edge, and the count may not show it.
         So each page starts on the last dataset of the one before, and goes back if that has moved.
         """
         seen: set[str] = set()
-        counts, previous = set(), None
+        previous = None
         start, overlaps, always_overlapped = 0, False, True
         for _ in range(MAX_PAGES):
             result = self._call("package_search", rows=PAGE_SIZE, start=start, sort="id asc")
             count, page = value_at(result, "count"), objects_at(result, "results")
             if not isinstance(count, int):
                 raise incomplete("package_search gave no count")
-            counts.add(count)
             ids = [text_at(dataset, "id") or text_at(dataset, "name") for dataset in page]
             if start and overlaps and not (ids and ids[0] in seen):
                 start, previous = max(0, start - max(len(ids), len(previous or ()), 1)), None
                 continue
-            if not ids or (ids == previous and len(counts) == 1):
+            if not ids or (ids == previous and overlaps):
                 return count, start >= count
             seen.update(ids)
             datasets.update(zip(ids, map(_files, page), strict=True))
             if start + len(ids) >= count:
-                return count, always_overlapped or len(counts) == 1
+                return count, always_overlapped
             previous, overlaps = ids, len(ids) > 1
             always_overlapped &= overlaps
             start += len(ids) - overlaps

@@ -1,0 +1,1 @@
+from fetch.loopback import serve, server  # noqa: F401

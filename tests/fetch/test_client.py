@@ -1,0 +1,137 @@
+import gzip
+import threading
+from email.utils import formatdate
+from itertools import pairwise
+from time import time
+
+import pytest
+from dqmill.fetch.batch import NetworkDown, download_all
+from dqmill.fetch.client import Client
+from dqmill.fetch.copies import Copies
+from dqmill.fetch.failures import Cause, FetchError
+from dqmill.fetch.limits import Limits
+
+from fetch.loopback import Reply, in_turn
+
+
+def get(url, client=None, **limits):
+    return (client or Client(Limits(**limits))).get(url, lambda response, body: b"".join(body))
+
+
+@pytest.fixture
+def download(tmp_path):
+    def run(urls, **limits):
+        paths = {url: tmp_path / str(number) for number, url in enumerate(urls)}
+        return download_all(Copies(Client(Limits(**limits)), tmp_path / "log"), paths)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "first", [Reply(status=500), Reply(status=429), Reply(b"whole", cut_at=2), Reply(delay=30)]
+)
+def test_a_passing_failure_is_tried_again(server, first):
+    assert get(server.add("/a", in_turn(first, b"whole")), timeout=0.5) == b"whole"
+
+
+@pytest.mark.parametrize(
+    ("reply", "problem", "requests"),
+    [
+        (Reply(status=404), "HTTP 404", 1),
+        (Reply(b"part", status=206), "HTTP 206", 1),
+        (Reply(status=304), "HTTP 304", 1),
+        (Reply(status=500), "HTTP 500", 4),
+        (Reply(b"whole", cut_at=2), "cut off", 4),
+        (
+            Reply(b"2\r\nab\r\n", headers={"Transfer-Encoding": "chunked", "Content-Length": None}),
+            "cut off",
+            4,
+        ),
+        (Reply(b"whole", cut_at=2, stall=True), "stalled", 2),
+        (Reply(status=302, headers={"Location": "/a"}), "redirects", 11),
+        (Reply(status=302, headers={"Location": "file:///a.csv"}), "not an http", 1),
+        (Reply(status=429, headers={"Retry-After": 3600}), "asked to wait", 1),
+    ],
+)
+def test_a_lasting_failure_says_why(server, reply, problem, requests):
+    with pytest.raises(FetchError, match=problem):
+        get(server.add("/a", reply), timeout=0.5)
+    assert len(server.requests) == requests
+
+
+@pytest.mark.parametrize("when", [lambda: 7, lambda: formatdate(time() + 60, usegmt=True)])
+def test_retry_after_is_honoured(server, when):
+    class Recorder(threading.Event):
+        def wait(self, seconds):
+            raise InterruptedError(seconds)
+
+    client = Client(Limits())
+    client.stopped = Recorder()
+    with pytest.raises(InterruptedError) as waited:
+        get(server.add("/a", Reply(status=429, headers={"Retry-After": when()})), client)
+    assert waited.value.args[0] >= 7
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(b"x" * 2000),
+        Reply(b"x" * 2000, headers={"Content-Length": None}),
+        Reply(gzip.compress(b"x" * 100_000), headers={"Content-Encoding": "gzip"}),
+    ],
+)
+def test_the_size_limit_holds_whatever_the_headers_say(server, reply):
+    with pytest.raises(FetchError, match="larger than") as failure:
+        get(server.add("/a", reply), max_megabytes=0.001)
+    assert failure.value.cause is Cause.LIMIT
+
+
+def test_a_token_goes_only_to_the_portal(serve, tmp_path, monkeypatch):
+    portal, other = serve(), serve()
+    (tmp_path / "netrc").write_text("default login me password secret")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    url = portal.add("/a", Reply(status=302, headers={"Location": other.add("/b", b"x")}))
+    assert get(url, Client(Limits(), portal=portal.url, token={"X-App-Token": "secret"})) == b"x"
+    assert portal.requests[0].headers["X-App-Token"] == "secret"
+    assert not {"X-App-Token", "Authorization"} & other.requests[0].headers.keys()
+
+
+def test_hosts_run_side_by_side_each_within_its_limit(serve, download):
+    servers, together = [serve(), serve()], threading.Barrier(4, timeout=20)
+    urls = [
+        server.add(f"/{number}", lambda request: Reply(b"%d" % together.wait()))
+        for server in servers
+        for number in range(6)
+    ]
+    assert download(urls, per_host=2, retries=0) == {}
+    assert [server.most_active for server in servers] == [2, 2]
+
+
+def test_sleep_is_the_pause_between_requests_to_one_host(server, download):
+    download([server.add(f"/{number}", b"x") for number in range(4)], sleep=0.05)
+    assert all(b.at - a.at >= 0.05 for a, b in pairwise(server.requests))
+
+
+def test_last_modified_makes_a_request_conditional(server, download):
+    stamp = "Wed, 01 Jan 2020 00:00:00 GMT"
+    url = server.add(
+        "/a", in_turn(Reply(b"x", headers={"Last-Modified": stamp}), Reply(status=304))
+    )
+    assert download([url]) == download([url]) == {}
+    assert server.requests[1].headers["If-Modified-Since"] == stamp
+
+
+def test_a_dead_host_beside_a_live_one_is_that_hosts_failure(serve, download):
+    live, dead = serve(), serve()
+    dead.stop()
+    failures = download([live.add("/a", b"x"), *(f"{dead.url}/{n}" for n in range(50))])
+    assert [failure.cause for failure in failures.values()] == [Cause.UNREACHABLE] * 50
+
+
+def test_a_network_that_goes_down_halfway_is_noticed(server, download):
+    def go_down(request):
+        server.stop()
+        return b"x"
+
+    with pytest.raises(NetworkDown):
+        download([server.add("/a", go_down), server.add("/b", b"x")], per_host=1)

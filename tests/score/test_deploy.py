@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def git(portal, shell, tmp_path_factory):
+    remotes = {name: tmp_path_factory.mktemp(name) for name in ("origin", "mirror")}
+
+    def run(command, at=None):
+        return shell("git", *command.split(), cwd=remotes.get(at)).stdout.split()
+
+    run("init -b live")
+    for name, path in remotes.items():
+        run("init --bare", name)
+        run(f"remote add {name} {path}")
+    portal.configure(remotes=list(remotes), branch="live")
+    portal.list(b"id,name\n1,Ada\n")
+    return run
+
+
+def test_only_the_data_files_are_committed_tagged_and_pushed(git, dq):
+    for name in ("staged.txt", "data/private.csv"):
+        Path(name).write_text("mine")
+    git("add staged.txt")
+    assert dq("run", "dq_config.json", "--deploy").exit_code == 0
+    names = ["performance", "publishers", "results", "runs", "sources"]
+    for remote in ("origin", "mirror"):
+        assert git("ls-tree -r --name-only live", remote) == [f"data/{name}.csv" for name in names]
+        assert len(git("tag --points-at live", remote)) == 1
+    assert git("diff --cached --name-only") == ["staged.txt"]
+
+
+def test_deploying_twice_adds_nothing(git, dq, portal):
+    portal.run()
+    assert dq("deploy", "dq_config.json").stdout == dq("deploy").stdout
+    assert len(git("rev-list live", "origin")) == len(git("tag", "origin")) == 1
+
+
+def test_a_rejected_push_fails_loses_nothing_and_can_be_repeated(git, dq, portal):
+    portal.configure(branch="live")
+    dq("run", "--deploy")
+    git("commit --allow-empty -m theirs")
+    git("push origin live")
+    git("reset --hard HEAD~")
+    theirs = git("show-ref", "origin")
+    result = dq("run", "--deploy")
+    assert result.exit_code == 2
+    assert "git pull --rebase origin live" in result.stderr
+    assert git("show-ref", "origin") == theirs
+    assert len(portal.rows("runs")) == 2
+    git("pull --rebase origin live")
+    assert dq("deploy").exit_code == 0
+    assert git("rev-parse live", "origin") == git("rev-parse HEAD")
+
+
+def test_an_unknown_remote_is_found_before_the_run(git, dq, portal):
+    portal.configure(remotes=["--upstream"])
+    result = dq("run", "--deploy")
+    assert (result.exit_code, Path("data/results.csv").exists()) == (2, False)
+    assert "no remote named" in result.stderr
