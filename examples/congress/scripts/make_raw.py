@@ -1,0 +1,6 @@
+from dqmill.build.public import copy_raw
+
+copy_raw(
+    "congress",
+    ["legislators/*.csv", "fec/*.txt", "fec-results/*.xlsx", "medsl/*.csv", "voteview/*.csv"],
+)
