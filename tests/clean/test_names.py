@@ -81,7 +81,22 @@ def test_parts_in_their_own_column_get_their_capitals():
 
 
 WORDS = st.sampled_from(
-    ["Alpha", "John", "Testwood", "McTest", "Bishop", "Van", "Major", "B", "V.", "A.", "Sen", "Jr", "Ed", "king"]
+    [
+        "Alpha",
+        "John",
+        "Testwood",
+        "McTest",
+        "Bishop",
+        "Van",
+        "Major",
+        "B",
+        "V.",
+        "A.",
+        "Sen",
+        "Jr",
+        "Ed",
+        "king",
+    ]
 )
 
 

@@ -5,16 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dqmill.clean.addresses import parse_addresses
-    from dqmill.clean.columns import (
-        convert,
-        map_columns,
-        mark_missing,
-        snake_case_columns,
-        tidy_text,
-    )
+    from dqmill.clean.columns import convert, mark_missing, tidy_text
     from dqmill.clean.corrections import correct, verify
     from dqmill.clean.date_forms import parse_date
     from dqmill.clean.dates import parse_dates, parse_datetimes, parse_periods, split_dates
+    from dqmill.clean.headers import map_columns, snake_case_columns
     from dqmill.clean.ids import add_id
     from dqmill.clean.money import parse_money, parse_numbers
     from dqmill.clean.name_grammar import Name
@@ -31,7 +26,8 @@ if TYPE_CHECKING:
 # Loaded on use: the functions for one value need no pandas, which is slow to import.
 _EXPORTS = {
     "addresses": ["parse_addresses"],
-    "columns": ["convert", "map_columns", "mark_missing", "snake_case_columns", "tidy_text"],
+    "columns": ["convert", "mark_missing", "tidy_text"],
+    "headers": ["map_columns", "snake_case_columns"],
     "corrections": ["correct", "verify"],
     "date_forms": ["parse_date"],
     "dates": ["parse_dates", "parse_datetimes", "parse_periods", "split_dates"],

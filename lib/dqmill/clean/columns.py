@@ -1,73 +1,23 @@
-"""Whole frames: their column names, their spacing and blanks, and running a cleaner on them."""
+"""Running a cleaner on a frame's columns, and tidying their spacing and blanks."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from dqmill.clean.column_types import stack_column
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.hand import read_hand_table
 from dqmill.clean.refusal import (
+    SHOWN_VALUES,
     RefusedValues,
     as_list,
-    nearest,
-    quoted,
     require_columns,
     some,
 )
-from dqmill.clean.rows import TRACE_COLUMNS, traced
-from dqmill.clean.text import fold, snake_case, squeeze
+from dqmill.clean.rows import traced
+from dqmill.clean.text import fold, squeeze
 from dqmill.errors import DqError
-
-DROP = "(drop)"
-
-
-def snake_case_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """Rename `Hire Date` to `hire_date`, and so on."""
-    names = [snake_case(str(name)) or f"column_{n}" for n, name in enumerate(frame.columns, 1)]
-    for name in names:
-        if names.count(name) > 1:
-            twins = [old for old, new in zip(frame.columns, names, strict=True) if new == name]
-            raise DqError(
-                f"The columns {some(twins)} would share the name {name}.",
-                file=frame.attrs.get("source"),
-                advice="Rename one of them first.",
-            )
-    return frame.set_axis(names, axis="columns")
-
-
-def map_columns(
-    frame: pd.DataFrame,
-    spellings: "Mapping[str, str | Iterable[str]] | str | os.PathLike[str]",
-    *,
-    drop: "str | Iterable[str]" = (),
-    required: "str | Iterable[str]" = (),
-) -> pd.DataFrame:
-    """Give columns the schema's names. Every column must be mapped or dropped by name.
-
-    `spellings` is `{"hire_date": ["Hired", "DOH"]}`, or a hand table with the columns `header`
-    and `column`. Letter case, spacing and punctuation in a header do not matter.
-    """
-    targets = _targets(spellings, as_list(drop))
-    file = frame.attrs.get("source")
-    unmapped = [str(name) for name in frame.columns if _header_key(name) not in targets]
-    if unmapped:
-        raise DqError(
-            "These columns are neither mapped nor dropped:\n"
-            + "\n".join(f"  {quoted(name)}{_suggestion(name, targets)}" for name in unmapped),
-            file=file,
-            advice=f"Add each to the spellings, or drop it (drop=, or {DROP} in a hand table).",
-        )
-    merged: dict[str, pd.Series] = {}
-    for name, cells in frame.items():
-        target = targets[_header_key(name)][1]
-        if target != DROP:
-            merged[target] = _merge(merged[target], cells, target) if target in merged else cells
-    order = dict.fromkeys(target for _, target in targets.values() if target in merged)
-    mapped = pd.DataFrame({name: merged[name] for name in order}, index=frame.index)
-    mapped.attrs = frame.attrs
-    require_columns(mapped, as_list(required), "After mapping, the table")
-    return mapped
+from dqmill.tables.frames import TRACE_COLUMNS
 
 
 def tidy_text(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
@@ -88,31 +38,49 @@ def convert(
     cleaner: Callable[..., "pd.Series | pd.DataFrame"],
     *columns: str,
     prefix: str = "",
+    per: str | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Replace each column with what the cleaner makes of it: one column, or several parts.
 
     The refusals of all the columns are reported together. `prefix` goes before the parts' names.
+    `per` names a column, such as `source_file`, whose groups each show their own day order.
     """
     if not columns:
         raise DqError("No column was named.", advice="Name the columns after the cleaner.")
-    require_columns(frame, columns)
+    require_columns(frame, [*columns, per] if per else columns)
     result, refusals = frame.copy(deep=False), []
+    groups: list[Any] = [slice(None)]
+    if per and len(frame):
+        groups = list(frame.groupby(Distinct(frame[per]).row_codes).indices.values())
     for column in columns:
-        try:
-            cleaned = cleaner(frame[column], **options)
-        except RefusedValues as error:
-            refusals.append(traced(error, frame))
+        pieces = []
+        for rows in groups:
+            try:
+                pieces.append(cleaner(frame[column].iloc[rows], **options))
+            except RefusedValues as error:
+                refusals.append(traced(error, frame.iloc[rows]))
+        if refusals:
             continue
+        cleaned = _reunite(pieces, groups, frame.index) if len(groups) > 1 else pieces[0]
         if isinstance(cleaned, pd.Series):
             result[column] = cleaned
         else:
             _put_parts(result, column, cleaned.add_prefix(prefix))
     if refusals:
-        first, *others = refusals
+        first, *others = refusals[:SHOWN_VALUES]
         first.advice = "\n\n".join([first.advice or "", *map(str, others)])
         raise first
     return result
+
+
+def _reunite(
+    pieces: "list[pd.Series | pd.DataFrame]", groups: list[np.ndarray], index: pd.Index
+) -> "pd.Series | pd.DataFrame":
+    frames = [pd.DataFrame(piece) for piece in pieces]
+    whole = pd.DataFrame({name: stack_column(frames, name) for name in frames[0].columns})
+    whole = whole.iloc[np.concatenate(groups).argsort()].set_axis(index)
+    return whole.iloc[:, 0] if isinstance(pieces[0], pd.Series) else whole
 
 
 def _put_parts(frame: pd.DataFrame, column: str, parts: pd.DataFrame) -> None:
@@ -134,57 +102,7 @@ def _change_text(
 ) -> pd.DataFrame:
     names = list(columns) or [
         name
-        for name, cells in frame.items()
-        if name not in TRACE_COLUMNS and pd.api.types.infer_dtype(cells) == "string"
+        for name in frame.columns
+        if name not in TRACE_COLUMNS and pd.api.types.infer_dtype(frame[name]) == "string"
     ]
     return convert(frame, lambda cells: Distinct(cells).map(change), *names) if names else frame
-
-
-def _header_key(header: object) -> str:
-    return snake_case(str(header)).replace("_", "") or fold(str(header))
-
-
-def _targets(
-    spellings: "Mapping[str, str | Iterable[str]] | str | os.PathLike[str]", drop: list[str]
-) -> dict[str, tuple[str, str]]:
-    """For each header's key, the header as listed and its column."""
-    rows: list[tuple[str, str, int | None]]
-    if isinstance(spellings, Mapping):
-        file = None
-        rows = [
-            (h, name, None)
-            for name, headers in spellings.items()
-            for h in as_list(headers) or [name]
-        ]
-    else:
-        file = spellings
-        hand = read_hand_table(spellings, ["header", "column"])
-        rows = [(row["header"], row["column"], line) for line, row in hand]
-    targets: dict[str, tuple[str, str]] = {}
-    for header, column, line in [*rows, *((header, DROP, None) for header in drop)]:
-        other = targets.setdefault(_header_key(header), (header, column))[1]
-        if other != column:
-            problem = f"The header {quoted(header)} is mapped to both {other} and {column}."
-            raise DqError(problem, file=file, line=line, advice="Keep one of the two.")
-    for column in [*(column for _, column, _ in rows), *TRACE_COLUMNS]:
-        if column != DROP:
-            targets.setdefault(_header_key(column), (column, column))
-    return targets
-
-
-def _suggestion(header: str, targets: dict[str, tuple[str, str]]) -> str:
-    columns = dict(targets.values())
-    like = nearest(header, columns)
-    return "" if like is None else f": perhaps {columns[like]}, like {quoted(like)}"
-
-
-def _merge(first: pd.Series, second: pd.Series, target: str) -> pd.Series:
-    """Two columns may feed one, so long as no row has to choose between them."""
-    if (first.notna() & second.notna() & (first != second)).any():
-        raise DqError(
-            f"The columns {quoted(first.name)} and {quoted(second.name)} both map to {target}, "
-            "and their values differ.",
-            file=first.attrs.get("source"),
-            advice="Map one of them to another column, or drop it.",
-        )
-    return first.fillna(second)

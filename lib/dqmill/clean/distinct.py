@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from dqmill import notes
 from dqmill.errors import DqError
 
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+
 
 class Distinct:
     """`array` holds each value once, as trimmed text. `codes` is null for a blank cell."""
@@ -50,8 +52,8 @@ class Distinct:
         """One result per distinct value, as a column like the one that came in."""
         if not isinstance(results, pa.Array):
             results = pa.array(results, pa.large_string())
-        dtype = "str" if results.type == pa.large_string() else pd.ArrowDtype(results.type)
-        cells = pd.api.types.pandas_dtype(dtype).__from_arrow__(results.take(self.codes))  # type: ignore[attr-defined]
+        dtype: Any = TEXT if results.type == pa.large_string() else pd.ArrowDtype(results.type)
+        cells = dtype.__from_arrow__(results.take(self.codes))
         column = pd.Series(cells, index=self.series.index, name=self.series.name, copy=False)
         column.attrs = self.series.attrs
         return column
@@ -76,6 +78,12 @@ def as_text(series: pd.Series) -> pd.Series:
     """Any column as trimmed text, with one spelling for a number and one for a blank."""
     distinct = Distinct(series)
     return distinct.spread(distinct.array)
+
+
+def texts_of(series: pd.Series) -> np.ndarray:
+    """The same as Python strings, with "" for a blank."""
+    distinct = Distinct(series)
+    return np.array([*distinct.values, ""], object)[distinct.row_codes]
 
 
 def _encode(series: pd.Series) -> tuple[pa.Array, pa.Array]:

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Literal
 
-import numpy as np
 import pandas as pd
-from dqmill.clean.distinct import Distinct
+from dqmill.clean.distinct import texts_of
 from dqmill.clean.refusal import as_list, check_choice, require_columns
 from dqmill.clean.rows import refuse_rows
 from dqmill.errors import DqError
@@ -34,7 +33,7 @@ def add_id(
     if not columns or name in frame.columns:
         problem = f"The table already has a column {name}." if columns else "No column was named."
         raise DqError(problem, file=file)
-    cells = [_texts(frame[column]) for column in columns]
+    cells = [texts_of(frame[column]).tolist() for column in columns]
     rows = list(zip(*cells, strict=True))
     counts = Counter(rows)
     if repeats == "share":
@@ -54,13 +53,8 @@ def add_id(
         turn = ids.groupby(ids).cumcount() + 1
         ids = ids.where(turn == 1, ids + "-" + turn.astype("str"))
     result = frame.copy(deep=False)
-    result.insert(0, name, ids.array)
+    result.insert(0, name, ids.set_axis(frame.index))
     return result
-
-
-def _texts(cells: pd.Series) -> list[str]:
-    distinct = Distinct(cells)
-    return np.array([*distinct.values, ""], object)[distinct.row_codes].tolist()
 
 
 def _digest(row: tuple[str, ...]) -> str:

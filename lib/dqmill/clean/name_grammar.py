@@ -121,7 +121,7 @@ def _take_back_initials(
 
 
 def _pop_trailing_titles(given: list[str], credentials: list[str], one_case: bool) -> list[str]:
-    titles = []
+    titles: list[str] = []
     while len(given) > 1 and given[-1].lower() in TRAILING_TITLES:
         titles.insert(0, given.pop())
     for word in list(credentials):

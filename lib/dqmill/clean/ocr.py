@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 from dqmill import notes
-from dqmill.clean.distinct import Distinct, as_text
+from dqmill.clean.distinct import Distinct, as_text, texts_of
 from dqmill.clean.refusal import (
     OnError,
     as_list,
@@ -17,8 +17,9 @@ from dqmill.clean.refusal import (
     refuse_unparsed,
     require_columns,
 )
-from dqmill.clean.rows import TRACE_COLUMNS, refuse_rows
+from dqmill.clean.rows import refuse_rows
 from dqmill.errors import DqError
+from dqmill.tables.frames import TRACE_COLUMNS
 
 _LOOKALIKES = str.maketrans("OoQDIl|!iZzSsGB", "000011111225568")
 _NUMERIC = re.compile(r"[-+($£€ ]*[0-9][0-9 .,/:'-]*[)%]?|[-+($£€ ]*[.,][0-9]+\)?")
@@ -59,21 +60,20 @@ def rejoin_rows(frame: pd.DataFrame, anchor: "str | Iterable[str]") -> pd.DataFr
     advice = "Remove what stands above the first record, or choose another anchor."
     refuse_rows(frame, anchors, np.flatnonzero(record < 0), "had no row above to continue", advice)
     joined = frame[starts].copy()
-    for name in frame.columns.difference(TRACE_COLUMNS):
-        texts = as_text(frame[name]).to_numpy(object, na_value=None)
+    for name in frame.columns.difference(list(TRACE_COLUMNS)):
+        texts = texts_of(frame[name])
         cells = texts[starts]
-        wrapped = np.flatnonzero(~starts & pd.notna(texts))
+        wrapped = np.flatnonzero(~starts & (texts != "")).tolist()
         for row in wrapped:
             above = cells[record[row]]
-            broken_off = above is not None and re.search(r"\w[-/]$", above)
-            if above and not broken_off and all(map(_NUMERIC.fullmatch, (above, texts[row]))):
+            broken_off = re.search(r"\w[-/]$", above)
+            if not broken_off and all(map(_NUMERIC.fullmatch, (above, texts[row]))):
                 problem = f"would be appended to the number {quoted(above)} above it"
                 advice = "It looks like a record of its own. Add this column to the anchors."
                 refuse_rows(frame, [name], [row], problem, advice)
-            gap = "" if above is None or broken_off else " "
-            cells[record[row]] = f"{above or ''}{gap}{texts[row]}"
+            cells[record[row]] = ("" if broken_off else " ").join([above, texts[row]])
         if len(wrapped):
-            joined[name] = pd.array(cells, "str")
+            joined[name] = as_text(pd.Series(cells)).array
     if len(joined) < len(frame):
         notes.say(f"Rejoined {notes.counted(len(frame) - len(joined), 'wrapped row')}.")
     return joined
@@ -94,7 +94,7 @@ def shift_cells(
         rules = [re.compile(patterns.get(name, ".*"), re.DOTALL) for name in names]
     except re.error as error:
         raise DqError(f"{quoted(error.pattern)} is not a regular expression: {error}.") from None
-    grid = np.column_stack([as_text(frame[name]).to_numpy(object, na_value="") for name in names])
+    grid = np.column_stack([texts_of(frame[name]) for name in names])
     broken = [row for row, cells in enumerate(grid) if not _fits(cells, rules)]
     placings = {row: _only_placing(list(grid[row]), rules) for row in broken}
     stuck = [row for row in broken if placings[row] is None]
@@ -106,7 +106,7 @@ def shift_cells(
     if moved:
         grid[moved] = [placings[row] for row in moved]
         for name, cells in zip(names, grid.T, strict=True):
-            result[name] = pd.array(np.where(cells == "", None, cells), "str")  # type: ignore[call-overload]
+            result[name] = as_text(pd.Series(cells)).array
     if broken:
         notes.say(
             f"Shifted cells in {notes.counted(len(moved), 'row')}; {len(stuck):,} still broken."

@@ -60,7 +60,9 @@ def refuse(
     first = distinct.values[distinct.row_codes[row]]
     file, column, cells = distinct.file, distinct.column, sum(counts.values())
     outcome = {"raise": "", "blank": " (left blank)", "keep": " (kept as written)"}[errors]
-    text = f"{notes.counted(cells, noun)} {problem}{outcome}:\n{listing(counts, hint)}"
+    # Kept values lose nothing, so a line is enough.
+    shown = f" {some(counts, 3)}" if errors == "keep" else f"\n{listing(counts, hint)}"
+    text = f"{notes.counted(cells, noun)} {problem}{outcome}:{shown}"
     if errors != "raise":
         distinct.say(text)
         notes.record("unparsed", file=file, column=column, cells=cells, kept=errors == "keep")

@@ -7,8 +7,7 @@ import pandas as pd
 from dqmill.clean.distinct import Distinct, as_text
 from dqmill.clean.refusal import RefusedValues, refuse
 from dqmill.project import Project
-
-TRACE_COLUMNS = ("source_file", "source_line")
+from dqmill.tables.frames import TRACE_COLUMNS
 
 
 def traced(error: RefusedValues, frame: pd.DataFrame) -> RefusedValues:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 from dqmill.clean.distinct import as_text
 from dqmill.clean.refusal import as_list, require_columns
-from dqmill.fuse.schema import Schema
+from dqmill.fuse.schema import find_schema, names_under
 from dqmill.fuse.stacking import stack
 
 
@@ -14,10 +14,15 @@ def arrange(frame: pd.DataFrame, table: str, *, drop: "str | Iterable[str]" = ()
 
     A column that the frame lacks is blank. One that the schema lacks must be named in `drop`.
     """
+    from dqmill.check import check
+
     require_columns(frame, as_list(drop))
-    arranged = stack(frame.drop(columns=as_list(drop)), table)
-    for column in Schema.find(table).columns:
+    frame, schema = frame.drop(columns=as_list(drop)), find_schema(table)
+    arranged = stack(frame).reindex(columns=names_under(schema, [frame]))
+    for column in schema.columns:
+        cells = arranged[column.name]
         # A blank turns pandas' integers into floats, which would be written as 42.0.
-        if column.get("integer") and arranged[column["name"]].dtype.kind == "f":
-            arranged[column["name"]] = as_text(arranged[column["name"]])
+        if cells.dtype.kind == "f" and (column.options.get("integer") or cells.isna().all()):
+            arranged[column.name] = as_text(cells)
+    check(arranged, rules=schema, allow_empty=True).raise_for_failure(table)
     return arranged

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from dqmill import notes
+from dqmill.clean.column_types import keeping_integers
 from dqmill.clean.distinct import Distinct, as_text
 from dqmill.clean.refusal import refuse, require_columns
-from dqmill.clean.rows import TRACE_COLUMNS, refuse_rows
+from dqmill.clean.rows import refuse_rows
 from dqmill.errors import DqError
 from dqmill.fuse.ordering import ranks
-from dqmill.fuse.stacking import keeping_integers, stack
+from dqmill.fuse.stacking import stack
+from dqmill.tables.frames import TRACE_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def merge_clusters(
     leaders = _best(cluster, np.arange(len(frame)), [*precedence, *tie_breaks])
     columns = {name: frame[name].iloc[leaders].array for name in [by, *trace]}
     conflicts, origins = [], []
-    for group in groups + [[name] for name in frame if name not in [by, *trace, *grouped]]:
+    for group in groups + [[name] for name in frame.columns if name not in [by, *trace, *grouped]]:
         texts = pd.DataFrame({name: as_text(frame[name]) for name in group})
         values = [ranks(texts[name]) for name in group]
         votes = pd.Series(cluster).groupby([cluster, *values]).transform("size").to_numpy()

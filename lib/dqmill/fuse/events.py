@@ -8,9 +8,9 @@ from dqmill.clean.columns import convert
 from dqmill.clean.dates import split_dates
 from dqmill.clean.distinct import as_text
 from dqmill.clean.refusal import as_list, require_columns, some
-from dqmill.clean.rows import TRACE_COLUMNS
 from dqmill.errors import DqError
 from dqmill.fuse.stacking import stack
+from dqmill.tables.frames import TRACE_COLUMNS
 
 
 def to_events(

@@ -6,11 +6,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from dqmill import notes
+from dqmill.clean.column_types import keeping_integers
 from dqmill.clean.distinct import as_text
 from dqmill.clean.refusal import as_list, check_choice, require_columns, some
-from dqmill.clean.rows import TRACE_COLUMNS, refuse_rows
+from dqmill.clean.rows import refuse_rows
 from dqmill.errors import DqError
-from dqmill.fuse.stacking import keeping_integers, stack
+from dqmill.fuse.stacking import stack
+from dqmill.tables.frames import TRACE_COLUMNS
 
 Cardinality = Literal["one_to_one", "many_to_one", "one_to_many"]
 Leftovers = Literal["raise", "keep", "drop"]

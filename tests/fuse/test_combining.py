@@ -1,0 +1,163 @@
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from dqmill import DqError, read
+from dqmill.clean import convert, parse_dates, parse_money
+from dqmill.fuse import join, merge_clusters, stack, to_events
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+
+def table(header, *rows):
+    cells = [[cell or None for cell in row.split("|")] for row in rows]
+    return pd.DataFrame(cells, columns=header.split("|"), dtype="str")
+
+
+def rows_of(frame):
+    return ["|".join(row) for row in frame.astype("str").fillna("").to_numpy()]
+
+
+def test_files_stack_by_name():
+    Path("a.csv").write_text("paid,due\n1,2\n")
+    Path("b.csv").write_text("due,paid,note\n4,3,x\n")
+    assert rows_of(stack("*.csv")) == ["1|2|", "3|4|x"]
+
+
+def test_two_spellings_of_one_column_are_refused():
+    with pytest.raises(DqError, match='"paid" is spelled "Paid"'):
+        stack([table("Paid", "1"), table("paid", "2")])
+
+
+def test_stacking_changes_no_value():
+    big = 2**53 + 1
+    first = pd.DataFrame({"id": [big], "code": [42], "amount": parse_money(pd.Series(["1.5"]))})
+    second = pd.DataFrame({"code": ["0042"], "amount": parse_money(pd.Series(["0.125"]))})
+    stacked = stack([first, second])
+    assert rows_of(stacked) == [f"{big}|42|1.500", "|0042|0.125"]
+    assert stacked["amount"].sum() == Decimal("1.625")
+
+
+def test_each_source_of_a_stack_may_show_its_own_day_order():
+    days = table("source|day", "us|04/25/2020", "uk|25/04/2020", "us|03/04/2020", "uk|03/04/2020")
+    parsed = convert(days, parse_dates, "day", per="source")
+    assert parsed["day"].tolist() == ["2020-04-25", "2020-04-25", "2020-03-04", "2020-04-03"]
+
+
+LEFT, RIGHT = table("k|a", "k2|x", "k3|y", "k1|z", "|w"), table("k|b", "k1|1", "k2|2", "k4|4", "|5")
+
+
+def test_a_join_refuses_to_lose_a_row():
+    Path("left.csv").write_text("k,a\nk1,x\nk2,y\nk3,z\n")
+    with pytest.raises(DqError, match=r'(?s)left.csv, line 4, column k: 1 row .*"k3"'):
+        join(read("left.csv"), RIGHT, "k")
+
+
+@pytest.mark.parametrize(
+    ("unmatched", "unused", "expected"),
+    [
+        ("keep", "drop", ["k2|x|2", "k3|y|", "k1|z|1", "|w|"]),
+        ("drop", "drop", ["k2|x|2", "k1|z|1"]),
+        ("drop", "keep", ["k2|x|2", "k1|z|1", "k4||4", "||5"]),
+    ],
+)
+def test_leftovers_are_kept_or_reported(unmatched, unused, expected, capsys):
+    assert rows_of(join(LEFT, RIGHT, "k", unmatched=unmatched, unused=unused)) == expected
+    said = capsys.readouterr().err
+    assert '"k3"' in said and '"k4"' in said
+
+
+def test_a_join_holds_its_cardinality():
+    twice = table("k|b", "k1|1", "k1|2")
+    with pytest.raises(DqError, match="2 rows on the right shared a key"):
+        join(table("k", "k1"), twice, "k")
+    assert rows_of(join(table("k", "k1"), twice, "k", "one_to_many")) == ["k1|1", "k1|2"]
+
+
+def test_keys_are_compared_as_text():
+    joined = join(
+        table("k", "42", "042"), pd.DataFrame({"k": [42.0], "n": [7]}), "k", unmatched="keep"
+    )
+    assert rows_of(joined) == ["42|7", "042|"]
+
+
+def test_a_shared_column_needs_a_suffix_but_the_trace_does_not():
+    left, right = table("k|a|source_line", "1|x|2"), table("k|a|source_line", "1|y|9")
+    with pytest.raises(DqError, match="suffix="):
+        join(left, right, "k")
+    assert rows_of(join(left, right.drop(columns="a"), "k")) == ["1|x|2"]
+    assert rows_of(join(left, right, "k", suffix="_right")) == ["1|x|2|y|9"]
+
+
+KEYS = st.sampled_from(["a", "b", "c", ""])
+
+
+@settings(max_examples=40)
+@given(st.lists(KEYS, max_size=5), st.lists(KEYS, max_size=4, unique=True))
+def test_a_join_that_keeps_everything_loses_and_repeats_nothing(left_keys, right_keys):
+    left = table("k|l", *(f"{key}|{n}" for n, key in enumerate(left_keys)))
+    right = table("k|r", *(f"{key}|{n}" for n, key in enumerate(right_keys)))
+    joined = join(left, right, "k", unmatched="keep", unused="keep")
+    assert joined["l"].dropna().tolist() == left["l"].tolist()
+    assert set(joined["r"].dropna()) == set(right["r"])
+
+
+PEOPLE = table(
+    "id|source|year|first|last|source_file|source_line",
+    "p1|payroll|9|Bob|Test|pay.csv|2",
+    "p1|roster|9||Testwood|roster.csv|2",
+    "p1|payroll|10|Robert|Test|pay.csv|3",
+    "p2|payroll|9|Ann||pay.csv|4",
+)
+PREFER = {"source": ["roster", "payroll"], "year": "highest"}
+
+
+def test_each_value_comes_from_the_best_row_that_has_one(capsys):
+    merged = merge_clusters(PEOPLE, "id", prefer=PREFER)
+    assert rows_of(merged.records) == [
+        "p1|roster|9|Robert|Testwood|roster.csv|2",
+        "p2|payroll|9|Ann||pay.csv|4",
+    ]
+    assert "p1|first|Robert|Bob|pay.csv|2" in rows_of(merged.conflicts)
+    assert "p1|first|Robert|pay.csv|3" in rows_of(merged.origins)
+    assert "first (1), last (1)" in capsys.readouterr().err
+
+
+def test_columns_that_belong_together_come_from_one_row():
+    merged = merge_clusters(PEOPLE, "id", prefer=PREFER, together=[["first", "last"]])
+    assert rows_of(merged.records[["first", "last"]])[0] == "|Testwood"
+
+
+@settings(max_examples=10)
+@given(st.permutations(range(4)))
+def test_without_precedence_the_commonest_wins_in_any_row_order(order):
+    records = merge_clusters(PEOPLE.iloc[order], "id").records
+    assert rows_of(records)[0] == "p1|payroll|9|Bob|Test|pay.csv|2"
+
+
+def test_unranked_sources_and_blank_clusters_are_refused():
+    with pytest.raises(DqError, match="payroll"):
+        merge_clusters(PEOPLE, "id", prefer={"source": ["roster"]})
+    with pytest.raises(DqError, match=r"roster\.csv, line 2.*no cluster"):
+        merge_clusters(PEOPLE, "first")
+
+
+def test_empty_tables_pass_through():
+    assert merge_clusters(PEOPLE[:0], "id").records.columns.equals(PEOPLE.columns)
+    assert to_events(table("id|hired"), {"hired": "hire"}, "id").empty
+
+
+def test_dated_columns_become_events(capsys):
+    staff = table(
+        "id|hired|left|why|source_line", "1|2001|2009-06|retired|2", "2|2005-01-02|||3", "3||||4"
+    )
+    events = to_events(staff, {"hired": "hire", "left": "exit"}, "id", details={"left": "why"})
+    assert list(events) == ["id", "kind", "date", "why", "source_line"]
+    assert rows_of(events) == ["1|hire|2001||2", "1|exit|2009-06|retired|2", "2|hire|2005-01-02||3"]
+    assert "No event for 1 row" in capsys.readouterr().err
+
+
+def test_events_need_parsed_dates():
+    with pytest.raises(DqError, match="parse_dates"):
+        to_events(table("id|hired", "1|3/4/2020"), {"hired": "hire"}, "id")
