@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from dqmill.notes import printable
 
 _READING_OPTIONS = [
     click.option("--sheet", help="A workbook's sheet, by name or by number from 1."),
@@ -58,5 +59,8 @@ def command(file: str, **options: Any) -> None:
     from dqmill.tables.remarks import read_aloud
 
     table = read_aloud(file, **reader_arguments(**options))
-    sys.stdout.buffer.writelines(csv_bytes(table.header, table.cells))
+    pieces = csv_bytes(table.header, table.cells)
+    if sys.stdout.isatty():
+        pieces = (printable(str(piece, "utf-8")).encode() for piece in pieces)
+    sys.stdout.buffer.writelines(pieces)
     sys.stdout.buffer.flush()

@@ -10,6 +10,7 @@ from dqmill.tables.errors import (
     UnclosedQuoteError,
     UnreadableFileError,
 )
+from dqmill.tables.explore.profiles import Profile, profile
 from dqmill.tables.frames import read
 from dqmill.tables.reader import open_table, read_table
 from dqmill.tables.table import Note, Table
@@ -23,10 +24,12 @@ __all__ = [
     "HtmlPageError",
     "LimitError",
     "Note",
+    "Profile",
     "Table",
     "UnclosedQuoteError",
     "UnreadableFileError",
     "open_table",
+    "profile",
     "read",
     "read_table",
     "write",

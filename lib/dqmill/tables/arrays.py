@@ -39,6 +39,11 @@ def mask_of(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return bits[flags.offset : flags.offset + len(flags)].view(bool)
 
 
+def numbers_of(array: pa.Array) -> np.ndarray:
+    """Arrow's numbers as numpy's. They must hold no null."""
+    return np.from_dlpack(array)
+
+
 def offsets_of(texts: pa.Array) -> np.ndarray:
     return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
 

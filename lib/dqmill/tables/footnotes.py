@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dqmill.tables.header import is_split_prose, kind_of
 
 _MARKER = re.compile(
-    r"(?:(?:foot)?notes?|sources?|n\.?b\.?|key|caveats?)(?: ?\d*\s*:|$)|please note\b|"
+    r"(?:(?:foot)?notes?|sources?|n\.?b\.?|key|caveats?)(?: ?\d*\s*:|$)|please note\b|```$|"
     r"end of (?:report|file|data|table)\b|page \d+ of \d+$|(?:[*†‡#©]+|\[\d+\]|\(\d+\))\s*\S+\s|"
     r"\(?\d[\d,]* (?:rows?|records?|row\(s\))\b",
     re.IGNORECASE,

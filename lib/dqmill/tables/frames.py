@@ -71,7 +71,7 @@ def read(
     del table
     # pandas wants wider offsets. A column at a time, the narrow ones are freed as we go.
     text = pd.StringDtype("pyarrow", na_value=np.nan)
-    converted = {name: text.__from_arrow__(columns.pop(name)) for name in list(columns)}
+    converted = {name: pd.array(columns.pop(name), text) for name in list(columns)}
     frame = pd.DataFrame(converted, copy=False)
     frame.attrs["source"] = os.fspath(path)
     return frame

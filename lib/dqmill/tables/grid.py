@@ -88,7 +88,7 @@ class Content:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    hidden_sheets: tuple[str, ...] = ()
+    other_sheets: tuple[str, ...] = ()
 
 
 def _trim(column: pa.Array) -> pa.Array:

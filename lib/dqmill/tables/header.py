@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from statistics import median_high
 
 # Titles may take this many lines that are not blank. The rest of the sample shows the body.
 MOST_TITLES = 100
 SAMPLE_LINES = MOST_TITLES + 30
 _BODY_LINES = 30
+_COMMENTS = ("# ", "```")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _KINDS = re.compile(
     rf"(?P<date>\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?:[ T]\d.*)?|\d\d?[- ]{_MONTH}[- ]\d{{2,4}})"
@@ -44,8 +46,21 @@ class Line:
         return kind_of(self.cells[position]) if position < len(self.cells) else ""
 
 
+def is_plainly_header(line: Line, widths: set[int]) -> bool:
+    """Most files start with a name for every column, and need no closer look."""
+    return (
+        len(line.filled) > 1
+        and widths <= {0, len(line.filled)}
+        and list(line.written) == line.cells
+        and not _is_label(line.cells[0])
+        and all(kind_of(cell) == "text" for cell in line.cells)
+    )
+
+
 def find_header(lines: list[Line]) -> int:
     """The header's position: the first line, unless a later one shows that to be a title."""
+    if all(len(line.filled) == 1 for line in lines):
+        return _header_of_one_column(lines)
     best = 0
     for position in range(1, min(len(lines), MOST_TITLES + 1)):
         line, below = lines[position], lines[position + 1 : position + 1 + _BODY_LINES]
@@ -56,6 +71,23 @@ def find_header(lines: list[Line]) -> int:
         elif _starts_the_rows(line, below):
             break
     return best
+
+
+def _header_of_one_column(lines: list[Line]) -> int:
+    """Any value could be the name, so a title has to be a comment or stand apart."""
+    texts = [line.cells[line.filled[0]] for line in lines]
+    comments = len(list(takewhile(lambda text: text.startswith(_COMMENTS), texts)))
+    if 0 < comments < len(texts) - 1 and kind_of(texts[comments]) == "text":
+        return comments
+    for position in range(1, min(len(lines) - 1, 10)):
+        if " " not in texts[position - 1] or kind_of(texts[position]) != "text":
+            break
+        if lines[position].number > lines[position - 1].number + 1:
+            below = lines[position + 1 :]
+            alone_in_lower_case = [text for text in texts if text.islower()] == [texts[position]]
+            if alone_in_lower_case or _names_typed_column(lines[position], below):
+                return position
+    return 0
 
 
 def looks_like_a_row(line: Line, below: list[Line]) -> bool:
@@ -109,6 +141,10 @@ def _is_heading(line: Line, below: list[Line]) -> bool:
     return len(cells) > 1 and len(set(cells)) == len(cells) and _is_series(cells, below)
 
 
+def _is_label(cell: str) -> bool:
+    return cell.endswith(":") or cell.startswith(_COMMENTS)
+
+
 def _usual_fill(lines: list[Line]) -> int:
     return median_high([len(line.filled) for line in lines if len(line.filled) > 1] or [0])
 
@@ -129,7 +165,7 @@ def _are_titles(above: list[Line], header: Line, below: list[Line]) -> bool:
 
 def _is_lone_title(line: Line, header: Line, below: list[Line]) -> bool:
     """One cell above rows of plain text may be the only name that the header has."""
-    if header.number > line.number + 1:
+    if header.number > line.number + 1 or line.cells[0].startswith(_COMMENTS):
         return True
     if len(line.written) == 1 and is_split_prose(header.written):
         return False
@@ -150,12 +186,11 @@ def _is_title(line: Line, header: Line, below: list[Line], typed: bool, gap: boo
         return typed or gap or first.endswith(":") or len(header.filled) >= 3 * len(line.filled)
     if not typed and not gap:
         return False
-    is_label = first.endswith(":") or first.startswith("# ")
     width = len(header.written)
     fits_no_row = len(line.written) != width and all(len(row.written) == width for row in below[:5])
     narrower = len(line.filled) < len(header.filled)
     return (
-        is_label
+        _is_label(first)
         or (typed and gap and narrower)
         or (typed and fits_no_row and len(line.filled) != len(header.filled) and len(below) > 1)
     )

@@ -9,7 +9,13 @@ from dqmill.notes import counted
 from dqmill.tables import arrays, limits
 from dqmill.tables.errors import AmbiguousFileError, EmptyFileError, UnreadableFileError, argument
 from dqmill.tables.grid import Content, Grid
-from dqmill.tables.header import SAMPLE_LINES, Line, find_header, kind_of, looks_like_a_row
+from dqmill.tables.header import (
+    SAMPLE_LINES,
+    Line,
+    find_header,
+    is_plainly_header,
+    looks_like_a_row,
+)
 from dqmill.tables.options import NO_SEPARATOR, Options
 from dqmill.tables.table import Note, Table
 
@@ -22,7 +28,7 @@ def lay_out(
     header, header_line, top_rows = _header(top, content, options)
     names = unique_names(header)
     separator = "," if content.separator == NO_SEPARATOR else content.separator
-    notes = [Note("hidden_sheet", 0, content.hidden_sheets)] if content.hidden_sheets else []
+    notes = [Note("other_sheet", 0, content.other_sheets)] if content.other_sheets else []
     keeps_blank_rows = content.verbatim and not options.keep_all
     for grid in chain(top or [Grid.from_rows([], [])], content.grids):
         is_row = _sort_records(grid, top_rows, len(names), keeps_blank_rows, options, notes)
@@ -68,7 +74,7 @@ def _top(grids: Iterator[Grid], options: Options) -> list[Grid]:
     top, filled = [], 0
     for grid in grids:
         top.append(grid)
-        filled += np.count_nonzero(~grid.blank() & (grid.lines >= (options.header or 0)))
+        filled += int((~grid.blank() & (grid.lines >= (options.header or 0))).sum())
         if filled >= SAMPLE_LINES:
             break
     return top
@@ -102,31 +108,21 @@ def _header(top: list[Grid], content: Content, options: Options) -> tuple[list[s
         _, lines = _sample(top, SAMPLE_LINES)
         return _names_for(lines, options), 0, 0
     found = 0
-    if not (options.header or content.verbatim or _is_plainly_header(lines[0], top)):
+    widths = {width for grid in top for width in grid.widths[:SAMPLE_LINES].tolist()}
+    if not (options.header or content.verbatim or is_plainly_header(lines[0], widths)):
         positions, lines = _sample(top, SAMPLE_LINES)
         found = find_header(lines)
         if not options.keep_all and looks_like_a_row(lines[found], lines[found + 1 :]):
             raise AmbiguousFileError(
                 "This line looks like a row of data, so the file seems to have no header.",
                 line=lines[found].number,
-                advice='Name the columns with names=["id", ...] (dq read: --names id,...), or number '
-                "them with header=False (--no-header). "
+                advice='Name the columns with names=["id", ...] (dq read: --names id,...), '
+                "or number them with header=False (--no-header). "
                 f"If it is the header: {argument('header', lines[found].number)}.",
             )
     line = lines[found]
     header = _renamed(line.cells if options.trim else list(line.written), options)
     return header, line.number, positions[found] + 1
-
-
-def _is_plainly_header(line: Line, top: list[Grid]) -> bool:
-    """Most files start with a name for every column, and need no closer look."""
-    widths = np.concatenate([grid.widths[:SAMPLE_LINES] for grid in top])
-    return (
-        len(line.filled) == widths.max() == widths[widths > 0].min()
-        and list(line.written) == line.cells
-        and not (line.cells[0].endswith(":") or line.cells[0].startswith("# "))
-        and all(kind_of(cell) == "text" for cell in line.cells)
-    )
 
 
 def _renamed(header: list[str], options: Options) -> list[str]:

@@ -93,10 +93,9 @@ def _parse_text(stream: IO[bytes], options: Options) -> Content:
     if marked and options.separator in (None, marked) and options.quote is None:
         grids = parse_delimited(text.whole_lines(chain([start], blocks)), Dialect(marked))
         return Content("csv", grids, verbatim=True, encoding=encoding, separator=marked)
-    if not options.separator:
-        text.refuse_other_text(start)
-        if JSON_START.match(start):
-            return replace(parse_json(chain([start], blocks)), encoding=encoding)
+    text.refuse_other_text(start)
+    if not options.separator and JSON_START.match(start):
+        return replace(parse_json(chain([start], blocks)), encoding=encoding)
     hint, start = take_hint(start)
     dialect = guess_dialect(sample, options, hint)
     chunks = text.whole_lines(chain([start], blocks))

@@ -16,7 +16,7 @@ from dqmill.tables.reader import read_table
 from dqmill.tables.table import Note, Table
 from dqmill.tables.tidy import settle_long_rows
 
-_NOUNS = {"title": "title row", "total": "total row", "bad_quote": "row"}
+_NOUNS = {"title": "title row", "total": "total row", "units": "units row", "bad_quote": "row"}
 _KEPT = {
     "short_row": "padded {} with empty cells",
     "long_row": "put the extra cells of {} in new columns",
@@ -65,9 +65,9 @@ def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
         for kind, wording in _KEPT.items()
         if (kind, False) in groups
     ]
-    for note in groups.get(("hidden_sheet", False), []):
-        hidden = ", ".join(f'"{name}"' for name in note.cells)
-        said.append(f'read the sheet "{table.sheet}", but hidden sheets hold data too: {hidden}.')
+    for note in groups.get(("other_sheet", False), []):
+        others = ", ".join(f'"{name}"' for name in note.cells)
+        said.append(f'read the sheet "{table.sheet}", and not the hidden or note sheets {others}.')
     if table.encoding in WESTERN and not encoding_was_named:
         said.append(
             f"read as {table.encoding}, which gives {', '.join(_accented_words(table))}. "

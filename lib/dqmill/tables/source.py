@@ -1,7 +1,6 @@
 """Opening a file, looking through gzip and zip, and telling its format from its content."""
 
 import gzip
-import io
 import os
 import shutil
 import sys
@@ -9,7 +8,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import IO
 
@@ -25,6 +24,7 @@ from dqmill.tables.errors import (
 
 STANDARD_INPUT = "-"
 _MOST_LAYERS = 3
+_IN_MEMORY_BYTES = 32 * limits.MB
 _WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _NOT_TABLES = {
     b"%PDF-": "a PDF",
@@ -56,7 +56,10 @@ class Source:
 @contextmanager
 def open_source(path: str, member: str | None) -> Iterator[Source]:
     with ExitStack() as stack:
-        stream = _open(path, stack)
+        stream = stack.enter_context(_open(path))
+        if not stream.seekable():
+            pipe, stream = stream, stack.enter_context(_scratch_file())
+            shutil.copyfileobj(pipe, stream)
         packed_size = stream.seek(0, os.SEEK_END)
         compression = None
         for _ in range(_MOST_LAYERS + 1):
@@ -79,20 +82,17 @@ def open_source(path: str, member: str | None) -> Iterator[Source]:
         yield Source(stream, kind, compression, packed_size)
 
 
-def _open(path: str, stack: ExitStack) -> IO[bytes]:
+def _open(path: str) -> AbstractContextManager[IO[bytes]]:
     try:
-        stream = (
-            sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
-        )
+        return nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb")
     except OSError as error:
         several = os.path.isdir(path) or is_glob(path)
         advice = "To read many files, loop over dqmill.project.expand(path)." if several else None
         raise UnreadableFileError(f"{error.strerror}.", advice=advice) from None
-    if stream.seekable():
-        return stream
-    copy = stack.enter_context(tempfile.TemporaryFile())
-    shutil.copyfileobj(stream, copy)
-    return copy
+
+
+def _scratch_file() -> IO[bytes]:
+    return tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)
 
 
 def _kind(stream: IO[bytes]) -> str:
@@ -127,13 +127,10 @@ def _unpack(
 ) -> IO[bytes]:
     """Unpack once, in memory or on disk, so that damage shows before any row is handed over."""
     packed = gzip.GzipFile(fileobj=stream) if kind == "gzip" else _open_member(stream, member)
-    unpacked: IO[bytes] = io.BytesIO()
+    unpacked = stack.enter_context(_scratch_file())
     with packed:
         while block := packed.read(limits.MB):
             limits.check_unpacked(unpacked.tell() + len(block), packed_size)
-            if isinstance(unpacked, io.BytesIO) and unpacked.tell() > limits.ROW_BYTES:
-                held, unpacked = unpacked, stack.enter_context(tempfile.TemporaryFile())
-                unpacked.write(held.getbuffer())
             unpacked.write(block)
     return unpacked
 

@@ -1,5 +1,6 @@
 """Setting aside the lines below a header that are not rows. When in doubt, a line is a row."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,18 +10,22 @@ from dqmill.notes import counted
 from dqmill.tables import arrays, totals
 from dqmill.tables.errors import AmbiguousFileError, UnclosedQuoteError, argument
 from dqmill.tables.footnotes import is_footnote, prose_of
+from dqmill.tables.header import kind_of
 from dqmill.tables.layout import unique_names
 from dqmill.tables.options import Options
 from dqmill.tables.table import Note, Table
 
 # Footnotes and totals are looked for among this many last rows.
 _TAIL_ROWS = 200
+_UNIT = re.compile(
+    r"[£$€%](?: ?(?:'?000s?|k|m|bn))?|GBP|USD|EUR|[kmc]?[gm]|°[CF]|[(\[]\D{1,12}[)\]]"
+)
 
 
 def tidy(table: Table, options: Options, verbatim: bool) -> Table:
     if not verbatim and len(table.header) > 1:
         table = _set_aside(table, _repeated_headers(table))
-        table = _without_tail(table)
+        table = _without_tail(_without_units(table))
     _refuse_swallowed_cells(table)
     return _without_blank_columns(settle_long_rows(table, options.long_rows))
 
@@ -79,6 +84,17 @@ def _repeated_headers(table: Table) -> dict[int, str]:
 
 def _words(cells: tuple[str, ...]) -> str:
     return " ".join(" ".join(cells).split())
+
+
+def _without_units(table: Table) -> Table:
+    """A first row of nothing but units, each above a number, belongs to the header."""
+    if len(table.lines) < 2 or not table.header_line:
+        return table
+    for column in table.cells.columns:
+        unit = column[0].as_py()
+        if unit and not (_UNIT.fullmatch(unit) and kind_of(column[1].as_py() or "") == "number"):
+            return table
+    return _set_aside(table, {0: "units"})
 
 
 def _without_tail(table: Table) -> Table:

@@ -76,8 +76,8 @@ def rows_that_mention_totals(cells: pa.Table) -> np.ndarray:
 def _amounts(column: pa.ChunkedArray, mark: str) -> np.ndarray:
     """The column as floats, and NaN where a cell is no amount."""
     encoded = pa.concat_arrays(column.chunks).fill_null(arrays.scalar("")).dictionary_encode()
-    values = np.array([_amount(text, mark) for text in encoded.dictionary.to_pylist()])
-    return values[np.from_dlpack(encoded.indices)]
+    values = np.array([amount_of(text, mark) for text in encoded.dictionary.to_pylist()])
+    return values[arrays.numbers_of(encoded.indices)]
 
 
 _NOT_AMOUNT = re.compile(r"[\s£$€()+]|CR$")
@@ -87,7 +87,7 @@ _GROUPED = {
 }
 
 
-def _amount(text: str, mark: str) -> float:
+def amount_of(text: str, mark: str) -> float:
     digits = _NOT_AMOUNT.sub("", text)
     if not _GROUPED[mark].fullmatch(digits):
         return np.nan

@@ -9,7 +9,11 @@ from dqmill.tables import limits
 from dqmill.tables.errors import AmbiguousFileError, EmptyFileError, LimitError, UnreadableFileError
 from dqmill.tables.grid import Content, Grid
 
-JSON_START = re.compile(rb'\s*(?:\[\s*(?:[{\[]|\]\s*\Z|"[^"\n]*"\s*[,\]]|[-\d.]+\s*,)|\{\s*["}])')
+# A comment or a code fence may come first: the file is then faulty JSON, and no CSV.
+JSON_START = re.compile(
+    rb"\s*+(?:(?://|#|```).*\s++)*+"
+    rb'(?:\[\s*(?:[{\[]|\]\s*\Z|"[^"\n]*"\s*[,\]]|[-\d.]+\s*,)|\{\s*["}])'
+)
 _SPACE = re.compile(r"\s*")
 _ROWS_AT_ONCE = 50_000
 

@@ -25,12 +25,13 @@ from python_calamine import (
 )
 
 _ROWS_AT_ONCE = 20_000
+_NOTE_ROWS = 20
 
 
 def parse_workbook(stream: IO[bytes], kind: str, wanted: str | int | None) -> Content:
     try:
         book = CalamineWorkbook.from_filelike(stream)
-        sheet, hidden = (_named(book, wanted), ()) if wanted is not None else _only_sheet(book)
+        sheet, others = (_named(book, wanted), ()) if wanted is not None else _only_sheet(book)
     except PasswordError:
         raise UnreadableFileError(
             "The workbook needs a password.", advice="Save a copy without one."
@@ -45,7 +46,7 @@ def parse_workbook(stream: IO[bytes], kind: str, wanted: str | int | None) -> Co
             f"This is a damaged workbook, or another kind of office document: {error}.",
             advice="Get a new copy of it, or save its table as xlsx or CSV.",
         ) from None
-    return Content(kind, _grids(sheet), sheet=sheet.name, hidden_sheets=hidden)
+    return Content(kind, _grids(sheet), sheet=sheet.name, other_sheets=others)
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -71,29 +72,35 @@ def _named(book: CalamineWorkbook, wanted: str | int) -> CalamineSheet:
 
 
 def _only_sheet(book: CalamineWorkbook) -> tuple[CalamineSheet, tuple[str, ...]]:
-    """The one sheet that shows data, and the names of hidden sheets that hold more."""
-    shown, hidden, first = [], [], None
+    """The one sheet that shows a table, and the names of the others that are not empty."""
+    filled, shown, tables = [], [], []
     for entry in book.sheets_metadata:
         if entry.typ != SheetTypeEnum.WorkSheet:
             continue
         sheet = _load(book, entry.name)
-        if not sheet.height or not any(any(map(str.strip, row)) for row in _rows(sheet)):
-            continue
-        if entry.visible == SheetVisibleEnum.Visible:
-            shown.append(entry.name)
-            first = first or sheet
-        else:
-            hidden.append(entry.name)
-    if first is not None and len(shown) == 1:
-        return first, tuple(hidden)
-    if not shown and not hidden:
+        if any(any(map(str.strip, row)) for row in _rows(sheet)):
+            filled.append(entry.name)
+            if entry.visible == SheetVisibleEnum.Visible:
+                shown.append(entry.name)
+                tables += [] if _is_a_note(sheet) else [entry.name]
+    if not filled:
         raise EmptyFileError("The workbook is empty.")
-    raise AmbiguousFileError(
-        f"Several sheets hold data: {_listed(shown + hidden)}."
-        if shown
-        else f"Only hidden sheets hold data: {_listed(hidden)}.",
-        advice=f"Choose one with {argument('sheet', (shown + hidden)[0])}.",
-    )
+    candidates = tables or shown
+    if len(candidates) != 1:
+        raise AmbiguousFileError(
+            f"{'Several' if shown else 'Only hidden'} sheets hold data: {_listed(filled)}.",
+            advice=f"Choose one with {argument('sheet', (candidates or filled)[0])}.",
+        )
+    chosen = sheet if sheet.name == candidates[0] else _load(book, candidates[0])
+    return chosen, tuple(name for name in filled if name != chosen.name)
+
+
+def _is_a_note(sheet: CalamineSheet) -> bool:
+    """A few sentences in one column, such as who exported the file."""
+    if sheet.width > 1 or sheet.height > _NOTE_ROWS:
+        return False
+    lengths = [len(row[0].split()) for row in _rows(sheet) if row[0].strip()]
+    return min(lengths) >= 3 or (len(lengths) > 1 and min(lengths[1:]) >= 5)
 
 
 def _listed(names: list[str]) -> str:

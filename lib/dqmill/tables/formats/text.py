@@ -21,7 +21,7 @@ CHUNK_BYTES = limits.MB
 WESTERN = ("cp1252", "latin-1")
 _EVIDENCE_BLOCK = 2**16
 _EVIDENCE_BYTES = limits.MB
-_CONTROL = bytes([*range(9), *range(14, 26), 27])
+_CONTROL = bytes([*range(9), *range(14, 26)])
 _HTML = re.compile(
     rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
     rb"<(?:!doctype\s+html|html|head|body|table|meta|script|style|title|div|h1|link|br|p)[\s>/]"
@@ -92,7 +92,7 @@ def _undecodable(stream: IO[bytes], encoding: str) -> EncodingError:
     except UnicodeError:
         pass
     return EncodingError(
-        f"This line is not {encoding} text: the file is cut off, or in another encoding, or in two.",
+        f"This line is not {encoding} text: the file is cut off, in another encoding, or in two.",
         line=line,
         advice=f"Save it again as UTF-8, or name its encoding: {argument('encoding', 'cp1252')}.",
     )
@@ -135,5 +135,6 @@ def _refuse_binary(start: bytes) -> None:
     if controls > 1 + len(start) // 50:
         raise BinaryFileError(
             "This is a binary file, not a table.",
-            advice=f"If it is UTF-16 text with no byte-order mark: {argument('encoding', 'utf-16-le')}.",
+            advice="If it is UTF-16 text with no byte-order mark: "
+            f"{argument('encoding', 'utf-16-le')}.",
         )

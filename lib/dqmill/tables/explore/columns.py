@@ -1,0 +1,128 @@
+"""The profile of one column."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from string import ascii_letters, digits
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.tables import arrays
+from dqmill.tables.cell_text import cell_text
+from dqmill.tables.explore.types import Apparent, apparent_type
+
+TOP_VALUES = 5
+_BINS = 12
+_ODD_PATTERNS = 4
+_OUTLINE = bytes.maketrans((digits + ascii_letters).encode(), b"9" * 10 + b"A" * 52)
+# Shapes are worth comparing when a few of them cover a column, as with postcodes.
+_USUAL_SHAPES, _USUAL_SHARE, _RARE_SHARE = 6, 0.95, 0.02
+
+
+@dataclass(frozen=True)
+class OddPattern:
+    """In `shape`, 9 stands for a digit and A for a letter."""
+
+    shape: str
+    count: int
+    example: str
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Even bins from `low` to `high`, `of` the values, or of their lengths for text."""
+
+    of: str
+    low: str
+    high: str
+    counts: list[int]
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    """`misfits` counts the cells of another type. Two `formats` leave the day order open."""
+
+    name: str
+    type: str
+    formats: tuple[str, ...]
+    blanks: int
+    distinct: int
+    misfits: int
+    top: list[tuple[str, int]]
+    odd: list[OddPattern]
+    histogram: Histogram | None
+
+
+def profile_column(name: str, column: pa.ChunkedArray) -> ColumnProfile:
+    values, counts = _tally(column)
+    apparent = apparent_type(values, counts)
+    commonest = np.argsort(-counts, kind="stable")[:TOP_VALUES].tolist()
+    return ColumnProfile(
+        name=name,
+        type=apparent.type,
+        formats=apparent.formats,
+        blanks=column.null_count,
+        distinct=len(values),
+        misfits=int(counts[~apparent.fits].sum()),
+        top=[(values[position].as_py(), int(counts[position])) for position in commonest],
+        odd=_odd_patterns(values, counts, apparent),
+        histogram=_histogram(values, counts, apparent),
+    )
+
+
+def _tally(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    tally = pc.value_counts(column)
+    tally = tally.filter(tally.field("values").is_valid())
+    return tally.field("values"), arrays.numbers_of(tally.field("counts"))
+
+
+def _odd_patterns(values: pa.Array, counts: np.ndarray, apparent: Apparent) -> list[OddPattern]:
+    """The shapes of the misfits, or else the rare shapes in a column of codes."""
+    if not apparent.fits.all():
+        misfits = ~apparent.fits
+        return _shapes(values.filter(arrays.booleans(misfits)), counts[misfits])[:_ODD_PATTERNS]
+    sample = values[:: len(values) // 100 + 1]
+    has_digits = arrays.mask_of(pc.match_substring_regex(sample, r"\d"))
+    if apparent.type not in ("text", "code") or has_digits.mean() < 0.5:
+        return []
+    shapes = _shapes(values, counts)
+    if sum(shape.count for shape in shapes[:_USUAL_SHAPES]) < _USUAL_SHARE * counts.sum():
+        return []
+    return [shape for shape in shapes if shape.count <= _RARE_SHARE * counts.sum()][-_ODD_PATTERNS:]
+
+
+def _shapes(values: pa.Array, counts: np.ndarray) -> list[OddPattern]:
+    """Commonest first."""
+    outline = bytes(arrays.bytes_of(values)).translate(_OUTLINE)
+    offsets = arrays.offsets_of(values)
+    shapes = pa.StringArray.from_buffers(
+        len(values), pa.py_buffer(offsets - offsets[0]), pa.py_buffer(outline)
+    ).dictionary_encode()
+    codes = arrays.numbers_of(shapes.indices)
+    totals = np.bincount(codes, counts)
+    _, examples = np.unique(codes, return_index=True)
+    return [
+        OddPattern(
+            shapes.dictionary[code].as_py(), int(totals[code]), values[int(examples[code])].as_py()
+        )
+        for code in np.argsort(-totals, kind="stable")[:200].tolist()
+    ]
+
+
+def _histogram(values: pa.Array, counts: np.ndarray, apparent: Apparent) -> Histogram | None:
+    of, positions, weights = "values", apparent.positions, counts[apparent.fits]
+    if positions is None:
+        of, positions, weights = "lengths", arrays.numbers_of(pc.utf8_length(values)), counts
+    known = np.isfinite(positions)
+    if not known.any():
+        return None
+    positions, weights = positions[known].astype(float), weights[known]
+    low, high = float(positions.min()), float(positions.max())
+    whole = of == "lengths" or apparent.type == "integer"
+    bins = min(_BINS, int(high - low) + 1) if whole or low == high else _BINS
+    slots = ((positions - low) / (high - low or 1) * bins).astype(int).clip(0, bins - 1)
+    heights = np.bincount(slots, weights, bins).astype(int).tolist()
+    if of == "values" and apparent.formats:
+        first, last = (datetime(1970, 1, 1) + timedelta(seconds=end) for end in (low, high))
+        return Histogram(of, cell_text(first), cell_text(last), heights)
+    return Histogram(of, cell_text(low), cell_text(high), heights)

@@ -1,0 +1,119 @@
+"""The profile of a table, for the terminal, a notebook or JSON."""
+
+from __future__ import annotations
+
+import html
+import os
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from dqmill.errors import short_path
+from dqmill.notes import counted, printable
+from dqmill.tables.explore.columns import ColumnProfile, Histogram, profile_column
+from dqmill.tables.explore.drafts import datavalid_schema, table_schema
+from dqmill.tables.remarks import read_aloud
+from dqmill.tables.writer import text_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BARS = "▁▂▃▄▅▆▇█"
+_SHOWN_LENGTH = 32
+
+
+@dataclass(frozen=True, repr=False)
+class Profile:
+    source: str
+    rows: int
+    columns: list[ColumnProfile]
+
+    def __getitem__(self, name: str) -> ColumnProfile:
+        return {column.name: column for column in self.columns}[name]
+
+    def schema(self) -> dict[str, Any]:
+        """A draft Table Schema, which the table passes as it is."""
+        return table_schema(self.columns, self.rows)
+
+    def datavalid(self) -> str:
+        """The same draft, as an entry for `schemas:` in `datavalid.yml`."""
+        name = os.path.basename(self.source).partition(".")[0] or "table"
+        return datavalid_schema(name, self.schema())
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        lines = [self._heading()]
+        for column in self.columns:
+            blank = f"{self._blanks(column)} blank, {column.distinct:,} distinct"
+            lines += ["", f"{_shown(column.name, 80)}: {_type(column)}; {blank}"]
+            details = {"top": _top(column), "odd": _odd(column)}
+            if column.histogram:
+                details[column.histogram.of] = [_bars(column.histogram)]
+            lines += [f"  {label:8}{', '.join(parts)}" for label, parts in details.items() if parts]
+        return printable("\n".join(lines))
+
+    def _repr_html_(self) -> str:
+        headings = ["Column", "Type", "Blank", "Distinct", "Top values", "Odd patterns", "Spread"]
+        rows = [_html_row("th", [[heading] for heading in headings])]
+        for column in self.columns:
+            spread = column.histogram and [_bars(column.histogram), column.histogram.of]
+            facts = [column.name, _type(column), self._blanks(column), f"{column.distinct:,}"]
+            cells = [*([fact] for fact in facts), _top(column), _odd(column), spread or []]
+            rows.append(_html_row("td", cells))
+        # The class keeps Jupyter from reading the text between two dollar signs as mathematics.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{html.escape(self._heading())}'
+            f"</caption>{''.join(rows)}</table>"
+        )
+
+    def _heading(self) -> str:
+        size = f"{counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}"
+        return f"{short_path(self.source)}: {size}" if self.source else size
+
+    def _blanks(self, column: ColumnProfile) -> str:
+        return f"{column.blanks:,} ({column.blanks / self.rows:.1%})" if column.blanks else "0"
+
+
+def profile(source: str | os.PathLike[str] | pd.DataFrame, **options: Any) -> Profile:
+    """Describe each column of a frame, or of a file, which is read with the options of `read`."""
+    if isinstance(source, str | os.PathLike):
+        name, cells = os.fspath(source), read_aloud(source, **options).cells
+    else:
+        name, cells = source.attrs.get("source", ""), text_table(source)
+    return Profile(name, len(cells), list(map(profile_column, cells.column_names, cells.columns)))
+
+
+def _type(column: ColumnProfile) -> str:
+    spelled = f" ({' or '.join(column.formats)})" if column.formats else ""
+    misfits = f", except {counted(column.misfits, 'cell')}" if column.misfits else ""
+    return f"{column.type}{spelled}{misfits}"
+
+
+def _shown(value: str, length: int = _SHOWN_LENGTH) -> str:
+    value = value if len(value) <= length else f"{value[: length - 1]}…"
+    return value.replace("\n", "\\n").replace("\t", "\\t")
+
+
+def _top(column: ColumnProfile) -> list[str]:
+    return [f'"{_shown(value)}" ×{count:,}' for value, count in column.top]
+
+
+def _odd(column: ColumnProfile) -> list[str]:
+    return [
+        f'{_shown(odd.shape)} ×{odd.count:,} as in "{_shown(odd.example)}"' for odd in column.odd
+    ]
+
+
+def _bars(histogram: Histogram) -> str:
+    if histogram.low == histogram.high:
+        return f"all {_shown(histogram.low)}"
+    tallest = max(histogram.counts)
+    bars = (_BARS[count * 7 // tallest] if count else "·" for count in histogram.counts)
+    return f"{_shown(histogram.low)} {''.join(bars)} {_shown(histogram.high)}"
+
+
+def _html_row(tag: str, cells: list[list[str]]) -> str:
+    opening = f'<{tag} style="text-align:left;vertical-align:top">'
+    contents = ("<br>".join(map(html.escape, lines)) for lines in cells)
+    return f"<tr>{''.join(f'{opening}{content}</{tag}>' for content in contents)}</tr>"

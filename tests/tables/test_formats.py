@@ -1,0 +1,179 @@
+import gzip
+import io
+import shutil
+import zipfile
+from datetime import date, datetime, time
+from decimal import Decimal
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from dqmill.tables import AmbiguousFileError, LimitError, UnreadableFileError, limits, read_table
+
+PARTS = [["item", "qty"], ["bolt", "40"], ["nut", "75"]]
+CSV = b"item,qty\nbolt,40\nnut,75\n"
+
+
+def workbook(hidden=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def parquet(**columns):
+    pyarrow.parquet.write_table(pa.table(columns), content := io.BytesIO())
+    return content.getvalue()
+
+
+SAMPLES = {
+    ("csv", "gzip"): gzip.compress(CSV),
+    ("csv", "zip"): zipped({"parts.csv": CSV, "__MACOSX/._parts.csv": b"\0"}),
+    ("xlsx", None): workbook(empty=[], parts=[["item", "qty"], ["bolt", 40], ["nut", 75.0]]),
+    ("xlsx", "zip"): zipped({"parts.xlsx": workbook(parts=PARTS)}),
+    ("json", None): b'[{"item": "bolt", "qty": 40}, {"qty": 75, "item": "nut"}]',
+    ("json", "gzip"): gzip.compress(b'[["item", "qty"], ["bolt", 40], ["nut", 75]]'),
+    ("jsonl", None): b'{"item": "bolt", "qty": 40}\n\n{"item": "nut", "qty": 75}\n',
+    ("parquet", None): parquet(item=["bolt", "nut"], qty=[40, 75]),
+}
+
+
+@pytest.mark.parametrize("kind", SAMPLES, ids=str)
+def test_the_format_comes_from_the_content(saved, grid, kind):
+    table = read_table(saved(SAMPLES[kind], "misnamed.xls"))
+    assert (grid(table), table.format, table.compression) == (PARTS, *kind)
+
+
+@pytest.mark.parametrize("kind", SAMPLES, ids=str)
+def test_a_cut_off_file_is_refused(saved, kind):
+    with pytest.raises(UnreadableFileError, match="cut off"):
+        read_table(saved(SAMPLES[kind][:-12]))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_workbooks_as_libreoffice_saves_them(saved, grid, shell, tmp_path, kind):
+    rows = [[], [None, "Parts list"], [None, "item", "made"], [None, "007", date(2020, 1, 2)]]
+    home = f"-env:UserInstallation={(tmp_path / 'office').as_uri()}"
+    shell("soffice", home, "--headless", "--convert-to", kind, saved(workbook(a=rows), "t.xlsx"))
+    table = read_table(f"t.{kind}")
+    assert (table.format, table.lines.tolist()) == (kind, [4])
+    assert grid(table) == [["item", "made"], ["007", "2020-01-02"]]
+
+
+def test_workbook_cells_read_as_people_see_them(saved):
+    values = {
+        "unknown": "unknown",
+        datetime(2020, 1, 1): "2020-01-01",
+        datetime(2020, 1, 1, 9, 30): "2020-01-01 09:30:00",
+        time(9, 30): "09:30:00",
+        "0042": "0042",
+        1234567890123456: "1234567890123456",
+        0.1 + 0.2: "0.3",
+        1e-7: "0.0000001",
+        True: "TRUE",
+        "#N/A": "#N/A",
+    }
+    rows = [[], [], [None, "id", "value"], *([None, "x", value] for value in values)]
+    table = read_table(saved(workbook(a=rows)))
+    assert table.cells["value"].to_pylist() == list(values.values())
+    assert (table.header_line, table.lines[0]) == (3, 4)
+
+
+def test_several_sheets_need_a_choice(saved, grid):
+    path = saved(workbook(March=[["a"], ["b"]], April=PARTS))
+    with pytest.raises(AmbiguousFileError, match=r'(?s)"March", "April".*sheet='):
+        read_table(path)
+    for sheet in ("April", "april", 2, "2"):
+        assert grid(read_table(path, sheet=sheet)) == PARTS
+    with pytest.raises(UnreadableFileError, match="no sheet 'May'"):
+        read_table(path, sheet="May")
+
+
+def test_hidden_and_note_sheets_are_named_but_need_no_choice(saved, dq):
+    about = [["Exported from the ledger"]]
+    result = dq("read", saved(workbook(about=about, parts=PARTS, lists=PARTS, hidden=["lists"])))
+    assert result.stdout == CSV.decode()
+    assert '"about", "lists"' in result.stderr
+
+
+def test_several_members_need_a_choice(saved, grid):
+    path = saved(zipped({"a.csv": b"x\ny\n", "b/parts.csv": CSV}))
+    with pytest.raises(AmbiguousFileError, match="member="):
+        read_table(path)
+    assert grid(read_table(path, member="b/parts.csv")) == PARTS
+
+
+def test_json_keeps_spellings_nesting_and_lines(saved, grid):
+    content = (
+        '{"count": 2, "rows": [\n{"n": 2.50, "tags": [1.0, "é"]},\n\n{"n": null, "ok": true}]}'
+    )
+    table = read_table(saved(content))
+    assert grid(table) == [["n", "tags", "ok"], ["2.50", '[1.0, "é"]', ""], ["", "", "true"]]
+    assert table.lines.tolist() == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('[{"a": 1, "a": 2}]', "twice"),
+        ("[1, 2]", "not a table"),
+        ("[]", "no records"),
+        ('// a comment\n[{"a": 1}]', "not valid JSON"),
+        ('{"a": [{"x": 1}], "b": [{"x": 2}]}', "Several keys"),
+        pytest.param("[" * 200_000, "nested", id="deep"),
+    ],
+)
+def test_json_that_is_no_table(saved, content, words):
+    with pytest.raises(UnreadableFileError, match=words):
+        read_table(saved(content))
+
+
+def test_parquet_values_become_plain_text(saved, grid):
+    content = parquet(
+        size=[12345678901.0, float("nan")],
+        cost=[Decimal("0.00000000"), None],
+        at=[datetime(2020, 1, 2, 3, 4, 5), datetime(2020, 1, 2)],
+        tags=[["a"], None],
+    )
+    assert grid(read_table(saved(content)))[1:] == [
+        ["12345678901", "0.00000000", "2020-01-02 03:04:05", '["a"]'],
+        ["", "", "2020-01-02", ""],
+    ]
+
+
+def far_cell():
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "x"
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: b"a," * 2_000_000, "2,000,001 columns"),
+        (lambda: b"a,b\n" + b"x," * 19_000 + b"\n" + b"1,2\n" * 100_000, "cells"),
+        (lambda: b"a" * (34 * limits.MB), "32 MB"),
+        (lambda: gzip.compress(b"a,b\n" * limits.MB) * 12, "unpacks to more"),
+        (far_cell, "cells"),
+    ],
+)
+def test_limits(saved, monkeypatch, make, words):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 8 * limits.MB)
+    with pytest.raises(LimitError, match=words):
+        read_table(saved(make()), keep_all=True)

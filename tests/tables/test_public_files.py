@@ -1,0 +1,50 @@
+import csv
+import json
+import re
+
+from dqmill.tables import AmbiguousFileError, HtmlPageError, UnreadableFileError, read_table
+
+
+def test_every_uk_spending_file_has_its_header_or_a_true_refusal(public_data):
+    files = [path for path in public_data("uk-spend/raw").glob("*/**/*") if path.is_file()]
+    refused = {}
+    for path in files:
+        try:
+            table = read_table(path)
+        except UnreadableFileError as error:
+            refused[path.name] = type(error)
+            continue
+        header = "|".join(table.header)
+        assert all(table.header), path
+        assert re.search("(?i)amount|value", header), path
+        assert re.search("(?i)supplier|merchant|row labels", header), path
+    assert len(files) == 188
+    assert refused == {"2016-04.csv": HtmlPageError, "zip_csv.zip": AmbiguousFileError}
+
+
+def test_csv_spectrum(public_data, grid):
+    folder = public_data("csv/csv-spectrum")
+    paths = [path for path in folder.glob("csvs/*") if path.stem != "location_coordinates"]
+    assert len(paths) == 11
+    for path in paths:
+        header, *rows = grid(read_table(path))
+        expected = json.loads((folder / "json" / f"{path.stem}.json").read_bytes())
+        assert [dict(zip(header, row, strict=True)) for row in rows] == expected, path
+
+
+def test_pollock_files_with_one_header_row(public_data, grid):
+    folder = public_data("csv/pollock")
+    compared, different = 0, set()
+    for path in folder.glob("csv/*"):
+        parameters = json.loads(
+            (folder / "parameters" / f"{path.name}_parameters.json").read_bytes()
+        )
+        if int(parameters["header_lines"]) != 1:
+            continue
+        with (folder / "clean" / path.name).open(encoding="utf-8-sig", newline="") as file:
+            rows = [[cell.strip() for cell in row] for row in csv.reader(file)]
+        columns = [column for column in zip(*filter(any, rows), strict=False) if any(column)]
+        compared += 1
+        if grid(read_table(path)) != [list(row) for row in zip(*columns, strict=True)]:
+            different.add(path.name)
+    assert (compared, different) == (33, {"20170320-ePC_Data-Travel-Stationery.csv"})
