@@ -13,10 +13,10 @@ make bench          time dqmill beside its peers
 endef
 
 test:
-	@$(FIND_PYTHON); "$$python" -m pytest -n auto --dist worksteal -m "not slow"
+	@$(FIND_PYTHON); "$$python" -m pytest -n auto --dist loadgroup -m "not slow"
 
 test-all:
-	@$(FIND_PYTHON); "$$python" -m pytest -n auto --dist worksteal
+	@$(FIND_PYTHON); "$$python" -m pytest -n auto --dist loadgroup
 
 lint:
 	@$(FIND_PYTHON); set -e; \

@@ -91,3 +91,15 @@ class Workspace:
 
 def scripts_built(text):
     return sorted(re.findall(r"^built +(.+?)  [\d.]+ s$", text, re.MULTILINE))
+
+
+def clone_of_working_tree(folder):
+    """What a clone would hold if the working tree were committed as it stands."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=REPOSITORY, text=True).split("\0"):
+        if (REPOSITORY / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPOSITORY / name, folder / name)
+    for command in ("init -q", "add -A", "commit -qm Start"):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+    return folder

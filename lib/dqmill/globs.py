@@ -52,7 +52,8 @@ def list_folder(folder: str) -> list[str]:
 
 def files_under(path: str, listing: Callable[[str], list[str]] = list_folder) -> list[str]:
     """The files that `path` stands for. A name that exists as written is never a pattern."""
-    folder, pattern = path, []
+    folder = path
+    pattern: list[str] = []
     while folder and not os.path.exists(folder):
         folder, part = os.path.split(folder)
         pattern.insert(0, part)

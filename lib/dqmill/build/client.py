@@ -3,7 +3,7 @@
 It starts once per script, so it imports only what is built into Python.
 """
 
-import _signal  # type: ignore[import-not-found]
+import _signal
 import _socket
 import marshal
 import os

@@ -34,8 +34,9 @@ class Packages:
             spec = find_spec(name)
         except (ImportError, ValueError):
             spec = None
-        places = spec and (spec.submodule_search_locations or [spec.origin])
-        releases, sums = [], []
+        places = spec and (spec.submodule_search_locations or [spec.origin or ""])
+        releases = []
+        sums: list[str | None] = []
         for place in filter(None, places or []):
             folder = os.path.dirname(place)
             found = self._distributions(folder).get(name, [])

@@ -35,8 +35,8 @@ if __name__ == "__main__":
     left = read(data("clean/left.csv")).set_index("id")
     right = read(data("clean/right.csv")).set_index("id")
     matches = link(left, right)
-    matches.save_workbook(data("match/{name}.xlsx"))
-    write(matches.links, data("match/{name}.csv"))
+    matches.save_pairs_to_excel(data("match/{name}.xlsx"))
+    write(matches.pairs, data("match/{name}.csv"))
 """,
     "score": """\
 from dqmill import data, write
@@ -46,11 +46,11 @@ if __name__ == "__main__":
     write(score_files(data("raw/**")), data("score/{name}.csv"))
 """,
     "fuse": """\
-from dqmill import data, expand, read, write
+from dqmill import data, write
 from dqmill.fuse import stack
 
 if __name__ == "__main__":
-    table = stack([read(path) for path in expand(data("clean/*.csv"))])
+    table = stack(data("clean/*.csv"))
     write(table, data("fuse/{name}.csv"))
 """,
 }

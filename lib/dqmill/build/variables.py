@@ -59,7 +59,7 @@ def variable_uses(assignment: Place, target: ast.AST, reach: Reach) -> Iterator[
             for node in statement.parent
             if isinstance(node, ast.Attribute) and node.attr == target.attr and node is not target
         ]
-        yield from fields or [roles.UNSURE]
+        yield from fields if fields else [roles.UNSURE]
     elif not isinstance(target, ast.Name) or isinstance(
         statement.scope_of[target].node, ast.ClassDef
     ):
