@@ -98,6 +98,18 @@ def test_one_output_by_name_and_a_users_own_rule(built):
     assert built.read("copy") == "X!y"
 
 
+def test_a_users_rule_may_run_make_again(built):
+    built.write(
+        {"data/raw/a": "x", "Makefile": built.read("Makefile") + "nested:\n\t$(MAKE) all\n"}
+    )
+    assert built.make("nested") == ["clean/a.py", "fuse/all.py"]
+
+
+def test_a_helper_that_can_no_longer_be_imported_fails_its_users(built):
+    built.edit("lib/h.py", "MARK = ", "import no_such_package\nMARK = ")
+    assert "No module named 'no_such_package'" in built.refusal()
+
+
 def test_a_dry_run_changes_nothing_and_always_make_runs_all(built):
     built.write({"data/raw/a": "x"})
     assert built.make("-n") == []

@@ -1,5 +1,6 @@
 """Finds a project's own Python files by their import names, and follows names between them."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,14 +27,17 @@ class Sources:
         self.root, self.disk = root, disk
         self._parsed: dict[tuple[str, str], Module] = {}
 
-    def parse(self, path: str, md5: str, keep: bool = True) -> Module:
-        module = self._parsed.get((path, md5))
-        if module is None:
-            with open(os.path.join(self.root, path), "rb") as file:
-                module = Module(path, file.read())
-            if keep:
-                self._parsed[path, md5] = module
-        return module
+    def load(self, path: str, keep: bool) -> tuple[Module | None, str | None]:
+        """A file's module, and the md5 of the very bytes that were parsed."""
+        md5 = self.disk.md5(os.path.join(self.root, path))
+        if md5 is None or (path, md5) in self._parsed:
+            return self._parsed.get((path, md5 or "")), md5
+        with open(os.path.join(self.root, path), "rb") as file:
+            source = file.read()
+        module, md5 = Module(path, source), hashlib.md5(source, usedforsecurity=False).hexdigest()
+        if keep:
+            self._parsed[path, md5] = module
+        return module, md5
 
 
 class Imports:
@@ -48,9 +52,7 @@ class Imports:
 
     def file(self, path: str, keep: bool = True) -> Module | None:
         if path not in self._found:
-            md5 = self._sources.disk.md5(os.path.join(self._sources.root, path))
-            self.consulted[path] = md5
-            self._found[path] = self._sources.parse(path, md5, keep) if md5 else None
+            self._found[path], self.consulted[path] = self._sources.load(path, keep)
         return self._found[path]
 
     def along(self, importer: Module, level: int, dotted: Dotted) -> list[tuple[Module, Dotted]]:

@@ -15,6 +15,7 @@ from dqmill.build.roles import WRITE
 from dqmill.errors import DqError
 
 DATA_FUNCTIONS = [("dqmill", "data"), ("dqmill", "project", "data"), ("deba", "data")]
+QUIET_PACKAGES = {"dqmill", "deba", "numpy", "pandas"}
 
 
 class Use(NamedTuple):
@@ -85,7 +86,9 @@ def _analyse(path: str, imports: Imports) -> Script:
     for module in reach.modules:
         reached = [[s.label, s.digest] for s in module.statements if s in reach.statements]
         script.code[module.path] = reached
-    script.code[path] += [[f"import of {name}", "broken"] for name in sorted(reach.broken_imports)]
+    # An import that nothing uses still counts if it fails, or may change how other code behaves.
+    noticeable = {name.partition(".")[0] for name in reach.packages} - QUIET_PACKAGES
+    script.code[path] += [[f"import {n}", ""] for n in sorted(noticeable | reach.broken_imports)]
     script.mentioned = sorted(set(_constant_names(reach)))
     script.packages = sorted(reach.packages)
     script.does_anything = reach.does_anything

@@ -20,7 +20,7 @@ from dqmill.build.rules import RULES, building_rules, step_keys
 from dqmill.build.server import Server, explained
 from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, short_path
 from dqmill.files import write_whole
-from dqmill.notes import say
+from dqmill.notes import notes_dir, say
 from dqmill.project import CONFIG_FILE, Project
 
 RAW_MAKER = "scripts/make_raw.py"
@@ -31,11 +31,14 @@ def main(options: dict[str, str]) -> int:
     try:
         project = Project(CONFIG_FILE)
         lock = _lock(project)
-        _recover(project)
-        if "clean" in options:
+        if lock is None:
+            print(_join_outer_make(options))
+        elif "clean" in options:
+            _recover(project)
             for message in sweep.clean(Plan(project)):
                 say(message)
         else:
+            _recover(project)
             print(_start(project, lock, options), flush=True)
         return 0
     except DqError as error:
@@ -47,19 +50,26 @@ def main(options: dict[str, str]) -> int:
     return EXIT_COULD_NOT_RUN
 
 
-def _lock(project: Project) -> int:
+def _lock(project: Project) -> int | None:
+    """Take the project's lock. None where a recipe of the make that holds it started this one."""
     project.state_dir.mkdir(exist_ok=True)
     lock = os.open(LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o666)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         if os.environ.get("DQ_BUILDING") == str(project.root):
-            raise DqError(
-                "A recipe or script runs make in this project, and would wait for itself.",
-                advice="Name the file as a prerequisite of your rule instead.",
-            ) from None
+            return None
         _wait_for(lock)
     return lock
+
+
+def _join_outer_make(options: dict[str, str]) -> str:
+    if notes_dir() or options.keys() - {"make-pid"}:
+        raise DqError(
+            "This make was started by another in the same project, and would wait for it.",
+            advice="Run them one after the other.",
+        )
+    return RULES
 
 
 def _wait_for(lock: int) -> None:

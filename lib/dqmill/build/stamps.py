@@ -25,7 +25,7 @@ class Stamp:
 
     def changes_since(self, old: "Stamp") -> Iterator[str]:
         for file in {**old.code, **self.code}:
-            if old.code.get(file) != self.code.get(file):
+            if old.code.get(file, []) != self.code.get(file, []):
                 yield _code_change(file, old.code.get(file, []), self.code.get(file, []))
         for name, change in _changes(old.inputs, self.inputs):
             yield f"input {name} {change}"
