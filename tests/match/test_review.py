@@ -122,7 +122,10 @@ def test_a_verdict_links_what_blocking_missed_and_beats_a_rival():
     assert matcher.get_index_pairs_within_thresholds(0.95) == [("c1", "r4")]
     assert matcher.decide(0.95).possible["reason"][0] == "unsure by verdict"
     matcher.save_pairs_to_excel(BOOK, 0.95)
-    assert "match: same by verdict" in pd.read_excel(BOOK, "All pairs")["status"].tolist()
+    assert (
+        "match: same by verdict"
+        in pd.read_excel(BOOK, "All pairs", engine="openpyxl")["status"].tolist()
+    )
 
 
 def test_verdicts_hold_for_whole_clusters():
@@ -171,7 +174,7 @@ def test_an_edited_workbook_moves_to_the_inbox_and_is_taken_from_there(dq):
 def test_a_sorted_sheet_is_read_but_a_scrambled_one_is_refused(dq):
     matched().save_pairs_to_excel(BOOK)
     fill_in(c3="same")
-    sheet = pd.read_excel(BOOK, "All pairs", dtype=str)
+    sheet = pd.read_excel(BOOK, "All pairs", engine="openpyxl", dtype=str)
     sheet.assign(dq_record=sheet["dq_record"].array[::-1]).to_excel("bad.xlsx", index=False)
     assert "moved without the rest" in dq("review", "bad.xlsx").stderr
     sheet.sort_values("row_key", ascending=False).to_excel("sorted.xlsx", index=False)
@@ -220,3 +223,33 @@ def test_clusters_are_evaluated_by_all_their_pairs():
     assert (result.precision, result.recall) == (1 / 3, 1 / 2)
     with pytest.raises(DqError, match="No verdict applies"):
         matched(frame, None).evaluate()
+
+
+def test_a_renumbered_record_is_not_mistaken_for_the_relative_who_took_its_id(reviewed):
+    assert accepted(COMPLAINTS, table("roster.csv", r3="willa ward", r4="will ward")) == ["c3-r4"]
+
+
+def test_lines_that_were_traced_are_no_part_of_a_record(dq):
+    def traced(frame):
+        return frame.reset_index(drop=True).assign(source_line=range(2, 6))
+
+    matched(traced(COMPLAINTS), traced(ROSTER)).save_pairs_to_excel(BOOK)
+    fill_in(**{"2": "same"})
+    dq("review")
+    assert "2-1" in accepted(traced(COMPLAINTS), traced(ROSTER[::-1]))
+
+
+def test_a_verdict_by_id_can_be_kept_to_its_files():
+    VERDICTS.parent.mkdir(parents=True)
+    VERDICTS.write_text(
+        "Left ID;Right ID;Verdict;Right source\nc4;r4;same;roster.csv\nc1;r1;no;staff.csv\n"
+    )
+    assert accepted() == ["c1-r1", "c2-r2", "c4-r4"]
+
+
+def test_a_long_sheet_keeps_the_most_doubtful_pairs(monkeypatch):
+    monkeypatch.setattr("dqmill.match.review.workbook.MOST_PAIRS", 1)
+    matched().save_pairs_to_excel(BOOK)
+    book = openpyxl.load_workbook(BOOK)
+    assert [row[5] for row in book["All pairs"].values] == ["row_key", "c2", "r2"]
+    assert dict(book["Decision"].values)["All pairs"] == "holds the 1 most doubtful of 3 pairs"

@@ -44,10 +44,3 @@ def one_row_per_candidate(returns):
     candidates = lines.groupby([*RACE, "special", "name"], dropna=False)
     totals = candidates["votes"].sum(min_count=1).astype("Int64")
     return candidates.first().assign(votes=totals).reset_index()
-
-
-def with_wins(records):
-    """The FEC's summaries do not say who won. The other publishers' rows for the race do."""
-    election = records["year"].astype(int) // 2
-    race = [election, "state", "office", "district", "party", records["last_name"].str.lower()]
-    return records.assign(served=records.groupby(race, dropna=False)["served"].transform("first"))

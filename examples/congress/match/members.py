@@ -4,8 +4,14 @@ from dqmill import data, read, write
 from dqmill.fuse import stack
 from dqmill.match import ThresholdMatcher
 
-from lib.likeness import MATCH, POSSIBLE, SAME_STATE_AND_SURNAME, comparable, member_likeness
-from lib.records import with_wins
+from lib.likeness import (
+    MATCH,
+    POSSIBLE,
+    SAME_STATE_AND_SURNAME,
+    comparable,
+    member_likeness,
+    with_wins,
+)
 
 if __name__ == "__main__":
     records = comparable(stack(data("clean/records/*.csv")).pipe(with_wins))

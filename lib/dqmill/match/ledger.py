@@ -110,7 +110,7 @@ def clusters_from_pairs(
     rows = index.get_indexer(ends)
     if (rows < 0).any():
         raise DqError(
-            f'A pair names "{as_text(ends[np.argmin(rows)])}", which is not among the ids.'
+            f'A pair names "{as_text(ends[int(np.argmin(rows))])}", which is not among the ids.'
         )
     return name_clusters(table, components(len(index), rows[::2], rows[1::2]))
 

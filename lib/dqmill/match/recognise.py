@@ -13,6 +13,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from dqmill.match.records import Records, Table, column_as_text
 from dqmill.match.stored import plain_name
 from dqmill.match.verdicts import (
@@ -76,77 +78,91 @@ def _pairs_meant(verdict: Verdict, left: "_Finder", right: "_Finder") -> list[tu
         if pairs:
             return pairs
     sides = (left, verdict.left), (right, verdict.right)
-    if all(finder.has_id(mention) for finder, mention in sides):
-        changed = [mention.id for finder, mention in sides if not finder.find(mention)]
-        if len(changed) == 1:
-            say(f"{verdict} was not applied: {changed[0]} no longer looks like the record judged.")
+    lost = [mention.id for finder, mention in sides if not finder.find(mention)]
+    meant_here = len(lost) == 1 or all(finder.is_source_of(mention) for finder, mention in sides)
+    if lost and meant_here and all(finder.has_trace_of(mention) for finder, mention in sides):
+        say(f"{verdict} was not applied: {lost[0]} no longer looks like the record judged.")
     return []
 
 
 class _Finder:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._lookups: dict[tuple[str, ...], pd.Index] = {}
-
-    def has_id(self, mention: Mention) -> bool:
-        return self.table.has_ids and mention.id in self.table.text_ids
+        self._lookups: dict[str, pd.Index] = {}
 
     def find(self, mention: Mention) -> list[int]:
         return [self.table.start + row for row in self._rows(mention)]
 
+    def is_source_of(self, mention: Mention) -> bool:
+        return bool(mention.source) and mention.source == self.table.source
+
+    def has_trace_of(self, mention: Mention) -> bool:
+        """Whether a record that cannot be found may have changed, rather than be absent."""
+        if not self.table.has_ids:
+            return self.is_source_of(mention)
+        alike = self.is_source_of(mention) and self._holding(self._shared_values(mention))
+        return bool(mention.values) and (mention.id in self.table.text_ids or bool(alike))
+
     def _rows(self, mention: Mention) -> list[int]:
         by_id = _positions(self.table.text_ids, mention.id)
         if not mention.values:
-            return by_id
-        cells = _comparable(pd.Series(dict(mention.values), dtype="str"))
-        known = {plain_name(str(name)): value for name, value in cells.items()}
-        values = {name: value for name, value in known.items() if name in self._columns}
+            return by_id if mention.source in ("", self.table.source) else []
+        values = self._shared_values(mention)
         if not self.table.has_ids:
-            return self._holding(values) if 2 * len(values) > len(known) else []
+            return self._holding(values) if 2 * len(values) > len(mention.values) else []
         likeness = self._likeness(by_id[0], values) if by_id else 0
-        if likeness == 1:
-            return by_id
-        same_file = bool(mention.source) and mention.source == self.table.source
+        renumbered = bool(by_id) and self.is_source_of(mention)
         distinctive = sum(len(value) > 2 for value in values.values()) >= DISTINCTIVE_VALUES
-        # A namesake is not the record, so its id must have gone to somebody else.
-        if likeness < MINIMUM_LIKENESS and (distinctive or (same_file and by_id)):
+        if likeness < 1 and (renumbered or distinctive):
             moved = self._holding(values)
-            return moved if len(moved) == 1 else []
+            if moved:
+                return moved if len(moved) == 1 else []
         return by_id if likeness >= MINIMUM_LIKENESS else []
 
+    def _shared_values(self, mention: Mention) -> dict[str, str]:
+        cells = _comparable(pa.array([value for _, value in mention.values], pa.string()))
+        names = (plain_name(name) for name, _ in mention.values)
+        known = zip(names, cells.to_pylist(), strict=True)
+        return {name: value for name, value in known if name in self._columns}
+
     def _holding(self, values: dict[str, str]) -> list[int]:
-        names = tuple(values)
-        if not names:
+        """The rows that have exactly these values."""
+        filled = [name for name, value in values.items() if value]
+        if not filled:
             return []
-        if names not in self._lookups:
-            first, *rest = (self._columns[name] for name in names)
-            self._lookups[names] = pd.Index(sum(("\x1f" + cells for cells in rest), first))
-        return _positions(self._lookups[names], "\x1f".join(values.values()))
+        rarest = max(filled, key=self._variety.__getitem__)
+        if rarest not in self._lookups:
+            self._lookups[rarest] = pd.Index(self._columns[rarest].to_pandas())
+        return [
+            row
+            for row in _positions(self._lookups[rarest], values[rarest])
+            if all(self._columns[name][row].as_py() == value for name, value in values.items())
+        ]
 
     def _likeness(self, row: int, values: dict[str, str]) -> float:
         """A column counts by its number of distinct values: a shared rank or sex says little."""
         parts = [
             (self._variety[name], Indel.normalized_similarity(value, cell))
             for name, value in values.items()
-            if (cell := self._columns[name].iat[row])
+            if value and (cell := self._columns[name][row].as_py())
         ]
         total = sum(weight for weight, _ in parts)
         return sum(weight * likeness for weight, likeness in parts) / total if total else 0
 
     @cached_property
-    def _columns(self) -> dict[str, pd.Series]:
+    def _columns(self) -> dict[str, pa.Array]:
         return {
-            plain_name(str(name)): _comparable(column_as_text(cells))
+            plain_name(str(name)): _comparable(pa.array(column_as_text(cells)))
             for name, cells in self.table.frame.items()
         }
 
     @cached_property
     def _variety(self) -> dict[str, int]:
-        return {name: cells.nunique() for name, cells in self._columns.items()}
+        return {name: len(cells.unique()) for name, cells in self._columns.items()}
 
 
-def _comparable(texts: pd.Series) -> pd.Series:
-    return texts.str.slice(0, KEPT_CHARACTERS).str.lower()
+def _comparable(texts: pa.Array) -> pa.Array:
+    return pc.utf8_lower(pc.utf8_slice_codeunits(texts, 0, KEPT_CHARACTERS))
 
 
 def _positions(index: pd.Index, key: str) -> list[int]:

@@ -35,16 +35,22 @@ class Table:
         """The ids as files spell them."""
         return pd.Index(column_as_text(self.frame.index.to_flat_index().to_series()))
 
+    def row(self, row: int) -> pd.Series:
+        cells, names, ids = self._as_arrays
+        return pd.Series(cells[row], names, cells.dtype, ids[row])
+
+    @cached_property
+    def _as_arrays(self) -> tuple[np.ndarray, pd.Index, list[Hashable]]:
+        """Taking rows from Arrow columns one at a time would be several times slower."""
+        return self.frame.to_numpy(), self.frame.columns.astype(object), self.frame.index.tolist()
+
     def texts(self, rows: np.ndarray) -> list[dict[str, str]]:
-        """The cells of some rows by column name, without the empty ones."""
+        """The cells of some rows by column name."""
         columns = {
             str(name): column_as_text(cells).tolist()
             for name, cells in self.frame.take(rows).items()
         }
-        return [
-            {name: cells[row] for name, cells in columns.items() if cells[row]}
-            for row in range(len(rows))
-        ]
+        return [{name: cells[row] for name, cells in columns.items()} for row in range(len(rows))]
 
     def id_order(self, rows: np.ndarray) -> np.ndarray:
         """For each row, a number that sorts as its id does."""
@@ -93,7 +99,7 @@ class Records:
         """A record as users' own filters and scorers expect it."""
         if position not in self._rows:
             table = self.left if position < len(self.left.frame) else self.right
-            self._rows[position] = table.frame.iloc[position - table.start]
+            self._rows[position] = table.row(position - table.start)
         return self._rows[position]
 
     def content_order(self, rows: np.ndarray) -> np.ndarray:
@@ -130,7 +136,7 @@ def column_as_text(cells: pd.Series) -> pd.Series:
 def codes_without_blanks(cells: pd.Series) -> np.ndarray:
     """A number for each distinct value, and -1 for a missing or blank one."""
     codes, values = cells.factorize()
-    blank = (column_as_text(values.to_flat_index().to_series()) == "").to_numpy()
+    blank = (column_as_text(pd.Series(values)) == "").to_numpy()
     return np.where(np.append(blank, True)[codes], -1, codes)
 
 

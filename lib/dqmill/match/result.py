@@ -57,7 +57,12 @@ class Matches:
         names = self.records.right_names
         return pd.DataFrame(
             [
-                (field, ours.get(field), theirs.get(names.get(field, field)), float(part[0]))
+                (
+                    field,
+                    ours.get(field, ""),
+                    theirs.get(names.get(field, field), ""),
+                    float(part[0]),
+                )
                 for field, part in parts.items()
             ],
             columns=["field", "left", "right", "part"],
@@ -118,7 +123,7 @@ class Matches:
             counted(self.count(*POSSIBLE), "possible match", "possible matches"),
         ]
         if self.labels is not None:
-            clusters = counted(np.count_nonzero(np.bincount(self.labels)), "cluster")
+            clusters = counted(int(np.count_nonzero(np.bincount(self.labels))), "cluster")
             found.append(f"{counted(self.records.count, 'record')} in {clusters}")
         return ", ".join(found)
 

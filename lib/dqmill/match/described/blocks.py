@@ -36,7 +36,7 @@ class Blocks:
         return int((left * (sizes - left)).sum())
 
     def report_unblocked(self, records: Records) -> None:
-        if left_out := records.count - np.count_nonzero(np.bincount(self.rows)):
+        if left_out := records.count - int(np.count_nonzero(np.bincount(self.rows))):
             say(f"Compared with nothing, for a blank index key: {counted(left_out, 'record')}.")
 
     def share(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -118,9 +118,10 @@ def _users_entries(index: Any, records: Records) -> Iterator[tuple[Hashable, int
             members = index._key_ind_map(frame)
         else:
             members = {key: index.bucket(frame, key).index for key in index.keys(frame)}
+        row_of = {one: row for row, one in enumerate(frame.index, table.start)}
         for key, ids in members.items():
             if not _is_blank(key):
-                yield from ((key, table.start + frame.index.get_loc(one)) for one in ids)
+                yield from ((key, row_of[one]) for one in ids)
 
 
 def _is_blank(key: Hashable) -> bool:

@@ -13,6 +13,7 @@ from rapidfuzz.distance import Indel, JaroWinkler
 from unidecode import unidecode
 
 Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
+VALUES_WORTH_THREADS = 1000
 
 
 class JaroWinklerSimilarity(datamatch.JaroWinklerSimilarity):
@@ -88,6 +89,7 @@ def _texts(values: pd.Series, scorer: Any, **settings: float) -> Measure:
         [unidecode(value if isinstance(value, str) else as_text(value)) for value in values], object
     )
     options: dict[str, Any] = {"scorer": scorer, "scorer_kwargs": settings, "dtype": np.float64}
+    options["workers"] = -1 if len(texts) > VALUES_WORTH_THREADS else 1
     pair_by_pair = _once_each(lambda a, b: process.cpdist(texts[a], texts[b], **options))
 
     def measure(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Pairs laid out as datamatch's tables are: two rows a pair, under an index of several levels."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,10 @@ def pair_table(
     rows = pd.concat([matches.records.left.frame.take(a), matches.records.right.frame.take(b)])
     rows = rows.take(np.arange(len(rows)).reshape(2, -1).T.ravel())
     per_pair = {**levels, "sim_score": matches.edges.scores[chosen]}
-    index = [*(np.repeat(level, 2) for level in per_pair.values()), rows.index.to_flat_index()]
+    index: list[Any] = [
+        *(np.repeat(level, 2) for level in per_pair.values()),
+        rows.index.to_flat_index(),
+    ]
     return rows.set_axis(pd.MultiIndex.from_arrays(index, names=[*per_pair, "row_key"]))
 
 

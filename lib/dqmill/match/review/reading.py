@@ -72,7 +72,8 @@ def _pair_sheets(path: Path) -> list[str]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             tops = {
-                name: book.get_sheet_by_name(name).to_python(nrows=20) for name in book.sheet_names
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=20)
+                for name in book.sheet_names
             }
     except CalamineError:
         tops = {}

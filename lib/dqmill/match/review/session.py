@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -32,31 +33,33 @@ PROMPT = "[s]ame, [d]ifferent, [u]nsure, Enter to skip, [q]uit: "
 
 
 def review(workbooks: Sequence[Path], author: str | None, ask: bool, overrule: bool) -> None:
-    found = {}
-    for path in workbooks or _project_workbooks():
-        try:
-            found[path] = read_workbook(path)
-        except NotForReviewError as error:
-            if workbooks:
-                raise
-            say(f"Skipped {str(error).splitlines()[0]}")
-    if not found:
+    paths = workbooks or _project_workbooks()
+    if not paths:
         raise DqError(
             "There is no review workbook in data/match or data/hand/inbox.",
             advice="Run `make` first, or name a workbook.",
         )
+
+    @cache
+    def contents(path: Path) -> tuple[list[ShownPair], list[Verdict]]:
+        try:
+            return read_workbook(path)
+        except NotForReviewError as error:
+            if workbooks:
+                raise
+            say(f"Skipped {short_path(path)}. {error.problem}")
+            return [], []
+
     author = author or _author()
     # A workbook is sealed again once its verdicts are taken, and must not undo later changes.
-    fresh = [path for path in found if workbooks or not is_sealed(path)]
-    edited = [path for path in fresh if found[path][1]]
-    written = [verdict for path in edited for verdict in found[path][1]]
-    added = _store(written, author, overrule)
-    for path in edited:
+    edited = [path for path in paths if (workbooks or not is_sealed(path)) and contents(path)[1]]
+    added = _store([verdict for path in edited for verdict in contents(path)[1]], author, overrule)
+    for path in filter(zipfile.is_zipfile, edited):
+        # A workbook that is read-only or still open stays unsealed, which loses nothing.
         with suppress(OSError):
-            if zipfile.is_zipfile(path):
-                seal(path)
+            seal(path)
     if ask or not edited:
-        added += _ask([pair for pairs, _ in found.values() for pair in pairs], author)
+        added += _ask([pair for path in paths for pair in contents(path)[0]], author)
     print(f"Added {counted(added, 'verdict')} to {printable(short_path(project_verdicts()))}.")
     if added:
         say("Run `make`, or the match, again to apply them.")

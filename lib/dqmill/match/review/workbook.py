@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from dqmill.clean.rows import TRACE_COLUMNS
 from dqmill.inbox import rescue, seal
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
 from dqmill.match.records import Table, as_text
@@ -163,9 +164,10 @@ def _shown_records(
     table: Table, rows: np.ndarray, side: str
 ) -> list[tuple[str, dict[str, str], str]]:
     """Each record's id and cells, and its hidden description."""
-    shown = []
+    shown: list[tuple[str, dict[str, str], str]] = []
     for label, cells in zip(table.frame.index.take(rows), table.texts(rows), strict=True):
-        values = {name: cells[name][:KEPT_CHARACTERS] for name in list(cells)[:KEPT_VALUES]}
+        kept = [name for name in cells if name not in TRACE_COLUMNS][:KEPT_VALUES]
+        values = {name: cells[name][:KEPT_CHARACTERS] for name in kept}
         mention = {
             "pair": len(shown),
             "side": side,
