@@ -257,10 +257,29 @@ def test_text_columns_are_compared_as_numbers_and_dates():
     assert scores["a0", "a2"] == 0
 
 
-def test_ranges_in_text_are_ordered_as_numbers():
-    frame = named("ann", "ann", start=["2", "9"], end=["10", "11"])
+def test_a_number_in_one_table_is_its_text_in_the_other():
+    left, right = named("ann", key=[7.0]), named("ann", prefix="b", key=["7"])
+    matcher = ThresholdMatcher(ColumnsIndex("key"), BY_NAME, left, right)
+    assert matcher.get_index_pairs_within_thresholds() == [("a0", "b0")]
+    matcher = ThresholdMatcher(NoopIndex(), BY_NAME, left, right, filters=[DissimilarFilter("key")])
+    assert matcher.get_index_pairs_within_thresholds() == []
+
+
+@pytest.mark.parametrize("dtype", ["str", object])
+@pytest.mark.parametrize(
+    ("start", "end", "overlap"),
+    [
+        (["2", "9"], ["10", "11"], True),
+        (["2001", "2010-06-01"], ["2010", "2012"], True),
+        (["2001", "2010-06-01"], ["2010-05", None], False),
+        (["2001", "2010-06-01"], [None, "2012"], True),
+    ],
+)
+def test_ranges_in_text_overlap_as_their_values_do(start, end, overlap, dtype):
+    frame = named("ann", "ann", start=start, end=end).astype(dtype)
     filters = [NonOverlappingFilter("start", "end")]
-    assert not len(ThresholdMatcher(NoopIndex(), BY_NAME, frame, filters=filters).decide(0.9).pairs)
+    matches = ThresholdMatcher(NoopIndex(), BY_NAME, frame, filters=filters).decide(0.9)
+    assert matches.pairs.empty == overlap
 
 
 def test_explanation_follows_the_variant_that_won():
@@ -277,6 +296,8 @@ def test_explanation_follows_the_variant_that_won():
     ("change", "message"),
     [
         ({"dfa": named("a", "b").set_axis(["x", "x"])}, 'id "x" is used more than once'),
+        ({"dfa": named("a", "b").set_axis(["x", None])}, "has no id"),
+        ({"dfa": named(["a"], ["b"]), "index": ColumnsIndex("name")}, "index_elements=True"),
         ({"scorer": {"nome": StringSimilarity()}}, 'no column "nome"'),
         ({"scorer": {"name": StringSimilarity}}, "is not a similarity"),
         ({"scorer": {"name": DateSimilarity()}}, '"ann" is not a date'),

@@ -64,6 +64,9 @@ def _not_overlapping(records: Records, start: str, end: str) -> PairTest:
     bounds = pd.concat([records.column(start), records.column(end)], ignore_index=True)
     if isinstance(bounds.dtype, pd.StringDtype):
         bounds = _in_order(bounds, f"{start} or {end}")
+    if isinstance(bounds.dtype, pd.StringDtype):
+        # An end of "2010" may be any day of that year, so it must sort after them all.
+        bounds = bounds.mask(bounds.index >= records.count, bounds + "~")
     starts, ends = np.split(bounds.factorize(sort=True)[0], 2)
     ends = np.where(ends < 0, len(bounds), ends)
     return lambda a, b: (ends[a] < starts[b]) | (ends[b] < starts[a])

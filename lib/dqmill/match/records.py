@@ -24,6 +24,10 @@ class Table:
                 repeated = as_text(labels[labels.duplicated()][0])
                 problem = f'The {noun} "{repeated}" is used more than once.'
                 raise DqError(problem, file=source, advice=advice)
+        if frame.index.to_flat_index().hasnans:
+            raise DqError(
+                "A record has no id.", file=source, advice="Give it one, or drop its row."
+            )
         self.frame = frame.copy(deep=False)
         self.start = start
         self.source = os.path.basename(source or "")
@@ -92,7 +96,10 @@ class Records:
                     file=table.frame.attrs.get("source"),
                     advice=f"The columns are: {', '.join(map(str, table.frame.columns))}.",
                 )
-            parts.append(table.frame[own_name])
+            parts.append(table.frame[own_name].infer_objects())
+        # 7 in one table and "7" in the other are one value.
+        if len({isinstance(part.dtype, pd.StringDtype) for part in parts}) > 1:
+            parts = [column_as_text(part).mask(part.isna()) for part in parts]
         return pd.concat(parts, ignore_index=True)
 
     def row(self, position: int) -> pd.Series:
@@ -135,7 +142,14 @@ def column_as_text(cells: pd.Series) -> pd.Series:
 
 def codes_without_blanks(cells: pd.Series) -> np.ndarray:
     """A number for each distinct value, and -1 for a missing or blank one."""
-    codes, values = cells.factorize()
+    try:
+        codes, values = cells.factorize()
+    except TypeError:
+        raise DqError(
+            "Lists cannot be compared as single values.",
+            column=str(cells.name),
+            advice="To block on their items, pass index_elements=True to ColumnsIndex.",
+        ) from None
     blank = (column_as_text(pd.Series(values)) == "").to_numpy()
     return np.where(np.append(blank, True)[codes], -1, codes)
 
