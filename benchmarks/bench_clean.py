@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import dateutil.parser
 import nameparser
@@ -90,7 +91,7 @@ CASES = {
 }
 
 
-def timed(work: Callable[[], pd.Series], clock: Callable[[], float]) -> tuple[float, pd.Series]:
+def timed(work: Callable[[], Any], clock: Callable[[], float]) -> tuple[float, Any]:
     start = clock()
     result = work()
     return clock() - start, result
@@ -110,8 +111,13 @@ def run(name: str, rows: int, clock: Callable[[], float]) -> None:
         raise SystemExit(f"{name}: only {same:.1%} of the results agree with {case.peer}'s.")
     scaled = "" if case.peer_share == 1 else f", scaled from {len(sample):,} rows"
     title = f"{name}: {rows:,} rows, {column.nunique():,} distinct"
-    peer = f"{case.peer} per row{scaled}"
+    peer = f"{case.peer} by Series.map{scaled}"
     report(title, Timing(ours), peer, Timing(theirs / case.peer_share), "10x")
+    if case.peer == "Decimal":
+        # This peer is so quick that most of its time goes to Series.map.
+        texts = sample.tolist()
+        bare, _ = timed(lambda: [case.theirs(text) for text in texts], clock)
+        report(title, Timing(ours), "Decimal in a loop over a list", Timing(bare), "none")
 
 
 if __name__ == "__main__":

@@ -80,7 +80,13 @@ def test_near_spellings_take_the_commonest(variant):
         *("Male|Female", "Sustained|Unsustained", "Sustained|Not Sustained", "Active|Inactive"),
         *("Officer I|Officer II", "District 11|District 12", "Troop A|Troop B", "Cpl|Col"),
         *("North Division|South Division", "A+|A-", "<18|>18", "1.5|15", "1 5|15", "?|-"),
-        *("Hired|Fired", "Authorized|Unauthorized", "Promoted|Demoted", "Increase|Decrease"),
+        *(
+            "Hired|Fired",
+            "Consultant|Consultancy",
+            "Authorized|Unauthorized",
+            "Promoted|Demoted",
+            "Increase|Decrease",
+        ),
     ],
 )
 def test_different_things_stay_apart(pair):

@@ -90,6 +90,12 @@ def test_a_column_with_both_orders_shows_the_odd_values():
     assert refusal.value.values == {"04/27/2020": 1}
 
 
+def test_a_column_that_looks_year_first_is_refused():
+    with pytest.raises(DqError, match="YMD"):
+        parse_dates(column("21-03-08", "21-03-25", "21-04-01", "21-04-30"))
+    assert parse_dates(column("08-03-21", "25-03-21", "01-04-21"))[0] == "2021-03-08"
+
+
 def test_a_stated_order_is_never_swapped():
     with pytest.raises(DqError, match="not month/day/year"):
         parse_dates(column("25/04/2020"), "MDY")

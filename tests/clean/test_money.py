@@ -153,3 +153,12 @@ def test_salaries(raw, salary, frequency):
 def test_what_is_no_one_salary_is_refused(raw):
     with pytest.raises(RefusedValues):
         parse_salaries(column(raw))
+
+
+def test_a_long_column_without_repeats_reads_the_same():
+    amounts = column(*(f" {n:,}.50" for n in range(30_000)), None, "", "junk", "junk")
+    with pytest.raises(RefusedValues) as refusal:
+        parse_money(amounts)
+    assert refusal.value.values == {"junk": 2} and refusal.value.row == 30_002
+    parsed = parse_money(amounts, errors="blank")
+    assert parsed[29_999] == Decimal("29999.5") and parsed.isna().sum() == 4

@@ -39,6 +39,8 @@ from hypothesis import strategies as st
         ("TESTWOOD, ALPHA B DR PHD", "Dr|Alpha|B|Testwood||||PHD"),
         ("Alpha Testwood (née Beta)", "|Alpha||Testwood|||Beta"),
         ("JOSÉ NÚÑEZ*", "|José||Núñez"),
+        ("TESTWOOD,ALPHA,B", "|Alpha|B|Testwood"),
+        ("P.O. Alpha Testwood", "Officer|Alpha||Testwood"),
         ("Testwood", "|||Testwood"),
     ],
 )
@@ -51,6 +53,8 @@ def test_names(raw, expected):
     "raw",
     [
         "12345",
+        "Testwood A.",
+        "Testwood Ltd",
         "Ann and Bo Testwood",
         "A. Test / B. Wood",
         "---",

@@ -15,7 +15,6 @@ from dqmill.errors import DqError, short_path
 
 OnUncovered = Literal["raise", "keep", "blank"]
 UNCOVERED_CHOICES = ("raise", "keep", "blank")
-FIELDS = ("value", "standard")
 MISSING = "(missing)"
 
 Rows = list[tuple[int | None, dict[str, str]]]
@@ -39,7 +38,7 @@ def correct(
             (None, {"value": str(old), "standard": new or MISSING}) for old, new in table.items()
         ]
     else:
-        file, rows = os.fspath(table), list(read_hand_table(table, FIELDS))
+        file, rows = os.fspath(table), _read_rows(table)
     if not columns:
         limited = {snake_case(row["column"]) for _, row in rows if "column" in row}
         columns = tuple(name for name in frame.columns if snake_case(name) in limited)
@@ -110,8 +109,13 @@ def verify(
 
 def known_standards(table: str | os.PathLike[str], column: str) -> dict[str, str | None]:
     """What a corrections table makes of each folded value of one column."""
-    rows: Rows = [row for row in read_hand_table(table, FIELDS) if _applies(row[1], column)]
+    rows = [row for row in _read_rows(table) if _applies(row[1], column)]
     return _standards(rows, os.fspath(table))
+
+
+def _read_rows(table: str | os.PathLike[str]) -> Rows:
+    hint = f"A standard of {MISSING} blanks a value."
+    return list(read_hand_table(table, ["value", "standard"], hint))
 
 
 def _applies(row: dict[str, str], column: str) -> bool:

@@ -10,7 +10,7 @@ from dqmill.clean.months import LATEST_YEAR, MONTH_PATTERN, MONTHS, full_year
 from dqmill.clean.text import fold
 from dqmill.clean.time_forms import split_time
 
-YEARS = range(1000, 2300)
+YEARS = range(1600, 2300)
 EXCEL_EPOCH = date(1899, 12, 30)
 
 _NAME = rf"(?P<month>{MONTH_PATTERN})\.?"

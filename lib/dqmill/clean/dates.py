@@ -125,6 +125,7 @@ def _parse(
 
 
 def _settle_order(distinct: Distinct, readings: list[Readings]) -> str:
+    _refuse_year_first(distinct, readings)
     differing = [(place, both) for place, both in enumerate(readings) if both.DMY != both.MDY]
     return settle(
         distinct,
@@ -136,6 +137,18 @@ def _settle_order(distinct: Distinct, readings: list[Readings]) -> str:
         meanings={"DMY": "day first", "MDY": "month first"},
         argument="order",
     )
+
+
+def _refuse_year_first(distinct: Distinct, readings: list[Readings]) -> None:
+    """`21-03-08` to `21-03-30` are likelier days of one year than a day of many years."""
+    short = {place: r for place, r in enumerate(readings) if r.DMY and r.DMY != r.YMD}
+    if not all(reading.YMD for reading in short.values()):
+        return
+    years_last = {str(reading.DMY)[:4] for reading in short.values()}
+    years_first = {str(reading.YMD)[:4] for reading in short.values()}
+    if len(years_last) > 3 * len(years_first):
+        advice = 'Pass order="YMD", or else order="DMY" or order="MDY".'
+        refuse(distinct, list(short), "may have the year first", advice)
 
 
 def _note_century(distinct: Distinct, dates: list[str | None]) -> None:

@@ -12,13 +12,18 @@ import pyarrow.compute as pc
 from dqmill import notes
 from dqmill.errors import DqError
 
+SAMPLE_ROWS = 20_000
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 class Distinct:
-    """`array` holds each value once, as trimmed text. `codes` is null for a blank cell."""
+    """`array` holds the values, as trimmed text. `codes` is null for a blank cell.
 
-    def __init__(self, cells: "pd.Series | Iterable[Any]") -> None:
+    A cleaner that takes all of `array` in one step passes `bulk`. Values that seldom repeat are
+    then listed row by row, since finding the repeats would cost more than it saves.
+    """
+
+    def __init__(self, cells: "pd.Series | Iterable[Any]", *, bulk: bool = False) -> None:
         if isinstance(cells, pd.DataFrame | str):
             raise DqError(
                 f"A cleaner takes one column, not a {type(cells).__name__}.",
@@ -27,7 +32,7 @@ class Distinct:
         self.series = cells if isinstance(cells, pd.Series) else pd.Series(list(cells))
         self.file = self.series.attrs.get("source")
         self.column = None if self.series.name is None else str(self.series.name)
-        self.codes, written = _encode(self.series)
+        self.codes, written = _encode(self.series, bulk)
         self.array = pc.utf8_trim_whitespace(written)
         filled = pc.not_equal(self.array, "")
         if filled.false_count:
@@ -86,9 +91,12 @@ def texts_of(series: pd.Series) -> np.ndarray:
     return np.array([*distinct.values, ""], object)[distinct.row_codes]
 
 
-def _encode(series: pd.Series) -> tuple[pa.Array, pa.Array]:
+def _encode(series: pd.Series, bulk: bool) -> tuple[pa.Array, pa.Array]:
     if isinstance(series.dtype, pd.StringDtype):
         cells = pa.array(series.array, pa.large_string())
+        if bulk and _seldom_repeats(cells):
+            whole = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+            return pa.array(np.arange(len(whole), dtype=np.int32)), whole.fill_null("")
         encoded = pc.dictionary_encode(cells)
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
@@ -96,6 +104,10 @@ def _encode(series: pd.Series) -> tuple[pa.Array, pa.Array]:
     codes, values = pd.factorize(series)
     texts = [_text_of(value) for value in values]
     return pa.array(codes, mask=codes < 0), pa.array(texts, pa.large_string())
+
+
+def _seldom_repeats(cells: pa.Array) -> bool:
+    return len(cells) > SAMPLE_ROWS and len(cells[:SAMPLE_ROWS].unique()) > 0.8 * SAMPLE_ROWS
 
 
 def _text_of(value: object) -> str:

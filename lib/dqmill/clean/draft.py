@@ -9,6 +9,8 @@ from dqmill.clean.refusal import find_column
 from dqmill.clean.suggest import suggest_corrections
 from dqmill.errors import DqError
 from dqmill.tables import read, write
+from dqmill.tables.csv_text import csv_bytes
+from dqmill.tables.writer import text_table
 
 
 def draft_corrections(
@@ -25,7 +27,8 @@ def draft_corrections(
     if output:
         write(draft, output)
     else:
-        text = draft.to_csv(index=False, lineterminator="\n")
-        sys.stdout.write(notes.printable(text) if sys.stdout.isatty() else text)
+        text = b"".join(csv_bytes(list(draft.columns), text_table(draft))).decode()
+        sys.stdout.buffer.write((notes.printable(text) if sys.stdout.isatty() else text).encode())
+        sys.stdout.buffer.flush()
     changes = draft["why"].count()
     notes.say(f"{notes.counted(len(draft), 'spelling')}, of which {changes:,} would change.")

@@ -9,7 +9,7 @@ from dqmill.errors import DqError
 
 
 def read_hand_table(
-    path: str | os.PathLike[str], required: Sequence[str]
+    path: str | os.PathLike[str], required: Sequence[str], hint: str
 ) -> list[tuple[int, dict[str, str]]]:
     """Each row's line, and its filled cells by snake-case header. `required` ones are filled."""
     from dqmill.tables import read_table
@@ -26,15 +26,13 @@ def read_hand_table(
         if note.kind == "long_row" and any(note.cells[len(names) :]):
             advice = "Put quotes around a value that holds the separator."
             raise DqError("This row has too many cells.", file=path, line=note.line, advice=advice)
-    rows = []
+    rows, fill = [], f"Fill it in, or remove the row. {hint}"
     for line, cells in zip(table.lines.tolist(), table.cells.to_pylist(), strict=True):
         row = {name: cell for name, cell in zip(names, cells.values(), strict=True) if cell}
         if all(snake_case(row.get(name, "")) == name for name in required):
             continue  # The header again, where two tables were pasted together.
         for name in required:
             if name not in row:
-                advice = "Fill it in, or remove the row. A standard of (missing) blanks a value."
-                hint = advice if name == "standard" else "Fill it in, or remove the row."
-                raise DqError("This cell is empty.", file=path, line=line, column=name, advice=hint)
+                raise DqError("This cell is empty.", file=path, line=line, column=name, advice=fill)
         rows.append((line, row))
     return rows

@@ -85,7 +85,7 @@ def _targets(
         ]
     else:
         file = spellings
-        hand = read_hand_table(spellings, ["header", "column"])
+        hand = read_hand_table(spellings, ["header", "column"], f"{DROP} leaves a column out.")
         rows = [(row["header"], row["column"], line) for line, row in hand]
     targets: dict[str, tuple[str, str]] = {}
     for header, column, line in [*rows, *((header, DROP, None) for header in drop)]:

@@ -25,7 +25,7 @@ def parse_money(
     series: pd.Series, decimal: Mark | None = None, *, errors: OnError = "raise"
 ) -> pd.Series:
     """Exact amounts, with at least two decimal places. `(5)`, `5-` and `5 CR` are negative."""
-    distinct = Distinct(series)
+    distinct = Distinct(series, bulk=True)
     return distinct.spread(amounts(distinct, distinct.array, decimal, errors, "an amount", 2))
 
 
@@ -33,7 +33,7 @@ def parse_numbers(
     series: pd.Series, decimal: Mark | None = None, *, errors: OnError = "raise"
 ) -> pd.Series:
     """As `parse_money`, for counts and measures: whole numbers get no decimal places."""
-    distinct = Distinct(series)
+    distinct = Distinct(series, bulk=True)
     return distinct.spread(amounts(distinct, distinct.array, decimal, errors, "a number", 0))
 
 
@@ -77,7 +77,7 @@ def _shapes(texts: pa.Array) -> tuple[pa.DictionaryArray, bytes]:
     raw = content.to_pybytes()[offsets[0] : offsets[-1]] if content else b""
     offsets = offsets - offsets[0]
     shape = np.frombuffer(bytearray(raw.translate(_TO_NINES)), np.uint8)
-    starts_number = np.append(True, ~np.isin(shape, list(b"9.,"), kind="table"))
+    starts_number = np.append(True, (shape != ord("9")) & (shape != ord(".")) & (shape != ord(",")))
     starts_number[offsets] = True
     shape[starts_number[:-1] & (np.frombuffer(raw, np.uint8) == ord("0"))] = ord("0")
     return _strings(offsets, shape).dictionary_encode(), raw

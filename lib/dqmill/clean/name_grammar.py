@@ -17,11 +17,18 @@ _GENERATIONS = {"jr": "Jr", "jnr": "Jr", "junior": "Jr", "sr": "Sr", "snr": "Sr"
 _NUMERALS = {"2": "II", "3": "III", "4": "IV"}
 _SUFFIX = r"(?:[js]r|ii|iii|iv)\.?"
 
-_NOT_ONE_NAME = re.compile(r"[\d&;@/|?\ufffd]|\band\b", re.IGNORECASE)
+NO_PERSON = ("and", "ltd", "limited", "inc", "llc", "llp", "plc")
+_NOT_ONE_NAME = re.compile(rf"[\d&;@/|?\ufffd]|\b(?:{'|'.join(NO_PERSON)})\b", re.IGNORECASE)
 _NICKNAME = re.compile(
     rf"""["“”\\]+([^"“”\\]+)["“”\\]+|\((?!{_SUFFIX}\)|n[eé]e |ret\b)([^()]+)\)""", re.IGNORECASE
 )
-_EARLY_SUFFIX = re.compile(rf"([^,]+), ?({_SUFFIX}),? ([^,]+)", re.IGNORECASE)
+# `Test, Jr., Al`, `TEST,AL,B`, `AlbertB. Test` and `P.O. Al Test`, as nameparser expects them.
+_RESPELLINGS = [
+    (re.compile(rf"^([^,]+), ?({_SUFFIX}),? ([^,]+)$", re.IGNORECASE), r"\1, \3, \2"),
+    (re.compile(r"^([^,]+,[^,]+), ?(\w\.?)$"), r"\1 \2"),
+    (re.compile(r"(?<=[a-z]{3})(?=[A-Z]\. )"), " "),
+    (re.compile(r"^P\.O\. (?=\w\w+ \w)"), "OFFICER "),
+]
 
 
 class Name(NamedTuple):
@@ -50,9 +57,8 @@ def split_name(text: str, order: str) -> Name | None:
     )
     if _NOT_ONE_NAME.search(text):
         return None
-    text = re.sub(r"(?<=[a-z]{3})(?=[A-Z]\. )", " ", text)
-    if early := _EARLY_SUFFIX.fullmatch(text):
-        text = f"{early[1]}, {early[3]}, {early[2]}"
+    for pattern, usual in _RESPELLINGS:
+        text = pattern.sub(usual, text)
     parsed = parser(order).parse(text)
     if any(doubt.kind.value == "comma-structure" for doubt in parsed.ambiguities):
         return None
@@ -69,7 +75,8 @@ def split_name(text: str, order: str) -> Name | None:
         given, last = [""], given[0]
     if given == [""] and last.lower().startswith("al ") and not titles:
         given, last = [last[:2]], last[3:]  # `Al Gore, Jr.`, taken for the Arabic particle.
-    if not any(map(str.isalpha, given[0] + last)):
+    # `Testwood A.` and `Alpha T.` look alike.
+    if not any(map(str.isalpha, given[0] + last)) or re.fullmatch(r"(?:\w\. ?)+", last):
         return None
     nickname = recase(", ".join(filter(None, [*nicknames, parsed.nickname])), whole=one_case)
     suffixes = (_GENERATIONS.get(word.lower(), word.upper()) for word in generations)

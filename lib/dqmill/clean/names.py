@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.name_case import recase, recase_word
-from dqmill.clean.name_grammar import TRAILING_TITLES, Name, parser, split_name
+from dqmill.clean.name_grammar import NO_PERSON, TRAILING_TITLES, Name, parser, split_name
 from dqmill.clean.refusal import (
     LONGEST_VALUE,
     OnError,
@@ -20,7 +20,7 @@ from dqmill.clean.text import squeeze
 NameOrder = Literal["first last", "last first"]
 # The other letters can be numerals or particles.
 _PLAIN_INITIALS = "ABCDFGHJKLMNPQRSTWZ"
-_NOT_PLAIN = {"and", *TRAILING_TITLES}
+_NOT_PLAIN = {*NO_PERSON, *TRAILING_TITLES}
 
 
 def parse_names(

@@ -14,10 +14,10 @@ from dqmill.errors import DqError
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-MOST_SPELLINGS = 100_000
+MOST_SPELLINGS = 50_000
 # A shorter word is one slip away from too many others: `male` and `mail`, `Cpl` and `Col`.
 SHORTEST_WITH_SLIP = 5
-SHORTEST_WITH_TWO_SLIPS = 8
+SHORTEST_WITH_TWO_SLIPS = 12
 _BLOCK = 500
 # What tells grades, districts and opposites apart is never taken for a slip.
 _TELLING = re.compile(

@@ -11,7 +11,9 @@ _INVISIBLE = re.compile(
 )
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LATIN_ACCENT = re.compile("[\u0300-\u036f]")
-_SIGNS = str.maketrans({"#": " number ", "%": " percent ", "&": " and ", "'": "", "’": ""})
+_SIGNS = str.maketrans(
+    {"#": " number ", "%": " percent ", "&": " and ", **dict.fromkeys("'’`´", "")}
+)
 
 
 def squeeze(text: str) -> str:

@@ -1,4 +1,9 @@
+"""`dq suggest`: a draft of a corrections table."""
+
+from typing import Any
+
 import click
+from dqmill.cli.read import reader_arguments, reading_options
 
 
 @click.command()
@@ -8,13 +13,8 @@ import click
 @click.option(
     "--known", metavar="TABLE", help="List only values that this corrections table lacks."
 )
-@click.option("--sheet", help="The workbook's sheet.")
-@click.option("--encoding", help="The file's encoding, such as cp1250.")
-@click.option("--separator", help="The character between cells.")
-@click.option("--header", type=click.IntRange(1), metavar="LINE", help="The header's line.")
-def command(
-    file: str, column: str, output: str | None, known: str | None, **options: str | int | None
-) -> None:
+@reading_options
+def command(file: str, column: str, output: str | None, known: str | None, **options: Any) -> None:
     """Draft a corrections table for a column's spellings.
 
     Near-identical spellings get the commonest among them as their standard. Read the draft before
@@ -26,5 +26,4 @@ def command(
     """
     from dqmill.clean.draft import draft_corrections
 
-    given = {name: value for name, value in options.items() if value is not None}
-    draft_corrections(file, column, output, known, given)
+    draft_corrections(file, column, output, known, reader_arguments(**options))
