@@ -253,3 +253,17 @@ def test_a_long_sheet_keeps_the_most_doubtful_pairs(monkeypatch):
     book = openpyxl.load_workbook(BOOK)
     assert [row[5] for row in book["All pairs"].values] == ["row_key", "c2", "r2"]
     assert dict(book["Decision"].values)["All pairs"] == "holds the 1 most doubtful of 3 pairs"
+
+
+def test_two_different_people_do_not_link_to_one_record():
+    left = table("complaints.csv", c1="john smith", c2="jon smith")
+    assert accepted(left, links="many-to-one") == ["c1-r2", "c2-r2"]
+    write_verdicts("c1,c2,different")
+    assert accepted(left, links="many-to-one") == ["c1-r2"]
+
+
+def test_a_verdict_does_not_carry_a_third_record_along():
+    write_verdicts("j,john,same")
+    matches = matched(table("x.csv", j="jo reed", joe="jo reed", john="ian reed"), None)
+    assert matches.clusters.to_dict() == {"j": "j", "joe": "joe", "john": "j"}
+    assert matches.possible["reason"].tolist()[0] == "weak link"

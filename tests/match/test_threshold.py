@@ -1,6 +1,7 @@
 """ThresholdMatcher against datamatch itself, and where it differs on purpose."""
 
 import random
+import sys
 from datetime import datetime, timedelta
 
 import datamatch
@@ -312,3 +313,17 @@ def test_mistakes_are_named(change, message):
     arguments = {"index": NoopIndex(), "scorer": BY_NAME, "dfa": named("ann", "bob")}
     with pytest.raises(DqError, match=message):
         ThresholdMatcher(**arguments | change)
+
+
+def test_the_hash_seed_changes_nothing(shell):
+    people(60, 4).to_pickle("people.pickle")
+    script = """
+import pandas as pd
+from dqmill.match import *
+names = {"first": JaroWinklerSimilarity(), "last": JaroWinklerSimilarity()}
+index = ColumnsIndex("tags", index_elements=True)
+matcher = ThresholdMatcher(index, names, pd.read_pickle("people.pickle"))
+print([sorted(ids) for ids in matcher.get_index_clusters_within_thresholds(0.85)])
+"""
+    runs = [shell(sys.executable, "-c", script, env={"PYTHONHASHSEED": seed}) for seed in "12"]
+    assert runs[0].stdout == runs[1].stdout != "[]\n"

@@ -67,7 +67,9 @@ class Rules:
             outcomes[weak] = Outcome.BELOW_THRESHOLD
         else:
             rivals = by_score | passing
-            chosen = choose_links(records.count, edges[rivals], self.links, self.allowed)
+            chosen = choose_links(
+                records.count, edges[rivals], self.links, self._may_share_a_link()
+            )
             outcomes[by_score] = chosen[by_score[rivals]]
             outcomes[(outcomes == Outcome.MATCH) & ~passing] = Outcome.BELOW_THRESHOLD
             settings = {"links": self.links, **settings}
@@ -117,6 +119,13 @@ class Rules:
                 edges, outcomes = _mark(edges, outcomes, judged, outcome)
         edges.strength[outcomes == Outcome.SAME_BY_VERDICT] = np.inf
         return edges, outcomes
+
+    def _may_share_a_link(self) -> PairTest | None:
+        """Which records of one table may both link to one record of the other."""
+        allowed, barred = self.allowed, pair_keys(*self.rulings.different_within.T)
+        if not len(barred):
+            return allowed
+        return lambda a, b: ~np.isin(pair_keys(a, b), barred) & (allowed(a, b) if allowed else True)
 
     def _same_pairs(self) -> np.ndarray:
         """Within one table, two records that are the same as a third are the same."""

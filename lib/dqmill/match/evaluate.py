@@ -53,7 +53,7 @@ class Evaluation:
         return (
             f"precision {self.precision:.3f}, recall {self.recall:.3f}, F1 {self.f1:.3f}; "
             f"blocking kept {self.blocking_recall:.3f} of {counted(self.true_pairs, 'true pair')}"
-        )
+        ).replace("nan", "unknown")
 
 
 def evaluate(matches: Matches, truth: Truth) -> Evaluation:

@@ -46,6 +46,8 @@ class Rulings:
     same: np.ndarray
     different: np.ndarray
     unsure: np.ndarray
+    # In a match of two tables: records of one table that are different people.
+    different_within: np.ndarray
 
 
 def find_rulings(records: Records, source: VerdictSource) -> Rulings:
@@ -54,17 +56,20 @@ def find_rulings(records: Records, source: VerdictSource) -> Rulings:
     verdicts = [] if source is False else read_verdicts(Path(source))
     left = _Finder(records.left)
     right = left if records.is_dedupe else _Finder(records.right)
-    claims = [
-        (min(a, b), max(a, b), verdict)
-        for verdict in verdicts
-        for a, b in _pairs_meant(verdict, left, right)
-    ]
-    refuse_contradictions(claims)
+    claims, within = [], []
+    for verdict in verdicts:
+        found = _pairs_meant(verdict, left, right)
+        claims += [(min(pair), max(pair), verdict) for pair in found]
+        if not found and verdict.verdict == DIFFERENT and left is not right:
+            for side in (left, right):
+                pairs = product(side.find(verdict.left), side.find(verdict.right))
+                within += [(a, b, verdict) for a, b in pairs if a != b]
+    refuse_contradictions(claims + within)
     same, different, unsure = (
         {(a, b) for a, b, verdict in claims if verdict.verdict == word}
         for word in (SAME, DIFFERENT, UNSURE)
     )
-    chosen = same, different, unsure - same - different
+    chosen = same, different, unsure - same - different, {(a, b) for a, b, _ in within}
     return Rulings(*(np.array(sorted(pairs), np.int64).reshape(-1, 2) for pairs in chosen))
 
 

@@ -115,8 +115,8 @@ def _ask(pairs: list[ShownPair], author: str) -> int:
     waiting = []
     for pair in pairs:
         key = Verdict(pair.left, pair.right, UNSURE).pair
-        certain = pair.status == "match" and pair.score == 1
-        if key not in judged and not certain and not pair.status.endswith("by verdict"):
+        doubtful = pair.status.startswith("possible") or (pair.status == "match" and pair.score < 1)
+        if doubtful and key not in judged and not pair.status.endswith("by verdict"):
             judged.add(key)
             waiting.append(pair)
     order = doubt_order(

@@ -71,6 +71,7 @@ def save_workbook(
             _write_pairs(book, name, matches, chosen, leading)
         sheet = book.add_worksheet(DECISION_SHEET)
         sheet.set_column(0, 0, 30, book.add_format({"bold": True}))
+        sheet.fit_to_pages(1, 0)
         sheet.set_column(1, 1, 90, book.add_format({"align": "left", "text_wrap": True}))
         for row, (name, value) in enumerate({"name": "value", **decision}.items()):
             sheet.write_row(row, 0, [name, value if isinstance(value, int | float) else str(value)])
@@ -106,7 +107,8 @@ def _write_pairs(
     header = [*own, *titles, PARTS_COLUMN, RECORD_COLUMN]
     styles = {
         (top, marked): book.add_format(
-            {"top": int(top), "top_color": "#999999"} | ({"bg_color": "#FFE699"} if marked else {})
+            {"align": "left", "top": int(top), "top_color": "#999999"}
+            | ({"bg_color": "#FFE699"} if marked else {})
         )
         for top, marked in product((True, False), repeat=2)
     }
