@@ -13,7 +13,6 @@ from dqmill.build.disk import md5_of
 from dqmill.build.graph import Step
 from dqmill.build.idle import signature
 from dqmill.build.journal import Journal
-from dqmill.build.launcher import preloads_for
 from dqmill.build.layout import is_kept, top_folder
 from dqmill.build.plan import Plan
 from dqmill.build.stamps import Stamp
@@ -110,11 +109,7 @@ class Attempt:
 
     def _naming(self, report: Report) -> Stamp:
         """A stamp that only names what a run used besides its declared files."""
-        packages = {
-            *self._packages,
-            *report.imported,
-            *(report.preloaded if preloads_for(self._step) else ()),
-        }
+        packages = {*self._packages, *report.imported}
         return Stamp(
             self._step.path,
             code={},

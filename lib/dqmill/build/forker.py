@@ -10,22 +10,12 @@ import signal
 import socket
 import sys
 from contextlib import suppress
-from importlib import import_module
+from pkgutil import resolve_name
 
-from dqmill.build.runner import is_package_name, run
+from dqmill.build.runner import run
 
-# For each package that a stale script may import: the modules that using it would load.
-PRELOADS = {
-    "numpy": ["numpy"],
-    "pandas": [
-        "pandas",
-        "pandas.io.formats.csvs",
-        "pandas.core.reshape.merge",
-        "pyarrow.pandas_compat",
-    ],
-    "dqmill.tables": ["pandas", "pyarrow.pandas_compat", "dqmill.tables"],
-    "dqmill.clean": ["pandas", "dqmill.clean"],
-}
+# What pandas loads on first use, which nearly every script would pay for.
+_PANDAS_EXTRAS = ["pandas.io.formats.csvs", "pandas.core.reshape.merge", "pyarrow.pandas_compat"]
 
 
 def _serve(build: socket.socket) -> str | None:
@@ -78,23 +68,26 @@ def _tell(pipe: int, number: int) -> None:
         os.write(pipe, number.to_bytes(4, signed=True))
 
 
-def _preload(packages: list[str]) -> frozenset[str]:
-    for package in packages:
-        for module in PRELOADS[package]:
-            # A script that needs the module will meet the same fault, and show it.
-            with suppress(Exception):
-                import_module(module)
+def _preload(names: list[str]) -> None:
+    _load(names)
+    _load(_PANDAS_EXTRAS if "pandas" in sys.modules else [])
     # Collecting the preloaded objects would make every copy rewrite their memory.
     gc.freeze()
-    return frozenset(filter(is_package_name, sys.modules))
+
+
+def _load(names: list[str]) -> None:
+    for name in names:
+        # A script that needs the name will meet the same fault, and show it.
+        with suppress(Exception):
+            resolve_name(name)
 
 
 if __name__ == "__main__":
-    preloaded = _preload(sys.argv[2:])
+    _preload(sys.argv[2:])
     if job := _serve(socket.socket(fileno=int(sys.argv[1]))):
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed()
         sys.stdout.reconfigure(line_buffering=os.isatty(1))  # type: ignore[union-attr]
-        run(job, preloaded)
+        run(job)
     else:
         os._exit(0)

@@ -1,6 +1,7 @@
 """Starts scripts: forked from one preloaded process on Linux, as plain subprocesses elsewhere."""
 
 import os
+import re
 import select
 import signal
 import socket
@@ -13,12 +14,8 @@ from dqmill.build.graph import Step
 
 # Set to 0 to run each script as a plain subprocess, which is the reference behaviour.
 FORK_VARIABLE = "DQ_FORK"
-_PRELOADABLE = {
-    "numpy": ("numpy",),
-    "pandas": ("pandas",),
-    "dqmill.tables": ("dqmill.read", "dqmill.write", "dqmill.tables"),
-    "dqmill.clean": ("dqmill.clean",),
-}
+# These start no thread and load no DuckDB, so a process that holds them is safe to fork.
+_PRELOADABLE = re.compile(r"(numpy|pandas|dqmill\.(read|write|tables|clean))(\.\w+)?")
 
 
 class Forked:
@@ -61,8 +58,8 @@ class Launcher:
     def expect(self, steps: Iterable[Step]) -> None:
         """Choose what to preload. A process preloaded earlier may hold outdated packages."""
         self.close()
-        wanted = {package for step in steps for package in preloads_for(step)}
-        self._preloads = [package for package in _PRELOADABLE if package in wanted]
+        imported = {name for step in steps for name in step.script.packages}
+        self._preloads = sorted(filter(_PRELOADABLE.fullmatch, imported))
 
     def start(
         self, job_file: str, streams: list[int], environment: Mapping[str, str]
@@ -98,11 +95,3 @@ class Launcher:
         if self._forker:
             self._forker.close()
             self._forker = None
-
-
-def preloads_for(step: Step) -> list[str]:
-    return [
-        package
-        for package, names in _PRELOADABLE.items()
-        if any(imported.startswith(names) for imported in step.script.packages)
-    ]

@@ -22,7 +22,7 @@ class _UncachedLoader(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-def run(job_file: str, preloaded: frozenset[str] = frozenset()) -> None:
+def run(job_file: str) -> None:
     with open(job_file, "rb") as file:
         job = Job(**json.load(file))
     os.environ.clear()
@@ -31,7 +31,7 @@ def run(job_file: str, preloaded: frozenset[str] = frozenset()) -> None:
         sys.path.remove(job.root)
     watch = Watch(job)
     # Exit handlers run in reverse, so this one sees what the script's own handlers do.
-    atexit.register(_send_report, watch, job, preloaded, list(sys.path), os.getpid())
+    atexit.register(_send_report, watch, job, list(sys.path), os.getpid())
     script = os.path.join(job.root, job.script)
     _import_as_script_would(job, script)
     main = ModuleType("__main__")
@@ -46,10 +46,6 @@ def run(job_file: str, preloaded: frozenset[str] = frozenset()) -> None:
     except Exception as error:
         _show(error, job)
         sys.exit(EXIT_COULD_NOT_RUN)
-
-
-def is_package_name(module: str) -> bool:
-    return "." not in module and module[:1] != "_" and module not in sys.stdlib_module_names
 
 
 def _import_as_script_would(job: Job, script: str) -> None:
@@ -78,15 +74,12 @@ def _show(error: Exception, job: Job) -> None:
     say(f"{error}\n  at {places[-1]}" if places else str(error))
 
 
-def _send_report(
-    watch: Watch, job: Job, preloaded: frozenset[str], libraries: list[str], pid: int
-) -> None:
+def _send_report(watch: Watch, job: Job, libraries: list[str], pid: int) -> None:
     if os.getpid() != pid:
         return
     report = watch.stop()
-    report.preloaded = sorted(preloaded)
     for name, module in list(sys.modules.items()):
-        if not is_package_name(name) or name in preloaded:
+        if "." in name or name.startswith("_") or name in sys.stdlib_module_names:
             continue
         file = getattr(module, "__dict__", {}).get("__file__") or ""
         folder = os.path.dirname(file.removesuffix("/__init__.py"))

@@ -41,7 +41,6 @@ class Report:
     observed: dict[str, Signature] = field(default_factory=dict)
     settings: list[str] = field(default_factory=list)
     imported: list[str] = field(default_factory=list)
-    preloaded: list[str] = field(default_factory=list)
     refusal: str = ""
 
 
