@@ -115,6 +115,8 @@ class _Groups:
         group_of = self.group_of
         ends = [(group_of[a], group_of[b]) for _, a, b, _ in edges]
         able = {pair for pair in set(ends) if self._can_join(*pair)}
+        if not able:
+            return
         torn = self._torn(able) if len(able) > 1 else set()
         for (_, a, b, edge), pair in zip(edges, ends, strict=True):
             one, other = group_of[a], group_of[b]
@@ -122,10 +124,11 @@ class _Groups:
                 continue
             if pair in torn or pair[::-1] in torn or a in held or b in held:
                 tied.add(edge)
-            elif len(edges) == 1 or self._can_join(one, other):
+            elif len(able) == 1 or self._can_join(one, other):
                 self._merge(one, other)
         # A weaker edge must not settle what two stronger ones left open.
-        held.update(node for group in {pair[0] for pair in torn} for node in self.members[group])
+        for group in {group for group, _ in torn}:
+            held.update(self.members[group])
 
     def _torn(self, pairs: set[tuple[int, int]]) -> set[tuple[int, int]]:
         """The pairs (group, partner) whose merging would shut out an equally good partner."""
@@ -157,9 +160,10 @@ class _Groups:
             pairs += len(self.members[newcomer]) * len(self.members[group])
         if self.cohesion is None:
             return support == pairs
-        return support > self.cohesion * SCORE_UNIT * pairs and not any(
-            self._forbidden(newcomer, group) for group in groups
-        )
+        if support <= self.cohesion * SCORE_UNIT * pairs:
+            return False
+        unrestricted = self.allowed is None and newcomer not in self.barred
+        return unrestricted or not any(self._forbidden(newcomer, group) for group in groups)
 
     def _forbidden(self, one: int, other: int) -> bool:
         if other in self.barred.get(one, ()):
