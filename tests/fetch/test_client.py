@@ -135,3 +135,10 @@ def test_a_network_that_goes_down_halfway_is_noticed(server, download):
 
     with pytest.raises(NetworkDown):
         download([server.add("/a", go_down), server.add("/b", b"x")], per_host=1)
+
+
+def test_a_terminal_gets_a_progress_bar(server, download, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    download([server.add(f"/{number}", b"x") for number in range(3)])
+    assert "3/3" in capsys.readouterr().err

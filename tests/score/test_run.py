@@ -178,7 +178,17 @@ def test_the_scaffold_follows_the_config_overwrites_nothing_and_stays_valid(port
     assert scaffold(Project.find()) == []
     Path("a.csv").write_bytes(CLEAN)
     with open("data/sources.csv", "a") as file:
-        file.write("s1,roads,A,a.csv,csv,2020-01-01\n")
+        file.write("s1,roads,May 2019,a.csv,csv,2020-01-01\n")
+    portal.configure(
+        run_file="history.csv", assess_timeliness=True, timeliness={"extract_period": True}
+    )
     portal.run()
     package = Package("datapackage.json", strict=True)
     assert all(resource.read(relations=True) for resource in package.resources)
+
+
+def test_files_shared_among_processes_keep_their_own_scores(portal, shell):
+    portal.list(*(REPEATS if number % 3 else CLEAN for number in range(250)))
+    shell("dq", "run")
+    scores = [int(row["score"]) for row in portal.rows("results")]
+    assert scores == [95 if number % 3 else 100 for number in range(250)]

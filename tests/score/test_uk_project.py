@@ -59,5 +59,6 @@ def test_a_copy_runs_from_its_own_config_and_keeps_its_history(published, server
         assert Path(name).read_bytes().startswith((published / name).read_bytes())
     ours = {row["source_id"]: int(row["score"]) for row in rows_of("data/results.csv")[-169:]}
     gaps = [abs(ours[source] - int(row["score_run_2017_04_18"])) for source, row in index.items()]
+    assert sum(gap == 0 for gap in gaps) >= 40
     print({f"within {n}": sum(gap <= n for gap in gaps) for n in (0, 5, 10, 20)})
     assert rows_of("data/performance.csv")[-1]["files_count_to_date"] == "169"

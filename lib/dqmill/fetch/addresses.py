@@ -7,7 +7,9 @@ from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
 
 _SECRET_PARAMETER = re.compile(
-    r"([?&;][^=&#]{0,40}(?:key|token|secret|passw|sig|auth|credential)[^=&#]{0,40}=)[^&#]*", re.I
+    r"([?&;][^=&#]{0,40}(?:key|token|secret|pass(?:word|wd)?|sig(?:nature)?|auth|credentials?)"
+    r"(?:_?id)?=)[^&#\s]*",
+    re.IGNORECASE,
 )
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 # IPv6 ranges whose last 32 bits are the IPv4 address that a gateway will really reach.

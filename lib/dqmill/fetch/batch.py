@@ -49,7 +49,7 @@ def download_all(
             closing(_outcomes(copies, urls, paths)) as outcomes,
         ):
             for url, error in outcomes:
-                advance()
+                advance(1)
                 if error is None:
                     failures.pop(url, None)
                     done(url)
@@ -127,14 +127,18 @@ def _outcomes(
                 outcomes.put((url, download(host, url)))
 
     # Daemons, so that Ctrl-C need not wait for a server that has stalled.
-    for _ in range(min(MAX_CONNECTIONS, len(lanes))):
-        threading.Thread(target=work, daemon=True).start()
+    count = min(MAX_CONNECTIONS, len(lanes))
+    workers = [threading.Thread(target=work, daemon=True) for _ in range(count)]
+    for worker in workers:
+        worker.start()
     try:
         for _ in urls:
             yield outcomes.get()
     except BaseException:
         client.stopped.set()
         raise
+    for worker in workers:
+        worker.join()
 
 
 def _drain(shared: deque[str]) -> Iterator[str]:

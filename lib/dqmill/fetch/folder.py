@@ -43,7 +43,8 @@ def fetch(sources: Mapping[str, Source] | Iterable[Source] | Source, folder: Sou
             elif refresh or not _has_copy(folder / name, manifest.get(name, {}), source):
                 wanted[name] = source
         if wanted:
-            _download(wanted, folder, manifest, project)
+            held = [url for name, url in named.items() if name not in wanted and has_scheme(url)]
+            _download(wanted, held, folder, manifest, project)
     finally:
         save_manifest(folder, manifest)
     for name in sorted(manifest.keys() - named.keys()):
@@ -107,7 +108,9 @@ def _copy(source: Path, folder: Path, name: str, manifest: Manifest, project: Pr
     manifest[name] = {"source": origin, "md5": md5}
 
 
-def _download(wanted: dict[str, str], folder: Path, manifest: Manifest, project: Project) -> None:
+def _download(
+    wanted: dict[str, str], held: list[str], folder: Path, manifest: Manifest, project: Project
+) -> None:
     # A clone that already holds its files never pays for importing requests.
     from dqmill.fetch.batch import download_all
     from dqmill.fetch.client import Client
@@ -128,7 +131,7 @@ def _download(wanted: dict[str, str], folder: Path, manifest: Manifest, project:
     log = project.state_dir / "fetch" / f"{digest(str(folder.resolve()))}.jsonl"
     copies = Copies(Client(Limits.of(project)), log)
     paths = {url: folder / names[0] for url, names in names_of.items()}
-    for url, failure in download_all(copies, paths, done=enter).items():
+    for url, failure in download_all(copies, paths, done=enter, fetched_before=held).items():
         problem = f"{redact(url)} could not be fetched: {failure}."
         for name in names_of[url]:
             path = folder / name

@@ -7,9 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from dqmill import tables
-from dqmill.check import Schema, TableResult, check_each
-from dqmill.fetch.progress import progress
+from dqmill import check, tables
+from dqmill.check import Schema, TableResult
 from dqmill.score.formula import FULL_SCORE, Assessment, goodtables_errors
 from dqmill.score.published import (
     Published,
@@ -20,6 +19,7 @@ from dqmill.score.published import (
 )
 from dqmill.score.schemas import Descriptor, Schemas
 from dqmill.score.settings import OPTIONS, PIPELINE, Settings
+from dqmill.score.workers import share_out
 
 FILES_PER_CHECK = 2000
 IGNORED_BY_OPTION = {
@@ -59,10 +59,12 @@ class Assessor:
             self._custom = Processors(custom, settings)
 
     def assess_all(self, jobs: Sequence[Job]) -> list[Assessment]:
-        with progress("Scoring", len(jobs)) as advance:
-            starts = range(0, len(jobs), FILES_PER_CHECK)
-            parts = (jobs[start : start + FILES_PER_CHECK] for start in starts)
+        def work(share: Sequence[Job], advance: Callable[[], None]) -> list[Assessment]:
+            starts = range(0, len(share), FILES_PER_CHECK)
+            parts = (share[start : start + FILES_PER_CHECK] for start in starts)
             return [found for part in parts for found in self._assess(part, advance)]
+
+        return share_out("Scoring", jobs, work)
 
     def _assess(self, jobs: Sequence[Job], advance: Callable[[], None]) -> list[Assessment]:
         found: list[Assessment] = []
@@ -81,7 +83,7 @@ class Assessor:
                     opened.append(number)
                     yield source, schema
 
-        results = check_each(items()).tables
+        results = check.check_each(items()).tables
         for number, result in zip(opened, results, strict=True):
             found[number] = self._complete(found[number], result, jobs[number])
         return found

@@ -3,18 +3,19 @@
 import os
 import time
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dqmill.errors import DqError
 from dqmill.fetch.addresses import digest, has_scheme, is_web_address, redact, unique_file_name
-from dqmill.fetch.batch import download_all
-from dqmill.fetch.client import Client
-from dqmill.fetch.copies import Copies
 from dqmill.fetch.failures import Cause, FetchError
 from dqmill.notes import counted, say
 from dqmill.score.schemas import load_schema
 from dqmill.score.settings import Settings
+
+if TYPE_CHECKING:
+    from dqmill.fetch.copies import Copies
 
 VALIDATORS = ".validators.jsonl"
 UNFINISHED = ".unfinished-run"
@@ -26,9 +27,17 @@ class Cache:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.folder = settings.path("cache_dir")
-        client = Client(settings.limits(), allowed_hosts=settings["allowed_hosts"])
-        self._copies = Copies(client, self.folder / VALIDATORS)
+        self._limits = settings.limits()
         self._unfinished = self.folder / UNFINISHED
+
+    @cached_property
+    def _copies(self) -> "Copies":
+        # A project of local files never pays for importing requests.
+        from dqmill.fetch.client import Client
+        from dqmill.fetch.copies import Copies
+
+        client = Client(self._limits, allowed_hosts=self.settings["allowed_hosts"])
+        return Copies(client, self.folder / VALIDATORS)
 
     def path_of(self, address: str) -> Path:
         """A relative path starts at the config's folder, or else the data or the working one."""
@@ -65,6 +74,8 @@ class Cache:
         if resumed:
             say(f"Resuming an unfinished run: {counted(len(resumed), 'file')} already fetched.")
         if paths or resumed:
+            from dqmill.fetch.batch import download_all
+
             self.folder.mkdir(parents=True, exist_ok=True)
             with open(self._unfinished, "a" if resumed else "w", 1, encoding="ascii") as log:
                 failures |= download_all(

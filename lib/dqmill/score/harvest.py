@@ -22,8 +22,10 @@ from dqmill.score.layout import (
     WITHDRAWN,
     columns_of,
     declared_columns,
-    new_descriptor,
+    json_bytes,
+    load_descriptor,
     source_column,
+    updated_descriptor,
 )
 from dqmill.score.settings import DEFAULT_CONFIG, Settings
 from dqmill.score.sheets import Row, Sheet, column_key, exclusive, write_together
@@ -68,8 +70,11 @@ def harvest(
             {
                 sources.path: sources.to_bytes(),
                 publishers.path: publishers.to_bytes(),
-                log: _json(harvests),
-                **_project_files(settings, hosts),
+                log: json_bytes(harvests),
+                **_updated_config(settings, hosts),
+                **updated_descriptor(
+                    settings, dict(zip(TABLES, (sources.added, publishers.added), strict=True))
+                ),
             }
         )
     return (
@@ -109,9 +114,8 @@ def _generator(
 def _package(settings: Settings) -> object:
     from datapackage import Package
 
-    path = settings.path("datapackage_file")
-    descriptor = path.read_bytes() if path.exists() else new_descriptor(settings)
-    return Package(json.loads(descriptor), base_path=str(path.parent))
+    folder = settings.path("datapackage_file").parent
+    return Package(load_descriptor(settings), base_path=str(folder))
 
 
 def _run(
@@ -213,15 +217,9 @@ def _load_harvests(path: Path) -> dict[str, list[str]]:
         raise DqError("This file is damaged.", file=path, advice="Restore or delete it.") from None
 
 
-def _project_files(settings: Settings, hosts: list[str]) -> dict[Path, bytes]:
-    project, files = settings.project, {}
-    if hosts != settings["allowed_hosts"] or not project.config_file.exists():
-        config = project.config if project.config_file.exists() else DEFAULT_CONFIG
-        files[project.config_file] = _json({**config, "allowed_hosts": hosts})
-    if not (descriptor := settings.path("datapackage_file")).exists():
-        files[descriptor] = new_descriptor(settings).encode()
-    return files
-
-
-def _json(value: object) -> bytes:
-    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
+def _updated_config(settings: Settings, hosts: list[str]) -> dict[Path, bytes]:
+    path = settings.project.config_file
+    if path.exists() and hosts == settings["allowed_hosts"]:
+        return {}
+    config = settings.project.config if path.exists() else DEFAULT_CONFIG
+    return {path: json_bytes({**config, "allowed_hosts": hosts})}

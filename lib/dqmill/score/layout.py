@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +60,7 @@ def scaffold(project: Project) -> list[Path]:
     settings = Settings(project)
     settings.path("cache_dir").mkdir(parents=True, exist_ok=True)
     contents = {settings.path(key): ",".join(columns_of(key, settings)) + "\n" for key in FILES}
-    contents[settings.path("datapackage_file")] = new_descriptor(settings)
+    contents[settings.path("datapackage_file")] = json_bytes(_new_descriptor(settings)).decode()
     created = [path for path in contents if not os.path.lexists(path)]
     for path in created:
         write_whole(path, contents[path])
@@ -67,23 +69,48 @@ def scaffold(project: Project) -> list[Path]:
 
 def declared_columns(key: str, settings: Settings) -> list[str]:
     """The columns that the project's descriptor gives a table, in whatever style it is written."""
+    return [field["name"] for field in _fields(load_descriptor(settings), key, settings)]
+
+
+def updated_descriptor(settings: Settings, added: Mapping[str, list[str]]) -> dict[Path, bytes]:
+    """The descriptor, if it is to be created or has to learn of columns that dqmill added."""
     path = settings.path("datapackage_file")
-    if not path.exists():
-        return []
+    descriptor, changed = load_descriptor(settings), not path.exists()
+    for key, names in added.items():
+        fields = _fields(descriptor, key, settings)
+        if fields and (new := [n for n in names if all(n != field["name"] for field in fields)]):
+            fields += [{"name": name, "type": "string"} for name in new]
+            changed = True
+    return {path: json_bytes(descriptor)} if changed else {}
+
+
+def json_bytes(value: object) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
+
+
+def load_descriptor(settings: Settings) -> Any:
+    """The project's own, or else the one that it would get."""
+    path = settings.path("datapackage_file")
     try:
-        for resource in json.loads(path.read_bytes()).get("resources", []):
-            if os.path.basename(str(resource.get("path"))) == settings.path(key).name:
-                return [field["name"] for field in resource["schema"]["fields"]]
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return _new_descriptor(settings)
     except ValueError as error:
         raise DqError(f"This is not JSON: {error}.", file=path) from None
-    except (AttributeError, KeyError, TypeError):
-        pass
+
+
+def _fields(descriptor: Any, key: str, settings: Settings) -> list[dict[str, Any]]:
+    with suppress(KeyError, TypeError, AttributeError):
+        for resource in descriptor["resources"]:
+            if os.path.basename(str(resource.get("path"))) == settings.path(key).name:
+                fields = resource["schema"]["fields"]
+                return fields if all(isinstance(field["name"], str) for field in fields) else []
     return []
 
 
-def new_descriptor(settings: Settings) -> str:
+def _new_descriptor(settings: Settings) -> dict[str, Any]:
     name = re.sub(r"[^a-z0-9._-]+", "-", settings.project.root.name.lower()).strip("-")
-    descriptor = {
+    return {
         "name": name or "data-quality",
         "profile": "tabular-data-package",
         "admin": "",
@@ -91,7 +118,6 @@ def new_descriptor(settings: Settings) -> str:
         "context": "",
         "resources": [_resource(key, settings) for key in FILES],
     }
-    return json.dumps(descriptor, indent=2) + "\n"
 
 
 def _resource(key: str, settings: Settings) -> dict[str, Any]:

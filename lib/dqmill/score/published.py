@@ -1,5 +1,6 @@
 """A file as its publisher put it out, with the faults that the reader would otherwise forgive."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -32,7 +33,7 @@ class Published(Source):
 
 def open_published(path: Path, label: str, encoding: str, blanks: list[str]) -> Iterator[Table]:
     """The batches of a file whose format is given as `label`. `blanks` count as empty cells."""
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise NoTable("there is no such file")
     options: dict[str, Any] = {"encoding": encoding or None}
     if fold(label) == "tsv":

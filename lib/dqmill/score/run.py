@@ -12,7 +12,7 @@ from dqmill.notes import counted, say
 from dqmill.score.assess import Assessor, Job
 from dqmill.score.cache import Cache
 from dqmill.score.formula import FULL_SCORE, Assessment
-from dqmill.score.layout import columns_of, declared_columns, required_columns
+from dqmill.score.layout import columns_of, declared_columns, required_columns, updated_descriptor
 from dqmill.score.performance import newest_results, performance_rows
 from dqmill.score.plugins import post_task
 from dqmill.score.settings import Settings, is_encoding
@@ -178,4 +178,7 @@ def _save(history: list[Sheet], listed: Sheet, settings: Settings) -> None:
     if with_periods and listed.was_edited():
         say(f"{short_path(listed.path)} was edited during the run, so its periods were not saved.")
         with_periods = []
-    write_together({sheet.path: sheet.to_bytes() for sheet in history + with_periods})
+    files = {sheet.path: sheet.to_bytes() for sheet in history + with_periods}
+    if with_periods and listed.added:
+        files |= updated_descriptor(settings, {"source_file": listed.added})
+    write_together(files)

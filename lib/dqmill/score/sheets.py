@@ -1,7 +1,6 @@
 """The project's own tables, changed without losing what people put in them."""
 
 import csv
-import io
 import os
 import re
 import signal
@@ -10,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 from dqmill.errors import DqError
 from dqmill.files import replacing
@@ -41,6 +41,7 @@ class Sheet:
     separator: str = ","
     original: bytes = b""
     is_text: bool = True
+    added: list[str] = field(default_factory=list)
 
     @classmethod
     def load(cls, path: Path, required: Iterable[str] = ()) -> "Sheet":
@@ -71,7 +72,7 @@ class Sheet:
                 line=table.header_line,
                 advice=f"Its columns are: {', '.join(table.header)}.",
             )
-        columns = [column.fill_null("").to_pylist() for column in table.cells.columns]
+        columns = [[cell or "" for cell in column.to_pylist()] for column in table.cells.columns]
         rows = [
             Row(dict(zip(header, cells, strict=True)), line)
             for line, *cells in zip(table.lines.tolist(), *columns, strict=True)
@@ -82,7 +83,9 @@ class Sheet:
 
     def add_columns(self, names: Iterable[str]) -> None:
         for name in names:
-            self.header.setdefault(column_key(name), name)
+            if column_key(name) not in self.header:
+                self.header[column_key(name)] = name
+                self.added.append(name)
 
     def error(self, row: Row, key: str, problem: str, advice: str | None = None) -> DqError:
         column = self.header.get(key, key)
@@ -99,12 +102,14 @@ class Sheet:
         """UTF-8, with the file's own separator and line ends."""
         self.require_text()
         ending = "\r\n" if self.original.partition(b"\n")[0].endswith(b"\r") else "\n"
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter=self.separator, lineterminator=ending)
+        lines: list[str] = []
+        # With its own line end, csv quotes a cell that holds either half of it.
+        writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=self.separator)
         writer.writerows([*self.titles, self.header.values()])
         writer.writerows([row.cells.get(key, "") for key in self.header] for row in self.rows)
         had_mark = self.original.startswith(b"\xef\xbb\xbf")
-        return text.getvalue().encode("utf-8-sig" if had_mark else "utf-8", "replace")
+        text = "".join(line.removesuffix("\r\n") + ending for line in lines)
+        return text.encode("utf-8-sig" if had_mark else "utf-8", "replace")
 
 
 def write_together(contents: Mapping[Path, bytes]) -> None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from dqmill.clean import parse_date
+from dqmill import clean
 from dqmill.errors import DqError
 from dqmill.notes import counted, say
 from dqmill.score.layout import WITHDRAWN
@@ -76,7 +76,7 @@ def creation_days(sheet: Sheet, rows: list[Row], settings: Settings) -> list[dat
 
 
 def _day(text: str, order: str) -> date | None:
-    iso = text[:10] if re.match(r"\d{4}-\d\d-\d\d(T|$)", text) else parse_date(text, order)
+    iso = text[:10] if re.match(r"\d{4}-\d\d-\d\d(T|$)", text) else clean.parse_date(text, order)
     try:
         return date.fromisoformat(f"{iso}-01-01"[:10])
     except ValueError:

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 
-from dqmill.clean import find_period
+from dqmill import clean
 from dqmill.notes import counted, say
 from dqmill.score.formula import DAYS_PER_MONTH
 from dqmill.score.layout import source_column
@@ -57,7 +57,7 @@ def _period(source: Source, columns: list[str], order: str) -> Span | None:
             # The day of creation is what an earlier run wrote for want of a period.
             if column == columns[0] or stored != (source.created, source.created):
                 return stored
-        elif text and (found := find_period(text, order)):
+        elif text and (found := clean.find_period(text, order)):
             return found.start, found.end
     return None
 

@@ -108,7 +108,7 @@ def text_at(item: Any, *keys: str) -> str:
     if isinstance(value, dict):
         # Portals in several languages give a text in each.
         value = value.get("en") or next(filter(None, value.values()), None)
-    return " ".join(str(value).replace("\0", "").split()) if isinstance(value, str | int) else ""
+    return str(value).replace("\0", "").strip() if isinstance(value, str | int) else ""
 
 
 def objects_at(item: Any, *keys: str) -> list[dict[str, Any]]:
