@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dqmill.match.constraints import AtMostOne as AtMostOne
     from dqmill.match.described.matcher import ThresholdMatcher as ThresholdMatcher
+    from dqmill.match.learn import Plan as Plan
     from dqmill.match.learn import dedupe as dedupe
     from dqmill.match.learn import link as link
     from dqmill.match.ledger import assign_ids as assign_ids
@@ -24,7 +25,7 @@ _NAMES_BY_MODULE = {
     "dqmill.match.described.matcher": ["ThresholdMatcher"],
     "dqmill.match.described.similarities": ["JaroWinklerSimilarity"],
     "dqmill.match.ledger": ["assign_ids", "clusters_from_pairs", "read_ledger"],
-    "dqmill.match.learn": ["dedupe", "link"],
+    "dqmill.match.learn": ["Plan", "dedupe", "link"],
     "dqmill.match.result": ["Matches"],
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

@@ -1,0 +1,76 @@
+"""`dq link`, and the options that it shares with `dq dedupe`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in text for text in given):
+        raise click.BadParameter("Write two names with = between them.")
+    return {text.rpartition("=")[0]: text.rpartition("=")[2] for text in given}
+
+
+def matching_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option("--id", metavar="COLUMN", help="The ids. By default, line numbers."),
+        click.option("-o", "--output", type=FILE, help="By default, standard output."),
+        click.option("--review", type=FILE, help="Write a workbook for `dq review`."),
+        click.option("--plan", type=FILE, help="Follow a saved plan."),
+        click.option("--save-plan", type=FILE, help="Save the choices, to edit and pin."),
+        click.option(
+            "--kind",
+            "kinds",
+            metavar="COLUMN=KIND",
+            multiple=True,
+            callback=_assignments,
+            help="Say what a column holds, such as ref=code.",
+        ),
+        click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out."),
+        click.option(
+            "--at-most-one",
+            metavar="COLUMN",
+            multiple=True,
+            help="Nobody has two values in this column.",
+        ),
+        click.option("--threshold", type=float, help="The lowest score of a match, 0 to 1."),
+        click.option("--budget", type=int, help="About the most candidate pairs."),
+        click.option("--truth", type=FILE, help="Report precision and recall against this file."),
+        click.option("--encoding", help="The files' encoding, if not UTF-8 or Western."),
+        click.option("--sheet", help="The sheet to read, in workbooks that have several."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command("link")
+@click.argument("left", type=FILE)
+@click.argument("right", type=FILE)
+@matching_options
+@click.option("--right-id", metavar="COLUMN", help="RIGHT's ids, if named otherwise.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="LEFT=RIGHT",
+    multiple=True,
+    callback=_assignments,
+    help="Compare these two columns.",
+)
+@click.option("--links", help="one-to-one, many-to-one, one-to-many or many-to-many.")
+def command(left: Path, right: Path, **options: Any) -> None:
+    """Link the records of two files that are about one person or thing.
+
+    Writes left_id, right_id and score for each accepted pair, and says what it chose.
+
+    \b
+    Example:
+      dq link roster.csv payroll.xlsx --id id -o links.csv --review links.xlsx
+    """
+    from dqmill.match.learn.files import match_files
+
+    match_files([left, right], **options)

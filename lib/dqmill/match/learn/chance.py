@@ -1,0 +1,98 @@
+"""How often unrelated records agree, which is what gives an agreement its weight."""
+
+import numpy as np
+from dqmill.match.learn.candidates import Space, blocks, find_candidates
+from dqmill.match.learn.fields import MISSING, Field
+from dqmill.match.learn.model import Compared, Model
+from dqmill.match.learn.text import Text
+from dqmill.match.learn.values import Values, tally
+
+RANDOM_PAIRS = 10_000
+# The priors count as this many random pairs.
+PRIOR_PAIRS = 300
+AGREEING_PAIRS = 600
+LOOKALIKE_RECORDS = 4000
+# About this share of true pairs look like strangers, and must not pass for dependence.
+DISGUISED = 0.02
+
+
+def at_random(model: Model) -> tuple[list[np.ndarray], np.ndarray]:
+    """The share of random pairs at each level of each field, and the share that have the field."""
+    random = model.compare(*model.space.sample(RANDOM_PAIRS))
+    shares = []
+    for field, levels in zip(model.fields, random.levels, strict=True):
+        # One or two hits are as likely to be true pairs, or luck, as a measure of anything.
+        counts = np.maximum(tally(levels, len(field.levels)) - 2, 0)
+        total = counts + PRIOR_PAIRS * np.array([level.by_chance for level in field.levels])
+        shares.append(total / total.sum())
+    return shares, np.maximum((random.levels != MISSING).mean(axis=1), 1e-4)
+
+
+def among_lookalikes(field: Field, space: Space) -> np.ndarray | None:
+    """The share of pairs at each level within one table, in the table that repeats itself less.
+
+    A list of ministries holds many names that differ in one word. If two lists resemble each
+    other no more than each resembles itself, they have nothing in common.
+    """
+    if space.right is None or not isinstance(field, Text):
+        return None
+    shares = []
+    for codes in np.split(field.codes, [space.left]):
+        codes = codes[codes >= 0][:LOOKALIKE_RECORDS]
+        if len(codes) < 30:
+            continue
+        own = Text("", field.kind, Values(codes, field.values.distinct))
+        own.tokens = field.tokens
+        within = Space(len(codes), None)
+        pairs = find_candidates([own], within, [(":words",), (":word pairs",)], 60_000)
+        levels = own.compare(*pairs).astype(np.int8)
+        shares.append((tally(levels, len(field.levels)) + 1) / within.pairs)
+    return np.min(shares, axis=0) if shares else None
+
+
+class Dependence:
+    """Strangers who share a postcode share a town too, so the town then says little."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        samples = [_agreeing_pairs(field) for field in model.fields]
+        self.agreed_on = np.repeat(np.arange(len(samples)), [len(pairs[0]) for pairs in samples])
+        self.pairs: Compared = model.compare(*np.concatenate(samples, axis=1))
+        strength = [bits.sum() / max(np.count_nonzero(bits), 1) for bits in model.rarity]
+        self.weakest_first = np.argsort(strength, kind="stable").tolist()
+
+    def caps(
+        self, among_matches: list[np.ndarray], by_chance: list[np.ndarray]
+    ) -> dict[tuple[int, int], float]:
+        model, pairs = self.model, self.pairs
+        parts = model.parts(pairs, capped=False)
+        total = parts.sum(axis=0)
+        rest = total - parts[self.agreed_on, np.arange(len(pairs))]
+        caps = {}
+        for rank, number in enumerate(self.weakest_first):
+            present = pairs.levels[number] != MISSING
+            strangers = present & (rest - parts[number] < -2)
+            strangers &= total - parts[number] + model.prior < -2
+            all_pairs, apart, hits = (
+                np.bincount(self.agreed_on, chosen, len(model.fields))
+                for chosen in (present, strangers, strangers & model.agrees(pairs, number))
+            )
+            hits -= DISGUISED * (all_pairs - apart)
+            close = slice(model.fields[number].agrees_up_to + 1)
+            for other in self.weakest_first[rank + 1 :]:
+                chance = hits[other] / (apart[other] + 3)
+                if hits[other] >= 5 and chance > max(1.5 * by_chance[number][close].sum(), 0.15):
+                    matched = among_matches[number][close].sum()
+                    caps[number, other] = max(float(np.log2(matched / chance)), 0.0)
+        return caps
+
+
+def _agreeing_pairs(field: Field) -> np.ndarray:
+    """A sample of the pairs that agree on a field, whatever else they hold."""
+    filled = np.flatnonzero(field.codes >= 0)
+    if len(filled) > 100_000:
+        filled = filled[field.codes[filled] % (len(filled) // 100_000) == 0]
+    records, starts, _ = blocks(filled, field.codes[filled])
+    at = np.delete(np.arange(len(records)), starts)
+    at = at[:: len(at) // AGREEING_PAIRS + 1]
+    return np.stack([records[at - 1], records[at]])

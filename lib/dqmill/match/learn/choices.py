@@ -1,0 +1,106 @@
+"""Filling in what a plan leaves open, and checking what it states against the tables."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from dqmill.errors import DqError
+from dqmill.match.learn.columns import correspond
+from dqmill.match.learn.kinds import NAME_KINDS, judge_table
+from dqmill.match.learn.model import Model
+from dqmill.match.learn.plan import Plan
+from dqmill.match.learn.prepare import Side
+
+# Where a row came from says nothing about who it is.
+TRACE_COLUMNS = {"source_file", "source_line"}
+# A false link costs four times what a missed one does.
+RECALL_WEIGHT = 0.25
+DIGITS = 3
+
+
+def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], Plan]:
+    """The tables, and the plan with every column's kind and partner."""
+    stated = [plan.kinds, plan.right_kinds][: len(frames)]
+    names = [[str(name) for name in frame.columns] for frame in frames]
+    everywhere = [name for own in names for name in own]
+    _require("column", [*plan.ignore, *plan.kinds], everywhere)
+    _require("column", plan.right_kinds, names[-1])
+    _require("column", plan.columns, names[0])
+    _require("column", plan.columns.values(), names[-1])
+    skipped = {*plan.ignore, *(TRACE_COLUMNS - plan.kinds.keys())}
+    sides = [Side.of(frame, skipped) for frame in frames]
+    kinds = [
+        judge_table(
+            list(side.columns.values()),
+            {name: kind for name, kind in (plan.kinds | own).items() if name in side.columns},
+        )
+        for side, own in zip(sides, stated, strict=True)
+    ]
+    if len(sides) == 1:
+        return sides, replace(plan, kinds=kinds[0], right_kinds={}, columns={})
+    paired = {
+        left: right
+        for left, right in plan.columns.items()
+        if not {left, right} & skipped
+        if "ignore" not in (plan.kinds.get(left), plan.right_kinds.get(right))
+        if not (kinds[0][left] == kinds[1][right] and kinds[0][left] in NAME_KINDS)
+    }
+    columns = correspond(*(list(side.columns.values()) for side in sides), kinds, paired)
+    return sides, replace(plan, kinds=kinds[0], right_kinds=kinds[1], columns=columns)
+
+
+def compared_columns(plan: Plan, linking: bool) -> dict[str, str]:
+    """The pairs of columns that are compared whole, in the order of the left table."""
+    if linking:
+        return {name: plan.columns[name] for name in plan.kinds if name in plan.columns}
+    return {name: name for name, kind in plan.kinds.items() if kind not in (*NAME_KINDS, "ignore")}
+
+
+def choose_weights(model: Model, plan: Plan) -> Plan:
+    """Give the model what the plan states, and the plan what the model learned.
+
+    Both hold the rounded figures, so that a saved plan repeats its run exactly.
+    """
+    names = [field.name for field in model.fields]
+    caps: dict[str, dict[str, float]] = {}
+    for (field, other), most in model.caps.items():
+        caps.setdefault(names[field], {})[names[other]] = round(most, DIGITS)
+    caps = caps if plan.caps is None else plan.caps
+    _require("field", [*plan.weights, *caps, *(name for of in caps.values() for name in of)], names)
+    weights = {}
+    for own, learned in zip(model.fields, model.weights, strict=True):
+        levels = [level.name for level in own.levels]
+        stated = plan.weights.get(own.name, {})
+        _require("level", stated, levels)
+        weights[own.name] = dict(zip(levels, learned.round(DIGITS).tolist(), strict=True)) | stated
+    model.weights = [np.array(list(own.values()), float) for own in weights.values()]
+    model.caps = {
+        (names.index(name), names.index(other)): most
+        for name, of in caps.items()
+        for other, most in of.items()
+    }
+    model.prior = round(model.prior, DIGITS) if plan.prior is None else plan.prior
+    relatives = float(f"{model.relatives:.{DIGITS}g}")
+    model.relatives = relatives if plan.relatives is None else plan.relatives
+    return replace(plan, weights=weights, caps=caps, prior=model.prior, relatives=model.relatives)
+
+
+def choose_threshold(scores: np.ndarray) -> float:
+    """The cut with the best expected F-measure, reading each score as a probability."""
+    cuts = np.arange(50, 91) / 100
+    hundredths = (scores * 100).astype(int)
+    accepted, true = (
+        np.cumsum(np.bincount(hundredths, weights, 101)[::-1])[::-1][50:91]
+        for weights in (None, scores)
+    )
+    best = np.max(true / (RECALL_WEIGHT * scores.sum() + accepted + 1e-9))
+    # At the best cut, the last pair accepted is exactly as likely as this ratio.
+    return round(float(np.clip(best, cuts[0], cuts[-1])), 2)
+
+
+def _require(noun: str, wanted: Iterable[str], present: list[str]) -> None:
+    for name in wanted:
+        if name not in present:
+            known = ", ".join(dict.fromkeys(present))
+            raise DqError(f'There is no {noun} "{name}".', advice=f"The {noun}s are: {known}.")

@@ -1,0 +1,69 @@
+"""Which columns of two tables correspond."""
+
+import math
+import re
+from collections import Counter
+
+import pyarrow.compute as pc
+from dqmill.match.learn.kinds import NAME_KINDS, Profile
+from rapidfuzz import fuzz
+
+WORDY = {"address", "place", "category", "text", "full_name"}
+ENOUGH = 0.6
+
+
+def correspond(
+    left: list[Profile],
+    right: list[Profile],
+    kinds: list[dict[str, str]],
+    stated: dict[str, str],
+) -> dict[str, str]:
+    """Left column to right column, likeliest first. Name parts find each other by kind."""
+    both_named = all(set(side.values()) & {"full_name", "surname"} for side in kinds)
+    unpaired = {"ignore", *(NAME_KINDS if both_named else ())}
+    left = [p for p in left if kinds[0][p.name] not in unpaired and p.sample]
+    right = [p for p in right if kinds[1][p.name] not in unpaired and p.sample]
+    traits = {id(p): (_vocabulary(p), _shapes(p)) for p in left + right}
+    options = []
+    for one in left:
+        for other in right:
+            vocabulary, shape = map(_cosine, traits[id(one)], traits[id(other)])
+            kind, other_kind = kinds[0][one.name], kinds[1][other.name]
+            alike = kind == other_kind or {kind, other_kind} <= WORDY
+            header = fuzz.token_set_ratio(one.header, other.header) / 100
+            score = (
+                max(vocabulary, _shared_values(one, other))
+                + 0.2 * shape
+                + 0.15 * alike
+                + 0.3 * (kind == other_kind and kind in ("date", "phone", "address"))
+                + 0.3 * (header > 0.8)
+                + 0.3 * (one.header == other.header)
+                + 0.6 * (len(left) == len(right) == 1 and not both_named and alike)
+            )
+            options.append((-score, one.name, other.name))
+    pairs = dict(stated)
+    for score, one_name, other_name in sorted(options):
+        if -score >= ENOUGH and one_name not in pairs and other_name not in pairs.values():
+            pairs[one_name] = other_name
+    return pairs
+
+
+def _vocabulary(column: Profile) -> Counter[str]:
+    return Counter(word for split in column.sample_words for word in split)
+
+
+def _shapes(column: Profile) -> Counter[str]:
+    return Counter(re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", text)) for text in column.sample)
+
+
+def _cosine(one: Counter[str], other: Counter[str]) -> float:
+    """How far two distributions overlap, from 0 to 1."""
+    shared = sum(math.sqrt(count * other[key]) for key, count in one.items())
+    return shared / math.sqrt(one.total() * other.total())
+
+
+def _shared_values(one: Profile, other: Profile) -> float:
+    """Samples of two columns of unique codes hardly meet, so look at the whole columns."""
+    fewer, more = sorted((one.values.distinct, other.values.distinct), key=len)
+    sample = fewer[:2000]
+    return math.sqrt(pc.is_in(more, sample).true_count / len(sample)) if len(sample) > 20 else 0.0

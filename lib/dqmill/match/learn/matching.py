@@ -1,0 +1,184 @@
+"""`link` and `dedupe`: every step from two frames, or one, to the decided pairs."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dqmill.errors import DqError
+from dqmill.match.decide import decide
+from dqmill.match.learn.candidates import ALL_PAIRS_UP_TO, Space, choose_keys, find_candidates
+from dqmill.match.learn.choices import (
+    choose_columns,
+    choose_threshold,
+    choose_weights,
+    compared_columns,
+)
+from dqmill.match.learn.kinds import NAME_KINDS
+from dqmill.match.learn.model import Model
+from dqmill.match.learn.plan import Plan
+from dqmill.match.learn.prepare import build_fields
+from dqmill.match.learn.rivals import probabilities
+from dqmill.match.learn.scoring import learn, score
+from dqmill.match.learn.summary import describe
+from dqmill.match.pairs import ScoredPairs
+from dqmill.match.recognise import VerdictSource
+from dqmill.match.records import Records
+from dqmill.match.result import Matches
+from dqmill.notes import counted, say
+
+POSSIBLE = 0.1
+COHESION = 0.3
+# From this many records, a run is long enough to say how far it is.
+LONG_RUN = 100_000
+
+
+@dataclass(repr=False, eq=False)
+class LearnedMatches(Matches):
+    """What a match found, and the plan that repeats it."""
+
+    plan: Plan = Plan()  # noqa: RUF009
+
+
+def link(
+    left: pd.DataFrame,
+    right: pd.DataFrame,
+    *,
+    id: str | tuple[str, str] | None = None,
+    plan: Plan | str | os.PathLike[str] | None = None,
+    constraints: Iterable[Any] = (),
+    verdicts: VerdictSource = None,
+    **choices: Any,
+) -> LearnedMatches:
+    """Find the records of `left` and `right` that are about one person or thing.
+
+    `id` names the column of record ids, or each table's; by default they are the index.
+    `choices` are fields of `Plan`, and take the place of those in `plan`.
+    """
+    ids = id if isinstance(id, tuple | list) else (id, id)
+    frames = [_with_ids(left, ids[0]), _with_ids(right, ids[-1])]
+    return _match(frames, Plan.of(plan, choices), constraints, verdicts)
+
+
+def dedupe(
+    frame: pd.DataFrame,
+    *,
+    id: str | None = None,
+    plan: Plan | str | os.PathLike[str] | None = None,
+    constraints: Iterable[Any] = (),
+    verdicts: VerdictSource = None,
+    **choices: Any,
+) -> LearnedMatches:
+    """Group the records of `frame` that are about one person or thing. Arguments as in `link`."""
+    return _match([_with_ids(frame, id)], Plan.of(plan, choices), constraints, verdicts)
+
+
+def _with_ids(frame: pd.DataFrame, column: str | None) -> pd.DataFrame:
+    if column is None or (column not in frame and column == frame.index.name):
+        return frame
+    source = frame.attrs.get("source")
+    alike = [name for name in frame if str(name).casefold() == column.casefold()]
+    if column not in frame and len(alike) != 1:
+        columns = f"The columns are: {', '.join(map(str, frame.columns))}."
+        raise DqError(f'There is no id column "{column}".', file=source, advice=columns)
+    column = column if column in frame else alike[0]
+    if blank := int(frame[column].isna().sum()):
+        problem = f"There is no id in {counted(blank, 'row')}."
+        raise DqError(problem, file=source, column=column, advice="Give every record an id.")
+    return frame.set_index(column)
+
+
+def _match(
+    frames: list[pd.DataFrame], plan: Plan, constraints: Iterable[Any], verdicts: VerdictSource
+) -> LearnedMatches:
+    right = frames[1] if len(frames) == 2 else None
+    space = Space(len(frames[0]), None if right is None else len(right))
+    if not all(frame.columns.is_unique for frame in frames):
+        Records(frames[0], right)
+    if space.pairs:
+        pairs, plan, chosen = _score(frames, space, plan)
+    else:
+        nobody = np.zeros(0, int)
+        pairs, chosen = ScoredPairs(nobody, nobody, np.zeros(0), lambda *_: {}), {}
+    decided = decide(
+        frames[0],
+        right,
+        pairs,
+        threshold=plan.threshold or 0,
+        possible=plan.possible or 0,
+        links=plan.links or "many-to-many",
+        cohesion=plan.cohesion or 0,
+        constraints=constraints,
+        verdicts=verdicts,
+        settings=chosen,
+    )
+    matches = LearnedMatches(**vars(decided), plan=plan)
+    say(f"Found {matches}.")
+    return matches
+
+
+def _score(
+    frames: list[pd.DataFrame], space: Space, plan: Plan
+) -> tuple[ScoredPairs, Plan, dict[str, str]]:
+    linking = space.right is not None
+    progress = say if space.records >= LONG_RUN else lambda _: None
+    progress(f"Looking at the columns of {space.records:,} records")
+    sides, plan = choose_columns(frames, plan)
+    fields = build_fields(sides, [plan.kinds, plan.right_kinds], compared_columns(plan, linking))
+    if not fields:
+        raise DqError(
+            "No column of one table matches a column of the other."
+            if linking
+            else "No column holds anything to compare.",
+            advice="Say which to compare, with columns= and kinds= (--column and --kind).",
+        )
+    progress("Finding candidates")
+    if plan.keys is None:
+        few = space.pairs <= min(ALL_PAIRS_UP_TO, plan.budget or ALL_PAIRS_UP_TO)
+        plan = replace(plan, keys=[] if few else list(map(list, choose_keys(fields, space))))
+    keys = [tuple(key) for key in plan.keys or ()]
+    first, second = find_candidates(fields, space, keys, plan.budget or space.default_budget())
+    progress(f"Learning weights from {len(first):,} candidates")
+    trainer = learn(Model(fields, space), first, second, plan.links)
+    model = trainer.model
+    plan = choose_weights(model, plan)
+    scored = score(trainer, first, second, progress)
+    scores = probabilities(scored.bits, scored.first, scored.second, trainer.links)
+    plan = replace(
+        plan,
+        links=trainer.links if linking else None,
+        threshold=choose_threshold(scores) if plan.threshold is None else plan.threshold,
+        possible=POSSIBLE if plan.possible is None else plan.possible,
+        cohesion=None if linking else COHESION if plan.cohesion is None else plan.cohesion,
+    )
+    chosen = describe(plan, model, len(first), trainer.matches)
+    say("\n".join(["Chose:", *(f"  {name}: {line}" for name, line in chosen.items())]))
+
+    def numbered(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        offset = space.left if linking else 0
+        return np.sort([sides[0].numbers[left], sides[-1].numbers[right] + offset], axis=0)
+
+    def explain(left: np.ndarray, right: np.ndarray) -> dict[str, np.ndarray]:
+        parts = model.parts(model.compare(*numbered(left, right)))
+        named = {field.name: part for field, part in zip(fields, parts, strict=True)}
+        return named | {"prior": model.bits(parts) - parts.sum(axis=0)}
+
+    def was_candidate(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        one, other = numbered(left, right)
+        return pd.Index(one * space.records + other).isin(first * space.records + second)
+
+    rows = np.concatenate([side.rows for side in sides])
+    names = {kind: name for name, kind in plan.right_kinds.items() if kind in NAME_KINDS}
+    same_part = {name: names[kind] for name, kind in plan.kinds.items() if kind in names}
+    pairs = ScoredPairs(
+        rows[scored.first],
+        rows[scored.second],
+        scores.round(6),
+        explain,
+        strength=scored.bits.round(3),
+        columns=same_part | plan.columns,
+        was_candidate=was_candidate,
+    )
+    return pairs, plan, chosen

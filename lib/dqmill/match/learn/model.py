@@ -1,0 +1,122 @@
+"""The weight of evidence, in bits: how much likelier an agreement is for a match than by chance."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from dqmill.match.learn.candidates import Space
+from dqmill.match.learn.fields import MISSING, SAME, Field
+from dqmill.match.learn.text import Text
+from dqmill.match.learn.values import in_parallel, look_up, tally
+
+# The priors count as this many records when a value's frequency is estimated.
+PRIOR_RECORDS = 100
+# Bits from the top of a level of text to its foot. They order rivals within a level.
+SLOPE = 6.0
+# The share of relatives who also share a given name.
+NAMESAKES = 0.05
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Pairs of records, with a row for each field."""
+
+    first: np.ndarray
+    second: np.ndarray
+    levels: np.ndarray
+    # Bits in the commoner of the two values.
+    rarity: np.ndarray
+    within_level: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> "Compared":
+        rows = (self.levels, self.rarity, self.within_level)
+        return Compared(self.first[chosen], self.second[chosen], *(r[:, chosen] for r in rows))
+
+    def __add__(self, other: "Compared") -> "Compared":
+        both = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Compared(*(np.concatenate(arrays, axis=-1) for arrays in both))
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+
+@dataclass
+class Model:
+    fields: list[Field]
+    space: Space
+    # For each field, the bits of each level. Those of "same" are added to the value's rarity.
+    weights: list[np.ndarray] = field(default_factory=list)
+    # (field, other field): the most that the field can add once the other agrees.
+    caps: dict[tuple[int, int], float] = field(default_factory=dict)
+    # Pairs of relatives at one address, for each true pair.
+    relatives: float = 0.3
+    prior: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.rarity = [_rarity(field, self.space) for field in self.fields]
+
+    def compare(self, first: np.ndarray, second: np.ndarray) -> Compared:
+        graded = np.array(in_parallel(lambda field: field.compare(first, second), self.fields))
+        levels = np.floor(graded).astype(np.int8)
+        rarity = np.array([np.minimum(bits[first], bits[second]) for bits in self.rarity])
+        return Compared(first, second, levels, rarity, graded - levels)
+
+    def parts(self, pairs: Compared, capped: bool = True) -> np.ndarray:
+        """Each field's bits for each pair."""
+        parts = np.empty(pairs.levels.shape, np.float32)
+        for number, (own, weights) in enumerate(zip(self.fields, self.weights, strict=True)):
+            levels = pairs.levels[number]
+            bits = look_up(weights.astype(np.float32), levels, 0)
+            same = pairs.rarity[number] + np.float32(weights[SAME])
+            if own.near_is_capped:
+                bits = np.minimum(bits, np.maximum(same - 1, 0))
+            if isinstance(own, Text):
+                bits -= np.float32(SLOPE) * (pairs.within_level[number] - own.middles[levels])
+            parts[number] = np.where(levels == SAME, same, bits)
+        if not capped:
+            return parts
+        agrees = {other: self.agrees(pairs, other) for _, other in self.caps}
+        for (number, other), most in self.caps.items():
+            np.minimum(parts[number], most, out=parts[number], where=agrees[other])
+        return parts
+
+    def agrees(self, pairs: Compared, number: int) -> np.ndarray:
+        levels = pairs.levels[number]
+        return (levels != MISSING) & (levels <= self.fields[number].agrees_up_to)
+
+    def as_relatives(self, parts: np.ndarray) -> np.ndarray | None:
+        """The odds of being two relatives rather than one person, for a table of people."""
+        kinds = [field.kind for field in self.fields]
+        if "given_name" not in kinds:
+            return None
+        given = [n for n, kind in enumerate(kinds) if kind == "given_name"]
+        personal = [
+            n
+            for n, own in enumerate(self.fields)
+            if own.is_identifier or own.kind in ("suffix", "middle_name")
+        ]
+        by_name = np.exp2(-parts[given].sum(axis=0, dtype=float))
+        return (
+            self.relatives
+            * (by_name + NAMESAKES)
+            * np.exp2(-parts[personal].sum(axis=0, dtype=float))
+        )
+
+    def bits(self, parts: np.ndarray) -> np.ndarray:
+        """The log odds of each pair, before it competes with others."""
+        bits = parts.sum(axis=0, dtype=float) + self.prior
+        relatives = self.as_relatives(parts)
+        return bits if relatives is None else -np.log2(np.exp2(-bits) + relatives)
+
+
+def _rarity(field: Field, space: Space) -> np.ndarray:
+    """For each record, the bits against an unrelated record having its value."""
+    counts = field.values.counts
+    tables = np.split(field.codes, [space.left]) if space.right else [field.codes]
+    within = np.concatenate([tally(codes, len(counts)) for codes in tables])
+    # Good-Turing: values seen twice in a table tell how often one seen once will come again.
+    again = min(1.0, (2 * np.sum(within == 2) + 0.1) / (np.sum(within == 1) + 1))
+    others = np.maximum(counts - 2, 0) + again
+    chance = (
+        others + PRIOR_RECORDS * field.levels[SAME].by_chance * min(1, 100 / space.records)
+    ) / (counts.sum() + PRIOR_RECORDS * min(1, 100 / space.records))
+    return look_up(-np.log2(chance).astype(np.float32), field.codes, 0)

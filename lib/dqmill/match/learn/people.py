@@ -1,0 +1,169 @@
+"""Comparing the parts of people's names. The parts share one vocabulary, so swaps show."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.match.learn.fields import MISSING, SAME, Field, Level
+from dqmill.match.learn.names import short_forms
+from dqmill.match.learn.values import Values
+from rapidfuzz.distance import JaroWinkler, Postfix, Prefix
+from rapidfuzz.process import cpdist
+
+
+class NamePart(Field):
+    def __init__(self, kind: str, parts: dict[str, Values]) -> None:
+        super().__init__(kind.replace("_", " "), kind, parts[kind])
+        self.parts = {part: values.codes for part, values in parts.items()}
+
+    def _measure(self, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The shorter length, whether it starts the longer, and how alike the two look."""
+        texts = self.values.texts(one), self.values.texts(other)
+        shorter = np.minimum(self.values.lengths[one], self.values.lengths[other])
+        starts = cpdist(*texts, scorer=Prefix.similarity, dtype=np.int32) == shorter
+        return shorter, starts, cpdist(*texts, scorer=JaroWinkler.similarity, score_cutoff=0.8)
+
+    def _crosses(self, part: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Whether either record has this part where the other has another."""
+        if part not in self.parts:
+            return np.zeros(len(first), bool)
+        own, other = self.codes, self.parts[part]
+        return self._is_name(own[first], other[second]) | self._is_name(own[second], other[first])
+
+    def _is_name(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return (one == other) & (one >= 0) & (self.values.lengths[one] > 1)
+
+
+class GivenName(NamePart):
+    levels = (
+        Level("same", 0.77, 8e-3),
+        Level("nickname", 0.07, 3e-3),
+        Level("initial", 0.03, 5e-3),
+        Level("cut short", 0.02, 1e-3),
+        Level("one edit", 0.04, 5e-4),
+        Level("similar", 0.015, 5e-3),
+        Level("goes by the middle name", 0.015, 2e-3),
+        Level("swapped with the surname", 0.01, 2e-4),
+        Level("same first letter", 0.01, 6e-2),
+        Level("different", 0.02, 0.91),
+    )
+    BY_MIDDLE, SWAPPED, FIRST_LETTER = 6, 7, 8
+    graded_from = FIRST_LETTER
+
+    @cached_property
+    def _known(self) -> np.ndarray:
+        return pc.is_in(self.values.distinct, pa.array(list(short_forms()))).to_numpy(False)
+
+    @cached_property
+    def _initials(self) -> np.ndarray:
+        return Values.of(pc.utf8_slice_codeunits(self.values.distinct, 0, 1)).codes
+
+    def _is_nickname(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        found = (one >= 0) & (other >= 0) & self._known[one] & self._known[other]
+        related = short_forms()
+        texts = self.values.texts(one[found]), self.values.texts(other[found])
+        found[found] = [b in related[a] for a, b in zip(*texts, strict=True)]
+        return found
+
+    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        shorter, starts, likeness = self._measure(one, other)
+        edits = self.edits(one, other)
+        # Mary and Mark are one edit apart, but neither is a slip for the other.
+        slip = (edits == 1) & (shorter >= 3) & ~(self._known[one] & self._known[other])
+        level = self.first_that_holds(
+            self._is_nickname(one, other),
+            starts & (shorter == 1),
+            starts & (shorter >= 3) & (edits > 1),
+            slip,
+            (likeness >= 0.84) | (edits <= np.minimum(shorter // 2, 2) - (shorter == 4)),
+        )
+        same_letter = (level == self.different) & (self._initials[one] == self._initials[other])
+        return np.where(same_letter, self.FIRST_LETTER, level)
+
+    def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        levels = super().compare(first, second)
+        rest = np.flatnonzero(levels >= self.FIRST_LETTER)
+        first, second = first[rest], second[rest]
+        levels[rest[self._crosses("surname", first, second)]] = self.SWAPPED
+        for part in self.parts.keys() & {"middle_name", "alias"}:
+            found = self._crosses(part, first, second)
+            for one, other in (first, second), (second, first):
+                found |= self._is_nickname(self.codes[one], self.parts[part][other])
+            levels[rest[found]] = self.BY_MIDDLE
+        return levels
+
+
+class MiddleName(GivenName):
+    levels = (
+        Level("same", 0.5, 2e-2),
+        Level("initial or variant", 0.45, 5e-2),
+        Level("different", 0.05, 0.93),
+    )
+
+    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        _, starts, likeness = self._measure(one, other)
+        return self.first_that_holds(starts | (likeness >= 0.85) | self._is_nickname(one, other))
+
+    def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        levels = Field.compare(self, first, second)
+        rest = np.flatnonzero(levels == self.different)
+        for part in self.parts.keys() & {"given_name", "alias"}:
+            levels[rest[self._crosses(part, first[rest], second[rest])]] = MISSING
+        return levels
+
+
+class Surname(NamePart):
+    levels = (
+        Level("same", 0.86, 1e-3),
+        Level("one edit", 0.05, 3e-4),
+        Level("part of a double name", 0.025, 2e-4),
+        Level("similar", 0.02, 2e-3),
+        Level("swapped with the given name", 0.01, 2e-4),
+        Level("different", 0.035, 0.99),
+    )
+    SWAPPED = 4
+    graded_from = SWAPPED
+
+    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        shorter, starts, likeness = self._measure(one, other)
+        edits = self.edits(one, other)
+        texts = self.values.texts(one), self.values.texts(other)
+        ends = cpdist(*texts, scorer=Postfix.similarity, dtype=np.int32) == shorter
+        return self.first_that_holds(
+            (edits == 1) & (shorter >= 3),
+            (starts | ends) & (shorter >= 4) & (edits > 3),
+            (likeness >= 0.88) | ((edits == 2) & (shorter >= 5)),
+        )
+
+    def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        levels = super().compare(first, second)
+        rest = np.flatnonzero(levels == self.different)
+        levels[rest[self._crosses("given_name", first[rest], second[rest])]] = self.SWAPPED
+        return levels
+
+    def key(self, part: str) -> np.ndarray:
+        """The part "either" is the given name and surname in either order."""
+        if part != "either":
+            return super().key(part)
+        low, high = np.sort([self.codes, self.parts["given_name"]], axis=0).astype(np.int64)
+        return np.where(low < 0, -1, low * len(self.values.distinct) + high)
+
+
+class Suffix(NamePart):
+    """Junior and senior. Most records have none, so agreeing is never the only reason to link."""
+
+    levels = (Level("same", 0.98, 0.5), Level("different", 0.02, 0.5))
+
+    agrees_up_to = SAME
+
+    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.full(len(one), SAME + 1)
+
+
+NAME_FIELDS = {
+    "given_name": GivenName,
+    "middle_name": MiddleName,
+    "surname": Surname,
+    "suffix": Suffix,
+}

@@ -1,0 +1,72 @@
+"""From evidence to probability. Where a record can have one partner, its candidates compete."""
+
+import numpy as np
+from dqmill.match.learn.candidates import Space
+
+LINKS = ("one-to-one", "many-to-one", "one-to-many", "many-to-many")
+ROUNDS = 4
+
+
+def prior_bits(space: Space, links: str, matches: float) -> float:
+    """The odds of a pair before it is compared, given that both records are free to pair up."""
+    left, right = space.left, space.right
+    if right is None or links == "many-to-many":
+        return float(np.log2(matches / max(space.pairs - matches, 1)))
+
+    def unmatched(records: int) -> float:
+        # However many are matched, a record may still be one of the few that are not.
+        return max(records - matches, 0.03 * records, 1)
+
+    free_left = left if links == "one-to-many" else unmatched(left)
+    free_right = right if links == "many-to-one" else unmatched(right)
+    return float(np.log2(matches / max(free_left * free_right, 0.25 * min(left, right) ** 2 / 25)))
+
+
+def probabilities(
+    bits: np.ndarray, first: np.ndarray, second: np.ndarray, links: str
+) -> np.ndarray:
+    odds = np.exp2(np.clip(bits, -200, 200), dtype=float)
+    live = np.flatnonzero(bits > -12)
+    if links != "many-to-many" and len(live):
+        own, first, second = odds[live], first[live], second[live]
+        if links != "one-to-one":
+            odds[live] /= 1 + _others(own, first if links == "many-to-one" else second)
+        else:
+            # Belief propagation: a rival counts for less if it has a better partner itself.
+            left_rivals = np.zeros(len(live))
+            for _ in range(ROUNDS):
+                right_rivals = _others(own / (1 + left_rivals), second)
+                left_rivals = _others(own / (1 + right_rivals), first)
+            odds[live] /= (1 + left_rivals) * (1 + right_rivals)
+    return odds / (1 + odds)
+
+
+def _others(odds: np.ndarray, record: np.ndarray) -> np.ndarray:
+    """The summed odds of a record's other pairs. Subtracting the largest would lose them."""
+    best = np.zeros(record.max() + 1)
+    np.maximum.at(best, record, odds)
+    top = best[record]
+    is_top = odds == top
+    rest, tops = np.bincount(record, odds * ~is_top)[record], np.bincount(record, is_top)[record]
+    return rest + (tops - 1) * top + (top - odds)
+
+
+def choose_links(
+    bits: np.ndarray, first: np.ndarray, second: np.ndarray, counted: np.ndarray
+) -> str:
+    """See how often a record has a second partner that is as convincing as most matches are."""
+    paired = counted & (probabilities(bits, first, second, "one-to-one") > 0.5)
+    convincing = bits > max(np.quantile(bits[paired], 0.2) - 1 if paired.any() else 0, 2)
+
+    def shared(links: str, picked: np.ndarray) -> float:
+        chances = probabilities(bits, first, second, links) * convincing
+        total = np.maximum(np.bincount(picked, chances), 1)[picked]
+        chances *= counted
+        return float((chances * (1 - 1 / total)).sum() / (chances.sum() + 2))
+
+    many_left, many_right = shared("many-to-one", second), shared("one-to-many", first)
+    if min(many_left, many_right) > 0.2:
+        return "many-to-many"
+    if max(many_left, many_right) < max(0.01, 2 * min(many_left, many_right)):
+        return "one-to-one"
+    return "many-to-one" if many_left > many_right else "one-to-many"

@@ -1,0 +1,132 @@
+"""Training on a sample of the candidates, and then scoring them all."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from dqmill.match.graph import all_pairs_in_blocks, components
+from dqmill.match.learn.fields import SAME, Category
+from dqmill.match.learn.model import Compared, Model
+from dqmill.match.learn.tokens import distinct
+from dqmill.match.learn.train import Trainer
+from dqmill.match.learn.values import Values, look_up
+
+TRAINING_PAIRS = 60_000
+BATCH = 400_000
+# Pairs below this many bits can neither match nor sway a rival.
+HOPELESS = -12
+LARGEST_COMPLETED = 60
+
+
+class Scored(NamedTuple):
+    first: np.ndarray
+    second: np.ndarray
+    bits: np.ndarray
+
+
+def learn(model: Model, first: np.ndarray, second: np.ndarray, links: str | None) -> Trainer:
+    trainer = _train(model, first, second, links)
+    sure = trainer.pairs[trainer.chances > 0.9]
+    categories = [f for f in model.fields if isinstance(f, Category) and model.space.right]
+    if sum(_translate(field, model.space.left, sure.first, sure.second) for field in categories):
+        return _train(Model(model.fields, model.space), first, second, links)
+    return trainer
+
+
+def _train(model: Model, first: np.ndarray, second: np.ndarray, links: str | None) -> Trainer:
+    """Learn from all the pairs of some of the records, seen together with their rivals."""
+    stride = len(first) // TRAINING_PAIRS + 1
+    trainer = Trainer(model, 1 / stride, links)
+    sampled = second % stride == 0
+    pairs = model.compare(first[sampled], second[sampled])
+    if stride > 1 and model.space.right:
+        contested = np.zeros(model.space.records, bool)
+        contested[pairs.first[model.bits(model.parts(pairs)) > HOPELESS / 2]] = True
+        rivals = contested[first] & ~sampled
+        pairs += model.compare(first[rivals], second[rivals])
+    trainer.train(pairs, pairs.second % stride == 0)
+    return trainer
+
+
+def _translate(field: Category, left: int, first: np.ndarray, second: np.ndarray) -> bool:
+    """Learn from sure matches that one table's "NY" is the other's "New York"."""
+    codes, size = field.codes, len(field.values.distinct)
+    ours, theirs = codes[first].astype(np.int64), codes[second]
+    foreign = (ours >= 0) & (theirs >= 0) & ~np.isin(theirs, codes[:left])
+    seen, counts = np.unique(ours[foreign] * size + theirs[foreign], return_counts=True)
+    ours, theirs = np.divmod(seen, size)
+    steady = (counts >= 3) & (counts > 0.7 * np.bincount(theirs, counts, size)[theirs])
+    meaning = np.arange(size)
+    meaning[theirs[steady]] = ours[steady]
+    field.values = Values(look_up(meaning, codes, -1), field.values.distinct)
+    return bool(steady.any())
+
+
+def score(
+    trainer: Trainer, first: np.ndarray, second: np.ndarray, progress: Callable[[str], None]
+) -> Scored:
+    model = trainer.model
+    if trainer.share == 1:
+        scored = _hopeful(model, trainer.pairs)
+    else:
+        promising = _rough_bits(trainer, first, second) >= _rough_cut(trainer)
+        scored = _score_all(model, first[promising], second[promising], progress)
+    if model.space.right is not None:
+        return scored
+    more = _score_all(model, *_left_out(scored, model.space.records), progress)
+    return _joined([scored, more])
+
+
+def _score_all(
+    model: Model, first: np.ndarray, second: np.ndarray, progress: Callable[[str], None]
+) -> Scored:
+    batches = []
+    for start in range(0, max(len(first), 1), BATCH):
+        if start:
+            progress(f"Scored {start:,} of {len(first):,} pairs")
+        batch = slice(start, start + BATCH)
+        batches.append(_hopeful(model, model.compare(first[batch], second[batch])))
+    return _joined(batches)
+
+
+def _hopeful(model: Model, pairs: Compared) -> Scored:
+    bits = model.bits(model.parts(pairs))
+    hopeful = bits > HOPELESS
+    return Scored(pairs.first[hopeful], pairs.second[hopeful], bits[hopeful])
+
+
+def _joined(batches: list[Scored]) -> Scored:
+    return Scored(*map(np.concatenate, zip(*batches, strict=True)))
+
+
+def _rough_bits(trainer: Trainer, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The evidence of exact agreement alone, which costs next to nothing."""
+    model = trainer.model
+    bits = np.zeros(len(first), np.float32)
+    for number, field in enumerate(model.fields):
+        one, other = field.codes[first], field.codes[second]
+        unequal = np.log2(1 - trainer.among_matches[number][SAME], dtype=np.float32)
+        bits += np.where(one == other, model.rarity[number][first], unequal * ((one | other) >= 0))
+    return bits
+
+
+def _rough_cut(trainer: Trainer) -> float:
+    """The rough score below which the sample held next to none of its matches."""
+    bits = _rough_bits(trainer, trainer.pairs.first, trainer.pairs.second)
+    order = np.argsort(bits)
+    lost = np.cumsum(trainer.chances[order])
+    if lost[-1] < 500:
+        return -np.inf
+    return float(bits[order][np.searchsorted(lost, lost[-1] / 2000)]) - 1
+
+
+def _left_out(scored: Scored, records: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs within a group of likely matches that no key found. Clusters rest on them too."""
+    likely = scored.bits > 1
+    labels = components(records, scored.first[likely], scored.second[likely])
+    sizes = np.bincount(labels)[labels]
+    rows = np.flatnonzero((sizes > 2) & (sizes <= LARGEST_COMPLETED))
+    one, other = np.sort(all_pairs_in_blocks(labels[rows], rows), axis=0)
+    wanted, known = distinct(one * records + other), scored.first * records + scored.second
+    at = np.searchsorted(known, wanted)
+    return np.divmod(wanted[np.append(known, -1)[at] != wanted], records)

@@ -1,0 +1,107 @@
+"""Texts as sets of words, each word weighted by its rarity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+from dqmill.match.learn.values import Values, spans
+from rapidfuzz.distance import OSA, Prefix
+from rapidfuzz.process import cpdist
+
+MOST_WORDS = 24
+WORD_PAIRS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """For each pair of texts, the share of each one's weight that the other holds too."""
+
+    first: np.ndarray
+    second: np.ndarray
+    numbers_differ: np.ndarray
+
+
+class Tokens:
+    """The words of each distinct text, rarest first. A long text keeps its rarest words."""
+
+    def __init__(self, texts: Values) -> None:
+        split = pc.split_pattern(texts.distinct, " ")
+        self.words = Values.of(split.flatten())
+        size = max(len(self.words.distinct), 1)
+        owner = pc.list_parent_indices(split).to_numpy().astype(np.int64)
+        spread = np.bincount(self.words.codes, minlength=size)
+        by_rarity = np.argsort(spread, kind="stable")
+        owner, rank = np.divmod(
+            distinct(owner * size + np.argsort(by_rarity)[self.words.codes]), size
+        )
+        lengths = np.bincount(owner, minlength=len(texts.distinct))
+        place = np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
+        kept = place < MOST_WORDS
+        self.owner, self.place, self.word = owner[kept], place[kept], by_rarity[rank[kept]]
+        self.lengths = np.minimum(lengths, MOST_WORDS)
+        self.starts = np.cumsum(self.lengths) - self.lengths
+        self.weight = np.log((len(texts.distinct) + 20) / (spread + 1)) ** 1.5
+        self.total = np.bincount(self.owner, self.weight[self.word], len(texts.distinct))
+        self.is_number = pc.match_substring_regex(self.words.distinct, r"\d").to_numpy(False)
+        self.initial = Values.of(pc.utf8_slice_codeunits(self.words.distinct, 0, 1)).codes
+
+    def rarest(self, place: int) -> np.ndarray:
+        """Each text's rarest word, or the next rarest, and so on; -1 where it has too few."""
+        found = np.full(len(self.lengths), -1)
+        found[self.owner[self.place == place]] = self.word[self.place == place]
+        return found
+
+    def overlap(self, first: np.ndarray, second: np.ndarray) -> Overlap:
+        work = np.cumsum(self.lengths[first] * self.lengths[second]) // WORD_PAIRS_AT_ONCE
+        cuts = np.flatnonzero(np.diff(work)) + 1
+        batches = map(self._overlap, np.split(first, cuts), np.split(second, cuts))
+        return Overlap(*map(np.concatenate, zip(*batches, strict=True)))
+
+    def _overlap(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, ...]:
+        at, pair = spans(self.starts[first], self.lengths[first])
+        other_at, other_pair = spans(self.starts[second], self.lengths[second])
+        word, other_word = self.word[at], self.word[other_at]
+        lengths = self.lengths[second]
+        other, one = spans((np.cumsum(lengths) - lengths)[pair], lengths[pair])
+        alike = np.flatnonzero(self.initial[word][one] == self.initial[other_word][other])
+        one, other = one[alike], other[alike]
+        held, other_held = np.zeros(len(word)), np.zeros(len(other_word))
+        same = word[one] == other_word[other]
+        held[one[same]] = other_held[other[same]] = 1
+        spare = (held[one] == 0) & (other_held[other] == 0)
+        one, other = one[spare], other[spare]
+        likeness = self._likeness(word[one], other_word[other])
+        np.maximum.at(held, one, likeness)
+        np.maximum.at(other_held, other, likeness)
+        sides = (word, pair, held, first), (other_word, other_pair, other_held, second)
+        shares = [
+            np.bincount(p, self.weight[w] * h, len(first)) / self.total[texts]
+            for w, p, h, texts in sides
+        ]
+        stray = [np.bincount(p, self.is_number[w] & (h == 0), len(first)) for w, p, h, _ in sides]
+        return *shares, (stray[0] > 0) & (stray[1] > 0)
+
+    def _likeness(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """How nearly two different words are one word: misspelt, inflected or cut short."""
+        texts = self.words.texts(one), self.words.texts(other)
+        shorter = np.minimum(self.words.lengths[one], self.words.lengths[other])
+        longer = np.maximum(self.words.lengths[one], self.words.lengths[other])
+        edits = cpdist(*texts, scorer=OSA.distance, score_cutoff=2, dtype=np.int32)
+        prefix = cpdist(*texts, scorer=Prefix.similarity, dtype=np.int32)
+        likeness = np.select(
+            [
+                (edits == 1) & (longer >= 5),
+                (edits == 2) & (longer >= 8),
+                (prefix == shorter) & (shorter >= 3),
+                (prefix >= 4) & (prefix >= shorter - 2),
+                (prefix == shorter) | ((edits == 1) & (longer == 4)),
+            ],
+            [0.9, 0.7, 0.8, 0.6, 0.5],
+        )
+        return likeness * ~(self.is_number[one] | self.is_number[other])
+
+
+def distinct(numbers: np.ndarray) -> np.ndarray:
+    """Sorted and without repeats. `np.unique` hashes, which is many times slower."""
+    numbers = np.sort(numbers)
+    return numbers[np.diff(numbers, prepend=-1) != 0]

@@ -1,0 +1,96 @@
+"""Learning the weights without labels, by expectation and maximisation."""
+
+import numpy as np
+from dqmill.match.learn.chance import PRIOR_PAIRS, Dependence, among_lookalikes, at_random
+from dqmill.match.learn.fields import SAME
+from dqmill.match.learn.model import Compared, Model
+from dqmill.match.learn.rivals import choose_links, prior_bits, probabilities
+
+ROUNDS = 12
+# The priors count as this many true pairs.
+PRIOR_MATCHES = 30
+# With more fields than this, they vouch for each other, and lookalikes need no separate look.
+FEW_FIELDS = 2
+
+
+class Trainer:
+    """Starts a model from the priors. It will learn from the given share of the records."""
+
+    pairs: Compared
+    chances: np.ndarray
+
+    def __init__(self, model: Model, share: float, links: str | None) -> None:
+        self.model, self.share = model, share
+        space, fields = model.space, model.fields
+        self.stated_links = "many-to-many" if space.right is None else links
+        self.links = self.stated_links or (
+            "many-to-one" if space.left < (space.right or 0) else "one-to-many"
+        )
+        self.matches = max(min(space.left, space.right or space.left) / 4, 0.5)
+        self.by_chance, self.filled = at_random(model)
+        self.lookalikes = [
+            among_lookalikes(field, space) if len(fields) <= FEW_FIELDS else None
+            for field in fields
+        ]
+        self.priors = [np.array([level.among_matches for level in f.levels]) for f in fields]
+        self.among_matches = [priors / priors.sum() for priors in self.priors]
+        self._set_weights([np.zeros(len(priors)) for priors in self.priors])
+
+    def train(self, pairs: Compared, counted: np.ndarray) -> None:
+        """Pairs that are not `counted` are there only as rivals to those that are."""
+        model, self.pairs = self.model, pairs
+        dependence = Dependence(model)
+        totals = [self._count(number, counted) for number in range(len(model.fields))]
+        for turn in range(ROUNDS):
+            if turn in (0, 2, 6):
+                model.caps = dependence.caps(self.among_matches, self.by_chance)
+            parts = model.parts(pairs)
+            bits = model.bits(parts)
+            if turn in (2, 6) and not self.stated_links:
+                self.links = choose_links(bits, pairs.first, pairs.second, counted)
+            self.chances = probabilities(bits, pairs.first, pairs.second, self.links) * counted
+            self._maximise(parts, totals)
+
+    def _maximise(self, parts: np.ndarray, totals: list[np.ndarray]) -> None:
+        model, chances = self.model, self.chances
+        self.matches = (chances.sum() + 0.5) / self.share
+        relatives = model.as_relatives(parts)
+        if relatives is not None:
+            model.relatives = ((chances * relatives).sum() + 3) / (chances.sum() + 10)
+        matched = [self._count(number, chances) for number in range(len(totals))]
+        for number, priors in enumerate(self.priors):
+            smoothed = matched[number] + PRIOR_MATCHES * priors
+            self.among_matches[number] = smoothed / smoothed.sum()
+        self._set_weights([total - own for total, own in zip(totals, matched, strict=True)])
+
+    def _set_weights(self, unmatched: list[np.ndarray]) -> None:
+        model = self.model
+        model.prior = prior_bits(model.space, self.links, self.matches)
+        model.weights = []
+        for n, matched in enumerate(self.among_matches):
+            # A level too rare for the random pairs to show is still seen among the candidates.
+            seen = self.lookalikes[n]
+            if seen is None:
+                seen = unmatched[n] / (
+                    self.share * self.filled[n] * model.space.pairs + PRIOR_PAIRS
+                )
+            ratios = _never_rising(
+                matched, np.maximum(self.by_chance[n], seen), model.fields[n].graded_from
+            )
+            ratios[SAME], ratios[-1] = matched[SAME], min(ratios[-1], 1)
+            model.weights.append(np.log2(ratios))
+
+    def _count(self, number: int, weights: np.ndarray) -> np.ndarray:
+        levels = len(self.model.fields[number].levels)
+        return np.bincount(self.pairs.levels[number] + 1, weights, levels + 1)[1:]
+
+
+def _never_rising(matched: np.ndarray, by_chance: np.ndarray, start: int) -> np.ndarray:
+    """The ratios, with neighbouring levels pooled wherever less agreement would count for more."""
+    pools: list[np.ndarray] = []
+    for level in zip(matched[start:], by_chance[start:], np.ones(len(matched)), strict=False):
+        pools.append(np.array(level))
+        while len(pools) > 1 and pools[-1][0] * pools[-2][1] > pools[-2][0] * pools[-1][1]:
+            pools.append(pools.pop() + pools.pop())
+    graded = [ours / theirs for ours, theirs, levels in pools for _ in range(int(levels))]
+    return np.append(matched[:start] / by_chance[:start], graded)

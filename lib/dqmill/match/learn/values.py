@@ -1,0 +1,144 @@
+"""Columns as numbers, so that work on text is done once for each distinct value."""
+
+import html
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Two records that both say "unknown" agree on nothing.
+PLACEHOLDERS = ["", "unknown", "n a", "none", "null", "nan", "not known", "not available", "tbd"]
+UNDECOMPOSED = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i"}
+
+
+@dataclass(frozen=True)
+class Values:
+    """Each record's place in `distinct`, or -1 where it has no value."""
+
+    codes: np.ndarray
+    distinct: pa.Array
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> "Values":
+        encoded = cells.dictionary_encode()
+        return cls(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
+
+    def map(self, change: Callable[[pa.Array], pa.Array]) -> "Values":
+        changed = change(self.distinct)
+        return self if changed.equals(self.distinct) else self.renamed(changed)
+
+    def renamed(self, distinct: pa.Array) -> "Values":
+        """The same records, each distinct value replaced. Equal replacements become one."""
+        merged = Values.of(distinct)
+        return Values(look_up(merged.codes, self.codes, -1), merged.distinct)
+
+    def take(self, rows: np.ndarray) -> "Values":
+        """Some of the records, their values numbered in the order that they appear."""
+        codes = self.codes[rows]
+        again = Values.of(pa.array(codes, mask=codes < 0))
+        return Values(again.codes, self.distinct.take(again.distinct))
+
+    def cells(self) -> pa.Array:
+        return self.distinct.take(pa.array(self.codes, mask=self.codes < 0))
+
+    def texts(self, codes: np.ndarray) -> np.ndarray:
+        """Python strings for rapidfuzz, which are made only as far as they are needed."""
+        if len(codes) * 4 < len(self.distinct):
+            return self.distinct.take(codes).to_numpy(zero_copy_only=False)
+        return self._texts[codes]
+
+    @cached_property
+    def _texts(self) -> np.ndarray:
+        return self.distinct.to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return pc.utf8_length(self.distinct).to_numpy()
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return tally(self.codes, len(self.distinct))
+
+
+def stack(parts: list[Values]) -> Values:
+    """The records of each part in turn, over one vocabulary."""
+    if len(parts) == 1:
+        return parts[0]
+    merged = Values.of(pa.concat_arrays([part.distinct for part in parts]))
+    ends = np.cumsum([len(part.distinct) for part in parts])
+    codes = [
+        look_up(merged.codes[end - len(part.distinct) : end], part.codes, -1)
+        for part, end in zip(parts, ends, strict=True)
+    ]
+    return Values(np.concatenate(codes), merged.distinct)
+
+
+def tally(codes: np.ndarray, size: int) -> np.ndarray:
+    return np.bincount(codes + 1, minlength=size + 1)[1:]
+
+
+def look_up(table: np.ndarray, codes: np.ndarray, missing: float) -> np.ndarray:
+    """`table[codes]`, with `missing` where the code is -1."""
+    return np.append(table, np.array(missing, table.dtype))[codes]
+
+
+def spans(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every position in every span, and the number of the span that it is in."""
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return np.arange(len(owner)) + (starts - (np.cumsum(lengths) - lengths))[owner], owner
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Arrow, NumPy and rapidfuzz release the interpreter, so threads do run side by side."""
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
+        return list(pool.map(work, items))
+
+
+def where(texts: pa.Array, chosen: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Apply a slow change to only the values that need it."""
+    chosen = chosen.fill_null(False)
+    if not chosen.true_count:
+        return texts
+    return pc.replace_with_mask(texts, chosen, change(texts.filter(chosen)))
+
+
+def fold(texts: pa.Array) -> pa.Array:
+    """Lower case, without accents or HTML escapes."""
+    texts = where(texts, pc.match_substring(texts, "&"), _unescape)
+    return pc.ascii_lower(where(texts, pc.invert(pc.string_is_ascii(texts)), _unaccent))
+
+
+def words(texts: pa.Array) -> pa.Array:
+    """Folded words with one space between them, or null where nothing is said."""
+    texts = fold(texts)
+    plain = pc.match_substring_regex(texts, "^[a-z0-9]+( [a-z0-9]+)*$")
+    texts = where(texts, pc.invert(plain), _drop_punctuation)
+    return pc.if_else(pc.is_in(texts, pa.array(PLACEHOLDERS)), None, texts)
+
+
+def compact(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring(words(texts), " ", "")
+
+
+def _unescape(texts: pa.Array) -> pa.Array:
+    return pa.array([html.unescape(text) for text in texts.to_pylist()], pa.string())
+
+
+def _unaccent(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    for letter, plain in UNDECOMPOSED.items():
+        texts = pc.replace_substring(texts, letter, plain)
+    return pc.replace_substring_regex(texts, "[\u0300-\u036f\u02bb\u02bc\u2019]", "")
+
+
+def _drop_punctuation(texts: pa.Array) -> pa.Array:
+    texts = pc.replace_substring(pc.replace_substring(texts, "'", ""), "&", " and ")
+    return pc.utf8_trim(pc.replace_substring_regex(texts, r"[^\pL\pM\pN]+", " "), " ")
