@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from dqmill.cli.link import FILE, matching_options
+from dqmill.cli.link import FILE, matching_options, run
 
 
 @click.command("dedupe")
@@ -19,6 +19,4 @@ def command(file: Path, **options: Any) -> None:
     Example:
       dq dedupe officers.csv --id id -o people.csv --at-most-one badge
     """
-    from dqmill.match.learn.files import match_files
-
-    match_files([file], **options)
+    run([file], options)

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+from dqmill.cli.read import reader_arguments, reading_options
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+READING = [option.name for option in click.command()(reading_options(lambda: None)).params]
 
 
 def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -40,12 +42,18 @@ def matching_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--threshold", type=float, help="The lowest score of a match, 0 to 1."),
         click.option("--budget", type=int, help="About the most candidate pairs."),
         click.option("--truth", type=FILE, help="Report precision and recall against this file."),
-        click.option("--encoding", help="The files' encoding, if not UTF-8 or Western."),
-        click.option("--sheet", help="The sheet to read, in workbooks that have several."),
+        reading_options,
     ]
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def run(paths: list[Path], options: dict[str, Any]) -> None:
+    from dqmill.match.learn.files import match_files
+
+    reading = {name: options.pop(name) for name in READING}
+    match_files(paths, reader_arguments(**reading), **options)
 
 
 @click.command("link")
@@ -71,6 +79,4 @@ def command(left: Path, right: Path, **options: Any) -> None:
     Example:
       dq link roster.csv payroll.xlsx --id id -o links.csv --review links.xlsx
     """
-    from dqmill.match.learn.files import match_files
-
-    match_files([left, right], **options)
+    run([left, right], options)

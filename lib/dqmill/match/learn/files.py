@@ -14,6 +14,7 @@ from dqmill.tables import read, write
 
 def match_files(
     paths: list[Path],
+    reading: dict[str, Any],
     *,
     id: str | None,
     right_id: str | None = None,
@@ -23,8 +24,6 @@ def match_files(
     truth: Path | None,
     at_most_one: tuple[str, ...],
     ignore: tuple[str, ...],
-    encoding: str | None,
-    sheet: str | None,
     **choices: Any,
 ) -> None:
     for target in filter(None, (output, review, save_plan)):
@@ -32,8 +31,7 @@ def match_files(
             raise DqError("This file is also an input.", file=target, advice="Name another output.")
     ids = [id, right_id or id][: len(paths)]
     frames = [
-        read(path, trace=column is None, encoding=encoding, sheet=sheet)
-        for path, column in zip(paths, ids, strict=True)
+        read(path, trace=column is None, **reading) for path, column in zip(paths, ids, strict=True)
     ]
     left_id, other_id = (column or "source_line" for column in (ids[0], ids[-1]))
     choices |= {"constraints": list(map(AtMostOne, at_most_one)), "ignore": list(ignore) or None}

@@ -126,7 +126,8 @@ def _score(
     progress = say if space.records >= LONG_RUN else lambda _: None
     progress(f"Looking at the columns of {space.records:,} records")
     sides, plan = choose_columns(frames, plan)
-    fields = build_fields(sides, [plan.kinds, plan.right_kinds], compared_columns(plan, linking))
+    kinds = [plan.kinds, plan.right_kinds][: len(sides)]
+    fields = build_fields(sides, kinds, compared_columns(plan, linking))
     if not fields:
         raise DqError(
             "No column of one table matches a column of the other."
