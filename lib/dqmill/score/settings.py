@@ -77,7 +77,7 @@ DEFAULTS: dict[str, Any] = {
 }
 
 # Keys of the same file that other parts of dqmill read.
-OTHER_KEYS = ("stages", "encoding")
+OTHER_KEYS = ("allow_empty", "encoding", "results_store", "stages")
 
 _KINDS = {
     bool: "true or false",
