@@ -66,6 +66,8 @@ def test_every_way_of_saving_gives_the_same_table(saved, grid, content):
         ("a,b,c\nNA,None,null\n", "a|b|c/NA|None|null"),
         ("a,b,c\nx,y\nx,y,z\n", "a|b|c/x|y|/x|y|z"),
         ("a,b\n", "a|b"),
+        ('"","m"\n"r1",5\n"r2",7\n', "|m/r1|5/r2|7"),
+        ('"n";"m"\n"r1";5;6\n"r2";7;8\n', "|n|m/r1|5|6/r2|7|8"),
         ("[id],[name]\n1,x\n", "[id]|[name]/1|x"),
     ],
 )

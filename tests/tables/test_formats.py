@@ -152,7 +152,7 @@ def test_parquet_values_become_plain_text(saved, grid):
     )
     assert grid(read_table(saved(content)))[1:] == [
         ["12345678901", "0.00000000", "2020-01-02 03:04:05", '["a"]'],
-        ["", "", "2020-01-02", ""],
+        ["", "", "2020-01-02 00:00:00", ""],
     ]
 
 
@@ -170,6 +170,7 @@ def far_cell():
         (lambda: b"a,b\n" + b"x," * 19_000 + b"\n" + b"1,2\n" * 100_000, "cells"),
         (lambda: b"a" * (34 * limits.MB), "32 MB"),
         (lambda: gzip.compress(b"a,b\n" * limits.MB) * 12, "unpacks to more"),
+        (lambda: b"\n" * 9_000_000, "blank lines"),
         (far_cell, "cells"),
     ],
 )

@@ -22,12 +22,14 @@ def test_every_uk_spending_file_has_its_header_or_a_true_refusal(public_data):
     assert refused == {"2016-04.csv": HtmlPageError, "zip_csv.zip": AmbiguousFileError}
 
 
-def test_csv_spectrum(public_data, grid):
+def test_csv_spectrum(public_data, grid, saved):
     folder = public_data("csv/csv-spectrum")
     paths = [path for path in folder.glob("csvs/*") if path.stem != "location_coordinates"]
     assert len(paths) == 11
     for path in paths:
-        header, *rows = grid(read_table(path))
+        # A checkout may have changed the line ends that these files are about.
+        line_end = b"\r\n" if path.stem.endswith("crlf") else b"\n"
+        header, *rows = grid(read_table(saved(re.sub(b"\r?\n", line_end, path.read_bytes()))))
         expected = json.loads((folder / "json" / f"{path.stem}.json").read_bytes())
         assert [dict(zip(header, row, strict=True)) for row in rows] == expected, path
 
@@ -47,4 +49,18 @@ def test_pollock_files_with_one_header_row(public_data, grid):
         compared += 1
         if grid(read_table(path)) != [list(row) for row in zip(*columns, strict=True)]:
             different.add(path.name)
-    assert (compared, different) == (33, {"20170320-ePC_Data-Travel-Stationery.csv"})
+    assert compared == 33
+    assert different == {
+        # The clean version keeps total rows.
+        "20170320-ePC_Data-Travel-Stationery.csv",
+        "public-toilet-borough-grid.csv",
+        # The clean version alters values.
+        "Copy_of_2016-17_Q3_Final_V2.csv",
+        "ministers-overseas-travel-jan-mar-2013.csv",
+        "O18_air.csv",
+        "Wine_Cellar_Consumption_dataset_14-15.csv",
+        # R's row names: the clean version leaves every name above the wrong column.
+        "ResultsOR30x100-0.50_1.dat__m21.csv",
+        "ResultsOR30x100-0.50_3.dat.csv",
+        "ResultsOR30x250-0.75_2.dat.csv",
+    }

@@ -85,6 +85,7 @@ def test_a_file_with_no_header_loses_no_row(saved):
         ("* Estimated, pending audit, by the finance team, in May\n", [("footnote", 4)]),
         ("All of these payments were made by card,,\n", [("footnote", 4)]),
         ("SUPPLIER,PAID,AMOUNT\nBo,2020-02-01,1\n", [("repeated_header", 4)]),
+        ("Total for March 2020,,30.75\n", [("total", 4)]),
         ("Total,,99.00\n", []),
         (",,5.00\n", []),
         ("Total Gas Ltd,2020-01-07,30.75\n", []),
@@ -101,6 +102,18 @@ def test_only_sure_totals_and_footnotes_are_set_aside(saved, tail, expected):
     assert (
         len(table.lines) + len(expected) == len([line for line in content.split("\n") if line]) - 1
     )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,name\n1,Al\n2,Bo\n3,\n",
+        "name,n\nA,100\nB,200\nTotal Fitness,300\n",
+        "a,n\nx,0\ny,0\n,0\n",
+    ],
+)
+def test_a_sum_by_coincidence_is_a_row(saved, content):
+    assert len(read(saved(content))) == 3
 
 
 def test_totals_with_a_decimal_comma_and_a_row_of_units(saved):

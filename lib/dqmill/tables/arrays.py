@@ -45,7 +45,8 @@ def numbers_of(array: pa.Array) -> np.ndarray:
 
 
 def offsets_of(texts: pa.Array) -> np.ndarray:
-    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+    size = 8 if texts.type == pa.large_string() else 4
+    return np.frombuffer(texts.buffers()[1], f"i{size}", len(texts) + 1, size * texts.offset)
 
 
 def bytes_of(texts: pa.Array) -> memoryview:

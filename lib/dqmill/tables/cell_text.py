@@ -8,6 +8,8 @@ from decimal import Decimal
 
 def cell_text(value: object, digits: int | None = None) -> str:
     """Plain digits and ISO dates. `digits` rounds a fraction as a spreadsheet shows it."""
+    if isinstance(value, str):
+        return value
     if value is None:
         return ""
     if isinstance(value, bool):

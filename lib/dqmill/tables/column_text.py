@@ -7,7 +7,7 @@ from dqmill.tables.cell_text import cell_text
 
 
 def column_text(column: pa.Array) -> pa.Array:
-    """As `cell_text` spells each value, with null for an empty cell."""
+    """As `cell_text` spells each value, but times of day are dropped only if all are midnight."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     kind = column.type
@@ -21,7 +21,12 @@ def column_text(column: pa.Array) -> pa.Array:
     if kind in (pa.string(), pa.large_string(), pa.null()) or pa.types.is_integer(kind):
         return arrays.without_empties(column.cast(pa.string()).fill_null(arrays.scalar("")))
     if pa.types.is_timestamp(kind) and kind.tz is None:
-        return pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+        whole_days = pc.floor_temporal(column, unit="day").equals(column)
+        text = (column.cast(pa.date32()) if whole_days else column).cast(pa.string())
+        return pc.replace_substring_regex(text, r"\.0+$", "")
+    if pa.types.is_decimal(kind):
+        text = column.cast(pa.string())
+        return _value_by_value(column) if b"E" in bytes(arrays.bytes_of(text)) else text
     encoded = column.dictionary_encode()
     return _value_by_value(encoded.dictionary).take(encoded.indices)
 

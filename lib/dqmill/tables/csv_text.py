@@ -24,32 +24,31 @@ def csv_bytes(
         yield codecs.BOM_UTF8 + f"{separator.join(map(_quoted, header))}\n".encode()
     else:
         yield f"{csv_line(header, separator)}\n".encode()
+    marks = separator if len(header) > 1 else f"{separator},"
     nothing, line_end = arrays.scalar(""), arrays.scalar("\n")
     # An empty line would not be a row.
     empty = arrays.scalar('""') if len(header) == 1 else nothing
     for batch in cells.to_batches(_ROWS_AT_ONCE):
         if len(batch):
-            columns = [
-                _quoted_column(column, separator).fill_null(empty) for column in batch.columns
-            ]
+            columns = [_quoted_column(column, marks).fill_null(empty) for column in batch.columns]
             columns[-1] = pc.binary_join_element_wise(columns[-1], line_end, nothing)
             yield arrays.bytes_of(pc.binary_join_element_wise(*columns, arrays.scalar(separator)))
 
 
-def _special(separator: str) -> str:
-    return f'["\r\n{separator}]'
+def _special(separators: str) -> str:
+    return f'["\r\n{separators}]'
 
 
 def _quoted(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"'
 
 
-def _quoted_column(column: pa.Array, separator: str) -> pa.Array:
+def _quoted_column(column: pa.Array, separators: str) -> pa.Array:
     text = bytes(arrays.bytes_of(column))
-    present = [mark for mark in f'"\r\n{separator}' if mark.encode() in text]
+    present = [mark for mark in f'"\r\n{separators}' if mark.encode() in text]
     if not present:
         return column
-    needed = pc.match_substring_regex(column, _special(separator))
+    needed = pc.match_substring_regex(column, _special(separators))
     inner = pc.replace_substring(column, '"', '""') if '"' in present else column
     quote = arrays.scalar('"')
     quoted = pc.binary_join_element_wise(quote, inner, quote, arrays.scalar(""))

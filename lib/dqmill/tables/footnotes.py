@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dqmill.tables.header import is_split_prose, kind_of
+from dqmill.tables.lines import is_split_prose, kind_of
 
 _MARKER = re.compile(
     r"(?:(?:foot)?notes?|sources?|n\.?b\.?|key|caveats?)(?: ?\d*\s*:|$)|please note\b|```$|"
@@ -14,7 +14,29 @@ _MARKER = re.compile(
 Row = Sequence[str]
 
 
-def prose_of(row: Row, above: Sequence[Row]) -> tuple[int, str] | None:
+def find_footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]) -> list[int]:
+    """The positions of the footnotes that end these rows."""
+    sample = rows[: max(1, len(rows) // 2)][:20]
+    end = len(rows)
+    while end and _prose_of(rows[end - 1], sample):
+        end -= 1
+    above = [row for row in rows[:end] if sum(map(bool, row)) > 1]
+    found: list[int] = []
+    after_gap = under_heading = False
+    for row in range(end, len(rows)):
+        position, text = _prose_of(rows[row], sample) or (0, "")
+        after_gap |= lines[row] - 1 in gaps
+        if _is_footnote(position, text, above, after_gap) or under_heading:
+            found.append(row)
+            under_heading |= text.endswith(":") or len(text.split()) == 1
+        elif found and after_gap and len(text.split()) > 1:
+            found.append(row)
+        else:
+            found = []
+    return found
+
+
+def _prose_of(row: Row, above: Sequence[Row]) -> tuple[int, str] | None:
     """The position and text of a row's only cell, also if it was cut at its commas."""
     filled = [position for position, cell in enumerate(row) if cell.strip()]
     if len(filled) == 1:
@@ -24,7 +46,7 @@ def prose_of(row: Row, above: Sequence[Row]) -> tuple[int, str] | None:
     return None
 
 
-def is_footnote(position: int, text: str, above: Sequence[Row], after_gap: bool) -> bool:
+def _is_footnote(position: int, text: str, above: Sequence[Row], after_gap: bool) -> bool:
     """`above` holds rows that have several cells filled."""
     values = [row[position] for row in above if position < len(row) and row[position]]
     if not above or kind_of(text) != "text":

@@ -64,15 +64,16 @@ def read(
         long_rows=long_rows,
         keep_all=keep_all,
         trim=trim,
+        large_strings=True,
     )
     columns = dict(zip(table.cells.column_names, table.cells.columns, strict=True))
     if trace:
         columns |= _trace(table)
-    del table
-    # pandas wants wider offsets. A column at a time, the narrow ones are freed as we go.
     text = pd.StringDtype("pyarrow", na_value=np.nan)
-    converted = {name: pd.array(columns.pop(name), text) for name in list(columns)}
-    frame = pd.DataFrame(converted, copy=False)
+    frame = pd.DataFrame(
+        {name: pd.arrays.ArrowStringArray(column, dtype=text) for name, column in columns.items()},
+        copy=False,
+    )
     frame.attrs["source"] = os.fspath(path)
     return frame
 

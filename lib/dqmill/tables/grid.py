@@ -54,7 +54,11 @@ class Grid:
         wanted = np.zeros(len(self), bool)
         wanted[positions] = True
         chosen = arrays.booleans(wanted)
-        records = zip(*(column.filter(chosen).to_pylist() for column in columns), strict=True)
+        columns = [column.filter(chosen) for column in columns]
+        if all(column.null_count == len(column) for column in columns):
+            empty = {width: ("",) * width for width in set(widths)}
+            return [empty[width] for width in widths]
+        records = zip(*(column.to_pylist() for column in columns), strict=True)
         return [
             tuple([cell or "" for cell in record[:width]])
             for record, width in zip(records, widths, strict=True)
@@ -85,6 +89,7 @@ class Content:
     grids: Iterator[Grid]
     names: list[str] | None = None
     verbatim: bool = False
+    starts_quoted: bool = False
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
@@ -92,6 +97,10 @@ class Content:
 
 
 def _trim(column: pa.Array) -> pa.Array:
+    # As signed bytes, every kind of space is at most 32. Most columns hold none at all.
+    text = np.frombuffer(column.buffers()[2], np.int8)
+    if text.min(initial=127) > ord(" "):
+        return column
     trimmed = pc.utf8_trim_whitespace(column)
     unchanged = trimmed.buffers()[2].size == column.buffers()[2].size
     return column if unchanged else arrays.without_empties(trimmed)

@@ -2,48 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from statistics import median_high
+
+from dqmill.tables.lines import Line, is_split_prose, kind_of
 
 # Titles may take this many lines that are not blank. The rest of the sample shows the body.
 MOST_TITLES = 100
 SAMPLE_LINES = MOST_TITLES + 30
 _BODY_LINES = 30
 _COMMENTS = ("# ", "```")
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_KINDS = re.compile(
-    rf"(?P<date>\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?:[ T]\d.*)?|\d\d?[- ]{_MONTH}[- ]\d{{2,4}})"
-    r"|(?P<number>[-+(]?[£$€]? ?-?\.?\d[\d,. \xa0]*(?:e[-+]?\d+)?[%)-]?(?: ?€)?)",
-    re.IGNORECASE,
-)
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 _PLACEHOLDERS = {"n/a", "na", "null", "none", "nan", "-", "?", "unknown", "tbc"}
-
-
-def kind_of(cell: str) -> str:
-    """`date`, `number` or `text`, or nothing for an empty cell."""
-    found = _KINDS.fullmatch(cell)
-    return (found.lastgroup or "") if found else "text" if cell else ""
-
-
-def is_split_prose(cells: Sequence[str]) -> bool:
-    """Whether these look like one sentence that was cut at its commas."""
-    rest = [cell for cell in cells[1:] if cell.strip()]
-    return bool(rest) and all(cell.startswith(" ") and not cell.endswith(" ") for cell in rest)
-
-
-class Line:
-    """A line that is not blank."""
-
-    def __init__(self, number: int, written: Sequence[str]) -> None:
-        self.number = number
-        self.written = written
-        self.cells = [cell.strip() for cell in written]
-        self.filled = [position for position, cell in enumerate(self.cells) if cell]
-
-    def kind(self, position: int) -> str:
-        return kind_of(self.cells[position]) if position < len(self.cells) else ""
 
 
 def is_plainly_header(line: Line, widths: set[int]) -> bool:
@@ -85,7 +55,7 @@ def _header_of_one_column(lines: list[Line]) -> int:
         if lines[position].number > lines[position - 1].number + 1:
             below = lines[position + 1 :]
             alone_in_lower_case = [text for text in texts if text.islower()] == [texts[position]]
-            if alone_in_lower_case or _names_typed_column(lines[position], below):
+            if alone_in_lower_case or _typed_columns_named(lines[position], below):
                 return position
     return 0
 
@@ -98,17 +68,35 @@ def looks_like_a_row(line: Line, below: list[Line]) -> bool:
         return False
     if any(line.kind(position) == "text" for position in usual):
         return False
-    return not _is_series([line.cells[position] for position in values], below)
+    return not _are_years(line, values, below) and not _are_steps(line, values, fewest=2)
 
 
-def _is_series(cells: list[str], below: list[Line]) -> bool:
-    """Years, or steps such as 1, 2, 3, make fair headings."""
-    if all(_YEAR.fullmatch(cell) for cell in cells):
-        return True
-    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
+def lacks_row_names(header: Line, below: list[Line]) -> bool:
+    """R starts each row with a unique name, and gives that column no place in its quoted header."""
+    return (
+        len(below) > 1
+        and all(header.cells)
+        and all(len(row.cells) == len(header.cells) + 1 and row.cells[-1] for row in below)
+        and len({row.cells[0] for row in below}) == len(below)
+    )
+
+
+def _are_years(line: Line, positions: list[int], below: list[Line]) -> bool:
+    """Years make fair headings, unless the columns hold years."""
+
+    def has_years(row: Line) -> bool:
+        return all(_YEAR.fullmatch(row.cell(position)) for position in positions)
+
+    return has_years(line) and not (below and all(map(has_years, below[:3])))
+
+
+def _are_steps(line: Line, positions: list[int], fewest: int) -> bool:
+    """So do even steps, such as 1, 2, 3 or 10, 20, 30."""
+    cells = [line.cells[position] for position in positions]
+    if len(cells) < fewest or not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
         return False
-    numbers = [int(cell) for cell in cells]
-    return numbers == sorted(set(numbers)) and (len(numbers) > 2 or numbers[1] == numbers[0] + 1)
+    steps = {int(after) - int(before) for before, after in pairwise(cells)}
+    return steps == {1} or (len(cells) > 2 and len(steps) == 1 and steps != {0})
 
 
 def _typed_columns(lines: list[Line]) -> dict[int, str]:
@@ -124,9 +112,11 @@ def _typed_columns(lines: list[Line]) -> dict[int, str]:
     }
 
 
-def _names_typed_column(line: Line, below: list[Line]) -> bool:
-    return any(
-        line.kind(position) == "text" and line.cells[position].lower() not in _PLACEHOLDERS
+def _typed_columns_named(line: Line, below: list[Line]) -> int:
+    """How many columns of numbers or dates have a word or a year above them in this line."""
+    return sum(
+        (line.kind(position) == "text" and line.cells[position].lower() not in _PLACEHOLDERS)
+        or _are_years(line, [position], below)
         for position in _typed_columns(below)
     )
 
@@ -137,8 +127,7 @@ def _is_heading(line: Line, below: list[Line]) -> bool:
         return True
     if all(line.kind(position) == "date" for position in values):
         return len(values) > 1 and "date" not in _typed_columns(below).values()
-    cells = [line.cells[position] for position in values]
-    return len(cells) > 1 and len(set(cells)) == len(cells) and _is_series(cells, below)
+    return _are_years(line, values, below) or _are_steps(line, values, fewest=3)
 
 
 def _is_label(cell: str) -> bool:
@@ -156,7 +145,7 @@ def _starts_the_rows(line: Line, below: list[Line]) -> bool:
 def _are_titles(above: list[Line], header: Line, below: list[Line]) -> bool:
     if 2 * len(header.filled) <= _usual_fill(below):
         return False
-    typed = _names_typed_column(header, below)
+    typed = _typed_columns_named(header, below)
     if len(above) == 1 and len(above[0].filled) == 1 and not typed:
         return _is_lone_title(above[0], header, below)
     gap = header.number > above[-1].number + 1
@@ -176,21 +165,16 @@ def _is_lone_title(line: Line, header: Line, below: list[Line]) -> bool:
     return several_words or (even and len(header.filled) > 2)
 
 
-def _is_title(line: Line, header: Line, below: list[Line], typed: bool, gap: bool) -> bool:
-    first = line.cells[line.filled[0]] if line.filled else ""
-    if len(line.filled) <= 1 or (
-        is_split_prose(line.written) and not is_split_prose(header.written)
-    ):
+def _is_title(line: Line, header: Line, below: list[Line], typed: int, gap: bool) -> bool:
+    """The more cells a line has, the more it takes to call it a title."""
+    filled, wanted = len(line.filled), len(header.filled)
+    if filled <= 1 or (is_split_prose(line.written) and not is_split_prose(header.written)):
         return True
-    if 2 * len(line.filled) <= len(header.filled):
-        return typed or gap or first.endswith(":") or len(header.filled) >= 3 * len(line.filled)
-    if not typed and not gap:
-        return False
-    width = len(header.written)
-    fits_no_row = len(line.written) != width and all(len(row.written) == width for row in below[:5])
-    narrower = len(line.filled) < len(header.filled)
-    return (
-        _is_label(first)
-        or (typed and gap and narrower)
-        or (typed and fits_no_row and len(line.filled) != len(header.filled) and len(below) > 1)
-    )
+    signs = typed + gap + _is_label(line.cells[line.filled[0]])
+    if 2 * filled <= wanted:
+        return signs > 0 or wanted >= 3 * filled
+    if signs > 1 and (filled < wanted or _is_label(line.cells[line.filled[0]])):
+        return True
+    widths = {len(row.written) for row in [header, *below[:5]]}
+    fits_no_row = len(widths) == 1 and len(line.written) not in widths and len(below) > 1
+    return typed > 0 and fits_no_row and filled != wanted

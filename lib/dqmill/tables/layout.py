@@ -1,21 +1,22 @@
 """Laying records out under their header: names, blank lines and ragged rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-from dqmill.notes import counted
 from dqmill.tables import arrays, limits
 from dqmill.tables.errors import AmbiguousFileError, EmptyFileError, UnreadableFileError, argument
 from dqmill.tables.grid import Content, Grid
 from dqmill.tables.header import (
     SAMPLE_LINES,
-    Line,
     find_header,
     is_plainly_header,
+    lacks_row_names,
     looks_like_a_row,
 )
+from dqmill.tables.lines import Line
+from dqmill.tables.naming import names_for, renamed, unique_names
 from dqmill.tables.options import NO_SEPARATOR, Options
 from dqmill.tables.table import Note, Table
 
@@ -24,13 +25,14 @@ def lay_out(
     path: str, compression: str | None, content: Content, options: Options
 ) -> Iterator[Table]:
     """A table for each grid, and at least one."""
-    top = _top(content.grids, options)
-    header, header_line, top_rows = _header(top, content, options)
+    grids = _within_limits(content.grids)
+    top = _top(grids, options)
+    notes = [Note("other_sheet", 0, content.other_sheets)] if content.other_sheets else []
+    header, header_line, top_rows = _header(top, content, options, notes)
     names = unique_names(header)
     separator = "," if content.separator == NO_SEPARATOR else content.separator
-    notes = [Note("other_sheet", 0, content.other_sheets)] if content.other_sheets else []
     keeps_blank_rows = content.verbatim and not options.keep_all
-    for grid in chain(top or [Grid.from_rows([], [])], content.grids):
+    for grid in chain(top or [Grid.from_rows([], [])], grids):
         is_row = _sort_records(grid, top_rows, len(names), keeps_blank_rows, options, notes)
         top_rows -= len(grid)
         if notes:
@@ -51,22 +53,12 @@ def lay_out(
         notes = []
 
 
-def unique_names(header: Sequence[str]) -> list[str]:
-    """A blank name becomes `column_N`, and a repeated one `NAME_2`. Other names never change."""
-    written = [name.strip() for name in header]
-    taken = set(written)
-    copies: dict[str, int] = {}
-    names = []
-    for position, given in enumerate(written, 1):
-        name = stem = given or f"column_{position}"
-        if not given or given in copies:
-            while name in taken:
-                copies[stem] = copies.get(stem, 1) + 1
-                name = f"{stem}_{copies[stem]}"
-        copies.setdefault(stem, 1)
-        taken.add(name)
-        names.append(name)
-    return names
+def _within_limits(grids: Iterator[Grid]) -> Iterator[Grid]:
+    blank = total = 0
+    for grid in filter(len, grids):
+        blank, total = blank + int(grid.blank().sum()), total + len(grid)
+        limits.check_blank_lines(blank, total - blank, int(grid.lines[-1]))
+        yield grid
 
 
 def _top(grids: Iterator[Grid], options: Options) -> list[Grid]:
@@ -93,10 +85,12 @@ def _sample(top: list[Grid], count: int, from_line: int = 0) -> tuple[list[int],
     return positions, lines
 
 
-def _header(top: list[Grid], content: Content, options: Options) -> tuple[list[str], int, int]:
+def _header(
+    top: list[Grid], content: Content, options: Options, notes: list[Note]
+) -> tuple[list[str], int, int]:
     """The names, the header's line, and how many records come before the first row."""
     if content.names is not None:
-        return _renamed(content.names, options), 0, 0
+        return renamed(content.names, options), 0, 0
     positions, lines = _sample(top, 1, options.header or 0)
     if options.header and (not lines or lines[0].number != options.header):
         raise UnreadableFileError(
@@ -106,7 +100,7 @@ def _header(top: list[Grid], content: Content, options: Options) -> tuple[list[s
         raise EmptyFileError("The file is empty.")
     if not options.has_header:
         _, lines = _sample(top, SAMPLE_LINES)
-        return _names_for(lines, options), 0, 0
+        return names_for(lines, options), 0, 0
     found = 0
     widths = {width for grid in top for width in grid.widths[:SAMPLE_LINES].tolist()}
     if not (options.header or content.verbatim or is_plainly_header(lines[0], widths)):
@@ -121,31 +115,11 @@ def _header(top: list[Grid], content: Content, options: Options) -> tuple[list[s
                 f"If it is the header: {argument('header', lines[found].number)}.",
             )
     line = lines[found]
-    header = _renamed(line.cells if options.trim else list(line.written), options)
-    return header, line.number, positions[found] + 1
-
-
-def _renamed(header: list[str], options: Options) -> list[str]:
-    if options.names is None:
-        return header
-    used = max((position for position, name in enumerate(header, 1) if name), default=0)
-    return _checked_names(options.names, used, len(header))
-
-
-def _names_for(lines: list[Line], options: Options) -> list[str]:
-    widest = max(len(line.written) for line in lines)
-    if options.names is None:
-        return [f"column_{position}" for position in range(1, widest + 1)]
-    return _checked_names(options.names, min(line.filled[-1] + 1 for line in lines), widest)
-
-
-def _checked_names(names: Sequence[str], fewest: int, most: int) -> list[str]:
-    if not fewest <= len(names) <= most:
-        raise UnreadableFileError(
-            f"{counted(len(names), 'name')} given, but the file has {counted(most, 'column')}.",
-            advice="Give one name for each column.",
-        )
-    return list(map(str, names))
+    header = line.cells if options.trim else list(line.written)
+    if content.starts_quoted and not options.keep_all and lacks_row_names(line, lines[found + 1 :]):
+        header = ["", *header]
+        notes.append(Note("row_names", line.number))
+    return renamed(header, options), line.number, positions[found] + 1
 
 
 def _sort_records(
@@ -187,6 +161,8 @@ def _cells(grid: Grid, is_row: np.ndarray, names: list[str], options: Options) -
     if len(columns) < len(names):
         limits.check_area(len(grid), len(names))
         columns += [pa.nulls(len(grid), pa.string())] * (len(names) - len(columns))
+    if options.large_strings:
+        columns = [column.cast(pa.large_string()) for column in columns]
     cells = pa.Table.from_arrays(columns, names)
     first = len(grid) - np.count_nonzero(is_row)
     return cells.slice(first) if is_row[first:].all() else cells.filter(arrays.booleans(is_row))

@@ -13,6 +13,8 @@ UNPACKED_RATIO = 100
 # Empty cells count where they have to be made: in a sheet, in JSON, and to fill out short rows.
 CELLS_AT_ONCE = 50_000_000
 JSON_BYTES = 1024 * MB
+# Each blank line is a note. This many are allowed, and one more for every row.
+BLANK_LINES = 2_000_000
 
 
 def check_columns(count: int, line: int | None = None) -> None:
@@ -31,6 +33,15 @@ def check_area(rows: int, columns: int, line: int | None = None) -> None:
             f"{rows:,} rows by {columns:,} columns are past the limit of {CELLS_AT_ONCE:,} cells.",
             line=line,
             advice="Remove any stray cell far from the table, or save it as CSV with even rows.",
+        )
+
+
+def check_blank_lines(blank: int, filled: int, line: int) -> None:
+    if blank > BLANK_LINES + filled:
+        raise LimitError(
+            f"The blank lines outnumber the rows by more than the limit of {BLANK_LINES:,}.",
+            line=line,
+            advice="Remove them.",
         )
 
 

@@ -24,6 +24,8 @@ class Options:
     long_rows: str = "refuse"
     keep_all: bool = False
     trim: bool = True
+    # The kind of Arrow string that pandas holds. Converting as we go saves a copy at the end.
+    large_strings: bool = False
 
     def __post_init__(self) -> None:
         if self.separator is not None:

@@ -100,4 +100,7 @@ def _parse_text(stream: IO[bytes], options: Options) -> Content:
     dialect = guess_dialect(sample, options, hint)
     chunks = text.whole_lines(chain([start], blocks))
     grids = parse_delimited(chunks, dialect, 2 if hint else 1)
-    return Content("csv", grids, encoding=encoding, separator=dialect.separator)
+    quoted = start.startswith(b'"')
+    return Content(
+        "csv", grids, starts_quoted=quoted, encoding=encoding, separator=dialect.separator
+    )

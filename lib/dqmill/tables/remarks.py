@@ -68,6 +68,8 @@ def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
     for note in groups.get(("other_sheet", False), []):
         others = ", ".join(f'"{name}"' for name in note.cells)
         said.append(f'read the sheet "{table.sheet}", and not the hidden or note sheets {others}.')
+    if ("row_names", False) in groups:
+        said.append("the header is one name short, so the first column is taken for R's row names.")
     if table.encoding in WESTERN and not encoding_was_named:
         said.append(
             f"read as {table.encoding}, which gives {', '.join(_accented_words(table))}. "

@@ -9,17 +9,15 @@ import pyarrow.compute as pc
 from dqmill.notes import counted
 from dqmill.tables import arrays, totals
 from dqmill.tables.errors import AmbiguousFileError, UnclosedQuoteError, argument
-from dqmill.tables.footnotes import is_footnote, prose_of
-from dqmill.tables.header import kind_of
-from dqmill.tables.layout import unique_names
+from dqmill.tables.footnotes import find_footnotes
+from dqmill.tables.lines import kind_of
+from dqmill.tables.naming import unique_names
 from dqmill.tables.options import Options
 from dqmill.tables.table import Note, Table
 
 # Footnotes and totals are looked for among this many last rows.
 _TAIL_ROWS = 200
-_UNIT = re.compile(
-    r"[£$€%](?: ?(?:'?000s?|k|m|bn))?|GBP|USD|EUR|[kmc]?[gm]|°[CF]|[(\[]\D{1,12}[)\]]"
-)
+_UNIT = re.compile(r"[(\[]?(?:[£$€%](?: ?(?:'?000s?|k|m|bn))?|GBP|USD|EUR|[kmc]?[gm]|°[CF])[)\]]?")
 
 
 def tidy(table: Table, options: Options, verbatim: bool) -> Table:
@@ -108,16 +106,16 @@ def _without_tail(table: Table) -> Table:
     lines = table.lines[start:].tolist()
     rows = [written.get(line, row) for line, row in zip(lines, rows, strict=True)]
     gaps = {note.line for note in table.notes if note.kind == "blank_row"}
-    kinds = {start + row: "footnote" for row in _footnotes(rows, lines, gaps)}
+    kinds = {start + row: "footnote" for row in find_footnotes(rows, lines, gaps)}
     last = max((row for row in range(start, count) if row not in kinds), default=start)
     label = totals.label_of(rows[last - start])
     if label:
-        kinds |= _totals(table, last, label)
+        kinds |= dict.fromkeys(totals.find_totals(table, last), "total")
     if label == "total" and last not in kinds:
         note = Note("unequal_total", lines[last - start], rows[last - start])
         table = replace(table, notes=[*table.notes, note])
     elif last in kinds:
-        above = _footnotes(rows[: last - start], lines[: last - start], gaps)
+        above = find_footnotes(rows[: last - start], lines[: last - start], gaps)
         kinds |= {start + row: "footnote" for row in above}
     return _set_aside(table, kinds)
 
@@ -129,57 +127,7 @@ def _is_plainly_a_row(table: Table) -> bool:
     if sum(map(bool, last)) < 2 or len(last[0].split()) > 3:
         return False
     label = totals.label_of(last)
-    return label is None or (label == "bare" and all(last))
-
-
-def _footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]) -> list[int]:
-    """The positions of the footnotes that end these rows."""
-    sample = rows[: max(1, len(rows) // 2)][:20]
-    end = len(rows)
-    while end and prose_of(rows[end - 1], sample):
-        end -= 1
-    above = [row for row in rows[:end] if sum(map(bool, row)) > 1]
-    found: list[int] = []
-    after_gap = under_heading = False
-    for row in range(end, len(rows)):
-        position, text = prose_of(rows[row], sample) or (0, "")
-        after_gap |= lines[row] - 1 in gaps
-        if is_footnote(position, text, above, after_gap) or under_heading:
-            found.append(row)
-            under_heading |= text.endswith(":") or len(text.split()) == 1
-        elif found and after_gap and len(text.split()) > 1:
-            found.append(row)
-        else:
-            found = []
-    return found
-
-
-def _totals(table: Table, last: int, label: str) -> dict[int, str]:
-    """The last row if it is a total, and the subtotals above it."""
-    sums = totals.Sums(table.cells)
-    is_detail = np.ones(len(table.lines), bool)
-    cells = table.row(last)
-    if label != "total":
-        # With no clear label it takes more: several rows above, all with details that it lacks.
-        lacks_details = label == "loose" or any(
-            not cell and 2 * column.null_count < last
-            for cell, column in zip(cells, table.cells.slice(0, last).columns, strict=True)
-        )
-        is_total = (
-            last > 1 and lacks_details and sums.agree(last, totals.amounts_in(cells), 0, is_detail)
-        )
-        return {last: "total"} if is_total else {}
-    start = 0
-    for row in totals.rows_that_mention_totals(table.cells.slice(0, last + 1)).tolist():
-        cells = table.row(row)
-        if totals.label_of(cells) != "total":
-            continue
-        amounts = totals.amounts_in(cells)
-        if sums.agree(row, amounts, start, is_detail) or (
-            row == last and sums.agree(row, amounts, 0, is_detail)
-        ):
-            is_detail[row], start = False, row + 1
-    return dict.fromkeys(np.flatnonzero(~is_detail).tolist(), "total")
+    return label is None or (label != "total" and all(last))
 
 
 def _refuse_swallowed_cells(table: Table) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 from dqmill.errors import DqError
-from dqmill.files import replacing
+from dqmill.files import replacing, write_whole
 from dqmill.notes import record
 from dqmill.tables import arrays
 from dqmill.tables.cell_text import cell_text
@@ -104,21 +104,20 @@ def _reads_back(path: Path, cells: pa.Table) -> bool:
 
 
 def _write_json(frame: pd.DataFrame, path: Path, *, as_lines: bool) -> None:
-    """Numbers and booleans keep their types. Decimals are text, which keeps them exact."""
-    columns = [
-        [None if gap else value for value, gap in zip(column.tolist(), column.isna(), strict=True)]
-        if column.dtype.kind in "iufb" and not column.isin([float("inf"), float("-inf")]).any()
-        else _text(column).to_pylist()
-        for _, column in frame.items()
-    ]
+    members = [_json_members(str(name), column) for name, column in frame.items()]
+    records = [f"{{{', '.join(row)}}}" for row in zip(*members, strict=True)]
+    text = "\n".join([*records, ""]) if as_lines else "[\n" + ",\n".join(records) + "\n]\n"
+    write_whole(path, text)
+
+
+def _json_members(name: str, column: pd.Series) -> list[str]:
+    """Numbers and booleans keep their types, and decimals all their digits."""
     encode = json.JSONEncoder(ensure_ascii=False).encode
-    names = list(frame.columns)
-    lines = [encode(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
-    text = (
-        "".join(f"{line}\n" for line in lines) if as_lines else "[\n" + ",\n".join(lines) + "\n]\n"
-    )
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode())
+    key, bare = encode(name), column.dtype.kind == "b" or _is_numeric(column)
+    return [
+        f"{key}: {cell.lower() if bare and cell and 'inf' not in cell.lower() else encode(cell)}"
+        for cell in _text(column).to_pylist()
+    ]
 
 
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.tables import arrays
-from dqmill.tables.totals import amount_of
+from dqmill.tables.amounts import amounts_of
 
 # A column has a type when this share of its filled cells fit it. The rest are its misfits.
 _CLEAR_SHARE = 0.8
@@ -66,8 +66,7 @@ def _matching(values: pa.Array, pattern: str) -> np.ndarray:
 def _sizes(values: pa.Array, name: str) -> np.ndarray:
     if name != "amount":
         return arrays.numbers_of(values.cast(pa.float64()))
-    texts = values.to_pylist()
-    readings = [np.array([amount_of(text.rstrip("%"), mark) for text in texts]) for mark in ".,"]
+    readings = [amounts_of(pa.chunked_array([values]), mark) for mark in ".,"]
     return min(readings, key=lambda sizes: np.isnan(sizes).sum())
 
 
@@ -80,6 +79,8 @@ def _as_dates(values: pa.Array, counts: np.ndarray) -> Apparent:
     readings = {spelling: _parsed(values, spelling) for spelling in likely or spellings[:1]}
     most = max(counts[fits].sum() for fits, _ in readings.values())
     formats = tuple(name for name, (fits, _) in readings.items() if counts[fits].sum() == most)
+    if "%m" not in formats[0]:
+        formats = formats[:1]
     fits, seconds = readings[formats[0]]
     name = "datetime" if "%H" in formats[0] else "date"
     return Apparent(name, fits, formats, seconds if len(formats) == 1 else None)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from dqmill.tables.errors import AmbiguousFileError, argument
-from dqmill.tables.header import Line, find_header
+from dqmill.tables.header import find_header
+from dqmill.tables.lines import Line
 from dqmill.tables.options import NO_SEPARATOR, Options
 
 SEPARATORS = ",;\t|"
 _SAMPLE_LINES = 120
 _HINT = re.compile(rb'"?sep=([ -~\t])"?[,;]*(?:\r\n?|\n)', re.IGNORECASE)
-_QUOTED = re.compile(r'"(?<![^,;\t|\r\n ]")(?:[^"]++|"")*+"')
+_QUOTED = re.compile(r'"(?<![^,;\t|\r\n ]")(?>(?:[^"]++|"")*)"')
 _SINGLE_QUOTED = re.compile(r"(?:^|[,;\t|])'[^']*'(?:$|[,;\t|])")
 _LINE_END = re.compile(r"\r\n?|\n")
 _PUNCTUATION = re.compile(r"[,;] |(?<=\d),(?=\d)")

@@ -11,7 +11,7 @@ from dqmill.tables.grid import Content, Grid
 
 # A comment or a code fence may come first: the file is then faulty JSON, and no CSV.
 JSON_START = re.compile(
-    rb"\s*+(?:(?://|#|```).*\s++)*+"
+    rb"\s*+(?>(?:(?://|#|```).*\s++)*)"
     rb'(?:\[\s*(?:[{\[]|\]\s*\Z|"[^"\n]*"\s*[,\]]|[-\d.]+\s*,)|\{\s*["}])'
 )
 _SPACE = re.compile(r"\s*")

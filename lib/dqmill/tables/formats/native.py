@@ -15,6 +15,7 @@ from dqmill.tables.formats.dialect import Dialect
 from dqmill.tables.grid import Grid
 
 _LF, _CR = 10, 13
+_MOST_PADDING = 64
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
@@ -88,17 +89,38 @@ def scan(chunk: bytes, dialect: Dialect, line: int) -> Scanned | None:
     lines = np.arange(line, line + len(ends) + 1)
     quotes = np.zeros(0, np.int64)
     if dialect.quote and dialect.quote.encode() in chunk:
-        quotes = np.flatnonzero(text == ord(dialect.quote))
-        borders = np.zeros(256, bool)
-        borders[[_LF, _CR, ord(dialect.separator), ord(dialect.quote)]] = True
-        if not (borders[text[quotes[::2] - 1]].all() and borders[text[quotes[1::2] + 1]].all()):
+        if (paired := _paired_quotes(chunk, text, dialect)) is None:
             return None
+        quotes = paired
         outside = np.searchsorted(quotes, ends) % 2 == 0
         ends, nexts, lines = ends[outside], nexts[outside], lines[np.append(True, outside)]
     starts = np.append(0, nexts)
     return Scanned(
         text[: starts[-1]], dialect, quotes, starts[:-1], ends, lines[:-1], int(lines[-1])
     )
+
+
+def _paired_quotes(chunk: bytes, text: np.ndarray, dialect: Dialect) -> np.ndarray | None:
+    """The quotes that open and close cells, without those in bare cells, such as inch marks."""
+    quotes = np.flatnonzero(text == ord(dialect.quote))
+    borders = np.zeros(256, bool)
+    borders[[_LF, _CR, ord(dialect.separator), ord(dialect.quote)]] = True
+    opens, closes = borders[text[quotes - 1]], borders[text[quotes + 1]]
+    paired = np.ones(len(quotes), bool)
+    # Leaving a quote out swaps the roles of all that follow it.
+    start = 0
+    for index in np.flatnonzero(~opens).tolist() if not opens[::2].all() else ():
+        if index < start or (index - start) % 2:
+            continue
+        # After nothing but spaces, it may open a cell that the careful route has to repair.
+        before = chunk[max(0, quotes[index] - _MOST_PADDING) : quotes[index]].rstrip(b" ")
+        if not before or borders[before[-1]]:
+            return None
+        start = index + 1
+        while start < len(quotes) and quotes[start] == quotes[start - 1] + 1:
+            start += 1
+        paired[index:start] = False
+    return quotes[paired] if closes[paired][1::2].all() else None
 
 
 def _line_ends(text: np.ndarray, has_returns: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -23,7 +23,7 @@ _EVIDENCE_BLOCK = 2**16
 _EVIDENCE_BYTES = limits.MB
 _CONTROL = bytes([*range(9), *range(14, 26)])
 _HTML = re.compile(
-    rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
+    rb"\s*(?:<\?xml[^>]*>\s*)?(?>(?:<!--.*?-->\s*)*)"
     rb"<(?:!doctype\s+html|html|head|body|table|meta|script|style|title|div|h1|link|br|p)[\s>/]"
     rb"(?![,;\t|])",
     re.IGNORECASE | re.DOTALL,
@@ -78,7 +78,7 @@ def utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
             except UnicodeError:
                 raise _undecodable(stream, encoding) from None
         # DOS ended files with Ctrl-Z, and some exports pad them with zeros.
-        yield block if following else block.rstrip(b"\x1a\0")
+        yield block if following else block.rstrip(b"\x1a\0") or block
         block = following
 
 

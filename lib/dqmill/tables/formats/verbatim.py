@@ -10,7 +10,8 @@ import io
 import re
 from itertools import islice
 
-_HEADER = re.compile(r'"(?:[^"]|"")++"(?:([,\t])"(?:[^"]|"")++")*+\n')
+_NAME = r'"(?>(?:[^"]|"")+)"'
+_HEADER = re.compile(rf"{_NAME}(?:([,\t]){_NAME})*\n")
 _NEEDLESS_QUOTES = re.compile(r'(?<![^,\t\n])"[^",\t\r\n]+"(?![^,\t\n])')
 
 

@@ -1,0 +1,39 @@
+"""What a line and its cells look like, for telling rows from the lines around them."""
+
+import re
+from collections.abc import Sequence
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_KINDS = re.compile(
+    rf"(?P<date>\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?:[ T]\d.*)?|\d\d?[- ]{_MONTH}[- ]\d{{2,4}})"
+    r"|(?P<number>[-+(]?[£$€]? ?-?\.?\d[\d,. \xa0]*(?:e[-+]?\d+)?[%)-]?(?: ?€)?)",
+    re.IGNORECASE,
+)
+
+
+def kind_of(cell: str) -> str:
+    """`date`, `number` or `text`, or nothing for an empty cell."""
+    found = _KINDS.fullmatch(cell)
+    return (found.lastgroup or "") if found else "text" if cell else ""
+
+
+def is_split_prose(cells: Sequence[str]) -> bool:
+    """Whether these look like one sentence that was cut at its commas."""
+    rest = [cell for cell in cells[1:] if cell.strip()]
+    return bool(rest) and all(cell.startswith(" ") and not cell.endswith(" ") for cell in rest)
+
+
+class Line:
+    """A line that is not blank."""
+
+    def __init__(self, number: int, written: Sequence[str]) -> None:
+        self.number = number
+        self.written = written
+        self.cells = [cell.strip() for cell in written]
+        self.filled = [position for position, cell in enumerate(self.cells) if cell]
+
+    def cell(self, position: int) -> str:
+        return self.cells[position] if position < len(self.cells) else ""
+
+    def kind(self, position: int) -> str:
+        return kind_of(self.cell(position))
