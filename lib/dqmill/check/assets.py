@@ -16,7 +16,7 @@ from dqmill.check.sources import Source
 from dqmill.check.store import Store
 from dqmill.errors import DqError
 from dqmill.files import write_whole
-from dqmill.globs import files_under, list_folder
+from dqmill.globs import files_under, is_glob, list_folder
 from dqmill.notes import counted
 from dqmill.project import Project, consult
 
@@ -135,7 +135,9 @@ class Asset:
 
 def watched_files(path: Path) -> list[str]:
     """The files that a name stands for. The build learns which folders could add to them."""
-    return files_under(str(consult(path)), lambda folder: list_folder(str(consult(Path(folder)))))
+    if not consult(path).exists() and not is_glob(str(path)):
+        return []
+    return files_under(str(path), lambda folder: list_folder(str(consult(Path(folder)))))
 
 
 def _is_wanted(found: str | None, wanted: object) -> bool:

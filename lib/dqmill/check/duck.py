@@ -56,7 +56,7 @@ class Query:
         if isinstance(node, exp.Anonymous) and (convert := node.meta.get(IN_PYTHON)):
             key = (self._use(node.expressions[0]), convert)
             return exp.var(self._derived.setdefault(key, f"p{len(self._derived)}"))
-        if isinstance(node, exp.Paren) and node.meta.get(SHARED):
+        if isinstance(node, exp.Paren) and node.meta.get(SHARED) and not node.find(exp.Window):
             text = self.bind(node.this)
             return exp.var(self._shared.setdefault(text, f"v{len(self._shared)}"))
         if isinstance(node, exp.Window):

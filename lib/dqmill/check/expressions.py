@@ -135,8 +135,9 @@ def as_moment(value: object) -> datetime | None:
         value = value.isoformat()
     try:
         is_iso = isinstance(value, str) and _ISO_DATE.match(value)
-        return datetime.fromisoformat(str(value)) if is_iso else None
-    except ValueError:
+        moment = datetime.fromisoformat(str(value)) if is_iso else None
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment and moment.tzinfo else moment
+    except (ValueError, OverflowError):
         return None
 
 

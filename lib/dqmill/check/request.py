@@ -60,19 +60,37 @@ class Request:
             )
         write_whole(path, config.to_markdown())
 
-    def run(self) -> Report:
+    def __post_init__(self) -> None:
         if self.asset and self.files:
             raise DqError("Give files or --asset, not both.")
         if self.batches and not self.asset:
             raise DqError("--batch selects from an asset.", advice="Add --asset NAME.")
+        self.files = [file for name in self.files for file in files_under(name) or [name]]
+
+    def draft(self, name: str, output: str | None) -> dict[str, Any]:
+        """A suite for batches like these, which never replaces one that people have edited."""
+        from dqmill.check.assets import Asset
+        from dqmill.check.suggest import suggest_suite
+
+        if output and os.path.exists(output):
+            raise DqError("This file exists.", file=output, advice="Name another, or remove it.")
+        batches = (
+            Asset.load(self.asset).batches(**batch_request(self.batches)) if self.asset else []
+        )
+        suite = suggest_suite([*self.files, *(batch.path for batch in batches)], name)
+        if output:
+            count = counted(len(suite.expectations), "expectation")
+            say(f"Wrote {count} to {suite.save(output)}. Read them before relying on them.")
+        return suite.to_json()
+
+    def run(self) -> Report:
         if self.asset:
             return self._run_asset(self.asset)
         if not self.files:
             return self._run_project()
-        files = [file for name in self.files for file in files_under(name) or [name]]
         if self.folder and not self._rule_sets():
-            return self._run_project(only=files)
-        jobs = jobs_for(files, self._rule_sets(), self.reader_options, self.order_fields)
+            return self._run_project(only=self.files)
+        jobs = jobs_for(self.files, self._rule_sets(), self.reader_options, self.order_fields)
         return run_jobs(jobs, allow_empty=self.allow_empty)
 
     def _rule_sets(self) -> list[RuleSet]:

@@ -75,7 +75,7 @@ class Facts(NamedTuple):
     sample: list[dict[str, Any]]
     metrics: Mapping[str, Any]
     tally: Mapping[Any, int]
-    cells: Callable[[], pa.Table]
+    cells: Callable[[], tuple[pa.Table, np.ndarray]]  # all of them, and their lines
 
 
 class Verdict(NamedTuple):

@@ -117,9 +117,10 @@ class Scan:
         rows = self.held.take(positions, self._names).rename_columns(self.plan.header.names)
         return dict(zip(positions.tolist(), rows.to_pylist(), strict=True))
 
-    def cells_of(self, part: int) -> pa.Table:
-        cells = self.held.columns(self._names).slice(self.starts[part], self.layouts[part].rows)
-        return cells.rename_columns(self.plan.header.names)
+    def cells_of(self, part: int) -> tuple[pa.Table, np.ndarray]:
+        start, end = self.starts[part : part + 2]
+        cells = self.held.columns(self._names).slice(start, end - start)
+        return cells.rename_columns(self.plan.header.names), self.lines[start:end]
 
     def position_of(self, part: int, lines: Sequence[int]) -> np.ndarray:
         start, end = self.starts[part : part + 2]

@@ -17,7 +17,9 @@ _MISSING_TO_PANDAS = [
 _WORDS = 'it takes words such as "NA" and "None" for blanks'
 
 
-def noting(rule: Rule, reason: Callable[[Facts], str | None], **counts: Expr) -> Rule:
+def noting(
+    rule: Rule, reason: Callable[[Facts], str | None], verb: str = "would", /, **counts: Expr
+) -> Rule:
     """Add a reason for which datavalid's verdict may be the opposite, and what it must count."""
     earlier = rule.judge
 
@@ -27,7 +29,7 @@ def noting(rule: Rule, reason: Callable[[Facts], str | None], **counts: Expr) ->
             return verdict
         opposite = "pass" if len(facts.positions) else "fail"
         what = f"{rule.name} on {', '.join(rule.columns)}"
-        return verdict._replace(note=f"datavalid would {opposite} {what}: {why}.")
+        return verdict._replace(note=f"datavalid {verb} {opposite} {what}: {why}.")
 
     return replace(rule, judge=judge, metrics={**rule.metrics, **counts})
 

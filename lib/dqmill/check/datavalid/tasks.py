@@ -117,8 +117,8 @@ class Task:
 
         rule = noting(rule, reason, partial=count_if(any_of(map(missing, cells))))
         if self.checker == "no_consecutive_date":
-            why = "unless one of these is its group's earliest date, the only one that it looks at"
-            rule = noting(rule, lambda facts: why if facts.sample else None)
+            why = "it compares dates only with the earliest of their group"
+            rule = noting(rule, lambda facts: why if facts.sample else None, "may")
         return rule
 
     def _condition(self, node: Node) -> tuple[Expr, str]:

@@ -1,0 +1,75 @@
+"""Users' own SQL. It sees one table, can only read, and reaches no file."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import sqlglot
+from dqmill.check.arrays import to_arrow
+from dqmill.check.duck import positional, run_sql
+from dqmill.check.rules import Header
+from dqmill.check.sources import Source
+from dqmill.errors import DqError
+from dqmill.project import Project, consult
+from sqlglot import exp
+
+LINE = "dq_line"
+_BATCH = "dq_batch"
+# A column is numeric if all its cells are, unless a leading zero shows it to hold codes.
+_SHAPES = {
+    "BIGINT": "-?(0|[1-9][0-9]{0,17})",
+    "DOUBLE": r"-?(0|[1-9][0-9]{0,14})?(\.[0-9]+)?([eE][-+]?[0-9]+)?",
+}
+
+
+class Select:
+    """A query in which `{batch}`, or any table that it names, stands for the table at hand."""
+
+    def __init__(self, text: str) -> None:
+        try:
+            found = [s for s in sqlglot.parse(text.replace("{batch}", _BATCH), "duckdb") if s]
+        except sqlglot.errors.SqlglotError as error:
+            raise DqError(f"This is not SQL: {str(error).splitlines()[0]}") from None
+        if len(found) != 1 or not isinstance(query := found[0], exp.Query):
+            raise DqError("Give one SELECT query.")
+        own = {cte.alias for cte in query.find_all(exp.CTE)}
+        tables = [t for t in query.find_all(exp.Table) if t.name and t.name not in own]
+        if len({table.name for table in tables}) > 1:
+            raise DqError("A query can read one table only.", advice="Call it {batch}.")
+        for table in tables:
+            table.replace(exp.table_(_BATCH, alias=table.alias or table.name))
+        self._text = query.sql("duckdb")
+
+    def on(self, cells: pa.Table, lines: np.ndarray) -> pa.Table:
+        return run_sql(self._text, **{_BATCH: _typed(cells).append_column(LINE, to_arrow(lines))})
+
+    def on_source(self, source: Source) -> pa.Table:
+        batches = list(source.batches())
+        names = Header(tuple(batches[0].header)).names
+        cells = pa.concat_tables(batch.cells for batch in batches).rename_columns(names)
+        return self.on(cells, np.concatenate([batch.lines for batch in batches]))
+
+
+def other_table(name: str, beside: Source) -> Source:
+    """A file beside the one that is checked, or in the data folder. `.csv` may be left off."""
+    folders = [Path(beside.path).parent if beside.path else Path(), Project.find().data_dir]
+    for path in (folder / file for folder in folders for file in (name, f"{name}.csv")):
+        if os.path.isfile(consult(path)):
+            return Source.of(path)
+    raise DqError(f'There is no table "{name}" beside this one or in the data folder.')
+
+
+def _typed(cells: pa.Table) -> pa.Table:
+    names = positional(cells.num_columns)
+    text = cells.rename_columns(names)
+    tests = [
+        f"BOOL_AND(REGEXP_FULL_MATCH({name}, '{shape}') AND TRY_CAST({name} AS {kind}) IS NOT NULL)"
+        f" FILTER ({name} IS NOT NULL) AS {name}_{kind}"
+        for name in names
+        for kind, shape in _SHAPES.items()
+    ]
+    fits = run_sql(f"SELECT {', '.join(tests)} FROM cells", cells=text).to_pylist()[0]
+    kinds = [next((kind for kind in _SHAPES if fits[f"{n}_{kind}"]), "TEXT") for n in names]
+    casts = ", ".join(f"CAST({n} AS {kind}) AS {n}" for n, kind in zip(names, kinds, strict=True))
+    return run_sql(f"SELECT {casts} FROM cells", cells=text).rename_columns(cells.column_names)

@@ -1,0 +1,193 @@
+"""A suite of expectations: loaded from either JSON form, or built in Python."""
+
+import inspect
+import json
+import os
+import types
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any, Self, get_args, get_origin
+
+from dqmill.check.documents import Node, choose_from, load_document, saved_as
+from dqmill.check.expectations import parameters
+from dqmill.check.expectations.catalogue import Builder, builders
+from dqmill.check.expectations.conditions import condition
+from dqmill.check.expectations.result_fields import with_result_fields
+from dqmill.check.expectations.table import READING_OTHER_TABLES
+from dqmill.check.rules import Header, Rule, RuleSet, fitted
+from dqmill.files import write_whole
+from dqmill.project import Project
+
+_ENTRY_KEYS = [
+    *("type", "expectation_type", "kwargs", "severity", "meta", "notes", "description"),
+    *("id", "ge_cloud_id", "expectation_context", "rendered_content", "success_on_last_run"),
+]
+_SEVERITIES = ["critical", "warning", "info"]
+_COMMON = [
+    *("row_condition", "condition_parser", "result_format", "severity"),
+    *("catch_exceptions", "include_config", "batch_id", "meta", "notes", "description", "id"),
+]
+# Older suites spell these out. They are accepted where they ask for nothing.
+_RETIRED = [
+    *("parse_strings_as_datetimes", "allow_cross_type_comparisons", "output_strftime_format"),
+    *("auto", "profiler_config", "windows"),
+]
+
+
+class Suite(RuleSet):
+    """Add to it with a method named after any expectation; each returns the suite."""
+
+    def __init__(self, name: str, parameters: Mapping[str, Any] | None = None) -> None:
+        self.name = name
+        self.meta: dict[str, Any] = {}
+        self.parameters = dict(parameters or {})
+        self.expectations: list[dict[str, Any]] = []
+        self._rules: list[Rule] = []
+
+    @classmethod
+    def load(
+        cls, name: str | os.PathLike[str], parameters: Mapping[str, Any] | None = None
+    ) -> Self:
+        """From a file or, given a bare name, from the project's `checks/`."""
+        path = Path(name)
+        if not path.is_file() and path.suffix != ".json" and path.name == str(name):
+            path = saved_as(path.name, ".json", Project.find())
+        return cls.from_json(load_document(path), parameters)
+
+    @classmethod
+    def from_json(
+        cls, document: Mapping[str, Any] | Node, parameters: Mapping[str, Any] | None = None
+    ) -> Self:
+        node = document if isinstance(document, Node) else Node(_plain(document))
+        name = (node["name"] or node["expectation_suite_name"]).get(str)
+        own = (node["suite_parameters"] or node["evaluation_parameters"]).get(dict, {})
+        suite = cls(
+            name or (node.file.stem if node.file else "suite"), own | dict(parameters or {})
+        )
+        suite.meta = node["meta"].get(dict, {})
+        node["expectations"].of(list)
+        for entry in node["expectations"].each():
+            suite._add(entry)
+        return suite
+
+    def __getattr__(self, name: str) -> Callable[..., Self]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in builders():
+            raise AttributeError(
+                f'There is no expectation "{name}". {choose_from(name, builders())}'
+            )
+
+        def add(*arguments: Any, **named: Any) -> Self:
+            named |= inspect.signature(builders()[name]).bind_partial(*arguments).arguments
+            outer = {k: named.pop(k) for k in ("severity", "meta", "notes") if k in named}
+            self._add(Node(_plain({"type": name, "kwargs": named, **outer})))
+            return self
+
+        return add
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *builders()]
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Suite {self.name}", *map(_described, self._rules)])
+
+    @property
+    def fingerprint(self) -> str | None:  # type: ignore[override]
+        text = json.dumps([self.expectations, self.parameters], default=str)
+        if "now()" in text or any(rule.name in READING_OTHER_TABLES for rule in self._rules):
+            return None
+        return Node(text).fingerprint()
+
+    @property
+    def dated(self) -> bool:  # type: ignore[override]
+        return "now()" in json.dumps(self.expectations, default=str)
+
+    def rules(self, header: Header) -> list[Rule]:
+        return [fitted(rule, header) for rule in self._rules]
+
+    def to_json(self) -> dict[str, Any]:
+        """In the 1.x form."""
+        given = {"suite_parameters": _plain(self.parameters)} if self.parameters else {}
+        return {"name": self.name, "expectations": self.expectations, "meta": self.meta} | given
+
+    def save(self, path: str | os.PathLike[str] | None = None) -> Path:
+        """To `checks/NAME.json`, unless a path is given."""
+        file = Path(path) if path else saved_as(self.name, ".json", Project.find())
+        write_whole(file, json.dumps(self.to_json(), indent=2, ensure_ascii=False) + "\n")
+        return file
+
+    def _add(self, entry: Node) -> None:
+        entry.only(_ENTRY_KEYS)
+        kind = entry["expectation_type"] or entry["type"]
+        if kind.of(str) not in builders():
+            advice = choose_from(kind.value, builders())
+            raise kind.error(f'There is no expectation "{kind.value}".', advice)
+        kwargs = replace(entry["kwargs"], value=entry["kwargs"].get(dict, {}))
+        with kwargs.blamed():
+            given = {k: parameters.resolved(v, self.parameters) for k, v in kwargs.value.items()}
+            rule = _compiled(kind.value, replace(kwargs, value=given))
+        severity = (entry["severity"] or kwargs["severity"]).one_of(_SEVERITIES, "critical")
+        self._rules.append(replace(rule, warn_only=severity != "critical"))
+        kept = {k: v for k in ("severity", "meta", "notes", "description") if (v := entry[k].value)}
+        self.expectations.append({"type": kind.value, "kwargs": kwargs.value, **kept})
+
+
+def _compiled(name: str, kwargs: Node) -> Rule:
+    builder = builders()[name]
+    own = inspect.signature(builder).parameters
+    per_row = builder.__module__.rpartition(".")[2] in ("values", "columns", "types")
+    unused = [key for key in _RETIRED if not kwargs[key].value]
+    # ISO dates are always compared as dates, which is what this asks for.
+    unused.append("parse_strings_as_datetimes")
+    kwargs.only([*own, *_COMMON, *unused, *(["mostly"] if per_row else [])], "argument")
+    if not 0 <= (mostly := kwargs["mostly"].get(float, 1)) <= 1:
+        raise kwargs["mostly"].error("mostly must lie between 0 and 1.")
+    rule = replace(builder(**_arguments(builder, kwargs)), name=name)
+    if per_row and mostly < 1:
+        share = f", in at least {mostly * 100:g}% of rows"
+        rule = replace(rule, mostly=mostly, expected=rule.expected + share)
+    if (where := kwargs["row_condition"]).value:
+        words = f", where {where.value}" if isinstance(where.value, str) else ", on selected rows"
+        rule = replace(rule, where=condition(where), expected=rule.expected + words)
+    return with_result_fields(rule, kwargs["result_format"], per_row=per_row)
+
+
+def _arguments(builder: Builder, kwargs: Node) -> dict[str, Any]:
+    """Each argument is held to its parameter's annotation."""
+    arguments = {}
+    for key, parameter in inspect.signature(builder).parameters.items():
+        hint, node = parameter.annotation, kwargs[key]
+        options = get_args(hint) if isinstance(hint, types.UnionType) else [hint]
+        kinds = [get_origin(option) or option for option in options]
+        if not node and parameter.default is not parameter.empty:
+            continue
+        if Any in kinds or (not node and type(None) in kinds and key in kwargs.value):
+            arguments[key] = node.value
+        else:
+            arguments[key] = node.of(*(kind for kind in kinds if kind is not type(None)))
+    for item in kwargs["value_set"].each():
+        if item and not isinstance(item.value, date):
+            item.of(str, int, float, bool)
+    return arguments
+
+
+def _plain(value: Any) -> Any:
+    """As JSON would hold it, so that a suite checks the same before and after it is saved."""
+
+    def simplified(item: Any) -> Any:
+        if isinstance(item, date):
+            return item.isoformat()
+        if hasattr(item, "tolist"):
+            return item.tolist()
+        if isinstance(item, Mapping):
+            return dict(item)
+        return sorted(item, key=repr) if isinstance(item, set | frozenset) else list(item)
+
+    return json.loads(json.dumps(value, default=simplified))
+
+
+def _described(rule: Rule) -> str:
+    return f"  {', '.join(rule.columns) or 'table'}: {rule.expected}"
