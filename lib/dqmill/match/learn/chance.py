@@ -45,8 +45,14 @@ def among_lookalikes(field: Field, space: Space) -> np.ndarray | None:
         own.tokens = field.tokens
         within = Space(len(codes), None)
         pairs = find_candidates([own], within, [(":words",), (":word pairs",)], 60_000)
-        levels = own.compare(*pairs).astype(np.int8)
-        shares.append((tally(levels, len(field.levels)) + 1) / within.pairs)
+        # Further lookalikes of a record will be each other's rivals, so only the nearest counts.
+        nearest = np.full(len(codes), field.different)
+        levels = own.compare(*pairs).astype(int)
+        numbered = levels == field.OTHER_NUMBER
+        for records in pairs:
+            np.minimum.at(nearest, records[~numbered], levels[~numbered])
+        counts = tally(np.append(nearest, levels[numbered]), len(field.levels))
+        shares.append((counts + 1) / (2 * within.pairs))
     return np.min(shares, axis=0) if shares else None
 
 
@@ -77,7 +83,7 @@ class Dependence:
                 np.bincount(self.agreed_on, chosen, len(model.fields))
                 for chosen in (present, strangers, strangers & model.agrees(pairs, number))
             )
-            hits -= DISGUISED * (all_pairs - apart)
+            hits = hits - DISGUISED * (all_pairs - apart)
             close = slice(model.fields[number].agrees_up_to + 1)
             for other in self.weakest_first[rank + 1 :]:
                 chance = hits[other] / (apart[other] + 3)

@@ -14,8 +14,10 @@ from dqmill.match.learn.prepare import Side
 
 # Where a row came from says nothing about who it is.
 TRACE_COLUMNS = {"source_file", "source_line"}
-# A false link costs four times what a missed one does.
-RECALL_WEIGHT = 0.25
+# What a false link costs, in missed links. One between people accuses the wrong person.
+FALSE_LINK_COST = 2
+FALSE_PERSON_COST = 4
+LOWEST_THRESHOLD = {False: 0.5, True: 0.75}
 DIGITS = 3
 
 
@@ -86,17 +88,16 @@ def choose_weights(model: Model, plan: Plan) -> Plan:
     return replace(plan, weights=weights, caps=caps, prior=model.prior, relatives=model.relatives)
 
 
-def choose_threshold(scores: np.ndarray) -> float:
+def choose_threshold(scores: np.ndarray, model: Model) -> float:
     """The cut with the best expected F-measure, reading each score as a probability."""
-    cuts = np.arange(50, 91) / 100
-    hundredths = (scores * 100).astype(int)
-    accepted, true = (
-        np.cumsum(np.bincount(hundredths, weights, 101)[::-1])[::-1][50:91]
-        for weights in (None, scores)
-    )
-    best = np.max(true / (RECALL_WEIGHT * scores.sum() + accepted + 1e-9))
+    about_people = any(field.kind in NAME_KINDS for field in model.fields)
+    missed = scores.sum() / (FALSE_PERSON_COST if about_people else FALSE_LINK_COST)
+    hundredths = 100 - (scores * 100).astype(int)
+    accepted, true = (np.cumsum(np.bincount(hundredths, w, 101)) for w in (None, scores))
     # At the best cut, the last pair accepted is exactly as likely as this ratio.
-    return round(float(np.clip(best, cuts[0], cuts[-1])), 2)
+    return round(
+        max(float(np.max(true / (missed + accepted + 1e-9))), LOWEST_THRESHOLD[about_people]), 2
+    )
 
 
 def _require(noun: str, wanted: Iterable[str], present: list[str]) -> None:

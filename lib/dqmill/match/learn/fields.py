@@ -34,6 +34,8 @@ class Field:
     agrees_up_to: ClassVar[int] = 1
     # From this level on, each shows less agreement than the one before.
     graded_from: ClassVar[int] = 1
+    # Weights that are known better than any one table could teach them.
+    fixed_weights: ClassVar[Sequence[float]] = ()
 
     def __init__(self, name: str, kind: str, values: Values) -> None:
         self.name, self.kind, self.values = name, kind, values

@@ -30,70 +30,16 @@ HEADERS = {
     "place": r"\b(city|town|village|suburb|county|place|zip|zipcode|post ?code|postal)\b",
     "number": r"\b(price|amount|cost|total|salary|age|lat|latitude|lon|lng|longitude|weight)\b",
 }
-STREET_WORDS = frozenset(
-    [
-        "street",
-        "st",
-        "road",
-        "rd",
-        "avenue",
-        "ave",
-        "av",
-        "boulevard",
-        "blvd",
-        "lane",
-        "ln",
-        "drive",
-        "dr",
-        "place",
-        "pl",
-        "court",
-        "ct",
-        "crescent",
-        "way",
-        "close",
-        "square",
-        "highway",
-        "hwy",
-        "terrace",
-        "circuit",
-        "parkway",
-        "rue",
-        "calle",
-        "strasse",
-    ]
-)
-THING_WORDS = frozenset(
-    [
-        "and",
-        "of",
-        "for",
-        "inc",
-        "ltd",
-        "llc",
-        "llp",
-        "plc",
-        "co",
-        "corp",
-        "company",
-        "limited",
-        "group",
-        "school",
-        "center",
-        "centre",
-        "church",
-        "hospital",
-        "university",
-        "college",
-        "department",
-        "services",
-        "street",
-        "road",
-        "avenue",
-        "park",
-        "county",
-    ]
-)
+STREET_WORDS = frozenset({
+    "street", "st", "road", "rd", "avenue", "ave", "av", "boulevard", "blvd", "lane", "ln",
+    "drive", "dr", "place", "pl", "court", "ct", "crescent", "way", "close", "square", "highway",
+    "hwy", "terrace", "circuit", "parkway", "rue", "calle", "strasse",
+})  # fmt: skip
+THING_WORDS = frozenset({
+    "and", "of", "for", "inc", "ltd", "llc", "llp", "plc", "co", "corp", "company", "limited",
+    "group", "school", "center", "centre", "church", "hospital", "university", "college",
+    "department", "services", "street", "road", "avenue", "park", "county",
+})  # fmt: skip
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(1[5-9]|20)\d\d[01]\d[0-3]\d"

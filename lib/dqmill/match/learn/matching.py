@@ -150,7 +150,7 @@ def _score(
     plan = replace(
         plan,
         links=trainer.links if linking else None,
-        threshold=choose_threshold(scores) if plan.threshold is None else plan.threshold,
+        threshold=choose_threshold(scores, model) if plan.threshold is None else plan.threshold,
         possible=POSSIBLE if plan.possible is None else plan.possible,
         cohesion=None if linking else COHESION if plan.cohesion is None else plan.cohesion,
     )

@@ -1,5 +1,6 @@
 """The weight of evidence, in bits: how much likelier an agreement is for a match than by chance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +12,7 @@ from dqmill.match.learn.values import in_parallel, look_up, tally
 # The priors count as this many records when a value's frequency is estimated.
 PRIOR_RECORDS = 100
 # Bits from the top of a level of text to its foot. They order rivals within a level.
-SLOPE = 6.0
+SLOPE = 1.5
 # The share of relatives who also share a given name.
 NAMESAKES = 0.05
 
@@ -52,7 +53,14 @@ class Model:
     prior: float = 0.0
 
     def __post_init__(self) -> None:
-        self.rarity = [_rarity(field, self.space) for field in self.fields]
+        self.rarity = in_parallel(lambda field: _rarity(field, self.space), self.fields)
+        telling = [n for n, own in enumerate(self.fields) if own.kind != "category"]
+        if len(telling) == 1 and isinstance(text := self.fields[telling[0]], Text):
+            # With nothing else to go by, a repeated name is a repeated thing: its words say how
+            # rare it is, and its own count does not.
+            by_words = look_up(text.tokens.total.astype(np.float32) + 4, text.codes, 0)
+            most = np.float32(np.log2(self.space.records) + 5)
+            self.rarity[telling[0]] = np.maximum(self.rarity[telling[0]], by_words.clip(0, most))
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> Compared:
         graded = np.array(in_parallel(lambda field: field.compare(first, second), self.fields))
@@ -70,10 +78,16 @@ class Model:
             if own.near_is_capped:
                 bits = np.minimum(bits, np.maximum(same - 1, 0))
             if isinstance(own, Text):
-                bits -= np.float32(SLOPE) * (pairs.within_level[number] - own.middles[levels])
+                bits -= np.float32(SLOPE) * (pairs.within_level[number] - 0.5) * (levels > SAME)
             parts[number] = np.where(levels == SAME, same, bits)
         if not capped:
             return parts
+        texts = [n for n, own in enumerate(self.fields) if own.kind == "text"]
+        if len(texts) > 1:
+            # Things on one subject resemble each other in every text, which counts only once.
+            own = parts[texts]
+            loose = (pairs.levels[texts] > Text.agrees_up_to) & (own < own.max(axis=0))
+            parts[texts] = np.where(loose, np.minimum(own, own / 8), own)
         agrees = {other: self.agrees(pairs, other) for _, other in self.caps}
         for (number, other), most in self.caps.items():
             np.minimum(parts[number], most, out=parts[number], where=agrees[other])
@@ -84,26 +98,26 @@ class Model:
         return (levels != MISSING) & (levels <= self.fields[number].agrees_up_to)
 
     def as_relatives(self, parts: np.ndarray) -> np.ndarray | None:
-        """The odds of being two relatives rather than one person, for a table of people."""
-        kinds = [field.kind for field in self.fields]
-        if "given_name" not in kinds:
+        """The odds of being two relatives rather than one person, for a table of people.
+
+        Relatives share a surname, an address and a phone, so only the rest tells them apart.
+        """
+        if not any(own.kind == "given_name" for own in self.fields):
             return None
-        given = [n for n, kind in enumerate(kinds) if kind == "given_name"]
-        personal = [
-            n
-            for n, own in enumerate(self.fields)
-            if own.is_identifier or own.kind in ("suffix", "middle_name")
-        ]
-        by_name = np.exp2(-parts[given].sum(axis=0, dtype=float))
-        return (
-            self.relatives
-            * (by_name + NAMESAKES)
-            * np.exp2(-parts[personal].sum(axis=0, dtype=float))
-        )
+
+        def odds(wanted: Callable[[Field], bool]) -> np.ndarray:
+            return np.exp2(-parts[list(map(wanted, self.fields))].sum(axis=0, dtype=float))
+
+        by_name = odds(lambda own: own.kind in ("given_name", "middle_name"))
+        by_suffix = odds(lambda own: own.kind == "suffix")
+        # Whoever is called junior has a relative to be confused with.
+        related = np.where(by_suffix > 1.01, max(self.relatives, 1), self.relatives)
+        by_identifiers = odds(lambda own: own.is_identifier)
+        return (related * by_name + self.relatives * NAMESAKES) * by_suffix * by_identifiers
 
     def bits(self, parts: np.ndarray) -> np.ndarray:
         """The log odds of each pair, before it competes with others."""
-        bits = parts.sum(axis=0, dtype=float) + self.prior
+        bits = np.clip(parts.sum(axis=0, dtype=float) + self.prior, -500, 500)
         relatives = self.as_relatives(parts)
         return bits if relatives is None else -np.log2(np.exp2(-bits) + relatives)
 
@@ -116,7 +130,7 @@ def _rarity(field: Field, space: Space) -> np.ndarray:
     # Good-Turing: values seen twice in a table tell how often one seen once will come again.
     again = min(1.0, (2 * np.sum(within == 2) + 0.1) / (np.sum(within == 1) + 1))
     others = np.maximum(counts - 2, 0) + again
-    chance = (
-        others + PRIOR_RECORDS * field.levels[SAME].by_chance * min(1, 100 / space.records)
-    ) / (counts.sum() + PRIOR_RECORDS * min(1, 100 / space.records))
+    # The priors stand in for a small table's frequencies, and fade as it grows.
+    imagined = PRIOR_RECORDS * min(1, PRIOR_RECORDS / space.records)
+    chance = (others + imagined * field.levels[SAME].by_chance) / (counts.sum() + imagined)
     return look_up(-np.log2(chance).astype(np.float32), field.codes, 0)

@@ -12,83 +12,26 @@ from dqmill.match.learn.values import Values, compact, fold, words
 
 PARTS = ("given_name", "middle_name", "surname", "suffix", "alias")
 
-TITLES = frozenset(
-    [
-        "mr",
-        "mrs",
-        "ms",
-        "miss",
-        "mx",
-        "dr",
-        "prof",
-        "professor",
-        "sir",
-        "dame",
-        "rev",
-        "reverend",
-        "hon",
-        "honorable",
-        "honourable",
-        "the",
-        "rep",
-        "sen",
-        "senator",
-        "judge",
-        "capt",
-        "captain",
-        "col",
-        "colonel",
-        "gen",
-        "lt",
-        "sgt",
-        "maj",
-        "cpl",
-        "det",
-        "ofc",
-        "officer",
-        "cllr",
-        "md",
-        "phd",
-        "dds",
-        "dvm",
-        "esq",
-        "cpa",
-        "ret",
-        "mp",
-        "mbe",
-        "obe",
-        "cbe",
-    ]
-)
+TITLES = frozenset({
+    "mr", "mrs", "ms", "miss", "mx", "dr", "prof", "professor", "sir", "dame", "rev", "reverend",
+    "hon", "honorable", "honourable", "the", "rep", "sen", "senator", "judge", "capt", "captain",
+    "col", "colonel", "gen", "lt", "sgt", "maj", "cpl", "det", "ofc", "officer", "cllr", "md",
+    "phd", "dds", "dvm", "esq", "cpa", "ret", "mp", "mbe", "obe", "cbe",
+})  # fmt: skip
 GENERATIONS = {
     **dict.fromkeys(["jr", "jnr", "junior", "ii", "2nd"], "junior"),
     **dict.fromkeys(["sr", "snr", "senior"], "senior"),
     **dict.fromkeys(["iii", "3rd"], "third"),
     **dict.fromkeys(["iv", "4th"], "fourth"),
 }
-PARTICLES = frozenset(
-    [
-        "van",
-        "von",
-        "der",
-        "den",
-        "de",
-        "del",
-        "della",
-        "di",
-        "da",
-        "dos",
-        "du",
-        "la",
-        "le",
-        "el",
-        "al",
-        "bin",
-        "ter",
-        "st",
-        "mc",
-    ]
-)
+PARTICLES = frozenset({
+    "van", "von", "der", "den", "de", "del", "della", "di", "da", "dos", "du", "la", "le", "el",
+    "al", "bin", "ter", "st", "mc",
+})  # fmt: skip
+ABBREVIATIONS = {
+    "william": "wm", "james": "jas", "charles": "chas", "thomas": "thos", "george": "geo",
+    "john": "jno", "robert": "robt", "edward": "edw", "richard": "richd", "samuel": "saml",
+}  # fmt: skip
 _NOT_NAMES = TITLES | GENERATIONS.keys()
 _ALIAS = re.compile(r'["(“]([^")”]*)[")”]')
 
@@ -97,7 +40,8 @@ _ALIAS = re.compile(r'["(“]([^")”]*)[")”]')
 def short_forms() -> dict[str, set[str]]:
     """For each known given name, the names that it is short for or that are short for it."""
     related = defaultdict(set)
-    for name, _, nickname in nicknames.name_triplets():
+    listed = [(name, nickname) for name, _, nickname in nicknames.name_triplets()]
+    for name, nickname in [*listed, *ABBREVIATIONS.items()]:
         related[name].add(nickname)
         related[nickname].add(name)
     return dict(related)

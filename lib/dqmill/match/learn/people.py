@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from dqmill.match.learn.fields import MISSING, SAME, Field, Level
 from dqmill.match.learn.names import short_forms
 from dqmill.match.learn.values import Values
-from rapidfuzz.distance import JaroWinkler, Postfix, Prefix
+from rapidfuzz.distance import JaroWinkler, LCSseq, Postfix, Prefix
 from rapidfuzz.process import cpdist
 
 
@@ -31,6 +31,16 @@ class NamePart(Field):
         own, other = self.codes, self.parts[part]
         return self._is_name(own[first], other[second]) | self._is_name(own[second], other[first])
 
+    def _is_swapped(self, part: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Morgan Jones is "Jones Morgan" or "Jnoes Morgan", and is not Clinton Morgan."""
+        swapped = self._crosses(part, first, second)
+        for one, other in (first, second), (second, first):
+            if swapped.any():
+                ours, theirs = self.codes[one], self.parts[part][other]
+                both = np.flatnonzero(swapped & (ours >= 0) & (theirs >= 0))
+                swapped[both] = self.edits(ours[both], theirs[both]) <= 2
+        return swapped
+
     def _is_name(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         return (one == other) & (one >= 0) & (self.values.lengths[one] > 1)
 
@@ -39,6 +49,7 @@ class GivenName(NamePart):
     levels = (
         Level("same", 0.77, 8e-3),
         Level("nickname", 0.07, 3e-3),
+        Level("unlike nickname", 0.003, 1e-3),
         Level("initial", 0.03, 5e-3),
         Level("cut short", 0.02, 1e-3),
         Level("one edit", 0.04, 5e-4),
@@ -48,7 +59,7 @@ class GivenName(NamePart):
         Level("same first letter", 0.01, 6e-2),
         Level("different", 0.02, 0.91),
     )
-    BY_MIDDLE, SWAPPED, FIRST_LETTER = 6, 7, 8
+    BY_MIDDLE, SWAPPED, FIRST_LETTER = 7, 8, 9
     graded_from = FIRST_LETTER
 
     @cached_property
@@ -71,26 +82,40 @@ class GivenName(NamePart):
         edits = self.edits(one, other)
         # Mary and Mark are one edit apart, but neither is a slip for the other.
         slip = (edits == 1) & (shorter >= 3) & ~(self._known[one] & self._known[other])
+        nickname = self._is_nickname(one, other)
+        same_letter = self._initials[one] == self._initials[other]
+        # Bob has some of Robert in it. Ian may stand for John, but is far more often just Ian.
+        unlike = nickname & ~same_letter
+        texts = self.values.texts(one[unlike]), self.values.texts(other[unlike])
+        unlike[unlike] = cpdist(*texts, scorer=LCSseq.similarity) < 2
         level = self.first_that_holds(
-            self._is_nickname(one, other),
+            nickname & ~unlike,
+            unlike,
             starts & (shorter == 1),
             starts & (shorter >= 3) & (edits > 1),
             slip,
             (likeness >= 0.84) | (edits <= np.minimum(shorter // 2, 2) - (shorter == 4)),
         )
-        same_letter = (level == self.different) & (self._initials[one] == self._initials[other])
-        return np.where(same_letter, self.FIRST_LETTER, level)
+        return np.where(same_letter & (level == self.different), self.FIRST_LETTER, level)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = super().compare(first, second)
         rest = np.flatnonzero(levels >= self.FIRST_LETTER)
         first, second = first[rest], second[rest]
-        levels[rest[self._crosses("surname", first, second)]] = self.SWAPPED
+        levels[rest[self._is_swapped("surname", first, second)]] = self.SWAPPED
+        family = self.parts.get("surname", self.codes)
+        kin = family[first] == family[second]
+        rest, first, second = rest[kin], first[kin], second[kin]
+        middles = self.parts.get("middle_name", np.full(len(self.codes), MISSING))
         for part in self.parts.keys() & {"middle_name", "alias"}:
-            found = self._crosses(part, first, second)
             for one, other in (first, second), (second, first):
-                found |= self._is_nickname(self.codes[one], self.parts[part][other])
-            levels[rest[found]] = self.BY_MIDDLE
+                ours, theirs = self.codes[one], self.parts[part][other]
+                found = self._is_name(ours, theirs) | self._is_nickname(ours, theirs)
+                if part == "middle_name":
+                    # Thomas may be Jay Thomas, but Thomas H. is not.
+                    fits = self._initials[middles[one]] == self._initials[self.codes[other]]
+                    found &= fits | (middles[one] < 0)
+                levels[rest[found]] = self.BY_MIDDLE
         return levels
 
 
@@ -101,6 +126,8 @@ class MiddleName(GivenName):
         Level("different", 0.05, 0.93),
     )
 
+    graded_from = 1
+
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         _, starts, likeness = self._measure(one, other)
         return self.first_that_holds(starts | (likeness >= 0.85) | self._is_nickname(one, other))
@@ -108,8 +135,13 @@ class MiddleName(GivenName):
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = Field.compare(self, first, second)
         rest = np.flatnonzero(levels == self.different)
-        for part in self.parts.keys() & {"given_name", "alias"}:
-            levels[rest[self._crosses(part, first[rest], second[rest])]] = MISSING
+        first, second = first[rest], second[rest]
+        # "Ben E." and "E. Benjamin" hold the same names in another order.
+        given = self.parts.get("given_name", self.codes)
+        letters = self._initials
+        reordered = letters[self.codes[first]] == letters[given[second]]
+        reordered &= letters[self.codes[second]] == letters[given[first]]
+        levels[rest[reordered | self._crosses("alias", first, second)]] = MISSING
         return levels
 
 
@@ -139,7 +171,7 @@ class Surname(NamePart):
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = super().compare(first, second)
         rest = np.flatnonzero(levels == self.different)
-        levels[rest[self._crosses("given_name", first[rest], second[rest])]] = self.SWAPPED
+        levels[rest[self._is_swapped("given_name", first[rest], second[rest])]] = self.SWAPPED
         return levels
 
     def key(self, part: str) -> np.ndarray:
@@ -151,14 +183,21 @@ class Surname(NamePart):
 
 
 class Suffix(NamePart):
-    """Junior and senior. Most records have none, so agreeing is never the only reason to link."""
+    """Junior and senior. Records often leave it out, but hardly ever give the wrong one."""
 
-    levels = (Level("same", 0.98, 0.5), Level("different", 0.02, 0.5))
-
+    levels = (
+        Level("same", 0.7, 0.4),
+        Level("only one has it", 0.3, 0.3),
+        Level("different", 0, 0.3),
+    )
     agrees_up_to = SAME
+    fixed_weights = (-0.5, -0.5, -16.0)
+    ONE_SIDED = 1
 
-    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        return np.full(len(one), SAME + 1)
+    def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        one, other = self.codes[first], self.codes[second]
+        tests = [(one < 0) & (other < 0), one == other, (one < 0) | (other < 0)]
+        return np.select(tests, [MISSING, SAME, self.ONE_SIDED], self.different).astype(np.float32)
 
 
 NAME_FIELDS = {

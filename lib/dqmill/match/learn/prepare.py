@@ -139,5 +139,5 @@ def _name_fields(
     return [
         field(part, parts)
         for part, field in NAME_FIELDS.items()
-        if all(part in table for table in tables)
+        if (any if part == "suffix" else all)(part in table for table in tables)
     ]

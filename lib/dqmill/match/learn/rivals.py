@@ -19,7 +19,7 @@ def prior_bits(space: Space, links: str, matches: float) -> float:
 
     free_left = left if links == "one-to-many" else unmatched(left)
     free_right = right if links == "many-to-one" else unmatched(right)
-    return float(np.log2(matches / max(free_left * free_right, 0.25 * min(left, right) ** 2 / 25)))
+    return float(np.log2(matches / max(free_left * free_right, (min(left, right) / 10) ** 2)))
 
 
 def probabilities(
@@ -51,8 +51,13 @@ def _others(odds: np.ndarray, record: np.ndarray) -> np.ndarray:
     return rest + (tops - 1) * top + (top - odds)
 
 
+def smaller_picks(space: Space) -> str:
+    """Each record of the smaller table has at most one partner in the larger one."""
+    return "many-to-one" if space.left < (space.right or 0) else "one-to-many"
+
+
 def choose_links(
-    bits: np.ndarray, first: np.ndarray, second: np.ndarray, counted: np.ndarray
+    space: Space, bits: np.ndarray, first: np.ndarray, second: np.ndarray, counted: np.ndarray
 ) -> str:
     """See how often a record has a second partner that is as convincing as most matches are."""
     paired = counted & (probabilities(bits, first, second, "one-to-one") > 0.5)
@@ -67,6 +72,9 @@ def choose_links(
     many_left, many_right = shared("many-to-one", second), shared("one-to-many", first)
     if min(many_left, many_right) > 0.2:
         return "many-to-many"
-    if max(many_left, many_right) < max(0.01, 2 * min(many_left, many_right)):
+    if max(many_left, many_right) < 0.01:
         return "one-to-one"
+    if max(many_left, many_right) < 2 * min(many_left, many_right):
+        lopsided = not 1 / 3 < space.left / (space.right or 1) < 3
+        return smaller_picks(space) if lopsided else "one-to-one"
     return "many-to-one" if many_left > many_right else "one-to-many"

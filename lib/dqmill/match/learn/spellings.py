@@ -25,7 +25,9 @@ FIRM_FORMS = {
 
 
 def texts(values: pa.Array) -> pa.Array:
-    return _respell(words(values), FIRM_FORMS)
+    """A model number is one word, so that XA-12 is XA12 and is not XB-12."""
+    joined = pc.replace_substring_regex(values, r"\b(\pL{1,4})-(\d)|(\d)-(\pL{1,2})\b", r"\1\2\3\4")
+    return _respell(words(joined), FIRM_FORMS)
 
 
 def addresses(values: pa.Array) -> pa.Array:

@@ -10,7 +10,7 @@ from dqmill.notes import counted
 def sources(kind: str, kinds: dict[str, str]) -> str:
     """The column that a part of a name comes from."""
     options = (kind, "full_name", "given_name", "surname")
-    return next(name for option in options for name, own in kinds.items() if own == option)
+    return next((name for option in options for name, own in kinds.items() if own == option), "")
 
 
 def describe(plan: Plan, model: Model, candidates: int, matches: float) -> dict[str, str]:
@@ -26,7 +26,7 @@ def describe(plan: Plan, model: Model, candidates: int, matches: float) -> dict[
             own.add(column)
         same = weights[0] + rarity[field.codes >= 0].mean()
         kind = field.kind.replace("_", " ")
-        lines[f"{' = '.join(dict.fromkeys(columns))} ({kind})"] = (
+        lines[f"{' = '.join(dict.fromkeys(filter(None, columns)))} ({kind})"] = (
             f"same {same:+.1f} bits, different {weights[-1]:+.1f}"
         )
     unused = [

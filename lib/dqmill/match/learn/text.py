@@ -10,34 +10,29 @@ from dqmill.match.learn.values import Values
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-# The lower bound of each band of shared words, by weight.
-BANDS = np.array([0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.15])
-FIRST_BAND = 5
+# The bounds of the bands of shared words, by weight.
+BANDS = np.array([1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.15, 0])
+LONGEST = 500
 
 
 class Text(Field):
     levels = (
-        Level("same", 0.45, 2e-4),
-        Level("respelt or reordered", 0.12, 2e-5),
-        Level("one holds most of the other", 0.08, 5e-5),
-        Level("one holds the other", 0.05, 5e-4),
+        Level("same", 0.4, 2e-4),
+        Level("respelt or reordered", 0.1, 2e-5),
         Level("alike but for a number", 0.01, 1e-3),
-        Level("90% shared", 0.03, 2e-5),
-        Level("80% shared", 0.04, 5e-5),
-        Level("70% shared", 0.04, 2e-4),
-        Level("60% shared", 0.035, 5e-4),
-        Level("50% shared", 0.03, 1e-3),
-        Level("40% shared", 0.025, 3e-3),
-        Level("30% shared", 0.02, 1e-2),
-        Level("15% shared", 0.02, 4e-2),
-        Level("different", 0.05, 0.94),
+        Level("90% shared", 0.08, 2e-5),
+        Level("80% shared", 0.1, 5e-5),
+        Level("70% shared", 0.09, 2e-4),
+        Level("60% shared", 0.07, 5e-4),
+        Level("50% shared", 0.05, 1e-3),
+        Level("40% shared", 0.03, 3e-3),
+        Level("30% shared", 0.015, 1e-2),
+        Level("15% shared", 0.015, 4e-2),
+        Level("different", 0.04, 0.94),
     )
-    agrees_up_to = 3
-    graded_from = FIRST_BAND
-    # Where the usual pair of each level lies within it. The last is for a missing value.
-    middles = 0.9 * np.array(
-        [0, 0, 0.12, 0.35, 0.3, 0.05, *(1 - (BANDS[1:] + BANDS[:-1]) / 2), 0, 0]
-    )
+    RESPELT, OTHER_NUMBER = 1, 2
+    graded_from = 3
+    agrees_up_to = 5
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -46,28 +41,22 @@ class Text(Field):
     @cached_property
     def _unspaced(self) -> Values:
         letters = pc.replace_substring(self.values.distinct, " ", "")
-        return Values(self.codes, pc.utf8_slice_codeunits(letters, 0, 500))
+        return Values(self.codes, pc.utf8_slice_codeunits(letters, 0, LONGEST))
 
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         overlap = self.tokens.overlap(one, other)
         less, more = np.sort([overlap.first, overlap.second], axis=0)
         letters = self._unspaced
-        edits = cpdist(
-            letters.texts(one), letters.texts(other), scorer=OSA.distance, score_cutoff=2
-        )
+        texts = letters.texts(one), letters.texts(other)
+        edits = cpdist(*texts, scorer=OSA.distance, score_cutoff=2)
         shorter = np.minimum(letters.lengths[one], letters.lengths[other])
-        shared = np.sqrt(less * more)
+        # A text that only adds words is closer than one that replaces some.
+        shared = 0.7 * np.sqrt(less * more) + 0.3 * more
         shared = np.where(edits <= np.minimum(shorter // 4, 2), np.maximum(shared, 0.75), shared)
-        band = np.searchsorted(-BANDS, -shared)
         slip = (edits == 1) & (shorter >= 5) & ~overlap.numbers_differ
-        level = np.select(
-            [
-                (edits == 0) | slip | (less > 0.97),
-                overlap.numbers_differ & (shared >= 0.5),
-                (more > 0.97) & (less >= 0.6),
-                (more > 0.97) & (less >= 0.25),
-            ],
-            [1, 4, 2, 3],
-            FIRST_BAND + band,
+        band = np.interp(-shared, -BANDS, np.arange(len(BANDS)))
+        return np.select(
+            [(edits == 0) | slip | (less > 0.97), overlap.numbers_differ & (shared >= 0.5)],
+            [self.RESPELT + 0.5, self.OTHER_NUMBER + 0.5],
+            np.minimum(self.graded_from + band, self.different + 0.5),
         )
-        return level + np.where((level > 1) & (level < self.different), (1 - shared) * 0.9, 0)

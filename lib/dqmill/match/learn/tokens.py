@@ -8,6 +8,7 @@ from dqmill.match.learn.values import Values, spans
 from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
+NUMBER = r"\d|^(i{1,3}|iv)$"
 MOST_WORDS = 24
 WORD_PAIRS_AT_ONCE = 2_000_000
 
@@ -40,10 +41,12 @@ class Tokens:
         self.owner, self.place, self.word = owner[kept], place[kept], by_rarity[rank[kept]]
         self.lengths = np.minimum(lengths, MOST_WORDS)
         self.starts = np.cumsum(self.lengths) - self.lengths
-        self.weight = np.log((len(texts.distinct) + 20) / (spread + 1)) ** 1.5
+        self.weight = np.log((len(texts.distinct) + 20) / (spread + 1))
         self.total = np.bincount(self.owner, self.weight[self.word], len(texts.distinct))
-        self.is_number = pc.match_substring_regex(self.words.distinct, r"\d").to_numpy(False)
-        self.initial = Values.of(pc.utf8_slice_codeunits(self.words.distinct, 0, 1)).codes
+        self.is_number = pc.match_substring_regex(self.words.distinct, NUMBER).to_numpy(False)
+        # Only words with one start can be one word. That of "xa12" and of "12th" is 12.
+        starts = pc.replace_substring_regex(self.words.distinct, r"^\D*(\d+).*|^(.).*", r"\1\2")
+        self.initial = Values.of(starts).codes
 
     def rarest(self, place: int) -> np.ndarray:
         """Each text's rarest word, or the next rarest, and so on; -1 where it has too few."""
@@ -98,7 +101,12 @@ class Tokens:
             ],
             [0.9, 0.7, 0.8, 0.6, 0.5],
         )
-        return likeness * ~(self.is_number[one] | self.is_number[other])
+        numbered = np.flatnonzero(self.is_number[one] | self.is_number[other])
+        likeness[numbered] = [
+            0.7 * (not a.isalpha() and (a in b or b in a))
+            for a, b in zip(texts[0][numbered], texts[1][numbered], strict=True)
+        ]
+        return likeness
 
 
 def distinct(numbers: np.ndarray) -> np.ndarray:

@@ -4,13 +4,15 @@ import numpy as np
 from dqmill.match.learn.chance import PRIOR_PAIRS, Dependence, among_lookalikes, at_random
 from dqmill.match.learn.fields import SAME
 from dqmill.match.learn.model import Compared, Model
-from dqmill.match.learn.rivals import choose_links, prior_bits, probabilities
+from dqmill.match.learn.rivals import choose_links, prior_bits, probabilities, smaller_picks
+from dqmill.match.learn.text import Text
 
 ROUNDS = 12
 # The priors count as this many true pairs.
 PRIOR_MATCHES = 30
 # With more fields than this, they vouch for each other, and lookalikes need no separate look.
 FEW_FIELDS = 2
+MOST_DRIFT = 2.5
 
 
 class Trainer:
@@ -23,9 +25,7 @@ class Trainer:
         self.model, self.share = model, share
         space, fields = model.space, model.fields
         self.stated_links = "many-to-many" if space.right is None else links
-        self.links = self.stated_links or (
-            "many-to-one" if space.left < (space.right or 0) else "one-to-many"
-        )
+        self.links = self.stated_links or smaller_picks(space)
         self.matches = max(min(space.left, space.right or space.left) / 4, 0.5)
         self.by_chance, self.filled = at_random(model)
         self.lookalikes = [
@@ -47,7 +47,7 @@ class Trainer:
             parts = model.parts(pairs)
             bits = model.bits(parts)
             if turn in (2, 6) and not self.stated_links:
-                self.links = choose_links(bits, pairs.first, pairs.second, counted)
+                self.links = choose_links(model.space, bits, pairs.first, pairs.second, counted)
             self.chances = probabilities(bits, pairs.first, pairs.second, self.links) * counted
             self._maximise(parts, totals)
 
@@ -60,7 +60,15 @@ class Trainer:
         matched = [self._count(number, chances) for number in range(len(totals))]
         for number, priors in enumerate(self.priors):
             smoothed = matched[number] + PRIOR_MATCHES * priors
-            self.among_matches[number] = smoothed / smoothed.sum()
+            learned = smoothed / smoothed.sum()
+            if isinstance(model.fields[number], Text):
+                # Unchecked, "true pairs" drift to mean "texts on one subject".
+                loose = slice(Text.OTHER_NUMBER, None)
+                learned[loose] = np.minimum(learned[loose], MOST_DRIFT * priors[loose])
+            if len(totals) == 1:
+                # One field alone shows how many true pairs agree, but not how the rest differ.
+                learned[1:] = priors[1:] * (1 - learned[SAME]) / priors[1:].sum()
+            self.among_matches[number] = learned
         self._set_weights([total - own for total, own in zip(totals, matched, strict=True)])
 
     def _set_weights(self, unmatched: list[np.ndarray]) -> None:
@@ -68,6 +76,9 @@ class Trainer:
         model.prior = prior_bits(model.space, self.links, self.matches)
         model.weights = []
         for n, matched in enumerate(self.among_matches):
+            if fixed := model.fields[n].fixed_weights:
+                model.weights.append(np.array(fixed))
+                continue
             # A level too rare for the random pairs to show is still seen among the candidates.
             seen = self.lookalikes[n]
             if seen is None:
