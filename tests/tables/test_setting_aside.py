@@ -50,6 +50,8 @@ def test_the_header_is_found_under_titles(saved, titles):
         (",name\n0,Al\n1,Bo\n", 1),
         (",name\nx,Al\ny,Bo\n", 1),
         ("id,,amount\nA,x,n/a\nB,y,3\nC,z,4\n", 1),
+        ("id,name,age\n1,Al,30\n2,Bo,26\na,b,c,d,e,f,g\n1,2,3,4,5,6,7\n", 1),
+        ("Results\n1,name,votes,share\n2,Al,5,0.5\n3,Bo,5,0.5\n", 2),
         ("name,,\nAl,1,2\nBo,3,4\n", 1),
         ("name,rank,,\nAl,Sergeant,x,y\nBo,Captain,x,y\n", 1),
         ("Supplier name\n\nAcme\nMock Ltd\n", 1),
@@ -59,7 +61,7 @@ def test_the_header_is_found_under_titles(saved, titles):
     ],
 )
 def test_which_line_is_the_header(saved, content, line):
-    assert read_table(saved(content)).header_line == line
+    assert read_table(saved(content), long_rows="keep").header_line == line
 
 
 def test_a_file_with_no_header_loses_no_row(saved):

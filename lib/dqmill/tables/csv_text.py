@@ -9,6 +9,12 @@ import pyarrow.compute as pc
 from dqmill.tables import arrays
 
 _ROWS_AT_ONCE = 32_768
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*$)")
+
+
+def inert(text: str) -> str:
+    """For a file that people open in a spreadsheet, which would run what looks like a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def csv_line(cells: Sequence[str], separator: str = ",") -> str:

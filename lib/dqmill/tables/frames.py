@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -70,9 +70,9 @@ def read(
     if trace:
         columns |= _trace(table)
     text = pd.StringDtype("pyarrow", na_value=np.nan)
+    wrap: Callable[..., Any] = pd.arrays.ArrowStringArray
     frame = pd.DataFrame(
-        {name: pd.arrays.ArrowStringArray(column, dtype=text) for name, column in columns.items()},
-        copy=False,
+        {name: wrap(column, dtype=text) for name, column in columns.items()}, copy=False
     )
     frame.attrs["source"] = os.fspath(path)
     return frame

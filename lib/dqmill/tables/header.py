@@ -38,7 +38,7 @@ def find_header(lines: list[Line]) -> int:
             continue
         if _is_heading(line, below) and _are_titles(lines[:position], line, below):
             best = position
-        elif _starts_the_rows(line, below):
+        elif _starts_the_rows(line, lines[best], below):
             break
     return best
 
@@ -125,9 +125,12 @@ def _is_heading(line: Line, below: list[Line]) -> bool:
     values = [position for position in line.filled if line.kind(position) != "text"]
     if not values:
         return True
+    if 4 * len(values) <= len(line.filled) and _typed_columns_named(line, below) > len(values):
+        return True
     if all(line.kind(position) == "date" for position in values):
         return len(values) > 1 and "date" not in _typed_columns(below).values()
-    return _are_years(line, values, below) or _are_steps(line, values, fewest=3)
+    has_corner = line.kind(0) != "number"
+    return _are_years(line, values, below) or (has_corner and _are_steps(line, values, fewest=3))
 
 
 def _is_label(cell: str) -> bool:
@@ -138,8 +141,11 @@ def _usual_fill(lines: list[Line]) -> int:
     return median_high([len(line.filled) for line in lines if len(line.filled) > 1] or [0])
 
 
-def _starts_the_rows(line: Line, below: list[Line]) -> bool:
-    return len(line.filled) > 2 and len(line.filled) >= _usual_fill(below)
+def _starts_the_rows(line: Line, header: Line, below: list[Line]) -> bool:
+    """A line as full as those below it, or one with a value under each name so far."""
+    has_values = any(line.kind(position) != "text" for position in line.filled)
+    fits = has_values and line.filled == header.filled and not _is_label(header.cell(0))
+    return len(line.filled) > 2 and (fits or len(line.filled) >= _usual_fill(below))
 
 
 def _are_titles(above: list[Line], header: Line, below: list[Line]) -> bool:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from dqmill.errors import short_path
 from dqmill.notes import counted, notes_dir, record, say
 from dqmill.tables import arrays
-from dqmill.tables.csv_text import csv_line
+from dqmill.tables.csv_text import csv_line, inert
 from dqmill.tables.errors import argument
 from dqmill.tables.formats.text import WESTERN
 from dqmill.tables.reader import read_table
@@ -44,7 +44,7 @@ def _leave_for_the_build(table: Table) -> None:
         name = f"set-aside-{os.path.basename(table.path)[:40]}-{identity}.csv"
         rows = [["file", "line", "reason", "cells"]]
         rows += [
-            [short_path(table.path), str(note.line), note.kind, csv_line(note.cells)]
+            [short_path(table.path), str(note.line), note.kind, inert(csv_line(note.cells))]
             for note in aside
         ]
         (folder / name).write_bytes(

@@ -40,7 +40,14 @@ _NOT_TABLES = {
     b"\xfd7zXZ": "an xz archive",
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
 }
-_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+_DAMAGE = (
+    EOFError,
+    zlib.error,
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    NotImplementedError,
+    UnicodeError,
+)
 
 
 @dataclass
@@ -130,7 +137,7 @@ def _unpack(
     unpacked = stack.enter_context(_scratch_file())
     with packed:
         while block := packed.read(limits.MB):
-            limits.check_unpacked(unpacked.tell() + len(block), packed_size)
+            limits.check_unpacked(unpacked.tell() + len(block), min(packed_size, stream.tell()))
             unpacked.write(block)
     return unpacked
 
@@ -153,8 +160,8 @@ def _open_member(stream: IO[bytes], member: str | None) -> IO[bytes]:
         )
     try:
         return archive.open(member or names[0])
-    except (RuntimeError, NotImplementedError):
+    except (RuntimeError, OSError):
         raise UnreadableFileError(
-            "The zip archive needs a password, or is packed in a rare way.",
+            "The zip archive needs a password, is damaged, or is packed in a rare way.",
             advice="Unpack it with another program.",
         ) from None

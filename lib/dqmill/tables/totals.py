@@ -35,11 +35,12 @@ def find_totals(table: Table, last: int) -> list[int]:
     start = 0
     for row in _rows_that_mention_totals(table.cells.slice(0, last + 1)).tolist():
         cells = table.row(row)
-        starts = {start, 0} if row == last else {start}
-        if label_of(cells) == "total" and any(
-            sums.agree(row, _amounts_in(cells), since, is_detail) for since in starts
-        ):
-            is_detail[row], start = False, row + 1
+        if label_of(cells) == "total":
+            starts = {start, 0} if row == last else {start}
+            is_detail[row] = not any(
+                sums.agree(row, _amounts_in(cells), since, is_detail) for since in starts
+            )
+            start = row + 1
     return np.flatnonzero(~is_detail).tolist()
 
 

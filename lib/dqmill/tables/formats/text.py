@@ -36,7 +36,9 @@ def guess_encoding(stream: IO[bytes]) -> str:
 
     evidence = _evidence(stream)
     configured = evidence and Project.find().setting("encoding")
-    wanted = ["utf-8", "utf-16", *([known_encoding(configured)] if configured else WESTERN)]
+    code_pages = [known_encoding(configured)] if configured else WESTERN
+    # A file that declares UTF-8, as `write` may, is not open to guesses.
+    wanted = ["utf-8", "utf-16", *([] if evidence.startswith(codecs.BOM_UTF8) else code_pages)]
     matches = charset_normalizer.from_bytes(evidence, cp_isolation=wanted, threshold=1.0)
     accepted = {known_encoding(name) for match in matches for name in match.could_be_from_charset}
     # Our order, not its ranking, which puts "Â°C" above "°C" in a short file.
