@@ -7,7 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from dqmill.tables import UnreadableFileError, open_table, profile, read_table
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 cells = st.text('ab1 ,;"\n\ré\ufeff', max_size=4)
@@ -51,6 +51,7 @@ def test_well_formed_files_read_as_the_csv_module_wrote_them(rows, quoting, chun
 
 @settings(max_examples=500)
 @given(soup, st.integers(6, 30))
+@example('a, "aaa\n"', 7)
 def test_both_routes_give_the_same_table_for_any_text(text, chunk_bytes):
     assert outcome(text) == outcome(text, careful_only=True) == outcome(text, chunk_bytes)
 

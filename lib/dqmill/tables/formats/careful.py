@@ -21,7 +21,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 # The ways to write a cell, likeliest first. Q stands for the quote and S for the separator.
 _CELL = r"""
     (?: [ ]*Q (?P<proper> (?>(?:[^Q]++|(?:QQ)++)*) ) Q PADDING
-      | Q (?P<open> (?>(?:[^Q]++|(?:QQ)++)*) ) \Z MORE_TO_COME
+      | [ ]*Q (?P<open> (?>(?:[^Q]++|(?:QQ)++)*) ) \Z MORE_TO_COME
       | [ ]*Q (?P<backslashed> (?>(?:[^Q\\\r\n]++|\\.)*) ) Q PADDING
       | [ ]*Q (?P<nested> (?:[^Q\r\n]++|Q[^QS\r\n]*+Q)* ) Q PADDING
       | (?P<stray> Q (?>(?:[^Q\r\n]++|(?:QQ)++)*) Q [^S\r\n]*+ )
