@@ -25,6 +25,11 @@ def scalar(text: str) -> pa.Scalar:
     return strings([text], empty_is_null=False)[0]
 
 
+def numbers(values: np.ndarray) -> pa.Array:
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
 def booleans(mask: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.bool_(), len(mask), [None, _bits(mask)])
 

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from dqmill.errors import DqError
 from dqmill.project import Project
+from dqmill.tables import arrays
 from dqmill.tables.remarks import read_aloud
 from dqmill.tables.table import Table
 
@@ -90,5 +91,5 @@ def _trace(table: Table) -> dict[str, pa.Array]:
         (home for home in (project.data_dir, project.root) if path.is_relative_to(home)), None
     )
     name = (path.relative_to(home) if home else Path(table.path)).as_posix()
-    columns = pa.repeat(name, len(table.lines)), pa.array(table.lines).cast(pa.string())
+    columns = pa.repeat(name, len(table.lines)), arrays.numbers(table.lines).cast(pa.string())
     return dict(zip(TRACE_COLUMNS, columns, strict=True))
