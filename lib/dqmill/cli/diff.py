@@ -1,0 +1,76 @@
+"""`dq diff`: what changed between two files, or since a release."""
+
+import os
+import sys
+from typing import Any
+
+import click
+from dqmill.errors import EXIT_FAILED_CHECK
+
+_FORMATS = ["text", "json", "csv", "html"]
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[OLD NEW | [TABLE] [REVISION [REVISION]]]")
+@click.option("-k", "--key", multiple=True, metavar="COLUMN", help="Repeat it, or write A,B.")
+@click.option("--format", "form", type=click.Choice(_FORMATS), help="[default: by -o, or text]")
+@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file.")
+@click.option("--limit", type=click.IntRange(min=0), help="Rows of each kind to list.")
+@click.option("--all", "every_row", is_flag=True, help="List every row.")
+@click.option("--exit-code", is_flag=True, help="Exit with 1 if anything differs.")
+@click.option("--keep-spaces", is_flag=True, help="Count spaces around a file's cells.")
+@click.option("--sheet", help="A workbook's sheet, by name or by number from 1.")
+@click.option("--encoding", help="Such as cp1250.")
+@click.option("--separator", help="One character, or tab, space or none.")
+@click.option("--header", type=click.IntRange(min=1), metavar="LINE", help="The header's line.")
+def command(
+    words: tuple[str, ...],
+    key: tuple[str, ...],
+    form: str | None,
+    as_json: bool,
+    output: str | None,
+    limit: int | None,
+    every_row: bool,
+    exit_code: bool,
+    keep_spaces: bool,
+    **options: Any,
+) -> None:
+    """Show the rows and columns that changed.
+
+    Compares two files, or the fused tables with the last release, or two releases. Tables take
+    their key from the schema. With no key, rows are compared whole.
+
+    \b
+    Examples:
+      dq diff march.csv april.xlsx --key badge
+      dq diff
+      dq diff person v1 v2 -o changes.html
+    """
+    from dqmill.diff import Diff, diff
+    from dqmill.diff.formats import DEFAULT_LIMITS, render
+    from dqmill.files import replacing
+
+    if output and any(os.path.realpath(output) == os.path.realpath(word) for word in words):
+        raise click.UsageError("-o names one of the files to compare.")
+    found: Diff | dict[str, Diff]
+    if len(words) == 2 and all(map(os.path.isfile, words)):
+        found = diff(words[0], words[1], key, trim=not keep_spaces, **options)
+    else:
+        from dqmill.release.targets import compare_named
+
+        found = compare_named(words, key, options)
+    suffix = os.path.splitext(output or "")[1][1:].lower()
+    form = "json" if as_json else form or (suffix if suffix in _FORMATS else "text")
+    if limit is None and not every_row:
+        limit = DEFAULT_LIMITS[form]
+    pieces = (piece.encode(errors="replace") for piece in render(found, form, limit))
+    if output:
+        with replacing(output) as partial, partial.open("wb") as file:
+            file.writelines(pieces)
+    else:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
+    diffs = [found] if isinstance(found, Diff) else found.values()
+    if exit_code and any(each.differs for each in diffs):
+        raise SystemExit(EXIT_FAILED_CHECK)

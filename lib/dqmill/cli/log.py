@@ -1,0 +1,41 @@
+"""`dq log`: the releases, or one row's history."""
+
+import click
+from dqmill.notes import say
+
+
+@click.command()
+@click.argument("table", required=False)
+@click.option("-k", "--key", multiple=True, metavar="VALUE", help="Follow the row with this key.")
+@click.option("-n", "--limit", type=click.IntRange(min=1), help="Show only this many.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(table: str | None, key: tuple[str, ...], limit: int | None, as_json: bool) -> None:
+    """List the releases and their row changes, newest first.
+
+    For a key of several columns, repeat --key. --key COLUMN=VALUE picks rows by any column.
+
+    \b
+    Examples:
+      dq log
+      dq log person --key P000042
+    """
+    import json
+    from dataclasses import asdict
+
+    from dqmill.release import releases, row_history
+    from dqmill.release.display import event_text, release_text
+
+    if key and not table:
+        raise click.UsageError("--key needs a table, as in: dq log person --key P000042")
+    if table and key:
+        events = row_history(table, key)[:limit]
+        entries = [(asdict(event), event_text(event)) for event in events]
+    else:
+        found = releases(table=table, limit=limit, download=True)
+        entries = [(asdict(release), release_text(release)) for release in found]
+    if as_json:
+        click.echo(json.dumps([facts for facts, _ in entries], indent=2))
+    elif entries:
+        click.echo("\n\n".join(text for _, text in entries))
+    else:
+        say("No release has had this row." if key else "There is no release yet: see `dq commit`.")

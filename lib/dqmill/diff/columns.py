@@ -1,0 +1,96 @@
+"""Lining up the columns of two versions."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dqmill.errors import DqError
+
+
+class UnknownKeyError(DqError):
+    """A version lacks a column of the key."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """`old` and `new` are in their files' order. A column in both goes by its new name."""
+
+    old: list[str]
+    new: list[str]
+    renamed: dict[str, str]
+
+    @classmethod
+    def line_up(cls, old: Sequence[str], new: Sequence[str]) -> "Columns":
+        """Names that differ only in case or spacing are one column, where that is unambiguous."""
+        gone, come = _by_spelling(old, new), _by_spelling(new, old)
+        renamed = {name: come[plain] for plain, name in gone.items() if plain in come}
+        return cls([renamed.get(name, name) for name in old], list(new), renamed)
+
+    @property
+    def shared(self) -> list[str]:
+        old = set(self.old)
+        return [name for name in self.new if name in old]
+
+    @property
+    def added(self) -> list[str]:
+        return _without(self.new, self.old)
+
+    @property
+    def removed(self) -> list[str]:
+        return _without(self.old, self.new)
+
+    @property
+    def moved(self) -> list[str]:
+        """The fewest columns that must move to give the new order."""
+        places = {name: place for place, name in enumerate(self.old)}
+        # The longest run of columns that kept their order, by patience sorting.
+        ends: list[int] = []
+        before: dict[int, int | None] = {}
+        for place in (places[name] for name in self.shared):
+            length = bisect_left(ends, place)
+            before[place] = ends[length - 1] if length else None
+            ends[length : length + 1] = [place]
+        stayed, last = [], ends[-1] if ends else None
+        while last is not None:
+            stayed.append(self.old[last])
+            last = before[last]
+        return _without(self.shared, stayed)
+
+    def key(self, asked: Sequence[str], old_file: str, new_file: str) -> list[str]:
+        """The columns that a user's key names. `a,b` is two, unless a column has that name."""
+        names = [
+            self._named(part)
+            for name in asked
+            for part in ([name] if self._named(name) in self.old + self.new else name.split(","))
+        ]
+        for name in names:
+            for file, present in ((old_file, self.old), (new_file, self.new)):
+                if name not in present:
+                    listed = ", ".join(present[:30]) + ", …" * (len(present) > 30)
+                    raise UnknownKeyError(
+                        f'There is no column "{name}" to use as the key.',
+                        file=file,
+                        advice=f"Its columns are: {listed}.",
+                    )
+        return list(dict.fromkeys(names))
+
+    def _named(self, name: str) -> str:
+        if name in self.old or name in self.new:
+            return name
+        return _by_spelling(self.new, []).get(_plain(name), name)
+
+
+def _without(names: Sequence[str], others: Sequence[str]) -> list[str]:
+    unwanted = set(others)
+    return [name for name in names if name not in unwanted]
+
+
+def _by_spelling(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
+    own = _without(names, others)
+    counts = Counter(map(_plain, own))
+    return {_plain(name): name for name in own if counts[_plain(name)] == 1}
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())

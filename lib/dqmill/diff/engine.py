@@ -1,0 +1,155 @@
+"""Comparing two versions of a table, in parts where they are too large to hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from dqmill.diff import pairing
+from dqmill.diff.cells import all_blank, differ, to_arrow
+from dqmill.diff.columns import Columns
+from dqmill.diff.findings import Findings, commonest
+from dqmill.diff.pairing import NONE, take
+from dqmill.diff.result import ColumnChanges, Diff
+from dqmill.diff.shelves import RowsByKey
+from dqmill.diff.sides import EXTRA, LINE, Side
+from dqmill.notes import counted
+from dqmill.tables import arrays
+
+if TYPE_CHECKING:
+    from dqmill.diff.sides import Source
+
+_THREADS = 4
+
+
+def diff(
+    old: Source,
+    new: Source,
+    key: str | Sequence[str] = (),
+    *,
+    labels: tuple[str | None, str | None] = (None, None),
+    **options: Any,
+) -> Diff:
+    """Compare two files or frames as text. None stands for a table that does not exist.
+
+    With no `key`, rows are compared whole. `options` go to the reader, for both files.
+    """
+    with ThreadPoolExecutor(min(_THREADS, max(2, pa.cpu_count()))) as pool:
+        was, now = pool.map(Side.open, (old, new), labels, (options, options))
+        columns = Columns.line_up(was.names, now.names)
+        either = Columns(columns.old or columns.new, columns.new or columns.old, columns.renamed)
+        key = either.key([key] if isinstance(key, str) else key, was.label, now.label)
+        comparison = _Comparison(either, key, pool)
+        try:
+            olds, news = pool.map(comparison.load, (was, now), (either.old, either.new))
+        finally:
+            comparison.is_abandoned = True
+        cut = olds.is_cut or news.is_cut
+        for old_part, new_part in zip(olds.parts(cut), news.parts(cut), strict=True):
+            comparison.compare(old_part, new_part)
+        by_column = comparison.changes_by_column()
+    notes = [*was.notes, *now.notes]
+    for side, blanks in zip((was, now), comparison.blank_keys, strict=True):
+        if side.long_rows:
+            rows = counted(side.long_rows, "row")
+            notes.append(f"{side.label}: {rows} longer than the header; see {EXTRA.strip()}.")
+        if blanks:
+            notes.append(f"{side.label}: {counted(blanks, 'row')} with no key, compared whole.")
+    return Diff(
+        old=was.label,
+        new=now.label,
+        key=key,
+        old_rows=olds.count,
+        new_rows=news.count,
+        columns=either,
+        changes_by_column=by_column,
+        notes=notes,
+        has_long_rows=bool(was.long_rows or now.long_rows),
+        findings=comparison.found,
+    )
+
+
+class _Comparison:
+    def __init__(self, columns: Columns, key: list[str], pool: ThreadPoolExecutor) -> None:
+        self.key, self.pool = key, pool
+        self.has_shared = bool(columns.shared)
+        self.compared = [*columns.shared, EXTRA]
+        self.identity = key or self.compared
+        self.found = Findings()
+        self.blank_keys = [0, 0]
+        self.changed_cells = dict.fromkeys(self.compared, 0)
+        self.is_abandoned = False
+
+    def load(self, side: Side, names: list[str]) -> RowsByKey:
+        places = {name: place for place, name in enumerate([LINE, *names, EXTRA])}
+        # After an error in the other file, or Ctrl-C, this one is not worth reading to its end.
+        batches = takewhile(
+            lambda batch: not (self.is_abandoned and len(batch)), side.batches(names)
+        )
+        return RowsByKey(batches, [places[name] for name in self.identity])
+
+    def compare(self, old: pa.Table, new: pa.Table) -> None:
+        partners = np.full(len(new), NONE)
+        if self.has_shared:
+            settled = self._settle_by_hash(old, new, partners)
+            edited = self._settle_the_rest(old, new, partners) | settled
+            rows = np.flatnonzero(edited)
+            self._keep_changes(take(old, partners[rows]), take(new, rows))
+        self.found.added.add(new.filter(arrays.booleans(partners == NONE)))
+        self.found.removed.add(old.filter(arrays.booleans(pairing.unclaimed(partners, len(old)))))
+
+    def changes_by_column(self) -> list[ColumnChanges]:
+        return [
+            ColumnChanges(name.strip(), count, commonest(self.found.changed_cells(name)))
+            for name, count in sorted(self.changed_cells.items(), key=lambda item: -item[1])
+            if count
+        ]
+
+    def _settle_by_hash(self, old: pa.Table, new: pa.Table, partners: np.ndarray) -> np.ndarray:
+        """Pair the rows whose key occurs once on each side. Says which new rows changed."""
+        edited = np.zeros(len(new), bool)
+        if not len(old) or not len(new):
+            return edited
+        bits = max(len(old), len(new)).bit_length()
+        keys = old.select(self.identity), new.select(self.identity)
+        old_hashes, new_hashes = self.pool.map(pairing.sorted_hashes, keys, (bits, bits))
+        partners[:] = pairing.likely_partners(old_hashes, new_hashes, len(new))
+        rows = to_arrow(np.maximum(partners, 0).astype(np.int32))
+        total = len(old) + len(new)
+        names = [n for n in self.compared if old[n].null_count + new[n].null_count < total]
+        unequal = self.pool.map(lambda name: differ(old[name].take(rows), new[name]), names)
+        for name, differs in zip(names, unequal, strict=True):
+            if name in self.identity:
+                partners[differs] = NONE
+            edited |= differs
+        if self.key:
+            partners[all_blank(keys[1].columns)] = NONE
+        return edited & (partners != NONE)
+
+    def _settle_the_rest(self, old: pa.Table, new: pa.Table, partners: np.ndarray) -> np.ndarray:
+        """The same for repeated and blank keys, and for hashes that met by chance."""
+        old_rows = np.flatnonzero(pairing.unclaimed(partners, len(old)))
+        new_rows = np.flatnonzero(partners == NONE)
+        names = [LINE, *self.compared]
+        olds, news = take(old.select(names), old_rows), take(new.select(names), new_rows)
+        found = pairing.pair_exactly(olds.drop_columns(LINE), news.drop_columns(LINE), self.key)
+        paired = np.flatnonzero(found.partners != NONE)
+        partners[new_rows[paired]] = old_rows[found.partners[paired]]
+        self.blank_keys = [a + b for a, b in zip(self.blank_keys, found.blank_keys, strict=True)]
+        firsts, *counts = found.repeats
+        repeats = take(pa.concat_tables([olds, news]).select([LINE, *self.key]), firsts)
+        self.found.keep_repeats(repeats, *counts)
+        olds, news = take(olds, found.partners[paired]), take(news, paired)
+        edited = np.zeros(len(new), bool)
+        for name in self.compared:
+            edited[new_rows[paired]] |= differ(olds[name], news[name])
+        return edited
+
+    def _keep_changes(self, old: pa.Table, new: pa.Table) -> None:
+        for name in self.compared:
+            self.changed_cells[name] += int(differ(old[name], new[name]).sum())
+        self.found.keep_changed(old.select([LINE, *self.compared]), new)

@@ -1,0 +1,103 @@
+"""Which new row continues which old row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from dqmill.diff.cells import all_blank, codes, hashes, to_arrow
+from dqmill.tables import arrays
+
+NONE = -1
+
+
+@dataclass
+class Pairing:
+    # For each new row, the position of its old row, or NONE.
+    partners: np.ndarray
+    # For each repeated key: its first row, counting the new rows after the old, and how many
+    # old and new rows have it.
+    repeats: tuple[np.ndarray, np.ndarray, np.ndarray]
+    blank_keys: tuple[int, int]
+
+
+def sorted_hashes(keys: pa.Table, row_bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """The hashes that just one row has, in order, and those rows."""
+    bits = np.uint64(row_bits)
+    # Sorting plain numbers is several times faster than argsort, so each carries its row.
+    packed = (hashes(keys) >> bits << bits) | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    hashed = packed >> bits
+    alone = np.ones(len(hashed) + 1, bool)
+    alone[1:-1] = hashed[1:] != hashed[:-1]
+    alone = alone[1:] & alone[:-1]
+    return hashed[alone], (packed[alone] & np.uint64(2**row_bits - 1)).view(np.int64)
+
+
+def likely_partners(
+    old: tuple[np.ndarray, np.ndarray], new: tuple[np.ndarray, np.ndarray], new_rows: int
+) -> np.ndarray:
+    """For each new row, the only old row with its hash, or NONE. Takes two `sorted_hashes`."""
+    partners = np.full(new_rows, NONE)
+    if len(old[0]):
+        places = np.minimum(np.searchsorted(old[0], new[0]), len(old[0]) - 1)
+        partners[new[1]] = np.where(old[0][places] == new[0], old[1][places], NONE)
+    return partners
+
+
+def pair_exactly(old: pa.Table, new: pa.Table, key: Sequence[str]) -> Pairing:
+    """Equal rows pair off first. Then a key pairs two rows if it has just one left on each side.
+
+    Any other choice among the rows of a repeated key would be a guess, as would pairing two rows
+    because both lack a key.
+    """
+    both, split = pa.concat_tables([old, new]), len(old)
+    partners = _pair_equals(codes(both.columns), split)
+    if not key:
+        nothing = np.zeros(0, np.int64)
+        return Pairing(partners, (nothing, nothing, nothing), (0, 0))
+    key_columns = both.select(key).columns
+    keys, blank = codes(key_columns), all_blank(key_columns)
+
+    def tally(rows: np.ndarray) -> np.ndarray:
+        return np.bincount(keys[rows], minlength=len(both))
+
+    keyed = np.flatnonzero(~blank)
+    free = keyed[np.concatenate([unclaimed(partners, split), partners == NONE])[keyed]]
+    is_pair = (tally(free[free < split]) == 1) & (tally(free[free >= split]) == 1)
+    free = free[is_pair[keys[free]]]
+    olds, news = free[np.argsort(keys[free], kind="stable")].reshape(-1, 2).T
+    partners[news - split] = olds
+
+    in_old, in_new = tally(keyed[keyed < split]), tally(keyed[keyed >= split])
+    repeated = np.flatnonzero((in_old > 1) | (in_new > 1))
+    firsts = np.unique(keys, return_index=True)[1][repeated]
+    blanks = int(blank[:split].sum()), int(blank[split:].sum())
+    return Pairing(partners, (firsts, in_old[repeated], in_new[repeated]), blanks)
+
+
+def unclaimed(partners: np.ndarray, old_rows: int) -> np.ndarray:
+    """Whether each old row is without a partner."""
+    free = np.ones(old_rows + 1, bool)
+    free[partners] = False
+    return free[:-1]
+
+
+def take(table: pa.Table, rows: np.ndarray) -> pa.Table:
+    """A few rows in any order. Arrow's own take would first copy each column into one piece."""
+    wanted = np.zeros(len(table), bool)
+    wanted[rows] = True
+    places = np.searchsorted(np.flatnonzero(wanted), rows)
+    return table.filter(arrays.booleans(wanted)).take(to_arrow(places))
+
+
+def _pair_equals(values: np.ndarray, split: int) -> np.ndarray:
+    """The n-th new row with some value is paired with the n-th old row that has it."""
+    order = np.argsort(values, kind="stable")
+    totals = np.bincount(values)
+    starts = (np.cumsum(totals) - totals)[values[split:]]
+    in_old = np.bincount(values[:split], minlength=len(totals))[values[split:]]
+    places = np.empty(len(values), np.int64)
+    places[order] = np.arange(len(values))
+    mirrored = places[split:] - in_old
+    return np.where(mirrored - starts < in_old, order[mirrored], NONE)

@@ -1,0 +1,116 @@
+"""Keeping more rows than memory should hold: in numbered piles, which overflow to a file."""
+
+import tempfile
+import threading
+import weakref
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+from dqmill.diff.cells import hashes, numbers, to_arrow
+
+MB = 2**20
+# A table up to this size is compared in one piece. A larger one is cut by key into PARTS.
+WHOLE_TABLE_BYTES = 256 * MB
+PARTS = 64
+RESULT_BYTES = 48 * MB
+LINES_IN_A_PILE = 100_000
+
+
+class Shelf:
+    """Piles of rows. Once they take more than `budget` bytes, further rows go to disk."""
+
+    def __init__(self, budget: int) -> None:
+        self._room = budget
+        self._piles: dict[int, list[pa.Table | tuple[int, int]]] = defaultdict(list)
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
+
+    def put(self, rows: pa.Table, piles: np.ndarray) -> None:
+        """Put each row on the pile that has its number."""
+        order = np.argsort(piles, kind="stable")
+        rows, counts = rows.take(to_arrow(order)), np.bincount(piles)
+        starts = np.cumsum(counts) - counts
+        with self._lock:
+            self._room -= rows.get_total_buffer_size()
+            for pile in np.flatnonzero(counts).tolist():
+                part = rows.slice(int(starts[pile]), int(counts[pile]))
+                self._piles[pile].append(part if self._room >= 0 else self._written(part))
+
+    def get(self, pile: int) -> list[pa.Table]:
+        with self._lock:
+            return [self._read(*p) if isinstance(p, tuple) else p for p in self._piles[pile]]
+
+    def piles(self) -> list[int]:
+        return sorted(pile for pile, parts in self._piles.items() if parts)
+
+    def _written(self, rows: pa.Table) -> tuple[int, int]:
+        start = self._file.seek(0, 2)
+        with pa.ipc.new_stream(self._file, rows.schema) as stream:
+            stream.write_table(rows)
+        return start, self._file.tell() - start
+
+    def _read(self, start: int, size: int) -> pa.Table:
+        self._file.seek(start)
+        return pa.ipc.open_stream(self._file.read(size)).read_all()
+
+
+class RowsByLine:
+    """Rows that arrive in any order, and leave in the order of their first column, a line."""
+
+    def __init__(self) -> None:
+        self._shelf = Shelf(RESULT_BYTES)
+        self.count = 0
+
+    def add(self, rows: pa.Table) -> None:
+        self.count += len(rows)
+        self._shelf.put(rows, numbers(rows[0]) // LINES_IN_A_PILE)
+
+    def unordered(self) -> Iterator[pa.Table]:
+        return (pa.concat_tables(self._shelf.get(pile)) for pile in self._shelf.piles())
+
+    def batches(self) -> Iterator[pa.Table]:
+        for rows in self.unordered():
+            yield rows.take(to_arrow(np.argsort(numbers(rows[0]), kind="stable")))
+
+
+class RowsByKey:
+    """A table that can be taken in parts, such that rows with one key are in one part."""
+
+    def __init__(self, batches: Iterator[pa.Table], key: Sequence[int]) -> None:
+        self._key = list(key)
+        self._shelf = Shelf(0)
+        self._held = [next(batches)]
+        self._no_rows = pa.Table.from_batches([], self._held[0].schema)
+        self.count = len(self._held[0])
+        self.is_cut = False
+        size = self._held[0].get_total_buffer_size()
+        for batch in batches:
+            self._held.append(batch)
+            self.count += len(batch)
+            size += batch.get_total_buffer_size()
+            if size > WHOLE_TABLE_BYTES:
+                self._cut()
+
+    def parts(self, cut: bool = False) -> Iterator[pa.Table]:
+        """The whole table, or PARTS of it if it is large or if `cut` says so."""
+        if not (cut or self.is_cut):
+            yield pa.concat_tables(self._held)
+            return
+        self._cut()
+        for part in range(PARTS):
+            yield pa.concat_tables([self._no_rows, *self._shelf.get(part)])
+
+    def _cut(self) -> None:
+        self.is_cut = True
+        while self._held:
+            batch = self._held.pop(0)
+            self._shelf.put(batch, (hashes(batch.select(self._key)) % PARTS).astype(np.uint8))

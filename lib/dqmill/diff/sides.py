@@ -1,0 +1,88 @@
+"""One version of a table, as batches of text with each row's line."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from dqmill.diff.cells import to_arrow
+from dqmill.errors import DqError, short_path
+from dqmill.notes import counted
+from dqmill.tables import Table, arrays, open_table
+from dqmill.tables.csv_text import csv_line
+from dqmill.tables.formats.text import WESTERN
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    Source = str | os.PathLike[str] | pd.DataFrame | None
+
+# The reader trims names, so no column of a file can have one of these.
+LINE, EXTRA = " line", " (extra cells)"
+
+
+@dataclass
+class Side:
+    label: str
+    names: list[str]
+    tables: Iterator[Table]
+    notes: list[str] = field(default_factory=list)
+    long_rows: int = 0
+
+    @classmethod
+    def open(cls, source: Source, label: str | None, options: dict[str, Any]) -> Side:
+        if source is None:
+            return cls(label or "nothing", [], iter(()))
+        if isinstance(source, str | os.PathLike):
+            tables = open_table(source, keep_all=True, **options)
+            first, label = next(tables), label or short_path(source)
+        else:
+            first, tables, label = _of_frame(source), iter(()), label or "frame"
+        side = cls(label, first.cells.column_names, chain([first], tables))
+        if titles := sum(note.kind == "title" for note in first.notes):
+            side.notes.append(f"{label}: {counted(titles, 'line')} above the header not compared.")
+        if first.encoding in WESTERN and not options.get("encoding"):
+            side.notes.append(f"{label}: read as {first.encoding}.")
+        return side
+
+    def batches(self, names: Sequence[str]) -> Iterator[pa.Table]:
+        """At least one batch: the line, the cells under `names`, and any beyond the header."""
+        types = [(LINE, pa.int64()), *((name, pa.string()) for name in [*names, EXTRA])]
+        schema = pa.schema(types)
+        yield pa.Table.from_batches([], schema)
+        for table in self.tables:
+            lines = to_arrow(table.lines.astype(np.int64, copy=False))
+            yield pa.Table.from_arrays(
+                [lines, *table.cells.columns, self._extra_cells(table)], schema=schema
+            )
+
+    def _extra_cells(self, table: Table) -> pa.Array:
+        """The reader cuts a long row, and a change in what it cut is still a change."""
+        width = len(table.header)
+        extra = {
+            note.line: csv_line(note.cells[width:]).rstrip(",")
+            for note in table.notes
+            if note.kind == "long_row" and "".join(note.cells[width:]).strip()
+        }
+        self.long_rows += len(extra)
+        if not extra:
+            return pa.nulls(len(table.lines), pa.string())
+        return arrays.strings([extra.get(line, "") for line in table.lines.tolist()])
+
+
+def _of_frame(frame: pd.DataFrame) -> Table:
+    from dqmill.tables.layout import unique_names
+    from dqmill.tables.writer import text_table
+
+    if not hasattr(frame, "columns"):
+        raise DqError(f"diff() compares files or DataFrames, not a {type(frame).__name__}.")
+    if keys := [name for name in frame.index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(keys)
+    cells = text_table(frame)
+    names = unique_names(cells.column_names)
+    return Table("", names, 1, cells.rename_columns(names), np.arange(len(cells)) + 2, [], "csv")

@@ -1,0 +1,128 @@
+"""`dq commit`: one git commit that names the fused tables, their sources and their ids."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from dqmill.build.layout import LEDGER
+from dqmill.errors import DqError
+from dqmill.files import write_whole
+from dqmill.globs import files_under
+from dqmill.notes import say
+from dqmill.project import Project
+from dqmill.release import readiness, storage
+from dqmill.release.changes import Version, compare
+from dqmill.release.fused import Fused
+from dqmill.release.history import Release, releases
+from dqmill.release.manifest import OWN_KEY, Archive, Released, Snapshot, pick
+from dqmill.release.readiness import pointer_of
+from dqmill.release.undo import Undo
+
+
+def commit(
+    message: str, tables: Sequence[str] = (), project: Project | None = None
+) -> Release | None:
+    """Release these fused tables, or all. None if they are all as last released."""
+    if not message.strip():
+        raise DqError("The message is empty.", advice="Say what this release changes.")
+    archive = Archive(project)
+    archive.git.require_repository()
+    undo = Undo(archive.git)
+    with undo.alone():
+        readiness.require_settled_repository(archive)
+        fused, last = Fused(archive.project), archive.latest()
+        known = sorted({*fused.paths, *last.tables})
+        names = [pick(asked, known, "fused table") for asked in tables] or known
+        readiness.require_current_build(fused.plan)
+        if not names:
+            raise DqError("There is no table to release: no script writes one to data/fuse/.")
+        sources = readiness.sources_under_dvc(archive, fused.plan)
+        readiness.require_committed(archive, fused.plan, sources)
+        readiness.require_passing_checks(archive)
+        following = _next_snapshot(archive, fused, last, names)
+        if following.text() == last.text():
+            return None
+        _record(archive, fused, undo, (last, following), sources, message)
+    if behind := [
+        n for n, t in following.tables.items() if n in fused.paths and t.md5 != fused.md5(n)
+    ]:
+        say(f"Changed too, but not released: {', '.join(behind)}.")
+    return releases(archive.project, limit=1)[0]
+
+
+def _next_snapshot(archive: Archive, fused: Fused, last: Snapshot, names: list[str]) -> Snapshot:
+    tables = dict(last.tables)
+    for name in names:
+        was = tables.pop(name, None)
+        if name in fused.paths:
+            now = _described(archive, fused, name, was)
+            tables[name] = was if was and was.is_same_as(now) else now
+    return Snapshot(None, fused.metadata(), tables)
+
+
+def _described(archive: Archive, fused: Fused, name: str, was: Released | None) -> Released:
+    file, md5 = fused.file(name), fused.md5(name)
+    found = compare(Version.released(archive, was), Version.fused(archive, fused, name))
+    facts = {
+        "key": fused.key(name),
+        "rows": found.new_rows,
+        "since": was and was.md5,
+        "changes": found.counts(),
+    }
+    resource = {
+        "name": re.sub("[^a-z0-9._-]+", "-", name.lower()),
+        "path": fused.paths[name],
+        "format": file.suffix[1:].lower(),
+        "encoding": "utf-8",
+        "hash": md5,
+        "bytes": file.stat().st_size,
+        "profile": "tabular-data-resource",
+        "schema": fused.schema(name, found.columns.new),
+    }
+    return Released({**resource, OWN_KEY: facts})
+
+
+def _record(
+    archive: Archive,
+    fused: Fused,
+    undo: Undo,
+    snapshots: tuple[Snapshot, Snapshot],
+    sources: list[Path],
+    message: str,
+) -> None:
+    last, following = snapshots
+    fresh = [table for name, table in following.tables.items() if table != last.tables.get(name)]
+    kept = {table.path for table in following.tables.values()}
+    copies = [archive.folder / table.path for table in fresh]
+    gone = [archive.folder / t.path for t in last.tables.values() if t.path not in kept]
+    added = [*copies, *(source for source in sources if source.exists())]
+    files = [
+        archive.project.root / archive.manifest,
+        *map(pointer_of, [*copies, *gone, *sources]),
+        *(path.with_name(".gitignore") for path in added if not _is_listed(archive, path)),
+    ]
+    with undo.committing(
+        message,
+        data=[archive.relative(path) for path in [*copies, *gone]],
+        files=list(dict.fromkeys(map(archive.relative, files))),
+        also=[archive.relative(path) for path in files_under(fused.plan.graph.path(LEDGER))],
+    ):
+        # With DVC's link modes, a released file is the cache's own: it must not be written to.
+        for path in [*copies, *gone, *map(pointer_of, [*copies, *gone])]:
+            path.unlink(missing_ok=True)
+        for table, copy in zip(fresh, copies, strict=True):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(fused.file(table.name), copy)
+            if storage.md5_of_file(copy) != table.md5:
+                raise DqError("This table changed while it was being released.", file=copy)
+        write_whole(archive.project.root / archive.manifest, following.text())
+        storage.track(archive.project.root, added)
+        # A source that changed in the meantime is now recorded, and is not what was built from.
+        readiness.require_current_build(Fused(archive.project).plan)
+
+
+def _is_listed(archive: Archive, path: Path) -> bool:
+    """Whether DVC's ignore line is committed, so that any edit of that file is someone else's."""
+    lines = archive.git.file_at("HEAD", archive.relative(path.with_name(".gitignore"))) or b""
+    return f"/{path.name}" in lines.decode(errors="replace").splitlines()

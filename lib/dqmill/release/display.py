@@ -1,0 +1,58 @@
+"""Releases and their tables on standard output."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from dqmill.diff.terminal import change_text, key_text, one_line, summary
+from dqmill.notes import counted, printable
+from dqmill.release.history import Release, RowEvent
+from dqmill.release.manifest import Archive, short
+
+_BLOCK = 2**20
+
+
+def release_text(release: Release) -> str:
+    width = max(map(len, release.tables), default=0)
+    lines = [
+        f"  {name:<{width}}  "
+        + (f"{summary(facts)} ({counted(facts['rows'], 'row')})" if facts else "withdrawn")
+        for name, facts in release.tables.items()
+    ]
+    return "\n".join(map(one_line, [_heading(release), *lines]))
+
+
+def event_text(event: RowEvent) -> str:
+    lines = [_heading(event.release)]
+    if len(event.old) == len(event.new) == 1:
+        (old,), (new,) = event.old, event.new
+        changed = [name for name in new if old.get(name, new[name]) != new[name]]
+        lines += [f"  ~ {name}: {change_text(old[name], new[name])}" for name in changed]
+    else:
+        for sign, rows in (("-", event.old), ("+", event.new)):
+            lines += [f"  {sign} {key_text(row, [n for n in row if row[n]])}" for row in rows]
+    return "\n".join(map(one_line, lines))
+
+
+def table_bytes(asked: str) -> Iterator[bytes | memoryview]:
+    """`TABLE@REVISION`: a released CSV byte for byte, and any other format as CSV."""
+    name, _, revision = asked.partition("@")
+    archive = Archive()
+    table = archive.at(revision or "HEAD").table(name)
+    file = archive.file(table)
+    if PurePosixPath(table.path).suffix.lower() == ".csv" and not sys.stdout.isatty():
+        with file.open("rb") as stream:
+            yield from iter(lambda: stream.read(_BLOCK), b"")
+        return
+    from dqmill.tables import read_table
+    from dqmill.tables.csv_text import csv_bytes
+
+    read = read_table(file, keep_all=True, trim=False)
+    for piece in csv_bytes(read.header, read.cells):
+        yield printable(bytes(piece).decode()).encode() if sys.stdout.isatty() else piece
+
+
+def _heading(release: Release) -> str:
+    tags = f" ({', '.join(release.tags)})" if release.tags else ""
+    subject = release.message.partition("\n")[0]
+    return f"{short(release.commit)}{tags}  {release.date[:10]}  {release.author}  {subject}"

@@ -1,0 +1,179 @@
+"""`data/release/datapackage.json`, which says what is released, at any commit."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from dqmill.errors import DqError
+from dqmill.project import Project
+from dqmill.release.git import Git
+from dqmill.release.storage import md5_of_file, stored_copy
+
+MANIFEST = "datapackage.json"
+OWN_KEY = "dqmill"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Released:
+    """One table, as a resource of the manifest."""
+
+    resource: dict[str, Any]
+    commit: str = ""
+
+    @property
+    def path(self) -> str:
+        return self.resource["path"]
+
+    @property
+    def name(self) -> str:
+        return table_name(self.path)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}@{short(self.commit)}"
+
+    @property
+    def md5(self) -> str:
+        return self.resource["hash"]
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return self.resource["schema"]
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """`key`, `rows`, and the `changes` made `since` the version with that md5 sum."""
+        return self.resource[OWN_KEY]
+
+    def is_same_as(self, other: "Released | None") -> bool:
+        def essence(table: Released) -> object:
+            return table.path, table.md5, table.schema, table.facts["key"]
+
+        return other is not None and essence(self) == essence(other)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that is released as of one commit."""
+
+    commit: str | None
+    metadata: dict[str, Any]
+    tables: dict[str, Released]
+
+    def text(self) -> str:
+        resources = [self.tables[name].resource for name in sorted(self.tables)]
+        package = {**self.metadata, OWN_KEY: {"format": FORMAT}, "resources": resources}
+        return json.dumps(package, indent=2, ensure_ascii=False) + "\n"
+
+    def table(self, asked: str) -> Released:
+        if not self.tables:
+            advice = "Run `make`, then `dq commit -m MESSAGE`. `dq log` lists the releases."
+            where = f" as of {short(self.commit)}" if self.commit else ""
+            raise DqError(f"Nothing has been released{where}.", advice=advice)
+        return self.tables[pick(asked, self.tables, f"released table as of {short(self.commit)}")]
+
+
+class Archive:
+    """A project's releases."""
+
+    def __init__(self, project: Project | None = None, *, download: bool = True) -> None:
+        self.project = project or Project.find()
+        self.git = Git(self.project.root)
+        self.folder = Path(os.path.normpath(self.project.data_dir / "release"))
+        self.manifest = self.relative(self.folder / MANIFEST)
+        self._download = download
+        self._snapshots: dict[str, Snapshot] = {}
+
+    def relative(self, path: str | Path) -> str:
+        return Path(os.path.relpath(path, self.project.root)).as_posix()
+
+    def latest(self) -> Snapshot:
+        """The last release, which is empty where there is no repository or no commit."""
+        has_history = self.git.is_repository() and self.git.commit_of("HEAD")
+        return self.at("HEAD") if has_history else Snapshot(None, {}, {})
+
+    def at(self, revision: str) -> Snapshot:
+        """The last release as of a git revision."""
+        self.git.require_repository()
+        if not (commit := self.git.commit_of(revision)):
+            if revision == "HEAD":
+                return Snapshot(None, {}, {})
+            advice = "`dq log` lists the releases."
+            raise DqError(f'git knows no revision "{revision}".', advice=advice)
+        made = self.git.run("rev-list", "-1", commit, "--", f":(literal){self.manifest}").strip()
+        return self.snapshot(made or commit)
+
+    def snapshot(self, commit: str) -> Snapshot:
+        if commit not in self._snapshots:
+            text = self.git.file_at(commit, self.manifest)
+            empty = Snapshot(commit, {}, {})
+            self._snapshots[commit] = empty if text is None else self._parsed(text, commit)
+        return self._snapshots[commit]
+
+    def file(self, table: Released) -> Path:
+        """A file that holds exactly the released bytes."""
+        for folder in (self.folder, self.project.data_dir / "fuse"):
+            if md5_of_file(folder / table.path) == table.md5:
+                return folder / table.path
+        return stored_copy(self.project.root, table.md5, table.label, self._download)
+
+    def _parsed(self, text: bytes, commit: str) -> Snapshot:
+        try:
+            package = json.loads(text)
+            is_newer = package[OWN_KEY]["format"] > FORMAT
+            tables = [] if is_newer else [_checked(r, commit) for r in package["resources"]]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise DqError(
+                f"As of {short(commit)}, this is not a list of released tables.",
+                file=self.manifest,
+                advice="Only `dq commit` may write it. Restore it from the last release.",
+            ) from None
+        if is_newer:
+            raise DqError(f"A newer dqmill made {short(commit)}.", advice="Upgrade dqmill.")
+        return Snapshot(commit, metadata_of(package), {table.name: table for table in tables})
+
+
+def metadata_of(package: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in package.items() if k not in ("resources", "profile", OWN_KEY)}
+
+
+def short(commit: str | None) -> str:
+    return (commit or "")[:8]
+
+
+def table_name(path: str) -> str:
+    return os.path.splitext(path)[0]
+
+
+def find(asked: str, names: Iterable[str]) -> str | None:
+    """A table by its name, its file's name or its path. Wrgl's dashes stand for underscores."""
+    inner = re.sub(r"^(.*/)?(fuse|release)/", "", asked)
+    spellings = (asked, inner, table_name(inner), inner.replace("-", "_"))
+    known = set(names)
+    return next((spelling for spelling in spellings if spelling in known), None)
+
+
+def pick(asked: str, names: Iterable[str], kind: str) -> str:
+    known = sorted(names)
+    if found := find(asked, known):
+        return found
+    close = get_close_matches(asked, known, 1)
+    listed = f"The tables are: {', '.join(known)}." if known else None
+    advice = f'Did you mean "{close[0]}"?' if close else listed
+    raise DqError(f'"{asked}" is not a {kind}.', advice=advice)
+
+
+def _checked(resource: dict[str, Any], commit: str) -> Released:
+    table = Released(resource, commit)
+    path = PurePosixPath(table.path)
+    is_whole = {"key", "rows", "since", "changes"} <= table.facts.keys() and table.schema["fields"]
+    is_inside = not path.is_absolute() and ".." not in path.parts
+    if not (is_whole and is_inside and re.fullmatch("[0-9a-f]{32}", table.md5)):
+        raise ValueError(resource)
+    return table

@@ -1,0 +1,147 @@
+"""Why a project cannot be released: whatever would keep a clone from building the same bytes."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dqmill.build.layout import FETCHED, LEDGER, stages
+from dqmill.build.plan import Plan
+from dqmill.errors import EXIT_FAILED_CHECK, DqError
+from dqmill.globs import files_under, is_hidden
+from dqmill.release.manifest import Archive
+from dqmill.release.storage import POINTER_SUFFIX, dvc_folder
+
+_SHOWN = 10
+_BUILD_FILES = ("Makefile", "scripts/write_deps.py", "requirements.txt")
+_UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+}
+
+
+class FailedChecksError(DqError):
+    """The data failed a check, which the command reports with exit status 1."""
+
+
+def require_settled_repository(archive: Archive) -> None:
+    git = archive.git
+    for name, action in _UNFINISHED.items():
+        if git.own_path(name).exists():
+            raise DqError(f"A {action} is unfinished.", advice="Finish or abort it first.")
+    if (lock := git.own_path("index.lock")).exists():
+        advice = "Wait for it. If none is running, delete this file."
+        raise DqError("Another git command is at work.", file=lock, advice=advice)
+    if archive.manifest.startswith("../"):
+        raise DqError("The data folder must lie inside the project to be released.")
+
+
+def require_current_build(plan: Plan) -> None:
+    if problems := plan.problems():
+        raise DqError("\n\n".join(["The project does not build:", *map(str, problems)]))
+    if stale := plan.stale():
+        reasons = (f"{script}: {'; '.join(why)}" for script, why in stale.items())
+        raise DqError(_listing("The build is stale:", reasons), advice="Run `make` first.")
+
+
+def require_committed(archive: Archive, plan: Plan, under_dvc: Iterable[Path]) -> None:
+    """Everything that the build and the checks rest on, but for what the release will record."""
+    committed, edited = archive.git.committed_files(), archive.git.edited_files()
+    recorded = tuple(
+        f"{archive.relative(path)}/" for path in [*under_dvc, Path(plan.graph.path(LEDGER))]
+    )
+    needed = {path for path in _needed(archive, plan) if not f"{path}/".startswith(recorded)}
+    if outside := [path for path in needed if path.startswith("../")]:
+        raise DqError(
+            _listing("The build reads files outside the project:", sorted(outside)),
+            advice="Copy them to data/raw/ or data/hand/, so that a clone has them too.",
+        )
+    code = tuple(f"{folder}/" for folder in [*stages(archive.project), "lib"])
+    hand = plan.shown("hand/")
+    loose = {
+        path
+        for path in edited
+        if path in needed
+        or (path.startswith(code) and path.endswith(".py"))
+        or (path.startswith((hand, "checks/")) and not _is_litter(path, hand))
+        or (path in (*_BUILD_FILES, plan.shown("datavalid.yml"), archive.project.config_file.name))
+    }
+    ignored = needed - committed - edited
+    config = archive.relative(dvc_folder(archive.project.root) / "config")
+    if archive.git.file_at("HEAD", config) is None:
+        loose.add(config)
+    if loose or ignored:
+        lines = [*sorted(loose), *(f"{path} (git ignores it)" for path in sorted(ignored - loose))]
+        raise DqError(
+            _listing("These files are not committed, so the release could not be rebuilt:", lines),
+            advice="Commit them with `git add` and `git commit`, or undo the edits.",
+        )
+
+
+def require_passing_checks(archive: Archive) -> None:
+    """Asks the gate that ends `make`, afresh: a silence may have run out since."""
+    project = archive.project
+    if not ((project.data_dir / "datavalid.yml").exists() or (project.root / "checks").exists()):
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        answer = Path(scratch, "verdict.json")
+        gate = [sys.executable, "-P", "-m", "dqmill.check.gate", answer]
+        if subprocess.run(gate, cwd=project.root, stdout=subprocess.DEVNULL).returncode:
+            raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
+        verdict = json.loads(answer.read_bytes())
+    if verdict["status"]:
+        kind = FailedChecksError if verdict["status"] == EXIT_FAILED_CHECK else DqError
+        raise kind(verdict["text"], advice="Nothing was released: the checks must pass first.")
+
+
+def sources_under_dvc(archive: Archive, plan: Plan) -> list[Path]:
+    """The raw and fetched folders, or the parts of them that have pointers of their own."""
+    in_git, found = archive.git.committed_files(), []
+    for name in ("raw", FETCHED):
+        folder = Path(plan.graph.path(name))
+        pointers = [p for p in folder.rglob(f"*{POINTER_SUFFIX}") if p.is_file()]
+        inside = f"{archive.relative(folder)}/"
+        if pointer_of(folder).exists():
+            found.append(folder)
+        elif pointers:
+            found += sorted(pointer.with_suffix("") for pointer in pointers)
+        elif files_under(os.fspath(folder)) and not any(p.startswith(inside) for p in in_git):
+            found.append(folder)
+    return found
+
+
+def pointer_of(path: Path) -> Path:
+    return path.with_name(path.name + POINTER_SUFFIX)
+
+
+def _needed(archive: Archive, plan: Plan) -> Iterator[str]:
+    root, graph = archive.project.root, plan.graph
+    names: set[str | Path] = {archive.project.config_file, graph.path("datavalid.yml")}
+    names.update(_BUILD_FILES)
+    for stamp in filter(None, map(plan.stamps.get, graph.steps)):
+        names.update(stamp.code, (path for path in stamp.observed if not path.endswith("/")))
+        names.update(map(graph.path, [*stamp.inputs, *stamp.outputs]))
+    for name in names:
+        for file in files_under(os.fspath(root / name)) if (root / name).exists() else ():
+            in_data = os.path.relpath(file, graph.data_dir)
+            is_built = graph.writer_of(in_data) and not in_data.startswith(f"{FETCHED}/")
+            if not is_built and "__pycache__" not in file:
+                yield archive.relative(file)
+
+
+def _is_litter(path: str, hand: str) -> bool:
+    """Workbooks in the inbox await `dq review`, and no script reads them."""
+    parts = path.split("/")
+    return path.startswith(f"{hand}inbox/") or is_hidden(parts[-1]) or "__pycache__" in parts
+
+
+def _listing(title: str, items: Iterable[str]) -> str:
+    lines = [f"  {item}" for item in items]
+    more = [f"  and {len(lines) - _SHOWN:,} more"] * (len(lines) > _SHOWN)
+    return "\n".join([title, *lines[:_SHOWN], *more])

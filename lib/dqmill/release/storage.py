@@ -1,0 +1,87 @@
+"""DVC: putting files under it, and getting a released table back by its md5 sum."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dqmill.errors import DqError
+from dqmill.notes import say
+
+POINTER_SUFFIX = ".dvc"
+
+
+class AbsentDataError(DqError):
+    """A table is not on this machine: it has yet to be fetched, or built."""
+
+
+def md5_of_file(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def dvc_folder(root: Path) -> Path:
+    for folder in (root, *root.parents):
+        if (folder / ".dvc").is_dir():
+            return folder / ".dvc"
+        if (folder / ".git").exists():
+            break
+    raise DqError(
+        "Released data is kept in DVC, and this project has no .dvc folder.",
+        advice="Run `dvc init` (with --subdir below a repository's top), and commit what it adds.",
+    )
+
+
+def track(root: Path, paths: Sequence[Path]) -> None:
+    """`dvc add`. Without relinking, it only reads the files."""
+    with _repository(root) as repository:
+        repository.add([str(path) for path in paths], relink=False)
+
+
+def stored_copy(root: Path, md5: str, label: str, download: bool) -> Path:
+    """The file in DVC's cache, brought from the default remote if need be."""
+    from dvc_data.hashfile.hash_info import HashInfo
+
+    advice = "Run `dvc fetch --all-commits`. Whoever released it may have yet to run `dvc push`."
+    with _repository(root) as repository:
+        path = Path(repository.cache.local.oid_to_path(md5))
+        has_remote = repository.config["core"].get("remote")
+    if download and has_remote and not path.exists():
+        say(f"Fetching {label} from the DVC remote.")
+        try:
+            with _repository(root) as repository:
+                repository.cloud.pull([HashInfo("md5", md5)])
+        except DqError as error:
+            advice = f"{error.problem}\n{advice}"
+    found = md5_of_file(path)
+    if found is None:
+        raise AbsentDataError(f"The data of {label} is not on this machine.", advice=advice)
+    if found != md5:
+        advice = "Delete this file, and run `dvc fetch --all-commits`."
+        raise AbsentDataError(f"DVC's copy of {label} is damaged.", file=path, advice=advice)
+    return path
+
+
+@contextmanager
+def _repository(root: Path) -> Iterator[Any]:
+    """DVC's library sends no analytics and looks for no update: only its command does."""
+    from dvc.repo import Repo
+
+    # DVC would advise running `git add`, on standard output.
+    logging.disable(logging.ERROR)
+    try:
+        with Repo(str(dvc_folder(root).parent), config={"core": {"autostage": False}}) as opened:
+            yield opened
+    except DqError:
+        raise
+    except Exception as error:  # Each kind of remote raises its own library's errors.
+        from dqmill.fetch.addresses import redact
+
+        cause = f" ({error.__cause__})" if error.__cause__ else ""
+        raise DqError(redact(f"DVC failed: {error}{cause}")) from None
+    finally:
+        logging.disable(logging.NOTSET)

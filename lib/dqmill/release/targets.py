@@ -1,0 +1,100 @@
+"""What the words after `dq diff` name: files, tables and revisions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dqmill.diff import Diff
+from dqmill.diff.columns import Columns
+from dqmill.errors import DqError
+from dqmill.notes import say
+from dqmill.release.changes import Version, changes, compare
+from dqmill.release.fused import Fused
+from dqmill.release.manifest import Archive, find, pick
+
+_FORMS = "Give two files, or [TABLE] [REVISION [REVISION]], or TABLE@REVISION."
+_STALE = "The build is not current, so the fused tables may be out of date. Run `make`."
+
+
+def compare_named(
+    words: Sequence[str], key: Sequence[str], options: dict[str, Any]
+) -> Diff | dict[str, Diff]:
+    archive = Archive()
+    is_revision = [_is_revision(archive, word) for word in words]
+    if len(words) == 2 and not any(is_revision):
+        old, new = (_side(archive, word) for word in words)
+        return compare(old, new, key, **options)
+    if len(words) == 1 and "@" in words[0] and not is_revision[0]:
+        words, is_revision = words[0].split("@", 1), [False, True]
+    table = None
+    if words and (not is_revision[0] or find(words[0], _table_names(archive))):
+        table, *words = words
+    revisions = [part or "HEAD" for word in words for part in word.split("..", 1)]
+    if len(revisions) > 2:
+        raise DqError("There are too many things to compare.", advice=_FORMS)
+    before, after, *_ = [*revisions, None, None]
+    if table:
+        return compare(*_table_versions(archive, table, before, after), key, **options)
+    if key:
+        raise DqError("--key is for one table.", advice="Name the table, or two files.")
+    return _every_table(archive, before, after)
+
+
+def _is_revision(archive: Archive, word: str) -> bool:
+    if os.path.isfile(word) or not archive.git.is_repository():
+        return False
+    return all(archive.git.commit_of(part or "HEAD") for part in word.split("..", 1))
+
+
+def _table_names(archive: Archive) -> set[str]:
+    return {*archive.latest().tables, *Fused(archive.project).paths}
+
+
+def _side(archive: Archive, word: str) -> Version:
+    """A file, `TABLE@REVISION`, or a fused table."""
+    if os.path.exists(word) or word == "-":
+        return Version(Path(word), word)
+    table, marked, revision = word.partition("@")
+    if marked:
+        return Version.released(archive, archive.at(revision or "HEAD").table(table))
+    fused = Fused(archive.project)
+    if word not in fused.paths:
+        raise DqError(f'There is no file, table or git revision "{word}".', advice=_FORMS)
+    return Version.fused(archive, fused, word)
+
+
+def _table_versions(
+    archive: Archive, table: str, old: str | None, new: str | None
+) -> tuple[Version, Version]:
+    before = (archive.at(old) if old else archive.latest()).tables
+    if new:
+        after = archive.at(new).tables
+        name = pick(table, {*before, *after}, "table of either release")
+        now = Version.released(archive, after.get(name))
+    else:
+        fused = Fused(archive.project)
+        if os.path.isfile(table) and not find(table, fused.paths):
+            raise DqError("There is nothing to compare this file with.", file=table, advice=_FORMS)
+        name = pick(table, {*before, *fused.paths}, "fused or released table, nor a git revision")
+        now = Version.fused(archive, fused, name)
+        if fused.plan.stale():
+            say(_STALE)
+    return Version.released(archive, before.get(name)), now
+
+
+def _every_table(archive: Archive, old: str | None, new: str | None) -> dict[str, Diff]:
+    found = changes(archive.project, old=old, new=new, download=True)
+    if found.unavailable:
+        raise DqError("\n".join(found.unavailable.values()))
+    if not (found.tables or found.identical):
+        raise DqError("There is no fused or released table to compare.", advice=_FORMS)
+    if found.is_stale:
+        say(_STALE)
+    same = {
+        name: Diff(name, name, [], rows, rows, Columns([], [], {}))
+        for name, rows in found.identical.items()
+    }
+    return dict(sorted({**found.tables, **same}.items()))

@@ -1,0 +1,126 @@
+"""Typed tables as one SQLite file, as Parquet, or as a workbook."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.errors import DqError
+from dqmill.release.manifest import Snapshot
+from dqmill.release.typed import Typed
+
+_SQL_TYPES = {pa.string(): "TEXT", pa.int64(): "INTEGER", pa.float64(): "REAL"}
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL, _SHEET_NAME = 1_048_575, 16_384, 32_767, 31
+_ABOUT = "About"
+
+
+def write_sqlite(tables: list[Typed], release: Snapshot, target: Path) -> None:
+    with closing(sqlite3.connect(target)) as database:
+        database.execute("PRAGMA journal_mode = OFF")
+        for table in tables:
+            name, marks = _names(table.name), ", ".join("?" * table.cells.num_columns)
+            try:
+                database.execute(f"CREATE TABLE {name} (\n  {_definition(table)}\n)")
+                database.executemany(f"INSERT INTO {name} VALUES ({marks})", _rows(table))
+                sought = [link.columns for link in table.links]
+                sought += [table.key] if table.key and not table.is_keyed else []
+                for columns in sought:
+                    index = _names(f"{table.name} by {' '.join(columns)}")
+                    on = f"{name} ({_names(*columns)})"
+                    database.execute(f"CREATE INDEX IF NOT EXISTS {index} ON {on}")
+            except sqlite3.Error as error:
+                raise DqError(f"SQLite cannot hold the table {table.name}: {error}.") from None
+        database.commit()
+
+
+def write_parquet(tables: list[Typed], release: Snapshot, target: Path) -> None:
+    import pyarrow.parquet
+
+    for table in tables:
+        file = target / f"{table.name}.parquet" if target.is_dir() else target
+        file.parent.mkdir(parents=True, exist_ok=True)
+        pyarrow.parquet.write_table(table.cells, file)
+
+
+def write_workbook(tables: list[Typed], release: Snapshot, target: Path) -> None:
+    from dqmill.tables.workbook import open_workbook
+
+    with open_workbook(target) as book:
+        bold, whole = book.add_format({"bold": True}), book.add_format({"num_format": "0"})
+        names = _sheet_names(tables)
+        for table, name in zip(tables, names, strict=True):
+            cells, sheet = table.cells, book.add_worksheet(name)
+            if len(cells) > _SHEET_ROWS or cells.num_columns > _SHEET_COLUMNS:
+                raise _too_large(table, f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns")
+            sheet.write_row(0, 0, cells.column_names, bold)
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(cells), cells.num_columns - 1)
+            for place, title in enumerate(cells.column_names):
+                column = cells[place]
+                longest = pc.max(pc.utf8_length(column.cast(pa.string()))).as_py() or 0
+                if longest > _SHEET_CELL:
+                    raise _too_large(table, f"{_SHEET_CELL:,} characters in a cell of {title}")
+                sheet.set_column(place, place, min(max(longest, len(title) + 2) + 3, 60))
+                style = whole if column.type == pa.int64() else None
+                sheet.write_column(1, place, column.to_pylist(), style)
+        about = book.add_worksheet(_ABOUT)
+        about.write(0, 0, str(release.metadata.get("title") or release.metadata.get("name")), bold)
+        about.write(1, 0, f"Release {release.commit}")
+        about.write_row(3, 0, ["Sheet", "Column", "Key", "Description"], bold)
+        about.set_column(0, 1, 24)
+        about.set_column(3, 3, 80)
+        dictionary = [
+            [name, title, "key" * (title in table.key), str(field.get("description", ""))]
+            for table, name in zip(tables, names, strict=True)
+            for title, field in table.fields.items()
+        ]
+        for number, row in enumerate(dictionary, 4):
+            about.write_row(number, 0, row)
+
+
+WRITERS = {"sqlite": write_sqlite, "parquet": write_parquet, "xlsx": write_workbook}
+
+
+def _definition(table: Typed) -> str:
+    key = table.key if table.is_keyed else []
+    parts = [
+        f"{_names(column.name)} {_SQL_TYPES[column.type]}{' NOT NULL' * (column.name in key)}"
+        for column in table.cells.schema
+    ]
+    parts += [f"PRIMARY KEY ({_names(*key)})"] if key else []
+    parts += [
+        f"FOREIGN KEY ({_names(*columns)}) REFERENCES {_names(parent)} ({_names(*targets)})"
+        for columns, parent, targets in table.links
+    ]
+    return ",\n  ".join(parts)
+
+
+def _names(*names: str) -> str:
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
+
+
+def _rows(table: Typed) -> Iterator[tuple[Any, ...]]:
+    for batch in table.cells.to_batches(10_000):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def _sheet_names(tables: list[Typed]) -> list[str]:
+    taken, names = {_ABOUT.lower(), "history"}, []
+    for table in tables:
+        name = stem = re.sub(r"[\[\]:*?/\\']", "_", table.name)[:_SHEET_NAME]
+        copy = 1
+        while name.lower() in taken:
+            copy += 1
+            name = f"{stem[: _SHEET_NAME - 4]} {copy}"
+        taken.add(name.lower())
+        names.append(name)
+    return names
+
+
+def _too_large(table: Typed, limit: str) -> DqError:
+    problem = f"The table {table.name} is past a sheet's limit of {limit}."
+    return DqError(problem, advice="Export it as SQLite or Parquet.")
