@@ -25,7 +25,8 @@ def check(
 ) -> Report:
     """Check files, frames or Data Packages. With no rules, only their structure is checked."""
     rule_sets = [as_schema(schema), as_suite(suite), rules]
-    return run_jobs(jobs_for(sources, rule_sets, reader_options), allow_empty=allow_empty)
+    tables = [Source.of(source, reader_options) for source in sources]
+    return run_jobs(jobs_for(tables, rule_sets), allow_empty=allow_empty)
 
 
 def check_each(items: Iterable[Sequence[Any]]) -> Report:
@@ -37,20 +38,17 @@ def check_each(items: Iterable[Sequence[Any]]) -> Report:
 
 
 def jobs_for(
-    sources: Sequence[object],
-    rule_sets: Sequence[RuleSet | None],
-    options: Mapping[str, Any],
-    order_fields: bool = False,
+    sources: Sequence[Source], rule_sets: Sequence[RuleSet | None], order_fields: bool = False
 ) -> list[Job]:
     if not sources:
         raise DqError("There is nothing to check.", advice="Give at least one file or frame.")
     given, jobs = _present(rule_sets), []
     for source in sources:
-        if isinstance(source, str | os.PathLike) and is_package(source):
-            own = package_jobs(source, order_fields=order_fields)
+        if source.path and is_package(source.path):
+            own = package_jobs(source.path, order_fields=order_fields)
             jobs += [Job(job.source, job.rule_sets + given) for job in own]
         else:
-            jobs.append(Job(Source.of(source, options), given))
+            jobs.append(Job(source, given))
     return jobs
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dqmill.tables.arrays import booleans, strings
 
 NO_ROWS = np.empty(0, np.int64)
 
@@ -25,8 +26,6 @@ def true_at(flags: pa.ChunkedArray) -> np.ndarray:
 
 
 def text_array(texts: list[str | None]) -> pa.Array:
-    encoded = [b"" if text is None else text.encode(errors="replace") for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)]).astype(np.int32)
-    present = np.packbits(np.array([text is not None for text in texts], bool), bitorder="little")
-    buffers = [pa.py_buffer(part) for part in (present, offsets, b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+    filled = booleans(np.array([text is not None for text in texts], bool))
+    spelled = strings([text or "" for text in texts], empty_is_null=False)
+    return pc.if_else(filled, spelled, pa.nulls(len(texts), pa.string()))

@@ -1,7 +1,6 @@
 """Checks many tables at once. Those with the same header and rules share their queries."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -52,7 +51,7 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
         labels.append((", ".join(rules.name for rules in rule_sets) or "structure", asset))
         layout = None
         try:
-            for batch in _read_ahead(source):
+            for batch in source.batches():
                 if layout is None:
                     plan = plan_for(Header(tuple(batch.header)), rule_sets)
                     layout = Layout(source, plan.header, batch.header_line)
@@ -76,16 +75,3 @@ def unreadable(source: Source, error: DqError) -> TableResult:
     result.found = error.problem
     result.rows = [{"line": error.line}] if error.line else []
     return TableResult(source.name, source.path, 0, [], [result])
-
-
-def _read_ahead(source: Source) -> Iterator[tables.Table]:
-    """From the second batch on, the next one is read while this one is checked."""
-    batches = source.batches()
-    yield next(batches)
-    if (batch := next(batches, None)) is None:
-        return
-    with ThreadPoolExecutor(1) as reader:
-        while batch is not None:
-            coming = reader.submit(next, batches, None)
-            yield batch
-            batch = coming.result()

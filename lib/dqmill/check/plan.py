@@ -13,8 +13,8 @@ class Plan:
     def __init__(self, header: Header, rule_sets: Sequence[RuleSet]) -> None:
         self.header = header
         whole = not rule_sets or any(rule_set.structure for rule_set in rule_sets)
-        self.rules = structure_rules(header, whole=whole)
-        self.rules += [rule for rule_set in rule_sets for rule in rule_set.rules(header)]
+        own = [rule for rule_set in rule_sets for rule in rule_set.rules(header)]
+        self.rules = [*structure_rules(header, whole=whole, telling=_identifier(own)), *own]
         self.query = Query(header)
         # Each maps a rule to the name of an output of the query.
         self.flags: dict[Rule, str] = {}
@@ -49,3 +49,10 @@ class Plan:
 
     def _output(self, text: str) -> str:
         return self._outputs.setdefault(text, f"o{len(self._outputs)}")
+
+
+def _identifier(rules: Sequence[Rule]) -> tuple[str, ...]:
+    """Columns that the rules hold to be filled and unique, and so to tell most rows apart."""
+    filled = {rule.columns for rule in rules if rule.name == "required-constraint"}
+    keys = (rule.columns for rule in rules if rule.name == "unique-constraint")
+    return next((key for key in keys if key[:1] in filled), ())

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from dqmill.check.api import as_suite, jobs_for, run_jobs
 from dqmill.check.failing_rows import refuse_to_overwrite
 from dqmill.check.results import Report
 from dqmill.check.rules import RuleSet
-from dqmill.check.schema.table_schema import Schema
+from dqmill.check.sources import Source
 from dqmill.check.store import Store
 from dqmill.errors import DqError
 from dqmill.files import write_whole
@@ -88,16 +87,25 @@ class Request:
             return self._run_asset(self.asset)
         if not self.files:
             return self._run_project()
-        if self.folder and not self._rule_sets():
+        if self.folder and not (self.schema or self.suites):
             return self._run_project(only=self.files)
-        jobs = jobs_for(self.files, self._rule_sets(), self.reader_options, self.order_fields)
+        sources = [Source.of(file, self.reader_options) for file in self.files]
+        # Loading the engine takes as long as reading half a million rows, so both start at once.
+        sources[0].start_reading()
+        from dqmill.check.api import jobs_for, run_jobs
+
+        jobs = jobs_for(sources, self._rule_sets(), self.order_fields)
         return run_jobs(jobs, allow_empty=self.allow_empty)
 
     def _rule_sets(self) -> list[RuleSet]:
+        from dqmill.check.api import as_suite
+        from dqmill.check.schema.table_schema import Schema
+
         schema = self.schema and Schema.load(self.schema, order_fields=self.order_fields)
         return [rules for rules in (schema, *map(as_suite, self.suites)) if rules]
 
     def _run_asset(self, name: str) -> Report:
+        from dqmill.check.api import run_jobs
         from dqmill.check.assets import Asset
 
         asset = Asset.load(name, Project.find(self.folder))

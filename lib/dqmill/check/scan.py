@@ -17,7 +17,7 @@ from dqmill.check.plan import Plan
 from dqmill.check.rules import Header, Layout, Parent, Rule
 from dqmill.tables import Table
 
-CHUNK_BYTES = 48 * 2**20
+CHUNK_BYTES = 32 * 2**20
 _SIEVE_BITS = 24
 _PART_SALT = np.uint64(0x9E3779B97F4A7C16)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+from dqmill.check.read_ahead import read_ahead
 from dqmill.errors import DqError, short_path
 from dqmill.tables import Table, open_table
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 # A frame's rows get the lines that they would have in a CSV file.
 FIRST_LINE = 2
+LARGE_BYTES = 8 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Source:
     options: Mapping[str, Any] = field(default_factory=dict)
     frame: pd.DataFrame | None = None
     table: Table | None = None
+    _started: list[Iterator[Table]] = field(default_factory=list, repr=False)
 
     @classmethod
     def of(cls, given: object, options: Mapping[str, Any] | None = None) -> Source:
@@ -47,7 +50,15 @@ class Source:
             return iter([_as_text(self.frame)])
         if self.table is not None:
             return iter([self.table])
-        return open_table(self.path or "", **{"keep_all": True, "trim": False, **self.options})
+        self.start_reading()
+        return self._started.pop()
+
+    def start_reading(self) -> None:
+        """Give the next call of `batches` a head start."""
+        if self.path and not self._started:
+            batches = open_table(self.path, **{"keep_all": True, "trim": False, **self.options})
+            is_large = os.path.isfile(self.path) and os.path.getsize(self.path) > LARGE_BYTES
+            self._started.append(read_ahead(batches) if is_large else batches)
 
 
 def joined(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Source:

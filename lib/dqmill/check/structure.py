@@ -9,7 +9,7 @@ from dqmill.check.rules import Facts, Fault, Header, Layout, Rule, Verdict
 DUPLICATE_ROW = "duplicate-row"
 
 
-def structure_rules(header: Header, *, whole: bool) -> list[Rule]:
+def structure_rules(header: Header, *, whole: bool, telling: tuple[str, ...]) -> list[Rule]:
     """All of them, or else only those that tell when other rules would see the wrong cells."""
     blank_header, duplicate_header, blank_row, short_row, long_row, stray_quote = _LINE_RULES
     if not whole:
@@ -21,7 +21,7 @@ def structure_rules(header: Header, *, whole: bool) -> list[Rule]:
         "no row may repeat an earlier one",
         advice="Remove the copies, or add a column that tells them apart.",
         fails=repeats_earlier([*cells, raggedness()]),
-        key=cells,
+        key=tuple(map(column, telling)) or cells,
     )
     return [blank_header, duplicate_header, blank_row, duplicate_row, *_LINE_RULES[3:]]
 
@@ -61,10 +61,10 @@ def _duplicate_headers(layout: Layout) -> Iterator[Fault]:
 
 
 def _short_rows(layout: Layout) -> Iterator[Fault]:
-    names = layout.header.names
+    names = layout.header.written
     for note in layout.noted("short_row"):
         if (count := len(note.cells)) < len(names):
-            yield Fault(note.line, names[count], None, count + 1, len(names) - count)
+            yield Fault(note.line, names[count] or None, None, count + 1, len(names) - count)
 
 
 def _long_rows(layout: Layout) -> Iterator[Fault]:

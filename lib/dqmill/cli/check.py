@@ -35,13 +35,16 @@ def command(as_json: bool, rows: int, doc: str | None, store: str | None, **give
     dq check spend/*.csv --schema schema.json --save-failing bad.csv
     dq check --asset trips --batch year=2019 --json
     """
-    from dqmill.check.request import Request
+    from dqmill.check.startup import quickly
 
-    request = Request.from_options(**given)
-    if doc:
-        request.write_documentation(doc)
-        return
-    report = request.run()
-    click.echo(json.dumps(report.to_json()) if as_json else report.text(rows))
-    request.keep(report, store)
+    with quickly():
+        from dqmill.check.request import Request
+
+        request = Request.from_options(**given)
+        if doc:
+            request.write_documentation(doc)
+            return
+        report = request.run()
+        click.echo(json.dumps(report.to_json()) if as_json else report.text(rows))
+        request.keep(report, store)
     click.get_current_context().exit(report.exit_code)

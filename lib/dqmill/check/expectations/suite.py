@@ -24,6 +24,7 @@ _ENTRY_KEYS = [
     *("type", "expectation_type", "kwargs", "severity", "meta", "notes", "description"),
     *("id", "ge_cloud_id", "expectation_context", "rendered_content", "success_on_last_run"),
 ]
+_PARSERS = ["pandas", "spark", "great_expectations", "great_expectations__experimental__"]
 _SEVERITIES = ["critical", "warning", "info"]
 _COMMON = [
     *("row_condition", "condition_parser", "result_format", "severity"),
@@ -150,6 +151,7 @@ def _compiled(name: str, kwargs: Node) -> Rule:
         share = f", in at least {mostly * 100:g}% of rows"
         rule = replace(rule, mostly=mostly, expected=rule.expected + share)
     if (where := kwargs["row_condition"]).value:
+        kwargs["condition_parser"].one_of(_PARSERS, "pandas")
         words = f", where {where.value}" if isinstance(where.value, str) else ", on selected rows"
         rule = replace(rule, where=condition(where), expected=rule.expected + words)
     return with_result_fields(rule, kwargs["result_format"], per_row=per_row)

@@ -24,7 +24,7 @@ from dqmill.check.expressions import (
     unless,
 )
 from dqmill.check.json_schema import json_test
-from dqmill.check.patterns import matches
+from dqmill.check.patterns import compile_pattern, matches
 from dqmill.check.rules import Rule, listed
 from dqmill.check.schema.casts import TIME_FORMATS, TYPES, cast, format_of
 
@@ -84,11 +84,22 @@ class Field:
             advice = "Correct these cells, or change the field's type, format or missingValues."
             yield self._rule("type-or-format-error", self._described(), fails, advice=advice)
         if given["required"].get(bool) or self._in_key:
+            is_plain = self.filled == present(self.text)
+            blank = missing(self.text) if is_plain else unless(self.filled)
             advice = "Fill these cells, or make the field optional."
-            yield self._rule("required-constraint", "filled", unless(self.filled), advice=advice)
+            yield self._rule("required-constraint", "filled", blank, advice=advice)
         if given["pattern"]:
             with given["pattern"].blamed():
                 good = matches(self.name, pattern := given["pattern"].value, "fullmatch")
+            if self.value != self.text and self._is_text:
+                # Where a blank is a value, it too must fit the pattern.
+                fits = bool(compile_pattern(pattern).fullmatch(""))
+                good = sql(
+                    "CASE WHEN :x IS NULL THEN :fits ELSE :good END",
+                    x=self.text,
+                    fits=fits,
+                    good=good,
+                )
             yield self._demand("pattern-constraint", f"of the pattern {pattern}", good)
         if given["unique"].get(bool):
             yield unique_rule([self])

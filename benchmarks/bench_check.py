@@ -1,0 +1,158 @@
+"""`dq check` beside frictionless, Great Expectations, pandera and datavalid.
+
+python benchmarks/bench_check.py [--quick] [large|huge|small|taxi|dates ...]
+"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import duckdb
+from harness import DQ, HERE, PUBLIC_DATA, peer_environment, report, time_command
+
+REQUIREMENTS = {
+    "frictionless": "frictionless",
+    "great_expectations": "great_expectations",
+    "pandera": "pandera[polars]",
+}
+STATUSES, REGIONS = ["open", "closed", "pending"], ["north", "south", "east", "west"]
+# Name: type, constraints, the SQL of a good cell from a random `r`, and a bad cell.
+COLUMNS = {
+    "id": ("integer", {"unique": True}, "i", "7"),
+    "age": ("integer", {"minimum": 0, "maximum": 120}, "r % 100", "150"),
+    "quantity": ("integer", {"minimum": 1, "maximum": 1000}, "1 + r % 999", "many"),
+    "amount": ("number", {"minimum": 0, "maximum": 100000}, "r % 9999999 / 100", "-3.5"),
+    "rate": ("number", {"minimum": 0, "maximum": 1}, "r % 1000 / 1000", "1.5"),
+    "opened": ("date", {}, "DATE '2010-01-01' + (r % 4000)::INT", "2020-02-30"),
+    "closed": ("date", {}, "DATE '2015-01-01' + (r % 3000)::INT", "soon"),
+    "status": ("string", {"enum": STATUSES}, f"{STATUSES}[1 + (r % 3)::INT]", "lost"),
+    "region": ("string", {"enum": REGIONS}, f"{REGIONS}[1 + (r % 4)::INT]", "up"),
+    "code": ("string", {"pattern": "[A-Z]{2}-[0-9]{5}"}, "'AB-' || (10000 + r % 89999)", "x"),
+    "zip": ("string", {"pattern": "[0-9]{5}"}, "10000 + r % 89999", "123"),
+    "name": ("string", {"maxLength": 30}, "'Person ' || r % 999999", ""),
+}
+DATAVALID = """
+files: {events.csv: {schema: event}}
+schemas:
+  event:
+    validation_tasks:
+      - name: at most one event in 30 days
+        group_by: uid
+        no_more_than_once_per_30_days:
+          date_from: {year_column: year, month_column: month, day_column: day}
+"""
+
+
+def write_table(path, rows):
+    """One cell in a thousand is bad."""
+    cells = [
+        f"CASE WHEN hash(i, {n}, 'bad') % 1000 = 0 THEN NULLIF('{bad}', '') "
+        f"ELSE ({good.replace('r %', f'hash(i * 13 + {n}) %')})::TEXT END AS {name}"
+        for n, (name, (_, _, good, bad)) in enumerate(COLUMNS.items())
+    ]
+    select = f"SELECT {', '.join(cells)} FROM range({rows}) AS t(i)"
+    duckdb.sql(f"COPY ({select}) TO '{path}'")
+    return path
+
+
+def ours(folder, *arguments, runs=3):
+    def forget():
+        shutil.rmtree(folder / ".dq", ignore_errors=True)
+
+    command = [DQ, "check", *arguments]
+    return time_command(command, cwd=folder, runs=runs, exit_codes=(0, 1), before=forget)
+
+
+def theirs(name, folder, *files, job=None, runs=1):
+    python = peer_environment(name, REQUIREMENTS[name]) / "python"
+    return time_command([python, HERE / "check_peers.py", job or name, folder, *files], runs=runs)
+
+
+def large(folder, scale):
+    rows = 1_000_000 // scale
+    file, case = write_table(folder / "large.csv", rows), f"Check {rows:,} rows"
+    time = ours(folder, file, "--schema", "schema.json")
+    report(case, time, "pandera on Polars", theirs("pandera", folder, file, runs=3), "1x")
+    report(case, time, "Great Expectations", theirs("great_expectations", folder, file), "10x")
+    report(case, time, "frictionless", theirs("frictionless", folder, file), "30x")
+    lines = file.read_bytes().splitlines(keepends=True)
+    for name, ending in (("ragged rows", b",extra\n"), ("cp1252", b"\xe9\n")):
+        spoilt = list(lines)
+        for number in range(rows // 7, rows, rows // 5):
+            spoilt[number] = lines[number].rstrip() + ending
+        file.write_bytes(b"".join(spoilt))
+        slower = ours(folder, file, "--schema", "schema.json")
+        report(f"{case}, {name}", slower, "dqmill on the clean file", time, "0.33x")
+
+
+def huge(folder, scale):
+    rows = 10_000_000 // scale
+    file = write_table(folder / "huge.csv", rows)
+    time, peer = (
+        ours(folder, file, "--schema", "schema.json", runs=1),
+        theirs("pandera", folder, file),
+    )
+    report(f"Check {rows:,} rows", time, "pandera on Polars", peer, "2x, within 2 GB")
+
+
+def small(folder, scale):
+    count = 500 // scale
+    header, *rows = write_table(folder / "all.csv", 200 * count).read_text().splitlines(True)
+    files = [folder / f"part_{number}.csv" for number in range(count)]
+    for number, file in enumerate(files):
+        file.write_text("".join([header, *rows[200 * number : 200 * (number + 1)]]))
+    time, peer = (
+        ours(folder, *files, "--schema", "schema.json"),
+        theirs("frictionless", folder, *files),
+    )
+    report(f"Check {count} files of 200 rows", time, "frictionless", peer, "8x")
+
+
+def taxi(folder, scale):
+    files = sorted((PUBLIC_DATA / "taxi").glob("*.csv"))[: 36 if scale == 1 else 2]
+    if not files:
+        return print("The taxi files are absent; set DQ_PUBLIC_DATA.", file=sys.stderr)
+    shutil.copy(HERE.parent / "examples/taxi/checks/fares.json", folder)
+    time = ours(folder, *files, "--suite", "fares.json")
+    peer = theirs("great_expectations", folder, *files, job="great_expectations_batches")
+    report(
+        f"Check {len(files)} taxi batches", time, "Great Expectations with Data Docs", peer, "8x"
+    )
+
+
+def dates(folder, scale):
+    """No group fails, because datavalid would stop at the first that does."""
+    groups = 5000 // scale
+    rows = (
+        f"u{g},{2000 + n},{1 + g % 12},{1 + g % 28}\n" for g in range(groups) for n in range(10)
+    )
+    (folder / "events.csv").write_text("uid,year,month,day\n" + "".join(rows))
+    (folder / "datavalid.yml").write_text(DATAVALID)
+    peer = time_command([sys.executable, "-m", "datavalid", "--dir", folder])
+    report(
+        f"Once per 30 days, {groups:,} groups", ours(folder, "--dir", "."), "datavalid", peer, "30x"
+    )
+
+
+def write_schema(folder):
+    fields = [
+        {"name": name, "type": kind, "constraints": {"required": True, **constraints}}
+        for name, (kind, constraints, _, _) in COLUMNS.items()
+    ]
+    (folder / "schema.json").write_text(json.dumps({"fields": fields}))
+
+
+CASES = {case.__name__: case for case in (large, huge, small, taxi, dates)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="a hundredth of the size")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    options = parser.parse_args()
+    for chosen in options.cases or CASES:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_schema(Path(scratch))
+            CASES[chosen](Path(scratch), 100 if options.quick else 1)

@@ -1,0 +1,2 @@
+TOOLS := ../../
+include $(TOOLS)Makefile

@@ -1,0 +1,142 @@
+"""PostgreSQL. Every query of a check runs in one read-only transaction, and so sees the same rows."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+from urllib.parse import unquote
+
+import psycopg
+from dqmill.check.database import PostgresUrl
+from dqmill.check.engines import Remote, Unreachable, regex
+from dqmill.check.engines.table import Kind, RemoteTable, table_node
+from dqmill.check.engines.translation import Translator, call, is_call, share_of
+from dqmill.check.expressions import Expr, sql
+from dqmill.errors import DqError
+from sqlglot import exp
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(["text", "varchar", "bpchar", "name"], "text"),
+    **dict.fromkeys(["int2", "int4", "int8"], "integer"),
+    **dict.fromkeys(["float4", "float8", "numeric"], "number"),
+    **dict.fromkeys(["timestamp", "timestamptz"], "timestamp"),
+    "bool": "boolean",
+    "date": "date",
+}
+_SETTINGS = {
+    "TimeZone": "UTC",
+    "DateStyle": "ISO, YMD",
+    "standard_conforming_strings": "on",
+    "extra_float_digits": "1",
+    "lock_timeout": "60s",
+    # Compiling these wide queries takes longer than running them.
+    "jit": "off",
+}
+_FIND = (
+    "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
+    "WHERE pg_class.oid = COALESCE(to_regclass(%s), to_regclass(%s))"
+)
+# A cast would stop the query at a number that no double can hold.
+_WIDE_DOUBLE = (
+    "CASE WHEN ABS(:n) > 1.7976931348623157e308 THEN CAST(SIGN(:n) AS DOUBLE) * :endless "
+    "WHEN ABS(:n) < 5e-324 THEN 0 ELSE CAST(:n AS DOUBLE) END"
+)
+
+
+class _Postgres(Translator):
+    title, dialect, flavour = "PostgreSQL", "postgres", regex.POSTGRES
+
+    def by_code_point(self, text: Expr) -> Expr:
+        return exp.Paren(this=exp.Collate(this=text, expression=exp.var('"C"')))
+
+    def _with_microseconds(self, moment: Expr) -> Expr:
+        return self.by_code_point(call("TO_CHAR", moment, 'YYYY-MM-DD"T"HH24:MI:SS.US'))
+
+    def _own(self, node: Expr) -> Expr:
+        if is_call(node, "DQ_WIDE_DOUBLE"):
+            exact = sql("CAST(:x AS DECIMAL)", x=node.expressions[0])
+            return sql(_WIDE_DOUBLE, n=exact, endless=float("inf"))
+        if isinstance(node, exp.IsNan):
+            return sql("(:x = :nan)", x=node.this, nan=float("nan"))
+        if share := share_of(node):
+            return _within_group(call("PERCENTILE_CONT", share), node.this)
+        if isinstance(node, exp.Mode) and node.this:
+            return _within_group(call("MODE"), node.this)
+        return node
+
+
+def _within_group(function: Expr, value: Expr) -> Expr:
+    order = exp.Order(expressions=[exp.Ordered(this=value.copy(), nulls_first=False)])
+    return exp.WithinGroup(this=function, expression=order)
+
+
+class _Table(RemoteTable):
+    translator = _Postgres()
+
+    def __init__(
+        self, connection: psycopg.Connection[Any], url: PostgresUrl, name: str, table: str
+    ) -> None:
+        self._connection, self._url, self.name = connection, url, name
+        # The name as it is spelt, and else as SQL would fold it.
+        parts = [part.strip('"') for part in table.split(".")]
+        found = self._execute(
+            _FIND,
+            table_node(*parts).sql("postgres"),
+            table_node(*map(str.lower, parts)).sql("postgres"),
+        ).fetchone()
+        if not found:
+            advice = "Name it as table=NAME or table=SCHEMA.NAME."
+            raise DqError(f'There is no table "{table}".', file=name, advice=advice)
+        node = table_node(*found)
+        described = self._execute(f"SELECT * FROM {node.sql('postgres')} LIMIT 0").description or []
+        types = {
+            column.name: connection.adapters.types.get(column.type_code) for column in described
+        }
+        kinds: dict[str, Kind] = {
+            column.name: _KINDS.get(t.name, "other")
+            if (t := types[column.name]) and t.oid == column.type_code
+            else "other"
+            for column in described
+        }
+        super().__init__(name, node, kinds)
+
+    def _fetch(self, query: str) -> list[Any]:
+        return self._execute(query).fetchall()
+
+    def _execute(self, query: str, *values: str) -> psycopg.Cursor[Any]:
+        try:
+            # A savepoint, so that a rule which is refused does not end the transaction.
+            with self._connection.transaction():
+                # In binary, the server takes one statement only.
+                return self._connection.execute(query.encode(), values or None, binary=True)
+        except psycopg.Error as error:
+            problem = self._url.told(error.diag.message_primary or error)
+            if self._connection.broken or isinstance(error, _PASSING):
+                raise Unreachable(f"PostgreSQL broke off: {problem}", file=self.name) from None
+            raise DqError(f"PostgreSQL refused the query: {problem}") from None
+
+
+_PASSING = (psycopg.errors.LockNotAvailable, psycopg.errors.SerializationFailure)
+
+
+@contextmanager
+def open_table(remote: Remote) -> Iterator[RemoteTable]:
+    place, _, query = remote.url.partition("?")
+    pairs = [pair for pair in query.split("&") if pair]
+    tables = [unquote(pair.removeprefix("table=")) for pair in pairs if pair.startswith("table=")]
+    others = "&".join(pair for pair in pairs if not pair.startswith("table="))
+    url = PostgresUrl(f"{place}?{others}" if others else place)
+    if len(tables) != 1:
+        advice = "End it like this: postgresql://host/database?table=payments"
+        raise DqError("The URL must name one table.", file=remote.name, advice=advice)
+    try:
+        connection = url.connect(client_encoding="utf8", **remote.options)
+        connection.read_only = True
+        connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        connection.execute("; ".join(f"SET LOCAL {k} = '{v}'" for k, v in _SETTINGS.items()))
+    except (psycopg.Error, UnicodeError) as error:
+        kind = Unreachable if isinstance(error, psycopg.OperationalError) else DqError
+        advice = "Check the URL. The password can come from PGPASSWORD or ~/.pgpass."
+        problem = f"PostgreSQL could not be reached: {url.told(error)}"
+        raise kind(problem, file=remote.name, advice=advice) from None
+    with closing(connection):
+        yield _Table(connection, url, remote.name, tables[0])

@@ -1,0 +1,1 @@
+"""Checks of one period, batch or build against those before it."""

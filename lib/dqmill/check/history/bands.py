@@ -1,0 +1,63 @@
+"""What a metric may be, learned from its history by medians, which a few bad periods leave be."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+# A profile judges a hundred metrics at once, and real tails are far heavier than normal ones.
+DEVIATIONS = 6
+MIN_IN_SEASON = 3
+_MAD_TO_DEVIATION = 1.4826
+_MAX_EXPONENT = 700
+Season = tuple[int, ...]
+
+
+class Band(NamedTuple):
+    expected: float
+    low: float
+    high: float
+
+
+def alike(seasons: Sequence[Season], season: Season) -> int:
+    """How many parts of the season to go by: the most for which there are enough periods."""
+    for depth in range(len(season), 0, -1):
+        if sum(other[:depth] == season[:depth] for other in seasons) >= MIN_IN_SEASON:
+            return depth
+    return 0
+
+
+def band(values: Sequence[float], seasons: Sequence[Season], season: Season) -> Band:
+    """Around the median of like periods, as wide as all periods stray from their own like."""
+    # Sizes vary by shares: a quiet Sunday strays by fewer rows than a busy Monday.
+    by_share = min(values) > 0 and max(values) < math.inf
+    depth, groups = alike(seasons, season), defaultdict(list)
+    for value, own in zip(values, seasons, strict=True):
+        groups[own[:depth]].append(math.log(value) if by_share else value)
+    errors = [error for group in groups.values() for error in _errors(sorted(group))]
+    # A short history understates its spread; this widens the band as Student's t would.
+    reach = DEVIATIONS * _MAD_TO_DEVIATION * median(errors) * (1 + 2 / len(errors))
+    centre = median(
+        v for v, own in zip(values, seasons, strict=True) if own[:depth] == season[:depth]
+    )
+    if by_share:
+        factor = math.exp(min(reach, _MAX_EXPONENT))
+        return Band(centre, centre / factor, centre * factor)
+    return Band(centre, centre - reach, centre + reach)
+
+
+def widened(found: Band, reach: float) -> Band:
+    """At least this far on each side."""
+    centre = found.expected
+    return Band(centre, min(found.low, centre - reach), max(found.high, centre + reach))
+
+
+def _errors(ordered: list[float]) -> list[float]:
+    """How far each value is from the median of the others, as a new value would be."""
+    others = len(ordered) - 1
+    low, high = (others - 1) // 2, others // 2
+    return [
+        abs(value - (ordered[low + (low >= i)] + ordered[high + (high >= i)]) / 2)
+        for i, value in enumerate(ordered if others else [])
+    ]

@@ -1,0 +1,60 @@
+"""History checks that a project keeps in `checks/`, as NAME.history.json or NAME.history.yml."""
+
+from datetime import date
+from typing import Any
+
+from dqmill.check.assets import Asset
+from dqmill.check.documents import Node, load_document
+from dqmill.check.history.check import OPTIONS, History
+from dqmill.check.results import Report, Result, TableResult
+from dqmill.check.store import Store
+from dqmill.errors import DqError, short_path
+from dqmill.project import Project
+
+_KINDS = {
+    **dict.fromkeys(("window", "days_back"), int),
+    **dict.fromkeys(("profile", "ignore_zero", "allow_empty"), bool),
+    "threshold": float,
+    "reader": dict,
+}
+_READER_OPTIONS = ("sheet", "member", "encoding", "separator", "quote", "header", "names")
+
+
+def load_history(file: str, project: Project) -> History:
+    node = load_document(file)
+    assert node.file
+    # YAML reads a bare `on` as true.
+    node = Node({"on" if k is True else k: v for k, v in node.of(dict).items()}, node.file)
+    node.only(["table", "asset", *OPTIONS])
+    options = {key: _value(key, node[key]) for key in OPTIONS if node[key]}
+    source: object
+    if node["asset"]:
+        source = Asset.load(node["asset"].of(str), project)
+    else:
+        table = node["table"].of(str)
+        source = table if "://" in table else project.data_dir / table
+    with node.blamed():
+        return History(source, **{"name": node.file.name.partition(".")[0], **options})
+
+
+def run_saved(history: History, store: Store) -> Report:
+    """A table that cannot be measured is an error of this check, and does not stop the others."""
+    try:
+        return history.run(store)
+    except DqError as error:
+        name = str(history.options.name)
+        advice = error.advice or "Correct the table, or the check."
+        result = Result(name, "io-error", None, "error", 0, "the table must be measured", advice, 1)
+        result.found = f"{short_path(error.file)}: {error.problem}" if error.file else error.problem
+        return Report([TableResult(name, error.file, 0, [], [result], rules=history.rules)])
+
+
+def _value(key: str, node: Node) -> Any:
+    if key in ("metrics", "numeric", "categorical"):
+        return node.names()
+    if key == "thresholds":
+        return {str(metric): node[metric].of(float) for metric in node.of(dict)}
+    if key == "reader":
+        node.only(_READER_OPTIONS)
+    is_time = key in ("on", "through", "start", "end") and isinstance(node.value, date)
+    return node.value if is_time else node.of(_KINDS.get(key, str))

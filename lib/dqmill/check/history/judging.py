@@ -1,0 +1,114 @@
+"""From the measurements of a period and of its baseline to results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dqmill.check.expressions import is_number
+from dqmill.check.history.metrics import Metric
+from dqmill.check.history.verdicts import Finding, Point, by_band, by_identity, by_ratio, shown
+from dqmill.check.results import Result, Status
+from dqmill.notes import counted
+
+MIN_PERIODS = 3
+NOT_CAST = "type-or-format-error"
+_ADVICE = "Find what changed. If the data is right, silence this or start the history later."
+
+
+@dataclass
+class Comparison:
+    current: Point
+    # Those that hold rows, in order, and how many of them lie before the current one.
+    baseline: Sequence[Point]
+    earlier: int
+    needed: int = MIN_PERIODS
+    # Whether such periods have always been empty, as an office's Sundays are.
+    rests: bool = False
+    hint: str = ""
+
+
+@dataclass
+class Judge:
+    source: str
+    noun: str
+    formula: str
+    ignore_zero: bool
+
+    def results(self, metrics: Sequence[Metric], case: Comparison, series: bool) -> list[Result]:
+        return [*(self._result(metric, case, series) for metric in metrics), *self._uncast(case)]
+
+    def _result(self, metric: Metric, case: Comparison, series: bool) -> Result:
+        current = case.current
+        past = [point for point in case.baseline if point.value(metric) is not None]
+        finding, advice = self._finding(metric, case, past)
+        demand = "stay within the band of its history"
+        if metric.threshold is not None:
+            basis = f"the mean of {self._count(len(past))}" if len(past) != 1 else past[0].label
+            demand = f"have a {self.formula} ratio under {metric.threshold:g} to {basis}"
+        details: dict[str, Any] = {"period": current.label, "value": current.value(metric)}
+        details |= finding.band._asdict() if finding.band else {}
+        details |= {"ratio": finding.ratio, "threshold": metric.threshold, "periods": len(past)}
+        if series:
+            details["series"] = [[point.label, point.value(metric)] for point in past]
+        return Result(
+            *(self.source, metric.name, metric.column, finding.status, current.rows),
+            expected=f"{metric.name} must {demand}",
+            advice=advice,
+            failed=int(finding.status == "fail"),
+            found=f"{current.label}: {finding.found}",
+            details=details,
+        )
+
+    def _finding(self, metric: Metric, case: Comparison, past: list[Point]) -> tuple[Finding, str]:
+        current, value = case.current, case.current.value(metric)
+        values = [point.value(metric) for point in past]
+        if not current.rows and case.rests and metric.threshold is None:
+            return Finding("pass", "no rows, as is usual at this time of the week"), ""
+        if not current.rows and case.baseline:
+            usual = sum(point.rows for point in case.baseline) / len(case.baseline)
+            advice = f"Find why no rows arrived. {case.hint}".strip()
+            return Finding("fail", f"no rows, against {shown(usual)} in its history"), advice
+        if case.earlier < case.needed:
+            # Builds add up only with time, so waiting for them must not stop `make`.
+            status: Status = "warn" if self.noun == "build" and current.rows else "empty"
+            told = f"{self._count(case.earlier)} with rows before it; it takes {case.needed}"
+            return Finding(status, told), f"Give it a longer history. {case.hint}".strip()
+        if value is None and len(past) < len(case.baseline) / 2 and metric.column:
+            return Finding("pass", "no value, as is usual"), ""
+        if value is None:
+            is_lone = metric.name == "std_dev" and current.values["num_records", metric.column] == 1
+            return Finding("pass" if is_lone else "fail", "no value"), _ADVICE
+        if len(past) < case.needed:
+            told = f"{shown(value)}, with a value in only {self._count(len(past))} before it"
+            is_new = metric.column or self.noun == "build"
+            return Finding("warn" if is_new else "empty", told), "Give it a longer history."
+        if not all(map(is_number, [value, *values])):
+            if metric.name != "top":
+                advice = "Make it a number, such as a count or a difference."
+                return Finding("error", f"{shown(value)} is not a number"), advice
+            return by_identity(value, values, "fail" if metric.threshold else "warn"), _ADVICE
+        if metric.threshold is None:
+            return by_band(metric, current, past), _ADVICE
+        return by_ratio(value, values, metric.threshold, self.formula, self.ignore_zero), _ADVICE
+
+    def _uncast(self, case: Comparison) -> list[Result]:
+        """Such cells are left out of the metrics. In the baseline, that is worth only a warning."""
+        points, results = [case.current, *case.baseline], []
+        for name in dict.fromkeys(name for point in points for name in point.uncast):
+            is_current = name in case.current.uncast
+            among = [p for p in (points[:1] if is_current else points) if name in p.uncast]
+            count, example = sum(p.uncast[name][0] for p in among), among[0].uncast[name][1]
+            results.append(
+                Result(
+                    *(self.source, NOT_CAST, name, "fail" if is_current else "warn"),
+                    checked=sum(point.rows for point in among),
+                    expected=f"{name} must hold plain numbers, such as 1234.5",
+                    advice="Clean the column first: parse_money reads $1,234.50 and 1.234,50.",
+                    failed=count,
+                    found=f"{counted(count, 'cell')}, such as {shown(example)} in {among[0].label}",
+                )
+            )
+        return results
+
+    def _count(self, count: int) -> str:
+        return counted(count, self.noun, "batches" if self.noun == "batch" else None)

@@ -1,0 +1,147 @@
+"""What is measured in each period: users' SQL aggregates, and the ready-made profiles."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sqlglot
+from dqmill.check.documents import choose_from
+from dqmill.check.expressions import Expr, column, number, shared, sql, timestamp
+from dqmill.check.rules import Header
+from dqmill.errors import DqError
+from sqlglot import exp
+
+MAX_METRIC_LENGTH = 10_000
+ROW_COUNT = "count(*)"
+# Engines have no common spelling of these two: `query` gives each its own.
+TOP, TOP_COUNT = "DQ_TOP", "DQ_TOP_COUNT"
+_PERCENT_NULL = "100 * CAST(COUNT(*) - COUNT(:x) AS DOUBLE) / COUNT(*)"
+NUMERIC = {
+    "num_records": "COUNT(:x)",
+    "percent_null": _PERCENT_NULL,
+    "mean": "AVG(:n)",
+    "std_dev": "STDDEV_SAMP(:n)",
+    "num_zero": "COUNT(CASE WHEN :n = 0 THEN 1 END)",
+    "min": "MIN(:n)",
+    "median": "MEDIAN(:n)",
+    "max": "MAX(:n)",
+}
+CATEGORICAL = {
+    "num_records": "COUNT(:x)",
+    "percent_null": _PERCENT_NULL,
+    "num_unique": "COUNT(DISTINCT :t)",
+    "top": f"{TOP}(:t)",
+    "top_freq": f"{TOP_COUNT}(:t)",
+    "avg_str_len": "AVG(LENGTH(:t))",
+}
+_PASSES_ON = (
+    *(exp.Paren, exp.Distinct, exp.Coalesce, exp.Nullif, exp.Case, exp.If),
+    *(exp.Ordered, exp.Order, exp.Trim),
+)
+_TAKES_NUMBERS = (
+    *(exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Median, exp.Quantile, exp.ApproxQuantile),
+    *(exp.PercentileCont, exp.PercentileDisc, exp.WithinGroup, exp.Corr, exp.CovarPop),
+    *(exp.Stddev, exp.StddevPop, exp.StddevSamp, exp.Variance, exp.VariancePop, exp.CovarSamp),
+    *(exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Pow, exp.Neg, exp.SafeDivide),
+    *(exp.Abs, exp.Round, exp.Floor, exp.Ceil, exp.Ln, exp.Log, exp.Sqrt, exp.Sign),
+    *(exp.Greatest, exp.Least),
+)
+_ORDERS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    name: str
+    column: str | None
+    value: Expr
+    threshold: float | None = None
+
+    @property
+    def is_count(self) -> bool:
+        return isinstance(self.value, exp.Count | exp.CountIf) or self.name == "top_freq"
+
+
+class Columns:
+    """A table's columns as SQL. It remembers which text it cast, to report cells that will not."""
+
+    def __init__(self, kinds: Mapping[str, str], source: str) -> None:
+        self.kinds, self._source = kinds, source
+        self.cast_to_number: dict[str, None] = {}
+
+    def find(self, name: str) -> str:
+        if found := Header(tuple(self.kinds)).resembling(name):
+            return found
+        advice = choose_from(name, self.kinds)
+        raise DqError(f'There is no column "{name}".', file=self._source, advice=advice)
+
+    def as_number(self, name: str) -> Expr:
+        if self.kinds[name] == "number":
+            return shared(sql("CAST(:x AS DOUBLE)", x=column(name)))
+        self.cast_to_number[name] = None
+        return number(self.as_text(name))
+
+    def as_text(self, name: str) -> Expr:
+        is_text = self.kinds[name] == "text"
+        return column(name) if is_text else shared(sql("CAST(:x AS TEXT)", x=column(name)))
+
+    def as_time(self, name: str) -> Expr:
+        if self.kinds[name] == "time":
+            return sql("CAST(:x AS TIMESTAMP)", x=column(name))
+        return timestamp(self.as_text(name))
+
+
+def profile(columns: Columns, name: str, numeric: bool, threshold: float | None) -> list[Metric]:
+    parts = {"n": columns.as_number(name)} if numeric else {"t": columns.as_text(name)}
+    return [
+        Metric(metric, name, sql(template, x=column(name), **parts), threshold)
+        for metric, template in (NUMERIC if numeric else CATEGORICAL).items()
+    ]
+
+
+def from_sql(text: str, threshold: float | None, columns: Columns, dialect: str) -> Metric:
+    """A user's aggregate. A text column is cast wherever it is used as a number."""
+    tree = exp.Paren(this=_parsed(text, dialect))
+    uses = [(node, columns.find(node.name)) for node in tree.find_all(exp.Column)]
+    for node, name, wanted in [(node, name, _wanted_as(node)) for node, name in uses]:
+        if columns.kinds[name] != "text" or wanted is None:
+            node.replace(column(name))
+        else:
+            node.replace(columns.as_number(name) if wanted == "number" else columns.as_time(name))
+    return Metric(text, None, tree.this, threshold)
+
+
+def _parsed(text: str, dialect: str) -> Expr:
+    advice = "A metric is one SQL aggregate, such as count(*) or avg(fare)."
+    if len(text) > MAX_METRIC_LENGTH:
+        raise DqError(f"A metric may have {MAX_METRIC_LENGTH:,} characters.", advice=advice)
+    try:
+        tree = sqlglot.parse_one(text, dialect="bigquery" if "`" in text else dialect)
+        is_plain = isinstance(tree, exp.Condition | exp.Filter | exp.WithinGroup)
+        if is_plain and not tree.find(exp.Query, exp.Table, exp.Window, exp.Placeholder):
+            if tree.find(exp.AggFunc, exp.Anonymous):
+                return tree
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        raise DqError(f'The metric "{text:.200}" is not valid SQL.', advice=advice) from None
+    raise DqError(f'The metric "{text:.200}" is not an aggregate of the table.', advice=advice)
+
+
+def _wanted_as(node: Expr) -> str | None:
+    while isinstance(parent := node.parent, _PASSES_ON):
+        if isinstance(parent, exp.Case) and node.arg_key == "this":
+            return "number" if parent.args["ifs"][0].this.is_number else None
+        if isinstance(parent, exp.If) and node.arg_key == "this":
+            return None
+        if any(other.is_number for other in parent.iter_expressions()):
+            return "number"
+        node = parent
+    if isinstance(parent, exp.Cast):
+        if parent.to.is_type(*exp.DataType.TEMPORAL_TYPES):
+            return "time"
+        return "number" if parent.to.is_type(*exp.DataType.NUMERIC_TYPES) else None
+    if isinstance(parent, exp.Predicate) and not isinstance(parent, exp.Is):
+        others = [other for other in parent.iter_expressions() if other is not node]
+        if any(other.is_number for other in others):
+            return "number"
+        # As text, 9 would be more than 10.
+        is_order = isinstance(parent, _ORDERS) and not any(other.is_string for other in others)
+        return "number" if is_order else None
+    return "number" if isinstance(parent, _TAKES_NUMBERS) else None

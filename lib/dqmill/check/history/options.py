@@ -1,0 +1,97 @@
+"""The options of a history check, which Python, `dq history` and files in `checks/` share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dqmill.check.documents import choose_from
+from dqmill.check.expressions import is_number
+from dqmill.check.history.judging import MIN_PERIODS
+from dqmill.check.history.periods import DEFAULT_WINDOW, When, is_relative
+from dqmill.check.history.verdicts import FORMULAS
+from dqmill.errors import DqError
+
+HISTORIES = ("periods", "batches", "builds")
+
+
+@dataclass
+class Options:
+    name: str | None = None
+    against: str = "periods"
+    date_column: str | None = None
+    date_order: str | None = None
+    period: str = "day"
+    on: When = None
+    through: When = None
+    start: When = None
+    end: When = None
+    window: int | None = None
+    days_back: int | None = None
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    metrics: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    profile: bool = False
+    threshold: float | None = None
+    formula: str = FORMULAS[0]
+    ignore_zero: bool = False
+    allow_empty: bool = False
+    reader: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.period = str(self.period).lower()
+        choices = {"period": list(DEFAULT_WINDOW), "formula": FORMULAS, "against": HISTORIES}
+        for option, known in choices.items():
+            if (given := getattr(self, option)) not in known:
+                raise DqError(f'There is no {option} "{given}".', advice=choose_from(given, known))
+        if self.date_order not in (None, "DMY", "MDY", "YMD"):
+            raise DqError("date_order must be DMY, MDY or YMD.")
+        for option in ("metrics", "numeric", "categorical"):
+            if isinstance(given := getattr(self, option), str):
+                setattr(self, option, [given])
+        self._check_thresholds()
+        self._check_window()
+
+    @property
+    def profiles_all(self) -> bool:
+        named = self.thresholds or self.metrics or self.numeric or self.categorical
+        return self.profile or not named
+
+    @property
+    def dated(self) -> bool:
+        """Whether today's date decides which periods are compared."""
+        times = (self.on or "today", self.through, self.start, self.end)
+        return self.against == "periods" and any(map(is_relative, times))
+
+    def _check_thresholds(self) -> None:
+        least = 1 if self.formula == "max_over_min" else 0
+        limits = [*self.thresholds.values(), *([] if self.threshold is None else [self.threshold])]
+        for limit in limits:
+            if not is_number(limit) or not least < limit < math.inf:
+                problem = f"A threshold of {self.formula} must be a number above {least}"
+                raise DqError(f"{problem}, not {limit!r}.", advice=f"Try {least + 0.5}.")
+
+    def _check_window(self) -> None:
+        if self.window is not None and self.window < MIN_PERIODS:
+            raise DqError(f"The window must be at least {MIN_PERIODS}.")
+        if self.against != "periods":
+            unused = ["date_column", "through", "start", "end", "days_back"]
+            for option in unused + ["on"] * (self.against == "builds"):
+                if getattr(self, option) is not None:
+                    raise DqError(f"{option} has no meaning against {self.against}.")
+        elif not self.date_column:
+            advice = "Name it with --date-column, or compare --against batches or builds."
+            raise DqError("A history of periods needs a column of dates.", advice=advice)
+        if self.window and self.start:
+            raise DqError("Give a start or a window, not both.")
+        if self.days_back is None:
+            return
+        if self.start or self.end or self.window:
+            raise DqError("Give days_back or a window of history, not both.")
+        if not self.threshold and (self.profiles_all or self.metrics or self._profiles_some):
+            raise DqError("One period gives no band.", advice="Give every metric a threshold.")
+
+    @property
+    def _profiles_some(self) -> bool:
+        return bool(self.numeric or self.categorical)

@@ -1,0 +1,102 @@
+"""A history of periods, told apart by a column of dates."""
+
+from bisect import bisect_left, bisect_right
+from datetime import datetime
+
+from dqmill.check.expressions import as_moment
+from dqmill.check.history.bands import MIN_IN_SEASON
+from dqmill.check.history.judging import MIN_PERIODS, NOT_CAST, Comparison
+from dqmill.check.history.measurable import Files
+from dqmill.check.history.measuring import Measurer
+from dqmill.check.history.options import Options
+from dqmill.check.history.periods import DEFAULT_WINDOW, LATEST, Calendar, Window, moment_of, now
+from dqmill.check.history.query import period_of, within
+from dqmill.check.history.verdicts import Point, shown
+from dqmill.check.results import Result
+from dqmill.errors import DqError
+from dqmill.notes import counted
+
+
+class Timeline:
+    def __init__(self, measurer: Measurer, options: Options) -> None:
+        self._measurer, self._options = measurer, options
+        self._column, self._calendar = str(measurer.date_column), Calendar(options.period)
+        start, end = moment_of(options.start, "start"), moment_of(options.end, "end", at_end=True)
+        if start and end and start > end:
+            raise DqError("The history starts after its end.")
+        length = options.window or DEFAULT_WINDOW[options.period]
+        self._window = Window(self._calendar, start, end, length, options.days_back)
+        self._judged = [] if options.on == LATEST else self._asked_for()
+        self._points, self._undated = self._measure()
+        self._periods = sorted(self._points)
+        self.dated = options.dated
+        if not self._judged:
+            # A mistyped year in one row must not become the latest period.
+            begun = self._periods[: bisect_right(self._periods, now())]
+            self.dated |= not begun or len(begun) < len(self._periods)
+            self._judged = begun[-1:] or [self._calendar.floor(now())]
+
+    def comparisons(self) -> list[Comparison]:
+        return [self._comparison(period) for period in self._judged]
+
+    def undated(self, source: str) -> list[Result]:
+        """Rows that belong to no period, and so to no metric."""
+        if not (lost := self._undated):
+            return []
+        unread = lost.uncast.get(self._column)
+        example = f", such as {shown(unread[1])}" if unread else ""
+        return [
+            Result(
+                *(source, NOT_CAST, self._column, "warn" if self._points else "error"),
+                checked=lost.rows + sum(point.rows for point in self._points.values()),
+                expected=f"{self._column} must hold a date, such as 2019-06-30",
+                advice="Correct these dates: no metric counts their rows.",
+                failed=lost.rows,
+                found=f"{counted(lost.rows, 'row')} with no date that can be read{example}",
+            )
+        ]
+
+    def _asked_for(self) -> list[datetime]:
+        calendar, options = self._calendar, self._options
+        on = moment_of(options.on, "on")
+        first = calendar.floor(on) if on else calendar.shift(calendar.floor(now()), -1)
+        last = calendar.floor(moment_of(options.through, "through", at_end=True) or first)
+        if last < first:
+            raise DqError('"through" is before "on".')
+        return calendar.between(first, last)
+
+    def _measure(self) -> tuple[dict[datetime, Point], Point | None]:
+        measurer, calendar, where = self._measurer, self._calendar, None
+        if self._judged:
+            first, last = self._judged[0], self._judged[-1]
+            spans = [(first, last), (self._window.around(first)[0], self._window.around(last)[1])]
+            spans = [(low, calendar.shift(high, 1)) for low, high in spans]
+            where = within(measurer.columns, self._column, spans)
+        period = period_of(measurer.columns, self._column, calendar.unit)
+        points = measurer.measure(period, where)
+        is_unread = None in points and self._column in points[None].uncast
+        table, order = measurer.table, self._options.date_order
+        if is_unread and isinstance(table, Files) and table.respell_dates(self._column, order):
+            points = measurer.measure(period, where)
+        undated = points.pop(None, None)
+        dated = {moment: point for key, point in points.items() if (moment := as_moment(key))}
+        for moment, point in dated.items():
+            point.label, point.season = calendar.label(moment), calendar.season(moment)
+        return dated, undated
+
+    def _comparison(self, current: datetime) -> Comparison:
+        calendar, periods = self._calendar, self._periods
+        first, last = self._window.around(current)
+        chosen = periods[bisect_left(periods, first) : bisect_right(periods, last)]
+        chosen = [period for period in chosen if period != current]
+        season = calendar.season(current)
+        point = self._points.get(current) or Point(calendar.label(current), season=season)
+        case = Comparison(point, [self._points[p] for p in chosen], bisect_left(chosen, current))
+        case.needed = 1 if self._window.days_back else MIN_PERIODS
+        if self._options.on is None:
+            case.hint = "For a table that no longer grows, use --on with a date, or --on latest."
+        if season and chosen:
+            weeks = (chosen[-1] - chosen[0]).days // 7
+            like = sum(other.season == season for other in case.baseline)
+            case.rests = weeks >= MIN_IN_SEASON and like <= weeks // 4
+        return case

@@ -1,0 +1,120 @@
+"""One metric of one period against its baseline: by a ratio, or by a band."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from statistics import median
+from typing import Any, NamedTuple
+
+from dqmill.check.history.bands import DEVIATIONS, Band, Season, band, widened
+from dqmill.check.history.metrics import Metric
+from dqmill.check.results import Status
+from sqlglot import exp
+
+FORMULAS = ("max_over_min", "relative_diff")
+# One odd row moves these, so outside a band they are worth a look and no more.
+_SET_BY_ONE_ROW = (exp.Min, exp.Max, exp.Stddev, exp.StddevSamp, exp.StddevPop, exp.Variance)
+_ALWAYS_ALLOWED = 0.01
+Key = tuple[str, str | None]
+
+
+@dataclass
+class Point:
+    """The measurements of one period, batch or build."""
+
+    label: str
+    rows: int = 0
+    values: Mapping[Key, Any] = field(default_factory=dict)
+    season: Season = ()
+    # For each column, how many cells are no numbers, and one of them.
+    uncast: Mapping[str, tuple[int, str]] = field(default_factory=dict)
+
+    def value(self, metric: Metric) -> Any:
+        found = self.values.get((metric.name, metric.column))
+        return 0 if found is None and metric.is_count and (self.values or not self.rows) else found
+
+
+class Finding(NamedTuple):
+    status: Status
+    found: str
+    band: Band | None = None
+    ratio: float | None = None
+
+
+def by_ratio(value: float, past: Sequence[float], limit: float, formula: str, lax: bool) -> Finding:
+    """Decimal arithmetic, so that a ratio that equals its threshold fails: 0.3 to 0.2 at 1.5."""
+    now, usual = _exact(value), sum(map(_exact, past)) / Fraction(len(past))
+    mean = float(usual)
+    if formula == "max_over_min":
+        edges = mean / limit, mean * limit
+    else:
+        edges = mean * (1 - limit), mean * (1 + limit)
+    allowed, told = Band(mean, *sorted(edges)), f"{shown(value)} against {shown(mean)}"
+    if now == usual == 0 or (lax and now * usual == 0):
+        return Finding("pass", told, allowed)
+    if now * usual < 0:
+        return Finding("fail", f"{told}, a change of sign", allowed)
+    if now * usual == 0:
+        return Finding("fail", f"{told}, a change {'from' if now else 'to'} zero", allowed)
+    small, large = sorted([abs(now), abs(usual)])
+    ratio = large / small if formula == "max_over_min" else abs(now - usual) / abs(usual)
+    status: Status = "pass" if ratio < _exact(limit) else "fail"
+    rounded = float(min(ratio, Fraction(10**300)))
+    return Finding(status, f"{told}, a ratio of {shown(rounded)}", allowed, rounded)
+
+
+def by_band(metric: Metric, current: Point, past: Sequence[Point]) -> Finding:
+    value, values = current.value(metric), [point.value(metric) for point in past]
+    allowed = band(values, [point.season for point in past], current.season)
+    allowed = widened(allowed, _least_reach(metric, allowed, current, past))
+    is_extreme = isinstance(metric.value, _SET_BY_ONE_ROW)
+    if is_extreme:
+        span = max(values) - min(values)
+        allowed = widened(allowed, max(2 * span, abs(allowed.expected)))
+    if metric.is_count or metric.name == "percent_null":
+        allowed = allowed._replace(low=max(allowed.low, 0))
+    is_inside = allowed.low <= value <= allowed.high
+    # However wide the band, a column that always held values may not go wholly blank.
+    if metric.name == "percent_null" and value == 100 > max(values) and allowed.expected < 50:
+        is_inside = False
+    told = f"{shown(value)}, where {shown(allowed.low)} to {shown(allowed.high)} is usual"
+    return Finding("pass" if is_inside else "warn" if is_extreme else "fail", told, allowed)
+
+
+def by_identity(value: object, past: Sequence[object], status: Status) -> Finding:
+    """For what is no number, such as the commonest value: it may not leave a constant."""
+    if len(set(past)) == 1 and value != past[0]:
+        return Finding(status, f"{shown(value)}, where it was always {shown(past[0])}")
+    return Finding("pass", shown(value))
+
+
+def shown(value: object) -> str:
+    if not isinstance(value, int | float):
+        return "no value" if value is None else f'"{value!s:.70}"'
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def _least_reach(metric: Metric, allowed: Band, current: Point, past: Sequence[Point]) -> float:
+    """What chance alone does to this metric among so many rows, however still its history."""
+    usual, rows = allowed.expected, max(current.rows, 1)
+    chance = 0.0
+    if metric.is_count:
+        # A count that never varied, such as of the 50 states, is no matter of chance.
+        is_fixed = usual > 0 and len({point.value(metric) for point in past}) == 1
+        chance = 0 if is_fixed and metric.name != "num_unique" else math.sqrt(usual + 1) * 2 / 3
+    elif metric.name == "percent_null":
+        share = usual / 100
+        chance = 100 * math.sqrt(share * (1 - share) / rows + 1 / rows**2)
+    elif metric.column and metric.name in ("mean", "median"):
+        spreads = [point.values.get(("std_dev", metric.column)) or 0 for point in (current, *past)]
+        if metric.name == "mean":
+            chance = max(spreads[0], median(spreads)) / math.sqrt(rows)
+        elif allowed.low == allowed.high:
+            # The median of a few distinct values stands still, and then moves by a whole step.
+            return 2 * median(spreads)
+    return max(DEVIATIONS * chance, _ALWAYS_ALLOWED * abs(usual))
+
+
+def _exact(value: float) -> Fraction:
+    return Fraction(repr(value))
