@@ -17,6 +17,9 @@ EVERY_PROJECT = [
     ".dvc/config",
     "data/.gitignore",
     "scripts/dvc_add.sh",
+    "scripts/edit_fr_table.py",
+    "scripts/extract_tables_from_doc.py",
+    "scripts/split_pdf.py",
     "scripts/write_deps.py",
 ]
 EXAMPLE = [

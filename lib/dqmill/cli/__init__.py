@@ -10,9 +10,10 @@ from dqmill.notes import say
 
 COMMANDS_BY_TASK = {
     "Build": ["init", "new", "why", "graph"],
-    "Read and clean": ["read", "profile", "suggest"],
+    "Read and clean": ["read", "profile", "extract", "suggest"],
     "Match": ["link", "dedupe", "review"],
     "Check": ["check", "suggest-checks"],
+    "Compare and release": ["diff", "commit", "log", "show", "export"],
     "Score a portal": ["generate", "run", "deploy"],
 }
 

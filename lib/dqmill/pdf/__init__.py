@@ -1,0 +1,6 @@
+"""Tables out of PDFs. `dqmill.pdf.azure` gives the same tables through Azure."""
+
+from dqmill.pdf.local import extract, read_pdf
+from dqmill.pdf.table import Doubt, Extraction, PdfTable
+
+__all__ = ["Doubt", "Extraction", "PdfTable", "extract", "read_pdf"]

@@ -1,0 +1,137 @@
+"""Talking to the service within its rules, and without sending a page twice."""
+
+import io
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from dqmill.errors import DqError
+from dqmill.notes import say
+from dqmill.pdf.azure.settings import settings
+
+_POLL_SECONDS = 2
+_BACKOFF_SECONDS = (2, 5, 13, 34, 60, 60)
+_LONGEST_WAIT = 300
+_LONGEST_ANALYSIS = 3600
+_KEPT = "Finished pages are kept, so run the same command again."
+_ADVICE = {
+    401: "Check FORM_RECOGNIZER_KEY, and that it belongs to FORM_RECOGNIZER_ENDPOINT.",
+    404: "Check the model's id and FORM_RECOGNIZER_ENDPOINT.",
+    400: "If the request is too large (the free tier takes 4 MB), use a smaller batch size.",
+}
+
+
+class AnalysisLostError(DqError):
+    """The analysis failed or expired, so its pages have to be sent again."""
+
+
+class Service:
+    def __init__(self) -> None:
+        endpoint, self._key = settings("FORM_RECOGNIZER_ENDPOINT", "FORM_RECOGNIZER_KEY")
+        from azure.ai.documentintelligence import DocumentIntelligenceClient
+        from azure.core.credentials import AzureKeyCredential
+
+        self._address = urlsplit(endpoint)
+        local = self._address.hostname in ("localhost", "127.0.0.1", "::1")
+        if self._address.scheme not in (("http", "https") if local else ("https",)):
+            raise DqError("FORM_RECOGNIZER_ENDPOINT must start with https://, to protect the key.")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise DqError("FORM_RECOGNIZER_KEY holds characters that no key has. Copy it again.")
+        # The SDK's own retries would send again a request that may already have been billed.
+        self._client = DocumentIntelligenceClient(
+            endpoint.rstrip("/"),
+            AzureKeyCredential(self._key),
+            retry_total=0,
+            permit_redirects=False,
+        )
+        self._ready_at = 0.0
+
+    def submit(self, model_id: str, pdf: bytes) -> str:
+        """Starts an analysis, and returns the path at which its result will be."""
+
+        def post() -> Any:
+            responses: list[Any] = []
+            self._client.begin_analyze_document(
+                model_id, io.BytesIO(pdf), polling=False, raw_response_hook=responses.append
+            )
+            return responses[-1].http_response
+
+        response = self._patiently(post, repeatable=False)
+        self._ready_at = time.monotonic() + _retry_after(response, _POLL_SECONDS)
+        # Only the path is kept, so that the key goes to no other host.
+        location = urlsplit(response.headers.get("Operation-Location", ""))
+        if not location.path:
+            raise DqError("Azure accepted the pages, but did not say where the result will be.")
+        return f"{location.path}?{location.query}"
+
+    def result(self, location: str) -> dict[str, Any]:
+        from azure.core.rest import HttpRequest
+
+        def get() -> Any:
+            url = f"{self._address.scheme}://{self._address.netloc}/{location.lstrip('/')}"
+            response = self._client.send_request(HttpRequest("GET", url))
+            if response.status_code == 404:
+                raise AnalysisLostError("Azure no longer has the result.", advice=_KEPT)
+            response.raise_for_status()
+            return response
+
+        deadline = time.monotonic() + _LONGEST_ANALYSIS
+        time.sleep(max(0, self._ready_at - time.monotonic()))
+        while time.monotonic() < deadline:
+            response = self._patiently(get, repeatable=True)
+            try:
+                reply = response.json()
+                status = reply["status"]
+                if status == "succeeded":
+                    return dict(reply["analyzeResult"])
+            except (ValueError, KeyError, TypeError):
+                raise DqError("Azure's reply is not an analysis.", advice=_KEPT) from None
+            if status not in ("notStarted", "running"):
+                problem = f"The analysis ended as {status}. {self._described(reply)}"
+                raise AnalysisLostError(problem.strip(), advice=_KEPT)
+            time.sleep(_retry_after(response, _POLL_SECONDS))
+        raise DqError("Azure has not finished after an hour.", advice=_KEPT)
+
+    def _patiently(self, request: Callable[[], Any], repeatable: bool) -> Any:
+        """Waits out a 429 or a 503. Other faults are retried only where that costs nothing."""
+        from azure.core.exceptions import AzureError
+
+        for pause in (*_BACKOFF_SECONDS, None):
+            try:
+                return request()
+            except AzureError as error:
+                response = getattr(error, "response", None)
+                status = response.status_code if response is not None else 0
+                passing = status in (429, 503) or (repeatable and (status >= 500 or not status))
+                if pause is None or not passing:
+                    raise self._refusal(response, status) from None
+                seconds = _retry_after(response, pause) if status else pause
+                say(
+                    f"Azure {f'answered {status}' if status else 'did not answer'}; waiting {seconds} s."
+                )
+                time.sleep(seconds)
+
+    def _refusal(self, response: Any, status: int) -> DqError:
+        if not status:
+            problem = f"No answer came from {self._address.hostname}."
+            return DqError(problem, advice=f"Check FORM_RECOGNIZER_ENDPOINT. {_KEPT}")
+        try:
+            detail = self._described(response.json())
+        except (ValueError, AttributeError):
+            detail = ""
+        return DqError(
+            f"Azure answered {status}. {detail}".strip(), advice=_ADVICE.get(status, _KEPT)
+        )
+
+    def _described(self, reply: dict[str, Any]) -> str:
+        error = reply.get("error") or {}
+        parts = [
+            f"{e.get('code')}: {e.get('message')}" for e in (error, error.get("innererror")) if e
+        ]
+        return " ".join(parts).replace(self._key, "***")
+
+
+def _retry_after(response: Any, least: int) -> int:
+    asked = response.headers.get("Retry-After", "")
+    return min(_LONGEST_WAIT, max(least, int(asked) if asked.isdecimal() else 0))

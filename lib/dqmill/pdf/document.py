@@ -1,0 +1,85 @@
+"""Opening a PDF, or refusing it, and choosing its pages."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+from dqmill.errors import DqError
+
+MOST_BYTES = 2 * 2**30
+MOST_PAGES = 20_000
+
+PathLike = str | os.PathLike[str]
+Pages = str | int | Iterable[int] | None
+
+
+def open_pdf(path: PathLike, password: str | None = None) -> pdfium.PdfDocument:
+    try:
+        with open(path, "rb") as file:
+            start, size = file.read(1024), os.fstat(file.fileno()).st_size
+    except OSError as error:
+        raise DqError(f"{error.strerror}.", file=path) from None
+    smaller = "Ask for it in parts, or split it with a tool such as qpdf."
+    if size > MOST_BYTES:
+        problem = f"The file is too large: {size / 2**20:,.0f} MB, over the limit of {MOST_BYTES // 2**20:,} MB."
+        raise DqError(problem, file=path, advice=smaller)
+    if b"%PDF-" not in start:
+        kind = "a web page" if re.search(b"(?i)<(!doctype )?html", start) else "something else"
+        problem = f"This is not a PDF, but {kind}." if start else "The file is empty."
+        raise DqError(problem, file=path, advice="Download it again, or check its name.")
+    try:
+        document = pdfium.PdfDocument(os.fspath(path), password)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise DqError(
+                "The PDF is locked, and this password does not open it."
+                if password
+                else "The PDF is locked with a password.",
+                file=path,
+                advice="Set DQ_PDF_PASSWORD to its password, or ask the sender for an open copy.",
+            ) from None
+        advice = "Download it again, or ask the sender for another copy."
+        raise DqError("The PDF is damaged or cut short.", file=path, advice=advice) from None
+    if len(document) > MOST_PAGES:
+        problem = (
+            f"The file is too large: {len(document):,} pages, over the limit of {MOST_PAGES:,}."
+        )
+        raise DqError(problem, file=path, advice=smaller)
+    return document
+
+
+def pdf_password() -> str | None:
+    return os.environ.get("DQ_PDF_PASSWORD") or None
+
+
+def chosen_pages(pages: Pages, count: int, path: PathLike) -> list[int]:
+    """Page numbers from 1, in order, for a choice such as "1-3,7,10-"."""
+    if pages is None or pages == "all":
+        return list(range(1, count + 1))
+    parts = str(pages).split(",") if isinstance(pages, str | int) else list(map(str, pages))
+    chosen: set[int] = set()
+    for part in parts or [""]:
+        found = re.fullmatch(r"\s*(\d{1,9})\s*(?:([-–])\s*(\d{1,9}|end)?)?\s*", part)
+        if not found:
+            raise DqError(f'"{part}" is not a page or a range.', advice="Write pages as 1-3,7,10-.")
+        first = int(found[1])
+        last = first if not found[2] else count if found[3] in (None, "end") else int(found[3])
+        if not 1 <= first <= last <= count:
+            raise DqError(
+                f'Pages run from 1 to {count}, so "{part.strip()}" is out of range.', file=path
+            )
+        chosen.update(range(first, last + 1))
+    return sorted(chosen)
+
+
+def page_ranges(pages: Iterable[int]) -> str:
+    """`page 2`, `pages 1-3, 7`."""
+    numbers = sorted(set(pages))
+    runs = [
+        [page for _, page in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])
+    ]
+    text = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"page {text}" if len(numbers) == 1 else f"pages {text}"

@@ -1,0 +1,167 @@
+"""The rules, shading and pictures of a page, from PDFium's objects."""
+
+import ctypes
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+from dqmill.pdf.layout.rules import merged
+from dqmill.pdf.shapes import Box, Rule
+from dqmill.pdf.words import View
+
+_THICKEST_RULE = 3.5
+_DEEPEST_FORM = 15
+_WHITE = (255, 255, 255)
+
+Colour = tuple[int, ...]
+
+
+@dataclass
+class Drawing:
+    across: list[Rule] = field(default_factory=list)
+    down: list[Rule] = field(default_factory=list)
+    curves: int = 0
+    picture_share: float = 0.0
+
+    def add_if_thin(self, box: Box) -> bool:
+        width, height = box.right - box.left, box.bottom - box.top
+        if height <= _THICKEST_RULE and width >= height:
+            self.across.append(Rule((box.top + box.bottom) / 2, box.left, box.right))
+        elif width <= _THICKEST_RULE:
+            self.down.append(Rule((box.left + box.right) / 2, box.top, box.bottom))
+        return min(width, height) <= _THICKEST_RULE
+
+
+def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
+    drawing = Drawing()
+    shades: dict[Colour, list[Box]] = defaultdict(list)
+    edges = [ctypes.c_float() for _ in range(4)]
+    fill, stroke = ctypes.c_int(), ctypes.c_int()
+    count = raw.FPDFPage_CountObjects(page.raw)
+    for item, kind, outer in _objects([raw.FPDFPage_GetObject(page.raw, i) for i in range(count)]):
+        raw.FPDFPageObj_GetBounds(item, *edges)
+        extent = [edge.value for edge in edges]
+        box = view.box(*(outer.on_rect(*extent) if outer else extent))
+        if drawing.add_if_thin(box):
+            continue
+        if kind == raw.FPDF_PAGEOBJ_IMAGE:
+            area = (box.right - box.left) * (box.bottom - box.top)
+            drawing.picture_share += area / max(view.width * view.height, 1)
+            continue
+        raw.FPDFPath_GetDrawMode(item, fill, stroke)
+        colour = _colour(item, raw.FPDFPageObj_GetFillColor)
+        stroked = stroke.value and _colour(item, raw.FPDFPageObj_GetStrokeColor) != colour
+        for sides, whole in _figures(item, outer, view):
+            if not sides:
+                drawing.curves += 1
+            elif stroked or not fill.value:
+                for side in sides:
+                    drawing.add_if_thin(side)
+            elif not drawing.add_if_thin(whole) and colour != _WHITE:
+                shades[colour].append(whole)
+    _add_shade_edges(drawing, shades)
+    drawing.across, drawing.down = merged(drawing.across), merged(drawing.down)
+    return drawing
+
+
+def _objects(
+    items: list[Any], outer: pdfium.PdfMatrix | None = None, depth: int = 0
+) -> Iterator[tuple[Any, int, pdfium.PdfMatrix | None]]:
+    for item in items:
+        kind = raw.FPDFPageObj_GetType(item)
+        if kind == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
+            count = raw.FPDFFormObj_CountObjects(item)
+            inner = [raw.FPDFFormObj_GetObject(item, i) for i in range(count)]
+            yield from _objects(inner, _matrix(item, outer), depth + 1)
+        elif kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE):
+            yield item, kind, outer
+
+
+def _matrix(item: Any, outer: pdfium.PdfMatrix | None) -> pdfium.PdfMatrix:
+    found = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(item, found)
+    matrix = pdfium.PdfMatrix.from_raw(found)
+    return matrix.multiply(outer) if outer else matrix
+
+
+def _colour(item: Any, getter: Any) -> Colour:
+    channels = [ctypes.c_uint() for _ in range(4)]
+    getter(item, *channels)
+    return tuple(channel.value for channel in channels[:3]) if channels[3].value else _WHITE
+
+
+def _figures(
+    item: Any, outer: pdfium.PdfMatrix | None, view: View
+) -> Iterator[tuple[list[Box], Box]]:
+    """Each closed or open figure of a path: its level and upright sides, and its bounds."""
+    matrix, x, y = _matrix(item, outer), ctypes.c_float(), ctypes.c_float()
+    figures: list[list[tuple[float, float, int]]] = []
+    for index in range(raw.FPDFPath_CountSegments(item)):
+        segment = raw.FPDFPath_GetPathSegment(item, index)
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        kind = raw.FPDFPathSegment_GetType(segment)
+        if kind == raw.FPDF_SEGMENT_MOVETO or not figures:
+            figures.append([])
+        point = matrix.on_point(x.value, y.value)
+        seen = view.box(*point, *point)
+        figures[-1].append((seen.left, seen.top, kind))
+    for points in figures:
+        sides = [
+            Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+            for (x0, y0, _), (x1, y1, kind) in pairwise(points)
+            if kind == raw.FPDF_SEGMENT_LINETO and min(abs(x1 - x0), abs(y1 - y0)) < 1
+        ]
+        xs, ys, _ = zip(*points, strict=True)
+        yield sides, Box(min(xs), min(ys), max(xs), max(ys))
+
+
+def _add_shade_edges(drawing: Drawing, shades: dict[Colour, list[Box]]) -> None:
+    """Where shading ends is a rule across. It is a rule down only where other shading begins."""
+    lefts, rights = [], []
+    for boxes in shades.values():
+        outermost = _outermost(boxes)
+        tops = [Rule(box.top, box.left, box.right) for box in outermost]
+        bottoms = [Rule(box.bottom, box.left, box.right) for box in outermost]
+        drawing.across += _unmet(tops, bottoms, 0.3) + _unmet(bottoms, tops, 0.3)
+        starts = [Rule(box.left, box.top, box.bottom) for box in outermost]
+        ends = [Rule(box.right, box.top, box.bottom) for box in outermost]
+        lefts += _unmet(starts, ends, 0.3)
+        rights += _unmet(ends, starts, 0.3)
+    drawing.down += set(lefts) - set(_unmet(lefts, rights, _THICKEST_RULE))
+
+
+def _outermost(boxes: list[Box]) -> list[Box]:
+    """Word processors shade a cell, and then each line of text in it again."""
+    kept: list[Box] = []
+    reaching: list[Box] = []
+    for box in sorted(boxes, key=lambda b: (round(b.top), (b.left - b.right) * (b.bottom - b.top))):
+        reaching = [other for other in reaching[-200:] if other.bottom > box.top]
+        if not any(
+            other.left - 1 < box.left
+            and box.right < other.right + 1
+            and box.bottom < other.bottom + 1
+            for other in reaching
+        ):
+            kept.append(box)
+            reaching.append(box)
+    return kept
+
+
+def _unmet(edges: list[Rule], opposite: list[Rule], reach: float) -> list[Rule]:
+    near: dict[int, list[Rule]] = defaultdict(list)
+    for other in opposite:
+        for step in (-1, 0, 1):
+            near[int(other.at // reach) + step].append(other)
+    return [
+        edge
+        for edge in edges
+        if not any(
+            abs(other.at - edge.at) <= reach
+            and other.start <= (edge.start + edge.end) / 2 <= other.end
+            for other in near[int(edge.at // reach)]
+        )
+    ]

@@ -1,0 +1,208 @@
+"""Which lines of a table's body are rows, and which are the wrapped rest of a row."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import groupby, pairwise
+
+from dqmill.pdf.layout.pieces import Piece, Row, value_columns
+from dqmill.pdf.layout.wording import continues, is_value, unfinished
+from dqmill.pdf.shapes import Box
+
+
+def take_tall_cells(lines: list[Row], ys: list[float]) -> list[list[Piece]]:
+    """Remove and return the text of ruled cells that span several rows."""
+    rooms: dict[tuple[Box, int], list[Piece]] = defaultdict(list)
+    for piece in (piece for line in lines for piece in line):
+        if bisect_left(ys, piece.room.bottom - 3) > bisect_left(ys, piece.room.top + 3):
+            rooms[piece.room, piece.first].append(piece)
+    tall = [pieces for pieces in rooms.values() if _is_one_text(pieces, ys)]
+    taken = {piece for pieces in tall for piece in pieces}
+    if taken:
+        lines[:] = filter(None, ([p for p in line if p not in taken] for line in lines))
+    return tall
+
+
+def _is_one_text(pieces: list[Piece], ys: list[float]) -> bool:
+    """Otherwise the column merely lacks the rules that its neighbours have."""
+    phrases = [piece.phrase for piece in pieces]
+    if len(phrases) == 1:
+        return True
+    room = pieces[0].room
+    bands = bisect_left(ys, room.bottom - 3) - bisect_left(ys, room.top + 3) + 1
+    used = len({bisect_left(ys, phrase.y) for phrase in phrases})
+    tight = all(below.top - above.bottom < 0.45 * above.size for above, below in pairwise(phrases))
+    flowing = sum(continues(phrase.text) for phrase in phrases[1:]) >= (len(phrases) - 1) / 2
+    figures = sum(is_value(phrase.text) for phrase in phrases) > 1
+    return tight and not figures and (flowing or used < bands or len(phrases) == 2)
+
+
+def body_rows(lines: list[Row], ys: list[float]) -> list[Row]:
+    """`ys` are the rules that part rows. Lines between two of them may still be several rows."""
+    bands = [
+        list(band) for _, band in groupby(lines, lambda line: bisect_left(ys, line[0].phrase.y))
+    ]
+    wrapping = _Wrapping(lines)
+    every_row_ruled = len(bands) >= 3 and max(map(len, bands)) <= max(0.6 * len(lines), 4)
+    rows: list[Row] = []
+    for band in bands:
+        if len(band) == 1 or (every_row_ruled and not wrapping.holds_records(band)):
+            rows.append([piece for line in band for piece in line])
+        else:
+            rows += wrapping.rows(band)
+    return rows
+
+
+class _Wrapping:
+    def __init__(self, lines: list[Row]) -> None:
+        self.values = value_columns(lines)
+        self.widths: dict[int, float] = defaultdict(float)
+        for piece in (piece for line in lines for piece in line if piece.first == piece.last):
+            width = piece.phrase.right - piece.phrase.left
+            self.widths[piece.first] = max(self.widths[piece.first], width)
+        self.key = min(self.widths, default=0)
+
+    def _figures(self, line: Row) -> set[int]:
+        return {p.first for p in line if p.first in self.values and is_value(p.phrase.text)}
+
+    def holds_records(self, lines: list[Row]) -> bool:
+        """Whether several lines each have a label and figures of their own."""
+        records = [line for line in lines if len(line) > 1 and self._figures(line)]
+        labelled = [line for line in records if line[0].first == self.key]
+        if len(records) > 2 and all(len(self._figures(line)) > 1 for line in records):
+            labelled = records
+        return any(
+            self._figures(above) & self._figures(below) and below[-1].phrase.text[0] != "("
+            for above, below in pairwise(labelled)
+        ) or (
+            len(lines) > 3
+            and all(
+                len(line) == len(self.widths) and not any(continues(p.phrase.text) for p in line)
+                for line in lines
+            )
+        )
+
+    def rows(self, lines: list[Row]) -> list[Row]:
+        lines = self._interleaved_joined(lines)
+        gaps = [_gap(above, below) for above, below in pairwise(lines)]
+        if spaced := self._by_spacing(lines, gaps):
+            return spaced
+        rows = [list(lines[0])]
+        for number, (line, gap) in enumerate(zip(lines[1:], gaps, strict=True), 1):
+            following = lines[number + 1] if number + 1 < len(lines) else None
+            if gap < 0.75 and (
+                self._ends(rows[-1], line) or self._wraps(rows[-1], line, following)
+            ):
+                rows[-1] += line
+            else:
+                rows.append(list(line))
+        return rows
+
+    def _interleaved_joined(self, lines: list[Row]) -> list[Row]:
+        """A cell that is centred beside a wrapped one overlaps the lines of that one."""
+        joined = [list(lines[0])]
+        for above, line in pairwise(lines):
+            apart = not {p.first for p in above} & {p.first for p in line}
+            if (
+                _gap(above, line) < -0.15
+                and apart
+                and not self._figures(joined[-1]) & self._figures(line)
+            ):
+                joined[-1] += line
+            else:
+                joined.append(list(line))
+        return joined
+
+    def _by_spacing(self, lines: list[Row], gaps: list[float]) -> list[Row] | None:
+        """Rows that are set further apart than the lines within them."""
+        tight = min(gaps, default=0) + 0.15
+        if tight > 0.65 or sum(gap > tight for gap in gaps) < max(1, len(gaps) / 8):
+            return None
+        groups = [[lines[0]]]
+        for line, gap in zip(lines[1:], gaps, strict=True):
+            if gap > tight:
+                groups.append([])
+            groups[-1].append(line)
+        for group in groups:
+            if any(
+                self._figures(a) & self._figures(b)
+                for a, b in pairwise(filter(self._figures, group))
+            ):
+                return None
+            if self.holds_records(group):
+                return None
+        return [[piece for line in group for piece in line] for group in groups]
+
+    def _ends(self, row: Row, line: Row) -> bool:
+        """Whether a line brings the figures of a label that began on the lines above."""
+        if self._figures(row) or not self._figures(line) or {p.first for p in row} & self.values:
+            return False
+        above, below = row[-1].phrase, line[0].phrase
+        if line[0].first > row[-1].last:
+            return len(row) == 1 and not above.bold
+        if above.text.endswith(":") or above.bold != below.bold or line[0].first != row[-1].first:
+            return False
+        return (
+            continues(below.text)
+            or unfinished(above.text)
+            or (
+                self._is_full(row[-1], line[0])
+                and below.left >= above.left - 1
+                and len(above.words) > 2
+            )
+        )
+
+    def _wraps(self, row: Row, line: Row, following: Row | None) -> bool:
+        above = {piece.first: piece for piece in row}
+        if any(piece.first not in above or piece.last > above[piece.first].last for piece in line):
+            return False
+        if self._figures(line) or any(p.phrase.bold != above[p.first].phrase.bold for p in line):
+            return False
+        if line[0].first != self.key:
+            return (
+                bool(self.values & set(above))
+                or len(line) < len(above) - 1
+                or self._flows(above, line)
+            )
+        if continues(line[0].phrase.text) and not continues(row[0].phrase.text):
+            return True
+        if len(line) == len(above) > 1 or line[0].phrase.text.endswith(":"):
+            return False
+        if following and len(line) == 1:
+            indented = (
+                following[0].first == self.key
+                and following[0].phrase.left > line[0].phrase.left + 2
+            )
+            if indented and line[0].phrase.left <= above[self.key].phrase.left + 1:
+                return False
+            if (
+                following[0].first == self.key
+                and continues(following[0].phrase.text)
+                and self._figures(following)
+            ):
+                return False
+        if line[0].phrase.left < above[self.key].phrase.left - 2 and not continues(
+            line[0].phrase.text
+        ):
+            return False
+        sparse = len(line) == 1 or bool(self._figures(row))
+        return sparse and self._flows(above, line)
+
+    def _flows(self, above: dict[int, Piece], line: Row) -> bool:
+        return all(
+            continues(piece.phrase.text)
+            or unfinished(above[piece.first].phrase.text)
+            or self._is_full(above[piece.first], piece)
+            for piece in line
+        )
+
+    def _is_full(self, above: Piece, below: Piece) -> bool:
+        """Whether the first word below could not have fitted on the line above."""
+        word = below.phrase.words[0]
+        needed = above.phrase.right - above.phrase.left + 0.25 * word.size + word.right - word.left
+        return needed > self.widths[above.first] >= 5 * word.size
+
+
+def _gap(above: Row, below: Row) -> float:
+    """The white space between two lines, as a share of the type size."""
+    top, bottom = min(p.phrase.top for p in below), max(p.phrase.bottom for p in above)
+    return (top - bottom) / below[0].phrase.size

@@ -1,0 +1,68 @@
+"""Reading one page: by its text where it has some, and otherwise by OCR."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+from dqmill.pdf.drawing import read_drawing
+from dqmill.pdf.extras import how_to_install
+from dqmill.pdf.layout import find_grids
+from dqmill.pdf.shapes import Box, Page, Sheet
+from dqmill.pdf.words import View, main_turn, place_words, read_runs
+
+MOST_MARKS = 500_000
+_STAMP_WORDS = 60
+
+
+class Options(NamedTuple):
+    area: Box | None
+    columns: tuple[float, ...]
+    ocr: str
+    can_ocr: bool
+
+
+def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Page:
+    """The page's grids. Draws them over the page in `review`, if that is given."""
+    text_page = page.get_textpage()
+    if text_page.count_chars() + pdfium.raw.FPDFPage_CountObjects(page) > MOST_MARKS:
+        return Page([], f"over the limit of {MOST_MARKS:,} characters and lines", failed=True)
+    runs = read_runs(text_page)
+    view = View(page, main_turn(runs, page.get_rotation() // 90))
+    words, drawing = place_words(runs, view), read_drawing(page, view)
+    grids = find_grids(Sheet(words, drawing.across, drawing.down), options.area, options.columns)
+
+    pictured = drawing.picture_share > (0.5 if words else 0.1)
+    earlier_ocr = pictured and sum(run.style.hidden for run in runs) > len(runs) / 2
+    garbled = sum("\ufffd" in word.text for word in words) > len(words) / 3
+    outlined = drawing.curves > 200 and not words
+    needs_ocr = garbled or outlined or (pictured and not grids and len(words) < _STAMP_WORDS)
+    wanted = options.ocr == "always" or needs_ocr or (earlier_ocr and options.can_ocr)
+    if wanted and options.ocr != "never":
+        if not options.can_ocr:
+            return Page([], f"scans need the ocr extra, so {how_to_install('ocr')}", failed=True)
+        return _read_scan(page, options, review)
+
+    if needs_ocr:
+        result = Page([], "no text to read, and OCR is off")
+    elif grids:
+        result = Page(grids, "the text comes from someone else's OCR" if earlier_ocr else "")
+    elif drawing.picture_share > 0.1:
+        result = Page([], "no columns in the text; if the picture is a table, force OCR")
+    else:
+        result = Page([], "no columns in the text" if words else "blank")
+    if review:
+        from dqmill.pdf.review import draw_review, picture_of
+
+        draw_review(*picture_of(page, view.turn), result.grids, review)
+    return result
+
+
+def _read_scan(page: pdfium.PdfPage, options: Options, review: Path | None) -> Page:
+    from dqmill.pdf.review import draw_review
+    from dqmill.pdf.scan import scan_page
+
+    sheet, picture, scale = scan_page(page)
+    grids = find_grids(sheet, options.area, options.columns)
+    if review:
+        draw_review(picture, scale, grids, review)
+    return Page(grids, "" if grids else "no columns in the scan" if sheet.words else "blank")

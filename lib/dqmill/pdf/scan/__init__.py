@@ -1,0 +1,163 @@
+"""The words and rules of a scanned page. Needs the `ocr` extra."""
+
+import re
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import PIL.Image
+import pypdfium2 as pdfium
+from dqmill.pdf.layout.wording import is_number
+from dqmill.pdf.scan.recognise import Reading, recognise
+from dqmill.pdf.scan.segment import Patch, level_patches, sideways_patches, without_specks
+from dqmill.pdf.scan.straighten import (
+    Image,
+    find_rules,
+    ink_of,
+    letter_height,
+    lies_sideways,
+    straightened,
+    whitened,
+)
+from dqmill.pdf.shapes import Rule, Sheet, Text
+
+_DPI = 300
+_LONGEST_SIDE = 5100
+_MOST_PATCHES = 8000
+_REVIEW_SIDE = 1700
+_LETTER_TO_TYPE = 1.4
+_DIGIT_LIKE = re.compile(r"[\d,.]*[OoIl|SB][\dOoIl|SB,.]*")
+
+
+class _Parts(NamedTuple):
+    text: Image
+    """The page with nothing but its letters."""
+    ink: Image
+    walls: Image
+    across: list[Rule]
+    down: list[Rule]
+
+
+def scan_page(page: pdfium.PdfPage) -> tuple[Sheet, PIL.Image.Image, float]:
+    """What is on the straightened page, a picture of that, and the picture's pixels per point."""
+    cv2.setNumThreads(1)
+    scale = min(_DPI / 72, _LONGEST_SIDE / max(page.get_size()))
+    grey = whitened(np.array(page.render(scale=scale, grayscale=True).to_pil()))
+    sheet = Sheet([], [], [])
+    if letter := letter_height(ink := ink_of(grey)):
+        if lies_sideways(ink, letter):
+            grey = np.ascontiguousarray(np.rot90(grey))
+        grey = straightened(grey)
+        letter = letter_height(ink_of(grey)) or letter
+        parts = _take_apart(grey, letter)
+        if _is_upside_down(parts, letter):
+            parts = _take_apart(grey := np.ascontiguousarray(grey[::-1, ::-1]), letter)
+        across, down = (
+            [Rule(*(v / scale for v in rule)) for rule in rules]
+            for rules in (parts.across, parts.down)
+        )
+        sheet = Sheet(_words(parts, letter, scale), across, down)
+    shrink = min(1, _REVIEW_SIDE / max(grey.shape))
+    picture = cv2.resize(grey, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    return sheet, PIL.Image.fromarray(picture), scale * shrink
+
+
+def _take_apart(grey: Image, letter: float) -> _Parts:
+    ink = ink_of(grey)
+    across, down, walls = find_rules(ink, letter)
+    ink = without_specks(ink & (1 - walls), letter)
+    near = cv2.dilate(ink, np.ones((5, 5), np.uint8)) & (1 - walls)
+    return _Parts(np.where(near, grey, 255).astype(np.uint8), ink, walls, across, down)
+
+
+def _picture(patch: Patch, page: Image, letter: float) -> Image:
+    """A patch with the white margins that the model was trained on."""
+    inside = patch.of(page, 1)
+    tall = max(2, round((1.6 * letter - patch.height) / 2), round(0.1 * patch.height))
+    wide = round(0.35 * letter)
+    return np.pad(inside, ((tall, tall), (wide, wide)), constant_values=255)
+
+
+def _is_upside_down(parts: _Parts, letter: float) -> bool:
+    patches = [
+        p
+        for p in level_patches(parts.ink, parts.walls, letter)
+        if 3 * letter < p.width < 15 * letter
+    ]
+    pictures = [_picture(p, parts.text, letter) for p in patches[:: 1 + len(patches) // 6]]
+    upright = [recognise(picture).mean for picture in pictures]
+    if not pictures or np.mean(upright) > 0.98:
+        return False
+    return sum(recognise(picture[::-1, ::-1].copy()).mean for picture in pictures) > sum(upright)
+
+
+def _words(parts: _Parts, letter: float, scale: float) -> list[Text]:
+    words = []
+
+    def keep(patch: Patch, middle: float, height: float, reading: Reading) -> None:
+        half = _LETTER_TO_TYPE * height / 2
+        edges = patch.left, middle - half, patch.left + patch.width, middle + half
+        left, top, right, bottom = (edge / scale for edge in edges)
+        words.append(Text(left, top, right, bottom, reading.text, confidence=reading.confidence))
+
+    for patch in sideways_patches(parts.ink, letter):
+        turned = [np.rot90(patch.of(parts.text, 3), turn) for turn in (-1, 1)]
+        margins = ((4, 4), (10, 10))
+        reading = max(
+            (recognise(np.pad(t, margins, constant_values=255)) for t in turned),
+            key=lambda r: r.mean,
+        )
+        if reading.mean > 0.85 and sum(map(str.isalpha, reading.text)) > 2:
+            keep(patch, patch.top + patch.height - letter / 2, letter, reading)
+            patch.of(parts.ink)[:] = 0
+    patches = level_patches(parts.ink, parts.walls, letter)
+    # A photograph breaks into more marks than any page has phrases.
+    patches = patches if len(patches) <= _MOST_PATCHES else []
+    readings = {patch: found for patch in patches if (found := _read(patch, parts.text, letter))}
+    for patch, reading in readings.items():
+        if reading.digits and _is_among_numbers(patch, readings):
+            reading = _as_number(reading)
+        height = letter if patch.height < 1.6 * letter else 0.8 * patch.height
+        keep(patch, patch.top + min(patch.height, 1.1 * height) / 2, height, reading)
+    return words
+
+
+def _is_among_numbers(patch: Patch, readings: dict[Patch, Reading]) -> bool:
+    """Whether what is stacked above it is mostly numbers, so that it is no heading."""
+    above = [
+        reading.text
+        for other, reading in readings.items()
+        if 0 < patch.top - other.top < 15 * patch.height
+        and -patch.width < patch.left - other.left < other.width
+    ]
+    return len(above) > 1 and sum(map(is_number, above)) > len(above) / 2
+
+
+def _as_number(reading: Reading) -> Reading:
+    """Text among numbers is always doubtful. It is changed only if the model was unsure of it."""
+    misread = _DIGIT_LIKE.fullmatch(reading.text) or (
+        len(reading.text) == 1 and reading.mean < 0.97
+    )
+    text = reading.digits if misread else reading.text
+    return reading._replace(text=text, confidence=min(reading.confidence, 0.5))
+
+
+def _read(patch: Patch, page: Image, letter: float) -> Reading | None:
+    if patch.height < 0.4 * letter:
+        return Reading("-", 0.9, 0.9)
+    picture = _picture(patch, page, letter)
+    reading = recognise(picture)
+    if patch.width < 1.1 * letter and not (reading.text.isdigit() and reading.confidence > 0.9):
+        # Alone, 0 and O or 1 and l look the same. Three in a row read as a number if they are one.
+        thrice = recognise(np.hstack([picture[:, 3:-3]] * 3))
+        text = thrice.text.replace(" ", "")
+        if (
+            text.isdigit()
+            and text == text[0] * 3
+            and not (reading.text.isalpha() and reading.text not in "OoIl" and reading.mean > 0.9)
+        ):
+            return Reading(text[0], thrice.confidence, thrice.mean)
+    if not reading.text or (reading.mean < 0.6 and not is_number(reading.text)):
+        letter_sized = 0.8 * letter < patch.height < 1.5 * letter and patch.width > 0.4 * letter
+        return reading._replace(text=reading.text or "\ufffd") if letter_sized else None
+    return reading

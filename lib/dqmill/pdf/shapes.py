@@ -1,0 +1,90 @@
+"""What lies on a page, in points from its top left corner once the text is upright."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def holds(self, text: "Text") -> bool:
+        return self.left <= text.x <= self.right and self.top <= text.y <= self.bottom
+
+
+@dataclass(slots=True, eq=False)
+class Text:
+    """A word, or a phrase made of `words`."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    text: str
+    bold: bool = False
+    confidence: float = 1.0
+    words: Sequence["Text"] = ()
+    x: float = field(init=False)
+    y: float = field(init=False)
+    size: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.x, self.y = (self.left + self.right) / 2, (self.top + self.bottom) / 2
+        self.size = self.bottom - self.top
+
+
+def bounds(texts: Iterable[Text]) -> Box:
+    lefts, tops, rights, bottoms = zip(
+        *((t.left, t.top, t.right, t.bottom) for t in texts), strict=True
+    )
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+class Rule(NamedTuple):
+    """A straight line: at this y and between these x if it runs across, the reverse if down."""
+
+    at: float
+    start: float
+    end: float
+
+
+class Sheet(NamedTuple):
+    words: list[Text]
+    across: list[Rule]
+    down: list[Rule]
+
+
+class Cell(NamedTuple):
+    row: int
+    column: int
+    text: str
+    row_span: int = 1
+    column_span: int = 1
+    confidence: float = 1.0
+
+
+class Grid(NamedTuple):
+    """The part of a table that lies on one page. `header_rows` is 0 where nothing marks a header."""
+
+    cells: list[Cell]
+    xs: list[float]
+    ys: list[float]
+    header_rows: int = 0
+    title: str = ""
+    preamble: str = ""
+    """All the loose text above it, in which a later page's running head can be recognised."""
+
+    @property
+    def box(self) -> Box:
+        return Box(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
+
+
+class Page(NamedTuple):
+    """What one page gave. `remark` says why it gave no table, or what else the user should know."""
+
+    grids: list[Grid]
+    remark: str = ""
+    failed: bool = False

@@ -1,0 +1,111 @@
+"""What an extraction gives, whether it ran here or on Azure."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from dqmill.errors import DqError
+from dqmill.notes import counted
+from dqmill.pdf.document import page_ranges
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PAGE_COLUMN = "source_page"
+
+
+class Doubt(NamedTuple):
+    """A cell that may be misread. `table`, `row` (below the header; 0 within it) and `column` count from 1."""
+
+    table: int
+    page: int
+    row: int
+    column: int
+    text: str
+    confidence: float
+
+
+@dataclass
+class PdfTable:
+    """One table, perhaps from many pages. A spanning cell's text is in its first row and column."""
+
+    columns: list[str]
+    """One distinct name for each column: its headings from the top, joined."""
+    header: list[list[str]]
+    """The header's rows as printed."""
+    title: str = ""
+    rows: list[list[str]] = field(default_factory=list)
+    row_pages: list[int] = field(default_factory=list)
+    spans: list[tuple[int, int, int]] = field(default_factory=list)
+    """The row, column and height of each cell of `rows` that covers several rows."""
+
+    @property
+    def pages(self) -> list[int]:
+        return sorted(set(self.row_pages))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Text columns and `source_page`. A cell that covers several rows is repeated in each."""
+        import pandas as pd
+
+        rows = [
+            [cell or None for cell in row] + [str(page)]
+            for row, page in zip(self.rows, self.row_pages, strict=True)
+        ]
+        for first, column, height in self.spans:
+            for row in rows[first + 1 : first + height]:
+                row[column] = row[column] or rows[first][column]
+        return pd.DataFrame(rows, columns=distinct_names([*self.columns, PAGE_COLUMN]), dtype="str")
+
+    def __str__(self) -> str:
+        size = f"{counted(len(self.rows), 'row')}, {counted(len(self.columns), 'column')}"
+        place = f", {page_ranges(self.pages)}" if self.rows else ""
+        return f"{size}{place}: {(self.title or ', '.join(self.columns))[:70]}"
+
+
+@dataclass
+class Extraction:
+    source: str
+    tables: list[PdfTable] = field(default_factory=list)
+    skipped: dict[int, str] = field(default_factory=dict)
+    """Why each page that gave no table gave none."""
+    unread: dict[int, str] = field(default_factory=dict)
+    """Why each page that could not be read was not."""
+    remarks: dict[int, str] = field(default_factory=dict)
+    doubts: list[Doubt] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    """Where each table was written, if anywhere."""
+
+    def notes(self) -> list[str]:
+        notes = [f"No table on {pages}: {why}." for pages, why in _by_reason(self.skipped)]
+        notes += [f"Check {pages}: {why}." for pages, why in _by_reason(self.remarks)]
+        if self.doubts:
+            pages = page_ranges(doubt.page for doubt in self.doubts)
+            notes.append(f"{counted(len(self.doubts), 'cell')} may be misread, on {pages}.")
+        return notes
+
+    def raise_for_unread(self) -> None:
+        if self.unread:
+            problems = [f"Could not read {pages}: {why}." for pages, why in _by_reason(self.unread)]
+            raise DqError(" ".join(problems), file=self.source)
+
+
+def _by_reason(reasons: dict[int, str]) -> list[tuple[str, str]]:
+    pages = defaultdict(list)
+    for page, reason in reasons.items():
+        pages[reason].append(page)
+    return [(page_ranges(numbers), reason) for reason, numbers in pages.items()]
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    distinct: list[str] = []
+    for number, name in enumerate(names, 1):
+        candidate, copy = name or f"column_{number}", 1
+        while candidate in distinct:
+            copy += 1
+            candidate = f"{name or f'column_{number}'}_{copy}"
+        distinct.append(candidate)
+    return distinct
