@@ -1,0 +1,106 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+FILES = ("old.csv", "new.csv", "--key", "id")
+
+
+@pytest.fixture(autouse=True)
+def two_files(outside_the_example):
+    Path("old.csv").write_text("id,name,rank\n1,Ann,Sgt\n2,Bo,Lt\n3,Cy,Sgt\n")
+    Path("new.csv").write_text("id,name,rank,unit\n3,Cy,sergeant,K9\n1,Ann,Sgt,\n4,Di,Lt,\n")
+
+
+def test_the_summary_comes_before_the_rows(dq):
+    result = dq("diff", *FILES)
+    assert result.exit_code == 0
+    assert result.stdout.splitlines() == [
+        "old.csv → new.csv, by id",
+        "1 added, 1 removed, 1 changed, 1 unchanged (3 → 3 rows)",
+        "Columns added: unit",
+        "",
+        "Changes by column",
+        "  rank: 1 cell",
+        "    1 × Sgt → sergeant",
+        "",
+        "Changed",
+        "~ id=3  (line 2)  Cy, K9",
+        "    rank: Sgt → sergeant",
+        "",
+        "Added",
+        "+ id=4  (line 4)  name=Di rank=Lt",
+        "",
+        "Removed",
+        "- id=2  (line 3)  name=Bo rank=Lt",
+    ]
+
+
+def test_exit_code_only_when_asked(dq):
+    assert dq("diff", *FILES, "--exit-code").exit_code == 1
+    assert dq("diff", "old.csv", "old.csv", "--exit-code").exit_code == 0
+
+
+def test_json(dq):
+    found = json.loads(dq("diff", *FILES, "--json").stdout)
+    assert (found["added"], found["removed"], found["changed"]) == (1, 1, 1)
+    assert found["columns_added"] == ["unit"]
+    cells = {"rank": {"old": "Sgt", "new": "sergeant"}}
+    assert found["changed_rows"] == [
+        {"key": {"id": "3"}, "old_line": 4, "new_line": 2, "cells": cells}
+    ]
+
+
+def test_a_limit_cuts_the_lists_and_never_the_counts(dq):
+    Path("new.csv").write_text("id\n" + "".join(f"k{n}\n" for n in range(2500)))
+    assert len(json.loads(dq("diff", *FILES, "--json").stdout)["added_rows"]) == 2500
+    found = json.loads(dq("diff", *FILES, "--json", "--limit", 2).stdout)
+    assert (found["added"], len(found["added_rows"])) == (2500, 2)
+    assert "and 2,490 more" in dq("diff", *FILES).stdout
+    assert "id=k2499" in dq("diff", *FILES, "--all").stdout
+
+
+def test_csv_has_a_line_for_each_cell(dq):
+    dq("diff", *FILES, "-o", "out.csv")
+    lines = Path("out.csv").read_text().splitlines()
+    assert lines[:3] == [
+        "table,change,key,old_line,new_line,column,old,new",
+        ",column added,,,,unit,,",
+        ",changed,3,4,2,rank,Sgt,sergeant",
+    ]
+    assert ",removed,2,3,,name,Bo," in lines
+
+
+def test_cells_stay_text_in_every_format(dq):
+    Path("new.csv").write_text('id,name,rank\n1,<b>Ann,=1+1\n2,"\x1b[2J\nBo",-4.5\n')
+    page = dq("diff", *FILES, "--format", "html").stdout
+    assert "<ins>&lt;b&gt;Ann</ins>" in page
+    assert "<b>Ann" not in page
+    assert "\\x1b[2J\\nBo" in dq("diff", *FILES).stdout
+    records = csv.DictReader(io.StringIO(dq("diff", *FILES, "--format", "csv").stdout))
+    assert {"'=1+1", "-4.5"} <= {record["new"] for record in records}
+
+
+def test_a_change_at_the_end_of_a_long_cell_shows(dq):
+    for name in ("old", "new"):
+        Path(f"{name}.csv").write_text(f"id,story\n1,{'word ' * 100}{name}\n")
+    assert 'word old" → "…' in dq("diff", *FILES).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["old.csv", "absent.csv"], "absent.csv"),
+        (["old.csv"], "nothing to compare this file with"),
+        (["old.csv", "new.csv", "-k", "badge"], 'no column "badge"'),
+        (["old.csv", "new.csv", "-o", "new.csv"], "one of the files"),
+        (["old.csv", "new.csv", "old.csv", "new.csv"], "too many"),
+        ([], "no fused or released table"),
+    ],
+)
+def test_mistakes_are_explained(dq, arguments, message):
+    result = dq("diff", *arguments)
+    assert result.exit_code == 2
+    assert message in result.stderr
