@@ -7,13 +7,13 @@ import pandas as pd
 from dqmill.clean.distinct import Distinct, as_text
 from dqmill.clean.refusal import RefusedValues, refuse
 from dqmill.project import Project
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.tables.frames import FILE_AND_LINE
 
 
 def traced(error: RefusedValues, frame: pd.DataFrame) -> RefusedValues:
     """A stacked frame has no one source, but its rows may each name theirs."""
-    if set(TRACE_COLUMNS) <= set(frame.columns):
-        file, line = frame[list(TRACE_COLUMNS)].iloc[error.row]
+    if set(FILE_AND_LINE) <= set(frame.columns):
+        file, line = frame[list(FILE_AND_LINE)].iloc[error.row]
         if isinstance(file, str) and str(line).isdigit():
             in_data = Project.find().data_dir / file
             error.file, error.line = str(in_data) if in_data.exists() else file, int(line)

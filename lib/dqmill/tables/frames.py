@@ -18,7 +18,9 @@ from dqmill.tables.table import Table
 if TYPE_CHECKING:
     import pandas as pd
 
-TRACE_COLUMNS = ("source_file", "source_line")
+FILE_AND_LINE = ("source_file", "source_line")
+# A row from a PDF has a page in place of a line.
+TRACE_COLUMNS = (*FILE_AND_LINE, "source_page")
 
 
 def read(
@@ -80,7 +82,7 @@ def read(
 
 
 def _trace(table: Table) -> dict[str, pa.Array]:
-    if taken := set(TRACE_COLUMNS) & set(table.cells.column_names):
+    if taken := set(FILE_AND_LINE) & set(table.cells.column_names):
         raise DqError(
             f"The file already has a column {min(taken)}.",
             file=table.path,
@@ -92,4 +94,4 @@ def _trace(table: Table) -> dict[str, pa.Array]:
     )
     name = (path.relative_to(home) if home else Path(table.path)).as_posix()
     columns = pa.repeat(name, len(table.lines)), arrays.numbers(table.lines).cast(pa.string())
-    return dict(zip(TRACE_COLUMNS, columns, strict=True))
+    return dict(zip(FILE_AND_LINE, columns, strict=True))

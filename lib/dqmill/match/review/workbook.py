@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from dqmill.clean.rows import TRACE_COLUMNS
 from dqmill.inbox import rescue, seal
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
 from dqmill.match.records import Table, as_text
@@ -27,6 +26,7 @@ from dqmill.match.stored import plain_name
 from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
 from dqmill.notes import say
 from dqmill.project import Project
+from dqmill.tables.frames import TRACE_COLUMNS
 from dqmill.tables.workbook import open_workbook
 
 MOST_PAIRS = 20_000
