@@ -36,6 +36,7 @@ EXAMPLE = [
     "scripts/fiction",
 ]
 PYTHON_NOTE = ".dq-python"
+_LITTER = {"__pycache__", ".ipynb_checkpoints", "inbox"}
 
 
 def write_project(project: Project, example: bool) -> tuple[list[Path], list[Path]]:
@@ -48,8 +49,8 @@ def write_project(project: Project, example: bool) -> tuple[list[Path], list[Pat
         )
     source = _template_folder()
     written, kept = [], []
-    for file in _files(source, [*EVERY_PROJECT, *EXAMPLE] if example else EVERY_PROJECT):
-        name = file.relative_to(source)
+    for name in template_files(source, example):
+        file = source / name
         in_data = name.parts[0] == "data"
         target = project.data_dir.joinpath(*name.parts[1:]) if in_data else project.root / name
         if not target.exists():
@@ -75,13 +76,8 @@ def _template_folder() -> Path:
     return package / "template" if (package / "template").is_dir() else package.parent.parent
 
 
-def _files(source: Path, names: list[str]) -> list[Path]:
-    found = [
-        file for name in names for file in (source / name, *sorted((source / name).rglob("*")))
-    ]
-    litter = {"__pycache__", ".ipynb_checkpoints", "inbox"}
-    return [
-        file
-        for file in found
-        if file.is_file() and litter.isdisjoint(file.relative_to(source).parts)
-    ]
+def template_files(source: Path, example: bool) -> list[Path]:
+    listed = [source / name for name in ([*EVERY_PROJECT, *EXAMPLE] if example else EVERY_PROJECT)]
+    found = [file for path in listed for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
+    names = [file.relative_to(source) for file in found]
+    return [name for name in names if _LITTER.isdisjoint(name.parts)]
