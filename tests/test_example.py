@@ -191,8 +191,9 @@ def test_the_notebooks_run_and_plot(built, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_dqmill_builds_the_same_dataset(built, shell, tmp_path, route):
+def test_an_installed_dqmill_builds_the_same_dataset(built, shell, tmp_path, route, monkeypatch):
     """The new environment borrows this one's packages, so that nothing is downloaded."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     shell(sys.executable, "-m", "venv", "--without-pip", "env")
     python, site = tmp_path / "env/bin/python", next(tmp_path.glob("env/lib/*/site-packages"))
     (site / "borrowed.pth").write_text(
