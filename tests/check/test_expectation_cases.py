@@ -12,7 +12,37 @@ pytestmark = pytest.mark.slow
 
 NOT_EXPORTED = ("chisquare", "ks_test", "cramers_phi", "suppressed")
 # Each deliberate difference, as docs/expectations.md lists them, with the cases that show it.
-DIFFERENCES = {}
+DIFFERENCES = {
+    "cells are text, cast by each rule": [
+        "column_value_lengths_to_be_between:test_error_handling_values_are_integers",
+        "column_values_to_be_between:error:_improperly_mixed_types_again",
+        "column_values_to_be_between:error:_improperly_mixed_types_once_more",
+        "column_values_to_be_between:error_on_string-to-int_comparisons",
+        "column_values_to_be_dateutil_parseable:test_raising_exception_for_wrong_input_data_type",
+        "column_values_to_be_json_parseable:negative_test_integers",
+    ],
+    "types are compared by family": [
+        "column_values_to_be_of_type:negative_pandas_datetime_with_timezone",
+    ],
+    "a minimum above the maximum is an error in the suite": [
+        "column_value_lengths_to_be_between:negative_test_with_max_lt_min",
+    ],
+    "an aggregate with no bounds only reports its value": [
+        "column_min_to_be_between:raise_valueerror_with_both_max_and_min_are_missing",
+        "column_sum_to_be_between:raise_valueerror_with_both_max_and_min_are_missing",
+    ],
+    "result fields: a number for a query, and counts for several columns too": [
+        "unexpected_rows_expectation:basic_positive_test",
+        "unexpected_rows_expectation:basic_negative_test",
+        *(
+            f"{name}:unexpected_values_exact_match_out_without_unexpected_index_list"
+            for name in (
+                "compound_columns_to_be_unique",
+                "select_column_values_to_be_unique_within_record",
+            )
+        ),
+    ],
+}
 EXPECTED_TO_DIFFER = {case for cases in DIFFERENCES.values() for case in cases}
 
 
@@ -74,7 +104,7 @@ def frame_of(dataset, folder):
             moments = pd.to_datetime(frame[name], format="mixed", utc=True)
             frame[name] = moments if "tz" in name else moments.dt.tz_localize(None)
         elif name in frame and kind == "str":
-            frame[name] = frame[name].astype("str")
+            frame[name] = frame[name].astype("str").astype(object)
     return frame
 
 

@@ -1,4 +1,4 @@
-"""Between Arrow and NumPy by buffer. Arrow's own converters import pandas, which is slow."""
+"""A scan's answers as NumPy arrays, without Arrow's own converters, which import pandas."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,11 +6,6 @@ import pyarrow.compute as pc
 from dqmill.tables.arrays import booleans, strings
 
 NO_ROWS = np.empty(0, np.int64)
-
-
-def to_arrow(numbers: np.ndarray) -> pa.Array:
-    buffer = pa.py_buffer(np.ascontiguousarray(numbers))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
 
 
 def to_numpy(numbers: pa.ChunkedArray) -> np.ndarray:

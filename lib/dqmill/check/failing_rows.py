@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import csv
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from dqmill.check.arrays import to_arrow
 from dqmill.check.results import TableResult
 from dqmill.check.sources import FIRST_LINE
 from dqmill.errors import DqError
 from dqmill.files import replacing
+from dqmill.tables.arrays import numbers
+from dqmill.tables.csv_text import inert
 
 if TYPE_CHECKING:
     import pandas as pd
 
 RULES_COLUMN = "dq_failed"
 _PLACE_COLUMNS = ["dq_source", "dq_line", RULES_COLUMN]
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*$)")
 
 
 def split(table: TableResult) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -49,12 +48,12 @@ def save(tables: Sequence[TableResult], path: str | os.PathLike[str]) -> int:
     count = 0
     with replacing(path) as partial, open(partial, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*_PLACE_COLUMNS, *map(_inert, names)])
+        writer.writerow([*_PLACE_COLUMNS, *map(inert, names)])
         for table in failing:
             rules = _rules_by_line(table)
             for line, cells in _rows_at(table, sorted(rules)):
                 texts = [table.source, str(line), "; ".join(rules[line]), *map(cells.get, names)]
-                writer.writerow(map(_inert, texts))
+                writer.writerow(inert(text or "") for text in texts)
                 count += 1
     return count
 
@@ -86,14 +85,9 @@ def _rows_at(table: TableResult, lines: list[int]) -> Iterator[tuple[int, dict[s
     for batch in table.origin.batches() if table.origin and lines else ():
         if len(batch.lines):
             places = np.flatnonzero(np.isin(batch.lines, wanted))
-            rows = batch.cells.take(to_arrow(places)).rename_columns(table.header).to_pylist()
+            rows = batch.cells.take(numbers(places)).rename_columns(table.header).to_pylist()
             found = dict(zip(batch.lines[places].tolist(), rows, strict=True))
             end = int(np.searchsorted(wanted, batch.lines[-1], "right"))
             yield from ((line, found.get(line, {})) for line in lines[done:end])
             done = end
     yield from ((line, {}) for line in lines[done:])
-
-
-def _inert(text: str | None) -> str | None:
-    """People open this file in a spreadsheet, which would run a cell that looks like a formula."""
-    return f"'{text}" if text and _FORMULA.match(text) else text

@@ -6,7 +6,7 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-from dqmill.check.arrays import to_arrow
+from dqmill.tables.arrays import numbers
 
 MEMORY_BYTES = 640 * 2**20
 
@@ -51,7 +51,7 @@ class HeldRows:
             for batch in self._load(int(i), names).to_batches():
                 first, last = np.searchsorted(positions, [start, start + batch.num_rows])
                 if last > first:
-                    taken = batch.take(to_arrow(positions[first:last] - start))
+                    taken = batch.take(numbers(positions[first:last] - start))
                     yield pa.Table.from_batches([taken])
                 start += batch.num_rows
 

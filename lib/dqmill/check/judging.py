@@ -12,6 +12,7 @@ from dqmill.check.structure import DUPLICATE_ROW
 from dqmill.errors import DqError
 
 _SOUND = Verdict()
+_PATTERN = "pattern-constraint"
 
 
 def judge(scan: Scan) -> list[TableResult]:
@@ -63,10 +64,20 @@ def _failing_rows(scan: Scan) -> dict[Rule, np.ndarray]:
     failing = {rule: scan.failing(rule) for rule in scan.plan.rules}
     copies = next((found for rule, found in failing.items() if rule.name == DUPLICATE_ROW), NO_ROWS)
     short, widths = _short_rows(scan)
+    misfits = {
+        r.columns: found for r, found in failing.items() if r.name == _PATTERN and r.after_structure
+    }
     for rule, found in failing.items():
-        if rule.after_structure and len(found) and (len(copies) or len(short)):
+        if rule.after_structure and len(found):
             needed = max(map(scan.plan.header.names.index, rule.columns))
-            failing[rule] = found[~np.isin(found, np.append(copies, short[widths <= needed]))]
+            is_later = rule.name not in (_PATTERN, "foreign-key")
+            blamed = [
+                copies,
+                short[widths <= needed],
+                misfits.get(rule.columns, NO_ROWS) if is_later else NO_ROWS,
+            ]
+            if any(map(len, blamed)):
+                failing[rule] = found[~np.isin(found, np.concatenate(blamed))]
     return failing
 
 

@@ -35,7 +35,7 @@ class Result:
     lines: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
-        shown = {
+        shown: dict[str, Any] = {
             "source": self.source,
             "rule": self.rule,
             "column": self.column,

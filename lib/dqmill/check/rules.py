@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dqmill.tables.naming import unique_names
+
 if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
@@ -26,12 +28,7 @@ class Header:
     @cached_property
     def names(self) -> list[str]:
         """A distinct name for each column. Of two equal headings, the first keeps the name."""
-        names: dict[str, None] = {}
-        for number, name in enumerate(self.written, 1):
-            while not name or name in names:
-                name = f"{name} (column {number})".strip()
-            names[name] = None
-        return list(names)
+        return unique_names(self.written)
 
     def resembling(self, name: str) -> str | None:
         """The column of this name, or else one that differs only in case and punctuation."""
@@ -119,7 +116,7 @@ class Rule:
     mostly: float = 1
     warn_only: bool = False
     sample_rows: int | None = SAMPLE_ROWS
-    # Leave duplicate rows and absent cells to the structure rules, so one fault is one error.
+    # As in goodtables, a duplicate row, an absent cell or one off its pattern raises nothing else.
     after_structure: bool = False
     # Give no result unless something is wrong.
     quiet: bool = False

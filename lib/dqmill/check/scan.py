@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from dqmill.check.arrays import NO_ROWS, text_array, to_arrow, to_numpy, true_at
+from dqmill.check.arrays import NO_ROWS, text_array, to_numpy, true_at
 from dqmill.check.duck import Query, positional
 from dqmill.check.expressions import Expr, all_of
 from dqmill.check.held import HeldRows
 from dqmill.check.plan import Plan
 from dqmill.check.rules import Header, Layout, Parent, Rule
 from dqmill.tables import Table
+from dqmill.tables.arrays import numbers
 
 CHUNK_BYTES = 32 * 2**20
 _SIEVE_BITS = 24
@@ -180,11 +181,11 @@ class Scan:
             cells = self.held.take(positions, names)
             cells = cells.append_column("ragged", self._ragged(positions))
         parts = np.searchsorted(self.starts, positions, "right") - 1
-        cells = cells.append_column("pos", to_arrow(positions))
-        return cells.append_column("part", to_arrow(parts))
+        cells = cells.append_column("pos", numbers(positions))
+        return cells.append_column("part", numbers(parts))
 
     def _ragged(self, positions: np.ndarray) -> pa.Array:
-        written = {}
+        written: dict[int, str] = {}
         for part, layout in enumerate(self.layouts):
             if notes := [*layout.noted("short_row"), *layout.noted("long_row")]:
                 places = self.position_of(part, [note.line for note in notes]).tolist()

@@ -12,6 +12,7 @@ import pyarrow as pa
 from dqmill.check.read_ahead import read_ahead
 from dqmill.errors import DqError, short_path
 from dqmill.tables import Table, open_table
+from dqmill.tables.writer import text_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,19 +82,9 @@ def joined(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Sourc
 
 
 def _as_text(frame: pd.DataFrame) -> Table:
-    columns = [_column_as_text(frame.iloc[:, i]) for i in range(frame.shape[1])]
-    cells = pa.table(columns, names=[str(i) for i in range(len(columns))])
+    """A frame is judged as the file that `write` would make of it."""
+    cells = text_table(frame)
     lines = np.arange(cells.num_rows) + FIRST_LINE
-    return Table("frame", [str(name) for name in frame.columns], 1, cells, lines, [], "frame")
-
-
-def _column_as_text(series: pd.Series) -> pa.Array:
-    import pyarrow.compute as pc
-
-    if series.dtype.kind == "f":
-        # One blank turns a column of integers into floats; 7 must not become 7.0 by it.
-        known = series.dropna()
-        if ((known % 1 == 0) & (known.abs() < 2**63)).all():
-            series = series.astype("Int64")
-    text = pa.array(series.astype("str"), from_pandas=True).cast(pa.string())
-    return pc.if_else(pc.equal(text, ""), None, text)
+    return Table(
+        "frame", [name.strip() for name in cells.column_names], 1, cells, lines, [], "frame"
+    )

@@ -56,7 +56,7 @@ def _blank_headers(layout: Layout) -> Iterator[Fault]:
 def _duplicate_headers(layout: Layout) -> Iterator[Fault]:
     names = zip(layout.header.written, layout.header.names, strict=True)
     for number, (written, distinct) in enumerate(names, 1):
-        if written and written != distinct:
+        if written.strip() and written.strip() != distinct:
             yield Fault(layout.header_line, written, written, number)
 
 

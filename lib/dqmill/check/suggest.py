@@ -114,7 +114,7 @@ def _suggest_column(
     if is_dated:
         suite.expect_column_values_to_be_of_type(name, "datetime")
     elif is_numeric and total["numbers"] == total["filled"] and (is_key or _drifts(seen)):
-        suite.expect_column_values_to_be_of_type(name, "float")
+        suite.expect_column_values_to_be_in_type_list(name, ["int", "float"])
     elif is_numeric:
         _suggest_range(suite, name, [batch for batch in seen if batch["numbers"]], mostly)
     elif values := _categories(seen, total["filled"]):

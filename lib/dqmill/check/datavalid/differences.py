@@ -95,5 +95,14 @@ def with_guessed_numbers(rule: Rule, *, only_if_respelt: bool) -> Rule:
     return noting(rule, reason, numbers=sql("COUNT(:x)", x=number(text)), padded=padded)
 
 
+def with_ungrouped_rows(rule: Rule, groups: list[str]) -> Rule:
+    def reason(facts: Facts) -> str | None:
+        keys = [[row["cells"].get(name, "") for name in groups] for row in facts.sample]
+        skipped = keys and all({None, *_MISSING_TO_PANDAS} & set(key) for key in keys)
+        return 'it skips rows whose group is blank or a word such as "NA"' if skipped else None
+
+    return noting(rule, reason) if groups else rule
+
+
 def _is_missing_word(rule: Rule) -> Expr:
     return is_in(column(rule.columns[0]), _MISSING_TO_PANDAS)

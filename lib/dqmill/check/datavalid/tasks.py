@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from dqmill.check.datavalid.columns import whole
-from dqmill.check.datavalid.differences import count_if, noting
+from dqmill.check.datavalid.differences import count_if, noting, with_ungrouped_rows
 from dqmill.check.documents import Node
 from dqmill.check.expressions import (
     Expr,
@@ -61,6 +61,7 @@ class Task:
         if self.checker not in ("empty", "valid_date"):
             # Two rows that both lack a group's key do not belong together.
             rule = replace(rule, applies=all_of([rule.applies, *map(present, self._groups)]))
+        rule = with_ungrouped_rows(rule, node["group_by"].names())
         warn_only = node["warn_only"].get(bool, False)
         expected = rule.expected + each + (when and f", where {when}")
         self.rule = replace(rule, where=where, warn_only=warn_only, expected=expected)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import sqlglot
-from dqmill.check.arrays import to_arrow
 from dqmill.check.duck import positional, run_sql
 from dqmill.check.rules import Header
 from dqmill.check.sources import Source
 from dqmill.errors import DqError
 from dqmill.project import Project, consult
+from dqmill.tables.arrays import numbers
 from sqlglot import exp
 
 LINE = "dq_line"
@@ -42,7 +42,7 @@ class Select:
         self._text = query.sql("duckdb")
 
     def on(self, cells: pa.Table, lines: np.ndarray) -> pa.Table:
-        return run_sql(self._text, **{_BATCH: _typed(cells).append_column(LINE, to_arrow(lines))})
+        return run_sql(self._text, **{_BATCH: _typed(cells).append_column(LINE, numbers(lines))})
 
     def on_source(self, source: Source) -> pa.Table:
         batches = list(source.batches())

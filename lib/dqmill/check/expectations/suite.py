@@ -73,7 +73,7 @@ class Suite(RuleSet):
             suite._add(entry)
         return suite
 
-    def __getattr__(self, name: str) -> Callable[..., Self]:
+    def __getattr__(self, name: str) -> Callable[..., "Suite"]:
         if name.startswith("_"):
             raise AttributeError(name)
         if name not in builders():
@@ -81,7 +81,7 @@ class Suite(RuleSet):
                 f'There is no expectation "{name}". {choose_from(name, builders())}'
             )
 
-        def add(*arguments: Any, **named: Any) -> Self:
+        def add(*arguments: Any, **named: Any) -> "Suite":
             named |= inspect.signature(builders()[name]).bind_partial(*arguments).arguments
             outer = {k: named.pop(k) for k in ("severity", "meta", "notes") if k in named}
             self._add(Node(_plain({"type": name, "kwargs": named, **outer})))

@@ -112,6 +112,7 @@ class Schema(RuleSet):
 
     def _header_rules(self, header: Header, columns: dict[str, str]) -> Iterator[Rule]:
         names, written = list(self._fields), header.written
+        absent: list[tuple[str, None, int | None]]
         if self._any_order:
             place = {column: number for number, column in enumerate(header.names, 1)}
             wrong = [(c, c, place[c]) for name, c in columns.items() if c != name]

@@ -1,0 +1,148 @@
+import json
+import sys
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from dqmill import DqError
+from dqmill.check import Asset, Store, Suite, check
+
+SCHEMA = {"fields": [{"name": "id"}, {"name": "n", "type": "integer"}]}
+PATTERN = r"(?P<year>\d{4})-(?P<month>\d\d)\.csv"
+
+
+def test_a_bad_first_file_fails_the_run_in_every_output(file, dq):
+    file("bad.csv", "id,n\n" + "".join(f"{i},=x\x1b<{i}\n" for i in range(30)))
+    arguments = [
+        "check",
+        "bad.csv",
+        file("good.csv", "id,n\n1,2\n"),
+        "--schema",
+        file("s.json", SCHEMA),
+    ]
+    shown = dq(*arguments, "--junit", "out.xml", "--save-failing", "out.csv")
+    assert shown.exit_code == 1
+    assert 'line 2: "=x\\x1b<0"' in shown.stdout and "and 25 more" in shown.stdout
+    assert ElementTree.parse("out.xml").getroot().get("failures") == "1"
+    saved = pd.read_csv("out.csv")
+    assert saved["dq_line"].tolist() == list(range(2, 32)) and saved["n"][0].startswith("'=")
+    told = json.loads(dq(*arguments, "--json").stdout)
+    typed = [r for r in told["results"] if r["rule"] == "type-or-format-error"]
+    assert [(r["source"], r["status"], r["failed"]) for r in typed] == [
+        ("bad.csv", "fail", 30),
+        ("good.csv", "pass", 0),
+    ]
+    assert told["success"] is False and len(Store().runs()) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "nothing to check"),
+        (["t.csv", "--schema", "broken.json"], "broken.json, line 2: This is not JSON"),
+        (["t.csv", "--suite", "absent.json"], "absent.json: No such file"),
+        (["t.csv", "--save-failing", "t.csv"], "is being checked"),
+        (["t.csv", "--store", "broken.json"], "results store failed"),
+        (["--dir", "nowhere"], "no such folder"),
+        (["--batch", "year=1"], "Add --asset"),
+    ],
+)
+def test_what_cannot_run_exits_2(file, dq, arguments, message):
+    file("t.csv", "id,n\n1,2\n")
+    file("broken.json", '{\n"fields": }' + " " * 200)
+    result = dq("check", *arguments)
+    assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_plain_check_does_not_load_pandas(file, shell):
+    file("t.csv", "id,n\n1,x\n1,x\n2\n")
+    command = [sys.executable, "-X", "importtime", "-m", "dqmill", "check", "t.csv"]
+    loaded = shell(*command, "--schema", file("s.json", SCHEMA), expect=1).stderr
+    assert "duckdb" in loaded and " pandas\n" not in loaded and "goodtables" not in loaded
+
+
+def test_a_frame_is_split_and_shown():
+    frame = pd.DataFrame({"id": ["a", "b", "c"], "n": ["1", "<b>", None]}, index=[7, 7, 9])
+    report = check(frame, schema=SCHEMA)
+    good, bad = report.split()
+    assert good["id"].tolist() == ["a", "c"]
+    assert bad["dq_failed"].to_dict() == {7: "type-or-format-error (n)"}
+    assert "&lt;b&gt;" in report._repr_html_() and "<b>" not in report._repr_html_()
+
+
+@pytest.fixture
+def trips(file):
+    file("dq_config.json", {})
+    for name, fare in (("2019-01", 500), ("2019-02", 7), ("2020-01", 8)):
+        file(f"data/raw/t_{name}.csv", f"id,fare\n1,{fare}\n")
+    Suite("fares").expect_column_values_to_be_between("fare", 5, 100).save()
+    Asset("trips", "data/raw", PATTERN, suites=["fares"]).save()
+
+
+def test_a_request_selects_batches_and_each_gets_its_result(trips, dq, file):
+    report = Asset.load("trips").check(year=2019)
+    assert {t.source: t.success for t in report.tables} == {
+        "year_2019-month_01": False,
+        "year_2019-month_02": True,
+    }
+    assert dq("check", "--asset", "trips", "--batch", "month=2").exit_code == 0
+    assert dq("check", "--asset", "trips", "--batch", "month=12").exit_code == 2
+    file("data/raw/t_2020_02.csv", "id,fare\n")
+    assert 'leaves out 1 file: "t_2020_02.csv"' in dq("check").stdout
+    file("data/raw/old/t_2020-01.csv", "id,fare\n")
+    with pytest.raises(DqError, match="both the batch year_2020-month_01"):
+        Asset.load("trips").batches()
+
+
+def test_suggested_checks_are_saved_once_and_run(trips, dq):
+    arguments = [
+        "suggest-checks",
+        "--asset",
+        "trips",
+        "--batch",
+        "year=2019",
+        "-o",
+        "checks/new.json",
+    ]
+    assert [dq(*arguments).exit_code, dq(*arguments).exit_code] == [0, 2]
+    assert dq("check", "--asset", "trips", "--batch", "year=2019", "--suite", "new").exit_code == 0
+    assert "new.json was not run" in dq("check").stdout
+
+
+def test_the_gate_checks_only_new_and_changed_batches(trips, file, shell, tmp_path):
+    def gate():
+        shell(sys.executable, "-m", "dqmill.check.gate", "out.json")
+        store = Store()
+        tables = store.report(store.runs()[0]["id"]).tables
+        return json.loads((tmp_path / "out.json").read_text()), [t.reused for t in tables]
+
+    first, reused = gate()
+    assert (first["status"], reused) == (1, [False] * 3)
+    needed = [
+        "data/raw",
+        "data/raw/t_2019-01.csv",
+        "checks",
+        "checks/fares.json",
+        "data/datavalid.yml",
+    ]
+    assert {str(tmp_path / name) for name in needed} <= set(first["consulted"])
+    file("data/raw/t_2019-02.csv", "id,fare\n1,9\n")
+    file("data/raw/t_2020-02.csv", "id,fare\n1,9\n")
+    second, reused = gate()
+    assert (second["status"], reused) == (1, [True, False, True, False])
+    assert 'line 2: "500"' in second["text"]
+    Suite("fares").expect_column_values_to_be_between("fare", 5, 500).save()
+    third, reused = gate()
+    assert (third["status"], reused) == (0, [False] * 4)
+
+
+def test_a_suite_names_its_tables_and_the_config_allows_an_empty_one(file, dq):
+    rules = Suite("s").expect_column_values_to_not_be_null("a")
+    rules.meta["tables"] = ["fuse/*.csv"]
+    file("dq_config.json", {})
+    rules.save()
+    assert dq("check").exit_code == 2
+    file("data/fuse/t.csv", "a,b\n")
+    assert dq("check").exit_code == 1
+    file("dq_config.json", {"allow_empty": ["fuse/t.csv"]})
+    assert dq("check").exit_code == 0

@@ -1,0 +1,155 @@
+from datetime import date
+
+import pandas as pd
+import pytest
+from dqmill import DqError
+from dqmill.check import Suite, check, suggest_suite
+
+TABLE = """\
+n,m,code,day,note
+1,1.0,0042,2020-01-01,a_b
+2,9,42,2020-01-03,
+10,x,0042,2020-01-02,NA
+0,0,7,03/01/2020,[1]
+"""
+
+
+def suite(name, **kwargs):
+    kind = name if name.startswith("unexpected") else f"expect_{name}"
+    return {"expectations": [{"type": kind, "kwargs": kwargs}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "kwargs", "lines"),
+    [
+        ("column_values_to_be_between", {"column": "m", "min_value": 1, "max_value": 8}, [3, 4, 5]),
+        ("column_values_to_be_between", {"column": "day", "min_value": "2020-01-02"}, [2, 5]),
+        ("column_values_to_be_between", {"column": "n", "min_value": 50, "mostly": 0}, None),
+        ("column_values_to_be_between", {"column": "n", "min_value": 1, "mostly": 0.75}, None),
+        ("column_values_to_be_between", {"column": "n", "min_value": 1, "mostly": 0.76}, [5]),
+        ("column_min_to_be_between", {"column": "n", "min_value": 0, "max_value": 5}, None),
+        ("column_max_to_be_between", {"column": "n", "max_value": 9}, []),
+        ("column_mean_to_be_between", {"column": "m", "max_value": 100}, [4]),
+        ("column_values_to_not_be_null", {"column": "note"}, [3]),
+        ("column_values_to_be_unique", {"column": "code"}, [2, 4]),
+        ("column_values_to_be_in_set", {"column": "code", "value_set": ["42", 7]}, [2, 4]),
+        ("column_values_to_be_increasing", {"column": "n"}, [5]),
+        ("column_values_to_be_increasing", {"column": "day"}, [4, 5]),
+        ("column_values_to_be_of_type", {"column": "m", "type_": "float64"}, [4]),
+        ("column_type_to_be", {"column": "n", "type_": "INTEGER"}, None),
+        ("column_values_to_match_like_pattern", {"column": "note", "like_pattern": "_!_%", "escape": "!"}, [4, 5]),
+        ("column_values_to_be_json_parseable", {"column": "note"}, [2, 4]),
+        ("column_values_to_not_be_outliers", {"column": "n"}, [4]),
+        ("column_values_to_not_be_outliers", {"column": "n", "method": "std", "multiplier": 2}, None),
+        ("column_proportion_of_non_null_values_to_be_between", {"column": "note", "min_value": 0.8}, []),
+        ("column_distinct_values_to_equal_set", {"column": "n", "value_set": [0, 1, 2, 10]}, None),
+        ("multicolumn_values_to_be_equal", {"column_list": ["n", "m"]}, [3, 4]),
+        ("multicolumn_values_to_be_unique", {"column_list": ["n", "m"]}, [2, 5]),
+        ("multicolumn_sum_to_equal", {"column_list": ["n", "m"], "sum_total": 2}, [3, 4, 5]),
+        ("column_values_to_not_be_null", {"column": "Note"}, [1]),
+        ("table_row_count_to_equal_other_table", {"other_table_name": "other"}, []),
+        ("unexpected_rows_expectation", {"unexpected_rows_query": "SELECT * FROM {batch} WHERE n > 9 AND code = '0042'"}, [4]),
+        ("query_results_to_match_comparison", {"base_query": "SELECT max(n) FROM {batch}", "comparison_data_source_name": "other.csv", "comparison_query": "SELECT k FROM other"}, None),
+    ],
+)  # fmt: skip
+def test_expectations_on_a_file(file, failures, name, kwargs, lines):
+    file("other.csv", "k\n10\n")
+    report = check(file("t.csv", TABLE), suite=suite(name, **kwargs))
+    assert list(failures(report).values()) == ([] if lines is None else [lines])
+    assert report.exit_code == (lines is not None)
+
+
+@pytest.mark.parametrize(
+    ("condition", "lines"),
+    [
+        ('n > 1 & code == "42"', [3]),
+        ("1 < `n` <= 10 or note.isnull()", [3, 4]),
+        ('col("note").notNull()', [2, 4, 5]),
+        ("note IS NULL OR n = 0", [3, 5]),
+        ("n not in [1, 2] and note != 'a & b'", [4, 5]),
+        ({"type": "comparison", "column": {"name": "n"}, "operator": "IN", "parameter": [0]}, [5]),
+        ({"type": "or", "conditions": [{"type": "nullity", "column": {"name": "note"}, "is_null": True}]}, [3]),
+    ],
+)  # fmt: skip
+def test_row_conditions(file, failures, condition, lines):
+    rules = suite("column_values_to_be_null", column="n", row_condition=condition)
+    assert list(failures(check(file("t.csv", TABLE), suite=rules)).values()) == [lines]
+
+
+def test_one_rule_does_not_replace_its_twin(file):
+    rules = Suite("s").expect_column_values_to_match_regex("code", r"\d")
+    rules.expect_column_values_to_match_regex("code", "^0", severity="warning")
+    report = check(file("t.csv", TABLE), suite=rules)
+    assert [result.status for result in report.results] == ["pass", "warn"] and report.success
+
+
+def test_a_blank_does_not_hide_a_row(file):
+    rules = Suite("s").expect_column_pair_values_a_to_be_greater_than_b("end", "start", True)
+    assert not check(file("t.csv", "start,end,note\n9,2,\n"), suite=rules)
+
+
+def test_an_empty_table_fails_unless_allowed(file):
+    path, rules = file("t.csv", "a,b\n"), suite("column_values_to_not_be_null", column="a")
+    report = check(path, suite=rules)
+    assert (report.results[0].status, report.exit_code) == ("empty", 1)
+    assert check(path, suite=rules, allow_empty=True).success
+
+
+def test_result_fields():
+    rules = Suite("s").expect_column_values_to_be_between("a", 0, 5, result_format="COMPLETE")
+    (result,) = check(pd.DataFrame({"a": [1, 9, None, 9, 2]}), suite=rules).results
+    wanted = {"element_count": 5, "missing_percent": 20, "unexpected_percent": 50}
+    wanted |= {"unexpected_list": [9, 9], "unexpected_index_list": [1, 3]}
+    assert {key: result.details[key] for key in wanted} == wanted
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        (suite("column_values_to_be_uniqe", column="a"), "line 4: .*\nDid you mean"),
+        (suite("column_values_to_be_unique", column="a", mosty=1), 'line 7: .*no argument "mosty"'),
+        (suite("column_mean_to_be_between", column="a", mostly=1), 'no argument "mostly"'),
+        (suite("column_values_to_be_unique"), "kwargs.column: This is missing"),
+        (suite("column_values_to_be_unique", column="a", mostly=90), "between 0 and 1"),
+        (suite("column_values_to_be_between", column="a", min_value="5"), "in quotes"),
+        (suite("column_values_to_be_of_type", column="a", type_="wood"), "not known"),
+        (
+            suite("column_values_to_be_null", column="a", row_condition="open('x')"),
+            "not understood",
+        ),
+        (suite("table_row_count_to_equal", value={"$PARAMETER": "n"}), "has no value"),
+        (suite("unexpected_rows_expectation", unexpected_rows_query="DROP TABLE t"), "one SELECT"),
+    ],
+)
+def test_a_bad_suite_is_refused_with_its_place(file, rules, message):
+    with pytest.raises(DqError, match=message):
+        Suite.load(file("suite.json", rules))
+
+
+def test_a_query_cannot_read_a_file(file):
+    query = f"SELECT * FROM read_csv('{file('private.csv', TABLE)}')"
+    rules = suite("unexpected_rows_expectation", unexpected_rows_query=query)
+    assert check(file("t.csv", TABLE), suite=rules).results[0].status == "error"
+
+
+def test_a_saved_suite_checks_as_it_did(file):
+    rules = Suite("s", {"most": 3}).expect_column_values_to_be_between("day", date(2020, 1, 2))
+    rules.expect_table_row_count_to_equal({"$PARAMETER": "most + 1"}).save()
+    path = file("t.csv", TABLE)
+    results = check(path, suite=Suite.load("s")).results
+    assert results == check(path, suite=rules).results
+    assert [result.failed for result in results] == [2, 0]
+
+
+def batch(number):
+    ids = range(number * 300, number * 300 + 300)
+    sums, kinds = [20 + (i * 37 % 991) / 10 for i in ids], ["ab"[i % 2] for i in ids]
+    return pd.DataFrame({"id": ids, "sum": sums, "kind": kinds, "day": f"2020-0{number}-01"})
+
+
+def test_a_suggested_suite_passes_unseen_batches_and_fails_spoilt_ones():
+    rules, good = suggest_suite([batch(1), batch(2), batch(3)]), batch(9)
+    spoilt = [good[:100], good.assign(sum=good["sum"] * 100), good.assign(kind="c")]
+    spoilt += [good.assign(day=None), good.assign(id=1), good.drop(columns="day")]
+    report = check(good, *spoilt, suite=rules)
+    assert [table.success for table in report.tables] == [True] + [False] * 6
