@@ -126,7 +126,9 @@ def _write_pairs(
         about = [*(values[pair] for values in firsts), pair]
         about += [round(score, 6) if np.isfinite(score) else "", status, "", ""]
         cells = [[sides[s][pair][1].get(names[s], "") for names in columns] for s in (0, 1)]
-        differs = [all(names) and a != b for names, a, b in zip(columns, *cells, strict=True)]
+        differs = [
+            _are_comparable(names) and a != b for names, a, b in zip(columns, *cells, strict=True)
+        ]
         marks = [False] * len(own) + differs + [False, False]
         why = ", ".join(f"{k} {v[pair]:.2f}" for k, v in parts.items() if np.isfinite(v[pair]))
         for side in (0, 1):
@@ -150,7 +152,7 @@ def _write_pairs(
 
 
 def _lined_up(matches: Matches) -> list[tuple[str, str]]:
-    """The left and right name of each column of the sheet. One that a table lacks is empty."""
+    """The left and right name of each column, shared ones first. One that is lacking is empty."""
     records = matches.records
     left, right = (list(map(str, t.frame.columns)) for t in (records.left, records.right))
     claimed = set(records.right_names.values())
@@ -159,7 +161,13 @@ def _lined_up(matches: Matches) -> list[tuple[str, str]]:
         for name in left
     ]
     paired = {name for _, name in pairs}
-    return pairs + [("", name) for name in right if name not in paired]
+    pairs += [("", name) for name in right if name not in paired]
+    return sorted(pairs, key=lambda names: not _are_comparable(names))
+
+
+def _are_comparable(names: tuple[str, str]) -> bool:
+    """Both tables have the column, and it describes the record rather than its place in a file."""
+    return all(names) and names[0] not in TRACE_COLUMNS
 
 
 def _shown_records(
