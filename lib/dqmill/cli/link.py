@@ -18,7 +18,7 @@ def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) 
 
 
 def matching_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
+    options: list[Callable[..., Any]] = [
         click.option("--id", metavar="COLUMN", help="The ids. By default, line numbers."),
         click.option("-o", "--output", type=FILE, help="By default, standard output."),
         click.option("--review", type=FILE, help="Write a workbook for `dq review`."),

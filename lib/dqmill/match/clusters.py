@@ -11,6 +11,8 @@ from dqmill.match.records import Records
 
 # Sums of whole numbers do not depend on the order of their terms.
 SCORE_UNIT = 10**9
+# Not every pair of a larger component is scored, so there the mean is over those that were.
+LARGEST_COMPLETE = 60
 
 
 def form_clusters(
@@ -47,6 +49,9 @@ def form_clusters(
     evidence = evidence[doubtful[evidence.a] & (labels[evidence.a] == labels[evidence.b])]
     weights = np.ones(len(evidence)) if cohesion is None else evidence.scores * SCORE_UNIT
     groups.add_support(node[evidence.a], node[evidence.b], weights.round().astype(np.int64))
+    if cohesion is not None:
+        sampled = evidence[sizes[labels[evidence.a]] > LARGEST_COMPLETE]
+        groups.add_scored(node[sampled.a], node[sampled.b])
     groups.keep_apart(node[apart[doubtful[apart].all(axis=1)]].tolist())
 
     undecided = np.flatnonzero(doubtful[strong.a])
@@ -70,11 +75,16 @@ class _Groups:
         self.group_of = list(range(len(rows)))
         self.members = [[node] for node in self.group_of]
         self.support: list[dict[int, int]] = [{} for _ in self.group_of]
+        self.scored: defaultdict[int, dict[int, int]] = defaultdict(dict)
         self.barred: defaultdict[int, set[int]] = defaultdict(set)
 
     def add_support(self, a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> None:
         for one, other, weight in zip(a.tolist(), b.tolist(), weights.tolist(), strict=True):
             self.support[one][other] = self.support[other][one] = weight
+
+    def add_scored(self, a: np.ndarray, b: np.ndarray) -> None:
+        for one, other in zip(a.tolist(), b.tolist(), strict=True):
+            self.scored[one][other] = self.scored[other][one] = 1
 
     def keep_apart(self, pairs: Iterable[tuple[int, int]]) -> None:
         for one, other in pairs:
@@ -157,7 +167,8 @@ class _Groups:
         support = pairs = 0
         for group in groups:
             support += self.support[newcomer].get(group, 0)
-            pairs += len(self.members[newcomer]) * len(self.members[group])
+            every_pair = len(self.members[newcomer]) * len(self.members[group])
+            pairs += self.scored[newcomer].get(group, 0) if newcomer in self.scored else every_pair
         if self.cohesion is None:
             return support == pairs
         if support <= self.cohesion * SCORE_UNIT * pairs:
@@ -183,11 +194,11 @@ class _Groups:
             self.group_of[node] = kept
         self.members[kept] += self.members[gone]
         self.members[gone] = []
-        support = self.support
-        for neighbour, weight in support[gone].items():
-            del support[neighbour][gone]
-            if neighbour != kept:
-                total = support[kept].get(neighbour, 0) + weight
-                support[kept][neighbour] = support[neighbour][kept] = total
-        support[gone] = {}
+        for sums in (self.support, self.scored) if gone in self.scored else (self.support,):
+            for neighbour, weight in sums[gone].items():
+                del sums[neighbour][gone]
+                if neighbour != kept:
+                    total = sums[kept].get(neighbour, 0) + weight
+                    sums[kept][neighbour] = sums[neighbour][kept] = total
+            sums[gone] = {}
         self.keep_apart((kept, group) for group in self.barred.pop(gone, ()))

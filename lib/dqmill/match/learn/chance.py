@@ -1,9 +1,11 @@
 """How often unrelated records agree, which is what gives an agreement its weight."""
 
 import numpy as np
-from dqmill.match.learn.candidates import Space, blocks, find_candidates
+from dqmill.match.learn.blocks import Twins, blocks
+from dqmill.match.learn.candidates import find_candidates
 from dqmill.match.learn.fields import MISSING, Field
 from dqmill.match.learn.model import Compared, Model
+from dqmill.match.learn.space import Space
 from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import Values, tally
 
@@ -12,20 +14,35 @@ RANDOM_PAIRS = 10_000
 PRIOR_PAIRS = 300
 AGREEING_PAIRS = 600
 LOOKALIKE_RECORDS = 4000
+FEWEST_RECORDS = 30
+# With more fields than this, they vouch for each other, and lookalikes need no separate look.
+FEW_FIELDS = 2
 # About this share of true pairs look like strangers, and must not pass for dependence.
 DISGUISED = 0.02
 
 
 def at_random(model: Model) -> tuple[list[np.ndarray], np.ndarray]:
     """The share of random pairs at each level of each field, and the share that have the field."""
-    random = model.compare(*model.space.sample(RANDOM_PAIRS))
-    shares = []
-    for field, levels in zip(model.fields, random.levels, strict=True):
-        # One or two hits are as likely to be true pairs, or luck, as a measure of anything.
-        counts = np.maximum(tally(levels, len(field.levels)) - 2, 0)
-        total = counts + PRIOR_PAIRS * np.array([level.by_chance for level in field.levels])
-        shares.append(total / total.sum())
+    space = model.space
+    random = model.compare(*space.sample(RANDOM_PAIRS))
+    shares = list(map(_shares, model.fields, random.levels))
+    if space.right and len(model.fields) <= FEW_FIELDS:
+        # Pairs across two small tables include many true ones, and pairs within one do not.
+        for start, size in (0, space.left), (space.left, space.right):
+            first, second = Space(size, None).sample(RANDOM_PAIRS)
+            within = model.compare(first + start, second + start)
+            for field, own, levels in zip(model.fields, shares, within.levels, strict=True):
+                if isinstance(field, Text) and size >= FEWEST_RECORDS:
+                    close = slice(field.agrees_up_to + 2)
+                    own[close] = np.minimum(own, _shares(field, levels))[close]
     return shares, np.maximum((random.levels != MISSING).mean(axis=1), 1e-4)
+
+
+def _shares(field: Field, levels: np.ndarray) -> np.ndarray:
+    # One or two hits are as likely to be true pairs, or luck, as a measure of anything.
+    counts = np.maximum(tally(levels, len(field.levels)) - 2, 0)
+    total = counts + PRIOR_PAIRS * np.array([level.by_chance for level in field.levels])
+    return total / total.sum()
 
 
 def among_lookalikes(field: Field, space: Space) -> np.ndarray | None:
@@ -39,12 +56,14 @@ def among_lookalikes(field: Field, space: Space) -> np.ndarray | None:
     shares = []
     for codes in np.split(field.codes, [space.left]):
         codes = codes[codes >= 0][:LOOKALIKE_RECORDS]
-        if len(codes) < 30:
+        if len(codes) < FEWEST_RECORDS:
             continue
         own = Text("", field.kind, Values(codes, field.values.distinct))
         own.tokens = field.tokens
         within = Space(len(codes), None)
-        pairs = find_candidates([own], within, [(":words",), (":word pairs",)], 60_000)
+        pairs = find_candidates(
+            [own], Twins([own], within), [(":words",), (":word pairs",)], 60_000
+        )
         # Further lookalikes of a record will be each other's rivals, so only the nearest counts.
         nearest = np.full(len(codes), field.different)
         levels = own.compare(*pairs).astype(int)
@@ -52,7 +71,7 @@ def among_lookalikes(field: Field, space: Space) -> np.ndarray | None:
         for records in pairs:
             np.minimum.at(nearest, records[~numbered], levels[~numbered])
         counts = tally(np.append(nearest, levels[numbered]), len(field.levels))
-        shares.append((counts + 1) / (2 * within.pairs))
+        shares.append((counts + 0.5) / (2 * within.pairs))
     return np.min(shares, axis=0) if shares else None
 
 

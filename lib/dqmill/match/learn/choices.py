@@ -6,18 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from dqmill.errors import DqError
-from dqmill.match.learn.columns import correspond
+from dqmill.match.learn.columns import correspond, find_names
 from dqmill.match.learn.kinds import NAME_KINDS, judge_table
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.prepare import Side
+from dqmill.match.learn.train import PRIOR_MATCHES
+from dqmill.tables.frames import TRACE_COLUMNS
 
-# Where a row came from says nothing about who it is.
-TRACE_COLUMNS = {"source_file", "source_line"}
 # What a false link costs, in missed links. One between people accuses the wrong person.
 FALSE_LINK_COST = 2
 FALSE_PERSON_COST = 4
-LOWEST_THRESHOLD = {False: 0.5, True: 0.75}
+LOWEST_THRESHOLD = 0.5
+# For people, and where there were too few matches to learn from.
+CAUTIOUS_THRESHOLD = 0.75
 DIGITS = 3
 
 
@@ -30,7 +32,8 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
     _require("column", plan.right_kinds, names[-1])
     _require("column", plan.columns, names[0])
     _require("column", plan.columns.values(), names[-1])
-    skipped = {*plan.ignore, *(TRACE_COLUMNS - plan.kinds.keys())}
+    # Where a row came from says nothing about who it is.
+    skipped = {*plan.ignore, *({*TRACE_COLUMNS} - plan.kinds.keys())}
     sides = [Side.of(frame, skipped) for frame in frames]
     kinds = [
         judge_table(
@@ -41,6 +44,10 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
     ]
     if len(sides) == 1:
         return sides, replace(plan, kinds=kinds[0], right_kinds={}, columns={})
+    profiles = [list(side.columns.values()) for side in sides]
+    for one, other in (0, 1), (1, 0):
+        unstated = [p for p in profiles[other] if p.name not in plan.kinds | stated[other]]
+        kinds[other] |= find_names(profiles[one], kinds[one], unstated, kinds[other])
     paired = {
         left: right
         for left, right in plan.columns.items()
@@ -48,7 +55,7 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
         if "ignore" not in (plan.kinds.get(left), plan.right_kinds.get(right))
         if not (kinds[0][left] == kinds[1][right] and kinds[0][left] in NAME_KINDS)
     }
-    columns = correspond(*(list(side.columns.values()) for side in sides), kinds, paired)
+    columns = correspond(profiles[0], profiles[1], kinds, paired)
     return sides, replace(plan, kinds=kinds[0], right_kinds=kinds[1], columns=columns)
 
 
@@ -95,9 +102,9 @@ def choose_threshold(scores: np.ndarray, model: Model) -> float:
     hundredths = 100 - (scores * 100).astype(int)
     accepted, true = (np.cumsum(np.bincount(hundredths, w, 101)) for w in (None, scores))
     # At the best cut, the last pair accepted is exactly as likely as this ratio.
-    return round(
-        max(float(np.max(true / (missed + accepted + 1e-9))), LOWEST_THRESHOLD[about_people]), 2
-    )
+    best = float(np.max(true / (missed + accepted + 1e-9)))
+    cautious = about_people or scores.sum() < PRIOR_MATCHES
+    return round(max(best, CAUTIOUS_THRESHOLD if cautious else LOWEST_THRESHOLD), 2)
 
 
 def _require(noun: str, wanted: Iterable[str], present: list[str]) -> None:

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 
 import pyarrow.compute as pc
-from dqmill.match.learn.kinds import NAME_KINDS, Profile
+from dqmill.match.learn.kinds import NAME_KINDS
+from dqmill.match.learn.profile import Profile
 from rapidfuzz import fuzz
 
 WORDY = {"address", "place", "category", "text", "full_name"}
@@ -46,6 +47,33 @@ def correspond(
         if -score >= ENOUGH and one_name not in pairs and other_name not in pairs.values():
             pairs[one_name] = other_name
     return pairs
+
+
+def find_names(
+    named: list[Profile], kinds: dict[str, str], others: list[Profile], own: dict[str, str]
+) -> dict[str, str]:
+    """The columns of `others` that hold the names which `named` is known to hold."""
+    parts = {kinds[p.name]: p for p in named if kinds[p.name] in NAME_KINDS and p.sample}
+    known = {*own.values()} & {"full_name", "surname"}
+    if known or not parts.keys() & {"full_name", "surname"}:
+        return {}
+    texts = [p for p in others if own[p.name] in ("text", "given_name") and p.sample]
+    everything = sum(map(_vocabulary, parts.values()), Counter())
+    wholes = [
+        (_cosine(_vocabulary(p), everything) + 0.3 * p.says("name"), p.name)
+        for p in texts
+        if p.could_be_names
+    ]
+    if wholes and max(wholes)[0] >= 0.3:
+        return {max(wholes)[1]: "full_name"}
+    found: dict[str, str] = {}
+    for kind, place in ("surname", -1), ("given_name", 0):
+        if source := parts.get(kind) or parts.get("full_name"):
+            expected = Counter(split[place] for split in source.sample_words)
+            options = [(_cosine(_vocabulary(p), expected), p.name) for p in texts]
+            options = [(fit, name) for fit, name in options if fit > 0.15 and name not in found]
+            found |= {max(options)[1]: kind} if options else {}
+    return found if len(found) == 2 else {}
 
 
 def _vocabulary(column: Profile) -> Counter[str]:

@@ -1,8 +1,9 @@
 """A field is one thing to compare. It sorts each pair of records into a level of agreement."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from rapidfuzz.process import cpdist
 
 MISSING = -1
 SAME = 0
+# Birth dates this many years apart are more likely a parent's and a child's than two slips.
+GENERATION = 12
 
 
 class Level(NamedTuple):
@@ -52,6 +55,11 @@ class Field:
     def is_identifier(self) -> bool:
         """Whether relatives at one address would differ in it."""
         return self.kind == "date"
+
+    def of_records(self, records: np.ndarray) -> Self:
+        some = copy(self)
+        some.values = self.values.of_records(records)
+        return some
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The level of each pair of records. A fraction places a pair within its level."""
@@ -187,5 +195,5 @@ class Date(Field):
             (year == other_year) & (month == other_day) & (day == other_month),
             (year == other_year) & (bare[0] | bare[1] | (no_day & (month == other_month))),
             (edits == 1) & (~no_day | (np.abs(year - other_year) <= 1)),
-            (edits == 2) & ~no_day,
+            (edits == 2) & ~no_day & (np.abs(year - other_year) < GENERATION),
         )

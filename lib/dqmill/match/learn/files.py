@@ -10,6 +10,8 @@ from dqmill.match.constraints import AtMostOne
 from dqmill.match.learn.matching import dedupe, link
 from dqmill.notes import say
 from dqmill.tables import read, write
+from dqmill.tables.csv_text import csv_bytes
+from dqmill.tables.writer import text_table
 
 
 def match_files(
@@ -51,4 +53,5 @@ def match_files(
     if output:
         write(table, output)
     else:
-        table.to_csv(sys.stdout, index=False, lineterminator="\n")
+        cells = text_table(table)
+        sys.stdout.buffer.writelines(csv_bytes(cells.column_names, cells))

@@ -1,45 +1,15 @@
 """What a column holds, judged from a sample of its values and from its header."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-from dqmill.match.learn.names import TITLES, short_forms
-from dqmill.match.learn.values import Values, fold, words
+from dqmill.match.learn.profile import STREET_WORDS, THING_WORDS, Profile
+from dqmill.match.learn.values import words
 
 NAME_KINDS = ("full_name", "given_name", "middle_name", "surname", "suffix", "alias")
 OTHER_KINDS = ("date", "address", "place", "phone", "code", "number", "category", "text")
 KINDS = (*NAME_KINDS, *OTHER_KINDS, "ignore")
-SAMPLE = 600
 
-# Everyday header words. They settle what the values leave open, and never overrule them.
-HEADERS = {
-    "given_name": r"\b(first|given|fore|christian|f) ?(name|nm)s?\b|^(first|given)$"
-    r"|\b(prenom|vorname|voornaam)\b",
-    "middle_name": r"\b(middle|m) ?(name|nm|initial)s?\b|^(middle|mi)$",
-    "surname": r"\b(last|family|sur|l) ?(name|nm)s?\b|^(last|family)$"
-    r"|\b(apellidos?|nachname|cognome|achternaam|sobrenome)\b",
-    "suffix": r"\bsuffix\b",
-    "alias": r"\bnick ?name\b",
-    "full_name": r"\b(full ?name|person|candidate|officer|employee|member|patient|donor)\b",
-    "date": r"\b(date|dob|born|birth ?(day|date)|year|datum|fecha)\b",
-    "phone": r"\b(phone|telephone|tel|mobile|cell|fax)\b",
-    "address": r"\b(address|addr|street|adresse)\b",
-    "place": r"\b(city|town|village|suburb|county|place|zip|zipcode|post ?code|postal)\b",
-    "number": r"\b(price|amount|cost|total|salary|age|lat|latitude|lon|lng|longitude|weight)\b",
-}
-STREET_WORDS = frozenset({
-    "street", "st", "road", "rd", "avenue", "ave", "av", "boulevard", "blvd", "lane", "ln",
-    "drive", "dr", "place", "pl", "court", "ct", "crescent", "way", "close", "square", "highway",
-    "hwy", "terrace", "circuit", "parkway", "rue", "calle", "strasse",
-})  # fmt: skip
-THING_WORDS = frozenset({
-    "and", "of", "for", "inc", "ltd", "llc", "llp", "plc", "co", "corp", "company", "limited",
-    "group", "school", "center", "centre", "church", "hospital", "university", "college",
-    "department", "services", "street", "road", "avenue", "park", "county",
-})  # fmt: skip
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(1[5-9]|20)\d\d[01]\d[0-3]\d"
@@ -49,61 +19,6 @@ _YEAR = r"(1[4-9]|20)\d\d"
 _PHONE = r"(\+\d[\d ().-]{7,}|\(?\d{3}\)?[ .-]+\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4})"
 _POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{5}-\d{4}"
 _AMOUNT = r"[-+]?[$£€]? ?\d[\d,]*(\.\d+)?"
-
-
-@dataclass(frozen=True)
-class Profile:
-    """A column, with the same sample of rows as the others of its table."""
-
-    name: str
-    values: Values
-    sample: list[str]
-    sample_words: list[list[str]]
-
-    @classmethod
-    def of(cls, name: str, values: Values) -> "Profile":
-        codes = values.codes[values.codes >= 0]
-        texts = fold(values.distinct.take(codes[:: len(codes) // SAMPLE + 1]))
-        said = zip(texts.to_pylist(), words(texts).to_pylist(), strict=True)
-        kept = [(text.strip(), plain.split()) for text, plain in said if plain]
-        return cls(name, values, [text for text, _ in kept], [split for _, split in kept])
-
-    @property
-    def header(self) -> str:
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", self.name)
-        return words(pa.array([spaced]))[0].as_py() or ""
-
-    def says(self, kind: str) -> bool:
-        return re.search(HEADERS[kind], self.header) is not None
-
-    def share(self, pattern: str | re.Pattern[str]) -> float:
-        matches = re.compile(pattern).fullmatch
-        return sum(matches(text) is not None for text in self.sample) / len(self.sample)
-
-    def share_with(self, vocabulary: frozenset[str]) -> float:
-        return float(np.mean([not vocabulary.isdisjoint(split) for split in self.sample_words]))
-
-    @property
-    def filled(self) -> float:
-        return float(np.mean(self.values.codes >= 0))
-
-    @property
-    def length(self) -> float:
-        """Words in a value."""
-        return float(np.mean([len(split) for split in self.sample_words]))
-
-    @property
-    def is_repetitive(self) -> bool:
-        """Whether a few values, each seen often, cover nearly all rows."""
-        common = sorted(Counter(self.sample).values(), reverse=True)[:60]
-        return sum(count for count in common if count >= 3) >= 0.9 * len(self.sample)
-
-    @property
-    def given_names(self) -> float:
-        """The share of values with a known given name among their first words."""
-        known = short_forms()
-        names = [[word for word in split if word not in TITLES] for split in self.sample_words]
-        return float(np.mean([any(len(w) > 2 and w in known for w in n[:3]) for n in names]))
 
 
 def judge_table(profiles: list[Profile], stated: dict[str, str]) -> dict[str, str]:
@@ -117,6 +32,12 @@ def judge_table(profiles: list[Profile], stated: dict[str, str]) -> dict[str, st
             kinds[loser.name] = "text"
     if "given_name" in kinds.values() and "surname" not in kinds.values():
         _find_surname(profiles, kinds, stated)
+    if not {"full_name", "surname"} & {*kinds.values()} and any(p.says("person") for p in profiles):
+        # Few names of most languages are in the list of given names.
+        for profile in guessed:
+            if kinds[profile.name] == "text" and profile.says("name") and profile.could_be_names:
+                kinds[profile.name] = "full_name"
+                break
     whole = [p for p in guessed if kinds[p.name] == "full_name"]
     if whole and _names_a_bystander(whole[0], profiles, kinds):
         kinds[whole[0].name] = "text"
@@ -174,9 +95,8 @@ def _judge_name(column: Profile) -> str | None:
     if column.length < 1.5:
         varied = len(set(column.sample)) > min(20, len(column.sample) / 2)
         return "given_name" if varied and column.given_names > 0.3 else None
-    lists = column.share(r"(?s).*(;|\w \w+, .+ \w).*") > 0.3
     likely = column.given_names > (0.1 if column.says("full_name") else 0.35)
-    return "full_name" if likely and column.length < 4.5 and not lists else None
+    return "full_name" if likely and column.could_be_names else None
 
 
 def _claim(column: Profile, kind: str) -> tuple[float, ...]:
@@ -227,7 +147,7 @@ def _repeats(column: Profile, others: list[Profile]) -> bool:
     rows = np.flatnonzero(column.values.codes >= 0)
     rows = rows[:: len(rows) // 200 + 1]
     own, *rest = (
-        words(Values(p.values.codes[rows], p.values.distinct).cells()).fill_null("").to_pylist()
+        words(p.values.of_records(rows).cells()).fill_null("").to_pylist()
         for p in [column, *others]
     )
     held = [set(" ".join(row).split()) for row in zip(*rest, strict=True)]

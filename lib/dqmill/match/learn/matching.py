@@ -9,19 +9,21 @@ import numpy as np
 import pandas as pd
 from dqmill.errors import DqError
 from dqmill.match.decide import decide
-from dqmill.match.learn.candidates import ALL_PAIRS_UP_TO, Space, choose_keys, find_candidates
+from dqmill.match.learn.blocks import Twins
+from dqmill.match.learn.candidates import ALL_PAIRS_UP_TO, find_candidates
 from dqmill.match.learn.choices import (
     choose_columns,
     choose_threshold,
     choose_weights,
     compared_columns,
 )
+from dqmill.match.learn.keys import choose_keys
 from dqmill.match.learn.kinds import NAME_KINDS
-from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.prepare import build_fields
 from dqmill.match.learn.rivals import probabilities
 from dqmill.match.learn.scoring import learn, score
+from dqmill.match.learn.space import Space
 from dqmill.match.learn.summary import describe
 from dqmill.match.pairs import ScoredPairs
 from dqmill.match.recognise import VerdictSource
@@ -30,7 +32,8 @@ from dqmill.match.result import Matches
 from dqmill.notes import counted, say
 
 POSSIBLE = 0.1
-COHESION = 0.3
+# Above a half, so that a record which fits two people does not make them one.
+COHESION = 0.55
 # From this many records, a run is long enough to say how far it is.
 LONG_RUN = 100_000
 
@@ -83,7 +86,7 @@ def _with_ids(frame: pd.DataFrame, column: str | None) -> pd.DataFrame:
     if column not in frame and len(alike) != 1:
         columns = f"The columns are: {', '.join(map(str, frame.columns))}."
         raise DqError(f'There is no id column "{column}".', file=source, advice=columns)
-    column = column if column in frame else alike[0]
+    column = column if column in frame else str(alike[0])
     if blank := int(frame[column].isna().sum()):
         problem = f"There is no id in {counted(blank, 'row')}."
         raise DqError(problem, file=source, column=column, advice="Give every record an id.")
@@ -136,16 +139,17 @@ def _score(
             advice="Say which to compare, with columns= and kinds= (--column and --kind).",
         )
     progress("Finding candidates")
+    twins = Twins(fields, space)
     if plan.keys is None:
         few = space.pairs <= min(ALL_PAIRS_UP_TO, plan.budget or ALL_PAIRS_UP_TO)
-        plan = replace(plan, keys=[] if few else list(map(list, choose_keys(fields, space))))
+        plan = replace(plan, keys=[] if few else list(map(list, choose_keys(fields, twins))))
     keys = [tuple(key) for key in plan.keys or ()]
-    first, second = find_candidates(fields, space, keys, plan.budget or space.default_budget())
+    first, second = find_candidates(fields, twins, keys, plan.budget or space.default_budget())
     progress(f"Learning weights from {len(first):,} candidates")
-    trainer = learn(Model(fields, space), first, second, plan.links)
+    trainer = learn(fields, twins, first, second, plan.links)
     model = trainer.model
     plan = choose_weights(model, plan)
-    scored = score(trainer, first, second, progress)
+    scored = score(trainer, twins, first, second, progress)
     scores = probabilities(scored.bits, scored.first, scored.second, trainer.links)
     plan = replace(
         plan,
@@ -162,7 +166,7 @@ def _score(
         return np.sort([sides[0].numbers[left], sides[-1].numbers[right] + offset], axis=0)
 
     def explain(left: np.ndarray, right: np.ndarray) -> dict[str, np.ndarray]:
-        parts = model.parts(model.compare(*numbered(left, right)))
+        parts = model.parts(model.compare(*twins.stand_in[numbered(left, right)]))
         named = {field.name: part for field, part in zip(fields, parts, strict=True)}
         return named | {"prior": model.bits(parts) - parts.sum(axis=0)}
 

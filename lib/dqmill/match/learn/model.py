@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from dqmill.match.learn.candidates import Space
 from dqmill.match.learn.fields import MISSING, SAME, Field
+from dqmill.match.learn.space import Space
 from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import in_parallel, look_up, tally
 
@@ -85,9 +85,9 @@ class Model:
         texts = [n for n, own in enumerate(self.fields) if own.kind == "text"]
         if len(texts) > 1:
             # Things on one subject resemble each other in every text, which counts only once.
-            own = parts[texts]
-            loose = (pairs.levels[texts] > Text.agrees_up_to) & (own < own.max(axis=0))
-            parts[texts] = np.where(loose, np.minimum(own, own / 8), own)
+            bits = parts[texts]
+            loose = (pairs.levels[texts] > Text.agrees_up_to) & (bits < bits.max(axis=0))
+            parts[texts] = np.where(loose, np.minimum(bits, bits / 8), bits)
         agrees = {other: self.agrees(pairs, other) for _, other in self.caps}
         for (number, other), most in self.caps.items():
             np.minimum(parts[number], most, out=parts[number], where=agrees[other])

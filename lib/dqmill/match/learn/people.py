@@ -1,6 +1,8 @@
 """Comparing the parts of people's names. The parts share one vocabulary, so swaps show."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +18,11 @@ class NamePart(Field):
     def __init__(self, kind: str, parts: dict[str, Values]) -> None:
         super().__init__(kind.replace("_", " "), kind, parts[kind])
         self.parts = {part: values.codes for part, values in parts.items()}
+
+    def of_records(self, records: np.ndarray) -> Self:
+        some = super().of_records(records)
+        some.parts = {part: codes[records] for part, codes in self.parts.items()}
+        return some
 
     def _measure(self, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, ...]:
         """The shorter length, whether it starts the longer, and how alike the two look."""
@@ -46,7 +53,7 @@ class NamePart(Field):
 
 
 class GivenName(NamePart):
-    levels = (
+    levels: ClassVar[Sequence[Level]] = (
         Level("same", 0.77, 8e-3),
         Level("nickname", 0.07, 3e-3),
         Level("unlike nickname", 0.003, 1e-3),

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dqmill.match.learn import spellings
+from dqmill.match.learn.blocks import COUNTED
 from dqmill.match.learn.fields import Category, Code, Date, Field, Number, Spelling
-from dqmill.match.learn.kinds import NAME_KINDS, Profile
+from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.names import name_parts
 from dqmill.match.learn.people import NAME_FIELDS
+from dqmill.match.learn.profile import Profile
 from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import Values, compact, in_parallel, stack, words
 from dqmill.match.records import column_as_text
@@ -47,11 +49,15 @@ class Side:
         if not cells:
             return cls(np.arange(len(frame)), {})
         encoded = in_parallel(Values.of, cells.values())
-        rows = np.argsort(sum(in_parallel(_fingerprints, enumerate(encoded))))
+        fingerprints = np.sum(in_parallel(_fingerprints, enumerate(encoded)), axis=0)
+        rows = np.argsort(fingerprints)
+        # A row that is repeated many times would make every column look like a category.
+        in_order = fingerprints[rows]
+        usual = np.append([True] * COUNTED, in_order[COUNTED:] != in_order[:-COUNTED])[: len(rows)]
 
         def profile(column: tuple[str, Values]) -> Profile:
             name, values = column
-            return Profile.of(name, values.take(rows))
+            return Profile.of(name, values.take(rows), usual)
 
         profiles = in_parallel(profile, zip(cells, encoded, strict=True))
         return cls(rows, {profile.name: profile for profile in profiles})
@@ -95,7 +101,10 @@ def build_fields(
     jobs = [partial(_name_fields, sides, kinds, pairs)]
     jobs += [partial(column_field, names) for names in pairs.items()]
     fields = [field for built in in_parallel(lambda job: job(), jobs) for field in built]
-    return [field for field in fields if len(field.values.distinct)]
+    for field in fields:
+        if field.kind in NAME_KINDS and field.name in pairs:
+            field.name += " in the name"
+    return [field for field in fields if field.codes.max() >= 0]
 
 
 def _common_kind(kinds: list[str]) -> str:

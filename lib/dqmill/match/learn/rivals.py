@@ -1,7 +1,7 @@
 """From evidence to probability. Where a record can have one partner, its candidates compete."""
 
 import numpy as np
-from dqmill.match.learn.candidates import Space
+from dqmill.match.learn.space import Space
 
 LINKS = ("one-to-one", "many-to-one", "one-to-many", "many-to-many")
 ROUNDS = 4

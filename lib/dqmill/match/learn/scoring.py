@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from dqmill.match.clusters import LARGEST_COMPLETE
 from dqmill.match.graph import all_pairs_in_blocks, components
-from dqmill.match.learn.fields import SAME, Category
+from dqmill.match.learn.blocks import Twins
+from dqmill.match.learn.fields import SAME, Category, Field
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.tokens import distinct
 from dqmill.match.learn.train import Trainer
@@ -15,7 +17,6 @@ TRAINING_PAIRS = 60_000
 BATCH = 400_000
 # Pairs below this many bits can neither match nor sway a rival.
 HOPELESS = -12
-LARGEST_COMPLETED = 60
 
 
 class Scored(NamedTuple):
@@ -24,7 +25,13 @@ class Scored(NamedTuple):
     bits: np.ndarray
 
 
-def learn(model: Model, first: np.ndarray, second: np.ndarray, links: str | None) -> Trainer:
+def learn(
+    fields: list[Field], twins: Twins, first: np.ndarray, second: np.ndarray, links: str | None
+) -> Trainer:
+    """Train a model. It knows records by their `twins.stand_in`."""
+    model = Model([field.of_records(twins.usual) for field in fields], twins.usual_space)
+    usual = twins.is_usual[first] & twins.is_usual[second]
+    first, second = twins.stand_in[first[usual]], twins.stand_in[second[usual]]
     trainer = _train(model, first, second, links)
     sure = trainer.pairs[trainer.chances > 0.9]
     categories = [f for f in model.fields if isinstance(f, Category) and model.space.right]
@@ -63,40 +70,36 @@ def _translate(field: Category, left: int, first: np.ndarray, second: np.ndarray
 
 
 def score(
-    trainer: Trainer, first: np.ndarray, second: np.ndarray, progress: Callable[[str], None]
+    trainer: Trainer,
+    twins: Twins,
+    first: np.ndarray,
+    second: np.ndarray,
+    progress: Callable[[str], None],
 ) -> Scored:
-    model = trainer.model
-    if trainer.share == 1:
-        scored = _hopeful(model, trainer.pairs)
+    model, stand_in = trainer.model, twins.stand_in
+
+    def bits_of(pairs: Compared) -> np.ndarray:
+        return np.maximum(model.bits(model.parts(pairs)), HOPELESS)
+
+    def in_batches(first: np.ndarray, second: np.ndarray) -> Scored:
+        bits = np.empty(len(first))
+        for start in range(0, len(first), BATCH):
+            if start:
+                progress(f"Scored {start:,} of {len(first):,} pairs")
+            batch = slice(start, start + BATCH)
+            bits[batch] = bits_of(model.compare(stand_in[first[batch]], stand_in[second[batch]]))
+        return Scored(first, second, bits)
+
+    if trainer.share == 1 and len(trainer.pairs) == len(first):
+        scored = Scored(first, second, bits_of(trainer.pairs))
     else:
-        promising = _rough_bits(trainer, first, second) >= _rough_cut(trainer)
-        scored = _score_all(model, first[promising], second[promising], progress)
-    if model.space.right is not None:
+        promising = _rough_bits(trainer, stand_in[first], stand_in[second]) >= _rough_cut(trainer)
+        scored = in_batches(first[promising], second[promising])
+    scored = Scored(*(column[scored.bits > HOPELESS] for column in scored))
+    if twins.linking:
         return scored
-    more = _score_all(model, *_left_out(scored, model.space.records), progress)
-    return _joined([scored, more])
-
-
-def _score_all(
-    model: Model, first: np.ndarray, second: np.ndarray, progress: Callable[[str], None]
-) -> Scored:
-    batches = []
-    for start in range(0, max(len(first), 1), BATCH):
-        if start:
-            progress(f"Scored {start:,} of {len(first):,} pairs")
-        batch = slice(start, start + BATCH)
-        batches.append(_hopeful(model, model.compare(first[batch], second[batch])))
-    return _joined(batches)
-
-
-def _hopeful(model: Model, pairs: Compared) -> Scored:
-    bits = model.bits(model.parts(pairs))
-    hopeful = bits > HOPELESS
-    return Scored(pairs.first[hopeful], pairs.second[hopeful], bits[hopeful])
-
-
-def _joined(batches: list[Scored]) -> Scored:
-    return Scored(*map(np.concatenate, zip(*batches, strict=True)))
+    more = in_batches(*_left_out(scored, twins.space.records))
+    return Scored(*map(np.append, scored, more))
 
 
 def _rough_bits(trainer: Trainer, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -121,12 +124,20 @@ def _rough_cut(trainer: Trainer) -> float:
 
 
 def _left_out(scored: Scored, records: int) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs within a group of likely matches that no key found. Clusters rest on them too."""
-    likely = scored.bits > 1
-    labels = components(records, scored.first[likely], scored.second[likely])
+    """Pairs within a group of likely matches that have no score yet. Clusters rest on them too."""
+    first, second = scored.first[scored.bits > 0], scored.second[scored.bits > 0]
+    labels = components(records, first, second)
     sizes = np.bincount(labels)[labels]
-    rows = np.flatnonzero((sizes > 2) & (sizes <= LARGEST_COMPLETED))
-    one, other = np.sort(all_pairs_in_blocks(labels[rows], rows), axis=0)
-    wanted, known = distinct(one * records + other), scored.first * records + scored.second
-    at = np.searchsorted(known, wanted)
-    return np.divmod(wanted[np.append(known, -1)[at] != wanted], records)
+    rows = np.flatnonzero((sizes > 2) & (sizes <= LARGEST_COMPLETE))
+    # In a larger group, each link is tried again with a neighbour of either end.
+    first, second = (ends[sizes[first] > LARGEST_COMPLETE] for ends in (first, second))
+    neighbour = np.full(records, records)
+    np.minimum.at(neighbour, np.append(first, second), np.append(second, first))
+    trials = [(neighbour[first], second), (first, neighbour[second])]
+    trials += [(neighbour[first], neighbour[second]), all_pairs_in_blocks(labels[rows], rows)]
+    one, other = np.sort(np.concatenate(trials, axis=1), axis=0)
+    wanted = distinct((one * records + other)[one != other])
+    known = scored.first * records + scored.second
+    return np.divmod(
+        wanted[np.append(known, -1)[np.searchsorted(known, wanted)] != wanted], records
+    )

@@ -19,16 +19,16 @@ class Text(Field):
     levels = (
         Level("same", 0.4, 2e-4),
         Level("respelt or reordered", 0.1, 2e-5),
-        Level("alike but for a number", 0.01, 1e-3),
+        Level("alike but for a number", 0.01, 2e-2),
         Level("90% shared", 0.08, 2e-5),
         Level("80% shared", 0.1, 5e-5),
-        Level("70% shared", 0.09, 2e-4),
-        Level("60% shared", 0.07, 5e-4),
-        Level("50% shared", 0.05, 1e-3),
-        Level("40% shared", 0.03, 3e-3),
-        Level("30% shared", 0.015, 1e-2),
-        Level("15% shared", 0.015, 4e-2),
-        Level("different", 0.04, 0.94),
+        Level("70% shared", 0.09, 3e-4),
+        Level("60% shared", 0.07, 3e-3),
+        Level("50% shared", 0.05, 1e-2),
+        Level("40% shared", 0.03, 2e-2),
+        Level("30% shared", 0.015, 3e-2),
+        Level("15% shared", 0.015, 6e-2),
+        Level("different", 0.04, 0.86),
     )
     RESPELT, OTHER_NUMBER = 1, 2
     graded_from = 3

@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.learn.values import Values, spans
 from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
 NUMBER = r"\d|^(i{1,3}|iv)$"
+FILLERS = [
+    "the", "and", "of", "for", "ltd", "inc", "llc", "llp", "plc", "co", "corp", "gmbh",
+    "st", "rd", "ave", "ln", "blvd", "dr",
+]  # fmt: skip
 MOST_WORDS = 24
 WORD_PAIRS_AT_ONCE = 2_000_000
 
@@ -42,6 +47,9 @@ class Tokens:
         self.lengths = np.minimum(lengths, MOST_WORDS)
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.weight = np.log((len(texts.distinct) + 20) / (spread + 1))
+        # A small table cannot show that these are common.
+        filler = pc.is_in(self.words.distinct, pa.array(FILLERS)).to_numpy(False)
+        self.weight[filler] = np.minimum(self.weight[filler], self.weight.max(initial=0) / 4)
         self.total = np.bincount(self.owner, self.weight[self.word], len(texts.distinct))
         self.is_number = pc.match_substring_regex(self.words.distinct, NUMBER).to_numpy(False)
         # Only words with one start can be one word. That of "xa12" and of "12th" is 12.

@@ -1,7 +1,13 @@
 """Learning the weights without labels, by expectation and maximisation."""
 
 import numpy as np
-from dqmill.match.learn.chance import PRIOR_PAIRS, Dependence, among_lookalikes, at_random
+from dqmill.match.learn.chance import (
+    FEW_FIELDS,
+    PRIOR_PAIRS,
+    Dependence,
+    among_lookalikes,
+    at_random,
+)
 from dqmill.match.learn.fields import SAME
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.rivals import choose_links, prior_bits, probabilities, smaller_picks
@@ -10,8 +16,7 @@ from dqmill.match.learn.text import Text
 ROUNDS = 12
 # The priors count as this many true pairs.
 PRIOR_MATCHES = 30
-# With more fields than this, they vouch for each other, and lookalikes need no separate look.
-FEW_FIELDS = 2
+# A loose level of text holds at most this many times its prior share of true pairs.
 MOST_DRIFT = 2.5
 
 

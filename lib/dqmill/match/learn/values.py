@@ -40,6 +40,9 @@ class Values:
         merged = Values.of(distinct)
         return Values(look_up(merged.codes, self.codes, -1), merged.distinct)
 
+    def of_records(self, records: np.ndarray) -> "Values":
+        return Values(self.codes[records], self.distinct)
+
     def take(self, rows: np.ndarray) -> "Values":
         """Some of the records, their values numbered in the order that they appear."""
         codes = self.codes[rows]

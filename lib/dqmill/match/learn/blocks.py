@@ -1,0 +1,82 @@
+"""Records that share a value."""
+
+import numpy as np
+import pandas as pd
+from dqmill.match.learn.fields import Field
+from dqmill.match.learn.space import Space
+from dqmill.match.learn.values import spans
+
+MOST_PAIRS_A_BLOCK = 600
+# Where twins are too many for all their pairs, each meets this many.
+MET = 2
+COUNTED = 3
+
+
+def blocks(records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The records sorted by value and then by number, with each block's start and size."""
+    bits = int(records.max(initial=0)).bit_length()
+    if values.min(initial=0) < 0 or int(values.max(initial=0)) >> (63 - bits):
+        values = pd.factorize(values)[0]
+    packed = np.sort((values.astype(np.int64) << bits) | records)
+    starts = np.flatnonzero(np.diff(packed >> bits, prepend=-1))
+    return packed & ((1 << bits) - 1), starts, np.diff(starts, append=len(packed))
+
+
+class Twins:
+    """Records of one table that agree on every field. The first stands for all in blocks.
+
+    So a supplier that is paid a thousand times does not crowd its own misspellings out.
+    """
+
+    def __init__(self, fields: list[Field], space: Space) -> None:
+        everyone = np.arange(space.records)
+        values = (everyone >= space.left).astype(np.int64) << 40
+        for field in fields:
+            values = pd.util.hash_array(values + field.codes).view(np.int64)
+        self.space, self.linking = space, space.right is not None
+        self.records, starts, sizes = blocks(everyone, values)
+        self.start, self.size = np.zeros((2, space.records), np.int64)
+        self.start[self.records[starts]], self.size[self.records[starts]] = starts, sizes
+        self.is_first = self.size > 0
+        first = np.repeat(starts, sizes)
+        usual = np.zeros(space.records, bool)
+        usual[self.records] = everyone - first < COUNTED
+        # What is learned from: the records without their further twins, which would swamp it.
+        self.usual = np.flatnonzero(usual)
+        left = int(usual[: space.left].sum())
+        self.usual_space = Space(left, len(self.usual) - left if self.linking else None)
+        self.is_usual = usual
+        # Each record's number among the usual ones, or else that of its first twin.
+        self.stand_in = np.cumsum(usual) - 1
+        further = ~usual[self.records]
+        self.stand_in[self.records[further]] = self.stand_in[self.records[first[further]]]
+
+    def expand(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The pairs that these pairs of first twins stand for, and those of twins themselves."""
+        several = (self.size[first] > 1) | (self.size[second] > 1)
+        first, second = first[several], second[several]
+        if not self.linking:
+            own = np.flatnonzero(self.size > 1)
+            first, second = np.append(first, own), np.append(second, own)
+        sizes = self.size[first], self.size[second]
+        whole = sizes[0] * sizes[1] <= MOST_PAIRS_A_BLOCK
+        few = [np.where(whole, size, np.minimum(size, MET)) for size in sizes]
+        if self.linking:
+            found = [
+                self._cross(first, second, *n) for n in ((sizes[0], few[1]), (few[0], sizes[1]))
+            ]
+        else:
+            found = [self._cross(first, second, *few)]
+            many = first[(first == second) & ~whole]
+            for step in range(1, MET + 1):
+                at, _ = spans(self.start[many], self.size[many] - step)
+                found.append(self.records[np.stack([at, at + step])])
+        pairs = np.sort(np.concatenate(found, axis=1), axis=0)
+        return pairs[:, pairs[0] != pairs[1]]
+
+    def _cross(
+        self, first: np.ndarray, second: np.ndarray, firsts: np.ndarray, seconds: np.ndarray
+    ) -> np.ndarray:
+        one, pair = spans(self.start[first], firsts)
+        other, which = spans(self.start[second][pair], seconds[pair])
+        return self.records[np.stack([one[which], other])]
