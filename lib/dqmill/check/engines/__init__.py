@@ -17,8 +17,10 @@ from dqmill.errors import DqError
 if TYPE_CHECKING:
     from dqmill.check.engines.table import RemoteTable
 
-__all__ = ["Remote", "Unreachable", "connect", "is_remote"]
+__all__ = ["CONNECTION_ERROR", "Remote", "Unreachable", "connect", "is_remote"]
 
+# The rule of the result that a table gets when its engine is out of reach.
+CONNECTION_ERROR = "connection-error"
 _SCHEME = re.compile(r"(postgres|bigquery|spark)(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
 _DRIVERS = {"postgres": "psycopg", "bigquery": "google.cloud.bigquery", "spark": "pyspark.sql"}
 

@@ -1,0 +1,31 @@
+# Source this to install the servers that the slow tests start, and to tell the tests where they are.
+# It installs only what is absent, starts nothing, and expects Debian 12 and the project's .venv.
+
+dq_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+dq_cache="${XDG_CACHE_HOME:-$HOME/.cache}/dqmill-ci"
+
+dq_debian() {
+    dpkg-query -s "$@" >/dev/null 2>&1 && return
+    local sudo=
+    [ "$(id -u)" = 0 ] || sudo=sudo
+    $sudo apt-get update -qq &&
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
+}
+
+# dq_environment NAME: a virtual environment that holds the pins of .ci/NAME.txt.
+dq_environment() {
+    local folder="$dq_cache/$1" pins="$dq_root/.ci/$1.txt"
+    cmp -s "$pins" "$folder/installed.txt" && return
+    "$dq_root/.venv/bin/python" -m venv --clear "$folder" &&
+        "$folder/bin/python" -m pip install --quiet --disable-pip-version-check \
+            --no-deps --no-compile -r "$pins" &&
+        cp "$pins" "$folder/installed.txt"
+}
+
+dq_debian postgresql-15 openjdk-17-jre-headless
+dq_environment bqemulator
+dq_environment airflow
+
+export DQ_TEST_POSTGRES_BIN=/usr/lib/postgresql/15/bin
+export DQ_TEST_BQEMULATOR="$dq_cache/bqemulator"
+export DQ_TEST_AIRFLOW="$dq_cache/airflow"
