@@ -10,6 +10,7 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from dqmill.pdf.layout.rules import merged
+from dqmill.pdf.shading import bars, shade_edges
 from dqmill.pdf.shapes import Box, Rule
 from dqmill.pdf.words import View
 
@@ -24,6 +25,7 @@ Colour = tuple[int, ...]
 class Drawing:
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)
+    chart_marks: list[Box] = field(default_factory=list)
     curves: int = 0
     picture_share: float = 0.0
 
@@ -39,6 +41,8 @@ class Drawing:
 def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
     drawing = Drawing()
     shades: dict[Colour, list[Box]] = defaultdict(list)
+    filled: list[Box] = []
+    strips: list[tuple[Colour, Box]] = []
     edges = [ctypes.c_float() for _ in range(4)]
     fill, stroke = ctypes.c_int(), ctypes.c_int()
     count = raw.FPDFPage_CountObjects(page.raw)
@@ -46,6 +50,11 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
         raw.FPDFPageObj_GetBounds(item, *edges)
         extent = [edge.value for edge in edges]
         box = view.box(*(outer.on_rect(*extent) if outer else extent))
+        if kind == raw.FPDF_PAGEOBJ_PATH and 1.2 < box.bottom - box.top <= _THICKEST_RULE:
+            raw.FPDFPath_GetDrawMode(item, fill, stroke)
+            if not stroke.value:
+                strips.append((_colour(item, raw.FPDFPageObj_GetFillColor), box))
+                continue
         if drawing.add_if_thin(box):
             continue
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
@@ -55,16 +64,27 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
         raw.FPDFPath_GetDrawMode(item, fill, stroke)
         colour = _colour(item, raw.FPDFPageObj_GetFillColor)
         stroked = stroke.value and _colour(item, raw.FPDFPageObj_GetStrokeColor) != colour
-        for sides, whole in _figures(item, outer, view):
-            if not sides:
+        for sides, slants, whole in _figures(item, outer, view):
+            if fill.value and not slants and colour != _WHITE:
+                filled.append(whole)
+            if slants > 2 and not fill.value and whole.right - whole.left > 50:
+                drawing.chart_marks.append(whole)
+            elif not sides:
                 drawing.curves += 1
             elif stroked or not fill.value:
                 for side in sides:
                     drawing.add_if_thin(side)
             elif not drawing.add_if_thin(whole) and colour != _WHITE:
                 shades[colour].append(whole)
-    _add_shade_edges(drawing, shades)
-    drawing.across, drawing.down = merged(drawing.across), merged(drawing.down)
+    for colour, box in strips:
+        # A thin strip in the colour of a pale shading is the padding of a shaded cell.
+        if colour in shades and sum(colour) > 450:
+            shades[colour].append(box)
+        else:
+            drawing.add_if_thin(box)
+    drawing.chart_marks += bars(filled)
+    across, down = shade_edges(shades.values())
+    drawing.across, drawing.down = merged(drawing.across + across), merged(drawing.down + down)
     return drawing
 
 
@@ -96,8 +116,8 @@ def _colour(item: Any, getter: Any) -> Colour:
 
 def _figures(
     item: Any, outer: pdfium.PdfMatrix | None, view: View
-) -> Iterator[tuple[list[Box], Box]]:
-    """Each closed or open figure of a path: its level and upright sides, and its bounds."""
+) -> Iterator[tuple[list[Box], int, Box]]:
+    """Each figure of a path: its level and upright sides, how many sides slant, and its bounds."""
     matrix, x, y = _matrix(item, outer), ctypes.c_float(), ctypes.c_float()
     figures: list[list[tuple[float, float, int]]] = []
     for index in range(raw.FPDFPath_CountSegments(item)):
@@ -116,52 +136,5 @@ def _figures(
             if kind == raw.FPDF_SEGMENT_LINETO and min(abs(x1 - x0), abs(y1 - y0)) < 1
         ]
         xs, ys, _ = zip(*points, strict=True)
-        yield sides, Box(min(xs), min(ys), max(xs), max(ys))
-
-
-def _add_shade_edges(drawing: Drawing, shades: dict[Colour, list[Box]]) -> None:
-    """Where shading ends is a rule across. It is a rule down only where other shading begins."""
-    lefts, rights = [], []
-    for boxes in shades.values():
-        outermost = _outermost(boxes)
-        tops = [Rule(box.top, box.left, box.right) for box in outermost]
-        bottoms = [Rule(box.bottom, box.left, box.right) for box in outermost]
-        drawing.across += _unmet(tops, bottoms, 0.3) + _unmet(bottoms, tops, 0.3)
-        starts = [Rule(box.left, box.top, box.bottom) for box in outermost]
-        ends = [Rule(box.right, box.top, box.bottom) for box in outermost]
-        lefts += _unmet(starts, ends, 0.3)
-        rights += _unmet(ends, starts, 0.3)
-    drawing.down += set(lefts) - set(_unmet(lefts, rights, _THICKEST_RULE))
-
-
-def _outermost(boxes: list[Box]) -> list[Box]:
-    """Word processors shade a cell, and then each line of text in it again."""
-    kept: list[Box] = []
-    reaching: list[Box] = []
-    for box in sorted(boxes, key=lambda b: (round(b.top), (b.left - b.right) * (b.bottom - b.top))):
-        reaching = [other for other in reaching[-200:] if other.bottom > box.top]
-        if not any(
-            other.left - 1 < box.left
-            and box.right < other.right + 1
-            and box.bottom < other.bottom + 1
-            for other in reaching
-        ):
-            kept.append(box)
-            reaching.append(box)
-    return kept
-
-
-def _unmet(edges: list[Rule], opposite: list[Rule], reach: float) -> list[Rule]:
-    near: dict[int, list[Rule]] = defaultdict(list)
-    for other in opposite:
-        for step in (-1, 0, 1):
-            near[int(other.at // reach) + step].append(other)
-    return [
-        edge
-        for edge in edges
-        if not any(
-            abs(other.at - edge.at) <= reach
-            and other.start <= (edge.start + edge.end) / 2 <= other.end
-            for other in near[int(edge.at // reach)]
-        )
-    ]
+        slants = sum(kind == raw.FPDF_SEGMENT_LINETO for _, _, kind in points) - len(sides)
+        yield sides, slants, Box(min(xs), min(ys), max(xs), max(ys))

@@ -29,7 +29,11 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
     runs = read_runs(text_page)
     view = View(page, main_turn(runs, page.get_rotation() // 90))
     words, drawing = place_words(runs, view), read_drawing(page, view)
-    grids = find_grids(Sheet(words, drawing.across, drawing.down), options.area, options.columns)
+    grids = find_grids(
+        Sheet(words, drawing.across, drawing.down, drawing.chart_marks),
+        options.area,
+        options.columns,
+    )
 
     pictured = drawing.picture_share > (0.5 if words else 0.1)
     earlier_ocr = pictured and sum(run.style.hidden for run in runs) > len(runs) / 2

@@ -11,6 +11,10 @@ class Box(NamedTuple):
     right: float
     bottom: float
 
+    def overlaps(self, other: "Box") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
+
     def holds(self, text: "Text") -> bool:
         return self.left <= text.x <= self.right and self.top <= text.y <= self.bottom
 
@@ -55,6 +59,7 @@ class Sheet(NamedTuple):
     words: list[Text]
     across: list[Rule]
     down: list[Rule]
+    chart_marks: Sequence[Box] = ()
 
 
 class Cell(NamedTuple):

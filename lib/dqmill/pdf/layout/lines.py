@@ -1,6 +1,5 @@
 """Words into lines, and lines into phrases."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -12,8 +11,6 @@ from dqmill.pdf.shapes import Rule, Text, bounds
 _SPACE = 0.13
 _BETWEEN_NUMBERS = 0.45
 _GUTTER = 0.8
-_LEADERS = re.compile(r"(?: ?[.…·_]){4,} ?|…{2,}")
-_TYPED_RULE = re.compile(r"[-=_+─━═]{6,}")
 _CURRENCIES = ("$", "£", "€")
 
 
@@ -55,24 +52,56 @@ def lines_of(words: Iterable[Text], down: list[Rule]) -> list[Line]:
 
 def _phrases(words: list[Text], down: list[Rule]) -> list[Text]:
     groups = [[words[0]]]
+    justified = _justified(words)
     for last, word in pairwise(words):
         gap = (word.left - last.right) / max(last.size, word.size)
         if down and parted(down, max(last.x, last.right - 2), min(word.x, word.left + 2), word.y):
             apart = True
-        elif gap < _BETWEEN_NUMBERS or (
-            last.text in _CURRENCIES and len(groups[-1]) == 1 and is_number(word.text)
-        ):
+        elif gap < _BETWEEN_NUMBERS or word in justified:
+            apart = False
+        elif groups[-1] == [last] and last.text in _CURRENCIES and is_number(word.text):
+            # Accounts set the sign at the far side of the cell.
             apart = False
         elif BULLET.fullmatch(last.text) and not BULLET.fullmatch(word.text):
             apart = gap > 3
         else:
             alone = len(groups[-1]) == 1 and is_number(last.text)
-            apart = gap > _GUTTER or (alone and (is_number(word.text) or word.text in _CURRENCIES))
+            apart = gap > _GUTTER or (alone and _starts_number(last.text, word.text))
         if apart:
             groups.append([word])
         else:
             groups[-1].append(word)
     return [phrase_of(group) for group in groups]
+
+
+def _starts_number(number: str, following: str) -> bool:
+    thousands = all(part.isdigit() for part in (number, following)) and len(number) <= 3 == len(
+        following
+    )
+    return following in _CURRENCIES or (
+        is_number(following) and following[0] != "(" and not thousands
+    )
+
+
+def _justified(words: list[Text]) -> set[Text]:
+    """Words that follow a stretched space: in a justified line, every space is the same."""
+    runs: list[list[Text]] = []
+    width = 0.0
+    for last, word in pairwise(words):
+        gap = word.left - last.right
+        if runs and abs(gap - width) < 0.025 * word.size:
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+            width = gap
+        if not _BETWEEN_NUMBERS < gap / word.size < 4:
+            runs[-1].clear()
+    return {
+        word
+        for run in runs
+        if len({word.text for word in run if word.text[0].islower()}) >= max(2, len(run) / 2)
+        for word in run
+    }
 
 
 def phrase_of(words: Sequence[Text]) -> Text:
@@ -96,50 +125,3 @@ def phrase_of(words: Sequence[Text]) -> Text:
     main = max(words, key=lambda word: len(word.text))
     right, confidence = max(w.right for w in words), min(w.confidence for w in words)
     return Text(first.left, main.top, right, main.bottom, text, main.bold, confidence, words)
-
-
-def without_typed_lines(words: list[Text]) -> tuple[list[Text], list[Rule], list[Rule]]:
-    """Drop dot leaders, and turn lines typed with dashes and bars into rules across and down."""
-    kept, across, down = [], [], []
-    for level in levels_of(words):
-        only_dashes = all(not word.text.strip("-=_+|") for word in level)
-        ruled = only_dashes and any(len(word.text) > 2 for word in level)
-        leaders = _spaced_leaders(level)
-        for word in level:
-            if ruled or _TYPED_RULE.fullmatch(word.text):
-                across.append(Rule(word.y, word.left, word.right))
-            elif word.text in ("|", "│"):
-                down.append(Rule(word.x, word.top - 0.7 * word.size, word.bottom + 0.7 * word.size))
-            elif word not in leaders:
-                kept += _around_leaders(word) if len(word.text) > 3 else [word]
-    return kept, across, down
-
-
-def _spaced_leaders(level: list[Text]) -> set[Text]:
-    runs: list[list[Text]] = [[]]
-    for word in level:
-        if word.text.strip(".…·"):
-            if runs[-1]:
-                runs.append([])
-        elif runs[-1] and word.left - runs[-1][-1].right > word.size:
-            runs.append([word])
-        else:
-            runs[-1].append(word)
-    return {word for run in runs if sum(len(word.text) for word in run) > 3 for word in run}
-
-
-def _around_leaders(word: Text) -> list[Text]:
-    found = _LEADERS.search(word.text)
-    if not found:
-        return [word]
-    before, after = word.text[: found.start()], word.text[found.end() :]
-    letter = max(0.5 * word.size, (word.right - word.left) / len(word.text))
-    pieces = [
-        (word.left, min(word.right, word.left + letter * len(before)), before),
-        (max(word.left, word.right - letter * len(after)), word.right, after),
-    ]
-    return [
-        Text(left, word.top, right, word.bottom, text, word.bold, word.confidence)
-        for left, right, text in pieces
-        if text
-    ]

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from dqmill.pdf.layout.lines import Line
-from dqmill.pdf.layout.wording import LIST_MARK, is_number, is_value
-from dqmill.pdf.shapes import Grid, Text, bounds
+from dqmill.pdf.layout.wording import LIST_MARK, continues, is_number, is_value
+from dqmill.pdf.shapes import Grid, Sheet, Text, bounds
 
 
 def prose_words(lines: list[Line]) -> set[Text]:
@@ -42,24 +42,27 @@ def _follows(above: Text, below: Text) -> bool:
 
 
 def _is_prose(block: list[Text]) -> bool:
-    if len(block) < 4:
+    if len(block) < 3:
         return False
     widest = max(phrase.right - phrase.left for phrase in block)
-    full = [p.right - p.left > 0.75 * widest and p.text.count(" ") >= 3 for p in block]
+    full = [p.right - p.left > 0.75 * widest and p.text.count(" ") >= 2 for p in block]
     running = sum(
         was_full and below.text[0].islower() and below.top - above.bottom < 0.7 * below.size
         for was_full, (above, below) in zip(full, pairwise(block), strict=False)
     )
     distinct = len({phrase.text for phrase in block}) > 0.9 * len(block)
-    return distinct and widest > 11 * block[0].size and running >= 0.55 * (len(block) - 1)
+    return distinct and widest > 10 * block[0].size and running >= 0.55 * (len(block) - 1)
 
 
-def is_table(grid: Grid, ruled: bool) -> bool:
+def is_table(grid: Grid, sheet: Sheet, ruled: bool) -> bool:
     height, width = len(grid.ys) - 1, len(grid.xs) - 1
     per_row = Counter(cell.row for cell in grid.cells)
     full_rows = sum(count > 1 for count in per_row.values())
     filled = sum(cell.row_span * cell.column_span for cell in grid.cells) / (height * width)
     if width < 2 or full_rows < 2:
+        return False
+    wordless = sum(cell.text[0].isalpha() for cell in grid.cells) < 3
+    if (filled < 0.8 or wordless) and any(grid.box.overlaps(mark) for mark in sheet.chart_marks):
         return False
     if ruled:
         return filled > 0.35 or (grid.header_rows > 0 and filled > 0.15)
@@ -70,9 +73,11 @@ def is_table(grid: Grid, ruled: bool) -> bool:
     if (
         width == 2
         and _mostly(columns[0], lambda text: LIST_MARK.fullmatch(text) or text.isdigit())
-        and not grid.header_rows
         and not _mostly(columns[1], is_value)
+        and (not grid.header_rows or not grid.cells[0].text[0].isupper())
     ):
+        return False
+    if not figures and not grid.header_rows and _mostly([c.text for c in grid.cells], continues):
         return False
     wordy = sum(_mostly(texts, lambda text: text.count(" ") >= 5) for texts in columns.values())
     if wordy == width and not grid.header_rows:

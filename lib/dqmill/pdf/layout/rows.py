@@ -172,7 +172,9 @@ class _Wrapping:
                 following[0].first == self.key
                 and following[0].phrase.left > line[0].phrase.left + 2
             )
-            if indented and line[0].phrase.left <= above[self.key].phrase.left + 1:
+            if indented and (
+                len(row) == 1 or line[0].phrase.left <= above[self.key].phrase.left + 1
+            ):
                 return False
             if (
                 following[0].first == self.key

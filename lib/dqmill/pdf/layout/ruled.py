@@ -4,9 +4,38 @@ from itertools import groupby
 
 from dqmill.pdf.layout.columns import columns_under
 from dqmill.pdf.layout.lines import Line, lines_of
-from dqmill.pdf.layout.rules import between, full_width
-from dqmill.pdf.layout.wording import CAPTION, FOOTNOTE, is_number
+from dqmill.pdf.layout.rules import Frame, between, full_width
+from dqmill.pdf.layout.wording import CAPTION, FOOTNOTE, is_figure, is_number
 from dqmill.pdf.shapes import Box, Rule, Text
+
+
+def joined(frames: list[Frame], words: list[Text]) -> list[Frame]:
+    """Mends frames that a section's heading has broken. The smallest come first."""
+    whole: list[Frame] = []
+    for frame in sorted(frames, key=lambda frame: frame.box.top):
+        upper = next(
+            (other for other in reversed(whole) if _goes_on(other.box, frame.box, words)), None
+        )
+        if upper:
+            whole.remove(upper)
+            box = upper.box._replace(bottom=frame.box.bottom)
+            frame = Frame(box, upper.across + frame.across, sorted(upper.down + frame.down))
+        whole.append(frame)
+    return sorted(whole, key=lambda f: (f.box.right - f.box.left) * (f.box.bottom - f.box.top))
+
+
+def _goes_on(upper: Box, lower: Box, words: list[Text]) -> bool:
+    if (
+        abs(upper.left - lower.left) + abs(upper.right - lower.right) > 4
+        or not 0 <= lower.top - upper.bottom < 35
+    ):
+        return False
+    gap = lines_of(filter(lower._replace(top=upper.bottom, bottom=lower.top).holds, words), [])
+    first = lines_of(filter(lower._replace(bottom=lower.top + 40).holds, words), [])[:1]
+    if any(CAPTION.match(line.text) for line in gap):
+        return False
+    touching = lower.top - upper.bottom < 6
+    return touching or any(is_figure(p.text) for line in first for p in line.phrases)
 
 
 def framed_region(
@@ -45,13 +74,13 @@ def framed_region(
 
 def _is_remark(band: list[Line], inner: list[Rule]) -> bool:
     """A title or a note in a cell as wide as the table."""
-    if any(rule.start <= line.y <= rule.end for line in band for rule in inner):
+    if any(rule.start <= band[len(band) // 2].y <= rule.end for rule in inner):
         return False
     text = " ".join(line.text for line in band)
     if CAPTION.match(text) or FOOTNOTE.match(text):
         return True
-    sparse = sum(len(line.phrases) for line in band) <= 2 * len(band)
-    figures = any(is_number(phrase.text) for line in band for phrase in line.phrases[1:])
+    sparse = sum(len(p.text) > 3 for line in band for p in line.phrases) <= 2 * len(band)
+    figures = any(sum(is_number(phrase.text) for phrase in line.phrases) > 1 for line in band)
     return sparse and not figures and (len(band) > 1 or text.count(" ") > 11)
 
 

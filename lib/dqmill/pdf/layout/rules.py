@@ -2,12 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from typing import NamedTuple
 
 from dqmill.pdf.shapes import Box, Rule, Sheet
 
 _SAME_LINE = 1.6
 _REACH = 3.0
 _SHORTEST = 5.0
+_MOST_FENCES = 30
 
 
 def merged(pieces: list[Rule]) -> list[Rule]:
@@ -64,8 +66,26 @@ def full_width(across: list[Rule], box: Box, share: float = 0.85) -> list[float]
     return [at for at, length in covered.items() if length >= share * (box.right - box.left)]
 
 
-def frames(sheet: Sheet) -> list[tuple[Box, list[Rule], list[Rule]]]:
-    """Each set of touching rules that divides its area into columns, smallest first."""
+def fences(across: list[Rule]) -> list[Box]:
+    """The areas between long rules that start and end alike, widest first."""
+    groups: list[list[Rule]] = []
+    for rule in sorted((r for r in across if r.end - r.start > 100), key=lambda r: r.start - r.end):
+        alike = (g for g in groups if abs(g[0].start - rule.start) + abs(g[0].end - rule.end) < 8)
+        if group := next(alike, None):
+            group.append(rule)
+        elif len(groups) < _MOST_FENCES:
+            groups.append([rule])
+    return [Box(g[0].start, min(g).at, g[0].end, max(g).at) for g in groups if len(g) > 1]
+
+
+class Frame(NamedTuple):
+    box: Box
+    across: list[Rule]
+    down: list[Rule]
+
+
+def frames(sheet: Sheet) -> list[Frame]:
+    """Each set of touching rules that divides its area into columns."""
     leader = {rule: rule for rule in sheet.across}
 
     def find(rule: Rule) -> Rule:
@@ -93,5 +113,5 @@ def frames(sheet: Sheet) -> list[tuple[Box, list[Rule], list[Rule]]]:
         xs = [x for rule in across for x in rule[1:]]
         ys = [y for rule in down for y in rule[1:]] + [across[0].at, across[-1].at]
         if between(down, min(xs) + 8, max(xs) - 8):
-            found.append((Box(min(xs), min(ys), max(xs), max(ys)), across, down))
-    return sorted(found, key=lambda f: (f[0].right - f[0].left) * (f[0].bottom - f[0].top))
+            found.append(Frame(Box(min(xs), min(ys), max(xs), max(ys)), across, down))
+    return found

@@ -6,7 +6,7 @@ from itertools import pairwise
 from dqmill.pdf.layout.columns import Span, stacks
 from dqmill.pdf.layout.lines import Line, words_in
 from dqmill.pdf.layout.rules import between, full_width
-from dqmill.pdf.layout.wording import CAPTION, FOOTNOTE, PAGE_NUMBER, continues, is_figure, is_value
+from dqmill.pdf.layout.wording import CAPTION, FOOTNOTE, PAGE_NUMBER, continues, is_figure
 from dqmill.pdf.shapes import Box, Rule, Text, bounds
 
 
@@ -90,7 +90,7 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
     )
     widest = max(_gap(a, b) for a, b in pairwise(lines[end - 1 : next_start + 1]))
     usual = max((_gap(a, b) for a, b in pairwise(upper)), default=0.5)
-    if widest > max(3.2, 1.3 * usual) or next_start - end > 12:
+    if widest > max(3.2, 1.3 * usual) or next_start - end > 25:
         return False
     above, below = _spans(upper), _spans(lower)
     spans = max(above, below, key=len)
@@ -99,24 +99,26 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
     for line in lines[end:next_start]:
         crossed = len(_under(line.phrases[0], spans))
         long = line.right - line.left > 0.6 * (spans[-1][1] - spans[0][0])
-        if _is_outside(line) or (crossed > 1 and long):
+        if _is_outside(line) or (
+            crossed > 1 and long and (next_start - end > 2 or _is_headed(lower))
+        ):
             return False
     has_figures = any(is_figure(p.text) for line in upper for p in line.phrases[1:])
-    headed = not any(is_value(p.text) and is_figure(p.text) for p in lower[0].phrases)
-    words_over_figures = (
-        headed
-        and len(lower[0].phrases) >= len(below) - 1
-        and any(is_figure(p.text) for line in lower[1:3] for p in line.phrases[1:])
-    )
-    if has_figures and words_over_figures and widest > max(0.9, 1.2 * usual):
+    retitled = widest > max(0.9, 1.2 * usual)
+    more_figures = any(is_figure(p.text) for line in lower[1:5] for p in line.phrases[1:])
+    if has_figures and more_figures and retitled and _is_headed(lower) and len(upper) > 1:
         return False
-    if len(upper) == 1 and widest > 1.2 and len(above) < 0.7 * len(below):
+    if len(upper) == 1 and widest > 1.2 and not 0.7 * len(below) <= len(above) <= len(below):
         return False
     together = _spans(upper + lower)
     fewer = upper if len(above) < len(below) else lower
     return len(spans) <= len(together) <= len(spans) + 1 + len(spans) // 4 and (
         sum(_fits(line, together) for line in fewer) >= 0.6 * len(fewer)
     )
+
+
+def _is_headed(lines: list[Line]) -> bool:
+    return not any(is_figure(phrase.text) for phrase in lines[0].phrases)
 
 
 def _with_header(
@@ -128,59 +130,74 @@ def _with_header(
     across: list[Rule],
 ) -> int:
     """Take in the lines above that head the columns, up to the title or the top rule."""
-    first = start
-    while start > free and first - start < 8:
-        line, below = lines[start - 1], lines[start]
-        if _is_outside(line) or _gap(line, below) > 2 or line.size > 1.3 * below.size:
-            break
-        in_header = not any(is_figure(phrase.text) for phrase in below.phrases)
-        ruled_off = any(line.y < y < below.y for y in rules)
-        boxed = any(line.top - 2.5 * line.size < y < line.y for y in rules)
-        underlined = not ruled_off and any(
-            rule.start <= line.phrases[0].x <= rule.end for rule in between(across, line.y, below.y)
-        )
-        clear_of_labels = line.left > spans[0][1]
-        one_column = all(len(_under(phrase, spans)) <= 1 for phrase in line.phrases)
-        if len(line.phrases) > 1:
-            aligned = clear_of_labels or one_column or line.phrases[0].right < spans[1][0]
-            belongs = aligned and (
-                boxed
-                or (not (ruled_off and in_header) and (_gap(line, below) < 0.9 or not in_header))
-            )
-        elif not in_header:
-            # A section's heading, or the start of a label, between the header and the first row.
-            belongs = start - 1 > free and (
-                one_column
-                or any(len(a.phrases) > 1 for a in lines[max(free, start - 3) : start - 1])
-            )
-        elif clear_of_labels:
-            belongs = (
-                boxed or underlined or (one_column and not ruled_off and _gap(line, below) < 0.5)
-            )
-        else:
-            belongs = (
-                one_column
-                and not ruled_off
-                and (
-                    boxed
-                    or (
-                        start - 1 > free
-                        and len(lines[start - 2].phrases) > 1
-                        and _gap(line, below) < 0.5
-                    )
-                )
-            )
-        if not belongs:
-            break
+    limit = max(free, start - 10)
+    while start > limit and _heads(lines[limit:start], lines[start], spans, rules, across):
         start -= 1
     return start
+
+
+def _heads(
+    above: list[Line], below: Line, spans: list[Span], rules: list[float], across: list[Rule]
+) -> bool:
+    """Whether the last line of `above` belongs to the table that starts at `below`."""
+    line = above[-1]
+    gap = _gap(line, below)
+    if _is_outside(line) or gap > 2.2 or line.size > 1.3 * below.size:
+        return False
+    several, clear_of_labels = len(line.phrases) > 1, line.left > spans[0][1]
+    narrow = all(len(_under(phrase, spans)) <= 1 for phrase in line.phrases)
+    aligned = clear_of_labels or line.phrases[0].right < spans[1][0]
+    more_above = (
+        len(above) > 1
+        and _gap(above[-2], line) < 1.5
+        and any(len(a.phrases) > 1 for a in above[-3:-1])
+    )
+    if gap < -0.1:
+        return True
+    if any(is_figure(phrase.text) for phrase in below.phrases) or (
+        len(below.phrases) == 1 and below.left <= spans[0][1] and several
+    ):
+        # Here lie the header's last line, a section's heading or the start of a label.
+        return (
+            aligned
+            if several
+            else more_above
+            or (aligned and gap < 0.5 and not any(line.y < y < below.y for y in rules))
+        )
+    roofed = _is_roofed(above, spans, rules)
+    if any(line.y < y < below.y for y in rules):
+        return aligned and (
+            (roofed and (several or clear_of_labels or more_above))
+            or (gap < 1.2 and ((several and clear_of_labels) or (more_above and narrow)))
+        )
+    underlined = any(
+        r.start <= line.phrases[0].x <= r.end for r in between(across, line.y, below.y)
+    )
+    if roofed or (underlined and clear_of_labels):
+        return aligned
+    if several:
+        return aligned and gap < 1.2
+    return narrow and gap < 0.7 and (clear_of_labels or more_above)
+
+
+def _is_roofed(above: list[Line], spans: list[Span], rules: list[float]) -> bool:
+    """Whether a rule lies over these lines with nothing but headings beneath it."""
+    for line, higher in zip(reversed(above[-6:]), [*reversed(above[:-1]), None], strict=False):
+        if _is_outside(line) or (line.left <= spans[0][1] and line.phrases[0].right > spans[1][0]):
+            return False
+        ceiling = max(line.top - 1.5 * line.size, higher.y if higher else 0)
+        if any(ceiling < y < line.y for y in rules):
+            return True
+        if higher and _gap(higher, line) > 1.2:
+            return False
+    return False
 
 
 def _is_last_wrap(last: Line, line: Line, spans: list[Span], rules: list[float]) -> bool:
     if _is_outside(line) or _gap(last, line) > 0.5 or any(last.y < y < line.y for y in rules):
         return False
     one_column = all(len(_under(phrase, spans)) == 1 for phrase in line.phrases)
-    closed = any(line.y < y < line.bottom + 3 * line.size for y in rules)
+    closed = any(line.y < y < line.bottom + 8 * line.size for y in rules)
     same_type = abs(line.size - last.size) < 0.3 and line.text[0].isalnum()
     return one_column and (closed or continues(line.text) or line.left > spans[0][1] or same_type)
 

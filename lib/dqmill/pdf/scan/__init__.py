@@ -30,6 +30,7 @@ _DIGIT_LIKE = re.compile(r"[\d,.]*[OoIl|SB][\dOoIl|SB,.]*")
 
 
 class _Parts(NamedTuple):
+    grey: Image
     text: Image
     """The page with nothing but its letters."""
     ink: Image
@@ -67,7 +68,7 @@ def _take_apart(grey: Image, letter: float) -> _Parts:
     across, down, walls = find_rules(ink, letter)
     ink = without_specks(ink & (1 - walls), letter)
     near = cv2.dilate(ink, np.ones((5, 5), np.uint8)) & (1 - walls)
-    return _Parts(np.where(near, grey, 255).astype(np.uint8), ink, walls, across, down)
+    return _Parts(grey, np.where(near, grey, 255).astype(np.uint8), ink, walls, across, down)
 
 
 def _picture(patch: Patch, page: Image, letter: float) -> Image:
@@ -113,7 +114,7 @@ def _words(parts: _Parts, letter: float, scale: float) -> list[Text]:
     patches = level_patches(parts.ink, parts.walls, letter)
     # A photograph breaks into more marks than any page has phrases.
     patches = patches if len(patches) <= _MOST_PATCHES else []
-    readings = {patch: found for patch in patches if (found := _read(patch, parts.text, letter))}
+    readings = {patch: found for patch in patches if (found := _read(patch, parts, letter))}
     for patch, reading in readings.items():
         if reading.digits and _is_among_numbers(patch, readings):
             reading = _as_number(reading)
@@ -142,11 +143,17 @@ def _as_number(reading: Reading) -> Reading:
     return reading._replace(text=text, confidence=min(reading.confidence, 0.5))
 
 
-def _read(patch: Patch, page: Image, letter: float) -> Reading | None:
+def _read(patch: Patch, parts: _Parts, letter: float) -> Reading | None:
     if patch.height < 0.4 * letter:
         return Reading("-", 0.9, 0.9)
-    picture = _picture(patch, page, letter)
+    picture = _picture(patch, parts.text, letter)
     reading = recognise(picture)
+    if reading.confidence < 0.95 and patch.of(parts.walls, 2).any():
+        # Removing a rule takes a slice off the letters that touch it.
+        wider = Patch(max(0, patch.left - 2), patch.top, patch.width + 5, patch.height)
+        whole = recognise(_picture(wider, parts.grey, letter))
+        if len(whole.text) == len(reading.text) and whole.confidence > reading.confidence:
+            reading = whole if is_number(whole.text) or len(whole.text) > 2 else reading
     if patch.width < 1.1 * letter and not (reading.text.isdigit() and reading.confidence > 0.9):
         # Alone, 0 and O or 1 and l look the same. Three in a row read as a number if they are one.
         thrice = recognise(np.hstack([picture[:, 3:-3]] * 3))

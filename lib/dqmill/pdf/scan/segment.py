@@ -32,7 +32,7 @@ def sideways_patches(ink: Image, letter: float) -> list[Patch]:
     """Narrow, tall stacks of letters, which may be headings written up the page."""
     words = blots(_closed(ink, 0.3 * letter, 0.15 * letter))
     seeds = words[
-        (words[:, 3] > 2.6 * letter) & (words[:, 2] < 1.7 * letter) & (words[:, 2] > 0.6 * letter)
+        (words[:, 3] > 2.0 * letter) & (words[:, 2] < 1.7 * letter) & (words[:, 2] > 0.6 * letter)
     ]
     if not len(seeds):
         return []

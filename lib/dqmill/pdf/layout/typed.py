@@ -1,0 +1,62 @@
+"""Lines that are typed and not drawn: dot leaders, and rules of dashes and bars."""
+
+import re
+from dataclasses import replace
+
+from dqmill.pdf.layout.lines import levels_of
+from dqmill.pdf.layout.rules import merged
+from dqmill.pdf.shapes import Rule, Sheet, Text
+
+_LEADERS = re.compile(r"(?: ?[.…·_]){4,} ?|…{2,}|(?<=\w)…\.*$")
+_TYPED_RULE = re.compile(r"[-=_+─━═]{6,}")
+
+
+def without_typed_lines(sheet: Sheet) -> Sheet:
+    """Drops the leaders, and turns the dashes and bars into rules."""
+    kept, across, down = [], list(sheet.across), list(sheet.down)
+    for level in levels_of(sheet.words):
+        only_dashes = all(not word.text.strip("-=_+|") for word in level)
+        ruled = only_dashes and any(len(word.text) > 2 for word in level)
+        for word in _without_spaced_leaders(level):
+            if ruled or _TYPED_RULE.fullmatch(word.text):
+                across.append(Rule(word.y, word.left, word.right))
+            elif word.text in ("|", "│"):
+                down.append(Rule(word.x, word.top - 0.7 * word.size, word.bottom + 0.7 * word.size))
+            else:
+                kept += _around_leaders(word) if len(word.text) > 3 else [word]
+    return sheet._replace(words=kept, across=merged(across), down=merged(down))
+
+
+def _without_spaced_leaders(level: list[Text]) -> list[Text]:
+    """Dots that trail a label. Two dots on their own in a column are a missing value, and stay."""
+    kept: list[Text] = []
+    dots: list[Text] = []
+    for word in [*level, None]:
+        is_dot = word is not None and not word.text.strip(".…·")
+        if word and is_dot and (not dots or word.left - dots[-1].right < word.size):
+            dots.append(word)
+            continue
+        if dots:
+            spaced = len(dots) > 1 and dots[1].left - dots[0].right > 0.13 * dots[0].size
+            trailing = spaced and kept and dots[0].left - kept[-1].right < dots[0].size
+            if trailing and kept[-1].text.endswith(".") and len(kept[-1].text) > 1:
+                kept[-1] = replace(kept[-1], text=kept[-1].text[:-1])
+            elif not trailing and sum(len(dot.text) for dot in dots) <= 3:
+                kept += dots
+        dots = [word] if word and is_dot else []
+        if word and not is_dot:
+            kept.append(word)
+    return kept
+
+
+def _around_leaders(word: Text) -> list[Text]:
+    found = _LEADERS.search(word.text)
+    if not found:
+        return [word]
+    before, after = word.text[: found.start()], word.text[found.end() :]
+    letter = max(0.5 * word.size, (word.right - word.left) / len(word.text))
+    pieces = [
+        replace(word, right=min(word.right, word.left + letter * len(before)), text=before),
+        replace(word, left=max(word.left, word.right - letter * len(after)), text=after),
+    ]
+    return [piece for piece in pieces if piece.text]
