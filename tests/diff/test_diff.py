@@ -87,6 +87,23 @@ def test_commonest_changes_come_first():
     ]
 
 
+def test_an_ignored_column_changes_no_row():
+    old, new = "id,v,line\n1,a,2\n2,b,3\n", "id,v,line\n1,a,3\n2,c,4\n"
+    assert counts(compared(old, new, "id", ignore="line")) == (0, 0, 1)
+    assert counts(compared(old, new, ignore="line")) == (1, 1, 0)
+    with pytest.raises(DqError, match='"lime" to ignore'):
+        compared(old, new, ignore="lime")
+
+
+def test_a_separator_at_each_line_end_adds_no_column():
+    assert not compared("id,v\n1,a\n", "id,v,\n1,a,\n", "id").differs
+    assert compared("id,v\n1,a\n", "id,v,\n1,a,x\n", "id").columns.added == ["column_3"]
+
+
+def test_a_change_that_the_eye_would_miss_is_spelled_out():
+    assert '"A B" → A\\xa0B' in str(compared("id,v\n1,A B\n", "id,v\n1,A\xa0B\n", "id"))
+
+
 def test_spaces_count_when_asked():
     assert counts(compared("id,v\n1,a\n", "id,v\n1,a \n", "id", trim=False)) == (0, 0, 1)
 

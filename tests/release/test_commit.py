@@ -103,6 +103,7 @@ def delete_a_script(project):
         (lambda p: p.write({".git/MERGE_HEAD": ""}), 2, "merge is unfinished"),
         (lambda p: shutil.rmtree(p.root / ".dvc"), 2, "dvc init"),
         (lambda p: hook(p, "echo not today; exit 1"), 2, "not today"),
+        (lambda p: p.write({".dvcignore": "event.*\n"}), 2, "DVC ignores:\n  data/raw/event.csv"),
         (delete_a_script, 2, "  fuse/event.py"),
         (edit_a_hand_file, 2, "  data/hand/extra.txt"),
         (ignore_the_hand_file, 2, "extra.txt (git ignores it)"),

@@ -13,6 +13,7 @@ _FORMATS = ["text", "json", "csv", "html"]
 @click.command()
 @click.argument("words", nargs=-1, metavar="[OLD NEW | [TABLE] [REVISION [REVISION]]]")
 @click.option("-k", "--key", multiple=True, metavar="COLUMN", help="Repeat it, or write A,B.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Do not compare this column.")
 @click.option("--format", "form", type=click.Choice(_FORMATS), help="[default: by -o, or text]")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file.")

@@ -16,13 +16,8 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 
-def numbers(column: pa.ChunkedArray) -> np.ndarray:
+def integers(column: pa.ChunkedArray) -> np.ndarray:
     return np.concatenate([np.zeros(0, np.int64), *map(arrays.numbers_of, column.chunks)])
-
-
-def to_arrow(values: np.ndarray) -> pa.Array:
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def differ(old: pa.ChunkedArray, new: pa.ChunkedArray) -> np.ndarray:
@@ -43,7 +38,7 @@ def codes(columns: Sequence[pa.ChunkedArray]) -> np.ndarray:
         _SEPARATOR,
         null_handling="replace",
     )
-    return numbers(pa.chunked_array([c.indices for c in joined.dictionary_encode().chunks], "i4"))
+    return integers(pa.chunked_array([c.indices for c in joined.dictionary_encode().chunks], "i4"))
 
 
 def hashes(table: pa.Table) -> np.ndarray:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dqmill.errors import DqError
 
@@ -57,13 +57,13 @@ class Columns:
             last = before[last]
         return _without(self.shared, stayed)
 
+    def without(self, old: set[str], new: set[str]) -> "Columns":
+        """Leaves out those of these columns that only their own version has."""
+        gone, come = old - set(self.new), new - set(self.old)
+        return replace(self, old=_without(self.old, [*gone]), new=_without(self.new, [*come]))
+
     def key(self, asked: Sequence[str], old_file: str, new_file: str) -> list[str]:
-        """The columns that a user's key names. `a,b` is two, unless a column has that name."""
-        names = [
-            self._named(part)
-            for name in asked
-            for part in ([name] if self._named(name) in self.old + self.new else name.split(","))
-        ]
+        names = self._resolved(asked)
         for name in names:
             for file, present in ((old_file, self.old), (new_file, self.new)):
                 if name not in present:
@@ -73,7 +73,19 @@ class Columns:
                         file=file,
                         advice=f"Its columns are: {listed}.",
                     )
-        return list(dict.fromkeys(names))
+        return names
+
+    def ignored(self, asked: Sequence[str]) -> list[str]:
+        names = self._resolved(asked)
+        if unknown := _without(names, self.old + self.new):
+            raise DqError(f'Neither version has a column "{unknown[0]}" to ignore.')
+        return names
+
+    def _resolved(self, asked: Sequence[str]) -> list[str]:
+        """The columns that a user names. `a,b` is two, unless a column has that name."""
+        known = self.old + self.new
+        parts = [[name] if self._named(name) in known else name.split(",") for name in asked]
+        return list(dict.fromkeys(self._named(name) for names in parts for name in names))
 
     def _named(self, name: str) -> str:
         if name in self.old or name in self.new:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 from dqmill.diff import pairing
-from dqmill.diff.cells import all_blank, differ, to_arrow
+from dqmill.diff.cells import all_blank, differ
 from dqmill.diff.columns import Columns
 from dqmill.diff.findings import Findings, commonest
 from dqmill.diff.pairing import NONE, take
@@ -31,19 +31,22 @@ def diff(
     new: Source,
     key: str | Sequence[str] = (),
     *,
+    ignore: str | Sequence[str] = (),
     labels: tuple[str | None, str | None] = (None, None),
     **options: Any,
 ) -> Diff:
     """Compare two files or frames as text. None stands for a table that does not exist.
 
-    With no `key`, rows are compared whole. `options` go to the reader, for both files.
+    With no `key`, rows are compared whole. The columns in `ignore` are not compared.
+    `options` go to the reader, for both files.
     """
     with ThreadPoolExecutor(min(_THREADS, max(2, pa.cpu_count()))) as pool:
         was, now = pool.map(Side.open, (old, new), labels, (options, options))
         columns = Columns.line_up(was.names, now.names)
         either = Columns(columns.old or columns.new, columns.new or columns.old, columns.renamed)
         key = either.key([key] if isinstance(key, str) else key, was.label, now.label)
-        comparison = _Comparison(either, key, pool)
+        ignored = either.ignored([ignore] if isinstance(ignore, str) else ignore)
+        comparison = _Comparison(either, key, ignored, pool)
         try:
             olds, news = pool.map(comparison.load, (was, now), (either.old, either.new))
         finally:
@@ -53,6 +56,8 @@ def diff(
             comparison.compare(old_part, new_part)
         by_column = comparison.changes_by_column()
     notes = [*was.notes, *now.notes]
+    if skipped := [name for name in ignored if name not in key]:
+        notes.append(f"Not compared: {', '.join(skipped)}.")
     for side, blanks in zip((was, now), comparison.blank_keys, strict=True):
         if side.long_rows:
             rows = counted(side.long_rows, "row")
@@ -65,7 +70,7 @@ def diff(
         key=key,
         old_rows=olds.count,
         new_rows=news.count,
-        columns=either,
+        columns=either.without(was.phantoms, now.phantoms),
         changes_by_column=by_column,
         notes=notes,
         has_long_rows=bool(was.long_rows or now.long_rows),
@@ -74,10 +79,13 @@ def diff(
 
 
 class _Comparison:
-    def __init__(self, columns: Columns, key: list[str], pool: ThreadPoolExecutor) -> None:
+    def __init__(
+        self, columns: Columns, key: list[str], ignored: list[str], pool: ThreadPoolExecutor
+    ) -> None:
         self.key, self.pool = key, pool
-        self.has_shared = bool(columns.shared)
-        self.compared = [*columns.shared, EXTRA]
+        shared = [name for name in columns.shared if name in key or name not in ignored]
+        self.has_shared = bool(shared)
+        self.compared = [*shared, EXTRA]
         self.identity = key or self.compared
         self.found = Findings()
         self.blank_keys = [0, 0]
@@ -118,7 +126,7 @@ class _Comparison:
         keys = old.select(self.identity), new.select(self.identity)
         old_hashes, new_hashes = self.pool.map(pairing.sorted_hashes, keys, (bits, bits))
         partners[:] = pairing.likely_partners(old_hashes, new_hashes, len(new))
-        rows = to_arrow(np.maximum(partners, 0).astype(np.int32))
+        rows = arrays.numbers(np.maximum(partners, 0).astype(np.int32))
         total = len(old) + len(new)
         names = [n for n in self.compared if old[n].null_count + new[n].null_count < total]
         unequal = self.pool.map(lambda name: differ(old[name].take(rows), new[name]), names)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-from dqmill.diff.cells import codes, differ, to_arrow
+from dqmill.diff.cells import codes, differ
 from dqmill.diff.pairing import take
 from dqmill.diff.shelves import RowsByKey, RowsByLine
 from dqmill.tables import arrays
@@ -27,8 +27,8 @@ class Findings:
         self.changed.add(pa.table(new.columns + old.columns, new.column_names + old.column_names))
 
     def keep_repeats(self, keys: pa.Table, in_old: np.ndarray, in_new: np.ndarray) -> None:
-        keys = keys.append_column(" in old", to_arrow(in_old))
-        self.repeats.add(keys.append_column(" in new", to_arrow(in_new)))
+        keys = keys.append_column(" in old", arrays.numbers(in_old))
+        self.repeats.add(keys.append_column(" in new", arrays.numbers(in_new)))
 
     def old_and_new(self, changed: pa.Table) -> tuple[pa.Table, pa.Table]:
         places = range(changed.num_columns)
@@ -47,7 +47,7 @@ def commonest(changes: Iterator[pa.Table]) -> list[tuple[str, str, int]]:
         _, firsts, counts = np.unique(codes(part.columns), return_index=True, return_counts=True)
         leading = counts >= np.sort(counts)[-COMMONEST:].min(initial=len(part))
         texts = [column.fill_null(arrays.scalar("")) for column in take(part, firsts[leading])]
-        ranked = pa.table([to_arrow(-counts[leading]), *texts], ["rank", "old", "new"])
+        ranked = pa.table([arrays.numbers(-counts[leading]), *texts], ["rank", "old", "new"])
         top = ranked.sort_by([(name, "ascending") for name in ranked.column_names])[:COMMONEST]
         best += zip(*top.to_pydict().values(), strict=True)
     return [(old, new, -rank) for rank, old, new in sorted(best)[:COMMONEST]]

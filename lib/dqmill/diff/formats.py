@@ -1,7 +1,6 @@
 """Diffs as text in each format. Rows are written as they are decoded, so any number will fit."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -11,11 +10,10 @@ from dqmill.diff import terminal
 from dqmill.diff.result import Diff
 from dqmill.diff.sides import EXTRA
 from dqmill.notes import counted
-from dqmill.tables.csv_text import csv_line
+from dqmill.tables.csv_text import csv_line, inert
 
 DEFAULT_LIMITS = {"text": terminal.ROWS_SHOWN, "html": 500, "json": None, "csv": None}
 _CSV_HEADER = ["table", "change", "key", "old_line", "new_line", "column", "old", "new"]
-_FORMULA = re.compile(r"^(?=[=@\t\r]|[+-](?![\d.,]*$))")
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
@@ -91,8 +89,7 @@ def _csv(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
     yield f"{csv_line(_CSV_HEADER)}\n"
     for name, found in tables.items():
         for record in _records(found, limit):
-            # A spreadsheet would run a cell that looks like a formula.
-            yield csv_line([_FORMULA.sub("'", str(cell)) for cell in (name, *record)]) + "\n"
+            yield csv_line([inert(str(cell)) for cell in (name, *record)]) + "\n"
 
 
 def _records(found: Diff, limit: int | None) -> Iterator[tuple[object, ...]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from dqmill.diff.cells import all_blank, codes, hashes, to_arrow
+from dqmill.diff.cells import all_blank, codes, hashes
 from dqmill.tables import arrays
 
 NONE = -1
@@ -88,7 +88,7 @@ def take(table: pa.Table, rows: np.ndarray) -> pa.Table:
     wanted = np.zeros(len(table), bool)
     wanted[rows] = True
     places = np.searchsorted(np.flatnonzero(wanted), rows)
-    return table.filter(arrays.booleans(wanted)).take(to_arrow(places))
+    return table.filter(arrays.booleans(wanted)).take(arrays.numbers(places))
 
 
 def _pair_equals(values: np.ndarray, split: int) -> np.ndarray:

@@ -10,11 +10,13 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-from dqmill.diff.cells import hashes, numbers, to_arrow
+from dqmill.diff.cells import hashes, integers
+from dqmill.tables import arrays
 
 MB = 2**20
 # A table up to this size is compared in one piece. A larger one is cut by key into PARTS.
 WHOLE_TABLE_BYTES = 256 * MB
+WHOLE_TABLE_ROWS = 2_000_000
 PARTS = 64
 RESULT_BYTES = 48 * MB
 LINES_IN_A_PILE = 100_000
@@ -37,7 +39,7 @@ class Shelf:
     def put(self, rows: pa.Table, piles: np.ndarray) -> None:
         """Put each row on the pile that has its number."""
         order = np.argsort(piles, kind="stable")
-        rows, counts = rows.take(to_arrow(order)), np.bincount(piles)
+        rows, counts = rows.take(arrays.numbers(order)), np.bincount(piles)
         starts = np.cumsum(counts) - counts
         with self._lock:
             self._room -= rows.get_total_buffer_size()
@@ -72,14 +74,14 @@ class RowsByLine:
 
     def add(self, rows: pa.Table) -> None:
         self.count += len(rows)
-        self._shelf.put(rows, numbers(rows[0]) // LINES_IN_A_PILE)
+        self._shelf.put(rows, integers(rows[0]) // LINES_IN_A_PILE)
 
     def unordered(self) -> Iterator[pa.Table]:
         return (pa.concat_tables(self._shelf.get(pile)) for pile in self._shelf.piles())
 
     def batches(self) -> Iterator[pa.Table]:
         for rows in self.unordered():
-            yield rows.take(to_arrow(np.argsort(numbers(rows[0]), kind="stable")))
+            yield rows.take(arrays.numbers(np.argsort(integers(rows[0]), kind="stable")))
 
 
 class RowsByKey:
@@ -97,7 +99,7 @@ class RowsByKey:
             self._held.append(batch)
             self.count += len(batch)
             size += batch.get_total_buffer_size()
-            if size > WHOLE_TABLE_BYTES:
+            if size > WHOLE_TABLE_BYTES or self.count > WHOLE_TABLE_ROWS:
                 self._cut()
 
     def parts(self, cut: bool = False) -> Iterator[pa.Table]:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from dqmill.diff.cells import to_arrow
 from dqmill.errors import DqError, short_path
 from dqmill.notes import counted
 from dqmill.tables import Table, arrays, open_table
@@ -33,6 +32,8 @@ class Side:
     tables: Iterator[Table]
     notes: list[str] = field(default_factory=list)
     long_rows: int = 0
+    # Columns with no name and, so far, no cell: what a separator at each line's end leaves.
+    phantoms: set[str] = field(default_factory=set)
 
     @classmethod
     def open(cls, source: Source, label: str | None, options: dict[str, Any]) -> Side:
@@ -44,6 +45,7 @@ class Side:
         else:
             first, tables, label = _of_frame(source), iter(()), label or "frame"
         side = cls(label, first.cells.column_names, chain([first], tables))
+        side.phantoms = {n for n, h in zip(side.names, first.header, strict=True) if not h.strip()}
         if titles := sum(note.kind == "title" for note in first.notes):
             side.notes.append(f"{label}: {counted(titles, 'line')} above the header not compared.")
         if first.encoding in WESTERN and not options.get("encoding"):
@@ -56,7 +58,10 @@ class Side:
         schema = pa.schema(types)
         yield pa.Table.from_batches([], schema)
         for table in self.tables:
-            lines = to_arrow(table.lines.astype(np.int64, copy=False))
+            self.phantoms = {
+                n for n in self.phantoms if table.cells[n].null_count == len(table.lines)
+            }
+            lines = arrays.numbers(table.lines.astype(np.int64, copy=False))
             yield pa.Table.from_arrays(
                 [lines, *table.cells.columns, self._extra_cells(table)], schema=schema
             )
@@ -76,7 +81,7 @@ class Side:
 
 
 def _of_frame(frame: pd.DataFrame) -> Table:
-    from dqmill.tables.layout import unique_names
+    from dqmill.tables.naming import unique_names
     from dqmill.tables.writer import text_table
 
     if not hasattr(frame, "columns"):

@@ -1,5 +1,6 @@
 """A diff as lines for people: the summary, then the first rows of each kind."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -46,7 +47,9 @@ def key_text(cells: Mapping[str, str], names: list[str]) -> str:
 
 
 def change_text(old: str, new: str) -> str:
-    """Of long cells, the stretch where they part."""
+    """Of long cells, the stretch where they part. Of look-alikes, the code points."""
+    if _looks(old) == _looks(new):
+        old, new = (cell.encode("ascii", "backslashreplace").decode() for cell in (old, new))
     same = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), None)
     same = min(len(old), len(new)) if same is None else same
     start = same - _CELL_WIDTH // 3 if same > _CELL_WIDTH * 2 // 3 else 0
@@ -111,6 +114,11 @@ def _row(sign: str, found: Diff, row: Row) -> str:
 def _repeats(found: Diff, limit: int | None) -> Iterator[str]:
     for key, before, after in found.repeated_keys(limit):
         yield f"! {key_text(key, found.key)}  {counted(before, 'row')} before, {after:,} now"
+
+
+def _looks(cell: str) -> str:
+    plain = unicodedata.normalize("NFKC", cell)
+    return "".join(mark for mark in plain if unicodedata.category(mark) != "Cf")
 
 
 def _shown(cell: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dqmill.errors import DqError
 from dqmill.project import Project
 from dqmill.release.fused import Fused
 from dqmill.release.manifest import Archive, Released, pick
@@ -57,16 +58,21 @@ def changes(
     *,
     old: str | None = None,
     new: str | None = None,
+    ignore: Sequence[str] = (),
     download: bool = False,
 ) -> Changes:
     """From the release at revision `old` (the last) to the one at `new` (the fused tables).
 
+    Columns in `ignore` are not compared, in the tables that have them.
     `download` lets DVC fetch released data that is not on this machine.
     """
     archive = Archive(project, download=download)
     before = archive.at(old) if old else archive.latest()
     after, fused = archive.at(new).tables if new else {}, None if new else Fused(archive.project)
     names = sorted({*before.tables, *after, *(fused.paths if fused else ())})
+    columns = {column for table in before.tables.values() for column in table.columns}
+    if unknown := [column for column in ignore if columns and column not in columns]:
+        raise DqError(f'No released table has a column "{unknown[0]}" to ignore.')
     found = Changes(
         before.commit if before.tables else None, is_stale=bool(fused and fused.plan.stale())
     )
@@ -83,7 +89,8 @@ def changes(
                 now = Version.fused(archive, fused, name)
             else:
                 now = Version.released(archive, after.get(name))
-            found.tables[name] = compare(Version.released(archive, was), now)
+            skipped = [column for column in ignore if was and column in was.columns]
+            found.tables[name] = compare(Version.released(archive, was), now, ignore=skipped)
         except AbsentDataError as error:
             found.unavailable[name] = str(error)
     return found

@@ -1,6 +1,7 @@
 """The releases in git's history, and one row's way through them."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -29,7 +30,7 @@ class Release:
 
 @dataclass(frozen=True)
 class RowEvent:
-    """`change` is added, changed or removed. A repeated key has several rows."""
+    """`change` is added, changed or removed. `old` and `new` hold the rows that differ."""
 
     release: Release
     change: str
@@ -67,12 +68,24 @@ def row_history(table: str, key: Sequence[str], project: Project | None = None) 
     events = []
     for release, now, was in steps:
         old, new = (rows[version.md5] if version else [] for version in (was, now))
-        shared = [name for name in new[0] if name in old[0]] if old and new else []
-        before, after = (sorted([row[n] for n in shared] for row in side) for side in (old, new))
-        if before != after:
-            change = "changed" if old and new else "added" if new else "removed"
-            events.append(RowEvent(release, change, old, new))
+        change = "changed" if old and new else "added" if new else "removed"
+        gone, come = _not_among(old, new), _not_among(new, old)
+        if gone or come:
+            events.append(RowEvent(release, change, gone, come))
     return events
+
+
+def _not_among(rows: list[Cells], others: list[Cells]) -> list[Cells]:
+    """On the columns that both have, and counting copies."""
+    shared = [name for name in rows[0] if name in others[0]] if rows and others else []
+    spare = Counter(tuple(row[name] for name in shared) for row in others)
+    found = []
+    for row in rows:
+        cells = tuple(row[name] for name in shared)
+        spare[cells] -= 1
+        if spare[cells] < 0:
+            found.append(row)
+    return found
 
 
 def _walk(archive: Archive, table: str | None) -> Iterator[tuple[Release, Any, Any]]:
@@ -122,7 +135,7 @@ def _facts(archive: Archive, was: Released | None, now: Released | None) -> dict
 
 
 def _wanted(values: Sequence[str], table: Released) -> Cells:
-    columns, key = [field["name"] for field in table.schema["fields"]], table.facts["key"]
+    columns, key = table.columns, table.facts["key"]
     named = [value.partition("=") for value in values]
     if all(mark and name in columns for name, mark, _ in named):
         return {name: value for name, _, value in named}

@@ -47,6 +47,10 @@ class Released:
         return self.resource["schema"]
 
     @property
+    def columns(self) -> list[str]:
+        return [field["name"] for field in self.schema["fields"]]
+
+    @property
     def facts(self) -> dict[str, Any]:
         """`key`, `rows`, and the `changes` made `since` the version with that md5 sum."""
         return self.resource[OWN_KEY]

@@ -13,7 +13,7 @@ from dqmill.build.plan import Plan
 from dqmill.errors import EXIT_FAILED_CHECK, DqError
 from dqmill.globs import files_under, is_hidden
 from dqmill.release.manifest import Archive
-from dqmill.release.storage import POINTER_SUFFIX, dvc_folder
+from dqmill.release.storage import POINTER_SUFFIX, dvc_folder, ignored_by_dvc
 
 _SHOWN = 10
 _BUILD_FILES = ("Makefile", "scripts/write_deps.py", "requirements.txt")
@@ -56,7 +56,13 @@ def require_committed(archive: Archive, plan: Plan, under_dvc: Iterable[Path]) -
     recorded = tuple(
         f"{archive.relative(path)}/" for path in [*under_dvc, Path(plan.graph.path(LEDGER))]
     )
-    needed = {path for path in _needed(archive, plan) if not f"{path}/".startswith(recorded)}
+    used = set(_needed(archive, plan))
+    needed = {path for path in used if not f"{path}/".startswith(recorded)}
+    if unseen := ignored_by_dvc(archive.project.root, sorted(used - needed)):
+        raise DqError(
+            _listing("The build reads files that DVC ignores:", unseen),
+            advice="Take them out of .dvcignore, so that a clone has them too.",
+        )
     if outside := [path for path in needed if path.startswith("../")]:
         raise DqError(
             _listing("The build reads files outside the project:", sorted(outside)),
@@ -91,7 +97,7 @@ def require_passing_checks(archive: Archive) -> None:
         return
     with tempfile.TemporaryDirectory() as scratch:
         answer = Path(scratch, "verdict.json")
-        gate = [sys.executable, "-P", "-m", "dqmill.check.gate", answer]
+        gate = [sys.executable, "-P", "-m", "dqmill.check.gate", str(answer)]
         if subprocess.run(gate, cwd=project.root, stdout=subprocess.DEVNULL).returncode:
             raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
         verdict = json.loads(answer.read_bytes())

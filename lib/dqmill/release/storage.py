@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,11 @@ def track(root: Path, paths: Sequence[Path]) -> None:
     """`dvc add`. Without relinking, it only reads the files."""
     with _repository(root) as repository:
         repository.add([str(path) for path in paths], relink=False)
+
+
+def ignored_by_dvc(root: Path, paths: Iterable[str]) -> list[str]:
+    with _repository(root) as repository:
+        return [path for path in paths if repository.dvcignore.is_ignored_file(str(root / path))]
 
 
 def stored_copy(root: Path, md5: str, label: str, download: bool) -> Path:

@@ -38,9 +38,13 @@ def compare_named(
     before, after, *_ = [*revisions, None, None]
     if table:
         return compare(*_table_versions(archive, table, before, after), key, **options)
-    if key:
-        raise DqError("--key is for one table.", advice="Name the table, or two files.")
-    return _every_table(archive, before, after)
+    if key or any(value for name, value in options.items() if name != "ignore"):
+        raise DqError(
+            "--key and the reader's options are for one table.",
+            advice="Name the table, or two files.",
+        )
+    ignore = [name for names in options["ignore"] for name in names.split(",")]
+    return _every_table(archive, before, after, ignore)
 
 
 def _is_revision(archive: Archive, word: str) -> bool:
@@ -85,8 +89,10 @@ def _table_versions(
     return Version.released(archive, before.get(name)), now
 
 
-def _every_table(archive: Archive, old: str | None, new: str | None) -> dict[str, Diff]:
-    found = changes(archive.project, old=old, new=new, download=True)
+def _every_table(
+    archive: Archive, old: str | None, new: str | None, ignore: list[str]
+) -> dict[str, Diff]:
+    found = changes(archive.project, old=old, new=new, ignore=ignore, download=True)
     if found.unavailable:
         raise DqError("\n".join(found.unavailable.values()))
     if not (found.tables or found.identical):
