@@ -4,6 +4,7 @@ python benchmarks/bench_check.py [--quick] [large|huge|small|taxi|dates ...]
 """
 
 import argparse
+import compileall
 import json
 import shutil
 import sys
@@ -54,7 +55,7 @@ def write_table(path, rows):
         for n, (name, (_, _, good, bad)) in enumerate(COLUMNS.items())
     ]
     select = f"SELECT {', '.join(cells)} FROM range({rows}) AS t(i)"
-    duckdb.sql(f"COPY ({select}) TO '{path}'")
+    duckdb.execute(f"SET enable_progress_bar = false; COPY ({select}) TO '{path}'")
     return path
 
 
@@ -152,6 +153,8 @@ if __name__ == "__main__":
     parser.add_argument("--quick", action="store_true", help="a hundredth of the size")
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     options = parser.parse_args()
+    # The peers run from installed bytecode, and so would an installed dqmill.
+    compileall.compile_dir(HERE.parent / "lib", quiet=2)
     for chosen in options.cases or CASES:
         with tempfile.TemporaryDirectory() as scratch:
             write_schema(Path(scratch))

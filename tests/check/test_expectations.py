@@ -95,6 +95,22 @@ def test_an_empty_table_fails_unless_allowed(file):
     assert check(path, suite=rules, allow_empty=True).success
 
 
+@pytest.mark.parametrize("text", ["a,b\n1,2\n,\n\n3,4\n", 'a\n1\n""\n\n3\n'])
+def test_a_row_of_blanks_fails_a_rule_against_blanks_but_an_empty_line_does_not(file, text):
+    report = check(file("t.csv", text), suite=suite("column_values_to_not_be_null", column="a"))
+    assert [(r.status, r.lines.tolist()) for r in report.results] == [
+        ("warn", [3, 4]),
+        ("fail", [3]),
+    ]
+
+
+def test_casts_respect_offsets_and_refuse_two_signs(file):
+    rules = Suite("s").expect_column_values_to_be_between("at", "2020-01-01")
+    rules.expect_column_values_to_be_between("n", -9, 9)
+    path = file("t.csv", "at,n\n2020-01-01T00:30:00+02:00,+-5\n2019-12-31 23:00:00-02:00,-5\n")
+    assert [result.lines.tolist() for result in check(path, suite=rules).results] == [[2], [2]]
+
+
 def test_result_fields():
     rules = Suite("s").expect_column_values_to_be_between("a", 0, 5, result_format="COMPLETE")
     (result,) = check(pd.DataFrame({"a": [1, 9, None, 9, 2]}), suite=rules).results

@@ -100,7 +100,12 @@ def test_generated_tables_get_goodtables_errors():
     cases, codes = [generated(seed) for seed in range(80)], Counter()
     for (path, schema), table in zip(cases, check_each(cases).tables, strict=True):
         told = goodtables.validate(
-            path, schema=schema, encoding="utf-8", delimiter=",", doublequote=True
+            path,
+            schema=schema,
+            encoding="utf-8",
+            delimiter=",",
+            doublequote=True,
+            skipinitialspace=False,
         )
         theirs = [
             (e.get("row-number"), e.get("column-number"), e["code"])

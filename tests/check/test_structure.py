@@ -40,6 +40,11 @@ def test_a_file_that_is_no_table_could_not_be_checked(file):
     assert report.exit_code == 2
 
 
+def test_a_space_after_every_separator_hides_nothing(file):
+    rules = Suite("s").expect_column_values_to_not_be_in_set("b", ["x"])
+    assert check(file("t.csv", "a, b\n1, x\n2, y\n"), suite=rules).results[0].failed == 1
+
+
 def test_counts_are_exact_where_rows_are_a_sample(file):
     table = check(file("t.csv", "a,b,c\n" + "1,2,3\n" * 1500 + "4\n")).tables[0]
     assert table.counts() == {"duplicate-row": 1499, "missing-value": 2}

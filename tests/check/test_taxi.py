@@ -44,4 +44,4 @@ def test_the_notebook_runs(public_data, monkeypatch):
     monkeypatch.setenv("TAXI_FILES", str(public_data("taxi")))
     notebook = nbformat.read(EXAMPLE / "notebooks" / "batches.ipynb", as_version=4)
     nbclient.NotebookClient(notebook, timeout=300).execute()
-    assert "3 of 36 tables did not pass" in nbformat.writes(notebook)
+    assert "4 of 36 tables did not pass" in nbformat.writes(notebook)

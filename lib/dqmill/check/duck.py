@@ -21,7 +21,12 @@ _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
-    "lock_configuration": True,
+}
+# Left to itself, DuckDB reads +-5 as -5, and drops a time's offset from UTC.
+_EXACT_CASTS = {
+    exp.DataType.Type.DOUBLE: "(CASE WHEN {x} NOT LIKE '+-%' THEN TRY_CAST({x} AS DOUBLE) END)",
+    exp.DataType.Type.TIMESTAMP: "(CASE WHEN NOT REGEXP_MATCHES({x}, ':.*[-+]') "
+    "THEN TRY_CAST({x} AS TIMESTAMP) ELSE MAKE_TIMESTAMP(EPOCH_US(TRY_CAST({x} AS TIMESTAMPTZ))) END)",
 }
 _local = threading.local()
 
@@ -59,6 +64,8 @@ class Query:
         if isinstance(node, exp.Paren) and node.meta.get(SHARED) and not node.find(exp.Window):
             text = self.bind(node.this)
             return exp.var(self._shared.setdefault(text, f"v{len(self._shared)}"))
+        if isinstance(node, exp.TryCast) and (exact := _EXACT_CASTS.get(node.to.this)):
+            return exp.var(exact.format(x=self.bind(node.this)))
         if isinstance(node, exp.Window):
             # Many small tables share a query, and a window must stay within one of them.
             node.set("partition_by", [exp.var("part"), *node.args.get("partition_by", [])])
@@ -77,6 +84,7 @@ def positional(count: int) -> list[str]:
 def run_sql(select: str, **tables: pa.Table) -> pa.Table:
     if not hasattr(_local, "connection"):
         _local.connection = duckdb.connect(config=_SETTINGS)
+        _local.connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
     connection = _local.connection
     try:
         for name, table in tables.items():

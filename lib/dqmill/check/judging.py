@@ -78,7 +78,18 @@ def _failing_rows(scan: Scan) -> dict[Rule, np.ndarray]:
             ]
             if any(map(len, blamed)):
                 failing[rule] = found[~np.isin(found, np.concatenate(blamed))]
+    if len(copies):
+        _forget_ragged(scan, copies)
     return failing
+
+
+def _forget_ragged(scan: Scan, copies: np.ndarray) -> None:
+    """The copy of a ragged row is a duplicate, and nothing more."""
+    cuts = np.searchsorted(copies, scan.starts)
+    for part, layout in enumerate(scan.layouts):
+        for kind in layout.notes.keys() & {"short_row", "long_row"}:
+            lines = set(scan.lines[copies[cuts[part] : cuts[part + 1]]].tolist())
+            layout.notes[kind] = [note for note in layout.notes[kind] if note.line not in lines]
 
 
 def _short_rows(scan: Scan) -> tuple[np.ndarray, np.ndarray]:

@@ -12,9 +12,9 @@ from sqlglot import exp
 class Plan:
     def __init__(self, header: Header, rule_sets: Sequence[RuleSet]) -> None:
         self.header = header
-        whole = not rule_sets or any(rule_set.structure for rule_set in rule_sets)
+        self.whole = not rule_sets or any(rule_set.structure for rule_set in rule_sets)
         own = [rule for rule_set in rule_sets for rule in rule_set.rules(header)]
-        self.rules = [*structure_rules(header, whole=whole, telling=_identifier(own)), *own]
+        self.rules = [*structure_rules(header, whole=self.whole, telling=_identifier(own)), *own]
         self.query = Query(header)
         # Each maps a rule to the name of an output of the query.
         self.flags: dict[Rule, str] = {}
@@ -37,9 +37,11 @@ class Plan:
             return
         if rule.key:
             # An odd hash, which leaves 0 to mark the rows that the rule passes over.
-            hashed = f"HASH({', '.join(map(self._bind, rule.key))}) | 1::UBIGINT"
+            hashed = (
+                f"CAST(HASH({', '.join(map(self._bind, rule.key))}) >> 32 AS UINT32) | 1::UINT32"
+            )
             if scope:
-                hashed = f"CASE WHEN {' AND '.join(scope)} THEN {hashed} ELSE 0::UBIGINT END"
+                hashed = f"CASE WHEN {' AND '.join(scope)} THEN {hashed} ELSE 0::UINT32 END"
             self.hashes[rule] = self._output(hashed)
         elif not rule.fails.find(exp.Window):
             self.flags[rule] = self._output(" AND ".join([*scope, self._bind(rule.fails)]))

@@ -5,6 +5,7 @@ Each table is a `part` of the scan, and `pos` counts rows across all of them.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ from dqmill.tables import Table
 from dqmill.tables.arrays import numbers
 
 CHUNK_BYTES = 32 * 2**20
-_SIEVE_BITS = 24
-_PART_SALT = np.uint64(0x9E3779B97F4A7C16)
+_SIEVE_BITS = 22
+_PART_SALT = np.uint32(0x9E3779BA)
 
 
 class Scan:
@@ -36,6 +37,8 @@ class Scan:
         self._found: dict[str, list[np.ndarray]] = defaultdict(list)
 
     def add(self, layout: Layout, batch: Table) -> None:
+        if batch.notes and not self.plan.whole:
+            batch = _with_rows_of_blanks(batch)
         if not self.layouts or self.layouts[-1] is not layout:
             self.layouts.append(layout)
             layout.first_line = int(batch.lines[0]) if len(batch.lines) else 0
@@ -142,20 +145,20 @@ class Scan:
 
     def _sharing_a_hash(self, name: str) -> np.ndarray:
         """Every row whose key may occur twice in its part, and a few more."""
-        hashes = np.concatenate([chunk.view(np.uint64) for chunk in self._found[name]])
+        hashes = np.concatenate([chunk.view(np.uint32) for chunk in self._found[name]])
         has_key = hashes != 0
         if len(self.layouts) > 1:
-            salts = np.arange(len(self.layouts), dtype=np.uint64) * _PART_SALT
+            salts = np.arange(len(self.layouts), dtype=np.uint32) * _PART_SALT
             hashes += np.repeat(salts, np.diff(self.starts))
         ordered = hashes[has_key]
         ordered.sort()
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]
         if not len(repeated):
             return NO_ROWS
-        shift = np.uint64(64 - _SIEVE_BITS)
+        shift = np.uint32(32 - _SIEVE_BITS)
         sieve = np.zeros(2**_SIEVE_BITS, bool)
         sieve[repeated >> shift] = True
-        near = np.flatnonzero(sieve[(hashes >> shift).view(np.int64)] & has_key)
+        near = np.flatnonzero(sieve[hashes >> shift] & has_key)
         return near[np.isin(hashes[near], repeated)]
 
     def _orphans(self, rule: Rule, parent: Parent) -> np.ndarray:
@@ -193,6 +196,20 @@ class Scan:
         if not written:
             return pa.nulls(len(positions), pa.string())
         return text_array([written.get(at) for at in positions.tolist()])
+
+
+def _with_rows_of_blanks(batch: Table) -> Table:
+    """Where `blank-row` only warns, a line such as `,,` must not escape a rule against blanks."""
+    blanks = [note.line for note in batch.notes if note.kind == "blank_row" and note.cells]
+    if not blanks or batch.format != "csv":
+        return batch
+    nulls = pa.table(
+        [pa.nulls(len(blanks), pa.string())] * len(batch.header), batch.cells.schema.names
+    )
+    lines = np.append(batch.lines, blanks)
+    order = np.argsort(lines)
+    cells = pa.concat_tables([batch.cells, nulls]).take(numbers(order))
+    return replace(batch, cells=cells, lines=lines[order])
 
 
 def _keys_of(parent: Parent) -> pa.Table:

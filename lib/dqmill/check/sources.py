@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,7 +53,15 @@ class Source:
         if self.table is not None:
             return iter([self.table])
         self.start_reading()
-        return self._started.pop()
+        batches = self._started.pop()
+        first = next(batches)
+        if (
+            _has_spaced_separators(first)
+            and "trim" not in self.options
+            and os.path.isfile(first.path)
+        ):
+            return Source.of(self.path, {**self.options, "trim": True}).batches()
+        return chain([first], batches)
 
     def start_reading(self) -> None:
         """Give the next call of `batches` a head start."""
@@ -81,8 +90,18 @@ def joined(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Sourc
     return Source(name, table=table)
 
 
+def _has_spaced_separators(table: Table) -> bool:
+    """In a file written like `a, b, c`, the spaces belong to the separator."""
+    rows = range(min(table.cells.num_rows, 10))
+    cells = (table.cells[i][row].as_py() for row in rows for i in range(1, table.cells.num_columns))
+    starts = (cell[0] for cell in cells if cell)
+    return next(starts, "") == " " and all(start == " " for start in starts)
+
+
 def _as_text(frame: pd.DataFrame) -> Table:
     """A frame is judged as the file that `write` would make of it."""
+    if frame.columns.empty:
+        raise DqError("The frame has no columns, so there is nothing to check.")
     cells = text_table(frame)
     lines = np.arange(cells.num_rows) + FIRST_LINE
     return Table(

@@ -127,7 +127,7 @@ def _suggest_column(
 
 def _suggest_range(suite: Suite, name: str, seen: list[Any], mostly: float) -> None:
     low, high = min(batch["low"] for batch in seen), max(batch["high"] for batch in seen)
-    room = max(high - low, abs(high) / 2, 1)
+    room = max(high - low, abs(high) / 2, 1) * (1 if len(seen) > 2 else 3)
     floor = 0 if low >= 0 else _rounded(low - room, math.floor)
     ceiling = _rounded(high + room, math.ceil)
     suite.expect_column_values_to_be_between(name, floor, ceiling, mostly=mostly)

@@ -10,7 +10,8 @@ from dqmill.check.rules import Rule
 from dqmill.errors import DqError
 
 Builder = Callable[..., Rule]
-_MODULES = ["values", "columns", "types", "aggregates", "distribution", "table"]
+_PER_ROW = ["values", "formats", "columns", "types"]
+_MODULES = [*_PER_ROW, "aggregates", "distribution", "table"]
 _BUILDERS: dict[str, Builder] = {}
 
 
@@ -23,6 +24,11 @@ def builders() -> dict[str, Builder]:
     for module in _MODULES:
         import_module(f"{__package__}.{module}")
     return _BUILDERS
+
+
+def is_per_row(builder: Builder) -> bool:
+    """Whether it judges rows one by one, and so takes `mostly`."""
+    return builder.__module__.rpartition(".")[2] in _PER_ROW
 
 
 def rule(expected: str, *columns: str, **parts: Any) -> Rule:

@@ -12,7 +12,7 @@ from typing import Any, Self, get_args, get_origin
 
 from dqmill.check.documents import Node, choose_from, load_document, saved_as
 from dqmill.check.expectations import parameters
-from dqmill.check.expectations.catalogue import Builder, builders
+from dqmill.check.expectations.catalogue import Builder, builders, is_per_row
 from dqmill.check.expectations.conditions import condition
 from dqmill.check.expectations.result_fields import with_result_fields
 from dqmill.check.expectations.table import READING_OTHER_TABLES
@@ -139,7 +139,7 @@ class Suite(RuleSet):
 def _compiled(name: str, kwargs: Node) -> Rule:
     builder = builders()[name]
     own = inspect.signature(builder).parameters
-    per_row = builder.__module__.rpartition(".")[2] in ("values", "columns", "types")
+    per_row = is_per_row(builder)
     unused = [key for key in _RETIRED if not kwargs[key].value]
     # ISO dates are always compared as dates, which is what this asks for.
     unused.append("parse_strings_as_datetimes")
