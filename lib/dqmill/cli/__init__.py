@@ -14,6 +14,7 @@ COMMANDS_BY_TASK = {
     "Match": ["link", "dedupe", "review"],
     "Check": ["check", "suggest-checks"],
     "Compare and release": ["diff", "commit", "log", "show", "export"],
+    "Report": ["report"],
     "Score a portal": ["generate", "run", "deploy"],
 }
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from dqmill.match.clusters import form_clusters
 from dqmill.match.constraints import compile_constraints
+from dqmill.match.digest import leave_digest
 from dqmill.match.graph import all_pairs_in_blocks, components, pair_keys
 from dqmill.match.links import choose_links
 from dqmill.match.pairs import Edges, Outcome, PairTest, ScoredPairs
@@ -35,6 +36,7 @@ def decide(
     rules = Rules(records, find_rulings(records, verdicts), allowed, links, cohesion)
     matches = rules.apply(pairs, threshold, possible, settings or {})
     matches.report_ties()
+    leave_digest(matches)
     return matches
 
 

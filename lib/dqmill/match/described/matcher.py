@@ -14,6 +14,7 @@ from dqmill.match.described.candidates import score_candidates
 from dqmill.match.described.scorers import BulkScorer
 from dqmill.match.described.tables import by_cluster, number_within, pair_table
 from dqmill.match.described.variants import find_variants
+from dqmill.match.digest import leave_digest
 from dqmill.match.graph import components
 from dqmill.match.links import limited_sides
 from dqmill.match.pairs import ACCEPTED, Outcome, ScoredPairs
@@ -56,11 +57,8 @@ class ThresholdMatcher:
 
     def decide(self, threshold: float, lower_bound: float = LOWER_BOUND) -> Matches:
         """The matches at a threshold. Pairs from `lower_bound` up are possible matches."""
-        scored = self._scored_down_to(min(threshold, lower_bound))
-        matches = self._rules.apply(scored, threshold, lower_bound, {})
-        if threshold not in self._reported:
-            self._reported.add(threshold)
-            matches.report_ties()
+        matches = self._decide(threshold, lower_bound)
+        leave_digest(matches)
         return matches
 
     def get_index_pairs_within_thresholds(
@@ -157,6 +155,14 @@ class ThresholdMatcher:
         print(f"for threshold {match_threshold:.3f}:")
         print(f"  {found} matched pairs ({a}% of A, {b}% of B)")
 
+    def _decide(self, threshold: float, lower_bound: float) -> Matches:
+        scored = self._scored_down_to(min(threshold, lower_bound))
+        matches = self._rules.apply(scored, threshold, lower_bound, {})
+        if threshold not in self._reported:
+            self._reported.add(threshold)
+            matches.report_ties()
+        return matches
+
     def _scored_down_to(self, floor: float) -> ScoredPairs:
         if floor < self._floor:
             self._scored = score_candidates(
@@ -170,7 +176,8 @@ class ThresholdMatcher:
         if self._rules.records.is_dedupe:
             matches = self._rules.without_clusters(self._scored_down_to(lower), lower)
         else:
-            matches = self.decide(lower, lower)
+            matches = self._decide(lower, lower)
+        leave_digest(matches, replace=False)
         chosen = matches.ranked(*ACCEPTED)
         certain = matches.outcomes[chosen] == Outcome.SAME_BY_VERDICT
         return matches, chosen[np.where(certain, 1, matches.edges.scores[chosen]) <= upper]
@@ -184,7 +191,8 @@ class ThresholdMatcher:
             matches = self._rules.apply(capped, lower, lower, {})
             chosen = matches.ranked(*ACCEPTED)
         elif self._rules.records.is_dedupe:
-            matches = self.decide(lower, lower)
+            matches = self._decide(lower, lower)
+            leave_digest(matches, replace=False)
             chosen = matches.ranked(*ACCEPTED)
         else:
             matches, chosen = self._pairs_within(lower, upper)

@@ -1,0 +1,90 @@
+"""What a match leaves for the report: its counts, a histogram and the most doubtful pairs."""
+
+import json
+from itertools import count
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
+from dqmill.match.records import Records, as_text
+from dqmill.match.result import Matches
+from dqmill.match.review.layout import doubt_order
+from dqmill.notes import notes_dir
+
+MOST_MATCHES, MOST_PAIRS, LONGEST_VALUE = 20, 30, 200
+_BINS = 30
+
+_numbers: WeakKeyDictionary[Records, int] = WeakKeyDictionary()
+_next_number = count(1)
+
+
+def leave_digest(matches: Matches, *, replace: bool = True) -> None:
+    """A matcher that decides again, at another threshold, replaces its earlier digest."""
+    records = matches.records
+    if not (folder := notes_dir()) or (records in _numbers and not replace):
+        return
+    if records not in _numbers:
+        _numbers[records] = next(_next_number)
+    if _numbers[records] > MOST_MATCHES:
+        return
+    digest = {
+        "tables": [{"name": table.source, "rows": len(table.frame)} for table in records.tables],
+        "threshold": float(matches.threshold),
+        "accepted": matches.count(*ACCEPTED),
+        "possible": matches.count(*POSSIBLE),
+        "judged": matches.count(Outcome.SAME_BY_VERDICT, Outcome.DIFFERENT_BY_VERDICT),
+        "histogram": _histogram(matches),
+        "pairs": _doubtful_pairs(matches),
+    }
+    (folder / f"match-{_numbers[records]:02}.json").write_text(json.dumps(digest))
+
+
+def _histogram(matches: Matches) -> dict[str, Any]:
+    scores, outcomes = matches.edges.scores, matches.outcomes
+    every = matches.scored.scores[np.isfinite(matches.scored.scores)].clip(0, 1)
+    low = np.floor(every.min(initial=max(0, min(matches.lower_bound, 0.9))) * 10 + 1e-9) / 10
+    edges = np.linspace(low, 1, (50 if low < 0.5 else _BINS) + 1).round(9)
+    accepted, possible = (
+        np.histogram(scores[np.isin(outcomes, kinds) & np.isfinite(scores)].clip(0, 1), edges)[0]
+        for kinds in (ACCEPTED, POSSIBLE)
+    )
+    rejected = np.histogram(every, edges)[0] - accepted - possible
+    counts = {"edges": edges, "accepted": accepted, "possible": possible, "rejected": rejected}
+    return {name: values.tolist() for name, values in counts.items()}
+
+
+def _doubtful_pairs(matches: Matches) -> list[dict[str, Any]]:
+    possible = matches.ranked(*POSSIBLE)
+    order = doubt_order(matches.edges.scores[possible], np.array(True), matches.threshold)
+    chosen = possible[order[:MOST_PAIRS]]
+    if not len(chosen):
+        return []
+    records, (a, b) = matches.records, matches.rows(chosen)
+    parts = {str(name): part for name, part in matches.scored.explain(a, b).items()}
+    lefts, rights = records.left.texts(a), records.right.texts(b)
+    right_name = {str(name): str(other) for name, other in records.right_names.items()}
+    shared = [name for name in lefts[0] if right_name.get(name, name) in rights[0]]
+    return [
+        {
+            "ids": [as_text(row.left_id), as_text(row.right_id)],
+            "score": _finite(row.score),
+            "reason": row.reason,
+            "fields": [
+                {
+                    "name": name,
+                    "left": left.get(name, "")[:LONGEST_VALUE],
+                    "right": right.get(right_name.get(name, name), "")[:LONGEST_VALUE],
+                    "part": _finite(parts[name][number]) if name in parts else None,
+                }
+                for name in dict.fromkeys([*parts, *shared])
+            ],
+        }
+        for number, (row, left, right) in enumerate(
+            zip(matches.table(chosen).itertuples(), lefts, rights, strict=True)
+        )
+    ]
+
+
+def _finite(number: Any) -> float | None:
+    return float(number) if np.isfinite(number) else None

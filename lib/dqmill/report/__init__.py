@@ -1,0 +1,5 @@
+"""The project's static site: what passed, what changed, and what needs a person."""
+
+from dqmill.report.site import Site, write_report
+
+__all__ = ["Site", "write_report"]

@@ -1,0 +1,122 @@
+"""Checks: the stored results of the last build, and of whatever was checked by hand since."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+
+from dqmill.check.results import TableResult
+from dqmill.check.store import STORE_VARIABLE, Store
+from dqmill.errors import EXIT_COULD_NOT_RUN
+from dqmill.report.sections.grids import grids
+from dqmill.report.sections.results import describe, worst
+from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name
+
+MOST_LATER_RUNS = 30
+_BUILD = "make"
+_STATUS_OF_EXIT = {0: "pass", 1: "fail", 2: "error"}
+
+
+def gather(survey: Survey) -> Facts | None:
+    verdict, project = survey.outline["verdict"], survey.project
+    is_elsewhere = os.environ.get(STORE_VARIABLE) or project.setting("results_store")
+    store = Store(project=project)
+    runs = store.runs() if is_elsewhere or (project.state_dir / "results.sqlite").exists() else []
+    builds = [run for run in runs if run["command"] == _BUILD]
+    own = [run for run in builds if run["id"] == verdict["run"]] if verdict else builds
+    built = own[0] if own and survey.outline["has_checks"] else None
+    since = builds[0]["id"] if builds else 0
+    later = [run for run in runs if run["id"] > since][:MOST_LATER_RUNS]
+    counted, extra = _newest(store, built, later[::-1])
+    if not (built or verdict):
+        counted, extra = extra, []
+    if not (counted or extra or (verdict and verdict["status"])):
+        return None
+    tables = [_table(survey, table) for table in counted]
+    status = worst(table["status"] for table in tables)
+    if verdict and not built:
+        status = _STATUS_OF_EXIT[verdict["status"]]
+    before = [run for run in builds if built and run["id"] < built["id"]][:1]
+    could_not_run = verdict and not built and verdict["status"] == EXIT_COULD_NOT_RUN
+    return {
+        "status": status,
+        "time": next((run["finished"] for run in (built, *later) if run), None),
+        "tables": tables,
+        "grids": list(grids(tables)),
+        "tally": Counter(result["status"] for table in tables for result in table["results"]),
+        "failing": sum(table["status"] in ("fail", "error") for table in tables),
+        "change": _change(store.report(before[0]["id"]).tables, counted) if before else None,
+        "silences": _silences(store) if runs else [],
+        PRIVATE: {
+            "by_hand": [_table(survey, table) for table in extra],
+            "error": verdict["text"] if could_not_run else None,
+        },
+    }
+
+
+def pages(facts: Facts) -> Iterator[Page]:
+    for table in [*facts["tables"], *facts.get(PRIVATE, {}).get("by_hand", [])]:
+        yield Page(table["page"], "check", table["title"], {"table": table})
+    yield Page("checks.html", "checks", "Checks", facts)
+
+
+def _newest(
+    store: Store, built: Facts | None, later: list[Facts]
+) -> tuple[list[TableResult], list[TableResult]]:
+    """The build's tables, and the others. Only a run of the very same rules replaces a result."""
+    counted = store.report(built["id"]).tables if built else []
+    places = {(_name(table), _rules(table)): place for place, table in enumerate(counted)}
+    extra = {}
+    for run in later:
+        for table in store.report(run["id"]).tables:
+            if (place := places.get((_name(table), _rules(table)))) is None:
+                extra[_name(table)] = table
+            else:
+                counted[place] = table
+    return counted, list(extra.values())
+
+
+def _name(table: TableResult) -> tuple[str, str | None, str]:
+    return table.source, table.asset, table.rules
+
+
+def _rules(table: TableResult) -> tuple[object, ...]:
+    return table.allow_empty, *((result.rule, result.expected) for result in table.results)
+
+
+def _table(survey: Survey, table: TableResult) -> Facts:
+    source = survey.portable(table.source)
+    results = [describe(table, result, number) for number, result in enumerate(table.results)]
+    title = f"{table.asset} {source}" if table.asset else source
+    return {
+        "title": title,
+        "source": source,
+        "asset": table.asset,
+        "file": table.file and survey.portable(table.file),
+        "rules": survey.portable(table.rules),
+        "rows": table.rows,
+        "kind": next((result["kind"] for result in results if result["kind"] != "table"), "table"),
+        "page": page_name("check", title, table.rules, table.file, [r["rule"] for r in results]),
+        "status": worst(result["status"] for result in results),
+        "results": results,
+        PRIVATE: {"notes": table.notes},
+    }
+
+
+def _change(before: list[TableResult], now: list[TableResult]) -> Facts:
+    old, new = (
+        {(_name(table), r.rule, r.column) for table in tables for r in table.problems}
+        for tables in (before, now)
+    )
+    passing = {(_name(t), r.rule, r.column) for t in now for r in t.results if r.status == "pass"}
+    return {"broken": len(new - old), "mended": len((old - new) & passing)}
+
+
+def _silences(store: Store) -> list[Facts]:
+    return [
+        {
+            **{key: getattr(silence, key) for key in ("target", "rule", "column")},
+            "until": silence.until.isoformat(),
+            PRIVATE: {"reason": silence.reason},
+        }
+        for silence in store.silences()
+    ]

@@ -1,0 +1,51 @@
+"""Publishers: a portal's scores as `dq run` stored them, and those of the score stage."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dqmill.report.survey import Facts, Page, Survey
+from dqmill.score.settings import FILES, Settings
+
+STAGE_SCORES = "score/scores.csv"
+
+
+def gather(survey: Survey) -> Facts | None:
+    settings, stage = Settings(survey.project), survey.project.data_dir / STAGE_SCORES
+    tables = [survey.watch(settings.path(key)) for key in FILES]
+    boards = []
+    if _has_rows(settings.path("result_file")):
+        boards.append(survey.remember("portal", tables, lambda: _portal(survey, settings)))
+    if found := survey.watch(stage):
+        boards.append(survey.remember("stage", found, lambda: _stage(stage)))
+    boards = list(filter(None, boards))
+    return {"boards": boards} if boards else None
+
+
+def pages(facts: Facts) -> Iterator[Page]:
+    boards = []
+    for board in facts["boards"]:
+        for publisher in board["publishers"]:
+            about = {"publisher": publisher, "ranked": board["ranked"], "run": board.get("run")}
+            yield Page(publisher["page"], "publisher", publisher["title"], about)
+        boards.append({**board, "publishers": [p | {"files": ()} for p in board["publishers"]]})
+    yield Page("publishers.html", "publishers", "Publishers", {"boards": boards})
+
+
+def _has_rows(path: Path) -> bool:
+    """Tells the tables that `dq init` leaves from used ones, without loading the reader."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return len(file.read(2**16).strip().splitlines()) > 1
+
+
+def _portal(survey: Survey, settings: Settings) -> Facts:
+    from dqmill.report.sections.scores import portal_board
+
+    return portal_board(survey, settings)
+
+
+def _stage(path: Path) -> Facts:
+    from dqmill.report.sections.scores import stage_board
+
+    return stage_board(path)

@@ -1,0 +1,108 @@
+"""One stored result as facts: its counts for everyone, and its cells for the local report."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from dqmill.check.results import Result, TableResult
+from dqmill.report.survey import PRIVATE, Facts
+
+MOST_ROWS, LONGEST_CELL = 20, 200
+_WORST_FIRST = ("error", "fail", "warn", "silenced", "pass", "empty")
+# Other metrics, such as a maximum, can be some row's own value.
+_COUNTING = re.compile(r"count\(\*\)|num_\w+|percent_null|unique", re.IGNORECASE)
+_LITERAL = re.compile(r"'(?:[^']|'')*'|\b\d[\d.]*")
+_PREFIX = re.compile(r"^expect_(column_|table_)?")
+_PLAINER = {
+    "values to not be null": "no blanks",
+    "values to be between": "range",
+    "values to be in set": "allowed values",
+    "values to be unique": "no repeats",
+    "values to match regex": "pattern",
+    "values to match strftime format": "date format",
+    "pair values a to be greater than b": "order",
+    "columns to match ordered list": "column names and order",
+    "required constraint": "required cells",
+    "unique constraint": "unique values",
+    "enumerable constraint": "allowed values",
+    "type or format error": "type and format",
+    "missing header": "columns present",
+}
+
+
+def worst(statuses: Iterable[str]) -> str:
+    return min(statuses, key=_WORST_FIRST.index, default="empty")
+
+
+def describe(table: TableResult, result: Result, number: int) -> Facts:
+    details = result.details or {}
+    kind = "python" if "traceback" in details else "history" if "period" in details else "table"
+    is_refused_as_empty = result.status == "empty" and not table.allow_empty
+    rule = _LITERAL.sub("…", result.rule) if kind == "history" else result.rule
+    facts = {
+        "kind": kind,
+        "anchor": f"rule-{number}",
+        "rule": rule,
+        "label": rule if kind == "history" else _label(rule),
+        "column": result.column,
+        "status": "fail" if is_refused_as_empty else result.status,
+        "is_empty": result.status == "empty",
+        "checked": result.checked,
+        "failed": result.failed,
+        "by_row": bool(result.rows) and "cells" in result.rows[0],
+        "until": details.get("silenced_until"),
+    }
+    private: Facts = {"expected": result.expected, "found": result.found}
+    if result.status != "pass":
+        private |= {"advice": result.advice, **_rows(table, result)}
+    if kind == "python":
+        params = details.get("params") or {}
+        given = [json.dumps(value, ensure_ascii=False) for value in params.get("args", ())]
+        given += [f"{name}={json.dumps(v)}" for name, v in params.get("kwargs", {}).items()]
+        private |= {key: details.get(key) for key in ("output", "traceback")}
+        private |= {"params": ", ".join(given), "expected": None}
+    if kind == "history":
+        private["label"] = result.rule
+        (facts if _COUNTING.fullmatch(result.rule) else private)["series"] = _series(details)
+    return facts | {PRIVATE: private}
+
+
+def _label(rule: str) -> str:
+    words = re.sub("[_-]", " ", _PREFIX.sub("", rule))
+    return _PLAINER.get(words) or re.sub(" (to be between|to equal|constraint)$", "", words)
+
+
+def _rows(table: TableResult, result: Result) -> Facts:
+    """The failing rows with their bad cells first, so that those need no scrolling."""
+    rows = result.rows[:MOST_ROWS]
+    if not rows or "cells" not in rows[0]:
+        return {
+            "places": [{key: row.get(key) for key in ("line", "column", "value")} for row in rows]
+        }
+    names, column = list(rows[0]["cells"]), rows[0]["column"] or ""
+    bad = [column] if column in names else [name for name in column.split(", ") if name in names]
+    names = [*bad, *(name for name in names if name not in bad)]
+    return {
+        "names": names,
+        "bad": len(bad),
+        "rows": [[row["line"], *(_cut(row["cells"].get(name)) for name in names)] for row in rows],
+    }
+
+
+def _cut(cell: object) -> str:
+    text = "" if cell is None else str(cell)
+    return text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL]}…"
+
+
+def _series(details: Facts) -> Facts | None:
+    points = [*details.get("series", ()), [details["period"], details["value"]]]
+    if len(points) < 2 or not all(isinstance(value, int | float | None) for _, value in points):
+        return None
+    points.sort(key=lambda point: point[0])
+    labels = [label for label, _ in points]
+    return {
+        "labels": labels,
+        "points": [value for _, value in points],
+        "judged": labels.index(details["period"]),
+        **{key: details.get(key) for key in ("low", "high")},
+    }

@@ -1,0 +1,101 @@
+"""Reads stored scores into a board: its publishers, each with its files and figures."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from dqmill.report.sections.rankings import board, explained
+from dqmill.report.survey import Facts, Survey
+from dqmill.score.performance import newest_results
+from dqmill.score.settings import Settings
+from dqmill.score.sheets import Row, Sheet
+
+_DETAILS = ("type", "homepage", "contact", "email")
+
+
+def portal_board(survey: Survey, settings: Settings) -> Facts:
+    from dqmill.fetch.addresses import redact
+    from dqmill.score.layout import required_columns, source_column
+    from dqmill.score.sources import creation_days
+
+    if not settings.path("source_file").exists():
+        return {}  # Then it is some other table that happens to be called results.csv.
+    results = Sheet.load(settings.path("result_file"), required_columns("result_file", settings))
+    listed, known = (
+        {row["id"]: row for row in Sheet.load(settings.path(key), ["id"]).rows if row["id"]}
+        for key in ("source_file", "publisher_file")
+    )
+    newest = [row for source, row in newest_results(results).items() if source in listed]
+    if not newest:
+        return {}
+    runs = [
+        {"time": row["timestamp"], "score": row["total_score"]}
+        for row in Sheet.load(settings.path("run_file")).rows
+    ]
+    last = max((row["timestamp"] for row in newest), key=_instant)
+    older = [row for row in results.rows if row["timestamp"] != last]
+    earlier = newest_results(Sheet(results.path, results.header, older))
+    files: dict[str, list[Facts]] = {name: [] for name in known}
+    for row, created in zip(newest, creation_days(results, newest, settings), strict=True):
+        source, before = listed[row["source_id"]], earlier.get(row["source_id"])
+        address = survey.portable(redact(row["data"]))
+        files.setdefault(row["publisher_id"], []).append(
+            {
+                "title": source["title"] or address.rpartition("/")[2] or source["id"],
+                "address": address,
+                "format": source[source_column("format", settings).lower()],
+                "schema": survey.portable(redact(row["schema"])),
+                "period": source["period_id"],
+                "created": created.isoformat(),
+                "withdrawn": bool(source["withdrawn_at"]),
+                "score": int(row["score"]),
+                "before": int(before["score"]) if before else None,
+                **explained(row["summary"]),
+            }
+        )
+    publishers = [
+        _publisher(known.get(name), name, known) | {"files": files[name]} for name in files
+    ]
+    for publisher in publishers:
+        publisher["homepage"] = redact(publisher["homepage"])
+    day = datetime.fromisoformat(last).date()
+    about = {"kind": "portal", "run": day.isoformat(), "runs": runs, "has_earlier": bool(earlier)}
+    return board(publishers, day) | about
+
+
+def stage_board(path: Path) -> Facts:
+    """A file's publisher is its folder, as in `raw/PUBLISHER/roster.csv`."""
+    sheet = Sheet.load(path)
+    if not {"file", "score"} <= sheet.header.keys():
+        return {}
+    files = defaultdict(list)
+    for row in sheet.rows:
+        if not row["score"].isdecimal():
+            raise sheet.error(row, "score", f"{row['score']!r} is not a score from 0 to 100.")
+        *folders, _ = parts = row["file"].split("/")
+        files[folders[:2][-1] if folders else "data"].append(
+            {
+                "title": "/".join(parts[2:] or parts[-1:]),
+                "rows": int(row["rows"]) if row["rows"].isdecimal() else None,
+                "score": int(row["score"]),
+                **explained(row["summary"]),
+            }
+        )
+    publishers = [{"id": name, "title": name, "files": own} for name, own in files.items()]
+    return board(publishers, None) | {"kind": "stage"} if files else {}
+
+
+def _publisher(row: Row | None, name: str, known: dict[str, Row]) -> Facts:
+    row = row or Row({})
+    parent = known.get(row["parent_id"])
+    return {
+        "id": name,
+        "title": row["title"] or name,
+        "parent": (parent and parent["title"]) or row["parent_id"],
+        **{key: row[key] for key in _DETAILS},
+    }
+
+
+def _instant(timestamp: str) -> datetime:
+    moment = datetime.fromisoformat(timestamp)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

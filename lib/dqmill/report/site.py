@@ -1,0 +1,117 @@
+"""Gathers each section's facts, and draws the pages whose facts have changed."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from dqmill.build.disk import is_settled
+from dqmill.build.idle import Signature, signature
+from dqmill.errors import DqError
+from dqmill.project import Project
+from dqmill.report.drawing import ASSETS, Artist
+from dqmill.report.folder import INDEX, Folder
+from dqmill.report.sections import checks, matching, overview, pipeline, publishers, tables
+from dqmill.report.survey import Facts, Page, Survey, digest, without_private
+
+LOCAL_FOLDER, PUBLIC_FOLDER = "report", "report-public"
+SECTIONS = {
+    "publishers": publishers,
+    "checks": checks,
+    "matching": matching,
+    "tables": tables,
+    "pipeline": pipeline,
+}
+
+
+@dataclass(frozen=True)
+class Site:
+    """`problems` kept parts out of it. `seen` is None if a change could still go unnoticed."""
+
+    index: Path
+    files: list[Path]
+    problems: list[DqError]
+    seen: dict[str, Signature] | None
+
+    def raise_for_problems(self) -> None:
+        if self.problems:
+            raise DqError("\n".join(["The report lacks a part.", *map(str, self.problems)]))
+
+
+def write_report(
+    project: Project,
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    public: bool = False,
+    outline: Facts | None = None,
+) -> Site:
+    """Write the site from what the project has stored. Only `make` gives an `outline`."""
+    target = Folder(_place(project, folder, public))
+    survey = Survey(project, outline or _outline(project), thorough=outline is None)
+    facts = _gather(survey)
+    facts["overview"] = overview.gather(survey, facts)
+    if public:
+        facts = without_private(facts)
+    frame = {
+        "name": facts["overview"]["name"],
+        "sections": [name for name in SECTIONS if name in facts],
+        "public": public,
+    }
+    drawn = survey.recall("drawn", str(target.path)) or {}
+    artist, now = Artist(survey.cache_dir), {}
+    # What a local report left must be gone before any page claims to be public.
+    pages = list(_pages(facts))
+    target.clear_all_but({page.file for _, page in pages})
+    for name, source in ASSETS.items():
+        key = digest(signature(str(source)))
+        if drawn.get(name) != target.state(name, key):
+            target.write(name, source.read_bytes())
+        now[name] = target.state(name, key)
+    for section, page in pages:
+        key = digest([page, frame])
+        if drawn.get(page.file) != target.state(page.file, key):
+            target.write(page.file, artist.draw(page, {**frame, "section": section}))
+        now[page.file] = target.state(page.file, key)
+    if now != drawn and folder is None and not public:
+        survey.keep("drawn", str(target.path), now)
+    index = target.path / INDEX
+    own = {str(path): signature(str(path)) for path in (target.path, index)}
+    seen = survey.seen | own if all(map(is_settled, survey.seen.values())) else None
+    return Site(index, [target.path / name for name in now], survey.problems, seen)
+
+
+def _place(project: Project, folder: str | os.PathLike[str] | None, public: bool) -> Path:
+    local = project.state_dir / LOCAL_FOLDER
+    if folder is None:
+        return project.state_dir / PUBLIC_FOLDER if public else local
+    if public and Path(folder).resolve() == local.resolve():
+        problem = "The next `make` would put cell values back into this folder."
+        raise DqError(problem, file=folder, advice="Name another for a public report.")
+    return Path(os.path.abspath(folder))
+
+
+def _outline(project: Project) -> Facts:
+    from dqmill.build.ending import outline
+    from dqmill.build.plan import Plan
+
+    plan = Plan(project)
+    return outline(plan, plan.stale())
+
+
+def _gather(survey: Survey) -> Facts:
+    facts = {}
+    for name, section in SECTIONS.items():
+        try:
+            if found := section.gather(survey):
+                facts[name] = found
+        except DqError as error:
+            survey.problems.append(error)
+    return facts
+
+
+def _pages(facts: Facts) -> Iterator[tuple[str, Page]]:
+    """The overview comes last, so that it never links to a page that is not there yet."""
+    for name, section in SECTIONS.items():
+        if name in facts:
+            yield from ((name, page) for page in section.pages(facts[name]))
+    yield "overview", Page(INDEX, "overview", "Overview", facts["overview"])
