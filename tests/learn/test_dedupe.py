@@ -87,3 +87,23 @@ def test_businesses_are_clustered_by_name_and_address():
 @pytest.mark.parametrize("size", [0, 1])
 def test_too_few_records_for_a_pair(invent, size):
     assert dedupe(invent.people(5)[:size]).clusters.tolist() == [0] * size
+
+
+def test_serial_numbers_issued_in_order_of_surname_are_not_slips(invent):
+    records = invent.people(3000).sort_values("last_name").drop(columns="person")
+    for column, start in ("ref", 400_000), ("file", 7_000_003):
+        records[column] = [str(start + 2 * n) for n in range(len(records))]
+    clusters = dedupe(records[["first_name", "last_name", "ref", "file"]]).clusters
+    assert records.groupby(clusters)["first_name"].nunique().max() == 1
+
+
+def test_rivals_in_one_race_are_not_one_candidate(invent):
+    records = invent.people(900)[["first_name", "last_name"]]
+    race = records.index // 3
+    records = records.assign(
+        year=1976 + race % 20 * 2,
+        state=[f"S{n}" for n in race // 20],
+        state_code=race // 20,
+        total_votes=1_000_003 + race * 7919,
+    )
+    assert dedupe(records).clusters.nunique() > 895

@@ -134,6 +134,13 @@ def test_the_parts_of_a_score_add_up_to_its_odds(rosters):
     assert odds / (1 + odds) == pytest.approx(score, abs=1e-5)
 
 
+def test_a_part_of_a_name_is_shown_with_its_cells():
+    left = table("name", "Ann Testwood", "Carl Mott")
+    right = table("first_name|last_name", "Ann|Testwood", "Dora|Vane")
+    parts = link(left, right).explain(0, 0).set_index("field")
+    assert parts.loc["surname", ["left", "right"]].tolist() == ["Ann Testwood", "Testwood"]
+
+
 def test_tables_without_a_column_in_common_are_refused():
     with pytest.raises(DqError, match="No column of one table"):
         link(table("when", "2020-01-01", "2021-03-04"), table("name", "Ann Testwood", "Carl Mott"))

@@ -6,7 +6,7 @@ from dqmill import DqError
 from dqmill.match import dedupe, link
 from dqmill.match.learn.blocks import Twins
 from dqmill.match.learn.candidates import Blocker
-from dqmill.match.learn.fields import Code
+from dqmill.match.learn.scalars import Code
 from dqmill.match.learn.space import Space
 from dqmill.match.learn.values import Values
 

@@ -18,7 +18,7 @@ FEWEST_RECORDS = 30
 # With more fields than this, they vouch for each other, and lookalikes need no separate look.
 FEW_FIELDS = 2
 # About this share of true pairs look like strangers, and must not pass for dependence.
-DISGUISED = 0.02
+DISGUISED = 0.03
 
 
 def at_random(model: Model) -> tuple[list[np.ndarray], np.ndarray]:
@@ -98,6 +98,8 @@ class Dependence:
             present = pairs.levels[number] != MISSING
             strangers = present & (rest - parts[number] < -2)
             strangers &= total - parts[number] + model.prior < -2
+            if number not in model.names:
+                strangers |= present & model.names_differ(pairs)
             all_pairs, apart, hits = (
                 np.bincount(self.agreed_on, chosen, len(model.fields))
                 for chosen in (present, strangers, strangers & model.agrees(pairs, number))

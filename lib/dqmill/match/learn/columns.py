@@ -36,6 +36,7 @@ def correspond(
                 max(vocabulary, _shared_values(one, other))
                 + 0.2 * shape
                 + 0.15 * alike
+                - 0.3 * (not alike and "date" in (kind, other_kind))
                 + 0.3 * (kind == other_kind and kind in ("date", "phone", "address"))
                 + 0.3 * (header > 0.8)
                 + 0.3 * (one.header == other.header)
@@ -92,6 +93,9 @@ def _cosine(one: Counter[str], other: Counter[str]) -> float:
 
 def _shared_values(one: Profile, other: Profile) -> float:
     """Samples of two columns of unique codes hardly meet, so look at the whole columns."""
+    if max(one.share(r"\d{1,5}"), other.share(r"\d{1,5}")) > 0.5:
+        # Any two columns of small numbers share many.
+        return 0.0
     fewer, more = sorted((one.values.distinct, other.values.distinct), key=len)
     sample = fewer[:2000]
     return math.sqrt(pc.is_in(more, sample).true_count / len(sample)) if len(sample) > 20 else 0.0

@@ -14,8 +14,6 @@ from rapidfuzz.process import cpdist
 
 MISSING = -1
 SAME = 0
-# Birth dates this many years apart are more likely a parent's and a child's than two slips.
-GENERATION = 12
 
 
 class Level(NamedTuple):
@@ -56,6 +54,11 @@ class Field:
         """Whether relatives at one address would differ in it."""
         return self.kind == "date"
 
+    @property
+    def loose_from(self) -> int:
+        """From this level on, true pairs are known to be few. Most fields may differ freely."""
+        return len(self.levels)
+
     def of_records(self, records: np.ndarray) -> Self:
         some = copy(self)
         some.values = self.values.of_records(records)
@@ -93,107 +96,3 @@ class Field:
         bounds = (0, 4) if part == "start" else (-4, None)
         cut = Values.of(pc.utf8_slice_codeunits(self.values.distinct, *bounds))
         return look_up(cut.codes, self.codes, -1)
-
-
-class Spelling(Field):
-    """A place or other short name, which may be misspelt."""
-
-    levels = (
-        Level("same", 0.80, 5e-3),
-        Level("one edit", 0.06, 5e-4),
-        Level("similar", 0.03, 2e-3),
-        Level("different", 0.11, 0.99),
-    )
-
-    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        edits = self.edits(one, other)
-        longer = np.maximum(self.values.lengths[one], self.values.lengths[other])
-        return self.first_that_holds(
-            (edits == 1) & (longer >= 4), edits <= np.minimum(longer // 3, 3)
-        )
-
-
-class Code(Spelling):
-    """Consecutive codes are often issued to different people, so a near miss starts weak."""
-
-    levels = (
-        Level("same", 0.86, 1e-4),
-        Level("one edit", 0.04, 1e-3),
-        Level("similar", 0.02, 5e-3),
-        Level("different", 0.08, 0.99),
-    )
-
-    @cached_property
-    def is_identifier(self) -> bool:
-        return self.kind == "code" and bool(np.median(self.values.lengths) >= 6)
-
-
-class Category(Field):
-    levels = (
-        Level("same", 0.92, 0.2),
-        Level("one edit", 0.01, 5e-3),
-        Level("different", 0.07, 0.8),
-    )
-
-    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        return self.first_that_holds((self.edits(one, other) == 1) & (self.values.lengths[one] > 3))
-
-
-class Number(Field):
-    """An amount or a coordinate. Nearness is the share of records that lie between two values."""
-
-    levels = (
-        Level("same", 0.5, 0.01),
-        Level("within 0.1% of records", 0.1, 0.002),
-        Level("within 1% of records", 0.12, 0.02),
-        Level("within 5% of records", 0.1, 0.08),
-        Level("within 20% of records", 0.09, 0.26),
-        Level("different", 0.09, 0.63),
-    )
-    near_is_capped = False
-
-    @cached_property
-    def _quantiles(self) -> np.ndarray:
-        order = np.argsort(self.values.distinct.cast("float64").to_numpy())
-        counts = self.values.counts[order]
-        return ((np.cumsum(counts) - counts / 2) / counts.sum())[np.argsort(order)]
-
-    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        gap = np.abs(self._quantiles[one] - self._quantiles[other])
-        return self.first_that_holds(*(gap <= share for share in (0.001, 0.01, 0.05, 0.2)))
-
-
-class Date(Field):
-    """Eight digits, with zeros for a month or day that is not given."""
-
-    levels = (
-        Level("same", 0.82, 2e-4),
-        Level("day and month swapped", 0.01, 1e-4),
-        Level("same as far as given", 0.05, 8e-3),
-        Level("one digit", 0.05, 3e-3),
-        Level("two digits", 0.02, 3e-2),
-        Level("different", 0.05, 0.96),
-    )
-
-    graded_from = 3
-
-    @cached_property
-    def _parts(self) -> np.ndarray:
-        number = self.values.distinct.cast("int32").to_numpy()
-        return np.stack([number // 10000, number // 100 % 100, number % 100])
-
-    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        year, month, day = self._parts[:, one]
-        other_year, other_month, other_day = self._parts[:, other]
-        # The first of January is how many systems write a bare year.
-        bare = [
-            (m == 0) | ((m == 1) & (d == 1)) for m, d in ((month, day), (other_month, other_day))
-        ]
-        no_day = (day == 0) | (other_day == 0)
-        edits = self.edits(one, other)
-        return self.first_that_holds(
-            (year == other_year) & (month == other_day) & (day == other_month),
-            (year == other_year) & (bare[0] | bare[1] | (no_day & (month == other_month))),
-            (edits == 1) & (~no_day | (np.abs(year - other_year) <= 1)),
-            (edits == 2) & ~no_day & (np.abs(year - other_year) < GENERATION),
-        )

@@ -1,7 +1,7 @@
 """`link` and `dedupe`: every step from two frames, or one, to the decided pairs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,7 +24,7 @@ from dqmill.match.learn.prepare import build_fields
 from dqmill.match.learn.rivals import probabilities
 from dqmill.match.learn.scoring import learn, score
 from dqmill.match.learn.space import Space
-from dqmill.match.learn.summary import describe
+from dqmill.match.learn.summary import describe, sources
 from dqmill.match.pairs import ScoredPairs
 from dqmill.match.recognise import VerdictSource
 from dqmill.match.records import Records
@@ -42,7 +42,20 @@ LONG_RUN = 100_000
 class LearnedMatches(Matches):
     """What a match found, and the plan that repeats it."""
 
-    plan: Plan = Plan()  # noqa: RUF009
+    plan: Plan
+
+    def explain(self, left_id: Hashable, right_id: Hashable) -> pd.DataFrame:
+        """Each field's values and bits. A part of a name shows the cell that it came from."""
+        parts = super().explain(left_id, right_id)
+        kinds = self.plan.kinds, self.plan.right_kinds or self.plan.kinds
+        tables = self.records.left, self.records.right
+        for side, table, own, record in zip(
+            ("left", "right"), tables, kinds, (left_id, right_id), strict=True
+        ):
+            cells = table.texts(np.array([table.frame.index.get_loc(record)]))[0]
+            shown = {kind.replace("_", " "): cells.get(sources(kind, own)) for kind in NAME_KINDS}
+            parts[side] = parts[side].astype("str").fillna(parts["field"].map(shown))
+        return parts
 
 
 def link(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from dqmill.match.learn.fields import MISSING, SAME, Field
@@ -58,9 +59,29 @@ class Model:
         if len(telling) == 1 and isinstance(text := self.fields[telling[0]], Text):
             # With nothing else to go by, a repeated name is a repeated thing: its words say how
             # rare it is, and its own count does not.
-            by_words = look_up(text.tokens.total.astype(np.float32) + 4, text.codes, 0)
-            most = np.float32(np.log2(self.space.records) + 5)
+            by_words = look_up(text.tokens.total.astype(np.float32) * 1.2 + 5, text.codes, 0)
+            most = np.float32(np.log2(self.space.records) + 10)
             self.rarity[telling[0]] = np.maximum(self.rarity[telling[0]], by_words.clip(0, most))
+
+    @cached_property
+    def names(self) -> list[int]:
+        """The fields that say who or what a record is: a person's name, or the rarest text."""
+        kinds = [own.kind for own in self.fields]
+        person = [n for n, kind in enumerate(kinds) if kind in ("given_name", "surname")]
+        texts = [n for n, kind in enumerate(kinds) if kind == "text"]
+        return person or sorted(texts, key=lambda n: -self.rarity[n].sum())[:1]
+
+    def names_agree(self, pairs: Compared) -> np.ndarray:
+        agree = np.ones(len(pairs), bool)
+        for number in self.names:
+            own = self.fields[number]
+            last = own.agrees_up_to + 2 if isinstance(own, Text) else own.loose_from - 1
+            agree &= (pairs.levels[number] != MISSING) & (pairs.levels[number] <= last)
+        return agree
+
+    def names_differ(self, pairs: Compared) -> np.ndarray:
+        differ = [pairs.levels[number] == self.fields[number].different for number in self.names]
+        return np.all(differ, axis=0) if differ else np.zeros(len(pairs), bool)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> Compared:
         graded = np.array(in_parallel(lambda field: field.compare(first, second), self.fields))

@@ -19,6 +19,10 @@ class NamePart(Field):
         super().__init__(kind.replace("_", " "), kind, parts[kind])
         self.parts = {part: values.codes for part, values in parts.items()}
 
+    @property
+    def loose_from(self) -> int:
+        return self.different
+
     def of_records(self, records: np.ndarray) -> Self:
         some = super().of_records(records)
         some.parts = {part: codes[records] for part, codes in self.parts.items()}
@@ -68,6 +72,10 @@ class GivenName(NamePart):
     )
     BY_MIDDLE, SWAPPED, FIRST_LETTER = 7, 8, 9
     graded_from = FIRST_LETTER
+
+    @property
+    def loose_from(self) -> int:
+        return min(self.FIRST_LETTER, self.different)
 
     @cached_property
     def _known(self) -> np.ndarray:

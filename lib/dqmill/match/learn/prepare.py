@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 from dqmill.match.learn import spellings
 from dqmill.match.learn.blocks import COUNTED
-from dqmill.match.learn.fields import Category, Code, Date, Field, Number, Spelling
+from dqmill.match.learn.fields import Field
 from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.names import name_parts
 from dqmill.match.learn.people import NAME_FIELDS
 from dqmill.match.learn.profile import Profile
+from dqmill.match.learn.scalars import Category, Code, Date, Number, Spelling
 from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import Values, compact, in_parallel, stack, words
 from dqmill.match.records import column_as_text

@@ -7,8 +7,9 @@ import numpy as np
 from dqmill.match.clusters import LARGEST_COMPLETE
 from dqmill.match.graph import all_pairs_in_blocks, components
 from dqmill.match.learn.blocks import Twins
-from dqmill.match.learn.fields import SAME, Category, Field
+from dqmill.match.learn.fields import SAME, Field
 from dqmill.match.learn.model import Compared, Model
+from dqmill.match.learn.scalars import Category
 from dqmill.match.learn.tokens import distinct
 from dqmill.match.learn.train import Trainer
 from dqmill.match.learn.values import Values, look_up

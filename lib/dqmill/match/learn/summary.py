@@ -16,7 +16,8 @@ def sources(kind: str, kinds: dict[str, str]) -> str:
 def describe(plan: Plan, model: Model, candidates: int, matches: float) -> dict[str, str]:
     """Each choice in a line, for the terminal and the workbook."""
     tables = [plan.kinds, plan.right_kinds] if model.space.right is not None else [plan.kinds]
-    lines, used = {}, [set(), set()]  # type: ignore[var-annotated]
+    lines = {}
+    used: list[set[str]] = [set(), set()]
     for field, weights, rarity in zip(model.fields, model.weights, model.rarity, strict=True):
         if field.kind in NAME_KINDS:
             columns = [sources(field.kind, kinds) for kinds in tables]

@@ -34,6 +34,10 @@ class Text(Field):
     graded_from = 3
     agrees_up_to = 5
 
+    @property
+    def loose_from(self) -> int:
+        return self.OTHER_NUMBER
+
     @cached_property
     def tokens(self) -> Tokens:
         return Tokens(self.values)

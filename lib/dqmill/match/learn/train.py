@@ -11,13 +11,14 @@ from dqmill.match.learn.chance import (
 from dqmill.match.learn.fields import SAME
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.rivals import choose_links, prior_bits, probabilities, smaller_picks
-from dqmill.match.learn.text import Text
+from dqmill.match.learn.scalars import Date, Spelling
 
 ROUNDS = 12
 # The priors count as this many true pairs.
 PRIOR_MATCHES = 30
-# A loose level of text holds at most this many times its prior share of true pairs.
+# A loose level holds at most this many times its prior share of true pairs.
 MOST_DRIFT = 2.5
+MOST_SLIPS = 0.5
 
 
 class Trainer:
@@ -25,6 +26,7 @@ class Trainer:
 
     pairs: Compared
     chances: np.ndarray
+    names_agree: np.ndarray
 
     def __init__(self, model: Model, share: float, links: str | None) -> None:
         self.model, self.share = model, share
@@ -44,6 +46,7 @@ class Trainer:
     def train(self, pairs: Compared, counted: np.ndarray) -> None:
         """Pairs that are not `counted` are there only as rivals to those that are."""
         model, self.pairs = self.model, pairs
+        self.names_agree = model.names_agree(pairs)
         dependence = Dependence(model)
         totals = [self._count(number, counted) for number in range(len(model.fields))]
         for turn in range(ROUNDS):
@@ -63,13 +66,18 @@ class Trainer:
         if relatives is not None:
             model.relatives = ((chances * relatives).sum() + 3) / (chances.sum() + 10)
         matched = [self._count(number, chances) for number in range(len(totals))]
-        for number, priors in enumerate(self.priors):
-            smoothed = matched[number] + PRIOR_MATCHES * priors
-            learned = smoothed / smoothed.sum()
-            if isinstance(model.fields[number], Text):
-                # Unchecked, "true pairs" drift to mean "texts on one subject".
-                loose = slice(Text.OTHER_NUMBER, None)
-                learned[loose] = np.minimum(learned[loose], MOST_DRIFT * priors[loose])
+        # Left to themselves, "true pairs" drift to mean one family, one race or one subject. So
+        # the other fields learn only from pairs whose names agree, and no name may stray far.
+        named = chances * self.names_agree
+        for number, (field, priors) in enumerate(zip(model.fields, self.priors, strict=True)):
+            counts = matched[number] if number in model.names else self._count(number, named)
+            learned = counts + PRIOR_MATCHES * priors
+            learned /= learned.sum()
+            loose = slice(field.loose_from, None)
+            learned[loose] = np.minimum(learned[loose], MOST_DRIFT * priors[loose])
+            if isinstance(field, Spelling | Date):
+                # Slips are rarer than what they are slips of. Serial numbers only look like them.
+                learned[1:-1] = np.minimum(learned[1:-1], MOST_SLIPS * learned[SAME])
             if len(totals) == 1:
                 # One field alone shows how many true pairs agree, but not how the rest differ.
                 learned[1:] = priors[1:] * (1 - learned[SAME]) / priors[1:].sum()
