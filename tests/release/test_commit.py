@@ -118,6 +118,14 @@ def test_a_refusal_changes_nothing(enter, dq, spoil, status, message):
     assert message in result.stderr
 
 
+def test_a_lost_release_does_not_block_the_next(enter, dq):
+    project = enter("edited")
+    shutil.rmtree(".dvc/cache")
+    (project.root / "data/release/person.csv").unlink()
+    assert "person  not counted" in dq("commit", "-m", "Second").stdout
+    assert "Anne" in dq("show", "person").stdout
+
+
 def test_a_failed_first_release_leaves_no_folder(enter, dq):
     project = enter("built")
     hook(project, "exit 1")

@@ -10,6 +10,10 @@ from dqmill.errors import EXIT_FAILED_CHECK
 _FORMATS = ["text", "json", "csv", "html"]
 
 
+def _is_file(word: str) -> bool:
+    return word == "-" or (os.path.exists(word) and not os.path.isdir(word))
+
+
 @click.command()
 @click.argument("words", nargs=-1, metavar="[OLD NEW | [TABLE] [REVISION [REVISION]]]")
 @click.option("-k", "--key", multiple=True, metavar="COLUMN", help="Repeat it, or write A,B.")
@@ -22,6 +26,7 @@ _FORMATS = ["text", "json", "csv", "html"]
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything differs.")
 @click.option("--keep-spaces", is_flag=True, help="Count spaces around a file's cells.")
 @click.option("--sheet", help="A workbook's sheet, by name or by number from 1.")
+@click.option("--member", help="A file in a zip archive.")
 @click.option("--encoding", help="Such as cp1250.")
 @click.option("--separator", help="One character, or tab, space or none.")
 @click.option("--header", type=click.IntRange(min=1), metavar="LINE", help="The header's line.")
@@ -55,7 +60,7 @@ def command(
     if output and any(os.path.realpath(output) == os.path.realpath(word) for word in words):
         raise click.UsageError("-o names one of the files to compare.")
     found: Diff | dict[str, Diff]
-    if len(words) == 2 and all(map(os.path.isfile, words)):
+    if len(words) == 2 and all(map(_is_file, words)):
         found = diff(words[0], words[1], key, trim=not keep_spaces, **options)
     else:
         from dqmill.release.targets import compare_named

@@ -63,12 +63,19 @@ def _next_snapshot(archive: Archive, fused: Fused, last: Snapshot, names: list[s
 
 def _described(archive: Archive, fused: Fused, name: str, was: Released | None) -> Released:
     file, md5 = fused.file(name), fused.md5(name)
-    found = compare(Version.released(archive, was), Version.fused(archive, fused, name))
+    now = Version.fused(archive, fused, name)
+    try:
+        found = compare(Version.released(archive, was), now)
+        counts = found.counts()
+    except storage.AbsentDataError as error:
+        # A colleague's release that was never pushed must not block all later ones.
+        say(str(error))
+        found, counts = compare(Version.released(archive, None), now), {}
     facts = {
         "key": fused.key(name),
         "rows": found.new_rows,
         "since": was and was.md5,
-        "changes": found.counts(),
+        "changes": counts,
     }
     resource = {
         "name": re.sub("[^a-z0-9._-]+", "-", name.lower()),
@@ -80,6 +87,8 @@ def _described(archive: Archive, fused: Fused, name: str, was: Released | None) 
         "profile": "tabular-data-resource",
         "schema": fused.schema(name, found.columns.new),
     }
+    if resource["format"] == "tsv":
+        resource["dialect"] = {"delimiter": "\t", "doubleQuote": True}
     return Released({**resource, OWN_KEY: facts})
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import Any
 
 from dqmill.diff.terminal import change_text, key_text, one_line, summary
 from dqmill.notes import counted, printable
@@ -14,11 +15,7 @@ _BLOCK = 2**20
 
 def release_text(release: Release) -> str:
     width = max(map(len, release.tables), default=0)
-    lines = [
-        f"  {name:<{width}}  "
-        + (f"{summary(facts)} ({counted(facts['rows'], 'row')})" if facts else "withdrawn")
-        for name, facts in release.tables.items()
-    ]
+    lines = [f"  {name:<{width}}  {_news(facts)}" for name, facts in release.tables.items()]
     return "\n".join(map(one_line, [_heading(release), *lines]))
 
 
@@ -50,6 +47,13 @@ def table_bytes(asked: str) -> Iterator[bytes | memoryview]:
     read = read_table(file, keep_all=True, trim=False)
     for piece in csv_bytes(read.header, read.cells):
         yield printable(bytes(piece).decode()).encode() if sys.stdout.isatty() else piece
+
+
+def _news(facts: dict[str, Any] | None) -> str:
+    if facts is None:
+        return "withdrawn"
+    changes = summary(facts) if "added" in facts else "not counted, as a version's data is absent"
+    return f"{changes} ({counted(facts['rows'], 'row')})"
 
 
 def _heading(release: Release) -> str:

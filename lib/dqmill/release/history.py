@@ -11,6 +11,7 @@ from dqmill.errors import DqError
 from dqmill.project import Project
 from dqmill.release.changes import Version, compare
 from dqmill.release.manifest import Archive, Released, pick
+from dqmill.release.storage import AbsentDataError
 
 _FIELDS = ("%H", "%P", "%aI", "%an", "%D", "%B")
 Cells = dict[str, str]
@@ -129,8 +130,12 @@ def _facts(archive: Archive, was: Released | None, now: Released | None) -> dict
         return None
     counts = now.facts["changes"]
     # After a revert or a rebase, the stored counts are those of another step.
-    if now.facts["since"] != (was and was.md5):
-        counts = compare(Version.released(archive, was), Version.released(archive, now)).counts()
+    if not counts or now.facts["since"] != (was and was.md5):
+        try:
+            old, new = Version.released(archive, was), Version.released(archive, now)
+            counts = compare(old, new).counts()
+        except AbsentDataError:
+            counts = {}
     return {"rows": now.facts["rows"], **counts}
 
 

@@ -59,7 +59,7 @@ def _table_names(archive: Archive) -> set[str]:
 
 def _side(archive: Archive, word: str) -> Version:
     """A file, `TABLE@REVISION`, or a fused table."""
-    if os.path.exists(word) or word == "-":
+    if os.path.isfile(word):
         return Version(Path(word), word)
     table, marked, revision = word.partition("@")
     if marked:
