@@ -73,7 +73,7 @@ def test_a_draft_for_datavalid(saved, dq):
     draft = yaml.safe_load(dq("profile", saved(ROSTER), "--datavalid").stdout)
     first = {"name": "id", "no_na": True, "unique": True, "integer": True}
     assert draft["schemas"]["table"]["columns"][0] == first
-    saved(yaml.safe_dump({**draft, "files": {"table.csv": {"schema": "table"}}}), "datavalid.yml")
+    saved(yaml.safe_dump(draft), "datavalid.yml")
     assert dq("check", "--dir", ".").exit_code == 0
 
 

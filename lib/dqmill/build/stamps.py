@@ -33,7 +33,7 @@ class Stamp:
             if name not in old.outputs or name not in self.outputs:
                 yield f"{name} is {'now' if name in self.outputs else 'no longer'} its output"
             elif old.outputs[name] != self.outputs[name]:
-                change = "was changed outside the build" if self.outputs[name] else "is missing"
+                change = "differs from what was built" if self.outputs[name] else "is missing"
                 yield f"output {name} {change}"
         for name, change in _changes(old.observed, self.observed):
             yield f"{name}, which it looks at, {change}"

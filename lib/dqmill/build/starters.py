@@ -32,9 +32,9 @@ from dqmill import data, read, write
 from dqmill.match import link
 
 if __name__ == "__main__":
-    left = read(data("clean/left.csv")).set_index("id")
-    right = read(data("clean/right.csv")).set_index("id")
-    matches = link(left, right)
+    left = read(data("clean/left.csv"))
+    right = read(data("clean/right.csv"))
+    matches = link(left, right, id="id")
     matches.save_pairs_to_excel(data("match/{name}.xlsx"))
     write(matches.pairs, data("match/{name}.csv"))
 """,

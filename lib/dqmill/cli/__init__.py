@@ -56,7 +56,14 @@ class Commands(click.Group):
         ctx.exit(EXIT_COULD_NOT_RUN)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        # Data Quality CLI's flags have underscores and the others dashes; either spelling works.
+        "token_normalize_func": lambda token: token.replace("_", "-"),
+    },
+)
 @click.version_option(package_name="dqmill")
 def main() -> None:
     """Turn many publishers' messy files into one linked, checked and versioned dataset."""

@@ -39,3 +39,5 @@ def command(folder_path: Path, example: bool) -> None:
     for path in kept:
         say(f"Kept your {short_path(path)}, which differs from dqmill's.")
     say(f"Wrote {counted(len(created), 'file')} in {project.root}. Next, run `make` there.")
+    if not any((folder / ".git").exists() for folder in (project.root, *project.root.parents)):
+        say("To version and share it, also run `git init`.")

@@ -71,8 +71,14 @@ def merge_clusters(
         _listing(conflicts, [by, "column", "kept", "other", *trace]),
         _listing(origins, [by, "column", "kept", *trace]),
     )
-    _report(merged.conflicts[~merged.conflicts["column"].isin(list(prefer))], by)
+    # Rows are expected to differ in what ranks them, and in their own ids.
+    expected = [name for name in frame if name in prefer or _is_id(name, frame[name])]
+    _report(merged.conflicts[~merged.conflicts["column"].isin(expected)], by)
     return merged
+
+
+def _is_id(name: object, cells: pd.Series) -> bool:
+    return str(name).lower().split("_")[-1] in ("id", "uid") and cells.is_unique
 
 
 def _best(cluster: np.ndarray, rows: np.ndarray, order: list[np.ndarray]) -> np.ndarray:

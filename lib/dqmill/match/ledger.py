@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.errors import DqError, short_path
 from dqmill.match.graph import components
 from dqmill.match.records import Table, as_text, codes_without_blanks
 from dqmill.match.result import name_clusters
@@ -94,7 +94,9 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
         write_rows(path, COLUMNS, history.events)
     changes = Counter(event for event, *_ in history.events[entered:])
     if changes[MERGE] or changes[SPLIT]:
-        say(f"{path.name}: {counted(changes[MERGE], MERGE)}, {counted(changes[SPLIT], SPLIT)}.")
+        say(
+            f"{short_path(path)}: {counted(changes[MERGE], MERGE)}, {counted(changes[SPLIT], SPLIT)}."
+        )
     return pd.Series([history.id_of[one] for one in records], clusters.index, "str", name="id")
 
 

@@ -27,11 +27,13 @@ if TYPE_CHECKING:
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
 
 
-def write(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def write(frame: pd.DataFrame | pd.Series, path: str | os.PathLike[str]) -> None:
     """Write a frame in the format that the extension names. An index is kept if it has a name."""
     import pandas as pd
 
     writer = _WRITERS.get(Path(path).suffix.lower())
+    if isinstance(frame, pd.Series) and frame.name is not None:
+        frame = frame.to_frame()
     try:
         if not isinstance(frame, pd.DataFrame):
             raise DqError(

@@ -12,7 +12,7 @@ def table_schema(columns: list[ColumnProfile], rows: int) -> dict[str, Any]:
     return {"fields": [_field(column, rows) for column in columns], "missingValues": [""]}
 
 
-def datavalid_schema(name: str, schema: dict[str, Any]) -> str:
+def datavalid_schema(file: str, schema: dict[str, Any]) -> str:
     import yaml
 
     columns = []
@@ -28,7 +28,8 @@ def datavalid_schema(name: str, schema: dict[str, Any]) -> str:
             "options": constraints.get("enum"),
         }
         columns.append({key: value for key, value in rules.items() if value})
-    document = {"schemas": {name: {"columns": columns}}}
+    name = file.rpartition("/")[2].partition(".")[0] or "table"
+    document = {"files": {file: {"schema": name}}, "schemas": {name: {"columns": columns}}}
     return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from dqmill.errors import short_path
 from dqmill.notes import counted, printable
+from dqmill.project import Project
 from dqmill.tables.explore.columns import ColumnProfile, Histogram, profile_column
 from dqmill.tables.explore.drafts import datavalid_schema, table_schema
 from dqmill.tables.remarks import read_aloud
@@ -35,9 +36,10 @@ class Profile:
         return table_schema(self.columns, self.rows)
 
     def datavalid(self) -> str:
-        """The same draft, as an entry for `schemas:` in `datavalid.yml`."""
-        name = os.path.basename(self.source).partition(".")[0] or "table"
-        return datavalid_schema(name, self.schema())
+        """The same draft, as a `datavalid.yml` that checks this file."""
+        inside = os.path.relpath(self.source or "table.csv", Project.find().data_dir)
+        file = os.path.basename(inside) if inside.startswith("..") else inside
+        return datavalid_schema(file, self.schema())
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
