@@ -8,7 +8,7 @@ import pypdfium2 as pdfium
 from dqmill.files import write_whole
 from dqmill.pdf.document import PathLike
 from dqmill.pdf.page import Options
-from dqmill.pdf.shapes import Cell, Grid, Page
+from dqmill.pdf.shapes import Cell, Grid, Page, Stray
 from dqmill.project import CONFIG_FILE, STATE_DIR, find_root
 
 
@@ -18,7 +18,7 @@ def file_digest(path: PathLike) -> str:
 
 
 def cache_root(output: PathLike | None) -> Path | None:
-    """The project's `.dq/pdf`. Outside a project, a hidden folder in the output, if there is one."""
+    """The project's `.dq/pdf`. Outside a project, a hidden folder in the output, if any."""
     root = Path(find_root())
     if (root / CONFIG_FILE).exists():
         return root / STATE_DIR / "pdf"
@@ -38,11 +38,17 @@ class PageCache:
 
     def load(self, number: int) -> Page | None:
         try:
-            grids, remark = json.loads((self.folder / f"{number}.page").read_bytes())
-            return Page([Grid([Cell(*c) for c in cells], *rest) for cells, *rest in grids], remark)
+            grids, remark, strays = json.loads((self.folder / f"{number}.page").read_bytes())
+            return Page(
+                [Grid([Cell(*c) for c in cells], *rest) for cells, *rest in grids],
+                remark,
+                strays=[Stray(*stray) for stray in strays],
+            )
         except (OSError, ValueError, TypeError):
             return None
 
     def store(self, number: int, page: Page) -> None:
         if not page.failed:
-            write_whole(self.folder / f"{number}.page", json.dumps([page.grids, page.remark]))
+            write_whole(
+                self.folder / f"{number}.page", json.dumps([page.grids, page.remark, page.strays])
+            )

@@ -20,16 +20,26 @@ def open_pdf(path: PathLike, password: str | None = None) -> pdfium.PdfDocument:
     try:
         with open(path, "rb") as file:
             start, size = file.read(1024), os.fstat(file.fileno()).st_size
+            file.seek(max(0, size - 2**16))
+            end = file.read(2**16)
     except OSError as error:
         raise DqError(f"{error.strerror}.", file=path) from None
     smaller = "Ask for it in parts, or split it with a tool such as qpdf."
     if size > MOST_BYTES:
-        problem = f"The file is too large: {size / 2**20:,.0f} MB, over the limit of {MOST_BYTES // 2**20:,} MB."
+        problem = f"The file is too large: the limit is {MOST_BYTES // 2**30} GB."
         raise DqError(problem, file=path, advice=smaller)
     if b"%PDF-" not in start:
         kind = "a web page" if re.search(b"(?i)<(!doctype )?html", start) else "something else"
         problem = f"This is not a PDF, but {kind}." if start else "The file is empty."
         raise DqError(problem, file=path, advice="Download it again, or check its name.")
+    damaged = DqError(
+        "The PDF is damaged or cut short.",
+        file=path,
+        advice="Download it again, or ask the sender for another copy.",
+    )
+    # PDFium would open what is left of a file that was cut short, with pages missing or blank.
+    if b"%%EOF" not in end or end.rfind(b"endobj") > end.rfind(b"%%EOF"):
+        raise damaged
     try:
         document = pdfium.PdfDocument(os.fspath(path), password)
     except pdfium.PdfiumError as error:
@@ -41,8 +51,7 @@ def open_pdf(path: PathLike, password: str | None = None) -> pdfium.PdfDocument:
                 file=path,
                 advice="Set DQ_PDF_PASSWORD to its password, or ask the sender for an open copy.",
             ) from None
-        advice = "Download it again, or ask the sender for another copy."
-        raise DqError("The PDF is damaged or cut short.", file=path, advice=advice) from None
+        raise damaged from None
     if len(document) > MOST_PAGES:
         problem = (
             f"The file is too large: {len(document):,} pages, over the limit of {MOST_PAGES:,}."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from dqmill.pdf.drawing import read_drawing
 from dqmill.pdf.extras import how_to_install
-from dqmill.pdf.layout import find_grids
+from dqmill.pdf.layout import find_grids, stray_rows
 from dqmill.pdf.shapes import Box, Page, Sheet
 from dqmill.pdf.words import View, main_turn, place_words, read_runs
 
@@ -29,11 +29,9 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
     runs = read_runs(text_page)
     view = View(page, main_turn(runs, page.get_rotation() // 90))
     words, drawing = place_words(runs, view), read_drawing(page, view)
-    grids = find_grids(
-        Sheet(words, drawing.across, drawing.down, drawing.chart_marks),
-        options.area,
-        options.columns,
-    )
+    sheet = Sheet(words, drawing.across, drawing.down, drawing.chart_marks)
+    found = _search(sheet, options)
+    grids = found.grids
 
     pictured = drawing.picture_share > (0.5 if words else 0.1)
     earlier_ocr = pictured and sum(run.style.hidden for run in runs) > len(runs) / 2
@@ -49,11 +47,11 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
     if needs_ocr:
         result = Page([], "no text to read, and OCR is off")
     elif grids:
-        result = Page(grids, "the text comes from someone else's OCR" if earlier_ocr else "")
+        result = found._replace(remark="the text comes from an earlier OCR" if earlier_ocr else "")
     elif drawing.picture_share > 0.1:
-        result = Page([], "no columns in the text; if the picture is a table, force OCR")
+        result = found._replace(remark=f"{found.remark}; if its picture is a table, force OCR")
     else:
-        result = Page([], "no columns in the text" if words else "blank")
+        result = found
     if review:
         from dqmill.pdf.review import draw_review, picture_of
 
@@ -66,7 +64,13 @@ def _read_scan(page: pdfium.PdfPage, options: Options, review: Path | None) -> P
     from dqmill.pdf.scan import scan_page
 
     sheet, picture, scale = scan_page(page)
-    grids = find_grids(sheet, options.area, options.columns)
+    found = _search(sheet, options)
     if review:
-        draw_review(picture, scale, grids, review)
-    return Page(grids, "" if grids else "no columns in the scan" if sheet.words else "blank")
+        draw_review(picture, scale, found.grids, review)
+    return found
+
+
+def _search(sheet: Sheet, options: Options) -> Page:
+    grids = find_grids(sheet, options.area, options.columns)
+    remark = "" if grids else "no columns in the text" if sheet.words else "no text"
+    return Page(grids, remark, strays=[] if options.area else stray_rows(sheet, grids))

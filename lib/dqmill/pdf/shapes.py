@@ -72,7 +72,7 @@ class Cell(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """The part of a table that lies on one page. `header_rows` is 0 where nothing marks a header."""
+    """The part of a table that lies on one page. `header_rows` is 0 if nothing marks a header."""
 
     cells: list[Cell]
     xs: list[float]
@@ -87,9 +87,17 @@ class Grid(NamedTuple):
         return Box(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
 
 
+class Stray(NamedTuple):
+    """A line outside every grid that looks like a row. Its cells are centre, text, confidence."""
+
+    y: float
+    cells: list[tuple[float, str, float]]
+
+
 class Page(NamedTuple):
-    """What one page gave. `remark` says why it gave no table, or what else the user should know."""
+    """What one page gave. `remark` says why it gave no table, or what else to check."""
 
     grids: list[Grid]
     remark: str = ""
     failed: bool = False
+    strays: Sequence[Stray] = ()

@@ -1,10 +1,13 @@
 """From each page's grids to whole tables."""
 
+import math
 import re
+from bisect import bisect
 from itertools import pairwise
 
-from dqmill.pdf.layout.wording import CAPTION, is_figure, is_number
-from dqmill.pdf.shapes import Cell, Grid, Page
+from dqmill.notes import counted
+from dqmill.pdf.layout.wording import CAPTION, is_figure, is_number, is_value
+from dqmill.pdf.shapes import Cell, Grid, Page, Stray
 from dqmill.pdf.table import Doubt, Extraction, PdfTable, distinct_names
 
 DOUBTFUL_BELOW = 0.9
@@ -15,6 +18,7 @@ def stitch(source: str, pages: dict[int, Page]) -> Extraction:
     result = Extraction(source)
     last: _Growing | None = None
     for number, page in sorted(pages.items()):
+        page = _with_strays(page, last if last and last.page == number - 1 else None)
         if page.remark:
             kind = (
                 result.unread if page.failed else result.remarks if page.grids else result.skipped
@@ -30,6 +34,29 @@ def stitch(source: str, pages: dict[int, Page]) -> Extraction:
     return result
 
 
+def _with_strays(page: Page, before: "_Growing | None") -> Page:
+    """Rows too few to be a table may end the one before. Other rows of figures are pointed out."""
+    top = page.grids[0].ys[0] if page.grids else math.inf
+    rows = {s.y: row for s in page.strays if before and s.y < top and (row := before.row_of(s))}
+    if before and rows:
+        cells = [
+            cell._replace(row=number) for number, row in enumerate(rows.values()) for cell in row
+        ]
+        ending = Grid(cells, before.first.xs, [*rows, top])
+        page = page._replace(grids=[ending, *page.grids], remark=page.remark if page.grids else "")
+    lost = [
+        " | ".join(text for _, text, _ in stray.cells)
+        for stray in page.strays
+        if stray.y not in rows
+        and stray.cells[0][1][0].isalpha()
+        and sum(is_figure(text) for _, text, _ in stray.cells) > 1
+    ]
+    if lost and page.grids:
+        remark = f'{counted(len(lost), "line")} of figures in no table, as in "{lost[0][:60]}"'
+        return page._replace(remark="; ".join(filter(None, [page.remark, remark])))
+    return page
+
+
 class _Growing:
     def __init__(self, grid: Grid) -> None:
         self.first, self.page, self.above = grid, 0, _plain(grid.preamble or grid.title)
@@ -38,7 +65,7 @@ class _Growing:
         self.table = PdfTable(_names(grid, height), rows[:height], grid.title)
 
     def fit(self, grid: Grid, page: int) -> tuple[int, list[int]] | None:
-        """If the grid continues the table: how many rows repeat the header, and where its columns go."""
+        """If the grid continues the table: the rows that repeat the header, and its columns."""
         rows, header, width = _rows(grid), self.table.header, len(self.table.columns)
         resumed = bool(_CONTINUED.search(grid.title))
         same_title = not grid.title or _plain(grid.title) in self.above
@@ -50,14 +77,40 @@ class _Growing:
         columns = self._columns_of(grid)
         if columns is None:
             return None
-        below = self.table.rows[-20:]
-        figures = [sum(is_number(row[c]) for row in below) > len(below) / 2 for c in columns]
+        figures = [self._holds_numbers(column) for column in columns]
         worded = sum(
             text[:2].isalpha() for text, figure in zip(rows[0], figures, strict=True) if figure
         )
         if worded > sum(figures) / 2 or (grid.header_rows and not any(map(is_figure, rows[0]))):
             return None
         return 0, columns
+
+    def row_of(self, stray: Stray) -> list[Cell]:
+        """The line's cells, if it fills this table's columns as its rows do."""
+        xs = self.first.xs
+        cells = [
+            Cell(0, bisect(xs, x, 1, len(xs) - 1) - 1, text, confidence=sure)
+            for x, text, sure in stray.cells
+        ]
+        numbers = [cell.text for cell in cells if self._holds_numbers(cell.column)]
+        full = len({cell.column for cell in cells}) == len(cells) >= 0.7 * (len(xs) - 1)
+        alike = all(map(is_value, numbers)) and len(cells) + len(numbers) > 3
+        running_head = (
+            any(_plain(cell.text) in self.above for cell in cells[:1] if cell.text[0].isalpha())
+            and not numbers
+        )
+        return (
+            cells
+            if full
+            and alike
+            and not running_head
+            and [c.text for c in cells] not in self.table.header
+            else []
+        )
+
+    def _holds_numbers(self, column: int) -> bool:
+        texts = [row[column] for row in self.table.rows[-20:] if row[column]]
+        return sum(map(is_number, texts)) > len(texts) / 2
 
     def _columns_of(self, grid: Grid) -> list[int] | None:
         known = list(pairwise(self.first.xs))

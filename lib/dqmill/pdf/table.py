@@ -19,7 +19,7 @@ PAGE_COLUMN = "source_page"
 
 
 class Doubt(NamedTuple):
-    """A cell that may be misread. `table`, `row` (below the header; 0 within it) and `column` count from 1."""
+    """A cell that may be misread. Places count from 1, and the header is row 0."""
 
     table: int
     page: int

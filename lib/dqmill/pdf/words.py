@@ -14,7 +14,7 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPELLING = {2: "-", 0xAD: "-", 0xFFFE: "-", 0: "\ufffd"} | {
     0xFB00 + i: letters for i, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl"])
 }
-# PDFium's own prototypes check their arguments, which doubles the cost of a call for each character.
+# Called for every character, so without the argument checks of pypdfium2's prototypes.
 _code_at = ctypes.CFUNCTYPE(ctypes.c_uint)(
     ctypes.cast(raw.FPDFText_GetUnicode, ctypes.c_void_p).value or 0
 )

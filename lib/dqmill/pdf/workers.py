@@ -1,4 +1,4 @@
-"""Reading many pages at once. PDFium cannot share a process between threads, so these are processes."""
+"""Reading many pages at once, in processes because PDFium is not safe for threads."""
 
 import os
 import signal

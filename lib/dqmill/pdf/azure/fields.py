@@ -40,9 +40,7 @@ def field_tables(
                     number = min(placed, default=number)
                     page = reply.page(number)
                     if not placed and len(reply.pages) > 1:
-                        result.remarks[page] = (
-                            "Azure gave some rows no page, so they have that of the row before"
-                        )
+                        result.remarks[page] = "some rows came without a page of their own"
                     if page in wanted:
                         records[name].append(_Record(page, Origin(batch, index), cells))
     for name, found in records.items():

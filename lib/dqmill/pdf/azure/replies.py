@@ -65,7 +65,8 @@ class Replies:
                     if unread := set(reply.sent) - set(reply.pages):
                         batch_size = len(reply.pages)
                         say(
-                            f"Azure left {page_ranges(unread)} unread, as its free tier does. Going on {batch_size} at a time."
+                            f"Azure left {page_ranges(unread)} unread, as its free tier does. "
+                            f"Going on {batch_size} at a time."
                         )
                     replies.append(reply)
                     missing = sorted(set(missing) - set(reply.pages))

@@ -107,9 +107,7 @@ class Service:
                 if pause is None or not passing:
                     raise self._refusal(response, status) from None
                 seconds = _retry_after(response, pause) if status else pause
-                say(
-                    f"Azure {f'answered {status}' if status else 'did not answer'}; waiting {seconds} s."
-                )
+                say(f"Azure answered {status or 'nothing'}; waiting {seconds} s.")
                 time.sleep(seconds)
 
     def _refusal(self, response: Any, status: int) -> DqError:

@@ -11,7 +11,7 @@ from dqmill.pdf.layout.search import Search
 from dqmill.pdf.layout.typed import without_typed_lines
 from dqmill.pdf.layout.unruled import box_around
 from dqmill.pdf.layout.wording import CAPTION, PAGE_NUMBER
-from dqmill.pdf.shapes import Box, Grid, Rule, Sheet, Text
+from dqmill.pdf.shapes import Box, Grid, Rule, Sheet, Stray, Text
 
 
 def find_grids(sheet: Sheet, area: Box | None = None, columns: Sequence[float] = ()) -> list[Grid]:
@@ -29,6 +29,20 @@ def find_grids(sheet: Sheet, area: Box | None = None, columns: Sequence[float] =
         grids = [g for inside in regions for g in _stated(lines_of(inside, []), sheet, columns)]
     grids.sort(key=lambda grid: (round(grid.ys[0] / 10), grid.xs[0]))
     return [_with_title(grid, search.words, grids) for grid in grids]
+
+
+def stray_rows(sheet: Sheet, grids: list[Grid]) -> list[Stray]:
+    """One row is no table, but it may be the end of the table on the page before."""
+    words = sheet.words
+    for box in (grid.box for grid in grids):
+        words = [word for word in words if not box.holds(word)]
+    lines = lines_of(without_typed_lines(sheet._replace(words=words)).words, sheet.down)
+    return [
+        Stray(line.y, [(phrase.x, phrase.text, phrase.confidence) for phrase in line.phrases])
+        for line in lines
+        if len(line.phrases) > 1
+        and not any(mark.top < line.y < mark.bottom for mark in sheet.chart_marks)
+    ]
 
 
 def _stated(lines: list[Line], sheet: Sheet, columns: Sequence[float]) -> list[Grid]:
@@ -53,7 +67,11 @@ def _with_title(grid: Grid, words: list[Text], grids: list[Grid]) -> Grid:
     above = lines_of((word for word in words if word.y < box.top), [])
     ceiling = max([box.top - 70, *(g.ys[-1] for g in grids if g.ys[-1] <= box.top)])
     texts = [
-        " ".join(p.text for p in line.phrases if p.left < box.right and p.right > box.left)
+        " ".join(
+            p.text
+            for p in line.phrases
+            if p.left < box.right and (p.right > box.left or len(line.phrases) == 1)
+        )
         for line in above
         if line.y > ceiling
     ]

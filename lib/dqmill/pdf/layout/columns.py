@@ -71,7 +71,7 @@ def _cut(phrase: Text, low: float, high: float) -> int | None:
 
 
 def column_edges(lines: list[Line], down: list[Rule], box: Box) -> list[float]:
-    """Every edge of the columns, the outer two included. Phrases that hide an edge are cut at it."""
+    """The edges of the columns, the outer two included. Phrases that hide an edge are cut."""
     inner = sorted({rule.at for rule in between(down, box.left + 3, box.right - 3)})
     walls = [box.left, *inner, box.right]
     strips: list[list[list[Text]]] = [[] for _ in walls[1:]]

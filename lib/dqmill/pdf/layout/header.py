@@ -2,9 +2,9 @@
 
 from itertools import pairwise
 
-from dqmill.pdf.layout.pieces import Piece, Row, cell_of, value_columns
+from dqmill.pdf.layout.pieces import Piece, Row, cell_of, gap_between, value_columns
 from dqmill.pdf.layout.rules import between, parted
-from dqmill.pdf.layout.wording import is_figure, is_number
+from dqmill.pdf.layout.wording import continues, is_datum, is_number
 from dqmill.pdf.shapes import Cell, Rule
 
 _MOST_LINES = 12
@@ -32,7 +32,8 @@ def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
     elif 0 < bold <= data and _names_columns(lines[:bold], width):
         length = bold
     else:
-        length = data if data <= 6 else 0
+        length = _set_apart(lines[: data + 2], width) or (data if data <= 6 else 0)
+        length = min(length, data)
     while length > 1 and length not in ruled and [p.first for p in lines[length - 1]] == [0]:
         length -= 1
     # Words over columns of figures tell a header from the end of a row on the page before.
@@ -42,8 +43,15 @@ def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
     return length if headed else 0
 
 
+def _set_apart(lines: list[Row], width: int) -> int:
+    """How many lines name the columns before a gap wider than that within a cell, or else 0."""
+    gaps = [gap_between(above, below) for above, below in pairwise(lines)]
+    wide = (n for n, gap in enumerate(gaps, 1) if gap > max(min(gaps), 0) + 0.2)
+    return next((n for n in wide if len({p.first for line in lines[:n] for p in line}) == width), 0)
+
+
 def _is_data(line: Row, values: set[int]) -> bool:
-    figures = [p for p in line if p.first in values and is_figure(p.phrase.text)]
+    figures = [p for p in line if p.first in values and is_datum(p.phrase.text)]
     worded = [p for p in line if p.first in values and p.first and p.phrase.text[:3].isalpha()]
     years = [p for p in line if p.first in values and is_number(p.phrase.text)]
     return len(figures) > len(worded) or (len(values) == len(years) == 1 and len(line) > 1)
@@ -62,6 +70,7 @@ def header_cells(lines: list[Row], xs: list[float], across: list[Rule], ruled: b
     """Lines stacked over the same columns are one cell. A heading over several is a row above."""
     if not ruled:
         for number, line in enumerate(lines[:-1]):
+            _widen_by_centring(line, [p for lower in lines[number + 1 :] for p in lower], xs)
             _widen_over_underlines(line, lines[number + 1], xs, across)
     stacks: list[list[Piece]] = []
     depths: list[int] = []
@@ -98,6 +107,31 @@ def _same_cell(above: Piece, below: Piece, across: list[Rule]) -> bool:
     return (above.first, above.last) == (below.first, below.last) and not parted(
         across, above.phrase.y, below.phrase.y, below.phrase.x
     )
+
+
+def _widen_by_centring(line: Row, lower: list[Piece], xs: list[float]) -> None:
+    """Headings that share out the columns evenly, each centred over its share, span them."""
+    heads = [piece for piece in line if piece.first]
+    share, rest = divmod(len(xs) - 2, max(len(heads), 1))
+    if not heads or rest or share < 2 or len({piece.first for piece in lower} - {0}) < len(xs) - 2:
+        return
+    firsts = range(1, len(xs) - 1, share)
+    if not all(
+        first <= p.first and p.last < first + share for p, first in zip(heads, firsts, strict=True)
+    ):
+        return
+    texts = [piece.phrase.text for piece in lower if piece.first]
+    repeated = len(heads) > 1 and len(set(texts)) <= len(texts) / 2
+    distinct = len(heads) > 1 and share > 2 and not any(map(continues, texts[: len(xs) - 2]))
+    if repeated or distinct or not any(_lines_up(head, piece) for head in heads for piece in lower):
+        for head, first in zip(heads, firsts, strict=True):
+            head.first, head.last = first, first + share - 1
+
+
+def _lines_up(above: Piece, below: Piece) -> bool:
+    a, b = above.phrase, below.phrase
+    offset = min(abs(a.left - b.left), abs(a.x - b.x), abs(a.right - b.right))
+    return above.first == above.last and offset < 0.15 * a.size
 
 
 def _widen_over_underlines(line: Row, below: Row, xs: list[float], across: list[Rule]) -> None:

@@ -10,7 +10,7 @@ from dqmill.pdf.shapes import Rule, Text, bounds
 # Gaps, as shares of the type size.
 _SPACE = 0.13
 _BETWEEN_NUMBERS = 0.45
-_GUTTER = 0.8
+_GUTTER = 0.68
 _CURRENCIES = ("$", "£", "€")
 
 
@@ -117,11 +117,10 @@ def phrase_of(words: Sequence[Text]) -> Text:
             first.confidence,
             words,
         )
-    text = first.text + "".join(
-        " " * (abs(word.left - last.right + 0.2 * word.size) > (0.2 + _SPACE) * word.size)
-        + word.text
-        for last, word in pairwise(words)
-    )
+    text = first.text
+    for last, word in pairwise(words):
+        touching = -0.55 < (word.left - last.right) / word.size < _SPACE
+        text += word.text if touching else f" {word.text}"
     main = max(words, key=lambda word: len(word.text))
     right, confidence = max(w.right for w in words), min(w.confidence for w in words)
     return Text(first.left, main.top, right, main.bottom, text, main.bold, confidence, words)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from dqmill.pdf.layout.columns import columns_under
 from dqmill.pdf.layout.lines import Line, levels_of
@@ -43,7 +44,7 @@ def place(
             row.append(piece)
         placed.append(row)
     if down:
-        middles = [(left + right) / 2 for left, right in zip(xs, xs[1:], strict=False)]
+        middles = [(left + right) / 2 for left, right in pairwise(xs)]
         inside: dict[tuple[float, float], list[int]] = {}
         for piece in (piece for row in placed for piece in row):
             sides = left, right = piece.room.left, piece.room.right
@@ -106,3 +107,9 @@ def cells_of(row: Row, number: int) -> list[Cell]:
         if cells[index].column_span > (room := following.column - cells[index].column):
             cells[index] = cells[index]._replace(column_span=room)
     return cells
+
+
+def gap_between(above: Row, below: Row) -> float:
+    """The white space between two lines, as a share of the type size."""
+    top, bottom = min(p.phrase.top for p in below), max(p.phrase.bottom for p in above)
+    return (top - bottom) / below[0].phrase.size

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from itertools import groupby, pairwise
 
-from dqmill.pdf.layout.pieces import Piece, Row, value_columns
+from dqmill.pdf.layout.pieces import Piece, Row, gap_between, value_columns
 from dqmill.pdf.layout.wording import continues, is_value, unfinished
 from dqmill.pdf.shapes import Box
 
@@ -83,7 +83,7 @@ class _Wrapping:
 
     def rows(self, lines: list[Row]) -> list[Row]:
         lines = self._interleaved_joined(lines)
-        gaps = [_gap(above, below) for above, below in pairwise(lines)]
+        gaps = [gap_between(above, below) for above, below in pairwise(lines)]
         if spaced := self._by_spacing(lines, gaps):
             return spaced
         rows = [list(lines[0])]
@@ -103,7 +103,7 @@ class _Wrapping:
         for above, line in pairwise(lines):
             apart = not {p.first for p in above} & {p.first for p in line}
             if (
-                _gap(above, line) < -0.15
+                gap_between(above, line) < -0.15
                 and apart
                 and not self._figures(joined[-1]) & self._figures(line)
             ):
@@ -186,7 +186,7 @@ class _Wrapping:
             line[0].phrase.text
         ):
             return False
-        sparse = len(line) == 1 or bool(self._figures(row))
+        sparse = len(line) == 1 or bool(self._figures(row)) or continues(line[-1].phrase.text)
         return sparse and self._flows(above, line)
 
     def _flows(self, above: dict[int, Piece], line: Row) -> bool:
@@ -202,9 +202,3 @@ class _Wrapping:
         word = below.phrase.words[0]
         needed = above.phrase.right - above.phrase.left + 0.25 * word.size + word.right - word.left
         return needed > self.widths[above.first] >= 5 * word.size
-
-
-def _gap(above: Row, below: Row) -> float:
-    """The white space between two lines, as a share of the type size."""
-    top, bottom = min(p.phrase.top for p in below), max(p.phrase.bottom for p in above)
-    return (top - bottom) / below[0].phrase.size

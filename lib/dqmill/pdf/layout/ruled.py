@@ -54,8 +54,13 @@ def framed_region(
         top = bands.pop()[0].y
         box = box._replace(bottom=max((y for y in rules if y < top), default=top))
     lines = [line for band in bands for line in band]
-    if not lines or len(bands) < whole:
+    if not lines:
         return lines, box
+    if len(bands) < whole:
+        # A title's box may be wider than the table.
+        xs = [rule.at for rule in down if rule.start < box.bottom - 5 and rule.end > box.top + 5]
+        xs += [x for line in lines for x in (line.left - 1, line.right + 1)]
+        return lines, box._replace(left=min(xs), right=max(xs))
     walls = [box.left, *sorted({rule.at for rule in inner}), box.right]
     beside = [w for w in words if box.left <= w.x <= box.right and not box.holds(w)]
     for line in lines_of((word for word in beside if word.y > box.bottom), []):

@@ -39,7 +39,7 @@ class Search:
                 beside = lines_of((w for w in self.words if box.top < w.y < box.bottom), [])
                 loose = set(words_in(beside)) - set(words) - prose_words(beside)
                 cut_off = len(loose) > len(region) / 2 and not self._fenced_elsewhere(loose, fence)
-                prose = len(prose_words(region)) > len(words_in(region)) / 2
+                prose = len(prose_words(region)) > 0.8 * len(words_in(region))
                 if len(rules) >= (4 if prose else 2) and not cut_off:
                     self._take(grid_of(region, box, self.sheet.across, []), ruled=False)
 

@@ -6,14 +6,21 @@ from itertools import pairwise
 from dqmill.pdf.layout.columns import Span, stacks
 from dqmill.pdf.layout.lines import Line, words_in
 from dqmill.pdf.layout.rules import between, full_width
-from dqmill.pdf.layout.wording import CAPTION, FOOTNOTE, PAGE_NUMBER, continues, is_figure
+from dqmill.pdf.layout.wording import (
+    CAPTION,
+    FOOTNOTE,
+    PAGE_NUMBER,
+    continues,
+    is_datum,
+    is_number,
+)
 from dqmill.pdf.shapes import Box, Rule, Text, bounds
 
 
 def aligned_regions(lines: list[Line], across: list[Rule]) -> Iterator[list[Line]]:
     """Runs of lines whose phrases stand in the same columns."""
     free = 0
-    cores = _cores(lines)
+    cores = _without_lone_headers(lines, _cores(lines))
     for number, (start, end) in enumerate(cores):
         start = max(start, free)
         spans = _spans(lines[start:end])
@@ -79,6 +86,18 @@ def _cores(lines: list[Line]) -> list[tuple[int, int]]:
     return cores
 
 
+def _without_lone_headers(lines: list[Line], cores: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A few lines of words just above figures are left for those to take in as their header."""
+    return [
+        (start, end)
+        for (start, end), (following, _) in pairwise(cores)
+        if end - start > 6
+        or following - end > 4
+        or _is_headed(lines[following])
+        or not all(map(_is_headed, lines[start:end]))
+    ] + cores[-1:]
+
+
 def _gap(above: Line, below: Line) -> float:
     return (below.top - above.bottom) / min(above.size, below.size)
 
@@ -100,13 +119,21 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
         crossed = len(_under(line.phrases[0], spans))
         long = line.right - line.left > 0.6 * (spans[-1][1] - spans[0][0])
         if _is_outside(line) or (
-            crossed > 1 and long and (next_start - end > 2 or _is_headed(lower))
+            crossed > 1 and long and (next_start - end > 2 or _is_headed(lower[0]))
         ):
             return False
-    has_figures = any(is_figure(p.text) for line in upper for p in line.phrases[1:])
-    retitled = widest > max(0.9, 1.2 * usual)
-    more_figures = any(is_figure(p.text) for line in lower[1:5] for p in line.phrases[1:])
-    if has_figures and more_figures and retitled and _is_headed(lower) and len(upper) > 1:
+    has_numbers = any(is_number(p.text) for line in upper for p in line.phrases[1:])
+    retitled = (
+        widest > 0.9 if next_start > end else widest > max(0.9, 1.2 * usual) and len(upper) > 3
+    )
+    more_figures = not all(map(_is_headed, lines[next_start : next_start + 5]))
+    if (
+        has_numbers
+        and more_figures
+        and retitled
+        and _is_headed(lower[0])
+        and len(lower[0].phrases) >= len(below) - 1
+    ):
         return False
     if len(upper) == 1 and widest > 1.2 and not 0.7 * len(below) <= len(above) <= len(below):
         return False
@@ -117,8 +144,8 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
     )
 
 
-def _is_headed(lines: list[Line]) -> bool:
-    return not any(is_figure(phrase.text) for phrase in lines[0].phrases)
+def _is_headed(line: Line) -> bool:
+    return not any(is_datum(phrase.text) for phrase in line.phrases)
 
 
 def _with_header(
@@ -144,31 +171,21 @@ def _heads(
     gap = _gap(line, below)
     if _is_outside(line) or gap > 2.2 or line.size > 1.3 * below.size:
         return False
-    several, clear_of_labels = len(line.phrases) > 1, line.left > spans[0][1]
-    narrow = all(len(_under(phrase, spans)) <= 1 for phrase in line.phrases)
-    aligned = clear_of_labels or line.phrases[0].right < spans[1][0]
-    more_above = (
-        len(above) > 1
-        and _gap(above[-2], line) < 1.5
-        and any(len(a.phrases) > 1 for a in above[-3:-1])
-    )
     if gap < -0.1:
         return True
-    if any(is_figure(phrase.text) for phrase in below.phrases) or (
-        len(below.phrases) == 1 and below.left <= spans[0][1] and several
-    ):
+    several, clear_of_labels = len(line.phrases) > 1, line.left > spans[0][1]
+    aligned = clear_of_labels or line.phrases[0].right < spans[1][0]
+    ruled_off = any(line.y < y < below.y for y in rules)
+    more_above = len(above) > 1 and _gap(above[-2], line) < 1.5
+    more_above = more_above and any(len(higher.phrases) > 1 for higher in above[-5:-1])
+    if not _is_headed(below) or (len(below.phrases) == 1 and below.left <= spans[0][1]):
         # Here lie the header's last line, a section's heading or the start of a label.
-        return (
-            aligned
-            if several
-            else more_above
-            or (aligned and gap < 0.5 and not any(line.y < y < below.y for y in rules))
-        )
+        wrapped = aligned and gap < 0.5 and not ruled_off and continues(below.text)
+        return aligned if several or clear_of_labels else more_above or wrapped
     roofed = _is_roofed(above, spans, rules)
-    if any(line.y < y < below.y for y in rules):
-        return aligned and (
-            (roofed and (several or clear_of_labels or more_above))
-            or (gap < 1.2 and ((several and clear_of_labels) or (more_above and narrow)))
+    if ruled_off:
+        return (roofed and aligned and (several or clear_of_labels)) or (
+            gap < 1.2 and several and clear_of_labels
         )
     underlined = any(
         r.start <= line.phrases[0].x <= r.end for r in between(across, line.y, below.y)
@@ -177,7 +194,12 @@ def _heads(
         return aligned
     if several:
         return aligned and gap < 1.2
-    return narrow and gap < 0.7 and (clear_of_labels or more_above)
+    narrow = len(_under(line.phrases[0], spans)) <= 1
+    return (
+        narrow
+        and gap < 0.7
+        and (clear_of_labels or (more_above and line.bold == below.bold and gap < 0.3))
+    )
 
 
 def _is_roofed(above: list[Line], spans: list[Span], rules: list[float]) -> bool:

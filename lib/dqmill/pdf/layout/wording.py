@@ -4,13 +4,15 @@ import re
 from functools import lru_cache
 
 _VALUE = re.compile(
-    r"[-–—−+±<>≤≥~*†‡(\[$£€¥ ]*\.?\d[\d\s.,:/'’%$£€()\[\]*†‡±+\-–−⁰¹²³⁴⁵⁶⁷⁸⁹]*(?:[a-zA-Z]|bn|pp)?\)?"
+    r"[-–—−+±<>≤≥~*†‡(\[$£€¥ ]*\.?\d[\d\s.,:/'’%$£€()\[\]*†‡±+\-–−⁰¹²³⁴⁵⁶⁷⁸⁹]*"
+    r"(?:[a-zA-Z]|bn|pp)?\)?"
     r"|\d{1,2}[- ][A-Za-z]{3}[- ]\d{2,4}"
 )
 _NO_VALUE = re.compile(r"[-–—−*†‡#.…:]+|\(?(?:[nN][./]?[aA]\.?|[XxZD])\)?")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?: ?[-–/] ?(?:\d\d){1,2})?\D{0,2}")
 CAPTION = re.compile(
-    r"(?:appendix |annex )?(?:table|tableau|tabla|tabelle|exhibit|figure|fig\.|chart) ?[A-Z]{0,3}[-.]?\d",
+    r"(?:appendix |annex )?(?:table|tableau|tabla|tabelle|exhibit|figure|fig\.|chart)"
+    r" ?[A-Z]{0,3}[-.]?\d",
     re.IGNORECASE,
 )
 FOOTNOTE = re.compile(r"(?:data )?(?:sources?|notes?) ?[:.]", re.IGNORECASE)
@@ -34,6 +36,11 @@ def is_value(text: str) -> bool:
 def is_figure(text: str) -> bool:
     """A number that is unlikely to be a heading, as a year may be."""
     return is_number(text) and not _PERIOD.fullmatch(text)
+
+
+def is_datum(text: str) -> bool:
+    """A figure, or a mark that stands for a missing one."""
+    return is_figure(text) or bool(_NO_VALUE.fullmatch(text) and text != "#")
 
 
 def continues(text: str) -> bool:

@@ -114,6 +114,7 @@ def _words(parts: _Parts, letter: float, scale: float) -> list[Text]:
     patches = level_patches(parts.ink, parts.walls, letter)
     # A photograph breaks into more marks than any page has phrases.
     patches = patches if len(patches) <= _MOST_PATCHES else []
+    patches = [patch for patch in patches if not _is_stray(patch, patches, letter)]
     readings = {patch: found for patch in patches if (found := _read(patch, parts, letter))}
     for patch, reading in readings.items():
         if reading.digits and _is_among_numbers(patch, readings):
@@ -121,6 +122,16 @@ def _words(parts: _Parts, letter: float, scale: float) -> list[Text]:
         height = letter if patch.height < 1.6 * letter else 0.8 * patch.height
         keep(patch, patch.top + min(patch.height, 1.1 * height) / 2, height, reading)
     return words
+
+
+def _is_stray(patch: Patch, patches: list[Patch], letter: float) -> bool:
+    """A speck looks like a dash, but seldom lies both in a line of text and in a column."""
+    if patch.height > 0.5 * letter:
+        return False
+    x, y = patch.left + patch.width / 2, patch.top + patch.height / 2
+    texts = [other for other in patches if other.height > 0.5 * letter]
+    in_line = any(abs(other.top + other.height / 2 - y) < 0.3 * letter for other in texts)
+    return not (in_line and sum(0 <= x - other.left <= other.width for other in texts) > 1)
 
 
 def _is_among_numbers(patch: Patch, readings: dict[Patch, Reading]) -> bool:
@@ -144,7 +155,7 @@ def _as_number(reading: Reading) -> Reading:
 
 
 def _read(patch: Patch, parts: _Parts, letter: float) -> Reading | None:
-    if patch.height < 0.4 * letter:
+    if patch.height <= 0.5 * letter:
         return Reading("-", 0.9, 0.9)
     picture = _picture(patch, parts.text, letter)
     reading = recognise(picture)

@@ -49,8 +49,8 @@ def level_patches(ink: Image, walls: Image, letter: float) -> list[Patch]:
     joined = _closed(_closed(ink, 0.15 * letter, 1), 1, 0.85 * letter) & (ink | (1 - walls))
     patches = []
     for left, top, width, height, area in blots(joined).tolist():
-        dash = width > 0.3 * letter and width > 2 * height and area > 0.03 * letter**2
-        if height > 0.5 * letter or (dash and width < 2 * letter):
+        dash = max(0.28 * letter, 1.25 * height) < width < 2 * letter and area > 0.03 * letter**2
+        if height > 0.5 * letter or dash:
             patches += _lines_of(Patch(left, top, width, height), ink, walls, letter)
     return patches
 

@@ -1,0 +1,198 @@
+"""PDF tables beside pdfplumber and Camelot, all with their default settings.
+
+    python benchmarks/bench_pdf.py [speed] [accuracy] [drawn] [scans] [libraries] [--quick]
+
+`speed` is the default. The other cases measure no wall time, and may run on a busy machine.
+"""
+
+import argparse
+import csv
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pypdfium2 as pdfium
+from harness import DQ, HERE, PUBLIC_DATA, Timing, peer_environment, report, time_command
+from rapidfuzz import fuzz, process
+
+sys.path.append(str(HERE.parent / "tests"))
+from pdf import drawn
+from pdf.scoring import Score, reference_tables
+
+PDFS = PUBLIC_DATA / "pdf"
+CAMELOT = "import camelot\ndef tables(path): return [t.data for t in camelot.read_pdf(path, pages='all'{})]"
+PEERS = {
+    "pdfplumber": "import pdfplumber\ndef tables(path):"
+    " return [t for page in pdfplumber.open(path).pages for t in page.extract_tables()]",
+    "Camelot": CAMELOT.format(""),
+    "Camelot, stream": CAMELOT.format(", flavor='stream'"),
+}
+SAVE = (
+    "\nimport json, sys\njson.dump([tables(path) for path in sys.argv[2:]], open(sys.argv[1], 'w'))"
+)
+LIBRARIES = {
+    "pypdfium2": "import pypdfium2 as p\ndef read(f): [t.get_charbox(i) for g in p.PdfDocument(f)"
+    " for t in [g.get_textpage()] for i in range(t.count_chars())]",
+    "pdfminer.six": "import pdfplumber as p\ndef read(f): [g.chars for g in p.open(f).pages]",
+    "playa-pdf": "import playa\ndef read(f): [c.bbox for g in playa.open(f).pages for c in g.glyphs]",
+}
+
+
+def peer_python():
+    return peer_environment("pdf", "pdfplumber", "camelot-py") / "python"
+
+
+def peer_command(peer, output, files):
+    return [peer_python(), "-W", "ignore", "-c", PEERS[peer] + SAVE, output, *files]
+
+
+def our_tables(pdf, scratch):
+    """What `dq extract` writes, without the page column."""
+    folder = scratch / pdf.stem
+    subprocess.run(
+        [DQ, "extract", pdf, "-o", folder], cwd=scratch, capture_output=True, check=False
+    )
+    tables = []
+    for path in sorted(folder.glob("*.csv")):
+        with open(path, encoding="utf-8", newline="") as file:
+            tables.append([row[:-1] for row in csv.reader(file)])
+    return tables
+
+
+def compare(title, references, scratch, each_file):
+    found = {"dqmill": [our_tables(pdf, scratch) for pdf in references]}
+    for peer in PEERS:
+        subprocess.run(peer_command(peer, scratch / "found.json", references), check=True)
+        found[peer] = json.loads((scratch / "found.json").read_text())
+    print("| Files | Tool | Cells found | Precision | Pairs kept | Precision |")
+    for tool, results in found.items():
+        total = Score()
+        for (pdf, wanted), tables in zip(references.items(), results, strict=True):
+            total.add(tables, wanted)
+            if each_file:
+                print(f"| {pdf.name} | {tool} | {Score().add(tables, wanted)} |")
+        print(f"| {title} | {tool} | {total} |", flush=True)
+
+
+def text_pdfs():
+    return [pdf for pdf in sorted(PDFS.glob("*/*.pdf")) if pdf.parent.name != "scanned"]
+
+
+def accuracy(scratch, quick):
+    files = [pdf for pdf in text_pdfs() if pdf.parent.name != "pdfplumber"][-2 if quick else 0 :]
+    compare("All with a reference", {pdf: reference_tables(pdf) for pdf in files}, scratch, True)
+
+
+def drawn_reports(scratch, quick):
+    """Seeds that were not looked at while the method was developed."""
+    paths = {scratch / f"{seed}.pdf": seed for seed in range(5000, 5003 if quick else 5045)}
+    compare(
+        "Drawn reports", {p: drawn.report(p, seed) for p, seed in paths.items()}, scratch, False
+    )
+
+
+def scans(scratch, quick):
+    """The reference adds up the parts of a split precinct, which the pages print separately."""
+    print("| Scan | Reference counts | In the right row | And under the right name |")
+    for pdf in sorted(PDFS.glob("scanned/*.pdf"))[-1 if quick else 0 :]:
+        with open(pdf.with_suffix(".csv"), encoding="utf-8", newline="") as file:
+            reference = list(csv.DictReader(file))
+        read = _votes(our_tables(pdf, scratch), {row["precinct"] for row in reference})
+        printed = {heading for heading, _ in read}
+        tally = Counter()
+        for row in reference:
+            surname = row["candidate"].split()[-1]
+            same = [h for h in printed if fuzz.partial_ratio(f" {surname} (", h[1]) >= 85]
+            right = [h for h in printed if read.get((h, row["precinct"])) == int(row["votes"])]
+            tally[
+                row["office"] in ("State Senate", "State House") and not same,
+                bool(right),
+                bool(set(same) & set(right)),
+            ] += 1
+            if same and not set(same) & set(right):
+                print(
+                    f"  differs: {row['candidate']}, {row['precinct']}: {row['votes']}, read as {[read.get((h, row['precinct'])) for h in same]}",
+                    file=sys.stderr,
+                )
+        absent = sum(count for key, count in tally.items() if key[0])
+        in_row, named = (
+            sum(n for key, n in tally.items() if key[i] and not key[0]) for i in (1, 2)
+        )
+        print(
+            f"| {pdf.name} | {len(reference)}, {absent} of them for races not found in the scan | {in_row} | {named} |",
+            flush=True,
+        )
+
+
+def _votes(tables, precincts):
+    votes = defaultdict(int)
+    for number, rows in enumerate(tables):
+        headings = [" ".join(column) for column in zip(*rows[:3], strict=True)]
+        for label, *counts in rows:
+            name = re.sub(r"\s*-\s*\d+$", "", label)
+            if match := process.extractOne(name, precincts, scorer=fuzz.ratio, score_cutoff=80):
+                for column, count in enumerate(counts, 1):
+                    if count.isdecimal():
+                        votes[((number, column), headings[column]), match[0]] += int(count)
+    return votes
+
+
+def libraries(scratch, quick):
+    """CPU time to get each character and its box, which is where most of a page's time goes."""
+    files = text_pdfs()[-1 if quick else 0 :]
+    pages = sum(len(pdfium.PdfDocument(pdf)) for pdf in files)
+    clock = "\nimport sys, time\nt = time.process_time()\nfor f in sys.argv[1:]: read(f)\nprint(time.process_time() - t)"
+    for name, code in LIBRARIES.items():
+        seconds = float(subprocess.check_output([peer_python(), "-c", code + clock, *files]))
+        print(f"| {name} | {1000 * seconds / pages:.0f} ms of CPU a page |", flush=True)
+
+
+def speed(scratch, quick):
+    """Whole processes and no cache. dqmill also draws its review images, which the peers do not."""
+    files = text_pdfs()[-1 if quick else 0 :]
+    joined = pdfium.PdfDocument.new()
+    for pdf in files * 2:
+        joined.import_pages(pdfium.PdfDocument(pdf))
+    joined.save(scratch / "joined.pdf")
+    cases = {
+        f"{len(files)} text PDFs, {len(joined) // 2} pages, a process each": files,
+        f"One text PDF of {len(joined)} pages": [scratch / "joined.pdf"],
+    }
+
+    def clear():
+        shutil.rmtree(scratch / "out", ignore_errors=True)
+
+    def total(commands, **options):
+        timings = [time_command(command, cwd=scratch, **options) for command in commands]
+        return Timing(sum(t.seconds for t in timings), max(t.peak_mb for t in timings))
+
+    for case, pdfs in cases.items():
+        ours = total([[DQ, "extract", pdf, "-o", "out"] for pdf in pdfs], runs=3, before=clear)
+        for peer in PEERS:
+            theirs = total([peer_command(peer, "found.json", [pdf]) for pdf in pdfs])
+            report(case, ours, peer, theirs, "2x")
+
+
+CASES = {
+    "speed": speed,
+    "accuracy": accuracy,
+    "drawn": drawn_reports,
+    "scans": scans,
+    "libraries": libraries,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default="speed", choices=CASES)
+    parser.add_argument("--quick", action="store_true")
+    arguments = parser.parse_args()
+    for name in [arguments.cases] if isinstance(arguments.cases, str) else arguments.cases:
+        if name != "drawn" and not PDFS.exists():
+            sys.exit(f"{PDFS} is absent. Set DQ_PUBLIC_DATA to the folder that holds pdf/.")
+        with tempfile.TemporaryDirectory() as scratch:
+            CASES[name](Path(scratch), arguments.quick)

@@ -1,0 +1,61 @@
+"""Small PDFs, drawn exactly as a test describes them."""
+
+import csv
+import io
+
+import pypdfium2 as pdfium
+from reportlab.lib import colors
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import SimpleDocTemplate, Table
+
+GRID = [("GRID", (0, 0), (-1, -1), 0.5, colors.black)]
+HEADER = ["Name", "Rank", "Badge", "Salary"]
+NAMES = ["Ana Ruiz", "Ben Cole", "Cy Young", "Di Moss", "Ed Park", "Flo Hart", "Gus Lund"]
+
+
+def roster(count):
+    return [
+        [NAMES[n % 7], ["Officer", "Sergeant", "Captain"][n % 3], f"{n:04}", f"{41000 + 137 * n:,}"]
+        for n in range(count)
+    ]
+
+
+def typeset(path, *flowables, **options):
+    SimpleDocTemplate(str(path), invariant=True, **options).build(list(flowables))
+    return path
+
+
+def listing(path, rows, style=GRID, repeat=True):
+    return typeset(
+        path, Table([HEADER, *rows], [120, 90, 60, 70], style=style, repeatRows=int(repeat))
+    )
+
+
+def drawn(path, *pages, **options):
+    """Each page is a function that draws on a canvas."""
+    canvas = Canvas(str(path), invariant=True, **options)
+    for page in pages:
+        canvas.setFont("Helvetica", 10)
+        page(canvas)
+        canvas.showPage()
+    canvas.save()
+    return path
+
+
+def put(canvas, rows, xs=(72, 200, 300, 380), top=700, step=16):
+    for number, row in enumerate(rows):
+        for x, text in zip(xs, row, strict=False):
+            canvas.drawString(x, top - step * number, text)
+
+
+def scanned(path, source, angle=0):
+    """The first page of a PDF as a crooked picture."""
+    picture = pdfium.PdfDocument(source)[0].render(scale=200 / 72, grayscale=True).to_pil()
+    picture.rotate(angle, expand=True, fillcolor=255, resample=2).save(
+        path, resolution=200, quality=85
+    )
+    return path
+
+
+def rows_in(path):
+    return list(csv.reader(io.StringIO(path.read_text(encoding="utf-8"))))
