@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from datapackage import Package
 
-from projects import wait_until
+from projects import script, wait_until
 
 
 def hook(project, body):
@@ -96,7 +96,7 @@ def delete_a_script(project):
     ("spoil", "status", "message"),
     [
         (lambda p: p.edit("data/raw/event.csv", "2020", "2019"), 2, "input raw/event.csv changed"),
-        (lambda p: p.edit("data/fuse/event.csv", "2020", "2019"), 2, "outside the build"),
+        (lambda p: p.edit("data/fuse/event.csv", "2020", "2019"), 2, "differs from what was built"),
         (lambda p: p.edit("fuse/event.py", "from", "# Why.\nfrom"), 2, "  fuse/event.py"),
         (lambda p: p.edit("data/datavalid.yml", "Never", "Not"), 2, "  data/datavalid.yml"),
         (lambda p: p.write({"data/hand/new.csv": "a\n"}), 2, "  data/hand/new.csv"),
@@ -131,6 +131,17 @@ def test_a_failed_first_release_leaves_no_folder(enter, dq):
     hook(project, "exit 1")
     before = project.state()
     assert (dq("commit", "-m", "First").exit_code, project.state()) == (2, before)
+
+
+def test_a_file_fetched_from_outside_the_project_is_released_with_it(enter, dq, tmp_path):
+    project = enter("built")
+    (tmp_path / "drive.csv").write_text("a\n1\n")
+    fetching = f'fetch([{str(tmp_path / "drive.csv")!r}], data("fetched/drive"))'
+    project.write({"fetch/drive.py": script(fetching, imports="from dqmill.fetch import fetch")})
+    project.make()
+    project.git("add", "fetch")
+    project.git("commit", "--quiet", "-m", "Fetch")
+    assert dq("commit", "-m", "First").exit_code == 0
 
 
 def test_outside_a_repository(dq):

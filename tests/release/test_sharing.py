@@ -21,9 +21,9 @@ def folder_remote(tmp_path):
 @pytest.fixture
 def s3_remote(monkeypatch):
     """dvc[s3] pins botocore, so it and moto have an environment of their own."""
-    if not (programs := os.environ.get("DQ_S3_BIN")):
+    if not (programs := os.environ.get("DQ_TEST_S3_BIN")):
         pytest.skip(
-            "set DQ_S3_BIN to the bin folder of an environment with dvc[s3] and moto[server]"
+            "set DQ_TEST_S3_BIN to the bin folder of an environment with dvc[s3] and moto[server]"
         )
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 import click
+from dqmill.cli.reader_options import file_options, reader_arguments
 from dqmill.errors import EXIT_FAILED_CHECK
 
 _FORMATS = ["text", "json", "csv", "html"]
@@ -25,11 +26,7 @@ def _is_file(word: str) -> bool:
 @click.option("--all", "every_row", is_flag=True, help="List every row.")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything differs.")
 @click.option("--keep-spaces", is_flag=True, help="Count spaces around a file's cells.")
-@click.option("--sheet", help="A workbook's sheet, by name or by number from 1.")
-@click.option("--member", help="A file in a zip archive.")
-@click.option("--encoding", help="Such as cp1250.")
-@click.option("--separator", help="One character, or tab, space or none.")
-@click.option("--header", type=click.IntRange(min=1), metavar="LINE", help="The header's line.")
+@file_options
 def command(
     words: tuple[str, ...],
     key: tuple[str, ...],
@@ -59,6 +56,7 @@ def command(
 
     if output and any(os.path.realpath(output) == os.path.realpath(word) for word in words):
         raise click.UsageError("-o names one of the files to compare.")
+    options = reader_arguments(**options)
     found: Diff | dict[str, Diff]
     if len(words) == 2 and all(map(_is_file, words)):
         found = diff(words[0], words[1], key, trim=not keep_spaces, **options)

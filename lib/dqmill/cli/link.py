@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from dqmill.cli.read import reader_arguments, reading_options
+from dqmill.cli.reader_options import reader_arguments, reading_options
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 READING = [option.name for option in click.command()(reading_options(lambda: None)).params]

@@ -3,7 +3,7 @@
 from typing import Any
 
 import click
-from dqmill.cli.read import reader_arguments, reading_options
+from dqmill.cli.reader_options import reader_arguments, reading_options
 
 
 @click.command()

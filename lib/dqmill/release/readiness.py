@@ -131,7 +131,9 @@ def _needed(archive: Archive, plan: Plan) -> Iterator[str]:
     names: set[str | Path] = {archive.project.config_file, graph.path("datavalid.yml")}
     names.update(_BUILD_FILES)
     for stamp in filter(None, map(plan.stamps.get, graph.steps)):
-        names.update(stamp.code, (path for path in stamp.observed if not path.endswith("/")))
+        # A local file that was fetched reaches a clone through data/fetched.
+        observed = {} if graph.steps[stamp.script].fetches else stamp.observed
+        names.update(stamp.code, (path for path in observed if not path.endswith("/")))
         names.update(map(graph.path, [*stamp.inputs, *stamp.outputs]))
     for name in names:
         for file in files_under(os.fspath(root / name)) if (root / name).exists() else ():

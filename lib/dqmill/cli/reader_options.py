@@ -1,0 +1,53 @@
+"""The reader's options, the same in every command. `reader_arguments` makes them its arguments."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., None]
+
+_FILE_OPTIONS = [
+    click.option("--sheet", help="A workbook's sheet, by name or by number from 1."),
+    click.option("--member", help="A file in a zip archive."),
+    click.option("--encoding", help="Such as cp1250."),
+    click.option("--separator", help="One character, or tab, space or none."),
+    click.option("--quote", help="One character, or none."),
+    click.option("--header", type=click.IntRange(min=1), metavar="LINE", help="The header's line."),
+    click.option("--no-header", is_flag=True, help="Every line is a row; number the columns."),
+    click.option("--names", metavar="A,B,...", help="Names for a file with no header."),
+]
+_ROW_OPTIONS = [
+    click.option(
+        "--long-rows",
+        type=click.Choice(["refuse", "keep", "set_aside"]),
+        default="refuse",
+        show_default=True,
+        help="What to do with rows that have more cells than the header.",
+    ),
+    click.option("--keep-all", is_flag=True, help="Keep totals, footnotes and repeated headers."),
+]
+
+
+def file_options(function: Command) -> Command:
+    """The options that say how a file is laid out, for commands that see all of its rows."""
+    return _with(_FILE_OPTIONS, function)
+
+
+def reading_options(function: Command) -> Command:
+    """Those, and the options that say which rows to set aside."""
+    return _with([*_FILE_OPTIONS, *_ROW_OPTIONS], function)
+
+
+def reader_arguments(no_header: bool, names: str | None, **options: Any) -> dict[str, Any]:
+    if no_header and options["header"]:
+        raise click.UsageError("Give --header or --no-header, not both.")
+    if no_header:
+        options["header"] = False
+    return {**options, "names": None if names is None else names.split(",")}
+
+
+def _with(options: list[Callable[[Command], Command]], function: Command) -> Command:
+    for option in reversed(options):
+        function = option(function)
+    return function
