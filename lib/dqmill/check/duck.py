@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -21,12 +22,6 @@ _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
-}
-# Left to itself, DuckDB reads +-5 as -5, and drops a time's offset from UTC.
-_EXACT_CASTS = {
-    exp.DataType.Type.DOUBLE: "(CASE WHEN {x} NOT LIKE '+-%' THEN TRY_CAST({x} AS DOUBLE) END)",
-    exp.DataType.Type.TIMESTAMP: "(CASE WHEN NOT REGEXP_MATCHES({x}, ':.*[-+]') "
-    "THEN TRY_CAST({x} AS TIMESTAMP) ELSE MAKE_TIMESTAMP(EPOCH_US(TRY_CAST({x} AS TIMESTAMPTZ))) END)",
 }
 _local = threading.local()
 
@@ -64,7 +59,7 @@ class Query:
         if isinstance(node, exp.Paren) and node.meta.get(SHARED) and not node.find(exp.Window):
             text = self.bind(node.this)
             return exp.var(self._shared.setdefault(text, f"v{len(self._shared)}"))
-        if isinstance(node, exp.TryCast) and (exact := _EXACT_CASTS.get(node.to.this)):
+        if isinstance(node, exp.TryCast) and (exact := _exact_cast(node)):
             return exp.var(exact.format(x=self.bind(node.this)))
         if isinstance(node, exp.Window):
             # Many small tables share a query, and a window must stay within one of them.
@@ -83,8 +78,7 @@ def positional(count: int) -> list[str]:
 
 def run_sql(select: str, **tables: pa.Table) -> pa.Table:
     if not hasattr(_local, "connection"):
-        _local.connection = duckdb.connect(config=_SETTINGS)
-        _local.connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
+        _local.connection = _connect()
     connection = _local.connection
     try:
         for name, table in tables.items():
@@ -95,6 +89,30 @@ def run_sql(select: str, **tables: pa.Table) -> pa.Table:
     finally:
         for name in tables:
             connection.unregister(name)
+
+
+def _connect() -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config=_SETTINGS)
+    # In a notebook that lacks widgets there is no bar, and DuckDB refuses even to turn it off.
+    with suppress(duckdb.InvalidInputException):
+        connection.execute("SET enable_progress_bar = false")
+    connection.execute("SET lock_configuration = true")
+    return connection
+
+
+def _exact_cast(cast: exp.TryCast) -> str | None:
+    """Left to itself, DuckDB reads +-5 as -5, and drops a time's offset from UTC."""
+    if cast.is_type("double") and isinstance(cast.this, exp.Column):
+        return "(CASE WHEN {x} NOT LIKE '+-%' THEN TRY_CAST({x} AS DOUBLE) END)"
+    if cast.is_type("double"):
+        # Named twice, the operand would be computed even for rows that never reach this cast.
+        return "TRY_CAST(REPLACE({x}, '+-', '?') AS DOUBLE)"
+    if cast.is_type("timestamp"):
+        return (
+            "(CASE WHEN NOT REGEXP_MATCHES({x}, ':.*[-+]') THEN TRY_CAST({x} AS TIMESTAMP) "
+            "ELSE MAKE_TIMESTAMP(EPOCH_US(TRY_CAST({x} AS TIMESTAMPTZ))) END)"
+        )
+    return None
 
 
 class _Stream:
