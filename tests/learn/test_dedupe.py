@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from dqmill.match import AtMostOne, dedupe
@@ -107,3 +108,10 @@ def test_rivals_in_one_race_are_not_one_candidate(invent):
         total_votes=1_000_003 + race * 7919,
     )
     assert dedupe(records).clusters.nunique() > 895
+
+
+def test_columns_that_say_nothing_about_identity_hide_no_duplicates(invent):
+    records = invent.with_duplicates(1000)
+    answers = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (1000, 30))).add_prefix("q")
+    matches = dedupe(records.drop(columns="person").join(answers))
+    assert matches.evaluate(records["person"]).f1 > 0.97

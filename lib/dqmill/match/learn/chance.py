@@ -90,7 +90,7 @@ class Dependence:
         self, among_matches: list[np.ndarray], by_chance: list[np.ndarray]
     ) -> dict[tuple[int, int], float]:
         model, pairs = self.model, self.pairs
-        parts = model.parts(pairs, capped=False)
+        parts = model.forgiving(model.parts(pairs, capped=False))
         total = parts.sum(axis=0)
         rest = total - parts[self.agreed_on, np.arange(len(pairs))]
         caps = {}

@@ -54,7 +54,7 @@ class LearnedMatches(Matches):
         ):
             cells = table.texts(np.array([table.frame.index.get_loc(record)]))[0]
             shown = {kind.replace("_", " "): cells.get(sources(kind, own)) for kind in NAME_KINDS}
-            parts[side] = parts[side].astype("str").fillna(parts["field"].map(shown))
+            parts[side] = parts["field"].map(shown).fillna(parts[side])
         return parts
 
 

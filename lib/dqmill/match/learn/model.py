@@ -16,6 +16,8 @@ PRIOR_RECORDS = 100
 SLOPE = 1.5
 # The share of relatives who also share a given name.
 NAMESAKES = 0.05
+# At the start, all categories and numbers together weigh as much as this many.
+MOST_WEAK_FIELDS = 2
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,13 @@ class Model:
         for (number, other), most in self.caps.items():
             np.minimum(parts[number], most, out=parts[number], where=agrees[other])
         return parts
+
+    def forgiving(self, parts: np.ndarray) -> np.ndarray:
+        """Many columns may have nothing to do with identity, and must not hide every match."""
+        weak = [n for n, own in enumerate(self.fields) if own.kind in ("category", "number")]
+        start = parts.copy()
+        start[weak] *= min(1, MOST_WEAK_FIELDS / max(len(weak), 1))
+        return start
 
     def agrees(self, pairs: Compared, number: int) -> np.ndarray:
         levels = pairs.levels[number]

@@ -74,7 +74,8 @@ def choose_links(
         return "many-to-many"
     if max(many_left, many_right) < 0.01:
         return "one-to-one"
-    if max(many_left, many_right) < 2 * min(many_left, many_right):
-        lopsided = not 1 / 3 < space.left / (space.right or 1) < 3
+    # A long list holds lookalikes of everything, so its records need more to count as repeats.
+    lopsided = not 1 / 3 < space.left / (space.right or 1) < 3
+    if max(many_left, many_right) < (5 if lopsided else 2) * min(many_left, many_right):
         return smaller_picks(space) if lopsided else "one-to-one"
     return "many-to-one" if many_left > many_right else "one-to-many"
