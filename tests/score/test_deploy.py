@@ -19,14 +19,16 @@ def git(portal, shell, tmp_path_factory):
     return run
 
 
-def test_only_the_data_files_are_committed_tagged_and_pushed(git, dq):
+def test_only_the_data_files_and_the_report_are_committed_tagged_and_pushed(git, dq):
     for name in ("staged.txt", "data/private.csv"):
         Path(name).write_text("mine")
     git("add staged.txt")
     assert dq("run", "dq_config.json", "--deploy").exit_code == 0
     names = ["performance", "publishers", "results", "runs", "sources"]
     for remote in ("origin", "mirror"):
-        assert git("ls-tree -r --name-only live", remote) == [f"data/{name}.csv" for name in names]
+        pushed = git("ls-tree -r --name-only live", remote)
+        assert pushed[:5] == [f"data/{name}.csv" for name in names]
+        assert pushed[5:] == sorted(map(str, Path("report").iterdir()))
         assert len(git("tag --points-at live", remote)) == 1
     assert git("diff --cached --name-only") == ["staged.txt"]
 

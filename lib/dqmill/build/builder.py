@@ -58,9 +58,10 @@ class Builder:
         with self._turn:
             self._settle(caller)
             verdict = ending.check(self._plan, self._launcher, caller, self._scratch)
+            written = ending.report(self._plan, self._launcher, caller, self._scratch)
             seconds = time.monotonic() - self._started
-            caller.out(ending.summary(self._plan, verdict, len(self._built), seconds))
-            ending.allow_idling(self._plan, verdict)
+            caller.out(ending.summary(self._plan, verdict, written, len(self._built), seconds))
+            ending.allow_idling(self._plan, verdict, written)
             return verdict.status
 
     def close(self) -> None:

@@ -1,21 +1,25 @@
-"""How a build ends: the checks' verdict, a summary, and the record that lets the next one idle."""
+"""How a build ends: the checks, the report, a summary, and the record that lets the next idle."""
 
 import json
 import marshal
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from dqmill.build.caller import Caller
-from dqmill.build.idle import IDLE_RULES, SNAPSHOT, signature, surroundings
+from dqmill.build.idle import IDLE_RULES, SNAPSHOT, Signature, signature, surroundings
 from dqmill.build.launcher import Launcher
+from dqmill.build.layout import top_folder
 from dqmill.build.plan import Plan
 from dqmill.build.rules import IDLE_TEXT, idle_rules
 from dqmill.errors import DqError
 from dqmill.files import write_whole
 from dqmill.notes import counted, printable
 
+_LAST_VERDICT = "verdict.json"
 _TABLES_SHOWN = 12
 _FIRST_STEPS = """\
 This project has no scripts yet. To start:
@@ -32,41 +36,89 @@ class Verdict:
     text: str = ""
     basis: dict[str, str | None] | None = None
     library: str = ""
+    run: int | None = None
+
+
+@dataclass
+class Written:
+    """The report's first page, and the signatures of its folder and of all that it read."""
+
+    page: str | None = None
+    doubtful_pairs: int = 0
+    seen: dict[str, Signature] | None = None
 
 
 def check(plan: Plan, launcher: Launcher, caller: Caller, scratch: Path) -> Verdict:
     """Run the project's checks, or repeat their verdict while nothing behind it has changed."""
-    checks = plan.disk.listing(os.path.join(plan.root, "checks"))
-    if not plan.disk.exists(plan.graph.path("datavalid.yml")) and not checks:
+    if not _has_checks(plan):
         return Verdict(basis={})
-    stored, library = plan.project.state_dir / "verdict.json", plan.packages.version("dqmill")
-    with suppress(OSError, ValueError, TypeError):
-        last = Verdict(**json.loads(stored.read_bytes()))
-        if last.library == library and last.basis == _sums(plan, last.basis or {}):
-            return last
+    last, library = _last_verdict(plan), plan.packages.version("dqmill")
+    if last and last.library == library and last.basis == _sums(plan, last.basis or {}):
+        return last
     answer = scratch / "verdict.json"
     started = signature(str(_touched(answer)))
     gate = launcher.python(["dqmill.check.gate", str(answer)], caller.streams, caller.environment)
     if caller.wait_for(gate) != 0:
         raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
     given = json.loads(answer.read_bytes())
-    verdict = Verdict(given["status"], given["text"], library=library)
+    verdict = Verdict(given["status"], given["text"], library=library, run=given.get("run"))
     paths = [str(plan.project.config_file), *given["consulted"]]
     basis = _sums(plan, paths)
     newest = max((found[-1] for p in paths if (found := signature(p))), default=0)
     if given["cacheable"] and started and newest < started[-1]:
         verdict.basis = basis
-        write_whole(stored, json.dumps(vars(verdict)))
+    write_whole(plan.project.state_dir / _LAST_VERDICT, json.dumps(vars(verdict)))
     return verdict
 
 
-def summary(plan: Plan, verdict: Verdict, built: int, seconds: float = 0) -> str:
+def report(plan: Plan, launcher: Launcher, caller: Caller, scratch: Path) -> Written:
+    """Write the report. The build's status is that of the checks, whatever becomes of this."""
+    given, answer = scratch / "outline.json", scratch / "report.answer"
+    given.write_text(json.dumps(outline(plan, stale=())))
+    command = ["dqmill.report", str(given), str(answer)]
+    status = caller.wait_for(launcher.python(command, caller.streams, caller.environment))
+    if status is None:
+        raise DqError("")
+    if status:
+        caller.err("The report was not written. Run `dq report` to try again.")
+        return Written()
+    return Written(*marshal.loads(answer.read_bytes()))
+
+
+def outline(plan: Plan, stale: Collection[str]) -> dict[str, Any]:
+    """What the report needs to know of the build, as plain values."""
+    graph, has_checks = plan.graph, _has_checks(plan)
+    last = _last_verdict(plan) if has_checks else None
+    steps = [
+        {
+            "script": path,
+            "depth": step.depth,
+            "needs": list(step.needs),
+            "inputs": list(step.inputs),
+            "outputs": list(step.outputs),
+            "stale": path in stale,
+        }
+        for path, step in graph.steps.items()
+    ]
+    fused = [name for name in graph.writers if top_folder(name) == "fuse"]
+    return {
+        "steps": steps,
+        "rows": {name: rows for stamp in plan.stamps for name, rows in stamp.rows.items()},
+        "sums": {name: plan.disk.md5(graph.path(name)) for name in fused},
+        "library": plan.packages.version("dqmill"),
+        "has_checks": has_checks,
+        "verdict": last and {"status": last.status, "text": last.text, "run": last.run},
+        "checks_are_stale": bool(last and last.basis and last.basis != _sums(plan, last.basis)),
+    }
+
+
+def summary(plan: Plan, verdict: Verdict, written: Written, built: int, seconds: float = 0) -> str:
     steps = plan.graph.steps
-    if not steps:
+    if not steps and not verdict.text:
         return _FIRST_STEPS
     lines = [f"Built {built:,} of {counted(len(steps), 'script')} in {seconds:.1f} s."]
     if not built:
-        lines = [f"Nothing to do: {counted(len(steps), 'script')} up to date."]
+        lines = [f"Nothing to do: {counted(len(steps), 'script')} up to date."] if steps else []
     rows = sorted(item for stamp in plan.stamps for item in stamp.rows.items())
     tables = {plan.shown(name): counted(count, "row") for name, count in rows[:_TABLES_SHOWN]}
     widths = [max(map(len, column), default=0) for column in (tables, tables.values())]
@@ -75,23 +127,38 @@ def summary(plan: Plan, verdict: Verdict, built: int, seconds: float = 0) -> str
         lines.append(
             f"  and {counted(len(rows) - len(tables), 'more table')} in {plan.shown('fuse')}"
         )
-    written = plan.graph.writers
-    if any(name.startswith("match/") and name.endswith(".xlsx") for name in written):
-        lines.append(f"Review the matches in {plan.shown('match')}/*.xlsx, then run `dq review`.")
-    if "score/scores.csv" in written:
+    outputs = plan.graph.writers
+    if written.doubtful_pairs and any(name.endswith(".xlsx") for name in outputs):
+        pairs = counted(written.doubtful_pairs, "doubtful pair")
+        lines.append(f"Review {pairs} in {plan.shown('match')}/*.xlsx, then run `dq review`.")
+    if "score/scores.csv" in outputs:
         lines.append(f"Each source's score is in {plan.shown('score/scores.csv')}.")
+    if written.page:
+        lines.append(f"The report is {written.page}; `dq report --open` shows it.")
     return "\n".join([*lines, verdict.text]).rstrip()
 
 
-def allow_idling(plan: Plan, verdict: Verdict) -> None:
+def allow_idling(plan: Plan, verdict: Verdict, written: Written) -> None:
     """Record all that this plan looked at, if none of it could still change unnoticed."""
     root = plan.project.root
     (root / SNAPSHOT).unlink(missing_ok=True)
-    if plan.disk.seen_is_reliable and verdict.basis is not None:
-        write_whole(root / IDLE_TEXT, printable(summary(plan, verdict, built=0)) + "\n")
+    if plan.disk.seen_is_reliable and verdict.basis is not None and written.seen:
+        write_whole(root / IDLE_TEXT, printable(summary(plan, verdict, written, built=0)) + "\n")
         write_whole(root / IDLE_RULES, idle_rules(verdict.status))
-        seen = {**plan.disk.seen, **{name: signature(name) for name in (IDLE_TEXT, IDLE_RULES)}}
+        own = {name: signature(name) for name in (IDLE_TEXT, IDLE_RULES)}
+        seen = {**written.seen, **plan.disk.seen, **own}
         write_whole(root / SNAPSHOT, marshal.dumps((surroundings(), [*seen], [*seen.values()])))
+
+
+def _has_checks(plan: Plan) -> bool:
+    checks = plan.disk.listing(os.path.join(plan.root, "checks"))
+    return plan.disk.exists(plan.graph.path("datavalid.yml")) or bool(checks)
+
+
+def _last_verdict(plan: Plan) -> Verdict | None:
+    with suppress(OSError, ValueError, TypeError):
+        return Verdict(**json.loads((plan.project.state_dir / _LAST_VERDICT).read_bytes()))
+    return None
 
 
 def _sums(plan: Plan, paths: list[str] | dict[str, str | None]) -> dict[str, str | None]:

@@ -5,7 +5,7 @@ from dqmill.notes import printable
 @click.command("deploy")
 @click.argument("config", required=False)
 def command(config: str | None) -> None:
-    """Commit the portal's tables, tag them and push.
+    """Commit the portal's tables and public report, tag them and push.
 
     Nothing else is committed. The config's "remotes" and "branch" say where to push.
 
@@ -13,7 +13,8 @@ def command(config: str | None) -> None:
     Example:
       dq deploy dq_config.json
     """
+    from dqmill.report import publish
     from dqmill.score.deploy import Deployment
     from dqmill.score.settings import Settings
 
-    click.echo(printable(Deployment(Settings.load(config)).perform()))
+    click.echo(printable(Deployment(Settings.load(config)).perform(publish)))

@@ -24,4 +24,6 @@ def command(config: str | None, deploy: bool, encoding: str | None) -> None:
     deployment = Deployment(settings) if deploy else None
     click.echo(printable(run(settings, encoding)))
     if deployment:
-        click.echo(printable(deployment.perform()))
+        from dqmill.report import publish
+
+        click.echo(printable(deployment.perform(publish)))

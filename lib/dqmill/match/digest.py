@@ -57,7 +57,11 @@ def _histogram(matches: Matches) -> dict[str, Any]:
 def _doubtful_pairs(matches: Matches) -> list[dict[str, Any]]:
     possible = matches.ranked(*POSSIBLE)
     order = doubt_order(matches.edges.scores[possible], np.array(True), matches.threshold)
-    chosen = possible[order[:MOST_PAIRS]]
+    chosen = possible[order]
+    # One record with many rivals should not fill the page, so each record's first pair leads.
+    is_first = np.zeros(len(chosen), bool)
+    is_first[np.unique(matches.edges.a[chosen], return_index=True)[1]] = True
+    chosen = chosen[np.sort(np.argsort(~is_first, kind="stable")[:MOST_PAIRS])]
     if not len(chosen):
         return []
     records, (a, b) = matches.records, matches.rows(chosen)
@@ -73,17 +77,23 @@ def _doubtful_pairs(matches: Matches) -> list[dict[str, Any]]:
             "fields": [
                 {
                     "name": name,
-                    "left": left.get(name, "")[:LONGEST_VALUE],
-                    "right": right.get(right_name.get(name, name), "")[:LONGEST_VALUE],
+                    "left": _cut(left.get(name)),
+                    "right": _cut(right.get(right_name.get(name, name))),
                     "part": _finite(parts[name][number]) if name in parts else None,
                 }
                 for name in dict.fromkeys([*parts, *shared])
+                if name in parts or left[name] or right[right_name.get(name, name)]
             ],
         }
         for number, (row, left, right) in enumerate(
             zip(matches.table(chosen).itertuples(), lefts, rights, strict=True)
         )
     ]
+
+
+def _cut(value: str | None) -> str | None:
+    """None for a part of the score that is no column, as with a scorer of the user's own."""
+    return value and value[:LONGEST_VALUE]
 
 
 def _finite(number: Any) -> float | None:

@@ -1,6 +1,7 @@
-"""The report at the end of `make`: `python -m dqmill.report OUTLINE.json ANSWER.json`."""
+"""The report at the end of `make`: `python -m dqmill.report OUTLINE.json ANSWER`."""
 
 import json
+import marshal
 import sys
 from pathlib import Path
 
@@ -18,4 +19,4 @@ if __name__ == "__main__":
         sys.exit(EXIT_COULD_NOT_RUN)
     for problem in site.problems:
         say(f"The report lacks a part.\n{problem}")
-    answer.write_text(json.dumps([short_path(site.index), site.seen]))
+    answer.write_bytes(marshal.dumps((short_path(site.index), site.doubtful_pairs, site.seen)))

@@ -30,6 +30,7 @@ class Site:
 
     index: Path
     files: list[Path]
+    doubtful_pairs: int
     problems: list[DqError]
     seen: dict[str, Signature] | None
 
@@ -77,7 +78,15 @@ def write_report(
     index = target.path / INDEX
     own = {str(path): signature(str(path)) for path in (target.path, index)}
     seen = survey.seen | own if all(map(is_settled, survey.seen.values())) else None
-    return Site(index, [target.path / name for name in now], survey.problems, seen)
+    doubtful = facts.get("matching", {}).get("possible", 0)
+    return Site(index, [target.path / name for name in now], doubtful, survey.problems, seen)
+
+
+def publish(project: Project, folder: Path) -> list[Path]:
+    """Write the whole public report for `dq deploy`, and list its files."""
+    site = write_report(project, folder, public=True)
+    site.raise_for_problems()
+    return site.files
 
 
 def _place(project: Project, folder: str | os.PathLike[str] | None, public: bool) -> Path:

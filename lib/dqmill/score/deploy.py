@@ -1,11 +1,14 @@
-"""`dq deploy`: commit the project's tables, tag the commit and push it."""
+"""`dq deploy`: commit the project's tables and its public report, tag the commit and push it."""
 
 import os
 import subprocess
+from collections.abc import Callable
 from datetime import UTC, datetime
+from pathlib import Path
 
 from dqmill.errors import DqError
 from dqmill.fetch.addresses import redact
+from dqmill.project import Project
 from dqmill.score.layout import HARVESTS_FILE
 from dqmill.score.settings import FILES, Settings
 
@@ -37,9 +40,9 @@ class Deployment:
         if self._git("ls-files", "--unmerged", ":/"):
             raise DqError("A merge is unfinished.", file=self.folder, advice="Resolve it first.")
 
-    def perform(self) -> str:
-        """Returns the line that says what was pushed."""
-        self._commit()
+    def perform(self, write_report: Callable[[Project, Path], list[Path]]) -> str:
+        """`write_report` fills a folder and lists its files. Returns what was pushed, as a line."""
+        self._commit(write_report)
         tagged = self._git("tag", "--points-at", "HEAD", "--list", f"{TAG_PREFIX}*").split()
         tag = tagged[-1] if tagged else self._new_tag()
         refs = [f"HEAD:refs/heads/{self.branch}", f"refs/tags/{tag}"]
@@ -59,7 +62,7 @@ class Deployment:
             f"`git pull --rebase {next(iter(refused))} {self.branch}`. Then run `dq deploy` again.",
         )
 
-    def _commit(self) -> None:
+    def _commit(self, write_report: Callable[[Project, Path], list[Path]]) -> None:
         tables = [self.settings.path(key) for key in FILES]
         for path in tables:
             if not path.is_file():
@@ -71,6 +74,13 @@ class Deployment:
             for path in tables + others
             if path in tables or (path.is_file() and path.resolve().is_relative_to(top))
         ]
+        site = self.settings.path("report_dir")
+        if not site.resolve().is_relative_to(top):
+            site = self.folder / site.name  # The data folder is a repository of its own.
+        pages = write_report(self.settings.project, site)
+        gone = self._git("ls-files", "-z", "--deleted", "--", f":(literal){site.resolve()}")
+        paths += [f":(literal){page.resolve()}" for page in pages]
+        paths += [f":(literal){name}" for name in gone.split("\0") if name.endswith(".html")]
         self._git("add", "--", *paths)
         if self._git("diff", "--cached", "--name-only", "--", *paths):
             self._git("commit", "--only", "--message", MESSAGE, "--", *paths)

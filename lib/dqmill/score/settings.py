@@ -41,6 +41,7 @@ DEFAULTS: dict[str, Any] = {
     "data_dir": "data",
     "cache_dir": "fetched",
     "datapackage_file": "datapackage.json",
+    "report_dir": "report",
     "remotes": ["origin"],
     "branch": "master",
     "generator": {},

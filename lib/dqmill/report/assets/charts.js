@@ -82,7 +82,7 @@ function scores({ edges, accepted, possible, rejected, threshold }) {
     options: {
       layout: { padding: { top: 18 } },
       scales: axes(
-        { type: "linear", min: edges[0], max: 1, offset: false, stacked: true, ticks: { stepSize: 0.1 } },
+        { type: "linear", min: edges[0], max: 1, offset: false, stacked: true, ticks: { stepSize: edges[0] < 0.6 ? 0.1 : 0.05 } },
         { stacked: true, ticks: { precision: 0 } },
       ),
       plugins: { tooltip: { callbacks: { title: (items) => (items.length ? range(items) : "") } } },

@@ -8,7 +8,7 @@ from dqmill.check.results import TableResult
 from dqmill.check.store import STORE_VARIABLE, Store
 from dqmill.errors import EXIT_COULD_NOT_RUN
 from dqmill.report.sections.grids import grids
-from dqmill.report.sections.results import describe, worst
+from dqmill.report.sections.results import describe, without_literals, worst
 from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name
 
 MOST_LATER_RUNS = 30
@@ -22,7 +22,15 @@ def gather(survey: Survey) -> Facts | None:
     store = Store(project=project)
     runs = store.runs() if is_elsewhere or (project.state_dir / "results.sqlite").exists() else []
     builds = [run for run in runs if run["command"] == _BUILD]
-    own = [run for run in builds if run["id"] == verdict["run"]] if verdict else builds
+    own = (
+        [
+            run
+            for run in builds
+            if verdict["run"] in (run["id"], None) and (verdict["run"] or verdict["status"] < 2)
+        ]
+        if verdict
+        else builds
+    )
     built = own[0] if own and survey.outline["has_checks"] else None
     since = builds[0]["id"] if builds else 0
     later = [run for run in runs if run["id"] > since][:MOST_LATER_RUNS]
@@ -31,7 +39,8 @@ def gather(survey: Survey) -> Facts | None:
         counted, extra = extra, []
     if not (counted or extra or (verdict and verdict["status"])):
         return None
-    tables = [_table(survey, table) for table in counted]
+    namesakes: Counter[object] = Counter()
+    tables, by_hand = ([_table(survey, t, namesakes) for t in group] for group in (counted, extra))
     status = worst(table["status"] for table in tables)
     if verdict and not built:
         status = _STATUS_OF_EXIT[verdict["status"]]
@@ -47,7 +56,7 @@ def gather(survey: Survey) -> Facts | None:
         "change": _change(store.report(before[0]["id"]).tables, counted) if before else None,
         "silences": _silences(store) if runs else [],
         PRIVATE: {
-            "by_hand": [_table(survey, table) for table in extra],
+            "by_hand": by_hand,
             "error": verdict["text"] if could_not_run else None,
         },
     }
@@ -83,10 +92,12 @@ def _rules(table: TableResult) -> tuple[object, ...]:
     return table.allow_empty, *((result.rule, result.expected) for result in table.results)
 
 
-def _table(survey: Survey, table: TableResult) -> Facts:
-    source = survey.portable(table.source)
+def _table(survey: Survey, table: TableResult, namesakes: Counter[object]) -> Facts:
+    # A group's check is named after its element, which can be a cell's value.
+    source, _, element = survey.portable(table.source).partition("::")
     results = [describe(table, result, number) for number, result in enumerate(table.results)]
     title = f"{table.asset} {source}" if table.asset else source
+    namesakes[title] += 1
     return {
         "title": title,
         "source": source,
@@ -94,11 +105,11 @@ def _table(survey: Survey, table: TableResult) -> Facts:
         "file": table.file and survey.portable(table.file),
         "rules": survey.portable(table.rules),
         "rows": table.rows,
-        "kind": next((result["kind"] for result in results if result["kind"] != "table"), "table"),
-        "page": page_name("check", title, table.rules, table.file, [r["rule"] for r in results]),
+        "kind": getattr(table, "kind", "table"),
+        "page": page_name("check", title, namesakes[title]),
         "status": worst(result["status"] for result in results),
         "results": results,
-        PRIVATE: {"notes": table.notes},
+        PRIVATE: {"notes": table.notes, "element": element},
     }
 
 
@@ -114,9 +125,11 @@ def _change(before: list[TableResult], now: list[TableResult]) -> Facts:
 def _silences(store: Store) -> list[Facts]:
     return [
         {
-            **{key: getattr(silence, key) for key in ("target", "rule", "column")},
+            "target": silence.target.partition("::")[0],
+            "rule": silence.rule and without_literals(silence.rule),
+            "column": silence.column,
             "until": silence.until.isoformat(),
             PRIVATE: {"reason": silence.reason},
         }
-        for silence in store.silences()
+        for silence in getattr(store, "silences", list)()
     ]

@@ -10,7 +10,7 @@ from dqmill.report.survey import PRIVATE, Facts
 MOST_ROWS, LONGEST_CELL = 20, 200
 _WORST_FIRST = ("error", "fail", "warn", "silenced", "pass", "empty")
 # Other metrics, such as a maximum, can be some row's own value.
-_COUNTING = re.compile(r"count\(\*\)|num_\w+|percent_null|unique", re.IGNORECASE)
+_COUNTING = re.compile(r"count(_if)?\([^()]*\)|num_\w+|percent_null|top_freq", re.IGNORECASE)
 _LITERAL = re.compile(r"'(?:[^']|'')*'|\b\d[\d.]*")
 _PREFIX = re.compile(r"^expect_(column_|table_)?")
 _PLAINER = {
@@ -34,11 +34,20 @@ def worst(statuses: Iterable[str]) -> str:
     return min(statuses, key=_WORST_FIRST.index, default="empty")
 
 
+def without_literals(metric: str) -> str:
+    """`count_if(name = 'Ada')` would publish a name."""
+    return _LITERAL.sub("…", metric)
+
+
 def describe(table: TableResult, result: Result, number: int) -> Facts:
     details = result.details or {}
-    kind = "python" if "traceback" in details else "history" if "period" in details else "table"
+    kind = (
+        getattr(table, "kind", "table")
+        if "period" in details or getattr(table, "kind", "table") == "python"
+        else "table"
+    )
     is_refused_as_empty = result.status == "empty" and not table.allow_empty
-    rule = _LITERAL.sub("…", result.rule) if kind == "history" else result.rule
+    rule = without_literals(result.rule) if kind == "history" else result.rule
     facts = {
         "kind": kind,
         "anchor": f"rule-{number}",

@@ -44,7 +44,7 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
                 "title": source["title"] or address.rpartition("/")[2] or source["id"],
                 "address": address,
                 "format": source[source_column("format", settings).lower()],
-                "schema": survey.portable(redact(row["schema"])),
+                "schema": survey.portable(redact(row["schema"] or source["schema"])),
                 "period": source["period_id"],
                 "created": created.isoformat(),
                 "withdrawn": bool(source["withdrawn_at"]),
