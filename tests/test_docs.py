@@ -1,0 +1,179 @@
+"""The manual is held to the product: its examples run, and nothing public is left out of it."""
+
+import ast
+import re
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import click
+import pytest
+from dqmill.cli import main
+
+REPOSITORY = Path(__file__).parent.parent
+LIBRARY = REPOSITORY / "lib" / "dqmill"
+DOCS = REPOSITORY / "docs"
+PAGES = sorted([*REPOSITORY.glob("*.md"), *DOCS.glob("*.md"), *REPOSITORY.glob("examples/*/*.md")])
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+DATA_LIBRARIES = {"pandas", "numpy", "pyarrow", "duckdb", "dvc", "sqlalchemy", "requests"}
+
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: str(p.relative_to(REPOSITORY)))
+every_command = pytest.mark.parametrize("name", main.list_commands(click.Context(main)))
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def command(name):
+    return main.get_command(click.Context(main), name)
+
+
+def reference_section(heading):
+    return text_of(DOCS / "reference.md").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
+def links(text):
+    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", text))
+    return [link for link in re.findall(r"\]\(([^)\s]+)\)", prose) if ":" not in link]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", FENCE.sub("", text_of(page)), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def found_in_library(pattern):
+    return {name for file in LIBRARY.rglob("*.py") for name in re.findall(pattern, text_of(file))}
+
+
+def lines_not_printed(shown, printed):
+    """Each line shown must be a whole line printed, in order. `...` stands for any text."""
+    remaining = iter(printed.splitlines())
+    patterns = {line: ".*".join(map(re.escape, line.split("..."))) for line in shown}
+    return [
+        line
+        for line in shown
+        if line != "..." and not any(re.fullmatch(patterns[line], other) for other in remaining)
+    ]
+
+
+def follow(page, shell):
+    """Save the files that a page says to save, and run its console blocks."""
+    text = text_of(page)
+    for block in FENCE.finditer(text):
+        if saved := re.search(r"Save this as\s`([^`]+)`:\s*\Z", text[: block.start()]):
+            Path(saved[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(saved[1]).write_text(block[2], encoding="utf-8")
+            continue
+        assert block[1] == "console", f"this block would go untested:\n{block[2]}"
+        for step in re.split(r"^\$ ", block[2], flags=re.MULTILINE)[1:]:
+            line, *shown = step.splitlines()
+            status = 2 if line.endswith("# fails") else 0
+            printed = shell("sh", "-c", f"exec 2>&1; {line}", expect=status).stdout
+            assert not lines_not_printed(shown, printed), f"$ {line}\n{printed}"
+
+
+def test_the_tutorial_does_what_it_says(shell):
+    follow(DOCS / "tutorial.md", shell)
+    assert Path("people.xlsx").exists()
+
+
+def test_wrong_output_on_a_page_is_noticed():
+    assert lines_not_printed(["a ...", "...", "c"], "a b\nc\n") == []
+    assert lines_not_printed(["c", "a b"], "a b\nc\n") == ["a b"]
+    assert lines_not_printed(["a"], "a b\n") == ["a"]
+
+
+def test_the_reference_lists_exactly_the_commands():
+    listed = re.findall(r"^\| \[`dq ([\w-]+)`\]", reference_section("Commands"), re.MULTILINE)
+    assert sorted(listed) == sorted(main.list_commands(click.Context(main)))
+
+
+@every_command
+def test_every_option_is_on_a_page_that_the_reference_gives_for_its_command(name):
+    [row] = [row for row in reference_section("Commands").splitlines() if f"[`dq {name}`]" in row]
+    pages = " ".join(text_of(DOCS / link.partition("#")[0]) for link in links(row))
+    documented = set(re.findall(r"(?<![\w-])--?\w[\w-]*", pages))
+    options = [option for option in command(name).params if isinstance(option, click.Option)]
+    assert [o.opts for o in options if documented.isdisjoint(o.opts + o.secondary_opts)] == []
+
+
+@every_command
+def test_every_command_has_an_example_in_its_help(name, dq):
+    assert re.search(rf"^(?!Usage).*\bdq {name}\b", dq(name, "--help").stdout, re.MULTILINE)
+
+
+def test_every_config_key_is_in_the_reference():
+    from dqmill.score import DEFAULT_CONFIG
+
+    keys = found_in_library(r'(?i:project|find\(\)|self)\.(?:setting|folder)\(\s*"(\w+)"')
+    assert {"data_dir", "stages"} <= keys
+    listed = set(re.findall(r"`(\w+)`", reference_section("Config")))
+    assert (keys | set(DEFAULT_CONFIG)) - listed == set()
+
+
+def test_the_reference_lists_every_environment_variable():
+    variables = found_in_library(r'(?:environ(?:\.get\(|\[)|VARIABLE = )"(DQ_\w+)"')
+    assert "DQ_REFRESH" in variables
+    assert variables - set(re.findall(r"DQ_\w+", reference_section("Environment"))) == set()
+
+
+def test_the_reference_lists_exactly_the_public_names():
+    rows = re.findall(r"^\| \[`([\w.]+)`\]\S+ \|(.*)", reference_section("Python"), re.MULTILINE)
+    assert rows
+    for package, names in rows:
+        source = ast.parse(text_of(REPOSITORY / "lib" / package.replace(".", "/") / "__init__.py"))
+        # Some packages need an extra to be imported, so a literal list is read from the source.
+        literal = [
+            ast.literal_eval(node.value)
+            for node in source.body
+            if ast.unparse(node).startswith("__all__ = ['") and "*" not in ast.unparse(node)
+        ]
+        public = literal[0] if literal else import_module(package).__all__
+        assert set(re.findall(r"`(\w+)`", names)) == set(public), package
+
+
+def test_help_imports_no_data_library(shell):
+    timings = shell(sys.executable, "-X", "importtime", "-m", "dqmill", "--help").stderr
+    imported = set(re.findall(r"\| +(\w+)", timings))
+    assert "click" in imported
+    assert imported & DATA_LIBRARIES == set()
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("dq ded", "dedupe"), ("dq diff --ig", "--ignore")])
+def test_the_shell_completes_commands_and_options(typed, offered, shell):
+    request = {"COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    answer = shell("dq", env={"_DQ_COMPLETE": "bash_complete", **request})
+    assert answer.stdout.split() == [f"plain,{offered}"]
+
+
+@every_page
+def test_python_blocks_compile_and_import_names_that_exist(page):
+    for language, code in FENCE.findall(text_of(page)):
+        if language != "python":
+            continue
+        if code.startswith(">>> "):
+            code = "\n".join(re.findall(r"^(?:>>>|\.\.\.) (.*)", code, re.MULTILINE))
+        for node in ast.walk(ast.parse(code, str(page))):
+            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "dqmill":
+                check_import(node)
+
+
+def check_import(node):
+    if node.module == "dqmill.airflow":
+        # Importing it needs Airflow; another test holds the reference's list to the package.
+        assert all(f"`{alias.name}`" in reference_section("Python") for alias in node.names)
+    else:
+        exec(ast.unparse(node), {})
+
+
+@every_page
+def test_links_and_anchors_resolve(page):
+    broken = []
+    for link in links(text_of(page)):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
