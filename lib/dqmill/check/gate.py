@@ -21,17 +21,23 @@ def verdict() -> dict[str, Any]:
             consulted.add(arguments[0])
 
     sys.addaudithook(watch)
+    run = None
     try:
         checks = find_checks()
         consulted.add(os.fspath(checks.project.config_file))
         store = Store(project=checks.project)
         report = checks.run(reuse=store)
-        store.record(report, "make")
+        run = store.record(report, "make")
         status, text = report.exit_code, report.text(passed=False)
-        cacheable = checks.lasting and status != EXIT_COULD_NOT_RUN
+        consulted.add(os.fspath(store.silence_marker))
+        is_silenced = any(result.status == "silenced" for result in report.results)
+        # In a store that others share, a silence can arrive with no change to any file here.
+        may_change = is_silenced or (status and store.is_shared)
+        cacheable = checks.lasting and status != EXIT_COULD_NOT_RUN and not may_change
     except (DqError, OSError) as error:
         status, text, cacheable = EXIT_COULD_NOT_RUN, printable(str(error)), False
-    return {"status": status, "text": text, "consulted": sorted(consulted), "cacheable": cacheable}
+    told = {"status": status, "text": text, "run": run}
+    return told | {"consulted": sorted(consulted), "cacheable": cacheable}
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from dqmill.check.assets import Asset, watched_files
 from dqmill.check.datavalid.config import Datavalid
 from dqmill.check.documents import CHECKS_FOLDER, Node, load_document
 from dqmill.check.engine import Job
+from dqmill.check.engines import is_remote
 from dqmill.check.failing_rows import is_saved_rows
 from dqmill.check.results import Report, TableResult
 from dqmill.check.rules import RuleSet
@@ -23,6 +24,7 @@ from dqmill.notes import counted
 from dqmill.project import Project, consult
 
 DATAVALID_FILE = "datavalid.yml"
+HISTORY_ENDINGS = (".history.json", ".history.yml", ".history.yaml")
 
 
 @dataclass
@@ -31,18 +33,27 @@ class ProjectChecks:
     jobs: list[Job] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     datavalid: Datavalid | None = None
-    # False once a run's verdict depends on the day as well as on the files.
+    history_files: list[str] = field(default_factory=list)
+    has_python: bool = False
+    # False once a run's verdict depends on more than the files: the day, a warehouse, or code.
     lasting: bool = True
 
     def add_datavalid(self, folder: Path) -> None:
         self.datavalid = Datavalid.load(folder / DATAVALID_FILE)
         self.notes += self.datavalid.notes
         for name, schema in self.datavalid.files.items():
-            self._add_tables(folder / name, schema)
+            self._add_tables(folder, name, schema)
 
     def add_folder(self) -> None:
         used, unplaced = set(), []
         for file in watched_files(self.project.root / CHECKS_FOLDER):
+            if file.endswith(HISTORY_ENDINGS):
+                self.history_files.append(file)
+                continue
+            if file.endswith(".py"):
+                self.has_python |= consult(Path(file)).stat().st_size > 0
+            elif file.endswith((".yml", ".yaml")):
+                self.notes.append(f"{short_path(file)} was not run: it is no NAME.history.yml.")
             if not file.endswith(".json"):
                 continue
             node = load_document(file)
@@ -54,7 +65,7 @@ class ProjectChecks:
                 continue
             rules, tables = _rules_and_tables(node)
             for name in tables:
-                self._add_tables(self.project.data_dir / name, rules)
+                self._add_tables(self.project.data_dir, name, rules)
             if not tables:
                 unplaced.append(Path(file))
         self.notes += [
@@ -65,6 +76,8 @@ class ProjectChecks:
 
     def run(self, *, allow_empty: bool = False, reuse: Store | None = None) -> Report:
         """With a store to `reuse`, only tables that are new or changed are read."""
+        # Python rules fork, which is safest before DuckDB has started its threads.
+        in_python = self._run_python()
         keys = [self._fingerprint(job) if reuse else None for job in self.jobs]
         known = reuse.recall(filter(None, keys)) if reuse else {}
         fresh = iter(
@@ -78,9 +91,36 @@ class ProjectChecks:
             table.fingerprint = key if self._holds_again(job, table) else None
             report.tables.append(table)
         self._save_bad_rows(report)
+        report.tables += [*self._run_histories(reuse, allow_empty), *in_python]
         return report
 
-    def _add_tables(self, path: Path, rules: RuleSet) -> None:
+    def _run_python(self) -> list[TableResult]:
+        if not self.has_python:
+            return []
+        from dqmill.check.python.batch import Batch
+
+        tables = Batch(self.project).run().tables
+        self.lasting &= not tables
+        return tables
+
+    def _run_histories(self, store: Store | None, allow_empty: bool) -> list[TableResult]:
+        if not self.history_files:
+            return []
+        from dqmill.check.history.files import load_history, run_saved
+
+        tables = []
+        for history in [load_history(file, self.project) for file in self.history_files]:
+            history.options.allow_empty |= allow_empty
+            tables += run_saved(history, store or Store(project=self.project)).tables
+            self.lasting &= history.lasting
+        return tables
+
+    def _add_tables(self, folder: Path, name: str, rules: RuleSet) -> None:
+        if is_remote(name):
+            self.jobs.append(Job(Source.of(name), (rules,)))
+            self.lasting = False
+            return
+        path = folder / name
         # A name that matches nothing is checked as it stands, and fails as a missing file.
         for file in watched_files(path) or [str(path)]:
             self.jobs.append(Job(Source.of(file), (rules,)))
@@ -146,7 +186,7 @@ def check_project(folder: str | os.PathLike[str] | None = None) -> Report:
 
 
 def require_jobs(checks: ProjectChecks) -> ProjectChecks:
-    if not checks.jobs:
+    if not (checks.jobs or checks.history_files or checks.has_python):
         advice = f"Name a file to check, or list tables in {DATAVALID_FILE} or {CHECKS_FOLDER}/."
         raise DqError(" ".join(["There is nothing to check.", *checks.notes]), advice=advice)
     return checks

@@ -9,6 +9,7 @@ from dqmill.errors import short_path
 from dqmill.notes import counted, printable
 
 _VALUE_WIDTH = 70
+_METRICS_SHOWN = 12
 _COLOURS = {"pass": "#1a7f37", "warn": "#9a6700", "silenced": "#666"}
 _EMPTY = 'The table has no rows. If that is right, use --allow-empty or the key "allow_empty".'
 
@@ -19,10 +20,12 @@ def as_text(report: Report, rows: int, passed: bool) -> str:
         if not (passed or table.notes or _standing(table) != "pass"):
             continue
         lines.append(f"{_standing(table).upper():<5} {_title(table)}")
-        for result in table.results:
+        if table.kind != "table":
+            lines += [f"  {line}" for line in _in_brief(table, passed)]
+        for result in table.results if table.kind == "table" else ():
             if result.status not in ("pass", "empty"):
                 lines += [f"  {line}" for line in _explained(result, rows)]
-        if _standing(table) == "empty":
+        if _standing(table) == "empty" and table.kind == "table":
             lines.append(f"  {_EMPTY}")
         lines += [f"  Note: {note}" for note in table.notes]
     lines += [*(f"Note: {note}" for note in report.notes), _summary(report)]
@@ -45,7 +48,11 @@ def as_junit(report: Report) -> str:
             kinds["tests"] += 1
             if result.status == "pass":
                 continue
-            told = [_EMPTY] if result.status == "empty" else _explained(result, 20)
+            told = (
+                [_EMPTY]
+                if result.status == "empty" and not result.found
+                else _explained(result, 20)
+            )
             if id(result) in problems:
                 tag = "error" if result.status == "error" else "failure"
                 kinds[f"{tag}s"] += 1
@@ -90,7 +97,7 @@ def _badge(status: str) -> str:
 
 def _standing(table: TableResult) -> str:
     present = {result.status for result in table.problems or table.results}
-    worst = ("error", "fail", "empty") if table.problems else ("warn",)
+    worst = ("error", "fail", "empty") if table.problems else ("warn", "silenced")
     return next((status for status in worst if status in present), "pass")
 
 
@@ -99,6 +106,10 @@ def _name(table: TableResult) -> str:
 
 
 def _title(table: TableResult) -> str:
+    if table.kind != "table":
+        counts = counted(len(table.results), "metric" if table.kind == "history" else "rule")
+        named = f"{table.kind} {table.check_name}".strip()
+        return f"{table.source}: {counts} ({named})"
     named_otherwise = table.file and short_path(table.file) != table.source
     place = f" ({short_path(table.file or '')})" if named_otherwise and not table.success else ""
     counts = f"{counted(table.rows, 'row')}, {counted(len(table.results), 'rule')}"
@@ -109,12 +120,44 @@ def _rule(result: Result) -> str:
     return f"{result.rule}, column {result.column}" if result.column else result.rule
 
 
+def _in_brief(table: TableResult, passed: bool) -> list[str]:
+    """A line for each metric or Python rule. One cause fails many, so it is told once."""
+    is_short = passed and table.kind == "history" and len(table.results) <= _METRICS_SHOWN
+    shown = [result for result in table.results if is_short or result.status != "pass"]
+    alike: dict[tuple[str, ...], list[Result]] = {}
+    for number, result in enumerate(shown):
+        is_shared = table.kind == "history" and "expected" not in (result.details or {})
+        key = result.status, result.found or "", "" if is_shared else str(number)
+        alike.setdefault(key, []).append(result)
+    lines = []
+    for result, *others in alike.values():
+        more = f" and {counted(len(others), 'other metric')}" if others else ""
+        lines.append(f"{_status(result)}: {_rule(result)}{_setting(result)}{more}: {result.found}")
+    advice = dict.fromkeys(result.advice for result in shown if result.status != "pass")
+    return [*(part for line in lines for part in line.splitlines()), *filter(None, advice)]
+
+
+def _setting(result: Result) -> str:
+    """A Python rule's arguments, or a metric's threshold."""
+    details = result.details or {}
+    if details.get("threshold"):
+        return f" (threshold {details['threshold']:g})"
+    given = details.get("params") or {"args": [], "kwargs": {}}
+    parts = [*map(repr, given["args"]), *(f"{k}={v!r}" for k, v in given["kwargs"].items())]
+    return f"({_cut(', '.join(parts), _VALUE_WIDTH)})" if parts else ""
+
+
+def _status(result: Result) -> str:
+    until = (result.details or {}).get("silenced_until")
+    return f"silenced until {until[:16].replace('T', ' ')} UTC" if until else result.status
+
+
 def _explained(result: Result, rows: int) -> list[str]:
     """The rule, how often it failed, some of the places, and what to do."""
     by_row = bool(result.rows) and "cells" in result.rows[0]
     count = f"{result.failed:,} of {counted(result.checked, 'row')}" if by_row else None
     outcome = "; ".join(filter(None, [count, result.found])) or counted(result.failed, "failure")
-    lines = [f"{result.status}: {_rule(result)}: {outcome}", f"  Rule: {result.expected}."]
+    lines = [f"{_status(result)}: {_rule(result)}: {outcome}", f"  Rule: {result.expected}."]
     shown = result.rows[:rows]
     lines += [f"  {_place(row)}" for row in shown]
     if shown and (more := result.failed - sum(row.get("count", 1) for row in shown)) > 0:
@@ -123,7 +166,8 @@ def _explained(result: Result, rows: int) -> list[str]:
 
 
 def _place(row: dict[str, Any]) -> str:
-    place = f"line {row['line']}"
+    # A warehouse's rows have no lines.
+    place = f"line {row['line']}" if row["line"] else "a row"
     if "cells" not in row:
         column = row.get("column") or row.get("column_number")
         place += f", column {column}" if column else ""
@@ -145,6 +189,9 @@ def _summary(report: Report) -> str:
     total, failing = len(report.tables), sum(not table.success for table in report.tables)
     reused = sum(table.reused for table in report.tables)
     unchanged = f" ({reused:,} unchanged since the last check)" if reused else ""
+    noun = "table" if all(table.kind == "table" for table in report.tables) else "check"
     if failing:
-        return f"{failing:,} of {counted(total, 'table')} did not pass{unchanged}."
-    return f"{counted(total, 'table')} passed{unchanged}."
+        return f"{failing:,} of {counted(total, noun)} did not pass{unchanged}."
+    quieted = sum(result.status == "silenced" for result in report.results)
+    but = f", with {counted(quieted, 'failure')} silenced" if quieted else ""
+    return f"{counted(total, noun)} passed{unchanged}{but}."

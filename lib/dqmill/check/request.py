@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from dqmill.check.engines import is_remote
 from dqmill.check.failing_rows import refuse_to_overwrite
 from dqmill.check.results import Report
 from dqmill.check.rules import RuleSet
@@ -37,18 +38,18 @@ class Request:
         return cls(**given, reader_options={k: v for k, v in options.items() if v is not None})
 
     def keep(self, report: Report, store: str | None) -> None:
-        """Write the files that were asked for, and record the run."""
+        """Record the run, which applies the silences, and write the files that were asked for."""
+        project = Project.find(self.folder)
+        if store or project.config_file.exists() or os.access(project.root, os.W_OK):
+            Store(store, project).record(report, "dq check")
+        else:
+            say("This folder is read-only, so the run was not recorded. --store names a store.")
         if self.save_failing:
             count = counted(report.save_failing_rows(self.save_failing), "failing row")
             say(f"Saved {count} to {self.save_failing}.")
         if self.junit:
             refuse_to_overwrite(self.junit, [table.file for table in report.tables])
             write_whole(self.junit, report.junit())
-        project = Project.find(self.folder)
-        if store or project.config_file.exists() or os.access(project.root, os.W_OK):
-            Store(store, project).record(report, "dq check")
-        else:
-            say("This folder is read-only, so the run was not recorded. --store names a store.")
 
     def write_documentation(self, path: str) -> None:
         from dqmill.check.project_checks import find_checks
@@ -64,7 +65,7 @@ class Request:
             raise DqError("Give files or --asset, not both.")
         if self.batches and not self.asset:
             raise DqError("--batch selects from an asset.", advice="Add --asset NAME.")
-        self.files = [file for name in self.files for file in files_under(name) or [name]]
+        self.files = [file for name in self.files for file in _files(name)]
 
     def draft(self, name: str, output: str | None) -> dict[str, Any]:
         """A suite for batches like these, which never replaces one that people have edited."""
@@ -121,12 +122,17 @@ class Request:
             raise DqError("These options need a file to check.", advice="Name one, or --asset.")
         checks = require_jobs(find_checks(self.folder))
         if only:
+            checks.history_files, checks.has_python = [], False
             wanted = set(map(os.path.realpath, only))
             paths = [os.path.realpath(job.source.path or "") for job in checks.jobs]
             for file in sorted(wanted - set(paths)):
                 raise DqError("No check of the project names this file.", file=file)
             checks.jobs = [j for j, path in zip(checks.jobs, paths, strict=True) if path in wanted]
         return checks.run(allow_empty=self.allow_empty)
+
+
+def _files(name: str) -> list[str]:
+    return [name] if is_remote(name) else files_under(name) or [name]
 
 
 def batch_request(pairs: Sequence[str]) -> dict[str, Any]:

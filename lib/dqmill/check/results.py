@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 from dqmill.errors import EXIT_COULD_NOT_RUN, EXIT_FAILED_CHECK, DqError
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from dqmill.check.sources import Source
 
 Status = Literal["pass", "fail", "warn", "error", "silenced", "empty"]
+# The `rules` of a table that these kinds of check have judged: the word, then any name.
+HISTORY, PYTHON = "history:", "python:"
 
 
 @dataclass(slots=True)
@@ -33,6 +36,12 @@ class Result:
     found: str | None = None
     details: dict[str, Any] | None = None
     lines: np.ndarray | None = field(default=None, repr=False, compare=False)
+
+    def silence(self, until: datetime) -> None:
+        """Keep what was found, and what the status would have been, but let the run pass."""
+        if self.status not in ("pass", "silenced") and until > datetime.now(UTC):
+            told = {"silenced_status": self.status, "silenced_until": until.isoformat()}
+            self.status, self.details = "silenced", (self.details or {}) | told
 
     def to_json(self) -> dict[str, Any]:
         shown: dict[str, Any] = {
@@ -69,6 +78,16 @@ class TableResult:
     # Stands for the file's bytes and the rules. None where the result cannot be used again.
     fingerprint: str | None = None
     origin: Source | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def kind(self) -> str:
+        """`history`, `python`, or `table` for rules on a table's rows."""
+        return self.rules.partition(":")[0] if self.rules.startswith((HISTORY, PYTHON)) else "table"
+
+    @property
+    def check_name(self) -> str:
+        """The name of the history check, of the suite of Python rules, or of the files of rules."""
+        return self.rules if self.kind == "table" else self.rules.partition(":")[2].strip()
 
     @property
     def problems(self) -> list[Result]:

@@ -1,40 +1,41 @@
-"""The record of every run, in SQLite or PostgreSQL. `docs/results-store.md` gives its layout."""
+"""The record of every run, and the silences, in SQLite or PostgreSQL."""
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import Any
 
 from dqmill.check.database import Database, transaction
 from dqmill.check.results import Report, Result, TableResult
+from dqmill.check.silences import Silence, apply_silences, moment_from
+from dqmill.check.store_layout import (
+    FIRST_WITH,
+    TABLE_COLUMNS,
+    load_table,
+    prepare,
+    result_row,
+    storable,
+    table_row,
+)
 from dqmill.errors import DqError
-from dqmill.notes import printable
+from dqmill.files import write_whole
 from dqmill.project import Project
 
-FORMAT = 1
 STORE_VARIABLE = "DQ_RESULTS_STORE"
-_LAYOUT = [
-    "CREATE TABLE dq_store (format INTEGER NOT NULL)",
-    f"INSERT INTO dq_store VALUES ({FORMAT})",
-    "CREATE TABLE dq_runs (id {serial}, finished TEXT NOT NULL, command TEXT NOT NULL,"
-    " exit_code INTEGER NOT NULL)",
-    "CREATE TABLE dq_tables (id {serial}, run_id BIGINT NOT NULL REFERENCES dq_runs,"
-    " source TEXT NOT NULL, file TEXT, asset TEXT, rules TEXT NOT NULL, row_count BIGINT NOT NULL,"
-    " header TEXT NOT NULL, notes TEXT NOT NULL, allow_empty INTEGER NOT NULL, fingerprint TEXT,"
-    " reused_from BIGINT REFERENCES dq_tables)",
-    "CREATE INDEX dq_tables_by_run ON dq_tables (run_id)",
-    "CREATE INDEX dq_tables_by_fingerprint ON dq_tables (fingerprint)",
-    "CREATE TABLE dq_results (table_id BIGINT NOT NULL REFERENCES dq_tables,"
-    " number INTEGER NOT NULL, rule TEXT NOT NULL, column_name TEXT, status TEXT NOT NULL,"
-    " checked BIGINT NOT NULL, expected TEXT NOT NULL, advice TEXT, failed BIGINT NOT NULL,"
-    " sample TEXT, found TEXT, details TEXT, PRIMARY KEY (table_id, number))",
-]
-_TABLE = "source, file, asset, rules, row_count, header, notes, allow_empty, fingerprint"
-_FIRST_WITH = (
-    "FROM dq_tables WHERE fingerprint = ? AND reused_from IS NULL ORDER BY id DESC LIMIT 1"
+WEBHOOK_VARIABLE = "DQ_WEBHOOK"
+_ALL = 2**62
+_RESULTS = (
+    "FROM dq_runs JOIN dq_tables ON run_id = dq_runs.id"
+    " JOIN dq_results ON table_id = COALESCE(reused_from, dq_tables.id)"
 )
+_EXECUTION = {
+    "run": "run_id",
+    "check": "rules",
+    "column": "column_name",
+    **{key: key for key in ("finished", "source", "rule", "status", "failed", "found", "details")},
+}
 
 
 class Store:
@@ -43,48 +44,112 @@ class Store:
     def __init__(
         self, address: str | os.PathLike[str] | None = None, project: Project | None = None
     ) -> None:
-        self._address = os.fspath(address) if address else _address_of(project or Project.find())
+        self._project = project or Project.find()
+        self._address = os.fspath(address) if address else _address_of(self._project)
+        # It changes with the silences, which tells `make` to ask for a new verdict.
+        self.silence_marker = self._project.state_dir / "silenced"
+        self.is_shared = not self._address.startswith(str(self._project.state_dir))
 
     def record(self, report: Report, command: str = "python") -> int:
-        """Add a run, whole or not at all, and return its id."""
-        with transaction(self._address) as database:
-            _prepare(database)
-            now = datetime.now(UTC).isoformat(timespec="seconds")
-            values = (now, command, report.exit_code)
+        """Silence what is to be silent, add the run whole or not at all, and tell the webhook."""
+        with self._opened() as database:
+            apply_silences(_silences(database), report)
+            values = (_text(), command, report.exit_code)
             run = database.insert("dq_runs (finished, command, exit_code)", values)
             rows = []
             for table in report.tables:
-                first = table.reused and database.all(f"SELECT id {_FIRST_WITH}", table.fingerprint)
-                row = (run, *_table_row(table), first[0][0] if first else None)
-                table_id = database.insert(f"dq_tables (run_id, {_TABLE}, reused_from)", row)
+                first = table.reused and database.all(f"SELECT id {FIRST_WITH}", table.fingerprint)
+                row = (run, *table_row(table), first[0][0] if first else None)
+                table_id = database.insert(f"dq_tables (run_id, {TABLE_COLUMNS}, reused_from)", row)
                 if not first:
-                    rows += [_result_row(table_id, *pair) for pair in enumerate(table.results)]
+                    rows += [result_row(table_id, *pair) for pair in enumerate(table.results)]
             database.insert_many("dq_results", rows)
-            return run
+        if os.environ.get(WEBHOOK_VARIABLE) or self._project.config.get("webhook"):
+            from dqmill.check.webhook import Webhook
 
-    def runs(self) -> list[dict[str, Any]]:
-        """Every run, the newest first."""
-        keys = ("id", "finished", "command", "exit_code")
-        with transaction(self._address) as database:
-            _prepare(database)
-            rows = database.all(f"SELECT {', '.join(keys)} FROM dq_runs ORDER BY id DESC")
+            Webhook(self._project, os.environ.get(WEBHOOK_VARIABLE)).tell(report, run, self._opened)
+        return run
+
+    def runs(self, since: datetime | None = None, limit: int = _ALL) -> list[dict[str, Any]]:
+        """Runs, the newest first."""
+        keys, (where, values) = ("id", "finished", "command", "exit_code"), _where(since)
+        select = f"SELECT {', '.join(keys)} FROM dq_runs {where} ORDER BY id DESC LIMIT ?"
+        with self._opened() as database:
+            rows = database.all(select, *values, limit)
         return [dict(zip(keys, row, strict=True)) for row in rows]
 
+    def executions(
+        self, since: datetime | None = None, limit: int = _ALL, **wanted: object
+    ) -> list[dict[str, Any]]:
+        """Single results, the newest run first: of one run, source, check, rule, column, status."""
+        where, values = _where(since, **wanted)
+        order = "ORDER BY run_id DESC, dq_tables.id, number LIMIT ?"
+        select = f"SELECT {', '.join(_EXECUTION.values())} {_RESULTS} {where} {order}"
+        with self._opened() as database:
+            rows = [
+                dict(zip(_EXECUTION, r, strict=True)) for r in database.all(select, *values, limit)
+            ]
+        return [row | {"details": json.loads(row["details"] or "null")} for row in rows]
+
+    def counts(self, since: datetime | None = None, **wanted: object) -> dict[str, int]:
+        """How many of the executions have each status."""
+        where, values = _where(since, **wanted)
+        select = f"SELECT status, COUNT(*) {_RESULTS} {where} GROUP BY status ORDER BY status"
+        with self._opened() as database:
+            return dict(database.all(select, *values))
+
     def report(self, run: int) -> Report:
-        with transaction(self._address) as database:
-            _prepare(database)
+        with self._opened() as database:
             if not database.all("SELECT id FROM dq_runs WHERE id = ?", run):
                 raise DqError(f"The store has no run {run}.")
-            select = f"SELECT id, reused_from, {_TABLE} FROM dq_tables WHERE run_id = ? ORDER BY id"
-            return Report([_table(database, *row) for row in database.all(select, run)])
+            select = f"SELECT id, reused_from, {TABLE_COLUMNS} FROM dq_tables WHERE run_id = ?"
+            rows = database.all(f"{select} ORDER BY id", run)
+            return Report([load_table(database, *row) for row in rows])
 
     def recall(self, fingerprints: Iterable[str]) -> dict[str, TableResult]:
         """The stored results that still hold, for those of these tables that have any."""
-        with transaction(self._address) as database:
-            _prepare(database)
-            select = f"SELECT id, id, {_TABLE} {_FIRST_WITH}"
+        with self._opened() as database:
+            select = f"SELECT id, id, {TABLE_COLUMNS} {FIRST_WITH}"
             found = ((key, database.all(select, key)) for key in fingerprints)
-            return {key: _table(database, *rows[0]) for key, rows in found if rows}
+            return {key: load_table(database, *rows[0]) for key, rows in found if rows}
+
+    def last_measured(self, file: str, rules: str) -> list[Result]:
+        """The newest results of a history check of builds, which carry the builds before them."""
+        select = f"SELECT id, reused_from, {TABLE_COLUMNS} FROM dq_tables WHERE asset = ?"
+        with self._opened() as database:
+            order = "ORDER BY id DESC LIMIT 1"
+            rows = database.all(f"{select} AND rules = ? {order}", *map(storable, (file, rules)))
+            return load_table(database, *rows[0]).results if rows else []
+
+    def silences(self) -> list[Silence]:
+        """Those that are active."""
+        with self._opened() as database:
+            return _silences(database)
+
+    def silence(self, silence: Silence) -> None:
+        """It replaces any other of the same target, rule and column."""
+        self.lift(*silence[:3], exactly=True)
+        row = (*map(storable, silence[:3]), _text(silence.until), storable(silence.reason), _text())
+        with self._opened() as database:
+            database.insert("dq_silences (target, rule, column_name, ends, reason, created)", row)
+        write_whole(self.silence_marker, datetime.now(UTC).isoformat())
+
+    def lift(
+        self, target: str, rule: str | None = None, column: str | None = None, exactly: bool = False
+    ) -> int:
+        """End a target's silences, or only those of a rule or column. Returns their number."""
+        named = {"target": target, "rule": rule, "column_name": column}
+        named = {key: value or "" for key, value in named.items() if value or exactly}
+        tests = "".join(f" AND COALESCE({key}, '') = ?" for key in named)
+        update = f"UPDATE dq_silences SET ends = ? WHERE ends > ?{tests}"
+        with self._opened() as database:
+            return database.run(update, _text(), _text(), *map(storable, named.values())).rowcount
+
+    @contextmanager
+    def _opened(self) -> Iterator[Database]:
+        with transaction(self._address) as database:
+            prepare(database)
+            yield database
 
 
 def _address_of(project: Project) -> str:
@@ -96,58 +161,17 @@ def _address_of(project: Project) -> str:
     return given if ":/" in given or "=" in given else str(project.root / given)
 
 
-def _prepare(database: Database) -> None:
-    if not database.has_table("dq_store"):
-        for statement in _LAYOUT:
-            database.run(statement.format(serial=database.serial))
-    found = database.all("SELECT MAX(format) FROM dq_store")[0][0]
-    if found != FORMAT:
-        problem = f"This results store has format {found}; this dqmill knows format {FORMAT}."
-        raise DqError(problem, file=database.name, advice="Upgrade dqmill, or name another store.")
+def _silences(database: Database) -> list[Silence]:
+    select = "SELECT target, rule, column_name, ends, reason FROM dq_silences WHERE ends > ?"
+    rows = database.all(f"{select} ORDER BY ends", _text())
+    return [Silence(t, rule, column, moment_from(ends), why) for t, rule, column, ends, why in rows]
 
 
-@lru_cache(maxsize=4096)
-def _storable(text: str | None) -> str | None:
-    """PostgreSQL refuses a NUL, and both refuse a file name that is not Unicode."""
-    return text and printable(text)
+def _where(since: datetime | None, **wanted: object) -> tuple[str, list[object]]:
+    tests = {f"{_EXECUTION[key]} = ?": value for key, value in wanted.items() if value is not None}
+    tests["finished >= ?"] = _text(since) if since else ""
+    return f"WHERE {' AND '.join(tests)}", list(tests.values())
 
 
-def _table_row(table: TableResult) -> tuple[Any, ...]:
-    names = map(_storable, (table.source, table.file, table.asset, table.rules))
-    lists = map(json.dumps, (table.header, table.notes))
-    return (*names, table.rows, *lists, int(table.allow_empty), table.fingerprint)
-
-
-def _result_row(table_id: int, number: int, result: Result) -> tuple[Any, ...]:
-    return (
-        table_id,
-        number,
-        _storable(result.rule),
-        _storable(result.column),
-        result.status,
-        result.checked,
-        _storable(result.expected),
-        None if result.status == "pass" else result.advice,
-        result.failed,
-        json.dumps(result.rows) if result.rows else None,
-        _storable(result.found),
-        None if result.details is None else json.dumps(result.details),
-    )
-
-
-def _table(database: Database, table_id: int, reused_from: int | None, *row: Any) -> TableResult:
-    source, file, asset, rules, rows, header, notes, allow_empty, fingerprint = row
-    select = "SELECT * FROM dq_results WHERE table_id = ? ORDER BY number"
-    results = [_result(source, *row[2:]) for row in database.all(select, reused_from or table_id)]
-    table = TableResult(source, file, rows, json.loads(header), results, json.loads(notes), rules)
-    table.asset, table.allow_empty, table.fingerprint = asset, bool(allow_empty), fingerprint
-    table.reused = reused_from is not None
-    return table
-
-
-def _result(source: str, *row: Any) -> Result:
-    rule, column, status, checked, expected, advice, failed, sample, found, details = row
-    result = Result(source, rule, column, status, checked, expected, advice or "", failed)
-    result.rows, result.found = json.loads(sample or "[]"), found
-    result.details = json.loads(details) if details else None
-    return result
+def _text(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="seconds")

@@ -12,7 +12,7 @@ COMMANDS_BY_TASK = {
     "Build": ["init", "new", "why", "graph"],
     "Read and clean": ["read", "profile", "extract", "suggest"],
     "Match": ["link", "dedupe", "review"],
-    "Check": ["check", "suggest-checks"],
+    "Check": ["check", "suggest-checks", "history", "rules", "silence", "runs", "schedule"],
     "Compare and release": ["diff", "commit", "log", "show", "export"],
     "Report": ["report"],
     "Score a portal": ["generate", "run", "deploy"],

@@ -45,6 +45,8 @@ def command(as_json: bool, rows: int, doc: str | None, store: str | None, **give
             request.write_documentation(doc)
             return
         report = request.run()
-        click.echo(json.dumps(report.to_json()) if as_json else report.text(rows))
-        request.keep(report, store)
+        try:
+            request.keep(report, store)
+        finally:
+            click.echo(json.dumps(report.to_json()) if as_json else report.text(rows))
     click.get_current_context().exit(report.exit_code)

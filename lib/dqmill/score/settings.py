@@ -78,7 +78,15 @@ DEFAULTS: dict[str, Any] = {
 }
 
 # Keys of the same file that other parts of dqmill read.
-OTHER_KEYS = ("allow_empty", "encoding", "results_store", "stages")
+OTHER_KEYS = (
+    "rule_timeout",
+    "schedule",
+    "webhook",
+    "allow_empty",
+    "encoding",
+    "results_store",
+    "stages",
+)
 
 _KINDS = {
     bool: "true or false",

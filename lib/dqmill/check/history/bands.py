@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-# A profile judges a hundred metrics at once, and real tails are far heavier than normal ones.
-DEVIATIONS = 6
 MIN_IN_SEASON = 3
 _MAD_TO_DEVIATION = 1.4826
 _MAX_EXPONENT = 700
@@ -28,7 +26,9 @@ def alike(seasons: Sequence[Season], season: Season) -> int:
     return 0
 
 
-def band(values: Sequence[float], seasons: Sequence[Season], season: Season) -> Band:
+def band(
+    values: Sequence[float], seasons: Sequence[Season], season: Season, deviations: float
+) -> Band:
     """Around the median of like periods, as wide as all periods stray from their own like."""
     # Sizes vary by shares: a quiet Sunday strays by fewer rows than a busy Monday.
     by_share = min(values) > 0 and max(values) < math.inf
@@ -37,7 +37,7 @@ def band(values: Sequence[float], seasons: Sequence[Season], season: Season) -> 
         groups[own[:depth]].append(math.log(value) if by_share else value)
     errors = [error for group in groups.values() for error in _errors(sorted(group))]
     # A short history understates its spread; this widens the band as Student's t would.
-    reach = DEVIATIONS * _MAD_TO_DEVIATION * median(errors) * (1 + 2 / len(errors))
+    reach = deviations * _MAD_TO_DEVIATION * median(errors) * (1 + 2 / len(errors))
     centre = median(
         v for v, own in zip(values, seasons, strict=True) if own[:depth] == season[:depth]
     )

@@ -2,11 +2,14 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from dqmill.check.assets import Asset, watched_files
 from dqmill.check.documents import choose_from
+from dqmill.check.engines import Remote, connect, is_remote
 from dqmill.check.history.judging import Judge
 from dqmill.check.history.measurable import Files, Measurable
 from dqmill.check.history.measuring import Measurer
@@ -17,7 +20,7 @@ from dqmill.check.results import HISTORY, Report, TableResult
 from dqmill.check.sources import Source
 from dqmill.check.store import Store
 from dqmill.errors import DqError, short_path
-from dqmill.project import consult
+from dqmill.project import Project, consult
 
 OPTIONS = [option.name for option in fields(Options)]
 
@@ -35,57 +38,72 @@ class History:
 
     def run(self, store: Store | None = None) -> Report:
         """Measure and judge, and record nothing. `store` holds the earlier builds."""
-        options, table = self.options, self._open()
-        measurer, undated, dated = Measurer(table, options), [], False
-        noun = {"batches": "batch", "builds": "build"}.get(options.against, options.period)
+        if not is_remote(self.source):
+            return self._judge(Files(self.name, self._files()), store)
+        with connect(self.source) as table:
+            return self._judge(table, store)
+
+    @property
+    def name(self) -> str:
+        given = self.source
+        if is_remote(given):
+            return Remote.of(given).name
+        if isinstance(given, str | os.PathLike):
+            return short_path(given)
+        return given.name if isinstance(given, Asset) else "frame"
+
+    def _judge(self, table: Measurable, store: Store | None) -> Report:
+        options, undated, dated, builds = self.options, [], False, None
+        measurer = Measurer(table, options)
         if options.against == "periods":
             timeline = Timeline(measurer, options)
-            cases, undated = timeline.comparisons(), timeline.undated(table.name)
+            cases, undated = timeline.comparisons(), timeline.undated(self.name)
             dated = timeline.dated
         elif options.against == "builds":
-            stored = (store or Store()).last_measured(table.name, self.rules)
+            builds = self._builds_name()
+            stored = (store or Store()).last_measured(builds, self.rules)
             cases = [among_builds(measurer, stored, options)]
         elif isinstance(table, Files):
-            cases = [among_batches(measurer, [source.name for source in table.sources])]
+            cases = [among_batches(measurer, _labels(table.sources))]
         else:
             raise DqError("Batches are files.", advice="Compare this table's periods or builds.")
         self.lasting = isinstance(table, Files) and not dated
-        judge, report = Judge(table.name, noun, options.formula, options.ignore_zero), Report([])
-        file = table.sources[-1].path if isinstance(table, Files) else None
+        noun = {"batches": "batch", "builds": "build"}.get(options.against, options.period)
+        judge, report = Judge(self.name, noun, options.formula, options.ignore_zero), Report([])
         for case in cases:
             results = judge.results(measurer.metrics, case, series=case is cases[-1])
-            judged = TableResult(table.name, file, case.current.rows, [], results, rules=self.rules)
-            judged.allow_empty = options.allow_empty
+            judged = TableResult(self.name, None, case.current.rows, [], results, rules=self.rules)
+            judged.allow_empty, judged.asset = options.allow_empty, builds
             report.tables.append(judged)
         report.tables[-1].results += undated
         return report
 
-    def _open(self) -> Measurable:
-        given, reader = self.source, {"trim": True, **self.options.reader}
-        if isinstance(given, Measurable):
-            return given
-        if isinstance(given, str) and "://" in given:
-            from dqmill.check.warehouse import measurable
+    def _builds_name(self) -> str:
+        """The same from any working folder, and after the project has moved."""
+        given = self.source
+        if isinstance(given, str | os.PathLike) and not is_remote(given):
+            return f"builds of {os.path.relpath(given, Project.find().root)}"
+        if self.name.endswith("frame") and not self.options.name:
+            raise DqError("The builds of a frame need a name.", advice='Give name="person".')
+        return f"builds of {self.name}"
 
-            return measurable(given)
+    def _files(self) -> list[Source]:
+        given, reader = self.source, {"trim": True, **self.options.reader}
         if isinstance(given, str | os.PathLike):
-            name, paths = short_path(given), sorted(_files(Path(given)), key=_in_order)
-            sources = [Source.of(path, reader) for path in paths]
-        elif type(given).__name__ == "Asset":
-            asset: Any = given
-            name, sources = (
-                asset.name,
-                [Source(b.name, str(b.path), reader) for b in asset.batches()],
-            )
+            if not (paths := watched_files(Path(given))):
+                raise DqError(
+                    "No file matches this name.", file=given, advice="Check the spelling."
+                )
+            sources = [Source.of(path, reader) for path in sorted(paths, key=_in_order)]
+        elif isinstance(given, Asset):
+            sources = [Source(batch.name, str(batch.path), reader) for batch in given.batches()]
         else:
             sources = [Source.of(given)]
-            name = sources[0].name
         if self.options.against == "batches":
-            sources = sources[batch_range([source.name for source in sources], self.options)]
-        for source in sources:
-            if source.path:
-                consult(Path(source.path))
-        return Files(name, sources)
+            sources = sources[batch_range(_labels(sources), self.options)]
+        for path in filter(None, (source.path for source in sources)):
+            consult(Path(path))
+        return sources
 
 
 def check_history(source: object, **options: Any) -> Report:
@@ -96,14 +114,11 @@ def check_history(source: object, **options: Any) -> Report:
     return report
 
 
-def _files(path: Path) -> list[str]:
-    if path.is_file():
-        return [str(path)]
-    from dqmill.check.assets import watched_files
-
-    if not (found := watched_files(path)):
-        raise DqError("No file matches this name.", file=path, advice="Check its spelling.")
-    return found
+def _labels(sources: Sequence[Source]) -> list[str]:
+    """Their names, without the folder that they share."""
+    names = [os.path.abspath(source.name) for source in sources]
+    folder = os.path.commonpath([os.path.dirname(name) for name in names])
+    return [os.path.relpath(name, folder) for name in names]
 
 
 def _in_order(path: str) -> str:

@@ -1,10 +1,12 @@
 """History checks that a project keeps in `checks/`, as NAME.history.json or NAME.history.yml."""
 
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from dqmill.check.assets import Asset
 from dqmill.check.documents import Node, load_document
+from dqmill.check.engines import is_remote
 from dqmill.check.history.check import OPTIONS, History
 from dqmill.check.results import Report, Result, TableResult
 from dqmill.check.store import Store
@@ -22,7 +24,6 @@ _READER_OPTIONS = ("sheet", "member", "encoding", "separator", "quote", "header"
 
 def load_history(file: str, project: Project) -> History:
     node = load_document(file)
-    assert node.file
     # YAML reads a bare `on` as true.
     node = Node({"on" if k is True else k: v for k, v in node.of(dict).items()}, node.file)
     node.only(["table", "asset", *OPTIONS])
@@ -32,9 +33,9 @@ def load_history(file: str, project: Project) -> History:
         source = Asset.load(node["asset"].of(str), project)
     else:
         table = node["table"].of(str)
-        source = table if "://" in table else project.data_dir / table
+        source = table if is_remote(table) else project.data_dir / table
     with node.blamed():
-        return History(source, **{"name": node.file.name.partition(".")[0], **options})
+        return History(source, **{"name": Path(file).name.partition(".")[0], **options})
 
 
 def run_saved(history: History, store: Store) -> Report:
@@ -42,7 +43,7 @@ def run_saved(history: History, store: Store) -> Report:
     try:
         return history.run(store)
     except DqError as error:
-        name = str(history.options.name)
+        name = history.name
         advice = error.advice or "Correct the table, or the check."
         result = Result(name, "io-error", None, "error", 0, "the table must be measured", advice, 1)
         result.found = f"{short_path(error.file)}: {error.problem}" if error.file else error.problem

@@ -1,42 +1,60 @@
 """What a history check needs of a table, and files and frames that give it through DuckDB."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import redirect_stderr
+from datetime import datetime, timedelta
 from functools import cached_property
+from io import StringIO
 from itertools import chain
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.check.arrays import text_array, to_arrow
+from dqmill.check.arrays import text_array
 from dqmill.check.duck import run_sql
-from dqmill.check.history.query import TABLE
-from dqmill.check.history.typed import open_parquet
+from dqmill.check.expressions import Expr, column, number, sql, timestamp
+from dqmill.check.history.typed import TABLE, open_parquet
 from dqmill.check.rules import Header
 from dqmill.check.sources import Source
 from dqmill.errors import DqError
+from dqmill.tables.arrays import numbers
 from sqlglot import exp
 
 FILE_NUMBER = "dq_file"
 _SAMPLE_ROWS = 10_000
+# A month or a year stands for its first day, where the periods are no shorter.
+_FIRST_DAYS = {"month": {7: "-01"}, "year": {7: "-01", 4: "-01-01"}}
 
 
-@runtime_checkable
 class Measurable(Protocol):
+    """The part of a warehouse's `RemoteTable` that a history check uses."""
+
     name: str
-    dialect: str
+    node: exp.Table
 
-    def kinds(self) -> dict[str, str]:
-        """Each column as "text", "number", "time" or "other"."""
+    @property
+    def dialect(self) -> str: ...
 
-    def select(self, query: exp.Select) -> list[tuple[Any, ...]]:
-        """Run a query on the table `cells`."""
+    @property
+    def columns(self) -> Mapping[str, str]: ...
+
+    def text(self, name: str) -> Expr: ...
+
+    def number(self, name: str) -> Expr: ...
+
+    def moment(self, name: str) -> Expr: ...
+
+    def within(self, name: str, start: datetime, end: datetime) -> Expr: ...
+
+    def run(self, select: exp.Query) -> list[tuple[Any, ...]]: ...
 
 
 class Files:
     """Files or a frame as one table, streamed. A column that a file lacks is blank in it."""
 
     dialect = "duckdb"
+    node = exp.to_table(TABLE)
 
     def __init__(self, name: str, sources: Sequence[Source]) -> None:
         self.name, self.sources = name, sources
@@ -44,18 +62,42 @@ class Files:
         self._dates: tuple[str, pa.Array, pa.Array] | None = None
         self._unread: Iterator[pa.Table] | None = None
 
-    def kinds(self) -> dict[str, str]:
+    @cached_property
+    def columns(self) -> Mapping[str, str]:
         if self._parquet:
             return self._parquet.kinds
         return dict.fromkeys(self._sample.column_names, "text")
 
-    def select(self, query: exp.Select) -> list[tuple[Any, ...]]:
-        return self._select(query, whole=True)
+    def text(self, name: str) -> Expr:
+        return sql("CAST(:x AS TEXT)", x=column(name))
 
-    def select_from_sample(self, query: exp.Select) -> list[tuple[Any, ...]]:
-        return self._select(query, whole=bool(self._parquet))
+    def number(self, name: str) -> Expr:
+        is_typed = self.columns[name] == "number"
+        return sql("CAST(:x AS DOUBLE)", x=column(name)) if is_typed else number(self.text(name))
 
-    def respell_dates(self, name: str, order: str | None) -> bool:
+    def moment(self, name: str) -> Expr:
+        if self.columns[name] == "timestamp":
+            return sql("CAST(:x AS TIMESTAMP)", x=column(name))
+        return timestamp(self.text(name))
+
+    def within(self, name: str, start: datetime, end: datetime) -> Expr:
+        """Every row from `start` up to `end`, and perhaps some within a day of them."""
+        last = end - timedelta(microseconds=1)
+        exact = sql(":x BETWEEN :start AND :last", x=self.moment(name), start=start, last=last)
+        if self.columns[name] == "timestamp":
+            return exact
+        # ISO text sorts as its dates do, which spares most wanted rows a cast.
+        days = {"first": str(start.date()), "last": str(end.date())}
+        template = "CASE WHEN :x >= :first AND :x < :last THEN TRUE ELSE :exact END"
+        return sql(template, x=self.text(name), exact=exact, **days)
+
+    def run(self, select: exp.Query) -> list[tuple[Any, ...]]:
+        return self._select(select, whole=True)
+
+    def run_on_sample(self, select: exp.Query) -> list[tuple[Any, ...]]:
+        return self._select(select, whole=bool(self._parquet))
+
+    def respell_dates(self, name: str, order: Any, unit: str) -> bool:
         """Read a column's dates in any spelling from now on. False if that reads no more."""
         import pandas as pd
         from dqmill.clean import parse_datetimes
@@ -65,14 +107,18 @@ class Files:
         written = pc.unique(pa.chunked_array(chunks, pa.string())).drop_null()
         series = pd.Series(written.to_pylist(), dtype="str", name=name)
         try:
-            read = parse_datetimes(series, order, errors="blank")  # type: ignore[arg-type]
+            # Its note counts distinct values. The check reports these by row.
+            with redirect_stderr(StringIO()):
+                read = parse_datetimes(series, order, excel_serials=True, errors="blank")
         except DqError as error:
             advice = "Give the order of day and month: --date-order DMY or MDY."
             raise DqError(error.problem, file=self.name, column=name, advice=advice) from None
+        for length, rest in _FIRST_DAYS.get(unit, {}).items():
+            read = read.mask(read.str.len() == length, read + rest)
         self._dates = name, written, text_array(read.fillna(series).tolist())
         return bool(read.notna().any())
 
-    def _select(self, query: exp.Select, whole: bool) -> list[tuple[Any, ...]]:
+    def _select(self, query: exp.Query, whole: bool) -> list[tuple[Any, ...]]:
         query = query.copy()
         names = list(dict.fromkeys(node.name for node in query.find_all(exp.Column)))
         for node in list(query.find_all(exp.Column)):
@@ -102,14 +148,14 @@ class Files:
         return sample
 
     def _stacked(self, names: list[str]) -> Iterator[pa.Table]:
-        for number, source in enumerate(self.sources):
+        for place, source in enumerate(self.sources):
             batches = None
             if source is self.sources[-1]:
                 batches, self._unread = self._unread, None
             for cells in batches or _named(source):
-                yield self._picked(cells, names, number)
+                yield self._picked(cells, names, place)
 
-    def _picked(self, cells: pa.Table, names: list[str], number: int) -> pa.Table:
+    def _picked(self, cells: pa.Table, names: list[str], place: int) -> pa.Table:
         header, picked = Header(tuple(cells.column_names)), {}
         for position, name in enumerate(names):
             found = header.resembling(name)
@@ -117,7 +163,7 @@ class Files:
             if self._dates and self._dates[0] == name:
                 values = self._dates[2].take(pc.index_in(values, self._dates[1]))
             picked[f"c{position}"] = values
-        return pa.table(picked | {FILE_NUMBER: to_arrow(np.full(len(cells), number, np.int32))})
+        return pa.table(picked | {FILE_NUMBER: numbers(np.full(len(cells), place, np.int32))})
 
 
 class _Streamed:

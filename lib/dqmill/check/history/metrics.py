@@ -1,19 +1,19 @@
 """What is measured in each period: users' SQL aggregates, and the ready-made profiles."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import sqlglot
 from dqmill.check.documents import choose_from
-from dqmill.check.expressions import Expr, column, number, shared, sql, timestamp
+from dqmill.check.expressions import Expr, column, shared, sql
+from dqmill.check.history.measurable import Measurable
 from dqmill.check.rules import Header
 from dqmill.errors import DqError
 from sqlglot import exp
 
 MAX_METRIC_LENGTH = 10_000
 ROW_COUNT = "count(*)"
-# Engines have no common spelling of these two: `query` gives each its own.
-TOP, TOP_COUNT = "DQ_TOP", "DQ_TOP_COUNT"
+# Engines have no common way to these: `query` gives each its own.
+UNIQUE, TOP, TOP_COUNT = "DQ_UNIQUE", "DQ_TOP", "DQ_TOP_COUNT"
 _PERCENT_NULL = "100 * CAST(COUNT(*) - COUNT(:x) AS DOUBLE) / COUNT(*)"
 NUMERIC = {
     "num_records": "COUNT(:x)",
@@ -28,7 +28,7 @@ NUMERIC = {
 CATEGORICAL = {
     "num_records": "COUNT(:x)",
     "percent_null": _PERCENT_NULL,
-    "num_unique": "COUNT(DISTINCT :t)",
+    "num_unique": f"{UNIQUE}(:t)",
     "top": f"{TOP}(:t)",
     "top_freq": f"{TOP_COUNT}(:t)",
     "avg_str_len": "AVG(LENGTH(:t))",
@@ -45,6 +45,8 @@ _TAKES_NUMBERS = (
     *(exp.Abs, exp.Round, exp.Floor, exp.Ceil, exp.Ln, exp.Log, exp.Sqrt, exp.Sign),
     *(exp.Greatest, exp.Least),
 )
+_COUNTS = ("num_unique", "top_freq")
+_KINDS = {"integer": "number", "date": "time", "timestamp": "time"}
 _ORDERS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
@@ -57,42 +59,42 @@ class Metric:
 
     @property
     def is_count(self) -> bool:
-        return isinstance(self.value, exp.Count | exp.CountIf) or self.name == "top_freq"
+        return isinstance(self.value, exp.Count | exp.CountIf) or self.name in _COUNTS
 
 
 class Columns:
     """A table's columns as SQL. It remembers which text it cast, to report cells that will not."""
 
-    def __init__(self, kinds: Mapping[str, str], source: str) -> None:
-        self.kinds, self._source = kinds, source
+    def __init__(self, table: Measurable) -> None:
+        self.table = table
+        self.kinds = {name: _KINDS.get(kind, kind) for name, kind in table.columns.items()}
         self.cast_to_number: dict[str, None] = {}
 
     def find(self, name: str) -> str:
         if found := Header(tuple(self.kinds)).resembling(name):
             return found
         advice = choose_from(name, self.kinds)
-        raise DqError(f'There is no column "{name}".', file=self._source, advice=advice)
+        raise DqError(f'There is no column "{name}".', file=self.table.name, advice=advice)
+
+    def as_it_is(self, name: str) -> Expr:
+        return self.as_text(name) if self.kinds[name] == "text" else column(name)
 
     def as_number(self, name: str) -> Expr:
-        if self.kinds[name] == "number":
-            return shared(sql("CAST(:x AS DOUBLE)", x=column(name)))
-        self.cast_to_number[name] = None
-        return number(self.as_text(name))
+        if self.kinds[name] != "number":
+            self.cast_to_number[name] = None
+        return shared(self.table.number(name))
 
     def as_text(self, name: str) -> Expr:
-        is_text = self.kinds[name] == "text"
-        return column(name) if is_text else shared(sql("CAST(:x AS TEXT)", x=column(name)))
+        return shared(self.table.text(name))
 
     def as_time(self, name: str) -> Expr:
-        if self.kinds[name] == "time":
-            return sql("CAST(:x AS TIMESTAMP)", x=column(name))
-        return timestamp(self.as_text(name))
+        return shared(self.table.moment(name))
 
 
 def profile(columns: Columns, name: str, numeric: bool, threshold: float | None) -> list[Metric]:
     parts = {"n": columns.as_number(name)} if numeric else {"t": columns.as_text(name)}
     return [
-        Metric(metric, name, sql(template, x=column(name), **parts), threshold)
+        Metric(metric, name, sql(template, x=columns.as_it_is(name), **parts), threshold)
         for metric, template in (NUMERIC if numeric else CATEGORICAL).items()
     ]
 
@@ -103,7 +105,7 @@ def from_sql(text: str, threshold: float | None, columns: Columns, dialect: str)
     uses = [(node, columns.find(node.name)) for node in tree.find_all(exp.Column)]
     for node, name, wanted in [(node, name, _wanted_as(node)) for node, name in uses]:
         if columns.kinds[name] != "text" or wanted is None:
-            node.replace(column(name))
+            node.replace(columns.as_it_is(name))
         else:
             node.replace(columns.as_number(name) if wanted == "number" else columns.as_time(name))
     return Metric(text, None, tree.this, threshold)
@@ -116,9 +118,9 @@ def _parsed(text: str, dialect: str) -> Expr:
     try:
         tree = sqlglot.parse_one(text, dialect="bigquery" if "`" in text else dialect)
         is_plain = isinstance(tree, exp.Condition | exp.Filter | exp.WithinGroup)
-        if is_plain and not tree.find(exp.Query, exp.Table, exp.Window, exp.Placeholder):
-            if tree.find(exp.AggFunc, exp.Anonymous):
-                return tree
+        reaches_out = tree.find(exp.Query, exp.Table, exp.Window, exp.Placeholder)
+        if is_plain and not reaches_out and tree.find(exp.AggFunc, exp.Anonymous):
+            return tree
     except (sqlglot.errors.SqlglotError, RecursionError):
         raise DqError(f'The metric "{text:.200}" is not valid SQL.', advice=advice) from None
     raise DqError(f'The metric "{text:.200}" is not an aggregate of the table.', advice=advice)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dqmill.check.history.judging import Comparison
-from dqmill.check.history.measurable import FILE_NUMBER
+from dqmill.check.history.measurable import FILE_NUMBER, Files
 from dqmill.check.history.measuring import WHOLE_TABLE, Measurer
 from dqmill.check.history.options import Options
 from dqmill.check.history.periods import LATEST, now
@@ -44,9 +44,7 @@ def among_batches(measurer: Measurer, labels: Sequence[str]) -> Comparison:
 def among_builds(measurer: Measurer, stored: Sequence[Result], options: Options) -> Comparison:
     """`stored` is the last run, whose results carry the builds before it."""
     current = measurer.measure(WHOLE_TABLE).get(0, Point(""))
-    # A build is known by its measurements, so checking one table again adds nothing to its history.
-    facts = [[key, f"{v:.9g}" if isinstance(v, float) else v] for key, v in current.values.items()]
-    mark = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:8]
+    mark = _mark(measurer, current)
     builds: dict[str, dict[Key, Any]] = defaultdict(dict)
     sizes = {}
     for result in stored:
@@ -64,3 +62,17 @@ def among_builds(measurer: Measurer, stored: Sequence[Result], options: Options)
     ]
     baseline = [point for point in points if point.rows][-(options.window or DEFAULT_LENGTH) :]
     return Comparison(current, baseline, len(baseline))
+
+
+def _mark(measurer: Measurer, measured: Point) -> str:
+    """Tells builds apart, so that checking one table again adds nothing to its history."""
+    table, digest = measurer.table, hashlib.sha256()
+    paths = [s.path for s in table.sources if s.path] if isinstance(table, Files) else []
+    for path in paths:
+        with open(path, "rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    if not paths:
+        # Sums of floats differ in their last digits from run to run.
+        values = [f"{v:.9g}" if isinstance(v, float) else v for v in measured.values.values()]
+        digest.update(json.dumps(values).encode())
+    return digest.hexdigest()[:8]

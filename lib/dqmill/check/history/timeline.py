@@ -71,12 +71,16 @@ class Timeline:
             first, last = self._judged[0], self._judged[-1]
             spans = [(first, last), (self._window.around(first)[0], self._window.around(last)[1])]
             spans = [(low, calendar.shift(high, 1)) for low, high in spans]
-            where = within(measurer.columns, self._column, spans)
+            where = within(measurer.columns, self._column, *spans)
         period = period_of(measurer.columns, self._column, calendar.unit)
         points = measurer.measure(period, where)
         is_unread = None in points and self._column in points[None].uncast
         table, order = measurer.table, self._options.date_order
-        if is_unread and isinstance(table, Files) and table.respell_dates(self._column, order):
+        if (
+            is_unread
+            and isinstance(table, Files)
+            and table.respell_dates(self._column, order, calendar.unit)
+        ):
             points = measurer.measure(period, where)
         undated = points.pop(None, None)
         dated = {moment: point for key, point in points.items() if (moment := as_moment(key))}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
-from dqmill.check.history.query import TABLE
 from dqmill.check.sources import Source
 from dqmill.errors import DqError
 from dqmill.globs import is_glob
@@ -21,6 +20,7 @@ _SANDBOX = (
     "enable_external_access = false",
     "lock_configuration = true",
 )
+TABLE = "cells"
 _MAGIC = b"PAR1"
 
 
@@ -72,7 +72,7 @@ def _kind(name: str) -> str:
     if name.endswith(("]", ")")) and not name.startswith("DECIMAL"):
         return "other"
     if name.startswith(("DATE", "TIMESTAMP")):
-        return "time"
+        return "timestamp"
     if name.startswith(("DOUBLE", "FLOAT", "DECIMAL")) or name.endswith(("INT", "INTEGER")):
         return "number"
     return "text" if name == "VARCHAR" else "other"

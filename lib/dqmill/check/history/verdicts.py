@@ -1,13 +1,14 @@
 """One metric of one period against its baseline: by a ratio, or by a band."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from statistics import median
 from typing import Any, NamedTuple
 
-from dqmill.check.history.bands import DEVIATIONS, Band, Season, band, widened
+from dqmill.check.history.bands import MIN_IN_SEASON, Band, Season, band, widened
 from dqmill.check.history.metrics import Metric
 from dqmill.check.results import Status
 from sqlglot import exp
@@ -15,7 +16,12 @@ from sqlglot import exp
 FORMULAS = ("max_over_min", "relative_diff")
 # One odd row moves these, so outside a band they are worth a look and no more.
 _SET_BY_ONE_ROW = (exp.Min, exp.Max, exp.Stddev, exp.StddevSamp, exp.StddevPop, exp.Variance)
+_PARTS_OF_ROWS = ("num_records", "num_zero", "top_freq")
 _ALWAYS_ALLOWED = 0.01
+# A profile judges a hundred metrics at once, and real tails are far heavier than normal ones.
+DEVIATIONS = 6
+# There is only one count of rows, and lost rows are the commonest fault.
+_COUNT_DEVIATIONS = 4
 Key = tuple[str, str | None]
 
 
@@ -66,20 +72,26 @@ def by_ratio(value: float, past: Sequence[float], limit: float, formula: str, la
 
 def by_band(metric: Metric, current: Point, past: Sequence[Point]) -> Finding:
     value, values = current.value(metric), [point.value(metric) for point in past]
-    allowed = band(values, [point.season for point in past], current.season)
-    allowed = widened(allowed, _least_reach(metric, allowed, current, past))
+    if metric.name in _PARTS_OF_ROWS:
+        # Judged as shares, so that lost rows fail the row count and not every column.
+        values = [v * current.rows / point.rows for v, point in zip(values, past, strict=True)]
+    deviations = _COUNT_DEVIATIONS if metric.is_count and not metric.column else DEVIATIONS
+    allowed = band(values, [point.season for point in past], current.season, deviations)
+    allowed = widened(allowed, _least_reach(metric, allowed, values, current, past))
     is_extreme = isinstance(metric.value, _SET_BY_ONE_ROW)
     if is_extreme:
-        span = max(values) - min(values)
-        allowed = widened(allowed, max(2 * span, abs(allowed.expected)))
+        allowed = widened(allowed, max(2 * (max(values) - min(values)), abs(allowed.expected)))
     if metric.is_count or metric.name == "percent_null":
         allowed = allowed._replace(low=max(allowed.low, 0))
-    is_inside = allowed.low <= value <= allowed.high
-    # However wide the band, a column that always held values may not go wholly blank.
-    if metric.name == "percent_null" and value == 100 > max(values) and allowed.expected < 50:
-        is_inside = False
     told = f"{shown(value)}, where {shown(allowed.low)} to {shown(allowed.high)} is usual"
-    return Finding("pass" if is_inside else "warn" if is_extreme else "fail", told, allowed)
+    # However few the rows, a column that always held values may not go wholly blank.
+    if metric.name == "percent_null" and value == 100 > max(values) and allowed.expected < 50:
+        return Finding("fail", f"100, where {shown(allowed.expected)} is usual", allowed)
+    if allowed.low <= value <= allowed.high:
+        return Finding("pass", told, allowed)
+    if _like_another_day(metric, value, allowed, values, past):
+        return Finding("warn", f"{told}; it is like another time of the week", allowed)
+    return Finding("warn" if is_extreme else "fail", told, allowed)
 
 
 def by_identity(value: object, past: Sequence[object], status: Status) -> Finding:
@@ -95,25 +107,41 @@ def shown(value: object) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
-def _least_reach(metric: Metric, allowed: Band, current: Point, past: Sequence[Point]) -> float:
+def _least_reach(
+    metric: Metric, allowed: Band, values: Sequence[float], current: Point, past: Sequence[Point]
+) -> float:
     """What chance alone does to this metric among so many rows, however still its history."""
-    usual, rows = allowed.expected, max(current.rows, 1)
-    chance = 0.0
-    if metric.is_count:
+    usual, rows, reach = allowed.expected, current.rows, 0.0
+    spreads = [point.values.get(("std_dev", metric.column)) or 0 for point in (current, *past)]
+    if metric.name in (*_PARTS_OF_ROWS, "percent_null"):
+        whole = 100 if metric.name == "percent_null" else rows
+        share = min(usual / whole, 1)
+        reach = DEVIATIONS * whole / rows * math.sqrt(rows * share * (1 - share) + 1)
+    elif metric.is_count:
         # A count that never varied, such as of the 50 states, is no matter of chance.
-        is_fixed = usual > 0 and len({point.value(metric) for point in past}) == 1
-        chance = 0 if is_fixed and metric.name != "num_unique" else math.sqrt(usual + 1) * 2 / 3
-    elif metric.name == "percent_null":
-        share = usual / 100
-        chance = 100 * math.sqrt(share * (1 - share) / rows + 1 / rows**2)
-    elif metric.column and metric.name in ("mean", "median"):
-        spreads = [point.values.get(("std_dev", metric.column)) or 0 for point in (current, *past)]
-        if metric.name == "mean":
-            chance = max(spreads[0], median(spreads)) / math.sqrt(rows)
-        elif allowed.low == allowed.high:
-            # The median of a few distinct values stands still, and then moves by a whole step.
-            return 2 * median(spreads)
-    return max(DEVIATIONS * chance, _ALWAYS_ALLOWED * abs(usual))
+        is_fixed = usual > 0 and len(set(values)) == 1 and metric.name != "num_unique"
+        reach = 0 if is_fixed else _COUNT_DEVIATIONS * math.sqrt(usual + 1)
+    elif metric.name == "mean":
+        reach = DEVIATIONS * max(spreads[0], median(spreads)) / math.sqrt(rows)
+    elif metric.name == "median":
+        # Where values come in clumps, a median stands still and then jumps to the next clump.
+        is_still = allowed.low == allowed.high
+        reach = 2 * median(spreads) if is_still else min(median(spreads), abs(usual)) / 2
+    return max(reach, _ALWAYS_ALLOWED * abs(usual))
+
+
+def _like_another_day(
+    metric: Metric, value: float, allowed: Band, values: Sequence[float], past: Sequence[Point]
+) -> bool:
+    """A holiday's rows look like a Sunday's. How many there are gets no such allowance."""
+    if (metric.is_count and metric.name not in _PARTS_OF_ROWS) or not metric.column:
+        return False
+    seasons = defaultdict(list)
+    for found, point in zip(values, past, strict=True):
+        seasons[point.season].append(found)
+    reach = (allowed.high - allowed.low) / 2
+    others = (median(found) for found in seasons.values() if len(found) >= MIN_IN_SEASON)
+    return len(seasons) > 1 and any(abs(value - other) <= reach for other in others)
 
 
 def _exact(value: float) -> Fraction:

@@ -1,0 +1,1 @@
+"""Rules written as Python methods, and the suites and schedules that run them."""

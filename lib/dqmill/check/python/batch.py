@@ -1,0 +1,136 @@
+"""Running a project's checks and suites: what `dq rules` and `make` do."""
+
+from collections.abc import Sequence
+
+from dqmill.check.documents import CHECKS_FOLDER, Node
+from dqmill.check.python.actions import Context, Hooked, SkipExecutionException, call_hooks
+from dqmill.check.python.checks import AT_ONCE, Check, published
+from dqmill.check.python.discovery import Catalogue
+from dqmill.check.python.execution import Task
+from dqmill.check.python.suites import DataSuite
+from dqmill.check.results import Report, TableResult
+from dqmill.errors import DqError
+from dqmill.project import Project
+
+_AROUND_EACH = ("before", "on_success", "on_failure", "after")
+
+
+class Batch:
+    def __init__(self, project: Project, parallel: bool = False, timeout: float | None = None):
+        setting = Node(project.setting("rule_timeout"), project.config_file, ("rule_timeout",))
+        self._timeout = timeout or setting.get(float)
+        if self._timeout is not None and self._timeout <= 0:
+            raise setting.error("This must be above 0.")
+        self._workers = AT_ONCE if parallel else 1
+        self.catalogue = Catalogue(project, self._timeout)
+        self._attempt = self.catalogue.attempt
+        self._tables: list[TableResult] = []
+        self._in_suites: set[tuple[str, str]] = set()
+
+    def run(self, names: Sequence[str] = (), excluded: Sequence[str] = ()) -> Report:
+        """With no names: every suite, and then every check that no suite holds."""
+        found = self.catalogue
+        suites, checks = found.select(names) if names else (found.suites, found.checks)
+        found.select(excluded)
+        for kind in suites:
+            if suite := self._attempt(kind.__name__, "checks", kind):
+                self.add_suite(suite, excluded)
+        alone = [c for c in checks if names or _identity(c) not in self._in_suites]
+        made = [
+            self._attempt(c.__name__, "__init__", c) for c in alone if c.__name__ not in excluded
+        ]
+        self._add_checks([check for check in made if check is not None])
+        return self.report()
+
+    def report(self) -> Report:
+        return Report([*self.catalogue.faults, *self._tables])
+
+    def add_suite(self, suite: DataSuite, excluded: Sequence[str] = ()) -> None:
+        name = getattr(suite, "name", type(suite).__name__)
+        checks = self._attempt(name, "checks", _members, suite, self.catalogue) or []
+        self._in_suites |= {_identity(type(check)) for check in checks}
+        checks = [check for check in checks if type(check).__name__ not in excluded]
+        if name in excluded or not checks:
+            return
+        if self._attempt(name, "setup", _hooks, suite, "setup"):
+            # Hooks must see each check end before the next begins, which takes a process each.
+            one_by_one = self._workers == 1 and _has_hooks(suite)
+            for group in [[check] for check in checks] if one_by_one else [checks]:
+                self._add_with_hooks(suite, name, group)
+        self._attempt(name, "teardown", _hooks, suite, "teardown")
+
+    def _add_with_hooks(self, suite: DataSuite, name: str, checks: list[Check]) -> None:
+        if not _has_hooks(suite):
+            self._add_checks(checks, name)
+            return
+        contexts = {}
+        for check in checks:
+            context = Context(check=check)
+            if is_wanted := self._attempt(name, "before", _hooks, suite, "before", context):
+                contexts[id(check)] = context
+            elif is_wanted is False:
+                self._tables.append(check._table([], name))
+                self._tables[-1].notes = ["Its suite skipped it."]
+        for check, table in self._add_checks([c for c in checks if id(c) in contexts], name):
+            context = contexts[id(check)]
+            context["result"] = table
+            for hook in ("on_success" if table.success else "on_failure", "after"):
+                self._attempt(name, hook, _hooks, suite, hook, context)
+
+    def _add_checks(self, checks: list[Check], suite: str = "") -> list[tuple[Check, TableResult]]:
+        if not checks:
+            return []
+        from dqmill.check.python.workers import in_workers
+
+        tasks: list[Task] = []
+        for check in checks:
+            name = check.name or type(check).__name__
+            if task := self._attempt(name, "defined_rules", check._task, (), self._timeout):
+                tasks.append(task)
+        outcomes = zip(tasks, in_workers(tasks, self._workers), strict=True)
+        judged = [(task.check, task.check._table(results, suite)) for task, results in outcomes]
+        self._tables += [table for _, table in judged]
+        return judged
+
+
+def run_rules(
+    names: Sequence[str], excluded: Sequence[str], parallel: bool, timeout: float | None
+) -> Report:
+    report = Batch(Project.find(), parallel, timeout).run(names, excluded)
+    if not report.tables:
+        advice = f"Define a subclass of dqmill.check.DataCheck in {CHECKS_FOLDER}/NAME.py."
+        raise DqError("There are no Python rules to run.", advice=advice)
+    return report
+
+
+def run_suite(suite: DataSuite, parallel: bool) -> Report:
+    batch = Batch(Project.find(), parallel)
+    # Other files are read only so that checks can be found by name.
+    batch.catalogue.faults.clear()
+    batch.add_suite(suite)
+    return published(batch.report())
+
+
+def _members(suite: DataSuite, catalogue: Catalogue) -> list[Check]:
+    if not (checks := suite._members(catalogue.check_named)):
+        raise DqError("The suite has no checks, or its group has no members.")
+    return checks
+
+
+def _hooks(suite: DataSuite, hook: str, *context: Context) -> bool:
+    """False if one of them asks to skip."""
+    try:
+        call_hooks(suite, hook, *context)
+    except SkipExecutionException:
+        return False
+    return True
+
+
+def _has_hooks(suite: DataSuite) -> bool:
+    overridden = (getattr(type(suite), hook) is not getattr(Hooked, hook) for hook in _AROUND_EACH)
+    return bool(suite.actions) or any(overridden)
+
+
+def _identity(check: type) -> tuple[str, str]:
+    """The same whether a suite imported its file as `checks.NAME` or as `NAME`."""
+    return check.__module__.removeprefix(f"{CHECKS_FOLDER}."), check.__qualname__

@@ -1,0 +1,100 @@
+"""The store's tables, and results as their rows. `docs/results-store.md` describes them."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from dqmill.check.database import Database
+from dqmill.check.results import Result, TableResult
+from dqmill.errors import DqError
+from dqmill.notes import printable
+
+FORMAT = 1
+_LAYOUT = [
+    "CREATE TABLE dq_store (format INTEGER NOT NULL)",
+    f"INSERT INTO dq_store VALUES ({FORMAT})",
+    "CREATE TABLE dq_runs (id {serial}, finished TEXT NOT NULL, command TEXT NOT NULL,"
+    " exit_code INTEGER NOT NULL)",
+    "CREATE TABLE dq_tables (id {serial}, run_id BIGINT NOT NULL REFERENCES dq_runs,"
+    " source TEXT NOT NULL, file TEXT, asset TEXT, rules TEXT NOT NULL, row_count BIGINT NOT NULL,"
+    " header TEXT NOT NULL, notes TEXT NOT NULL, allow_empty INTEGER NOT NULL, fingerprint TEXT,"
+    " reused_from BIGINT REFERENCES dq_tables)",
+    "CREATE INDEX dq_tables_by_run ON dq_tables (run_id)",
+    "CREATE INDEX dq_tables_by_fingerprint ON dq_tables (fingerprint)",
+    "CREATE TABLE dq_results (table_id BIGINT NOT NULL REFERENCES dq_tables,"
+    " number INTEGER NOT NULL, rule TEXT NOT NULL, column_name TEXT, status TEXT NOT NULL,"
+    " checked BIGINT NOT NULL, expected TEXT NOT NULL, advice TEXT, failed BIGINT NOT NULL,"
+    " sample TEXT, found TEXT, details TEXT, PRIMARY KEY (table_id, number))",
+]
+# A store that lacks one of these gets it when it is next opened.
+_ADDITIONS = {
+    "dq_silences": "(id {serial}, target TEXT NOT NULL, rule TEXT, column_name TEXT,"
+    " ends TEXT NOT NULL, reason TEXT, created TEXT NOT NULL)",
+    "dq_alerts": "(failure TEXT PRIMARY KEY)",
+}
+TABLE_COLUMNS = "source, file, asset, rules, row_count, header, notes, allow_empty, fingerprint"
+FIRST_WITH = "FROM dq_tables WHERE fingerprint = ? AND reused_from IS NULL ORDER BY id DESC LIMIT 1"
+
+
+def prepare(database: Database) -> None:
+    if not database.has_table("dq_store"):
+        for statement in _LAYOUT:
+            database.run(statement.format(serial=database.serial))
+    found = database.all("SELECT MAX(format) FROM dq_store")[0][0]
+    if found != FORMAT:
+        problem = f"This results store has format {found}; this dqmill knows format {FORMAT}."
+        raise DqError(problem, file=database.name, advice="Upgrade dqmill, or name another store.")
+    for name, columns in _ADDITIONS.items():
+        if not database.has_table(name):
+            database.run(f"CREATE TABLE {name} {columns.format(serial=database.serial)}")
+
+
+@lru_cache(maxsize=4096)
+def storable(text: str | None) -> str | None:
+    """PostgreSQL refuses a NUL, and both refuse a file name that is not Unicode."""
+    return text and printable(text)
+
+
+def table_row(table: TableResult) -> tuple[Any, ...]:
+    names = map(storable, (table.source, table.file, table.asset, table.rules))
+    lists = map(json.dumps, (table.header, table.notes))
+    return (*names, table.rows, *lists, int(table.allow_empty), table.fingerprint)
+
+
+def result_row(table_id: int, number: int, result: Result) -> tuple[Any, ...]:
+    return (
+        table_id,
+        number,
+        storable(result.rule),
+        storable(result.column),
+        result.status,
+        result.checked,
+        storable(result.expected),
+        None if result.status == "pass" else result.advice,
+        result.failed,
+        json.dumps(result.rows) if result.rows else None,
+        storable(result.found),
+        None if result.details is None else json.dumps(result.details),
+    )
+
+
+def load_table(
+    database: Database, table_id: int, reused_from: int | None, *row: Any
+) -> TableResult:
+    source, file, asset, rules, rows, header, notes, allow_empty, fingerprint = row
+    select = "SELECT * FROM dq_results WHERE table_id = ? ORDER BY number"
+    results = [
+        load_result(source, *row[2:]) for row in database.all(select, reused_from or table_id)
+    ]
+    table = TableResult(source, file, rows, json.loads(header), results, json.loads(notes), rules)
+    table.asset, table.allow_empty, table.fingerprint = asset, bool(allow_empty), fingerprint
+    table.reused = reused_from is not None
+    return table
+
+
+def load_result(source: str, *row: Any) -> Result:
+    rule, column, status, checked, expected, advice, failed, sample, found, details = row
+    result = Result(source, rule, column, status, checked, expected, advice or "", failed)
+    result.rows, result.found = json.loads(sample or "[]"), found
+    result.details = json.loads(details) if details else None
+    return result

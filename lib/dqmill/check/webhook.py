@@ -1,0 +1,107 @@
+"""Telling a URL of failures and recoveries. No cell value leaves unless the config asks for it."""
+
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import requests
+from dqmill.check.database import Database
+from dqmill.check.documents import Node
+from dqmill.check.results import Report, Result, TableResult
+from dqmill.notes import counted, say
+from dqmill.project import Project
+
+DEFAULT_TIMEOUT = 10
+MAX_EVENTS = 200
+_PLACE = ("source", "asset", "check", "rule", "column")
+# For each table and its rules, the rules and columns whose failure the webhook knows of.
+Known = defaultdict[tuple[Any, ...], set[tuple[str, str | None]]]
+
+
+class Webhook:
+    def __init__(self, project: Project, url: str | None) -> None:
+        given = project.setting("webhook") or {}
+        given = {"url": given} if isinstance(given, str) else given
+        node = Node(given, project.config_file, ("webhook",))
+        node.only(["url", "timeout", "values"])
+        self._url = url or node["url"].get(str, "")
+        self._timeout = node["timeout"].get(float, DEFAULT_TIMEOUT)
+        self._values = node["values"].get(bool, False)
+        if self._url and not self._url.startswith(("http://", "https://")):
+            raise node.error("The webhook's URL must start with http:// or https://.")
+        if not 0 < self._timeout <= 3600:
+            raise node["timeout"].error("This must be above 0, and at most 3600 seconds.")
+
+    def tell(
+        self, report: Report, run: int, opened: Callable[[], AbstractContextManager[Database]]
+    ) -> None:
+        """The store notes only what was delivered, so a recovery that was lost is told again."""
+        with opened() as database:
+            before = {failure for (failure,) in database.all("SELECT failure FROM dq_alerts")}
+        known: Known = defaultdict(set)
+        for *table_key, rule, column in map(json.loads, before):
+            known[tuple(table_key)].add((rule, column))
+        failures, recoveries = [], []
+        for table in report.tables:
+            key = table.source, table.asset, table.rules
+            failures += [self._failure(key, result, known[key]) for result in table.problems]
+            recovered = sorted(_recovered(table, known[key]), key=str)
+            recoveries += [dict(zip(_PLACE, (*key, *one), strict=True)) for one in recovered]
+            known[key] -= set(recovered)
+            known[key] |= {(result.rule, result.column) for result in table.problems}
+        told = counted(len(failures), "failure"), counted(len(recoveries), "recovery", "recoveries")
+        news = {"text": f"dqmill: {told[0]}, {told[1]}.", "run": run, "success": report.success}
+        news |= {"failures": failures[:MAX_EVENTS], "recoveries": recoveries[:MAX_EVENTS]}
+        if not (self._url and (failures or recoveries) and self._send(news)):
+            return
+        after = {json.dumps([*key, *one]) for key, rules in known.items() for one in rules}
+        with opened() as database:
+            for failure in before ^ after:
+                database.run("DELETE FROM dq_alerts WHERE failure = ?", failure)
+            database.insert_many("dq_alerts", [(failure,) for failure in after - before])
+
+    def _failure(self, key: tuple[Any, ...], result: Result, known: set[Any]) -> dict[str, Any]:
+        event = dict(zip(_PLACE, (*key, result.rule, result.column), strict=True))
+        event |= {"status": result.status, "checked": result.checked, "failed": result.failed}
+        event["new"] = (result.rule, result.column) not in known
+        if self._values:
+            event |= {"found": result.found, "rows": result.rows, "result": result.details}
+        return event
+
+    def _send(self, news: dict[str, Any]) -> bool:
+        """A webhook that fails changes no verdict. Its URL is a secret, and is never shown."""
+        outcome = [f"no answer came in {self._timeout:g} s"]
+
+        def post() -> None:
+            try:
+                with requests.post(
+                    self._url, json=news, timeout=self._timeout, allow_redirects=False, stream=True
+                ) as answer:
+                    code = answer.status_code
+                outcome[0] = "" if 200 <= code < 300 else f"it answered {code}"
+            except requests.Timeout:
+                pass
+            except (requests.RequestException, ValueError) as error:
+                outcome[0] = type(error).__name__
+
+        # The timeout of requests starts again with each byte, so a slow server could outlast it.
+        sender = threading.Thread(target=post, daemon=True)
+        sender.start()
+        sender.join(self._timeout)
+        if outcome[0]:
+            say(f"The webhook was not told of this run: {outcome[0]}.")
+        return not outcome[0]
+
+
+def _recovered(table: TableResult, known: set[tuple[str, str | None]]) -> set[Any]:
+    unsettled = table.problems + [result for result in table.results if result.status == "silenced"]
+    present = {(result.rule, result.column) for result in table.results}
+    # A sound file has no result for a fault such as being unreadable. A Python rule that has none
+    # was only left out of this run.
+    absent = set() if unsettled else known - present
+    if table.kind == "python":
+        absent &= {("setup", None), ("teardown", None)}
+    return (known & present | absent) - {(result.rule, result.column) for result in unsettled}

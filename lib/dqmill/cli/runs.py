@@ -1,0 +1,44 @@
+import json
+
+import click
+
+_STATUSES = ["pass", "fail", "warn", "error", "silenced", "empty"]
+
+
+@click.command()
+@click.argument("run", type=click.IntRange(1, 2**62), required=False)
+@click.option("--since", metavar="WHEN", help="An ISO date or time, or a span such as 7d.")
+@click.option("--source", metavar="NAME", help="List the executions of this check or table.")
+@click.option("--rule", metavar="NAME", help="List the executions of this rule.")
+@click.option("--status", type=click.Choice(_STATUSES), help="List those with this status.")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, help="How many. Default: 20.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--store", metavar="URL", help="A results store other than the project's.")
+def command(
+    run: int | None,
+    since: str | None,
+    limit: int,
+    as_json: bool,
+    store: str | None,
+    **wanted: str | None,
+) -> None:
+    """List past runs, counts by status and active silences.
+
+    With the number of a RUN, show its results, with its rules' output and tracebacks.
+
+    \b
+    dq runs --since 7d
+    dq runs --rule rule_totals --status fail
+    dq runs 42
+    """
+    from dqmill.check import runs
+    from dqmill.check.store import Store
+
+    results = Store(store)
+    if run:
+        click.echo(
+            json.dumps(results.report(run).to_json()) if as_json else runs.run_text(results, run)
+        )
+        return
+    found = runs.overview(results, since, limit, **wanted)
+    click.echo(json.dumps(found) if as_json else runs.overview_text(found))
