@@ -25,7 +25,10 @@ from pdf import drawn
 from pdf.scoring import Score, reference_tables
 
 PDFS = PUBLIC_DATA / "pdf"
-CAMELOT = "import camelot\ndef tables(path): return [t.data for t in camelot.read_pdf(path, pages='all'{})]"
+CAMELOT = (
+    "import camelot\ndef tables(path):"
+    " return [t.data for t in camelot.read_pdf(path, pages='all'{})]"
+)
 PEERS = {
     "pdfplumber": "import pdfplumber\ndef tables(path):"
     " return [t for page in pdfplumber.open(path).pages for t in page.extract_tables()]",
@@ -39,8 +42,15 @@ LIBRARIES = {
     "pypdfium2": "import pypdfium2 as p\ndef read(f): [t.get_charbox(i) for g in p.PdfDocument(f)"
     " for t in [g.get_textpage()] for i in range(t.count_chars())]",
     "pdfminer.six": "import pdfplumber as p\ndef read(f): [g.chars for g in p.open(f).pages]",
-    "playa-pdf": "import playa\ndef read(f): [c.bbox for g in playa.open(f).pages for c in g.glyphs]",
+    "playa-pdf": "import playa as p\ndef read(f):"
+    " [c.bbox for g in p.open(f).pages for c in g.glyphs]",
 }
+CLOCK = """
+import sys, time
+start = time.process_time()
+for path in sys.argv[1:]: read(path)
+print(time.process_time() - start)
+"""
 
 
 def peer_python():
@@ -98,47 +108,39 @@ def drawn_reports(scratch, quick):
 
 def scans(scratch, quick):
     """The reference adds up the parts of a split precinct, which the pages print separately."""
-    print("| Scan | Reference counts | In the right row | And under the right name |")
+    print("| Scan | Reference counts | Candidate not in the scan | Right row and column |")
     for pdf in sorted(PDFS.glob("scanned/*.pdf"))[-1 if quick else 0 :]:
         with open(pdf.with_suffix(".csv"), encoding="utf-8", newline="") as file:
             reference = list(csv.DictReader(file))
         read = _votes(our_tables(pdf, scratch), {row["precinct"] for row in reference})
-        printed = {heading for heading, _ in read}
-        tally = Counter()
+        absent, right = Counter(), 0
         for row in reference:
-            surname = row["candidate"].split()[-1]
-            same = [h for h in printed if fuzz.partial_ratio(f" {surname} (", h[1]) >= 85]
-            right = [h for h in printed if read.get((h, row["precinct"])) == int(row["votes"])]
-            tally[
-                row["office"] in ("State Senate", "State House") and not same,
-                bool(right),
-                bool(set(same) & set(right)),
-            ] += 1
-            if same and not set(same) & set(right):
-                print(
-                    f"  differs: {row['candidate']}, {row['precinct']}: {row['votes']}, read as {[read.get((h, row['precinct'])) for h in same]}",
-                    file=sys.stderr,
-                )
-        absent = sum(count for key, count in tally.items() if key[0])
-        in_row, named = (
-            sum(n for key, n in tally.items() if key[i] and not key[0]) for i in (1, 2)
-        )
-        print(
-            f"| {pdf.name} | {len(reference)}, {absent} of them for races not found in the scan | {in_row} | {named} |",
-            flush=True,
-        )
+            surname = f" {row['candidate'].split()[-1]} ("
+            columns = [
+                c for heading, c in read.items() if fuzz.partial_ratio(surname, heading) > 85
+            ]
+            counts = [column.get(row["precinct"]) for column in columns]
+            if not columns:
+                absent[row["candidate"]] += 1
+            elif int(row["votes"]) in counts:
+                right += 1
+            else:
+                print("Differs:", *row.values(), "read as", counts, file=sys.stderr)
+        print("Not in the scan:", dict(absent), file=sys.stderr)
+        print(f"| {pdf.name} | {len(reference)} | {absent.total()} | {right} |", flush=True)
 
 
 def _votes(tables, precincts):
-    votes = defaultdict(int)
+    """For each column, under its heading and table number, the votes by precinct."""
+    votes = defaultdict(Counter)
     for number, rows in enumerate(tables):
-        headings = [" ".join(column) for column in zip(*rows[:3], strict=True)]
+        headings = [" ".join(column) for column in zip(*rows[:2], strict=True)]
         for label, *counts in rows:
             name = re.sub(r"\s*-\s*\d+$", "", label)
             if match := process.extractOne(name, precincts, scorer=fuzz.ratio, score_cutoff=80):
-                for column, count in enumerate(counts, 1):
+                for heading, count in zip(headings[1:], counts, strict=True):
                     if count.isdecimal():
-                        votes[((number, column), headings[column]), match[0]] += int(count)
+                        votes[f"{heading} {number}"][match[0]] += int(count)
     return votes
 
 
@@ -146,9 +148,8 @@ def libraries(scratch, quick):
     """CPU time to get each character and its box, which is where most of a page's time goes."""
     files = text_pdfs()[-1 if quick else 0 :]
     pages = sum(len(pdfium.PdfDocument(pdf)) for pdf in files)
-    clock = "\nimport sys, time\nt = time.process_time()\nfor f in sys.argv[1:]: read(f)\nprint(time.process_time() - t)"
     for name, code in LIBRARIES.items():
-        seconds = float(subprocess.check_output([peer_python(), "-c", code + clock, *files]))
+        seconds = float(subprocess.check_output([peer_python(), "-c", code + CLOCK, *files]))
         print(f"| {name} | {1000 * seconds / pages:.0f} ms of CPU a page |", flush=True)
 
 

@@ -47,9 +47,7 @@ def _with_strays(page: Page, before: "_Growing | None") -> Page:
     lost = [
         " | ".join(text for _, text, _ in stray.cells)
         for stray in page.strays
-        if stray.y not in rows
-        and stray.cells[0][1][0].isalpha()
-        and sum(is_figure(text) for _, text, _ in stray.cells) > 1
+        if stray.y not in rows and sum(is_figure(text) for _, text, _ in stray.cells) > 1
     ]
     if lost and page.grids:
         remark = f'{counted(len(lost), "line")} of figures in no table, as in "{lost[0][:60]}"'
@@ -94,7 +92,7 @@ class _Growing:
         ]
         numbers = [cell.text for cell in cells if self._holds_numbers(cell.column)]
         full = len({cell.column for cell in cells}) == len(cells) >= 0.7 * (len(xs) - 1)
-        alike = all(map(is_value, numbers)) and len(cells) + len(numbers) > 3
+        alike = sum(map(is_value, numbers)) >= 0.6 * len(numbers) and len(cells) + len(numbers) > 3
         running_head = (
             any(_plain(cell.text) in self.above for cell in cells[:1] if cell.text[0].isalpha())
             and not numbers

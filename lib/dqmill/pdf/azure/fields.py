@@ -62,9 +62,7 @@ def field_tables(
     empty = wanted.difference(*(table.row_pages for table in result.tables))
     result.skipped = dict.fromkeys(sorted(empty), "the model found no rows")
     if single:
-        say(
-            f"These fields are not tables, and stay in the stored replies: {', '.join(sorted(single))}."
-        )
+        say(f"Not tables, so only in the stored replies: {', '.join(sorted(single))}.")
     return result, origins
 
 

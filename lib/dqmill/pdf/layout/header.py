@@ -16,7 +16,9 @@ def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
     bold = next((n for n, line in enumerate(lines) if not all(p.phrase.bold for p in line)), 0)
     data = next((n for n, line in enumerate(lines) if _is_data(line, values)), None)
     if data == 0:
-        return int(bold == 1 and _is_label_row(lines[0]))
+        inner = [y for y in full_rules if lines[0][0].phrase.y < y < lines[-1][0].phrase.y]
+        set_off = len(inner) == 1 and len(lines) > 3 and inner[0] < lines[1][0].phrase.y
+        return int((bold == 1 or set_off) and _is_label_row(lines[0]))
     ruled = [
         n
         for n, (above, below) in enumerate(pairwise(lines[: _MOST_LINES + 1]), 1)

@@ -1,5 +1,6 @@
 """Words into lines, and lines into phrases."""
 
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -47,7 +48,34 @@ def levels_of(texts: Iterable[Text]) -> list[list[Text]]:
 
 
 def lines_of(words: Iterable[Text], down: list[Rule]) -> list[Line]:
-    return [Line(_phrases(level, down)) for level in levels_of(words)]
+    rows = [_phrases(level, down) for level in levels_of(words)]
+    starts = [[phrase.left for phrase in row[1:]] for row in rows]
+    lines = []
+    for number, row in enumerate(rows):
+        if any(len(phrase.words) > 2 for phrase in row):
+            stops = sorted(x for near in starts[max(0, number - 6) : number + 7] for x in near)
+            row = [part for phrase in row for part in _cut_at_stops(phrase, stops)]
+        lines.append(Line(row))
+    return lines
+
+
+def _cut_at_stops(phrase: Text, stops: list[float]) -> list[Text]:
+    """A space that is wider than the rest is a gutter if cells start after it on nearby lines."""
+    words = phrase.words
+    gaps = [word.left - last.right for last, word in pairwise(words)]
+    spaces = sorted(gap for gap in gaps if gap > _SPACE * phrase.size)
+    if not stops or len(spaces) < 2:
+        return [phrase]
+    wide = 1.25 * spaces[(len(spaces) - 1) // 2]
+    cuts = [
+        index
+        for index, gap in enumerate(gaps, 1)
+        if gap > wide
+        and bisect(stops, words[index].left + 0.4) - bisect(stops, words[index].left - 0.4) > 1
+    ]
+    return (
+        [phrase_of(words[a:b]) for a, b in pairwise([0, *cuts, len(words)])] if cuts else [phrase]
+    )
 
 
 def _phrases(words: list[Text], down: list[Rule]) -> list[Text]:

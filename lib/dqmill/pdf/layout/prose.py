@@ -24,13 +24,34 @@ def prose_words(lines: list[Line]) -> set[Text]:
                 growing.append(block)
             block.append(phrase)
     found: set[Text] = set()
-    for block in filter(_is_prose, blocks):
+    paragraphs = list(filter(_is_prose, blocks))
+    running = {phrase for block in paragraphs for phrase in block}
+    labels = {
+        p: line.phrases[0]
+        for line in lines
+        for p in line.phrases[1:]
+        if line.phrases[0] not in running
+    }
+    for block in paragraphs:
+        if _is_column_of_cells(block, labels):
+            continue
         box = bounds(block)
         level = [line for line in lines if box.top <= line.y <= box.bottom]
         beside = [line for line in level if line.left < box.left - 5 or line.right > box.right + 5]
         if len(beside) > 0.6 * len(block):
             found.update(w for line in level for p in line.phrases if box.holds(p) for w in p.words)
     return found
+
+
+def _is_column_of_cells(block: list[Text], labels: dict[Text, Text]) -> bool:
+    """Whether each paragraph starts exactly level with a label, and outruns it."""
+    starts = [block[0], *(b for a, b in pairwise(block) if b.top - a.bottom > 0.4 * b.size)]
+    level = all(start in labels and abs(labels[start].y - start.y) < 0.5 for start in starts)
+    return (
+        level
+        and len(block) <= 10 * len(starts)
+        and sum(phrase in labels for phrase in block) < 0.7 * len(block)
+    )
 
 
 def _follows(above: Text, below: Text) -> bool:

@@ -37,7 +37,10 @@ class Search:
                     self.sheet.across, box._replace(top=box.top - 12, bottom=box.bottom + 12)
                 )
                 beside = lines_of((w for w in self.words if box.top < w.y < box.bottom), [])
-                loose = set(words_in(beside)) - set(words) - prose_words(beside)
+                short = {
+                    w for line in beside for p in line.phrases if len(p.words) < 5 for w in p.words
+                }
+                loose = short - set(words) - prose_words(beside)
                 cut_off = len(loose) > len(region) / 2 and not self._fenced_elsewhere(loose, fence)
                 prose = len(prose_words(region)) > 0.8 * len(words_in(region))
                 if len(rules) >= (4 if prose else 2) and not cut_off:

@@ -102,14 +102,21 @@ def _gap(above: Line, below: Line) -> float:
     return (below.top - above.bottom) / min(above.size, below.size)
 
 
+def _usual_gap(lines: list[Line]) -> float:
+    gaps = sorted(_gap(above, below) for above, below in pairwise(lines))
+    return gaps[len(gaps) * 3 // 4] if gaps else 1.0
+
+
 def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_end: int) -> bool:
     upper, lower = (
         lines[max(start, end - 25) : end],
         lines[next_start : min(next_end, next_start + 25)],
     )
     widest = max(_gap(a, b) for a, b in pairwise(lines[end - 1 : next_start + 1]))
-    usual = max((_gap(a, b) for a, b in pairwise(upper)), default=0.5)
-    if widest > max(3.2, 1.3 * usual) or next_start - end > 25:
+    usual = _usual_gap(upper)
+    # Figures with no header of their own can only be more of the same table.
+    reach = max(3.2, 1.5 * usual) if _is_headed(lower[0]) else max(4.5, 3 * usual + 2)
+    if widest > reach or next_start - end > 25:
         return False
     above, below = _spans(upper), _spans(lower)
     spans = max(above, below, key=len)
@@ -135,7 +142,12 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
         and len(lower[0].phrases) >= len(below) - 1
     ):
         return False
-    if len(upper) == 1 and widest > 1.2 and not 0.7 * len(below) <= len(above) <= len(below):
+    if (
+        len(upper) == 1
+        and widest > 1.2
+        and len(lower) > 1
+        and not 0.7 * len(below) <= len(above) <= len(below)
+    ):
         return False
     together = _spans(upper + lower)
     fewer = upper if len(above) < len(below) else lower
@@ -158,7 +170,12 @@ def _with_header(
 ) -> int:
     """Take in the lines above that head the columns, up to the title or the top rule."""
     limit = max(free, start - 10)
-    while start > limit and _heads(lines[limit:start], lines[start], spans, rules, across):
+    reach = max(2.2, 1.3 * _usual_gap(lines[start : start + 6]))
+    while (
+        start > limit
+        and _gap(lines[start - 1], lines[start]) <= reach
+        and _heads(lines[limit:start], lines[start], spans, rules, across)
+    ):
         start -= 1
     return start
 
@@ -169,14 +186,14 @@ def _heads(
     """Whether the last line of `above` belongs to the table that starts at `below`."""
     line = above[-1]
     gap = _gap(line, below)
-    if _is_outside(line) or gap > 2.2 or line.size > 1.3 * below.size:
+    if _is_outside(line) or line.size > 1.3 * below.size:
         return False
     if gap < -0.1:
         return True
     several, clear_of_labels = len(line.phrases) > 1, line.left > spans[0][1]
     aligned = clear_of_labels or line.phrases[0].right < spans[1][0]
     ruled_off = any(line.y < y < below.y for y in rules)
-    more_above = len(above) > 1 and _gap(above[-2], line) < 1.5
+    more_above = len(above) > 1 and _gap(above[-2], line) < max(1.5, 1.2 * gap)
     more_above = more_above and any(len(higher.phrases) > 1 for higher in above[-5:-1])
     if not _is_headed(below) or (len(below.phrases) == 1 and below.left <= spans[0][1]):
         # Here lie the header's last line, a section's heading or the start of a label.
