@@ -5,12 +5,13 @@ import sqlite3
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from dqmill import DqError
-from dqmill.check import Store, Suite, check
+from dqmill.check import Silence, Store, Suite, check
 
 PASSWORD = "sesame-4711"
 
@@ -60,6 +61,17 @@ def test_parallel_runs_are_all_recorded_and_read_back_whole(address):
     assert [run["id"] for run in Store(address).runs()] == sorted(set(ids), reverse=True)
     assert len(set(ids)) == 16
     assert Store(address).report(ids[3]).to_json() == report.to_json()
+
+
+def test_silences_and_executions_are_kept(address):
+    store, rules = Store(address), Suite("s").expect_column_values_to_be_in_set("a", ["x"])
+    store.silence(Silence("frame", None, "a", datetime(2999, 1, 1, tzinfo=UTC), "100% known"))
+    assert [silence.reason for silence in store.silences()] == ["100% known"]
+    run = store.record(check(pd.DataFrame({"a": ["y"]}), suite=rules))
+    [stored] = store.executions(datetime(2001, 1, 1, tzinfo=UTC), run=run, column="a")
+    assert (stored["status"], stored["details"]["silenced_status"]) == ("silenced", "fail")
+    assert store.counts(status="silenced") == {"silenced": 1}
+    assert (store.lift("frame"), store.silences()) == (1, [])
 
 
 def test_a_store_of_a_later_format_is_left_alone():

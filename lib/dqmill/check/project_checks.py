@@ -94,6 +94,15 @@ class ProjectChecks:
         report.tables += [*self._run_histories(reuse, allow_empty), *in_python]
         return report
 
+    def run_all(self, *, allow_empty: bool = False) -> Report:
+        """For someone who asked for a check: that there is none is no pass."""
+        if not (report := self.run(allow_empty=allow_empty)).tables:
+            advice = (
+                f"Name a file to check, or list tables in {DATAVALID_FILE} or {CHECKS_FOLDER}/."
+            )
+            raise DqError(" ".join(["There is nothing to check.", *self.notes]), advice=advice)
+        return report
+
     def _run_python(self) -> list[TableResult]:
         if not self.has_python:
             return []
@@ -180,16 +189,9 @@ def find_checks(folder: str | os.PathLike[str] | None = None) -> ProjectChecks:
 def check_project(folder: str | os.PathLike[str] | None = None) -> Report:
     """Run every check of the project, and record the run."""
     checks = find_checks(folder)
-    report = require_jobs(checks).run()
+    report = checks.run_all()
     Store(project=checks.project).record(report)
     return report
-
-
-def require_jobs(checks: ProjectChecks) -> ProjectChecks:
-    if not (checks.jobs or checks.history_files or checks.has_python):
-        advice = f"Name a file to check, or list tables in {DATAVALID_FILE} or {CHECKS_FOLDER}/."
-        raise DqError(" ".join(["There is nothing to check.", *checks.notes]), advice=advice)
-    return checks
 
 
 def _rules_and_tables(node: Node) -> tuple[RuleSet, list[str]]:

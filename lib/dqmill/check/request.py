@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 from dqmill.check.engines import is_remote
 from dqmill.check.failing_rows import refuse_to_overwrite
@@ -32,18 +32,9 @@ class Request:
     save_failing: str | None = None
     reader_options: dict[str, Any] = field(default_factory=dict)
 
-    @classmethod
-    def from_options(cls, **given: Any) -> Self:
-        options = {key: given.pop(key) for key in ("encoding", "separator", "sheet", "header")}
-        return cls(**given, reader_options={k: v for k, v in options.items() if v is not None})
-
     def keep(self, report: Report, store: str | None) -> None:
         """Record the run, which applies the silences, and write the files that were asked for."""
-        project = Project.find(self.folder)
-        if store or project.config_file.exists() or os.access(project.root, os.W_OK):
-            Store(store, project).record(report, "dq check")
-        else:
-            say("This folder is read-only, so the run was not recorded. --store names a store.")
+        Store(store, Project.find(self.folder)).record_if_writable(report, "dq check")
         if self.save_failing:
             count = counted(report.save_failing_rows(self.save_failing), "failing row")
             say(f"Saved {count} to {self.save_failing}.")
@@ -116,11 +107,11 @@ class Request:
         return report
 
     def _run_project(self, only: Sequence[str] = ()) -> Report:
-        from dqmill.check.project_checks import find_checks, require_jobs
+        from dqmill.check.project_checks import find_checks
 
         if self.schema or self.suites or self.reader_options:
             raise DqError("These options need a file to check.", advice="Name one, or --asset.")
-        checks = require_jobs(find_checks(self.folder))
+        checks = find_checks(self.folder)
         if only:
             checks.history_files, checks.has_python = [], False
             wanted = set(map(os.path.realpath, only))
@@ -128,7 +119,7 @@ class Request:
             for file in sorted(wanted - set(paths)):
                 raise DqError("No check of the project names this file.", file=file)
             checks.jobs = [j for j, path in zip(checks.jobs, paths, strict=True) if path in wanted]
-        return checks.run(allow_empty=self.allow_empty)
+        return checks.run_all(allow_empty=self.allow_empty)
 
 
 def _files(name: str) -> list[str]:

@@ -21,6 +21,7 @@ from dqmill.check.store_layout import (
 )
 from dqmill.errors import DqError
 from dqmill.files import write_whole
+from dqmill.notes import say
 from dqmill.project import Project
 
 STORE_VARIABLE = "DQ_RESULTS_STORE"
@@ -69,6 +70,14 @@ class Store:
 
             Webhook(self._project, os.environ.get(WEBHOOK_VARIABLE)).tell(report, run, self._opened)
         return run
+
+    def record_if_writable(self, report: Report, command: str) -> None:
+        """Checking a file in a read-only folder that is no project needs no store."""
+        project = self._project
+        if self.is_shared or project.config_file.exists() or os.access(project.root, os.W_OK):
+            self.record(report, command)
+        else:
+            say("This folder is read-only, so the run was not recorded. --store names a store.")
 
     def runs(self, since: datetime | None = None, limit: int = _ALL) -> list[dict[str, Any]]:
         """Runs, the newest first."""

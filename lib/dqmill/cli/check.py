@@ -2,6 +2,7 @@ import json
 from typing import Any
 
 import click
+from dqmill.cli.reader_options import file_options, take_file_options
 
 
 @click.command()
@@ -19,10 +20,7 @@ import click
 @click.option("--rows", type=click.IntRange(0, 20), default=5, help="Rows shown for each rule.")
 @click.option("--doc", metavar="FILE", help="Write datavalid.yml as Markdown, and check nothing.")
 @click.option("--store", metavar="URL", help="Record the run in this file or PostgreSQL database.")
-@click.option("--encoding", help="The files' encoding, such as cp1250.")
-@click.option("--separator", help="The character between cells.")
-@click.option("--sheet", help="The sheet of a workbook.")
-@click.option("--header", type=click.IntRange(1), metavar="LINE", help="The line of the header.")
+@file_options
 def command(as_json: bool, rows: int, doc: str | None, store: str | None, **given: Any) -> None:
     """Check tables against a schema, a suite or the project's rules.
 
@@ -40,7 +38,7 @@ def command(as_json: bool, rows: int, doc: str | None, store: str | None, **give
     with quickly():
         from dqmill.check.request import Request
 
-        request = Request.from_options(**given)
+        request = Request(reader_options=take_file_options(given), **given)
         if doc:
             request.write_documentation(doc)
             return

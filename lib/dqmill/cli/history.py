@@ -2,6 +2,7 @@ import json
 from typing import Any
 
 import click
+from dqmill.cli.reader_options import file_options, take_file_options
 
 
 def _thresholds(context: click.Context, _: object, pairs: tuple[str, ...]) -> dict[str, float]:
@@ -42,10 +43,7 @@ def _thresholds(context: click.Context, _: object, pairs: tuple[str, ...]) -> di
 @click.option("--name", help="Tells this check from others on the table, in the store.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 @click.option("--store", metavar="URL", help="Record the run in this file or PostgreSQL database.")
-@click.option("--encoding", help="The files' encoding, such as cp1250.")
-@click.option("--separator", help="The character between cells.")
-@click.option("--sheet", help="The sheet of a workbook.")
-@click.option("--header", type=click.IntRange(1), metavar="LINE", help="The line of the header.")
+@file_options
 def command(source: str, as_json: bool, store: str | None, **options: Any) -> None:
     """Compare a period, batch or build with those before it.
 
@@ -64,13 +62,12 @@ def command(source: str, as_json: bool, store: str | None, **options: Any) -> No
         from dqmill.check.history.check import History
         from dqmill.check.store import Store
 
-        given = {key: options.pop(key) for key in ("encoding", "separator", "sheet", "header")}
-        reader = {key: value for key, value in given.items() if value is not None}
+        reader = take_file_options(options)
         threshold = options["thresholds"].pop("", None)
         results = Store(store)
         report = History(source, threshold=threshold, reader=reader, **options).run(results)
         try:
-            results.record(report, "dq history")
+            results.record_if_writable(report, "dq history")
         finally:
             passed = len(report.tables) == 1
             click.echo(json.dumps(report.to_json()) if as_json else report.text(passed=passed))

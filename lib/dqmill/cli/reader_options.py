@@ -1,6 +1,6 @@
 """The reader's options, the same in every command. `reader_arguments` makes them its arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -47,7 +47,14 @@ def reader_arguments(no_header: bool, names: str | None, **options: Any) -> dict
     return {**options, "names": None if names is None else names.split(",")}
 
 
-def _with(options: list[Callable[[Command], Command]], function: Command) -> Command:
+def take_file_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Remove them from a command's arguments, and return the reader's for those that were set."""
+    names = ("sheet", "member", "encoding", "separator", "quote", "header", "no_header", "names")
+    arguments = reader_arguments(**{name: given.pop(name) for name in names})
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _with(options: Sequence[Callable[[Command], Command]], function: Command) -> Command:
     for option in reversed(options):
         function = option(function)
     return function
