@@ -58,6 +58,7 @@ class Artist:
             if can_cache
             else None,
             autoescape=True,
+            undefined=jinja2.ChainableUndefined,
             auto_reload=False,
             trim_blocks=True,
             lstrip_blocks=True,

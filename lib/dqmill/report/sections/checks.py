@@ -22,15 +22,7 @@ def gather(survey: Survey) -> Facts | None:
     store = Store(project=project)
     runs = store.runs() if is_elsewhere or (project.state_dir / "results.sqlite").exists() else []
     builds = [run for run in runs if run["command"] == _BUILD]
-    own = (
-        [
-            run
-            for run in builds
-            if verdict["run"] in (run["id"], None) and (verdict["run"] or verdict["status"] < 2)
-        ]
-        if verdict
-        else builds
-    )
+    own = [run for run in builds if run["id"] == verdict["run"]] if verdict else builds
     built = own[0] if own and survey.outline["has_checks"] else None
     since = builds[0]["id"] if builds else 0
     later = [run for run in runs if run["id"] > since][:MOST_LATER_RUNS]
@@ -105,7 +97,7 @@ def _table(survey: Survey, table: TableResult, namesakes: Counter[object]) -> Fa
         "file": table.file and survey.portable(table.file),
         "rules": survey.portable(table.rules),
         "rows": table.rows,
-        "kind": getattr(table, "kind", "table"),
+        "kind": table.kind,
         "page": page_name("check", title, namesakes[title]),
         "status": worst(result["status"] for result in results),
         "results": results,
@@ -131,5 +123,5 @@ def _silences(store: Store) -> list[Facts]:
             "until": silence.until.isoformat(),
             PRIVATE: {"reason": silence.reason},
         }
-        for silence in getattr(store, "silences", list)()
+        for silence in store.silences()
     ]

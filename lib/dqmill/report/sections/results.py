@@ -41,11 +41,7 @@ def without_literals(metric: str) -> str:
 
 def describe(table: TableResult, result: Result, number: int) -> Facts:
     details = result.details or {}
-    kind = (
-        getattr(table, "kind", "table")
-        if "period" in details or getattr(table, "kind", "table") == "python"
-        else "table"
-    )
+    kind = table.kind if "period" in details or table.kind == "python" else "table"
     is_refused_as_empty = result.status == "empty" and not table.allow_empty
     rule = without_literals(result.rule) if kind == "history" else result.rule
     facts = {

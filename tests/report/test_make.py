@@ -1,0 +1,86 @@
+import shutil
+
+import pytest
+
+from projects import copying
+from report.pages import LOCAL, sections, words
+
+SCHEMA = "files: {fuse/a.csv: {schema: a}}\nschemas: {a: {columns: [{name: id, unique: true}]}}"
+
+
+def files():
+    return {path.name: path.stat().st_ino for path in LOCAL.iterdir()}
+
+
+@pytest.fixture
+def built(project):
+    for name in "ab":
+        project.write({f"data/raw/{name}.csv": "id\n1\n"})
+        project.write({f"fuse/{name}.py": copying(f"raw/{name}.csv", f"fuse/{name}.csv")})
+    project.make()
+    return project
+
+
+def test_a_failed_build_still_names_its_report(full):
+    assert "The report is .dq/report/index.html" in full.said
+    assert "Review 2 doubtful pairs" in full.said
+
+
+def test_only_the_pages_that_changed_are_written_again(built):
+    assert sections(LOCAL) == ["index", "tables", "pipeline"]
+    before = files()
+    built.write({"data/raw/a.csv": "id\n1\n2\n"}).make()
+    changed = {name[:7] for name, inode in files().items() if inode != before[name]}
+    assert changed == {"index.h", "tables.", "table-a", "pipelin"}
+    assert "2 rows" in words(LOCAL, "table-a*")
+
+
+def test_an_idle_make_leaves_the_report_alone_until_it_is_deleted(built):
+    before = files()
+    built.make()
+    assert built.output("--dry-run").startswith("cat .dq/idle.txt")
+    assert files() == before
+    for remove in ((LOCAL / "tables.html").unlink, lambda: shutil.rmtree(LOCAL)):
+        remove()
+        assert built.make() == []
+        assert files().keys() == before.keys()
+
+
+def test_profiles_wait_for_dq_report_and_never_outlive_their_table(built, dq):
+    assert "distinct" not in words(LOCAL, "table-a*")
+    dq("report")
+    built.write({"data/raw/a.csv": "id\n1\n2\n"}).make()
+    assert "distinct" not in words(LOCAL, "table-a*")
+    assert "1 distinct" in words(LOCAL, "table-b*")
+
+
+def test_the_verdict_follows_the_checks_and_says_when_it_is_old(built, dq):
+    built.write({"data/datavalid.yml": SCHEMA}).make()
+    assert "The data passes every check" in words(LOCAL, "index")
+    built.write({"data/raw/a.csv": "id\n1\n1\n"})
+    dq("report")
+    assert "Files have changed since the data passed" in words(LOCAL, "index")
+    built.refusal()
+    assert "The data fails its checks" in words(LOCAL, "index")
+    assert "Newly failing 1 result" in words(LOCAL, "index")
+    built.write({"data/datavalid.yml": "files: ["}).refusal()
+    assert "The checks could not run" in words(LOCAL, "index")
+    (built.root / "data/datavalid.yml").unlink()
+    built.make()
+    assert "checks" not in sections(LOCAL)
+
+
+def test_a_report_that_cannot_be_written_does_not_fail_the_build(built):
+    shutil.rmtree(LOCAL)
+    LOCAL.write_text("in the way")
+    assert "The report was not written" in built.output()
+    LOCAL.unlink()
+    assert "The report is" in built.output()
+
+
+def test_a_large_graph_is_drawn_by_folder(project, dq):
+    project.write({"data/raw/a.csv": "id\n1\n"})
+    project.write({f"clean/s{n}.py": copying("raw/a.csv", f"clean/{n}.csv") for n in range(100)})
+    project.write({"fuse/a.py": copying("clean/7.csv", "fuse/a.csv")})
+    dq("report")
+    assert "clean · out of date 100 scripts fuse · out of date a" in words(LOCAL, "pipeline")
