@@ -37,6 +37,7 @@ def test_only_a_verdict_that_rests_on_files_is_cached(days, gate):
     assert gate() == (1, False)
 
 
+@pytest.mark.slow
 def test_make_gates_and_looks_at_silences_afresh(project, days, shell, dq):
     days([1], [1], [1], [1, 1], name="data/raw/t.csv")
     Path("checks/daily.history.yml").write_text(HISTORY + "on: latest\n")

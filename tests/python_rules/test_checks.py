@@ -114,7 +114,7 @@ def test_a_failed_setup_fails_every_rule():
         assert [status for _, status in statuses(report)] == ["error"] * 4
 
 
-def test_check_config_silences_and_limits_time():
+def test_check_config_silences_and_limits_time(dq):
     class Quiet(Fruit):
         def rule_hangs(self):
             time.sleep(60)
@@ -133,6 +133,7 @@ def test_check_config_silences_and_limits_time():
     [stored] = Store().executions(rule="rule_bad")
     assert stored["details"]["check_config"] == {"description": "fruit"}
     assert "rotten" in stored["details"]["traceback"]
+    assert "Silenced: Quiet, rule rule_bad until 2999-08-22" in dq("runs").stdout
 
 
 def test_async_rules_run_side_by_side():

@@ -96,6 +96,15 @@ def test_discovery(checks, rules, dq):
     assert not list(Path("checks").rglob("__pycache__"))
 
 
+def test_a_file_that_hangs_on_import_hides_no_other(checks, rules):
+    checks("time.sleep(60)", "a.py")
+    checks(SHOP)
+    assert brief(rules("Price", "--timeout", "1")[1]) == [
+        ("import", "error"),
+        ("rule_cheap", "pass"),
+    ]
+
+
 def test_no_rules_is_no_pass(checks, dq):
     assert dq("rules").exit_code == 2
 

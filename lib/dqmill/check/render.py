@@ -102,7 +102,8 @@ def _standing(table: TableResult) -> str:
 
 
 def _name(table: TableResult) -> str:
-    return f"{table.asset} {table.source}" if table.asset else table.source
+    is_batch = table.asset and table.kind == "table"
+    return f"{table.asset} {table.source}" if is_batch else table.source
 
 
 def _title(table: TableResult) -> str:

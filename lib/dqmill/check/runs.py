@@ -10,6 +10,7 @@ from dqmill.errors import DqError
 from dqmill.notes import counted, printable, say
 
 _RUNS_SEARCHED = 20
+_RESULTS_SEARCHED = 10_000
 
 
 def overview(store: Store, since: str | None, limit: int, **wanted: str | None) -> dict[str, Any]:
@@ -22,7 +23,7 @@ def overview(store: Store, since: str | None, limit: int, **wanted: str | None) 
     else:
         runs = store.runs(start, limit)
         listed = {"runs": [run | {"counts": store.counts(run=run["id"])} for run in runs]}
-    silences = [s._asdict() | {"until": s.until.isoformat()} for s in store.silences()]
+    silences = [s._asdict() | {"until": s.until.isoformat()} for s in _active_silences(store)]
     return {**listed, "counts": store.counts(start, **wanted), "silences": silences}
 
 
@@ -77,6 +78,23 @@ def lift(store: Store, what: Sequence[Any]) -> str:
     if not (count := store.lift(*what)):
         raise DqError("No such silence is active.", advice="`dq runs` lists them.")
     return f"Lifted {counted(count, 'silence')}."
+
+
+def _active_silences(store: Store) -> list[Silence]:
+    """Those of the store, and any by which a Python check's own config has quieted a failure."""
+    found, quieted = store.silences(), store.executions(limit=_RESULTS_SEARCHED, status="silenced")
+    in_code = [one for one in quieted if _until_in_code(one)]
+    for source, rule in dict.fromkeys((one["source"], one["rule"]) for one in in_code):
+        [latest] = store.executions(limit=1, source=source, rule=rule)
+        if (until := _until_in_code(latest)) and until > datetime.now(UTC):
+            found.append(Silence(source, rule, None, until, "set in check_config"))
+    return found
+
+
+def _until_in_code(execution: dict[str, Any]) -> datetime | None:
+    configs = ((execution["details"] or {}).get(key) for key in ("config", "check_config"))
+    given = [config.get("silenced_until") for config in configs if isinstance(config, dict)]
+    return next((moment_from(until) for until in given if until), None)
 
 
 def _time(row: dict[str, Any]) -> str:

@@ -3,6 +3,7 @@
 import json
 import reprlib
 from collections.abc import Mapping
+from datetime import date
 from typing import Any, NamedTuple
 
 from dqmill.errors import DqError
@@ -34,10 +35,14 @@ def argument_sets(given: object) -> list[Arguments]:
 def storable(value: object) -> Any:
     """The value where JSON holds it briefly, and otherwise its description."""
     try:
-        text = json.dumps(value, allow_nan=False, default=_ABRIDGED.repr)
+        text = json.dumps(value, allow_nan=False, default=_described)
         return json.loads(text) if len(text) <= _MAX_VALUE_LENGTH else _ABRIDGED.repr(value)
     except (TypeError, ValueError, RecursionError):
         return _ABRIDGED.repr(value)
+
+
+def _described(value: object) -> str:
+    return value.isoformat() if isinstance(value, date) else _ABRIDGED.repr(value)
 
 
 def _arguments(given: object) -> Arguments:
