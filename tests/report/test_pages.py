@@ -55,7 +55,7 @@ def test_a_match_shows_its_histogram_and_each_field_of_its_doubtful_pairs(full):
     [chart] = charts(page(full.root / LOCAL, "match-*"))
     assert (chart["threshold"], sum(chart["accepted"]), sum(chart["possible"])) == (0.995, 1, 2)
     assert re.search(
-        f"name {SECRET}Jonathan {SECRET}Jonathon \\+0.9", words(full.root / LOCAL, "match-*")
+        f"name {SECRET}Jonathan {SECRET}Jonathon 0.9", words(full.root / LOCAL, "match-*")
     )
 
 

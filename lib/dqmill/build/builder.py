@@ -57,8 +57,9 @@ class Builder:
     def finish(self, caller: Caller) -> int:
         with self._turn:
             self._settle(caller)
-            verdict = ending.check(self._plan, self._launcher, caller, self._scratch)
-            written = ending.report(self._plan, self._launcher, caller, self._scratch)
+            verdict, written = ending.check_and_report(
+                self._plan, self._launcher, caller, self._scratch
+            )
             seconds = time.monotonic() - self._started
             caller.out(ending.summary(self._plan, verdict, written, len(self._built), seconds))
             ending.allow_idling(self._plan, verdict, written)

@@ -71,18 +71,33 @@ def check(plan: Plan, launcher: Launcher, caller: Caller, scratch: Path) -> Verd
     return verdict
 
 
-def report(plan: Plan, launcher: Launcher, caller: Caller, scratch: Path) -> Written:
-    """Write the report. The build's status is that of the checks, whatever becomes of this."""
+def check_and_report(
+    plan: Plan, launcher: Launcher, caller: Caller, scratch: Path
+) -> tuple[Verdict, Written]:
+    """The build's status is that of the checks, whatever becomes of the report.
+
+    The report starts first, and does all else while it waits for a byte that says they are done.
+    """
     given, answer = scratch / "outline.json", scratch / "report.answer"
-    given.write_text(json.dumps(outline(plan, stale=())))
-    command = ["dqmill.report", str(given), str(answer)]
-    status = caller.wait_for(launcher.python(command, caller.streams, caller.environment))
-    if status is None:
+    write_whole(given, json.dumps(outline(plan, stale=())))
+    waiting, waking = os.pipe()
+    with open(waiting, "rb"), open(waking, "wb", buffering=0) as wake:
+        command = ["dqmill.report", str(given), str(answer)]
+        process = launcher.python(command, [waiting, *caller.streams[1:]], caller.environment)
+        try:
+            verdict = check(plan, launcher, caller, scratch)
+            write_whole(given, json.dumps(outline(plan, stale=())))
+            wake.write(b".")
+        except BaseException:
+            process.kill()
+            process.wait()
+            raise
+    if (status := caller.wait_for(process)) is None:
         raise DqError("")
     if status:
         caller.err("The report was not written. Run `dq report` to try again.")
-        return Written()
-    return Written(*marshal.loads(answer.read_bytes()))
+        return verdict, Written()
+    return verdict, Written(*marshal.loads(answer.read_bytes()))
 
 
 def outline(plan: Plan, stale: Collection[str]) -> dict[str, Any]:

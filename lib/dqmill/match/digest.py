@@ -11,6 +11,7 @@ from dqmill.match.records import Records, as_text
 from dqmill.match.result import Matches
 from dqmill.match.review.layout import doubt_order
 from dqmill.notes import notes_dir
+from dqmill.tables.frames import TRACE_COLUMNS
 
 MOST_MATCHES, MOST_PAIRS, LONGEST_VALUE = 20, 30, 200
 _BINS = 30
@@ -34,6 +35,7 @@ def leave_digest(matches: Matches, *, replace: bool = True) -> None:
         "accepted": matches.count(*ACCEPTED),
         "possible": matches.count(*POSSIBLE),
         "judged": matches.count(Outcome.SAME_BY_VERDICT, Outcome.DIFFERENT_BY_VERDICT),
+        "parts": "Similarity" if matches.scored.strength is None else "Weight",
         "histogram": _histogram(matches),
         "pairs": _doubtful_pairs(matches),
     }
@@ -69,6 +71,7 @@ def _doubtful_pairs(matches: Matches) -> list[dict[str, Any]]:
     lefts, rights = records.left.texts(a), records.right.texts(b)
     right_name = {str(name): str(other) for name, other in records.right_names.items()}
     shared = [name for name in lefts[0] if right_name.get(name, name) in rights[0]]
+    shared.sort(key=lambda name: name in TRACE_COLUMNS)
     return [
         {
             "ids": [as_text(row.left_id), as_text(row.right_id)],

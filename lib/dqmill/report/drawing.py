@@ -40,6 +40,11 @@ class Artist:
     def __init__(self, cache_dir: Path) -> None:
         self._cache_dir = cache_dir
 
+    def prepare(self, templates: list[str]) -> None:
+        """Load these ahead of need, while there is time to spare."""
+        for name in ("base", "parts", "checking", "scoring", *templates):
+            self._templates.get_template(f"{name}.html")
+
     def draw(self, page: Page, frame: Facts) -> bytes:
         template = self._templates.get_template(f"{page.template}.html")
         text = template.render(page.facts, site=frame, title=page.title)

@@ -1,8 +1,9 @@
 """Gathers each section's facts, and draws the pages whose facts have changed."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from dqmill.build.disk import is_settled
@@ -44,12 +45,17 @@ def write_report(
     folder: str | os.PathLike[str] | None = None,
     *,
     public: bool = False,
-    outline: Facts | None = None,
+    outlines: Iterator[Facts] | None = None,
 ) -> Site:
-    """Write the site from what the project has stored. Only `make` gives an `outline`."""
+    """Write the site from what the project has stored. Only `make` gives `outlines`."""
     target = Folder(_place(project, folder, public))
-    survey = Survey(project, outline or _outline(project), thorough=outline is None)
-    facts = _gather(survey)
+    survey = Survey(project, next(outlines) if outlines else _outline(project), not outlines)
+    artist = Artist(survey.cache_dir)
+    facts = _gather(survey, [name for name in SECTIONS if name != "checks"])
+    if outlines:
+        artist.prepare(["overview", *facts, *["checks", "check"] * survey.outline["has_checks"]])
+        survey.outline = next(outlines)
+    facts |= _gather(survey, ["checks"])
     facts["overview"] = overview.gather(survey, facts)
     if public:
         facts = without_private(facts)
@@ -59,20 +65,7 @@ def write_report(
         "public": public,
     }
     drawn = survey.recall("drawn", str(target.path)) or {}
-    artist, now = Artist(survey.cache_dir), {}
-    # What a local report left must be gone before any page claims to be public.
-    pages = list(_pages(facts))
-    target.clear_all_but({page.file for _, page in pages})
-    for name, source in ASSETS.items():
-        key = digest(signature(str(source)))
-        if drawn.get(name) != target.state(name, key):
-            target.write(name, source.read_bytes())
-        now[name] = target.state(name, key)
-    for section, page in pages:
-        key = digest([page, frame])
-        if drawn.get(page.file) != target.state(page.file, key):
-            target.write(page.file, artist.draw(page, {**frame, "section": section}))
-        now[page.file] = target.state(page.file, key)
+    now = _draw(list(_pages(facts)), frame, artist, target, drawn)
     if now != drawn and folder is None and not public:
         survey.keep("drawn", str(target.path), now)
     index = target.path / INDEX
@@ -107,15 +100,34 @@ def _outline(project: Project) -> Facts:
     return outline(plan, plan.stale())
 
 
-def _gather(survey: Survey) -> Facts:
+def _gather(survey: Survey, names: list[str]) -> Facts:
     facts = {}
-    for name, section in SECTIONS.items():
+    for name in names:
         try:
-            if found := section.gather(survey):
+            if found := SECTIONS[name].gather(survey):
                 facts[name] = found
         except DqError as error:
             survey.problems.append(error)
     return facts
+
+
+def _draw(
+    pages: list[tuple[str, Page]], frame: Facts, artist: Artist, target: Folder, drawn: Facts
+) -> Facts:
+    """Write the files whose state differs from that in `drawn`, and give the state of each."""
+    # What a local report left must be gone before any page claims to be public.
+    target.clear_all_but({page.file for _, page in pages})
+    files: dict[str, tuple[object, Callable[[], bytes]]]
+    files = {name: (signature(str(path)), path.read_bytes) for name, path in ASSETS.items()}
+    for section, page in pages:
+        files[page.file] = page, partial(artist.draw, page, {**frame, "section": section})
+    states = {}
+    for name, (basis, content) in files.items():
+        key = digest([basis, frame])
+        if drawn.get(name) != target.state(name, key):
+            target.write(name, content())
+        states[name] = target.state(name, key)
+    return states
 
 
 def _pages(facts: Facts) -> Iterator[tuple[str, Page]]:

@@ -97,6 +97,7 @@ function metric({ labels, points, judged, low, high, status }) {
     backgroundColor: colour("blue-tint"),
   });
   const band = low === null || high === null ? [] : [edge("Highest allowed", high, "+1"), edge("Lowest allowed", low, false)];
+  const atEnds = (at) => (at === 0 || at === labels.length - 1 ? shortened(labels[at]) : null);
   const judgedColour = colour(status === "fail" ? "red" : "ink");
   return {
     type: "line",
@@ -113,7 +114,7 @@ function metric({ labels, points, judged, low, high, status }) {
     },
     options: {
       layout: { padding: { top: 6, right: 8 } },
-      scales: axes({ ticks: { maxTicksLimit: 4, align: "inner", callback: (at) => shortened(labels[at]) } }, { grace: "8%" }),
+      scales: axes({ ticks: { autoSkip: false, align: "inner", callback: atEnds } }, {}),
       plugins: { filler: { drawTime: "beforeDraw" } },
     },
   };

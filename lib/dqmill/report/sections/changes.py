@@ -53,7 +53,7 @@ def _compared(survey: Survey, table: str) -> Facts | None:
     from dqmill.release import changes
 
     diff = changes(survey.project, [table]).tables.get(table)
-    return diff and _described(diff)
+    return _described(diff) if diff else None
 
 
 def _described(diff: Diff) -> Facts:

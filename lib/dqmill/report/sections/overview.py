@@ -69,5 +69,6 @@ def _failures(checks: Facts | None) -> Iterator[Facts]:
             if batches > 1
             else table["title"],
             "rows": rows,
+            "is_history": result["kind"] == "history",
             "link": f"{table['page']}#{result['anchor']}",
         }

@@ -13,6 +13,7 @@ from dqmill.score.performance import EVERYONE, performance_rows
 BANDS = {"0": 0, "1–20": 20, "21–40": 40, "41–60": 60, "61–80": 80, "81–99": 99, "100": 1000}
 RECENT_MONTHS = 3
 NOT_A_TABLE = "no readable table"
+_MISSING = ("it could not be fetched", "there is no such file")
 _CAUSES_SHOWN = 6
 _LOSS = re.compile(r"(\d+\.\d) for (?:([\w.-]+) \(([\d,]+)\)|being ([\d,]+ days?) late)")
 _REPAIR = re.compile(r"Best repair: (.+?\))\.")
@@ -26,7 +27,7 @@ def explained(summary: str) -> Facts:
     ]
     repair = _REPAIR.search(summary)
     if summary.startswith("Scores 0: "):
-        is_missing = summary.startswith("Scores 0: it could not be fetched")
+        is_missing = summary.removeprefix("Scores 0: ").startswith(_MISSING)
         cause = "could not be fetched" if is_missing else NOT_A_TABLE
         losses, repair = [{"points": FULL_SCORE, "cause": cause, "count": ""}], None
     said = "" if repair or summary == "No errors." else summary

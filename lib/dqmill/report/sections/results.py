@@ -12,7 +12,7 @@ _WORST_FIRST = ("error", "fail", "warn", "silenced", "pass", "empty")
 # Other metrics, such as a maximum, can be some row's own value.
 _COUNTING = re.compile(r"count(_if)?\([^()]*\)|num_\w+|percent_null|top_freq", re.IGNORECASE)
 _LITERAL = re.compile(r"'(?:[^']|'')*'|\b\d[\d.]*")
-_PREFIX = re.compile(r"^expect_(column_|table_)?")
+_PREFIX = re.compile(r"^expect_(column_|table_)?|^rule_")
 _PLAINER = {
     "values to not be null": "no blanks",
     "values to be between": "range",
@@ -26,6 +26,15 @@ _PLAINER = {
     "unique constraint": "unique values",
     "enumerable constraint": "allowed values",
     "type or format error": "type and format",
+    "count(*)": "rows",
+    "num_records": "filled cells",
+    "percent_null": "percent blank",
+    "num_zero": "zeros",
+    "num_unique": "distinct values",
+    "std_dev": "standard deviation",
+    "top": "commonest value",
+    "top_freq": "count of the commonest value",
+    "avg_str_len": "mean length",
     "missing header": "columns present",
 }
 
@@ -48,7 +57,7 @@ def describe(table: TableResult, result: Result, number: int) -> Facts:
         "kind": kind,
         "anchor": f"rule-{number}",
         "rule": rule,
-        "label": rule if kind == "history" else _label(rule),
+        "label": _PLAINER.get(rule, rule) if kind == "history" else _label(rule),
         "column": result.column,
         "status": "fail" if is_refused_as_empty else result.status,
         "is_empty": result.status == "empty",
@@ -67,7 +76,7 @@ def describe(table: TableResult, result: Result, number: int) -> Facts:
         private |= {key: details.get(key) for key in ("output", "traceback")}
         private |= {"params": ", ".join(given), "expected": None}
     if kind == "history":
-        private["label"] = result.rule
+        private["label"] = result.rule if rule != result.rule else None
         (facts if _COUNTING.fullmatch(result.rule) else private)["series"] = _series(details)
     return facts | {PRIVATE: private}
 

@@ -10,7 +10,7 @@ from dqmill.score.performance import newest_results
 from dqmill.score.settings import Settings
 from dqmill.score.sheets import Row, Sheet
 
-_DETAILS = ("type", "homepage", "contact", "email")
+_DETAILS = ("type", "contact", "email")
 
 
 def portal_board(survey: Survey, settings: Settings) -> Facts:
@@ -56,8 +56,6 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
     publishers = [
         _publisher(known.get(name), name, known) | {"files": files[name]} for name in files
     ]
-    for publisher in publishers:
-        publisher["homepage"] = redact(publisher["homepage"])
     day = datetime.fromisoformat(last).date()
     about = {"kind": "portal", "run": day.isoformat(), "runs": runs, "has_earlier": bool(earlier)}
     return board(publishers, day) | about
@@ -86,6 +84,8 @@ def stage_board(path: Path) -> Facts:
 
 
 def _publisher(row: Row | None, name: str, known: dict[str, Row]) -> Facts:
+    from dqmill.fetch.addresses import redact
+
     row = row or Row({})
     parent = known.get(row["parent_id"])
     return {
@@ -93,6 +93,7 @@ def _publisher(row: Row | None, name: str, known: dict[str, Row]) -> Facts:
         "title": row["title"] or name,
         "parent": (parent and parent["title"]) or row["parent_id"],
         **{key: row[key] for key in _DETAILS},
+        "homepage": redact(row["homepage"]),
     }
 
 
