@@ -1,4 +1,4 @@
-"""Checks as Airflow tasks. This module is light, since Airflow imports it at each parse of a DAG."""
+"""Checks as Airflow tasks. This module is light: Airflow imports it at each parse of a DAG."""
 
 from __future__ import annotations
 
@@ -48,7 +48,9 @@ class _CheckOperator(BaseOperator):
     def _check(self, context: Context, store: Store | None) -> Report:
         raise NotImplementedError
 
-    def _compare(self, source: object, options: Mapping[str, Any], context: Context, store: Store | None) -> Report:
+    def _compare(
+        self, source: object, options: Mapping[str, Any], context: Context, store: Store | None
+    ) -> Report:
         """Judge the run's own period, unless the options name another."""
         from dqmill.check import History
 

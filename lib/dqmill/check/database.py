@@ -52,11 +52,38 @@ class _Postgres(Database):
     _find_table = "SELECT 1 WHERE to_regclass(?) IS NOT NULL"
 
 
+class PostgresUrl:
+    """Connects by a URL, and keeps its password out of every message."""
+
+    def __init__(self, address: str) -> None:
+        if not (url := _POSTGRES.fullmatch(address)) or re.search("[@/?]", url["user"] or ""):
+            # The driver would take part of the password for the host, and send it to be looked up.
+            raise DqError("In a URL's password, write @ as %40, / as %2F and ? as %3F.")
+        self._user, self._place, self._query = url["user"] or "", url["place"], url["query"]
+        self._is_garbled = ":" in self._place and not re.search(r":\d+(/|,|$)|\](/|$)", self._place)
+        self.name = f"postgresql://{'' if self._is_garbled else self._place}"
+
+    def connect(self, **options: Any) -> Any:
+        import psycopg
+
+        address = f"postgresql://{self._user and self._user + '@'}{self._place}{self._query}"
+        return psycopg.connect(address, connect_timeout=_CONNECT_SECONDS, **options)
+
+    def told(self, error: object) -> str:
+        if self._is_garbled:
+            return "its URL has a port that is not a number"
+        problem = " ".join(str(error).split())
+        secrets = [self._user.partition(":")[2], *re.findall("=([^&]*)", self._query)]
+        for secret in filter(None, secrets):
+            problem = problem.replace(secret, "***").replace(unquote(secret), "***")
+        return problem
+
+
 @contextmanager
 def transaction(address: str) -> Iterator[Database]:
     """Holds the store's one lock, so that parallel checks take turns, even at creating it."""
-    if url := _POSTGRES.fullmatch(address):
-        opened = _postgres(url)
+    if _POSTGRES.fullmatch(address):
+        opened = _postgres(PostgresUrl(address))
     elif address.startswith("sqlite:///") or not re.search(r":/|password\s*=", address):
         opened = _sqlite(address.removeprefix("sqlite:///"))
     else:
@@ -79,27 +106,16 @@ def _sqlite(path: str) -> Iterator[Database]:
 
 
 @contextmanager
-def _postgres(url: re.Match[str]) -> Iterator[Database]:
+def _postgres(url: PostgresUrl) -> Iterator[Database]:
     try:
         import psycopg
     except ImportError:
         raise DqError("A PostgreSQL store needs: pip install 'dqmill[postgres]'") from None
 
-    user = url["user"] or ""
-    if re.search("[@/?]", user):
-        # The driver would take part of the password for the host, and send it to be looked up.
-        raise DqError("In the store's URL, write @ as %40, / as %2F and ? as %3F in a password.")
-    name = f"postgresql://{url['place']}"
-    address = f"postgresql://{user and user + '@'}{url['place']}{url['query']}"
     try:
-        with psycopg.connect(address, connect_timeout=_CONNECT_SECONDS) as connection:
+        with url.connect() as connection:
             connection.execute(f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'")
             connection.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
-            yield _Postgres(connection, name)
+            yield _Postgres(connection, url.name)
     except (psycopg.Error, UnicodeError) as error:
-        problem = " ".join(str(error).split())
-        for secret in filter(None, [user.partition(":")[2], *re.findall("=([^&]*)", url["query"])]):
-            problem = problem.replace(secret, "***").replace(unquote(secret), "***")
-        if ":" in url["place"] and not re.search(r":\d+(/|,|$)", url["place"]):
-            name, problem = "postgresql://", "its URL has a port that is not a number"
-        raise DqError(f"The results store failed: {problem}", file=name) from None
+        raise DqError(f"The results store failed: {url.told(error)}", file=url.name) from None

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dqmill import tables
+from dqmill.check.engines import CONNECTION_ERROR, Unreachable
 from dqmill.check.judging import judge
 from dqmill.check.plan import Plan
 from dqmill.check.results import Result, Status, TableResult
@@ -21,6 +22,7 @@ _UNREADABLE: list[tuple[tuple[type, ...], str, Status]] = [
     ((tables.HtmlPageError, tables.BinaryFileError), "format-error", "error"),
     ((tables.EncodingError,), "encoding-error", "error"),
     ((tables.AmbiguousFileError, tables.LimitError), "source-error", "error"),
+    ((Unreachable,), CONNECTION_ERROR, "error"),
     ((DqError,), "io-error", "error"),
 ]
 
@@ -49,6 +51,9 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
     labels = []
     for number, (source, rule_sets, asset) in enumerate(jobs):
         labels.append((", ".join(rules.name for rules in rule_sets) or "structure", asset))
+        if source.remote:
+            done[number] = _in_place(source, rule_sets)
+            continue
         layout = None
         try:
             for batch in source.batches():
@@ -66,6 +71,18 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
     for number, label in enumerate(labels):
         done[number].rules, done[number].asset = label
     return [done[number] for number in range(len(labels))]
+
+
+def _in_place(source: Source, rule_sets: tuple[RuleSet, ...]) -> TableResult:
+    from dqmill.check.engines.checking import check_remote
+
+    try:
+        return check_remote(source, rule_sets)
+    except DqError as error:
+        error.advice = error.advice or "Check the table's URL, and that you may read it."
+        table = unreadable(source, error)
+        table.results[0].expected = "the table must be readable"
+        return table
 
 
 def unreadable(source: Source, error: DqError) -> TableResult:

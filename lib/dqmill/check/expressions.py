@@ -15,6 +15,8 @@ from sqlglot import exp
 Expr = exp.Expr
 SHARED = "dq_shared"
 IN_PYTHON = "dq_in_python"
+# Marks the reading of a time by a format, which a column of real times does not need.
+PARSED_TIME = "dq_parsed_time"
 # From here on a double no longer tells neighbouring integers apart.
 EXACT_IN_DOUBLE = 2**53
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")

@@ -1,5 +1,6 @@
 """From what a scan measured to one result for each rule and table."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -26,56 +27,64 @@ def judge(scan: Scan) -> list[TableResult]:
     for rule in plan.rules:
         selected = scan.count_within(plan.unselected.get(rule))
         checked = scan.count_within(plan.unchecked.get(rule))
-        tallies, cut, column = scan.tallies(rule), cuts[rule], ", ".join(rule.columns) or None
+        tallies, cut = scan.tallies(rule), cuts[rule]
         for part, (layout, table) in enumerate(zip(scan.layouts, tables, strict=True)):
-            result = Result(
-                table.source, rule.name, column, "pass", checked[part], rule.expected, rule.advice
-            )
-            found, verdict = NO_ROWS, _SOUND
+            result, found, facts = started(rule, table, checked[part]), NO_ROWS, None
             if cut[part] < cut[part + 1]:
                 found = failing[rule][cut[part] : cut[part + 1]]
                 result.failed, result.lines = len(found), scan.lines[found]
                 result.rows = [
-                    _failing_row(rule, int(scan.lines[at]), cells[at])
+                    failing_row(rule, int(scan.lines[at]), cells[at])
                     for at in found[: rule.sample_rows].tolist()
                 ]
                 found = found - scan.starts[part]
             if rule.judge:
                 measured = metrics.get((rule, part), {}), tallies.get(part, {})
                 whole = partial(scan.cells_of, part)
-                counts = selected[part], checked[part]
-                try:
-                    verdict = rule.judge(
-                        Facts(layout, *counts, found, result.rows, *measured, whole)
-                    )
-                except DqError as error:
-                    result.status, result.found = "error", str(error)
-                    table.results.append(result)
-                    continue
-            if verdict is not _SOUND or result.failed or not layout.rows:
-                result.status = _status(rule, result, verdict, layout)
-                _apply(verdict, result, table)
-            if not rule.quiet or result.status not in ("pass", "empty"):
-                table.results.append(result)
+                counts = selected[part], checked[part], result.failed
+                facts = Facts(layout, *counts, found, result.rows, *measured, whole)
+            conclude(rule, result, table, layout, facts)
     return tables
+
+
+def started(rule: Rule, table: TableResult, checked: int) -> Result:
+    column = ", ".join(rule.columns) or None
+    return Result(table.source, rule.name, column, "pass", checked, rule.expected, rule.advice)
+
+
+def conclude(
+    rule: Rule, result: Result, table: TableResult, layout: Layout, facts: Facts | None
+) -> None:
+    """Give a result its status, once its failing rows are counted, and add it to its table."""
+    try:
+        verdict = rule.judge(facts) if rule.judge and facts else _SOUND
+    except DqError as error:
+        result.status, result.found = "error", str(error)
+    else:
+        if verdict is not _SOUND or result.failed or not layout.rows:
+            result.status = _status(rule, result, verdict, layout)
+            _apply(verdict, result, table)
+    if not rule.quiet or result.status not in ("pass", "empty"):
+        table.results.append(result)
+
+
+def prior_patterns(rules: Sequence[Rule]) -> dict[Rule, Rule]:
+    """For a field's rules, its pattern. A cell that fails that is not blamed a second time."""
+    fields = [rule for rule in rules if rule.after_structure and rule.name != "foreign-key"]
+    patterns = {rule.columns: rule for rule in fields if rule.name == _PATTERN}
+    return {r: patterns[r.columns] for r in fields if r.name != _PATTERN and r.columns in patterns}
 
 
 def _failing_rows(scan: Scan) -> dict[Rule, np.ndarray]:
     failing = {rule: scan.failing(rule) for rule in scan.plan.rules}
     copies = next((found for rule, found in failing.items() if rule.name == DUPLICATE_ROW), NO_ROWS)
     short, widths = _short_rows(scan)
-    misfits = {
-        r.columns: found for r, found in failing.items() if r.name == _PATTERN and r.after_structure
-    }
+    patterns = prior_patterns(scan.plan.rules)
     for rule, found in failing.items():
         if rule.after_structure and len(found):
             needed = max(map(scan.plan.header.names.index, rule.columns))
-            is_later = rule.name not in (_PATTERN, "foreign-key")
-            blamed = [
-                copies,
-                short[widths <= needed],
-                misfits.get(rule.columns, NO_ROWS) if is_later else NO_ROWS,
-            ]
+            misfits = failing[patterns[rule]] if rule in patterns else NO_ROWS
+            blamed = [copies, short[widths <= needed], misfits]
             if any(map(len, blamed)):
                 failing[rule] = found[~np.isin(found, np.concatenate(blamed))]
     if len(copies):
@@ -116,7 +125,7 @@ def _table_result(layout: Layout) -> TableResult:
     return TableResult(source.name, source.path, layout.rows, layout.header.names, origin=source)
 
 
-def _failing_row(rule: Rule, line: int, cells: dict[str, str | None]) -> dict[str, Any]:
+def failing_row(rule: Rule, line: int | None, cells: dict[str, str | None]) -> dict[str, Any]:
     values = [cells[name] for name in rule.columns]
     value = values[0] if len(values) == 1 else values or None
     return {"line": line, "column": ", ".join(rule.columns) or None, "value": value, "cells": cells}
@@ -137,7 +146,7 @@ def _apply(verdict: Verdict, result: Result, table: TableResult) -> None:
         result.lines = np.unique([fault.line for fault in verdict.faults])
         result.rows = list(map(_fault_row, verdict.faults[:SAMPLE_ROWS]))
     elif not verdict.passed:
-        result.failed = result.failed or 1
+        result.failed = result.failed or verdict.failures
     if verdict.note and verdict.note not in table.notes:
         table.notes.append(verdict.note)
 

@@ -12,9 +12,7 @@ from sqlglot import exp
 class Plan:
     def __init__(self, header: Header, rule_sets: Sequence[RuleSet]) -> None:
         self.header = header
-        self.whole = not rule_sets or any(rule_set.structure for rule_set in rule_sets)
-        own = [rule for rule_set in rule_sets for rule in rule_set.rules(header)]
-        self.rules = [*structure_rules(header, whole=self.whole, telling=_identifier(own)), *own]
+        self.whole, self.rules = _is_whole(rule_sets), rules_for(header, rule_sets)
         self.query = Query(header)
         # Each maps a rule to the name of an output of the query.
         self.flags: dict[Rule, str] = {}
@@ -51,6 +49,15 @@ class Plan:
 
     def _output(self, text: str) -> str:
         return self._outputs.setdefault(text, f"o{len(self._outputs)}")
+
+
+def rules_for(header: Header, rule_sets: Sequence[RuleSet]) -> list[Rule]:
+    own = [rule for rule_set in rule_sets for rule in rule_set.rules(header)]
+    return [*structure_rules(header, whole=_is_whole(rule_sets), telling=_identifier(own)), *own]
+
+
+def _is_whole(rule_sets: Sequence[RuleSet]) -> bool:
+    return not rule_sets or any(rule_set.structure for rule_set in rule_sets)
 
 
 def _identifier(rules: Sequence[Rule]) -> tuple[str, ...]:

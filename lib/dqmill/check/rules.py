@@ -14,6 +14,7 @@ from dqmill.tables.naming import unique_names
 if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
+    from dqmill.check.engines.table import RemoteTable
     from dqmill.check.expressions import Expr
     from dqmill.check.sources import Source
     from dqmill.tables import Note
@@ -57,6 +58,7 @@ class Layout:
     rows: int = 0
     first_line: int = 0
     notes: dict[str, list[Note]] = field(default_factory=dict)
+    remote: RemoteTable | None = None
 
     def noted(self, kind: str) -> Sequence[Note]:
         return self.notes.get(kind, ())
@@ -68,7 +70,8 @@ class Facts(NamedTuple):
     layout: Layout
     selected: int  # rows that meet `where`
     checked: int  # those of them to which the rule applies
-    positions: np.ndarray  # of the failing rows, from 0
+    failed: int
+    positions: np.ndarray | None  # of the failing rows, from 0. A remote table has no order.
     sample: list[dict[str, Any]]
     metrics: Mapping[str, Any]
     tally: Mapping[Any, int]
@@ -83,6 +86,8 @@ class Verdict(NamedTuple):
     details: dict[str, Any] | None = None
     faults: Sequence[Fault] = ()
     note: str | None = None
+    # How many failures there are, where neither rows nor faults count them.
+    failures: int = 1
 
 
 class Parent(NamedTuple):

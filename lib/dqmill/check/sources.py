@@ -1,4 +1,4 @@
-"""What can be checked: a file, a frame, or a table that was already read."""
+"""What can be checked: a file, a frame, a table that was already read, or one in an engine."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+from dqmill.check.engines import Remote, is_remote
 from dqmill.check.read_ahead import read_ahead
 from dqmill.errors import DqError, short_path
 from dqmill.tables import Table, open_table
@@ -30,12 +31,15 @@ class Source:
     options: Mapping[str, Any] = field(default_factory=dict)
     frame: pd.DataFrame | None = None
     table: Table | None = None
+    remote: Remote | None = None
     _started: list[Iterator[Table]] = field(default_factory=list, repr=False)
 
     @classmethod
     def of(cls, given: object, options: Mapping[str, Any] | None = None) -> Source:
         if isinstance(given, Source):
             return given
+        if is_remote(given):
+            return cls(Remote.of(given).name, remote=Remote.of(given))
         if isinstance(given, str | os.PathLike):
             return cls(short_path(given), os.fspath(given), options or {})
         if isinstance(given, Table):
@@ -48,6 +52,8 @@ class Source:
 
     def batches(self) -> Iterator[Table]:
         """Every row below the header, with cells as written: a stray space can be the fault."""
+        if self.remote:
+            raise DqError("The rows of this table stay in its engine.", file=self.name)
         if self.frame is not None:
             return iter([_as_text(self.frame)])
         if self.table is not None:

@@ -27,7 +27,7 @@ def noting(
         verdict = earlier(facts) if earlier else Verdict()
         if not facts.selected or verdict.note or not (why := reason(facts)):
             return verdict
-        opposite = "pass" if len(facts.positions) else "fail"
+        opposite = "pass" if facts.failed else "fail"
         what = f"{rule.name} on {', '.join(rule.columns)}"
         return verdict._replace(note=f"datavalid {verb} {opposite} {what}: {why}.")
 
@@ -40,14 +40,14 @@ def count_if(condition: Expr) -> Expr:
 
 def with_missing_words(rule: Rule) -> Rule:
     def reason(facts: Facts) -> str | None:
-        return _WORDS if facts.metrics["words"] and not len(facts.positions) else None
+        return _WORDS if facts.metrics["words"] and not facts.failed else None
 
     return noting(rule, reason, words=count_if(_is_missing_word(rule)))
 
 
 def with_excused_words(rule: Rule) -> Rule:
     def reason(facts: Facts) -> str | None:
-        return _WORDS if 0 < len(facts.positions) == facts.metrics["excused"] else None
+        return _WORDS if 0 < facts.failed == facts.metrics["excused"] else None
 
     excused = sql("CASE WHEN :word THEN :fails END", word=_is_missing_word(rule), fails=rule.fails)
     return noting(rule, reason, excused=count_if(excused))
@@ -58,7 +58,7 @@ def with_guessed_keys(rule: Rule) -> Rule:
 
     def reason(facts: Facts) -> str | None:
         counts = facts.metrics
-        if len(facts.positions):
+        if facts.failed:
             return None
         if counts["blanks"] + counts["words"] > 1:
             return "it counts blank cells as duplicates"
@@ -82,7 +82,7 @@ def with_guessed_numbers(rule: Rule, *, only_if_respelt: bool) -> Rule:
     text = column(rule.columns[0])
 
     def reason(facts: Facts) -> str | None:
-        if len(facts.positions) or not 0 < facts.checked == facts.metrics["numbers"]:
+        if facts.failed or not 0 < facts.checked == facts.metrics["numbers"]:
             return None
         if not only_if_respelt:
             return "it reads the column as numbers, and no number equals an option"

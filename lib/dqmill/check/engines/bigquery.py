@@ -10,8 +10,6 @@ import requests
 from dqmill.check.engines import Remote, Unreachable
 from dqmill.check.engines.bigquery_sql import BigQuerySql
 from dqmill.check.engines.table import Kind, Refused, RemoteTable, settings_of, table_node
-from dqmill.check.engines.translation import call
-from dqmill.check.expressions import Expr
 from dqmill.errors import DqError
 from google.api_core import exceptions as api
 from google.auth import exceptions as auth
@@ -80,9 +78,6 @@ class _Table(RemoteTable):
         return self._client.query(
             query, config, retry=RETRY, job_retry=None, timeout=REQUEST_SECONDS
         )
-
-    def _other_as_text(self, cell: Expr) -> Expr:
-        return call("NULLIF", call("TO_JSON_STRING", cell), "null")
 
 
 @contextmanager

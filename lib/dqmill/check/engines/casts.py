@@ -14,7 +14,8 @@ from sqlglot import exp
 _SPACE = r"[\t-\r ]*"
 _PLAIN_NUMBER = r"^-?[0-9]{1,40}(?:\.[0-9]{1,40})?$"
 _DIGITS = "[0-9]+(?:_[0-9]+)*"
-_NUMBER = rf"^{_SPACE}[+-]?(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:[eE][+-]?0*[0-9]{{1,4}})?{_SPACE}$"
+_MANTISSA = rf"(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})"
+_NUMBER = rf"^{_SPACE}[+-]?{_MANTISSA}(?:[eE][+-]?0*[0-9]{{1,4}})?{_SPACE}$"
 _LEAP = "(?:0[48]|[2468][048]|[13579][26])"
 _DAY = (
     "(?:(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-"

@@ -1,4 +1,4 @@
-"""PostgreSQL. Every query of a check runs in one read-only transaction, and so sees the same rows."""
+"""PostgreSQL. The queries of a check share one read-only transaction, and so see the same rows."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -55,18 +55,14 @@ class _Postgres(Translator):
         if is_call(node, "DQ_WIDE_DOUBLE"):
             exact = sql("CAST(:x AS DECIMAL)", x=node.expressions[0])
             return sql(_WIDE_DOUBLE, n=exact, endless=float("inf"))
-        if isinstance(node, exp.IsNan):
-            return sql("(:x = :nan)", x=node.this, nan=float("nan"))
         if share := share_of(node):
-            return _within_group(call("PERCENTILE_CONT", share), node.this)
-        if isinstance(node, exp.Mode) and node.this:
-            return _within_group(call("MODE"), node.this)
+            order = exp.Order(expressions=[exp.Ordered(this=node.this, nulls_first=False)])
+            return exp.WithinGroup(this=call("PERCENTILE_CONT", share), expression=order)
+        if isinstance(node, exp.Select) and isinstance(node.parent, exp.Subquery):
+            casts_text = any(output.find(exp.RegexpLike) for output in node.expressions)
+            # An offset keeps the planner from repeating a cast wherever its value is used.
+            return node.offset(0, copy=False) if casts_text else node
         return node
-
-
-def _within_group(function: Expr, value: Expr) -> Expr:
-    order = exp.Order(expressions=[exp.Ordered(this=value.copy(), nulls_first=False)])
-    return exp.WithinGroup(this=function, expression=order)
 
 
 class _Table(RemoteTable):
@@ -77,27 +73,15 @@ class _Table(RemoteTable):
     ) -> None:
         self._connection, self._url, self.name = connection, url, name
         # The name as it is spelt, and else as SQL would fold it.
-        parts = [part.strip('"') for part in table.split(".")]
-        found = self._execute(
-            _FIND,
-            table_node(*parts).sql("postgres"),
-            table_node(*map(str.lower, parts)).sql("postgres"),
-        ).fetchone()
-        if not found:
+        spellings = (table.replace('"', ""), table.lower())
+        quoted = [table_node(*spelling.split(".")).sql("postgres") for spelling in spellings]
+        if not (found := self._execute(_FIND, *quoted).fetchone()):
             advice = "Name it as table=NAME or table=SCHEMA.NAME."
             raise DqError(f'There is no table "{table}".', file=name, advice=advice)
         node = table_node(*found)
-        described = self._execute(f"SELECT * FROM {node.sql('postgres')} LIMIT 0").description or []
-        types = {
-            column.name: connection.adapters.types.get(column.type_code) for column in described
-        }
-        kinds: dict[str, Kind] = {
-            column.name: _KINDS.get(t.name, "other")
-            if (t := types[column.name]) and t.oid == column.type_code
-            else "other"
-            for column in described
-        }
-        super().__init__(name, node, kinds)
+        columns = self._execute(f"SELECT * FROM {node.sql('postgres')} LIMIT 0").description or []
+        kinds = {connection.adapters.types[own].oid: kind for own, kind in _KINDS.items()}
+        super().__init__(name, node, {c.name: kinds.get(c.type_code, "other") for c in columns})
 
     def _fetch(self, query: str) -> list[Any]:
         return self._execute(query).fetchall()

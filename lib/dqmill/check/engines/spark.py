@@ -54,8 +54,6 @@ class _Spark(Translator):
             return sql("(:x - :rest)", x=node.this, rest=call("PMOD", node.this, 1))
         if share := share_of(node):
             return call("PERCENTILE", node.this, share)
-        if isinstance(node, exp.Mode) and node.this:
-            return call("MODE", node.this, True)
         return node
 
 

@@ -7,21 +7,24 @@ from decimal import Decimal
 from typing import Any, Literal
 from urllib.parse import unquote
 
-from dqmill.check import expressions as ex
 from dqmill.check.engines import Remote
 from dqmill.check.engines.translation import Translator
-from dqmill.check.expressions import Expr, sql
+from dqmill.check.expressions import Expr, column, number, sql, timestamp
 from dqmill.check.rules import listed
 from dqmill.errors import DqError
 from sqlglot import exp
 
 Kind = Literal["text", "integer", "number", "boolean", "date", "timestamp", "other"]
 NUMERIC, TEMPORAL = ("integer", "number"), ("date", "timestamp")
-# Engines write a whole double as 7, 7.0 or 7e0.
+# Engines write a whole number as 7, 7.0 or 7.00.
 _NUMBER_AS_TEXT = (
     "CASE WHEN ABS(:x) < 1e18 AND :x = FLOOR(:x) THEN CAST(CAST(:x AS BIGINT) AS TEXT) "
-    "ELSE CAST(:x AS TEXT) END"
+    "WHEN NOT ISNAN(CAST(:x AS DOUBLE)) THEN CAST(:x AS TEXT) END"
 )
+
+
+class Refused(DqError):
+    """No further query of this check may run, whichever rule it is for."""
 
 
 class RemoteTable(ABC):
@@ -29,14 +32,11 @@ class RemoteTable(ABC):
 
     def __init__(self, name: str, node: exp.Table, columns: dict[str, Kind]) -> None:
         self.name, self.node, self.columns = name, node, columns
-
-    @property
-    def dialect(self) -> str:
-        return self.translator.dialect
+        self.dialect = self.translator.dialect
 
     def run(self, select: exp.Query) -> list[tuple[Any, ...]]:
         """The rows of a query that was written as for DuckDB."""
-        return self.run_as_written(self.translator.translated(select))
+        return self.run_as_written(self.translator.respelt(self.translator.spelt_out(select)))
 
     def run_as_written(self, select: Expr) -> list[tuple[Any, ...]]:
         """The rows of a query whose functions and casts are already the engine's own."""
@@ -45,28 +45,29 @@ class RemoteTable(ABC):
         return [tuple(map(_plain, row)) for row in self._fetch(self.translator.sql(select))]
 
     def text(self, name: str) -> Expr:
-        """The column as a file would hold it. Empty text is null, as an empty cell is."""
-        cell, kind = ex.column(name), self.columns[name]
+        """The column as a file would hold it. As in a frame, empty text and NaN are missing."""
+        value, kind = column(name), self.columns[name]
         if kind == "timestamp":
-            return self.translator.timestamp_as_text(self.moment(name))
-        if kind == "number":
-            return sql(_NUMBER_AS_TEXT, x=cell)
-        text = self._other_as_text(cell) if kind == "other" else sql("CAST(:x AS TEXT)", x=cell)
-        return self.translator.by_code_point(sql("NULLIF(:x, '')", x=text))
+            value = self.translator.timestamp_as_text(self.moment(name))
+        elif kind == "number":
+            value = sql(_NUMBER_AS_TEXT, x=value)
+        elif kind == "other":
+            value = self.translator.other_as_text(value)
+        text = self.translator.by_code_point(sql("CAST(:x AS TEXT)", x=value))
+        return sql("NULLIF(:x, '')", x=text)
 
     def number(self, name: str) -> Expr:
-        """The column as finite doubles, null where a cell will not cast."""
+        """The column as doubles, null where a cell will not cast."""
         if self.columns[name] not in NUMERIC:
-            return ex.number(self.text(name))
-        value = sql("CAST(:x AS DOUBLE)", x=ex.column(name))
-        is_whole = self.columns[name] == "integer"
-        return value if is_whole else sql("CASE WHEN ISFINITE(:x) THEN :x END", x=value)
+            return number(self.text(name))
+        value = sql("CAST(:x AS DOUBLE)", x=column(name))
+        return value if self.columns[name] == "integer" else self.translator.without_nan(value)
 
     def moment(self, name: str) -> Expr:
         """The column as times in UTC, null where a cell will not cast."""
         if self.columns[name] not in TEMPORAL:
-            return ex.timestamp(self.text(name))
-        return sql("CAST(:x AS TIMESTAMP)", x=ex.column(name))
+            return timestamp(self.text(name))
+        return sql("CAST(:x AS TIMESTAMP)", x=column(name))
 
     def within(self, name: str, start: datetime, end: datetime) -> Expr:
         """From `start` up to `end`. A typed column stays bare, for indexes and partitions."""
@@ -75,13 +76,10 @@ class RemoteTable(ABC):
             return sql(template, x=self.moment(name), start=start, end=end)
         # Every engine reads a bare literal in the column's own type.
         spell = _first_day_from if self.columns[name] == "date" else str
-        return sql(template, x=ex.column(name), start=spell(start), end=spell(end))
+        return sql(template, x=column(name), start=spell(start), end=spell(end))
 
     @abstractmethod
     def _fetch(self, query: str) -> Iterable[Iterable[Any]]: ...
-
-    def _other_as_text(self, cell: Expr) -> Expr:
-        return sql("CAST(:x AS TEXT)", x=cell)
 
 
 def table_node(*names: str) -> exp.Table:
@@ -93,7 +91,7 @@ def table_node(*names: str) -> exp.Table:
 
 
 def settings_of(remote: Remote, known: Collection[str]) -> dict[str, str]:
-    """What follows the ? of a URL. A misspelt setting could leave a limit unset, so it is refused."""
+    """What follows the ? of a URL. A misspelt setting is refused: it could leave a limit unset."""
     pairs = (pair.partition("=") for pair in remote.url.partition("?")[2].split("&") if pair)
     settings = {key: unquote(value) for key, _, value in pairs}
     for key in settings.keys() - known:

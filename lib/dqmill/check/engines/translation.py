@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from dqmill.check.engines import casts
 from dqmill.check.engines.regex import Flavour, respelt
-from dqmill.check.expressions import IN_PYTHON, Expr, literal, row_position, sql
+from dqmill.check.expressions import IN_PYTHON, Expr, literal, row_position, shared, sql
 from dqmill.errors import DqError
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import SqlglotError
@@ -22,9 +22,6 @@ class Translator(ABC):
     dialect: ClassVar[str]
     # None where the engine's patterns are RE2's.
     flavour: ClassVar[Flavour | None] = None
-
-    def translated(self, tree: Expr) -> Expr:
-        return self.respelt(self.spelt_out(tree))
 
     def spelt_out(self, tree: Expr) -> Expr:
         """The first step, after which a tree holds only casts that cannot fail."""
@@ -47,10 +44,17 @@ class Translator(ABC):
         """Text that sorts and compares by its characters, whatever the column's collation."""
         return text
 
+    def without_nan(self, double: Expr) -> Expr:
+        return sql("NULLIF(:x, :nan)", x=double, nan=float("nan"))
+
     def timestamp_as_text(self, moment: Expr) -> Expr:
         """As Table Schema writes it, with a fraction only where there is one."""
         template = "REGEXP_REPLACE(:x, :zeros, '') || 'Z'"
         return sql(template, x=self._with_microseconds(moment), zeros=r"\.0{6}$")
+
+    def other_as_text(self, value: Expr) -> Expr:
+        """A value that is no text, number or time, in a form that can be cast to text."""
+        return value
 
     @abstractmethod
     def _with_microseconds(self, moment: Expr) -> Expr:
@@ -107,12 +111,14 @@ def _spelt_out(node: Expr) -> Expr:
     if node == row_position():
         raise DqError("it needs the rows to have an order")
     if isinstance(node, exp.TryCast):
-        return casts.try_cast(node.this, node.to)
+        return shared(casts.try_cast(node.this, node.to))
     if is_call(node, "TRY_STRPTIME"):
         return casts.strptime(node.expressions[0], node.expressions[1].name)
     if is_call(node, "ISFINITE"):
         # NaN is either above every number or unordered, and so never within the range.
         return sql("(ABS(:x) <= :most)", x=node.expressions[0], most=_LARGEST_DOUBLE)
+    if isinstance(node, exp.IsNan):
+        return sql("(NOT ABS(:x) <= :endless)", x=node.this, endless=float("inf"))
     if isinstance(node, exp.Contains):
         return sql("(STR_POSITION(:x, :part) > 0)", x=node.this, part=node.expression)
     if isinstance(node, exp.CountIf):

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,9 @@ from dqmill.errors import DqError
 from dqmill.project import Project, consult
 from dqmill.tables.arrays import numbers
 from sqlglot import exp
+
+if TYPE_CHECKING:
+    from dqmill.check.engines.table import RemoteTable
 
 LINE = "dq_line"
 _BATCH = "dq_batch"
@@ -39,7 +43,14 @@ class Select:
             raise DqError("A query can read one table only.", advice="Call it {batch}.")
         for table in tables:
             table.replace(exp.table_(_BATCH, alias=table.alias or table.name))
-        self._text = query.sql("duckdb")
+        self._query, self._text = query, query.sql("duckdb")
+
+    def count_in(self, table: "RemoteTable") -> int:
+        """How many rows it finds inside an engine, where the columns keep their own types."""
+        query = self._query.copy()
+        for node in [node for node in query.find_all(exp.Table) if node.name == _BATCH]:
+            node.replace(exp.alias_(table.node, node.alias, table=True))
+        return table.run_as_written(exp.select("COUNT(*)").from_(query.subquery("dq_found")))[0][0]
 
     def on(self, cells: pa.Table, lines: np.ndarray) -> pa.Table:
         return run_sql(self._text, **{_BATCH: _typed(cells).append_column(LINE, numbers(lines))})

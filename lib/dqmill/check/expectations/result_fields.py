@@ -37,7 +37,7 @@ def with_result_fields(rule: Rule, result_format: Node, *, per_row: bool) -> Rul
 
 
 def _row_fields(rule: Rule, facts: Facts, level: int, partial: int) -> dict[str, Any]:
-    failed, blank = len(facts.positions), facts.selected - facts.checked
+    failed, blank = facts.failed, facts.selected - facts.checked
     values = _values(rule, facts) if failed else []
     fields: dict[str, Any] = {
         "element_count": facts.selected,
@@ -55,8 +55,9 @@ def _row_fields(rule: Rule, facts: Facts, level: int, partial: int) -> dict[str,
         fields["partial_unexpected_counts"] = [
             {"value": json.loads(value), "count": count} for value, count in counts
         ]
-        fields["partial_unexpected_index_list"] = facts.positions[:partial].tolist()
-    if level >= _FORMATS.index("COMPLETE"):
+        if facts.positions is not None:
+            fields["partial_unexpected_index_list"] = facts.positions[:partial].tolist()
+    if level >= _FORMATS.index("COMPLETE") and facts.positions is not None:
         fields["unexpected_list"] = values
         fields["unexpected_index_list"] = positions = facts.positions.tolist()
         fields["unexpected_index_query"] = f"df.iloc[{positions}]"
@@ -70,7 +71,7 @@ def _missing_fields(blank: int, facts: Facts) -> dict[str, Any]:
 def _values(rule: Rule, facts: Facts) -> list[Any]:
     """A file's cells are text. A frame's numbers and truth values stay what they are."""
     rows = [[row["cells"][name] for name in rule.columns] for row in facts.sample]
-    if (frame := facts.layout.source.frame) is not None:
+    if (frame := facts.layout.source.frame) is not None and facts.positions is not None:
         numbers = list(map(facts.layout.header.names.index, rule.columns))
         taken = frame.iloc[facts.positions[: len(rows)], numbers].astype(object)
         for texts, values in zip(rows, taken.to_numpy().tolist(), strict=True):

@@ -117,11 +117,15 @@ def unexpected_rows_expectation(unexpected_rows_query: str) -> Rule:
     select = Select(unexpected_rows_query)
 
     def judge(facts: Facts) -> Verdict:
-        found = select.on(*facts.cells())
-        lines = found[LINE].to_pylist() if found.column_names.count(LINE) == 1 else []
-        verdict = observed(not found.num_rows, found.num_rows)
-        told = counted(found.num_rows, "unexpected row")
-        return verdict._replace(found=told, faults=[Fault(line) for line in lines if line])
+        if remote := facts.layout.remote:
+            count, lines = select.count_in(remote), []
+        else:
+            found = select.on(*facts.cells())
+            count = found.num_rows
+            lines = found[LINE].to_pylist() if found.column_names.count(LINE) == 1 else []
+        verdict, told = observed(not count, count), counted(count, "unexpected row")
+        faults = [Fault(line) for line in lines if line]
+        return verdict._replace(found=told, faults=faults, failures=count)
 
     expected = f"this query must find no rows: {' '.join(unexpected_rows_query.split())}"
     return rule(expected, judge=judge)

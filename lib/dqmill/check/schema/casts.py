@@ -9,7 +9,16 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from dqmill.check.documents import Node
-from dqmill.check.expressions import Expr, column, in_python, is_in, shared, sql, without
+from dqmill.check.expressions import (
+    PARSED_TIME,
+    Expr,
+    column,
+    in_python,
+    is_in,
+    shared,
+    sql,
+    without,
+)
 from dqmill.check.patterns import regex_like
 from dqmill.errors import DqError
 
@@ -81,14 +90,15 @@ def by_format(text: Expr, form: str) -> Expr | None:
     shape = "".join(_DIRECTIVES.get(part) or rf"\Q{part}\E" for part in parts)
     parsed = sql("TRY_STRPTIME(:x, :form)", x=text, form=form)
     value = sql("CASE WHEN :ok THEN :parsed END", ok=regex_like(text, f"^{shape}$"), parsed=parsed)
-    if form != TIME_FORMATS["date"]:
-        return value
-    return sql(
-        "CASE WHEN :x LIKE '____-__-__' AND :x >= '0001' THEN TRY_CAST(:x AS DATE) "
-        "WHEN :x NOT LIKE '0000%' THEN CAST(:value AS DATE) END",
-        x=text,
-        value=value,
-    )
+    if form == TIME_FORMATS["date"]:
+        value = sql(
+            "CASE WHEN :x LIKE '____-__-__' AND :x >= '0001' THEN TRY_CAST(:x AS DATE) "
+            "WHEN :x NOT LIKE '0000%' THEN CAST(:value AS DATE) END",
+            x=text,
+            value=value,
+        )
+    value.meta[PARSED_TIME] = True
+    return value
 
 
 def _numeric(field: Node, kind: str, text: Expr) -> Cast:

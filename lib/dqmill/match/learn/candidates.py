@@ -15,7 +15,7 @@ from dqmill.match.learn.keys import Key
 from dqmill.match.learn.people import Surname
 from dqmill.match.learn.text import Text
 from dqmill.match.learn.tokens import distinct
-from dqmill.match.learn.values import in_parallel, look_up, spans, tally
+from dqmill.match.learn.values import Spread, in_parallel, look_up, spans, tally
 
 ALL_PAIRS_UP_TO = 20_000
 # However small the budget, a block of three records is compared.
@@ -23,7 +23,7 @@ FEWEST_PAIRS_A_BLOCK = 3
 
 
 def find_candidates(
-    fields: list[Field], twins: Twins, keys: list[Key], budget: int
+    fields: list[Field], twins: Twins, keys: list[Key], budget: int, spread: Spread = in_parallel
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of record numbers, sorted, each once."""
     space = twins.space
@@ -35,7 +35,7 @@ def find_candidates(
             )
         return space.everything()
     blocker = Blocker(fields, twins, keys, budget)
-    found = distinct(np.concatenate(in_parallel(blocker.pairs, keys)))
+    found = distinct(np.concatenate(spread(blocker.pairs, keys)))
     first, second = twins.expand(*np.divmod(found, space.records))
     return np.divmod(distinct(np.append(found, first * space.records + second)), space.records)
 

@@ -25,10 +25,12 @@ from dqmill.match.learn.rivals import probabilities
 from dqmill.match.learn.scoring import learn, score
 from dqmill.match.learn.space import Space
 from dqmill.match.learn.summary import describe, sources
+from dqmill.match.learn.values import Spread
 from dqmill.match.pairs import ScoredPairs
 from dqmill.match.recognise import VerdictSource
 from dqmill.match.records import Records
 from dqmill.match.result import Matches
+from dqmill.match.spark import gathered
 from dqmill.notes import counted, say
 
 POSSIBLE = 0.1
@@ -71,11 +73,11 @@ def link(
     """Find the records of `left` and `right` that are about one person or thing.
 
     `id` names the column of record ids, or each table's; by default they are the index.
+    Spark frames have none, and need `id`.
     `choices` are fields of `Plan`, and take the place of those in `plan`.
     """
     ids = id if isinstance(id, tuple | list) else (id, id)
-    frames = [_with_ids(left, ids[0]), _with_ids(right, ids[-1])]
-    return _match(frames, Plan.of(plan, choices), constraints, verdicts)
+    return _match([left, right], [ids[0], ids[-1]], Plan.of(plan, choices), constraints, verdicts)
 
 
 def dedupe(
@@ -88,7 +90,7 @@ def dedupe(
     **choices: Any,
 ) -> LearnedMatches:
     """Group the records of `frame` that are about one person or thing. Arguments as in `link`."""
-    return _match([_with_ids(frame, id)], Plan.of(plan, choices), constraints, verdicts)
+    return _match([frame], [id], Plan.of(plan, choices), constraints, verdicts)
 
 
 def _with_ids(frame: pd.DataFrame, column: str | None) -> pd.DataFrame:
@@ -107,14 +109,20 @@ def _with_ids(frame: pd.DataFrame, column: str | None) -> pd.DataFrame:
 
 
 def _match(
-    frames: list[pd.DataFrame], plan: Plan, constraints: Iterable[Any], verdicts: VerdictSource
+    given: list[pd.DataFrame],
+    ids: list[str | None],
+    plan: Plan,
+    constraints: Iterable[Any],
+    verdicts: VerdictSource,
 ) -> LearnedMatches:
+    frames, spread = gathered(given, ids)
+    frames = list(map(_with_ids, frames, ids))
     right = frames[1] if len(frames) == 2 else None
     space = Space(len(frames[0]), None if right is None else len(right))
     if not all(frame.columns.is_unique for frame in frames):
         Records(frames[0], right)
     if space.pairs:
-        pairs, plan, chosen = _score(frames, space, plan)
+        pairs, plan, chosen = _score(frames, space, plan, spread)
     else:
         nobody = np.zeros(0, int)
         pairs, chosen = ScoredPairs(nobody, nobody, np.zeros(0), lambda *_: {}), {}
@@ -136,7 +144,7 @@ def _match(
 
 
 def _score(
-    frames: list[pd.DataFrame], space: Space, plan: Plan
+    frames: list[pd.DataFrame], space: Space, plan: Plan, spread: Spread
 ) -> tuple[ScoredPairs, Plan, dict[str, str]]:
     linking = space.right is not None
     progress = say if space.records >= LONG_RUN else lambda _: None
@@ -157,12 +165,13 @@ def _score(
         few = space.pairs <= min(ALL_PAIRS_UP_TO, plan.budget or ALL_PAIRS_UP_TO)
         plan = replace(plan, keys=[] if few else list(map(list, choose_keys(fields, twins))))
     keys = [tuple(key) for key in plan.keys or ()]
-    first, second = find_candidates(fields, twins, keys, plan.budget or space.default_budget())
+    budget = plan.budget or space.default_budget()
+    first, second = find_candidates(fields, twins, keys, budget, spread)
     progress(f"Learning weights from {len(first):,} candidates")
     trainer = learn(fields, twins, first, second, plan.links)
     model = trainer.model
     plan = choose_weights(model, plan)
-    scored = score(trainer, twins, first, second, progress)
+    scored = score(trainer, twins, first, second, progress, spread)
     scores = probabilities(scored.bits, scored.first, scored.second, trainer.links)
     plan = replace(
         plan,

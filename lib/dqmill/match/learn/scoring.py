@@ -12,7 +12,7 @@ from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.scalars import Category
 from dqmill.match.learn.tokens import distinct
 from dqmill.match.learn.train import Trainer
-from dqmill.match.learn.values import Values, look_up
+from dqmill.match.learn.values import Spread, Values, in_parallel, look_up
 
 TRAINING_PAIRS = 60_000
 BATCH = 400_000
@@ -76,19 +76,27 @@ def score(
     first: np.ndarray,
     second: np.ndarray,
     progress: Callable[[str], None],
+    spread: Spread,
 ) -> Scored:
     model, stand_in = trainer.model, twins.stand_in
 
     def bits_of(pairs: Compared) -> np.ndarray:
         return np.maximum(model.bits(model.parts(pairs)), HOPELESS)
 
+    def bits_between(batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        return bits_of(model.compare(stand_in[batch[0]], stand_in[batch[1]]))
+
     def in_batches(first: np.ndarray, second: np.ndarray) -> Scored:
+        starts = range(0, len(first), BATCH)
+        batches = [(first[at : at + BATCH], second[at : at + BATCH]) for at in starts]
+        if spread is not in_parallel:
+            return Scored(first, second, np.concatenate([[], *spread(bits_between, batches)]))
+        # A comparison uses every core already, so here the batches take turns.
         bits = np.empty(len(first))
-        for start in range(0, len(first), BATCH):
+        for start, batch in zip(starts, batches, strict=True):
             if start:
                 progress(f"Scored {start:,} of {len(first):,} pairs")
-            batch = slice(start, start + BATCH)
-            bits[batch] = bits_of(model.compare(stand_in[first[batch]], stand_in[second[batch]]))
+            bits[start : start + BATCH] = bits_between(batch)
         return Scored(first, second, bits)
 
     if trainer.share == 1 and len(trainer.pairs) == len(first):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -97,6 +97,10 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """Every position in every span, and the number of the span that it is in."""
     owner = np.repeat(np.arange(len(lengths)), lengths)
     return np.arange(len(owner)) + (starts - (np.cumsum(lengths) - lengths))[owner], owner
+
+
+# Does some work on each item, in threads or on a cluster, and gives the answers in order.
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
