@@ -3,12 +3,15 @@
 import ast
 import re
 import sys
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 
 import click
 import pytest
 from dqmill.cli import main
+from dqmill.fetch.limits import Limits
+from dqmill.score.settings import DEFAULTS as PORTAL_KEYS
 
 REPOSITORY = Path(__file__).parent.parent
 LIBRARY = REPOSITORY / "lib" / "dqmill"
@@ -92,7 +95,7 @@ def test_the_reference_lists_exactly_the_commands():
 
 @every_command
 def test_every_option_is_on_a_page_that_the_reference_gives_for_its_command(name):
-    [row] = [row for row in reference_section("Commands").splitlines() if f"[`dq {name}`]" in row]
+    [row] = [row for row in reference_section("Commands").splitlines() if f"| [`dq {name}`]" in row]
     pages = " ".join(text_of(DOCS / link.partition("#")[0]) for link in links(row))
     documented = set(re.findall(r"(?<![\w-])--?\w[\w-]*", pages))
     options = [option for option in command(name).params if isinstance(option, click.Option)]
@@ -105,12 +108,17 @@ def test_every_command_has_an_example_in_its_help(name, dq):
 
 
 def test_every_config_key_is_in_the_reference():
-    from dqmill.score import DEFAULT_CONFIG
-
     keys = found_in_library(r'(?i:project|find\(\)|self)\.(?:setting|folder)\(\s*"(\w+)"')
     assert {"data_dir", "stages"} <= keys
     listed = set(re.findall(r"`(\w+)`", reference_section("Config")))
-    assert (keys | set(DEFAULT_CONFIG)) - listed == set()
+    assert (keys | {key.partition(".")[0] for key in PORTAL_KEYS}) - listed == set()
+
+
+def test_every_nested_config_key_is_on_its_page():
+    pages = " ".join(text_of(DOCS / page) for page in ("portals.md", "scores.md", "fetching.md"))
+    keys = {key.rpartition(".")[2] for key in PORTAL_KEYS if "." in key}
+    keys |= {field.name for field in fields(Limits)}
+    assert keys - set(re.findall(r"[`.](\w+)`", pages)) == set()
 
 
 def test_the_reference_lists_every_environment_variable():
