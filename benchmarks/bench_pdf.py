@@ -43,7 +43,7 @@ LIBRARIES = {
     " for t in [g.get_textpage()] for i in range(t.count_chars())]",
     "pdfminer.six": "import pdfplumber as p\ndef read(f): [g.chars for g in p.open(f).pages]",
     "playa-pdf": "import playa as p\ndef read(f):"
-    " [c.bbox for g in p.open(f).pages for c in g.glyphs]",
+    " d = p.open(f); [c.bbox for g in d.pages for c in g.glyphs]",
 }
 CLOCK = """
 import sys, time

@@ -216,3 +216,51 @@ def test_figures_outside_every_table_are_pointed_out(tmp_path, capsys):
         'Check page 1: 1 line of figures in no table, as in "Total | 5 | 206,370"'
         in capsys.readouterr().err
     )
+
+
+def test_a_printout_with_one_space_between_columns(tmp_path):
+    rows = [
+        ["BOOK#", "NAME", "R", "S", "CHARGE"],
+        *(
+            [f"20010{n}", name, "W", "F", "SIMPLE THEFT"]
+            for n, name in enumerate(["DOE, JANE A", "ROE, ANN", "POE, MAY"])
+        ),
+    ]
+    lines = ["{:6} {:11} {} {} {}".format(*row) for row in rows]
+    lines.insert(1, "------ ----------- - - ------------")
+
+    def page(canvas):
+        canvas.setFont("Courier", 8)
+        put(canvas, [[line] for line in lines], step=10)
+
+    assert tables_of(drawn(tmp_path / "a.pdf", page)) == [rows]
+
+
+@pytest.mark.parametrize(("second_column", "joined"), [(260, False), (190, True)])
+def test_a_lone_name_joins_the_one_above_only_if_that_had_no_room_and_is_then_doubted(
+    second_column, joined, tmp_path
+):
+    rows = [
+        HEADER,
+        *roster(2),
+        ["Maximiliana Longname", "Officer", "0007", "50,000"],
+        ["Ed Park", "", "", ""],
+        *roster(2),
+    ]
+    result = extract(
+        drawn(tmp_path / "a.pdf", lambda c: put(c, rows, (72, second_column, 330, 400), step=12))
+    )
+    assert [doubt.text for doubt in result.doubts] == ["Maximiliana Longname Ed Park"] * joined
+    assert (rows[4] in result.tables[0].rows) != joined
+
+
+def test_tables_side_by_side(tmp_path):
+    rows = [["Name", "Badge", "Salary"], *([name, *rest] for name, _, *rest in roster(4))]
+
+    def page(canvas):
+        for x in (50, 320):
+            put(canvas, rows, (x, x + 100, x + 170))
+            for y in (712, 696, 628):
+                canvas.line(x, y, x + 220, y)
+
+    assert tables_of(drawn(tmp_path / "a.pdf", page)) == [rows, rows]

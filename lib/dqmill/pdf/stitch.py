@@ -175,11 +175,12 @@ def _could_be_header(rows: list[list[str]]) -> bool:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"\W", "", text).casefold()
+    """Padded with spaces, so that one text is found in another only as whole words."""
+    return " " + " ".join(re.findall(r"\w+", text.casefold())) + " "
 
 
 def _headings(rows: list[list[str]]) -> list[str]:
-    return [_plain("".join(column)) for column in zip(*rows, strict=True)]
+    return [_plain("".join(column)).replace(" ", "") for column in zip(*rows, strict=True)]
 
 
 def _names(grid: Grid, height: int) -> list[str]:

@@ -174,6 +174,8 @@ def place_words(runs: list[Run], view: View) -> list[Text]:
         # Half of a UTF-16 pair, or a control code, cannot be written as text.
         text = run.text if run.text.isprintable() else _repaired(run.text)
         word = Text(box.left, box.bottom - size, box.right, box.bottom, text, run.style.bold)
+        if "\ufffd" in text:
+            word.confidence = 0.0
         if 0 <= word.x <= view.width and 0 <= word.y <= view.height:
             words.append(word)
     return words

@@ -61,11 +61,12 @@ def _cut(phrase: Text, low: float, high: float) -> int | None:
         if last.right <= high and word.left >= low and gap > 0.13:
             aligned = abs(word.left - high) < 0.6
             figures = is_figure(last.text) and is_figure(word.text)
-            if (
-                aligned
-                or figures
-                or (gap > 0.4 and last.right <= low + 0.6 and word.left >= high - 0.6)
-            ):
+            typewritten = all(
+                abs((w.right - w.left) / len(w.text) / phrase.size - gap) < 0.02
+                for w in (last, word)
+            )
+            clear = last.right <= low + 0.6 and word.left >= high - 0.6
+            if aligned or figures or (gap > 0.4 and (clear or not typewritten)):
                 return index
     return None
 

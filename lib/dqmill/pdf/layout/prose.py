@@ -31,6 +31,8 @@ def prose_words(lines: list[Line]) -> set[Text]:
         for line in lines
         for p in line.phrases[1:]
         if line.phrases[0] not in running
+        and len(line.phrases[0].words) < 6
+        and not continues(line.phrases[0].text)
     }
     for block in paragraphs:
         if _is_column_of_cells(block, labels):

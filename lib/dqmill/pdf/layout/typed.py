@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from dqmill.pdf.layout.lines import levels_of
 from dqmill.pdf.layout.rules import merged
@@ -14,9 +15,14 @@ _TYPED_RULE = re.compile(r"[-=_+─━═]{6,}")
 def without_typed_lines(sheet: Sheet) -> Sheet:
     """Drops the leaders, and turns the dashes and bars into rules."""
     kept, across, down = [], list(sheet.across), list(sheet.down)
-    for level in levels_of(sheet.words):
+    levels = levels_of(sheet.words)
+    for number, level in enumerate(levels):
         only_dashes = all(not word.text.strip("-=_+|") for word in level)
         ruled = only_dashes and any(len(word.text) > 2 for word in level)
+        if ruled and len(level) > 2 and number:
+            edges = _gaps_in_underline(levels, number)
+            across += [Rule(level[0].y, level[0].left, level[-1].right)] * bool(edges)
+            down += edges
         for word in _without_spaced_leaders(level):
             if ruled or _TYPED_RULE.fullmatch(word.text):
                 across.append(Rule(word.y, word.left, word.right))
@@ -25,6 +31,29 @@ def without_typed_lines(sheet: Sheet) -> Sheet:
             else:
                 kept += _around_leaders(word) if len(word.text) > 3 else [word]
     return sheet._replace(words=kept, across=merged(across), down=merged(down))
+
+
+def _gaps_in_underline(levels: list[list[Text]], number: int) -> list[Rule]:
+    """A printout underlines each heading, and so shows columns that one space keeps apart."""
+    dashes = levels[number]
+    xs = [(left.right + right.left) / 2 for left, right in pairwise(dashes)]
+
+    def reach(step: int) -> int:
+        end = number
+        while 0 <= end + step < len(levels):
+            level = levels[end + step]
+            near = abs(level[0].y - levels[end][0].y) < (3.5 if step > 0 else 1.5) * dashes[0].size
+            crossing = any(word.left < x < word.right for word in level for x in xs)
+            if not near or crossing or level[0].right < dashes[0].left:
+                break
+            end += step
+        return end
+
+    first, last = reach(-1), reach(1)
+    if first == number or last < number + 2:
+        return []
+    top, bottom = levels[first][0].top, levels[last][0].bottom
+    return [Rule(x, top, bottom) for x in xs]
 
 
 def _without_spaced_leaders(level: list[Text]) -> list[Text]:

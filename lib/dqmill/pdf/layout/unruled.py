@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from dqmill.pdf.layout.alignment import is_headed, is_outside, line_gap, spans_under, usual_gap
 from dqmill.pdf.layout.columns import Span, stacks
+from dqmill.pdf.layout.ends import is_last_wrap, with_header
 from dqmill.pdf.layout.lines import Line, words_in
-from dqmill.pdf.layout.rules import between, full_width
+from dqmill.pdf.layout.rules import full_width
 from dqmill.pdf.layout.wording import (
-    CAPTION,
-    FOOTNOTE,
-    PAGE_NUMBER,
-    continues,
-    is_datum,
     is_number,
 )
-from dqmill.pdf.shapes import Box, Rule, Text, bounds
+from dqmill.pdf.shapes import Box, Rule, bounds
 
 
 def aligned_regions(lines: list[Line], across: list[Rule]) -> Iterator[list[Line]]:
@@ -32,9 +29,9 @@ def aligned_regions(lines: list[Line], across: list[Rule]) -> Iterator[list[Line
             continue
         box = Box(spans[0][0], lines[0].top - 30, spans[-1][1], lines[-1].bottom + 30)
         rules = full_width(across, box)
-        start = _with_header(lines, start, free, spans, rules, across)
+        start = with_header(lines, start, free, spans, rules, across)
         limit = cores[number + 1][0] if number + 1 < len(cores) else len(lines)
-        while end < limit and _is_last_wrap(lines[end - 1], lines[end], spans, rules):
+        while end < limit and is_last_wrap(lines[end - 1], lines[end], spans, rules):
             end += 1
         if end - start > 1:
             free = end
@@ -45,15 +42,9 @@ def _spans(lines: list[Line]) -> list[Span]:
     return stacks([line.phrases for line in lines if len(line.phrases) > 1])
 
 
-def _under(phrase: Text, spans: list[Span]) -> list[int]:
-    return [
-        n for n, (left, right) in enumerate(spans) if phrase.left < right and phrase.right > left
-    ]
-
-
 def _fits(line: Line, spans: list[Span]) -> bool:
     """Whether a line has several phrases, of which most keep to a column of their own."""
-    own = {under[0] for phrase in line.phrases if len(under := _under(phrase, spans)) == 1}
+    own = {under[0] for phrase in line.phrases if len(under := spans_under(phrase, spans)) == 1}
     return len(own) > max(1, 0.6 * len(line.phrases))
 
 
@@ -61,19 +52,12 @@ def _is_row(line: Line, spans: list[Span]) -> bool:
     return _fits(line, spans) and len(line.phrases) >= 0.5 * len(spans)
 
 
-def _is_outside(line: Line) -> bool:
-    numbered = len(line.phrases) <= 3 and any(
-        PAGE_NUMBER.search(p.text) and "age" in p.text.lower() for p in line.phrases
-    )
-    return bool(numbered or CAPTION.match(line.text) or FOOTNOTE.match(line.text))
-
-
 def _cores(lines: list[Line]) -> list[tuple[int, int]]:
     """Ranges of lines that begin and end with several phrases, and agree on their columns."""
     blocks: list[list[int]] = []
     for number, line in enumerate(lines):
-        if len(line.phrases) > 1 and not _is_outside(line):
-            close = blocks and blocks[-1][1] == number and _gap(lines[number - 1], line) < 0.9
+        if len(line.phrases) > 1 and not is_outside(line):
+            close = blocks and blocks[-1][1] == number and line_gap(lines[number - 1], line) < 0.9
             if close:
                 blocks[-1][1] += 1
             else:
@@ -93,18 +77,9 @@ def _without_lone_headers(lines: list[Line], cores: list[tuple[int, int]]) -> li
         for (start, end), (following, _) in pairwise(cores)
         if end - start > 6
         or following - end > 4
-        or _is_headed(lines[following])
-        or not all(map(_is_headed, lines[start:end]))
+        or is_headed(lines[following])
+        or not all(map(is_headed, lines[start:end]))
     ] + cores[-1:]
-
-
-def _gap(above: Line, below: Line) -> float:
-    return (below.top - above.bottom) / min(above.size, below.size)
-
-
-def _usual_gap(lines: list[Line]) -> float:
-    gaps = sorted(_gap(above, below) for above, below in pairwise(lines))
-    return gaps[len(gaps) * 3 // 4] if gaps else 1.0
 
 
 def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_end: int) -> bool:
@@ -112,10 +87,10 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
         lines[max(start, end - 25) : end],
         lines[next_start : min(next_end, next_start + 25)],
     )
-    widest = max(_gap(a, b) for a, b in pairwise(lines[end - 1 : next_start + 1]))
-    usual = _usual_gap(upper)
+    widest = max(line_gap(a, b) for a, b in pairwise(lines[end - 1 : next_start + 1]))
+    usual = usual_gap(upper)
     # Figures with no header of their own can only be more of the same table.
-    reach = max(3.2, 1.5 * usual) if _is_headed(lower[0]) else max(4.5, 3 * usual + 2)
+    reach = max(3.2, 1.5 * usual) if is_headed(lower[0]) else max(4.5, 3 * usual + 2)
     if widest > reach or next_start - end > 25:
         return False
     above, below = _spans(upper), _spans(lower)
@@ -123,22 +98,22 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
     if len(spans) < 2:
         return False
     for line in lines[end:next_start]:
-        crossed = len(_under(line.phrases[0], spans))
+        crossed = len(spans_under(line.phrases[0], spans))
         long = line.right - line.left > 0.6 * (spans[-1][1] - spans[0][0])
-        if _is_outside(line) or (
-            crossed > 1 and long and (next_start - end > 2 or _is_headed(lower[0]))
+        if is_outside(line) or (
+            crossed > 1 and long and (next_start - end > 2 or is_headed(lower[0]))
         ):
             return False
     has_numbers = any(is_number(p.text) for line in upper for p in line.phrases[1:])
     retitled = (
         widest > 0.9 if next_start > end else widest > max(0.9, 1.2 * usual) and len(upper) > 3
     )
-    more_figures = not all(map(_is_headed, lines[next_start : next_start + 5]))
+    more_figures = not all(map(is_headed, lines[next_start : next_start + 5]))
     if (
         has_numbers
         and more_figures
         and retitled
-        and _is_headed(lower[0])
+        and is_headed(lower[0])
         and len(lower[0].phrases) >= len(below) - 1
     ):
         return False
@@ -154,91 +129,6 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
     return len(spans) <= len(together) <= len(spans) + 1 + len(spans) // 4 and (
         sum(_fits(line, together) for line in fewer) >= 0.6 * len(fewer)
     )
-
-
-def _is_headed(line: Line) -> bool:
-    return not any(is_datum(phrase.text) for phrase in line.phrases)
-
-
-def _with_header(
-    lines: list[Line],
-    start: int,
-    free: int,
-    spans: list[Span],
-    rules: list[float],
-    across: list[Rule],
-) -> int:
-    """Take in the lines above that head the columns, up to the title or the top rule."""
-    limit = max(free, start - 10)
-    reach = max(2.2, 1.3 * _usual_gap(lines[start : start + 6]))
-    while (
-        start > limit
-        and _gap(lines[start - 1], lines[start]) <= reach
-        and _heads(lines[limit:start], lines[start], spans, rules, across)
-    ):
-        start -= 1
-    return start
-
-
-def _heads(
-    above: list[Line], below: Line, spans: list[Span], rules: list[float], across: list[Rule]
-) -> bool:
-    """Whether the last line of `above` belongs to the table that starts at `below`."""
-    line = above[-1]
-    gap = _gap(line, below)
-    if _is_outside(line) or line.size > 1.3 * below.size:
-        return False
-    if gap < -0.1:
-        return True
-    several, clear_of_labels = len(line.phrases) > 1, line.left > spans[0][1]
-    aligned = clear_of_labels or line.phrases[0].right < spans[1][0]
-    ruled_off = any(line.y < y < below.y for y in rules)
-    more_above = len(above) > 1 and _gap(above[-2], line) < max(1.5, 1.2 * gap)
-    more_above = more_above and any(len(higher.phrases) > 1 for higher in above[-5:-1])
-    if not _is_headed(below) or (len(below.phrases) == 1 and below.left <= spans[0][1]):
-        # Here lie the header's last line, a section's heading or the start of a label.
-        wrapped = aligned and gap < 0.5 and not ruled_off and continues(below.text)
-        return aligned if several or clear_of_labels else more_above or wrapped
-    roofed = _is_roofed(above, spans, rules)
-    if ruled_off:
-        return (roofed and aligned and (several or clear_of_labels)) or (
-            gap < 1.2 and several and clear_of_labels
-        )
-    underlined = any(
-        r.start <= line.phrases[0].x <= r.end for r in between(across, line.y, below.y)
-    )
-    if roofed or (underlined and clear_of_labels):
-        return aligned
-    if several:
-        return aligned and gap < 1.2
-    narrow = len(_under(line.phrases[0], spans)) <= 1
-    return (
-        narrow
-        and gap < 0.7
-        and (clear_of_labels or (more_above and line.bold == below.bold and gap < 0.3))
-    )
-
-
-def _is_roofed(above: list[Line], spans: list[Span], rules: list[float]) -> bool:
-    """Whether a rule lies over these lines with nothing but headings beneath it."""
-    for line, higher in zip(reversed(above[-6:]), [*reversed(above[:-1]), None], strict=False):
-        if _is_outside(line) or (line.left <= spans[0][1] and line.phrases[0].right > spans[1][0]):
-            return False
-        ceiling = max(line.top - 1.5 * line.size, higher.y if higher else 0)
-        if any(ceiling < y < line.y for y in rules):
-            return True
-        if higher and _gap(higher, line) > 1.2:
-            return False
-    return False
-
-
-def _is_last_wrap(last: Line, line: Line, spans: list[Span], rules: list[float]) -> bool:
-    if _is_outside(line) or _gap(last, line) > 0.5 or any(last.y < y < line.y for y in rules):
-        return False
-    one_column = all(len(_under(phrase, spans)) == 1 for phrase in line.phrases)
-    closed = any(line.y < y < line.bottom + 8 * line.size for y in rules)
-    same_type = abs(line.size - last.size) < 0.3 and line.text[0].isalnum()
-    return one_column and (closed or continues(line.text) or line.left > spans[0][1] or same_type)
 
 
 def box_around(lines: list[Line]) -> Box:

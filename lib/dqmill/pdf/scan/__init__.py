@@ -26,7 +26,7 @@ _LONGEST_SIDE = 5100
 _MOST_PATCHES = 8000
 _REVIEW_SIDE = 1700
 _LETTER_TO_TYPE = 1.4
-_DIGIT_LIKE = re.compile(r"[\d,.]*[OoIl|SB][\dOoIl|SB,.]*")
+_DIGIT_LIKE = re.compile(r"[\dOoIl|SB\[\],.]+|[adDQ]")
 
 
 class _Parts(NamedTuple):

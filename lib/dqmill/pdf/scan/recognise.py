@@ -65,7 +65,9 @@ def recognise(picture: Image) -> Reading:
     chances = session.run(None, {session.get_inputs()[0].name: batch})[0][0][:, allowed]
     numeric = [index for index, letter in enumerate(letters) if letter in "0123456789"]
     reading = _decode(chances, letters)
-    if not reading.text or is_number(reading.text):
+    if not reading.text or (
+        is_number(reading.text) and reading.text.count("[") == reading.text.count("]")
+    ):
         return reading
     # Wherever a character was seen, take the likeliest digit.
     seen = chances.argmax(axis=1)

@@ -25,7 +25,7 @@ def without_specks(ink: Image, letter: float) -> Image:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(ink, connectivity=8)
     keep = (stats[:, 4] > 0.008 * letter**2) & (stats[:, 3] < 8 * letter)
     keep[0] = False
-    return keep.astype(np.uint8)[labels]
+    return keep.astype(np.uint8)[np.asarray(labels, np.int32)]
 
 
 def sideways_patches(ink: Image, letter: float) -> list[Patch]:

@@ -83,7 +83,7 @@ def find_rules(ink: Image, letter: float) -> tuple[list[Rule], list[Rule], Image
 
 def _level_rules(ink: Image, letter: float, shortest: float) -> tuple[list[Rule], Image]:
     length = np.ones((1, int(shortest * letter) | 1), np.uint8)
-    core = cv2.morphologyEx(ink, cv2.MORPH_OPEN, length)
+    core: Image = cv2.morphologyEx(ink, cv2.MORPH_OPEN, length)
     # A thin rule wavers by a pixel, so it is long only once it has been thickened.
     thick = cv2.dilate(ink, np.ones((3, 1), np.uint8))
     core |= (
