@@ -1,6 +1,7 @@
 """Checks: the stored results of the last build, and of whatever was checked by hand since."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -46,7 +47,7 @@ def gather(survey: Survey) -> Facts | None:
         "tally": Counter(result["status"] for table in tables for result in table["results"]),
         "failing": sum(table["status"] in ("fail", "error") for table in tables),
         "change": _change(store.report(before[0]["id"]).tables, counted) if before else None,
-        "silences": _silences(store) if runs else [],
+        "silences": _silences(survey, store) if runs else [],
         PRIVATE: {
             "by_hand": by_hand,
             "error": verdict["text"] if could_not_run else None,
@@ -86,7 +87,7 @@ def _rules(table: TableResult) -> tuple[object, ...]:
 
 def _table(survey: Survey, table: TableResult, namesakes: Counter[object]) -> Facts:
     # A group's check is named after its element, which can be a cell's value.
-    source, _, element = survey.portable(table.source).partition("::")
+    source, _, element = _unplaced(survey, table.source).partition("::")
     results = [describe(table, result, number) for number, result in enumerate(table.results)]
     title = f"{table.asset} {source}" if table.asset else source
     namesakes[title] += 1
@@ -105,6 +106,11 @@ def _table(survey: Survey, table: TableResult, namesakes: Counter[object]) -> Fa
     }
 
 
+def _unplaced(survey: Survey, source: str) -> str:
+    """A source without this machine's folders, or a warehouse's user and host."""
+    return survey.portable(re.sub(r"^\w+://[^/]*/", "", source))
+
+
 def _change(before: list[TableResult], now: list[TableResult]) -> Facts:
     old, new = (
         {(_name(table), r.rule, r.column) for table in tables for r in table.problems}
@@ -114,10 +120,10 @@ def _change(before: list[TableResult], now: list[TableResult]) -> Facts:
     return {"broken": len(new - old), "mended": len((old - new) & passing)}
 
 
-def _silences(store: Store) -> list[Facts]:
+def _silences(survey: Survey, store: Store) -> list[Facts]:
     return [
         {
-            "target": silence.target.partition("::")[0],
+            "target": _unplaced(survey, silence.target).partition("::")[0],
             "rule": silence.rule and without_literals(silence.rule),
             "column": silence.column,
             "until": silence.until.isoformat(),
