@@ -128,6 +128,14 @@ def test_dates_in_other_spellings(days):
     assert judged(table, date_order="MDY")
 
 
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_an_offset_counts_in_utc(days, ending):
+    table = days([1], [1], [1], [7], [1], spell=lambda day: f"{day}T03:00:00+05:00")
+    pd.read_csv(table).to_parquet("t.parquet")
+    [result] = judged(f"t.{ending}", on="2024-01-03").results
+    assert (result.details["value"], result.details["periods"]) == (7, 3)
+
+
 def test_rows_with_no_date_are_reported(days):
     with open(days([1], [1], [1], [1]), "a") as file:
         file.write("soon,1\n")
