@@ -161,3 +161,15 @@ def test_dated_columns_become_events(capsys):
 def test_events_need_parsed_dates():
     with pytest.raises(DqError, match="parse_dates"):
         to_events(table("id|hired", "1|3/4/2020"), {"hired": "hire"}, "id")
+
+
+def test_tied_values_come_from_the_row_that_the_record_is_traced_to():
+    rows = pd.DataFrame(
+        {
+            "id": "P1",
+            "town": ["York", "Bath"],
+            "source_file": ["a.csv", "b.csv"],
+            "source_line": "2",
+        }
+    )
+    assert merge_clusters(rows, "id").records.values.tolist() == [["P1", "York", "a.csv", "2"]]

@@ -38,6 +38,9 @@ def command(folder_path: Path, example: bool) -> None:
     created += written if example else written + scaffold(project)
     for path in kept:
         say(f"Kept your {short_path(path)}, which differs from dqmill's.")
+    if not created:
+        say(f"{project.root} already has every file.")
+        return
     say(f"Wrote {counted(len(created), 'file')} in {project.root}. Next, run `make` there.")
     if not any((folder / ".git").exists() for folder in (project.root, *project.root.parents)):
         say("To version and share it, also run `git init`.")

@@ -35,7 +35,8 @@ def merge_clusters(
     """Each column takes its value from the cluster's best row that has one.
 
     `prefer` ranks rows: `{"source": ["roster", "payroll"], "year": "highest"}`. Among equals the
-    commonest value wins, then the one that sorts first, so the order of rows never matters.
+    commonest value wins, then that of the row which the record is traced to, then the one that
+    sorts first, so the order of rows never matters.
     Each list in `together` names columns that must come from one row, such as parts of a date.
     """
     prefer, groups = prefer or {}, [list(group) for group in together]
@@ -56,7 +57,7 @@ def merge_clusters(
         values = [ranks(texts[name]) for name in group]
         votes = pd.Series(cluster).groupby([cluster, *values]).transform("size").to_numpy()
         filled = texts.notna().sum(axis="columns").to_numpy()
-        order = [*precedence, -filled, -votes, *values, *tie_breaks]
+        order = [*precedence, -filled, -votes, *tie_breaks, *values]
         winners = _best(cluster, np.flatnonzero(filled), order)
         chosen = np.full(len(leaders), -1)
         chosen[cluster[winners]] = winners

@@ -94,7 +94,9 @@ def _walk(archive: Archive, table: str | None) -> Iterator[tuple[Release, Any, A
     entries = list(_log(archive))
     if table:
         names = {name for commit, *_ in entries for name in archive.snapshot(commit).tables}
-        table = pick(table, names, "released table") if names else None
+        if not names:
+            raise DqError("Nothing has been released.", advice="Run `dq commit -m MESSAGE` first.")
+        table = pick(table, names, "released table")
     for commit, parents, date, author, refs, message in entries:
         now = archive.snapshot(commit)
         earlier = [archive.snapshot(parent).tables for parent in parents.split()] or [{}]
