@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("airflow")]
 TASKS = """
     SELECT t.task_id, t.state, t.try_number, x.value FROM task_instance t
     JOIN dag_run r ON r.dag_id = t.dag_id AND r.run_id = t.run_id
-    LEFT JOIN xcom x ON x.dag_run_id = r.id AND x.task_id = t.task_id AND x.key = 'return_value'
+    LEFT JOIN xcom_v2 x ON x.task_instance_id = t.id AND x.key = 'return_value'
     WHERE t.dag_id = ? AND r.logical_date LIKE ? || '%'
 """
 
@@ -56,7 +56,6 @@ def run_dag(tmp_path_factory):
         with closing(sqlite3.connect(home / "airflow.db")) as database:
             rows = database.execute(TASKS, (dag, day)).fetchall()
         assert rows, log
-        print(log)
         return {
             task: (state, tries, value and json.loads(value)) for task, state, tries, value in rows
         }, log

@@ -100,9 +100,21 @@ def _connect() -> duckdb.DuckDBPyConnection:
     return connection
 
 
+def as_sql(query: Expr) -> str:
+    """A whole query as text, with its casts of text columns made exact."""
+
+    def exact(node: Expr) -> Expr:
+        if isinstance(node, exp.TryCast) and node.this.is_type("text"):
+            template = _exact_cast(node)
+            return exp.var(template.format(x=_text(node.this))) if template else node
+        return node
+
+    return _text(query.transform(exact))
+
+
 def _exact_cast(cast: exp.TryCast) -> str | None:
     """Left to itself, DuckDB reads +-5 as -5, and drops a time's offset from UTC."""
-    if cast.is_type("double") and isinstance(cast.this, exp.Column):
+    if cast.is_type("double") and isinstance(cast.this, exp.Column | exp.Cast):
         return "(CASE WHEN {x} NOT LIKE '+-%' THEN TRY_CAST({x} AS DOUBLE) END)"
     if cast.is_type("double"):
         # Named twice, the operand would be computed even for rows that never reach this cast.

@@ -17,7 +17,7 @@ from google.auth.credentials import AnonymousCredentials
 from google.cloud import bigquery
 
 MOST_BYTES = "100GB"
-REQUEST_SECONDS = 60
+REQUEST_SECONDS = 300
 # The client would go on trying a dead address for ten minutes.
 RETRY = bigquery.DEFAULT_RETRY.with_timeout(20)
 _UNITS = {"": 1, "KB": 10**3, "MB": 10**6, "GB": 10**9, "TB": 10**12}
@@ -89,7 +89,7 @@ def open_table(remote: Remote) -> Iterator[RemoteTable]:
         advice = "Write it as bigquery://project/dataset/table."
         raise DqError("The URL must name one table.", file=remote.name, advice=advice)
     most_bytes = _as_bytes(settings.get("max_bytes", MOST_BYTES))
-    options = {
+    options: dict[str, Any] = {
         "project": settings.get("billing_project", parts[0]),
         "location": settings.get("location"),
     }

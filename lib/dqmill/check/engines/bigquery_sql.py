@@ -23,11 +23,19 @@ class BigQuerySql(Translator):
         if isinstance(node, exp.DataType) and node.is_type("decimal") and node.expressions:
             return exp.DataType.build("bigdecimal")
         if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
-            unit = node.text("unit").upper().replace("WEEK", "ISOWEEK")
-            return call("DATETIME_TRUNC", sql("CAST(:x AS TIMESTAMP)", x=node.this), exp.var(unit))
+            return _truncated(sql("CAST(:x AS TIMESTAMP)", x=node.this), node.text("unit").upper())
         if isinstance(node, exp.Window):
             node.set("partition_by", list(map(_as_key, node.args.get("partition_by") or [])))
         return _with_windows(node) if isinstance(node, exp.Select) else node
+
+
+def _truncated(moment: Expr, unit: str) -> Expr:
+    if unit != "WEEK":
+        return call("DATETIME_TRUNC", moment, exp.var(unit))
+    # By counting from 1 January of the year 1, a Monday, which an emulator also gets right.
+    day = call("UNIX_DATE", sql("CAST(:x AS DATE)", x=moment))
+    monday = call("DATE_FROM_UNIX_DATE", sql(":day - (:day + 719162) % 7", day=day))
+    return sql("CAST(:x AS TIMESTAMP)", x=monday)
 
 
 def _as_key(value: Expr) -> Expr:

@@ -126,5 +126,5 @@ def _spelt_out(node: Expr) -> Expr:
     if isinstance(node, exp.Mod) and node.expression == literal(1):
         return sql("(:x - SIGN(:x) * FLOOR(ABS(:x)))", x=node.this)
     if isinstance(node, exp.Div):
-        node.set("safe", True)
+        node.set("expression", sql("NULLIF(:x, 0)", x=node.expression))
     return node

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.check.arrays import text_array
-from dqmill.check.duck import run_sql
+from dqmill.check.duck import as_sql, run_sql
 from dqmill.check.expressions import Expr, column, number, sql, timestamp
 from dqmill.check.history.typed import TABLE, open_parquet
 from dqmill.check.rules import Header
@@ -123,7 +123,7 @@ class Files:
         names = list(dict.fromkeys(node.name for node in query.find_all(exp.Column)))
         for node in list(query.find_all(exp.Column)):
             node.replace(exp.var(f"c{names.index(node.name)}"))
-        text = query.sql("duckdb", copy=False)
+        text = as_sql(query)
         if self._parquet:
             answer = self._parquet.run(text, names)
         else:
