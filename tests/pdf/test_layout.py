@@ -264,3 +264,9 @@ def test_tables_side_by_side(tmp_path):
                 canvas.line(x, y, x + 220, y)
 
     assert tables_of(drawn(tmp_path / "a.pdf", page)) == [rows, rows]
+
+
+def test_labels_outside_the_rules(tmp_path):
+    rows = [["", "Badge", "Salary"], *([name, *rest] for name, _, *rest in roster(4))]
+    table = Table(rows, style=[("GRID", (1, 0), *GRID[0][2:])])
+    assert tables_of(typeset(tmp_path / "a.pdf", table)) == [rows]

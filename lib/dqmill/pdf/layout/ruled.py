@@ -43,6 +43,9 @@ def framed_region(
 ) -> tuple[list[Line], Box]:
     """The lines of a frame, without its title and notes, and with rows that lie just outside."""
     lines = lines_of(filter(box.holds, words), down)
+    if labels := _labels_outside(words, box, lines):
+        box = box._replace(left=min(label.left for label in labels) - 1)
+        lines = lines_of(filter(box.holds, words), down)
     inner = between(down, box.left + 8, box.right - 8)
     rules = full_width(across, box)
     bands = [list(band) for _, band in groupby(lines, lambda line: sum(y < line.y for y in rules))]
@@ -75,6 +78,20 @@ def framed_region(
             lines.insert(0, line)
             box = box._replace(top=line.top - 1)
     return lines, box
+
+
+def _labels_outside(words: list[Text], box: Box, lines: list[Line]) -> list[Text]:
+    """Where only the figures are ruled, the labels that stand level with their rows on the left."""
+    rows = [line.y for line in lines if is_figure(line.phrases[0].text)]
+    if len(rows) < max(2, len(lines) / 2):
+        return []
+    left = lines_of(filter(box._replace(left=0, right=box.left).holds, words), [])
+    labels = [
+        line.phrases[-1]
+        for line in left
+        if line.phrases[-1].text[0].isupper() and any(abs(line.y - y) < 1.5 for y in rows)
+    ]
+    return labels if len(labels) > 0.7 * max(len(rows), len(left) - 2) else []
 
 
 def _is_remark(band: list[Line], inner: list[Rule]) -> bool:

@@ -36,15 +36,16 @@ class Search:
                 rules = full_width(
                     self.sheet.across, box._replace(top=box.top - 12, bottom=box.bottom + 12)
                 )
-                beside = lines_of((w for w in self.words if box.top < w.y < box.bottom), [])
-                short = {
-                    w for line in beside for p in line.phrases if len(p.words) < 5 for w in p.words
-                }
-                loose = short - set(words) - prose_words(beside)
+                loose = self._short_phrases_level_with(box) - set(words)
                 cut_off = len(loose) > len(region) / 2 and not self._fenced_elsewhere(loose, fence)
                 prose = len(prose_words(region)) > 0.8 * len(words_in(region))
                 if len(rules) >= (4 if prose else 2) and not cut_off:
                     self._take(grid_of(region, box, self.sheet.across, []), ruled=False)
+
+    def _short_phrases_level_with(self, box: Box) -> set[Text]:
+        lines = lines_of((word for word in self.words if box.top < word.y < box.bottom), [])
+        phrases = [phrase for line in lines for phrase in line.phrases if len(phrase.words) < 5]
+        return {word for phrase in phrases for word in phrase.words} - prose_words(lines)
 
     def _fenced_elsewhere(self, words: set[Text], fence: Box) -> bool:
         """Whether words beside a fence are a table with labels of its own, and not more columns."""
