@@ -136,6 +136,12 @@ def test_a_broken_table_is_named_and_the_rest_is_written(portal, dq):
     assert "Part of this report is missing" in words(LOCAL, "index")
 
 
+def test_an_emptied_sources_file_is_not_taken_for_a_project_without_scores(portal, dq):
+    shutil.copytree(portal / "data", "data")
+    Path("data/sources.csv").write_text("")
+    assert "lists none of the sources" in dq("report").stderr
+
+
 def test_other_files_in_the_folder_are_neither_replaced_nor_removed(dq):
     Path("site").mkdir()
     Path("site/about.html").write_text("mine")

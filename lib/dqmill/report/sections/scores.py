@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from dqmill.errors import DqError
 from dqmill.report.sections.rankings import board, explained
 from dqmill.report.survey import Facts, Survey
 from dqmill.score.performance import newest_results
@@ -26,8 +27,11 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
         for key in ("source_file", "publisher_file")
     )
     newest = [row for source, row in newest_results(results).items() if source in listed]
-    if not newest:
+    if not results.rows:
         return {}
+    if not newest:
+        problem = f"This file lists none of the sources that {results.path.name} has scores for."
+        raise DqError(problem, file=settings.path("source_file"), advice="Restore it, or `dq run`.")
     runs = [
         {"time": row["timestamp"], "score": row["total_score"]}
         for row in Sheet.load(settings.path("run_file")).rows
