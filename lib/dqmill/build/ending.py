@@ -4,7 +4,6 @@ import json
 import marshal
 import os
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,11 @@ from dqmill.build.launcher import Launcher
 from dqmill.build.layout import top_folder
 from dqmill.build.plan import Plan
 from dqmill.build.rules import IDLE_TEXT, idle_rules
+from dqmill.build.verdict import Verdict, check, has_checks, is_outdated, last_verdict
 from dqmill.errors import DqError
 from dqmill.files import write_whole
 from dqmill.notes import counted, printable
 
-_LAST_VERDICT = "verdict.json"
 _TABLES_SHOWN = 12
 _FIRST_STEPS = """\
 This project has no scripts yet. To start:
@@ -29,46 +28,12 @@ This project has no scripts yet. To start:
 
 
 @dataclass
-class Verdict:
-    """What the checks said, and the sums of all that it rests on."""
-
-    status: int = 0
-    text: str = ""
-    basis: dict[str, str | None] | None = None
-    library: str = ""
-    run: int | None = None
-
-
-@dataclass
 class Written:
     """The report's first page, and the signatures of its folder and of all that it read."""
 
     page: str | None = None
     doubtful_pairs: int = 0
     seen: dict[str, Signature] | None = None
-
-
-def check(plan: Plan, launcher: Launcher, caller: Caller, scratch: Path) -> Verdict:
-    """Run the project's checks, or repeat their verdict while nothing behind it has changed."""
-    if not _has_checks(plan):
-        return Verdict(basis={})
-    last, library = _last_verdict(plan), plan.packages.version("dqmill")
-    if last and last.library == library and last.basis == _sums(plan, last.basis or {}):
-        return last
-    answer = scratch / "verdict.json"
-    started = signature(str(_touched(answer)))
-    gate = launcher.python(["dqmill.check.gate", str(answer)], caller.streams, caller.environment)
-    if caller.wait_for(gate) != 0:
-        raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
-    given = json.loads(answer.read_bytes())
-    verdict = Verdict(given["status"], given["text"], library=library, run=given.get("run"))
-    paths = [str(plan.project.config_file), *given["consulted"]]
-    basis = _sums(plan, paths)
-    newest = max((found[-1] for p in paths if (found := signature(p))), default=0)
-    if given["cacheable"] and started and newest < started[-1]:
-        verdict.basis = basis
-    write_whole(plan.project.state_dir / _LAST_VERDICT, json.dumps(vars(verdict)))
-    return verdict
 
 
 def check_and_report(
@@ -102,8 +67,8 @@ def check_and_report(
 
 def outline(plan: Plan, stale: Collection[str]) -> dict[str, Any]:
     """What the report needs to know of the build, as plain values."""
-    graph, has_checks = plan.graph, _has_checks(plan)
-    last = _last_verdict(plan) if has_checks else None
+    graph, is_checked = plan.graph, has_checks(plan)
+    last = last_verdict(plan) if is_checked else None
     steps = [
         {
             "script": path,
@@ -121,9 +86,9 @@ def outline(plan: Plan, stale: Collection[str]) -> dict[str, Any]:
         "rows": {name: rows for stamp in plan.stamps for name, rows in stamp.rows.items()},
         "sums": {name: plan.disk.md5(graph.path(name)) for name in fused},
         "library": plan.packages.version("dqmill"),
-        "has_checks": has_checks,
+        "has_checks": is_checked,
         "verdict": last and {"status": last.status, "text": last.text, "run": last.run},
-        "checks_are_stale": bool(last and last.basis and last.basis != _sums(plan, last.basis)),
+        "checks_are_stale": bool(last and is_outdated(plan, last)),
     }
 
 
@@ -163,27 +128,3 @@ def allow_idling(plan: Plan, verdict: Verdict, written: Written) -> None:
         own = {name: signature(name) for name in (IDLE_TEXT, IDLE_RULES)}
         seen = {**written.seen, **plan.disk.seen, **own}
         write_whole(root / SNAPSHOT, marshal.dumps((surroundings(), [*seen], [*seen.values()])))
-
-
-def _has_checks(plan: Plan) -> bool:
-    checks = plan.disk.listing(os.path.join(plan.root, "checks"))
-    return plan.disk.exists(plan.graph.path("datavalid.yml")) or bool(checks)
-
-
-def _last_verdict(plan: Plan) -> Verdict | None:
-    with suppress(OSError, ValueError, TypeError):
-        return Verdict(**json.loads((plan.project.state_dir / _LAST_VERDICT).read_bytes()))
-    return None
-
-
-def _sums(plan: Plan, paths: list[str] | dict[str, str | None]) -> dict[str, str | None]:
-    """A folder that the checks listed counts by its names: they name the files that they read."""
-    return {
-        path: plan.observe(f"{path}/" if os.path.isdir(path) else path)
-        for path in (os.path.relpath(path, plan.root) for path in paths)
-    }
-
-
-def _touched(path: Path) -> Path:
-    path.write_bytes(b"")
-    return path
