@@ -94,7 +94,7 @@ def test_failed_data_is_not_retried_and_a_lost_connection_is(run_dag):
     assert {task: found[:2] for task, found in tasks.items()} == {
         "good": ("success", 1),
         "bad": ("failed", 1),
-        "lost": ("failed", 2),
+        "lost": ("up_for_retry", 1),
     }
     assert tasks["good"][2]["success"]
     assert tasks["bad"][2]["results"][0]["rows"][0]["value"] == "5"

@@ -19,7 +19,10 @@ class BigQuerySql(Translator):
 
     def _own(self, node: Expr) -> Expr:
         if is_call(node, "DQ_WIDE_DOUBLE"):
-            return sql("TRY_CAST(:x AS DOUBLE)", x=node.expressions[0])
+            return sql("(TRY_CAST(:x AS DOUBLE) + 0)", x=node.expressions[0])
+        if isinstance(node, exp.Cast) and node.to.is_type("double") and not node.this.is_string:
+            # This makes -0 into 0, which as a key, and so as text, it would differ from.
+            return sql("(:x + 0)", x=node)
         if isinstance(node, exp.DataType) and node.is_type("decimal") and node.expressions:
             return exp.DataType.build("bigdecimal")
         if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
