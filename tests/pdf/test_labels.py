@@ -10,7 +10,7 @@ import uuid
 
 import pytest
 from click.testing import CliRunner
-from dqmill.pdf import commands
+from dqmill.cli import pdf_scripts
 from dqmill.pdf.azure import labels
 
 pytestmark = pytest.mark.slow
@@ -72,7 +72,7 @@ def container(azurite, monkeypatch):
 
 def edit(*arguments, path="log/0009.PDF"):
     return CliRunner().invoke(
-        commands.edit_fr_table, [path, *map(str, arguments)], catch_exceptions=False
+        pdf_scripts.edit_fr_table, [path, *map(str, arguments)], catch_exceptions=False
     )
 
 

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 import click
@@ -17,6 +19,25 @@ COMMANDS_BY_TASK = {
     "Report": ["report"],
     "Score a portal": ["generate", "run", "deploy"],
 }
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """End with a message and exit 2, not a traceback, on a fault that is the user's to fix."""
+    try:
+        yield
+        return
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
+    except DqError as error:
+        say(str(error))
+    except OSError as error:
+        say(str(DqError(f"{error.strerror or error}.", file=error.filename)))
+    except KeyboardInterrupt:
+        say("Interrupted.")
+    sys.exit(EXIT_COULD_NOT_RUN)
 
 
 class Commands(click.Group):
@@ -41,19 +62,8 @@ class Commands(click.Group):
                 )
 
     def invoke(self, ctx: click.Context) -> object:
-        try:
+        with errors_as_messages():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            # The reader, such as `head`, has all that it wants.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
-        except DqError as error:
-            say(str(error))
-        except OSError as error:
-            say(str(DqError(f"{error.strerror or error}.", file=error.filename)))
-        except KeyboardInterrupt:
-            say("Interrupted.")
-        ctx.exit(EXIT_COULD_NOT_RUN)
 
 
 @click.group(

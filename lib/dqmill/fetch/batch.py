@@ -13,8 +13,8 @@ from dqmill.fetch.addresses import host_of, is_listed
 from dqmill.fetch.client import MAX_CONNECTIONS, Client
 from dqmill.fetch.copies import Copies
 from dqmill.fetch.failures import Cause, FetchError
-from dqmill.fetch.progress import progress
 from dqmill.files import PARTIAL_SUFFIX
+from dqmill.progress import progress
 
 # A host that has taken no connection for this many of its addresses is given up.
 PATIENCE = 4

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dqmill.errors import DqError, short_path
-from dqmill.fetch.progress import progress
 from dqmill.notes import notes_dir, record, say
 from dqmill.pdf.cache import PageCache, cache_root
 from dqmill.pdf.document import Pages, PathLike, chosen_pages, open_pdf, pdf_password
@@ -20,7 +19,7 @@ from dqmill.pdf.shapes import Box
 from dqmill.pdf.stitch import stitch
 from dqmill.pdf.table import Extraction
 from dqmill.pdf.workers import Task, read_pages
-from dqmill.project import Project
+from dqmill.progress import progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,6 +84,7 @@ def read_pdf(
     are those of `extract`.
     """
     import pandas as pd
+    from dqmill.tables.frames import source_name
 
     tables = extract(path, **options).tables
     if not tables:
@@ -106,16 +106,10 @@ def read_pdf(
             part["source_title"] = pd.Series(found.title or None, part.index, dtype="str")
     frame = pd.concat(frames, ignore_index=True)
     if trace:
-        frame.insert(len(tables[0].columns), "source_file", _source_name(Path(path)))
+        frame.insert(len(tables[0].columns), "source_file", source_name(path))
     frame.attrs["source"] = os.fspath(path)
     record("read", file=os.fspath(path), rows=len(frame), set_aside=0)
     return frame
-
-
-def _source_name(path: Path) -> str:
-    project, whole = Project.find(), Path(os.path.abspath(path))
-    homes = [home for home in (project.data_dir, project.root) if whole.is_relative_to(home)]
-    return (whole.relative_to(homes[0]) if homes else path).as_posix()
 
 
 def _options(area: Sequence[float] | None, columns: Sequence[float] | None, ocr: str) -> Options:

@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from dqmill.errors import DqError
-from dqmill.fetch.progress import progress
+from dqmill.progress import progress
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

@@ -81,6 +81,13 @@ def read(
     return frame
 
 
+def source_name(path: str | os.PathLike[str]) -> str:
+    """A file as a trace names it: from the data folder or the project, where it lies in one."""
+    project, whole = Project.find(), Path(os.path.abspath(path))
+    homes = [home for home in (project.data_dir, project.root) if whole.is_relative_to(home)]
+    return (whole.relative_to(homes[0]) if homes else Path(path)).as_posix()
+
+
 def _trace(table: Table) -> dict[str, pa.Array]:
     if taken := set(FILE_AND_LINE) & set(table.cells.column_names):
         raise DqError(
@@ -88,10 +95,6 @@ def _trace(table: Table) -> dict[str, pa.Array]:
             file=table.path,
             advice="Read it without trace=True, to keep the trace that it has.",
         )
-    path, project = Path(os.path.abspath(table.path)), Project.find()
-    home = next(
-        (home for home in (project.data_dir, project.root) if path.is_relative_to(home)), None
-    )
-    name = (path.relative_to(home) if home else Path(table.path)).as_posix()
+    name = source_name(table.path)
     columns = pa.repeat(name, len(table.lines)), arrays.numbers(table.lines).cast(pa.string())
     return dict(zip(FILE_AND_LINE, columns, strict=True))

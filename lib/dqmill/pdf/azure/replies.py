@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from dqmill.errors import DqError
-from dqmill.fetch.progress import progress
 from dqmill.files import write_whole
 from dqmill.notes import say
 from dqmill.pdf.azure.service import AnalysisLostError, Service
 from dqmill.pdf.cache import file_digest
 from dqmill.pdf.document import PathLike, page_ranges
 from dqmill.pdf.split import pdf_of_pages
+from dqmill.progress import progress
 
 
 class Reply(NamedTuple):

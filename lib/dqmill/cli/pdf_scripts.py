@@ -1,29 +1,18 @@
 """The command lines of the PDF scripts in a project's `scripts/`."""
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 import click
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError
-from dqmill.notes import counted, printable, say
+from dqmill.cli import errors_as_messages
+from dqmill.errors import DqError
+from dqmill.notes import counted, printable
 from dqmill.pdf import azure, split
 
 
 def _script(function: Callable[..., None]) -> click.Command:
-    @wraps(function)
-    def run(**arguments: Any) -> None:
-        try:
-            return function(**arguments)
-        except DqError as error:
-            say(str(error))
-        except OSError as error:
-            say(str(DqError(f"{error.strerror or error}.", file=error.filename)))
-        except KeyboardInterrupt:
-            say("Interrupted.")
-        raise SystemExit(EXIT_COULD_NOT_RUN)
-
-    return click.command(context_settings={"help_option_names": ["-h", "--help"]})(run)
+    command = click.command(context_settings={"help_option_names": ["-h", "--help"]})
+    return command(errors_as_messages()(function))
 
 
 @_script
