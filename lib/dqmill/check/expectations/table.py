@@ -117,8 +117,9 @@ def unexpected_rows_expectation(unexpected_rows_query: str) -> Rule:
     select = Select(unexpected_rows_query)
 
     def judge(facts: Facts) -> Verdict:
+        lines: list[int] = []
         if remote := facts.layout.remote:
-            count, lines = select.count_in(remote), []
+            count = select.count_in(remote)
         else:
             found = select.on(*facts.cells())
             count = found.num_rows
