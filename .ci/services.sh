@@ -22,10 +22,18 @@ dq_environment() {
         cp "$pins" "$folder/installed.txt"
 }
 
-dq_debian postgresql-15 openjdk-17-jre-headless
+dq_debian postgresql-15 openjdk-17-jre-headless chromium libreoffice-calc
+command -v npm >/dev/null || dq_debian npm
+[ -x "$dq_cache/azurite/node_modules/.bin/azurite-blob" ] ||
+    npm install --silent --no-audit --no-fund --prefix "$dq_cache/azurite" azurite@3.35.0
+"$dq_root/.venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+    --no-deps -r "$dq_root/.ci/extras.txt"
+dq_environment s3
 dq_environment bqemulator
 dq_environment airflow
 
+export PATH="$PATH:$dq_cache/azurite/node_modules/.bin"
+export DQ_TEST_S3_BIN="$dq_cache/s3/bin"
 export DQ_TEST_POSTGRES_BIN=/usr/lib/postgresql/15/bin
 export DQ_TEST_BQEMULATOR="$dq_cache/bqemulator"
 export DQ_TEST_AIRFLOW="$dq_cache/airflow"

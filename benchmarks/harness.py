@@ -1,6 +1,7 @@
 """What every benchmark shares: the peers' environments, a stopwatch and the table of ratios."""
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -62,6 +63,9 @@ def time_command(
                 log.seek(0)
                 sys.exit(f"{command} failed:\n{log.read()[-3000:].decode(errors='replace')}")
         peak = max(peak, usage.ru_maxrss)
+    # A child inherits its parent's peak, so one that stayed below it cannot be measured.
+    if peak <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+        peak = 0
     return Timing(statistics.median(seconds), peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 

@@ -16,7 +16,9 @@ BAD_FILES = {
     "unclosed quote": b'id,name,day\n1,"Ada,2020-01-01\n2,Bo,2020-01-02\n',
     "deeply nested": b"[" * 200_000 + b"]" * 200_000,
 }
-HISTORY = "--date-column day --on 2020-01-02 --start 2019-12-01 --end 2020-01-01 --threshold count(*)=2"
+HISTORY = (
+    "--date-column day --on 2020-01-02 --start 2019-12-01 --end 2020-01-01 --threshold count(*)=2"
+)
 COMMANDS = [
     "read BAD",
     "profile BAD",
@@ -54,7 +56,9 @@ def refusal(dq, folder, command):
     (folder / "out.csv").write_text("precious")
 
     def files():
-        return {f: f.read_bytes() for f in folder.rglob("*") if f.is_file() and ".dq" not in f.parts}
+        return {
+            f: f.read_bytes() for f in folder.rglob("*") if f.is_file() and ".dq" not in f.parts
+        }
 
     before = files()
     result = dq(*command.replace("BAD", "bad.csv").split())

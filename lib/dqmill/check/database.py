@@ -110,7 +110,9 @@ def _postgres(url: PostgresUrl) -> Iterator[Database]:
     try:
         import psycopg
     except ImportError:
-        raise DqError("A PostgreSQL store needs: pip install 'dqmill[postgres]'") from None
+        raise DqError(
+            'For a PostgreSQL store, run pip install ".[postgres]" in the dqmill clone.'
+        ) from None
 
     try:
         with url.connect() as connection:
