@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 import pytest
+
 from projects import copying, script
 
 APPENDING = """

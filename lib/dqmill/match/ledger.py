@@ -94,9 +94,8 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
         write_rows(path, COLUMNS, history.events)
     changes = Counter(event for event, *_ in history.events[entered:])
     if changes[MERGE] or changes[SPLIT]:
-        say(
-            f"{short_path(path)}: {counted(changes[MERGE], MERGE)}, {counted(changes[SPLIT], SPLIT)}."
-        )
+        counts = f"{counted(changes[MERGE], MERGE)}, {counted(changes[SPLIT], SPLIT)}"
+        say(f"{short_path(path)}: {counts}.")
     return pd.Series([history.id_of[one] for one in records], clusters.index, "str", name="id")
 
 
