@@ -72,6 +72,14 @@ def test_an_edited_workbook_moves_to_the_inbox(project, goal):
     assert openpyxl.load_workbook("data/hand/inbox/m.xlsx").active["A1"].value == "same"
 
 
+def test_a_workbook_from_a_script_run_alone_is_no_review(project, shell):
+    saving = script('Workbook().save(data("fuse/a.xlsx"))', imports="from openpyxl import Workbook")
+    project.write({"fuse/a.py": saving})
+    shell("python", "fuse/a.py")
+    project.make()
+    assert not (project.root / "data/hand").exists()
+
+
 def test_clean_removes_only_what_can_be_built_again(project):
     kept = [
         "data/raw/a",

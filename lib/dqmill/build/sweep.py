@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dqmill.build.journal import move, remove
-from dqmill.build.layout import is_kept
+from dqmill.build.layout import is_kept, top_folder
 from dqmill.build.plan import Plan
 from dqmill.inbox import rescue
 from dqmill.project import BUILT_FOLDERS
@@ -16,8 +16,11 @@ _KEPT_IN_STATE_DIR = ("results.sqlite", "lock", DISPLACED)
 def rescue_if_edited(plan: Plan, name: str) -> Iterator[str]:
     """Move a workbook that someone has edited out of the build's way."""
     path = Path(plan.graph.path(name))
-    is_workbook = path.suffix.lower() == ".xlsx" and not is_kept(name)
-    if is_workbook and not _is_as_built(plan, name) and (message := rescue(path, plan.project)):
+    if path.suffix.lower() != ".xlsx" or is_kept(name) or _is_as_built(plan, name):
+        return
+    # With no record of how it was built, only a match's workbook is taken for edited.
+    is_suspect = "match" in top_folder(name) or any(name in stamp.outputs for stamp in plan.stamps)
+    if is_suspect and (message := rescue(path, plan.project)):
         yield message
 
 
