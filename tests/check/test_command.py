@@ -146,3 +146,16 @@ def test_a_suite_names_its_tables_and_the_config_allows_an_empty_one(file, dq):
     assert dq("check").exit_code == 1
     file("dq_config.json", {"allow_empty": ["fuse/t.csv"]})
     assert dq("check").exit_code == 0
+
+
+def test_files_that_are_read_ahead_each_get_their_own_result(dq, tmp_path):
+    rows = "".join(f"{number},some text\n" for number in range(30_000))
+    endings = {"a.csv": "", "b.csv": "7,some text\n", "c.csv": '1,"open\n', "d.csv": "1,2,3\n"}
+    for name, ending in endings.items():
+        (tmp_path / name).write_text(f"id,text\n{rows}{ending}")
+    results = json.loads(dq("check", *endings, "--json").stdout)["results"]
+    assert [(r["source"], r["rule"], r["rows"][0]["line"]) for r in results if r["failed"]] == [
+        ("b.csv", "duplicate-row", 30_002),
+        ("c.csv", "source-error", 30_002),
+        ("d.csv", "extra-value", 30_002),
+    ]

@@ -1,8 +1,8 @@
-"""Reads a large file on another core, while rules are compiled and earlier rows are checked."""
+"""Reads files on another core, while rules are compiled and earlier rows are checked."""
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 from dqmill.tables import Table
 
@@ -21,5 +21,15 @@ def read_ahead(batches: Iterator[Table]) -> Iterator[Table]:
                 yield batch
         finally:
             reader.shutdown(cancel_futures=True)
+
+    return in_turn()
+
+
+def read_whole(batches: Iterator[Table], reader: Executor) -> Iterator[Table]:
+    """The same, for a file that fits in memory and shares its reader with others."""
+    coming = reader.submit(list, batches)
+
+    def in_turn() -> Iterator[Table]:
+        yield from coming.result()
 
     return in_turn()

@@ -9,7 +9,7 @@ from dqmill.check.engines import is_remote
 from dqmill.check.failing_rows import refuse_to_overwrite
 from dqmill.check.results import Report
 from dqmill.check.rules import RuleSet
-from dqmill.check.sources import Source
+from dqmill.check.sources import Source, start_reading
 from dqmill.check.store import Store
 from dqmill.errors import DqError
 from dqmill.files import write_whole
@@ -83,7 +83,7 @@ class Request:
             return self._run_project(only=self.files)
         sources = [Source.of(file, self.reader_options) for file in self.files]
         # Loading the engine takes as long as reading half a million rows, so both start at once.
-        sources[0].start_reading()
+        start_reading(sources)
         from dqmill.check.api import jobs_for, run_jobs
 
         jobs = jobs_for(sources, self._rule_sets(), self.order_fields)

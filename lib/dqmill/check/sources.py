@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 from dqmill.check.engines import Remote, is_remote
-from dqmill.check.read_ahead import read_ahead
+from dqmill.check.read_ahead import read_ahead, read_whole
 from dqmill.errors import DqError, short_path
 from dqmill.tables import Table, open_table
 from dqmill.tables.writer import text_table
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 # A frame's rows get the lines that they would have in a CSV file.
 FIRST_LINE = 2
-LARGE_BYTES = 8 * 2**20
+TINY_BYTES, LARGE_BYTES, HEAD_START_BYTES = 2**18, 8 * 2**20, 48 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +70,32 @@ class Source:
             return Source.of(self.path, {**self.options, "trim": True}).batches()
         return chain([first], batches)
 
-    def start_reading(self) -> None:
-        """Give the next call of `batches` a head start."""
+    @property
+    def size(self) -> int:
+        return os.path.getsize(self.path) if self.path and os.path.isfile(self.path) else 0
+
+    def start_reading(self, reader: Executor | None = None) -> None:
+        """Give the next call of `batches` a head start. A `reader` takes the whole file at once."""
         if self.path and not self._started:
             batches = open_table(self.path, **{"keep_all": True, "trim": False, **self.options})
-            is_large = os.path.isfile(self.path) and os.path.getsize(self.path) > LARGE_BYTES
-            self._started.append(read_ahead(batches) if is_large else batches)
+            if reader:
+                batches = read_whole(batches, reader)
+            elif self.size > LARGE_BYTES:
+                batches = read_ahead(batches)
+            self._started.append(batches)
+
+
+def start_reading(sources: Sequence[Source]) -> None:
+    """Read the first files on another core. Tiny ones are mostly Python's work, and wait."""
+    reader, room = ThreadPoolExecutor(1), HEAD_START_BYTES
+    for source in sources:
+        room -= (size := source.size)
+        if room < 0 or size > LARGE_BYTES:
+            source.start_reading()
+            break
+        if size > TINY_BYTES:
+            source.start_reading(reader)
+    reader.shutdown(wait=False)
 
 
 def joined(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Source:
