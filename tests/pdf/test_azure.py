@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
-from dqmill.pdf import PdfTable, azure, commands, extras
+from dqmill.cli import pdf_scripts
+from dqmill.pdf import PdfTable, azure, extras
 from dqmill.pdf.azure import service as service_module
 
 from pdf.pages import drawn, rows_in
@@ -14,7 +15,9 @@ PAGES = [f"page {n}" for n in range(1, 6)]
 
 def run(*options, document="log.pdf", model="labeled_11"):
     arguments = [document, "tables/log", "--model-id", model, *map(str, options)]
-    return CliRunner().invoke(commands.extract_tables_from_doc, arguments, catch_exceptions=False)
+    return CliRunner().invoke(
+        pdf_scripts.extract_tables_from_doc, arguments, catch_exceptions=False
+    )
 
 
 @pytest.fixture
