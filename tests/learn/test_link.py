@@ -167,3 +167,12 @@ def test_odd_cells_give_scores_or_a_clear_refusal(left, right, header):
         assert "No column" in error.problem
     else:
         assert matches.pairs["score"].between(0.5, 1).all()
+
+
+def test_twins_in_a_small_table_are_only_a_possible_match():
+    born = ["1990-04-11", "1980-01-05"]
+    left = pd.DataFrame({"name": ["Ann Lee", "Maria Lopez"], "born": born}, ["ann", "maria"])
+    right = pd.DataFrame({"name": ["LEE, DAN", "LOPEZ, MARIA"], "born": born}, ["dan", "maria"])
+    matches = link(left, right)
+    assert matches.pairs["left_id"].tolist() == ["maria"]
+    assert matches.possible["left_id"].tolist() == ["ann"]

@@ -16,6 +16,8 @@ PRIOR_RECORDS = 100
 SLOPE = 1.5
 # The share of relatives who also share a given name.
 NAMESAKES = 0.05
+# The share of relatives who share a birth date. Set high, as a false link costs more.
+TWINS = 0.1
 # At the start, all categories and numbers together weigh as much as this many.
 MOST_WEAK_FIELDS = 2
 
@@ -143,7 +145,12 @@ class Model:
         # Whoever is called junior has a relative to be confused with.
         related = np.where(by_suffix > 1.01, max(self.relatives, 1), self.relatives)
         by_identifiers = odds(lambda own: own.is_identifier)
-        return (related * by_name + self.relatives * NAMESAKES) * by_suffix * by_identifiers
+        as_kin = (related * by_name + self.relatives * NAMESAKES) * by_identifiers
+        # A birth date does not tell twins apart.
+        as_twins = self.relatives * TWINS * by_name
+        as_twins *= odds(lambda own: own.is_identifier and own.kind != "date")
+        born_together = odds(lambda own: own.is_identifier and own.kind == "date") < TWINS
+        return (as_kin + as_twins * (born_together & (by_name > 1))) * by_suffix
 
     def bits(self, parts: np.ndarray) -> np.ndarray:
         """The log odds of each pair, before it competes with others."""
