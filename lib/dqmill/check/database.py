@@ -55,10 +55,12 @@ class _Postgres(Database):
 class PostgresUrl:
     """Connects by a URL, and keeps its password out of every message."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, of: str = "table") -> None:
         if not (url := _POSTGRES.fullmatch(address)) or re.search("[@/?]", url["user"] or ""):
             # The driver would take part of the password for the host, and send it to be looked up.
-            raise DqError("In a URL's password, write @ as %40, / as %2F and ? as %3F.")
+            raise DqError(
+                f"In the password of the {of}'s URL, write @ as %40, / as %2F and ? as %3F."
+            )
         self._user, self._place, self._query = url["user"] or "", url["place"], url["query"]
         self._is_garbled = ":" in self._place and not re.search(r":\d+(/|,|$)|\](/|$)", self._place)
         self.name = f"postgresql://{'' if self._is_garbled else self._place}"
@@ -83,7 +85,7 @@ class PostgresUrl:
 def transaction(address: str) -> Iterator[Database]:
     """Holds the store's one lock, so that parallel checks take turns, even at creating it."""
     if _POSTGRES.fullmatch(address):
-        opened = _postgres(PostgresUrl(address))
+        opened = _postgres(PostgresUrl(address, of="results store"))
     elif address.startswith("sqlite:///") or not re.search(r":/|password\s*=", address):
         opened = _sqlite(address.removeprefix("sqlite:///"))
     else:
