@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 REPOSITORY = Path(__file__).parents[2]
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("congress")]
 
 
 @pytest.fixture(scope="module")
