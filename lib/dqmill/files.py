@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and summing one."""
 
 import os
 from collections.abc import Iterator
@@ -26,3 +26,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_whole(path: str | os.PathLike[str], content: bytes | str) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def file_sum(path: str | os.PathLike[str], algorithm: str) -> str:
+    # Importing hashlib loads OpenSSL, which most commands never need.
+    import hashlib
+
+    with open(path, "rb") as file:
+        digest = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False))
+    return digest.hexdigest()
+
+
+def md5_of_file(path: Path) -> str | None:
+    return file_sum(path, "md5") if path.is_file() else None

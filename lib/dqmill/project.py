@@ -55,6 +55,10 @@ class Project:
     def state_dir(self) -> Path:
         return self.root / STATE_DIR
 
+    def notes_of(self, script: str) -> Path:
+        """The folder where a script's last run left its notes."""
+        return self.state_dir / "notes" / script
+
 
 def data(name: str) -> Path:
     """The path of a file under the project's data folder.

@@ -30,7 +30,7 @@ class Attempt:
         self._journal = Journal(plan.project.state_dir / JOURNALS / name, plan.project.root)
         self._report_file = scratch / f"{name}.report"
         self.job_file = scratch / f"{name}.job"
-        self.notes_dir = plan.project.state_dir / "notes" / step.path
+        self.notes_dir = plan.project.notes_of(step.path)
         self._packages = {name.partition(".")[0] for name in step.script.packages}
         # Signatures come first and tell more than sums: they show a change that was undone.
         self._signatures = self._watched_signatures()

@@ -76,8 +76,7 @@ class Builder:
             self._turn.wait_for(lambda: not self._running)
             time.sleep(TICK_NS / 1e9 if self._built else 0)
             plan = self._plan = Plan(self._plan.project, self._plan.disk)
-            if problems := plan.problems(self._refreshing):
-                raise DqError("\n\n".join(map(str, problems)))
+            plan.require_no_problems(self._refreshing)
             self._swept = False
             self._sweep(caller)
             self._waiting = set(plan.stale(self._forced))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.build.idle import Signature, signature
-from dqmill.files import write_whole
+from dqmill.files import file_sum, write_whole
 from dqmill.globs import files_under, list_folder
 
 # File times move in ticks, so a second change within one tick leaves the signature as it was.
@@ -83,9 +83,9 @@ class Disk:
         if os.path.isdir(path):
             return md5_of([(file[len(path) :], self.md5(file)) for file in self.files(path)])
         settled = is_settled(found)
-        with suppress(FileNotFoundError), open(path, "rb") as file:
-            digest = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))
+        with suppress(FileNotFoundError):
+            md5 = file_sum(path, "md5")
             if settled:
-                self._sums[path] = found, digest.hexdigest()
-            return digest.hexdigest()
+                self._sums[path] = found, md5
+            return md5
         return None

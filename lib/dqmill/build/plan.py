@@ -2,9 +2,9 @@
 
 import json
 import os
-import subprocess
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from pathlib import Path
 
 from dqmill.build.disk import Disk, md5_of
 from dqmill.build.graph import Graph, Step
@@ -12,6 +12,7 @@ from dqmill.build.layout import FETCHED, LEDGER, find_scripts, folders_above, is
 from dqmill.build.packages import PYTHON, Packages
 from dqmill.build.scripts import Analyst, Use
 from dqmill.build.stamps import Stamp, Stamps
+from dqmill.committed import is_committed
 from dqmill.errors import DqError
 from dqmill.globs import is_glob
 from dqmill.project import Project
@@ -42,6 +43,10 @@ class Plan:
                 found += self._missing_inputs(step)
             found += self._missing_kept_files(step, refreshing)
         return list({str(problem): problem for problem in found}.values())
+
+    def require_no_problems(self, refreshing: bool) -> None:
+        if problems := self.problems(refreshing):
+            raise DqError("\n\n".join(map(str, problems)))
 
     def stale(self, forced: Collection[str] = ()) -> dict[str, list[str]]:
         """The scripts that may have to run, in running order, each with its reasons."""
@@ -122,7 +127,7 @@ class Plan:
     def _missing_kept_files(self, step: Step, refreshing: bool) -> Iterator[DqError]:
         for name, use in step.outputs.items():
             folder, shown = top_folder(name), self.shown(name)
-            if folder == LEDGER and self._is_absent(name) and self._is_committed(shown):
+            if folder == LEDGER and self._is_absent(name) and is_committed(Path(self.root, shown)):
                 yield use.error(
                     f"The ledger {shown} is missing, and new ids would not match it.",
                     f"Restore it with `git checkout HEAD -- {shown}`.",
@@ -143,7 +148,3 @@ class Plan:
         return any(
             self.disk.exists(self.graph.path(f"{n}.dvc")) for n in (name, *folders_above(name))
         )
-
-    def _is_committed(self, path: str) -> bool:
-        asked = ["git", "cat-file", "-e", f"HEAD:./{path}"]
-        return subprocess.run(asked, cwd=self.root, capture_output=True).returncode == 0

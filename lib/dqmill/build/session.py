@@ -97,8 +97,7 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
     if os.path.exists(RAW_MAKER) and not (project.data_dir / "raw").exists():
         _make_raw(lock)
     plan = Plan(project)
-    if problems := plan.problems(refreshing):
-        raise DqError("\n\n".join(map(str, problems)))
+    plan.require_no_problems(refreshing)
     forced = {p for p, step in plan.graph.steps.items() if forcing or (refreshing and step.fetches)}
     stale = list(plan.stale(forced))
     keys = step_keys(plan)

@@ -47,7 +47,7 @@ def sweep_left_behind(plan: Plan) -> Iterator[str]:
     for stamp in plan.stamps:
         if stamp.script not in graph.steps:
             plan.stamps.drop(stamp.script)
-            remove(plan.project.state_dir / "notes" / stamp.script)
+            remove(plan.project.notes_of(stamp.script))
 
 
 def clean(plan: Plan) -> Iterator[str]:

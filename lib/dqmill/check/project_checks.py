@@ -20,6 +20,7 @@ from dqmill.check.schema.table_schema import Schema
 from dqmill.check.sources import Source
 from dqmill.check.store import Store
 from dqmill.errors import DqError, short_path
+from dqmill.files import file_sum
 from dqmill.notes import counted
 from dqmill.project import Project, consult
 
@@ -154,8 +155,7 @@ class ProjectChecks:
         path, rules = job.source.path, [rules.fingerprint for rules in job.rule_sets]
         if not path or not os.path.isfile(consult(Path(path))) or None in rules:
             return None
-        with open(path, "rb") as file:
-            content = hashlib.file_digest(file, "sha256").hexdigest()
+        content = file_sum(path, "sha256")
         names = job.source.name, path, job.asset, [rules.name for rules in job.rule_sets]
         facts = content, rules, names, self.project.config, _code_version()
         return hashlib.sha256(ascii(facts).encode()).hexdigest()

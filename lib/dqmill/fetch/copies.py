@@ -10,8 +10,7 @@ from pathlib import Path
 import requests
 from dqmill.fetch.addresses import digest
 from dqmill.fetch.client import Client
-from dqmill.fetch.manifest import md5_of
-from dqmill.files import replacing, write_whole
+from dqmill.files import md5_of_file, replacing, write_whole
 
 CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
@@ -35,7 +34,7 @@ class Copies:
     def update(self, url: str, path: Path) -> None:
         """Make `path` hold what `url` serves now. A failure leaves it as it was."""
         known = self._known.get(digest(url), {})
-        intact = known and known.get("md5") == md5_of(path)
+        intact = known and known.get("md5") == md5_of_file(path)
         conditions = {
             ask: known[said] for said, ask in CONDITIONS.items() if intact and said in known
         }

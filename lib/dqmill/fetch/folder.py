@@ -16,8 +16,8 @@ from dqmill.fetch.addresses import (
     unique_file_name,
 )
 from dqmill.fetch.limits import Limits
-from dqmill.fetch.manifest import Manifest, load_manifest, md5_of, save_manifest
-from dqmill.files import replacing, write_whole
+from dqmill.fetch.manifest import Manifest, load_manifest, save_manifest
+from dqmill.files import md5_of_file, replacing, write_whole
 from dqmill.notes import record, say
 from dqmill.project import Project
 
@@ -91,11 +91,11 @@ def _portable(source: str, project: Project) -> str:
 
 
 def _has_copy(path: Path, entry: dict[str, str], url: str) -> bool:
-    return entry.get("address") == digest(url) and entry.get("md5", "") == md5_of(path)
+    return entry.get("address") == digest(url) and entry.get("md5", "") == md5_of_file(path)
 
 
 def _copy(source: Path, folder: Path, name: str, manifest: Manifest, project: Project) -> None:
-    md5, kept = md5_of(source), md5_of(folder / name)
+    md5, kept = md5_of_file(source), md5_of_file(folder / name)
     origin = _portable(str(source), project)
     if md5 is None:
         if manifest.get(name) != {"source": origin, "md5": kept}:
@@ -125,7 +125,11 @@ def _download(
         for name in others:
             with replacing(folder / name) as partial:
                 shutil.copyfile(folder / first, partial)
-        entry = {"source": redact(url), "address": digest(url), "md5": md5_of(folder / first) or ""}
+        entry = {
+            "source": redact(url),
+            "address": digest(url),
+            "md5": md5_of_file(folder / first) or "",
+        }
         manifest.update(dict.fromkeys(names_of[url], entry))
 
     log = project.state_dir / "fetch" / f"{digest(str(folder.resolve()))}.jsonl"

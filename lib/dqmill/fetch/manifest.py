@@ -1,6 +1,5 @@
 """The record of what a fetched folder holds. It is the same on every machine."""
 
-import hashlib
 import json
 from pathlib import Path
 
@@ -10,14 +9,6 @@ from dqmill.files import write_whole
 MANIFEST = ".manifest.json"
 
 Manifest = dict[str, dict[str, str]]
-
-
-def md5_of(path: Path) -> str | None:
-    try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "md5").hexdigest()
-    except FileNotFoundError:
-        return None
 
 
 def load_manifest(folder: Path) -> Manifest:

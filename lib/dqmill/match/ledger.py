@@ -2,13 +2,13 @@
 
 import os
 import re
-import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from dqmill.committed import is_committed
 from dqmill.errors import DqError, short_path
 from dqmill.match.graph import components
 from dqmill.match.records import Table, as_text, codes_without_blanks
@@ -82,7 +82,7 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
             "Every record needs an id of its own that does not change when the rows move.",
             advice="Index the clusters by such a column, with set_index.",
         )
-    if not path.exists() and _is_committed(path):
+    if not path.exists() and is_committed(path):
         raise DqError("This ledger is in git but missing here.", file=path, advice=RESTORE)
     history = read_ledger(path) if path.exists() else Ledger()
     groups = defaultdict(list)
@@ -145,13 +145,3 @@ def _update(ledger: Ledger, groups: list[list[str]], prefix: str) -> None:
         ledger.enter(MERGE, gone, successor=person)
         for record in ledger.records_of[gone]:
             ledger.enter(ADD, person, record)
-
-
-def _is_committed(path: Path) -> bool:
-    folder = next(parent for parent in path.absolute().parents if parent.is_dir())
-    name = path.absolute().relative_to(folder).as_posix()
-    try:
-        asked = ["git", "cat-file", "-e", f"HEAD:./{name}"]
-        return subprocess.run(asked, cwd=folder, capture_output=True).returncode == 0
-    except FileNotFoundError:
-        return False

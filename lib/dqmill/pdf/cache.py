@@ -5,16 +5,11 @@ import json
 from pathlib import Path
 
 import pypdfium2 as pdfium
-from dqmill.files import write_whole
+from dqmill.files import file_sum, write_whole
 from dqmill.pdf.document import PathLike
 from dqmill.pdf.page import Options
 from dqmill.pdf.shapes import Cell, Grid, Page, Stray
 from dqmill.project import CONFIG_FILE, STATE_DIR, find_root
-
-
-def file_digest(path: PathLike) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def cache_root(output: PathLike | None) -> Path | None:
@@ -27,7 +22,7 @@ def cache_root(output: PathLike | None) -> Path | None:
 
 class PageCache:
     def __init__(self, root: Path, path: PathLike, options: Options) -> None:
-        key = hashlib.sha256(f"{file_digest(path)} {options} {pdfium.PDFIUM_INFO}".encode())
+        key = hashlib.sha256(f"{file_sum(path, 'sha256')} {options} {pdfium.PDFIUM_INFO}".encode())
         # Any change to the method makes earlier results stale.
         for source in sorted(Path(__file__).parent.rglob("*.py")):
             key.update(source.read_bytes())

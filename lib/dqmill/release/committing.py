@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dqmill.build.layout import LEDGER
 from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.files import md5_of_file, write_whole
 from dqmill.globs import files_under
 from dqmill.notes import say
 from dqmill.project import Project
@@ -123,7 +123,7 @@ def _record(
         for table, copy in zip(fresh, copies, strict=True):
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(fused.file(table.name), copy)
-            if storage.md5_of_file(copy) != table.md5:
+            if md5_of_file(copy) != table.md5:
                 raise DqError("This table changed while it was being released.", file=copy)
         write_whole(archive.project.root / archive.manifest, following.text())
         storage.track(archive.project.root, added)

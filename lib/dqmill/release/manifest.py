@@ -10,9 +10,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from dqmill.errors import DqError
+from dqmill.files import md5_of_file
 from dqmill.project import Project
 from dqmill.release.git import Git
-from dqmill.release.storage import md5_of_file, stored_copy
+from dqmill.release.storage import stored_copy
 
 MANIFEST = "datapackage.json"
 OWN_KEY = "dqmill"

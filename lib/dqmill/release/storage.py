@@ -1,6 +1,5 @@
 """DVC: putting files under it, and getting a released table back by its md5 sum."""
 
-import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.errors import DqError
+from dqmill.files import md5_of_file
 from dqmill.notes import say
 
 POINTER_SUFFIX = ".dvc"
@@ -15,13 +15,6 @@ POINTER_SUFFIX = ".dvc"
 
 class AbsentDataError(DqError):
     """A table is not on this machine: it has yet to be fetched, or built."""
-
-
-def md5_of_file(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
 
 
 def dvc_folder(root: Path) -> Path:

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.files import file_sum, write_whole
 from dqmill.notes import say
 from dqmill.pdf.azure.service import AnalysisLostError, Service
-from dqmill.pdf.cache import file_digest
 from dqmill.pdf.document import PathLike, page_ranges
 from dqmill.pdf.split import pdf_of_pages
 from dqmill.progress import progress
@@ -35,7 +34,7 @@ class Reply(NamedTuple):
 class Replies:
     def __init__(self, build_dir: Path, path: PathLike, model_id: str) -> None:
         self.path, self.model_id = path, model_id
-        key = hashlib.sha256(f"{file_digest(path)} {model_id}".encode()).hexdigest()[:32]
+        key = hashlib.sha256(f"{file_sum(path, 'sha256')} {model_id}".encode()).hexdigest()[:32]
         self.folder = build_dir / "azure" / key
         self._pending = self.folder / "pending.json"
         if not (ignore := self.folder.parent / ".gitignore").exists():

@@ -9,7 +9,7 @@ from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name
 def gather(survey: Survey) -> Facts | None:
     matches = []
     for step in survey.outline["steps"]:
-        files = sorted((survey.project.state_dir / "notes" / step["script"]).glob("match-*.json"))
+        files = sorted(survey.project.notes_of(step["script"]).glob("match-*.json"))
         workbooks = [name for name in step["outputs"] if name.endswith(".xlsx")]
         for number, file in enumerate(files, 1):
             try:

@@ -29,7 +29,7 @@ def pages(facts: Facts) -> Iterator[Page]:
 
 
 def _step(survey: Survey, step: Facts) -> Facts:
-    folder = survey.project.state_dir / "notes" / step["script"]
+    folder = survey.project.notes_of(step["script"])
     events: dict[str, list[Facts]] = defaultdict(list)
     with suppress(FileNotFoundError, ValueError), open(folder / FACTS_FILE, "rb") as lines:
         for fact in map(json.loads, lines):
