@@ -6,6 +6,7 @@ if __name__ != "dqmill":
     )
 
 from dqmill.errors import DqError
+from dqmill.lazy import on_first_use
 from dqmill.project import data, expand, expose_helpers
 
 # Spelled out because importing `typing` costs an idle `make` a fifth of its time.
@@ -14,14 +15,6 @@ if TYPE_CHECKING:
     from dqmill.tables import read, write
 
 __all__ = ["DqError", "data", "expand", "read", "write"]
+__getattr__ = on_first_use(__name__, {".tables": ["read", "write"]})
 
 expose_helpers()
-
-
-def __getattr__(name: str) -> object:
-    """Load pandas only for a caller that reads or writes tables."""
-    if name in ("read", "write"):
-        from importlib import import_module
-
-        return getattr(import_module("dqmill.tables"), name)
-    raise AttributeError(f"module 'dqmill' has no attribute {name!r}")
