@@ -8,6 +8,8 @@ from pathlib import Path
 
 # The build sets this to a folder that holds what one script's last run left for people to read.
 NOTES_DIR_VARIABLE = "DQ_NOTES_DIR"
+# `make refresh` sets this to 1, and a fetch then asks for every URL again.
+REFRESH_VARIABLE = "DQ_REFRESH"
 FACTS_FILE = "facts.jsonl"
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
