@@ -1,7 +1,8 @@
 """Cleaners for columns of text. Each works once per distinct value and refuses to guess."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from dqmill.lazy import on_first_use
 
 if TYPE_CHECKING:
     from dqmill.clean.addresses import parse_addresses
@@ -25,24 +26,24 @@ if TYPE_CHECKING:
 
 # Loaded on use: the functions for one value need no pandas, which is slow to import.
 _EXPORTS = {
-    "addresses": ["parse_addresses"],
-    "columns": ["convert", "mark_missing", "tidy_text"],
-    "headers": ["map_columns", "snake_case_columns"],
-    "corrections": ["correct", "verify"],
-    "date_forms": ["parse_date"],
-    "dates": ["parse_dates", "parse_datetimes", "parse_periods", "split_dates"],
-    "ids": ["add_id"],
-    "money": ["parse_money", "parse_numbers"],
-    "name_grammar": ["Name"],
-    "names": ["capitalise_names", "parse_name", "parse_names"],
-    "ocr": ["fix_digits", "rejoin_rows", "shift_cells"],
-    "organisations": ["parse_organisations"],
-    "periods": ["Period", "find_period"],
-    "phones": ["parse_phones"],
-    "refusal": ["RefusedValues"],
-    "salaries": ["parse_salaries"],
-    "suggest": ["suggest_corrections"],
-    "times": ["parse_times"],
+    ".addresses": ["parse_addresses"],
+    ".columns": ["convert", "mark_missing", "tidy_text"],
+    ".headers": ["map_columns", "snake_case_columns"],
+    ".corrections": ["correct", "verify"],
+    ".date_forms": ["parse_date"],
+    ".dates": ["parse_dates", "parse_datetimes", "parse_periods", "split_dates"],
+    ".ids": ["add_id"],
+    ".money": ["parse_money", "parse_numbers"],
+    ".name_grammar": ["Name"],
+    ".names": ["capitalise_names", "parse_name", "parse_names"],
+    ".ocr": ["fix_digits", "rejoin_rows", "shift_cells"],
+    ".organisations": ["parse_organisations"],
+    ".periods": ["Period", "find_period"],
+    ".phones": ["parse_phones"],
+    ".refusal": ["RefusedValues"],
+    ".salaries": ["parse_salaries"],
+    ".suggest": ["suggest_corrections"],
+    ".times": ["parse_times"],
 }
 __all__ = [
     "Name",
@@ -77,13 +78,7 @@ __all__ = [
     "tidy_text",
     "verify",
 ]
-
-
-def __getattr__(name: str) -> object:
-    for module, names in _EXPORTS.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = on_first_use(__name__, _EXPORTS)
 
 
 def __dir__() -> list[str]:
