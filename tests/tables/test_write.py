@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from dqmill import DqError, read, write
+from dqmill.tables.csv_text import inert
 from dqmill.tables.workbook import open_workbook
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -138,3 +139,18 @@ def test_a_workbook_that_fails_half_way_is_not_written(tmp_path):
         workbook.add_worksheet()
         raise KeyError
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["=1+1", " =A1", "@SUM(A1)", "-A1", "+1-555-0100", "\tx", "\n=1", "＝1", "-1\n=A1", "-e1"],
+)
+def test_what_a_spreadsheet_would_work_out_is_made_text_once(text):
+    assert inert(text) == inert(inert(text)) == f"'{text}"
+
+
+@pytest.mark.parametrize(
+    "text", ["", "-", "- 12", "+44 20 7946 0000", "-1 234,50", "-$7", "-5%", "-1.5e-7", "a=b"]
+)
+def test_numbers_and_plain_text_need_no_guard(text):
+    assert inert(text) == text

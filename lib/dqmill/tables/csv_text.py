@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 from dqmill.tables import arrays
 
 _ROWS_AT_ONCE = 32_768
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*$)")
+# A sign before a number, such as -1 234,50 or +44 20 7946 0000, has nothing to call or work out.
+_NUMBER = r"[\d .,\xa0\u202f£$€%]*(?:(?<=\d)[eE][-+]?\d+)?\Z"
+_FORMULA = re.compile(rf"[\t\r\n]|\s*+(?:[=@＝＠]|[-+－＋](?!{_NUMBER}))")
 
 
 def inert(text: str) -> str:
