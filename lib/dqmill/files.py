@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 PARTIAL_SUFFIX = ".dq-partial"
@@ -26,6 +27,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_whole(path: str | os.PathLike[str], content: bytes | str) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def unused_name(path: Path) -> Path:
+    """`path`, or where that is taken the first free one of `NAME-2`, `NAME-3` and so on."""
+    names = (path if n == 1 else path.with_stem(f"{path.stem}-{n}") for n in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def file_sum(path: str | os.PathLike[str], algorithm: str) -> str:

@@ -72,11 +72,28 @@ def files_under(path: str, listing: Callable[[str], list[str]] = list_folder) ->
             if not os.path.isdir(child):
                 found.update([] if rest else [child])
             elif part == "**":
-                pending.append((child, [part, *rest]))
+                pending += [] if _leads_back(child) else [(child, [part, *rest])]
             elif rest:
                 pending.append((child, rest))
     return sorted(found)
 
 
 def _part_matches(wanted: str, name: str) -> bool:
-    return wanted == name or (not is_hidden(name) and fnmatchcase(name, wanted))
+    if wanted == name or is_hidden(name):
+        return wanted == name
+    # Publishers send JAN.CSV beside feb.csv, and `*.csv` must not pass it over.
+    return fnmatchcase(name, wanted) or (
+        is_glob(wanted) and fnmatchcase(*map(_folded, (name, wanted)))
+    )
+
+
+def _folded(name: str) -> str:
+    stem, extension = os.path.splitext(name)
+    return stem + extension.lower()
+
+
+def _leads_back(path: str) -> bool:
+    """A link to a folder above it, which would list the same files again and again."""
+    if not os.path.islink(path):
+        return False
+    return f"{os.path.realpath(os.path.dirname(path))}/".startswith(f"{os.path.realpath(path)}/")

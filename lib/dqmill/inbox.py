@@ -7,10 +7,10 @@ drops or outdates that seal, so an edit shows without a record kept elsewhere.
 import hashlib
 import shutil
 import zipfile
-from itertools import count
 from pathlib import Path
 
 from dqmill.errors import short_path
+from dqmill.files import unused_name
 from dqmill.project import Project
 
 INBOX = "hand/inbox"
@@ -36,8 +36,7 @@ def rescue(workbook: Path, project: Project) -> str | None:
         return None
     inbox = project.data_dir / INBOX
     inbox.mkdir(parents=True, exist_ok=True)
-    names = (workbook.name if n == 1 else f"{workbook.stem}-{n}{workbook.suffix}" for n in count(1))
-    kept = next(inbox / name for name in names if not (inbox / name).exists())
+    kept = unused_name(inbox / workbook.name)
     shutil.move(workbook, kept)
     return (
         f"{short_path(workbook)} was edited, so it moved to {short_path(kept)}. "

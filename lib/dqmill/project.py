@@ -9,6 +9,7 @@ import os
 import sys
 
 from dqmill.errors import DqError
+from dqmill.versions import VERSION_FIELD, require_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class Project:
     def folder(self, key: str, default: str) -> Path:
         """The folder that a config key names, relative to the project."""
         name = self.setting(key, default)
-        if not isinstance(name, str) or not name:
+        if not isinstance(name, str) or not name or "\0" in name:
             raise DqError(f'"{key}" must be a folder name, not {name!r}.', file=self.config_file)
         return self.root / name
 
@@ -130,8 +131,9 @@ def _load_config(path: Path) -> dict[str, Any]:
         return {}
     except json.JSONDecodeError as error:
         raise DqError(f"This is not JSON: {error.msg}.", file=path, line=error.lineno) from None
-    except (OSError, UnicodeError, RecursionError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise DqError(f"The config cannot be read: {error}.", file=path) from None
     if not isinstance(config, dict):
         raise DqError("The config must be a JSON object, such as {}.", file=path)
+    require_known("config", config.get(VERSION_FIELD), path)
     return config

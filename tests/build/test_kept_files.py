@@ -113,3 +113,25 @@ def test_failed_checks_fail_every_make_until_the_data_is_fixed(project):
     assert project.make() == []
     project.write({"data/raw/a": "id,x\n1,a\n2,a\n"}).refusal()
     assert "3 rows" in project.write({"data/raw/a": "id,x\n1,a\n2,b\n3,c\n"}).output()
+
+
+def test_clean_keeps_what_no_script_could_make_again(project):
+    project.write({"data/raw/a": "a", "clean/a.py": copying("raw/a", "clean/a")}).make()
+    for text in ("first", "second"):
+        project.write({"data/clean/notes.txt": text}).output("clean")
+    kept = sorted((project.root / ".dq/displaced/clean").iterdir())
+    assert [file.read_text() for file in kept] == ["second", "first"]
+    assert project.built_files() == {}
+
+
+@pytest.mark.parametrize("goal", ["all", "clean"])
+def test_scripts_are_never_taken_for_built_files(project, goal):
+    text = copying("raw/a", "clean/a")
+    project.write({"dq_config.json": '{"data_dir": "."}', "raw/a": "a", "clean/a.py": text})
+    assert "folder of its own" in project.refusal(goal)
+    assert project.read("clean/a.py") == text
+
+
+def test_a_misspelt_config_key_is_named(project):
+    project.write({"dq_config.json": '{"result_store": "x"}'})
+    assert 'Did you mean "results_store"?' in project.output()

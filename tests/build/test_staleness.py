@@ -205,3 +205,45 @@ def test_any_name_stays_text(project, name):
     assert by_name + project.make() == [f"clean/{name}.py", "fuse/b.py"]
     assert project.make() == []
     assert not (project.root / "x").exists()
+
+
+def test_a_variable_that_a_script_reads_counts_however_it_is_set(either_mode):
+    change = "text + os.getenv('YEAR', '?') + str(len(dict(os.environ)) > 0)"
+    project = either_mode.write(
+        {"data/raw/a": "a", "clean/a.py": copying("raw/a", "clean/a", change, "import os")}
+    )
+    project.make()
+    assert project.make() == []
+    assert project.make("YEAR=2020") == ["clean/a.py"]
+    project.environment |= {"YEAR": "2020", "UNRELATED": "1"}
+    assert project.make() == []
+    project.environment["YEAR"] = "a secret"
+    assert project.make("data/clean/a") == ["clean/a.py"]
+    assert project.read("data/clean/a") == "aa secretTrue"
+    state = [file for file in (project.root / ".dq").rglob("*") if file.is_file()]
+    assert not [file for file in state if b"a secret" in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        """str(duckdb.sql("SELECT max(n) FROM 'data/raw/*.csv'").fetchall()[0][0])""",
+        """subprocess.check_output("tail -n 1 ./data/raw/a.csv", shell=True).decode().strip()""",
+    ],
+)
+def test_a_plain_path_given_to_an_unwatched_reader_counts(project, reading):
+    text = script(f'data("clean/a").write_text({reading})', imports="import duckdb, subprocess")
+    project.write({"data/raw/a.csv": "n\n1\n", "clean/a.py": text}).make()
+    assert project.make() == []
+    project.write({"data/raw/a.csv": "n\n2\n"}).make()
+    assert project.read("data/clean/a") == "2"
+
+
+def test_a_glob_takes_an_extension_in_any_letter_case_and_each_file_once(project):
+    joined = '"".join(p.read_text() for p in expand(data("raw/**/*.csv")))'
+    project.write(
+        {"data/raw/feb.csv": "f", "clean/a.py": script(f'data("clean/a").write_text({joined})')}
+    ).make()
+    (project.root / "data/raw/loop").symlink_to(".")
+    project.write({"data/raw/JAN.CSV": "j"}).make()
+    assert project.read("data/clean/a") == "jf"

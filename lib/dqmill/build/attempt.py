@@ -29,14 +29,13 @@ class Attempt:
         name = md5_of(step.path)
         self._journal = Journal(plan.project.state_dir / JOURNALS / name, plan.project.root)
         self._report_file = scratch / f"{name}.report"
-        self.job_file = scratch / f"{name}.job"
         self.notes_dir = plan.project.notes_of(step.path)
         self._packages = {name.partition(".")[0] for name in step.script.packages}
         # Signatures come first and tell more than sums: they show a change that was undone.
         self._signatures = self._watched_signatures()
         self._before = plan.state(step, self._naming(Report()))
 
-    def begin(self, environment: dict[str, str]) -> None:
+    def begin(self, environment: dict[str, str]) -> Job:
         plan, step = self._plan, self._step
         job = Job(
             script=step.path,
@@ -46,10 +45,10 @@ class Attempt:
             inputs=[*step.inputs, *self._before.inputs],
             outputs=list(step.outputs),
             mentioned=step.script.mentioned,
+            words=step.script.words,
             environment={**environment, NOTES_DIR_VARIABLE: str(self.notes_dir)},
             report_file=str(self._report_file),
         )
-        self.job_file.write_text(json.dumps(vars(job)))
         self._report_file.unlink(missing_ok=True)
         shutil.rmtree(self.notes_dir, ignore_errors=True)
         self.notes_dir.mkdir(parents=True)
@@ -59,6 +58,7 @@ class Attempt:
             moved=[plan.shown(name) for name in guarded if not is_kept(name)],
             copied=[plan.shown(name) for name in guarded if is_kept(name)],
         )
+        return job
 
     def conclude(self, status: int) -> bool:
         """Stamp a good run. False if its files changed while it ran; raises if it failed."""
@@ -115,10 +115,17 @@ class Attempt:
             code={},
             inputs={},
             outputs={},
-            observed=dict.fromkeys(report.observed),
+            observed=dict.fromkeys([*report.observed, *self._spelled_out()]),
+            variables=dict.fromkeys(sorted(report.variables)),
             settings=dict.fromkeys(report.settings, ""),
             packages=dict.fromkeys(sorted(packages), ""),
         )
+
+    def _spelled_out(self) -> list[str]:
+        """Data files that the script names by a plain path, for a reader that nothing can watch."""
+        folder = self._plan.shown("")
+        own = set(map(self._plan.shown, self._step.outputs))
+        return [p for p in self._step.script.plain_paths if p.startswith(folder) and p not in own]
 
     def _watched_signatures(self) -> dict[str, object]:
         plan, step = self._plan, self._step

@@ -17,8 +17,8 @@ from dqmill.build.launcher import Launcher
 from dqmill.build.plan import Plan
 from dqmill.build.sweep import rescue_if_edited, sweep_left_behind
 from dqmill.errors import DqError
+from dqmill.notes import REFRESH_VARIABLE
 
-REFRESH_VARIABLE = "DQ_REFRESH"
 _ROUNDS = 5
 
 
@@ -46,6 +46,7 @@ class Builder:
 
     def run(self, script: str, caller: Caller) -> None:
         with self._turn:
+            self._plan.environment = caller.environment
             self._sweep(caller)
             if step := self._plan.graph.steps.get(script):
                 self._build(step, caller)
@@ -75,7 +76,7 @@ class Builder:
         for _ in range(_ROUNDS):
             self._turn.wait_for(lambda: not self._running)
             time.sleep(TICK_NS / 1e9 if self._built else 0)
-            plan = self._plan = Plan(self._plan.project, self._plan.disk)
+            plan = self._plan = Plan(self._plan.project, self._plan.disk, caller.environment)
             plan.require_no_problems(self._refreshing)
             self._swept = False
             self._sweep(caller)
@@ -139,9 +140,9 @@ class Builder:
         started = time.monotonic()
         outcome = "FAILED"
         try:
-            attempt.begin(environment)
+            job = attempt.begin(environment)
             with self._streams(caller) as streams:
-                process = self._launcher.start(str(attempt.job_file), streams, environment)
+                process = self._launcher.start(job, streams)
                 with self._letting_others_work(step):
                     status = caller.wait_for(process)
             if status is None:

@@ -122,7 +122,8 @@ def allow_idling(plan: Plan, verdict: Verdict, written: Written) -> None:
     """Record all that this plan looked at, if none of it could still change unnoticed."""
     root = plan.project.root
     (root / SNAPSHOT).unlink(missing_ok=True)
-    if plan.disk.seen_is_reliable and verdict.basis is not None and written.seen:
+    is_known = plan.disk.seen_is_reliable and not plan.reading_variables
+    if is_known and verdict.basis is not None and written.seen:
         write_whole(root / IDLE_TEXT, printable(summary(plan, verdict, written, built=0)) + "\n")
         write_whole(root / IDLE_RULES, idle_rules(verdict.status))
         own = {name: signature(name) for name in (IDLE_TEXT, IDLE_RULES)}

@@ -18,7 +18,7 @@ from dqmill.build.runner import run
 _PANDAS_EXTRAS = ["pandas.io.formats.csvs", "pandas.core.reshape.merge", "pyarrow.pandas_compat"]
 
 
-def _serve(build: socket.socket) -> str | None:
+def _serve(build: socket.socket) -> int | None:
     """Fork on request. Returns a job file in each copy, and None here once the build is over."""
     woken, wake = socket.socketpair()
     wake.setblocking(False)
@@ -31,16 +31,16 @@ def _serve(build: socket.socket) -> str | None:
             woken.recv(4096)
             _report_ended(status_pipes)
             continue
-        job_file, descriptors, *_ = socket.recv_fds(build, 8192, 4)
-        if not job_file:
+        request, descriptors, *_ = socket.recv_fds(build, 1, 5)
+        if not request:
             for pid in status_pipes:
                 os.kill(pid, signal.SIGKILL)
             return None
-        *streams, status_pipe = descriptors
+        *streams, status_pipe, job_file = descriptors
         if pid := os.fork():
             status_pipes[pid] = status_pipe
             _tell(status_pipe, pid)
-            for descriptor in streams:
+            for descriptor in (*streams, job_file):
                 os.close(descriptor)
             continue
         signal.set_wakeup_fd(-1)
@@ -48,11 +48,11 @@ def _serve(build: socket.socket) -> str | None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for standard, descriptor in enumerate(streams):
             os.dup2(descriptor, standard)
-        for descriptor in (*descriptors, *status_pipes.values()):
+        for descriptor in (*streams, status_pipe, *status_pipes.values()):
             os.close(descriptor)
         for connection in (build, woken, wake):
             connection.close()
-        return os.fsdecode(job_file)
+        return job_file
 
 
 def _report_ended(status_pipes: dict[int, int]) -> None:

@@ -1,5 +1,6 @@
 """Starts scripts: forked from one preloaded process on Linux, as plain subprocesses elsewhere."""
 
+import json
 import os
 import re
 import select
@@ -7,10 +8,12 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from dqmill.build.graph import Step
+from dqmill.build.watch import Job
 
 # Set to 0 to run each script as a plain subprocess, which is the reference behaviour.
 FORK_VARIABLE = "DQ_FORK"
@@ -61,11 +64,17 @@ class Launcher:
         imported = {name for step in steps for name in step.script.packages}
         self._preloads = sorted(filter(_PRELOADABLE.fullmatch, imported))
 
-    def start(
-        self, job_file: str, streams: list[int], environment: Mapping[str, str]
-    ) -> Forked | subprocess.Popen[bytes]:
-        if sys.platform != "linux" or environment.get(FORK_VARIABLE) == "0":
-            return self.python(["dqmill.build.runner", job_file], streams, environment)
+    def start(self, job: Job, streams: list[int]) -> Forked | subprocess.Popen[bytes]:
+        # The job holds the environment, secrets included, so its file has no name to leave behind.
+        with tempfile.TemporaryFile() as file:
+            file.write(json.dumps(vars(job)).encode())
+            file.seek(0)
+            if sys.platform == "linux" and job.environment.get(FORK_VARIABLE) != "0":
+                return self._fork(file.fileno(), streams, job.environment)
+            command = ["dqmill.build.runner", str(file.fileno())]
+            return self.python(command, streams, job.environment, file.fileno())
+
+    def _fork(self, job_file: int, streams: list[int], environment: Mapping[str, str]) -> Forked:
         if self._forker is None:
             self._forker, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs, open(os.devnull, "r+b") as nowhere:
@@ -73,7 +82,7 @@ class Launcher:
                 self.python(command, [nowhere.fileno()] * 3, environment, theirs.fileno())
         status, report_status = os.pipe()
         try:
-            socket.send_fds(self._forker, [os.fsencode(job_file)], [*streams, report_status])
+            socket.send_fds(self._forker, [b"."], [*streams, report_status, job_file])
         finally:
             os.close(report_status)
         return Forked(status)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dqmill.build.disk import Disk
 from dqmill.errors import DqError
 from dqmill.globs import is_hidden
-from dqmill.project import Project
+from dqmill.project import BUILT_FOLDERS, Project
 
 STAGES = ["fetch", "clean", "match", "score", "fuse"]
 FOLDERS_CLOSED_TO_SCRIPTS = ("raw", "hand", "release")
@@ -30,12 +30,29 @@ def folders_above(name: str) -> Iterator[str]:
 
 def stages(project: Project) -> list[str]:
     names = project.setting("stages", STAGES)
-    if not isinstance(names, list) or not all(isinstance(name, str) and name for name in names):
+    if not isinstance(names, list) or not all(map(_is_name, names)):
         raise DqError(
             '"stages" must be a list of folder names, such as ["clean", "fuse"].',
             file=project.config_file,
         )
     return list(dict.fromkeys(map(posixpath.normpath, names)))
+
+
+def _is_name(name: object) -> bool:
+    return isinstance(name, str) and bool(name) and name.isprintable()
+
+
+def require_scripts_apart(project: Project) -> None:
+    """The build empties the built folders, so they must not be where the scripts are."""
+    built = {(project.data_dir / name).resolve() for name in BUILT_FOLDERS}
+    for stage in stages(project):
+        folder = (project.root / stage).resolve()
+        if folder.is_dir() and built & {folder, *folder.parents}:
+            raise DqError(
+                f"The scripts in {stage}/ lie among built files, which `make clean` removes.",
+                file=project.config_file,
+                advice='Give the data a folder of its own, such as "data_dir": "data".',
+            )
 
 
 def find_scripts(project: Project, disk: Disk) -> Iterator[str]:

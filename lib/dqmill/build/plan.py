@@ -2,13 +2,21 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from dqmill.build.disk import Disk, md5_of
 from dqmill.build.graph import Graph, Step
-from dqmill.build.layout import FETCHED, LEDGER, find_scripts, folders_above, is_kept, top_folder
+from dqmill.build.layout import (
+    FETCHED,
+    LEDGER,
+    find_scripts,
+    folders_above,
+    is_kept,
+    require_scripts_apart,
+    top_folder,
+)
 from dqmill.build.packages import PYTHON, Packages
 from dqmill.build.scripts import Analyst, Use
 from dqmill.build.stamps import Stamp, Stamps
@@ -21,7 +29,13 @@ GET_IT_BACK = "Run `dvc pull`, or `dvc checkout` if it was here before."
 
 
 class Plan:
-    def __init__(self, project: Project, disk: Disk | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        disk: Disk | None = None,
+        environment: Mapping[str, str] = os.environ,
+    ) -> None:
+        self.environment = environment
         self.disk = disk or Disk(project.state_dir)
         self.disk.look_afresh()
         self.disk.signature(str(project.config_file))
@@ -29,6 +43,7 @@ class Plan:
         self.root = str(project.root)
         self.packages = Packages(self.disk)
         self.analyst = Analyst(self.root, self.disk, self.packages.version("dqmill"))
+        require_scripts_apart(self.project)
         scripts = map(self.analyst.script, find_scripts(self.project, self.disk))
         self.graph = Graph(scripts, os.path.normpath(self.project.data_dir), self.disk)
         self.stamps = Stamps(project.state_dir, self.disk)
@@ -82,13 +97,27 @@ class Plan:
             outputs={name: self.disk.md5(self.graph.path(name)) for name in step.outputs},
             observed={path: self.observe(path) for path in seen.observed},
             settings={k: json.dumps(self.project.config.get(k)) for k in seen.settings},
+            variables={name: self._variable(name) for name in seen.variables},
             packages={name: self.packages.version(name) for name in (PYTHON, *seen.packages)},
         )
 
     def observe(self, path: str) -> str | None:
         """The sum of a file or folder; with a final slash, of just the names in the folder."""
         full = os.path.join(self.root, path)
-        return md5_of(self.disk.listing(full)) if path.endswith("/") else self.disk.md5(full)
+        if path.endswith("/"):
+            return md5_of(self.disk.listing(full))
+        if is_glob(path) and not self.disk.exists(full):
+            return md5_of([(f[len(self.root) :], self.disk.md5(f)) for f in self.disk.files(full)])
+        return self.disk.md5(full)
+
+    def _variable(self, name: str) -> str | None:
+        """Enough of a sum to show a change, and too little to give a secret away."""
+        return md5_of(self.environment[name])[:8] if name in self.environment else None
+
+    @property
+    def reading_variables(self) -> set[str]:
+        """Only a recipe can tell if these scripts are stale: Make may add to its environment."""
+        return {stamp.script for stamp in self.stamps if stamp.variables}
 
     def shown(self, name: str) -> str:
         """A data file's path from the project's root, as `make` names it."""

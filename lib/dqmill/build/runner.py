@@ -22,7 +22,7 @@ class _UncachedLoader(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-def run(job_file: str) -> None:
+def run(job_file: int) -> None:
     with open(job_file, "rb") as file:
         job = Job(**json.load(file))
     os.environ.clear()
@@ -38,7 +38,7 @@ def run(job_file: str) -> None:
     main.__file__ = sys.argv[0] = script
     del sys.argv[1:]
     sys.modules["__launcher__"], sys.modules["__main__"] = sys.modules["__main__"], main
-    sys.addaudithook(watch.hook)
+    watch.start()
     try:
         exec(_UncachedLoader("__main__", script).get_code("__main__"), vars(main))
     except (Refused, KeyboardInterrupt):
@@ -90,4 +90,4 @@ def _send_report(watch: Watch, job: Job, libraries: list[str], pid: int) -> None
 
 
 if __name__ == "__main__":
-    run(sys.argv[1])
+    run(int(sys.argv[1]))

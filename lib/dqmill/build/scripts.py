@@ -3,6 +3,7 @@
 import ast
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from dqmill.errors import DqError
 
 DATA_FUNCTIONS = [("dqmill", "data"), ("dqmill", "project", "data"), ("deba", "data")]
 QUIET_PACKAGES = {"dqmill", "deba", "numpy", "pandas"}
+# These open files out of an audit hook's sight.
+UNWATCHED = {"duckdb", "polars", "pyarrow", "subprocess"}
 
 
 class Use(NamedTuple):
@@ -40,6 +43,9 @@ class Script:
     # Names that `data()` is given on the way, as by a helper's constants, whether used or not.
     mentioned: list[str] = field(default_factory=list)
     packages: list[str] = field(default_factory=list)
+    # Its texts that could name an environment variable, or a file for an unwatched reader.
+    words: list[str] = field(default_factory=list)
+    plain_paths: list[str] = field(default_factory=list)
     consulted: dict[str, str | None] = field(default_factory=dict)
     does_anything: bool = True
     problems: list[DqError] = field(default_factory=list)
@@ -91,6 +97,10 @@ def _analyse(path: str, imports: Imports) -> Script:
     script.code[path] += [[f"import {n}", ""] for n in sorted(noticeable | reach.broken_imports)]
     script.mentioned = sorted(set(_constant_names(reach)))
     script.packages = sorted(reach.packages)
+    texts = set(_texts(reach))
+    script.words = sorted(filter(str.isidentifier, texts))
+    if any(dotted[0] in UNWATCHED for dotted in reach.outside):
+        script.plain_paths = sorted({path for text in texts for path in _paths_in(text)})
     script.does_anything = reach.does_anything
     return script
 
@@ -136,6 +146,22 @@ def _literal(call: ast.Call) -> str | None:
     parts = given[0].values if isinstance(given[0], ast.JoinedStr) else given
     texts = [p.value for p in parts if isinstance(p, ast.Constant) and isinstance(p.value, str)]
     return "".join(texts) if len(texts) == len(parts) else None
+
+
+def _texts(reach: Reach) -> Iterator[str]:
+    """The string constants that the script reaches, docstrings aside."""
+    for statement in reach.statements:
+        for node, above in statement.parent.items():
+            text = node.value if type(node) is ast.Constant else None
+            if isinstance(text, str) and not isinstance(above, ast.Expr):
+                yield text
+
+
+def _paths_in(text: str) -> Iterator[str]:
+    """A path may be the whole text, stand in quotes as in SQL, or be a word of a command."""
+    for piece in {*re.split("[\"']", text), *text.split()}:
+        if "/" in piece and len(piece) < 256 and piece.isprintable():
+            yield posixpath.normpath(piece)
 
 
 def _constant_names(reach: Reach) -> Iterator[str]:

@@ -18,6 +18,7 @@ from dqmill.build.launcher import Launcher
 from dqmill.build.plan import Plan
 from dqmill.build.rules import RULES, building_rules, step_keys
 from dqmill.build.server import Server, explained
+from dqmill.config_keys import warn_of_unknown
 from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, short_path
 from dqmill.files import write_whole
 from dqmill.notes import notes_dir, say
@@ -96,10 +97,11 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
         return idle.IDLE_RULES
     if os.path.exists(RAW_MAKER) and not (project.data_dir / "raw").exists():
         _make_raw(lock)
+    warn_of_unknown(project.config)
     plan = Plan(project)
     plan.require_no_problems(refreshing)
     forced = {p for p, step in plan.graph.steps.items() if forcing or (refreshing and step.fetches)}
-    stale = list(plan.stale(forced))
+    stale = list(plan.stale(forced | plan.reading_variables))
     keys = step_keys(plan)
     write_whole(RULES, building_rules(plan, keys, dict.fromkeys(stale)))
     if "make-pid" in options:

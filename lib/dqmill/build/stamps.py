@@ -17,9 +17,10 @@ class Stamp:
     code: dict[str, list[list[str]]]
     inputs: Sums
     outputs: Sums
-    # What the run was seen to use besides: other files, config keys and imported packages.
+    # What the run was seen to use besides: other files, config keys, variables and packages.
     observed: Sums = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
+    variables: Sums = field(default_factory=dict)
     packages: dict[str, str] = field(default_factory=dict)
     rows: dict[str, int] = field(default_factory=dict)
 
@@ -39,6 +40,8 @@ class Stamp:
             yield f"{name}, which it looks at, {change}"
         for key, _ in _changes(old.settings, self.settings):
             yield f'"{key}" changed in the config'
+        for name, change in _changes(old.variables, self.variables):
+            yield f"the environment variable {name} {change}"
         for name, _ in _changes(old.packages, self.packages):
             yield f"{name} changed from {old.packages.get(name)} to {self.packages.get(name)}"
 

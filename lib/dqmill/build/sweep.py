@@ -6,6 +6,7 @@ from pathlib import Path
 from dqmill.build.journal import move, remove
 from dqmill.build.layout import is_kept, top_folder
 from dqmill.build.plan import Plan
+from dqmill.files import unused_name
 from dqmill.inbox import rescue
 from dqmill.project import BUILT_FOLDERS
 
@@ -40,10 +41,7 @@ def sweep_left_behind(plan: Plan) -> Iterator[str]:
             remove(path)
             yield f"Removed {plan.shown(name)}: no script writes it any more."
         elif path.exists():
-            kept = plan.project.state_dir / DISPLACED / name
-            remove(kept)
-            move(path, kept)
-            yield f"Moved {plan.shown(name)} to {kept.relative_to(plan.root)}: no script writes it."
+            yield _displace(plan, name)
     for stamp in plan.stamps:
         if stamp.script not in graph.steps:
             plan.stamps.drop(stamp.script)
@@ -55,12 +53,22 @@ def clean(plan: Plan) -> Iterator[str]:
     in_folders = {name for folder in BUILT_FOLDERS for name in plan.graph.names_on_disk(folder)}
     for name in sorted(built | in_folders):
         yield from rescue_if_edited(plan, name)
+        is_ours = name in built or not plan.graph.is_stray(name)
+        if not is_ours and Path(plan.graph.path(name)).exists():
+            yield _displace(plan, name)
     for name in (*built, *BUILT_FOLDERS):
         remove(Path(plan.graph.path(name)))
     for path in plan.project.state_dir.iterdir():
         if not path.name.startswith(_KEPT_IN_STATE_DIR):
             remove(path)
     yield "Removed the built files. Raw, fetched, hand and ledger files and check results stay."
+
+
+def _displace(plan: Plan, name: str) -> str:
+    """Keep a file that the build could not make again."""
+    kept = unused_name(plan.project.state_dir / DISPLACED / name)
+    move(Path(plan.graph.path(name)), kept)
+    return f"Moved {plan.shown(name)} to {kept.relative_to(plan.root)}: no script writes it."
 
 
 def _is_as_built(plan: Plan, name: str) -> bool:

@@ -30,6 +30,7 @@ class Job:
     inputs: list[str]
     outputs: list[str]
     mentioned: list[str]
+    words: list[str]
     environment: dict[str, str]
     report_file: str
 
@@ -40,6 +41,7 @@ class Report:
 
     observed: dict[str, Signature] = field(default_factory=dict)
     settings: list[str] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)
     imported: list[str] = field(default_factory=list)
     refusal: str = ""
 
@@ -82,7 +84,21 @@ class Watch:
             "dqmill.setting": self._setting,
         }
 
-    def hook(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def start(self) -> None:
+        sys.addaudithook(self._hook)
+        # Reading a variable raises no audit event. Only those that the script spells out count:
+        # libraries read many, and so does a copy of the whole environment.
+        unread, read = set(self._job.words), type(os.environ).__getitem__
+
+        def noting(environment: Any, name: str) -> str:
+            if name in unread:
+                unread.discard(name)
+                self.report.variables.append(name)
+            return read(environment, name)
+
+        type(os.environ).__getitem__ = noting  # type: ignore[assignment]
+
+    def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if handler := self._handlers.get(event):
             handler(*arguments)  # type: ignore[operator]
 

@@ -35,6 +35,8 @@ def errors_as_messages() -> Iterator[None]:
         say(str(error))
     except OSError as error:
         say(str(DqError(f"{error.strerror or error}.", file=error.filename)))
+    except MemoryError:
+        say("There is not enough memory for this.")
     except KeyboardInterrupt:
         say("Interrupted.")
     sys.exit(EXIT_COULD_NOT_RUN)
