@@ -101,8 +101,7 @@ def cold_and_idle(command: list[str | Path], folder: Path) -> tuple[Timing, Timi
     idle = time_command(command, cwd=folder, runs=3)
     if idle.seconds < 0.3:
         idle = time_command(command, cwd=folder, runs=21)
-    # The peak of `make` leaves out the server and the scripts, so memory is not compared.
-    return Timing(cold.seconds), Timing(idle.seconds)
+    return cold, idle
 
 
 def idle_with_raw_data(folder: Path, megabytes: int) -> Timing:

@@ -3,9 +3,9 @@
 import argparse
 import json
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import duckdb
 from harness import DQ, peer_environment, report, time_command
 
 # Of every thousand rows, five are removed, five added and ten changed.
@@ -33,8 +33,6 @@ CASES = {
 
 
 def write_pair(folder: Path, rows: int, shuffled: bool) -> None:
-    import duckdb
-
     for name, is_new in (("old.csv", False), ("new.csv", True)):
         select = ROWS.replace(":rows", str(rows)).replace(":is_new", str(is_new))
         if shuffled and is_new:
@@ -49,9 +47,7 @@ def measure(case: str, quick: bool) -> None:
     rows //= 50 if quick else 1
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # A child's peak memory starts at its parent's, so this process must stay small.
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(write_pair, folder, rows, shuffled).result()
+        write_pair(folder, rows, shuffled)
         files = ["old.csv", "new.csv", "--key", "id", "--json"]
         runs = 1 if quick or case == "memory" else 5
         ours = time_command([DQ, "diff", *files, "-o", "diff.json"], cwd=folder, runs=runs)

@@ -45,12 +45,13 @@ def pandera(folder, files):
     }
     # A cell that will not cast becomes a null, which a required column reports.
     types = {name: kinds.get(kind, polars.String) for name, kind, _ in _fields(folder)}
-    frame = polars.read_csv(files[0], schema=types, ignore_errors=True)
-    try:
-        peer.DataFrameSchema(columns).validate(frame, lazy=True)
-    except peer.errors.SchemaErrors as errors:
-        return len(errors.failure_cases)
-    return 0
+    schema, failures = peer.DataFrameSchema(columns), 0
+    for file in files:
+        try:
+            schema.validate(polars.read_csv(file, schema=types, ignore_errors=True), lazy=True)
+        except peer.errors.SchemaErrors as errors:
+            failures += len(errors.failure_cases)
+    return failures
 
 
 def great_expectations(folder, files):

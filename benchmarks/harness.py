@@ -1,12 +1,10 @@
 """What every benchmark shares: the peers' environments, a stopwatch and the table of ratios."""
 
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,29 +42,30 @@ def time_command(
     cwd: Path | None = None,
     runs: int = 1,
     exit_codes: Sequence[int] = (0,),
+    must_say: str = "",
     before: Callable[[], object] = lambda: None,
 ) -> Timing:
-    """Median wall time and highest peak memory of a whole process. `before` is not timed."""
-    seconds, peak = [], 0
+    """Median wall time and highest peak memory of a whole process. `before` is not timed.
+
+    Where an exit code cannot tell a finished job from a refusal, its output `must_say` something.
+    """
+    seconds, peaks = [], []
     environment = {**os.environ, **QUIET, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     for variable in ("MAKEFLAGS", "MAKELEVEL"):
         environment.pop(variable, None)
     for _ in range(runs):
         before()
-        with tempfile.TemporaryFile() as log:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, cwd=cwd, env=environment, stdout=log, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds.append(time.perf_counter() - start)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in exit_codes:
-                log.seek(0)
-                sys.exit(f"{command} failed:\n{log.read()[-3000:].decode(errors='replace')}")
-        peak = max(peak, usage.ru_maxrss)
-    # A child inherits its parent's peak, so one that stayed below it cannot be measured.
-    if peak <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
-        peak = 0
-    return Timing(statistics.median(seconds), peak / (2**20 if sys.platform == "darwin" else 2**10))
+        with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile("r") as result:
+            timed = [sys.executable, "-IS", HERE / "stopwatch.py", result.name, *command]
+            subprocess.run(timed, cwd=cwd, env=environment, stdout=log, stderr=log, check=True)
+            code, time, peak = map(float, result.read().split())
+            log.seek(max(log.seek(0, os.SEEK_END) - 3000, 0))
+            said = log.read().decode(errors="replace")
+        if code not in exit_codes or must_say not in said:
+            sys.exit(f"{command} failed:\n{said}")
+        seconds.append(time)
+        peaks.append(peak)
+    return Timing(statistics.median(seconds), max(peaks))
 
 
 def report(case: str, ours: Timing, peer: str, theirs: Timing, target: str) -> None:
