@@ -142,3 +142,75 @@ def test_a_terminal_gets_a_progress_bar(server, download, capsys, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     download([server.add(f"/{number}", b"x") for number in range(3)])
     assert "3/3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("length", [{}, {"Content-Length": None}])
+def test_half_a_gzip_stream_is_cut_off(server, length):
+    text = b"".join(b"%d\n" % number for number in range(5000))
+    packed, headers = gzip.compress(text), {"Content-Encoding": "gzip", **length}
+    for whole in (packed, packed + b"\0\0\0\0"):
+        assert get(server.add("/a", Reply(whole, headers=headers))) == text
+    with pytest.raises(FetchError, match="cut off"):
+        get(server.add("/a", Reply(packed[:3000], headers=headers)))
+
+
+def test_an_export_that_is_being_prepared_is_waited_for_and_no_fault(server):
+    assert get(server.add("/a", in_turn(Reply(b"pending", status=202), b"whole"))) == b"whole"
+    with pytest.raises(FetchError) as failure:
+        get(server.add("/a", Reply(status=202)))
+    assert failure.value.cause is Cause.LIMIT
+
+
+@pytest.mark.parametrize(("raw", "path"), [("/\xa3 1", "/%A3%201"), ("/\xc2\xa3", "/%C2%A3")])
+def test_a_redirect_past_ascii_is_followed(server, raw, path):
+    server.add(path, b"x")
+    assert get(server.add("/a", Reply(status=302, headers={"Location": raw}))) == b"x"
+
+
+def test_a_login_follows_a_redirect_within_its_host_only(serve):
+    home, other = serve(), serve()
+    second = home.add("/b", Reply(status=302, headers={"Location": other.add("/c", b"x")}))
+    first = home.add("/a", Reply(status=302, headers={"Location": second}))
+    assert get(first.replace("//", "//me:secret@")) == b"x"
+    sent = ["Authorization" in request.headers for request in home.requests + other.requests]
+    assert sent == [True, True, False]
+
+
+def test_a_redirect_that_leads_to_another_file_is_not_asked_conditionally(
+    server, download, tmp_path
+):
+    def dated(body):
+        headers = {"Last-Modified": "Wed, 01 Jan 2020 00:00:00 GMT", "ETag": '"1"'}
+        return lambda request: (
+            Reply(status=304)
+            if {"If-Modified-Since", "If-None-Match"} & request.headers.keys()
+            else Reply(body, headers=headers)
+        )
+
+    for month in ("may", "june", "june"):
+        target = server.add(f"/{month}", dated(month.encode()))
+        download([server.add("/latest", Reply(status=302, headers={"Location": target}))])
+        assert (tmp_path / "0").read_text() == month
+    assert server.bodies == ["/may", "/june"]
+
+
+def test_a_host_that_wants_a_long_pause_is_left_alone(server, download):
+    busy = Reply(status=429, headers={"Retry-After": 3600})
+    failures = download([server.add(f"/{number}", busy) for number in range(30)], per_host=1)
+    assert [failure.cause for failure in failures.values()] == [Cause.LIMIT] * 30
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks9", "gopher"])
+def test_a_proxy_that_reaches_nobody_is_our_own_fault(serve, download, monkeypatch, scheme):
+    proxy, publisher = serve(), serve()
+    proxy.add("/a", Reply(status=503))
+    monkeypatch.setenv("http_proxy", proxy.url.replace("http", scheme))
+    with pytest.raises(NetworkDown):
+        download([publisher.add("/a", b"x")])
+
+
+def test_the_limit_of_a_catalogue_is_held_before_it_is_read(server):
+    url = server.add("/a", Reply(b"[", headers={"Content-Length": 501_000_000}))
+    with pytest.raises(FetchError, match="larger than 500 MB"):
+        Client(Limits()).get_json(url)

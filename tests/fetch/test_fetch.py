@@ -120,3 +120,49 @@ def test_a_local_file_is_followed_and_may_be_absent_from_a_clone(tmp_path):
         assert fetch(["local.csv"], FOLDER)[0].read_bytes() == content
     source.unlink()
     assert fetch(["local.csv"], FOLDER)[0].read_bytes() == b"id\n9\n"
+
+
+@pytest.mark.parametrize("stand_in", [b"", b"\n<!DOCTYPE html><title>We have moved</title>"])
+def test_an_error_page_with_a_good_status_replaces_no_copy(server, monkeypatch, capsys, stand_in):
+    url = server.add("/a.csv", in_turn(TABLE, stand_in))
+    fetch([url], FOLDER)
+    monkeypatch.setenv("DQ_REFRESH", "1")
+    assert fetch([url], FOLDER)[0].read_bytes() == TABLE
+    assert "old copy stays" in capsys.readouterr().err
+
+
+def test_a_web_page_that_was_asked_for_is_refreshed(server, monkeypatch):
+    url = server.add("/a.html", in_turn(b"<html>old", b"<html>new"))
+    fetch([url], FOLDER)
+    monkeypatch.setenv("DQ_REFRESH", "1")
+    assert fetch([url], FOLDER)[0].read_bytes() == b"<html>new"
+
+
+def test_a_namesake_that_comes_or_goes_leaves_no_file_twice(server):
+    first, second = server.add("/1/a.csv", b"n\n1\n"), server.add("/2/a.csv", b"n\n2\n")
+    for urls in ([first], [first, second], [second]):
+        fetch(urls, FOLDER)
+    assert sorted(path.read_bytes() for path in FOLDER.glob("*.csv")) == [b"n\n1\n", b"n\n2\n"]
+
+
+@pytest.mark.parametrize(
+    "sources", [None, [float("nan")], {"a.csv": None}, {2024: "x"}, {"a": "x", "A": "y"}, ["\0"]]
+)
+def test_sources_of_the_wrong_shape(sources):
+    with pytest.raises(DqError):
+        fetch(sources, FOLDER)
+    assert not FOLDER.exists()
+
+
+def test_the_manifest_has_a_version_and_a_later_one_is_refused(server):
+    url = server.add("/a.csv", TABLE)
+    fetch([url], FOLDER)
+    entries = json.loads(manifest())
+    assert entries.pop("dqmill_format") == 1
+    (FOLDER / ".manifest.json").write_text(unnumbered := json.dumps(entries))
+    fetch([url], FOLDER)
+    assert (manifest(), len(server.requests)) == (unnumbered, 1)
+    (FOLDER / ".manifest.json").write_text(later := '{"dqmill_format": 2, "files": []}')
+    with pytest.raises(DqError, match="format 2"):
+        fetch([url], FOLDER)
+    assert manifest() == later

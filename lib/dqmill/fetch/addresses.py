@@ -7,8 +7,9 @@ from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
 
 _SECRET_PARAMETER = re.compile(
-    r"([?&;][^=&#]{0,40}(?:key|token|secret|pass(?:word|wd)?|sig(?:nature)?|auth|credentials?)"
-    r"(?:_?id)?=)[^&#\s]*",
+    r"([?&;][^=&#]{0,40}(?:key|token|secret|pass(?:word|wd)?|pwd|jwt|session"
+    r"|sig(?:nature)?|auth(?:orization)?|credentials?)"
+    r"(?:[_-]?id)?=)[^&#\s]*",
     re.IGNORECASE,
 )
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
@@ -33,6 +34,10 @@ def has_scheme(text: str) -> bool:
 def host_of(url: str) -> str:
     """The host, with its port if the address gives one. Empty for a malformed address."""
     return urlsplit(url).netloc.rpartition("@")[2].lower() if is_web_address(url) else ""
+
+
+def origin_of(url: str) -> tuple[str, str]:
+    return url.partition(":")[0].lower(), host_of(url)
 
 
 def is_listed(name: str, port: int | None, hosts: Collection[str]) -> bool:

@@ -16,7 +16,7 @@ from dqmill.fetch.failures import Cause, FetchError
 from dqmill.files import PARTIAL_SUFFIX
 from dqmill.progress import progress
 
-# A host that has taken no connection for this many of its addresses is given up.
+# A host that has turned us away from this many of its addresses in a row is given up.
 PATIENCE = 4
 # This many public hosts, all unreachable, are an outage even while listed hosts answer.
 OUTAGE_HOSTS = 3
@@ -109,14 +109,18 @@ def _outcomes(
     outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
 
     def download(host: str, url: str) -> BaseException | None:
-        if len(misses[host]) >= PATIENCE and not client.host(url).has_answered:
-            return misses[host][-1]
+        missed = misses[host][-PATIENCE:]
+        if len(missed) == PATIENCE and (
+            all(miss.answered for miss in missed) or not client.host(url).has_answered
+        ):
+            return missed[-1]
         try:
             copies.update(url, paths[url])
         except BaseException as error:
-            if isinstance(error, FetchError) and error.cause is Cause.UNREACHABLE:
+            if isinstance(error, FetchError) and error.turns_us_away:
                 misses[host].append(error)
             return error
+        misses[host].clear()
         return None
 
     def work() -> None:

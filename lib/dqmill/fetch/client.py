@@ -3,30 +3,36 @@
 import json
 import os
 import threading
-import time
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
-from urllib.parse import urljoin, urlsplit
 
 import requests
 import urllib3.exceptions as low_level
-from dqmill.fetch.addresses import host_of, is_web_address
+from dqmill.fetch import answers
+from dqmill.fetch.addresses import host_of, is_web_address, origin_of
 from dqmill.fetch.failures import Cause, FetchError
 from dqmill.fetch.guard import GuardedAdapter
 from dqmill.fetch.hosts import Host
 from dqmill.fetch.limits import Limits
 from requests.adapters import HTTPAdapter
-from urllib3 import Retry
 
 T = TypeVar("T")
 Receiver = Callable[[requests.Response, Iterator[bytes]], T]
+# Gives the headers that make a request for an address conditional.
+Conditions = Callable[[str], Mapping[str, str]]
 
 MAX_CONNECTIONS = 48
 MAX_REDIRECTS = 10
 FIRST_BACKOFF_SECONDS = 0.25
-PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
-# A proxy or a hotel's network wants a login: the publisher never saw the request.
-OWN_NETWORK_STATUSES = (407, 511)
+# Parsed, JSON takes several times its size in memory.
+MAX_JSON_MEGABYTES = 500
+# The address itself has passed by then, so these can only be about the proxy's.
+_UNUSABLE_PROXY = (
+    requests.exceptions.InvalidSchema,
+    requests.exceptions.InvalidURL,
+    low_level.LocationValueError,
+)
 
 
 class _Session(requests.Session):
@@ -53,7 +59,7 @@ class Client:
         self.limits = limits
         self.allowed_hosts = allowed_hosts
         self.stopped = threading.Event()
-        self._portal, self._token = _origin(portal), token or {}
+        self._portal, self._token = origin_of(portal), token or {}
         self._hosts: dict[str, Host] = {}
         self._proxies: dict[tuple[str, str], dict[str, str]] = {}
         self._session = _Session()
@@ -79,12 +85,12 @@ class Client:
             name, Host(self.limits, self.stopped)
         )
 
-    def get(self, url: str, receive: Receiver[T], headers: Mapping[str, str] | None = None) -> T:
+    def get(self, url: str, receive: Receiver[T], conditions: Conditions = lambda url: {}) -> T:
         """Hand a 200 or 304 answer and its body to `receive`, which a retry calls afresh."""
         attempt = 0
         while True:
             try:
-                return self._follow(url, receive, headers or {})
+                return self._follow(url, receive, conditions)
             except FetchError as failure:
                 if attempt >= min(failure.retries, self.limits.retries):
                     raise
@@ -93,7 +99,8 @@ class Client:
 
     def get_json(self, url: str) -> Any:
         try:
-            return json.loads(self.get(url, lambda _, body: b"".join(body)))
+            # Real catalogues hold raw line ends and tabs within their texts.
+            return json.loads(self.get(url, self._whole_json), strict=False)
         except FetchError:
             raise
         except (ValueError, RecursionError):
@@ -103,39 +110,50 @@ class Client:
         """Whether the host gives any answer at all just now."""
         try:
             with self.host(url).turn(), self._send(url, {}, "HEAD") as response:
-                return response.status_code not in OWN_NETWORK_STATUSES
+                return not answers.is_from_own_network(response, bool(self._proxy_for(url)))
         except FetchError:
             return False
 
-    def _follow(self, url: str, receive: Receiver[T], headers: Mapping[str, str]) -> T:
+    def _follow(self, url: str, receive: Receiver[T], conditions: Conditions) -> T:
         for _ in range(MAX_REDIRECTS + 1):
             if not is_web_address(url):
                 raise FetchError("not an http or https address", Cause.BAD_ADDRESS)
-            with self.host(url).turn(), self._send(url, headers) as response:
-                self.host(url).has_answered = True
-                if not response.is_redirect:
-                    self._check_status(url, response, conditional=bool(headers))
+            headers, host = conditions(url), self.host(url)
+            with host.turn(), self._send(url, headers) as response:
+                proxied = bool(self._proxy_for(url))
+                host.has_answered |= not answers.is_from_own_network(response, proxied)
+                if response.is_redirect:
+                    url = answers.redirect_target(url, response)
+                    continue
+                status = response.status_code
+                if status in answers.GOOD_STATUSES or (status == 304 and headers):
+                    response.url = url
                     return receive(response, self._body(response))
-                try:
-                    url = urljoin(url, self._session.get_redirect_target(response))
-                except ValueError:
-                    raise FetchError("a malformed redirect", Cause.BAD_ANSWER) from None
+                failure = answers.refusal(response, self.limits, proxied)
+                if failure.wait <= self.limits.max_wait:
+                    host.hold(failure.wait)
+                raise failure
         raise FetchError(f"more than {MAX_REDIRECTS} redirects", Cause.BAD_ANSWER)
 
+    def _proxy_for(self, url: str) -> dict[str, str]:
+        if (origin := origin_of(url)) not in self._proxies:
+            proxy = requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
+            self._proxies[origin] = {"all": proxy} if proxy else {}
+        return self._proxies[origin]
+
     def _send(self, url: str, headers: Mapping[str, str], method: str = "GET") -> requests.Response:
-        retries, origin = self.limits.retries, _origin(url)
+        retries, proxies = self.limits.retries, {}
         try:
             # Some addresses name one host to one parser and another to the next.
-            sent_to = _origin(requests.Request("GET", url).prepare().url or "")
-            if origin not in self._proxies:
-                proxy = requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
-                self._proxies[origin] = {"all": proxy} if proxy else {}
+            sent_to = origin_of(requests.Request("GET", url).prepare().url or "")
+            token = self._token if origin_of(url) == sent_to == self._portal else {}
+            proxies = self._proxy_for(url)
             return self._session.request(
                 method,
                 url,
-                headers={**headers, **(self._token if origin == sent_to == self._portal else {})},
+                headers={**headers, **token},
                 timeout=self.limits.timeout,
-                proxies=self._proxies[origin],
+                proxies=proxies,
                 allow_redirects=False,
                 stream=True,
             )
@@ -152,48 +170,17 @@ class Client:
             if isinstance(error.args[0], low_level.ProtocolError):
                 raise FetchError("the server hung up", Cause.SILENT, retries=retries) from None
             raise FetchError("no connection", Cause.UNREACHABLE, retries=retries) from None
-        except (ValueError, low_level.HTTPError):
+        except (ValueError, low_level.HTTPError) as error:
+            if proxies and isinstance(error, _UNUSABLE_PROXY):
+                raise FetchError("the proxy's address is unusable", Cause.UNREACHABLE) from None
             raise FetchError("a malformed address or header", Cause.BAD_ADDRESS) from None
 
-    def _check_status(self, url: str, response: requests.Response, conditional: bool) -> None:
-        status = response.status_code
-        if status == 200 or (status == 304 and conditional):
-            return
-        problem = f"HTTP {status}"
-        if status not in PASSING_STATUSES:
-            ours = status in OWN_NETWORK_STATUSES
-            raise FetchError(problem, Cause.UNREACHABLE if ours else Cause.BAD_ANSWER)
-        try:
-            wait = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-        except (low_level.InvalidHeader, ValueError, OverflowError):
-            wait = 0
-        if wait > self.limits.max_wait:
-            raise FetchError(f"{problem}, and asked to wait {wait:.0f} seconds", Cause.LIMIT)
-        self.host(url).hold(wait)
-        cause = Cause.LIMIT if status == 429 else Cause.BAD_ANSWER
-        raise FetchError(problem, cause, retries=self.limits.retries, wait=wait)
-
     def _body(self, response: requests.Response) -> Iterator[bytes]:
-        limits = self.limits
-        too_large = FetchError(f"larger than {limits.max_megabytes:g} MB", Cause.LIMIT)
-        room, deadline = limits.max_megabytes * 1e6, time.monotonic() + limits.max_seconds
-        if (response.raw.length_remaining or 0) > room:
-            raise too_large
-        try:
-            while chunk := response.raw.read1(2**18, decode_content=True):
-                if (room := room - len(chunk)) < 0:
-                    raise too_large
-                if time.monotonic() > deadline:
-                    raise FetchError(f"slower than {limits.max_seconds:g} seconds", Cause.LIMIT)
-                if self.stopped.is_set():
-                    raise InterruptedError
-                yield chunk
-        except low_level.ReadTimeoutError:
-            raise FetchError("the download stalled", Cause.BAD_ANSWER, retries=1) from None
-        except low_level.HTTPError:
-            problem = "the download was cut off"
-            raise FetchError(problem, Cause.BAD_ANSWER, retries=limits.retries) from None
+        for chunk in answers.body_of(response, self.limits):
+            if self.stopped.is_set():
+                raise InterruptedError
+            yield chunk
 
-
-def _origin(url: str) -> tuple[str, str]:
-    return urlsplit(url).scheme, host_of(url)
+    def _whole_json(self, response: requests.Response, _: Iterator[bytes]) -> bytes:
+        most = min(self.limits.max_megabytes, MAX_JSON_MEGABYTES)
+        return b"".join(answers.body_of(response, replace(self.limits, max_megabytes=most)))

@@ -24,5 +24,12 @@ class FetchError(DqError):
         self.wait = wait
 
     @property
+    def turns_us_away(self) -> bool:
+        """The host takes no connection, or wants a longer pause than we will make."""
+        return self.cause is Cause.UNREACHABLE or bool(
+            self.wait and not self.retries and self.cause is Cause.LIMIT
+        )
+
+    @property
     def answered(self) -> bool:
         return self.cause in (Cause.BAD_ANSWER, Cause.LIMIT)

@@ -2,29 +2,19 @@
 
 import os
 import shutil
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from dqmill.errors import DqError, short_path
-from dqmill.fetch.addresses import (
-    digest,
-    file_name,
-    has_scheme,
-    is_web_address,
-    redact,
-    unique_file_name,
-)
+from dqmill.fetch.addresses import digest, has_scheme, redact
 from dqmill.fetch.limits import Limits
 from dqmill.fetch.manifest import Manifest, load_manifest, save_manifest
+from dqmill.fetch.names import Source, Sources, named_sources, portable
 from dqmill.files import md5_of_file, replacing, write_whole
-from dqmill.notes import record, say
+from dqmill.notes import REFRESH_VARIABLE, record, say
 from dqmill.project import Project
 
-Source = str | os.PathLike[str]
 
-
-def fetch(sources: Mapping[str, Source] | Iterable[Source] | Source, folder: Source) -> list[Path]:
+def fetch(sources: Sources, folder: Source) -> list[Path]:
     """Copy each source into `folder`, and return the copies.
 
     `sources` maps file names to URLs or local paths, or just lists those. A URL is requested only
@@ -32,9 +22,11 @@ def fetch(sources: Mapping[str, Source] | Iterable[Source] | Source, folder: Sou
     copy. Without one it leaves an empty file, which fails whatever reads it and scores 0.
     """
     folder, project = Path(folder), Project.find()
-    named = _named(sources, project)
+    if folder.is_file():
+        raise DqError("This is a file.", file=folder, advice="Name a folder to fetch into.")
     manifest = load_manifest(folder)
-    refresh = os.environ.get("DQ_REFRESH") == "1"
+    named = named_sources(sources, manifest, project)
+    refresh = os.environ.get(REFRESH_VARIABLE) == "1"
     wanted = {}
     try:
         for name, source in named.items():
@@ -54,52 +46,17 @@ def fetch(sources: Mapping[str, Source] | Iterable[Source] | Source, folder: Sou
     return [folder / name for name in named]
 
 
-def _named(
-    sources: Mapping[str, Source] | Iterable[Source] | Source, project: Project
-) -> dict[str, str]:
-    if isinstance(sources, Mapping):
-        named = {name: os.fspath(source) for name, source in sources.items()}
-    else:
-        given = [sources] if isinstance(sources, str | os.PathLike) else sources
-        texts = [os.fspath(source) for source in given]
-        listed = {s: file_name(s) if has_scheme(s) else Path(s).name for s in texts}
-        uses = Counter(name.lower() for name in listed.values())
-        named = {
-            name if uses[name.lower()] == 1 else unique_file_name(_portable(s, project)): s
-            for s, name in listed.items()
-        }
-        if len(named) < len(listed):
-            raise DqError("Two paths have one file name.", advice="Name them: {name: path, ...}.")
-    for name, source in named.items():
-        parts = PurePosixPath(name.replace("\\", "/")).parts
-        if not parts or any(part.startswith((".", "/")) or ":" in part for part in parts):
-            raise DqError(
-                f"{name!r} cannot be the name of a fetched file.",
-                advice="Give a name inside the folder, with no part that starts with a dot.",
-            )
-        if has_scheme(source) and not is_web_address(source):
-            raise DqError(f"{redact(source)} is neither an http(s) address nor a path.")
-    return named
-
-
-def _portable(source: str, project: Project) -> str:
-    """How a source is written down: with no folder of this machine."""
-    if has_scheme(source):
-        return source
-    path = project.root / source
-    return path.relative_to(project.root).as_posix() if project.root in path.parents else path.name
-
-
 def _has_copy(path: Path, entry: dict[str, str], url: str) -> bool:
     return entry.get("address") == digest(url) and entry.get("md5", "") == md5_of_file(path)
 
 
 def _copy(source: Path, folder: Path, name: str, manifest: Manifest, project: Project) -> None:
     md5, kept = md5_of_file(source), md5_of_file(folder / name)
-    origin = _portable(str(source), project)
+    origin = portable(str(source), project)
     if md5 is None:
         if manifest.get(name) != {"source": origin, "md5": kept}:
-            raise DqError("There is no such file to fetch.", file=source)
+            advice = "List the folder's files instead." if source.is_dir() else None
+            raise DqError("There is no such file to fetch.", file=source, advice=advice)
         say(f"{short_path(source)} is absent, so its fetched copy stays.")
         return
     if md5 != kept:
@@ -133,8 +90,13 @@ def _download(
         manifest.update(dict.fromkeys(names_of[url], entry))
 
     log = project.state_dir / "fetch" / f"{digest(str(folder.resolve()))}.jsonl"
-    copies = Copies(Client(Limits.of(project)), log)
     paths = {url: folder / names[0] for url, names in names_of.items()}
+    refreshed = {
+        url
+        for url, (name, *_) in names_of.items()
+        if _has_copy(paths[url], manifest.get(name, {}), url)
+    }
+    copies = Copies(Client(Limits.of(project)), log, treasured=refreshed)
     for url, failure in download_all(copies, paths, done=enter, fetched_before=held).items():
         problem = f"{redact(url)} could not be fetched: {failure}."
         for name in names_of[url]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dqmill.errors import DqError
 from dqmill.files import write_whole
+from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
 
 MANIFEST = ".manifest.json"
 
@@ -16,8 +17,10 @@ def load_manifest(folder: Path) -> Manifest:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except FileNotFoundError:
         return {}
-    except ValueError:
+    except (ValueError, RecursionError):
         manifest = None
+    if isinstance(manifest, dict):
+        require_known("fetch manifest", manifest.pop(VERSION_FIELD, None), folder / MANIFEST)
     if not isinstance(manifest, dict) or not all(isinstance(e, dict) for e in manifest.values()):
         raise DqError(
             "This manifest is damaged.",
@@ -29,7 +32,8 @@ def load_manifest(folder: Path) -> Manifest:
 
 def save_manifest(folder: Path, manifest: Manifest) -> None:
     if manifest != load_manifest(folder) or not (folder / MANIFEST).exists():
-        write_whole(folder / MANIFEST, json.dumps(manifest, indent=2, sort_keys=True) + "\n")
+        versioned = {VERSION_FIELD: VERSIONS["fetch manifest"], **manifest}
+        write_whole(folder / MANIFEST, json.dumps(versioned, indent=2, sort_keys=True) + "\n")
 
 
 def gap_at(path: Path) -> str | None:
