@@ -121,3 +121,26 @@ def test_the_taxi_trips_of_spring_2020_are_flagged(public_data):
     assert History(trips, date_column="pickup_datetime", on="2019-10-16").run()
     assert not History(trips, date_column="pickup_datetime", on="2020-03-25").run()
     assert not History(trips, against="batches", on="2020-04").run()
+
+
+def statuses(frame, rule, column, first="2024-03-04"):
+    report = History(frame, date_column="day", on=first, through="2024-03-08").run()
+    return [r.status for r in report.results if (r.rule, r.column) == (rule, column)]
+
+
+def test_a_new_level_fails_three_times_but_a_fault_goes_on_failing():
+    frame = sales()
+    frame["amount"] = 20 + frame["amount"] % 1
+    since = frame["day"] >= "2024-03-04"
+    for factor, wanted in ((1.3, ["fail"] * 3 + ["warn"] * 2), (100, ["fail"] * 5)):
+        changed = frame.assign(amount=frame["amount"].mask(since, frame["amount"] * factor))
+        assert statuses(changed, "mean", "amount") == wanted
+    blank = frame.assign(kind=frame["kind"].mask(since))
+    assert statuses(blank, "percent_null", "kind") == ["fail"] * 5
+    assert statuses(frame[~since | (frame.index % 2 == 0)], "count(*)", None) == ["fail"] * 5
+
+
+def test_a_column_s_history_starts_with_its_first_value():
+    frame = sales()
+    frame["kind"] = frame["kind"].mask(frame["day"] < "2024-03-04")
+    assert statuses(frame, "percent_null", "kind") == ["warn"] * 3 + ["pass"] * 2

@@ -113,9 +113,9 @@ def test_text_is_cast_where_it_is_used_as_a_number(days, metric, value):
 
 
 def test_cells_that_will_not_cast_are_reported(days):
-    report = judged(days([5], [5, "n/a"], [5], [5, "$7"]))
+    report = judged(days([5], [5, "n/a"], [5], [5, "7 or 8"]))
     assert (report.results[1].status, report.results[1].failed) == ("fail", 1)
-    assert '"$7" in 2024-01-04' in report.text()
+    assert '"7 or 8" in 2024-01-04' in report.text()
     assert judged(days([5], [5, "n/a"], [5], [5])).results[1].status == "warn"
 
 

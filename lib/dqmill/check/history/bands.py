@@ -7,6 +7,8 @@ from statistics import median
 from typing import NamedTuple
 
 MIN_IN_SEASON = 3
+# A change that has held for so many periods is the new level.
+SETTLED = 3
 _MAD_TO_DEVIATION = 1.4826
 _MAX_EXPONENT = 700
 Season = tuple[int, ...]
@@ -26,6 +28,13 @@ def alike(seasons: Sequence[Season], season: Season) -> int:
     return 0
 
 
+def usual(values: Sequence[float], seasons: Sequence[Season], season: Season) -> float:
+    depth = alike(seasons, season)
+    return median(
+        v for v, own in zip(values, seasons, strict=True) if own[:depth] == season[:depth]
+    )
+
+
 def band(
     values: Sequence[float], seasons: Sequence[Season], season: Season, deviations: float
 ) -> Band:
@@ -38,9 +47,7 @@ def band(
     errors = [error for group in groups.values() for error in _errors(sorted(group))]
     # A short history understates its spread; this widens the band as Student's t would.
     reach = deviations * _MAD_TO_DEVIATION * median(errors) * (1 + 2 / len(errors))
-    centre = median(
-        v for v, own in zip(values, seasons, strict=True) if own[:depth] == season[:depth]
-    )
+    centre = usual(values, seasons, season)
     if by_share:
         factor = math.exp(min(reach, _MAX_EXPONENT))
         return Band(centre, centre / factor, centre * factor)
@@ -51,6 +58,29 @@ def widened(found: Band, reach: float) -> Band:
     """At least this far on each side."""
     centre = found.expected
     return Band(centre, min(found.low, centre - reach), max(found.high, centre + reach))
+
+
+def settled(shift: float, values: Sequence[float], seasons: Sequence[Season], earlier: int) -> bool:
+    """Whether the last of the `earlier` values each strayed this way, and at least half as far."""
+    start = earlier - SETTLED
+    return start >= MIN_IN_SEASON and all(
+        (values[i] - usual(values[:start], seasons[:start], seasons[i])) / shift >= 1 / 2
+        for i in range(start, earlier)
+    )
+
+
+def like_another_season(
+    value: float, allowed: Band, values: Sequence[float], seasons: Sequence[Season]
+) -> bool:
+    """A holiday's rows look like a Sunday's."""
+    groups = defaultdict(list)
+    for found, season in zip(values, seasons, strict=True):
+        groups[season].append(found)
+    # In a short history, the two that a season has must do.
+    needed = max(2, min(MIN_IN_SEASON, max(map(len, groups.values()))))
+    others = (median(found) for found in groups.values() if len(found) >= needed)
+    reach = (allowed.high - allowed.low) / 2
+    return len(groups) > 1 and any(abs(value - other) <= reach for other in others)
 
 
 def _errors(ordered: list[float]) -> list[float]:

@@ -1,7 +1,6 @@
 """A history check: its table, its options, and its report."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -14,7 +13,7 @@ from dqmill.check.history.judging import Judge
 from dqmill.check.history.measurable import Files, Measurable
 from dqmill.check.history.measuring import Measurer
 from dqmill.check.history.options import Options
-from dqmill.check.history.sequences import among_batches, among_builds, batch_range
+from dqmill.check.history.sequences import among_batches, among_builds, batch_range, in_order
 from dqmill.check.history.timeline import Timeline
 from dqmill.check.results import HISTORY, Report, TableResult
 from dqmill.check.sources import Source
@@ -29,6 +28,7 @@ class History:
     """`source` is a file, a glob, a folder, an `Asset`, a frame, or the URL of a table."""
 
     def __init__(self, source: object, **options: Any) -> None:
+        options = {name: value for name, value in options.items() if value is not None}
         for name in options.keys() - set(OPTIONS):
             raise DqError(f'There is no option "{name}".', advice=choose_from(name, OPTIONS))
         self.source, self.options = source, Options(**options)
@@ -76,6 +76,7 @@ class History:
             judged.allow_empty, judged.asset = options.allow_empty, builds
             report.tables.append(judged)
         report.tables[-1].results += undated
+        report.tables[-1].notes = table.notes() if isinstance(table, Files) else []
         return report
 
     def _builds_name(self) -> str:
@@ -94,9 +95,12 @@ class History:
                 raise DqError(
                     "No file matches this name.", file=given, advice="Check the spelling."
                 )
-            sources = [Source.of(path, reader) for path in sorted(paths, key=_in_order)]
+            order = self.options.date_order if self.options.against == "batches" else "DMY"
+            sources = [Source.of(path, reader) for path in in_order(paths, order)]
         elif isinstance(given, Asset):
             sources = [Source(batch.name, str(batch.path), reader) for batch in given.batches()]
+            if not sources:
+                raise DqError(f'The asset "{given.name}" has no batches.')
         else:
             sources = [Source.of(given)]
         if self.options.against == "batches":
@@ -110,7 +114,7 @@ def check_history(source: object, **options: Any) -> Report:
     """Run a history check and record it."""
     store = Store()
     report = History(source, **options).run(store)
-    store.record(report)
+    store.record_if_writable(report, "python")
     return report
 
 
@@ -119,8 +123,3 @@ def _labels(sources: Sequence[Source]) -> list[str]:
     names = [os.path.abspath(source.name) for source in sources]
     folder = os.path.commonpath([os.path.dirname(name) for name in names])
     return [os.path.relpath(name, folder) for name in names]
-
-
-def _in_order(path: str) -> str:
-    """Batch 9 comes before batch 10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)

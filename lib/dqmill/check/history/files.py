@@ -1,6 +1,5 @@
 """History checks that a project keeps in `checks/`, as NAME.history.json or NAME.history.yml."""
 
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,6 @@ from dqmill.check.results import Report, Result, TableResult
 from dqmill.check.store import Store
 from dqmill.errors import DqError, short_path
 from dqmill.project import Project
-
-_KINDS = {
-    **dict.fromkeys(("window", "days_back"), int),
-    **dict.fromkeys(("profile", "ignore_zero", "allow_empty"), bool),
-    "threshold": float,
-    "reader": dict,
-}
-_READER_OPTIONS = ("sheet", "member", "encoding", "separator", "quote", "header", "names")
 
 
 def load_history(file: str, project: Project) -> History:
@@ -55,7 +46,4 @@ def _value(key: str, node: Node) -> Any:
         return node.names()
     if key == "thresholds":
         return {str(metric): node[metric].of(float) for metric in node.of(dict)}
-    if key == "reader":
-        node.only(_READER_OPTIONS)
-    is_time = key in ("on", "through", "start", "end") and isinstance(node.value, date)
-    return node.value if is_time else node.of(_KINDS.get(key, str))
+    return node.value

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Any
 
 from dqmill.check.expressions import is_number
@@ -13,6 +14,13 @@ from dqmill.notes import counted
 MIN_PERIODS = 3
 NOT_CAST = "type-or-format-error"
 _ADVICE = "Find what changed. If the data is right, silence this or start the history later."
+_CASTS = {
+    "number": (
+        "numbers, such as 1234.5",
+        "Correct these cells. In a file, --decimal . or --decimal , says what 1,234 means.",
+    ),
+    "time": ("dates, such as 2019-06-30", "Correct these cells."),
+}
 
 
 @dataclass
@@ -39,7 +47,7 @@ class Judge:
 
     def _result(self, metric: Metric, case: Comparison, series: bool) -> Result:
         current = case.current
-        past = [point for point in case.baseline if point.value(metric) is not None]
+        past = [point for point in _since_it_began(metric, case) if point.value(metric) is not None]
         finding, advice = self._finding(metric, case, past)
         demand = "stay within the band of its history"
         if metric.threshold is not None:
@@ -76,19 +84,22 @@ class Judge:
         if value is None and len(past) < len(case.baseline) / 2 and metric.column:
             return Finding("pass", "no value, as is usual"), ""
         if value is None:
-            is_lone = metric.name == "std_dev" and current.values["num_records", metric.column] == 1
+            is_lone = (
+                metric.name == "std_dev" and current.values.get(("num_records", metric.column)) == 1
+            )
             return Finding("pass" if is_lone else "fail", "no value"), _ADVICE
         if len(past) < case.needed:
             told = f"{shown(value)}, with a value in only {self._count(len(past))} before it"
             is_new = metric.column or self.noun == "build"
             return Finding("warn" if is_new else "empty", told), "Give it a longer history."
         if not all(map(is_number, [value, *values])):
-            if metric.name != "top":
+            if metric.name != "top" or not metric.column:
                 advice = "Make it a number, such as a count or a difference."
                 return Finding("error", f"{shown(value)} is not a number"), advice
             return by_identity(value, values, "fail" if metric.threshold else "warn"), _ADVICE
         if metric.threshold is None:
-            return by_band(metric, current, past), _ADVICE
+            later = len(case.baseline) - case.earlier
+            return by_band(metric, current, past, len(past) - later), _ADVICE
         return by_ratio(value, values, metric.threshold, self.formula, self.ignore_zero), _ADVICE
 
     def _uncast(self, case: Comparison) -> list[Result]:
@@ -97,13 +108,16 @@ class Judge:
         for name in dict.fromkeys(name for point in points for name in point.uncast):
             is_current = name in case.current.uncast
             among = [p for p in (points[:1] if is_current else points) if name in p.uncast]
-            count, example = sum(p.uncast[name][0] for p in among), among[0].uncast[name][1]
+            count, (kind, _, example) = (
+                sum(p.uncast[name].cells for p in among),
+                among[0].uncast[name],
+            )
             results.append(
                 Result(
                     *(self.source, NOT_CAST, name, "fail" if is_current else "warn"),
                     checked=sum(point.rows for point in among),
-                    expected=f"{name} must hold plain numbers, such as 1234.5",
-                    advice="Clean the column first: parse_money reads $1,234.50 and 1.234,50.",
+                    expected=f"{name} must hold {_CASTS[kind][0]}",
+                    advice=_CASTS[kind][1],
                     failed=count,
                     found=f"{counted(count, 'cell')}, such as {shown(example)} in {among[0].label}",
                 )
@@ -112,3 +126,11 @@ class Judge:
 
     def _count(self, count: int) -> str:
         return counted(count, self.noun, "batches" if self.noun == "batch" else None)
+
+
+def _since_it_began(metric: Metric, case: Comparison) -> Sequence[Point]:
+    """The periods before a column first held a value say nothing of what it should hold."""
+    filled = "num_records", metric.column
+    if metric.threshold is not None or not case.current.values.get(filled):
+        return case.baseline
+    return list(dropwhile(lambda point: not point.values.get(filled), case.baseline))

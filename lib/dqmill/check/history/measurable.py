@@ -1,30 +1,33 @@
 """What a history check needs of a table, and files and frames that give it through DuckDB."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import redirect_stderr
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cached_property
-from io import StringIO
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from dqmill.check.arrays import text_array
-from dqmill.check.duck import as_sql, run_sql
+from dqmill.check.duck import as_sql
 from dqmill.check.expressions import Expr, column, number, sql, timestamp
+from dqmill.check.history.spellings import kind_in
+from dqmill.check.history.streamed import Streamed
 from dqmill.check.history.typed import TABLE, open_parquet
 from dqmill.check.rules import Header
 from dqmill.check.sources import Source
 from dqmill.errors import DqError
+from dqmill.notes import counted
 from dqmill.tables.arrays import numbers
+from dqmill.tables.tidy import settle_long_rows
 from sqlglot import exp
 
 FILE_NUMBER = "dq_file"
+# Totals and footnotes show only in a whole table. Larger files are streamed, and hardly have any.
+WHOLE_BYTES = 16 * 2**20
 _SAMPLE_ROWS = 10_000
-# A month or a year stands for its first day, where the periods are no shorter.
-_FIRST_DAYS = {"month": {7: "-01"}, "year": {7: "-01", 4: "-01-01"}}
+_SET_ASIDE = {"total": "total row", "long_row": "overlong row", "footnote": "footnote"}
 
 
 class Measurable(Protocol):
@@ -59,8 +62,12 @@ class Files:
     def __init__(self, name: str, sources: Sequence[Source]) -> None:
         self.name, self.sources = name, sources
         self._parquet = open_parquet(sources)
-        self._dates: tuple[str, pa.Array, pa.Array] | None = None
+        # Every file with rows must have this column.
+        self.required: str | None = None
+        self._respelt: dict[str, pa.Array] = {}
+        self._set_aside: dict[Source, Counter[str]] = {}
         self._unread: Iterator[pa.Table] | None = None
+        self._whole = lru_cache(2)(lambda source: list(self._read(source, whole=True)))
 
     @cached_property
     def columns(self) -> Mapping[str, str]:
@@ -78,7 +85,9 @@ class Files:
     def moment(self, name: str) -> Expr:
         if self.columns[name] == "timestamp":
             return sql("CAST(:x AS TIMESTAMP)", x=column(name))
-        return timestamp(self.text(name))
+        # DuckDB would take PM for a time zone, and drop it.
+        template = "CASE WHEN :x NOT LIKE '%M' AND :x NOT LIKE '%m' THEN :moment END"
+        return sql(template, x=self.text(name), moment=timestamp(self.text(name)))
 
     def within(self, name: str, start: datetime, end: datetime) -> Expr:
         """Every row from `start` up to `end`, and perhaps some within a day of them."""
@@ -92,55 +101,48 @@ class Files:
         return sql(template, x=self.text(name), exact=exact, **days)
 
     def run(self, select: exp.Query) -> list[tuple[Any, ...]]:
-        return self._select(select, whole=True)
-
-    def run_on_sample(self, select: exp.Query) -> list[tuple[Any, ...]]:
-        return self._select(select, whole=bool(self._parquet))
-
-    def respell_dates(self, name: str, order: Any, unit: str) -> bool:
-        """Read a column's dates in any spelling from now on. False if that reads no more."""
-        import pandas as pd
-        from dqmill.clean import parse_datetimes
-
-        self._parquet = None
-        chunks = [pc.unique(cells["c0"]) for cells in self._stacked([name])]
-        written = pc.unique(pa.chunked_array(chunks, pa.string())).drop_null()
-        series = pd.Series(written.to_pylist(), dtype="str", name=name)
-        try:
-            # Its note counts distinct values. The check reports these by row.
-            with redirect_stderr(StringIO()):
-                read = parse_datetimes(series, order, excel_serials=True, errors="blank")
-        except DqError as error:
-            advice = "Give the order of day and month: --date-order DMY or MDY."
-            raise DqError(error.problem, file=self.name, column=name, advice=advice) from None
-        for length, rest in _FIRST_DAYS.get(unit, {}).items():
-            read = read.mask(read.str.len() == length, read + rest)
-        self._dates = name, written, text_array(read.fillna(series).tolist())
-        return bool(read.notna().any())
-
-    def _select(self, query: exp.Query, whole: bool) -> list[tuple[Any, ...]]:
-        query = query.copy()
-        names = list(dict.fromkeys(node.name for node in query.find_all(exp.Column)))
-        for node in list(query.find_all(exp.Column)):
-            node.replace(exp.var(f"c{names.index(node.name)}"))
-        text = as_sql(query)
+        """The query is used up."""
+        places: dict[str, int] = {}
+        for node in list(select.find_all(exp.Column)):
+            node.this.args.update(this=f"c{places.setdefault(node.name, len(places))}")
+        text, names = as_sql(select), list(places)
         if self._parquet:
             answer = self._parquet.run(text, names)
         else:
-            parts = self._stacked(names) if whole else iter([self._picked(self._sample, names, 0)])
-            answer = _Streamed(parts).answer(text)
+            answer = Streamed(self._stacked(names)).answer(text)
         return list(zip(*(values.to_pylist() for values in answer.columns), strict=True))
+
+    def sampled_kinds(self) -> dict[str, str] | None:
+        """What each column of text holds. None where a query says so more quickly."""
+        if self._parquet:
+            return None
+        return {name: kind_in(self._sample[name]) for name in self.columns}
+
+    def respell(self, readers: Mapping[str, Callable[[pa.Array], pa.Array]]) -> bool:
+        """From now on, these columns hold what their readers make of them. False if the same."""
+        self._parquet = None
+        cells, before = pa.concat_tables(self._stacked(list(readers))), len(self._respelt)
+        for (name, read), chunks in zip(readers.items(), cells.columns, strict=False):
+            written = chunks.combine_chunks()
+            if not (plain := read(written)).equals(written):
+                self._respelt[name] = plain
+        return len(self._respelt) > before
+
+    def notes(self) -> list[str]:
+        kinds = sum(self._set_aside.values(), Counter[str]())
+        told = [counted(kinds[kind], noun) for kind, noun in _SET_ASIDE.items() if kinds[kind]]
+        return [f"No metric counts {' and '.join(told)}, which `dq read` places."] if told else []
 
     @cached_property
     def _sample(self) -> pa.Table:
         """The newest file says which columns there are, and then is read on from there."""
-        batches = _named(self.sources[-1])
+        batches = self._batches(self.sources[-1])
         first = next(batches)
         self._unread = chain([first], batches)
         sample = first.slice(0, _SAMPLE_ROWS)
         if len(self.sources) > 1:
             # A column that the newest file has lost must still be measured.
-            earlier = next(_named(self.sources[-2])).slice(0, _SAMPLE_ROWS)
+            earlier = next(self._batches(self.sources[-2])).slice(0, _SAMPLE_ROWS)
             header = Header(tuple(sample.column_names))
             names = [header.resembling(name) or name for name in earlier.column_names]
             both = [sample, earlier.rename_columns(Header(tuple(names)).names)]
@@ -148,50 +150,43 @@ class Files:
         return sample
 
     def _stacked(self, names: list[str]) -> Iterator[pa.Table]:
+        start = 0
         for place, source in enumerate(self.sources):
             batches = None
             if source is self.sources[-1]:
                 batches, self._unread = self._unread, None
-            for cells in batches or _named(source):
-                yield self._picked(cells, names, place)
+            for cells in batches or self._batches(source):
+                picked = self._picked(cells, names, source, start)
+                yield pa.table(
+                    picked | {FILE_NUMBER: numbers(np.full(len(cells), place, np.int32))}
+                )
+                start += len(cells)
 
-    def _picked(self, cells: pa.Table, names: list[str], place: int) -> pa.Table:
+    def _picked(
+        self, cells: pa.Table, names: list[str], source: Source, start: int
+    ) -> dict[str, Any]:
         header, picked = Header(tuple(cells.column_names)), {}
         for position, name in enumerate(names):
             found = header.resembling(name)
+            if not found and name == self.required and len(cells):
+                advice = "Give it the name that the other files use, or leave this file out."
+                raise DqError(f'There is no column "{name}".', file=source.name, advice=advice)
             values = cells[found] if found else pa.nulls(len(cells), pa.string())
-            if self._dates and self._dates[0] == name:
-                values = self._dates[2].take(pc.index_in(values, self._dates[1]))
+            if name in self._respelt:
+                values = self._respelt[name].slice(start, len(cells))
             picked[f"c{position}"] = values
-        return pa.table(picked | {FILE_NUMBER: numbers(np.full(len(cells), place, np.int32))})
+        return picked
 
+    def _batches(self, source: Source) -> Iterator[pa.Table]:
+        is_small = source.size <= WHOLE_BYTES
+        return iter(self._whole(source)) if is_small else self._read(source, whole=False)
 
-class _Streamed:
-    """Stands in for an Arrow table, so that DuckDB reads batches while they are being parsed."""
-
-    def __init__(self, parts: Iterator[pa.Table]) -> None:
-        first = next(parts)
-        self.schema, self._parts = first.schema, chain([first], parts)
-        self._error: BaseException | None = None
-
-    def to_reader(self, rows: int) -> pa.RecordBatchReader:
-        return pa.RecordBatchReader.from_batches(self.schema, self._batches(rows))
-
-    def answer(self, select: str) -> pa.Table:
-        answer = run_sql(select, **{TABLE: self})
-        if self._error:
-            raise self._error
-        return answer
-
-    def _batches(self, rows: int) -> Iterator[pa.RecordBatch]:
-        try:
-            for part in self._parts:
-                yield from part.to_batches(rows)
-        except (Exception, KeyboardInterrupt) as error:
-            # DuckDB would pass on only its text, without the file and the line.
-            self._error = error
-
-
-def _named(source: Source) -> Iterator[pa.Table]:
-    for batch in source.batches():
-        yield batch.cells.rename_columns(Header(tuple(batch.header)).names)
+    def _read(self, source: Source, whole: bool) -> Iterator[pa.Table]:
+        """The cells of an overlong row may stand in the wrong columns, so it is left out."""
+        options = {"keep_all": not whole, "long_rows": "set_aside", **source.options}
+        kinds = self._set_aside[source] = Counter[str]()
+        for batch in replace(source, options=options, _started=[]).batches():
+            if options["keep_all"]:
+                batch = settle_long_rows(batch, "set_aside")
+            kinds.update(note.kind for note in batch.notes if note.set_aside)
+            yield batch.cells.rename_columns(Header(tuple(batch.header)).names)

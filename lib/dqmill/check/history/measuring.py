@@ -1,77 +1,150 @@
-"""Choosing a table's metrics, and measuring them all in one scan."""
+"""Choosing a table's metrics, and measuring them together."""
 
 import math
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
+import pyarrow as pa
 from dqmill.check.expressions import Expr, sql
 from dqmill.check.history.measurable import Files, Measurable
 from dqmill.check.history.metrics import ROW_COUNT, Columns, Metric, from_sql, profile
 from dqmill.check.history.options import Options
 from dqmill.check.history.query import PERIOD, grouped
-from dqmill.check.history.verdicts import Point
+from dqmill.check.history.spellings import SHARE_OF_KIND, iso_times, plain_numbers
+from dqmill.check.history.verdicts import Point, Uncast
+from dqmill.check.patterns import regex_like
+from dqmill.errors import DqError
 from sqlglot import exp
 
-# A column of numbers stays one though a few of its cells are broken.
-_NUMERIC_SHARE = 0.9
 WHOLE_TABLE = exp.cast(exp.convert(0), "int")
+# PostgreSQL takes 1,664 outputs, and DuckDB's planning grows with the square of their number.
+METRICS_A_SCAN = 320
 
 
 class Measurer:
     def __init__(self, table: Measurable, options: Options) -> None:
-        self.table, self.columns = table, Columns(table)
+        self.table, self.columns, self._options = table, Columns(table), options
         self.date_column = options.date_column and self.columns.find(options.date_column)
-        profiled = self._guess_profiles() if options.profiles_all else {}
-        for names, numeric in ((options.numeric, True), (options.categorical, False)):
-            profiled |= {self.columns.find(name): numeric for name in names}
-        written = dict.fromkeys(
-            [*[ROW_COUNT] * bool(profiled), *options.metrics], options.threshold
-        )
-        self.metrics: list[Metric] = [
-            from_sql(text, limit, self.columns, table.dialect)
-            for text, limit in {**written, **options.thresholds}.items()
-        ]
-        for name, numeric in profiled.items():
-            self.metrics += profile(self.columns, name, numeric, options.threshold)
+        self.metrics: list[Metric] = []
+        self._held: dict[str, str] | None = None
 
     def measure(self, period: Expr, where: Expr | None = None) -> dict[Any, Point]:
         """A point for each value of `period`, not yet labelled."""
-        watched = {name: self.columns.as_number(name) for name in [*self.columns.cast_to_number]}
-        if self.date_column and self.columns.kinds[self.date_column] != "time":
-            watched[self.date_column] = PERIOD
-        values = [sql("COUNT(*)"), *(metric.value for metric in self.metrics)]
-        for name, cast in watched.items():
-            parts = {"x": self.columns.as_text(name), "cast": cast}
-            values.append(sql("COUNT(:x) - COUNT(:cast)", **parts))
-            values.append(sql("MIN(CASE WHEN :cast IS NULL THEN :x END)", **parts))
-        keys, points = [(metric.name, metric.column) for metric in self.metrics], {}
-        for key, rows, *found in self.table.run(grouped(period, values, where, self.table)):
-            faults = zip(watched, found[len(keys) :: 2], found[len(keys) + 1 :: 2], strict=True)
-            uncast = {name: (int(count), example) for name, count, example in faults if count}
-            measured = dict(zip(keys, map(_plain, found), strict=False))
-            points[key] = Point("", int(rows), measured, uncast=uncast)
+        self.metrics = self._chosen(where)
+        if not isinstance(self.table, Files):
+            return self._scanned(period, where)
+        self.table.required = self.date_column
+        unread = {}
+        if self._options.decimal == ",":
+            # 1.234 would cast, and to the wrong number.
+            unread = self._casts(self.metrics)
+        else:
+            points = self._scanned(period, where)
+            found = (pair for point in points.values() for pair in point.uncast.items())
+            unread = {name: one.kind for name, one in found if any(map(str.isdigit, one.example))}
+            if not unread:
+                return points
+        readers = {name: partial(self._respelt, name, kind) for name, kind in unread.items()}
+        if (readers and self.table.respell(readers)) or self._options.decimal == ",":
+            return self._scanned(period, where)
         return points
 
-    def _guess_profiles(self) -> dict[str, bool]:
-        """For each column but those of dates, whether it holds numbers."""
-        kinds = {name: k for name, k in self.columns.kinds.items() if name != self.date_column}
-        guessed = {name: kind == "number" for name, kind in kinds.items() if kind != "time"}
-        if not (texts := [name for name, kind in kinds.items() if kind == "text"]):
-            return guessed
-        trial = Columns(self.table)
-        counts = [
-            sql("COUNT(:x)", x=value)
-            for name in texts
-            for value in (trial.as_text(name), trial.as_number(name), trial.as_time(name))
+    def _chosen(self, where: Expr | None) -> list[Metric]:
+        options, columns, profiled = self._options, self.columns, {}
+        if options.profiles_all:
+            held = self._kinds_held(where).items()
+            profiled = {n: k == "number" for n, k in held if k != "time" and n != self.date_column}
+        for names, numeric in ((options.numeric, True), (options.categorical, False)):
+            profiled |= {columns.find(name): numeric for name in names}
+        written = [*[ROW_COUNT] * bool(profiled or options.profiles_all), *options.metrics]
+        limits = {**dict.fromkeys(written, options.threshold), **options.thresholds}
+
+        def is_time(name: str) -> bool:
+            return name == self.date_column or self._kinds_held(where)[name] == "time"
+
+        metrics = [from_sql(text, limit, columns, is_time) for text, limit in limits.items()]
+        for name, numeric in profiled.items():
+            metrics += profile(columns, name, numeric, options.threshold)
+        return metrics
+
+    def _casts(self, metrics: Sequence[Metric]) -> dict[str, str]:
+        """The columns whose cells may fail to cast, and to what."""
+        casts = [pair for metric in metrics for pair in sorted(metric.casts)]
+        casts += [(self.date_column, "time")] if self.date_column else []
+        return {name: kind for name, kind in casts if self.columns.kinds[name] != kind}
+
+    def _scanned(self, period: Expr, where: Expr | None) -> dict[Any, Point]:
+        points: dict[Any, Point] = {}
+        for metrics in _in_scans(self.metrics, METRICS_A_SCAN):
+            casts = self._casts(metrics)
+            values = [sql("COUNT(*)"), *(metric.value for metric in metrics)]
+            values += [value for pair in casts.items() for value in self._uncast(*pair)]
+            keys = [(metric.name, metric.column) for metric in metrics]
+            for key, rows, *found in self.table.run(grouped(period, values, where, self.table)):
+                point = points.setdefault(key, Point("", int(rows)))
+                point.values |= zip(keys, map(_plain, found), strict=False)
+                counts, examples = found[len(keys) :: 2], found[len(keys) + 1 :: 2]
+                for (name, kind), count, example in zip(
+                    casts.items(), counts, examples, strict=True
+                ):
+                    if count:
+                        point.uncast[name] = Uncast(kind, int(count), example[1:])
+        return points
+
+    def _uncast(self, name: str, kind: str) -> list[Expr]:
+        """How many cells will not cast, and one of them: if it can be, one that has a digit."""
+        text = self.columns.as_text(name)
+        is_period = (name, kind) == (self.date_column, "time")
+        parts = {"x": text, "cast": PERIOD if is_period else self.columns.cast(name, kind)}
+        ranked = "CASE WHEN :digit THEN '0' ELSE '1' END || :x"
+        example = f"MIN(CASE WHEN :cast IS NULL THEN {ranked} END)"
+        return [
+            sql("COUNT(:x) - COUNT(:cast)", **parts),
+            sql(example, digit=regex_like(text, "[0-9]"), **parts),
         ]
-        ask = self.table.run_on_sample if isinstance(self.table, Files) else self.table.run
-        for _, *found in ask(grouped(WHOLE_TABLE, counts, None, self.table)):
-            for position, name in enumerate(texts):
-                filled, numbers, times = found[3 * position : 3 * position + 3]
-                guessed[name] = numbers > _NUMERIC_SHARE * filled
-                if times > _NUMERIC_SHARE * filled:
-                    del guessed[name]
-        return guessed
+
+    def _respelt(self, name: str, kind: str, cells: pa.Array) -> pa.Array:
+        options = self._options
+        try:
+            if kind == "number":
+                return plain_numbers(cells, options.decimal)
+            return iso_times(cells, options.date_order, options.period)
+        except DqError as error:
+            if kind == "number":
+                # Its odd cells are reported, with the option that settles them.
+                return cells
+            advice = "Give the order of day and month: --date-order DMY, MDY or YMD."
+            raise DqError(error.problem, file=self.table.name, column=name, advice=advice) from None
+
+    def _kinds_held(self, where: Expr | None) -> dict[str, str]:
+        """Each column's kind. That of text is `number` or `time` where nearly all its cells are."""
+        if self._held is None:
+            sampled = self.table.sampled_kinds() if isinstance(self.table, Files) else None
+            self._held = sampled or self.columns.kinds | dict(self._counted_kinds(where))
+        return self._held
+
+    def _counted_kinds(self, where: Expr | None) -> Iterator[tuple[str, str]]:
+        """Within the history only: a warehouse bills what it reads, and may demand a filter."""
+        columns = self.columns
+        texts = [name for name, kind in columns.kinds.items() if kind == "text"]
+        for names in _in_scans(texts, METRICS_A_SCAN // 3):
+            counts = [
+                sql("COUNT(:x)", x=value)
+                for name in names
+                for value in (columns.as_text(name), columns.as_number(name), columns.as_time(name))
+            ]
+            for _, *found in self.table.run(grouped(WHOLE_TABLE, counts, where, self.table)):
+                for position, name in enumerate(names):
+                    filled, *cast = found[3 * position : 3 * position + 3]
+                    for kind, count in zip(("number", "time"), cast, strict=True):
+                        if count > SHARE_OF_KIND * filled:
+                            yield name, kind
+
+
+def _in_scans(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def _plain(value: Any) -> Any:

@@ -1,10 +1,11 @@
 """What is measured in each period: users' SQL aggregates, and the ready-made profiles."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import sqlglot
 from dqmill.check.documents import choose_from
-from dqmill.check.expressions import Expr, column, shared, sql
+from dqmill.check.expressions import Expr, as_moment, column, shared, sql
 from dqmill.check.history.measurable import Measurable
 from dqmill.check.rules import Header
 from dqmill.errors import DqError
@@ -47,6 +48,7 @@ _TAKES_NUMBERS = (
 )
 _COUNTS = ("num_unique", "top_freq")
 _KINDS = {"integer": "number", "date": "time", "timestamp": "time"}
+_ORDERED = "number or time"
 _ORDERS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
@@ -56,6 +58,8 @@ class Metric:
     column: str | None
     value: Expr
     threshold: float | None = None
+    # The columns that it casts, each with `number` or `time`.
+    casts: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def is_count(self) -> bool:
@@ -63,15 +67,15 @@ class Metric:
 
 
 class Columns:
-    """A table's columns as SQL. It remembers which text it cast, to report cells that will not."""
+    """A table's columns as SQL."""
 
     def __init__(self, table: Measurable) -> None:
         self.table = table
         self.kinds = {name: _KINDS.get(kind, kind) for name, kind in table.columns.items()}
-        self.cast_to_number: dict[str, None] = {}
+        self._header = Header(tuple(self.kinds))
 
     def find(self, name: str) -> str:
-        if found := Header(tuple(self.kinds)).resembling(name):
+        if found := self._header.resembling(name):
             return found
         advice = choose_from(name, self.kinds)
         raise DqError(f'There is no column "{name}".', file=self.table.name, advice=advice)
@@ -79,9 +83,10 @@ class Columns:
     def as_it_is(self, name: str) -> Expr:
         return self.as_text(name) if self.kinds[name] == "text" else column(name)
 
+    def cast(self, name: str, kind: str) -> Expr:
+        return self.as_number(name) if kind == "number" else self.as_time(name)
+
     def as_number(self, name: str) -> Expr:
-        if self.kinds[name] != "number":
-            self.cast_to_number[name] = None
         return shared(self.table.number(name))
 
     def as_text(self, name: str) -> Expr:
@@ -93,22 +98,28 @@ class Columns:
 
 def profile(columns: Columns, name: str, numeric: bool, threshold: float | None) -> list[Metric]:
     parts = {"n": columns.as_number(name)} if numeric else {"t": columns.as_text(name)}
+    casts = frozenset([(name, "number")] if numeric else [])
     return [
-        Metric(metric, name, sql(template, x=columns.as_it_is(name), **parts), threshold)
+        Metric(metric, name, sql(template, x=columns.as_it_is(name), **parts), threshold, casts)
         for metric, template in (NUMERIC if numeric else CATEGORICAL).items()
     ]
 
 
-def from_sql(text: str, threshold: float | None, columns: Columns, dialect: str) -> Metric:
-    """A user's aggregate. A text column is cast wherever it is used as a number."""
-    tree = exp.Paren(this=_parsed(text, dialect))
+def from_sql(
+    text: str, threshold: float | None, columns: Columns, is_time: Callable[[str], bool]
+) -> Metric:
+    """A user's aggregate. A text column is cast wherever it is used as a number or a date."""
+    tree, casts = exp.Paren(this=_parsed(text, columns.table.dialect)), set()
     uses = [(node, columns.find(node.name)) for node in tree.find_all(exp.Column)]
     for node, name, wanted in [(node, name, _wanted_as(node)) for node, name in uses]:
         if columns.kinds[name] != "text" or wanted is None:
             node.replace(columns.as_it_is(name))
-        else:
-            node.replace(columns.as_number(name) if wanted == "number" else columns.as_time(name))
-    return Metric(text, None, tree.this, threshold)
+            continue
+        if wanted == _ORDERED:
+            wanted = "time" if is_time(name) else "number"
+        casts.add((name, wanted))
+        node.replace(columns.cast(name, wanted))
+    return Metric(text, None, tree.this, threshold, frozenset(casts))
 
 
 def _parsed(text: str, dialect: str) -> Expr:
@@ -143,7 +154,15 @@ def _wanted_as(node: Expr) -> str | None:
         others = [other for other in parent.iter_expressions() if other is not node]
         if any(other.is_number for other in others):
             return "number"
+        if any(map(_is_date, others)):
+            return "time"
         # As text, 9 would be more than 10.
         is_order = isinstance(parent, _ORDERS) and not any(other.is_string for other in others)
-        return "number" if is_order else None
+        return _ORDERED if is_order else None
     return "number" if isinstance(parent, _TAKES_NUMBERS) else None
+
+
+def _is_date(node: Expr) -> bool:
+    if isinstance(node, exp.Cast):
+        return node.to.is_type(*exp.DataType.TEMPORAL_TYPES)
+    return node.is_string and isinstance(node.parent, _ORDERS) and bool(as_moment(node.name))

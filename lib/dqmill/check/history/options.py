@@ -1,18 +1,26 @@
 """The options of a history check, which Python, `dq history` and files in `checks/` share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from dqmill.check.documents import choose_from
 from dqmill.check.expressions import is_number
 from dqmill.check.history.judging import MIN_PERIODS
-from dqmill.check.history.periods import DEFAULT_WINDOW, When, is_relative
+from dqmill.check.history.periods import DEFAULT_WINDOW, LATEST, When, is_relative
 from dqmill.check.history.verdicts import FORMULAS
 from dqmill.errors import DqError
 
 HISTORIES = ("periods", "batches", "builds")
+READER_OPTIONS = ("sheet", "member", "encoding", "separator", "quote", "header", "names", "trim")
+KINDS: dict[str, Any] = {
+    **dict.fromkeys(("name", "date_column", "date_order"), str),
+    **dict.fromkeys(("window", "days_back"), int),
+    **dict.fromkeys(("profile", "ignore_zero", "allow_empty"), bool),
+    **dict.fromkeys(("thresholds", "reader"), Mapping),
+}
+_NOUNS = {str: "text", int: "a whole number", bool: "true or false", Mapping: "a mapping"}
 
 
 @dataclass
@@ -21,6 +29,7 @@ class Options:
     against: str = "periods"
     date_column: str | None = None
     date_order: str | None = None
+    decimal: str | None = None
     period: str = "day"
     on: When = None
     through: When = None
@@ -40,16 +49,32 @@ class Options:
     reader: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        for option, kind in KINDS.items():
+            if not isinstance(given := getattr(self, option), kind | None):
+                raise DqError(f"{option} must be {_NOUNS[kind]}, not {given!r:.60}.")
         self.period = str(self.period).lower()
         choices = {"period": list(DEFAULT_WINDOW), "formula": FORMULAS, "against": HISTORIES}
         for option, known in choices.items():
             if (given := getattr(self, option)) not in known:
-                raise DqError(f'There is no {option} "{given}".', advice=choose_from(given, known))
+                raise DqError(
+                    f'There is no {option} "{given}".', advice=choose_from(str(given), known)
+                )
+        for option in self.reader.keys() - set(READER_OPTIONS):
+            advice = choose_from(str(option), READER_OPTIONS)
+            raise DqError(f'The reader has no option "{option}".', advice=advice)
+        if self.decimal not in (None, ".", ","):
+            raise DqError('decimal must be "." or ",".')
+        self.date_order = self.date_order and self.date_order.upper()
         if self.date_order not in (None, "DMY", "MDY", "YMD"):
             raise DqError("date_order must be DMY, MDY or YMD.")
         for option in ("metrics", "numeric", "categorical"):
-            if isinstance(given := getattr(self, option), str):
-                setattr(self, option, [given])
+            given = getattr(self, option)
+            names = (
+                list(given) if isinstance(given, Iterable) and type(given) is not str else [given]
+            )
+            if not all(isinstance(name, str) for name in names):
+                raise DqError(f"{option} must be text, or a list of texts.")
+            setattr(self, option, names)
         self._check_thresholds()
         self._check_window()
 
@@ -83,10 +108,14 @@ class Options:
         elif not self.date_column:
             advice = "Name it with --date-column, or compare --against batches or builds."
             raise DqError("A history of periods needs a column of dates.", advice=advice)
+        if self.through is not None and self.on == LATEST:
+            raise DqError('"through" needs a date for "on", not latest.')
         if self.window and self.start:
             raise DqError("Give a start or a window, not both.")
         if self.days_back is None:
             return
+        if not self.days_back:
+            raise DqError("days_back must not be 0: a period cannot be compared with itself.")
         if self.start or self.end or self.window:
             raise DqError("Give days_back or a window of history, not both.")
         if not self.threshold and (self.profiles_all or self.metrics or self._profiles_some):

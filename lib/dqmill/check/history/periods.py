@@ -13,7 +13,7 @@ MAX_JUDGED = 10_000
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 _LABELS = {"hour": 16, "day": 10, "week": 10, "month": 7, "year": 4}
 
-When = str | date | None
+When = str | int | date | None
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,18 @@ def is_relative(given: When) -> bool:
     return isinstance(given, str) and given in _DAYS_AGO
 
 
-def moment_of(given: When, option: str, *, at_end: bool = False) -> datetime | None:
-    """With `at_end`, a bare date stands for the last moment of its day."""
-    if given is None:
-        return None
+def span_of(given: When, option: str, order: str | None = None) -> tuple[datetime, datetime]:
+    """The first and the last moment of a year, a month, a day or a time."""
     if is_relative(given):
         given = now().date() - timedelta(_DAYS_AGO[str(given)])
-    if not (moment := as_moment(given)):
-        advice = "Write it like 2019-06-30 or 2019-06-30T14:00, or as today or yesterday."
-        raise DqError(f'{option} is "{given}", which is no date.', advice=advice)
-    is_bare_date = len(str(given)) == len("2019-06-30")
-    return datetime.combine(moment, datetime.max.time()) if at_end and is_bare_date else moment
+    text = str(given).strip()
+    if not as_moment(text):
+        from dqmill.clean import parse_date
+
+        # A time of day would be dropped.
+        text = (":" not in text and parse_date(text, order)) or ""
+    unit = {4: "year", 7: "month", 10: "day"}.get(len(text))
+    if not (first := as_moment(f"{text}-01-01"[:10] if unit else text)):
+        advice = "Write it like 2019, 2019-06, 2019-06-30 or 2019-06-30T14:00, or as today."
+        raise DqError(f'{option} is "{given!s:.80}", which is no sure date.', advice=advice)
+    return first, (Calendar(unit).shift(first, 1) - timedelta.resolution if unit else first)

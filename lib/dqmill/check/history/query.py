@@ -39,7 +39,7 @@ def grouped(
     outputs = [value.transform(lifted).transform(spelled) for value in values]
     rows = exp.select(exp.alias_(period, PERIOD.name), *cells.outputs()).from_(table.node.copy())
     if where is not None:
-        rows = rows.where(where, copy=False)
+        rows = rows.where(where.copy(), copy=False)
     for number, layer in enumerate((counts, tops)):
         if layer.named:
             inner = rows.subquery(f"dq_layer_{number}", copy=False)
@@ -62,6 +62,12 @@ def within(columns: Columns, name: str, judged: Span, baseline: Span) -> Expr:
     if columns.kinds[name] == "time":
         return inside
     # Text that is no date may belong to any period, so it is counted and reported.
+    return sql("COALESCE(:inside, TRUE)", inside=inside)
+
+
+def at_any_time(columns: Columns, name: str) -> Expr:
+    """All rows but those of placeholders such as infinity, which no date of Python's can hold."""
+    inside = columns.table.within(name, datetime(1, 1, 8), datetime(9999, 12, 30))
     return sql("COALESCE(:inside, TRUE)", inside=inside)
 
 

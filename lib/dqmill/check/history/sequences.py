@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -14,9 +16,38 @@ from dqmill.check.history.periods import LATEST, now
 from dqmill.check.history.verdicts import Key, Point
 from dqmill.check.results import Result
 from dqmill.errors import DqError
+from dqmill.files import file_sum
 from sqlglot import exp
 
 DEFAULT_LENGTH = 24
+_NO_MONTH = r"(?:1[3-9]|[23]\d)"
+_PROOFS = {
+    "DMY": re.compile(rf"(?<!\d){_NO_MONTH}[\W_]\d\d?[\W_]\d\d"),
+    "MDY": re.compile(rf"(?<!\d)\d\d?[\W_]{_NO_MONTH}[\W_]\d\d"),
+}
+
+
+def in_order(paths: Sequence[str], order: str | None) -> list[str]:
+    """By the dates in the names, if all have one. Otherwise batch 9 comes before batch 10."""
+    by_name = sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path))
+    shared = len(os.path.commonpath(paths))
+    names = {path: path[shared:] for path in paths}
+    shapes = {re.sub(r"\d+", "0", name) for name in names.values()}
+    # These sort as they are, and 2011-12 would be taken for a fiscal year.
+    if len(shapes) == 1 and all(re.match(r"\D*((19|20)\d\d|$)", n) for n in names.values()):
+        return by_name
+    from dqmill.clean.periods import find_period
+
+    readings = []
+    proven = [each for each, form in _PROOFS.items() if any(map(form.search, names.values()))]
+    for each in [order] if order in _PROOFS else proven or list(_PROOFS):
+        periods = {path: find_period(name, each) for path, name in names.items()}
+        if starts := all(periods.values()) and {p: one.start for p, one in periods.items() if one}:
+            readings.append(sorted(by_name, key=starts.__getitem__))
+    if readings and readings[0] != readings[-1]:
+        advice = "Give the order of day and month: --date-order DMY or MDY."
+        raise DqError("The dates in the files' names leave their order in doubt.", advice=advice)
+    return readings[0] if readings else by_name
 
 
 def batch_range(labels: Sequence[str], options: Options) -> slice:
@@ -69,8 +100,7 @@ def _mark(measurer: Measurer, measured: Point) -> str:
     table, digest = measurer.table, hashlib.sha256()
     paths = [s.path for s in table.sources if s.path] if isinstance(table, Files) else []
     for path in paths:
-        with open(path, "rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(bytes.fromhex(file_sum(path, "sha256")))
     if not paths:
         # Sums of floats differ in their last digits from run to run.
         values = [f"{v:.9g}" if isinstance(v, float) else v for v in measured.values.values()]

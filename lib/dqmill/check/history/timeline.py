@@ -1,27 +1,30 @@
 """A history of periods, told apart by a column of dates."""
 
+import re
 from bisect import bisect_left, bisect_right
 from datetime import datetime
 
 from dqmill.check.expressions import as_moment
 from dqmill.check.history.bands import MIN_IN_SEASON
 from dqmill.check.history.judging import MIN_PERIODS, NOT_CAST, Comparison
-from dqmill.check.history.measurable import Files
 from dqmill.check.history.measuring import Measurer
 from dqmill.check.history.options import Options
-from dqmill.check.history.periods import DEFAULT_WINDOW, LATEST, Calendar, Window, moment_of, now
-from dqmill.check.history.query import period_of, within
+from dqmill.check.history.periods import DEFAULT_WINDOW, LATEST, Calendar, Window, now, span_of
+from dqmill.check.history.query import at_any_time, period_of, within
 from dqmill.check.history.verdicts import Point, shown
-from dqmill.check.results import Result
+from dqmill.check.results import Result, Status
 from dqmill.errors import DqError
 from dqmill.notes import counted
+
+# Of a usual period's rows. So many without a date could change its verdict.
+_SHARE_THAT_MATTERS = 0.25
 
 
 class Timeline:
     def __init__(self, measurer: Measurer, options: Options) -> None:
         self._measurer, self._options = measurer, options
         self._column, self._calendar = str(measurer.date_column), Calendar(options.period)
-        start, end = moment_of(options.start, "start"), moment_of(options.end, "end", at_end=True)
+        start, end = self._moment("start", 0), self._moment("end", 1)
         if start and end and start > end:
             raise DqError("The history starts after its end.")
         length = options.window or DEFAULT_WINDOW[options.period]
@@ -29,7 +32,8 @@ class Timeline:
         self._judged = [] if options.on == LATEST else self._asked_for()
         self._points, self._undated = self._measure()
         self._periods = sorted(self._points)
-        self.dated = options.dated
+        # More of a month that is named may be over tomorrow.
+        self.dated = options.dated or (bool(self._judged) and self._reaches_today())
         if not self._judged:
             # A mistyped year in one row must not become the latest period.
             begun = self._periods[: bisect_right(self._periods, now())]
@@ -44,29 +48,50 @@ class Timeline:
         if not (lost := self._undated):
             return []
         unread = lost.uncast.get(self._column)
-        example = f", such as {shown(unread[1])}" if unread else ""
+        example = f", such as {shown(unread.example)}" if unread else ""
+        # The newest rows could be among the blank ones, which would leave `latest` a period behind.
+        doubtful = lost.rows if self._options.on == LATEST else unread.cells if unread else 0
+        dated = sum(point.rows for point in self._points.values())
+        status: Status = "error"
+        if dated:
+            matters = doubtful >= max(MIN_PERIODS, _SHARE_THAT_MATTERS * dated / len(self._points))
+            status = "fail" if matters else "warn"
+        advice = "Correct these dates: no metric counts their rows."
+        if unread and re.fullmatch(r"\d{4}(-\d\d)?", unread.example):
+            advice += " Months and years need --period month or year."
         return [
             Result(
-                *(source, NOT_CAST, self._column, "warn" if self._points else "error"),
-                checked=lost.rows + sum(point.rows for point in self._points.values()),
+                *(source, NOT_CAST, self._column, status),
+                checked=lost.rows + dated,
                 expected=f"{self._column} must hold a date, such as 2019-06-30",
-                advice="Correct these dates: no metric counts their rows.",
+                advice=advice,
                 failed=lost.rows,
                 found=f"{counted(lost.rows, 'row')} with no date that can be read{example}",
             )
         ]
 
+    def _moment(self, option: str, end: int) -> datetime | None:
+        """The first (0) or the last (1) moment of the time that an option names."""
+        given = getattr(self._options, option)
+        return None if given is None else span_of(given, option, self._options.date_order)[end]
+
+    def _reaches_today(self) -> bool:
+        return (self._moment("on", 1) or now()) >= self._calendar.floor(now())
+
     def _asked_for(self) -> list[datetime]:
-        calendar, options = self._calendar, self._options
-        on = moment_of(options.on, "on")
-        first = calendar.floor(on) if on else calendar.shift(calendar.floor(now()), -1)
-        last = calendar.floor(moment_of(options.through, "through", at_end=True) or first)
+        calendar = self._calendar
+        last_over = calendar.shift(calendar.floor(now()), -1)
+        first = calendar.floor(self._moment("on", 0) or last_over)
+        # Of a year that is judged by the month, the months to come have not failed.
+        rest = min(self._moment("on", 1) or first, last_over)
+        last = calendar.floor(self._moment("through", 1) or max(first, rest))
         if last < first:
             raise DqError('"through" is before "on".')
         return calendar.between(first, last)
 
     def _measure(self) -> tuple[dict[datetime, Point], Point | None]:
-        measurer, calendar, where = self._measurer, self._calendar, None
+        measurer, calendar = self._measurer, self._calendar
+        where = at_any_time(measurer.columns, self._column)
         if self._judged:
             first, last = self._judged[0], self._judged[-1]
             spans = [(first, last), (self._window.around(first)[0], self._window.around(last)[1])]
@@ -74,14 +99,6 @@ class Timeline:
             where = within(measurer.columns, self._column, *spans)
         period = period_of(measurer.columns, self._column, calendar.unit)
         points = measurer.measure(period, where)
-        is_unread = None in points and self._column in points[None].uncast
-        table, order = measurer.table, self._options.date_order
-        if (
-            is_unread
-            and isinstance(table, Files)
-            and table.respell_dates(self._column, order, calendar.unit)
-        ):
-            points = measurer.measure(period, where)
         undated = points.pop(None, None)
         dated = {moment: point for key, point in points.items() if (moment := as_moment(key))}
         for moment, point in dated.items():

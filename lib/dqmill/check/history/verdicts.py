@@ -1,14 +1,21 @@
 """One metric of one period against its baseline: by a ratio, or by a band."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from statistics import median
 from typing import Any, NamedTuple
 
-from dqmill.check.history.bands import MIN_IN_SEASON, Band, Season, band, widened
+from dqmill.check.history.bands import (
+    SETTLED,
+    Band,
+    Season,
+    band,
+    like_another_season,
+    settled,
+    widened,
+)
 from dqmill.check.history.metrics import Metric
 from dqmill.check.results import Status
 from sqlglot import exp
@@ -17,12 +24,26 @@ FORMULAS = ("max_over_min", "relative_diff")
 # One odd row moves these, so outside a band they are worth a look and no more.
 _SET_BY_ONE_ROW = (exp.Min, exp.Max, exp.Stddev, exp.StddevSamp, exp.StddevPop, exp.Variance)
 _PARTS_OF_ROWS = ("num_records", "num_zero", "top_freq")
+_SHARES = ("percent_null", "num_zero", "top_freq")
 _ALWAYS_ALLOWED = 0.01
 # A profile judges a hundred metrics at once, and real tails are far heavier than normal ones.
 DEVIATIONS = 6
-# There is only one count of rows, and lost rows are the commonest fault.
-_COUNT_DEVIATIONS = 4
+# Holidays and weather thin out a day's rows by less than this; lost rows and wrong units, by more.
+_GROSS_FACTOR = 5 / 3
+# A count that moved so far needs fewer deviations to fail.
+_COUNT_DEVIATIONS = 3
+_CHANCE_DEVIATIONS = 4
+# A wrong unit moves a mean tenfold or more, give or take chance.
+_UNIT_FACTOR = 8
 Key = tuple[str, str | None]
+
+
+class Uncast(NamedTuple):
+    """The cells of a column that are no `number`, or no `time`."""
+
+    kind: str
+    cells: int
+    example: str
 
 
 @dataclass
@@ -31,10 +52,9 @@ class Point:
 
     label: str
     rows: int = 0
-    values: Mapping[Key, Any] = field(default_factory=dict)
+    values: dict[Key, Any] = field(default_factory=dict)
     season: Season = ()
-    # For each column, how many cells are no numbers, and one of them.
-    uncast: Mapping[str, tuple[int, str]] = field(default_factory=dict)
+    uncast: dict[str, Uncast] = field(default_factory=dict)
 
     def value(self, metric: Metric) -> Any:
         found = self.values.get((metric.name, metric.column))
@@ -70,28 +90,60 @@ def by_ratio(value: float, past: Sequence[float], limit: float, formula: str, la
     return Finding(status, f"{told}, a ratio of {shown(rounded)}", allowed, rounded)
 
 
-def by_band(metric: Metric, current: Point, past: Sequence[Point]) -> Finding:
+def by_band(metric: Metric, current: Point, past: Sequence[Point], earlier: int) -> Finding:
+    """`earlier` of the past periods lie before the current one."""
     value, values = current.value(metric), [point.value(metric) for point in past]
     if metric.name in _PARTS_OF_ROWS:
         # Judged as shares, so that lost rows fail the row count and not every column.
         values = [v * current.rows / point.rows for v, point in zip(values, past, strict=True)]
-    deviations = _COUNT_DEVIATIONS if metric.is_count and not metric.column else DEVIATIONS
-    allowed = band(values, [point.season for point in past], current.season, deviations)
-    allowed = widened(allowed, _least_reach(metric, allowed, values, current, past))
-    is_extreme = isinstance(metric.value, _SET_BY_ONE_ROW)
-    if is_extreme:
-        allowed = widened(allowed, max(2 * (max(values) - min(values)), abs(allowed.expected)))
-    if metric.is_count or metric.name == "percent_null":
-        allowed = allowed._replace(low=max(allowed.low, 0))
+    allowed, seasons = _allowed(metric, values, current, past), [point.season for point in past]
     told = f"{shown(value)}, where {shown(allowed.low)} to {shown(allowed.high)} is usual"
     # However few the rows, a column that always held values may not go wholly blank.
     if metric.name == "percent_null" and value == 100 > max(values) and allowed.expected < 50:
         return Finding("fail", f"100, where {shown(allowed.expected)} is usual", allowed)
     if allowed.low <= value <= allowed.high:
         return Finding("pass", told, allowed)
-    if _like_another_day(metric, value, allowed, values, past):
+    if isinstance(metric.value, _SET_BY_ONE_ROW) or _is_on_a_pile(metric, value, past[-1]):
+        return Finding("warn", told, allowed)
+    is_size = not metric.column or metric.name == "num_unique"
+    if not is_size and like_another_season(value, allowed, values, seasons):
         return Finding("warn", f"{told}; it is like another time of the week", allowed)
-    return Finding("warn" if is_extreme else "fail", told, allowed)
+    shift = value - allowed.expected
+    if not _is_gross(metric, value, allowed.expected) and settled(shift, values, seasons, earlier):
+        return Finding("warn", f"{told}; the {SETTLED} before it were alike", allowed)
+    return Finding("fail", told, allowed)
+
+
+def _allowed(metric: Metric, values: list[float], current: Point, past: Sequence[Point]) -> Band:
+    def reaching(deviations: float) -> Band:
+        found = band(values, [point.season for point in past], current.season, deviations)
+        return widened(found, _least_reach(metric, found, values, current, past))
+
+    allowed = reaching(DEVIATIONS)
+    usual = allowed.expected
+    if metric.is_count and not metric.column:
+        near = reaching(_COUNT_DEVIATIONS)
+        low, high = min(near.low, usual / _GROSS_FACTOR), max(near.high, usual * _GROSS_FACTOR)
+        allowed = Band(usual, max(allowed.low, low), min(allowed.high, high))
+    if isinstance(metric.value, _SET_BY_ONE_ROW):
+        allowed = widened(allowed, max(2 * (max(values) - min(values)), abs(usual)))
+    if metric.is_count or metric.name == "percent_null":
+        allowed = allowed._replace(low=max(allowed.low, 0))
+    return allowed
+
+
+def _is_gross(metric: Metric, value: float, usual: float) -> bool:
+    """Lost or doubled rows, a lost column and wrong units are faults however long they last."""
+    if metric.name in _SHARES or not usual:
+        return metric.name == "percent_null" and value == 100
+    factor = _UNIT_FACTOR if metric.name in ("mean", "median") else _GROSS_FACTOR
+    return not 1 / factor < value / usual < factor
+
+
+def _is_on_a_pile(metric: Metric, value: float, last: Point) -> bool:
+    """Where nearly half the rows hold one value, a few more make the median leap to it."""
+    ends = (last.values.get((end, metric.column)) for end in ("min", "max"))
+    return metric.name == "median" and value in (0, *ends)
 
 
 def by_identity(value: object, past: Sequence[object], status: Status) -> Finding:
@@ -120,7 +172,7 @@ def _least_reach(
     elif metric.is_count:
         # A count that never varied, such as of the 50 states, is no matter of chance.
         is_fixed = usual > 0 and len(set(values)) == 1 and metric.name != "num_unique"
-        reach = 0 if is_fixed else _COUNT_DEVIATIONS * math.sqrt(usual + 1)
+        reach = 0 if is_fixed else _CHANCE_DEVIATIONS * math.sqrt(usual + 1)
     elif metric.name == "mean":
         reach = DEVIATIONS * max(spreads[0], median(spreads)) / math.sqrt(rows)
     elif metric.name == "median":
@@ -128,20 +180,6 @@ def _least_reach(
         is_still = allowed.low == allowed.high
         reach = 2 * median(spreads) if is_still else min(median(spreads), abs(usual)) / 2
     return max(reach, _ALWAYS_ALLOWED * abs(usual))
-
-
-def _like_another_day(
-    metric: Metric, value: float, allowed: Band, values: Sequence[float], past: Sequence[Point]
-) -> bool:
-    """A holiday's rows look like a Sunday's. How many there are gets no such allowance."""
-    if (metric.is_count and metric.name not in _PARTS_OF_ROWS) or not metric.column:
-        return False
-    seasons = defaultdict(list)
-    for found, point in zip(values, past, strict=True):
-        seasons[point.season].append(found)
-    reach = (allowed.high - allowed.low) / 2
-    others = (median(found) for found in seasons.values() if len(found) >= MIN_IN_SEASON)
-    return len(seasons) > 1 and any(abs(value - other) <= reach for other in others)
 
 
 def _exact(value: float) -> Fraction:
