@@ -36,6 +36,10 @@ class DqError(ValueError):
         return f"{text}\n{self.advice}" if self.advice else text
 
 
+def explained(error: OSError, advice: str | None = None) -> DqError:
+    return DqError(f"{error.strerror or error}.", file=error.filename, advice=advice)
+
+
 def short_path(path: str | os.PathLike[str]) -> str:
     """A path as people would type it from the working folder."""
     return os.fspath(path).removeprefix(os.getcwd() + os.sep)

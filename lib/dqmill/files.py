@@ -20,6 +20,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():
             partial.chmod(target.stat().st_mode)
         partial.replace(target)
+    except OSError as error:
+        # People know the file by its own name, and a full disk names none.
+        if error.errno and error.filename in (None, os.fspath(partial), partial):
+            error.filename, error.filename2 = os.fspath(path), None
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

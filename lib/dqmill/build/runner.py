@@ -1,6 +1,7 @@
 """Runs one script as `__main__`, under watch, in a process that then ends as Python always does."""
 
 import atexit
+import errno
 import json
 import os
 import sys
@@ -9,7 +10,7 @@ from importlib.machinery import FileFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
 from dqmill.build.watch import Job, Refused, Watch
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, short_path
+from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, explained, short_path
 from dqmill.notes import say
 
 _OWN_FILES = os.path.dirname(__file__)
@@ -64,6 +65,8 @@ def _show(error: Exception, job: Job) -> None:
         for frame in shown.stack
         if not frame.filename.startswith((_OWN_FILES, "<frozen importlib"))
     ]
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        error = explained(error)
     if not isinstance(error, DqError):
         say("".join(shown.format()).rstrip())
         return
@@ -85,8 +88,12 @@ def _send_report(watch: Watch, job: Job, libraries: list[str], pid: int) -> None
         folder = os.path.dirname(file.removesuffix("/__init__.py"))
         if file and (folder in libraries or not file.startswith(job.root)):
             report.imported.append(name)
-    with open(job.report_file, "w") as file:
-        json.dump(vars(report), file)
+    try:
+        with open(job.report_file, "w") as file:
+            json.dump(vars(report), file)
+    except OSError as error:
+        say(str(explained(error)))
+        os._exit(EXIT_COULD_NOT_RUN)
 
 
 if __name__ == "__main__":

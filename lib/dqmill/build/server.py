@@ -15,7 +15,9 @@ from pathlib import Path
 from dqmill.build.builder import Builder
 from dqmill.build.caller import Caller
 from dqmill.build.client import SOCKET_FILE
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError
+from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, explained
+
+AFTER_A_FAULT = "The last good files are kept. Fix this, then run make again."
 
 
 class Server:
@@ -70,15 +72,10 @@ class Server:
             if str(error):
                 caller.err(str(error))
         except OSError as error:
-            caller.err(str(explained(error)))
+            caller.err(str(explained(error, AFTER_A_FAULT)))
         except Exception:
             caller.err(traceback.format_exc())
         return EXIT_COULD_NOT_RUN
-
-
-def explained(error: OSError) -> DqError:
-    advice = "The last good files are kept. Fix this, then run make again."
-    return DqError(f"{error.strerror or error}.", file=error.filename, advice=advice)
 
 
 def _wait_for_end(pid: int, wake: socket.socket) -> None:

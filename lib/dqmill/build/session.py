@@ -17,9 +17,9 @@ from dqmill.build.journal import Journal
 from dqmill.build.launcher import Launcher
 from dqmill.build.plan import Plan
 from dqmill.build.rules import RULES, building_rules, step_keys
-from dqmill.build.server import Server, explained
+from dqmill.build.server import AFTER_A_FAULT, Server
 from dqmill.config_keys import warn_of_unknown
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, short_path
+from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, explained, short_path
 from dqmill.files import write_whole
 from dqmill.notes import notes_dir, say
 from dqmill.project import CONFIG_FILE, Project
@@ -45,7 +45,7 @@ def main(options: dict[str, str]) -> int:
     except DqError as error:
         say(str(error))
     except OSError as error:
-        say(str(explained(error)))
+        say(str(explained(error, AFTER_A_FAULT)))
     except KeyboardInterrupt:
         pass
     return EXIT_COULD_NOT_RUN

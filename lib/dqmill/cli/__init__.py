@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 import click
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError
+from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, explained
 from dqmill.notes import say
 
 COMMANDS_BY_TASK = {
@@ -34,7 +34,7 @@ def errors_as_messages() -> Iterator[None]:
     except DqError as error:
         say(str(error))
     except OSError as error:
-        say(str(DqError(f"{error.strerror or error}.", file=error.filename)))
+        say(str(explained(error)))
     except MemoryError:
         say("There is not enough memory for this.")
     except KeyboardInterrupt:
