@@ -11,6 +11,8 @@ from dqmill.match.records import Records
 
 # Sums of whole numbers do not depend on the order of their terms.
 SCORE_UNIT = 10**9
+# More than any number of pairs could make up for.
+OPPOSITION = -(SCORE_UNIT**2)
 # Not every pair of a larger component is scored, so there the mean is over those that were.
 LARGEST_COMPLETE = 60
 
@@ -22,11 +24,13 @@ def form_clusters(
     cohesion: float | None,
     allowed: PairTest | None,
     apart: np.ndarray,
+    opposed: Edges,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A label for each record, and an outcome for each of the `passing` edges.
 
     Two groups merge if the mean score between them exceeds `cohesion`, or without that, if every
     pair between them passes. An infinite strength stands for a verdict, which always holds.
+    Pairs that are `apart` are forbidden, and `opposed` ones leave their groups to a person.
     """
     strong = edges[passing]
     labels = components(records.count, strong.a, strong.b)
@@ -49,6 +53,8 @@ def form_clusters(
     evidence = evidence[doubtful[evidence.a] & (labels[evidence.a] == labels[evidence.b])]
     weights = np.ones(len(evidence)) if cohesion is None else evidence.scores * SCORE_UNIT
     groups.add_support(node[evidence.a], node[evidence.b], weights.round().astype(np.int64))
+    opposed = opposed[doubtful[opposed.a] & doubtful[opposed.b]]
+    groups.add_support(node[opposed.a], node[opposed.b], np.full(len(opposed), OPPOSITION))
     if cohesion is not None:
         sampled = evidence[sizes[labels[evidence.a]] > LARGEST_COMPLETE]
         groups.add_scored(node[sampled.a], node[sampled.b])

@@ -61,8 +61,9 @@ class Rules:
         labels = None
         if records.is_dedupe:
             apart = np.concatenate([self.rulings.different, self.rulings.unsure])
+            opposed = edges[:0] if pairs.apart is None else edges[np.flatnonzero(pairs.apart)]
             labels, grouped = form_clusters(
-                records, edges, passing, self.cohesion, self.allowed, apart
+                records, edges, passing, self.cohesion, self.allowed, apart, opposed
             )
             outcomes[passing & by_score] = grouped[by_score[passing]]
             weak = by_score & ~passing & (labels[edges.a] != labels[edges.b])

@@ -24,6 +24,8 @@ class ScoredPairs:
     columns: Mapping[str, str] = field(default_factory=dict)
     # Needed only if candidates with low scores were left out.
     was_candidate: PairTest | None = None
+    # Which pairs only a verdict may bring into one cluster.
+    apart: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ MOST_PAIRS_A_BLOCK = 600
 # Where twins are too many for all their pairs, each meets this many.
 MET = 2
 COUNTED = 3
+AGREEING_PAIRS = 600
 
 
 def blocks(records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -20,6 +21,19 @@ def blocks(records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndar
     packed = np.sort((values.astype(np.int64) << bits) | records)
     starts = np.flatnonzero(np.diff(packed >> bits, prepend=-1))
     return packed & ((1 << bits) - 1), starts, np.diff(starts, append=len(packed))
+
+
+def agreeing_pairs(codes: np.ndarray, across: int | None = None) -> np.ndarray:
+    """A sample of the pairs that share a value; with `across`, those on both sides of it."""
+    filled = np.flatnonzero(codes >= 0)
+    if len(filled) > 100_000:
+        filled = filled[codes[filled] % (len(filled) // 100_000) == 0]
+    records, starts, _ = blocks(filled, codes[filled])
+    at = np.delete(np.arange(len(records)), starts)
+    if across is not None:
+        at = at[(records[at - 1] < across) & (records[at] >= across)]
+    at = at[:: len(at) // AGREEING_PAIRS + 1]
+    return np.stack([records[at - 1], records[at]])
 
 
 class Twins:

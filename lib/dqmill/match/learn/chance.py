@@ -1,7 +1,7 @@
 """How often unrelated records agree, which is what gives an agreement its weight."""
 
 import numpy as np
-from dqmill.match.learn.blocks import Twins, blocks
+from dqmill.match.learn.blocks import Twins, agreeing_pairs
 from dqmill.match.learn.candidates import find_candidates
 from dqmill.match.learn.fields import MISSING, Field
 from dqmill.match.learn.model import Compared, Model
@@ -12,7 +12,6 @@ from dqmill.match.learn.values import Values, tally
 RANDOM_PAIRS = 10_000
 # The priors count as this many random pairs.
 PRIOR_PAIRS = 300
-AGREEING_PAIRS = 600
 LOOKALIKE_RECORDS = 4000
 FEWEST_RECORDS = 30
 # With more fields than this, they vouch for each other, and lookalikes need no separate look.
@@ -80,7 +79,7 @@ class Dependence:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        samples = [_agreeing_pairs(field) for field in model.fields]
+        samples = [agreeing_pairs(field.codes) for field in model.fields]
         self.agreed_on = np.repeat(np.arange(len(samples)), [len(pairs[0]) for pairs in samples])
         self.pairs: Compared = model.compare(*np.concatenate(samples, axis=1))
         strength = [bits.sum() / max(np.count_nonzero(bits), 1) for bits in model.rarity]
@@ -112,14 +111,3 @@ class Dependence:
                     matched = among_matches[number][close].sum()
                     caps[number, other] = max(float(np.log2(matched / chance)), 0.0)
         return caps
-
-
-def _agreeing_pairs(field: Field) -> np.ndarray:
-    """A sample of the pairs that agree on a field, whatever else they hold."""
-    filled = np.flatnonzero(field.codes >= 0)
-    if len(filled) > 100_000:
-        filled = filled[field.codes[filled] % (len(filled) // 100_000) == 0]
-    records, starts, _ = blocks(filled, field.codes[filled])
-    at = np.delete(np.arange(len(records)), starts)
-    at = at[:: len(at) // AGREEING_PAIRS + 1]
-    return np.stack([records[at - 1], records[at]])

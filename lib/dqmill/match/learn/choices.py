@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 from dqmill.errors import DqError
 from dqmill.match.learn.columns import correspond, find_names
+from dqmill.match.learn.fields import Field
 from dqmill.match.learn.kinds import NAME_KINDS, judge_table
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
-from dqmill.match.learn.prepare import Side
+from dqmill.match.learn.prepare import Side, build_fields
+from dqmill.match.learn.space import Space
 from dqmill.match.learn.train import PRIOR_MATCHES
+from dqmill.match.learn.unrelated import EVENT, links_of_events, unrelated_fields
 from dqmill.tables.frames import TRACE_COLUMNS
 
 # What a false link costs, in missed links. One between people accuses the wrong person.
@@ -59,7 +62,39 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
     return sides, replace(plan, kinds=kinds[0], right_kinds=kinds[1], columns=columns)
 
 
-def compared_columns(plan: Plan, linking: bool) -> dict[str, str]:
+def choose_fields(
+    sides: list[Side], space: Space, plan: Plan, stated: Plan
+) -> tuple[list[Field], Plan, dict[str, str]]:
+    """The fields, the plan without the columns that proved unrelated, and the reason for each."""
+    kinds = [plan.kinds, plan.right_kinds][: len(sides)]
+    fields = build_fields(sides, kinds, _compared_columns(plan, len(sides) == 2))
+    if not fields:
+        raise DqError(
+            "No column of one table matches a column of the other."
+            if len(sides) == 2
+            else "No column holds anything to compare.",
+            advice="Say which to compare, with columns= and kinds= (--column and --kind).",
+        )
+    keyed = {part.rpartition(":")[0] or part for key in stated.keys or () for part in key}
+    wanted = {*stated.kinds, *stated.columns, *stated.weights, *keyed}
+    dropped = {
+        name: reason
+        for name, reason in unrelated_fields(fields, space).items()
+        if name not in wanted
+    }
+    if space.right and not plan.links and EVENT in dropped.values():
+        plan = replace(plan, links=links_of_events(fields, space))
+    partners = [plan.columns[name] for name in dropped if name in plan.columns]
+    plan = replace(
+        plan,
+        kinds=plan.kinds | dict.fromkeys(dropped, "ignore"),
+        right_kinds=plan.right_kinds | dict.fromkeys(partners, "ignore"),
+        columns={name: other for name, other in plan.columns.items() if name not in dropped},
+    )
+    return [field for field in fields if field.name not in dropped], plan, dropped
+
+
+def _compared_columns(plan: Plan, linking: bool) -> dict[str, str]:
     """The pairs of columns that are compared whole, in the order of the left table."""
     if linking:
         return {name: plan.columns[name] for name in plan.kinds if name in plan.columns}
@@ -92,7 +127,9 @@ def choose_weights(model: Model, plan: Plan) -> Plan:
     model.prior = round(model.prior, DIGITS) if plan.prior is None else plan.prior
     relatives = float(f"{model.relatives:.{DIGITS}g}")
     model.relatives = relatives if plan.relatives is None else plan.relatives
-    return replace(plan, weights=weights, caps=caps, prior=model.prior, relatives=model.relatives)
+    model.doubt = round(model.doubt, DIGITS) if plan.doubt is None else plan.doubt
+    learned = {name: getattr(model, name) for name in ("prior", "relatives", "doubt")}
+    return replace(plan, weights=weights, caps=caps, **learned)
 
 
 def choose_threshold(scores: np.ndarray, model: Model) -> float:

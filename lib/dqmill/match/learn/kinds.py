@@ -57,7 +57,7 @@ def _judge(column: Profile) -> str:
         return "ignore"
     if column.share(_DATE) > 0.7 or column.share(_YEAR) > 0.97:
         return "date"
-    if column.says("date") and column.share(rf"{_DATE.pattern}|\d{{8}}|{_YEAR}") > 0.5:
+    if column.says("date") and column.share(rf"{_DATE.pattern}|\d{{5}}|\d{{7,8}}|{_YEAR}") > 0.5:
         return "date"
     if column.share(r"\S+@\S+|(https?://|www\.)\S+") > 0.7:
         return "code"
@@ -65,6 +65,8 @@ def _judge(column: Profile) -> str:
         return _judge_digits(column)
     if column.share(r"[^\d]+") > 0.8 and (kind := _judge_name(column)):
         return kind
+    if column.says("payee"):
+        return "text"
     if column.is_repetitive or column.share(r"\w{1,2}") > 0.9:
         return "category"
     if column.share_with(STREET_WORDS) > 0.5:

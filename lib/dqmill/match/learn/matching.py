@@ -13,16 +13,15 @@ from dqmill.match.learn.blocks import Twins
 from dqmill.match.learn.candidates import ALL_PAIRS_UP_TO, find_candidates
 from dqmill.match.learn.choices import (
     choose_columns,
+    choose_fields,
     choose_threshold,
     choose_weights,
-    compared_columns,
 )
 from dqmill.match.learn.keys import choose_keys
 from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.plan import Plan
-from dqmill.match.learn.prepare import build_fields
 from dqmill.match.learn.rivals import probabilities
-from dqmill.match.learn.scoring import learn, score
+from dqmill.match.learn.scoring import held_apart, learn, score
 from dqmill.match.learn.space import Space
 from dqmill.match.learn.summary import describe, sources
 from dqmill.match.learn.values import Spread
@@ -149,16 +148,8 @@ def _score(
     linking = space.right is not None
     progress = say if space.records >= LONG_RUN else lambda _: None
     progress(f"Looking at the columns of {space.records:,} records")
-    sides, plan = choose_columns(frames, plan)
-    kinds = [plan.kinds, plan.right_kinds][: len(sides)]
-    fields = build_fields(sides, kinds, compared_columns(plan, linking))
-    if not fields:
-        raise DqError(
-            "No column of one table matches a column of the other."
-            if linking
-            else "No column holds anything to compare.",
-            advice="Say which to compare, with columns= and kinds= (--column and --kind).",
-        )
+    sides, judged = choose_columns(frames, plan)
+    fields, plan, dropped = choose_fields(sides, space, judged, plan)
     progress("Finding candidates")
     twins = Twins(fields, space)
     if plan.keys is None:
@@ -180,7 +171,7 @@ def _score(
         possible=POSSIBLE if plan.possible is None else plan.possible,
         cohesion=None if linking else COHESION if plan.cohesion is None else plan.cohesion,
     )
-    chosen = describe(plan, model, len(first), trainer.matches)
+    chosen = describe(plan, model, dropped, len(first), trainer.matches)
     say("\n".join(["Chose:", *(f"  {name}: {line}" for name, line in chosen.items())]))
 
     def numbered(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -188,9 +179,10 @@ def _score(
         return np.sort([sides[0].numbers[left], sides[-1].numbers[right] + offset], axis=0)
 
     def explain(left: np.ndarray, right: np.ndarray) -> dict[str, np.ndarray]:
-        parts = model.parts(model.compare(*twins.stand_in[numbered(left, right)]))
+        pairs = model.compare(*twins.stand_in[numbered(left, right)])
+        parts = model.parts(pairs)
         named = {field.name: part for field, part in zip(fields, parts, strict=True)}
-        return named | {"prior": model.bits(parts) - parts.sum(axis=0)}
+        return named | {"prior": model.bits(pairs, parts) - parts.sum(axis=0)}
 
     def was_candidate(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         one, other = numbered(left, right)
@@ -207,5 +199,6 @@ def _score(
         strength=scored.bits.round(3),
         columns=same_part | plan.columns,
         was_candidate=was_candidate,
+        apart=held_apart(model, twins, scored),
     )
     return pairs, plan, chosen

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
+from dqmill.match.learn.conflicts import DOUBT, Conflicts
 from dqmill.match.learn.fields import MISSING, SAME, Field
 from dqmill.match.learn.space import Space
 from dqmill.match.learn.text import Text
@@ -32,10 +32,16 @@ class Compared:
     # Bits in the commoner of the two values.
     rarity: np.ndarray
     within_level: np.ndarray
+    # For each pair: whether names or birth dates conflict, and whether a personal id agrees.
+    conflict: np.ndarray
+    vouched: np.ndarray
+
+    @property
+    def doubted(self) -> np.ndarray:
+        return self.conflict & ~self.vouched
 
     def __getitem__(self, chosen: np.ndarray) -> "Compared":
-        rows = (self.levels, self.rarity, self.within_level)
-        return Compared(self.first[chosen], self.second[chosen], *(r[:, chosen] for r in rows))
+        return Compared(*(array[..., chosen] for array in vars(self).values()))
 
     def __add__(self, other: "Compared") -> "Compared":
         both = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -55,10 +61,13 @@ class Model:
     caps: dict[tuple[int, int], float] = field(default_factory=dict)
     # Pairs of relatives at one address, for each true pair.
     relatives: float = 0.3
+    doubt: float = DOUBT
     prior: float = 0.0
 
     def __post_init__(self) -> None:
         self.rarity = in_parallel(lambda field: _rarity(field, self.space), self.fields)
+        self.conflicts = Conflicts(self.fields, self.space.right is not None)
+        self.names = name_fields(self.fields)
         telling = [n for n, own in enumerate(self.fields) if own.kind != "category"]
         if len(telling) == 1 and isinstance(text := self.fields[telling[0]], Text):
             # With nothing else to go by, a repeated name is a repeated thing: its words say how
@@ -66,14 +75,6 @@ class Model:
             by_words = look_up(text.tokens.total.astype(np.float32) * 1.2 + 5, text.codes, 0)
             most = np.float32(np.log2(self.space.records) + 10)
             self.rarity[telling[0]] = np.maximum(self.rarity[telling[0]], by_words.clip(0, most))
-
-    @cached_property
-    def names(self) -> list[int]:
-        """The fields that say who or what a record is: a person's name, or the rarest text."""
-        kinds = [own.kind for own in self.fields]
-        person = [n for n, kind in enumerate(kinds) if kind in ("given_name", "surname")]
-        texts = [n for n, kind in enumerate(kinds) if kind == "text"]
-        return person or sorted(texts, key=lambda n: -self.rarity[n].sum())[:1]
 
     def names_agree(self, pairs: Compared) -> np.ndarray:
         agree = np.ones(len(pairs), bool)
@@ -91,7 +92,9 @@ class Model:
         graded = np.array(in_parallel(lambda field: field.compare(first, second), self.fields))
         levels = np.floor(graded).astype(np.int8)
         rarity = np.array([np.minimum(bits[first], bits[second]) for bits in self.rarity])
-        return Compared(first, second, levels, rarity, graded - levels)
+        conflict = self.conflicts.found(levels, rarity, first)
+        vouched = self.conflicts.vouched(levels)
+        return Compared(first, second, levels, rarity, graded - levels, conflict, vouched)
 
     def parts(self, pairs: Compared, capped: bool = True) -> np.ndarray:
         """Each field's bits for each pair."""
@@ -152,11 +155,31 @@ class Model:
         born_together = odds(lambda own: own.is_identifier and own.kind == "date") < TWINS
         return (as_kin + as_twins * (born_together & (by_name > 1))) * by_suffix
 
-    def bits(self, parts: np.ndarray) -> np.ndarray:
+    def bits(self, pairs: Compared, parts: np.ndarray | None = None) -> np.ndarray:
         """The log odds of each pair, before it competes with others."""
+        bits = self.undoubted_bits(self.parts(pairs) if parts is None else parts)
+        doubted = pairs.doubted
+        bits[doubted] = -np.log2(np.exp2(-bits[doubted]) + self.doubt)
+        return bits
+
+    def undoubted_bits(self, parts: np.ndarray) -> np.ndarray:
         bits = np.clip(parts.sum(axis=0, dtype=float) + self.prior, -500, 500)
         relatives = self.as_relatives(parts)
         return bits if relatives is None else -np.log2(np.exp2(-bits) + relatives)
+
+
+def name_fields(fields: list[Field]) -> list[int]:
+    """The fields that say who or what a record is: a person's name, or the most telling text."""
+
+    def information(number: int) -> float:
+        counts = fields[number].values.counts
+        counts = counts[counts > 0]
+        return float(np.sum(counts * np.log2(counts.sum() / counts)))
+
+    person = [n for n, own in enumerate(fields) if own.kind in ("given_name", "surname")]
+    texts = [n for n, own in enumerate(fields) if own.kind == "text"]
+    named = [n for n in texts if getattr(fields[n], "is_name", False)]
+    return person or sorted(named or texts, key=information, reverse=True)[:1]
 
 
 def _rarity(field: Field, space: Space) -> np.ndarray:

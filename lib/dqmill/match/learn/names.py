@@ -8,26 +8,16 @@ import nicknames
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dqmill.clean import name_words
 from dqmill.match.learn.values import Values, compact, fold, words
 
 PARTS = ("given_name", "middle_name", "surname", "suffix", "alias")
 
-TITLES = frozenset({
-    "mr", "mrs", "ms", "miss", "mx", "dr", "prof", "professor", "sir", "dame", "rev", "reverend",
-    "hon", "honorable", "honourable", "the", "rep", "sen", "senator", "judge", "capt", "captain",
-    "col", "colonel", "gen", "lt", "sgt", "maj", "cpl", "det", "ofc", "officer", "cllr", "md",
-    "phd", "dds", "dvm", "esq", "cpa", "ret", "mp", "mbe", "obe", "cbe",
-})  # fmt: skip
+TITLES = name_words.TITLES | name_words.CREDENTIALS
+# One file's "II" is often another's "Jr".
 GENERATIONS = {
-    **dict.fromkeys(["jr", "jnr", "junior", "ii", "2nd"], "junior"),
-    **dict.fromkeys(["sr", "snr", "senior"], "senior"),
-    **dict.fromkeys(["iii", "3rd"], "third"),
-    **dict.fromkeys(["iv", "4th"], "fourth"),
+    word: "Jr" if meaning == "II" else meaning for word, meaning in name_words.GENERATIONS.items()
 }
-PARTICLES = frozenset({
-    "van", "von", "der", "den", "de", "del", "della", "di", "da", "dos", "du", "la", "le", "el",
-    "al", "bin", "ter", "st", "mc",
-})  # fmt: skip
 ABBREVIATIONS = {
     "william": "wm", "james": "jas", "charles": "chas", "thomas": "thos", "george": "geo",
     "john": "jno", "robert": "robt", "edward": "edw", "richard": "richd", "samuel": "saml",
@@ -45,6 +35,27 @@ def short_forms() -> dict[str, set[str]]:
         related[name].add(nickname)
         related[nickname].add(name)
     return dict(related)
+
+
+def are_two_names(one: str, other: str) -> bool:
+    """Whether two given names that look alike are still not one: Paul and Paula, Mark and Mary."""
+    shorter, longer = sorted((one, other), key=len)
+    known = short_forms()
+    if one[:-1] == other[:-1] and {one[-1], other[-1]} == {"a", "o"}:
+        return True
+    feminine = longer in (f"{shorter}a", f"{shorter}le") and shorter[-1] not in "aeiouy"
+    if feminine and len(shorter) > 3:
+        return True
+    if one not in known or other not in known or other in known[one]:
+        return False
+    return not longer.startswith(shorter) and _sound(one) != _sound(other)
+
+
+@cache
+def _sound(name: str) -> str:
+    """The same for Stephen and Steven, Catherine and Kathryn, Allan and Allen."""
+    name = name.replace("ph", "f").translate(str.maketrans("cvzy", "kfsi", "h"))
+    return re.sub(r"(.)\1+", r"\1", re.sub(r"(?<=...)[aeiou]+(?=.)|(?<=n)e$|e(?=i$)", "", name))
 
 
 def name_parts(columns: dict[str, Values]) -> dict[str, Values]:
@@ -94,6 +105,9 @@ def _parts(
 ) -> tuple[str | None, ...]:
     """The `PARTS` of one name, from its words before and after the first comma."""
     suffix = None
+    if before == ["na"] and not (holds or after):
+        # Na is a surname, but not a whole name.
+        return (None,) * len(PARTS)
     if not (_NOT_NAMES.isdisjoint(before) and _NOT_NAMES.isdisjoint(after)):
         suffix = next((GENERATIONS[w] for w in before[1:] + after if w in GENERATIONS), None)
         after = [word for word in after if word not in _NOT_NAMES]
@@ -111,7 +125,7 @@ def _parts(
         given, family = before[1:], before[:1]
     else:
         start = len(before) - 1
-        while start > 1 and before[start - 1] in PARTICLES:
+        while start > 1 and before[start - 1] in name_words.PARTICLES:
             start -= 1
         given, family = before[:start], before[start:]
     first, middle, *_ = *given, None, None

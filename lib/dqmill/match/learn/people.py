@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.learn.fields import MISSING, SAME, Field, Level
-from dqmill.match.learn.names import short_forms
+from dqmill.match.learn.names import are_two_names, short_forms
 from dqmill.match.learn.values import Values
 from rapidfuzz.distance import JaroWinkler, LCSseq, Postfix, Prefix
 from rapidfuzz.process import cpdist
@@ -67,10 +67,12 @@ class GivenName(NamePart):
         Level("similar", 0.015, 5e-3),
         Level("goes by the middle name", 0.015, 2e-3),
         Level("swapped with the surname", 0.01, 2e-4),
+        Level("alike but another name", 0.004, 2e-3),
         Level("same first letter", 0.01, 6e-2),
         Level("different", 0.02, 0.91),
     )
-    BY_MIDDLE, SWAPPED, FIRST_LETTER = 7, 8, 9
+    BY_MIDDLE, SWAPPED, ANOTHER_NAME, FIRST_LETTER = 7, 8, 9, 10
+    RESPELT = (1, 2, 4, 5, 6, ANOTHER_NAME)
     graded_from = FIRST_LETTER
 
     @property
@@ -111,11 +113,15 @@ class GivenName(NamePart):
             slip,
             (likeness >= 0.84) | (edits <= np.minimum(shorter // 2, 2) - (shorter == 4)),
         )
+        alike = np.flatnonzero(level < self.FIRST_LETTER)
+        texts = self.values.texts(one[alike]), self.values.texts(other[alike])
+        apart = np.array(list(map(are_two_names, *texts)), bool)
+        level[alike[apart]] = self.ANOTHER_NAME
         return np.where(same_letter & (level == self.different), self.FIRST_LETTER, level)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = super().compare(first, second)
-        rest = np.flatnonzero(levels >= self.FIRST_LETTER)
+        rest = np.flatnonzero(levels >= self.ANOTHER_NAME)
         first, second = first[rest], second[rest]
         levels[rest[self._is_swapped("surname", first, second)]] = self.SWAPPED
         family = self.parts.get("surname", self.codes)
@@ -169,8 +175,18 @@ class Surname(NamePart):
         Level("swapped with the given name", 0.01, 2e-4),
         Level("different", 0.035, 0.99),
     )
-    SWAPPED = 4
+    SIMILAR, SWAPPED = 3, 4
+    RESPELT = (1, 3)
     graded_from = SWAPPED
+
+    def is_doe(self, records: np.ndarray) -> np.ndarray:
+        """John Doe may be someone's name, and may be anyone's."""
+        return self.codes[records] == self._doe
+
+    @cached_property
+    def _doe(self) -> int:
+        found = pc.index(self.values.distinct, "doe").as_py()
+        return found if found >= 0 else len(self.values.distinct)
 
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         shorter, starts, likeness = self._measure(one, other)

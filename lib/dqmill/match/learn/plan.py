@@ -21,6 +21,7 @@ EXPLANATIONS = {
     "caps": "The most bits that a field adds once another one agrees.",
     "prior": "The log odds, in bits, of a pair before it is compared.",
     "relatives": "Pairs of relatives at one address, for each true pair.",
+    "doubt": "The odds of two people where names or birth dates conflict and no id agrees.",
     "links": f"One of {', '.join(LINKS)}.",
     "threshold": "The lowest score of a match.",
     "possible": "The lowest score of a possible match.",
@@ -40,6 +41,7 @@ class Plan:
     caps: dict[str, dict[str, float]] | None = None
     prior: float | None = None
     relatives: float | None = None
+    doubt: float | None = None
     links: str | None = None
     threshold: float | None = None
     possible: float | None = None
@@ -129,6 +131,7 @@ _RULES = {
     "caps": _BITS,
     "prior": (_is_number, "a number from -200 to 200"),
     "relatives": (lambda v: _is_number(v, 0, 1000), "a number from 0 to 1000"),
+    "doubt": (lambda v: _is_number(v, 0, 1000), "a number from 0 to 1000"),
     "links": (lambda v: v in LINKS, f"one of {', '.join(LINKS)}"),
     "threshold": _SHARE,
     "possible": _SHARE,

@@ -19,6 +19,8 @@ from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import Values, compact, in_parallel, stack, words
 from dqmill.match.records import column_as_text
 
+LATEST_USUAL_BIRTH = 2005
+
 COMPARED_AS: dict[str, tuple[type[Field], Callable[[pa.Array], pa.Array]]] = {
     "date": (Date, spellings.dates),
     "address": (Text, spellings.addresses),
@@ -96,8 +98,15 @@ def build_fields(
     def column_field(names: tuple[str, str]) -> list[Field]:
         kind = _common_kind([side[name] for side, name in zip(kinds, names, strict=False)])
         field, tidy = COMPARED_AS[kind]
-        columns = [side.columns[name].values for side, name in zip(sides, names, strict=False)]
-        return [field(names[0], kind, stack([column.map(tidy) for column in columns]))]
+        columns = [side.columns[name] for side, name in zip(sides, names, strict=False)]
+        tidied = [column.values.map(tidy) for column in columns]
+        built = field(names[0], kind, stack(tidied))
+        if isinstance(built, Date):
+            built.is_birth = all(map(_holds_births, columns, tidied))
+        if isinstance(built, Text):
+            built.is_name = any(column.says("subject") for column in columns)
+            built.is_payee = any(column.says("payee") for column in columns)
+        return [built]
 
     jobs = [partial(_name_fields, sides, kinds, pairs)]
     jobs += [partial(column_field, names) for names in pairs.items()]
@@ -106,6 +115,14 @@ def build_fields(
         if field.kind in NAME_KINDS and field.name in pairs:
             field.name += " in the name"
     return [field for field in fields if field.codes.max() >= 0]
+
+
+def _holds_births(column: Profile, dates: Values) -> bool:
+    """By the header, or where that says nothing, by dates that lie far back."""
+    if column.says("birth") or column.says("event"):
+        return column.says("birth")
+    years = dates.distinct.cast("int32").to_numpy() // 10_000
+    return bool(len(years)) and bool(np.quantile(years, 0.75) < LATEST_USUAL_BIRTH)
 
 
 def _common_kind(kinds: list[str]) -> str:

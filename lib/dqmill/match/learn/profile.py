@@ -25,6 +25,11 @@ HEADERS = {
     "name": r"^(full ?)?(name|nom|nombre|nome|naam)$",
     "person": r"\b(dob|born|birth\w*|gender|sex|badge|rank)\b",
     "date": r"\b(date|dob|born|birth ?(day|date)|year|datum|fecha)\b",
+    "subject": r"\b(name|title)$|^(supplier|vendor|payee|recipient|beneficiary|contractor|merchant"
+    r"|company|business|organi[sz]ation|donor|grantee|product)$",
+    "payee": r"^(supplier|vendor|payee|recipient|beneficiary|contractor|merchant|grantee)( name)?$",
+    "birth": r"birth|born|\b(d ?o ?b|yob|bday)\b|naissance|nacimiento|nascita|geburt|geboorte",
+    "event": r"\b(year|hired?|start|end|paid|payment|filed|received|incident|transaction)\b|^date$",
     "phone": r"\b(phone|telephone|tel|mobile|cell|fax)\b",
     "address": r"\b(address|addr|street|adresse)\b",
     "place": r"\b(city|town|village|suburb|county|place|zip|zipcode|post ?code|postal)\b",

@@ -1,6 +1,5 @@
 """Comparing values that are one word or one number: places, codes, amounts and dates."""
 
-import re
 from functools import cached_property
 
 import numpy as np
@@ -109,12 +108,13 @@ class Date(Field):
         Level("different", 0.05, 0.96),
     )
 
-    graded_from = 3
+    ONE_DIGIT, TWO_DIGITS = 3, 4
+    graded_from = ONE_DIGIT
+    is_birth = False
 
     @property
     def loose_from(self) -> int:
-        is_birth = re.search(r"(?i)birth|born|dob|naissance|nacimiento|geburt", self.name)
-        return self.different if is_birth else len(self.levels)
+        return self.different if self.is_birth else len(self.levels)
 
     @cached_property
     def _parts(self) -> np.ndarray:
@@ -129,10 +129,13 @@ class Date(Field):
             (m == 0) | ((m == 1) & (d == 1)) for m, d in ((month, day), (other_month, other_day))
         ]
         no_day = (day == 0) | (other_day == 0)
+        partly = (year == other_year) & (bare[0] | bare[1] | (no_day & (month == other_month)))
+        # A year of two digits may have been put in the wrong century.
+        century = (month == other_month) & (day == other_day) & ~(bare[0] | no_day)
         edits = self.edits(one, other)
         return self.first_that_holds(
             (year == other_year) & (month == other_day) & (day == other_month),
-            (year == other_year) & (bare[0] | bare[1] | (no_day & (month == other_month))),
+            partly | (century & (np.abs(year - other_year) == 100)),
             (edits == 1) & (~no_day | (np.abs(year - other_year) <= 1)),
             (edits == 2) & ~no_day & (np.abs(year - other_year) < GENERATION),
         )

@@ -49,7 +49,7 @@ def _train(model: Model, first: np.ndarray, second: np.ndarray, links: str | Non
     pairs = model.compare(first[sampled], second[sampled])
     if stride > 1 and model.space.right:
         contested = np.zeros(model.space.records, bool)
-        contested[pairs.first[model.bits(model.parts(pairs)) > HOPELESS / 2]] = True
+        contested[pairs.first[model.bits(pairs) > HOPELESS / 2]] = True
         rivals = contested[first] & ~sampled
         pairs += model.compare(first[rivals], second[rivals])
     trainer.train(pairs, pairs.second % stride == 0)
@@ -81,7 +81,7 @@ def score(
     model, stand_in = trainer.model, twins.stand_in
 
     def bits_of(pairs: Compared) -> np.ndarray:
-        return np.maximum(model.bits(model.parts(pairs)), HOPELESS)
+        return np.maximum(model.bits(pairs), HOPELESS)
 
     def bits_between(batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         return bits_of(model.compare(stand_in[batch[0]], stand_in[batch[1]]))
@@ -109,6 +109,18 @@ def score(
         return scored
     more = in_batches(*_left_out(scored, twins.space.records))
     return Scored(*map(np.append, scored, more))
+
+
+def held_apart(model: Model, twins: Twins, scored: Scored) -> np.ndarray:
+    """The pairs in conflict that a third record would join, as J Smith fits both of two twins."""
+    apart = np.zeros(len(scored.bits), bool)
+    if model.doubt >= 1 and not twins.linking:
+        likely = scored.bits > 0
+        labels = components(twins.space.records, scored.first[likely], scored.second[likely])
+        joined = np.flatnonzero(~likely & (labels[scored.first] == labels[scored.second]))
+        ends = twins.stand_in[scored.first[joined]], twins.stand_in[scored.second[joined]]
+        apart[joined] = model.compare(*ends).doubted
+    return apart
 
 
 def _rough_bits(trainer: Trainer, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -3,12 +3,16 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean.date_forms import read_datetime
+from dqmill.clean.date_forms import from_excel_serial, read_datetime
 from dqmill.match.learn.values import Values, compact, where, words
 
 # A two-digit year is a birth or a past event far more often than a date to come.
 LATEST_YEAR = 2035
 PHONE_DIGITS = 10
+# What people and programs write when a cell must be filled.
+_RUNS = "|".join(f"{digit}{{7,}}" for digit in range(1, 9))
+NO_CODE = f"^(|9{{5,}}|{_RUNS}|1234567890?|987654321)$"
+NO_DATE = "^(0|9999|2999|1111|17530101|1899123[01]|1900010[01]|19010101|20991231)"
 
 STREET_FORMS = {
     "street": "st", "road": "rd", "avenue": "ave", "av": "ave", "boulevard": "blvd",
@@ -37,7 +41,7 @@ def addresses(values: pa.Array) -> pa.Array:
 def codes(values: pa.Array) -> pa.Array:
     """Spreadsheets drop leading zeros, and a run of one digit stands for "not known"."""
     plain = pc.ascii_ltrim(compact(values), "0")
-    return pc.if_else(pc.match_substring_regex(plain, "^(9{6,}|1{7,}|x{4,}|)$"), None, plain)
+    return pc.if_else(pc.match_substring_regex(plain, NO_CODE), None, plain)
 
 
 def phones(values: pa.Array) -> pa.Array:
@@ -57,19 +61,28 @@ def numbers(values: pa.Array) -> pa.Array:
 
 def dates(values: pa.Array) -> pa.Array:
     """Eight digits. An impossible date keeps its digits, since most of them are still right."""
+    digits = _as_digits(values)
+    return pc.if_else(pc.match_substring_regex(digits, NO_DATE), None, digits)
+
+
+def _as_digits(values: pa.Array) -> pa.Array:
     iso = r"^(\d{4})-?(\d\d)-?(\d\d)([ T].*)?$"
     other = pc.invert(pc.match_substring_regex(values, iso))
     digits = pc.replace_substring_regex(values, iso, r"\1\2\3")
-    if pc.match_substring_regex(
-        digits, r"^([01][0-3]|2[1-9]|3)\d*(19|20)\d\d$"
-    ).true_count * 2 > len(values):
-        return _read_dates(values)
+    year_first, year_last = (
+        pc.match_substring_regex(digits, form).true_count
+        for form in (r"^[12]\d{3}[01]\d[0-3]\d$", r"^[0-3]?\d[0-3]\d(19|20)\d\d$")
+    )
+    if year_last > year_first:
+        # A spreadsheet drops the zero of 04051940.
+        return _read_dates(pc.replace_substring_regex(values, r"^(\d{7})$", r"0\1"))
     return where(digits, other, _read_dates)
 
 
 def _read_dates(values: pa.Array) -> pa.Array:
     """Read in the order that makes dates of the most values. If that is wrong, swaps show."""
-    readings = [read_datetime(text[:100], LATEST_YEAR)[0] for text in values.to_pylist()]
+    written = (from_excel_serial(text) or text[:100] for text in values.to_pylist())
+    readings = [read_datetime(text, LATEST_YEAR)[0] for text in written]
     day_first = np.sum([bool(r.DMY) - bool(r.MDY) for r in readings]) >= 0
     chosen = [(r.DMY or r.MDY) if day_first else (r.MDY or r.DMY) for r in readings]
     return pa.array([iso and iso.replace("-", "").ljust(8, "0") for iso in chosen], pa.string())

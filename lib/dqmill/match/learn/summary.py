@@ -1,5 +1,6 @@
 """Telling people what was chosen."""
 
+import numpy as np
 from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
@@ -9,11 +10,14 @@ from dqmill.notes import counted
 
 def sources(kind: str, kinds: dict[str, str]) -> str:
     """The column that a part of a name comes from."""
-    options = (kind, "full_name", "given_name", "surname")
+    inside = ("surname", "given_name") if kind == "suffix" else ("given_name", "surname")
+    options = (kind, "full_name", *inside)
     return next((name for option in options for name, own in kinds.items() if own == option), "")
 
 
-def describe(plan: Plan, model: Model, candidates: int, matches: float) -> dict[str, str]:
+def describe(
+    plan: Plan, model: Model, dropped: dict[str, str], candidates: int, matches: float
+) -> dict[str, str]:
     """Each choice in a line, for the terminal and the workbook."""
     tables = [plan.kinds, plan.right_kinds] if model.space.right is not None else [plan.kinds]
     lines = {}
@@ -21,6 +25,11 @@ def describe(plan: Plan, model: Model, candidates: int, matches: float) -> dict[
     for field, weights, rarity in zip(model.fields, model.weights, model.rarity, strict=True):
         if field.kind in NAME_KINDS:
             columns = [sources(field.kind, kinds) for kinds in tables]
+            # A suffix is compared even if only one table writes any.
+            written = [
+                codes.max(initial=-1) >= 0 for codes in np.split(field.codes, [model.space.left])
+            ]
+            columns = [name if has else "" for name, has in zip(columns, written, strict=False)]
         else:
             columns = [field.name, plan.columns.get(field.name, field.name)]
         for own, column in zip(used, columns, strict=False):
@@ -34,8 +43,12 @@ def describe(plan: Plan, model: Model, candidates: int, matches: float) -> dict[
         name
         for kinds, own in zip(tables, used, strict=False)
         for name, kind in kinds.items()
-        if name not in own and kind != "alias"
+        if name not in own and name not in dropped and kind != "alias"
     ]
+    for reason in dict.fromkeys(dropped.values()):
+        lines[f"not compared, as it {reason}"] = ", ".join(
+            n for n in dropped if dropped[n] == reason
+        )
     if unused:
         lines["not compared"] = ", ".join(dict.fromkeys(unused))
     keys = f"from {counted(len(plan.keys), 'key')}" if plan.keys else "which is all of them"

@@ -30,9 +30,12 @@ class Text(Field):
         Level("15% shared", 0.015, 6e-2),
         Level("different", 0.04, 0.86),
     )
-    RESPELT, OTHER_NUMBER = 1, 2
+    RESPELT, OTHER_NUMBER, NEARLY_ALL = 1, 2, 3
     graded_from = 3
     agrees_up_to = 5
+    # Whether the header says that this is what a row is about, as "supplier" or "title" does.
+    is_name = False
+    is_payee = False
 
     @property
     def loose_from(self) -> int:

@@ -53,7 +53,11 @@ class Trainer:
             if turn in (0, 2, 6):
                 model.caps = dependence.caps(self.among_matches, self.by_chance)
             parts = model.parts(pairs)
-            bits = model.bits(parts if turn else model.forgiving(parts))
+            if turn in (2, 6) and model.conflicts.about_people:
+                bits = model.undoubted_bits(parts)
+                chances = probabilities(bits, pairs.first, pairs.second, self.links) * counted
+                model.doubt = model.conflicts.doubt(chances, pairs.levels, pairs.conflict)
+            bits = model.bits(pairs, parts if turn else model.forgiving(parts))
             if turn in (2, 6) and not self.stated_links:
                 self.links = choose_links(model.space, bits, pairs.first, pairs.second, counted)
             self.chances = probabilities(bits, pairs.first, pairs.second, self.links) * counted

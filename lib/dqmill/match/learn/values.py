@@ -15,7 +15,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # Two records that both say "unknown" agree on nothing.
-PLACEHOLDERS = ["", "unknown", "n a", "none", "null", "nan", "not known", "not available", "tbd"]
+PLACEHOLDER = (
+    "^(|n a|none|null|nan|tb[acd]|unk|unkn|fnu|lnu|fnu lnu|lnu fnu|nmn|x{3,}( x{3,})*|anon"
+    "|anonymous|confidential|vacant|various|missing|refused|homeless|transient|nfa"
+    "|no (name|address|data|fixed (abode|address))|(information )?requested"
+    "|(name |address )?not (known|available|applicable|provided|given|stated|recorded|specified"
+    "|disclosed|listed|reported)"
+    r"|(\w+ ){0,2}(unknown|unidentified|undisclosed|unspecified|redacted|withheld)( \w+){0,2})$"
+)
 UNDECOMPOSED = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i"}
 
 
@@ -128,7 +135,7 @@ def words(texts: pa.Array) -> pa.Array:
     texts = fold(texts)
     plain = pc.match_substring_regex(texts, "^[a-z0-9]+( [a-z0-9]+)*$")
     texts = where(texts, pc.invert(plain), _drop_punctuation)
-    return pc.if_else(pc.is_in(texts, pa.array(PLACEHOLDERS)), None, texts)
+    return pc.if_else(pc.match_substring_regex(texts, PLACEHOLDER), None, texts)
 
 
 def compact(texts: pa.Array) -> pa.Array:

@@ -1,0 +1,116 @@
+"""Columns that do not say who a record is about: an event's details, a table's own numbers."""
+
+import numpy as np
+from dqmill.match.learn.blocks import AGREEING_PAIRS, agreeing_pairs, blocks
+from dqmill.match.learn.fields import MISSING, SAME, Field
+from dqmill.match.learn.kinds import NAME_KINDS
+from dqmill.match.learn.model import name_fields
+from dqmill.match.learn.scalars import Date
+from dqmill.match.learn.space import Space
+from dqmill.match.learn.text import Text
+from dqmill.match.learn.values import tally
+
+EVENT = "changes between the rows of one name"
+NUMBERING = "agrees between records whose names differ"
+FEWEST_NAMES = 4
+# Names repeat this many times more often than namesakes explain, whose names go together.
+REPEATS = 5
+# The most namesakes that a name may expect, for its repeats to count.
+RARE = 0.05
+# A detail of a person is the same in more of that person's rows than this.
+STEADY = 0.3
+# An invoice's number is on many of its payee's rows, and the payee's own on nearly all.
+STEADY_CODE = 0.75
+
+
+def unrelated_fields(fields: list[Field], space: Space) -> dict[str, str]:
+    """The fields to leave out, each with the reason."""
+    names = [fields[number] for number in name_fields(fields)]
+    if not names or (len(names) == 1 and not isinstance(names[0], Text)):
+        return {}
+    others = [field for field in fields if field not in names and field.kind not in NAME_KINDS]
+    found = {field.name: EVENT for field in _of_events(others, names, space)}
+    if space.right:
+        codes = [field for field in others if field.kind == "code"]
+        found |= {field.name: NUMBERING for field in codes if _only_numbers(field, names, space)}
+    return found
+
+
+def links_of_events(fields: list[Field], space: Space) -> str | None:
+    """A table of events has many rows for one name, and each of them is to be linked."""
+    names = [fields[number] for number in name_fields(fields)]
+    tables = np.split(np.arange(space.records), [space.left])
+    left, right = (_repeats(names, rows, None).shape[1] >= FEWEST_NAMES for rows in tables)
+    return f"{'many' if left else 'one'}-to-{'many' if right else 'one'}" if left or right else None
+
+
+def _of_events(fields: list[Field], names: list[Field], space: Space) -> list[Field]:
+    """A payment's date and amount would part one payee's rows, and join two payees' by chance."""
+    births = [field for field in fields if isinstance(field, Date) and field.is_birth]
+    marks = {field for field in fields if field.kind in ("date", "number")} - {*births}
+    # The most telling text may be a type of expense, whose rows are not about one thing.
+    if not marks or (isinstance(names[0], Text) and not names[0].is_name):
+        return []
+    views = [np.arange(space.left)]
+    if space.right:
+        views += [np.arange(space.left, space.records), np.arange(space.records)]
+    # The widest view that shows repeats has the last word: a date may tie two tables' rows.
+    for records in reversed(views):
+        across = space.left if space.right and len(records) == space.records else None
+        pairs = _repeats(names, records, across)
+        if pairs.shape[1] >= FEWEST_NAMES:
+            changing = [field for field in fields if _changes(field, pairs, space)]
+            # Rows of one name that differ in birth date are namesakes, and show nothing.
+            return changing if marks & {*changing} and {*births}.isdisjoint(changing) else []
+    return []
+
+
+def _repeats(names: list[Field], records: np.ndarray, across: int | None) -> np.ndarray:
+    """A pair of records for each repeated name, if that is more than namesakes would give."""
+    parts = [field.codes[records].astype(np.int64) for field in names]
+    whole = np.where(np.min(parts, axis=0) < 0, -1, parts[0] * (parts[-1].max() + 1) + parts[-1])
+    named = np.flatnonzero(whole >= 0)
+    members, starts, sizes = blocks(named, whole[named])
+    pairs = np.stack([members[starts], members[starts + sizes - 1]])
+    repeated = sizes > 1 if across is None else (pairs[0] < across) & (pairs[1] >= across)
+    if len(names) == 1:
+        # A title that recurs now and then, such as "Editorial", is on different things.
+        repeated &= across is None and sizes[repeated].sum() > len(named) / 2
+    else:
+        # Each name counts once, so that one busy person does not make a given name look common.
+        given, surname = (np.bincount(part[pairs[0]])[part[pairs[0]]] - 1 for part in parts)
+        namesakes = given * surname / max(len(starts), 1)
+        rare = namesakes < RARE
+        repeated &= rare
+        repeated &= repeated.sum() > REPEATS * namesakes[rare].sum() / 2
+    pairs = pairs[:, repeated]
+    return records[pairs[:, :: pairs.shape[1] // AGREEING_PAIRS + 1]]
+
+
+def _changes(field: Field, pairs: np.ndarray, space: Space) -> bool:
+    if field.kind == "category" and pairs[0, 0] < space.left <= pairs[1, 0]:
+        ours, theirs = np.split(field.codes, [space.left])
+        if not np.isin(theirs[theirs >= 0], ours).any():
+            # One table's NY may yet prove to be the other's New York.
+            return False
+    levels = field.compare(*pairs)
+    levels = levels[levels != MISSING]
+    counts = field.values.counts
+    by_chance = np.sum((counts / counts.sum()) ** 2)
+    last = field.agrees_up_to + 1 if isinstance(field, Text | Date) else SAME
+    agreeing = np.mean(levels <= last) if len(levels) >= FEWEST_NAMES else 1
+    steady = STEADY_CODE if field.kind == "code" else STEADY
+    return bool(agreeing - by_chance < steady * (1 - by_chance))
+
+
+def _only_numbers(code: Field, names: list[Field], space: Space) -> bool:
+    """Whether each table numbers its own rows, so that both have an E1001."""
+    size = len(code.values.distinct)
+    counts = [tally(codes, size) for codes in np.split(code.codes, [space.left])]
+    if any(np.count_nonzero(own) < 0.8 * own.sum() for own in counts):
+        return False
+    pairs = agreeing_pairs(code.codes, across=space.left)
+    levels = [field.compare(*pairs) for field in names]
+    named = np.all([own != MISSING for own in levels], axis=0)
+    apart = [own >= field.different - 1 for field, own in zip(names, levels, strict=True)]
+    return bool(np.sum(np.any(apart, axis=0) & named) > max(named.sum() / 2, 1))

@@ -1,0 +1,165 @@
+"""Records that have much in common and are still two people, and tables of events."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from dqmill.match import dedupe, link
+
+
+def table(header, *rows):
+    cells = [[cell or None for cell in row.split("|")] for row in rows]
+    return pd.DataFrame(cells, columns=header.split("|"), dtype="str")
+
+
+@pytest.fixture
+def households(invent):
+    people = invent.people(200).drop_duplicates(["first_name", "last_name"]).set_index("person")
+    return people.assign(address=[f"{n + 1} {town} Street" for n, town in enumerate(people.town)])
+
+
+def twins(people):
+    return people.assign(first_name="zebedee")
+
+
+def sons(people):
+    return people.assign(born=[f"{int(day[:4]) + 27}-07-19" for day in people["born"]])
+
+
+def housemates(people):
+    return people.assign(last_name="okonkwo", born=None)
+
+
+@pytest.mark.parametrize("size", [10, 190])
+@pytest.mark.parametrize("relatives", [twins, sons, housemates])
+def test_relatives_are_not_learned_to_be_slips(households, relatives, size):
+    left, third = households[:size], size // 3
+    right = pd.concat([relatives(left[:third]), left[third:]])
+    pairs = link(left, right).pairs
+    assert sorted(pairs["left_id"]) == sorted(pairs["right_id"]) == left.index[third:].tolist()
+    clusters = dedupe(pd.concat([left, right], ignore_index=True)).clusters.to_numpy()
+    assert (clusters[:size] == clusters[size:]).tolist() == [n >= third for n in range(size)]
+
+
+def test_a_households_number_vouches_for_nobody_and_a_persons_does(households):
+    left = households.assign(ref=[f"K{n * 7919 + 100_003}" for n in range(len(households))])
+    assert len(link(left, pd.concat([twins(left[:30]), left[30:]])).pairs) == len(left) - 30
+    assert len(link(left, pd.concat([twins(left[:2]), left[2:]])).pairs) == len(left)
+
+
+def test_a_conflict_can_be_left_to_the_weights(households):
+    right = pd.concat([sons(households[:60]), households[60:]])
+    assert len(link(households, right, doubt=0, relatives=0).pairs) == len(households)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("Paul Quill", "Paula Quill", False),
+        ("Mario Quill", "Maria Quill", False),
+        ("Daniel Quill", "Danielle Quill", False),
+        ("John A. Quill", "John B. Quill", False),
+        ("Stephen Quill", "Steven Quill", True),
+        ("Catherine Quill", "Katherine Quill", True),
+        ("Sara Quill", "Sarah Quill", True),
+    ],
+)
+def test_names_that_look_alike_at_one_address(one, other, same):
+    left = table("name|address", f"{one}|4 Elm Street", "Carl Mott|9 Oak Road")
+    right = table("name|address", f"{other}|4 Elm St", "Carl Mott|9 Oak Rd")
+    assert (0 in link(left, right).pairs["left_id"].tolist()) == same
+
+
+def test_a_record_that_fits_both_twins_does_not_join_them():
+    rows = [f"{name}|Quill|1990-04-11|4 Elm Street" for name in ("Joy", "Joy", "Jim", "J", "J")]
+    others = ["Carl|Mott|1955-08-21|9 Oak Road", "Dora|Vane|1961-02-03|7 Quay Lane"]
+    matches = dedupe(table("first_name|last_name|dob|address", *rows, *others))
+    assert matches.clusters[0] == matches.clusters[1] != matches.clusters[2]
+
+
+def test_a_table_that_writes_junior_means_another_man():
+    rows = "John Quill|4 Elm Street", "John Quill Jr.|4 Elm Street", "Carl Mott|9 Oak Road"
+    matches = dedupe(table("name|address", *rows))
+    assert matches.clusters.is_unique
+    assert matches.possible[["left_id", "right_id"]].to_numpy().tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("name", ["John Doe", "Name Withheld", "REDACTED", "FNU LNU", "NA"])
+def test_placeholders_are_nobody(name):
+    blank = f"{name}|1900-01-01|555-555-5555|No fixed abode"
+    left = table("name|dob|phone|address", blank, "Ann Lee|1980-01-05|312-555-0101|4 Elm Street")
+    right = table("name|dob|phone|address", blank, "Ann Lee|1980-01-05|312-555-0101|4 Elm St")
+    assert link(left, right).pairs["left_id"].tolist() == [1]
+
+
+def test_each_tables_own_serial_numbers_are_not_compared(households):
+    names = households[["first_name", "last_name"]].sort_values("last_name")
+    numbers = [f"E{1001 + n}" for n in range(80)]
+    matches = link(names[:160:2].assign(ref=numbers), names[1:160:2].assign(ref=numbers))
+    assert matches.pairs.empty
+    assert matches.plan.kinds["ref"] == "ignore"
+
+
+def events(people, seed):
+    """Four rows for each person, and three people in each case."""
+    random = np.random.default_rng(seed)
+    rows = people[["first_name", "last_name"]].loc[people.index.repeat(4)].reset_index()
+    case = random.permutation(len(rows)) // 3
+    return rows.assign(
+        date=(np.datetime64("2021-01-01") + case * 3 + seed).astype(str),
+        amount=[f"{n * 37 % 900 + seed}.50" for n in case],
+        case=[f"C{seed}-{n * 7 + 10_000}" for n in case],
+        allegation=np.array(["Force", "Neglect", "Search"])[case % 3],
+    )
+
+
+def test_events_are_grouped_by_their_person(households, capsys):
+    rows = events(households[:60], seed=1)
+    matches = dedupe(rows.drop(columns="person"))
+    assert matches.evaluate(rows["person"]).f1 == 1
+    assert "changes between the rows of one name: date, amount" in capsys.readouterr().err
+    assert dedupe(rows.drop(columns="person"), plan=matches.plan).pairs.equals(matches.pairs)
+    assert "date" in dedupe(rows.drop(columns="person"), kinds={"date": "date"}).plan.weights
+
+
+def test_events_are_linked_to_a_roster_and_to_other_events(households):
+    left, right = events(households[:60], seed=1), events(households[30:90], seed=2)
+    roster = households[30:90][["first_name", "last_name"]].assign(hire_date="2015-06-01")
+    for other, partners in (right, 4), (roster.reset_index(), 1):
+        pairs = link(left.drop(columns="person"), other.drop(columns="person")).pairs
+        linked = left["person"][pairs["left_id"]], other["person"][pairs["right_id"]]
+        assert linked[0].tolist() == linked[1].tolist()
+        assert len(pairs) == 30 * 4 * partners
+
+
+def test_people_named_in_one_case_are_not_one_person():
+    header, case = "officer|case|date|location", "|C21-10442|2021-06-14|717 Palmer Ave"
+    left = table(header, f"Randall Quill{case}", "Carl Mott|C21-20871|2021-09-02|9 Oak Road")
+    right = table(header, f"Randall Vane{case}", "Dora Lee|C21-20871|2021-09-02|9 Oak Road")
+    assert link(left, right).pairs.empty
+
+
+def test_payments_are_grouped_by_payee_and_not_by_type():
+    payees = [f"NHS {town} CCG" for town in ("Harbor", "Alder", "Cinder", "Brack", "Dunmore")]
+    rows = [
+        f"{payee}|Grant for services of type {'ABCDEFG'[n % 7]}|2021-03-{n + 1:02}|{n * 91}.50"
+        for n, payee in enumerate(payees * 5)
+    ]
+    clusters = dedupe(table("Supplier|Expense type|Date|Amount", *rows)).clusters
+    assert clusters.tolist() == [*range(5)] * 5
+
+
+@pytest.mark.parametrize("spelling", ["%m%d%Y", "%d-%b-%y", "%m/%d/%Y", "serial"])
+def test_birth_dates_meet_in_any_spelling(households, spelling):
+    left = households[["first_name", "last_name", "born"]]
+    days = pd.to_datetime(left["born"])
+    serials = (days - pd.Timestamp("1899-12-30")).dt.days.astype(str)
+    born = serials if spelling == "serial" else days.dt.strftime(spelling).str.lstrip("0")
+    matches = link(left, left.assign(born=born))
+    assert matches.plan.columns == {"born": "born"}
+    assert len(matches.pairs) == len(left)
+
+
+def test_the_summary_names_no_column_for_a_part_that_a_table_lacks(capsys):
+    left = table("first_name|last_name", "Ann|Lee", "Carl|Mott")
+    link(left, left.assign(suffix=[None, "Jr"]))
+    assert "\n  suffix (suffix): " in capsys.readouterr().err
