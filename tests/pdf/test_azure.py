@@ -8,7 +8,7 @@ from dqmill.pdf import PdfTable, azure, extras
 from dqmill.pdf.azure import service as service_module
 
 from pdf.pages import drawn, rows_in
-from pdf.stand_in import KEY, StandIn
+from pdf.stand_in import KEY, StandIn, custom_reply
 
 PAGES = [f"page {n}" for n in range(1, 6)]
 
@@ -172,3 +172,26 @@ def test_a_missing_extra_gets_one_line(monkeypatch):
         run().stderr
         == 'This needs the azure extra: run pip install ".[azure]" in the dqmill clone.\n'
     )
+
+
+def test_stored_replies_carry_their_version_and_a_later_one_is_refused(service, tmp_path):
+    run()
+    (file,) = tmp_path.glob("build/azure/*/reply-*.json")
+    stored = json.loads(file.read_text())
+    assert stored.pop("dqmill_format") == 1
+    file.write_text(json.dumps(stored))
+    assert run().exit_code == 0
+    file.write_text(json.dumps({"dqmill_format": 2}))
+    assert "Azure reply format 2" in run().stderr
+    assert service.billed == PAGES
+
+
+def test_a_row_on_a_page_that_was_not_sent_is_refused(service):
+    reply = json.dumps(custom_reply(PAGES)).replace('"pageNumber": 2, "p', '"pageNumber": -1, "p')
+    service.reply = lambda texts: json.loads(reply)
+    assert "not in Azure's documented form" in run().stderr
+
+
+def test_settings_saved_as_utf_16_are_named(service, tmp_path):
+    (tmp_path / ".env").write_text("FORM_RECOGNIZER_KEY=a", "utf-16")
+    assert ".env: This is not UTF-8" in run().stderr

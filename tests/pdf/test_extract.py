@@ -55,7 +55,7 @@ def test_a_csv_per_table_a_picture_per_page_and_every_empty_page_named(dq, mixed
 def test_a_second_run_removes_only_its_own_stale_files(dq, mixed, tmp_path):
     dq("extract", mixed, "-o", "out")
     (tmp_path / "out/mine.csv").write_text("a\n")
-    dq("extract", mixed, "-o", "out", "--pages", "3-", "--no-review")
+    dq("extract", mixed, "-o", "out", "--pages", "3-", "--no-images")
     assert sorted(path.name for path in (tmp_path / "out").rglob("m*")) == [
         "mine.csv",
         "mixed-table-01.csv",
@@ -197,6 +197,8 @@ def test_split_pdf_as_dq_init_writes_it(dq, shell, mixed, tmp_path):
     shell("scripts/split_pdf.py", mixed, "pages")
     assert sorted(os.listdir("pages")) == ["0000.pdf", "0001.pdf", "0002.pdf"]
     assert list(read_pdf("pages/0002.pdf")["Year"]) == ["2018", "2019", "2020"]
+    assert "--force" in shell("scripts/split_pdf.py", mixed, "pages", expect=2).stderr
+    shell("scripts/split_pdf.py", mixed, "pages", "--force")
     assert (
         "overwrite the PDF itself"
         in shell("scripts/split_pdf.py", "pages/0000.pdf", "pages", expect=2).stderr

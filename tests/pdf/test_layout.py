@@ -212,10 +212,7 @@ def test_figures_outside_every_table_are_pointed_out(tmp_path, capsys):
         lambda c: (put(c, [HEADER, *roster(5)]), put(c, [["Total", "", "5", "206,370"]], top=400)),
     )
     extract(path)
-    assert (
-        'Check page 1: 1 line of figures in no table, as in "Total | 5 | 206,370"'
-        in capsys.readouterr().err
-    )
+    assert 'Check page 1: 1 row in no table, as in "Total | 5 | 206,370"' in capsys.readouterr().err
 
 
 def test_a_printout_with_one_space_between_columns(tmp_path):

@@ -28,7 +28,7 @@ from dqmill.notes import printable
     show_default=True,
     help="auto reads scanned pages by OCR, and other pages by their text.",
 )
-@click.option("--review/--no-review", default=True, help="Draw the grid found over each page.")
+@click.option("--images/--no-images", default=True, help="Draw the grid found over each page.")
 @click.option("-j", "--jobs", type=click.IntRange(1, 64), help="Pages at once.  [default: cores]")
 def command(pdf: Path, output: Path, **options: Any) -> None:
     """Write each table of a PDF as a CSV file.

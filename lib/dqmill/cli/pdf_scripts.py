@@ -18,14 +18,15 @@ def _script(function: Callable[..., None]) -> click.Command:
 @_script
 @click.argument("pdf_file")
 @click.argument("output_dir")
-def split_pdf(pdf_file: str, output_dir: str) -> None:
+@click.option("--force", is_flag=True, help="Write over the pages that are there.")
+def split_pdf(pdf_file: str, output_dir: str, force: bool) -> None:
     """Write each page as a PDF of its own, starting at 0000.pdf.
 
     \b
     Example:
       scripts/split_pdf.py booking-log.pdf booking-log
     """
-    files = split.split_pdf(pdf_file, output_dir)
+    files = split.split_pdf(pdf_file, output_dir, force=force)
     click.echo(printable(f"Wrote {counted(len(files), 'page')} to {output_dir}."))
 
 

@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 
 import pypdfium2 as pdfium
@@ -11,12 +13,21 @@ from dqmill.errors import DqError
 
 MOST_BYTES = 2 * 2**30
 MOST_PAGES = 20_000
+# PDFium crashes if two threads call it at once, even on different files.
+_one_thread = threading.RLock()
 
 PathLike = str | os.PathLike[str]
 Pages = str | int | Iterable[int] | None
 
 
-def open_pdf(path: PathLike, password: str | None = None) -> pdfium.PdfDocument:
+@contextmanager
+def open_pdf(path: PathLike, password: str | None = None) -> Iterator[pdfium.PdfDocument]:
+    with _one_thread, load_pdf(path, password) as document:
+        yield document
+
+
+def load_pdf(path: PathLike, password: str | None) -> pdfium.PdfDocument:
+    """Only inside `open_pdf`, or in a worker that was forked there."""
     try:
         with open(path, "rb") as file:
             start, size = file.read(1024), os.fstat(file.fileno()).st_size
@@ -68,9 +79,10 @@ def chosen_pages(pages: Pages, count: int, path: PathLike) -> list[int]:
     """Page numbers from 1, in order, for a choice such as "1-3,7,10-"."""
     if pages is None or pages == "all":
         return list(range(1, count + 1))
-    parts = str(pages).split(",") if isinstance(pages, str | int) else list(map(str, pages))
+    if isinstance(pages, Iterable) and not isinstance(pages, str):
+        pages = ",".join(map(str, pages))
     chosen: set[int] = set()
-    for part in parts or [""]:
+    for part in str(pages).split(","):
         found = re.fullmatch(r"\s*(\d{1,9})\s*(?:([-–])\s*(\d{1,9}|end)?)?\s*", part)
         if not found:
             raise DqError(f'"{part}" is not a page or a range.', advice="Write pages as 1-3,7,10-.")

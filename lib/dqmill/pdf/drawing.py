@@ -17,6 +17,7 @@ from dqmill.pdf.words import View
 _THICKEST_RULE = 3.5
 _DEEPEST_FORM = 15
 _WHITE = (255, 255, 255)
+_DARK = 60
 
 Colour = tuple[int, ...]
 
@@ -26,6 +27,7 @@ class Drawing:
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)
     chart_marks: list[Box] = field(default_factory=list)
+    dark_boxes: list[Box] = field(default_factory=list)
     curves: int = 0
     picture_share: float = 0.0
 
@@ -67,6 +69,8 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
         for sides, slants, whole in _figures(item, outer, view):
             if fill.value and not slants and colour != _WHITE:
                 filled.append(whole)
+            if fill.value and max(colour) < _DARK and whole.bottom - whole.top > _THICKEST_RULE:
+                drawing.dark_boxes.append(whole)
             if slants > 2 and not fill.value and whole.right - whole.left > 50:
                 drawing.chart_marks.append(whole)
             elif not sides:

@@ -15,7 +15,7 @@ from dqmill.pdf.document import Pages, PathLike, chosen_pages, open_pdf, pdf_pas
 from dqmill.pdf.extras import installed
 from dqmill.pdf.output import write_doubts, write_folder
 from dqmill.pdf.page import Options
-from dqmill.pdf.shapes import Box
+from dqmill.pdf.shapes import Box, Page
 from dqmill.pdf.stitch import stitch
 from dqmill.pdf.table import Extraction
 from dqmill.pdf.workers import Task, read_pages
@@ -35,43 +35,50 @@ def extract(
     password: str | None = None,
     jobs: int | None = None,
     output: PathLike | None = None,
-    review: bool = True,
+    images: bool = True,
 ) -> Extraction:
     """Every table of a PDF. Pages that gave none, and doubtful cells, are named on stderr.
 
     `area` is left, top, right, bottom and `columns` are the edges between columns, in points from
-    the top left corner. `output` is a folder for a CSV per table and, with `review`, page images.
+    the top left corner. `output` is a folder for a CSV per table and, with `images`, one per page.
     """
     options = _options(area, columns, ocr)
     password = password or pdf_password()
+    images = images and output is not None
     with open_pdf(path, password) as document:
         numbers = chosen_pages(pages, len(document), path)
-    root = cache_root(output)
-    cache = PageCache(root, path, options) if root else None
-    review = review and output is not None
-    found = {
-        number: page
-        for number in numbers
-        if cache and (not review or cache.picture(number).exists()) and (page := cache.load(number))
-    }
-    missing = [number for number in numbers if number not in found]
-    if found and missing:
-        say(f"Resuming: {len(found):,} of {len(numbers):,} pages were read before.")
-    with progress("Reading pages", len(missing)) as advance:
-        task = Task(os.fspath(path), password, options, cache, review)
-        for number, page in read_pages(task, missing, jobs):
-            found[number] = page
-            advance(1)
+        root = cache_root(output)
+        cache = PageCache(root, path, options) if root else None
+        found = _read(Task(os.fspath(path), password, options, cache, images), numbers, jobs)
     result = stitch(os.fspath(path), found)
     for note in result.notes():
         say(f"{short_path(path)}: {note}")
     result.raise_for_unread()
     if output is not None:
-        pictures = {number: cache.picture(number) for number in numbers if cache and review}
+        pictures = {number: cache.picture(number) for number in numbers if cache and images}
         write_folder(result, Path(output), pictures)
     elif result.doubts and (folder := notes_dir()):
         write_doubts(result, folder / f"{Path(path).stem}-doubtful-cells.csv")
     return result
+
+
+def _read(task: Task, numbers: list[int], jobs: int | None) -> dict[int, Page]:
+    cache = task.cache
+    found = {
+        number: page
+        for number in numbers
+        if cache
+        and (not task.images or cache.picture(number).exists())
+        and (page := cache.load(number))
+    }
+    missing = [number for number in numbers if number not in found]
+    if found and missing:
+        say(f"Resuming: {len(found):,} of {len(numbers):,} pages were read before.")
+    with progress("Reading pages", len(missing)) as advance:
+        for number, page in read_pages(task, missing, jobs):
+            found[number] = page
+            advance(1)
+    return found
 
 
 def read_pdf(

@@ -39,7 +39,10 @@ def printed_rows(table: PdfTable) -> list[list[str]]:
 
 
 def write_doubts(result: Extraction, path: Path) -> None:
-    write_rows(path, [Doubt._fields, *result.doubts])
+    # Arrow comes with this, and most files have no doubts.
+    from dqmill.tables.csv_text import inert
+
+    write_rows(path, [Doubt._fields, *(d._replace(text=inert(d.text)) for d in result.doubts)])
     say(f"The doubtful cells are listed in {short_path(path)}.")
 
 

@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
+from dqmill.notes import counted
 from dqmill.pdf.drawing import read_drawing
 from dqmill.pdf.extras import how_to_install
 from dqmill.pdf.layout import find_grids, stray_rows
+from dqmill.pdf.redaction import without_redacted
+from dqmill.pdf.runs import read_runs
 from dqmill.pdf.shapes import Box, Page, Sheet
-from dqmill.pdf.words import View, main_turn, place_words, read_runs
+from dqmill.pdf.words import View, main_turn, place_words
 
 MOST_MARKS = 500_000
 _STAMP_WORDS = 60
@@ -23,12 +26,13 @@ class Options(NamedTuple):
 
 def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Page:
     """The page's grids. Draws them over the page in `review`, if that is given."""
-    text_page = page.get_textpage()
-    if text_page.count_chars() + pdfium.raw.FPDFPage_CountObjects(page) > MOST_MARKS:
+    marks = pdfium.raw.FPDFPage_CountObjects(page)
+    if marks > MOST_MARKS or marks + (text_page := page.get_textpage()).count_chars() > MOST_MARKS:
         return Page([], f"over the limit of {MOST_MARKS:,} characters and lines", failed=True)
     runs = read_runs(text_page)
     view = View(page, main_turn(runs, page.get_rotation() // 90))
-    words, drawing = place_words(runs, view), read_drawing(page, view)
+    shown, drawing = [run for run in runs if not run.style.clipped], read_drawing(page, view)
+    words, redacted = without_redacted(place_words(shown, view), drawing.dark_boxes, page, view)
     sheet = Sheet(words, drawing.across, drawing.down, drawing.chart_marks)
     found = _search(sheet, options)
     grids = found.grids
@@ -52,10 +56,12 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
         result = found._replace(remark=f"{found.remark}; if its picture is a table, force OCR")
     else:
         result = found
+    if grids and (unseen := redacted + len(runs) - len(shown)):
+        result = result.remarking(f"left out {counted(unseen, 'word')} blacked out or cut off")
     if review:
         from dqmill.pdf.review import draw_review, picture_of
 
-        draw_review(*picture_of(page, view.turn), result.grids, review)
+        draw_review(*picture_of(view), result.grids, review)
     return result
 
 

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import pypdfium2 as pdfium
 from dqmill.files import replacing
 from dqmill.pdf.shapes import Grid
-from dqmill.pdf.stitch import is_doubtful
+from dqmill.pdf.words import View
 from PIL import Image, ImageDraw, ImageFont
 
 _LONGEST_SIDE = 1100
@@ -21,11 +20,10 @@ _PALETTE = [
 _NEAREST_GREY = [round(value * (_GREYS - 1) / 255) for value in range(256)]
 
 
-def picture_of(page: pdfium.PdfPage, turn: int) -> tuple[Image.Image, float]:
+def picture_of(view: View) -> tuple[Image.Image, float]:
     """The upright page in grey, and its pixels per point."""
-    scale = _LONGEST_SIDE / max(page.get_size())
-    rotation = (turn * 90 - page.get_rotation()) % 360
-    return page.render(scale=scale, rotation=rotation, grayscale=True).to_pil(), scale
+    scale = _LONGEST_SIDE / max(view.width, view.height)
+    return view.picture(scale), scale
 
 
 def draw_review(picture: Image.Image, scale: float, grids: list[Grid], path: Path) -> None:
@@ -41,7 +39,7 @@ def draw_review(picture: Image.Image, scale: float, grids: list[Grid], path: Pat
             empty -= {(r, c) for r in range(cell.row, bottom) for c in range(cell.column, right)}
             box = xs[cell.column], ys[cell.row], xs[right], ys[min(bottom, len(ys) - 1)]
             pen.rectangle(box, outline=_HEADER if cell.row < grid.header_rows else _BODY)
-            if is_doubtful(cell):
+            if cell.is_doubtful:
                 doubts.append(box)
         for row, column in empty:
             box = xs[column], ys[row], xs[column + 1], ys[row + 1]

@@ -4,6 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+DOUBTFUL_BELOW = 0.9
+# The confidence of a reading that the page suggests and does not prove.
+GUESS = 0.7
+
 
 class Box(NamedTuple):
     left: float
@@ -31,6 +35,8 @@ class Text:
     bold: bool = False
     confidence: float = 1.0
     words: Sequence["Text"] = ()
+    seam: bool = False
+    """Whether the file sets it apart from the word before, as it would the start of a cell."""
     x: float = field(init=False)
     y: float = field(init=False)
     size: float = field(init=False)
@@ -70,6 +76,10 @@ class Cell(NamedTuple):
     column_span: int = 1
     confidence: float = 1.0
 
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence < DOUBTFUL_BELOW
+
 
 class Grid(NamedTuple):
     """The part of a table that lies on one page. `header_rows` is 0 if nothing marks a header."""
@@ -88,10 +98,14 @@ class Grid(NamedTuple):
 
 
 class Stray(NamedTuple):
-    """A line outside every grid that looks like a row. Its cells are centre, text, confidence."""
+    """A line outside every grid. Its cells are left, right, text and confidence."""
 
     y: float
-    cells: list[tuple[float, str, float]]
+    cells: list[tuple[float, float, str, float]]
+
+    @property
+    def text(self) -> str:
+        return " | ".join(text for *_, text, _ in self.cells)
 
 
 class Page(NamedTuple):
@@ -101,3 +115,6 @@ class Page(NamedTuple):
     remark: str = ""
     failed: bool = False
     strays: Sequence[Stray] = ()
+
+    def remarking(self, remark: str) -> "Page":
+        return self._replace(remark="; ".join(filter(None, [self.remark, remark])))

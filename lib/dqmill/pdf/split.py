@@ -20,7 +20,7 @@ def pdf_of_pages(document: pdfium.PdfDocument, pages: list[int], source: PathLik
     return content.getvalue()
 
 
-def split_pdf(path: PathLike, folder: PathLike) -> list[Path]:
+def split_pdf(path: PathLike, folder: PathLike, *, force: bool = False) -> list[Path]:
     """Write each page as a PDF of its own, starting at `0000.pdf`."""
     with open_pdf(path, pdf_password()) as document:
         files = [Path(folder, f"{index:04}.pdf") for index in range(len(document))]
@@ -28,6 +28,10 @@ def split_pdf(path: PathLike, folder: PathLike) -> list[Path]:
             raise DqError(
                 "A page would overwrite the PDF itself.", file=path, advice="Choose another folder."
             )
+        earlier = sorted(Path(folder).glob("[0-9][0-9][0-9][0-9].pdf"))
+        if earlier and not force:
+            advice = "Choose another folder, or give --force to write over its pages."
+            raise DqError("This page exists already.", file=earlier[0], advice=advice)
         for page, file in enumerate(files, 1):
             write_whole(file, pdf_of_pages(document, [page], path))
     return files

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dqmill.errors import DqError
 from dqmill.notes import counted
 from dqmill.pdf.document import page_ranges
+from dqmill.pdf.layout.wording import is_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,10 +43,17 @@ class PdfTable:
     row_pages: list[int] = field(default_factory=list)
     spans: list[tuple[int, int, int]] = field(default_factory=list)
     """The row, column and height of each cell of `rows` that covers several rows."""
+    grid_pages: list[int] = field(default_factory=list, repr=False)
+    """The pages that it is printed on, also those that hold only its header or part of a row."""
 
     @property
     def pages(self) -> list[int]:
         return sorted(set(self.row_pages))
+
+    def holds_numbers(self, column: int) -> bool:
+        """Going by the last rows."""
+        texts = [row[column] for row in self.rows[-20:] if row[column]]
+        return sum(map(is_number, texts)) > len(texts) / 2
 
     def to_frame(self) -> pd.DataFrame:
         """Text columns and `source_page`. A cell that covers several rows is repeated in each."""

@@ -1,159 +1,39 @@
-"""The words of a text page, from PDFium's characters."""
+"""The words of a text page, placed as they are seen."""
 
-import ctypes
-import math
-from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from bisect import bisect
+from collections import Counter
+from statistics import median
+from typing import TYPE_CHECKING
 
 import pypdfium2 as pdfium
-import pypdfium2.raw as raw
-from dqmill.pdf.shapes import Box, Text
+from dqmill.pdf.overprint import untangled
+from dqmill.pdf.runs import Run, turned
+from dqmill.pdf.shapes import GUESS, Box, Text
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_MARGIN = 40
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-# PDFium marks a hyphen that ends a line with the code 2.
-_SPELLING = {2: "-", 0xAD: "-", 0xFFFE: "-", 0: "\ufffd"} | {
-    0xFB00 + i: letters for i, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl"])
-}
-# Called for every character, so without the argument checks of pypdfium2's prototypes.
-_code_at = ctypes.CFUNCTYPE(ctypes.c_uint)(
-    ctypes.cast(raw.FPDFText_GetUnicode, ctypes.c_void_p).value or 0
-)
-_object_at = ctypes.CFUNCTYPE(ctypes.c_void_p)(
-    ctypes.cast(raw.FPDFText_GetTextObject, ctypes.c_void_p).value or 0
-)
-
-
-class Style(NamedTuple):
-    turn: int | None
-    size: float
-    bold: bool
-    hidden: bool
-
-
-class Run(NamedTuple):
-    """Characters that touch, placed along their own direction of writing."""
-
-    text: str
-    start: float
-    end: float
-    baseline: float
-    style: Style
 
 
 class View:
     """Maps PDF space to the page as seen after `turn` quarter turns clockwise."""
 
     def __init__(self, page: pdfium.PdfPage, turn: int) -> None:
-        self.turn = turn
+        self.turn, self._page = turn, page
         left, bottom, right, top = page.get_bbox()
-        self._x, self._y, x, y = _turned(turn, left, bottom, right, top)
+        self._x, self._y, x, y = turned(turn, left, bottom, right, top)
         self.width, self.height = x - self._x, y - self._y
 
     def box(self, left: float, bottom: float, right: float, top: float) -> Box:
-        x0, y0, x1, y1 = _turned(self.turn, left, bottom, right, top)
+        x0, y0, x1, y1 = turned(self.turn, left, bottom, right, top)
         return Box(x0 - self._x, y0 - self._y, x1 - self._x, y1 - self._y)
 
-
-def _turned(
-    turn: int, left: float, bottom: float, right: float, top: float
-) -> tuple[float, float, float, float]:
-    if turn == 0:
-        return left, -top, right, -bottom
-    if turn == 1:
-        return bottom, left, top, right
-    if turn == 2:
-        return -right, bottom, -left, top
-    return -top, -right, -bottom, -left
-
-
-def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
-    handle, rect = text_page.raw, raw.FS_RECTF()
-    styles: dict[int, Style] = {}
-    runs: list[Run] = []
-    letters, start, end, baseline = "", 0.0, 0.0, 0.0
-    style, owner, last_start, last_top = Style(None, 0, False, False), None, 0.0, 0.0
-    space = False
-    for index in range(text_page.count_chars()):
-        code = _code_at(handle, index)
-        letter = _SPELLING.get(code) or chr(min(code, 0x10FFFF))
-        if letter.isspace():
-            space = True
-            continue
-        source = _object_at(handle, index)
-        if source not in styles:
-            styles[source] = _style(handle, index)
-        new = styles[source]
-        if new.turn is None:
-            continue
-        raw.FPDFText_GetLooseCharBox(handle, index, rect)
-        x0, top, x1, _ = _turned(new.turn, rect.left, rect.bottom, rect.right, rect.top)
-        level = abs(top - last_top) < 0.5 * new.size
-        shift = abs(x0 - last_start)
-        # Bold by printing twice. The letters of a ligature also share one box, exactly.
-        if (
-            level
-            and shift < 0.3 * (x1 - x0)
-            and letters[-1:] == letter
-            and (shift or source != owner)
-        ):
-            continue
-        if source == owner and level and not space and last_start <= x0 < end + 0.06 * new.size:
-            letters += letter
-        else:
-            if letters:
-                runs.append(Run(letters, start, end, baseline, style))
-            letters, start, style, owner = letter, x0, new, source
-            baseline = _baseline(handle, index, new.turn)
-        end, last_start, last_top, space = x1, x0, top, False
-    if letters:
-        runs.append(Run(letters, start, end, baseline, style))
-    return _printed_once(runs)
-
-
-def _baseline(handle: Any, index: int, turn: int) -> float:
-    x, y = ctypes.c_double(), ctypes.c_double()
-    raw.FPDFText_GetCharOrigin(handle, index, x, y)
-    return _turned(turn, x.value, y.value, x.value, y.value)[1]
-
-
-def _style(handle: Any, index: int) -> Style:
-    matrix, rect, name = raw.FS_MATRIX(), raw.FS_RECTF(), ctypes.create_string_buffer(128)
-    raw.FPDFText_GetMatrix(handle, index, matrix)
-    raw.FPDFText_GetLooseCharBox(handle, index, rect)
-    raw.FPDFText_GetFontInfo(handle, index, name, len(name), None)
-    font_size = raw.FPDFText_GetFontSize(handle, index)
-    quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2) + 2 * (font_size < 0)
-    turn = round(quarters) % 4
-    size = abs(font_size) * math.hypot(matrix.c, matrix.d)
-    height = rect.right - rect.left if turn % 2 else rect.top - rect.bottom
-    if size < 0.4 * height or size < 1.5:
-        # A Type 3 font has a scale of its own.
-        size = max(1.3 * height, 1.0)
-    mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(handle, index))
-    font = name.value.lower()
-    return Style(
-        # Slanting text is a watermark or a chart's label.
-        turn if abs(quarters - round(quarters)) < 0.1 else None,
-        size,
-        b"bold" in font or b"black" in font or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
-        mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
-    )
-
-
-def _printed_once(runs: list[Run]) -> list[Run]:
-    seen: dict[tuple[str, int], list[Run]] = defaultdict(list)
-    kept = []
-    for run in runs:
-        reach = min(0.15 * run.style.size, 0.4 * (run.end - run.start))
-        row = int(run.baseline // 4)
-        if not any(
-            abs(other.start - run.start) <= reach and abs(other.baseline - run.baseline) <= reach
-            for near in (row - 1, row, row + 1)
-            for other in seen.get((run.text, near), ())
-        ):
-            seen[run.text, row].append(run)
-            kept.append(run)
-    return kept
+    def picture(self, scale: float) -> "Image":
+        """The page in grey, at `scale` pixels to a point."""
+        rotation = (self.turn * 90 - self._page.get_rotation()) % 360
+        return self._page.render(scale=scale, rotation=rotation, grayscale=True).to_pil()
 
 
 def main_turn(runs: list[Run], default: int) -> int:
@@ -166,19 +46,35 @@ def main_turn(runs: list[Run], default: int) -> int:
 def place_words(runs: list[Run], view: View) -> list[Text]:
     """Upright runs as they are. Sideways ones as phrases, at the height of their foot."""
     words: list[Text] = []
-    for run in _with_marks_and_sideways_phrases(runs, view.turn):
+    for run in _with_marks_and_sideways_phrases(untangled(runs, view.turn), view.turn):
         size, turn = run.style.size, run.style.turn or 0
         x0, y0, x1, y1 = run.start, run.baseline - 0.8 * size, run.end, run.baseline + 0.2 * size
-        left, top, right, bottom = _turned(-turn % 4, x0, -y1, x1, -y0)
+        left, top, right, bottom = turned(-turn % 4, x0, -y1, x1, -y0)
         box = view.box(left, -bottom, right, -top)
         # Half of a UTF-16 pair, or a control code, cannot be written as text.
         text = run.text if run.text.isprintable() else _repaired(run.text)
         word = Text(box.left, box.bottom - size, box.right, box.bottom, text, run.style.bold)
-        if "\ufffd" in text:
-            word.confidence = 0.0
-        if 0 <= word.x <= view.width and 0 <= word.y <= view.height:
+        word.seam = run.seam
+        word.confidence = 0.0 if "\ufffd" in text else GUESS if run.overprinted else 1.0
+        # A stamp that runs up the margin is no part of a row.
+        is_stamp = turn != view.turn and len(text) > 15
+        margin = _MARGIN if is_stamp else 0
+        if margin <= word.x <= view.width - margin and 0 <= word.y <= view.height:
             words.append(word)
-    return words
+    return _without_watermarks(words)
+
+
+def _without_watermarks(words: list[Text]) -> list[Text]:
+    """Words so large that they stand level with several lines of the rest."""
+    if not words:
+        return words
+    limit = 3 * median(word.size for word in words)
+    if all(word.size < limit for word in words):
+        return words
+    levels = sorted({round(word.y) for word in words if word.size < limit})
+    return [
+        w for w in words if w.size < limit or bisect(levels, w.bottom) - bisect(levels, w.top) < 2
+    ]
 
 
 def _repaired(text: str) -> str:
@@ -210,4 +106,4 @@ def _with_marks_and_sideways_phrases(runs: list[Run], upright: int) -> list[Run]
 def _levelled(mark: Run, base: Run, beside: str, raised: bool) -> Run:
     """A footnote's number stays raised beside a digit, so that 12 with note 3 is not 123."""
     text = mark.text.translate(_SUPERSCRIPTS) if raised and beside.isdigit() else mark.text
-    return mark._replace(text=text, baseline=base.baseline, style=base.style)
+    return mark._replace(text=text, baseline=base.baseline, style=base.style, seam=False)

@@ -5,12 +5,13 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
 from dqmill.errors import DqError
 from dqmill.pdf.cache import PageCache
-from dqmill.pdf.document import open_pdf
+from dqmill.pdf.document import load_pdf
 from dqmill.pdf.page import Options, read_page
 from dqmill.pdf.shapes import Page
 
@@ -24,27 +25,42 @@ class Task(NamedTuple):
     password: str | None
     options: Options
     cache: PageCache | None
-    review: bool
+    images: bool
 
 
 class _Reader:
     def __init__(self, task: Task) -> None:
         self.task, self.count = task, 0
+        self.document = load_pdf(task.path, task.password)
 
     def read(self, number: int) -> Page:
-        path, password, options, cache, review = self.task
-        if self.count % _PAGES_PER_OPENING == 0:
-            self.document = open_pdf(path, password)
+        path, password, options, cache, images = self.task
         self.count += 1
+        if self.count % _PAGES_PER_OPENING == 0:
+            self.close()
+            self.document = load_pdf(path, password)
         try:
-            page = self.document[number - 1]
-            result = read_page(page, options, cache.picture(number) if cache and review else None)
-            page.close()
+            with closing(self._page(number)) as page:
+                result = read_page(
+                    page, options, cache.picture(number) if cache and images else None
+                )
         except pdfium.PdfiumError:
             return Page([], "damaged", failed=True)
         if cache:
             cache.store(number, result)
         return result
+
+    def _page(self, number: int) -> pdfium.PdfPage:
+        """What was typed into a form is no part of the page's text until it is flattened."""
+        page = self.document[number - 1]
+        if self.document.get_formtype() and pdfium.raw.FPDFPage_GetAnnotCount(page):
+            pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY)
+            page.close()
+            page = self.document[number - 1]
+        return page
+
+    def close(self) -> None:
+        self.document.close()
 
 
 _reader: _Reader
@@ -72,7 +88,8 @@ def read_pages(task: Task, numbers: list[int], jobs: int | None) -> Iterator[tup
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     jobs = min(jobs or min(cores, _MOST_JOBS), len(numbers))
     if jobs < 2 or not hasattr(os, "fork"):
-        yield from zip(numbers, map(_Reader(task).read, numbers), strict=True)
+        with closing(_Reader(task)) as reader:
+            yield from zip(numbers, map(reader.read, numbers), strict=True)
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context

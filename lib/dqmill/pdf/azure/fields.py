@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dqmill.notes import say
 from dqmill.pdf.azure.layout import Json, cell_text, page_number
 from dqmill.pdf.azure.replies import Reply
-from dqmill.pdf.stitch import DOUBTFUL_BELOW
+from dqmill.pdf.shapes import DOUBTFUL_BELOW
 from dqmill.pdf.table import Doubt, Extraction, PdfTable, distinct_names
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -95,6 +96,10 @@ def _edit(pdf_path: str, tag: str, renumber: Callable[[int], int | None]) -> Edi
     return Edit(moved, removed, backup)
 
 
+def _is_numbered(parts: list[str]) -> bool:
+    return len(parts) == 3 and bool(re.fullmatch("[0-9]{1,9}", parts[1]))
+
+
 def _renumbered(
     content: bytes, tag: str, renumber: Callable[[int], int | None], name: str
 ) -> tuple[bytes, int, int]:
@@ -103,9 +108,11 @@ def _renumbered(
         labels: list[tuple[Any, list[str]]] = [
             (label, label["label"].split("/")) for label in document["labels"]
         ]
+        # What cannot be written again must be refused before the backup is made.
+        json.dumps(document, indent=2)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise DqError("This is not a labels file.", file=name) from None
-    tables = {parts[0] for _, parts in labels if len(parts) == 3 and parts[1].isdecimal()}
+    tables = {parts[0] for _, parts in labels if _is_numbered(parts)}
     escaped = tag.replace("~", "~0").replace("/", "~1")
     if escaped not in tables:
         known = ", ".join(sorted(table.replace("~1", "/").replace("~0", "~") for table in tables))
@@ -113,7 +120,7 @@ def _renumbered(
         raise DqError(f'No table with numbered rows is tagged "{tag}".', file=name, advice=advice)
     document["labels"], moved = [], 0
     for label, parts in labels:
-        if len(parts) == 3 and parts[0] == escaped and parts[1].isdecimal():
+        if parts[0] == escaped and _is_numbered(parts):
             row = renumber(int(parts[1]))
             if row is None:
                 continue

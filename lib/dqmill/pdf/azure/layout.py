@@ -12,6 +12,7 @@ from dqmill.pdf.shapes import Cell, Grid
 Json = dict[str, Any]
 _SELECTION_MARK = re.compile(":(?:un)?selected:")
 _POINTS_PER_INCH = 72
+_MOST_CELLS = 5_000_000
 
 
 def cell_text(content: str, trim_marks: bool) -> str:
@@ -33,6 +34,7 @@ def grids_of(reply: Reply, trim_marks: bool) -> Iterator[tuple[int, int, Grid]]:
     for index, table in enumerate(reply.result.get("tables") or []):
         pages_of_rows: dict[int, int] = {}
         by_page: dict[int, list[Json]] = defaultdict(list)
+        _require_in_bounds(table)
         for cell in table["cells"]:
             page = pages_of_rows.setdefault(
                 cell["rowIndex"], page_number(cell, page_number(table, 1))
@@ -63,6 +65,18 @@ def grids_of(reply: Reply, trim_marks: bool) -> Iterator[tuple[int, int, Grid]]:
                 index,
                 Grid(placed, _edges(cells, table["columnCount"]), ys, header_rows, title),
             )
+
+
+def _require_in_bounds(table: Json) -> None:
+    cells, height, width = table["cells"], table["rowCount"], table["columnCount"]
+    places = {(cell["rowIndex"], cell["columnIndex"]) for cell in cells}
+    inside = all(
+        0 <= cell[f"{axis}Index"] < cell[f"{axis}Index"] + cell.get(f"{axis}Span", 1) <= count
+        for cell in cells
+        for axis, count in (("row", height), ("column", width))
+    )
+    if not inside or len(places) < len(cells) or height * width > _MOST_CELLS:
+        raise ValueError("a table's cells do not fit its rows and columns")
 
 
 def _confidence(cell: Json, words: list[tuple[int, float]]) -> float:

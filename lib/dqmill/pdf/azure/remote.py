@@ -48,16 +48,21 @@ def extract(
     folder = Path(build_dir) if build_dir else Project.find().root / "build"
     with _local_copy(os.fspath(document)) as (path, source):
         try:
-            opened = open_pdf(path, pdf_password())
+            with open_pdf(path, pdf_password()) as opened:
+                numbers = chosen_pages(pages, len(opened), source)
+                numbers = [number for number in numbers if end_page is None or number <= end_page]
+                store = Replies(folder, path, model_id)
+                replies = store.covering(opened, numbers, batch_size)
         except DqError as error:
-            error.file = source
+            error.file = source if error.file == path else error.file
             raise
-        with opened:
-            numbers = chosen_pages(pages, len(opened), source)
-            numbers = [number for number in numbers if end_page is None or number <= end_page]
-            replies = Replies(folder, path, model_id).covering(opened, numbers, batch_size)
     read = _layout_tables if model_id == LAYOUT_MODEL else field_tables
-    result, origins = read(source, replies, numbers, trim_selection_marks)
+    try:
+        result, origins = read(source, replies, numbers, trim_selection_marks)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        problem = f"A reply here is not in Azure's documented form ({error!r})."
+        advice = "Upgrade dqmill, or delete the folder to have its pages sent, and billed, again."
+        raise DqError(problem, file=store.folder, advice=advice) from None
     for note in result.notes():
         say(note)
     if csv_path is not None:
@@ -105,7 +110,7 @@ def _layout_tables(
     )
     origins = []
     for table in result.tables:
-        on_page = {page: waiting[page].pop(0) for page in table.pages}
+        on_page = {page: waiting[page].pop(0) for page in table.grid_pages}
         origins.append([on_page[page] for page in table.row_pages])
     return result, origins
 
@@ -123,6 +128,13 @@ def _write(result: Extraction, origins: list[list[Origin]], prefix: str, by_fiel
         rows = zip(table.rows, sources, table.row_pages, strict=True)
         write_rows(path, [header, *([*row, *origin, page] for row, origin, page in rows)])
         result.files.append(path)
+    # Tables of an earlier, longer run would pass for this one's.
+    numbered = re.compile(
+        rf"{re.escape(doubts.name.removesuffix('doubtful-cells.csv'))}table_\d+\.csv"
+    )
+    for path in set(doubts.parent.glob("*.csv")).difference(files):
+        if not by_field and numbered.fullmatch(path.name):
+            path.unlink()
     if result.doubts:
         write_doubts(result, doubts)
     else:

@@ -1,6 +1,5 @@
 """The replies that were paid for, kept on disk, and getting those that are missing."""
 
-import fcntl
 import hashlib
 import json
 from functools import cached_property
@@ -15,6 +14,10 @@ from dqmill.pdf.azure.service import AnalysisLostError, Service
 from dqmill.pdf.document import PathLike, page_ranges
 from dqmill.pdf.split import pdf_of_pages
 from dqmill.progress import progress
+from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
+from filelock import FileLock
+
+_FORMAT = "Azure reply"
 
 
 class Reply(NamedTuple):
@@ -23,11 +26,13 @@ class Reply(NamedTuple):
     result: dict[str, Any]
 
     def page(self, number: int) -> int:
-        return self.sent[number - 1]
+        return self.sent[range(1, len(self.sent) + 1).index(number)]
 
     @property
     def pages(self) -> list[int]:
-        numbers = [page.get("pageNumber") for page in self.result.get("pages") or []]
+        listed = self.result.get("pages")
+        pages = [p for p in listed if isinstance(p, dict)] if isinstance(listed, list) else []
+        numbers = {number for page in pages if isinstance(number := page.get("pageNumber"), int)}
         return [page for number, page in enumerate(self.sent, 1) if number in numbers]
 
 
@@ -49,14 +54,11 @@ class Replies:
     ) -> list[Reply]:
         """Replies for all these pages, in page order. Only pages that have none yet are sent."""
         self.folder.mkdir(exist_ok=True)
-        with open(self.folder / ".lock", "w") as lock:
-            # A second run waits, and then finds the pages done.
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            self._finish_interrupted()
-            replies = [
-                Reply(*self._load(file, "result"))
-                for file in sorted(self.folder.glob("reply-*.json"))
-            ]
+        # A second run waits, and then finds the pages done.
+        with FileLock(self.folder / ".lock"):
+            files = sorted(self.folder.glob("reply-*.json"))
+            replies = [Reply(*_load(file, "result", dict)) for file in files]
+            replies += self._finish_interrupted(replies)
             missing = sorted(set(pages).difference(*(reply.pages for reply in replies)))
             with progress("Analysing pages", len(missing)) as advance:
                 while missing:
@@ -72,23 +74,30 @@ class Replies:
                     advance(len(reply.pages))
         return sorted((r for r in replies if set(r.pages) & set(pages)), key=lambda r: r.pages)
 
-    def _finish_interrupted(self) -> None:
-        if self._pending.exists():
-            try:
-                self._collect(*self._load(self._pending, "location"))
-            except AnalysisLostError as error:
-                say(f"{error.problem} The interrupted batch will be sent again.")
+    def _finish_interrupted(self, stored: list[Reply]) -> list[Reply]:
+        if not self._pending.exists():
+            return []
+        sent, location = _load(self._pending, "location", str)
+        if any(reply.sent == sent for reply in stored):
+            self._pending.unlink()
+            return []
+        try:
+            return [self._collect(sent, location)]
+        except AnalysisLostError as error:
+            say(f"{error.problem} The interrupted batch will be sent again.")
+            return []
 
     def _analyse(self, document: pdfium.PdfDocument, sent: list[int]) -> Reply:
         location = self._service.submit(self.model_id, pdf_of_pages(document, sent, self.path))
-        write_whole(self._pending, json.dumps({"sent": sent, "location": location}))
+        _store(self._pending, sent=sent, location=location)
         return self._collect(sent, location)
 
     def _collect(self, sent: list[int], location: str) -> Reply:
         try:
             reply = Reply(sent, self._service.result(location))
             if not reply.pages or len(reply.result["pages"]) != len(reply.pages):
-                returned = len(reply.result.get("pages") or [])
+                listed = reply.result.get("pages")
+                returned = len(listed) if isinstance(listed, list) else 0
                 raise AnalysisLostError(
                     f"Azure returned {returned} pages for the {len(sent)} sent."
                 )
@@ -96,14 +105,25 @@ class Replies:
             self._pending.unlink()
             error.problem = f"On {page_ranges(sent)}: {error.problem}"
             raise
-        write_whole(self.folder / f"reply-{reply.pages[0]:05}.json", json.dumps(reply._asdict()))
+        _store(self.folder / f"reply-{reply.pages[0]:05}.json", **reply._asdict())
         self._pending.unlink()
         return reply
 
-    def _load(self, file: Path, key: str) -> tuple[list[int], Any]:
-        try:
-            stored = json.loads(file.read_bytes())
+
+def _store(file: Path, **content: object) -> None:
+    write_whole(file, json.dumps({VERSION_FIELD: VERSIONS[_FORMAT], **content}))
+
+
+def _load(file: Path, key: str, kind: type) -> tuple[list[int], Any]:
+    try:
+        stored = json.loads(file.read_bytes())
+    except (ValueError, RecursionError):
+        stored = None
+    if isinstance(stored, dict):
+        require_known(_FORMAT, stored.get(VERSION_FIELD), file)
+        sent = stored.get("sent")
+        is_listed = isinstance(sent, list) and all(isinstance(page, int) for page in sent)
+        if is_listed and isinstance(stored.get(key), kind):
             return stored["sent"], stored[key]
-        except (ValueError, KeyError, TypeError):
-            advice = "Restore it, or delete it to have its pages sent, and billed, again."
-            raise DqError("This stored reply is damaged.", file=file, advice=advice) from None
+    advice = "Restore it, or delete it to have its pages sent, and billed, again."
+    raise DqError("This stored reply is damaged.", file=file, advice=advice)

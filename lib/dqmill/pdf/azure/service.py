@@ -32,7 +32,10 @@ class Service:
         from azure.ai.documentintelligence import DocumentIntelligenceClient
         from azure.core.credentials import AzureKeyCredential
 
-        self._address = urlsplit(endpoint)
+        try:
+            self._address = urlsplit(endpoint)
+        except ValueError:
+            raise DqError("FORM_RECOGNIZER_ENDPOINT is not an address.") from None
         local = self._address.hostname in ("localhost", "127.0.0.1", "::1")
         if self._address.scheme not in (("http", "https") if local else ("https",)):
             raise DqError("FORM_RECOGNIZER_ENDPOINT must start with https://, to protect the key.")
@@ -85,7 +88,7 @@ class Service:
                 status = reply["status"]
                 if status == "succeeded":
                     return dict(reply["analyzeResult"])
-            except (ValueError, KeyError, TypeError):
+            except (ValueError, KeyError, TypeError, RecursionError):
                 raise DqError("Azure's reply is not an analysis.", advice=_KEPT) from None
             if status not in ("notStarted", "running"):
                 problem = f"The analysis ended as {status}. {self._described(reply)}"
@@ -123,13 +126,12 @@ class Service:
         )
 
     def _described(self, reply: dict[str, Any]) -> str:
-        error = reply.get("error") or {}
-        parts = [
-            f"{e.get('code')}: {e.get('message')}" for e in (error, error.get("innererror")) if e
-        ]
+        error = reply.get("error")
+        errors = [error, error.get("innererror")] if isinstance(error, dict) else []
+        parts = [f"{e.get('code')}: {e.get('message')}" for e in errors if isinstance(e, dict)]
         return " ".join(parts).replace(self._key, "***")
 
 
 def _retry_after(response: Any, least: int) -> int:
     asked = response.headers.get("Retry-After", "")
-    return min(_LONGEST_WAIT, max(least, int(asked) if asked.isdecimal() else 0))
+    return min(_LONGEST_WAIT, max(least, int(asked[:9]) if asked.isdecimal() else 0))

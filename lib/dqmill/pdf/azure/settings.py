@@ -12,7 +12,10 @@ def settings(*names: str) -> list[str]:
     from dotenv import dotenv_values
 
     file = Project.find().root / ".env"
-    written = dotenv_values(file, encoding="utf-8-sig")
+    try:
+        written = dotenv_values(file, encoding="utf-8-sig")
+    except UnicodeError:
+        raise DqError("This is not UTF-8 text.", file=file, advice="Save it as UTF-8.") from None
     values = [(os.environ.get(name) or written.get(name) or "").strip() for name in names]
     if missing := [name for name, value in zip(names, values, strict=True) if not value]:
         raise DqError(f"Set {' and '.join(missing)} here, or in the environment.", file=file)

@@ -1,5 +1,6 @@
 """From the words and rules of a page to its grids. The same for text pages and scans."""
 
+import math
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import groupby
@@ -32,15 +33,16 @@ def find_grids(sheet: Sheet, area: Box | None = None, columns: Sequence[float] =
 
 
 def stray_rows(sheet: Sheet, grids: list[Grid]) -> list[Stray]:
-    """One row is no table, but it may be the end of the table on the page before."""
+    """One row is no table, but it may end the table on the page before, as may a lone line."""
     words = sheet.words
     for box in (grid.box for grid in grids):
         words = [word for word in words if not box.holds(word)]
     lines = lines_of(without_typed_lines(sheet._replace(words=words)).words, sheet.down)
+    top = grids[0].ys[0] if grids else math.inf
     return [
-        Stray(line.y, [(phrase.x, phrase.text, phrase.confidence) for phrase in line.phrases])
+        Stray(line.y, [(p.left, p.right, p.text, p.confidence) for p in line.phrases])
         for line in lines
-        if len(line.phrases) > 1
+        if (len(line.phrases) > 1 or line.y < top)
         and not any(mark.top < line.y < mark.bottom for mark in sheet.chart_marks)
     ]
 

@@ -1,5 +1,6 @@
 """Words into lines, and lines into phrases."""
 
+import re
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -13,6 +14,7 @@ _SPACE = 0.13
 _BETWEEN_NUMBERS = 0.45
 _GUTTER = 0.68
 _CURRENCIES = ("$", "£", "€")
+_LEADS_IN = re.compile(rf"{BULLET.pattern}|\W|\(?\w{{1,3}}[.)]|.*:")
 
 
 class Line:
@@ -49,6 +51,7 @@ def levels_of(texts: Iterable[Text]) -> list[list[Text]]:
 
 def lines_of(words: Iterable[Text], down: list[Rule]) -> list[Line]:
     rows = [_phrases(level, down) for level in levels_of(words)]
+    rows = _cut_at_seams(rows)
     starts = [[phrase.left for phrase in row[1:]] for row in rows]
     lines = []
     for number, row in enumerate(rows):
@@ -59,6 +62,57 @@ def lines_of(words: Iterable[Text], down: list[Rule]) -> list[Line]:
     return lines
 
 
+def _cut_at_seams(rows: list[list[Text]]) -> list[list[Text]]:
+    """Cells that touch, as a number set right does the text set left in the next column."""
+    seams = [
+        (number, phrase, last, word)
+        for number, row in enumerate(rows)
+        for phrase in row
+        if len(phrase.words) > 1
+        for last, word in pairwise(phrase.words)
+        if word.seam
+        and word.left - last.right < _BETWEEN_NUMBERS * word.size
+        and word.text[0].isalnum()
+        and not _LEADS_IN.fullmatch(last.text)
+    ]
+    if not seams:
+        return rows
+    spaced = {word for *_, last, word in seams if word.left - last.right > _SPACE * word.size}
+    lefts = sorted(text.left for text in [*spaced, *(p for row in rows for p in row[1:])])
+    rights = sorted(phrase.right for row in rows for phrase in row[1:])
+    cuts = set()
+    for number, phrase, last, word in seams:
+        if word in spaced:
+            lined_up = _count_near(lefts, word.left) > 2 or _count_near(rights, last.right) > 2
+        else:
+            # Kerning also leaves seams, within a word.
+            lined_up = len(phrase.text) > 12 and len(word.text) > 1 < _count_near(lefts, word.left)
+        first = max(0, min(number - 6, len(rows) - 13))
+        if lined_up and _is_gutter(word.left, rows[first : first + 13]):
+            cuts.add(word)
+    return [[part for phrase in row for part in _cut_before(phrase, cuts)] for row in rows]
+
+
+def _is_gutter(x: float, rows: list[list[Text]]) -> bool:
+    """Whether these lines stand in columns, and their words keep off this edge."""
+    rows = [row for row in rows if len(row) > 1]
+    over = (p for row in rows for p in row if p.left < x < p.right)
+    crossings = sum(word.left + 0.5 < x < word.right - 1.5 for p in over for word in p.words)
+    return len(rows) > 2 and crossings <= len(rows) // 5
+
+
+def _count_near(edges: list[float], x: float) -> int:
+    return bisect(edges, x + 0.4) - bisect(edges, x - 0.4)
+
+
+def _cut_before(phrase: Text, cuts: set[Text]) -> list[Text]:
+    words = phrase.words
+    if cuts.isdisjoint(words):
+        return [phrase]
+    starts = [index for index, word in enumerate(words) if not index or word in cuts]
+    return [phrase_of(words[a:b]) for a, b in pairwise([*starts, len(words)])]
+
+
 def _cut_at_stops(phrase: Text, stops: list[float]) -> list[Text]:
     """A space that is wider than the rest is a gutter if cells start after it on nearby lines."""
     words = phrase.words
@@ -67,15 +121,8 @@ def _cut_at_stops(phrase: Text, stops: list[float]) -> list[Text]:
     if not stops or len(spaces) < 2:
         return [phrase]
     wide = 1.25 * spaces[(len(spaces) - 1) // 2]
-    cuts = [
-        index
-        for index, gap in enumerate(gaps, 1)
-        if gap > wide
-        and bisect(stops, words[index].left + 0.4) - bisect(stops, words[index].left - 0.4) > 1
-    ]
-    return (
-        [phrase_of(words[a:b]) for a, b in pairwise([0, *cuts, len(words)])] if cuts else [phrase]
-    )
+    after_wide = (word for word, gap in zip(words[1:], gaps, strict=True) if gap > wide)
+    return _cut_before(phrase, {word for word in after_wide if _count_near(stops, word.left) > 1})
 
 
 def _phrases(words: list[Text], down: list[Rule]) -> list[Text]:

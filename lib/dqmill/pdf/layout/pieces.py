@@ -8,7 +8,7 @@ from itertools import pairwise
 from dqmill.pdf.layout.columns import columns_under
 from dqmill.pdf.layout.lines import Line, levels_of
 from dqmill.pdf.layout.rules import enclosing
-from dqmill.pdf.layout.wording import is_figure, is_number, is_value
+from dqmill.pdf.layout.wording import is_figure, is_number, is_value, joined_lines
 from dqmill.pdf.shapes import Box, Cell, Rule, Text
 
 
@@ -92,8 +92,7 @@ def cell_of(pieces: list[Piece], row: int, row_span: int = 1) -> Cell:
     phrases = [piece.phrase for piece in pieces]
     text = ""
     for level in levels_of(phrases) if len(phrases) > 1 else [phrases]:
-        broken = text.endswith("-") and text[-2:-1].isalnum()
-        text += " " * (bool(text) and not broken) + " ".join(phrase.text for phrase in level)
+        text = joined_lines(text, " ".join(phrase.text for phrase in level))
     return Cell(row, first, text, row_span, last - first + 1, min(p.confidence for p in phrases))
 
 

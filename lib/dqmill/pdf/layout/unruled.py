@@ -120,7 +120,7 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
     if (
         len(upper) == 1
         and widest > 1.2
-        and len(lower) > 1
+        and (len(lower) > 1 or len(above) < len(below))
         and not 0.7 * len(below) <= len(above) <= len(below)
     ):
         return False

@@ -9,7 +9,8 @@ _VALUE = re.compile(
     r"|\d{1,2}[- ][A-Za-z]{3}[- ]\d{2,4}"
 )
 _NO_VALUE = re.compile(r"[-–—−*†‡#.…:]+|\(?(?:[nN][./]?[aA]\.?|[XxZD])\)?")
-_PERIOD = re.compile(r"(?:19|20)\d\d(?: ?[-–/] ?(?:\d\d){1,2})?\D{0,2}")
+_PERIOD = re.compile(r"(?:19|20)\d\d(?: ?[-–/] ?(?:19|20)?\d\d)?\D{0,2}")
+_LINKING_WORDS = ("and", "of", "or", "the", "for", "in", "to", "with")
 CAPTION = re.compile(
     r"(?:appendix |annex )?(?:table|tableau|tabla|tabelle|exhibit|figure|fig\.|chart)"
     r" ?[A-Z]{0,3}[-.]?\d",
@@ -48,14 +49,11 @@ def continues(text: str) -> bool:
     return text[0].islower() or (text[0] in "(&" and not is_number(text))
 
 
+def joined_lines(above: str, below: str) -> str:
+    """A line that ends in a hyphen takes no space."""
+    broken = above.endswith("-") and above[-2:-1].isalnum()
+    return above + " " * (bool(above) and not broken) + below
+
+
 def unfinished(text: str) -> bool:
-    return text[-1] in ",&/-" or text.rpartition(" ")[2] in (
-        "and",
-        "of",
-        "or",
-        "the",
-        "for",
-        "in",
-        "to",
-        "with",
-    )
+    return text[-1] in ",&/-" or text.rpartition(" ")[2] in _LINKING_WORDS

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from dqmill.pdf.layout.pieces import Piece, Row, gap_between, value_columns
 from dqmill.pdf.layout.wording import continues, is_value, unfinished
+from dqmill.pdf.shapes import GUESS
 
-_GUESS = 0.7
 _WIDEST_PADDING = 20
 
 
@@ -27,6 +27,14 @@ class Wrapping:
             if following and column + 1 not in self.values and max(following) - min(following) < 1:
                 room = min(following) - min(lefts[column]) - _WIDEST_PADDING
                 self.widths[column] = max(self.widths[column], room)
+        # Labels with nothing beside them that cannot be the rest of the label above.
+        self._bare_labels = sum(
+            len(line) == 1
+            and line[0].first == above[0].first == self.key
+            and line[0].phrase.bold == above[0].phrase.bold
+            and not self._flows({self.key: above[0]}, line)
+            for above, line in pairwise(lines)
+        )
 
     def _figures(self, line: Row) -> set[int]:
         return {p.first for p in line if p.first in self.values and is_value(p.phrase.text)}
@@ -53,6 +61,8 @@ class Wrapping:
         gaps = [gap_between(above, below) for above, below in pairwise(lines)]
         if spaced := self._by_spacing(lines, gaps):
             return spaced
+        if hanging := self._set_at_the_bottom(lines):
+            return hanging
         rows = [list(lines[0])]
         for number, (line, gap) in enumerate(zip(lines[1:], gaps, strict=True), 1):
             following = lines[number + 1] if number + 1 < len(lines) else None
@@ -98,6 +108,31 @@ class Wrapping:
             if self.holds_records(group):
                 return None
         return [[piece for line in group for piece in line] for group in groups]
+
+    def _set_at_the_bottom(self, lines: list[Row]) -> list[Row] | None:
+        """Rows whose cells end level, as a spreadsheet's do, if the wrapped text says that."""
+        parts = [not self._figures(line) and len(line) <= len(self.widths) / 2 for line in lines]
+        downward = upward = 0
+        for number, line in enumerate(lines):
+            if parts[number] and line[0].first != self.key:
+                joins_above = number > 0 and self._could_wrap(lines[number - 1], line)
+                joins_below = number + 1 < len(lines) and self._could_wrap(line, lines[number + 1])
+                downward += joins_above and not joins_below
+                upward += joins_below and not joins_above
+        if parts[-1] or upward < 2 or upward <= 3 * downward:
+            return None
+        rows: list[Row] = [[]]
+        for number, line in enumerate(lines):
+            rows[-1] += line
+            is_heading = line[0].first == self.key and number + 1 < len(lines)
+            if not parts[number] or (is_heading and not self._could_wrap(line, lines[number + 1])):
+                rows.append([])
+        return rows[:-1]
+
+    def _could_wrap(self, line: Row, below: Row) -> bool:
+        above = {piece.first: piece for piece in line}
+        shared = [piece for piece in below if piece.first in above]
+        return len(shared) == min(len(line), len(below)) and self._flows(above, shared)
 
     def _ends(self, row: Row, line: Row) -> bool:
         """Whether a line brings the figures of a label that began on the lines above."""
@@ -161,7 +196,8 @@ class Wrapping:
             continues(label.text) or unfinished(before.text) or label.left > before.left + 2
         ):
             # Only its width says so: it might be a row of its own with every other cell empty.
-            label.confidence = min(label.confidence, _GUESS)
+            label.confidence = min(label.confidence, GUESS)
+            return self._bare_labels < 2
         return True
 
     def _flows(self, above: dict[int, Piece], line: Row) -> bool:

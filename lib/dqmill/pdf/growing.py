@@ -1,0 +1,160 @@
+"""A table as it grows from page to page."""
+
+import re
+from itertools import pairwise
+
+from dqmill.pdf.breaks import carry_spans, mend_split_row
+from dqmill.pdf.layout.wording import CAPTION, is_figure, joined_lines
+from dqmill.pdf.shapes import Grid
+from dqmill.pdf.table import Doubt, PdfTable, distinct_names
+
+_CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)|\bsuite\b", re.IGNORECASE)
+_SHORTEST_WRAPPED = 20
+
+
+class Growing:
+    def __init__(self, grid: Grid, page: int, number: int, doubts: list[Doubt]) -> None:
+        self.first, self.number, self._doubts = grid, number, doubts
+        self._above = _plain(grid.preamble or grid.title)
+        rows = _rows(grid)
+        height = grid.header_rows or int(_could_be_header(rows))
+        self.table = PdfTable(_names(grid, height), rows[:height], grid.title)
+        self._doubts += [
+            self._doubt(page, 0, cell.column, cell.text, cell.confidence)
+            for cell in grid.cells
+            if cell.row < height and cell.is_doubtful
+        ]
+        self.add(grid, page, height, list(range(len(grid.xs) - 1)))
+
+    @property
+    def page(self) -> int:
+        return self.table.grid_pages[-1]
+
+    def fit(self, grid: Grid, follows: bool) -> tuple[int, list[int]] | None:
+        """If the grid continues the table: the rows that repeat the header, and its columns."""
+        rows, header, width = _rows(grid), self.table.header, len(self.table.columns)
+        resumed = bool(_CONTINUED.search(grid.title))
+        same_title = not grid.title or _plain(grid.title) in self._above
+        for height in sorted({grid.header_rows, len(header)} - {0}):
+            if header and (
+                _headings(rows[:height]) == _headings(header)
+                or (follows and height == 1 and self._under_headings(rows[0]))
+            ):
+                return (height, list(range(width))) if resumed or same_title else None
+        if not follows or (CAPTION.match(grid.title) and not resumed and not same_title):
+            return None
+        columns = self._columns_of(grid)
+        if columns is None:
+            return None
+        figures = [self.table.holds_numbers(column) for column in columns]
+        worded = sum(
+            text[:2].isalpha() for text, figure in zip(rows[0], figures, strict=True) if figure
+        )
+        seen = {(c, text) for row in self.table.rows[-100:] for c, text in enumerate(row) if text}
+        familiar = not seen.isdisjoint(zip(columns, rows[0], strict=True))
+        if worded > sum(figures) / 2 or (
+            grid.header_rows and not familiar and not any(map(is_figure, rows[0]))
+        ):
+            return None
+        return 0, columns
+
+    def _under_headings(self, row: list[str]) -> list[str]:
+        """The end of a split row, where no rule parts it from the repeated header. Or nothing."""
+        if len(self.table.header) != 1 or len(row) != len(headings := self.table.header[0]):
+            return []
+        if not all(f"{text} ".startswith(f"{h} ") for text, h in zip(row, headings, strict=True)):
+            return []
+        rest = [text[len(heading) + 1 :] for text, heading in zip(row, headings, strict=True)]
+        above = self.table.rows[-1] if self.table.rows else []
+        wraps = any(len(a) >= _SHORTEST_WRAPPED for a, b in zip(above, rest, strict=False) if b)
+        return rest if wraps and sum(map(bool, rest)) <= len(rest) / 2 else []
+
+    def _columns_of(self, grid: Grid) -> list[int] | None:
+        known = list(pairwise(self.first.xs))
+        columns = []
+        for left, right in pairwise(grid.xs):
+            shares = [
+                (min(right, b) - max(left, a)) / max(min(right - left, b - a), 1e-6)
+                for a, b in known
+            ]
+            under = [column for column, share in enumerate(shares) if share > 0.6]
+            columns.append(under[0] if len(under) == 1 else -1)
+        if -1 not in columns and len(set(columns)) == len(columns) >= 0.6 * len(known):
+            return columns
+        # Facing pages have different margins.
+        shift = grid.xs[0] - self.first.xs[0]
+        alike = len(grid.xs) == len(self.first.xs) and all(
+            abs(x - shift - before) < 12 for x, before in zip(grid.xs, self.first.xs, strict=True)
+        )
+        return list(range(len(known))) if alike else None
+
+    def add(self, grid: Grid, page: int, skip: int, columns: list[int]) -> None:
+        table, start = self.table, len(self.table.rows)
+        rest = self._under_headings(_rows(grid)[0]) if start and skip == 1 else []
+        rows = [[""] * len(table.columns) for _ in grid.ys[1 + skip :]]
+        unsure, spans = {}, []
+        for cell in grid.cells:
+            if cell.row >= skip:
+                row, column = cell.row - skip, columns[cell.column]
+                rows[row][column] = joined_lines(rows[row][column], cell.text)
+                if cell.row_span > 1:
+                    spans.append((row, column, cell.row_span))
+                if cell.is_doubtful:
+                    unsure[row, column] = cell.confidence
+        count = len(rows)
+        rows[:0] = [rest] if rest else []
+        guesses = mend_split_row(table, rows) if start else {}
+        shift = start + len(rows) - count
+        table.rows += rows
+        table.row_pages += [page] * len(rows)
+        table.spans += [(r + shift, c, height) for r, c, height in spans if r + shift >= start]
+        if start and rows:
+            guesses |= carry_spans(table, start)
+        guesses |= {(max(start - 1, r + shift), c): sure for (r, c), sure in unsure.items()}
+        self._doubts += [
+            self._doubt(table.row_pages[row], row + 1, column, table.rows[row][column], sure)
+            for (row, column), sure in sorted(guesses.items())
+        ]
+        table.grid_pages += [page] * (page not in table.grid_pages[-1:])
+
+    def _doubt(self, page: int, row: int, column: int, text: str, confidence: float) -> Doubt:
+        return Doubt(self.number, page, row, column + 1, text, round(confidence, 2))
+
+
+def _rows(grid: Grid) -> list[list[str]]:
+    rows = [[""] * (len(grid.xs) - 1) for _ in grid.ys[1:]]
+    for cell in grid.cells:
+        rows[cell.row][cell.column] = cell.text
+    return rows
+
+
+def _could_be_header(rows: list[list[str]]) -> bool:
+    first = [text for text in rows[0] if text]
+    repeats = any(
+        text and text == below for row in rows[1:] for text, below in zip(rows[0], row, strict=True)
+    )
+    return (
+        len(first) >= len(rows[0]) - 1
+        and len(rows) > 1
+        and not repeats
+        and not any(map(is_figure, first))
+    )
+
+
+def _plain(text: str) -> str:
+    """Padded with spaces, so that one text is found in another only as whole words."""
+    return " " + " ".join(re.findall(r"\w+", text.casefold())) + " "
+
+
+def _headings(rows: list[list[str]]) -> list[str]:
+    return [_plain("".join(column)).replace(" ", "") for column in zip(*rows, strict=True)]
+
+
+def _names(grid: Grid, height: int) -> list[str]:
+    width = len(grid.xs) - 1
+    names: list[list[str]] = [[] for _ in range(width)]
+    for cell in sorted(grid.cells):
+        if cell.row < height and cell.text and (cell.column_span < width or height == 1):
+            for name in names[cell.column : cell.column + cell.column_span]:
+                name.append(cell.text)
+    return distinct_names([" ".join(name) for name in names])

@@ -1,0 +1,178 @@
+"""PDFium's characters, in runs that touch."""
+
+import ctypes
+import math
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+# PDFium marks a hyphen that ends a line with the code 2.
+_SPELLING = {2: "-", 0xAD: "-", 0xFFFE: "-", 0: "\ufffd"} | {
+    0xFB00 + i: letters for i, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl"])
+}
+# Called for every character, so without the argument checks of pypdfium2's prototypes.
+_code_at = ctypes.CFUNCTYPE(ctypes.c_uint)(
+    ctypes.cast(raw.FPDFText_GetUnicode, ctypes.c_void_p).value or 0
+)
+_object_at = ctypes.CFUNCTYPE(ctypes.c_void_p)(
+    ctypes.cast(raw.FPDFText_GetTextObject, ctypes.c_void_p).value or 0
+)
+
+
+class Style(NamedTuple):
+    turn: int | None
+    size: float
+    bold: bool
+    hidden: bool
+    clipped: bool = False
+    """Whether it lies outside the area that it may be painted in, as a cell's overflow does."""
+
+
+class Run(NamedTuple):
+    """Characters that touch, placed along their own direction of writing."""
+
+    text: str
+    start: float
+    end: float
+    baseline: float
+    style: Style
+    seam: bool = False
+    """Whether it was set apart from the run before, where a typed space would have joined them."""
+    overprinted: bool = False
+
+
+def turned(
+    turn: int, left: float, bottom: float, right: float, top: float
+) -> tuple[float, float, float, float]:
+    if turn == 0:
+        return left, -top, right, -bottom
+    if turn == 1:
+        return bottom, left, top, right
+    if turn == 2:
+        return -right, bottom, -left, top
+    return -top, -right, -bottom, -left
+
+
+def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
+    handle, rect = text_page.raw, raw.FS_RECTF()
+    styles: dict[int, Style] = {}
+    runs: list[Run] = []
+    letters, start, end, baseline = "", 0.0, 0.0, 0.0
+    style, owner, last_start, last_top = Style(None, 0, False, False), None, 0.0, 0.0
+    space = typed = seam = False
+    # Some programs place every word by itself. Then a seam says nothing.
+    types_spaces = joins_words = False
+    for index in range(text_page.count_chars()):
+        code = _code_at(handle, index)
+        letter = _SPELLING.get(code) or chr(min(code, 0x10FFFF))
+        if letter.isspace():
+            space = True
+            typed = typed or not raw.FPDFText_IsGenerated(handle, index)
+            continue
+        source = _object_at(handle, index)
+        if source not in styles:
+            styles[source] = _style(handle, index)
+        new = styles[source]
+        if new.turn is None:
+            continue
+        raw.FPDFText_GetLooseCharBox(handle, index, rect)
+        x0, top, x1, _ = turned(new.turn, rect.left, rect.bottom, rect.right, rect.top)
+        level = abs(top - last_top) < 0.5 * new.size
+        shift = abs(x0 - last_start)
+        # Bold by printing twice. The letters of a ligature also share one box, exactly.
+        if (
+            level
+            and shift < 0.3 * (x1 - x0)
+            and letters[-1:] == letter
+            and (shift or source != owner)
+        ):
+            continue
+        if source == owner and level and not space and last_start <= x0 < end + 0.06 * new.size:
+            letters += letter
+        else:
+            if letters:
+                runs.append(Run(letters, start, end, baseline, style, seam))
+            if level and 0 < x0 - end < 0.5 * new.size:
+                types_spaces = types_spaces or typed
+                joins_words = joins_words or source == owner
+            seam = not typed and (source != owner or types_spaces)
+            letters, start, style, owner = letter, x0, new, source
+            baseline = _baseline(handle, index, new.turn)
+        end, last_start, last_top, space, typed = x1, x0, top, False, False
+    if letters:
+        runs.append(Run(letters, start, end, baseline, style, seam))
+    if not (types_spaces or joins_words):
+        runs = [run._replace(seam=False) for run in runs]
+    return _printed_once(runs)
+
+
+def _baseline(handle: Any, index: int, turn: int) -> float:
+    x, y = ctypes.c_double(), ctypes.c_double()
+    raw.FPDFText_GetCharOrigin(handle, index, x, y)
+    return turned(turn, x.value, y.value, x.value, y.value)[1]
+
+
+def _style(handle: Any, index: int) -> Style:
+    matrix, rect, name = raw.FS_MATRIX(), raw.FS_RECTF(), ctypes.create_string_buffer(128)
+    raw.FPDFText_GetMatrix(handle, index, matrix)
+    raw.FPDFText_GetLooseCharBox(handle, index, rect)
+    raw.FPDFText_GetFontInfo(handle, index, name, len(name), None)
+    font_size = raw.FPDFText_GetFontSize(handle, index)
+    quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2) + 2 * (font_size < 0)
+    turn = round(quarters) % 4
+    size = abs(font_size) * math.hypot(matrix.c, matrix.d)
+    height = rect.right - rect.left if turn % 2 else rect.top - rect.bottom
+    if size < 0.4 * height or size < 1.5:
+        # A Type 3 font has a scale of its own.
+        size = max(1.3 * height, 1.0)
+    item = raw.FPDFText_GetTextObject(handle, index)
+    mode = raw.FPDFTextObj_GetTextRenderMode(item)
+    font = name.value.lower()
+    return Style(
+        # Slanting text is a watermark or a chart's label.
+        turn if abs(quarters - round(quarters)) < 0.1 else None,
+        size,
+        b"bold" in font or b"black" in font or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
+        mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+        _is_clipped(item),
+    )
+
+
+def _is_clipped(item: Any) -> bool:
+    clip = raw.FPDFPageObj_GetClipPath(item)
+    for path in range(raw.FPDFClipPath_CountPaths(clip)):
+        # Only a rectangle is worth measuring.
+        if (count := raw.FPDFClipPath_CountPathSegments(clip, path)) not in (4, 5):
+            continue
+        x, y, *edges = (ctypes.c_float() for _ in range(6))
+        raw.FPDFPageObj_GetBounds(item, *edges)
+        left, bottom, right, top = (edge.value for edge in edges)
+        xs, ys = [], []
+        for number in range(count):
+            segment = raw.FPDFClipPath_GetPathSegment(clip, path, number)
+            raw.FPDFPathSegment_GetPoint(segment, x, y)
+            xs.append(x.value)
+            ys.append(y.value)
+        margin = 0.4 * min(right - left, top - bottom)
+        across = min(right, max(xs)) - max(left, min(xs))
+        if min(across, min(top, max(ys)) - max(bottom, min(ys))) < margin:
+            return True
+    return False
+
+
+def _printed_once(runs: list[Run]) -> list[Run]:
+    seen: dict[tuple[str, int], list[Run]] = defaultdict(list)
+    kept = []
+    for run in runs:
+        reach = min(0.15 * run.style.size, 0.4 * (run.end - run.start))
+        row = int(run.baseline // 4)
+        if not any(
+            abs(other.start - run.start) <= reach and abs(other.baseline - run.baseline) <= reach
+            for near in (row - 1, row, row + 1)
+            for other in seen.get((run.text, near), ())
+        ):
+            seen[run.text, row].append(run)
+            kept.append(run)
+    return kept
