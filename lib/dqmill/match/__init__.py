@@ -1,7 +1,8 @@
 """Record linkage: candidates, a scorer, constraints and verdicts, links or clusters, stable ids."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from dqmill.lazy import on_first_use
 
 if TYPE_CHECKING:
     from dqmill.match.constraints import AtMostOne as AtMostOne
@@ -28,12 +29,5 @@ _NAMES_BY_MODULE = {
     "dqmill.match.learn": ["Plan", "dedupe", "link"],
     "dqmill.match.result": ["Matches"],
 }
-_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
-__all__ = sorted(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    """Load only the scorer that a script uses."""
-    if name not in _MODULES:
-        raise AttributeError(f"module 'dqmill.match' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+__all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
+__getattr__ = on_first_use(__name__, _NAMES_BY_MODULE)

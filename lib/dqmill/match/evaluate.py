@@ -14,7 +14,7 @@ from dqmill.errors import DqError
 from dqmill.match.graph import all_pairs_in_blocks, pair_keys
 from dqmill.match.pairs import ACCEPTED
 from dqmill.match.records import Records, Table, codes_without_blanks, column_as_text
-from dqmill.match.stored import plain_name, read_rows
+from dqmill.match.stored import plain_name, read_rows, respelt_ids
 from dqmill.notes import counted, say
 
 if TYPE_CHECKING:
@@ -92,9 +92,13 @@ def _true_pairs(records: Records, truth: Any) -> tuple[np.ndarray, np.ndarray]:
     elif isinstance(truth, pd.Series):
         truth = {"id": truth.index.to_flat_index(), "cluster": truth.array}
     elif not isinstance(truth, pd.DataFrame):
-        truth = pd.DataFrame(list(truth), columns=["left_id", "right_id"])
+        try:
+            truth = pd.DataFrame([(a, b) for a, b in truth], columns=["left_id", "right_id"])
+        except (TypeError, ValueError):
+            raise DqError("The truth must be a file, a frame, a Series or pairs of ids.") from None
     frame = pd.DataFrame(truth).rename(columns=lambda name: plain_name(str(name)))
-    frame = frame.rename(columns={"cluster_id": "cluster"})
+    if "cluster" not in frame:
+        frame = frame.rename(columns={"cluster_id": "cluster"})
     if {"left_id", "right_id"} <= set(frame):
         a, b = _locate(records.left, frame["left_id"]), _locate(records.right, frame["right_id"])
         known = (a >= 0) & (b >= 0)
@@ -117,7 +121,9 @@ def _true_pairs(records: Records, truth: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _locate(table: Table, ids: pd.Series) -> np.ndarray:
-    rows = table.text_ids.get_indexer(pd.Index(column_as_text(ids)))
+    texts = column_as_text(ids).tolist()
+    meant = respelt_ids(texts, set(table.text_ids.tolist()))
+    rows = table.text_ids.get_indexer(pd.Index([meant.get(text, text) for text in texts]))
     return np.where(rows < 0, -1, rows + table.start)
 
 

@@ -13,11 +13,12 @@ from dqmill.errors import DqError, short_path
 from dqmill.match.graph import components
 from dqmill.match.records import Table, as_text, codes_without_blanks
 from dqmill.match.result import name_clusters
-from dqmill.match.stored import read_rows, write_rows
+from dqmill.match.stored import Row, read_rows, refuse_rounded, respelt_ids, write_rows
 from dqmill.notes import counted, say
 
 COLUMNS = ["event", "id", "record", "successor"]
 NEW, ADD, MERGE, SPLIT = "new", "add", "merge", "split"
+DIGITS = 6
 RESTORE = "Restore the ledger from git. Only its script should write it."
 
 
@@ -25,11 +26,13 @@ class Ledger:
     """The history of every id, as a list of events that only grows."""
 
     def __init__(self) -> None:
-        self.events: list[tuple[str, str, str, str]] = []
+        self.events: list[Row] = []
         self.id_of: dict[str, str] = {}
         # Ids stand in the order of issue, and their records in the order of arrival.
-        self.records_of: dict[str, list[str]] = {}
+        self.records_of: dict[str, dict[str, None]] = {}
         self.merged: set[str] = set()
+        # Each (id, other id) between which a merge or a split has moved records.
+        self.moves: set[tuple[str, str]] = set()
 
     def successor(self, old_id: str) -> str:
         """The id itself while it is in use, or else the id that most of its records have now."""
@@ -40,41 +43,61 @@ class Ledger:
         return Counter(self.id_of[one] for one in self.records_of[old_id]).most_common(1)[0][0]
 
     def enter(self, event: str, person: str, record: str = "", successor: str = "") -> None:
-        self.events.append((event, person, record, successor))
-        if event == MERGE:
-            self.merged.add(person)
-        elif event in (NEW, ADD):
+        self.events.append(dict(zip(COLUMNS, (event, person, record, successor), strict=True)))
+        if event in (NEW, ADD):
             previous = self.id_of.get(record)
             if previous and previous not in self.merged:
-                self.records_of[previous].remove(record)
+                del self.records_of[previous][record]
             self.id_of[record] = person
-            self.records_of.setdefault(person, []).append(record)
+            self.records_of.setdefault(person, {})[record] = None
+        else:
+            self.moves.add((person, successor))
+        if event == MERGE:
+            self.merged.add(person)
+
+    def objection(self, event: str, person: str, record: str, successor: str) -> str | None:
+        """Why an event cannot be the next one."""
+        if event not in (NEW, ADD, MERGE, SPLIT):
+            return f'"{event}" is not an event.'
+        if not (person and (record if event in (NEW, ADD) else successor)):
+            return "A cell is missing."
+        if event == NEW and person in self.records_of:
+            return f"{person} is issued twice, as happens when two branches both add people."
+        if event != NEW and (person not in self.records_of or person in self.merged):
+            return f"{person} is not in use at this point. Were the rows sorted?"
+        previous = self.id_of.get(record, person)
+        if previous != person and (previous, person) not in self.moves:
+            return f"The record {record} has the id {previous} already. Were the rows sorted?"
+        return None
 
 
 def read_ledger(path: str | os.PathLike[str]) -> Ledger:
     """The ledger in a file, for looking up what became of an id."""
     ledger = Ledger()
-    for line, row in read_rows(Path(path), COLUMNS):
-        event, person, record, successor = (row[name] for name in COLUMNS)
-        known = person in ledger.records_of
-        if event not in (NEW, ADD, MERGE, SPLIT):
-            problem = f'"{event}" is not an event.'
-        elif not (person and (record if event in (NEW, ADD) else successor)):
-            problem = "A cell is missing."
-        elif event == NEW and known:
-            problem = f"{person} is issued twice, as happens when two branches both add people."
-        elif event != NEW and (not known or person in ledger.merged):
-            problem = f"{person} is not in use at this point."
-        else:
-            ledger.enter(event, person, record, successor)
-            continue
-        raise DqError(problem, file=path, line=line, advice=RESTORE)
+    for line, row in read_rows(Path(path), COLUMNS, kind="ledger"):
+        refuse_rounded(row["record"], Path(path), line, "record")
+        event = row["event"].lower(), _whole(row["id"]), row["record"], _whole(row["successor"])
+        if problem := ledger.objection(*event):
+            raise DqError(problem, file=path, line=line, advice=RESTORE)
+        ledger.enter(*event)
+        ledger.events[-1] = row | ledger.events[-1]
+    if stranded := ledger.merged.intersection(ledger.id_of.values()):
+        problem = f"{min(stranded)} is retired and still has records. Were rows deleted?"
+        raise DqError(problem, file=path, advice=RESTORE)
     return ledger
+
+
+def _whole(person: str) -> str:
+    """A spreadsheet drops the zeros of an id that has no prefix."""
+    return person.zfill(DIGITS) if person.isdecimal() else person
 
 
 def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str = "P") -> pd.Series:
     """A lasting id for each record, given its cluster. What changes is added to the ledger."""
     path = Path(ledger)
+    if not isinstance(clusters, pd.Series):
+        problem = f"The clusters must be a Series, not a {type(clusters).__name__}."
+        raise DqError(problem, advice="Give `matches.clusters`, or use clusters_from_pairs.")
     table = Table(clusters.to_frame(), 0)
     records = table.text_ids.tolist()
     if not table.has_ids or "" in records or not table.text_ids.is_unique:
@@ -85,6 +108,8 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
     if not path.exists() and is_committed(path):
         raise DqError("This ledger is in git but missing here.", file=path, advice=RESTORE)
     history = read_ledger(path) if path.exists() else Ledger()
+    written = respelt_ids(records, history.id_of)
+    records = [written.get(record, record) for record in records]
     groups = defaultdict(list)
     for record, code in sorted(zip(records, codes_without_blanks(clusters).tolist(), strict=True)):
         groups[code if code >= 0 else record].append(record)
@@ -96,7 +121,8 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
     if changes[MERGE] or changes[SPLIT]:
         counts = f"{counted(changes[MERGE], MERGE)}, {counted(changes[SPLIT], SPLIT)}"
         say(f"{short_path(path)}: {counts}.")
-    return pd.Series([history.id_of[one] for one in records], clusters.index, "str", name="id")
+    ids = [history.id_of[one] for one in records]
+    return pd.Series(ids, clusters.index, "str", name=f"{path.stem}_id")
 
 
 def clusters_from_pairs(
@@ -106,6 +132,8 @@ def clusters_from_pairs(
     index = pd.Index(list(ids), name="record", tupleize_cols=False)
     table = Table(pd.DataFrame(index=index), 0)
     if isinstance(pairs, pd.DataFrame):
+        if not {"left_id", "right_id"} <= set(pairs):
+            raise DqError("The pairs need the columns left_id and right_id.")
         pairs = zip(pairs["left_id"], pairs["right_id"], strict=True)
     ends = pd.Index([end for a, b in pairs for end in (a, b)], tupleize_cols=False)
     rows = index.get_indexer(ends)
@@ -132,7 +160,7 @@ def _update(ledger: Ledger, groups: list[list[str]], prefix: str) -> None:
     for number, group in enumerate(groups):
         if number not in inherited:
             issued += 1
-        person, *absorbed = inherited.get(number) or [f"{prefix}{issued:06}"]
+        person, *absorbed = inherited.get(number) or [f"{prefix}{issued:0{DIGITS}}"]
         merges += [(gone, person) for gone in absorbed]
         staying = {person, *absorbed}
         movers = [record for record in group if ledger.id_of.get(record) not in staying]
@@ -143,5 +171,5 @@ def _update(ledger: Ledger, groups: list[list[str]], prefix: str) -> None:
     # Merges come last, so that they carry only the records that no split took away.
     for gone, person in merges:
         ledger.enter(MERGE, gone, successor=person)
-        for record in ledger.records_of[gone]:
+        for record in list(ledger.records_of[gone]):
             ledger.enter(ADD, person, record)

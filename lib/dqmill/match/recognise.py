@@ -5,7 +5,7 @@ rows afresh. So a verdict also keeps each record's values.
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.records import Records, Table, column_as_text
-from dqmill.match.stored import plain_name
+from dqmill.match.stored import plain_name, respelt_ids
 from dqmill.match.verdicts import (
     DIFFERENT,
     KEPT_CHARACTERS,
@@ -28,7 +28,8 @@ from dqmill.match.verdicts import (
     read_verdicts,
     refuse_contradictions,
 )
-from dqmill.notes import say
+from dqmill.notes import counted, say
+from dqmill.tables.frames import TRACE_COLUMNS
 from rapidfuzz.distance import Indel
 
 VerdictSource = str | os.PathLike[str] | Literal[False] | None
@@ -54,17 +55,23 @@ def find_rulings(records: Records, source: VerdictSource) -> Rulings:
     if source is None:
         source = path if (path := project_verdicts()).exists() else False
     verdicts = [] if source is False else read_verdicts(Path(source))
-    left = _Finder(records.left)
-    right = left if records.is_dedupe else _Finder(records.right)
+    verdicts = [verdict for verdict in verdicts if verdict.verdict]
+    ids = {mention.id for verdict in verdicts for mention in (verdict.left, verdict.right)}
+    left = _Finder(records.left, ids)
+    right = left if records.is_dedupe else _Finder(records.right, ids)
     claims, within = [], []
     for verdict in verdicts:
-        found = _pairs_meant(verdict, left, right)
+        found, verdict = _pairs_meant(verdict, left, right)
         claims += [(min(pair), max(pair), verdict) for pair in found]
         if not found and verdict.verdict == DIFFERENT and left is not right:
             for side in (left, right):
                 pairs = product(side.find(verdict.left), side.find(verdict.right))
                 within += [(a, b, verdict) for a, b in pairs if a != b]
     refuse_contradictions(claims + within)
+    if bare := [
+        v for *_, v in claims if v.verdict == SAME and not any(map(_is_placed, (v.left, v.right)))
+    ]:
+        say(f"Linked {counted(len(bare), 'pair')} by id alone, the first by {bare[0]}.")
     same, different, unsure = (
         {(a, b) for a, b, verdict in claims if verdict.verdict == word}
         for word in (SAME, DIFFERENT, UNSURE)
@@ -73,48 +80,72 @@ def find_rulings(records: Records, source: VerdictSource) -> Rulings:
     return Rulings(*(np.array(sorted(pairs), np.int64).reshape(-1, 2) for pairs in chosen))
 
 
-def _pairs_meant(verdict: Verdict, left: "_Finder", right: "_Finder") -> list[tuple[int, int]]:
+def _is_placed(mention: Mention) -> bool:
+    return bool(mention.values or mention.source)
+
+
+def _pairs_meant(
+    verdict: Verdict, left: "_Finder", right: "_Finder"
+) -> tuple[list[tuple[int, int]], Verdict]:
+    """The pairs that a verdict is about, and what it still says of them."""
     for one, other in ((verdict.left, verdict.right), (verdict.right, verdict.left)):
         a, b = left.find(one), right.find(other)
         pairs = [pair for pair in product(a, b) if pair[0] != pair[1]]
         if verdict.verdict == SAME and len(pairs) > 1 and left is not right:
             say(f"{verdict} was not applied: several records are exactly alike. Give them ids.")
-            return []
+            return [], verdict
         if pairs:
-            return pairs
+            return pairs, verdict
     sides = (left, verdict.left), (right, verdict.right)
     lost = [mention.id for finder, mention in sides if not finder.find(mention)]
-    meant_here = len(lost) == 1 or all(finder.is_source_of(mention) for finder, mention in sides)
-    if lost and meant_here and all(finder.has_trace_of(mention) for finder, mention in sides):
-        say(f"{verdict} was not applied: {lost[0]} no longer looks like the record judged.")
-    return []
+    same_files = all(finder.is_source_of(mention) for finder, mention in sides)
+    traced = all(finder.has_trace_of(mention) for finder, mention in sides)
+    if not (lost and traced and (len(lost) == 1 or same_files)):
+        return [], verdict
+    a, b = (finder.find(mention) or finder.with_id(mention) for finder, mention in sides)
+    # An edit to a record must not bring back a link that a person refused.
+    held = [] if verdict.verdict == SAME else [(x, y) for x, y in product(a, b) if x != y]
+    effect = "now only holds the pair back" if held else "was not applied"
+    say(f"{verdict} {effect}: {lost[0]} no longer looks like the record judged.")
+    return held, replace(verdict, verdict=UNSURE)
 
 
 class _Finder:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, ids: set[str]) -> None:
         self.table = table
+        self._respelt = respelt_ids(ids, set(table.text_ids.tolist())) if ids else {}
         self._lookups: dict[str, pd.Index] = {}
+        # Line numbers serve as ids, but go to other records whenever a row is added.
+        self._by_line = table.frame.index.name in TRACE_COLUMNS
+
+    def with_id(self, mention: Mention) -> list[int]:
+        lasting = self.table.has_ids and not self._by_line
+        return [self.table.start + row for row in self._by_id(mention) if lasting]
+
+    def _by_id(self, mention: Mention) -> list[int]:
+        return _positions(self.table.text_ids, self._respelt.get(mention.id, mention.id))
 
     def find(self, mention: Mention) -> list[int]:
         return [self.table.start + row for row in self._rows(mention)]
 
     def is_source_of(self, mention: Mention) -> bool:
-        return bool(mention.source) and mention.source == self.table.source
+        return bool(mention.source) and mention.source.lower() == self.table.source.lower()
 
     def has_trace_of(self, mention: Mention) -> bool:
         """Whether a record that cannot be found may have changed, rather than be absent."""
-        if not self.table.has_ids:
+        if self._by_line or not self.table.has_ids:
             return self.is_source_of(mention)
         alike = self.is_source_of(mention) and self._holding(self._shared_values(mention))
-        return bool(mention.values) and (mention.id in self.table.text_ids or bool(alike))
+        return bool(mention.values) and bool(self._by_id(mention) or alike)
 
     def _rows(self, mention: Mention) -> list[int]:
-        by_id = _positions(self.table.text_ids, mention.id)
+        by_id = self._by_id(mention)
         if not mention.values:
-            return by_id if mention.source in ("", self.table.source) else []
+            return by_id if not mention.source or self.is_source_of(mention) else []
         values = self._shared_values(mention)
-        if not self.table.has_ids:
-            return self._holding(values) if 2 * len(values) > len(mention.values) else []
+        if self._by_line or not self.table.has_ids:
+            rows = self._holding(values) if 2 * len(values) > len(mention.values) else []
+            return by_id if self._by_line and by_id and by_id[0] in rows else rows
         likeness = self._likeness(by_id[0], values) if by_id else 0
         renumbered = bool(by_id) and self.is_source_of(mention)
         distinctive = sum(len(value) > 2 for value in values.values()) >= DISTINCTIVE_VALUES

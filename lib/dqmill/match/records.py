@@ -11,10 +11,17 @@ import pandas as pd
 from dqmill.errors import DqError
 
 
+def require_frame(frame: object) -> None:
+    if not isinstance(frame, pd.DataFrame):
+        problem = f"A table to match must be a data frame, not a {type(frame).__name__}."
+        raise DqError(problem, advice="Load a file with dqmill.read.")
+
+
 class Table:
     """One side of a match. Its index holds the record ids."""
 
     def __init__(self, frame: pd.DataFrame, start: int) -> None:
+        require_frame(frame)
         source = frame.attrs.get("source")
         for labels, noun, advice in (
             (frame.index, "id", "Give each record its own id, or drop the repeated rows."),

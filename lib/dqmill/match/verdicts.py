@@ -3,13 +3,14 @@
 import json
 import os
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dqmill.errors import DqError, short_path
-from dqmill.match.stored import read_rows, write_rows
+from dqmill.match.stored import read_rows, refuse_rounded, write_rows
 from dqmill.project import Project, consult
+from dqmill.tables.csv_text import inert
 
 SAME, DIFFERENT, UNSURE = "same", "different", "unsure"
 SPELLINGS = {
@@ -63,43 +64,48 @@ class Verdict:
         return f"{text} ({signed})" if signed else text
 
 
+Step = tuple[Hashable, Verdict]
+
+
 def project_verdicts() -> Path:
     return consult(Project.find().data_dir / "hand" / "verdicts.csv")
 
 
 def read_verdicts(path: Path) -> list[Verdict]:
+    """Every row. One that nobody has decided yet has an empty verdict."""
     verdicts = []
-    for line, row in read_rows(path, COLUMNS[:3]):
-        cells = defaultdict(str, row)
-        if not cells["verdict"]:
-            continue
+    for line, row in read_rows(path, COLUMNS[:3], kind="verdicts"):
+        cells = defaultdict(str, {name: _as_typed(cell) for name, cell in row.items()})
         left, right = (_mention(cells, side, path, line) for side in ("left", "right"))
         verdicts.append(
             Verdict(
                 left,
                 right,
-                parse_verdict(cells["verdict"], path, line),
+                cells["verdict"] and parse_verdict(cells["verdict"], path, line),
                 cells["author"],
                 cells["time"],
                 cells["note"],
                 place=f"{short_path(path)}, line {line}",
-                extra={name: cell for name, cell in row.items() if name not in COLUMNS},
+                extra={name: cells[name] for name in row if name not in COLUMNS},
             )
         )
     return verdicts
 
 
 def write_verdicts(verdicts: Sequence[Verdict], path: Path) -> None:
-    extra = list(dict.fromkeys(name for verdict in verdicts for name in verdict.extra))
-    rows = [
-        [
+    def row(found: Verdict) -> dict[str, str]:
+        cells = [
             *(found.left.id, found.right.id, found.verdict, found.author, found.time, found.note),
             *(found.left.source, found.right.source, found.left.record, found.right.record),
-            *(found.extra.get(name, "") for name in extra),
         ]
-        for found in verdicts
-    ]
-    write_rows(path, COLUMNS + extra, rows)
+        named = dict(zip(COLUMNS, cells, strict=True)) | found.extra
+        return {name: inert(cell) for name, cell in named.items()}
+
+    write_rows(path, COLUMNS, list(map(row, verdicts)))
+
+
+def _as_typed(cell: str) -> str:
+    return cell[1:] if cell and inert(cell[1:]) == cell else cell
 
 
 def parse_verdict(text: str, file: str | os.PathLike[str], line: int) -> str:
@@ -119,7 +125,7 @@ def refuse_contradictions(
     advice: str = "Correct or delete one of them.",
 ) -> None:
     """Raise if two records are called different while other verdicts chain them together."""
-    chains: defaultdict[Hashable, list[tuple[Hashable, Verdict]]] = defaultdict(list)
+    chains: defaultdict[Hashable, list[Step]] = defaultdict(list)
     denials = []
     for a, b, verdict in claims:
         if verdict.verdict == SAME:
@@ -127,18 +133,31 @@ def refuse_contradictions(
             chains[b].append((a, verdict))
         elif verdict.verdict == DIFFERENT and a != b:
             denials.append((a, b, verdict))
-    for start, goal, denial in denials:
-        paths: dict[Hashable, list[Verdict]] = {start: []}
-        queue = deque([start])
-        while queue and goal not in paths:
-            node = queue.popleft()
-            for neighbour, verdict in chains.get(node, ()):
-                if neighbour not in paths:
-                    paths[neighbour] = [*paths[node], verdict]
-                    queue.append(neighbour)
-        if goal in paths:
-            listed = "".join(f"\n  {verdict}" for verdict in [*paths[goal], denial])
+    origin: dict[Hashable, Hashable] = {}
+    for start in chains:
+        if start not in origin:
+            origin |= dict.fromkeys(_reached(start, chains), start)
+    for start, node, denial in denials:
+        if origin.get(start, start) == origin.get(node, node):
+            steps, chain = _reached(start, chains), [denial]
+            while step := steps[node]:
+                node, verdict = step
+                chain.append(verdict)
+            listed = "".join(f"\n  {verdict}" for verdict in reversed(chain))
             raise DqError(f"These verdicts contradict each other:{listed}", advice=advice)
+
+
+def _reached(start: Hashable, chains: Mapping[Hashable, list[Step]]) -> dict[Hashable, Step | None]:
+    """Each record that verdicts of "same" lead to, with the last step of the shortest way."""
+    steps: dict[Hashable, Step | None] = {start: None}
+    queue = deque([start])
+    while queue:
+        node = queue.popleft()
+        for neighbour, verdict in chains[node]:
+            if neighbour not in steps:
+                steps[neighbour] = node, verdict
+                queue.append(neighbour)
+    return steps
 
 
 def _mention(cells: dict[str, str], side: str, path: Path, line: int) -> Mention:
@@ -152,6 +171,7 @@ def _mention(cells: dict[str, str], side: str, path: Path, line: int) -> Mention
             column=f"{side}_record",
             advice="Restore it, or empty it to go by the id alone.",
         ) from None
-    if not (cells[f"{side}_id"] or values):
+    refuse_rounded(cells[f"{side}_id"], path, line, f"{side}_id")
+    if cells["verdict"] and not (cells[f"{side}_id"] or values):
         raise DqError("The verdict names no record.", file=path, line=line, column=f"{side}_id")
     return Mention(cells[f"{side}_id"], cells[f"{side}_source"], values)

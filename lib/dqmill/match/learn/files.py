@@ -8,6 +8,7 @@ import pandas as pd
 from dqmill.errors import DqError
 from dqmill.match.constraints import AtMostOne
 from dqmill.match.learn.matching import dedupe, link
+from dqmill.match.verdicts import project_verdicts
 from dqmill.notes import say
 from dqmill.tables import read, write
 from dqmill.tables.csv_text import csv_bytes
@@ -28,9 +29,11 @@ def match_files(
     ignore: tuple[str, ...],
     **choices: Any,
 ) -> None:
-    for target in filter(None, (output, review, save_plan)):
-        if target.exists() and any(path.exists() and target.samefile(path) for path in paths):
-            raise DqError("This file is also an input.", file=target, advice="Name another output.")
+    inputs = [*paths, truth, project_verdicts()]
+    _refuse_clashes([output, review], [*inputs, choices["plan"], save_plan])
+    _refuse_clashes([save_plan], inputs)
+    if review and review.suffix.lower() != ".xlsx":
+        raise DqError("A review workbook's name must end in .xlsx.", file=review)
     ids = [id, right_id or id][: len(paths)]
     frames = [
         read(path, trace=column is None, **reading) for path, column in zip(paths, ids, strict=True)
@@ -55,3 +58,14 @@ def match_files(
     else:
         cells = text_table(table)
         sys.stdout.buffer.writelines(csv_bytes(cells.column_names, cells))
+
+
+def _refuse_clashes(targets: list[Path | None], others: list[Path | None]) -> None:
+    taken = list(filter(None, others))
+    for target in filter(None, targets):
+        for other in taken:
+            both_exist = target.exists() and other.exists()
+            if target.samefile(other) if both_exist else target.resolve() == other.resolve():
+                problem = "This file is also an input, or another output."
+                raise DqError(problem, file=target, advice="Name another output.")
+        taken.append(target)

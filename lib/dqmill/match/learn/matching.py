@@ -27,7 +27,7 @@ from dqmill.match.learn.summary import describe, sources
 from dqmill.match.learn.values import Spread
 from dqmill.match.pairs import ScoredPairs
 from dqmill.match.recognise import VerdictSource
-from dqmill.match.records import Records
+from dqmill.match.records import Records, require_frame
 from dqmill.match.result import Matches
 from dqmill.match.spark import gathered
 from dqmill.notes import counted, say
@@ -93,10 +93,11 @@ def dedupe(
 
 
 def _with_ids(frame: pd.DataFrame, column: str | None) -> pd.DataFrame:
+    require_frame(frame)
     if column is None or (column not in frame and column == frame.index.name):
         return frame
     source = frame.attrs.get("source")
-    alike = [name for name in frame if str(name).casefold() == column.casefold()]
+    alike = [name for name in frame if str(name).casefold() == str(column).casefold()]
     if column not in frame and len(alike) != 1:
         columns = f"The columns are: {', '.join(map(str, frame.columns))}."
         raise DqError(f'There is no id column "{column}".', file=source, advice=columns)

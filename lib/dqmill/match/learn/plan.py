@@ -9,6 +9,9 @@ from dqmill.errors import DqError
 from dqmill.files import write_whole
 from dqmill.match.learn.kinds import KINDS
 from dqmill.match.learn.rivals import LINKS
+from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
+
+LARGEST_PLAN, DEEPEST_PLAN = 3_000_000, 10
 
 EXPLANATIONS = {
     "kinds": f"What each column holds: {', '.join(KINDS)}.",
@@ -63,7 +66,8 @@ class Plan:
         """Write the plan as YAML, to edit and to pass back as `plan=`."""
         import yaml
 
-        sections = ["# Delete any entry to have it worked out afresh.\n"]
+        sections = [f"{VERSION_FIELD}: {VERSIONS['plan']}\n"]
+        sections += ["# Delete any entry to have it worked out afresh.\n"]
         for name, value in asdict(self).items():
             if value is not None and (value or name in ("keys", "caps") or value == 0):
                 text = yaml.safe_dump(
@@ -81,16 +85,29 @@ def _load(path: str | os.PathLike[str]) -> Mapping[str, Any]:
 
     try:
         with open(path, "rb") as file:
-            loaded = yaml.safe_load(file)
+            text = file.read(LARGEST_PLAN + 1)
     except OSError as error:
         raise DqError(f"The plan cannot be read: {error.strerror}.", file=path) from None
-    except (yaml.YAMLError, RecursionError) as error:
+    if len(text) > LARGEST_PLAN:
+        raise DqError(f"A plan holds at most {LARGEST_PLAN:,} bytes.", file=path)
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            # An alias can stand for a billion values, and deep nesting overflows the stack.
+            if isinstance(event, yaml.AliasEvent) or depth > DEEPEST_PLAN:
+                raise ValueError(f"it has an alias, or is nested over {DEEPEST_PLAN} deep")
+        loaded = yaml.load(text, yaml.CSafeLoader)
+    except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:
         mark = getattr(error, "problem_mark", None)
-        problem = f"This is not YAML: {getattr(error, 'problem', 'it cannot be read')}."
+        problem = f"This is not a plan in YAML: {getattr(error, 'problem', error)}."
         raise DqError(problem, file=path, line=mark and mark.line + 1) from None
     if not isinstance(loaded or {}, dict):
         raise DqError("A plan is a mapping, such as `threshold: 0.9`.", file=path)
-    return loaded or {}
+    loaded = loaded or {}
+    require_known("plan", loaded.pop(VERSION_FIELD, None), path)
+    return loaded
 
 
 def _is_number(value: Any, low: float = -200, high: float = 200) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from dqmill.match.review.layout import (
     RECORD_COLUMN,
     THRESHOLD_ROW,
 )
-from dqmill.match.stored import read_rows
+from dqmill.match.stored import Row, plain_id, read_rows
 from dqmill.match.verdicts import Mention, Verdict, parse_verdict
+from dqmill.tables import BinaryFileError, EmptyFileError, HtmlPageError
 from python_calamine import CalamineError, CalamineWorkbook
 
 REBUILD = "Undo the change, or copy the verdicts into a fresh workbook."
@@ -37,14 +39,22 @@ class ShownPair:
 
 
 def read_workbook(path: Path) -> tuple[list[ShownPair], list[Verdict]]:
-    sheets = _pair_sheets(path)
-    rows = read_rows(path, [], sheet=DECISION_SHEET) if DECISION_SHEET in sheets else []
-    threshold = next((row["value"] for _, row in rows if row.get("name") == THRESHOLD_ROW), "")
+    sheets = _sheets(path)
+    decision = {row.get("name"): row.get("value", "") for _, row in sheets.get(DECISION_SHEET, [])}
+    threshold = decision.get(THRESHOLD_ROW, "")
+    listed = {name: rows for name, rows in sheets.items() if rows and _holds_pairs(rows[0][1])}
+    if not listed and THRESHOLD_ROW not in decision:
+        raise NotForReviewError(
+            "This is not a review workbook.",
+            file=path,
+            advice="A match writes one with save_pairs_to_excel.",
+        )
     pairs: dict[tuple[Mention, Mention], ShownPair] = {}
     verdicts = []
-    for sheet in (name for name in sheets if name != DECISION_SHEET):
-        for lines in _rows_by_pair(path, sheet):
-            left, right = _mentions(lines, path, sheet)
+    for sheet, rows in listed.items():
+        place = short_path(path) + (f", sheet {sheet}" if sheet else "")
+        for lines in _rows_by_pair(rows, place):
+            left, right = _mentions(lines, place)
             top, bottom = (row for _, row in lines)
             own = [*PAIR_COLUMNS, PARTS_COLUMN, RECORD_COLUMN, "score_range", "cluster_idx"]
             pairs[left, right] = ShownPair(
@@ -57,7 +67,6 @@ def read_workbook(path: Path) -> tuple[list[ShownPair], list[Verdict]]:
                 top.get(PARTS_COLUMN, ""),
             )
             note = "; ".join(dict.fromkeys(row["note"] for _, row in lines if row.get("note")))
-            place = f"{short_path(path)}, sheet {sheet}"
             for line, row in lines:
                 if row["verdict"]:
                     word = parse_verdict(row["verdict"], place, line)
@@ -67,32 +76,32 @@ def read_workbook(path: Path) -> tuple[list[ShownPair], list[Verdict]]:
     return list(pairs.values()), verdicts
 
 
-def _pair_sheets(path: Path) -> list[str]:
-    """The Decision sheet and the sheets that hold pairs, whatever they are called by now."""
+def _sheets(path: Path) -> dict[str | None, list[tuple[int, Row]]]:
+    """Each sheet's rows, whatever it is called by now. A sheet saved as CSV has no name."""
     try:
         with CalamineWorkbook.from_path(path) as book:
-            tops = {
-                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=20)
-                for name in book.sheet_names
-            }
+            names: list[str | None] = list(book.sheet_names)
     except CalamineError:
-        tops = {}
-    sheets = [name for name, top in tops.items() if any(RECORD_COLUMN in row for row in top)]
-    if not sheets:
-        raise NotForReviewError(
-            f"This is not a review workbook, or its hidden column {RECORD_COLUMN} was deleted.",
-            file=path,
-            advice="A match writes one with save_pairs_to_excel.",
-        )
-    return sheets + [name for name in tops if name == DECISION_SHEET]
+        names = [None]
+    sheets = {}
+    for name in names:
+        # People add sheets of their own, which need hold no table.
+        with suppress(EmptyFileError, BinaryFileError, HtmlPageError):
+            sheets[name] = read_rows(path, [], sheet=name)
+    return sheets
 
 
-def _rows_by_pair(path: Path, sheet: str) -> list[list[tuple[int, dict[str, str]]]]:
+def _holds_pairs(row: Row) -> bool:
+    return RECORD_COLUMN in row or {"pair_idx", "verdict"} <= row.keys()
+
+
+def _rows_by_pair(rows: list[tuple[int, Row]], place: str) -> list[list[tuple[int, Row]]]:
     """Rows are paired by number, so that a sorted or filtered sheet reads the same."""
+    for name in ("pair_idx", "verdict", "row_key", RECORD_COLUMN):
+        if name not in rows[0][1]:
+            raise DqError(f"The column {name} was deleted or renamed.", file=place, advice=REBUILD)
     found = defaultdict(list)
-    for line, row in read_rows(
-        path, ["pair_idx", "verdict", "row_key", RECORD_COLUMN], sheet=sheet
-    ):
+    for line, row in rows:
         found[row["pair_idx"]].append((line, row))
     return [
         sorted(lines, key=lambda entry: '"side": "left"' not in entry[1][RECORD_COLUMN])
@@ -101,26 +110,29 @@ def _rows_by_pair(path: Path, sheet: str) -> list[list[tuple[int, dict[str, str]
     ]
 
 
-def _mentions(
-    lines: list[tuple[int, dict[str, str]]], path: Path, sheet: str
-) -> tuple[Mention, Mention]:
+def _mentions(lines: list[tuple[int, Row]], place: str) -> tuple[Mention, Mention]:
     try:
         left, right = (json.loads(row[RECORD_COLUMN]) for _, row in lines)
         intact = (left["side"], right["side"]) == ("left", "right") and all(
-            (found["id"], str(found["pair"])) == (row["row_key"], row["pair_idx"])
+            plain_id(found["id"]) == plain_id(row["row_key"])
+            and found["pair"] == _number(row["pair_idx"])
             for found, (_, row) in zip((left, right), lines, strict=True)
         )
         if intact:
             one, other = (
-                Mention(found["id"], found["source"], tuple(found["values"].items()))
+                Mention(
+                    found["id"],
+                    str(found["source"]),
+                    tuple((k, str(v)) for k, v in found["values"].items()),
+                )
                 for found in (left, right)
             )
             return one, other
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass
     raise DqError(
-        f"On the sheet {sheet}, this pair has lost a row or has cells that moved without the rest.",
-        file=path,
+        "This pair has lost a row or has cells that moved without the rest.",
+        file=place,
         line=lines[0][0],
         advice=REBUILD,
     )
@@ -128,6 +140,6 @@ def _mentions(
 
 def _number(text: str) -> float:
     try:
-        return float(text)
+        return float(text.replace(",", "."))
     except ValueError:
         return float("nan")

@@ -1,6 +1,7 @@
 """`dq review`: take the verdicts in workbooks, or ask for them in the terminal."""
 
 import getpass
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -13,11 +14,14 @@ from pathlib import Path
 
 import numpy as np
 from dqmill.errors import DqError, short_path
+from dqmill.files import file_sum, replacing
 from dqmill.globs import files_under
 from dqmill.inbox import INBOX, is_sealed, seal
 from dqmill.match.review.layout import doubt_order
 from dqmill.match.review.reading import NotForReviewError, ShownPair, read_workbook
 from dqmill.match.verdicts import (
+    DIFFERENT,
+    SAME,
     SPELLINGS,
     UNSURE,
     Verdict,
@@ -28,6 +32,7 @@ from dqmill.match.verdicts import (
 )
 from dqmill.notes import counted, printable, say
 from dqmill.project import Project
+from filelock import FileLock
 
 PROMPT = "[s]ame, [d]ifferent, [u]nsure, Enter to skip, [q]uit: "
 
@@ -52,17 +57,29 @@ def review(workbooks: Sequence[Path], author: str | None, ask: bool, overrule: b
 
     author = author or _author()
     # A workbook is sealed again once its verdicts are taken, and must not undo later changes.
+    as_read = {path: file_sum(path, "md5") for path in paths}
     edited = [path for path in paths if (workbooks or not is_sealed(path)) and contents(path)[1]]
     added = _store([verdict for path in edited for verdict in contents(path)[1]], author, overrule)
     for path in filter(zipfile.is_zipfile, edited):
-        # A workbook that is read-only or still open stays unsealed, which loses nothing.
-        with suppress(OSError):
-            seal(path)
+        _mark_as_taken(path, as_read[path])
     if ask or not edited:
         added += _ask([pair for path in paths for pair in contents(path)[0]], author)
     print(f"Added {counted(added, 'verdict')} to {printable(short_path(project_verdicts()))}.")
     if added:
         say("Run `make`, or the match, again to apply them.")
+
+
+def _mark_as_taken(path: Path, as_read: str) -> None:
+    """A workbook that is read-only, or was saved again since, stays unsealed and loses nothing."""
+    with suppress(OSError, _SavedAgainError), replacing(path) as copy:
+        shutil.copyfile(path, copy)
+        seal(copy)
+        if file_sum(path, "md5") != as_read:
+            raise _SavedAgainError
+
+
+class _SavedAgainError(Exception):
+    pass
 
 
 def _project_workbooks() -> list[Path]:
@@ -71,7 +88,9 @@ def _project_workbooks() -> list[Path]:
     return [
         path
         for path in paths
+        # Excel keeps a file whose name starts with ~$ beside an open workbook.
         if path.suffix.lower() == ".xlsx"
+        and not path.name.startswith("~$")
         and not (path.is_relative_to(data / INBOX) and is_sealed(path))
     ]
 
@@ -83,11 +102,19 @@ def _stored() -> list[Verdict]:
 
 def _store(given: list[Verdict], author: str, overrule: bool) -> int:
     """Add verdicts to the project's file, all or none, and count those that were new."""
+    # Two reviewers at once would each write the file without the other's answer.
+    with FileLock(Project.find().state_dir / "verdicts.lock"):
+        return _add(given, author, overrule)
+
+
+def _add(given: list[Verdict], author: str, overrule: bool) -> int:
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     stored = _stored()
     known = {(verdict.pair, verdict.verdict) for verdict in stored}
     settled = {
-        verdict.pair for verdict in given + stored * (not overrule) if verdict.verdict != UNSURE
+        verdict.pair
+        for verdict in given + stored * (not overrule)
+        if verdict.verdict in (SAME, DIFFERENT)
     }
     new = {
         (verdict.pair, verdict.verdict): replace(verdict, author=author, time=now)
@@ -111,7 +138,7 @@ def _store(given: list[Verdict], author: str, overrule: bool) -> int:
 
 
 def _ask(pairs: list[ShownPair], author: str) -> int:
-    judged = {verdict.pair for verdict in _stored()}
+    judged = {verdict.pair for verdict in _stored() if verdict.verdict}
     waiting = []
     for pair in pairs:
         key = Verdict(pair.left, pair.right, UNSURE).pair

@@ -30,6 +30,8 @@ from dqmill.tables.frames import TRACE_COLUMNS
 from dqmill.tables.workbook import open_workbook
 
 MOST_PAIRS = 20_000
+MOST_COLUMNS, MOST_CELLS = 2000, 2_100_000
+LONGEST_CELL = 32_767
 WIDEST_COLUMN = 40
 
 # The edges on a sheet, and the values of any columns that go before the usual ones.
@@ -59,14 +61,15 @@ def save_workbook(
     if moved := rescue(Path(path), Project.find()):
         say(moved)
     decision = _decision(matches)
+    most = max(min(MOST_PAIRS, MOST_CELLS // (2 * len(_lined_up(matches)) + 1)), 1)
     with open_workbook(path) as book:
         for name, (chosen, leading) in sheets.items():
-            if len(chosen) > MOST_PAIRS:
-                decision[name] = f"holds the {MOST_PAIRS:,} most doubtful of {len(chosen):,} pairs"
+            if len(chosen) > most:
+                decision[name] = f"holds the {most:,} most doubtful of {len(chosen):,} pairs"
                 say(f"The sheet {name} {decision[name]}.")
                 is_possible = np.isin(matches.outcomes[chosen], POSSIBLE)
                 order = doubt_order(matches.edges.scores[chosen], is_possible, matches.threshold)
-                kept = np.sort(order[:MOST_PAIRS])
+                kept = np.sort(order[:most])
                 chosen, leading = chosen[kept], {k: v[kept] for k, v in leading.items()}
             _write_pairs(book, name, matches, chosen, leading)
         sheet = book.add_worksheet(DECISION_SHEET)
@@ -162,7 +165,7 @@ def _lined_up(matches: Matches) -> list[tuple[str, str]]:
     ]
     paired = {name for _, name in pairs}
     pairs += [("", name) for name in right if name not in paired]
-    return sorted(pairs, key=lambda names: not _are_comparable(names))
+    return sorted(pairs, key=lambda names: not _are_comparable(names))[:MOST_COLUMNS]
 
 
 def _are_comparable(names: tuple[str, str]) -> bool:
@@ -185,5 +188,7 @@ def _shown_records(
             "source": table.source,
             "values": values,
         }
-        shown.append((as_text(label), cells, json.dumps(mention, ensure_ascii=False)))
+        while len(text := json.dumps(mention, ensure_ascii=False)) > LONGEST_CELL and values:
+            values.popitem()
+        shown.append((as_text(label), cells, text))
     return shown
