@@ -61,3 +61,32 @@ def test_an_unknown_remote_is_found_before_the_run(git, dq, portal):
     result = dq("run", "--deploy")
     assert (result.exit_code, Path("data/results.csv").exists()) == (2, False)
     assert "no remote named" in result.stderr
+
+
+@pytest.mark.parametrize("address", ["{}/a?api_key=hunter2", "http://me:hunter2@{}/a"])
+def test_a_secret_in_the_sources_is_not_published(git, dq, portal, server, address):
+    server.add("/a", b"id,name\n1,Ada\n")
+    portal.list(address.format(server.url).replace("@http://", "@"))
+    portal.run()
+    result = dq("deploy")
+    assert (result.exit_code, git("branch", "origin")) == (2, [])
+    assert "line 2, column data" in result.stderr
+    assert "hunter2" not in result.output + Path("data/results.csv").read_text()
+    for command in ("add data", "commit -m Public", "push origin live", "push mirror live"):
+        git(command)
+    assert dq("deploy").exit_code == 0
+
+
+def test_what_a_catalogue_listed_is_no_secret(git, dq, server):
+    file = {"downloadURL": server.add("/a.csv", b"id,name\n1,Ada\n") + "?key=sheet"}
+    url = server.add("/data.json", {"dataset": [{"identifier": "a", "distribution": [file]}]})
+    assert dq("generate", "datajson", url).exit_code == dq("run", "--deploy").exit_code == 0
+
+
+def test_the_commits_of_a_draft_branch_are_not_published(git, dq):
+    for command in ("commit --allow-empty -m Start", "switch -c draft"):
+        git(command)
+    git("commit --allow-empty -m Names")
+    result = dq("run", "--deploy")
+    assert (result.exit_code, git("branch", "origin")) == (2, [])
+    assert "git switch live" in result.stderr

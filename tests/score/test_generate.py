@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from dqmill.score.generators.base import with_parameters
 
 from fetch.loopback import Reply, in_turn
 
@@ -257,3 +258,66 @@ def test_generators_written_for_data_quality_cli(generate, portal, server):
     [row] = portal.rows("sources")
     assert (row["data"], row["shelf"]) == (f"{server.url}/a.txt", "top")
     assert "ckan, socrata, datajson, mine" in generate("other", server.url, expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "label"),
+    [
+        ("/spend.march", "CSV"),
+        ("/v1/org.city.spend", "text/csv"),
+        ("/a", "CSV File"),
+        ("/a", "MS Excel"),
+    ],
+)
+def test_a_table_is_not_lost_to_an_odd_name_or_label(generate, portal, ckan, path, label):
+    others = [
+        ckan.dataset(f"b{n}", f"{ckan.url}/b", format=f)
+        for n, f in enumerate(["PDF", "zipped CSV"])
+    ]
+    ckan.datasets = [ckan.dataset("a", ckan.url + path, format=label), *others]
+    assert "Left out 2 files" in generate("ckan", ckan.url).stderr
+    assert ids(portal) == ["a"]
+
+
+def test_a_source_with_no_date_is_not_late_and_takes_one_later(generate, portal, ckan):
+    portal.configure(assess_timeliness=True, timeliness={"extract_period": True})
+    ckan.datasets = [ckan.dataset("a", created=None) | {"title": "January 2020"}]
+    generate("ckan", ckan.url)
+    assert portal.scores() == [100]
+    ckan.datasets = [ckan.dataset("a", created="05/30/2020") | {"title": "January 2020"}]
+    generate("ckan", ckan.url)
+    assert portal.scores() == [97]
+
+
+def test_a_publisher_may_be_called_all(generate, portal, ckan):
+    ckan.datasets[0]["organization"] = {"name": "all"}
+    generate("ckan", ckan.url)
+    assert len(portal.scores()) == 7
+
+
+def test_a_filter_that_is_given_twice_is_sent_twice():
+    asked = with_parameters("http://portal.test/?tags=a&tags=b&limit=1", {"limit": 9})
+    assert asked.endswith("?tags=a&tags=b&limit=9")
+
+
+def test_a_token_that_comes_back_in_an_address_is_not_stored(generate, portal, ckan, monkeypatch):
+    monkeypatch.setenv("DQ_PORTAL_TOKEN", "hunter2hunter2")
+    ckan.datasets[0]["resources"][0]["url"] += "?t=hunter2hunter2"
+    before = portal.snapshot()
+    assert "hunter2" not in generate("ckan", ckan.url, expect=2).output
+    assert portal.snapshot() == before
+
+
+def test_the_harvests_have_a_version_and_a_later_one_is_refused(generate, ckan):
+    generate("ckan", ckan.url)
+    for name in ("data/harvests.json", "datapackage.json"):
+        assert json.loads(Path(name).read_text())["dqmill_format"] == 1
+    Path("data/harvests.json").write_text('{"dqmill_format": 2}')
+    assert "format 2" in generate("ckan", ckan.url, expect=2).stderr
+
+
+def test_a_catalogue_past_the_limit_of_pages_changes_nothing(generate, portal, ckan, monkeypatch):
+    monkeypatch.setattr("dqmill.score.generators.ckan.MAX_PAGES", 2)
+    before = portal.snapshot()
+    assert "more than 2 pages" in generate("ckan", ckan.url, expect=2).stderr
+    assert portal.snapshot() == before

@@ -18,7 +18,7 @@ REPEATS = CLEAN + b"2,Bo\n"
 
 def test_history_grows_and_performance_takes_each_newest_result(portal):
     portal.write("publishers", [{"id": "roads"}, {"id": "parks"}])
-    may = {"data": REPEATS, "created_at": "02/05/2020"}
+    may = {"data": REPEATS, "created_at": "02.05.2020"}
     assert portal.scores("missing.csv", REPEATS, may) == [0, 95, 95]
     first = Path("data/results.csv").read_bytes()
     assert portal.scores(CLEAN, REPEATS, may) == [100, 95, 95]

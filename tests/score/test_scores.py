@@ -54,6 +54,8 @@ FILES = {
     "title and blank": (b"Payments 2020,,\n,,\n" + CLEAN, 82),
     "blank header": (CLEAN.replace(b"name", b""), 97),
     "duplicate header": (CLEAN.replace(b"name", b"id"), 97),
+    "stray quote": (CLEAN + b'4,"Di" Testwood,40\n', 100),
+    "json that is no table": (b'{"errors": [{"code": 1}], "links": [{"to": 2}]}', 0),
     "hopeless": (CLEAN + b",,\n" * 500 + b"4,Di,40\n", 0),
     "gzip": (gzip.compress(CLEAN), 0),
     "zip": (zipped(CLEAN), 0),
@@ -203,3 +205,9 @@ def test_a_processor_that_does_not_exist_stops_the_run(portal):
     portal.configure({"processors": ["structur"]})
     portal.list(CLEAN)
     assert "structur" in portal.run(expect=2).stderr
+
+
+def test_the_stage_holds_files_to_the_configs_schema_as_a_run_does(portal):
+    Path("s.json").write_text(json.dumps(SCHEMA))
+    portal.configure({"options": {"schema": {"schema": "s.json"}}})
+    assert portal.scores(CLEAN + b"x,Di,40\n") == score_files("0.csv")["score"].tolist() == [91]

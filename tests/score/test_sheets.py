@@ -4,7 +4,7 @@ from dqmill.score.sheets import Row, Sheet
 from hypothesis import given
 from hypothesis import strategies as st
 
-CELLS = st.text(st.sampled_from("a1 ,;\t\"'\r\n£="), max_size=8)
+CELLS = st.text(st.sampled_from("a1 ,;\t\"'\r\n£=\\|"), max_size=8)
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), max_size=6))

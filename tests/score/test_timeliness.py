@@ -54,3 +54,17 @@ def test_too_many_sources_without_a_period_stop_the_run(portal, timely):
     before = portal.snapshot()
     assert "line 3" in portal.run(expect=2).stderr
     assert portal.snapshot() == before
+
+
+def test_a_period_that_a_person_wrote_overrules_the_title_and_stays(portal, timely):
+    timely(extract_period=True)
+    portal.list(source("2020-05-30", title="Spend, January 2020", period_id="May 2020"))
+    assert portal.scores() == portal.scores() == [100]
+    assert portal.rows("sources")[0]["period_id"] == "May 2020"
+
+
+def test_a_cell_that_is_no_period_is_not_written_over(portal, timely):
+    timely(max_empty_relevance_period=100)
+    portal.scores(source("2020-05-30", period_id="ask Ada"))
+    assert "'ask Ada' is not a period" in portal.run().stderr
+    assert portal.rows("sources")[0]["period_id"] == "ask Ada"

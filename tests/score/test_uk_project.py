@@ -7,7 +7,8 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from dqmill.score.performance import newest_results, performance_rows
+from dqmill.score.history import newest_results
+from dqmill.score.performance import performance_rows
 from dqmill.score.sheets import Sheet
 
 

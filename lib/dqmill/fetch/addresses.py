@@ -60,6 +60,10 @@ def is_private(address: str) -> bool:
     return not ip.is_global or ip.is_multicast
 
 
+def has_login(text: str) -> bool:
+    return _CREDENTIALS.search(text) is not None
+
+
 def redact(text: str) -> str:
     """An address without its password, and without parameters that look like secrets."""
     return _SECRET_PARAMETER.sub(r"\1***", _CREDENTIALS.sub("", text))

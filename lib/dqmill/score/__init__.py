@@ -1,8 +1,8 @@
 """Scoring files and their publishers."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from dqmill.lazy import on_first_use
 from dqmill.score.layout import scaffold
 from dqmill.score.settings import DEFAULT_CONFIG
 
@@ -13,10 +13,4 @@ if TYPE_CHECKING:
 __all__ = ["DEFAULT_CONFIG", "BaseGenerator", "scaffold", "score_files"]
 
 # These load on first use, so that `dq init` waits for neither pandas nor requests.
-_HOMES = {"BaseGenerator": "generators", "score_files": "stage"}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, {".generators": ["BaseGenerator"], ".stage": ["score_files"]})

@@ -1,5 +1,6 @@
 """Counts each file's errors with the check engine. `dq run` and the score stage both come here."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -31,6 +32,7 @@ IGNORED_BY_OPTION = {
 }
 # A ragged row is one fault, however many cells it lacks or adds.
 COUNTED_BY_ROW = ("missing-value", "extra-value")
+_QUOTATION = re.compile(r"""\s*(?::|\(?"| ')""")
 
 
 class Job(NamedTuple):
@@ -126,6 +128,7 @@ class Assessor:
 
 
 def _unreadable(problem: str, line: int | None, job: Job, is_limit: bool) -> Assessment:
-    text = problem.replace(str(job.path), job.path.name).rstrip(".")
+    # The summary gets published, and the rest of a reader's message may quote the file.
+    text = _QUOTATION.split(problem.replace(str(job.path), job.path.name))[0].rstrip(".")
     where = f" (line {line})" if line else ""
     return Assessment(fatal=f"{text[:1].lower()}{text[1:]}{where}", past_limit=is_limit)

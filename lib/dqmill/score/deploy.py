@@ -7,10 +7,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from dqmill.errors import DqError
-from dqmill.fetch.addresses import redact
+from dqmill.fetch.addresses import has_login, redact
+from dqmill.notes import counted
 from dqmill.project import Project
-from dqmill.score.layout import HARVESTS_FILE
+from dqmill.score.history import History
+from dqmill.score.layout import HARVESTS_FILE, load_harvests
+from dqmill.score.saving import exclusive, write_together
 from dqmill.score.settings import FILES, Settings
+from dqmill.score.sheets import Sheet
+from dqmill.score.sources import load_listings
 
 MESSAGE = "Update data quality results"
 TAG_PREFIX = "dq-"
@@ -39,15 +44,20 @@ class Deployment:
                 raise settings.error(f"git knows no remote named {redact(remote)!r}.", advice)
         if self._git("ls-files", "--unmerged", ":/"):
             raise DqError("A merge is unfinished.", file=self.folder, advice="Resolve it first.")
+        self._refuse_another_branch()
+        self._refuse_secrets()
 
     def perform(self, write_report: Callable[[Project, Path], list[Path]]) -> str:
         """`write_report` fills a folder and lists its files. Returns what was pushed, as a line."""
-        self._commit(write_report)
+        with exclusive(self.folder):
+            self._refuse_secrets()
+            self._commit(write_report)
         tagged = self._git("tag", "--points-at", "HEAD", "--list", f"{TAG_PREFIX}*").split()
         tag = tagged[-1] if tagged else self._new_tag()
         refs = [f"HEAD:refs/heads/{self.branch}", f"refs/tags/{tag}"]
-        pushes = {name: self._try("push", "--atomic", "--", name, *refs) for name in self.remotes}
-        refused = {name: push.stderr.strip() for name, push in pushes.items() if push.returncode}
+        push = ["push", "--atomic", "--no-follow-tags", "--"]
+        pushes = {name: self._try(*push, name, *refs) for name in self.remotes}
+        refused = {name: done.stderr.strip() for name, done in pushes.items() if done.returncode}
         if not refused:
             where = f"{self.branch} on {', '.join(self.remotes)}" if self.remotes else "no remote"
             return f"Pushed {tag} to {where}."
@@ -62,7 +72,49 @@ class Deployment:
             f"`git pull --rebase {next(iter(refused))} {self.branch}`. Then run `dq deploy` again.",
         )
 
+    def _refuse_another_branch(self) -> None:
+        """A push sends every commit below the new one, and those of a draft are not for all."""
+        subjects = self._try("log", "--format=%s", f"refs/heads/{self.branch}..HEAD", "--").stdout
+        if self.remotes and (others := [s for s in subjects.splitlines() if s != MESSAGE]):
+            raise DqError(
+                f"This would also publish {counted(len(others), 'commit')} that {self.branch} "
+                f"lacks, such as {others[0]!r}.",
+                advice=f'Run `git switch {self.branch}`, or change "branch" in the config.',
+            )
+
+    def _refuse_secrets(self) -> None:
+        """What a public catalogue listed is no secret, and nor is what every remote has already."""
+        harvests = load_harvests(self.settings)
+        from_catalogues = {name for url in harvests if "***" not in url for name in harvests[url]}
+        for key in ("source_file", "publisher_file") if self.remotes else ():
+            sheet = Sheet.load(self.settings.path(key))
+            found = [
+                (row, column)
+                for row in sheet.rows
+                for column, cell in row.cells.items()
+                if "://" in cell
+                and redact(cell) != cell
+                and (has_login(cell) or row["id"] not in from_catalogues)
+            ]
+            pushed = [self._pushed(remote, sheet.path) for remote in self.remotes if found]
+            for row, column in found:
+                if not all(row[column] in text for text in pushed):
+                    raise sheet.error(
+                        row,
+                        column,
+                        f"This would publish a password or token: {redact(row[column])}",
+                        "Take it out: a source can be a copy that `fetch` makes. If it is no "
+                        "secret, commit and push this file yourself, and deploy again.",
+                    )
+
+    def _pushed(self, remote: str, path: Path) -> str:
+        name = os.path.relpath(path, self.folder)
+        return self._try("show", f"refs/remotes/{remote}/{self.branch}:./{name}", "--").stdout
+
     def _commit(self, write_report: Callable[[Project, Path], list[Path]]) -> None:
+        history = History.load(self.settings)
+        if history.unrecorded:
+            write_together(history.with_results([], *load_listings(self.settings)))
         tables = [self.settings.path(key) for key in FILES]
         for path in tables:
             if not path.is_file():

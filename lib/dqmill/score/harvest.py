@@ -1,43 +1,33 @@
 """`dq generate`: run a generator, and merge what it found into the project's tables."""
 
-import inspect
-import json
-import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dqmill.errors import DqError, short_path
+from dqmill.errors import short_path
 from dqmill.fetch.addresses import is_listed, is_web_address, redact
-from dqmill.fetch.client import Client
 from dqmill.notes import counted, say
-from dqmill.score import generators, plugins
+from dqmill.project import Project
 from dqmill.score.formats import is_wanted
 from dqmill.score.generators.base import CatalogueGenerator
+from dqmill.score.generators.running import TABLES, run_generator, start_generator
 from dqmill.score.layout import (
-    HARVESTS_FILE,
+    FIRST_SEEN,
     WITHDRAWN,
     columns_of,
     declared_columns,
+    harvests_file,
     json_bytes,
-    load_descriptor,
+    load_harvests,
     source_column,
     updated_descriptor,
 )
+from dqmill.score.performance import EVERYONE
+from dqmill.score.saving import exclusive, write_together
 from dqmill.score.settings import DEFAULT_CONFIG, Settings
-from dqmill.score.sheets import Row, Sheet, column_key, exclusive, write_together
-
-BUILT_IN = {
-    "ckan": generators.CkanGenerator,
-    "socrata": generators.SocrataGenerator,
-    "datajson": generators.DataJsonGenerator,
-}
-TOKEN_VARIABLE = "DQ_PORTAL_TOKEN"
-TABLES = ("source_file", "publisher_file")
-_FORMULA = re.compile(r"[=@]|[+-](?![\d\s.,]*$)")
+from dqmill.score.sheets import Row, Sheet, column_key
 
 
 def harvest(
@@ -48,10 +38,14 @@ def harvest(
     hosts = settings["allowed_hosts"]
     if portal and not is_listed(portal, urlsplit(url).port, hosts):
         hosts = [*hosts, portal]
-    generator = _generator(name, url, settings, class_path, hosts)
-    settings.path("data_dir").mkdir(parents=True, exist_ok=True)
+    generator = start_generator(name, url, settings, class_path, hosts)
     with exclusive(settings.path("data_dir")):
-        found, found_publishers = _run(generator, file_types, settings)
+        # A fault in these should stop the harvest now, and not after an hour of paging.
+        harvests = load_harvests(settings)
+        for table in TABLES:
+            _existing(table, settings, ()).require_text()
+        found, found_publishers = run_generator(generator, file_types, settings)
+        _rename_everyone(found, found_publishers)
         found.rows = _usable(found, settings, must_be_web=portal is not None)
         sources, publishers = (
             _existing(key, settings, () if isinstance(generator, CatalogueGenerator) else new)
@@ -60,90 +54,26 @@ def harvest(
         added = _merge(sources, found)
         _merge(publishers, found_publishers)
         _date_the_undated(sources, found)
-        log = settings.path("data_dir") / HARVESTS_FILE
-        harvests = _load_harvests(log)
         key = redact(url).rstrip("/")
         ids = {row["id"] for row in found.rows}
         gone = _mark_withdrawn(sources, set(harvests.get(key, ())), ids, file_types, settings)
         harvests[key] = sorted(ids.union(harvests.get(key, ())))
+        # In this order, a kill leaves no source without its publisher or its harvest.
         write_together(
             {
-                sources.path: sources.to_bytes(),
-                publishers.path: publishers.to_bytes(),
-                log: json_bytes(harvests),
                 **_updated_config(settings, hosts),
                 **updated_descriptor(
                     settings, dict(zip(TABLES, (sources.added, publishers.added), strict=True))
                 ),
+                **harvests_file(settings, harvests),
+                publishers.path: publishers.to_bytes(),
+                sources.path: sources.to_bytes(),
             }
         )
     return (
         f"{counted(len(ids), 'source')} from {counted(len(found_publishers.rows), 'publisher')} "
         f"in {short_path(sources.path)}: {added:,} new, {gone:,} gone."
     )
-
-
-def _generator(
-    name: str, url: str, settings: Settings, class_path: str | None, hosts: list[str]
-) -> generators.BaseGenerator:
-    if class_path := class_path or settings["generator"].get(name):
-        kind = plugins.load(str(class_path), settings)
-        if not isinstance(kind, type) or not issubclass(kind, generators.BaseGenerator):
-            raise DqError(f"{class_path} is not a subclass of BaseGenerator.")
-        with plugins.blamed_on(f"Starting {class_path}"):
-            takes_package = len(inspect.signature(kind).parameters) > 1
-            generator = kind(url, _package(settings)) if takes_package else kind(url)
-    elif name in BUILT_IN:
-        generator = BUILT_IN[name](url)
-    else:
-        raise DqError(
-            f"There is no generator named {name!r}.",
-            advice=f"Use one of {', '.join([*BUILT_IN, *settings['generator']])}, "
-            "or give your own with --generator_class_path module.Class.",
-        )
-    # A custom generator may have a client of its own under this name.
-    if type(generator).client is generators.BaseGenerator.client and "client" not in vars(
-        generator
-    ):
-        token = os.environ.get(TOKEN_VARIABLE, "").strip()
-        headers = {generator.token_header: token} if token else {}
-        generator.client = Client(settings.limits(), allowed_hosts=hosts, portal=url, token=headers)
-    return generator
-
-
-def _package(settings: Settings) -> object:
-    from datapackage import Package
-
-    folder = settings.path("datapackage_file").parent
-    return Package(load_descriptor(settings), base_path=str(folder))
-
-
-def _run(
-    generator: generators.BaseGenerator, file_types: Sequence[str], settings: Settings
-) -> tuple[Sheet, Sheet]:
-    """The generator writes beside the real tables, where it may expect to find files of its own."""
-    real = [settings.path(key) for key in TABLES]
-    sources, publishers = (settings.path("data_dir") / f".new-{path.name}" for path in real)
-    try:
-        with plugins.blamed_on("The harvest changed nothing: the generator"):
-            generator.generate_sources(str(sources), file_types=list(file_types))
-            generator.generate_publishers(str(publishers))
-        for path, target in zip((sources, publishers), real, strict=True):
-            if not path.exists():
-                raise DqError(f"The generator wrote nothing at the path given for {target.name}.")
-        found = Sheet.load(sources, ["id"]), Sheet.load(publishers, ["id"])
-    finally:
-        sources.unlink(missing_ok=True)
-        publishers.unlink(missing_ok=True)
-    for sheet in found:
-        for row in sheet.rows:
-            # A catalogue's text must not run as a formula when someone opens the table.
-            row.cells = {k: "'" * bool(_FORMULA.match(row[k])) + row[k] for k in row.cells}
-    for row in found[0].rows:
-        for name in ("data", "format"):
-            if name in row.cells:
-                row.cells.setdefault(column_key(source_column(name, settings)), row[name])
-    return found
 
 
 def _usable(found: Sheet, settings: Settings, must_be_web: bool) -> list[Row]:
@@ -159,6 +89,14 @@ def _usable(found: Sheet, settings: Settings, must_be_web: bool) -> list[Row]:
     for why, count in dropped.items():
         say(f"Dropped {counted(count, 'source')} {why}.")
     return list(kept.values())
+
+
+def _rename_everyone(sources: Sheet, publishers: Sheet) -> None:
+    """A publisher called `all` would be taken for all of them together."""
+    for sheet, key in ((sources, "publisher_id"), (publishers, "id")):
+        for row in sheet.rows:
+            if row[key] == EVERYONE:
+                row.cells[key] = f"{EVERYONE}-publisher"
 
 
 def _existing(key: str, settings: Settings, extra_columns: Iterable[str]) -> Sheet:
@@ -177,9 +115,10 @@ def _merge(sheet: Sheet, found: Sheet) -> int:
         if new["id"] not in rows:
             sheet.rows.append(rows.setdefault(new["id"], Row({})))
         row = rows[new["id"]]
+        # Some catalogues give only the date of the last edit, which must not move a file.
+        is_dated = row["created_at"] not in ("", row[FIRST_SEEN])
         for key, value in new.cells.items():
-            # Some catalogues give only the date of the last edit, which must not move a file.
-            if value and not (key == "created_at" and row[key]):
+            if value and not (key == "created_at" and is_dated):
                 row.cells[key] = value
     return len(sheet.rows) - before
 
@@ -188,8 +127,9 @@ def _date_the_undated(sources: Sheet, found: Sheet) -> None:
     ids = {row["id"] for row in found.rows}
     if undated := [row for row in sources.rows if row["id"] in ids and not row["created_at"]]:
         say(f"No date is given for {counted(len(undated), 'source')}, so today stands in.")
+        sources.add_columns([FIRST_SEEN])
         for row in undated:
-            row.cells["created_at"] = date.today().isoformat()
+            row.cells["created_at"] = row.cells[FIRST_SEEN] = date.today().isoformat()
 
 
 def _mark_withdrawn(
@@ -208,18 +148,9 @@ def _mark_withdrawn(
     return gone
 
 
-def _load_harvests(path: Path) -> dict[str, list[str]]:
-    try:
-        return {url: list(map(str, ids)) for url, ids in json.loads(path.read_bytes()).items()}
-    except FileNotFoundError:
-        return {}
-    except (ValueError, AttributeError, TypeError):
-        raise DqError("This file is damaged.", file=path, advice="Restore or delete it.") from None
-
-
 def _updated_config(settings: Settings, hosts: list[str]) -> dict[Path, bytes]:
     path = settings.project.config_file
     if path.exists() and hosts == settings["allowed_hosts"]:
         return {}
-    config = settings.project.config if path.exists() else DEFAULT_CONFIG
+    config = Project(path).config if path.exists() else DEFAULT_CONFIG
     return {path: json_bytes({**config, "allowed_hosts": hosts})}

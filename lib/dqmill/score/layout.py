@@ -12,11 +12,15 @@ from dqmill.errors import DqError
 from dqmill.files import write_whole
 from dqmill.project import Project
 from dqmill.score.settings import BATCH, FILES, Settings
+from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
 
 # The ids that each catalogue has listed, which tell harvested rows from those added by hand.
 HARVESTS_FILE = "harvests.json"
 WITHDRAWN = "withdrawn_at"
+# Where it equals `created_at`, the catalogue gave no date, and the day of the harvest stands in.
+FIRST_SEEN = "first_seen"
 
+_VERSION = {VERSION_FIELD: VERSIONS["score history"]}
 _FIGURES = ["files_count", "score", "valid"]
 COLUMNS = {
     "publisher_file": ["id", "title"],
@@ -58,6 +62,7 @@ def required_columns(key: str, settings: Settings) -> list[str]:
 def scaffold(project: Project) -> list[Path]:
     """Create whichever of the portal's folders and files are missing, and return the files."""
     settings = Settings(project)
+    settings.check()
     settings.path("cache_dir").mkdir(parents=True, exist_ok=True)
     contents = {settings.path(key): ",".join(columns_of(key, settings)) + "\n" for key in FILES}
     contents[settings.path("datapackage_file")] = json_bytes(_new_descriptor(settings)).decode()
@@ -92,11 +97,33 @@ def load_descriptor(settings: Settings) -> Any:
     """The project's own, or else the one that it would get."""
     path = settings.path("datapackage_file")
     try:
-        return json.loads(path.read_bytes())
+        return _versioned_json(path)
     except FileNotFoundError:
         return _new_descriptor(settings)
-    except ValueError as error:
+
+
+def load_harvests(settings: Settings) -> dict[str, list[str]]:
+    path = settings.path("data_dir") / HARVESTS_FILE
+    harvests = _versioned_json(path) if path.exists() else {}
+    if isinstance(harvests, dict):
+        harvests.pop(VERSION_FIELD, None)
+        if all(isinstance(ids, list) for ids in harvests.values()):
+            return {url: list(map(str, ids)) for url, ids in harvests.items()}
+    raise DqError("This file is damaged.", file=path, advice="Restore or delete it.")
+
+
+def harvests_file(settings: Settings, harvests: Mapping[str, list[str]]) -> dict[Path, bytes]:
+    return {settings.path("data_dir") / HARVESTS_FILE: json_bytes({**_VERSION, **harvests})}
+
+
+def _versioned_json(path: Path) -> Any:
+    try:
+        found = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
         raise DqError(f"This is not JSON: {error}.", file=path) from None
+    if isinstance(found, dict):
+        require_known("score history", found.get(VERSION_FIELD), path)
+    return found
 
 
 def _fields(descriptor: Any, key: str, settings: Settings) -> list[dict[str, Any]]:
@@ -113,6 +140,7 @@ def _new_descriptor(settings: Settings) -> dict[str, Any]:
     return {
         "name": name or "data-quality",
         "profile": "tabular-data-package",
+        **_VERSION,
         "admin": "",
         "pitch": "",
         "context": "",

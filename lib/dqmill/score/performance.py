@@ -2,32 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from datetime import UTC, date, datetime
+from datetime import date
 
 from dqmill.score.formula import FULL_SCORE
 from dqmill.score.layout import COLUMNS
-from dqmill.score.sheets import Row, Sheet
 
 EVERYONE = "all"
 # One mistyped year would otherwise give every publisher centuries of empty rows.
 EARLIEST_MONTH = date(1990, 1, 1)
-
-
-def newest_results(results: Sheet) -> dict[str, Row]:
-    """Each source's latest row. Of two with one timestamp, the lower wins."""
-    moments: dict[str, datetime] = {}
-    for row in results.rows:
-        if row["timestamp"] not in moments:
-            try:
-                moment = datetime.fromisoformat(row["timestamp"])
-            except ValueError:
-                problem = f"{row['timestamp']!r} is not a time such as 2024-03-31 09:30:00+00:00."
-                raise results.error(row, "timestamp", problem) from None
-            moments[row["timestamp"]] = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        if not row["score"].isdecimal() or len(row["score"]) > 3:
-            raise results.error(row, "score", f"{row['score']!r} is not a score from 0 to 100.")
-    in_order = sorted(results.rows, key=lambda row: moments[row["timestamp"]])
-    return {row["source_id"]: row for row in in_order}
 
 
 def performance_rows(
@@ -36,27 +18,32 @@ def performance_rows(
     """From each file's publisher, day of creation and score: rows from the first month to now."""
     scores: dict[tuple[str, date], list[int]] = defaultdict(list)
     for publisher, created, score in scored:
-        for name in (publisher, EVERYONE):
-            scores[name, max(created.replace(day=1), EARLIEST_MONTH)].append(score)
+        # A file that is dated ahead exists already, and has to count somewhere.
+        month = max(min(created, today).replace(day=1), EARLIEST_MONTH)
+        for name in {publisher, EVERYONE}:
+            scores[name, month].append(score)
     first = min((month for _, month in scores), default=today)
     span = range(first.year * 12 + first.month - 1, today.year * 12 + today.month)
     months = [date(number // 12, number % 12 + 1, 1) for number in span]
-    unlisted = sorted({publisher for publisher, _, _ in scored} - set(publishers))
-    for publisher in [*dict.fromkeys(publishers), *unlisted, EVERYONE]:
+    labels = [(month, month.isoformat()) for month in months]
+    names = dict.fromkeys([*publishers, *sorted({publisher for publisher, _, _ in scored})])
+    nothing = _figures(Counter())
+    for publisher in [*(name for name in names if name != EVERYONE), EVERYONE]:
         to_date: Counter[int] = Counter()
-        so_far = _figures(to_date)
-        for month in months:
-            this_month = Counter(scores.get((publisher, month), ()))
-            if this_month:
-                to_date += this_month
-                so_far = _figures(to_date)
-            cells = [publisher, month, *_figures(this_month), *so_far]
-            yield dict(zip(COLUMNS["performance_file"], map(str, cells), strict=True))
+        so_far = nothing
+        for month, label in labels:
+            own = nothing
+            if (publisher, month) in scores:
+                to_date += (this_month := Counter(scores[publisher, month]))
+                own, so_far = _figures(this_month), _figures(to_date)
+            cells = (publisher, label, *own, *so_far)
+            yield dict(zip(COLUMNS["performance_file"], cells, strict=True))
 
 
-def _figures(files_by_score: Counter[int]) -> tuple[int, int, int]:
+def _figures(files_by_score: Counter[int]) -> tuple[str, ...]:
     """The number of files, their mean score and the percent at 100. Halves round to even."""
     if not (files := files_by_score.total()):
-        return 0, 0, 0
+        return "0", "0", "0"
     points = sum(score * count for score, count in files_by_score.items())
-    return files, round(points / files), round(100 * files_by_score[FULL_SCORE] / files)
+    valid = 100 * files_by_score[FULL_SCORE]
+    return str(files), str(round(points / files)), str(round(valid / files))

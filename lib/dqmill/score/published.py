@@ -1,5 +1,6 @@
 """A file as its publisher put it out, with the faults that the reader would otherwise forgive."""
 
+import codecs
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from dqmill.check.sources import Source
 from dqmill.score.formats import fold
 from dqmill.score.formula import TITLE_ROW
 from dqmill.tables import Note, Table
+from dqmill.tables.formats.json_records import JSON_START
 
 
 class NoTable(tables.UnreadableFileError):
@@ -35,6 +37,9 @@ def open_published(path: Path, label: str, encoding: str, blanks: list[str]) -> 
     """The batches of a file whose format is given as `label`. `blanks` count as empty cells."""
     if not os.path.isfile(path):
         raise NoTable("there is no such file")
+    if not os.access(path, os.R_OK):
+        # Like a limit, this is no fault of the publisher's.
+        raise tables.LimitError("this user may not read the file")
     options: dict[str, Any] = {"encoding": encoding or None}
     if fold(label) == "tsv":
         options["separator"] = "\t"
@@ -76,13 +81,17 @@ def below_header(batch: Table, header: list[str]) -> Table:
 
 def _open(path: Path, options: dict[str, Any]) -> tuple[Table, Iterator[Table]]:
     """Where the reader would ask, take what other programs take: the first sheet, or commas."""
-    *guesses, last = {}, {"sheet": 1}, {"separator": ","}
-    for guess in guesses:
-        try:
-            return _first_batch(path, guess | options)
-        except tables.AmbiguousFileError:
-            continue
-    return _first_batch(path, last | options)
+    try:
+        return _first_batch(path, options)
+    except tables.AmbiguousFileError:
+        with open(path, "rb") as file:
+            # Split on commas, JSON that is no table would pass for a faultless header.
+            if JSON_START.match(file.read(2**16).removeprefix(codecs.BOM_UTF8)):
+                raise
+    try:
+        return _first_batch(path, {"sheet": 1} | options)
+    except tables.AmbiguousFileError:
+        return _first_batch(path, {"separator": ","} | options)
 
 
 def _first_batch(path: Path, options: dict[str, Any]) -> tuple[Table, Iterator[Table]]:

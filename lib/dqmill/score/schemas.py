@@ -67,7 +67,9 @@ class Schemas:
         present = set(map(slug, header))
         kept = [f for f in fields if slug(f["name"]) in present or not _is_optional(f, given or {})]
         if given is None or self._infers_extra:
-            extra = {n: header.index(n) for n in header if n and slug(n) not in near}
+            extra = {
+                n: place for n, place in _first_places(header).items() if n and slug(n) not in near
+            }
             kept += _inferred(table, extra)
         return header, self._compile({**(given or {}), "fields": kept}, inferred=given is None)
 
@@ -94,10 +96,18 @@ def load_schema(path: Path, name: str) -> Any:
 def _plain_header(header: list[str], fields: dict[str, str]) -> list[str]:
     """Names that no field is near become numbers, so that more files have one header."""
     names = [name.strip() for name in header]
+    places = _first_places(names)
     return [
-        name if not name or slug(name) in fields else f"#{names.index(name)}#unnamed"
+        name if not name or (fields and slug(name) in fields) else f"#{places[name]}#unnamed"
         for name in names
     ]
+
+
+def _first_places(names: list[str]) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for place, name in enumerate(names):
+        places.setdefault(name, place)
+    return places
 
 
 def _is_optional(field: Descriptor, schema: Descriptor) -> bool:

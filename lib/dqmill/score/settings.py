@@ -1,16 +1,19 @@
 """The portal's part of a project's config, checked before any work starts."""
 
 import codecs
+import os
+import re
+import reprlib
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from dqmill.config_keys import BUILD_AND_CHECK_KEYS, warn_of_unknown
 from dqmill.errors import DqError
 from dqmill.fetch.limits import Limits
-from dqmill.notes import say
 from dqmill.project import Project
+from dqmill.versions import VERSION_FIELD, VERSIONS
 
 BATCH = "goodtables.arguments.batch"
 PIPELINE = "goodtables.arguments.pipeline"
@@ -25,6 +28,7 @@ FILES = {
 }
 
 DEFAULT_CONFIG: dict[str, Any] = {
+    VERSION_FIELD: VERSIONS["config"],
     "data_dir": "data",
     "cache_dir": "data/fetched",
     **FILES,
@@ -77,17 +81,6 @@ DEFAULTS: dict[str, Any] = {
     f"{BATCH}.pipeline_post_task": "",
 }
 
-# Keys of the same file that other parts of dqmill read.
-OTHER_KEYS = (
-    "rule_timeout",
-    "schedule",
-    "webhook",
-    "allow_empty",
-    "encoding",
-    "results_store",
-    "stages",
-)
-
 _KINDS = {
     bool: "true or false",
     str: "text",
@@ -110,14 +103,25 @@ class Settings:
         if config_file and not project.config_file.is_file():
             raise DqError("There is no such config.", file=config_file, advice="Run `dq init`.")
         settings = cls(project)
-        for key in DEFAULTS:
-            settings[key]
-        if settings["timeliness.date_order"].upper() not in ("", "DMY", "MDY", "YMD"):
-            raise settings.error('"timeliness.date_order" must be "DMY", "MDY" or "YMD".')
-        if not is_encoding(encoding := settings[f"{PIPELINE}.encoding"] or "utf-8"):
-            raise settings.error(f"{encoding!r} is not the name of an encoding.")
-        settings._warn_of_unknown_keys()
+        settings.check()
+        custom = {f"{OPTIONS}.{name}" for name in settings[f"{PIPELINE}.processors"]}
+        known = {*DEFAULTS, *BUILD_AND_CHECK_KEYS, *custom}
+        warn_of_unknown(_keys(project.config, "", known), known)
         return settings
+
+    def check(self) -> None:
+        for key in DEFAULTS:
+            self[key]
+        if self["timeliness.date_order"].upper() not in ("", "DMY", "MDY", "YMD"):
+            raise self.error('"timeliness.date_order" must be "DMY", "MDY" or "YMD".')
+        if not is_encoding(encoding := self[f"{PIPELINE}.encoding"] or "utf-8"):
+            raise self.error(f"{encoding!r} is not the name of an encoding.")
+        if not self[f"{BATCH}.data_key"].strip():
+            raise self.error('"data_key" must name the column that holds the addresses.')
+        owners: dict[str, str] = {}
+        for key in (*FILES, "datapackage_file"):
+            if (other := owners.setdefault(os.path.realpath(self.path(key)), key)) != key:
+                raise self.error(f'"{other}" and "{key}" name one file, and each needs its own.')
 
     def __getitem__(self, key: str) -> Any:
         value, default = self.given(key), DEFAULTS[key]
@@ -126,11 +130,11 @@ class Settings:
         if isinstance(default, float):
             fits = type(value) in (int, float) and 0 <= value < 1e6
         elif isinstance(default, list):
-            fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
+            fits = isinstance(value, list) and all(map(_is_text, value))
         else:
-            fits = isinstance(value, type(default))
+            fits = _is_text(value) if isinstance(default, str) else type(value) is type(default)
         if not fits:
-            raise self.error(f'"{key}" must be {_KINDS[type(default)]}, not {value!r}.')
+            raise self.error(f'"{key}" must be {_KINDS[type(default)]}, not {reprlib.repr(value)}.')
         return value
 
     def given(self, key: str, *names: str) -> Any:
@@ -141,7 +145,7 @@ class Settings:
             if value is None:
                 break
             if not isinstance(value, dict):
-                raise self.error(f'"{reached}" must be an object, not {value!r}.')
+                raise self.error(f'"{reached}" must be an object, not {reprlib.repr(value)}.')
             value, reached = value.get(part), f"{reached}.{part}"
         return value
 
@@ -156,14 +160,6 @@ class Settings:
     def error(self, problem: str, advice: str | None = None) -> DqError:
         return DqError(problem, file=self.project.config_file, advice=advice)
 
-    def _warn_of_unknown_keys(self) -> None:
-        custom = set(self[f"{PIPELINE}.processors"]) - {"structure", "schema"}
-        known = {*DEFAULTS, *OTHER_KEYS, *(f"{OPTIONS}.{name}" for name in custom)}
-        for key in _unknown(self.project.config, "", known):
-            likely = get_close_matches(key, known, n=1, cutoff=0.9)
-            hint = f' Did you mean "{likely[0]}"?' if likely else ""
-            say(f'Warning: the config key "{key}" is unknown and has no effect.{hint}')
-
 
 def is_encoding(name: str) -> bool:
     try:
@@ -172,10 +168,17 @@ def is_encoding(name: str) -> bool:
         return False
 
 
-def _unknown(section: dict[str, Any], prefix: str, known: set[str]) -> Iterator[str]:
+def _is_text(value: object) -> bool:
+    """Without what no file name or command can hold."""
+    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
+
+
+def _keys(section: dict[str, Any], prefix: str, known: set[str]) -> Iterator[str]:
     for name, value in section.items():
-        key = prefix + name
-        if any(other.startswith(f"{key}.") for other in known):
-            yield from _unknown(value or {}, f"{key}.", known)
-        elif key not in known:
-            yield key
+        if "." in name and prefix != f"{OPTIONS}.":
+            # A dot stands for nesting in the docs alone. In brackets, the key is not a known one.
+            yield f"{prefix}[{name}]"
+        elif isinstance(value or {}, dict) and any(k.startswith(f"{prefix}{name}.") for k in known):
+            yield from _keys(value or {}, f"{prefix}{name}.", known)
+        else:
+            yield prefix + name

@@ -1,19 +1,21 @@
 """The project's own tables, changed without losing what people put in them."""
 
+import codecs
 import csv
-import os
 import re
-import signal
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+import pyarrow as pa
 from dqmill.errors import DqError
-from dqmill.files import replacing
-from dqmill.tables import EmptyFileError, read_table
+from dqmill.tables import EmptyFileError, Table, arrays, read_table
+from dqmill.versions import VERSION_FIELD, require_known
+
+# From a table's columns, the places of the rows that are worth holding.
+Pick = Callable[[dict[str, pa.ChunkedArray]], np.ndarray]
 
 
 def column_key(name: str) -> str:
@@ -41,45 +43,50 @@ class Sheet:
     separator: str = ","
     original: bytes = b""
     is_text: bool = True
+    is_utf8: bool = True
     added: list[str] = field(default_factory=list)
 
     @classmethod
-    def load(cls, path: Path, required: Iterable[str] = ()) -> "Sheet":
+    def load(cls, path: Path, required: Iterable[str] = (), pick: Pick | None = None) -> "Sheet":
         """A file that is absent or empty gives a sheet without columns."""
-        try:
-            original = path.read_bytes()
-            table = read_table(path, keep_all=True, trim=False)
-        except FileNotFoundError:
+        if not path.exists():
             return cls(path)
+        original = path.read_bytes()
+        try:
+            table = read_table(path, keep_all=True, trim=False, quote='"')
         except EmptyFileError:
             return cls(path, original=original)
-        for note in table.notes:
-            if note.kind == "long_row" and "".join(note.cells[len(table.header) :]).strip():
-                raise DqError(
-                    "This row has more cells than the header.",
-                    file=path,
-                    line=note.line,
-                    advice="Put quotes around a cell that holds the separator.",
-                )
-        header: dict[str, str] = {}
-        for number, name in enumerate(table.header):
-            key = column_key(name)
-            header[f"{key} {number}" if key in header else key] = name
+        header = _keyed_header(table)
+        columns = dict(zip(header, table.cells.columns, strict=True))
+        if VERSION_FIELD in columns:
+            for version in columns[VERSION_FIELD].unique().to_pylist():
+                require_known("score history", (version or "").strip() or None, path)
         if missing := [name for name in required if column_key(name) not in header]:
             raise DqError(
                 f"The header lacks {', '.join(missing)}.",
                 file=path,
                 line=table.header_line,
-                advice=f"Its columns are: {', '.join(table.header)}.",
+                advice=f"Its columns are: {', '.join(table.header)[:500]}.",
             )
-        columns = [[cell or "" for cell in column.to_pylist()] for column in table.cells.columns]
+        cells, lines = table.cells, table.lines
+        if pick and len(lines):
+            places = pick(columns)
+            cells, lines = cells.take(arrays.numbers(places)), lines[places]
+        texts = [[cell or "" for cell in column.to_pylist()] for column in cells.columns]
         rows = [
-            Row(dict(zip(header, cells, strict=True)), line)
-            for line, *cells in zip(table.lines.tolist(), *columns, strict=True)
+            Row(dict(zip(header, row, strict=True)), line)
+            for line, *row in zip(lines.tolist(), *texts, strict=True)
         ]
-        titles = [note.cells for note in table.notes if note.kind == "title"]
-        is_text = table.format == "csv" and not table.compression
-        return cls(path, header, rows, titles, table.separator or ",", original, is_text)
+        return cls(
+            path,
+            header,
+            rows,
+            titles=[note.cells for note in table.notes if note.kind == "title"],
+            separator=table.separator or ",",
+            original=original,
+            is_text=table.format == "csv" and not table.compression,
+            is_utf8=codecs.lookup(table.encoding or "utf-8").name.startswith(("utf-8", "ascii")),
+        )
 
     def add_columns(self, names: Iterable[str]) -> None:
         for name in names:
@@ -101,57 +108,43 @@ class Sheet:
     def to_bytes(self) -> bytes:
         """UTF-8, with the file's own separator and line ends."""
         self.require_text()
-        ending = "\r\n" if self.original.partition(b"\n")[0].endswith(b"\r") else "\n"
+        # Excel takes a file for UTF-8 only if it has the mark.
+        needs_mark = self.original.startswith(codecs.BOM_UTF8) or not self.is_utf8
+        top = [*self.titles, self.header.values()]
+        return codecs.BOM_UTF8 * needs_mark + self._lines(top, self.rows)
+
+    def appended(self, rows: list[Row]) -> bytes:
+        """The whole file with more rows. What it held keeps its bytes, if the header can stay."""
+        if self.added or not self.is_utf8:
+            whole = Sheet.load(self.path)
+            return replace(whole, header=self.header, rows=whole.rows + rows).to_bytes()
+        unended = [] if self.original.endswith((b"\n", b"\r")) else [()]
+        return self.original + self._lines(unended, rows)
+
+    def _lines(self, top: Iterable[Iterable[str]], rows: list[Row]) -> bytes:
+        first_end = re.search(rb"\r\n|\r\0\n|\n", self.original)
+        ending = "\r\n" if first_end and first_end[0] != b"\n" else "\n"
         lines: list[str] = []
         # With its own line end, csv quotes a cell that holds either half of it.
         writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=self.separator)
-        writer.writerows([*self.titles, self.header.values()])
-        writer.writerows([row.cells.get(key, "") for key in self.header] for row in self.rows)
-        had_mark = self.original.startswith(b"\xef\xbb\xbf")
-        text = "".join(line.removesuffix("\r\n") + ending for line in lines)
-        return text.encode("utf-8-sig" if had_mark else "utf-8", "replace")
+        writer.writerows(top)
+        writer.writerows([row.cells.get(key, "") for key in self.header] for row in rows)
+        return "".join(line.removesuffix("\r\n") + ending for line in lines).encode(
+            errors="replace"
+        )
 
 
-def write_together(contents: Mapping[Path, bytes]) -> None:
-    """Write every file in full before any takes its place, and let no signal come between them."""
-    with _signals_deferred(), ExitStack() as stack:
-        for path, content in contents.items():
-            if not path.exists() or path.read_bytes() != content:
-                stack.enter_context(replacing(path)).write_bytes(content)
-
-
-@contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
-    """Two commands that rewrite one project's tables would lose each other's rows."""
-    import fcntl
-
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+def _keyed_header(table: Table) -> dict[str, str]:
+    for note in table.notes:
+        if note.kind == "long_row" and "".join(note.cells[len(table.header) :]).strip():
             raise DqError(
-                "Another dq command is working on these tables.",
-                file=folder,
-                advice="Wait until it ends.",
-            ) from None
-        yield
-    finally:
-        os.close(handle)
-
-
-@contextmanager
-def _signals_deferred() -> Iterator[None]:
-    caught: list[int] = []
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    kinds = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if in_main_thread else ()
-    handlers = {
-        kind: signal.signal(kind, lambda number, _: caught.append(number)) for kind in kinds
-    }
-    try:
-        yield
-    finally:
-        for kind, handler in handlers.items():
-            signal.signal(kind, handler)
-        for number in caught:
-            signal.raise_signal(number)
+                "This row has more cells than the header.",
+                file=table.path,
+                line=note.line,
+                advice="Put quotes around a cell that holds the separator.",
+            )
+    header: dict[str, str] = {}
+    for number, name in enumerate(table.header):
+        key = column_key(name)
+        header[f"{key} {number}" if key in header else key] = name
+    return header

@@ -1,13 +1,12 @@
 """The rows of a sources file, as the things to fetch and score."""
 
-import re
 from dataclasses import dataclass
 from datetime import date
 
-from dqmill import clean
 from dqmill.errors import DqError
 from dqmill.notes import counted, say
-from dqmill.score.layout import WITHDRAWN
+from dqmill.score.days import creation_days
+from dqmill.score.layout import WITHDRAWN, columns_of, required_columns
 from dqmill.score.performance import EVERYONE
 from dqmill.score.settings import BATCH, OPTIONS, PIPELINE, Settings, is_encoding
 from dqmill.score.sheets import Row, Sheet, column_key
@@ -21,6 +20,18 @@ class Source:
     schema: str
     format: str
     encoding: str
+
+
+def load_listings(settings: Settings) -> list[Sheet]:
+    """The sources file and the publishers file."""
+    sheets = []
+    for key in ("source_file", "publisher_file"):
+        sheets.append(sheet := Sheet.load(settings.path(key), required_columns(key, settings)))
+        if not sheet.header:
+            columns = ", ".join(columns_of(key, settings))
+            advice = f"Run `dq generate`, or write it with {columns}."
+            raise DqError("This file is missing or empty.", file=sheet.path, advice=advice)
+    return sheets
 
 
 def sources_in(sheet: Sheet, settings: Settings, encoding: str | None) -> list[Source]:
@@ -52,35 +63,10 @@ def sources_in(sheet: Sheet, settings: Settings, encoding: str | None) -> list[S
         if own["encoding"] and not is_encoding(own["encoding"]):
             problem = f"{own['encoding']!r} is not the name of an encoding."
             raise sheet.error(row, keys["encoding"] or "data", problem)
+        if "\0" in (address := row[keys["data"]] + own["schema"]):
+            raise sheet.error(row, keys["data"], f"{address!r} cannot be an address or a path.")
         sources.append(Source(row, row[keys["data"]], created, **own))
     return sources
-
-
-def creation_days(sheet: Sheet, rows: list[Row], settings: Settings) -> list[date]:
-    """Each `created_at`. Without a `date_order` the day is first, unless it cannot be."""
-    order = settings["timeliness.date_order"].upper()
-    texts = {row["created_at"] for row in rows}
-    readings = []
-    for attempt in [order] if order else ["DMY", "MDY"]:
-        readings.append(days := {text: _day(text, attempt) for text in texts})
-        if all(days.values()):
-            return [day for row in rows if (day := days[row["created_at"]])]
-    unread = [row for row in rows if not readings[0][row["created_at"]]]
-    raise sheet.error(
-        unread[0],
-        "created_at",
-        f"{unread[0]['created_at']!r} is not a date in the order {order or 'DMY'} "
-        f"({counted(len(unread), 'such row')}).",
-        'Write it as 2024-03-31, or set "date_order" under "timeliness".',
-    )
-
-
-def _day(text: str, order: str) -> date | None:
-    iso = text[:10] if re.match(r"\d{4}-\d\d-\d\d(T|$)", text) else clean.parse_date(text, order)
-    try:
-        return date.fromisoformat(f"{iso}-01-01"[:10])
-    except ValueError:
-        return None
 
 
 def _distinct(sheet: Sheet) -> list[Row]:

@@ -1,19 +1,22 @@
 """The pipeline's score stage: scores with no time and no path of this machine in them."""
 
 import os
+import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from dqmill.errors import DqError
+from dqmill.fetch.addresses import has_scheme
 from dqmill.fetch.manifest import gap_at
 from dqmill.globs import is_glob
-from dqmill.project import Project, expand
+from dqmill.project import Project, consult, expand
 from dqmill.score.assess import Assessor, Job
+from dqmill.score.cache import Cache
 from dqmill.score.formula import Assessment
-from dqmill.score.schemas import load_schema
-from dqmill.score.settings import PIPELINE, Settings
+from dqmill.score.schemas import Descriptor, load_schema
+from dqmill.score.settings import OPTIONS, PIPELINE, Settings
 
 Name = str | os.PathLike[str]
 
@@ -28,16 +31,15 @@ def score_files(
     """
     project = Project.find()
     settings = Settings(project)
-    names = [paths] if isinstance(paths, str | os.PathLike) else paths
+    settings.check()
+    names = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if wrong := [name for name in names if not isinstance(name, str | os.PathLike)]:
+        raise DqError(f"score_files takes names of files, and not {reprlib.repr(wrong[0])}.")
     files = list(dict.fromkeys(file for name in names for file in _files(Path(name))))
     assessor = Assessor(settings)
-    descriptor = None
-    if isinstance(schema, Mapping):
-        descriptor = assessor.schemas.prepare(dict(schema), "schema")
-    elif schema is not None:
-        descriptor = assessor.schemas.prepare(load_schema(Path(schema), str(schema)), str(schema))
-    encoding = settings[f"{PIPELINE}.encoding"]
-    assessments = assessor.assess_all([Job(file, descriptor, encoding=encoding) for file in files])
+    descriptor = _descriptor(schema, assessor, settings)
+    label, encoding = (settings[f"{PIPELINE}.{key}"] for key in ("format", "encoding"))
+    assessments = assessor.assess_all([Job(file, descriptor, label, encoding) for file in files])
     rows = []
     for file, found in zip(files, assessments, strict=True):
         if found.past_limit:
@@ -47,6 +49,23 @@ def score_files(
         errors = sum(found.counts.values()) + bool(found.fatal)
         rows.append((_portable(file, project), found.rows, errors, found.score, found.summary))
     return pd.DataFrame(rows, columns=["file", "rows", "errors", "score", "summary"])
+
+
+def _descriptor(schema: object, assessor: Assessor, settings: Settings) -> Descriptor | None:
+    if schema is None:
+        if not (assessor.schemas.are_used and (address := settings[f"{OPTIONS}.schema.schema"])):
+            return None
+        if has_scheme(address):
+            problem = (
+                "The config's schema is on the web, and scoring a build's files fetches nothing."
+            )
+            raise settings.error(problem, "Fetch it, and give its file as schema=.")
+        schema = consult(Cache(settings).path_of(address))
+    if isinstance(schema, str | os.PathLike):
+        return assessor.schemas.prepare(load_schema(Path(schema), str(schema)), str(schema))
+    return assessor.schemas.prepare(
+        dict(schema) if isinstance(schema, Mapping) else schema, "schema"
+    )
 
 
 def _files(name: Path) -> list[Path]:

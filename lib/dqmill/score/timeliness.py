@@ -5,7 +5,7 @@ from datetime import date, datetime
 from dqmill import clean
 from dqmill.notes import counted, say
 from dqmill.score.formula import DAYS_PER_MONTH
-from dqmill.score.layout import source_column
+from dqmill.score.layout import FIRST_SEEN, source_column
 from dqmill.score.settings import Settings
 from dqmill.score.sheets import Sheet, column_key
 from dqmill.score.sources import Source
@@ -20,7 +20,11 @@ def days_late(sheet: Sheet, sources: list[Source], settings: Settings) -> list[f
     """Also puts each source's period in the sheet."""
     columns = _columns(sheet, settings)
     order = settings["timeliness.date_order"].upper() or "DMY"
-    periods = [_period(source, columns, order) for source in sources]
+    is_searched = PERIOD in columns[:-1] or columns == [PERIOD]
+    periods = [
+        (None if is_searched else _correction(source, order)) or _period(source, columns, order)
+        for source in sources
+    ]
     lacking = [source for source, period in zip(sources, periods, strict=True) if not period]
     if lacking:
         _report(lacking, len(sources), sheet, columns, settings)
@@ -29,8 +33,13 @@ def days_late(sheet: Sheet, sources: list[Source], settings: Settings) -> list[f
     delays = []
     for source, period in zip(sources, periods, strict=True):
         start, end = period or (source.created, source.created)
-        source.row.cells[PERIOD] = f"{start:{STORED_DAY}}/{end:{STORED_DAY}}"
-        delays.append(max(0, (source.created - end).days - allowance))
+        row = source.row
+        # What a person wrote gives way only to the same dates in the stored spelling.
+        is_respelled = is_searched and period and period == _correction(source, order)
+        if not row[PERIOD] or _stored(row[PERIOD]) or is_respelled:
+            row.cells[PERIOD] = f"{start:{STORED_DAY}}/{end:{STORED_DAY}}"
+        is_dated = row["created_at"] != row[FIRST_SEEN]
+        delays.append(max(0, (source.created - end).days - allowance) if is_dated else 0)
     return delays
 
 
@@ -48,6 +57,11 @@ def _columns(sheet: Sheet, settings: Settings) -> list[str]:
     if missing:
         say(f'Warning: {sheet.path.name} lacks {", ".join(missing)} of "timeliness_strategy".')
     return list(dict.fromkeys([*map(column_key, named), PERIOD]))
+
+
+def _correction(source: Source, order: str) -> Span | None:
+    """A period that a person wrote, which shows by its not being in the stored spelling."""
+    return None if _stored(source.row[PERIOD]) else _period(source, [PERIOD], order)
 
 
 def _period(source: Source, columns: list[str], order: str) -> Span | None:

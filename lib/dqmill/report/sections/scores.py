@@ -1,27 +1,26 @@
 """Reads stored scores into a board: its publishers, each with its files and figures."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from dqmill.errors import DqError
+from dqmill.fetch.addresses import redact
 from dqmill.report.sections.rankings import board, explained
 from dqmill.report.survey import Facts, Survey
-from dqmill.score.performance import newest_results
+from dqmill.score.days import creation_days
+from dqmill.score.history import load_results, moment_of, newest_results, score_in
+from dqmill.score.layout import source_column
 from dqmill.score.settings import Settings
-from dqmill.score.sheets import Row, Sheet
+from dqmill.score.sheets import Row, Sheet, column_key
 
 _DETAILS = ("type", "contact", "email")
 
 
 def portal_board(survey: Survey, settings: Settings) -> Facts:
-    from dqmill.fetch.addresses import redact
-    from dqmill.score.layout import required_columns, source_column
-    from dqmill.score.sources import creation_days
-
     if not settings.path("source_file").exists():
         return {}  # Then it is some other table that happens to be called results.csv.
-    results = Sheet.load(settings.path("result_file"), required_columns("result_file", settings))
+    results = load_results(settings)
     listed, known = (
         {row["id"]: row for row in Sheet.load(settings.path(key), ["id"]).rows if row["id"]}
         for key in ("source_file", "publisher_file")
@@ -36,7 +35,7 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
         {"time": row["timestamp"], "score": row["total_score"]}
         for row in Sheet.load(settings.path("run_file")).rows
     ]
-    last = max((row["timestamp"] for row in newest), key=_instant)
+    last = max((row["timestamp"] for row in newest), key=moment_of)
     older = [row for row in results.rows if row["timestamp"] != last]
     earlier = newest_results(Sheet(results.path, results.header, older))
     files: dict[str, list[Facts]] = {name: [] for name in known}
@@ -45,15 +44,15 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
         address = survey.portable(redact(row["data"]))
         files.setdefault(row["publisher_id"], []).append(
             {
-                "title": source["title"] or address.rpartition("/")[2] or source["id"],
+                "title": redact(source["title"]) or address.rpartition("/")[2] or source["id"],
                 "address": address,
-                "format": source[source_column("format", settings).lower()],
+                "format": source[column_key(source_column("format", settings))],
                 "schema": survey.portable(redact(row["schema"] or source["schema"])),
                 "period": source["period_id"],
                 "created": created.isoformat(),
                 "withdrawn": bool(source["withdrawn_at"]),
-                "score": int(row["score"]),
-                "before": int(before["score"]) if before else None,
+                "score": score_in(results, row),
+                "before": score_in(results, before) if before else None,
                 **explained(row["summary"]),
             }
         )
@@ -72,14 +71,12 @@ def stage_board(path: Path) -> Facts:
         return {}
     files = defaultdict(list)
     for row in sheet.rows:
-        if not row["score"].isdecimal():
-            raise sheet.error(row, "score", f"{row['score']!r} is not a score from 0 to 100.")
         *folders, _ = parts = row["file"].split("/")
         files[folders[:2][-1] if folders else "data"].append(
             {
                 "title": "/".join(parts[2:] or parts[-1:]),
                 "rows": int(row["rows"]) if row["rows"].isdecimal() else None,
-                "score": int(row["score"]),
+                "score": score_in(sheet, row),
                 **explained(row["summary"]),
             }
         )
@@ -88,8 +85,6 @@ def stage_board(path: Path) -> Facts:
 
 
 def _publisher(row: Row | None, name: str, known: dict[str, Row]) -> Facts:
-    from dqmill.fetch.addresses import redact
-
     row = row or Row({})
     parent = known.get(row["parent_id"])
     return {
@@ -99,8 +94,3 @@ def _publisher(row: Row | None, name: str, known: dict[str, Row]) -> Facts:
         **{key: row[key] for key in _DETAILS},
         "homepage": redact(row["homepage"]),
     }
-
-
-def _instant(timestamp: str) -> datetime:
-    moment = datetime.fromisoformat(timestamp)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

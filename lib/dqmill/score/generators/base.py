@@ -1,8 +1,8 @@
 """What every generator is, and what the built-in ones share."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from dqmill.fetch.addresses import is_web_address, redact
 from dqmill.fetch.client import Client
 from dqmill.fetch.failures import FetchError
 from dqmill.fetch.limits import Limits
+from dqmill.notes import counted, say
+from dqmill.score.days import ISO_DAY, day_of
 from dqmill.score.formats import DEFAULT_FILE_TYPES, is_wanted
 from dqmill.score.sheets import Row, Sheet
 
@@ -20,6 +22,8 @@ Record = dict[str, str]
 
 NO_PUBLISHER = {"id": "no_organization", "title": "No Organization"}
 MAX_PAGES = 20_000
+# With these, the reader would take a table of sources for a binary file.
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
 class BaseGenerator:
@@ -74,10 +78,16 @@ class CatalogueGenerator(BaseGenerator):
         self, sources_filepath: str, file_types: Sequence[str] = DEFAULT_FILE_TYPES
     ) -> None:
         sources = []
+        others: Counter[str] = Counter()
         for source, publisher in self.files():
             if is_wanted(source["format"], file_types):
                 self.publishers.setdefault(publisher["id"], publisher)
                 sources.append({**source, "publisher_id": publisher["id"]})
+            else:
+                others[source["format"]] += 1
+        if others:
+            kinds = ", ".join(f"{count:,} {kind[:30]}" for kind, count in others.most_common(6))
+            say(f"Left out {counted(others.total(), 'file')} of other formats, such as {kinds}.")
         _write(sources_filepath, sources)
 
     def generate_publishers(self, publishers_filepath: str) -> None:
@@ -86,7 +96,8 @@ class CatalogueGenerator(BaseGenerator):
 
 def with_parameters(url: str, parameters: dict[str, object]) -> str:
     parts = urlsplit(url)
-    return parts._replace(query=urlencode({**dict(parse_qsl(parts.query)), **parameters})).geturl()
+    kept = [pair for pair in parse_qsl(parts.query, True) if pair[0] not in parameters]
+    return parts._replace(query=urlencode([*kept, *parameters.items()], errors="replace")).geturl()
 
 
 def incomplete(why: str) -> DqError:
@@ -108,7 +119,7 @@ def text_at(item: Any, *keys: str) -> str:
     if isinstance(value, dict):
         # Portals in several languages give a text in each.
         value = value.get("en") or next(filter(None, value.values()), None)
-    return str(value).replace("\0", "").strip() if isinstance(value, str | int) else ""
+    return _CONTROL.sub(" ", str(value)).strip() if isinstance(value, str | int) else ""
 
 
 def objects_at(item: Any, *keys: str) -> list[dict[str, Any]]:
@@ -118,14 +129,11 @@ def objects_at(item: Any, *keys: str) -> list[dict[str, Any]]:
 
 
 def first_date(*texts: str) -> str:
-    """The first that is an ISO date or time. A year or a month alone gives its first day."""
-    for text in texts:
-        text += {4: "-01-01", 7: "-01"}.get(len(text), "")
-        try:
-            date.fromisoformat(text[:10])
-        except ValueError:
-            continue
-        return text
+    """The first that can be one date only, as ISO text. A time of day is kept."""
+    for text in filter(None, texts):
+        # A repeat rule, such as `R/2020-01-01/P1M`, says when a dataset is due.
+        if not text.startswith("R") and (day := day_of(text)):
+            return text if ISO_DAY.match(text) else day.isoformat()
     return ""
 
 
