@@ -22,6 +22,8 @@ PARTS = [["item", "qty"], ["bolt", "40"], ["nut", "75"]]
         "item\tqty\rbolt\t40\rnut\t75\r",
         "item|qty\nbolt|40\r\nnut|75\r",
         "item,qty\r\r\nbolt,40\r\r\nnut,75\r\r\n",
+        "item^qty\nbolt^40\nnut^75\n",
+        "\ufeff\ufeffitem~qty\nbolt~40\nnut~75\n",
         '"item","qty"\n"bolt","40"\n"nut","75"\n',
         "'item','qty'\n'bolt',40\n'nut',75\n",
         '"item", "qty"\n"bolt" , "40"\n"nut", "75"\n',

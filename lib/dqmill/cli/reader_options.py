@@ -7,17 +7,26 @@ import click
 
 Command = Callable[..., None]
 
+
+def _lines(text: str) -> int | tuple[int, int]:
+    first, dash, last = text.partition("-")
+    if not (first.isdecimal() and (last.isdecimal() or not dash)):
+        raise ValueError(f"{text!r} is not a line, such as 3, or a range of lines, such as 3-4.")
+    return (int(first), int(last)) if dash else int(first)
+
+
 _FILE_OPTIONS = [
     click.option("--sheet", help="A workbook's sheet, by name or by number from 1."),
     click.option("--member", help="A file in a zip archive."),
     click.option("--encoding", help="Such as cp1250."),
     click.option("--separator", help="One character, or tab, space or none."),
     click.option("--quote", help="One character, or none."),
-    click.option("--header", type=click.IntRange(min=1), metavar="LINE", help="The header's line."),
+    click.option("--header", type=_lines, metavar="LINE", help="The header's line, or lines: 3-4."),
     click.option("--no-header", is_flag=True, help="Every line is a row; number the columns."),
     click.option("--names", metavar="A,B,...", help="Names for a file with no header."),
 ]
 _ROW_OPTIONS = [
+    click.option("--last-line", type=int, metavar="LINE", help="Set aside all below this line."),
     click.option(
         "--long-rows",
         type=click.Choice(["refuse", "keep", "set_aside"]),

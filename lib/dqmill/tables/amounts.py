@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.tables import arrays
+from dqmill.tables.lines import CURRENCY_CODE
 
-_NOT_AMOUNT = re.compile(r"[\s£$€()+%]|CR$")
+_NOT_AMOUNT = re.compile(rf"[\s£$€()+%]|CR$|{CURRENCY_CODE}")
 _GROUPED = {
     ".": re.compile(r"-?(?:\d*|\d{1,3}(?:,\d{2,3})*,\d{3})(?:\.\d*)?(?:[eE]-?\d+)?-?"),
     ",": re.compile(r"-?(?:\d*|\d{1,3}(?:\.\d{3})+)(?:,\d*)?-?"),
@@ -28,7 +29,7 @@ def amounts_of(column: pa.ChunkedArray, mark: str) -> np.ndarray:
 
 
 def _amount(text: str, mark: str) -> float:
-    digits = _NOT_AMOUNT.sub("", text)
+    digits = _NOT_AMOUNT.sub("", text).replace("−", "-")
     if not _GROUPED[mark].fullmatch(digits):
         return np.nan
     try:

@@ -39,4 +39,5 @@ def argument(name: str, value: object) -> str:
     """An option as a script spells it and as `dq read` does, for advice."""
     flag = f"--{name.replace('_', '-')}"
     shown = f'"{value}"' if isinstance(value, str) else value
-    return f"{name}={shown} (dq read: {flag} {shown})"
+    typed = "-".join(map(str, value)) if isinstance(value, tuple) else shown
+    return f"{name}={shown} (dq read: {flag} {typed})"

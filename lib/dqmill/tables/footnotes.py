@@ -59,4 +59,6 @@ def _is_footnote(position: int, text: str, above: Sequence[Row], after_gap: bool
         return words >= 3 if values else words >= 3 and after_gap
     if after_gap:
         return words >= 4 and words > most_words
-    return words >= 6 and words > 2 * most_words
+    # The long name of a person or a body has capitals, and a sentence has few.
+    lower = sum(word.islower() and len(word) > 3 for word in text.split())
+    return words >= 6 and words > 2 * most_words and (lower > 1 or text.isupper())

@@ -31,7 +31,8 @@ def read(
     encoding: str | None = None,
     separator: str | None = None,
     quote: str | None = None,
-    header: int | bool | None = None,
+    header: int | bool | tuple[int, int] | None = None,
+    last_line: int | None = None,
     names: Sequence[str] | None = None,
     long_rows: str = "refuse",
     keep_all: bool = False,
@@ -46,7 +47,9 @@ def read(
         encoding: Such as "cp1250".
         separator: One character, or "tab", "space" or "none".
         quote: One character, or "none".
-        header: The header's line, counted from 1, or False if there is none.
+        header: The header's line, counted from 1, or False if there is none. For a header of
+            several lines, its first and last.
+        last_line: The line on which the table ends. Later lines are set aside.
         names: Names for a file with no header. With `header`, they replace that line's.
         long_rows: What to do with rows that outrun the header: "refuse", "keep" or "set_aside".
         keep_all: Keep totals, footnotes, repeated headers and blank columns.
@@ -63,6 +66,7 @@ def read(
         separator=separator,
         quote=quote,
         header=header,
+        last_line=last_line,
         names=names,
         long_rows=long_rows,
         keep_all=keep_all,

@@ -1,13 +1,14 @@
 """Records as a parser found them, before anything is known about a header."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.tables import arrays, limits
+from dqmill.tables.table import Note
 
 
 class Grid:
@@ -49,8 +50,11 @@ class Grid:
         columns = self.columns[: max(widths, default=0)]
         if not columns:
             return [()] * len(widths)
-        if len(widths) == 1:
-            return [tuple(column[int(positions[0])].as_py() or "" for column in columns)]
+        if len(widths) <= 2:
+            return [
+                tuple([column[int(row)].as_py() or "" for column in columns[:width]])
+                for row, width in zip(positions, widths, strict=True)
+            ]
         wanted = np.zeros(len(self), bool)
         wanted[positions] = True
         chosen = arrays.booleans(wanted)
@@ -82,7 +86,7 @@ class Content:
     """What a format's parser hands over.
 
     `names` is set by formats that state their columns, such as JSON. `verbatim` promises a header
-    on the first line and nothing but rows below it.
+    on the first line and nothing but rows below it. `spans` has a sheet's merged headings.
     """
 
     format: str
@@ -90,10 +94,12 @@ class Content:
     names: list[str] | None = None
     verbatim: bool = False
     starts_quoted: bool = False
+    ends_in_line: bool = False
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    other_sheets: tuple[str, ...] = ()
+    notes: Sequence[Note] = ()
+    spans: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
 
 
 def _trim(column: pa.Array) -> pa.Array:

@@ -13,17 +13,21 @@ SAMPLE_LINES = MOST_TITLES + 30
 _BODY_LINES = 30
 _COMMENTS = ("# ", "```")
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
+_VALUE_PATTERNS = re.compile(r"[A-Z]{1,4}[-/]?\d{3,}[A-Z]?"), re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _PLACEHOLDERS = {"n/a", "na", "null", "none", "nan", "-", "?", "unknown", "tbc"}
 
 
-def is_plainly_header(line: Line, widths: set[int]) -> bool:
-    """Most files start with a name for every column, and need no closer look."""
+def is_plainly_header(lines: list[Line], widths: set[int]) -> bool:
+    """Most files start with a different word for every column, above a row with a number."""
+    line = lines[0]
     return (
         len(line.filled) > 1
-        and widths <= {0, len(line.filled)}
+        and widths <= {0, len(set(line.cells))}
         and list(line.written) == line.cells
-        and not _is_label(line.cells[0])
-        and all(kind_of(cell) == "text" for cell in line.cells)
+        and all(line.cells)
+        and not is_label(line.cells[0])
+        and not line.has_values
+        and any(lines[-1].kind(position) != "text" for position in lines[-1].filled)
     )
 
 
@@ -34,9 +38,9 @@ def find_header(lines: list[Line]) -> int:
     best = 0
     for position in range(1, min(len(lines), MOST_TITLES + 1)):
         line, below = lines[position], lines[position + 1 : position + 1 + _BODY_LINES]
-        if len(line.filled) < 2:
+        if len(line.filled) < 2 or (not below and len(lines[best].filled) > 1 and position > 1):
             continue
-        if _is_heading(line, below) and _are_titles(lines[:position], line, below):
+        if is_heading(line, below) and _are_titles(lines[:position], line, below):
             best = position
         elif _starts_the_rows(line, lines[best], below):
             break
@@ -55,7 +59,7 @@ def _header_of_one_column(lines: list[Line]) -> int:
         if lines[position].number > lines[position - 1].number + 1:
             below = lines[position + 1 :]
             alone_in_lower_case = [text for text in texts if text.islower()] == [texts[position]]
-            if alone_in_lower_case or _typed_columns_named(lines[position], below):
+            if alone_in_lower_case or named_typed_columns(lines[position], below):
                 return position
     return 0
 
@@ -63,12 +67,41 @@ def _header_of_one_column(lines: list[Line]) -> int:
 def looks_like_a_row(line: Line, below: list[Line]) -> bool:
     """Whether a would-be header holds values just like those beneath it."""
     values = [position for position in line.filled if line.kind(position) != "text"]
-    usual = _typed_columns(below[:_BODY_LINES])
-    if not values or any(line.kind(position) != usual.get(position) for position in values):
+    usual = typed_columns(below[:_BODY_LINES])
+    if not values:
+        return not usual and _has_words_like_the_rows(line, below[:_BODY_LINES])
+    if any(line.kind(position) != usual.get(position) for position in values):
         return False
     if any(line.kind(position) == "text" for position in usual):
         return False
     return not _are_years(line, values, below) and not _are_steps(line, values, fewest=2)
+
+
+def _has_words_like_the_rows(line: Line, below: list[Line]) -> bool:
+    """A would-be name that is one more code or e-mail address, or that recurs in its column."""
+    rows = [row for row in below if _folded(row) != _folded(line)]
+    for position in line.filled[:60] if len(rows) > 1 and len(line.filled) > 1 else ():
+        name, column = line.cells[position], [row.cell(position) for row in rows]
+        if all(column) and 1 < column.count(name) >= len(column) // 5:
+            return True
+        for pattern in _VALUE_PATTERNS:
+            if pattern.fullmatch(name) and all(map(pattern.fullmatch, column)):
+                return True
+    return False
+
+
+def _folded(line: Line) -> list[str]:
+    return [line.cells[position].casefold().strip('\ufeff"') for position in line.filled]
+
+
+def table_among_titles(titles: list[Line], rows: int) -> Line | None:
+    """The header of a table that has as many `rows` as the one for which it would be dropped."""
+    for start, line in enumerate(titles):
+        if len(line.filled) > 1 and not line.has_values and not is_label(line.cell(0)):
+            body = [row for row in titles[start + 1 :] if row.filled == line.filled]
+            if len(body) >= max(2, min(rows, 10)) and named_typed_columns(line, body):
+                return line
+    return None
 
 
 def lacks_row_names(header: Line, below: list[Line]) -> bool:
@@ -99,7 +132,7 @@ def _are_steps(line: Line, positions: list[int], fewest: int) -> bool:
     return steps == {1} or (len(cells) > 2 and len(steps) == 1 and steps != {0})
 
 
-def _typed_columns(lines: list[Line]) -> dict[int, str]:
+def typed_columns(lines: list[Line]) -> dict[int, str]:
     """The columns that hold mostly numbers or mostly dates."""
     kinds: dict[int, Counter[str]] = {}
     for line in lines:
@@ -112,28 +145,29 @@ def _typed_columns(lines: list[Line]) -> dict[int, str]:
     }
 
 
-def _typed_columns_named(line: Line, below: list[Line]) -> int:
-    """How many columns of numbers or dates have a word or a year above them in this line."""
-    return sum(
-        (line.kind(position) == "text" and line.cells[position].lower() not in _PLACEHOLDERS)
+def named_typed_columns(line: Line, below: list[Line]) -> list[int]:
+    """The columns of numbers or dates that have a word or a year above them in this line."""
+    return [
+        position
+        for position in typed_columns(below)
+        if (line.kind(position) == "text" and line.cells[position].lower() not in _PLACEHOLDERS)
         or _are_years(line, [position], below)
-        for position in _typed_columns(below)
-    )
+    ]
 
 
-def _is_heading(line: Line, below: list[Line]) -> bool:
+def is_heading(line: Line, below: list[Line]) -> bool:
     values = [position for position in line.filled if line.kind(position) != "text"]
     if not values:
         return True
-    if 4 * len(values) <= len(line.filled) and _typed_columns_named(line, below) > len(values):
+    if 4 * len(values) <= len(line.filled) and len(named_typed_columns(line, below)) > len(values):
         return True
     if all(line.kind(position) == "date" for position in values):
-        return len(values) > 1 and "date" not in _typed_columns(below).values()
+        return len(values) > 1 and "date" not in typed_columns(below).values()
     has_corner = line.kind(0) != "number"
     return _are_years(line, values, below) or (has_corner and _are_steps(line, values, fewest=3))
 
 
-def _is_label(cell: str) -> bool:
+def is_label(cell: str) -> bool:
     return cell.endswith(":") or cell.startswith(_COMMENTS)
 
 
@@ -143,15 +177,14 @@ def _usual_fill(lines: list[Line]) -> int:
 
 def _starts_the_rows(line: Line, header: Line, below: list[Line]) -> bool:
     """A line as full as those below it, or one with a value under each name so far."""
-    has_values = any(line.kind(position) != "text" for position in line.filled)
-    fits = has_values and line.filled == header.filled and not _is_label(header.cell(0))
+    fits = line.has_values and line.filled == header.filled and not is_label(header.cell(0))
     return len(line.filled) > 2 and (fits or len(line.filled) >= _usual_fill(below))
 
 
 def _are_titles(above: list[Line], header: Line, below: list[Line]) -> bool:
     if 2 * len(header.filled) <= _usual_fill(below):
         return False
-    typed = _typed_columns_named(header, below)
+    typed = len(named_typed_columns(header, below))
     if len(above) == 1 and len(above[0].filled) == 1 and not typed:
         return _is_lone_title(above[0], header, below)
     gap = header.number > above[-1].number + 1
@@ -176,10 +209,10 @@ def _is_title(line: Line, header: Line, below: list[Line], typed: int, gap: bool
     filled, wanted = len(line.filled), len(header.filled)
     if filled <= 1 or (is_split_prose(line.written) and not is_split_prose(header.written)):
         return True
-    signs = typed + gap + _is_label(line.cells[line.filled[0]])
+    signs = typed + gap + is_label(line.cells[line.filled[0]])
     if 2 * filled <= wanted:
         return signs > 0 or wanted >= 3 * filled
-    if signs > 1 and (filled < wanted or _is_label(line.cells[line.filled[0]])):
+    if signs > 1 and (filled < wanted or is_label(line.cells[line.filled[0]])):
         return True
     widths = {len(row.written) for row in [header, *below[:5]]}
     fits_no_row = len(widths) == 1 and len(line.written) not in widths and len(below) > 1

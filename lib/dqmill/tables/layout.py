@@ -6,19 +6,11 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 from dqmill.tables import arrays, limits
-from dqmill.tables.errors import AmbiguousFileError, EmptyFileError, UnreadableFileError, argument
 from dqmill.tables.grid import Content, Grid
-from dqmill.tables.header import (
-    SAMPLE_LINES,
-    find_header,
-    is_plainly_header,
-    lacks_row_names,
-    looks_like_a_row,
-)
-from dqmill.tables.lines import Line
-from dqmill.tables.naming import names_for, renamed, unique_names
+from dqmill.tables.naming import unique_names
 from dqmill.tables.options import NO_SEPARATOR, Options
 from dqmill.tables.table import Note, Table
+from dqmill.tables.top import read_header, take_top
 
 
 def lay_out(
@@ -26,9 +18,9 @@ def lay_out(
 ) -> Iterator[Table]:
     """A table for each grid, and at least one."""
     grids = _within_limits(content.grids)
-    top = _top(grids, options)
-    notes = [Note("other_sheet", 0, content.other_sheets)] if content.other_sheets else []
-    header, header_line, top_rows = _header(top, content, options, notes)
+    top = take_top(grids, options)
+    notes = list(content.notes)
+    header, header_line, top_rows = read_header(top, content, options, notes)
     names = unique_names(header)
     separator = "," if content.separator == NO_SEPARATOR else content.separator
     keeps_blank_rows = content.verbatim and not options.keep_all
@@ -61,67 +53,6 @@ def _within_limits(grids: Iterator[Grid]) -> Iterator[Grid]:
         yield grid
 
 
-def _top(grids: Iterator[Grid], options: Options) -> list[Grid]:
-    """Enough grids to hold the header and a sample of what follows it."""
-    top, filled = [], 0
-    for grid in grids:
-        top.append(grid)
-        filled += int((~grid.blank() & (grid.lines >= (options.header or 0))).sum())
-        if filled >= SAMPLE_LINES:
-            break
-    return top
-
-
-def _sample(top: list[Grid], count: int, from_line: int = 0) -> tuple[list[int], list[Line]]:
-    """The first lines that are not blank, and their positions among the records."""
-    positions: list[int] = []
-    lines: list[Line] = []
-    passed = 0
-    for grid in top:
-        chosen = np.flatnonzero(~grid.blank() & (grid.lines >= from_line))[: count - len(lines)]
-        lines += map(Line, grid.lines[chosen].tolist(), grid.rows(chosen))
-        positions += (chosen + passed).tolist()
-        passed += len(grid)
-    return positions, lines
-
-
-def _header(
-    top: list[Grid], content: Content, options: Options, notes: list[Note]
-) -> tuple[list[str], int, int]:
-    """The names, the header's line, and how many records come before the first row."""
-    if content.names is not None:
-        return renamed(content.names, options), 0, 0
-    positions, lines = _sample(top, 1, options.header or 0)
-    if options.header and (not lines or lines[0].number != options.header):
-        raise UnreadableFileError(
-            "No row starts on this line, so it cannot be the header.", line=options.header
-        )
-    if not lines:
-        raise EmptyFileError("The file is empty.")
-    if not options.has_header:
-        _, lines = _sample(top, SAMPLE_LINES)
-        return names_for(lines, options), 0, 0
-    found = 0
-    widths = {width for grid in top for width in grid.widths[:SAMPLE_LINES].tolist()}
-    if not (options.header or content.verbatim or is_plainly_header(lines[0], widths)):
-        positions, lines = _sample(top, SAMPLE_LINES)
-        found = find_header(lines)
-        if not options.keep_all and looks_like_a_row(lines[found], lines[found + 1 :]):
-            raise AmbiguousFileError(
-                "This line looks like a row of data, so the file seems to have no header.",
-                line=lines[found].number,
-                advice='Name the columns with names=["id", ...] (dq read: --names id,...), '
-                "or number them with header=False (--no-header). "
-                f"If it is the header: {argument('header', lines[found].number)}.",
-            )
-    line = lines[found]
-    header = line.cells if options.trim else list(line.written)
-    if content.starts_quoted and not options.keep_all and lacks_row_names(line, lines[found + 1 :]):
-        header = ["", *header]
-        notes.append(Note("row_names", line.number))
-    return renamed(header, options), line.number, positions[found] + 1
-
-
 def _sort_records(
     grid: Grid,
     top_rows: int,
@@ -135,7 +66,8 @@ def _sort_records(
     if keeps_blank_rows:
         blank &= grid.widths == 0
     in_body = np.arange(len(grid)) >= top_rows
-    is_row = in_body & ~blank
+    is_past = grid.lines > (options.last_line or np.inf)
+    is_row = in_body & ~blank & ~is_past
     is_long = is_row & (grid.widths > width)
     if not options.keep_all and is_long.any():
         is_long &= ~grid.blank(from_column=width)
@@ -144,7 +76,8 @@ def _sort_records(
     kinds = [
         ("title", ~blank & (np.arange(len(grid)) < top_rows - 1), True),
         ("blank_row", blank, True),
-        ("bad_quote", bad_quote, False),
+        ("past_last_line", in_body & is_past & ~blank, True),
+        ("bad_quote", bad_quote & ~is_past, False),
         ("short_row", is_row & (grid.widths < width), False),
         ("long_row", is_long, False),
     ]

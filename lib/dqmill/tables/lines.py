@@ -4,9 +4,13 @@ import re
 from collections.abc import Sequence
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+CURRENCY_CODE = "(?:AUD|CAD|CHF|EUR|GBP|USD)"
+_CENTS = r"-?\d[\d,. ]*[.,]\d\d"
+_UNIT = re.compile(r"[(\[]?(?:[£$€%](?: ?(?:'?000s?|k|m|bn))?|GBP|USD|EUR|[kmc]?[gm]|°[CF])[)\]]?")
 _KINDS = re.compile(
     rf"(?P<date>\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?:[ T]\d.*)?|\d\d?[- ]{_MONTH}[- ]\d{{2,4}})"
-    r"|(?P<number>[-+(]?[£$€]? ?-?\.?\d[\d,. \xa0]*(?:e[-+]?\d+)?[%)-]?(?: ?€)?)",
+    r"|(?P<number>[-−+(]?[£$€]? ?-?\.?\d[\d,. \xa0\u202f]*(?:e[-+]?\d+)?[%)-]?(?: ?€)?"
+    rf"|-?(?:{CURRENCY_CODE} ?{_CENTS}|{_CENTS} ?{CURRENCY_CODE}))",
     re.IGNORECASE,
 )
 
@@ -17,6 +21,10 @@ def kind_of(cell: str) -> str:
     return (found.lastgroup or "") if found else "text" if cell else ""
 
 
+def is_unit(cell: str) -> bool:
+    return bool(_UNIT.fullmatch(cell))
+
+
 def is_split_prose(cells: Sequence[str]) -> bool:
     """Whether these look like one sentence that was cut at its commas."""
     rest = [cell for cell in cells[1:] if cell.strip()]
@@ -24,16 +32,28 @@ def is_split_prose(cells: Sequence[str]) -> bool:
 
 
 class Line:
-    """A line that is not blank."""
+    """A line that is not blank. `record` counts records, of which one may take several lines."""
 
-    def __init__(self, number: int, written: Sequence[str]) -> None:
+    def __init__(self, number: int, written: Sequence[str], record: int = 0) -> None:
         self.number = number
+        self.record = record
         self.written = written
         self.cells = [cell.strip() for cell in written]
         self.filled = [position for position, cell in enumerate(self.cells) if cell]
+        self._kinds: dict[int, str] = {}
 
     def cell(self, position: int) -> str:
         return self.cells[position] if position < len(self.cells) else ""
 
     def kind(self, position: int) -> str:
-        return kind_of(self.cell(position))
+        if position not in self._kinds:
+            self._kinds[position] = kind_of(self.cell(position))
+        return self._kinds[position]
+
+    @property
+    def has_values(self) -> bool:
+        """Whether it holds a number or a date."""
+        return any(self.kind(position) != "text" for position in self.filled)
+
+    def follows(self, other: "Line") -> bool:
+        return self.record == other.record + 1

@@ -1,8 +1,9 @@
 """The arguments that overrule the reader's guesses."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
+from numbers import Integral
 
 from dqmill.errors import DqError
 
@@ -19,7 +20,8 @@ class Options:
     encoding: str | None = None
     separator: str | None = None
     quote: str | None = None
-    header: int | bool | None = None
+    header: int | bool | tuple[int, int] | None = None
+    last_line: int | None = None
     names: Sequence[str] | None = None
     long_rows: str = "refuse"
     keep_all: bool = False
@@ -29,7 +31,7 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.separator is not None:
-            self.separator = SEPARATOR_NAMES.get(self.separator, self.separator)
+            self.separator = SEPARATOR_NAMES.get(str(self.separator), self.separator)
             _check_mark("separator", self.separator, 'such as ";", or "tab", "space" or "none"')
         if self.quote == "none":
             self.quote = ""
@@ -39,12 +41,26 @@ class Options:
             raise DqError("The separator and the quote must differ.")
         if self.encoding is not None:
             self.encoding = known_encoding(self.encoding)
-        if self.header not in (None, False) or type(self.header) is int:
-            self.header = _line_number(self.header)
-        if self.names is not None and (isinstance(self.names, str) or not len(self.names)):
+        if isinstance(self.header, tuple | list) and len(self.header) == 2:
+            first, last = sorted(map(_header_line, self.header))
+            self.header = first, last
+        elif self.header is not None and self.header is not False:
+            self.header = _header_line(self.header)
+        if self.last_line is not None and not (
+            isinstance(self.last_line, Integral) and self.last_line >= max(1, *self.header_lines)
+        ):
+            raise DqError(f"last_line must be a line below the header, not {self.last_line!r}.")
+        if self.names is not None and (
+            isinstance(self.names, str) or not isinstance(self.names, Sized) or not len(self.names)
+        ):
             raise DqError('names must be a list of column names, such as ["id", "name"].')
         if self.long_rows not in LONG_ROW_CHOICES:
             raise DqError(f"long_rows must be one of {', '.join(LONG_ROW_CHOICES)}.")
+
+    @property
+    def header_lines(self) -> tuple[int, int]:
+        """The first and last line of the header, or zeros if none was given."""
+        return self.header if isinstance(self.header, tuple) else (self.header or 0,) * 2
 
     @property
     def has_header(self) -> bool:
@@ -68,9 +84,10 @@ def _check_mark(name: str, mark: object, choices: str) -> None:
         raise DqError(f"The {name} must be one ASCII character, {choices}; not {mark!r}.")
 
 
-def _line_number(header: object) -> int:
-    if not isinstance(header, int) or header < 1:
+def _header_line(header: object) -> int:
+    if not isinstance(header, Integral) or int(header) < 1:
         raise DqError(
-            f"header must be the header's line, counted from 1, or False for none; not {header!r}."
+            "header must be the header's line, counted from 1, its first and last as in (3, 4), "
+            f"or False for none; not {header!r}."
         )
     return int(header)

@@ -35,7 +35,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
     chosen = Options(**options)
     with _opened(os.fspath(path), chosen) as (content, tables):
         table = joined(list(tables))
-        return table if chosen.keep_all else tidy(table, chosen, content.verbatim)
+        return table if chosen.keep_all else tidy(table, chosen, content)
 
 
 def open_table(path: str | os.PathLike[str], **options: Any) -> Iterator[Table]:
@@ -85,9 +85,11 @@ def _parse(source: Source, options: Options) -> Content:
 
 def _parse_text(stream: IO[bytes], options: Options) -> Content:
     encoding = options.encoding or text.guess_encoding(stream)
+    ends_in_line = text.ends_in_line(stream)
     blocks = text.utf8_blocks(stream, encoding)
     first = next(blocks, b"")
-    start = first.removeprefix(codecs.BOM_UTF8)
+    # A file that was saved again may have gained a second mark.
+    start = first.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8)
     sample = start[:_SAMPLE_BYTES].decode(errors="ignore")
     marked = marked_separator(sample) if len(start) < len(first) else None
     if marked and options.separator in (None, marked) and options.quote is None:
@@ -100,7 +102,11 @@ def _parse_text(stream: IO[bytes], options: Options) -> Content:
     dialect = guess_dialect(sample, options, hint)
     chunks = text.whole_lines(chain([start], blocks))
     grids = parse_delimited(chunks, dialect, 2 if hint else 1)
-    quoted = start.startswith(b'"')
     return Content(
-        "csv", grids, starts_quoted=quoted, encoding=encoding, separator=dialect.separator
+        "csv",
+        grids,
+        starts_quoted=start.startswith(b'"'),
+        ends_in_line=ends_in_line,
+        encoding=encoding,
+        separator=dialect.separator,
     )

@@ -16,7 +16,13 @@ from dqmill.tables.reader import read_table
 from dqmill.tables.table import Note, Table
 from dqmill.tables.tidy import settle_long_rows
 
-_NOUNS = {"title": "title row", "total": "total row", "units": "units row", "bad_quote": "row"}
+_NOUNS = {
+    "past_last_line": "later row",
+    "title": "title row",
+    "total": "total row",
+    "units": "units row",
+    "bad_quote": "row",
+}
 _KEPT = {
     "short_row": "padded {} with empty cells",
     "long_row": "put the extra cells of {} in new columns",
@@ -54,8 +60,10 @@ def _leave_for_the_build(table: Table) -> None:
 
 def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
     groups: dict[tuple[str, bool], list[Note]] = defaultdict(list)
+    upper = [line for note in table.notes if note.kind == "joined_header" for line in note.cells]
     for note in table.notes:
-        groups[note.kind, note.set_aside].append(note)
+        if note.kind != "title" or str(note.line) not in upper:
+            groups[note.kind, note.set_aside].append(note)
     aside = [_tally(notes) for (_, set_aside), notes in groups.items() if set_aside]
     if blank := groups.get(("blank_column", False)):
         aside.append(counted(len(blank), "blank column"))
@@ -68,6 +76,8 @@ def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
     for note in groups.get(("other_sheet", False), []):
         others = ", ".join(f'"{name}"' for name in note.cells)
         said.append(f'read the sheet "{table.sheet}", and not the hidden or note sheets {others}.')
+    if upper:
+        said.append(f"joined lines {upper[0]} to {table.header_line} into one header.")
     if ("row_names", False) in groups:
         said.append("the header is one name short, so the first column is taken for R's row names.")
     if table.encoding in WESTERN and not encoding_was_named:

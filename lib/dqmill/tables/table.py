@@ -36,6 +36,10 @@ class Table:
     def row(self, index: int) -> tuple[str, ...]:
         return tuple(column[int(index)].as_py() or "" for column in self.cells.columns)
 
+    def rows(self, start: int, stop: int) -> list[tuple[str, ...]]:
+        columns = [column.to_pylist() for column in self.cells[start:stop].columns]
+        return [tuple([cell or "" for cell in row]) for row in zip(*columns, strict=True)]
+
 
 def joined(batches: Sequence[Table]) -> Table:
     """Consecutive batches of one file as a single table. No cell is copied."""

@@ -8,23 +8,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.notes import counted
 from dqmill.tables import arrays, totals
-from dqmill.tables.errors import AmbiguousFileError, UnclosedQuoteError, argument
+from dqmill.tables.doubts import another_header, refuse_doubtful_rows
+from dqmill.tables.errors import AmbiguousFileError, argument
 from dqmill.tables.footnotes import find_footnotes
-from dqmill.tables.lines import kind_of
+from dqmill.tables.grid import Content
+from dqmill.tables.lines import is_unit, kind_of
 from dqmill.tables.naming import unique_names
 from dqmill.tables.options import Options
 from dqmill.tables.table import Note, Table
 
 # Footnotes and totals are looked for among this many last rows.
 _TAIL_ROWS = 200
-_UNIT = re.compile(r"[(\[]?(?:[£$€%](?: ?(?:'?000s?|k|m|bn))?|GBP|USD|EUR|[kmc]?[gm]|°[CF])[)\]]?")
+_RULE = re.compile(r":?[-=_]{2,}:?")
 
 
-def tidy(table: Table, options: Options, verbatim: bool) -> Table:
-    if not verbatim and len(table.header) > 1:
-        table = _set_aside(table, _repeated_headers(table))
-        table = _without_tail(_without_units(table))
-    _refuse_swallowed_cells(table)
+def tidy(table: Table, options: Options, content: Content) -> Table:
+    if not content.verbatim:
+        if len(table.header) > 1:
+            table = _set_aside(table, _repeated_headers(table))
+            table = _without_tail(_without_units(table))
+        refuse_doubtful_rows(table, options, content.ends_in_line)
     return _without_blank_columns(settle_long_rows(table, options.long_rows))
 
 
@@ -35,16 +38,17 @@ def _set_aside(table: Table, kinds: dict[int, str]) -> Table:
     lines = {int(table.lines[row]) for row in kinds}
     written = {note.line: note.cells for note in table.notes if note.line in lines}
     notes = [note for note in table.notes if note.line not in lines]
-    for row, kind in kinds.items():
-        line = int(table.lines[row])
-        notes.append(Note(kind, line, written.get(line) or table.row(row), set_aside=True))
     kept = np.ones(len(table.lines), bool)
     kept[list(kinds)] = False
+    leaving = replace(table, cells=table.cells.filter(arrays.booleans(~kept)))
+    for row, cells in zip(sorted(kinds), leaving.rows(0, len(kinds)), strict=True):
+        line = int(table.lines[row])
+        notes.append(Note(kinds[row], line, written.get(line) or cells, set_aside=True))
     count = len(kept) - len(kinds)
     only_last = kept[:count].all()
-    cells = table.cells.slice(0, count) if only_last else table.cells.filter(arrays.booleans(kept))
+    rest = table.cells.slice(0, count) if only_last else table.cells.filter(arrays.booleans(kept))
     notes.sort(key=lambda note: note.line)
-    return replace(table, cells=cells, lines=table.lines[kept], notes=notes)
+    return replace(table, cells=rest, lines=table.lines[kept], notes=notes)
 
 
 def _plain(cell: str) -> str:
@@ -61,23 +65,27 @@ def _repeated_headers(table: Table) -> dict[int, str]:
     spellings = {spelled for name in names for spelled in (name, name.upper(), name.lower())}
     found = pc.is_in(table.cells.column(named[1]), arrays.strings(list(spellings - {""})))
     header = [_plain(name) for name in names]
+    known = set(header) - {""}
     titles = {_words(note.cells) for note in table.notes if note.kind == "title"}
     kinds = {}
     for row in np.flatnonzero(arrays.mask_of(found)).tolist():
-        if _plain(table.cells.column(named[0])[row].as_py() or "") not in header:
+        if _plain(table.cells.column(named[0])[row].as_py() or "") not in known:
             continue
         cells = [_plain(cell) for cell in table.row(row)]
         if cells == header:
             kinds[row] = "repeated_header"
             while (row := row - 1) >= 0 and _words(table.row(row)) in titles:
                 kinds[row] = "title"
-        elif sorted(cells) == sorted(header):
-            raise AmbiguousFileError(
-                "The header is repeated here with its columns in another order.",
-                line=int(table.lines[row]),
-                advice="Split the file at this line, and read each part.",
-            )
+        elif sorted(cells) == sorted(header) or _is_mostly(known, cells):
+            raise another_header(int(table.lines[row]))
     return kinds
+
+
+def _is_mostly(names: set[str], cells: list[str]) -> bool:
+    """Whether a row is a header like this one, with a column more or less."""
+    filled = [cell for cell in cells if cell]
+    shared = len(names.intersection(filled))
+    return shared > 1 and 3 * shared >= 2 * len(filled) and set(map(kind_of, filled)) == {"text"}
 
 
 def _words(cells: tuple[str, ...]) -> str:
@@ -85,60 +93,52 @@ def _words(cells: tuple[str, ...]) -> str:
 
 
 def _without_units(table: Table) -> Table:
-    """A first row of nothing but units, each above a number, belongs to the header."""
+    """A first row of nothing but dashes, or units above numbers, belongs to the header."""
     if len(table.lines) < 2 or not table.header_line:
         return table
-    for column in table.cells.columns:
-        unit = column[0].as_py()
-        if unit and not (_UNIT.fullmatch(unit) and kind_of(column[1].as_py() or "") == "number"):
-            return table
-    return _set_aside(table, {0: "units"})
+    cells = [(cell, column) for column in table.cells.columns if (cell := column[0].as_py())]
+    if len(cells) > 1 and all(_RULE.fullmatch(cell) for cell, _ in cells):
+        return _set_aside(table, {0: "underline"})
+    if all(
+        is_unit(cell) and kind_of(column[1].as_py() or "") == "number" for cell, column in cells
+    ):
+        return _set_aside(table, {0: "units"})
+    return table
 
 
 def _without_tail(table: Table) -> Table:
+    """Totals, wherever they stand, and the footnotes below and above the last of them."""
     count = len(table.lines)
-    if count < 2 or _is_plainly_a_row(table):
+    if count < 2:
         return table
-    start = max(0, count - _TAIL_ROWS)
-    columns = [column.to_pylist() for column in table.cells.slice(start).columns]
-    rows = [tuple([cell or "" for cell in row]) for row in zip(*columns, strict=True)]
-    written = {note.line: note.cells for note in table.notes if not note.set_aside}
-    lines = table.lines[start:].tolist()
-    rows = [written.get(line, row) for line, row in zip(lines, rows, strict=True)]
-    gaps = {note.line for note in table.notes if note.kind == "blank_row"}
-    kinds = {start + row: "footnote" for row in find_footnotes(rows, lines, gaps)}
-    last = max((row for row in range(start, count) if row not in kinds), default=start)
-    label = totals.label_of(rows[last - start])
-    if label:
-        kinds |= dict.fromkeys(totals.find_totals(table, last), "total")
-    if label == "total" and last not in kinds:
-        note = Note("unequal_total", lines[last - start], rows[last - start])
-        table = replace(table, notes=[*table.notes, note])
-    elif last in kinds:
-        above = find_footnotes(rows[: last - start], lines[: last - start], gaps)
-        kinds |= {start + row: "footnote" for row in above}
+    kinds = _footnotes(table, count)
+    last = max(row for row in range(max(0, count - len(kinds) - 1), count) if row not in kinds)
+    claims = totals.find_totals(table, last)
+    kinds |= {row: "total" for row, adds_up in claims.items() if adds_up}
+    if last in kinds:
+        kinds |= _footnotes(table, last)
+    unequal = [
+        Note("unequal_total", int(table.lines[row]), table.row(row))
+        for row, adds_up in claims.items()
+        if not adds_up
+    ]
+    if unequal:
+        table = replace(table, notes=sorted(table.notes + unequal, key=lambda note: note.line))
     return _set_aside(table, kinds)
 
 
-def _is_plainly_a_row(table: Table) -> bool:
-    last = table.row(len(table.lines) - 1)
-    if table.notes and table.notes[-1].line >= table.lines[-1] and not table.notes[-1].set_aside:
-        return False
-    if sum(map(bool, last)) < 2 or len(last[0].split()) > 3:
-        return False
-    label = totals.label_of(last)
-    return label is None or (label != "total" and all(last))
-
-
-def _refuse_swallowed_cells(table: Table) -> None:
-    repaired = {note.line for note in table.notes if note.kind == "bad_quote"}
-    for note in table.notes:
-        if note.kind == "short_row" and note.line in repaired:
-            raise UnclosedQuoteError(
-                "A quote is not closed, and swallows a separator.",
-                line=note.line,
-                advice="Close the quote or remove it.",
-            )
+def _footnotes(table: Table, end: int) -> dict[int, str]:
+    """Those that end the rows before this one."""
+    last = table.row(end - 1)
+    is_odd = any(note.line >= table.lines[end - 1] for note in table.notes[-_TAIL_ROWS:])
+    if not is_odd and sum(map(bool, last)) > 1 and len(last[0].split()) <= 3:
+        return {}
+    start = max(0, end - _TAIL_ROWS)
+    written = {note.line: note.cells for note in table.notes if not note.set_aside}
+    lines = table.lines[start:end].tolist()
+    rows = list(map(written.get, lines, table.rows(start, end)))
+    gaps = {note.line for note in table.notes if note.kind == "blank_row"}
+    return {start + row: "footnote" for row in find_footnotes(rows, lines, gaps)}
 
 
 def settle_long_rows(table: Table, choice: str) -> Table:

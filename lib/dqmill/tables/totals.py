@@ -1,7 +1,9 @@
 """Telling a total from a payment: a total has no details, and equals the sum above it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -19,29 +21,58 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _LOOSE_LABEL = re.compile(rf"\W*{_WORD}\b.*", re.IGNORECASE)
+_GRAND_TOTAL_ROWS = 200
 _MENTION = rf"(?i){_WORD}"
 
 
-def find_totals(table: Table, last: int) -> list[int]:
-    """The row `last` if it is a total, and the subtotals above it."""
+def find_totals(table: Table, last: int) -> dict[int, bool]:
+    """The rows up to `last` that claim to be totals, and whether each is the sum above it.
+
+    Only the last row can be a total without saying so.
+    """
     sums = _Sums(table.cells)
     is_detail = np.ones(len(table.lines), bool)
+    found, start = {}, 0
+    for row, cells in _labelled_rows(table, last):
+        # Only one of the last few can be a grand total, and summing from the top is slow.
+        starts = (start, 0) if row > last - _GRAND_TOTAL_ROWS else (start,)
+        found[row] = any(sums.explain(row, cells, since, is_detail) for since in starts)
+        is_detail[row], start = not found[row], row + 1
     cells = table.row(last)
-    adds_up = sums.agree(last, _amounts_in(cells), 0, is_detail)
-    if label_of(cells) != "total":
-        return [last] if adds_up and _is_no_coincidence(table, last) else []
-    if adds_up:
-        return [last]
-    start = 0
-    for row in _rows_that_mention_totals(table.cells.slice(0, last + 1)).tolist():
-        cells = table.row(row)
-        if label_of(cells) == "total":
-            starts = {start, 0} if row == last else {start}
-            is_detail[row] = not any(
-                sums.agree(row, _amounts_in(cells), since, is_detail) for since in starts
-            )
-            start = row + 1
-    return np.flatnonzero(~is_detail).tolist()
+    if last not in found and label_of(cells):
+        adds_up = all(sums.agreeing(last, _amounts_in(cells), 0, is_detail))
+        if adds_up and _is_no_coincidence(table, last):
+            found[last] = True
+    return found
+
+
+def _labelled_rows(table: Table, last: int) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """A total has one cell of text, so a row that fills two columns of text needs no look."""
+    cells = table.cells.slice(0, last + 1)
+    first = table.row(0)
+    worded = [cells[at] for at, cell in enumerate(first) if kind_of(cell) in ("text", "date")]
+    rows = np.arange(len(cells))
+    if len(worded) > 1:
+        pair = sorted(worded, key=lambda column: column.null_count)[:2]
+        if not pair[1].null_count:
+            return
+        gaps = pc.or_(*(column.is_null() for column in pair))
+        rows, cells = rows[arrays.mask_of(gaps)], cells.filter(gaps)
+    mentions = np.zeros(len(cells), bool)
+    for column in cells.columns:
+        if _may_mention(column):
+            found = pc.match_substring_regex(column, _MENTION)
+            mentions |= arrays.mask_of(pc.and_kleene(found, column.is_valid()))
+    if mentions.any():
+        chosen = replace(table, cells=cells.filter(arrays.booleans(mentions)))
+        labelled = zip(rows[mentions].tolist(), chosen.rows(0, len(rows)), strict=True)
+        yield from ((row, written) for row, written in labelled if label_of(written) == "total")
+
+
+def _may_mention(column: pa.ChunkedArray) -> bool:
+    """Every word for a total has one of these letters, and a search for a byte is fast."""
+    texts = (bytes(arrays.bytes_of(chunk)) for chunk in column.chunks)
+    return any(letter in text for text in texts for letter in b"tTuU")
 
 
 def _is_no_coincidence(table: Table, last: int) -> bool:
@@ -51,8 +82,12 @@ def _is_no_coincidence(table: Table, last: int) -> bool:
     usual = [
         cell for cell, column in zip(cells, above, strict=True) if 2 * column.null_count < last
     ]
-    digits = max(len(re.sub(r"\D", "", cells[at]).lstrip("0")) for at in _amounts_in(cells))
+    digits = max(_digits(cells[at]) for at in _amounts_in(cells))
     return last > 1 and not all(usual) and (digits > 2 or (digits > 0 and last > 3))
+
+
+def _digits(amount: str) -> int:
+    return len(re.sub(r"\D", "", amount).lstrip("0"))
 
 
 class _Sums:
@@ -62,12 +97,21 @@ class _Sums:
         self._cells = cells
         self._amounts: dict[tuple[int, str], np.ndarray] = {}
 
-    def agree(self, row: int, positions: list[int], start: int, counted: np.ndarray) -> bool:
+    def explain(self, row: int, cells: Sequence[str], start: int, counted: np.ndarray) -> bool:
+        """Beside one large sum, a total may hold other numbers, such as a year or a mean."""
+        positions = _amounts_in(cells)
+        agreeing = self.agreeing(row, positions, start, counted)
+        large = (_digits(cells[at]) > 2 for at in compress(positions, agreeing))
+        return all(agreeing) or (row - start > 1 and any(large))
+
+    def agreeing(
+        self, row: int, positions: list[int], start: int, counted: np.ndarray
+    ) -> list[bool]:
         """Whether each of a row's amounts is the sum of the counted rows from `start` to it."""
-        return any(
-            all(self._agrees(row, position, mark, start, counted) for position in positions)
-            for mark in ".,"
-        )
+        return [
+            any(self._agrees(row, position, mark, start, counted) for mark in ".,")
+            for position in positions
+        ]
 
     def _agrees(self, row: int, position: int, mark: str, start: int, counted: np.ndarray) -> bool:
         if (position, mark) not in self._amounts:
@@ -99,11 +143,3 @@ def label_of(row: Sequence[str]) -> str | None:
     if any(map(_LABEL.fullmatch, texts)):
         return "total" if len(texts) == 1 else "loose"
     return "loose" if len(texts) == 1 and _LOOSE_LABEL.fullmatch(texts[0]) else None
-
-
-def _rows_that_mention_totals(cells: pa.Table) -> np.ndarray:
-    found = np.zeros(len(cells), bool)
-    for column in cells.columns:
-        mentions = pc.match_substring_regex(column, _MENTION)
-        found |= arrays.mask_of(pc.and_kleene(mentions, column.is_valid()))
-    return np.flatnonzero(found)

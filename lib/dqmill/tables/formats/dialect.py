@@ -11,6 +11,7 @@ from dqmill.tables.lines import Line
 from dqmill.tables.options import NO_SEPARATOR, Options
 
 SEPARATORS = ",;\t|"
+_RARE_SEPARATORS = "^~"
 _SAMPLE_LINES = 120
 _HINT = re.compile(rb'"?sep=([ -~\t])"?[,;]*(?:\r\n?|\n)', re.IGNORECASE)
 _QUOTED = re.compile(r'"(?<![^,;\t|\r\n ]")(?>(?:[^"]++|"")*)"')
@@ -39,9 +40,10 @@ def guess_dialect(sample: str, options: Options, hint: str | None) -> Dialect:
         return Dialect(",", quote)
     if quote and quote in sample:
         sample = re.sub(_QUOTED.pattern.replace('"', re.escape(quote)), "text", sample)
-    lines = _LINE_END.split(sample, _SAMPLE_LINES + (options.header or 0))[:-1] or [sample]
-    if options.header:
-        lines = lines[options.header - 1 :] or lines
+    start = min(options.header_lines[0], len(sample))
+    lines = _LINE_END.split(sample, _SAMPLE_LINES + start)[:-1] or [sample]
+    if start:
+        lines = lines[start - 1 :] or lines
     return Dialect(_guess_separator(lines, options), quote)
 
 
@@ -58,7 +60,10 @@ def _guess_separator(lines: list[str], options: Options) -> str:
     counts = {mark: [line.count(mark) for line in filled] for mark in SEPARATORS}
     counts = {mark: found for mark, found in counts.items() if any(found)}
     if not counts:
-        return ","
+        even = (
+            mark for mark in _RARE_SEPARATORS if len({line.count(mark) for line in filled}) == 1
+        )
+        return next((mark for mark in even if len(filled) > 1 and mark in filled[0]), ",")
     separator = _likeliest(counts, filled) if len(counts) > 1 else next(iter(counts))
     if counts[separator][0] or not options.has_header:
         return separator

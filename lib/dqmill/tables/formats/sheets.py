@@ -14,6 +14,7 @@ from dqmill.tables.errors import (
     argument,
 )
 from dqmill.tables.grid import Content, Grid
+from dqmill.tables.table import Note
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -46,7 +47,12 @@ def parse_workbook(stream: IO[bytes], kind: str, wanted: str | int | None) -> Co
             f"This is a damaged workbook, or another kind of office document: {error}.",
             advice="Get a new copy of it, or save its table as xlsx or CSV.",
         ) from None
-    return Content(kind, _grids(sheet), sheet=sheet.name, other_sheets=others)
+    return Content(
+        kind,
+        _grids(sheet),
+        sheet=sheet.name,
+        notes=[Note("other_sheet", 0, others)] if others else [],
+    )
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:

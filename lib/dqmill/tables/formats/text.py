@@ -1,6 +1,7 @@
 """Turning a text file's bytes into UTF-8, and refusing text that is no table."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterator
 from typing import IO
@@ -32,10 +33,11 @@ _HTML = re.compile(
 
 def guess_encoding(stream: IO[bytes]) -> str:
     """Ask charset-normalizer, showing it the parts of the file that are not plain ASCII."""
+    if not (evidence := _evidence(stream)):
+        return "utf-8"
     import charset_normalizer
 
-    evidence = _evidence(stream)
-    configured = evidence and Project.find().setting("encoding")
+    configured = Project.find().setting("encoding")
     code_pages = [known_encoding(configured)] if configured else WESTERN
     # A file that declares UTF-8, as `write` may, is not open to guesses.
     wanted = ["utf-8", "utf-16", *([] if evidence.startswith(codecs.BOM_UTF8) else code_pages)]
@@ -66,6 +68,14 @@ def _evidence(stream: IO[bytes]) -> bytes:
                 evidence += more
     stream.seek(0)
     return bytes(evidence)
+
+
+def ends_in_line(stream: IO[bytes]) -> bool:
+    """Whether the last line has no line end."""
+    stream.seek(max(0, stream.seek(0, os.SEEK_END) - 2))
+    last = stream.read()
+    stream.seek(0)
+    return b"\n" not in last and b"\r" not in last
 
 
 def utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:

@@ -1,0 +1,158 @@
+"""Refusing a table whose rows would put cells under the wrong names, or would hide other rows."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.tables import arrays
+from dqmill.tables.errors import (
+    AmbiguousFileError,
+    UnclosedQuoteError,
+    UnreadableFileError,
+    argument,
+)
+from dqmill.tables.header import named_typed_columns, typed_columns
+from dqmill.tables.lines import Line, kind_of
+from dqmill.tables.options import Options
+from dqmill.tables.table import Table
+
+_SAMPLE_ROWS = 20
+# A file with more gaps than this is spaced out, not divided.
+_MOST_GAPS = 200
+_KEEP_ALL = "keep_all=True (--keep-all)"
+
+
+def refuse_doubtful_rows(table: Table, options: Options, ends_in_line: bool) -> None:
+    """`ends_in_line` says that the text's last line has no line end."""
+    doubts = _Doubts(table)
+    doubts.swallowed_cells()
+    if len(table.header) < 2 or not len(table.lines):
+        return
+    doubts.second_table()
+    if table.format == "csv":
+        doubts.broken_row()
+        if options.quote is None:
+            doubts.swallowed_rows()
+        if ends_in_line:
+            doubts.cut_off_row()
+
+
+class _Doubts:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.short = [note for note in table.notes if note.kind == "short_row"]
+
+    def _lines(self, start: int, stop: int) -> list[Line]:
+        rows = self.table.rows(start, stop)
+        return list(map(Line, self.table.lines[start:stop].tolist(), rows))
+
+    @cached_property
+    def _typed(self) -> dict[int, str]:
+        return typed_columns(self._lines(0, _SAMPLE_ROWS))
+
+    def _fits(self, cells: Sequence[str]) -> bool:
+        """Whether these are a whole row, with its numbers and dates in their columns."""
+        if len(cells) != len(self.table.header):
+            return False
+        kinds = [(kind_of(cells[position].strip()), kind) for position, kind in self._typed.items()]
+        return any(a == b for a, b in kinds) and all(a in ("", b) for a, b in kinds)
+
+    def swallowed_cells(self) -> None:
+        repaired = {note.line for note in self.table.notes if note.kind == "bad_quote"}
+        for note in self.short:
+            if note.line in repaired:
+                raise UnclosedQuoteError(
+                    "A quote is not closed, and swallows a separator.",
+                    line=note.line,
+                    advice="Close the quote or remove it.",
+                )
+
+    def swallowed_rows(self) -> None:
+        """Two stray quotes, such as ditto marks, make one valid cell of all between them."""
+        separator = self.table.separator or ","
+        for row, position, text in self._cells_with_the_separators_of_rows(separator):
+            cells = self.table.row(row)
+            first, *middle, last = (line.split(separator) for line in text.split("\n"))
+            pieces = [[*cells[:position], *first], *middle, [*last, *cells[position + 1 :]]]
+            if all(map(self._fits, pieces)):
+                raise UnclosedQuoteError(
+                    "A quote opens here, and the lines up to the next quote look like rows.",
+                    line=int(self.table.lines[row]),
+                    advice=f"Remove the stray quotes, or give {argument('quote', 'none')}. "
+                    "If it is one cell: quote='\"'.",
+                )
+
+    def _cells_with_the_separators_of_rows(self, separator: str) -> Iterator[tuple[int, int, str]]:
+        """Those that hold a row's worth of separators for each further line that the row takes."""
+        lines, cells = self.table.lines, self.table.cells
+        further = np.append(np.diff(lines) - 1, "".join(self.table.row(-1)).count("\n"))
+        if not further.any():
+            return
+        aside = np.searchsorted(lines, [note.line for note in self.table.notes if note.set_aside])
+        np.subtract.at(further, aside[aside > 0] - 1, 1)
+        rows = np.flatnonzero(further > 0)
+        chosen = cells.filter(arrays.booleans(further > 0))
+        for position, column in enumerate(chosen.columns if len(rows) else ()):
+            texts = pa.concat_arrays(column.chunks).cast(pa.string()).fill_null(arrays.scalar(""))
+            marks = arrays.numbers_of(pc.count_substring(texts, separator))
+            even = np.flatnonzero(marks == further[rows] * (cells.num_columns - 1))
+            for at in even[:_MOST_GAPS].tolist():
+                # Trimming took the line end after a quote that stood last in its line.
+                text, row = texts[at].as_py(), int(rows[at])
+                yield row, position, "\n" * bool(text.count("\n") != further[row]) + text
+
+    def broken_row(self) -> None:
+        """A line end in a cell with no quotes leaves two short rows, the second one shifted."""
+        for upper, lower in pairwise(self.short[:_MOST_GAPS]):
+            if lower.line != upper.line + 1:
+                continue
+            whole = [*upper.cells[:-1], f"{upper.cells[-1]} {lower.cells[0]}", *lower.cells[1:]]
+            padded = [*lower.cells, *[""] * (len(whole) - len(lower.cells))]
+            if self._fits(whole) and not self._fits(padded):
+                raise AmbiguousFileError(
+                    "This line and the next look like one row, with a line end in a cell.",
+                    line=upper.line,
+                    advice=f"Join them, or put quotes around the cell. If not: {_KEEP_ALL}.",
+                )
+
+    def cut_off_row(self) -> None:
+        lines = self.table.lines
+        if len(lines) < 3 or [note.line for note in self.short] != [lines[-1]]:
+            return
+        lacking = self.table.cells.columns[len(self.short[0].cells) :]
+        if any(column.null_count == 1 for column in lacking):
+            raise UnreadableFileError(
+                "The file ends in the middle of this row, so it seems to be cut off.",
+                line=self.short[0].line,
+                advice=f"Get a new copy of it. If the row is whole: {_KEEP_ALL}.",
+            )
+
+    def second_table(self) -> None:
+        """After a gap comes a line of words, above columns of another kind than so far."""
+        if not (blank := [note.line for note in self.table.notes if note.kind == "blank_row"]):
+            return
+        starts = np.unique(np.searchsorted(self.table.lines, blank)).tolist()
+        for start in starts if len(starts) <= _MOST_GAPS else ():
+            lines = self._lines(start, start + _SAMPLE_ROWS) if start else []
+            titles = next((n for n, line in enumerate(lines[:4]) if len(line.filled) > 1), None)
+            if titles is None or lines[titles].has_values:
+                continue
+            line, *below = lines[titles:]
+            named = named_typed_columns(line, below)
+            above = self._lines(max(0, start - _SAMPLE_ROWS), start)
+            words = {line.cells[position] for position in named}
+            is_new = [all(row.kind(at) == "text" for row in above) for at in named]
+            if any(is_new) or len(words) > 1:
+                raise another_header(line.number)
+
+
+def another_header(line: int) -> AmbiguousFileError:
+    return AmbiguousFileError(
+        "This line looks like the header of another table, with other columns or in another order.",
+        line=line,
+        advice=f"Read the upper table with {argument('last_line', line - 1)}, and the lower with "
+        f"{argument('header', line)}. If it is a row: {_KEEP_ALL}.",
+    )
