@@ -14,7 +14,7 @@ from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.prepare import Side, build_fields
 from dqmill.match.learn.space import Space
 from dqmill.match.learn.train import PRIOR_MATCHES
-from dqmill.match.learn.unrelated import EVENT, links_of_events, unrelated_fields
+from dqmill.match.learn.unrelated import EVENT, links_of_events, surplus_fields, unrelated_fields
 from dqmill.tables.frames import TRACE_COLUMNS
 
 # What a false link costs, in missed links. One between people accuses the wrong person.
@@ -77,11 +77,9 @@ def choose_fields(
         )
     keyed = {part.rpartition(":")[0] or part for key in stated.keys or () for part in key}
     wanted = {*stated.kinds, *stated.columns, *stated.weights, *keyed}
-    dropped = {
-        name: reason
-        for name, reason in unrelated_fields(fields, space).items()
-        if name not in wanted
-    }
+    dropped = unrelated_fields(fields, space)
+    dropped |= surplus_fields([field for field in fields if field.name not in dropped])
+    dropped = {name: reason for name, reason in dropped.items() if name not in wanted}
     if space.right and not plan.links and EVENT in dropped.values():
         plan = replace(plan, links=links_of_events(fields, space))
     partners = [plan.columns[name] for name in dropped if name in plan.columns]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Container
 
 import pyarrow.compute as pc
 from dqmill.match.learn.kinds import NAME_KINDS
@@ -11,6 +12,7 @@ from rapidfuzz import fuzz
 
 WORDY = {"address", "place", "category", "text", "full_name"}
 ENOUGH = 0.6
+MOST_COLUMNS = 60
 
 
 def correspond(
@@ -24,6 +26,15 @@ def correspond(
     unpaired = {"ignore", *(NAME_KINDS if both_named else ())}
     left = [p for p in left if kinds[0][p.name] not in unpaired and p.sample]
     right = [p for p in right if kinds[1][p.name] not in unpaired and p.sample]
+    if len(left) * len(right) > MOST_COLUMNS**2:
+        # Too many to try every pair: a shared header settles it, and the most varied are tried.
+        free = {p.header: p.name for p in right if p.name not in stated.values()}
+        stated = {
+            p.name: free.pop(p.header) for p in left if p.header in free and p.name not in stated
+        } | stated
+        left, right = (
+            _most_varied(*side) for side in ((left, stated), (right, {*stated.values()}))
+        )
     traits = {id(p): (_vocabulary(p), _shapes(p)) for p in left + right}
     options = []
     for one in left:
@@ -77,6 +88,11 @@ def find_names(
     return found if len(found) == 2 else {}
 
 
+def _most_varied(columns: list[Profile], taken: Container[str]) -> list[Profile]:
+    free = [column for column in columns if column.name not in taken]
+    return sorted(free, key=lambda column: -len(column.values.distinct))[:MOST_COLUMNS]
+
+
 def _vocabulary(column: Profile) -> Counter[str]:
     return Counter(word for split in column.sample_words for word in split)
 
@@ -93,7 +109,7 @@ def _cosine(one: Counter[str], other: Counter[str]) -> float:
 
 def _shared_values(one: Profile, other: Profile) -> float:
     """Samples of two columns of unique codes hardly meet, so look at the whole columns."""
-    if max(one.share(r"\d{1,5}"), other.share(r"\d{1,5}")) > 0.5:
+    if one.holds_small_numbers or other.holds_small_numbers:
         # Any two columns of small numbers share many.
         return 0.0
     fewer, more = sorted((one.values.distinct, other.values.distinct), key=len)

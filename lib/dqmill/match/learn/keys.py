@@ -14,7 +14,7 @@ Key = tuple[str, ...]
 
 def choose_keys(fields: list[Field], twins: Twins) -> list[Key]:
     """The most telling fields alone and in twos, and the rare words of texts."""
-    ranked = sorted(fields, key=lambda field: -_usefulness(field.of_records(twins.usual)))
+    ranked = sorted(fields, key=lambda field: -usefulness(field.of_records(twins.usual)))
     ranked = [field for field in ranked if field.kind not in ("suffix", "middle_name")] or ranked
     parts = [field.name for field in ranked[:MOST_PARTS]]
     keys: list[Key] = [(part,) for part in parts] + list(combinations(parts, 2))
@@ -35,7 +35,7 @@ def choose_keys(fields: list[Field], twins: Twins) -> list[Key]:
     return keys
 
 
-def _usefulness(field: Field) -> float:
+def usefulness(field: Field) -> float:
     """Bits that a value gives, times the share of records that have one."""
     counts = field.values.counts
     filled = max(counts.sum(), 1)

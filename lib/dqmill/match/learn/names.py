@@ -46,6 +46,11 @@ def are_two_names(one: str, other: str) -> bool:
     feminine = longer in (f"{shorter}a", f"{shorter}le") and shorter[-1] not in "aeiouy"
     if feminine and len(shorter) > 3:
         return True
+    if {one, other} == {"francis", "frances"}:
+        return True
+    if one not in known and other not in known:
+        # Twins' names often rhyme, and few slips strike the first letter.
+        return one[1:] == other[1:] and _sound(one) != _sound(other)
     if one not in known or other not in known or other in known[one]:
         return False
     return not longer.startswith(shorter) and _sound(one) != _sound(other)

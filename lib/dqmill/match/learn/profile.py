@@ -88,6 +88,10 @@ class Profile:
         """Words in a value."""
         return float(np.mean([len(split) for split in self.sample_words]))
 
+    @cached_property
+    def holds_small_numbers(self) -> bool:
+        return self.share(r"\d{1,5}") > 0.5
+
     @property
     def is_repetitive(self) -> bool:
         """Whether a few values, each seen often, cover nearly all rows."""

@@ -7,6 +7,8 @@ from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.train import PRIOR_MATCHES
 from dqmill.notes import counted
 
+MOST_NAMED = 30
+
 
 def sources(kind: str, kinds: dict[str, str]) -> str:
     """The column that a part of a name comes from."""
@@ -46,11 +48,11 @@ def describe(
         if name not in own and name not in dropped and kind != "alias"
     ]
     for reason in dict.fromkeys(dropped.values()):
-        lines[f"not compared, as it {reason}"] = ", ".join(
-            n for n in dropped if dropped[n] == reason
+        lines[f"not compared, as it {reason}"] = _listed(
+            [n for n in dropped if dropped[n] == reason]
         )
     if unused:
-        lines["not compared"] = ", ".join(dict.fromkeys(unused))
+        lines["not compared"] = _listed(list(dict.fromkeys(unused)))
     keys = f"from {counted(len(plan.keys), 'key')}" if plan.keys else "which is all of them"
     lines["candidates"] = f"{counted(candidates, 'pair')}, {keys}"
     lines["weights"] = (
@@ -62,3 +64,8 @@ def describe(
         lines["links"] = plan.links
     lines["scores"] = f"a match from {plan.threshold}, a possible match from {plan.possible}"
     return lines
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

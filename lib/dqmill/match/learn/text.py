@@ -6,13 +6,12 @@ import numpy as np
 import pyarrow.compute as pc
 from dqmill.match.learn.fields import Field, Level
 from dqmill.match.learn.tokens import Tokens
-from dqmill.match.learn.values import Values
+from dqmill.match.learn.values import LONGEST, Values
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 # The bounds of the bands of shared words, by weight.
 BANDS = np.array([1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.15, 0])
-LONGEST = 500
 
 
 class Text(Field):

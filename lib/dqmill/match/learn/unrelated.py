@@ -3,6 +3,7 @@
 import numpy as np
 from dqmill.match.learn.blocks import AGREEING_PAIRS, agreeing_pairs, blocks
 from dqmill.match.learn.fields import MISSING, SAME, Field
+from dqmill.match.learn.keys import usefulness
 from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.model import name_fields
 from dqmill.match.learn.scalars import Date
@@ -12,6 +13,8 @@ from dqmill.match.learn.values import tally
 
 EVENT = "changes between the rows of one name"
 NUMBERING = "agrees between records whose names differ"
+MOST_FIELDS = 60
+SURPLUS = f"is not among the {MOST_FIELDS} most telling"
 FEWEST_NAMES = 4
 # Names repeat this many times more often than namesakes explain, whose names go together.
 REPEATS = 5
@@ -36,6 +39,17 @@ def unrelated_fields(fields: list[Field], space: Space) -> dict[str, str]:
     return found
 
 
+def surplus_fields(fields: list[Field]) -> dict[str, str]:
+    """Fields are held against each other in twos, so their number must have a bound."""
+    if len(fields) <= MOST_FIELDS:
+        return {}
+    first = {*NAME_KINDS, "date", "address", "phone", "place"}
+    ranked = sorted(
+        fields, key=lambda f: (f.kind not in NAME_KINDS, f.kind not in first, -usefulness(f))
+    )
+    return {field.name: SURPLUS for field in ranked[MOST_FIELDS:]}
+
+
 def links_of_events(fields: list[Field], space: Space) -> str | None:
     """A table of events has many rows for one name, and each of them is to be linked."""
     names = [fields[number] for number in name_fields(fields)]
@@ -47,9 +61,9 @@ def links_of_events(fields: list[Field], space: Space) -> str | None:
 def _of_events(fields: list[Field], names: list[Field], space: Space) -> list[Field]:
     """A payment's date and amount would part one payee's rows, and join two payees' by chance."""
     births = [field for field in fields if isinstance(field, Date) and field.is_birth]
-    marks = {field for field in fields if field.kind in ("date", "number")} - {*births}
+    fields = [field for field in fields if field not in births]
     # The most telling text may be a type of expense, whose rows are not about one thing.
-    if not marks or (isinstance(names[0], Text) and not names[0].is_name):
+    if not fields or (isinstance(names[0], Text) and not names[0].is_name):
         return []
     views = [np.arange(space.left)]
     if space.right:
@@ -60,8 +74,13 @@ def _of_events(fields: list[Field], names: list[Field], space: Space) -> list[Fi
         pairs = _repeats(names, records, across)
         if pairs.shape[1] >= FEWEST_NAMES:
             changing = [field for field in fields if _changes(field, pairs, space)]
-            # Rows of one name that differ in birth date are namesakes, and show nothing.
-            return changing if marks & {*changing} and {*births}.isdisjoint(changing) else []
+            born = [birth.compare(*pairs) for birth in births]
+            if any(np.mean(own > Date.ONE_DIGIT) > 0.5 for own in born):
+                # These are namesakes, and show nothing.
+                return []
+            one_person = any(np.mean(own == SAME) > 0.5 for own in born)
+            dated = any(field.kind in ("date", "number") for field in changing)
+            return changing if one_person or dated else []
     return []
 
 

@@ -23,6 +23,8 @@ PLACEHOLDER = (
     "|disclosed|listed|reported)"
     r"|(\w+ ){0,2}(unknown|unidentified|undisclosed|unspecified|redacted|withheld)( \w+){0,2})$"
 )
+# Slips are looked for in this many letters: the work grows with the square of it.
+LONGEST = 500
 UNDECOMPOSED = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i"}
 
 
@@ -62,12 +64,12 @@ class Values:
     def texts(self, codes: np.ndarray) -> np.ndarray:
         """Python strings for rapidfuzz, which are made only as far as they are needed."""
         if len(codes) * 4 < len(self.distinct):
-            return self.distinct.take(codes).to_numpy(zero_copy_only=False)
+            return _as_python(self.distinct.take(codes))
         return self._texts[codes]
 
     @cached_property
     def _texts(self) -> np.ndarray:
-        return self.distinct.to_numpy(zero_copy_only=False)
+        return _as_python(self.distinct)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -76,6 +78,10 @@ class Values:
     @cached_property
     def counts(self) -> np.ndarray:
         return tally(self.codes, len(self.distinct))
+
+
+def _as_python(texts: pa.Array) -> np.ndarray:
+    return pc.utf8_slice_codeunits(texts, 0, LONGEST).to_numpy(zero_copy_only=False)
 
 
 def stack(parts: list[Values]) -> Values:
