@@ -134,3 +134,22 @@ def test_repeats_are_refused_shared_or_numbered():
 def test_blank_rows_never_share_an_id():
     with pytest.raises(DqError, match="nothing to make an id from"):
         add_id(table(badge=["1", None, None]), "id", "badge", repeats="share")
+
+
+def test_headers_in_other_currencies_are_other_columns():
+    spellings = {"pounds": ["Paid (£)"], "dollars": ["Paid ($)"]}
+    assert list(map_columns(table(**{"PAID $": ["1"]}), spellings)) == ["dollars"]
+    assert list(map_columns(table(**{"Paid £": ["1"]}), {"amount": "Paid"})) == ["amount"]
+    for header in ("Paid €", "Paid"):
+        with pytest.raises(DqError, match="neither mapped"):
+            map_columns(table(**{header: ["1"]}), spellings)
+
+
+@pytest.mark.parametrize("cells", [pd.Categorical(["N/A", "x"]), ["N/A", 1]])
+def test_markers_are_found_in_any_column_that_holds_text(cells):
+    assert mark_missing(table(a=cells), "n/a")["a"].isna().tolist() == [True, False]
+
+
+def test_a_cleaner_that_loses_rows_is_refused():
+    with pytest.raises(DqError, match="index"):
+        convert(table(a=["1", "2"]), lambda cells: cells[1:].reset_index(drop=True), "a")

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import xlsxwriter
 from dqmill import DqError, read
 from dqmill.clean import correct, suggest_corrections, verify
 
@@ -49,6 +50,7 @@ def test_one_table_may_serve_several_columns():
         ("value,standard\na,b\nb,c\n", "both"),
         ("value,standard\nLt,lieutenant\nSgt,\n", "line 3, column standard"),
         ("value,standard\nLt,lieutenant\nCpl,corporal\nSgt, 1st,sergeant\n", "line 4: .*too many"),
+        ("value,standard,Standard\nLt,a,b\n", "more than one column"),
         ("from,to\nLt,lieutenant\n", "needs the columns"),
     ],
 )
@@ -119,3 +121,44 @@ def test_a_draft_never_replaces_a_table(dq):
 def test_an_unknown_column_lists_the_real_ones(dq):
     result = dq("suggest", hand("name,rank\nA,Lt\n", "roster.csv"), "grade")
     assert result.exit_code == 2 and '"name", "rank"' in result.stderr
+
+
+def test_a_dict_may_hold_numbers():
+    corrected = correct(roster("no", "1", "?"), {"no": 0, 1.0: 1, "?": None}, "rank")
+    assert corrected["rank"].fillna("-").tolist() == ["0", "1", "-"]
+
+
+def test_a_workbook_with_a_title_and_remarks_is_a_table():
+    rows = [["Ranks, agreed in May"], [], ["VALUE", "Standard ", "Why"], ["Lt", "lieutenant"], []]
+    rows += [[None, None, "The rest are codes"], [7, "sergeant"]]
+    with xlsxwriter.Workbook("ranks.xlsx") as workbook:
+        workbook.add_worksheet("Empty")
+        workbook.add_worksheet("Authors").write_row(0, 0, ["name", "day"])
+        sheet = workbook.add_worksheet()
+        for line, cells in enumerate(rows):
+            sheet.write_row(line, 0, cells)
+    assert correct(roster("LT", "7"), "ranks.xlsx", "rank")["rank"].tolist() == [
+        "lieutenant",
+        "sergeant",
+    ]
+
+
+def test_a_table_in_a_later_layout_is_refused():
+    layout = "value,standard,dqmill_format\nLt,lieutenant,{}\n"
+    assert correct(roster("Lt"), hand(layout.format(1)), "rank")["rank"][0] == "lieutenant"
+    with pytest.raises(DqError, match="Upgrade"):
+        correct(roster("Lt"), hand(layout.format(2)), "rank")
+
+
+@pytest.mark.parametrize("draft", ["draft.csv", "draft.xlsx"])
+def test_a_draft_holds_no_formula_and_still_covers_its_values(dq, draft):
+    hand("name,rank\nA,=1+1\nB,@x\nC,-5\nD,'tis\n", "roster.csv")
+    assert dq("suggest", "roster.csv", "rank", "-o", draft).exit_code == 0
+    assert correct(read("roster.csv"), draft, "rank").equals(read("roster.csv"))
+    if draft.endswith("csv"):
+        assert "'=1+1,'=1+1" in Path(draft).read_text()
+
+
+def test_too_many_spellings_are_refused():
+    with pytest.raises(DqError, match="limit is 50,000"):
+        suggest_corrections(pd.Series(range(50_001)))

@@ -93,6 +93,8 @@ def test_a_column_with_both_orders_shows_the_odd_values():
 def test_a_column_that_looks_year_first_is_refused():
     with pytest.raises(DqError, match="YMD"):
         parse_dates(column("21-03-08", "21-03-25", "21-04-01", "21-04-30"))
+    with pytest.raises(DqError, match="YMD"):
+        parse_dates(column("21-03-08", "21-03-25"))
     assert parse_dates(column("08-03-21", "25-03-21", "01-04-21"))[0] == "2021-03-08"
 
 
@@ -101,13 +103,47 @@ def test_a_stated_order_is_never_swapped():
         parse_dates(column("25/04/2020"), "MDY")
 
 
-def test_two_digit_years_follow_the_cut_off(capsys):
+def test_two_digit_years_follow_the_cut_off():
     assert parse_dates(column("5/9/61", "5/9/19"), "MDY").tolist() == ["1961-05-09", "2019-05-09"]
     assert parse_dates(column("5/9/35"), "MDY", latest_year=2010)[0] == "1935-05-09"
     assert parse_dates(column("21-03-08"), "YMD")[0] == "2021-03-08"
-    assert capsys.readouterr().err == ""
-    parse_dates(column("5/9/35"), "MDY")
-    assert "2035-05-09" in capsys.readouterr().err
+
+
+def test_the_thirties_need_a_century_unless_the_column_is_recent():
+    with pytest.raises(RefusedValues, match="latest_year=") as refusal:
+        parse_dates(column("5/9/61", "5/9/35"), "MDY")
+    assert refusal.value.values == {"5/9/35": 1}
+    assert parse_dates(column("5/9/24", "5/9/35"), "MDY")[1] == "2035-05-09"
+    assert parse_dates(column("5/9/35"), "MDY", latest_year=2039)[0] == "2035-05-09"
+
+
+@pytest.mark.parametrize("years", [["2011/12"], ["2010-11", "2011-12"], ["20102011", "20112012"]])
+def test_spans_of_years_are_no_dates(years):
+    with pytest.raises(RefusedValues, match="span of years"):
+        parse_dates(column(*years))
+
+
+def test_a_month_that_looks_like_a_span_is_read_among_months():
+    assert parse_dates(column("2011/11", "2011/12")).tolist() == ["2011-11", "2011-12"]
+    assert parse_dates(column("2011/12", "2012/13"), errors="blank").isna().all()
+
+
+def test_a_weekday_shows_the_order():
+    assert parse_dates(column("Fri 03/04/2020", "05/06/2020")).tolist() == [
+        "2020-04-03",
+        "2020-06-05",
+    ]
+
+
+def test_a_stated_year_first_holds_for_a_named_month():
+    assert parse_dates(column("21-Mar-08"), "YMD")[0] == "2021-03-08"
+    assert parse_dates(column("01-Jan-15", "01-Jan-16", "01-Jan-17"))[0] == "2015-01-01"
+
+
+def test_a_range_of_hours_is_no_offset():
+    with pytest.raises(RefusedValues):
+        parse_datetimes(column("2017-06-30 9:00-10:30"))
+    assert parse_datetimes(column("2017-06-30T09:00-10:00"))[0] == "2017-06-30T09:00-10:00"
 
 
 def test_spreadsheet_day_numbers_are_read_on_request():

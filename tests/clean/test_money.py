@@ -3,7 +3,14 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 from dqmill import DqError, read, write
-from dqmill.clean import RefusedValues, parse_money, parse_numbers, parse_salaries
+from dqmill.clean import (
+    RefusedValues,
+    convert,
+    parse_currencies,
+    parse_money,
+    parse_numbers,
+    parse_salaries,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -114,11 +121,36 @@ def test_numbers_and_cleaned_amounts_pass_through():
     assert parse_money(column()).empty
 
 
-def test_several_currencies_are_reported(capsys):
-    parse_money(column("$5", "5 USD"))
-    assert capsys.readouterr().err == ""
-    parse_money(column("$5", "€5"))
-    assert "several currencies" in capsys.readouterr().err
+@pytest.mark.parametrize("cleaner", [parse_money, parse_numbers, parse_salaries])
+@pytest.mark.parametrize("odd", ["£5", "5 CAD", "$5 CAD"])
+def test_several_currencies_are_refused(cleaner, odd):
+    with pytest.raises(RefusedValues, match="another currency") as refusal:
+        cleaner(column("$5", "6 USD", "7", odd), errors="blank")
+    assert refusal.value.values == {odd: 1}
+
+
+def test_each_currency_can_be_read_on_its_own():
+    frame = column("$1,234.50", "1.234,50 €", "7", "£9 an hour").to_frame()
+    frame["currency"] = parse_currencies(frame["amount"])
+    assert frame["currency"].fillna("").tolist() == ["$", "EUR", "", "GBP"]
+    with pytest.raises(DqError, match="several currencies"):
+        convert(frame[:3], parse_money, "amount", per="currency")
+    options = {"per": "currency", "mixed_currencies": True}
+    amounts = convert(frame[:3], parse_money, "amount", **options)["amount"]
+    assert amounts.tolist() == [Decimal("1234.5"), Decimal("1234.5"), 7]
+
+
+@pytest.mark.parametrize(
+    "cells", [["1,250", "2,500", "3,750", "12,000", "1,25"], ["$45,000", "2,5"], [1.234, "7,5"]]
+)
+def test_a_stray_value_does_not_move_the_mark_of_the_rest(cells):
+    with pytest.raises(DqError, match="decimal"):
+        parse_money(pd.Series(cells))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "category", object])
+def test_numbers_of_any_type_keep_their_value(dtype):
+    assert parse_money(pd.Series([1.234, None], dtype=dtype))[0] == Decimal("1.234")
 
 
 @given(

@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from dqmill import read
+from dqmill import DqError, read
 from dqmill.clean import RefusedValues, capitalise_names, parse_name, parse_names
 from dqmill.clean.name_grammar import split_name
 from hypothesis import given
@@ -131,3 +131,12 @@ def test_real_last_names_come_back(public_data, form, least):
     right = names["last_name"].str.lower() == people["last_name"].str.lower().str.replace("’", "'")
     print(f"{right.sum()} of {len(right)}")
     assert right.mean() >= least
+
+
+def test_a_list_with_last_names_first_is_not_swapped_in_silence():
+    names = ["TESTWOOD MARY", "ALPHASON ROBERT", "BETAFIELD SUSAN", "JAMES WILLIAM"]
+    with pytest.raises(DqError, match='order="last first"'):
+        parse_names(pd.Series(names))
+    assert parse_names(pd.Series(names), "first last").loc[0, "last_name"] == "Mary"
+    usual = [" ".join(name.split()[1::-1]) for name in names]
+    assert parse_names(pd.Series(usual)).loc[0, "first_name"] == "Mary"

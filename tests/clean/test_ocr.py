@@ -22,7 +22,7 @@ def rows_of(frame):
         ("$l,2S0.0O", "$1,250.00"),
         ("l2/O3/2019", "12/03/2019"),
         ("0042", "0042"),
-        *[(raw, "") for raw in ("SOS", "Bill 1", "5B", "B12", "N/A", "12A")],
+        *[(raw, "") for raw in ("SOS", "Bill 1", "5B", "B12", "S100", "N/A", "12A")],
     ],
 )
 def test_letters_become_digits_only_among_digits(raw, expected):

@@ -131,3 +131,9 @@ def test_real_sources_agree_with_their_published_periods(public_data):
     same = sum(ours == theirs for ours, theirs in zip(spelled, published, strict=True))
     print(f"{same} of {len(sources)} sources")
     assert same / len(sources) >= 0.97
+
+
+def test_a_fiscal_year_with_one_number_is_refused():
+    with pytest.raises(DqError, match="both its years"):
+        parse_periods(pd.Series(["FY2019"]))
+    assert parse_periods(pd.Series(["FY2019"]), fiscal_start=1).iloc[0, 0] == "2019-01-01"

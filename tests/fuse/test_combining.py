@@ -173,3 +173,60 @@ def test_tied_values_come_from_the_row_that_the_record_is_traced_to():
         }
     )
     assert merge_clusters(rows, "id").records.values.tolist() == [["P1", "York", "a.csv", "2"]]
+
+
+@pytest.mark.parametrize(
+    "other", [pd.Series([2], dtype="int32"), pd.Series([2.0]), parse_money(["2"])]
+)
+def test_numbers_of_several_types_stack_as_numbers(other):
+    assert stack([pd.DataFrame({"n": [1]}), other.to_frame("n")])["n"].sum() == 3
+
+
+def test_mixed_types_stack_as_they_would_be_written():
+    cells = [[" x "], pd.to_datetime(["2020-01-02", None]), [2**53 + 1], [0.5]]
+    stacked = stack(pd.DataFrame({"v": each}) for each in cells)
+    assert rows_of(stacked) == [" x ", "2020-01-02", "", str(2**53 + 1), "0.5"]
+    assert stacked["v"].isna().sum() == 1
+
+
+def test_a_file_is_never_stacked_twice():
+    Path("a_2020.csv").write_text("k\n1\n")
+    with pytest.raises(DqError, match="twice"):
+        stack(["a_*.csv", "*_2020.csv"])
+
+
+def test_a_named_index_is_kept_as_a_column():
+    indexed = table("id|k", "7|k1").set_index("id")
+    assert rows_of(stack(indexed)) == ["7|k1"]
+    assert rows_of(join(indexed, RIGHT.set_index("k"), "k")) == ["7|k1|1"]
+    assert rows_of(merge_clusters(indexed, "k").records) == ["7|k1"]
+
+
+def test_a_join_refuses_to_lose_the_many():
+    with pytest.raises(DqError, match="on the right had no partner"):
+        join(table("k", "k1"), RIGHT, "k", "one_to_many")
+
+
+def test_a_joined_row_has_the_trace_of_one_side():
+    left = table("k|source_file|source_line", "1|a.csv|2")
+    right = table("k|source_file|source_page", "1|b.pdf|8", "2|b.pdf|9")
+    assert rows_of(join(left, right, "k", unused="keep")) == ["1|a.csv|2|", "2|b.pdf||9"]
+    assert list(join(left, right, "k", suffix="_b"))[-2:] == ["source_file_b", "source_page_b"]
+
+
+def test_a_timestamp_joins_its_date():
+    days = pd.DataFrame({"k": pd.to_datetime(["2020-01-02"])})
+    assert join(days, table("k|b", "2020-01-02|x"), "k")["b"][0] == "x"
+
+
+@pytest.mark.parametrize("values", ["3/1/2020|12/1/2021", "$900|$1,000", "9|10|n/a"])
+def test_text_that_would_rank_wrongly_is_refused(values):
+    rows = table("id|v", *(f"p|{value}" for value in values.split("|")))
+    with pytest.raises(DqError, match="cannot be ranked"):
+        merge_clusters(rows, "id", prefer={"v": "highest"})
+
+
+def test_a_merged_date_is_one_that_a_row_has():
+    dates = ["p|1960|1|5", "p|1960|2|6", "p|1961|2|7", "p|1962|3|7"]
+    merged = merge_clusters(table("id|birth_year|birth_month|birth_day", *dates), "id")
+    assert rows_of(merged.records)[0] in dates

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dqmill.clean.periods import Period, find_period
     from dqmill.clean.phones import parse_phones
     from dqmill.clean.refusal import RefusedValues
-    from dqmill.clean.salaries import parse_salaries
+    from dqmill.clean.salaries import parse_currencies, parse_salaries
     from dqmill.clean.suggest import suggest_corrections
     from dqmill.clean.times import parse_times
 
@@ -41,7 +41,7 @@ _EXPORTS = {
     ".periods": ["Period", "find_period"],
     ".phones": ["parse_phones"],
     ".refusal": ["RefusedValues"],
-    ".salaries": ["parse_salaries"],
+    ".salaries": ["parse_currencies", "parse_salaries"],
     ".suggest": ["suggest_corrections"],
     ".times": ["parse_times"],
 }
@@ -58,6 +58,7 @@ __all__ = [
     "map_columns",
     "mark_missing",
     "parse_addresses",
+    "parse_currencies",
     "parse_date",
     "parse_dates",
     "parse_datetimes",

@@ -1,8 +1,12 @@
 """Giving the pieces of a column one type, without changing a value."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-from dqmill.clean.distinct import as_text
+from dqmill.clean.distinct import TEXT
+from dqmill.tables.writer import text_table
 
 
 def stack_column(frames: list[pd.DataFrame], name: str) -> pd.Series:
@@ -12,15 +16,9 @@ def stack_column(frames: list[pd.DataFrame], name: str) -> pd.Series:
         for place, frame in enumerate(frames)
         if name in frame.columns and frame[name].notna().any()
     }
-    dtypes = {cells.dtype for cells in filled.values()}
-    scales = [_decimal_scale(dtype) for dtype in dtypes]
-    if len(dtypes) == 1:
-        dtype = dtypes.pop()
-    elif dtypes and min(scales) >= 0:
-        dtype = pd.ArrowDtype(pa.decimal128(38, max(scales)))
-    else:
-        dtype = pd.api.types.pandas_dtype("str")
-        filled = {place: as_text(cells) for place, cells in filled.items()}
+    dtype = _common_type(list(filled.values()))
+    if dtype is None:
+        dtype, filled = TEXT, {place: as_written(cells) for place, cells in filled.items()}
     pieces = [
         filled[place].astype(dtype)
         if place in filled
@@ -35,6 +33,30 @@ def stack_column(frames: list[pd.DataFrame], name: str) -> pd.Series:
 def keeping_integers(cells: pd.Series) -> pd.Series:
     """A type that can hold a blank, so that 42 does not become 42.0 beside one."""
     return cells.convert_dtypes() if cells.dtype.kind in "iub" else cells
+
+
+def as_written(cells: pd.Series) -> pd.Series:
+    """As the text that `write` gives it."""
+    if cells.dtype == TEXT:
+        return cells
+    texts = text_table(cells.to_frame("cells")).column(0).cast(pa.large_string())
+    return pd.Series(TEXT.__from_arrow__(texts), cells.index).mask(cells.isna().to_numpy())
+
+
+def _common_type(pieces: list[pd.Series]) -> Any:
+    """One that holds every value exactly. As text, numbers would be summed by joining them."""
+    dtypes = {cells.dtype for cells in pieces}
+    if len(dtypes) <= 1:
+        return dtypes.pop() if dtypes else None
+    others = {dtype for dtype in dtypes if dtype.kind not in "iu" or dtype == pd.UInt64Dtype()}
+    if not others:
+        return pd.Int64Dtype()
+    if min(map(_decimal_scale, others)) >= 0:
+        return pd.ArrowDtype(pa.decimal128(38, max(map(_decimal_scale, others))))
+    integers = (cells for cells in pieces if cells.dtype not in others)
+    if others == {np.dtype(float)} and all(cells.abs().max() <= 2**53 for cells in integers):
+        return others.pop()
+    return None
 
 
 def _decimal_scale(dtype: object) -> int:

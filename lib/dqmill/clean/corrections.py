@@ -6,11 +6,12 @@ from typing import Literal
 
 import pandas as pd
 from dqmill import notes
+from dqmill.clean.arguments import check_type, did_you_mean, find_column, require_frame
 from dqmill.clean.columns import convert
-from dqmill.clean.distinct import Distinct
+from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.hand import read_hand_table
-from dqmill.clean.refusal import did_you_mean, find_column, quoted, refuse, some
-from dqmill.clean.text import fold, snake_case
+from dqmill.clean.refusal import refuse
+from dqmill.clean.text import fold, quoted, snake_case, some
 from dqmill.errors import DqError, short_path
 
 OnUncovered = Literal["raise", "keep", "blank"]
@@ -31,17 +32,20 @@ def correct(
     The table has the columns `value` and `standard`, and perhaps `column`, which limits a row to
     one column. `errors` says what becomes of a value that no row covers.
     """
+    require_frame(frame)
+    check_type("The corrections", table, Mapping | str | os.PathLike, "a file or a dict")
     rows: Rows
     if isinstance(table, Mapping):
         file = None
         rows = [
-            (None, {"value": str(old), "standard": new or MISSING}) for old, new in table.items()
+            (None, {"value": text_of(old), "standard": _standard(new)})
+            for old, new in table.items()
         ]
     else:
         file, rows = os.fspath(table), _read_rows(table)
     if not columns:
         limited = {snake_case(row["column"]) for _, row in rows if "column" in row}
-        columns = tuple(name for name in frame.columns if snake_case(name) in limited)
+        columns = tuple(name for name in frame.columns if snake_case(str(name)) in limited)
     if not columns:
         advice = 'Name the columns: correct(frame, table, "rank").'
         raise DqError("It is not clear which columns to correct.", file=file, advice=advice)
@@ -111,6 +115,10 @@ def known_standards(table: str | os.PathLike[str], column: str) -> dict[str, str
     """What a corrections table makes of each folded value of one column."""
     rows = [row for row in _read_rows(table) if _applies(row[1], column)]
     return _standards(rows, os.fspath(table))
+
+
+def _standard(given: str | None) -> str:
+    return MISSING if pd.isna(given) or given == "" else text_of(given)
 
 
 def _read_rows(table: str | os.PathLike[str]) -> Rows:

@@ -6,19 +6,22 @@ from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from dqmill.clean.months import LATEST_YEAR, MONTH_PATTERN, MONTHS, full_year
-from dqmill.clean.text import fold
+from dqmill.clean.arguments import check_choice
+from dqmill.clean.months import LATEST_YEAR, MONTHS, WEEKDAYS, full_year
+from dqmill.clean.text import LONGEST_VALUE, fold
 from dqmill.clean.time_forms import split_time
 
 YEARS = range(1600, 2300)
 EXCEL_EPOCH = date(1899, 12, 30)
+ISO_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:[T ]\d\d:.*)?)?)?", re.ASCII)
 
-_NAME = rf"(?P<month>{MONTH_PATTERN})\.?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NAME = r"(?P<month>[a-zà-ÿ]{3,10})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.?[º°])?"
 _YEAR = r"['’]?(?P<year>\d{4}|\d\d)"
 _GAP = r"(?: ?[-/.,] ?| )"
-_WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? ")
-_DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
+_WEEKDAY_FIRST = re.compile(r"(?P<weekday>[a-zà-ÿ]+(?:-feira)?)\.?,? (?P<date>.+)")
+_WEEKDAY_LAST = re.compile(r"(?P<date>.+?),? \(?(?P<weekday>[a-z]+)\)?")
+_PLAIN_GAPS = str.maketrans(dict.fromkeys("‐‑‒–—−_", "-") | {"\\": "/"})
 
 # Either number may be the day.
 _IN_DOUBT = re.compile(
@@ -29,16 +32,17 @@ _FIXED_FORMS = [
     re.compile(form, re.ASCII)
     for form in (
         r"(?P<year>\d{4})(?P<gap> ?[-/.] ?| )(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)",
-        rf"(?:the )?{_DAY}(?: day)?(?: of)?{_GAP}?{_NAME}{_GAP}?{_YEAR}",
+        r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)(?:z|\+\d\d:\d\d)",
+        rf"(?:the |le |den )?{_DAY}(?: day)?(?: of| de)?{_GAP}?{_NAME}(?: del?)?{_GAP}?{_YEAR}",
         rf"{_NAME}{_GAP}?{_DAY}{_GAP}{_YEAR}",
         rf"(?P<year>\d{{4}}){_GAP}?{_NAME}(?:{_GAP}?{_DAY})?",
-        rf"{_NAME}(?: of)?{_GAP}?(?P<year>\d{{4}})",
+        rf"{_NAME}(?: of| de)?{_GAP}?(?P<year>\d{{4}})",
         # `Jun-17` is how spreadsheets show a month; `June 17` may be a day that lacks its year.
-        rf"{_NAME}(?:-| ?['’])(?P<year>\d\d)",
-        r"(?P<year>\d{4})(?:[-/](?P<month>\d\d?))?",
+        rf"{_NAME}(?:[-/]| ?['’])(?P<year>\d\d)",
+        r"(?P<year>\d{4})(?:[-/m](?P<month>\d\d?))?",
         r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
         r"(?P<month>0[1-9]|1[0-2])\.(?P<year>\d{4})",
-        r"(?P<year>\d{4})(?P<month>0\d|1[0-2])(?P<day>\d\d)(?:t\d{4,6}z?)?",
+        r"(?P<year>\d{4})(?P<month>0\d|1[0-2])(?P<day>\d\d)",
     )
 ]
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?[+-]\d\d:?\d\d)?")
@@ -58,15 +62,19 @@ NO_DATE = Readings(None, None, None)
 
 
 def read_datetime(text: str, latest_year: int) -> tuple[Readings, str | None]:
-    day, time = split_time(fold(text).translate(_DASHES))
-    return _read_date(day, latest_year), time
+    """An apostrophe in front is how a spreadsheet keeps a date as text."""
+    day, time = split_time(fold(text).translate(_PLAIN_GAPS).removeprefix("'"))
+    return _read_day(day, latest_year), time
 
 
 def parse_date(
     text: str, order: str | None = None, *, latest_year: int = LATEST_YEAR
 ) -> str | None:
     """One value as ISO text. None if it is no date, or could be two and `order` is not given."""
-    readings, _ = read_datetime(text[:300], latest_year)
+    check_choice("order", order, (None, *Readings._fields))
+    if not isinstance(text, str) or len(text) > LONGEST_VALUE:
+        return None
+    readings, _ = read_datetime(text, latest_year)
     if order:
         return readings._asdict()[order]
     possible = {readings.DMY, readings.MDY} - {None}
@@ -83,8 +91,24 @@ def from_excel_serial(text: str) -> str | None:
 
 
 @lru_cache(maxsize=2**15)
+def _read_day(text: str, latest_year: int) -> Readings:
+    """A weekday beside a date must be that date's, and so can show the order."""
+    if text[:1].isdigit() and text[-1].isdigit():
+        return _read_date(text, latest_year)
+    text = _NAMED_ZONE_TIME.sub("", text).removesuffix(".")
+    found = _WEEKDAY_FIRST.fullmatch(text) or _WEEKDAY_LAST.fullmatch(text)
+    if not found or found["weekday"] not in WEEKDAYS:
+        return _read_date(text, latest_year)
+    days = _read_date(found["date"], latest_year)
+    if not any(day and len(day) == 10 for day in days):
+        return _read_date(text, latest_year)  # `mar` is Tuesday, and March.
+    weekdays = WEEKDAYS[found["weekday"]]
+    return Readings(
+        *(day if day and date.fromisoformat(day).isoweekday() in weekdays else None for day in days)
+    )
+
+
 def _read_date(text: str, latest_year: int) -> Readings:
-    text = _NAMED_ZONE_TIME.sub("", _WEEKDAY.sub("", text)).removesuffix(".")
     if found := _IN_DOUBT.fullmatch(text):
         first, second, last = filter(None, found.group(1, 3, 4, 5, 6, 7))
         year = full_year(last, latest_year)
@@ -96,8 +120,10 @@ def _read_date(text: str, latest_year: int) -> Readings:
         )
     for form in _FIXED_FORMS:
         if found := form.fullmatch(text):
-            year = full_year(found["year"], latest_year)
-            iso = _iso(year, found["month"], found.groupdict().get("day"))
+            digits, month, day = found["year"], found["month"], found.groupdict().get("day")
+            iso = _iso(full_year(digits, latest_year), month, day)
+            if len(digits) == 2 and day and len(day) == 2 and text.startswith(f"{day}-"):
+                return Readings(iso, iso, _iso(full_year(day, latest_year), month, digits))
             return Readings(iso, iso, iso)
     iso = _read_freely(text)
     return Readings(iso, iso, iso)

@@ -4,38 +4,46 @@ import re
 from typing import Literal
 
 import pandas as pd
-from dqmill.clean.date_forms import NO_DATE, Readings, from_excel_serial, read_datetime
+from dqmill.clean.arguments import check_choice
+from dqmill.clean.date_evidence import (
+    is_span,
+    refuse_doubtful_century,
+    settle_order,
+    spans_of_years,
+)
+from dqmill.clean.date_forms import (
+    ISO_DATE,
+    NO_DATE,
+    YEARS,
+    Readings,
+    from_excel_serial,
+    parse_date,
+    read_datetime,
+)
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.evidence import settle
 from dqmill.clean.months import LATEST_YEAR
 from dqmill.clean.periods import APRIL, find_period
-from dqmill.clean.refusal import (
-    OnError,
-    check_choice,
-    missing_places,
-    parse_each,
-    quoted,
-    refuse,
-    refuse_unparsed,
-)
+from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse, refuse_unparsed
+from dqmill.errors import DqError
 
 Order = Literal["DMY", "MDY", "YMD"]
 ORDER_NAMES = {"DMY": "day/month/year", "MDY": "month/day/year", "YMD": "year/month/day"}
-# From here on, a two-digit year is as likely to be a birth in the century before.
-FIRST_DOUBTFUL_YEAR = "2030"
+_FISCAL_YEAR = re.compile(
+    r"(?<![a-z])(?:fy|(?:fiscal|financial) year) ?'?(\d\d|\d{4})(?![-/– ]*\d)", re.I
+)
 
 
 def parse_dates(
     series: pd.Series,
     order: Order | None = None,
     *,
-    latest_year: int = LATEST_YEAR,
+    latest_year: int | None = None,
     excel_serials: bool = False,
     errors: OnError = "raise",
 ) -> pd.Series:
     """ISO text at the precision given: `2017`, `2017-06` or `2017-06-30`, without any time.
 
-    A two-digit year falls in the hundred years that end with `latest_year`.
+    A two-digit year falls in the hundred years that end with `latest_year`, or else with 2039.
     """
     distinct = Distinct(series)
     dates, _ = _parse(distinct, order, latest_year, excel_serials, errors)
@@ -46,7 +54,7 @@ def parse_datetimes(
     series: pd.Series,
     order: Order | None = None,
     *,
-    latest_year: int = LATEST_YEAR,
+    latest_year: int | None = None,
     excel_serials: bool = False,
     errors: OnError = "raise",
 ) -> pd.Series:
@@ -66,7 +74,6 @@ def parse_periods(
 ) -> pd.DataFrame:
     """The period that each text names, as the ISO dates `period_start` and `period_end`."""
     check_choice("order", order, (None, *ORDER_NAMES))
-    check_choice("fiscal_start", fiscal_start, range(1, 13))
     distinct = Distinct(series)
     found = {
         each: [find_period(value, each, fiscal_start=fiscal_start) for value in distinct.values]
@@ -77,7 +84,15 @@ def parse_periods(
         differing = [n for n, period in enumerate(periods) if period != found["MDY"][n]]
         advice = 'Pass order="DMY" or order="MDY".'
         refuse(distinct, differing, "can be read with the day first or the month first", advice)
-    refuse_unparsed(distinct, missing_places(periods), "a period", errors)
+    if fiscal_start != 1:
+        # Some name such a year by its start, and some by its end.
+        pairs = zip(distinct.values, periods, strict=True)
+        periods = [None if _FISCAL_YEAR.search(value) else period for value, period in pairs]
+
+    def hint(value: str) -> str | None:
+        return "give both its years, as in FY2018/19" if _FISCAL_YEAR.search(value) else None
+
+    refuse_unparsed(distinct, missing_places(periods), "a period", errors, hint)
     days = [period and [day.isoformat() for day in period] for period in periods]
     return distinct.spread_parts(["period_start", "period_end"], days)
 
@@ -85,7 +100,9 @@ def parse_periods(
 def split_dates(series: pd.Series) -> pd.DataFrame:
     """ISO dates as the columns `year`, `month` and `day`, blank where a date stops short."""
     distinct = Distinct(series)
-    found = [re.fullmatch(r"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:T.*)?)?)?", v) for v in distinct.values]
+    found = [
+        ISO_DATE.fullmatch(value) if parse_date(value[:10]) else None for value in distinct.values
+    ]
     refuse(distinct, missing_places(found), "held no ISO date", "Run parse_dates on it first.")
     parts = [[part and str(int(part)) for part in match.groups()] for match in found if match]
     return distinct.spread_parts(["year", "month", "day"], parts)
@@ -94,68 +111,38 @@ def split_dates(series: pd.Series) -> pd.DataFrame:
 def _parse(
     distinct: Distinct,
     order: str | None,
-    latest_year: int,
+    latest_year: int | None,
     excel_serials: bool,
     errors: OnError,
     keep_times: bool = False,
 ) -> tuple[list[str | None], list[str | None]]:
     check_choice("order", order, (None, *ORDER_NAMES))
+    if latest_year is not None and latest_year not in YEARS:
+        raise DqError(f"latest_year must be a year in full, such as 2025, not {latest_year!r}.")
 
     def read(value: str) -> tuple[Readings, str | None]:
         text = (excel_serials and from_excel_serial(value)) or value
-        readings, time = read_datetime(text, latest_year)
+        readings, time = read_datetime(text, int(latest_year or LATEST_YEAR))
         partial = time and len(readings.DMY or "") in (4, 7)
         time_unread = keep_times and not time and ":" in text
         return (NO_DATE, None) if partial or time_unread else (readings, time)
 
     results = [result or (NO_DATE, None) for result in parse_each(distinct, read)]
-    order = order or _settle_order(distinct, [readings for readings, _ in results])
+    readings = [each for each, _ in results]
+    for place in spans_of_years(distinct, readings, order):
+        readings[place] = NO_DATE
+    order = order or settle_order(distinct, readings)
     chosen = Readings._fields.index(order)
-    dates = [readings[chosen] for readings, _ in results]
+    dates = [each[chosen] for each in readings]
 
     def hint(value: str) -> str | None:
         if from_excel_serial(value):
             return "pass excel_serials=True if this is a spreadsheet's day number"
+        if is_span(value):
+            return "for a span of years use parse_periods; for a date, pass order="
         return f"not {ORDER_NAMES[order]}" if any(read(value)[0][:2]) else None
 
     refuse_unparsed(distinct, missing_places(dates), "a date", errors, hint)
-    if latest_year == LATEST_YEAR:
-        _note_century(distinct, dates)
+    if latest_year is None:
+        refuse_doubtful_century(distinct, dates)
     return dates, [time for _, time in results]
-
-
-def _settle_order(distinct: Distinct, readings: list[Readings]) -> str:
-    _refuse_year_first(distinct, readings)
-    differing = [(place, both) for place, both in enumerate(readings) if both.DMY != both.MDY]
-    return settle(
-        distinct,
-        proofs={
-            "DMY": [place for place, both in differing if not both.MDY],
-            "MDY": [place for place, both in differing if not both.DMY],
-        },
-        in_doubt=[place for place, both in differing if both.DMY and both.MDY],
-        meanings={"DMY": "day first", "MDY": "month first"},
-        argument="order",
-    )
-
-
-def _refuse_year_first(distinct: Distinct, readings: list[Readings]) -> None:
-    """`21-03-08` to `21-03-30` are likelier days of one year than a day of many years."""
-    short = {place: r for place, r in enumerate(readings) if r.DMY and r.DMY != r.YMD}
-    if not all(reading.YMD for reading in short.values()):
-        return
-    years_last = {str(reading.DMY)[:4] for reading in short.values()}
-    years_first = {str(reading.YMD)[:4] for reading in short.values()}
-    if len(years_last) > 3 * len(years_first):
-        advice = 'Pass order="YMD", or else order="DMY" or order="MDY".'
-        refuse(distinct, list(short), "may have the year first", advice)
-
-
-def _note_century(distinct: Distinct, dates: list[str | None]) -> None:
-    for value, day in zip(distinct.values, dates, strict=True):
-        if day and day >= FIRST_DOUBTFUL_YEAR and day[:4] not in value and not value.isdigit():
-            distinct.say(
-                f"{quoted(value)} was read as {day}: two-digit years run from "
-                f"{LATEST_YEAR - 99} to {LATEST_YEAR}. Pass latest_year= to move that."
-            )
-            return

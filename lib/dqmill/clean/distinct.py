@@ -1,6 +1,6 @@
 """A column as its distinct values, so that each is cleaned once however often it occurs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from dqmill import notes
 from dqmill.errors import DqError
 
 SAMPLE_ROWS = 20_000
-TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+TEXT: Any = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 class Distinct:
@@ -24,13 +24,16 @@ class Distinct:
     """
 
     def __init__(self, cells: "pd.Series | Iterable[Any]", *, bulk: bool = False) -> None:
-        if isinstance(cells, pd.DataFrame | str):
+        if isinstance(cells, pd.DataFrame | str | bytes | Mapping) or not isinstance(
+            cells, Iterable
+        ):
             raise DqError(
-                f"A cleaner takes one column, not a {type(cells).__name__}.",
+                f"A cleaner takes one column, not {type(cells).__name__}.",
                 advice='Pass frame["name"], or use frame.pipe(convert, cleaner, "name").',
             )
-        self.series = cells if isinstance(cells, pd.Series) else pd.Series(list(cells))
-        self.file = self.series.attrs.get("source")
+        self.series = cells if isinstance(cells, pd.Series) else _as_series(cells)
+        self.attrs = dict(self.series.attrs)
+        self.file = self.attrs.get("source")
         self.column = None if self.series.name is None else str(self.series.name)
         self.codes, written = _encode(self.series, bulk)
         self.array = pc.utf8_trim_whitespace(written)
@@ -60,7 +63,7 @@ class Distinct:
         dtype: Any = TEXT if results.type == pa.large_string() else pd.ArrowDtype(results.type)
         cells = dtype.__from_arrow__(results.take(self.codes))
         column = pd.Series(cells, index=self.series.index, name=self.series.name, copy=False)
-        column.attrs = self.series.attrs
+        column.attrs = self.attrs
         return column
 
     def spread_parts(
@@ -91,6 +94,12 @@ def texts_of(series: pd.Series) -> np.ndarray:
     return np.array([*distinct.values, ""], object)[distinct.row_codes]
 
 
+def _as_series(cells: Iterable[Any]) -> pd.Series:
+    # Left to choose, pandas would round a long integer beside a blank to a float.
+    listed = cells.to_pylist() if isinstance(cells, pa.Array | pa.ChunkedArray) else list(cells)
+    return pd.Series(listed, dtype=object)
+
+
 def _encode(series: pd.Series, bulk: bool) -> tuple[pa.Array, pa.Array]:
     if isinstance(series.dtype, pd.StringDtype):
         cells = pa.array(series.array, pa.large_string())
@@ -101,8 +110,13 @@ def _encode(series: pd.Series, bulk: bool) -> tuple[pa.Array, pa.Array]:
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
         return encoded.indices, encoded.dictionary
+    if series.dtype == object and pd.api.types.infer_dtype(series).startswith("mixed"):
+        # As keys, 1 equals True, and a list has no hash.
+        series = series.map(lambda value: _encodable(text_of(value)), na_action="ignore")
     codes, values = pd.factorize(series)
-    texts = [_text_of(value) for value in values]
+    # An Index would widen a float32 of 1.1 to 1.100000023841858.
+    each = values.to_numpy() if values.dtype.kind == "f" else values
+    texts = [_encodable(text_of(value)) for value in each]
     return pa.array(codes, mask=codes < 0), pa.array(texts, pa.large_string())
 
 
@@ -110,7 +124,11 @@ def _seldom_repeats(cells: pa.Array) -> bool:
     return len(cells) > SAMPLE_ROWS and len(cells[:SAMPLE_ROWS].unique()) > 0.8 * SAMPLE_ROWS
 
 
-def _text_of(value: object) -> str:
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def text_of(value: object) -> str:
     if isinstance(value, float | np.floating | Decimal):
         text = format(Decimal(str(value)), "f")
         return text.rstrip("0").rstrip(".") if "." in text else text

@@ -5,11 +5,11 @@ import sys
 from typing import Any
 
 from dqmill import notes
-from dqmill.clean.refusal import find_column
+from dqmill.clean.arguments import find_column
 from dqmill.clean.suggest import suggest_corrections
 from dqmill.errors import DqError
 from dqmill.tables import read, write
-from dqmill.tables.csv_text import csv_bytes
+from dqmill.tables.csv_text import csv_bytes, inert
 from dqmill.tables.writer import text_table
 
 
@@ -24,6 +24,10 @@ def draft_corrections(
         )
     frame = read(file, **read_options)
     draft = suggest_corrections(frame[find_column(frame, column)], known)
+    if not output or output.lower().endswith((".csv", ".tsv")):
+        # People edit the draft in a spreadsheet, and its values are a stranger's.
+        for name in ("value", "standard"):
+            draft[name] = draft[name].map(inert)
     if output:
         write(draft, output)
     else:

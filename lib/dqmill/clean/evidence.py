@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.refusal import quoted, refuse
+from dqmill.clean.refusal import refuse
+from dqmill.clean.text import quoted
 
 Places = Sequence[int] | np.ndarray
 

@@ -1,29 +1,31 @@
 """Column names: one spelling for each, and many spellings mapped to one schema."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
+from dqmill.clean.arguments import as_list, check_type, nearest, require_columns
 from dqmill.clean.hand import read_hand_table
-from dqmill.clean.refusal import (
-    as_list,
-    nearest,
-    quoted,
-    require_columns,
-    some,
-)
-from dqmill.clean.text import fold, snake_case
+from dqmill.clean.text import fold, quoted, snake_case, some
 from dqmill.errors import DqError
 from dqmill.tables.frames import TRACE_COLUMNS
 
 DROP = "(drop)"
+SUGGESTIONS = 50
+_SIGNS = re.compile(r"[$£€¥<>≤≥]")
+
+# By a header's letters and then by its signs: the header as listed, and its column.
+Targets = dict[str, dict[str, tuple[str, str]]]
 
 
 def snake_case_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """Rename `Hire Date` to `hire_date`, and so on."""
+    require_columns(frame, [])
     names = [snake_case(str(name)) or f"column_{n}" for n, name in enumerate(frame.columns, 1)]
-    for name in names:
-        if names.count(name) > 1:
+    for name, count in Counter(names).items():
+        if count > 1:
             twins = [old for old, new in zip(frame.columns, names, strict=True) if new == name]
             raise DqError(
                 f"The columns {some(twins)} would share the name {name}.",
@@ -45,22 +47,27 @@ def map_columns(
     `spellings` is `{"hire_date": ["Hired", "DOH"]}`, or a hand table with the columns `header`
     and `column`. Letter case, spacing and punctuation in a header do not matter.
     """
+    require_columns(frame, [])
+    check_type("The spellings", spellings, Mapping | str | os.PathLike, "a dict or a file")
     targets = _targets(spellings, as_list(drop))
     file = frame.attrs.get("source")
-    unmapped = [str(name) for name in frame.columns if _header_key(name) not in targets]
+    unmapped = [str(name) for name in frame.columns if _target(name, targets) is None]
     if unmapped:
         raise DqError(
             "These columns are neither mapped nor dropped:\n"
-            + "\n".join(f"  {quoted(name)}{_suggestion(name, targets)}" for name in unmapped),
+            + "\n".join(
+                f"  {quoted(name)}{_suggestion(name, targets) if place < SUGGESTIONS else ''}"
+                for place, name in enumerate(unmapped)
+            ),
             file=file,
             advice=f"Add each to the spellings, or drop it (drop=, or {DROP} in a hand table).",
         )
     merged: dict[str, pd.Series] = {}
     for name, cells in frame.items():
-        target = targets[_header_key(name)][1]
+        target = _target(name, targets) or DROP
         if target != DROP:
             merged[target] = _merge(merged[target], cells, target) if target in merged else cells
-    order = dict.fromkeys(target for _, target in targets.values() if target in merged)
+    order = dict.fromkeys(target for _, target in _listed(targets) if target in merged)
     mapped = pd.DataFrame({name: merged[name] for name in order}, index=frame.index)
     mapped.attrs = frame.attrs
     require_columns(mapped, as_list(required), "After mapping, the table")
@@ -71,10 +78,26 @@ def _header_key(header: object) -> str:
     return snake_case(str(header)).replace("_", "") or fold(str(header))
 
 
+def _signs(header: object) -> str:
+    return "".join(_SIGNS.findall(str(header)))
+
+
+def _target(header: object, targets: Targets) -> str | None:
+    """`Amount (£)` is `Amount`, but is never `Amount ($)`."""
+    listed, signs = targets.get(_header_key(header), {}), _signs(header)
+    if signs in listed:
+        return listed[signs][1]
+    columns = {column for _, column in listed.values()}
+    return columns.pop() if len(columns) == 1 and not (signs and any(listed)) else None
+
+
+def _listed(targets: Targets) -> list[tuple[str, str]]:
+    return [entry for by_signs in targets.values() for entry in by_signs.values()]
+
+
 def _targets(
     spellings: "Mapping[str, str | Iterable[str]] | str | os.PathLike[str]", drop: list[str]
-) -> dict[str, tuple[str, str]]:
-    """For each header's key, the header as listed and its column."""
+) -> Targets:
     rows: list[tuple[str, str, int | None]]
     if isinstance(spellings, Mapping):
         file = None
@@ -87,20 +110,22 @@ def _targets(
         file = spellings
         hand = read_hand_table(spellings, ["header", "column"], f"{DROP} leaves a column out.")
         rows = [(row["header"], row["column"], line) for line, row in hand]
-    targets: dict[str, tuple[str, str]] = {}
+    targets: Targets = {}
     for header, column, line in [*rows, *((header, DROP, None) for header in drop)]:
-        other = targets.setdefault(_header_key(header), (header, column))[1]
+        other = targets.setdefault(_header_key(header), {}).setdefault(
+            _signs(header), (header, column)
+        )[1]
         if other != column:
             problem = f"The header {quoted(header)} is mapped to both {other} and {column}."
             raise DqError(problem, file=file, line=line, advice="Keep one of the two.")
     for column in [*(column for _, column, _ in rows), *TRACE_COLUMNS]:
         if column != DROP:
-            targets.setdefault(_header_key(column), (column, column))
+            targets.setdefault(_header_key(column), {_signs(column): (column, column)})
     return targets
 
 
-def _suggestion(header: str, targets: dict[str, tuple[str, str]]) -> str:
-    columns = dict(targets.values())
+def _suggestion(header: str, targets: Targets) -> str:
+    columns = {str(listed): column for listed, column in _listed(targets)}
     like = nearest(header, columns)
     return "" if like is None else f": perhaps {columns[like]}, like {quoted(like)}"
 

@@ -6,8 +6,8 @@ from hashlib import sha256
 from typing import Literal
 
 import pandas as pd
+from dqmill.clean.arguments import as_list, check_choice, require_columns
 from dqmill.clean.distinct import texts_of
-from dqmill.clean.refusal import as_list, check_choice, require_columns
 from dqmill.clean.rows import refuse_rows
 from dqmill.errors import DqError
 

@@ -4,37 +4,59 @@ Amounts seldom repeat, but their shapes do: `$1,234.50` and `$7,605.18` are both
 shape is read once, and the digits of all the values are then converted together.
 """
 
+import re
+from decimal import Decimal
+from math import isfinite
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.evidence import settle
-from dqmill.clean.money_forms import NO_AMOUNT, Form, read_form
-from dqmill.clean.refusal import LONGEST_VALUE, OnError, check_choice, refuse_unparsed, some
+from dqmill.clean.money_evidence import only_currency, settle_mark
+from dqmill.clean.money_forms import Form, read_form
+from dqmill.clean.refusal import OnError, refuse_unparsed
+from dqmill.errors import DqError
 
 Mark = Literal[".", ","]
 INT64_DIGITS = 18
+# R writes 100000 as `1e+05`. A capital E, or more digits, may be a spreadsheet's rounding.
+_EXPONENT = re.compile(r"-?[0-9](?:\.[0-9]{1,3})?e[+-][0-9]{2}")
 _TO_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 
 
 def parse_money(
-    series: pd.Series, decimal: Mark | None = None, *, errors: OnError = "raise"
+    series: pd.Series,
+    decimal: Mark | None = None,
+    *,
+    mixed_currencies: bool = False,
+    errors: OnError = "raise",
 ) -> pd.Series:
-    """Exact amounts, with at least two decimal places. `(5)`, `5-` and `5 CR` are negative."""
+    """Exact amounts, with at least two decimal places. `(5)`, `5-` and `5 CR` are negative.
+
+    Several currencies are refused without `mixed_currencies`, since the result keeps none.
+    """
     distinct = Distinct(series, bulk=True)
-    return distinct.spread(amounts(distinct, distinct.array, decimal, errors, "an amount", 2))
+    return distinct.spread(
+        amounts(distinct, distinct.array, decimal, errors, "an amount", 2, mixed_currencies)
+    )
 
 
 def parse_numbers(
-    series: pd.Series, decimal: Mark | None = None, *, errors: OnError = "raise"
+    series: pd.Series,
+    decimal: Mark | None = None,
+    *,
+    mixed_currencies: bool = False,
+    errors: OnError = "raise",
 ) -> pd.Series:
     """As `parse_money`, for counts and measures: whole numbers get no decimal places."""
     distinct = Distinct(series, bulk=True)
-    return distinct.spread(amounts(distinct, distinct.array, decimal, errors, "a number", 0))
+    return distinct.spread(
+        amounts(distinct, distinct.array, decimal, errors, "a number", 0, mixed_currencies)
+    )
 
 
 def amounts(
@@ -44,16 +66,29 @@ def amounts(
     errors: OnError,
     kind: str,
     least_places: int,
+    mixed_currencies: bool,
 ) -> pa.Array:
     """The amount in each of `texts`, which stand for the column's distinct values."""
     check_choice("decimal", mark, (None, ".", ","))
-    if pd.api.types.infer_dtype(distinct.series) in ("floating", "decimal", "mixed-integer-float"):
+    fractions, has_text = _held(distinct.series)
+    if fractions and not has_text:
         mark = "."  # These were numbers already, and were spelled out with a point.
     shapes, raw = _shapes(texts)
     spelled = shapes.dictionary.to_pylist()
-    forms = [read_form(shape) if len(shape) <= LONGEST_VALUE else NO_AMOUNT for shape in spelled]
+    if any(map(_EXPONENT.fullmatch, spelled)):
+        shapes, raw = _shapes(pa.array(map(_in_full, texts.to_pylist()), pa.large_string()))
+        spelled = shapes.dictionary.to_pylist()
+    forms = [read_form(shape) for shape in spelled]
     form_of = shapes.indices.to_numpy()
-    mark = mark or _settle_mark(distinct, forms, form_of)
+    # For `convert`, which compares the groups of a column.
+    distinct.attrs["currency"] = (
+        None if mixed_currencies else only_currency(distinct, forms, form_of)
+    )
+    mark = mark or settle_mark(distinct, forms, form_of, is_money=least_places > 0)
+    if fractions and mark == ",":
+        problem = "It holds both numbers, and text with a decimal comma."
+        advice = "Read the file with dqmill.read, or convert the text on its own."
+        raise DqError(problem, file=distinct.file, column=distinct.column, advice=advice)
     unread = np.array([mark not in form.places for form in forms], bool)[form_of]
     refuse_unparsed(
         distinct,
@@ -62,12 +97,25 @@ def amounts(
         errors,
         lambda value: f'its decimal mark is not "{mark}"' if read_form(value).places else None,
     )
-    _note_currencies(distinct, forms)
     lengths = np.array([shape.count("9") + shape.count("0") for shape in spelled], np.int64)
     digits = _strings(np.append(0, lengths[form_of].cumsum()), raw.translate(None, _NOT_DIGITS))
     if (no_digits := unread | (lengths == 0)[form_of]).any():
         digits = pc.if_else(no_digits, "0", digits)
     return _decimals(digits, forms, form_of, mark, least_places, unread)
+
+
+def _in_full(text: str) -> str:
+    return format(Decimal(text), "f") if _EXPONENT.fullmatch(text) else text
+
+
+def _held(series: pd.Series) -> tuple[bool, bool]:
+    """Whether a column holds numbers with a fraction, and whether it holds text."""
+    cells = series.cat.categories if series.dtype == "category" else series
+    kind = pd.api.types.infer_dtype(cells)
+    if kind not in ("mixed", "mixed-integer"):
+        return kind in ("floating", "decimal", "mixed-integer-float"), kind == "string"
+    numbers = (cell for cell in cells.dropna() if isinstance(cell, float | Decimal))
+    return any(number != int(number) for number in numbers if isfinite(number)), True
 
 
 def _shapes(texts: pa.Array) -> tuple[pa.DictionaryArray, bytes]:
@@ -86,22 +134,6 @@ def _shapes(texts: pa.Array) -> tuple[pa.DictionaryArray, bytes]:
 def _strings(offsets: np.ndarray, content: "bytes | np.ndarray") -> pa.Array:
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
-
-
-def _settle_mark(distinct: Distinct, forms: list[Form], form_of: np.ndarray) -> str:
-    def where(fits: list[bool]) -> np.ndarray:
-        return np.flatnonzero(np.array(fits, bool)[form_of])
-
-    proofs = {mark: where([list(form.places) == [mark] for form in forms]) for mark in ".,"}
-    in_doubt = [len(set(form.places.values())) == 2 for form in forms]
-    # `$45,000` is never 45 dollars, whereas `$3.459` may be a price per gallon.
-    if not len(proofs[","]) and any(
-        doubt and form.places[","] and form.currency in ("$", "£")
-        for doubt, form in zip(in_doubt, forms, strict=True)
-    ):
-        return "."
-    meanings = {".": "decimal point", ",": "decimal comma"}
-    return settle(distinct, proofs, where(in_doubt), meanings, "decimal")
 
 
 def _decimals(
@@ -125,9 +157,3 @@ def _decimals(
     small = digits.cast(pa.int64()).to_numpy() * np.array(factors, np.int64)[form_of]
     whole = pa.array(small, mask=unread if unread.any() else None).cast(pa.decimal128(19))
     return whole.view(pa.decimal128(INT64_DIGITS, scale))
-
-
-def _note_currencies(distinct: Distinct, forms: list[Form]) -> None:
-    currencies = sorted({form.currency.upper() for form in forms if form.currency})
-    if len(currencies) > 1:
-        distinct.say(f"The amounts are in several currencies, none converted: {some(currencies)}.")

@@ -1,12 +1,56 @@
-"""English month names, and years written with two digits."""
+"""The names of months and weekdays in western Europe, and years written with two digits."""
 
-_NAMES = "january february march april may june july august september october november december"
-MONTHS = {
-    **{name[:3]: number for number, name in enumerate(_NAMES.split(), 1)},
-    **{name: number for number, name in enumerate(_NAMES.split(), 1)},
-    "sept": 9,
-}
-MONTH_PATTERN = "|".join(sorted(MONTHS, key=len, reverse=True))
+import unicodedata
+from collections import defaultdict
+
+# English, German, French, Spanish, Italian, Portuguese, Dutch, Swedish, Danish and Norwegian.
+_MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février febrero febbraio fevereiro februari",
+    "march märz maerz mars marzo março maart marts",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei maj",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus augusti",
+    "september septembre septiembre setiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro desember",
+)
+_WEEKDAY_NAMES = (
+    "monday montag lundi lunes lunedì segunda-feira maandag måndag mandag",
+    "tuesday dienstag mardi martes martedì terça-feira dinsdag tisdag tirsdag",
+    "wednesday weds mittwoch mercredi miércoles mercoledì quarta-feira woensdag onsdag",
+    "thursday donnerstag jeudi jueves giovedì quinta-feira donderdag torsdag",
+    "friday freitag vendredi viernes venerdì sexta-feira vrijdag fredag",
+    "saturday samstag sonnabend samedi sábado sabato zaterdag lördag lørdag",
+    "sunday sonntag dimanche domingo domenica zondag söndag søndag",
+)
+
+
+def _spellings(names: str) -> list[str]:
+    unaccented = unicodedata.normalize("NFD", names).encode("ascii", "ignore").decode()
+    return f"{names} {unaccented}".split()
+
+
+def _by_start(lists: tuple[str, ...], shortest: int) -> dict[str, set[int]]:
+    """For each name, and each start of one, the numbers that it may stand for, counted from 1."""
+    numbers = defaultdict(set)
+    for number, names in enumerate(lists, 1):
+        for name in _spellings(names):
+            for length in range(shortest, len(name) + 1):
+                numbers[name[:length]].add(number)
+    return dict(numbers)
+
+
+WEEKDAYS = _by_start(_WEEKDAY_NAMES, 2)
+MONTHS = {word: min(each) for word, each in _by_start(_MONTH_NAMES, 3).items() if len(each) == 1}
+MONTHS |= {"mrz": 3, "mrt": 3}
+IN_ENGLISH = {name: names.split()[0] for names in _MONTH_NAMES for name in _spellings(names)}
+# Running text is searched for these alone: `set`, `out` and `ago` are months only within a date.
+_ENGLISH = {*IN_ENGLISH.values(), *(name[:3] for name in IN_ENGLISH.values()), "sept"}
+ENGLISH_MONTH = "|".join(sorted(_ENGLISH, key=lambda name: (-len(name), name)))
 
 # A fixed cut-off, so that no result depends on the day of the run: 39 is 2039 and 40 is 1940.
 LATEST_YEAR = 2039

@@ -35,4 +35,5 @@ def recase_word(word: str) -> str:
 
         return parse(f"JOHN {word.upper()}").capitalized().family or word.title()
     word = re.sub(r"(?<=\w\w')\w", lambda letter: letter[0].lower(), word.title())
+    word = word.replace("i\u0307", "i")  # What Python makes of a Turkish İ.
     return re.sub(r"^Mc(\w)(?=\w)", lambda found: f"Mc{found[1].upper()}", word)

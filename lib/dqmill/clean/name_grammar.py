@@ -2,33 +2,29 @@
 
 import re
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from dqmill.clean.name_case import recase
+from dqmill.clean.name_remarks import NOT_ONE_NAME, SUFFIX, take_asides
+from dqmill.clean.name_words import CREDENTIALS, GENERATIONS, RANKS
 from nameparser import FAMILY_FIRST, GIVEN_FIRST, Lexicon, ParsedName, Parser, Policy
 
-# Ranks that rosters put before names, and that nameparser does not know.
-_RANKS = ("det", "ofc", "ofcr", "offr", "dep", "tpr", "trooper", "patrolman", "ptl", "insp")
 # Forms filled in as `Last, First` often end in one of these.
 TRAILING_TITLES = {"mr", "mrs", "ms", "dr", "rev", "hon", "sen", "rep", "sgt", "msgt", "lt", "col"}
 # With no first name after them these are first names, as in `Major R. Owens`.
 _NAME_OR_TITLE = {"baron", "major", "prince", "king", "duke", "earl", "queen", "dean", "ed"}
-_GENERATIONS = {"jr": "Jr", "jnr": "Jr", "junior": "Jr", "sr": "Sr", "snr": "Sr", "senior": "Sr"}
-_NUMERALS = {"2": "II", "3": "III", "4": "IV"}
-_SUFFIX = r"(?:[js]r|ii|iii|iv)\.?"
-
-NO_PERSON = ("and", "ltd", "limited", "inc", "llc", "llp", "plc")
-_NOT_ONE_NAME = re.compile(rf"[\d&;@/|?\ufffd]|\b(?:{'|'.join(NO_PERSON)})\b", re.IGNORECASE)
-_NICKNAME = re.compile(
-    rf"""["“”\\]+([^"“”\\]+)["“”\\]+|\((?!{_SUFFIX}\)|n[eé]e |ret\b)([^()]+)\)""", re.IGNORECASE
-)
 # `Test, Jr., Al`, `TEST,AL,B`, `AlbertB. Test` and `P.O. Al Test`, as nameparser expects them.
 _RESPELLINGS = [
-    (re.compile(rf"^([^,]+), ?({_SUFFIX}),? ([^,]+)$", re.IGNORECASE), r"\1, \3, \2"),
+    (re.compile(rf"^([^,]+), ?({SUFFIX}),? ([^,]+)$", re.IGNORECASE), r"\1, \3, \2"),
     (re.compile(r"^([^,]+,[^,]+), ?(\w\.?)$"), r"\1 \2"),
     (re.compile(r"(?<=[a-z]{3})(?=[A-Z]\. )"), " "),
     (re.compile(r"^P\.O\. (?=\w\w+ \w)"), "OFFICER "),
+    (re.compile(r"(?<=\w\w)(?: - ?|- )(?=\w\w)"), "-"),
 ]
+_NUMERAL = re.compile(r"\b(?:the )?(\d(?:nd|rd|th|d))\b", re.IGNORECASE)
+# `Testwood A.`, `Testwood A` and `Testwood AB`, whose surname may as well come first.
+_INITIALS = re.compile(r"(?:\w\. ?)+|[A-Za-z]|(?!NG)[B-DF-HJ-NP-TV-XZ]{2}")
 
 
 class Name(NamedTuple):
@@ -45,21 +41,33 @@ class Name(NamedTuple):
 @cache
 def parser(order: str) -> Parser:
     policy = Policy(name_order=GIVEN_FIRST if order == "first last" else FAMILY_FIRST)
-    return Parser(lexicon=Lexicon.default().add(*_RANKS, kind="title"), policy=policy)
+    lexicon = Lexicon.default()
+    ranks = [*_unknown(RANKS, lexicon), "dep", "revd"]
+    lexicon = lexicon.add(*ranks, kind="title").add(
+        *_unknown(CREDENTIALS, lexicon), kind="credential"
+    )
+    return Parser(lexicon=lexicon, policy=policy)
+
+
+def _unknown(words: frozenset[str], lexicon: Lexicon) -> list[str]:
+    return [word for word in sorted(words) if not lexicon.readings_of(word)]
 
 
 def split_name(text: str, order: str) -> Name | None:
     one_case = text.isupper() or text.islower()
-    nicknames = [(quoted or bracketed).strip(" ,") for quoted, bracketed in _NICKNAME.findall(text)]
-    text = " ".join(re.sub("[*#†‡]", " ", _NICKNAME.sub(" ", text)).split()).strip(" ,")
-    text = re.sub(
-        r"\b\d(?:nd|rd|th|d)\b", lambda nth: _NUMERALS.get(nth[0][0], "?"), text, flags=re.I
-    )
-    if _NOT_ONE_NAME.search(text):
+    text, asides = take_asides(text)
+    text = _NUMERAL.sub(lambda nth: GENERATIONS.get(nth[1].lower(), "?"), text)
+    if NOT_ONE_NAME.search(text):
         return None
     for pattern, usual in _RESPELLINGS:
         text = pattern.sub(usual, text)
     parsed = parser(order).parse(text)
+    if not one_case and "," not in text and order == "first last":
+        marked = _marked_surname(text, parsed)
+        if marked is None:
+            return None
+        if marked != text:
+            text, parsed = marked, parser(order).parse(marked)
     if any(doubt.kind.value == "comma-structure" for doubt in parsed.ambiguities):
         return None
     titles, credentials = _words(parsed.title), parsed.credentials.replace(",", " ").split()
@@ -75,22 +83,49 @@ def split_name(text: str, order: str) -> Name | None:
         given, last = [""], given[0]
     if given == [""] and last.lower().startswith("al ") and not titles:
         given, last = [last[:2]], last[3:]  # `Al Gore, Jr.`, taken for the Arabic particle.
-    # `Testwood A.` and `Alpha T.` look alike.
-    if not any(map(str.isalpha, given[0] + last)) or re.fullmatch(r"(?:\w\. ?)+", last):
+    in_doubt = _INITIALS.fullmatch(last) and (
+        "." in last or ("," not in text and order == "first last")
+    )
+    if in_doubt or not any(map(str.isalpha, given[0] + last)):
         return None
-    nickname = recase(", ".join(filter(None, [*nicknames, parsed.nickname])), whole=one_case)
-    suffixes = (_GENERATIONS.get(word.lower(), word.upper()) for word in generations)
+    nickname = recase(", ".join(filter(None, [*asides.nicknames, parsed.nickname])), whole=one_case)
+    suffixes = (GENERATIONS.get(word.lower(), word.upper()) for word in generations)
     parts = (
-        recase(" ".join(titles)),
+        " ".join([*asides.titles, *recase(" ".join(titles)).split()]),
         recase(" ".join(_words(given[0])), whole=one_case) or nickname,
         recase(" ".join(_words(" ".join(given[1:]))), whole=one_case),
         recase(last, whole=one_case or last.isupper()),
         " ".join(dict.fromkeys(suffixes)),
         nickname,
         recase(parsed.maiden, whole=one_case),
-        " ".join(credentials),
+        " ".join([*credentials, *asides.remarks]),
     )
     return Name(*(part or None for part in parts))
+
+
+def _marked_surname(text: str, parsed: ParsedName) -> str | None:
+    """Capitals mark the surname in `DUPONT Marie` and `Ana GARCIA LOPEZ`. Give those a comma."""
+    roles = ("given", "middle", "family")
+    spans = [token.span for token in parsed.tokens if token.role.value in roles and token.span]
+    if not spans:
+        return text
+    start, end = min(span.start for span in spans), max(span.end for span in spans)
+    words = text[start:end].split()
+    runs = [(upper, list(run)) for upper, run in groupby(words, _is_in_capitals)]
+    if len(runs) != 2:
+        return text
+    (leads, first), (_, second) = runs
+    family, given = (first, second) if leads else (second, first)
+    is_word = any(len(word) > 2 and re.search("[AEIOUYÀ-Ý]", word) for word in family)
+    if not is_word or not (leads or len(family) > 1) or (given[-1].islower() and not leads):
+        return text
+    if leads and len(family) == 1 and len(family[0]) <= 4 and len(given) > 1:
+        return None  # `ROUX Marie Claire` looks like a name after an unlisted rank.
+    return f"{' '.join(family)}, {text[:start]}{' '.join(given)}{text[end:]}"
+
+
+def _is_in_capitals(word: str) -> bool:
+    return word.isupper() and len(word) > 1 and "." not in word
 
 
 def _words(part: str) -> list[str]:

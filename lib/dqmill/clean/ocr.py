@@ -1,30 +1,31 @@
 """Repairs for tables that came from scans: wrapped rows, shifted cells and misread digits."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 from dqmill import notes
-from dqmill.clean.distinct import Distinct, as_text, texts_of
-from dqmill.clean.refusal import (
-    OnError,
+from dqmill.clean.arguments import (
     as_list,
     check_choice,
-    missing_places,
-    parse_each,
-    quoted,
-    refuse_unparsed,
+    check_mapping,
+    check_type,
     require_columns,
+    require_frame,
 )
+from dqmill.clean.distinct import Distinct, as_text, texts_of
+from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
 from dqmill.clean.rows import refuse_rows
+from dqmill.clean.text import quoted
 from dqmill.errors import DqError
 from dqmill.tables.frames import TRACE_COLUMNS
 
 _LOOKALIKES = str.maketrans("OoQDIl|!iZzSsGB", "000011111225568")
 _NUMERIC = re.compile(r"[-+($£€ ]*[0-9][0-9 .,/:'-]*[)%]?|[-+($£€ ]*[.,][0-9]+\)?")
-# `5B`, `12s` and `3D` may be meant: billions, seconds, a flat.
-_UNIT_LIKE = re.compile(r"[^A-Za-z]*[0-9] ?[BDGsi]|[BDGQZ][0-9-]+")
+# `5B`, `12s` and `3D` may be meant: billions, seconds, a flat. `S100` may be $100.
+_UNIT_LIKE = re.compile(r"[^A-Za-z]*[0-9] ?[BDGsi]|[BDGQZ][0-9-]+|[-+( ]*S.*")
 
 
 def fix_digits(series: pd.Series, *, errors: OnError = "raise") -> pd.Series:
@@ -54,7 +55,10 @@ def _fix(text: str) -> str | None:
 def rejoin_rows(frame: pd.DataFrame, anchor: "str | Iterable[str]") -> pd.DataFrame:
     """Append each row whose `anchor` columns are all blank to the row above, cell by cell."""
     anchors = as_list(anchor)
+    require_frame(frame)
     require_columns(frame, anchors)
+    if not anchors:
+        raise DqError("No anchor was named.", advice="Name a column that every record fills.")
     starts = np.any([as_text(frame[name]).notna() for name in anchors], axis=0)
     record = starts.cumsum() - 1
     advice = "Remove what stands above the first record, or choose another anchor."
@@ -66,7 +70,7 @@ def rejoin_rows(frame: pd.DataFrame, anchor: "str | Iterable[str]") -> pd.DataFr
         wrapped = np.flatnonzero(~starts & (texts != "")).tolist()
         for row in wrapped:
             above = cells[record[row]]
-            broken_off = re.search(r"\w[-/]$", above)
+            broken_off = re.fullmatch(r"\w[-/]", above[-2:])
             if not broken_off and all(map(_NUMERIC.fullmatch, (above, texts[row]))):
                 problem = f"would be appended to the number {quoted(above)} above it"
                 advice = "It looks like a record of its own. Add this column to the anchors."
@@ -88,7 +92,11 @@ def shift_cells(
     none is lost. A row with no such placing, or several, is refused unless `errors` is "keep".
     """
     check_choice("errors", errors, ("raise", "keep"))
+    check_mapping("patterns", patterns, '{"badge": r"\\d+"}')
+    require_frame(frame)
     require_columns(frame, patterns)
+    for pattern in patterns.values():
+        check_type("A pattern", pattern, str, "text")
     names = [name for name in frame.columns if name not in TRACE_COLUMNS]
     try:
         rules = [re.compile(patterns.get(name, ".*"), re.DOTALL) for name in names]
@@ -121,14 +129,20 @@ def _fits(cells: Iterable[str], rules: list[re.Pattern[str]]) -> bool:
 def _only_placing(cells: list[str], rules: list[re.Pattern[str]]) -> list[str] | None:
     """Counts the ways to lay the filled cells out, column by column, keeping at most two."""
     filled = [cell for cell in cells if cell]
-    ways: dict[int, list[list[str]]] = {0: [[]]}
-    for rule in rules:
-        extended: dict[int, list[list[str]]] = {}
+    blanks = len(cells) - len(filled)
+    # By the number of cells placed so far: the columns that each layout leaves blank.
+    ways: dict[int, list[tuple[int, ...]]] = {0: [()]}
+    for column, rule in enumerate(rules):
+        extended: dict[int, list[tuple[int, ...]]] = defaultdict(list)
         for used, layouts in ways.items():
-            for cell in ["", *filled[used : used + 1]]:
-                if rule.fullmatch(cell):
-                    found = extended.setdefault(used + bool(cell), [])
-                    found += [[*layout, cell] for layout in layouts][: 2 - len(found)]
-        ways = extended
+            if used < len(filled) and rule.fullmatch(filled[used]):
+                extended[used + 1] += layouts
+            if column - used < blanks and rule.fullmatch(""):
+                extended[used] += [(*layout, column) for layout in layouts]
+        ways = {used: layouts[:2] for used, layouts in extended.items()}
     complete = ways.get(len(filled), [])
-    return complete[0] if len(complete) == 1 else None
+    if len(complete) != 1:
+        return None
+    for column in complete[0]:
+        filled.insert(column, "")
+    return filled

@@ -10,7 +10,7 @@ from dqmill.clean.text import squeeze, words_of
 
 # Each form's standard spelling, and the others. Dots, spaces and letter case are free.
 LEGAL_FORMS = {
-    "Ltd": ["limited"],
+    "Ltd": ["limited", "cyf", "cyfyngedig"],
     "Pty Ltd": ["pty limited", "proprietary limited"],
     "Pvt Ltd": ["pvt limited", "private limited", "private ltd"],
     "Pte Ltd": ["pte limited"],
@@ -31,8 +31,11 @@ LEGAL_FORMS = {
     "Sdn Bhd": [],
 }
 _ABBREVIATIONS = "PLLC PC DAC ULC KG SAS SARL SRL SL BV NV AB A/S ApS Oy Oyj Ltda Bhd KK"
+_ABBREVIATIONS += " SpA SLU ASA gGmbH eV sro Kft Zrt Lda BVBA SPRL"
 LEGAL_FORMS |= {form: [] for form in _ABBREVIATIONS.split()}
 _LONGEST_FORM = 6
+# Written as words, these are words: `Leamington Spa`, `Same As`.
+_WORD = re.compile("[Ss]pa|SPA|[Aa]sa?|[Ee]v")
 
 
 def _letters(text: str) -> str:
@@ -60,15 +63,18 @@ def parse_organisations(series: pd.Series, *, errors: OnError = "raise") -> pd.D
 
 
 def _parse(text: str) -> Organisation | None:
-    name, form = squeeze(text), None
+    name, form = re.sub(r"(?i)(?: \(the\)|, the)$", "", squeeze(text)), None
+    article = squeeze(text)[len(name) :]
     starts = [found.end() for found in re.finditer(r"[ ,]+\(?|(?<=\w\w)\.(?=\w)", name)]
     for start in starts[-_LONGEST_FORM:]:
         standard, before = _STANDARD.get(_letters(name[start:])), name[:start].rstrip(" ,(-")
+        if _WORD.fullmatch(name, start):
+            continue
         if standard and words_of(before) not in ([], ["the"]) and not before.endswith("&"):
             name, form = before, standard
             break
     words = ["co" if word == "company" else word for word in words_of(name.replace("+", "&"))]
     if len(words) > 1 and "the" in (words[0], words[-1]):
         words.pop(0 if words[0] == "the" else -1)
-    key = re.sub(r"(?<!\w\w)(?<=\w) (?=\w(?!\w))", "", " ".join(words))
-    return Organisation(name, form, key) if key else None
+    key = re.sub(r"(?<!\w\w)(?<=[^\W\d]) (?=[^\W\d](?!\w))", "", " ".join(words))
+    return Organisation(name if form else name + article, form, key) if key else None

@@ -2,50 +2,36 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import unquote
 
-from dqmill.clean.months import MONTH_PATTERN, MONTHS, full_year
+from dqmill.clean.months import ENGLISH_MONTH, MONTHS, full_year
+from dqmill.clean.period_text import YEAR
 
-LONGEST_TEXT = 2000
-
-_YEAR = r"(?:19[5-9]|20[0-9])\d"
 _NTH = r"(?:st|nd|rd|th)?"
 _GAP = r"[ ,./-]{0,3}"
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_NOISE = re.compile(
-    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{24,}\b"
-    r"|(?<=\d)t\d\d:\d\d[\d:.]*z?|\b\d\d?:\d\d(?::[\d.]+)?"
-    r"|(?:[£$€]|gbp) ?\d+(?:,\d{3})*k?|(?<!\d)\d{1,3}(?:,\d{3}(?!\d))+|(?<!\d)\d+ ?k(?![a-z])"
-    r"|(?<![a-z])(?:over|above|than|exceeding)[ -]?(?:25|\d*[05]0)(?!\d)"
-    r"|(?<![a-z])(?:v|version ?|period ?|part ?)\d\d?(?![\d/.-]\d|\d)"
-)
 _MENTION = re.compile(
     rf"""(?<!\d)(?:
-      (?P<iso>{_YEAR})(?P<g1>[-/. ]?)(?P<iso_month>0[1-9]|1[0-2])(?P=g1)(?P<iso_day>[0-3]\d)
-    | (?P<first>\d\d?)(?P<g2>[-/.])(?P<second>\d\d?)(?P=g2)(?P<last>{_YEAR}|\d\d)
-    | (?P<first2>[0-3]\d)\ ?(?P<second2>[0-3]\d)\ ?(?P<last2>{_YEAR})
-    | (?P<pair>{_YEAR})(?P<joint>\ ?(?:[-/]|to)\ ?|[ .]?)(?P<pair_end>{_YEAR}|\d\d)
-      (?!{_NTH}{_GAP}(?:{MONTH_PATTERN}){_GAP}{_YEAR})
-    | (?<![a-z][ -])(?P<month_first>0?[1-9]|1[0-2])[-/.](?P<month_year>{_YEAR})(?![-/]\d)
-    | (?P<month_first2>0[1-9]|1[0-2])[-/. ]?(?P<month_year2>{_YEAR})(?![-/]\d)
-    | (?P<year>{_YEAR})
+      (?P<iso>{YEAR})(?P<g1>[-/. ]?)(?P<iso_month>0[1-9]|1[0-2])(?P=g1)(?P<iso_day>[0-3]\d)
+    | (?P<first>\d\d?)(?P<g2>[-/.])(?P<second>\d\d?)(?P=g2)(?P<last>{YEAR}|\d\d)
+    | (?P<first2>[0-3]\d)\ ?(?P<second2>[0-3]\d)\ ?(?P<last2>{YEAR})
+    | (?P<pair>{YEAR})(?P<joint>\ ?(?:[-/]|to)\ ?|[ .]?)(?P<pair_end>{YEAR}|\d\d)
+      (?!{_NTH}{_GAP}(?:{ENGLISH_MONTH}){_GAP}{YEAR})
+    | (?<![a-z][ -])(?P<month_first>0?[1-9]|1[0-2])[-/.](?P<month_year>{YEAR})(?![-/]\d)
+    | (?P<month_first2>0[1-9]|1[0-2])[-/. ]?(?P<month_year2>{YEAR})(?![-/]\d)
+    | (?P<year>{YEAR})
     )(?!\d)
     | (?:(?<!\d)(?:(?P<from_day>[0-3]?\d){_NTH}\ ?(?:-|to)\ ?)?
-        (?P<day>[0-3]?\d){_NTH}(?:\ of)?[ ./-]?|(?<![a-z]))
-      (?P<month>{MONTH_PATTERN})(?![a-z])
-      (?:\.?\ (?P<late_day>[0-3]?\d){_NTH}(?:\ ?-\ ?(?P<to_day>[0-3]?\d){_NTH})?(?=,?\ {_YEAR}))?
+        (?P<day>[0-3]?\d){_NTH}(?:\ of|\.(?=\ ))?[ ./-]?|(?<![a-z]))
+      (?P<month>{ENGLISH_MONTH})(?![a-z])
+      (?:\.?\ (?P<late_day>[0-3]?\d){_NTH}(?:\ ?-\ ?(?P<to_day>[0-3]?\d){_NTH})?(?=,?\ {YEAR}))?
       (?:{_GAP}'?
-        (?P<own_year>{_YEAR}(?![-/](?:{_YEAR}|\d\d)(?![\d-]|\ [a-z]{{3}}))|\d\d?)(?!\d))?
-    | (?<![a-z])(?:q|qtr|quarter)[ .-]?(?P<quarter>[1-4])(?:(?!\d)|(?={_YEAR}))
+        (?P<own_year>{YEAR}(?![-/](?:{YEAR}|\d\d)(?![\d-]|\ [a-z]{{3}}))|\d\d?)(?!\d))?
+    | (?<![a-z])(?:q|qtr|quarter)[ .-]?(?P<quarter>[1-4])(?:(?!\d)|(?={YEAR}))
       (?:[ '-]{{1,2}}(?P<short>\d\d)(?:[-/ ](?P<short_end>\d\d))?(?!\d))?
     | (?<!\w)(?P<nth_quarter>[1-4]{_NTH}|{"|".join(_ORDINALS)})[ -](?:quarter|qtr)(?![ .-]?[1-4]\b)
     | (?<![a-z])fy\ ?(?P<fiscal>\d\d)[-/ ](?P<fiscal_end>\d\d)(?!\d)
     """,
     re.VERBOSE | re.ASCII,
-)
-_MISSPELT_MONTH = re.compile(
-    r"(?<![a-z])(?:(?:jan|feb)[rua]{1,4}y|(?:sep|oct|nov|dec)[temro]{1,5}be?r)(?![a-z])"
 )
 _SAYS_FISCAL = re.compile(r"(?<![a-z])(?:fy|financial|fiscal|annual|year)(?![a-z])")
 
@@ -65,17 +51,6 @@ class Mention:
     fiscal: bool = False
     # A number after a month's name, as in `May 19`, which may yet turn out to be a day.
     year_digits: int | None = None
-
-
-def prepare(text: str) -> str:
-    """Lower-case text without amounts, ids and times. Of an address, the file's name."""
-    text = text[:LONGEST_TEXT].strip()
-    if re.match(r"\w+://\S+/", text):
-        text = re.split("/", unquote(text).partition("#")[0].rstrip("/"))[-1].replace("+", " ")
-    text = re.sub("[‐-―−]|â\x80[\x93\x94]|â€[“”]", "-", text.replace("’", "'"))
-    text = _HUMP.sub(" ", text).lower().replace("_", " ")
-    text = _MISSPELT_MONTH.sub(lambda found: found[0][:3], _NOISE.sub(" ; ", text))
-    return " ".join(text.split())
 
 
 def find_mentions(text: str, order: str) -> list[Mention]:

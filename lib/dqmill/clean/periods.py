@@ -2,13 +2,21 @@
 
 import re
 from calendar import monthrange
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
-from dqmill.clean.period_mentions import Mention, find_mentions, prepare
+from dqmill.clean.arguments import check_choice
+from dqmill.clean.period_mentions import Mention, find_mentions
+from dqmill.clean.period_text import prepare
 
 APRIL = 4
-_CONNECTOR = re.compile(r"(?:[ ,./&-]|to|and|through|thru|until|till|the)*")
+_CONNECTOR = re.compile(r"(?:[ ,./&-]|to|and|through|thru|until|till|the|bis|tot|au|al|[aà])*")
+_LENGTHS = {"year": 12, "half year": 6, "half-year": 6, "quarter": 3, "month": 1}
+_COUNTS = {"three": 3, "six": 6, "nine": 9, "twelve": 12}
+_ENDING = re.compile(
+    rf"\b(?:(?P<length>week|{'|'.join(_LENGTHS)}) end(?:ed|ing)"
+    rf"|(?P<count>[369]|12|{'|'.join(_COUNTS)}) months (?:to|ended|ending))(?: on)?:? $"
+)
 
 
 class Period(NamedTuple):
@@ -24,6 +32,10 @@ def find_period(text: str, order: str = "DMY", *, fiscal_start: int = APRIL) -> 
     `order` settles a date such as `03/04/2014`. `fiscal_start` is the first month of a year that
     is written as `2014/15`; `Q1 2014` is a quarter of the calendar year.
     """
+    check_choice("order", order, ("DMY", "MDY", "YMD"))
+    check_choice("fiscal_start", fiscal_start, range(1, 13))
+    if not isinstance(text, str):
+        return None
     text = prepare(text)
     mentions = find_mentions(text, order)
     years = [m for m in mentions if m.year and not m.month and not m.quarter]
@@ -37,8 +49,21 @@ def find_period(text: str, order: str = "DMY", *, fiscal_start: int = APRIL) -> 
             start, end = _span(run[0], fiscal_start).start, _span(run[-1], fiscal_start).end
         except ValueError:
             continue  # A day that the month does not have.
+        if len(run) == 1 and run[0].month and (ending := _ENDING.search(text, 0, run[0].start)):
+            return Period(_start_before(end, ending), end)
         return Period(start, end) if start <= end else _span(run[0], fiscal_start)
     return None
+
+
+def _start_before(end: date, ending: re.Match[str]) -> date:
+    """The first day of `the year ended 31 March 2019`."""
+    length, count = ending.group("length", "count")
+    if length == "week":
+        return end - timedelta(days=6)
+    months = _LENGTHS.get(length) or _COUNTS.get(count) or int(count)
+    after = end + timedelta(days=1)
+    month = _months(after.year, after.month - months, 1)
+    return month.start.replace(day=min(after.day, month.end.day))
 
 
 def _runs(mentions: list[Mention], text: str) -> list[list[Mention]]:

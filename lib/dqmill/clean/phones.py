@@ -8,6 +8,9 @@ from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unp
 from dqmill.clean.text import squeeze
 from dqmill.errors import DqError
 
+# A number that has been through a column of floats. Abroad, one more digit may still be valid.
+_AS_FLOAT = re.compile(r"(?<=\d{7})\.0$")
+
 
 def parse_phones(
     series: pd.Series, region: str | None = None, *, errors: OnError = "raise"
@@ -18,18 +21,20 @@ def parse_phones(
     """
     import phonenumbers
 
-    region = region and region.upper()
+    region = str(region).upper() if region else None
     if region and region not in phonenumbers.SUPPORTED_REGIONS:
         raise DqError(f'region must be a country\'s two-letter code, such as "GB", not {region!r}.')
 
     def parse(text: str) -> str | None:
         try:
-            number = phonenumbers.parse(squeeze(text), region)
+            number = phonenumbers.parse(_AS_FLOAT.sub("", squeeze(text)), region)
         except phonenumbers.NumberParseException:
             return None
         # The library would drop a second number, and dial the letters of a remark.
         if re.search(r"[/\\] *x", text) or phonenumbers.is_alpha_number(text):
             return None
+        if number.extension and not re.search("[x#]", text, re.IGNORECASE):
+            return None  # It takes what follows a comma or a semicolon for an extension.
         if not phonenumbers.is_valid_number(number):
             return None
         international = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)

@@ -1,22 +1,21 @@
 """What every cleaner does with values that it cannot use: count them, show them, and stop."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypeVar
 
 import numpy as np
-import pandas as pd
 from dqmill import notes
+from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.text import snake_case, squeeze
+from dqmill.clean.text import LONGEST_VALUE, SHOWN_VALUES, quoted, snake_case, some, squeeze
 from dqmill.errors import DqError
 
 OnError = Literal["raise", "blank"]
 Parsed = TypeVar("Parsed")
 
-SHOWN_VALUES = 10
-SHOWN_CHARACTERS = 80
-# No date, amount, name or address is longer, and the parsers' time is bounded by it.
-LONGEST_VALUE = 300
+KEEP_THE_CURRENCY = (
+    "Keep parse_currencies of this column in a column of its own, and pass mixed_currencies=True."
+)
 
 
 class RefusedValues(DqError):
@@ -53,11 +52,13 @@ def refuse(
     if not len(places):
         return
     counts: dict[str, int] = {}
-    for place in places:
-        value = distinct.values[place]
-        counts[value] = counts.get(value, 0) + int(distinct.counts[place])
-    row = int(np.isin(distinct.row_codes, places).argmax())
-    first = distinct.values[distinct.row_codes[row]]
+    chosen = np.asarray(places)
+    for value, rows in zip(
+        distinct.array.take(chosen).to_pylist(), distinct.counts[chosen].tolist(), strict=True
+    ):
+        counts[value] = counts.get(value, 0) + rows
+    row = int(np.isin(distinct.row_codes, chosen).argmax())
+    first = distinct.array[distinct.row_codes[row]].as_py()
     file, column, cells = distinct.file, distinct.column, sum(counts.values())
     outcome = {"raise": "", "blank": " (left blank)", "keep": " (kept as written)"}[errors]
     # Kept values lose nothing, so a line is enough.
@@ -99,64 +100,6 @@ def listing(
     if len(counts) > SHOWN_VALUES:
         lines.append(f"  and {notes.counted(len(counts) - SHOWN_VALUES, 'other value')}")
     return "\n".join(lines)
-
-
-def quoted(value: object) -> str:
-    text = notes.printable(str(value)).replace("\n", "\\n")
-    return f'"{text[:SHOWN_CHARACTERS]}..."' if len(text) > SHOWN_CHARACTERS else f'"{text}"'
-
-
-def some(values: Iterable[object], limit: int = SHOWN_VALUES) -> str:
-    """A few values on one line."""
-    every = list(values)
-    more = f" and {len(every) - limit:,} more" if len(every) > limit else ""
-    return ", ".join(map(quoted, every[:limit])) + more
-
-
-def check_choice(argument: str, given: object, choices: Sequence[object]) -> None:
-    if given not in choices:
-        raise DqError(f"{argument} must be one of {', '.join(map(repr, choices))}, not {given!r}.")
-
-
-def nearest(name: str, known: Iterable[str]) -> str | None:
-    """The known spelling that `name` was probably meant to be."""
-    from rapidfuzz import fuzz, process
-
-    found = process.extractOne(
-        name, list(known), scorer=fuzz.WRatio, processor=snake_case, score_cutoff=75
-    )
-    return found[0] if found else None
-
-
-def did_you_mean(name: str, known: Iterable[str]) -> str | None:
-    found = nearest(name, known)
-    return None if found is None else f"did you mean {quoted(found)}?"
-
-
-def require_columns(frame: pd.DataFrame, columns: Iterable[str], what: str = "The table") -> None:
-    present = [str(name) for name in frame.columns]
-    for column in columns:
-        if (times := list(frame.columns).count(column)) == 1:
-            continue
-        found = nearest(str(column), present)
-        raise DqError(
-            f"{what} has {'more than one' if times else 'no'} column {quoted(column)}.",
-            file=frame.attrs.get("source"),
-            advice=(f"Did you mean {quoted(found)}? " if found and not times else "")
-            + f"Its columns are {some(present, 40)}.",
-        )
-
-
-def find_column(frame: pd.DataFrame, name: str, what: str = "The table") -> str:
-    """The column that `name` means, though the file spells it `Hire Date` for `hire_date`."""
-    alike = [header for header in frame.columns if snake_case(str(header)) == snake_case(name)]
-    found = alike[0] if len(alike) == 1 else name
-    require_columns(frame, [found], what)
-    return found
-
-
-def as_list(names: "str | Iterable[str]") -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _line_of(value: str, file: str | None, column: str | None, label: object) -> int | None:

@@ -4,26 +4,30 @@ import re
 
 import pandas as pd
 import pyarrow as pa
+from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.money import Mark, amounts
-from dqmill.clean.refusal import LONGEST_VALUE, OnError, check_choice
-from dqmill.clean.text import fold
+from dqmill.clean.money_forms import read_form
+from dqmill.clean.refusal import OnError
+from dqmill.clean.text import LONGEST_VALUE, fold
 
 _SPELLINGS = {
     "hourly": r"hourly|hour|hrly|hr|h|p[./]?h",
-    "daily": r"daily|day|diem",
-    "biweekly": r"bi[- ]?w(?:ee)?kly|fortnight(?:ly)?|(?:two|2) weeks",
+    "daily": r"daily|day|diem|p[./]?d",
+    "biweekly": r"bi[- ]?w(?:ee)?kly|fortnight(?:ly)?|(?:two|2) weeks|other week",
     "weekly": r"weekly|week|wkly|wk|p[./]?w",
     "semimonthly": r"semi[- ]?monthly|twice (?:a month|monthly)",
-    "monthly": r"monthly|month|mth|mo|pcm",
+    "monthly": r"monthly|month|mth|mo|pcm|p[./]?m",
     "quarterly": r"quarterly|quarter",
-    "yearly": r"yearly|year|yr|annually|annual|annum|p[./]?a",
+    "yearly": r"yearly|year|yr|annually|annuali[sz]ed|annual|annum|p[./]?a",
 }
 _FREQUENCY = re.compile(
     r"\(?(?:/ ?|(?<![a-z])(?:(?:per|an?|every|each) )?)(?:"
     + "|".join(f"(?P<{name}>{spellings})" for name, spellings in _SPELLINGS.items())
     + r")(?![a-z])\.?(?: (?:rate|salary|pay))?(?:\)|:)?"
 )
+# How long someone works, and not what they earn.
+_DURATION = re.compile(r"\d+ ?(?:h|hr|hour|day|wk|week|mo|month|yr|year)\.?|[24] weekly")
 
 
 def parse_salaries(
@@ -31,6 +35,7 @@ def parse_salaries(
     frequency: str | None = None,
     decimal: Mark | None = None,
     *,
+    mixed_currencies: bool = False,
     errors: OnError = "raise",
 ) -> pd.DataFrame:
     """`$18.50/hr` as the columns `salary` and `salary_frequency`.
@@ -41,16 +46,27 @@ def parse_salaries(
     distinct = Distinct(series)
     parts = [_split(value) for value in distinct.values]
     texts = pa.array([amount for amount, _ in parts], pa.large_string())
-    salaries = distinct.spread(amounts(distinct, texts, decimal, errors, "a salary", 2))
+    salaries = distinct.spread(
+        amounts(distinct, texts, decimal, errors, "a salary", 2, mixed_currencies)
+    )
     frequencies = distinct.spread([stated or frequency for _, stated in parts])
-    return pd.DataFrame(
+    frame = pd.DataFrame(
         {"salary": salaries, "salary_frequency": frequencies.mask(salaries.isna().to_numpy())}
     )
+    frame.attrs = distinct.attrs
+    return frame
+
+
+def parse_currencies(series: pd.Series) -> pd.Series:
+    """The currency of each amount or salary: a code such as `GBP`, or a shared sign such as `$`."""
+    return Distinct(series).map(lambda value: read_form(_split(value)[0]).currency)
 
 
 def _split(value: str) -> tuple[str, str | None]:
     text = fold(value)
-    found = _FREQUENCY.search(text) if len(text) <= LONGEST_VALUE else None
+    if len(text) > LONGEST_VALUE or _DURATION.fullmatch(text):
+        return text, None
+    found = _FREQUENCY.search(text)
     # In the middle of digits, as in `7h30`, it is no frequency.
     if found and not (text[: found.start()].strip() and text[found.end() :].strip()):
         text = text[: found.start()] + text[found.end() :]

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from dqmill.clean.corrections import MISSING, known_standards
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.refusal import LONGEST_VALUE
-from dqmill.clean.text import fold, squeeze, words_of
+from dqmill.clean.text import LONGEST_VALUE, fold, squeeze, words_of
 from dqmill.errors import DqError
 from rapidfuzz import process
 from rapidfuzz.distance import OSA

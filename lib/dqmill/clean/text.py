@@ -1,7 +1,16 @@
-"""Tidying one piece of text, and the keys under which spellings count as the same."""
+"""Tidying one piece of text, showing it, and the keys under which spellings count as the same."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+from dqmill import notes
+
+SHOWN_VALUES = 10
+SHOWN_CHARACTERS = 80
+# No date, amount, name or address is longer, and the parsers' time is bounded by it.
+LONGEST_VALUE = 300
 
 # Control codes, soft hyphens, zero-width spaces, direction marks and byte-order marks. The
 # zero-width joiners stay: they are part of the spelling in Persian and Indic scripts.
@@ -35,6 +44,19 @@ def words_of(text: str) -> list[str]:
     return unicodedata.normalize("NFC", "".join(kept)).casefold().split()
 
 
+@lru_cache(maxsize=2**15)
 def snake_case(text: str) -> str:
     """`Hire Date`, `HireDate` and ` hire-date ` all give `hire_date`."""
     return "_".join(words_of(_CAMEL_HUMP.sub(" ", text)))
+
+
+def quoted(value: object) -> str:
+    text = notes.printable(str(value)).replace("\n", "\\n")
+    return f'"{text[:SHOWN_CHARACTERS]}..."' if len(text) > SHOWN_CHARACTERS else f'"{text}"'
+
+
+def some(values: Iterable[object], limit: int = SHOWN_VALUES) -> str:
+    """A few values on one line."""
+    every = list(values)
+    more = f" and {len(every) - limit:,} more" if len(every) > limit else ""
+    return ", ".join(map(quoted, every[:limit])) + more

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 import pandas as pd
+from dqmill.clean.arguments import as_list, require_columns
 from dqmill.clean.distinct import as_text
-from dqmill.clean.refusal import as_list, require_columns
 from dqmill.fuse.schema import find_schema, names_under
-from dqmill.fuse.stacking import stack
+from dqmill.fuse.stacking import stack, with_index_as_columns
 
 
 def arrange(frame: pd.DataFrame, table: str, *, drop: "str | Iterable[str]" = ()) -> pd.DataFrame:
@@ -16,6 +16,7 @@ def arrange(frame: pd.DataFrame, table: str, *, drop: "str | Iterable[str]" = ()
     """
     from dqmill.check import check
 
+    frame = with_index_as_columns(frame)
     require_columns(frame, as_list(drop))
     frame, schema = frame.drop(columns=as_list(drop)), find_schema(table)
     arranged = stack(frame).reindex(columns=names_under(schema, [frame]))

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from dqmill import notes
+from dqmill.clean.arguments import as_list, check_mapping, require_columns
 from dqmill.clean.column_types import keeping_integers
-from dqmill.clean.distinct import Distinct, as_text
-from dqmill.clean.refusal import refuse, require_columns
+from dqmill.clean.distinct import TEXT, Distinct, as_text
 from dqmill.clean.rows import refuse_rows
 from dqmill.errors import DqError
-from dqmill.fuse.ordering import ranks
-from dqmill.fuse.stacking import stack
+from dqmill.fuse.ordering import ranks, ranks_by_rule
+from dqmill.fuse.stacking import with_index_as_columns
 from dqmill.tables.frames import TRACE_COLUMNS
 
 
@@ -23,6 +25,15 @@ class Merged:
     records: pd.DataFrame
     conflicts: pd.DataFrame
     origins: pd.DataFrame
+
+
+class _Listed(NamedTuple):
+    """Some rows of one column, and for each the row whose value its cluster kept."""
+
+    name: str
+    text: Distinct
+    rows: np.ndarray
+    winners: np.ndarray
 
 
 def merge_clusters(
@@ -39,38 +50,45 @@ def merge_clusters(
     sorts first, so the order of rows never matters.
     Each list in `together` names columns that must come from one row, such as parts of a date.
     """
-    prefer, groups = prefer or {}, [list(group) for group in together]
-    grouped = [name for group in groups for name in group]
-    require_columns(frame, [by, *prefer, *grouped])
+    frame, prefer = with_index_as_columns(frame), prefer or {}
+    check_mapping("prefer", prefer, '{"year": "highest"}')
+    require_columns(frame, [by, *prefer])
+    groups = _groups(frame, by, together)
+    grouped = {name for group in groups for name in group}
+    require_columns(frame, sorted(grouped, key=str))
+    if by in ("column", "kept", "other"):
+        raise DqError(f"Conflicts have their own column {by}.", advice="Rename it first.")
     blank = np.flatnonzero(as_text(frame[by]).isna())
     refuse_rows(frame, [by], blank, "had no cluster", "Give every row a cluster, if only its own.")
     frame = frame.reset_index(drop=True)
-    cluster = ranks(frame[by])
-    precedence = [_precedence(frame[name], rule) for name, rule in prefer.items()]
+    cluster = ranks(Distinct(frame[by]))
+    precedence = [ranks_by_rule(frame[name], rule) for name, rule in prefer.items()]
     trace = [name for name in TRACE_COLUMNS if name in frame.columns]
-    tie_breaks = [ranks(frame[name]) for name in trace]
+    tie_breaks = [ranks(Distinct(frame[name])) for name in trace]
     leaders = _best(cluster, np.arange(len(frame)), [*precedence, *tie_breaks])
     columns = {name: frame[name].iloc[leaders].array for name in [by, *trace]}
-    conflicts, origins = [], []
-    for group in groups + [[name] for name in frame.columns if name not in [by, *trace, *grouped]]:
-        texts = pd.DataFrame({name: as_text(frame[name]) for name in group})
-        values = [ranks(texts[name]) for name in group]
-        votes = pd.Series(cluster).groupby([cluster, *values]).transform("size").to_numpy()
-        filled = texts.notna().sum(axis="columns").to_numpy()
-        order = [*precedence, -filled, -votes, *tie_breaks, *values]
+    conflicts: list[_Listed] = []
+    origins: list[_Listed] = []
+    taken = {*columns, *grouped}
+    for group in groups + [[name] for name in frame.columns if name not in taken]:
+        texts = [Distinct(frame[name]) for name in group]
+        values = [ranks(text) for text in texts]
+        filled = np.sum([text.row_codes >= 0 for text in texts], axis=0)
+        order = [*precedence, -filled, -_votes([cluster, *values]), *tie_breaks, *values]
         winners = _best(cluster, np.flatnonzero(filled), order)
         chosen = np.full(len(leaders), -1)
         chosen[cluster[winners]] = winners
-        for name in group:
+        for name, text, value in zip(group, texts, values, strict=True):
             columns[name] = keeping_integers(frame[name]).array.take(chosen, allow_fill=True)
-            text, kept = texts[name], texts[name].array.take(chosen[cluster], allow_fill=True)
-            listed = frame[[by]].assign(column=name, kept=kept, other=text).join(frame[trace])
-            conflicts.append(listed[text.notna() & (text != kept)])
-            origins.append(listed.iloc[winners].dropna(subset="kept").drop(columns="other"))
+            lost = np.flatnonzero((text.row_codes >= 0) & (value != value[chosen[cluster]]))
+            conflicts.append(_Listed(name, text, lost, chosen[cluster[lost]]))
+            kept = winners[text.row_codes[winners] >= 0]
+            origins.append(_Listed(name, text, kept, kept))
+    rows = frame[[by, *trace]]
     merged = Merged(
         pd.DataFrame({name: columns[name] for name in frame.columns}),
-        _listing(conflicts, [by, "column", "kept", "other", *trace]),
-        _listing(origins, [by, "column", "kept", *trace]),
+        _listing(rows, conflicts, [by, "column", "kept", "other", *trace]),
+        _listing(rows, origins, [by, "column", "kept", *trace]),
     )
     # Rows are expected to differ in what ranks them, and in their own ids.
     expected = [name for name in frame if name in prefer or _is_id(name, frame[name])]
@@ -78,8 +96,27 @@ def merge_clusters(
     return merged
 
 
+def _groups(frame: pd.DataFrame, by: str, together: Iterable[Sequence[str]]) -> list[list[str]]:
+    """Those stated, and the parts of each date: mixed, they would give a day that no row has."""
+    stated: list[Any] = as_list(together)  # type: ignore[arg-type]
+    is_flat = stated and all(isinstance(group, str) for group in stated)
+    groups = [stated] if is_flat else [as_list(group) for group in stated]
+    free = set(frame.columns.tolist()).difference([by], *groups)
+    prefixes = [str(name).removesuffix("month") for name in frame if str(name).endswith("month")]
+    dates = ([prefix + part for part in ("year", "month", "day")] for prefix in prefixes)
+    return groups + [parts for parts in dates if free.issuperset(parts)]
+
+
+def _votes(keys: list[np.ndarray]) -> np.ndarray:
+    """For each row, how many rows have the same keys."""
+    codes = keys[0]
+    for key in keys[1:]:
+        codes = pd.factorize(codes * (len(key) + 1) + key)[0]
+    return np.bincount(codes)[codes]
+
+
 def _is_id(name: object, cells: pd.Series) -> bool:
-    return str(name).lower().split("_")[-1] in ("id", "uid") and cells.is_unique
+    return str(name).lower().split("_")[-1] in ("id", "uid") and as_text(cells).is_unique
 
 
 def _best(cluster: np.ndarray, rows: np.ndarray, order: list[np.ndarray]) -> np.ndarray:
@@ -88,22 +125,18 @@ def _best(cluster: np.ndarray, rows: np.ndarray, order: list[np.ndarray]) -> np.
     return rows[np.diff(cluster[rows], prepend=-1) != 0]
 
 
-def _precedence(cells: pd.Series, rule: "str | Sequence[str]") -> np.ndarray:
-    if rule in ("highest", "lowest"):
-        return ranks(cells, descending=rule == "highest")
-    if isinstance(rule, str):
-        problem = f'prefer takes "highest", "lowest" or a list of values, not {rule!r}.'
-        raise DqError(problem, column=str(cells.name))
-    distinct = Distinct(cells)
-    places = {str(value): place for place, value in enumerate(rule)}
-    unranked = [code for code, value in enumerate(distinct.values) if value not in places]
-    refuse(distinct, unranked, "had no place in the order of precedence", "Add each to prefer.")
-    return np.array([*map(places.get, distinct.values), len(rule)])[distinct.row_codes]
+def _listing(rows: pd.DataFrame, parts: list[_Listed], names: list[str]) -> pd.DataFrame:
+    def spelled(pieces: list[pa.Array]) -> Any:
+        return TEXT.__from_arrow__(pa.chunked_array(pieces, pa.large_string()))
 
-
-def _listing(parts: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
-    listed = stack(parts) if parts else pd.DataFrame(columns=names, dtype="str")
-    return listed.drop_duplicates().sort_values(names, ignore_index=True)
+    places = np.concatenate([np.zeros(0, int), *(part.rows for part in parts)])
+    listed = rows.iloc[places].assign(
+        column=spelled([pa.array([str(p.name)] * len(p.rows), pa.large_string()) for p in parts]),
+        kept=spelled([p.text.array.take(p.text.codes.take(p.winners)) for p in parts]),
+        other=spelled([p.text.array.take(p.text.codes.take(p.rows)) for p in parts]),
+    )
+    listed.attrs = {}
+    return listed[names].drop_duplicates().sort_values(names, ignore_index=True)
 
 
 def _report(conflicts: pd.DataFrame, by: str) -> None:

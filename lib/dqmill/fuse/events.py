@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 from dqmill import notes
+from dqmill.clean.arguments import as_list, check_mapping, require_columns
+from dqmill.clean.column_types import as_written
 from dqmill.clean.columns import convert
 from dqmill.clean.dates import split_dates
 from dqmill.clean.distinct import as_text
-from dqmill.clean.refusal import as_list, require_columns, some
+from dqmill.clean.text import some
 from dqmill.errors import DqError
-from dqmill.fuse.stacking import stack
+from dqmill.fuse.stacking import stack, with_index_as_columns
 from dqmill.tables.frames import TRACE_COLUMNS
 
 
@@ -25,6 +27,11 @@ def to_events(
     Every event carries the columns in `keep`. `details` names further ones for some of the date
     columns, as in `{"left_date": ["left_reason"]}`.
     """
+    check_mapping("kinds", kinds, '{"hire_date": "hire"}')
+    check_mapping("details", details or {}, '{"left_date": ["left_reason"]}')
+    if not kinds:
+        raise DqError("No date column was named.")
+    frame = with_index_as_columns(frame)
     keep = [name for name in as_list(keep) if name not in TRACE_COLUMNS]
     extras = {column: as_list(names) for column, names in (details or {}).items()}
     extra_names = list(dict.fromkeys(name for names in extras.values() for name in names))
@@ -37,9 +44,10 @@ def to_events(
     frame = frame.reset_index(drop=True)
     parts = []
     for column, kind in kinds.items():
-        convert(frame[[column, *trace]], split_dates, column)
+        dates = as_text(as_written(frame[column]))
+        convert(frame[[column, *trace]].assign(**{column: dates}), split_dates, column)
         part = frame[[*keep, *extras.get(column, []), *trace]]
-        parts.append(part.assign(kind=kind, date=as_text(frame[column])).dropna(subset="date"))
+        parts.append(part.assign(kind=kind, date=dates).dropna(subset="date"))
     events = stack(parts)
     rows = pd.Index([row for part in parts for row in part.index.tolist()], dtype="int64")
     if undated := len(frame) - rows.nunique():

@@ -4,7 +4,9 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from dqmill.clean.refusal import did_you_mean, quoted, some
+from dqmill.clean.arguments import did_you_mean
+from dqmill.clean.headers import SUGGESTIONS
+from dqmill.clean.text import quoted, some
 from dqmill.errors import DqError
 from dqmill.project import Project, consult
 
@@ -27,7 +29,7 @@ def find_schema(table: str) -> "DatavalidSchema":
     stated = load_schemas()
     stems = {PurePosixPath(file).stem: schema for file, schema in stated.files.items()}
     named = {**stems, **stated.files, **stated.schemas}
-    if table not in named:
+    if not isinstance(table, str) or table not in named:
         advice = f"Its schemas are {some(stated.schemas or stated.files)}."
         raise DqError(f"There is no schema {quoted(table)}.", file=schema_file(), advice=advice)
     return named[table]
@@ -36,13 +38,15 @@ def find_schema(table: str) -> "DatavalidSchema":
 def names_under(schema: "DatavalidSchema", frames: list[pd.DataFrame]) -> list[str]:
     """The schema's columns, which must include all those of the frames."""
     names = [column.name for column in schema.columns]
+    known = set(names)
     for frame in frames:
+        strangers = [name for name in map(str, frame.columns) if name not in known]
         lines = [
             f"  {quoted(name)}" + (f": {hint}" if (hint := did_you_mean(name, names)) else "")
-            for name in map(str, frame.columns)
-            if name not in names
+            for name in strangers[:SUGGESTIONS]
         ]
         if lines:
+            lines += map("  {}".format, map(quoted, strangers[SUGGESTIONS:]))
             raise DqError(
                 "\n".join([f"The schema {schema.name} lacks these columns:", *lines]),
                 file=frame.attrs.get("source"),

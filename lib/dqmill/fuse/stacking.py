@@ -1,15 +1,18 @@
 """Putting tables one below another, by column name."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
+from dqmill.clean.arguments import check_type, require_frame
 from dqmill.clean.column_types import stack_column
-from dqmill.clean.refusal import quoted, require_columns
-from dqmill.clean.text import snake_case
+from dqmill.clean.distinct import TEXT
+from dqmill.clean.text import quoted, snake_case
 from dqmill.errors import DqError
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
+from dqmill.tables import read
 
 Source = pd.DataFrame | str | os.PathLike[str]
 
@@ -22,18 +25,41 @@ def stack(sources: "Source | Iterable[Source]", table: str | None = None) -> pd.
     frames = _frames(sources)
     if not frames:
         raise DqError("There is nothing to stack.", advice="Pass at least one frame or file.")
-    for frame in frames:
-        require_columns(frame, frame.columns)
     names = _union(frames) if table is None else names_under(find_schema(table), frames)
-    return pd.DataFrame({name: stack_column(frames, name) for name in names})
+    if all(set(frame.dtypes) == {TEXT} for frame in frames):
+        stacked = pd.concat(frames, ignore_index=True)
+        stacked.attrs = {}
+        absent = {name: TEXT for name in names if name not in stacked.columns}
+        return stacked.reindex(columns=names).astype(absent)
+    columns = {name: stack_column(frames, name) for name in names}
+    return pd.DataFrame(columns, pd.RangeIndex(sum(map(len, frames))))
+
+
+def with_index_as_columns(frame: pd.DataFrame, what: str = "The table") -> pd.DataFrame:
+    """A named index holds data, as after `groupby`, and fusing gives rows a new index."""
+    require_frame(frame, what)
+    keys = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(keys) if keys else frame
 
 
 def _frames(sources: "Source | Iterable[Source]") -> list[pd.DataFrame]:
-    from dqmill.tables import read
-
+    one = isinstance(sources, pd.DataFrame | pd.Series | str | Mapping) or not isinstance(
+        sources, Iterable
+    )
+    listed: Any = [sources] if one else sources
     frames: list[pd.DataFrame] = []
-    for source in [sources] if isinstance(sources, pd.DataFrame | str | os.PathLike) else sources:
-        frames += [source] if isinstance(source, pd.DataFrame) else map(read, expand(source))
+    files = set()
+    for source in listed:
+        if isinstance(source, pd.DataFrame):
+            frames.append(with_index_as_columns(source))
+            continue
+        check_type("What is stacked", source, str | os.PathLike, "a DataFrame, a file or a glob")
+        for file in expand(source):
+            if file.resolve() in files:
+                advice = "Name it once, or narrow the globs so that they do not overlap."
+                raise DqError("This file would be stacked twice.", file=file, advice=advice)
+            files.add(file.resolve())
+            frames.append(read(file))
     return frames
 
 

@@ -1,0 +1,79 @@
+"""What a whole column of dates shows: the order of the parts, the century, and spans of years."""
+
+import re
+
+from dqmill.clean.date_forms import Readings
+from dqmill.clean.distinct import Distinct
+from dqmill.clean.evidence import settle
+from dqmill.clean.refusal import refuse
+
+# From here on, a two-digit year is as likely to be a birth in the century before.
+FIRST_DOUBTFUL_YEAR = "2030"
+# A column that starts this late is nearer to the 2030s than to the 1930s.
+RECENT_YEAR = "1985"
+_TWO_YEARS = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|(?:19|20)(\d\d))")
+
+
+def settle_order(distinct: Distinct, readings: list[Readings]) -> str:
+    _refuse_year_first(distinct, readings)
+    differing = [(place, both) for place, both in enumerate(readings) if both.DMY != both.MDY]
+    return settle(
+        distinct,
+        proofs={
+            "DMY": [place for place, both in differing if not both.MDY],
+            "MDY": [place for place, both in differing if not both.DMY],
+        },
+        in_doubt=[place for place, both in differing if both.DMY and both.MDY],
+        meanings={"DMY": "day first", "MDY": "month first"},
+        argument="order",
+    )
+
+
+def is_span(value: str) -> bool:
+    found = _TWO_YEARS.fullmatch(value)
+    return bool(found and int(found[2] or found[3]) == (int(found[1]) + 1) % 100)
+
+
+def spans_of_years(distinct: Distinct, readings: list[Readings], order: str | None) -> list[int]:
+    """Where `2011/12` or `20112012` is no date, since the column holds spans or nothing else."""
+    spans = [place for place, value in enumerate(distinct.values) if is_span(value)]
+    if not all(any(readings[place]) for place in spans):
+        return spans
+    only_spans = sum(map(any, readings)) == len(spans)
+    return (
+        spans
+        if only_spans and not order and (len(spans) != 1 or "-" not in distinct.values[spans[0]])
+        else []
+    )
+
+
+def refuse_doubtful_century(distinct: Distinct, dates: list[str | None]) -> None:
+    late = [place for place, day in enumerate(dates) if day and day >= FIRST_DOUBTFUL_YEAR]
+    values = distinct.values
+    short = [n for n in late if str(dates[n])[:4] not in values[n] and not _is_number(values[n])]
+    if short and not RECENT_YEAR <= min(filter(None, dates)) < FIRST_DOUBTFUL_YEAR:
+        advice = (
+            "Pass latest_year=, the last year that the column can hold: for births, the file's."
+        )
+        refuse(distinct, short, "may be in the 1930s or the 2030s", advice)
+
+
+def _is_number(value: str) -> bool:
+    return value.replace(".", "", 1).isdigit()
+
+
+def _refuse_year_first(distinct: Distinct, readings: list[Readings]) -> None:
+    """`21-03-08` to `21-03-30` are likelier days of one year than a day of many years."""
+    short = {
+        place: each
+        for place, each in enumerate(readings)
+        if each.DMY and each.DMY != each.YMD and not distinct.values[place][3:4].isalpha()
+    }
+    if not all(reading.YMD for reading in short.values()):
+        return
+    years_last = {str(reading.DMY)[:4] for reading in short.values()}
+    years_first = {str(reading.YMD)[:4] for reading in short.values()}
+    like_iso = all("-" in distinct.values[place] for place in short)
+    if len(years_last) > (1 if like_iso else 3) * len(years_first):
+        advice = 'Pass order="YMD", or else order="DMY" or order="MDY".'
+        refuse(distinct, list(short), "may have the year first", advice)
