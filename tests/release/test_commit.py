@@ -101,6 +101,7 @@ def delete_a_script(project):
         (lambda p: p.edit("data/datavalid.yml", "Never", "Not"), 2, "  data/datavalid.yml"),
         (lambda p: p.write({"data/hand/new.csv": "a\n"}), 2, "  data/hand/new.csv"),
         (lambda p: p.write({".git/MERGE_HEAD": ""}), 2, "merge is unfinished"),
+        (lambda p: p.git("checkout", "--quiet", "--detach"), 2, "on no branch"),
         (lambda p: shutil.rmtree(p.root / ".dvc"), 2, "dvc init"),
         (lambda p: hook(p, "echo not today; exit 1"), 2, "not today"),
         (lambda p: p.write({".dvcignore": "event.*\n"}), 2, "DVC ignores:\n  data/raw/event.csv"),
@@ -157,6 +158,29 @@ def test_a_project_below_the_top_of_its_repository(enter, dq, tmp_path):
     assert dq("commit", "-m", "First").exit_code == 0
     assert project.git("status", "--porcelain", ".") == ""
     assert "Ann" in dq("show", "person").stdout
+
+
+def test_without_an_identity_git_says_so_and_nothing_changes(enter, dq, monkeypatch):
+    project = enter("edited")
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "")
+    before, result = project.state(), dq("commit", "-m", "Second")
+    assert (result.exit_code, "ident" in result.stderr, project.state()) == (2, True, before)
+
+
+@pytest.mark.slow
+def test_a_worktree_whose_checkout_has_windows_line_ends(enter, dq, tmp_path, monkeypatch):
+    project = enter("released")
+    project.git("config", "core.autocrlf", "true")
+    project.write({".git/info/attributes": "Makefile -text\n"})
+    project.git("worktree", "add", "--quiet", "-b", "side", tmp_path / "side")
+    side = project.at(tmp_path / "side")
+    shutil.copytree(project.root / "data/raw", side.root / "data/raw")
+    monkeypatch.chdir(side.root)
+    side.edit("data/raw/person.csv", "Bo", "Bob")
+    side.make()
+    assert dq("commit", "-m", "Second").exit_code == 0
+    assert dq("show", "person").stdout == side.read("data/fuse/person.csv")
+    assert side.git("status", "--porcelain") == ""
 
 
 def test_linked_files_never_alter_the_cache(enter, dq, shell):

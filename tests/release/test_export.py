@@ -1,3 +1,5 @@
+import csv
+import io
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -6,6 +8,10 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 from datapackage import Package
+from dqmill.release import export, writers
+from python_calamine import CalamineWorkbook
+
+from projects import script
 
 
 @pytest.fixture(autouse=True)
@@ -77,8 +83,67 @@ def test_nothing_is_overwritten_unasked(dq):
 
 @pytest.mark.parametrize(
     ("target", "message"),
-    [("out.txt", "which format"), ("out.parquet", "one table"), ("data/release/x.zip", "Only")],
+    [("out.txt", "which format"), ("out.parquet", "one table"), ("data/raw/x.zip", "own files")],
 )
 def test_mistakes_are_explained(dq, target, message):
     assert message in dq("export", "-o", target).stderr
     assert not Path(target).exists()
+
+
+def test_a_forced_export_keeps_no_table_of_the_one_before(dq):
+    export("out")
+    Path("out/notes.txt").write_text("mine")
+    export("out", tables=["event"], force=True)
+    assert {path.name for path in Path("out").iterdir()} == {
+        "datapackage.json",
+        "event.csv",
+        "notes.txt",
+    }
+
+
+def test_a_database_that_is_open_is_not_replaced(dq):
+    with closing(sqlite3.connect("out.db")) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE mine (a)")
+        assert "Close the program" in dq("export", "-o", "out.db", "--force").stderr
+
+
+def test_a_table_too_long_for_a_sheet_is_refused(dq, monkeypatch):
+    monkeypatch.setattr(writers, "_SHEET_ROWS", 2)
+    assert "past a sheet's limit of 2 rows" in dq("export", "-o", "out.xlsx").stderr
+    assert not Path("out.xlsx").exists()
+
+
+def release(project, dq, tables):
+    for number, (name, rows) in enumerate(tables.items()):
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(rows)
+        writing = f"data({f'fuse/{name}.csv'!r}).write_text({text.getvalue()!r})"
+        project.write({f"fuse/odd_{number}.py": script(writing)})
+    project.make()
+    project.git("add", "fuse")
+    project.git("commit", "--quiet", "-m", "Odd tables")
+    result = dq("commit", "-m", "Odd")
+    assert result.exit_code == 0, result.output
+
+
+def test_awkward_cells_and_names_come_out_as_they_went_in(dq, project):
+    cells = ["007", "12345678901234567890", "=1+1", "{=A1}", "<r>a</r>", " a ", "_x0041_", "1e5"]
+    rows = [["=id", 'a"); DROP TABLE event; --'], *([cell, "x\ny"] for cell in cells)]
+    names = [f"{'complaints_' * 3}{end}" for end in ("north", "south")] + ["жалобы", "отчёты"]
+    release(project, dq, dict.fromkeys(names, rows))
+    dq("export", "-o", "out.db")
+    with closing(sqlite3.connect("out.db")) as database:
+        found = database.execute(f"SELECT * FROM {names[2]}")
+        assert [[column[0] for column in found.description], *map(list, found)] == rows
+    assert "on the sheet" in dq("export", "-o", "out.xlsx").stderr
+    book = CalamineWorkbook.from_path("out.xlsx")
+    assert [book.get_sheet_by_index(n).to_python() for n in (0, 1)] == [rows, rows]
+    dq("export", "-o", "out")
+    package = Package("out/datapackage.json")
+    assert package.valid and len(set(package.resource_names)) == 6
+
+
+def test_names_that_sqlite_cannot_tell_apart_are_refused(dq, project):
+    release(project, dq, {"twins": [["Name", "name"], ["a", "b"]]})
+    assert "duplicate column name" in dq("export", "-o", "out.db").stderr
+    assert not Path("out.db").exists()

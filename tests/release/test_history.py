@@ -89,11 +89,40 @@ def test_the_history_of_a_row(enter, dq):
     def history(*arguments):
         return [event["change"] for event in json.loads(dq("log", *arguments, "--json").stdout)]
 
-    assert "  ~ name: Ann → Anne" in dq("log", "person", "--key", "P1").stdout
+    assert "  ~ person_id=P1  name: Ann → Anne" in dq("log", "person", "--key", "P1").stdout
     assert history("person", "--key", "P2") == ["removed", "added"]
     assert history("person", "--key", "badge=007") == ["changed", "added"]
     assert history("event", "--key", "P1", "--key", "2020") == ["added"]
     assert history("person", "--key", "P99") == []
+
+
+def test_several_rows_are_followed_by_their_keys(enter, dq):
+    project = enter("released")
+    project.write({"data/raw/event.csv": "person_id,year,pay\nP1,2021,7\nP1,2020,9\nP1,2022,1\n"})
+    project.make()
+    dq("commit", "-m", "Pay")
+    assert dq("log", "event", "--key", "person_id=P1", "-n", 1).stdout.splitlines()[1:] == [
+        "  ~ person_id=P1 year=2020  pay: 10.50 → 9",
+        "  ~ person_id=P1 year=2021  pay: (blank) → 7",
+        "  + person_id=P1 year=2022 pay=1",
+    ]
+
+
+def test_a_row_that_ceases_to_match_was_changed_and_not_removed(enter, dq):
+    enter("twice")
+    for name in ("Ann", "Anne"):
+        lines = dq("log", "person", "--key", f"name={name}").stdout.splitlines()
+        assert lines[1] == "  ~ person_id=P1  name: Ann → Anne"
+
+
+def test_a_later_layout_is_neither_read_nor_written_over(enter, dq):
+    project = enter("edited")
+    project.edit("data/release/datapackage.json", '"format": 1', '"format": 2')
+    project.git("commit", "--quiet", "-am", "Later")
+    before = project.state()
+    for arguments in (["log"], ["show", "person"], ["commit", "-m", "Second"]):
+        assert "release format 2" in dq(*arguments).stderr
+    assert project.state() == before
 
 
 def test_show_prints_the_released_bytes(enter, dq, projects):
@@ -122,6 +151,7 @@ def test_a_damaged_copy_is_never_shown(enter, dq):
         (["diff", "--ignore", "nam"], "to ignore"),
         (["log", "people"], "not a released table"),
         (["log", "event", "--key", "P1"], "keyed by person_id, year"),
+        (["log", "person", "-k", "name=Ann", "-k", "name=Bo"], "names a column twice"),
     ],
 )
 def test_mistakes_are_explained(enter, dq, arguments, message):

@@ -29,5 +29,5 @@ def command(
     from dqmill.release import export
     from dqmill.release.manifest import short
 
-    release = export(output, revision, format=format, tables=tables, overwrite=force)
+    release = export(output, revision, format=format, tables=tables, force=force)
     say(f"Wrote {counted(len(release.tables), 'table')} of {short(release.commit)} to {output}.")

@@ -28,7 +28,7 @@ def command(table: str | None, key: tuple[str, ...], limit: int | None, as_json:
     if key and not table:
         raise click.UsageError("--key needs a table, as in: dq log person --key P000042")
     if table and key:
-        events = row_history(table, key)[:limit]
+        events = row_history(table, key, limit=limit)
         entries = [(asdict(event), event_text(event)) for event in events]
     else:
         found = releases(table=table, limit=limit, download=True)
@@ -38,4 +38,5 @@ def command(table: str | None, key: tuple[str, ...], limit: int | None, as_json:
     elif entries:
         click.echo("\n\n".join(text for _, text in entries))
     else:
-        say("No release has had this row." if key else "There is no release yet: see `dq commit`.")
+        absent = f"No release has had a row with {' and '.join(key)}."
+        say(absent if key else "There is no release yet: see `dq commit`.")

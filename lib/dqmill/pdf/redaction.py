@@ -1,6 +1,9 @@
 """Text that someone blacked out and left in the file. What the page hides is not passed on."""
 
+import math
+from bisect import bisect
 from dataclasses import replace
+from operator import attrgetter
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -9,8 +12,9 @@ from dqmill.pdf.words import View
 
 _BLACKED_OUT = "█"
 _DARK = 60
-_LONGEST_SIDE = 1600
+_MOST_PIXELS = 50_000_000
 _COVERING = (raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_REDACT)
+_height = attrgetter("y")
 
 
 def without_redacted(
@@ -18,11 +22,19 @@ def without_redacted(
 ) -> tuple[list[Text], int]:
     """The words, with a block for each that is blacked out, and the number of those."""
     boxes = [box for box in dark_boxes if box.right - box.left > 4] + _annotations(page, view)
-    suspects = [word for word in words if any(box.holds(word) for box in boxes)] if boxes else []
+    ordered = sorted(words, key=_height) if boxes else []
+    suspects = {
+        word
+        for box in boxes
+        for word in ordered[
+            bisect(ordered, box.top, key=_height) : bisect(ordered, box.bottom, key=_height)
+        ]
+        if box.holds(word)
+    }
     if not suspects:
         return words, 0
     # A dark box may as well be the ground of white text, or lie under a lighter one.
-    scale = _LONGEST_SIDE / max(page.get_size())
+    scale = min(2, math.sqrt(_MOST_PIXELS / max(view.width * view.height, 1)))
     picture = view.picture(scale)
     hidden = set()
     for word in suspects:

@@ -3,7 +3,8 @@
 from dqmill.release.changes import Changes, changes
 from dqmill.release.committing import commit
 from dqmill.release.exporting import export
-from dqmill.release.history import Release, RowEvent, releases, row_history
+from dqmill.release.history import Release, releases
+from dqmill.release.rows import RowEvent, row_history
 
 __all__ = [
     "Changes",

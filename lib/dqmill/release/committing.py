@@ -3,11 +3,12 @@
 import re
 import shutil
 from collections.abc import Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from dqmill.build.layout import LEDGER
 from dqmill.errors import DqError
-from dqmill.files import md5_of_file, write_whole
+from dqmill.files import md5_of_file, replacing, write_whole
 from dqmill.globs import files_under
 from dqmill.notes import say
 from dqmill.project import Project
@@ -38,9 +39,9 @@ def commit(
         if not names:
             raise DqError("There is no table to release: no script writes one to data/fuse/.")
         sources = readiness.sources_under_dvc(archive, fused.plan)
-        readiness.require_committed(archive, fused.plan, sources)
-        readiness.require_passing_checks(archive)
-        following = _next_snapshot(archive, fused, last, names)
+        with readiness.passing_checks(archive):
+            readiness.require_committed(archive, fused.plan, sources)
+            following = _next_snapshot(archive, fused, last, names)
         if following.text() == last.text():
             return None
         _record(archive, fused, undo, (last, following), sources, message)
@@ -56,12 +57,22 @@ def _next_snapshot(archive: Archive, fused: Fused, last: Snapshot, names: list[s
     for name in names:
         was = tables.pop(name, None)
         if name in fused.paths:
-            now = _described(archive, fused, name, was)
+            taken = {table.resource["name"] for table in tables.values()}
+            now = _described(archive, fused, name, was, _resource_name(name, was, taken))
             tables[name] = was if was and was.is_same_as(now) else now
     return Snapshot(None, fused.metadata(), tables)
 
 
-def _described(archive: Archive, fused: Fused, name: str, was: Released | None) -> Released:
+def _resource_name(name: str, was: Released | None, taken: set[str]) -> str:
+    """A Data Package allows few characters, and no name twice."""
+    stem = was.resource["name"] if was else re.sub("[^a-z0-9._-]+", "-", name.lower())
+    names = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
+    return next(candidate for candidate in names if candidate not in taken)
+
+
+def _described(
+    archive: Archive, fused: Fused, name: str, was: Released | None, resource_name: str
+) -> Released:
     file, md5 = fused.file(name), fused.md5(name)
     now = Version.fused(archive, fused, name)
     try:
@@ -78,7 +89,7 @@ def _described(archive: Archive, fused: Fused, name: str, was: Released | None) 
         "changes": counts,
     }
     resource = {
-        "name": re.sub("[^a-z0-9._-]+", "-", name.lower()),
+        "name": resource_name,
         "path": fused.paths[name],
         "format": file.suffix[1:].lower(),
         "encoding": "utf-8",
@@ -117,12 +128,12 @@ def _record(
         files=list(dict.fromkeys(map(archive.relative, files))),
         also=[archive.relative(path) for path in files_under(fused.plan.graph.path(LEDGER))],
     ):
-        # With DVC's link modes, a released file is the cache's own: it must not be written to.
-        for path in [*copies, *gone, *map(pointer_of, [*copies, *gone])]:
+        # With DVC's link modes, a released file leads to the cache's own, which must not change.
+        for path in [*filter(Path.is_symlink, copies), *gone, *map(pointer_of, gone)]:
             path.unlink(missing_ok=True)
         for table, copy in zip(fresh, copies, strict=True):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(fused.file(table.name), copy)
+            with replacing(copy) as partial:
+                shutil.copyfile(fused.file(table.name), partial)
             if md5_of_file(copy) != table.md5:
                 raise DqError("This table changed while it was being released.", file=copy)
         write_whole(archive.project.root / archive.manifest, following.text())

@@ -7,8 +7,9 @@ from typing import Any
 
 from dqmill.diff.terminal import change_text, key_text, one_line, summary
 from dqmill.notes import counted, printable
-from dqmill.release.history import Release, RowEvent
+from dqmill.release.history import Release
 from dqmill.release.manifest import Archive, short
+from dqmill.release.rows import RowEvent
 
 _BLOCK = 2**20
 
@@ -21,13 +22,13 @@ def release_text(release: Release) -> str:
 
 def event_text(event: RowEvent) -> str:
     lines = [_heading(event.release)]
-    if len(event.old) == len(event.new) == 1:
-        (old,), (new,) = event.old, event.new
-        changed = [name for name in new if old.get(name, new[name]) != new[name]]
-        lines += [f"  ~ {name}: {change_text(old[name], new[name])}" for name in changed]
-    else:
-        for sign, rows in (("-", event.old), ("+", event.new)):
-            lines += [f"  {sign} {key_text(row, [n for n in row if row[n]])}" for row in rows]
+    for old, new in event.pairs():
+        if old and new:
+            which = f"{key_text(new, event.key)}  " if event.key else ""
+            changed = [name for name in new if old.get(name, new[name]) != new[name]]
+            lines += [f"  ~ {which}{name}: {change_text(old[name], new[name])}" for name in changed]
+        elif row := old or new:
+            lines.append(f"  {'-' if old else '+'} {key_text(row, [n for n in row if row[n]])}")
     return "\n".join(map(one_line, lines))
 
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from dqmill.errors import DqError
-from dqmill.files import replacing
+from dqmill.files import md5_of_file, replacing
 from dqmill.project import Project
-from dqmill.release.manifest import MANIFEST, Archive, Released, Snapshot
+from dqmill.release.manifest import MANIFEST, Archive, Released, Snapshot, parsed
 
 FORMATS = ("package", "sqlite", "parquet", "xlsx")
 _BY_SUFFIX = {
@@ -31,7 +31,7 @@ def export(
     *,
     format: str | None = None,
     tables: Sequence[str] = (),
-    overwrite: bool = False,
+    force: bool = False,
     project: Project | None = None,
 ) -> Snapshot:
     """Write the release as of `revision`. Without `format`, the target's extension decides."""
@@ -48,7 +48,7 @@ def export(
         advice = "Name one with --table, or give a folder and --format parquet."
         raise DqError("A Parquet file holds one table.", file=target, advice=advice)
     is_folder = suffix != {"package": ".zip", "parquet": ".parquet"}.get(format, suffix)
-    _require_room(target, archive, is_folder, overwrite)
+    _require_room(target, archive, is_folder, force)
     files = {name: archive.file(table) for name, table in release.tables.items()}
     if not is_folder:
         with replacing(target) as partial:
@@ -78,13 +78,21 @@ def _closed(table: Released, resources: set[str]) -> Released:
     return replace(table, resource={**table.resource, "schema": schema})
 
 
-def _require_room(target: Path, archive: Archive, is_folder: bool, overwrite: bool) -> None:
-    if target.resolve().is_relative_to(archive.folder.resolve()):
-        raise DqError("Only `dq commit` writes here.", file=target, advice="Choose another place.")
+def _require_room(target: Path, archive: Archive, is_folder: bool, force: bool) -> None:
+    project, place = archive.project, target.resolve()
+    own = [project.data_dir / name for name in ("release", "raw", "fetched", "hand", "ledger")]
+    if place == project.root.resolve() or any(place.is_relative_to(f.resolve()) for f in own):
+        problem = "An export here could replace the project's own files."
+        raise DqError(problem, file=target, advice="Choose another place.")
+    if journals := [end for end in ("-wal", "-journal") if os.path.exists(f"{target}{end}")]:
+        advice = f"Close the program that has it open, or delete {target.name}{journals[0]}."
+        raise DqError(
+            "SQLite would mix this database with the new one.", file=target, advice=advice
+        )
     if target.exists() and target.is_dir() != is_folder:
         kinds = ("file", "folder") if is_folder else ("folder", "file")
         raise DqError("This is a {}, and the export is a {}.".format(*kinds), file=target)
-    if not overwrite and (any(target.iterdir()) if target.is_dir() else target.exists()):
+    if not force and (any(target.iterdir()) if target.is_dir() else target.exists()):
         advice = "Choose another name, or give --force to write over it."
         raise DqError("This exists already.", file=target, advice=advice)
 
@@ -122,10 +130,24 @@ def _entry(name: str) -> zipfile.ZipInfo:
     return entry
 
 
+def _exported_before(folder: Path) -> set[Path]:
+    """The tables that an earlier export left in a folder, if they are as it wrote them."""
+    try:
+        tables = parsed((folder / MANIFEST).read_bytes(), "", folder / MANIFEST).tables.values()
+    except (OSError, DqError):
+        return set()
+    return {Path(table.path) for table in tables if md5_of_file(folder / table.path) == table.md5}
+
+
 def _move_into(draft: Path, target: Path) -> None:
     if not target.exists():
         draft.rename(target)
         return
-    for file in sorted(path for path in draft.rglob("*") if path.is_file()):
-        with replacing(target / file.relative_to(draft)) as partial:
-            shutil.move(file, partial)
+    written = sorted(path.relative_to(draft) for path in draft.rglob("*") if path.is_file())
+    # A table that was withdrawn, or not asked for, must not be published with the rest.
+    stale = _exported_before(target).difference(written) if Path(MANIFEST) in written else ()
+    for path in stale:
+        (target / path).unlink()
+    for path in written:
+        with replacing(target / path) as partial:
+            shutil.move(draft / path, partial)

@@ -11,7 +11,7 @@ from typing import Any
 from dqmill.build.plan import Plan
 from dqmill.errors import DqError
 from dqmill.project import Project
-from dqmill.release.manifest import MANIFEST, metadata_of, table_name
+from dqmill.release.manifest import MANIFEST, listed, metadata_of, table_name
 from dqmill.release.storage import AbsentDataError
 
 FOLDER = "fuse/"
@@ -116,7 +116,3 @@ def _unique_keys(tasks: Sequence[Any]) -> list[list[str]]:
 
 def _has(field: dict[str, Any], constraint: str) -> bool:
     return bool(field.get("constraints", {}).get(constraint))
-
-
-def listed(names: str | list[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

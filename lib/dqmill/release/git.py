@@ -26,6 +26,9 @@ class Git:
             )
 
     def commit_of(self, revision: str) -> str | None:
+        # git would answer `^NAME` with a commit to leave out.
+        if not revision.isprintable() or revision.startswith("^"):
+            return None
         asked = f"{revision}^{{commit}}"
         found = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", asked)
         return None if found.returncode else found.stdout.decode().strip()

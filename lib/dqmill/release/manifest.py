@@ -14,10 +14,10 @@ from dqmill.files import md5_of_file
 from dqmill.project import Project
 from dqmill.release.git import Git
 from dqmill.release.storage import stored_copy
+from dqmill.versions import VERSIONS, require_known
 
 MANIFEST = "datapackage.json"
 OWN_KEY = "dqmill"
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,11 @@ class Snapshot:
 
     def text(self) -> str:
         resources = [self.tables[name].resource for name in sorted(self.tables)]
-        package = {**self.metadata, OWN_KEY: {"format": FORMAT}, "resources": resources}
+        package = {
+            **self.metadata,
+            OWN_KEY: {"format": VERSIONS["release"]},
+            "resources": resources,
+        }
         return json.dumps(package, indent=2, ensure_ascii=False) + "\n"
 
     def table(self, asked: str) -> Released:
@@ -118,7 +122,7 @@ class Archive:
         if commit not in self._snapshots:
             text = self.git.file_at(commit, self.manifest)
             empty = Snapshot(commit, {}, {})
-            self._snapshots[commit] = empty if text is None else self._parsed(text, commit)
+            self._snapshots[commit] = empty if text is None else parsed(text, commit, self.manifest)
         return self._snapshots[commit]
 
     def file(self, table: Released) -> Path:
@@ -128,24 +132,29 @@ class Archive:
                 return folder / table.path
         return stored_copy(self.project.root, table.md5, table.label, self._download)
 
-    def _parsed(self, text: bytes, commit: str) -> Snapshot:
-        try:
-            package = json.loads(text)
-            is_newer = package[OWN_KEY]["format"] > FORMAT
-            tables = [] if is_newer else [_checked(r, commit) for r in package["resources"]]
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise DqError(
-                f"As of {short(commit)}, this is not a list of released tables.",
-                file=self.manifest,
-                advice="Only `dq commit` may write it. Restore it from the last release.",
-            ) from None
-        if is_newer:
-            raise DqError(f"A newer dqmill made {short(commit)}.", advice="Upgrade dqmill.")
-        return Snapshot(commit, metadata_of(package), {table.name: table for table in tables})
+
+def parsed(text: bytes, commit: str, file: str | Path) -> Snapshot:
+    try:
+        package = json.loads(text)
+        require_known("release", package[OWN_KEY]["format"], file)
+        tables = [_checked(resource, commit) for resource in package["resources"]]
+    except DqError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise DqError(
+            f"As of {short(commit)}, this is not a list of released tables.",
+            file=file,
+            advice="Only `dq commit` may write it. Restore it from the last release.",
+        ) from None
+    return Snapshot(commit, metadata_of(package), {table.name: table for table in tables})
 
 
 def metadata_of(package: Mapping[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in package.items() if k not in ("resources", "profile", OWN_KEY)}
+
+
+def listed(names: str | list[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def short(commit: str | None) -> str:
@@ -174,11 +183,29 @@ def pick(asked: str, names: Iterable[str], kind: str) -> str:
     raise DqError(f'"{asked}" is not a {kind}.', advice=advice)
 
 
+def _are_counts(changes: dict[str, Any]) -> bool:
+    rows = [changes[kind] for kind in ("added", "removed", "changed") if changes]
+    kinds = ("added", "removed", "moved", "renamed")
+    columns = [changes[f"columns_{kind}"] for kind in kinds if changes]
+    return all(isinstance(n, int) for n in rows) and all(
+        isinstance(c, list | dict) for c in columns
+    )
+
+
 def _checked(resource: dict[str, Any], commit: str) -> Released:
     table = Released(resource, commit)
     path = PurePosixPath(table.path)
-    is_whole = {"key", "rows", "since", "changes"} <= table.facts.keys() and table.schema["fields"]
-    is_inside = not path.is_absolute() and ".." not in path.parts
+    facts, links = table.facts, table.schema.get("foreignKeys", [])
+    names = [resource["name"], *table.columns, *facts["key"]]
+    names += [name for link in links for name in listed(link["fields"])]
+    names += [name for link in links for name in listed(link["reference"]["fields"])]
+    is_whole = (
+        all(isinstance(name, str) for name in names)
+        and isinstance(facts["rows"], int)
+        and isinstance(facts["since"], str | None)
+        and _are_counts(facts["changes"])
+    )
+    is_inside = path.name and not path.is_absolute() and ".." not in path.parts
     if not (is_whole and is_inside and re.fullmatch("[0-9a-f]{32}", table.md5)):
         raise ValueError(resource)
     return table

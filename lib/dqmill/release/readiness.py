@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from dqmill.build.layout import FETCHED, LEDGER, stages
@@ -38,6 +39,9 @@ def require_settled_repository(archive: Archive) -> None:
     if (lock := git.own_path("index.lock")).exists():
         advice = "Wait for it. If none is running, delete this file."
         raise DqError("Another git command is at work.", file=lock, advice=advice)
+    if git.commit_of("HEAD") and git.attempt("symbolic-ref", "--quiet", "HEAD").returncode:
+        problem = "git is on no branch, so the release would be lost at the next checkout."
+        raise DqError(problem, advice="Run `git switch BRANCH`, or `git switch -c NEW_BRANCH`.")
     if archive.manifest.startswith("../"):
         raise DqError("The data folder must lie inside the project to be released.")
 
@@ -90,15 +94,23 @@ def require_committed(archive: Archive, plan: Plan, under_dvc: Iterable[Path]) -
         )
 
 
-def require_passing_checks(archive: Archive) -> None:
-    """Asks the gate that ends `make`, afresh: a silence may have run out since."""
+@contextmanager
+def passing_checks(archive: Archive) -> Iterator[None]:
+    """While the block runs, asks the gate that ends `make`: a silence may have run out since."""
     project = archive.project
     if not ((project.data_dir / "datavalid.yml").exists() or (project.root / "checks").exists()):
+        yield
         return
     with tempfile.TemporaryDirectory() as scratch:
         answer = Path(scratch, "verdict.json")
         gate = [sys.executable, "-P", "-m", "dqmill.check.gate", str(answer)]
-        if subprocess.run(gate, cwd=project.root, stdout=subprocess.DEVNULL).returncode:
+        with subprocess.Popen(gate, cwd=project.root, stdout=subprocess.DEVNULL) as running:
+            try:
+                yield
+                running.wait()
+            finally:
+                running.terminate()
+        if running.returncode:
             raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
         verdict = json.loads(answer.read_bytes())
     if verdict["status"]:

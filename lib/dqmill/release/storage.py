@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.errors import DqError
-from dqmill.files import md5_of_file
+from dqmill.files import md5_of_file, write_whole
 from dqmill.notes import say
 
 POINTER_SUFFIX = ".dvc"
@@ -31,8 +31,17 @@ def dvc_folder(root: Path) -> Path:
 
 def track(root: Path, paths: Sequence[Path]) -> None:
     """`dvc add`. Without relinking, it only reads the files."""
-    with _repository(root) as repository:
-        repository.add([str(path) for path in paths], relink=False)
+    from dvc import dvcfile
+    from dvc.utils.serialize import dumps_yaml
+
+    # DVC rewrites a pointer in place, so a kill or a full disk would leave half of one.
+    usual = dvcfile.dump_yaml
+    dvcfile.dump_yaml = lambda path, data: write_whole(path, dumps_yaml(data))
+    try:
+        with _repository(root) as repository:
+            repository.add([str(path) for path in paths], relink=False)
+    finally:
+        dvcfile.dump_yaml = usual
 
 
 def ignored_by_dvc(root: Path, paths: Iterable[str]) -> list[str]:
@@ -42,6 +51,9 @@ def ignored_by_dvc(root: Path, paths: Iterable[str]) -> list[str]:
 
 def stored_copy(root: Path, md5: str, label: str, download: bool) -> Path:
     """The file in DVC's cache, brought from the default remote if need be."""
+    # Loading DVC takes longer than most commands, and is needed only for a cache kept elsewhere.
+    if md5_of_file(usual := dvc_folder(root) / "cache/files/md5" / md5[:2] / md5[2:]) == md5:
+        return usual
     from dvc_data.hashfile.hash_info import HashInfo
 
     advice = "Run `dvc fetch --all-commits`. Whoever released it may have yet to run `dvc push`."
@@ -70,6 +82,7 @@ def _repository(root: Path) -> Iterator[Any]:
     from dvc.repo import Repo
 
     # DVC would advise running `git add`, on standard output.
+    level = logging.root.manager.disable
     logging.disable(logging.ERROR)
     try:
         with Repo(str(dvc_folder(root).parent), config={"core": {"autostage": False}}) as opened:
@@ -82,4 +95,4 @@ def _repository(root: Path) -> Iterator[Any]:
         cause = f" ({error.__cause__})" if error.__cause__ else ""
         raise DqError(redact(f"DVC failed: {error}{cause}")) from None
     finally:
-        logging.disable(logging.NOTSET)
+        logging.disable(level)

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.notes import say
-from dqmill.release.fused import listed
-from dqmill.release.manifest import Released, Snapshot
+from dqmill.release.manifest import Released, Snapshot, listed
 from dqmill.tables import read_table
 from dqmill.tables.tidy import settle_long_rows
 
@@ -16,7 +15,7 @@ from dqmill.tables.tidy import settle_long_rows
 _EXACT_DIGITS = 15
 _NUMBERS = {
     "integer": (r"^-?(0|[1-9]\d*)(\.0+)?$", pa.int64()),
-    "number": (r"^-?(0|[1-9]\d*)(\.\d+)?$", pa.float64()),
+    "number": (r"^-?(0|[1-9]\d*)(\.\d{1,300})?$", pa.float64()),
 }
 
 
@@ -62,7 +61,7 @@ def _typed(table: Released, file: Path) -> Typed:
                 say(f"{table.name}, column {name}: kept as text, since numbers would alter it.")
             else:
                 cells = cells.set_column(place, name, numbers)
-    key = table.facts["key"]
+    key = table.facts["key"] if set(table.facts["key"]) <= set(cells.column_names) else []
     is_keyed = bool(key) and len(_distinct(cells, key)) == len(cells)
     return Typed(table.name, cells, fields, key, is_keyed)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.files import PARTIAL_SUFFIX, write_whole
 from dqmill.notes import say
 from dqmill.release.git import Git
 from filelock import FileLock, Timeout
@@ -92,9 +92,16 @@ class Undo:
             if not existed:
                 (root / path).unlink(missing_ok=True)
             elif os.path.lexists(kept := self._folder / str(number)):
-                (root / path).unlink(missing_ok=True)
                 (root / path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(kept, root / path)
+                try:
+                    kept.replace(root / path)
+                except OSError:
+                    # Between disks a move is a copy, which must not write through a link.
+                    (root / path).unlink(missing_ok=True)
+                    shutil.move(kept, root / path)
+        for folder in {(root / path).parent for path in journal["paths"]}:
+            for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
+                partial.unlink()
         for folder in sorted(journal["folders"], reverse=True):
             with suppress(OSError):
                 (root / folder).rmdir()

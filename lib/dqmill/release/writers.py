@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.errors import DqError
+from dqmill.notes import say
 from dqmill.release.manifest import Snapshot
 from dqmill.release.typed import Typed
 
@@ -19,6 +20,13 @@ _ABOUT = "About"
 
 
 def write_sqlite(tables: list[Typed], release: Snapshot, target: Path) -> None:
+    try:
+        _fill_database(tables, target)
+    except sqlite3.Error as error:
+        raise DqError(f"SQLite could not write the export: {error}.") from None
+
+
+def _fill_database(tables: list[Typed], target: Path) -> None:
     with closing(sqlite3.connect(target)) as database:
         database.execute("PRAGMA journal_mode = OFF")
         for table in tables:
@@ -32,8 +40,12 @@ def write_sqlite(tables: list[Typed], release: Snapshot, target: Path) -> None:
                     index = _names(f"{table.name} by {' '.join(columns)}")
                     on = f"{name} ({_names(*columns)})"
                     database.execute(f"CREATE INDEX IF NOT EXISTS {index} ON {on}")
-            except sqlite3.Error as error:
-                raise DqError(f"SQLite cannot hold the table {table.name}: {error}.") from None
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
+                    raise
+                problem = f"SQLite cannot hold the table {table.name}: {error}."
+                advice = "It takes 2,000 columns, and names that differ in more than letter case."
+                raise DqError(problem, advice=advice) from None
         database.commit()
 
 
@@ -56,13 +68,15 @@ def write_workbook(tables: list[Typed], release: Snapshot, target: Path) -> None
             cells, sheet = table.cells, book.add_worksheet(name)
             if len(cells) > _SHEET_ROWS or cells.num_columns > _SHEET_COLUMNS:
                 raise _too_large(table, f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns")
+            if name != table.name:
+                say(f'The table {table.name} is on the sheet "{name}", as Excel limits names.')
             sheet.write_row(0, 0, cells.column_names, bold)
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, len(cells), cells.num_columns - 1)
             for place, title in enumerate(cells.column_names):
                 column = cells[place]
                 longest = pc.max(pc.utf8_length(column.cast(pa.string()))).as_py() or 0
-                if longest > _SHEET_CELL:
+                if max(longest, len(title)) > _SHEET_CELL:
                     raise _too_large(table, f"{_SHEET_CELL:,} characters in a cell of {title}")
                 sheet.set_column(place, place, min(max(longest, len(title) + 2) + 3, 60))
                 style = whole if column.type == pa.int64() else None
@@ -111,7 +125,7 @@ def _rows(table: Typed) -> Iterator[tuple[Any, ...]]:
 def _sheet_names(tables: list[Typed]) -> list[str]:
     taken, names = {_ABOUT.lower(), "history"}, []
     for table in tables:
-        name = stem = re.sub(r"[\[\]:*?/\\']", "_", table.name)[:_SHEET_NAME]
+        name = stem = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", "_", table.name)[:_SHEET_NAME]
         copy = 1
         while name.lower() in taken:
             copy += 1

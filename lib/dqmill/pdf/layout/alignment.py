@@ -1,6 +1,8 @@
 """Measures of lines that the search for unruled tables goes by."""
 
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
+from operator import itemgetter
 
 from dqmill.pdf.layout.columns import Span
 from dqmill.pdf.layout.lines import Line
@@ -14,9 +16,8 @@ from dqmill.pdf.shapes import Text
 
 
 def spans_under(phrase: Text, spans: list[Span]) -> list[int]:
-    return [
-        n for n, (left, right) in enumerate(spans) if phrase.left < right and phrase.right > left
-    ]
+    first = bisect_right(spans, phrase.left, key=itemgetter(1))
+    return list(range(first, bisect_left(spans, phrase.right, key=itemgetter(0))))
 
 
 def is_outside(line: Line) -> bool:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from dqmill.pdf.layout.lines import Line, phrase_of
 from dqmill.pdf.layout.rules import between
@@ -10,6 +11,7 @@ from dqmill.pdf.layout.wording import LIST_MARK, is_figure, is_number
 from dqmill.pdf.shapes import Box, Rule, Text
 
 Span = tuple[float, float]
+_left = attrgetter("left")
 
 
 def stacks(rows: Sequence[Sequence[Text]]) -> list[Span]:
@@ -42,7 +44,7 @@ def _are_one(first: Span, second: Span, rows: Sequence[Sequence[Text]]) -> bool:
     bridges = both = on_left = on_right = 0
     for row in rows:
         left = right = False
-        for phrase in row:
+        for phrase in row[_near(row, first[0], second[1])]:
             if phrase.right > first[0] and phrase.left < second[1]:
                 reaches_left, reaches_right = phrase.left < first[1], phrase.right > second[0]
                 if reaches_left and reaches_right:
@@ -52,6 +54,11 @@ def _are_one(first: Span, second: Span, rows: Sequence[Sequence[Text]]) -> bool:
         both += left and right
         on_left, on_right = on_left + left, on_right + right
     return bridges > both or (not both and min(on_left, on_right) <= max(2, 0.2 * len(rows)))
+
+
+def _near(row: Sequence[Text], low: float, high: float) -> slice:
+    """The phrases of a line that may reach between two positions."""
+    return slice(max(0, bisect_left(row, low, key=_left) - 2), bisect_left(row, high, key=_left))
 
 
 def _cut(phrase: Text, low: float, high: float) -> int | None:
@@ -110,7 +117,8 @@ def _divides_ruled_column(rows: list[list[Text]], x: float) -> bool:
 
 def cut_lines(lines: list[Line], low: float, high: float) -> None:
     for line in lines:
-        for index, phrase in enumerate(line.phrases):
+        near = _near(line.phrases, low, high)
+        for index, phrase in enumerate(line.phrases[near], near.start):
             if phrase.left < low and phrase.right > high and len(line.phrases) > 1:
                 if at := _cut(phrase, low, high):
                     halves = phrase.words[:at], phrase.words[at:]
