@@ -3,15 +3,17 @@ import shutil
 import socket
 import sqlite3
 import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from dqmill import DqError
-from dqmill.check import Silence, Store, Suite, check
+from dqmill.check import Report, Result, Silence, Store, Suite, TableResult, check
 
 PASSWORD = "sesame-4711"
 
@@ -75,12 +77,83 @@ def test_silences_and_executions_are_kept(address):
 
 
 def test_a_store_of_a_later_format_is_left_alone():
-    Store("s.sqlite").runs()
+    Store("s.sqlite").record(Report([]))
     with sqlite3.connect("s.sqlite") as connection:
         connection.execute("UPDATE dq_store SET format = 2")
     connection.close()
-    with pytest.raises(DqError, match="has format 2"):
-        Store("s.sqlite").runs()
+    before = Path("s.sqlite").read_bytes()
+    for use in (Store("s.sqlite").runs, lambda: Store("s.sqlite").record(Report([]))):
+        with pytest.raises(DqError, match="format 2"):
+            use()
+    assert Path("s.sqlite").read_bytes() == before
+
+
+def table(source, **more):
+    result = Result(source, "rule", None, "fail", 1, "", "", details={"n": 1})
+    return Report([TableResult(source, None, 1, [], [result], **more)])
+
+
+def test_pruning_keeps_what_is_still_needed(address):
+    store, soon = Store(address), datetime.now(UTC) + timedelta(minutes=1)
+    dropped = [store.record(table("old", fingerprint="f0", reused=bool(i)), "make") for i in (0, 1)]
+    first = store.record(table("a", fingerprint="f1"), "make")
+    dropped.append(store.record(table("b", asset="builds of b", rules="history:"), "make"))
+    build = store.record(table("b", asset="builds of b", rules="history:"), "make")
+    last = store.record(table("a", fingerprint="f1", reused=True), "make")
+    assert store.prune(soon - timedelta(days=9)) == 0
+    assert store.prune(soon) >= len(dropped)
+    assert [run["id"] for run in store.runs() if run["command"] == "make"] == [last, build, first]
+    assert store.report(last).results == table("a").results
+    assert store.last_measured("builds of b", "history:")
+
+
+def test_reading_makes_no_store_and_waits_for_no_writer(dq):
+    assert "Nothing of this kind" in dq("runs").stdout
+    assert not os.listdir()
+    Store().record(table("a"))
+    with closing(sqlite3.connect(".dq/results.sqlite")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert "1 fail" in dq("runs").stdout
+    assert dq("runs", "--prune", "90d").stdout == "Dropped 0 runs.\n"
+
+
+@pytest.mark.parametrize("damage", ["text", "cut", "details", "folder"])
+def test_a_damaged_store_is_named_and_left_alone(dq, damage):
+    path = Path("s.sqlite")
+    Store(path).record(table("a"))
+    whole = path.read_bytes()
+    damaged = {"text": b"a,b\n" * 99, "cut": whole[:5000], "details": whole.replace(b'{"n"', b"????")}  # fmt: skip
+    path.write_bytes(damaged.get(damage, whole))
+    result = dq("runs", "1", "--store", path if damage in damaged else ".")
+    assert result.exit_code == 2 and ("store" in result.stderr or "stored" in result.stderr)
+    assert path.read_bytes() == damaged.get(damage, whole)
+
+
+WRITER = """
+import resource, sys
+from dqmill.check import Report, Result, Store, TableResult
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
+results = [Result("t", "rule", None, "pass", 1, "x" * 200, "")] * 100
+while True:
+    print(Store("s.sqlite").record(Report([TableResult("t", None, 1, [], results)])), flush=True)
+"""
+
+
+@pytest.mark.parametrize("room", [300_000, 10**9])
+def test_writers_that_are_killed_or_run_out_of_room_leave_whole_runs(room):
+    command = [sys.executable, "-c", WRITER, str(room)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    told = []
+    for writer in [subprocess.Popen(command, **pipes) for _ in range(3)]:
+        lines = [writer.stdout.readline() for _ in range(12)]
+        writer.kill()
+        errors = writer.communicate()[1]
+        assert all(lines) or "DqError: s.sqlite: The results store failed" in errors
+        told += map(int, filter(None, lines))
+    store = Store("s.sqlite")
+    runs = [run["id"] for run in store.runs()]
+    assert told and len(set(told)) == len(told) and set(told) <= set(runs)
+    assert store.counts() == {"pass": 100 * len(runs)}
 
 
 @pytest.mark.slow

@@ -4,8 +4,9 @@ import json
 import sys
 
 import pytest
-from dqmill.check import History, check
-from dqmill.check.engines import Remote
+from dqmill.check import History, Report, Store, check
+from dqmill.check.engines import Remote, Unreachable
+from dqmill.check.engines.table import Refused
 
 from engines import dirty, servers
 
@@ -106,9 +107,39 @@ def test_the_cap_on_bytes_holds_for_a_whole_check(bigquery, sent):
 
 @on("bigquery")
 def test_the_date_column_is_filtered_bare(bigquery, sent):
-    url = bigquery.load("parted", {"day": "date"}, [("2020-01-09",)])
-    History(
-        url, date_column="day", on="2020-01-09", start="2020-01-01", thresholds={"count(*)": 2}
-    ).run()
-    assert sent
+    url = bigquery.load("parted", {"day": "date", "kind": "text"}, [("2020-01-09", "a")])
+    History(url, date_column="day", on="2020-01-09", start="2020-01-01").run()
+    assert len(sent) == 4
     assert all("`day` >= '2020-01-01' AND `day` < '2020-01-10'" in query for query, _ in sent)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("reason", "passes"),
+    [("bytesBilledLimitExceeded", False), ("quotaExceeded", False), ("backendError", True), ("rateLimitExceeded", True)],
+)  # fmt: skip
+def test_a_failed_job_is_told_from_a_lost_connection(reason, passes):
+    """The emulator fails no job, so these are made as the client makes them."""
+    jobs = pytest.importorskip("google.cloud.bigquery.job.base")
+    from dqmill.check.engines.bigquery import _explained
+
+    with pytest.raises(Unreachable if passes else Refused, match="why"), _explained("t"):
+        raise jobs._error_result_to_exception({"reason": reason, "message": "why"})
+
+
+@on("postgres")
+def test_a_history_of_more_metrics_than_postgres_has_outputs(postgres):
+    columns = {"day": "date"} | {f"n{i}": "number" for i in range(220)}
+    days = [*(f"2024-01-0{day}" for day in range(1, 6)), "infinity"]
+    url = postgres.load("wide", columns, [(day, *range(220)) for day in days])
+    report = History(url, date_column="day", on="latest").run()
+    assert report.success and len(report.results) == 1 + 220 * 8
+
+
+@on("postgres")
+def test_a_store_can_be_read_by_a_role_that_cannot_write(postgres):
+    run = Store(postgres.address).record(Report([]))
+    reader = Store(f"{postgres.address}?options=-cdefault_transaction_read_only%3Don")
+    assert reader.runs()[0]["id"] == run
+    with pytest.raises(Unreachable):
+        Store(postgres.address.replace(f":{postgres.port}/", f":{servers.free_port()}/")).runs()

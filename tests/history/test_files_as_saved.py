@@ -124,3 +124,13 @@ def test_latest_does_not_pass_on_yesterday_when_the_new_rows_have_no_date():
 def test_a_date_at_the_end_of_time_is_no_crash(odd, period):
     table = saved("t.csv", tail=f"{odd},5,,\n")
     assert figures(table, on="latest", period=period)["count(*)", None][1] == 2
+
+
+def test_hostile_names_and_cells_stay_text(dq):
+    name, cell = """a"'); DROP TABLE cells; --\x1b[2J""", "\x1b[31m'; --"
+    frame = pd.DataFrame({"day": [f"2024-01-0{i}" for i in range(1, 6)], name: [*"xxxx", cell]})
+    for ending in ("csv", "parquet"):
+        getattr(frame, f"to_{ending}")(file := f"it's $(x).{ending}", index=False)
+        result = dq("history", file, "--date-column", "day", "--on", "latest")
+        assert "DROP TABLE" in result.stdout and "\\x1b[31m'; --" in result.stdout
+    assert "\x1b" not in result.output + dq("runs", "--status", "warn").output

@@ -162,7 +162,9 @@ def test_bad_metrics_are_refused(days, metric, ending):
 @pytest.mark.parametrize(
     "options",
     [{"limit": 1}, {"limit": float("nan")}, {"period": "decade"}, {"on": "4 Jan"}, {"windw": 3},
-     {"start": "2024-02-01", "end": "2024-01-01"}, {"days_back": 1, "window": 5}, {"window": 10**9}],
+     {"start": "2024-02-01", "end": "2024-01-01"}, {"days_back": 1, "window": 5}, {"window": 10**9},
+     {"days_back": 0}, {"on": "01/02/2024"}, {"through": "2060"}, {"metric": f"sum({'1+' * 5000}1)"},
+     {"metric": f"sum({'(' * 2000}1{')' * 2000})"}, {"metric": f"sum({'amount+' * 1400}nothing)"}],
 )  # fmt: skip
 def test_bad_options_are_refused(days, options):
     with pytest.raises(DqError):

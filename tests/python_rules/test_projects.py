@@ -189,3 +189,25 @@ def test_the_schedule_runs_suites_again_and_again(checks, dq):
         scheduler.terminate()
         scheduler.wait()
     assert [run["exit_code"] for run in runs[:2]] == [1, 1]
+
+
+def test_rules_and_hooks_that_could_pass_unseen(checks, rules):
+    checks("""
+    import numpy as np
+    class Rows(DataCheck):
+        def rule_some(self): return np.array([1, 2]) > 1
+        def rule_all(self): return np.array([1, 2]) > 0
+        def rule_one(self): return np.False_
+        async def teardown(self): assert False
+    """)
+    assert [result["status"] for result in rules()[1]] == ["fail", "pass", "fail", "fail"]
+
+
+@pytest.mark.parametrize("arguments", [["schedule", "--list"], ["rules", "--timeout", "nan"]])
+def test_a_bad_setting_is_a_message(checks, dq, arguments):
+    checks("""
+    class Nightly(DataSuite):
+        checks = classmethod(lambda cls: [])
+        suite_config = classmethod(lambda cls: "0 8 * * *")
+    """)
+    assert dq(*arguments).exit_code == 2

@@ -146,3 +146,22 @@ def test_a_webhook_that_hangs_changes_no_verdict(pay, hook, dq):
     assert result.exit_code == 1
     assert "no answer came in 0.3 s" in result.stderr
     assert "token-123" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("names", [[""], ["Pay", " "], ["Pay", "--column", ""]])
+def test_a_blank_name_silences_nothing(pay, dq, rules, names):
+    assert dq("silence", *names, "--for", "3 days").exit_code == 2
+    assert rules()[0] == 1
+
+
+def test_a_group_s_member_is_not_sent(checks, hook, rules):
+    checks("""
+    class Pay(DataCheck):
+        def rule_a(self): assert False
+    class Each(GroupDataSuite):
+        group = classmethod(lambda cls: ["Jane Doe"])
+        group_checks = classmethod(lambda cls: [Pay])
+    """)
+    server = hook()
+    rules()
+    assert server.told[0]["failures"][0]["source"] == "Pay::member"

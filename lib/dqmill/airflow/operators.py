@@ -29,13 +29,14 @@ class _CheckOperator(BaseOperator):
         try:
             store = Store(self.store) if self.store else None
             report = self._check(context, store)
+            # Logs are read more widely than the data, so the failing rows go to the XCom alone.
+            self.log.info("%s", report.text(0))
             if store:
                 store.record(report, f"airflow {self.dag_id}.{self.task_id}")
         except Unreachable:
             raise
         except DqError as error:
             raise AirflowFailException(str(error)) from None
-        self.log.info("%s", report.text())
         if report.success:
             return report.to_json()
         if self.do_xcom_push:
@@ -55,6 +56,8 @@ class _CheckOperator(BaseOperator):
         from dqmill.check import History
 
         given = {key: value for key, value in options.items() if value is not None}
+        if given.get("against") == "builds" and not store:
+            raise DqError("A history of builds needs store=, where each build is recorded.")
         if given.get("against", "periods") == "periods" and context.get("logical_date"):
             given.setdefault("on", context["logical_date"].isoformat())
         return History(source, **given).run(store)

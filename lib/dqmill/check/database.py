@@ -1,5 +1,7 @@
 """One transaction on SQLite or PostgreSQL. A password never leaves this module."""
 
+import json
+import os
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -8,14 +10,24 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from dqmill.check.engines import Unreachable
+from dqmill.check.secrets import HIDDEN, without_secrets
 from dqmill.errors import DqError
 
 WAIT_SECONDS = 60
+IN_MEMORY = ":memory:"
 _CONNECT_SECONDS = 10
 _LOCK = int.from_bytes(b"dqmill")
 _POSTGRES = re.compile(
-    r"postgres(?:ql)?(?:\+\w+)?://(?:(?P<user>.*)@)?(?P<place>[^?]*)(?P<query>.*)"
+    r"postgres(?:ql)?(?:\+\w+)?://(?:(?P<user>.*)@)?(?P<place>[^?]*)(?P<query>.*)",
+    re.IGNORECASE | re.DOTALL,
 )
+_ADVICE = {
+    "SQLITE_BUSY": "Another program holds it. Try again.",
+    "SQLITE_FULL": "Free some space; `dq runs --prune 90d` drops old runs. No earlier run is lost.",
+    "SQLITE_CORRUPT": "It is damaged. Restore a copy, or move it away to start a new one.",
+}
+_OTHER_STORE = 'Check the file and its disk, or name another with "results_store" or --store.'
 
 
 class Database:
@@ -29,6 +41,9 @@ class Database:
     def run(self, statement: str, *values: object) -> Any:
         return self._connection.execute(statement.replace("?", self._mark), values)
 
+    def run_many(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        self._connection.cursor().executemany(statement.replace("?", self._mark), rows)
+
     def all(self, select: str, *values: object) -> list[Any]:
         return self.run(select, *values).fetchall()
 
@@ -40,10 +55,10 @@ class Database:
 
     def insert_many(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
-            self._connection.cursor().executemany(self._insert(table, rows[0]), rows)
+            self.run_many(self._insert(table, rows[0]), rows)
 
     def _insert(self, table: str, row: Sequence[object]) -> str:
-        return f"INSERT INTO {table} VALUES ({', '.join([self._mark] * len(row))})"
+        return f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})"
 
 
 class _Postgres(Database):
@@ -69,46 +84,56 @@ class PostgresUrl:
         import psycopg
 
         address = f"postgresql://{self._user and self._user + '@'}{self._place}{self._query}"
-        return psycopg.connect(address, connect_timeout=_CONNECT_SECONDS, **options)
+        if "connect_timeout=" not in self._query and "PGCONNECT_TIMEOUT" not in os.environ:
+            options.setdefault("connect_timeout", _CONNECT_SECONDS)
+        # A pooler such as PgBouncer may lose prepared statements.
+        return psycopg.connect(address, **{"prepare_threshold": None, **options})
 
     def told(self, error: object) -> str:
         if self._is_garbled:
             return "its URL has a port that is not a number"
         problem = " ".join(str(error).split())
-        secrets = [self._user.partition(":")[2], *re.findall("=([^&]*)", self._query)]
+        secrets = [self._user.partition(":")[2], *re.findall("password=([^&]*)", self._query)]
         for secret in filter(None, secrets):
-            problem = problem.replace(secret, "***").replace(unquote(secret), "***")
-        return problem
+            problem = problem.replace(secret, HIDDEN).replace(unquote(secret), HIDDEN)
+        return without_secrets(problem)
 
 
 @contextmanager
-def transaction(address: str) -> Iterator[Database]:
-    """Holds the store's one lock, so that parallel checks take turns, even at creating it."""
+def transaction(address: str, *, writes: bool) -> Iterator[Database]:
+    """A writer holds the store's one lock, so that checks take turns, even at creating it."""
     if _POSTGRES.fullmatch(address):
-        opened = _postgres(PostgresUrl(address, of="results store"))
-    elif address.startswith("sqlite:///") or not re.search(r":/|password\s*=", address):
-        opened = _sqlite(address.removeprefix("sqlite:///"))
+        opened = _postgres(PostgresUrl(address, of="results store"), writes)
+    elif address.startswith("sqlite:///") or not re.search(r":/|:[^/]*@|password\s*=", address):
+        opened = _sqlite(address.removeprefix("sqlite:///"), writes)
     else:
         raise DqError("The results store must be a file, or a URL that starts postgresql://.")
     with opened as database:
-        yield database
+        try:
+            yield database
+        except json.JSONDecodeError:
+            problem, advice = "A stored result cannot be read.", _ADVICE["SQLITE_CORRUPT"]
+            raise DqError(problem, file=database.name, advice=advice) from None
 
 
 @contextmanager
-def _sqlite(path: str) -> Iterator[Database]:
+def _sqlite(path: str, writes: bool) -> Iterator[Database]:
     try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, WAIT_SECONDS, isolation_level=None)) as connection:
-            connection.execute("BEGIN IMMEDIATE")
+        if writes:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+        # Reading makes no file.
+        place = path if writes or os.path.lexists(path) else IN_MEMORY
+        with closing(sqlite3.connect(place, WAIT_SECONDS, isolation_level=None)) as connection:
+            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             yield Database(connection, path)
             connection.execute("COMMIT")
     except (sqlite3.Error, OSError) as error:
-        advice = 'Move it away, or name another with "results_store" or --store.'
+        advice = _ADVICE.get(getattr(error, "sqlite_errorname", ""), _OTHER_STORE)
         raise DqError(f"The results store failed: {error}.", file=path, advice=advice) from None
 
 
 @contextmanager
-def _postgres(url: PostgresUrl) -> Iterator[Database]:
+def _postgres(url: PostgresUrl, writes: bool) -> Iterator[Database]:
     try:
         import psycopg
     except ImportError:
@@ -117,9 +142,14 @@ def _postgres(url: PostgresUrl) -> Iterator[Database]:
         ) from None
 
     try:
-        with url.connect() as connection:
+        with url.connect(client_encoding="utf8") as connection:
+            # A writer must see what was committed while it waited, whatever the server's default.
+            level = "READ COMMITTED" if writes else "REPEATABLE READ, READ ONLY"
+            connection.execute(f"SET TRANSACTION ISOLATION LEVEL {level}")
             connection.execute(f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'")
-            connection.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
+            if writes:
+                connection.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
             yield _Postgres(connection, url.name)
     except (psycopg.Error, UnicodeError) as error:
-        raise DqError(f"The results store failed: {url.told(error)}", file=url.name) from None
+        kind = Unreachable if isinstance(error, psycopg.OperationalError) else DqError
+        raise kind(f"The results store failed: {url.told(error)}", file=url.name) from None

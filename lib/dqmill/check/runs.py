@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from dqmill.check.engines import Remote, is_remote
 from dqmill.check.silences import Silence, duration_from, moment_from
 from dqmill.check.store import Store
 from dqmill.errors import DqError
@@ -15,9 +16,7 @@ _RESULTS_SEARCHED = 10_000
 
 def overview(store: Store, since: str | None, limit: int, **wanted: str | None) -> dict[str, Any]:
     """Runs or, where a source, rule or status is asked for, single executions."""
-    start = None
-    if since:
-        start = moment_from(since) if "-" in since else datetime.now(UTC) - duration_from(since)
+    start = _past(since) if since else None
     if any(wanted.values()):
         listed = {"executions": store.executions(start, limit, **wanted)}
     else:
@@ -66,7 +65,8 @@ def silence(
     end = moment_from(until) if until else now + duration_from(length or "")
     if end <= now:
         raise DqError(f"{end:%Y-%m-%d %H:%M} UTC has passed.", advice="--lift ends a silence.")
-    wanted = Silence(what[0], what[1], what[2], end, reason)
+    target = Remote.of(what[0]).name if is_remote(what[0]) else what[0]
+    wanted = Silence(target, what[1], what[2], end, reason)
     store.silence(wanted)
     reports = (store.report(run["id"]) for run in store.runs(limit=_RUNS_SEARCHED))
     if not any(wanted.covers(t, r) for found in reports for t in found.tables for r in t.results):
@@ -80,14 +80,22 @@ def lift(store: Store, what: Sequence[Any]) -> str:
     return f"Lifted {counted(count, 'silence')}."
 
 
+def prune(store: Store, before: str) -> str:
+    return f"Dropped {counted(store.prune(_past(before)), 'run')}."
+
+
+def _past(when: str) -> datetime:
+    return moment_from(when) if "-" in when else datetime.now(UTC) - duration_from(when)
+
+
 def _active_silences(store: Store) -> list[Silence]:
     """Those of the store, and any by which a Python check's own config has quieted a failure."""
     found, quieted = store.silences(), store.executions(limit=_RESULTS_SEARCHED, status="silenced")
     in_code = [one for one in quieted if _until_in_code(one)]
     for source, rule in dict.fromkeys((one["source"], one["rule"]) for one in in_code):
-        [latest] = store.executions(limit=1, source=source, rule=rule)
-        if (until := _until_in_code(latest)) and until > datetime.now(UTC):
-            found.append(Silence(source, rule, None, until, "set in check_config"))
+        for latest in store.executions(limit=1, source=source, rule=rule):
+            if (until := _until_in_code(latest)) and until > datetime.now(UTC):
+                found.append(Silence(source, rule, None, until, "set in check_config"))
     return found
 
 

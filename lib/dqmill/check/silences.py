@@ -10,6 +10,8 @@ from dqmill.check.results import Report, Result, TableResult
 from dqmill.errors import DqError
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+# Not M, which may mean months.
+_DURATION = r"([0-9]{1,5}(?:\.[0-9]+)?) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)"
 
 
 class Silence(NamedTuple):
@@ -55,10 +57,10 @@ def moment_from(given: object) -> datetime:
 
 
 def duration_from(text: str) -> timedelta:
-    if not (found := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([mhdw])", text)):
+    if not (found := re.fullmatch(_DURATION, text.strip())):
         advice = "Give minutes, hours, days or weeks: 30m, 12h, 3d, 2w."
         raise DqError(f'"{text}" is not a length of time.', advice=advice)
-    return timedelta(**{_UNITS[found[2]]: float(found[1])})
+    return timedelta(**{_UNITS[found[2][0]]: float(found[1])})
 
 
 def _names(table: TableResult) -> list[str]:

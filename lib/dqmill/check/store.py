@@ -7,14 +7,16 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from dqmill.check.database import Database, transaction
+from dqmill.check.database import IN_MEMORY, Database, transaction
+from dqmill.check.engines import Remote, is_remote
 from dqmill.check.results import Report, Result, TableResult
 from dqmill.check.silences import Silence, apply_silences, moment_from
 from dqmill.check.store_layout import (
     FIRST_WITH,
     TABLE_COLUMNS,
+    is_laid_out,
+    lay_out,
     load_table,
-    prepare,
     result_row,
     storable,
     table_row,
@@ -37,6 +39,19 @@ _EXECUTION = {
     "column": "column_name",
     **{key: key for key in ("finished", "source", "rule", "status", "failed", "found", "details")},
 }
+_SILENCED = ("target", "rule", "column_name")
+# The last run of each command, those whose results another run reuses, and the newest builds.
+_NEEDED_RUNS = (
+    "SELECT MAX(id) FROM dq_runs GROUP BY command"
+    " UNION SELECT run_id FROM dq_tables WHERE id IN (SELECT reused_from FROM dq_tables)"
+    " UNION SELECT MAX(run_id) FROM dq_tables WHERE SUBSTR(asset, 1, 10) = 'builds of '"
+    " GROUP BY asset, rules"
+)
+_DROP_RUN = (
+    "DELETE FROM dq_results WHERE table_id IN (SELECT id FROM dq_tables WHERE run_id = ?)",
+    "DELETE FROM dq_tables WHERE run_id = ?",
+    "DELETE FROM dq_runs WHERE id = ?",
+)
 
 
 class Store:
@@ -53,9 +68,9 @@ class Store:
 
     def record(self, report: Report, command: str = "python") -> int:
         """Silence what is to be silent, add the run whole or not at all, and tell the webhook."""
-        with self._opened() as database:
+        with self._writing() as database:
             apply_silences(_silences(database), report)
-            values = (_text(), command, report.exit_code)
+            values = (_text(), storable(command), report.exit_code)
             run = database.insert("dq_runs (finished, command, exit_code)", values)
             rows = []
             for table in report.tables:
@@ -68,7 +83,8 @@ class Store:
         if os.environ.get(WEBHOOK_VARIABLE) or self._project.config.get("webhook"):
             from dqmill.check.webhook import Webhook
 
-            Webhook(self._project, os.environ.get(WEBHOOK_VARIABLE)).tell(report, run, self._opened)
+            webhook = Webhook(self._project, os.environ.get(WEBHOOK_VARIABLE))
+            webhook.tell(report, run, self._writing)
         return run
 
     def record_if_writable(self, report: Report, command: str) -> None:
@@ -83,7 +99,7 @@ class Store:
         """Runs, the newest first."""
         keys, (where, values) = ("id", "finished", "command", "exit_code"), _where(since)
         select = f"SELECT {', '.join(keys)} FROM dq_runs {where} ORDER BY id DESC LIMIT ?"
-        with self._opened() as database:
+        with self._reading() as database:
             rows = database.all(select, *values, limit)
         return [dict(zip(keys, row, strict=True)) for row in rows]
 
@@ -94,21 +110,20 @@ class Store:
         where, values = _where(since, **wanted)
         order = "ORDER BY run_id DESC, dq_tables.id, number LIMIT ?"
         select = f"SELECT {', '.join(_EXECUTION.values())} {_RESULTS} {where} {order}"
-        with self._opened() as database:
-            rows = [
-                dict(zip(_EXECUTION, r, strict=True)) for r in database.all(select, *values, limit)
-            ]
-        return [row | {"details": json.loads(row["details"] or "null")} for row in rows]
+        with self._reading() as database:
+            found = database.all(select, *values, limit)
+            rows = [dict(zip(_EXECUTION, row, strict=True)) for row in found]
+            return [row | {"details": json.loads(row["details"] or "null")} for row in rows]
 
     def counts(self, since: datetime | None = None, **wanted: object) -> dict[str, int]:
         """How many of the executions have each status."""
         where, values = _where(since, **wanted)
         select = f"SELECT status, COUNT(*) {_RESULTS} {where} GROUP BY status ORDER BY status"
-        with self._opened() as database:
+        with self._reading() as database:
             return dict(database.all(select, *values))
 
     def report(self, run: int) -> Report:
-        with self._opened() as database:
+        with self._reading() as database:
             if not database.all("SELECT id FROM dq_runs WHERE id = ?", run):
                 raise DqError(f"The store has no run {run}.")
             select = f"SELECT id, reused_from, {TABLE_COLUMNS} FROM dq_tables WHERE run_id = ?"
@@ -117,7 +132,7 @@ class Store:
 
     def recall(self, fingerprints: Iterable[str]) -> dict[str, TableResult]:
         """The stored results that still hold, for those of these tables that have any."""
-        with self._opened() as database:
+        with self._reading() as database:
             select = f"SELECT id, id, {TABLE_COLUMNS} {FIRST_WITH}"
             found = ((key, database.all(select, key)) for key in fingerprints)
             return {key: load_table(database, *rows[0]) for key, rows in found if rows}
@@ -125,40 +140,64 @@ class Store:
     def last_measured(self, file: str, rules: str) -> list[Result]:
         """The newest results of a history check of builds, which carry the builds before them."""
         select = f"SELECT id, reused_from, {TABLE_COLUMNS} FROM dq_tables WHERE asset = ?"
-        with self._opened() as database:
+        with self._reading() as database:
             order = "ORDER BY id DESC LIMIT 1"
             rows = database.all(f"{select} AND rules = ? {order}", *map(storable, (file, rules)))
             return load_table(database, *rows[0]).results if rows else []
 
     def silences(self) -> list[Silence]:
         """Those that are active."""
-        with self._opened() as database:
+        with self._reading() as database:
             return _silences(database)
 
     def silence(self, silence: Silence) -> None:
         """It replaces any other of the same target, rule and column."""
-        self.lift(*silence[:3], exactly=True)
-        row = (*map(storable, silence[:3]), _text(silence.until), storable(silence.reason), _text())
-        with self._opened() as database:
+        if any(name is not None and not name.strip() for name in silence[:3]):
+            raise DqError("A silence's target, rule or column is blank.", advice='"*" means all.')
+        names = [_stored_name(silence.target), *map(storable, silence[1:3])]
+        row = (*names, _text(silence.until), storable(silence.reason), _text())
+        with self._writing() as database:
+            _end_silences(database, dict(zip(_SILENCED, names, strict=True)))
             database.insert("dq_silences (target, rule, column_name, ends, reason, created)", row)
         write_whole(self.silence_marker, datetime.now(UTC).isoformat())
 
-    def lift(
-        self, target: str, rule: str | None = None, column: str | None = None, exactly: bool = False
-    ) -> int:
+    def lift(self, target: str, rule: str | None = None, column: str | None = None) -> int:
         """End a target's silences, or only those of a rule or column. Returns their number."""
-        named = {"target": target, "rule": rule, "column_name": column}
-        named = {key: value or "" for key, value in named.items() if value or exactly}
-        tests = "".join(f" AND COALESCE({key}, '') = ?" for key in named)
-        update = f"UPDATE dq_silences SET ends = ? WHERE ends > ?{tests}"
-        with self._opened() as database:
-            return database.run(update, _text(), _text(), *map(storable, named.values())).rowcount
+        named = zip(
+            _SILENCED, (_stored_name(target), storable(rule), storable(column)), strict=True
+        )
+        with self._writing() as database:
+            return _end_silences(database, {key: name for key, name in named if name is not None})
+
+    def prune(self, before: datetime) -> int:
+        """Drop the runs before a time, but none that is still needed. Returns their number."""
+        select = f"SELECT id FROM dq_runs WHERE finished < ? AND id NOT IN ({_NEEDED_RUNS})"
+        count = 0
+        with self._writing() as database:
+            # A run that is dropped may be the last to have needed another.
+            while runs := database.all(select, _text(before)):
+                for statement in _DROP_RUN:
+                    database.run_many(statement, runs)
+                count += len(runs)
+        return count
 
     @contextmanager
-    def _opened(self) -> Iterator[Database]:
-        with transaction(self._address) as database:
-            prepare(database)
+    def _writing(self) -> Iterator[Database]:
+        with transaction(self._address, writes=True) as database:
+            if not is_laid_out(database):
+                lay_out(database)
             yield database
+
+    @contextmanager
+    def _reading(self) -> Iterator[Database]:
+        """It takes no lock, and needs no right to write."""
+        with transaction(self._address, writes=False) as database:
+            if is_laid_out(database):
+                yield database
+                return
+        with transaction(IN_MEMORY, writes=False) as empty:
+            lay_out(empty)
+            yield empty
 
 
 def _address_of(project: Project) -> str:
@@ -176,8 +215,24 @@ def _silences(database: Database) -> list[Silence]:
     return [Silence(t, rule, column, moment_from(ends), why) for t, rule, column, ends, why in rows]
 
 
+def _end_silences(database: Database, named: dict[str, str | None]) -> int:
+    tests = "".join(f" AND COALESCE({key}, '') = ?" for key in named)
+    update = f"UPDATE dq_silences SET ends = ? WHERE ends > ?{tests}"
+    return database.run(update, _text(), _text(), *(name or "" for name in named.values())).rowcount
+
+
+def _stored_name(name: Any) -> Any:
+    """A table's URL goes by the name that its results have, which holds no password."""
+    if not isinstance(name, str):
+        return name
+    return storable(Remote.of(name).name if is_remote(name) else name)
+
+
 def _where(since: datetime | None, **wanted: object) -> tuple[str, list[object]]:
-    tests = {f"{_EXECUTION[key]} = ?": value for key, value in wanted.items() if value is not None}
+    for key in wanted.keys() - _EXECUTION.keys():
+        raise DqError(f'Executions have no "{key}".', advice=f"They have {', '.join(_EXECUTION)}.")
+    given = {key: _stored_name(value) for key, value in wanted.items() if value is not None}
+    tests = {f"{_EXECUTION[key]} = ?": value for key, value in given.items()}
     tests["finished >= ?"] = _text(since) if since else ""
     return f"WHERE {' AND '.join(tests)}", list(tests.values())
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from dqmill.check.database import Database
 from dqmill.check.results import Result, TableResult
-from dqmill.errors import DqError
 from dqmill.notes import printable
+from dqmill.versions import VERSIONS, require_known
 
-FORMAT = 1
+_KIND = "results store"
 _LAYOUT = [
     "CREATE TABLE dq_store (format INTEGER NOT NULL)",
-    f"INSERT INTO dq_store VALUES ({FORMAT})",
+    f"INSERT INTO dq_store VALUES ({VERSIONS[_KIND]})",
     "CREATE TABLE dq_runs (id {serial}, finished TEXT NOT NULL, command TEXT NOT NULL,"
     " exit_code INTEGER NOT NULL)",
     "CREATE TABLE dq_tables (id {serial}, run_id BIGINT NOT NULL REFERENCES dq_runs,"
@@ -25,28 +25,24 @@ _LAYOUT = [
     " number INTEGER NOT NULL, rule TEXT NOT NULL, column_name TEXT, status TEXT NOT NULL,"
     " checked BIGINT NOT NULL, expected TEXT NOT NULL, advice TEXT, failed BIGINT NOT NULL,"
     " sample TEXT, found TEXT, details TEXT, PRIMARY KEY (table_id, number))",
-]
-# A store that lacks one of these gets it when it is next opened.
-_ADDITIONS = {
-    "dq_silences": "(id {serial}, target TEXT NOT NULL, rule TEXT, column_name TEXT,"
+    "CREATE TABLE dq_silences (id {serial}, target TEXT NOT NULL, rule TEXT, column_name TEXT,"
     " ends TEXT NOT NULL, reason TEXT, created TEXT NOT NULL)",
-    "dq_alerts": "(failure TEXT PRIMARY KEY)",
-}
+    "CREATE TABLE dq_alerts (failure TEXT PRIMARY KEY)",
+]
 TABLE_COLUMNS = "source, file, asset, rules, row_count, header, notes, allow_empty, fingerprint"
 FIRST_WITH = "FROM dq_tables WHERE fingerprint = ? AND reused_from IS NULL ORDER BY id DESC LIMIT 1"
 
 
-def prepare(database: Database) -> None:
-    if not database.has_table("dq_store"):
-        for statement in _LAYOUT:
-            database.run(statement.format(serial=database.serial))
-    found = database.all("SELECT MAX(format) FROM dq_store")[0][0]
-    if found != FORMAT:
-        problem = f"This results store has format {found}; this dqmill knows format {FORMAT}."
-        raise DqError(problem, file=database.name, advice="Upgrade dqmill, or name another store.")
-    for name, columns in _ADDITIONS.items():
-        if not database.has_table(name):
-            database.run(f"CREATE TABLE {name} {columns.format(serial=database.serial)}")
+def is_laid_out(database: Database) -> bool:
+    """False for a store that was never written. One of a later format is refused."""
+    if found := database.has_table("dq_store"):
+        require_known(_KIND, database.all("SELECT MAX(format) FROM dq_store")[0][0], database.name)
+    return found
+
+
+def lay_out(database: Database) -> None:
+    for statement in _LAYOUT:
+        database.run(statement.format(serial=database.serial))
 
 
 @lru_cache(maxsize=4096)
@@ -70,7 +66,7 @@ def result_row(table_id: int, number: int, result: Result) -> tuple[Any, ...]:
         result.status,
         result.checked,
         storable(result.expected),
-        None if result.status == "pass" else result.advice,
+        None if result.status == "pass" else storable(result.advice),
         result.failed,
         json.dumps(result.rows) if result.rows else None,
         storable(result.found),

@@ -1,6 +1,7 @@
 """Telling a URL of failures and recoveries. No cell value leaves unless the config asks for it."""
 
 import json
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,7 +11,8 @@ from typing import Any
 import requests
 from dqmill.check.database import Database
 from dqmill.check.documents import Node
-from dqmill.check.results import Report, Result, TableResult
+from dqmill.check.results import PYTHON, Report, Result, TableResult
+from dqmill.errors import DqError
 from dqmill.notes import counted, say
 from dqmill.project import Project
 
@@ -25,9 +27,13 @@ class Webhook:
     def __init__(self, project: Project, url: str | None) -> None:
         given = project.setting("webhook") or {}
         given = {"url": given} if isinstance(given, str) else given
+        if not isinstance(given, dict) or not isinstance(given.get("url", ""), str):
+            # The usual message would show the value.
+            problem = '"webhook" must be a URL, or a mapping such as {"url": "https://..."}.'
+            raise DqError(problem, file=project.config_file)
         node = Node(given, project.config_file, ("webhook",))
         node.only(["url", "timeout", "values"])
-        self._url = url or node["url"].get(str, "")
+        self._url = (url or given.get("url", "")).strip()
         self._timeout = node["timeout"].get(float, DEFAULT_TIMEOUT)
         self._values = node["values"].get(bool, False)
         if self._url and not self._url.startswith(("http://", "https://")):
@@ -49,7 +55,7 @@ class Webhook:
             key = table.source, table.asset, table.rules
             failures += [self._failure(key, result, known[key]) for result in table.problems]
             recovered = sorted(_recovered(table, known[key]), key=str)
-            recoveries += [dict(zip(_PLACE, (*key, *one), strict=True)) for one in recovered]
+            recoveries += [self._place(*key, *one) for one in recovered]
             known[key] -= set(recovered)
             known[key] |= {(result.rule, result.column) for result in table.problems}
         told = counted(len(failures), "failure"), counted(len(recoveries), "recovery", "recoveries")
@@ -63,8 +69,14 @@ class Webhook:
                 database.run("DELETE FROM dq_alerts WHERE failure = ?", failure)
             database.insert_many("dq_alerts", [(failure,) for failure in after - before])
 
+    def _place(self, source: str, asset: str | None, check: str, *rest: Any) -> dict[str, Any]:
+        if check.startswith(PYTHON) and not self._values:
+            # A group's check is named after its member, which can be a cell's value.
+            source = re.sub("(::[^-]*)-.*", r"\1", source, flags=re.DOTALL)
+        return dict(zip(_PLACE, (source, asset, check, *rest), strict=True))
+
     def _failure(self, key: tuple[Any, ...], result: Result, known: set[Any]) -> dict[str, Any]:
-        event = dict(zip(_PLACE, (*key, result.rule, result.column), strict=True))
+        event = self._place(*key, result.rule, result.column)
         event |= {"status": result.status, "checked": result.checked, "failed": result.failed}
         event["new"] = (result.rule, result.column) not in known
         if self._values:
@@ -84,7 +96,8 @@ class Webhook:
                 outcome[0] = "" if 200 <= code < 300 else f"it answered {code}"
             except requests.Timeout:
                 pass
-            except (requests.RequestException, ValueError) as error:
+            except Exception as error:
+                # Not all are wrapped by requests, and a thread's traceback would show the URL.
                 outcome[0] = type(error).__name__
 
         # The timeout of requests starts again with each byte, so a slow server could outlast it.

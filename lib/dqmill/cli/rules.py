@@ -38,7 +38,7 @@ def command(
     results = Store(store)
     report = run_rules(checks, exclude, parallel, timeout)
     try:
-        results.record(report, "dq rules")
+        results.record_if_writable(report, "dq rules")
     finally:
         click.echo(json.dumps(report.to_json()) if as_json else report.text())
     click.get_current_context().exit(report.exit_code)

@@ -11,13 +11,17 @@ _STATUSES = ["pass", "fail", "warn", "error", "silenced", "empty"]
 @click.option("--source", metavar="NAME", help="List the executions of this check or table.")
 @click.option("--rule", metavar="NAME", help="List the executions of this rule.")
 @click.option("--status", type=click.Choice(_STATUSES), help="List those with this status.")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=20, help="How many. Default: 20.")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, help="Rows shown. Default: 20.")
+@click.option(
+    "--prune", metavar="WHEN", help="Drop the runs before this date or span, such as 90d."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--store", metavar="URL", help="A results store other than the project's.")
 def command(
     run: int | None,
     since: str | None,
     limit: int,
+    prune: str | None,
     as_json: bool,
     store: str | None,
     **wanted: str | None,
@@ -35,6 +39,11 @@ def command(
     from dqmill.check.store import Store
 
     results = Store(store)
+    if prune:
+        if run or since or as_json or any(wanted.values()):
+            raise click.UsageError("--prune goes with no option but --store.")
+        click.echo(runs.prune(results, prune))
+        return
     if run:
         click.echo(
             json.dumps(results.report(run).to_json()) if as_json else runs.run_text(results, run)

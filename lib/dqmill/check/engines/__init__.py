@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from dqmill.check.secrets import without_secrets
 from dqmill.errors import DqError
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ __all__ = ["CONNECTION_ERROR", "Remote", "Unreachable", "connect", "is_remote"]
 # The rule of the result that a table gets when its engine is out of reach.
 CONNECTION_ERROR = "connection-error"
 _SCHEME = re.compile(r"(postgres|bigquery|spark)(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
+_WITH_PASSWORD = re.compile(r"[\w:+]+://(?:[^/]*:.*@|.*(?:password|pwd)=)", re.IGNORECASE)
 _DRIVERS = {"postgres": "psycopg", "bigquery": "google.cloud.bigquery", "spark": "pyspark.sql"}
 
 
@@ -61,12 +63,14 @@ class Remote:
             # An unescaped password has hidden where the host begins.
             place = ""
         table = re.search(r"[?&]((?:table|path)=[^&]*)", self.url)
-        return f"{self.url.partition('://')[0]}://{place}" + (f"?{table[1]}" if table else "")
+        setting = f"?{without_secrets(table[1])}" if table else ""
+        return f"{self.url.partition('://')[0]}://{place.partition(';')[0]}{setting}"
 
 
 def is_remote(source: object) -> bool:
     if isinstance(source, str):
-        return bool(_SCHEME.match(source))
+        # Taken for a file's name, another engine's URL would be shown with its password.
+        return bool(_SCHEME.match(source) or _WITH_PASSWORD.match(source))
     return isinstance(source, Remote) or type(source).__module__.startswith("pyspark.sql.")
 
 

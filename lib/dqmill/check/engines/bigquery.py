@@ -29,13 +29,14 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(["STRING", "TIME"], "text"),
     "DATE": "date",
 }
-_PASSING = (
-    api.RetryError,
-    api.ServerError,
-    api.TooManyRequests,
-    auth.TransportError,
-    requests.RequestException,
+_PASSING = (api.RetryError, auth.TransportError, requests.RequestException, ConnectionError)
+_PASSING_REASONS = (
+    *("backendError", "internalError", "badGateway", "rateLimitExceeded", "tableUnavailable"),
+    *("jobBackendError", "jobInternalError", "jobRateLimitExceeded"),
 )
+# No smaller query would fare better.
+_LASTING_REASONS = ("billingNotEnabled", "blocked", "quotaExceeded", "stopped")
+_OVER_THE_CAP = "Check fewer columns or days, or raise max_bytes in the URL."
 
 
 class _Table(RemoteTable):
@@ -64,10 +65,15 @@ class _Table(RemoteTable):
                 raise Refused(
                     f"This check would read {self._spent + needed:,} bytes in BigQuery, "
                     f"above its cap of {self._most_bytes:,}.",
-                    advice="Check fewer columns or days, or raise max_bytes in the URL.",
+                    advice=_OVER_THE_CAP,
                 )
             job = self._start(query, maximum_bytes_billed=left)
-            rows = [row.values() for row in job.result(retry=RETRY, job_retry=None)]
+            try:
+                rows = [row.values() for row in job.result(retry=RETRY, job_retry=None)]
+            except KeyboardInterrupt:
+                # The job would go on without us.
+                job.cancel(retry=RETRY, timeout=REQUEST_SECONDS)
+                raise
         self._spent += needed if job.total_bytes_billed is None else job.total_bytes_billed
         return rows
 
@@ -108,16 +114,18 @@ def open_table(remote: Remote) -> Iterator[RemoteTable]:
 
 
 def _as_bytes(text: str) -> int:
-    size = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT]B|)", text.upper())
+    size = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?) ?([KMGT]B|)", text.upper())
     if not size or not (count := int(float(size[1]) * _UNITS[size[2]])):
         raise DqError(f'max_bytes is a size above zero, like 500GB, not "{text}".')
-    return count
+    return min(count, 2**63 - 1)
 
 
 @contextmanager
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
+    except api.GoogleAPICallError as error:
+        raise _fault(error, name) from None
     except _PASSING as error:
         raise Unreachable(f"BigQuery did not answer: {error}", file=name) from None
     except auth.GoogleAuthError as error:
@@ -125,6 +133,15 @@ def _explained(name: str) -> Iterator[None]:
             "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS."
         )
         raise Refused(f"BigQuery needs credentials: {error}", advice=advice) from None
-    except api.GoogleAPICallError as error:
-        told = (error.errors[0].get("message") if error.errors else None) or error.message
-        raise DqError(f"BigQuery refused: {told.splitlines()[0]}") from None
+
+
+def _fault(error: api.GoogleAPICallError, name: str) -> DqError:
+    """By its reason: the client gives any reason that it does not know the status 500."""
+    first = error.errors[0] if error.errors else {}
+    reason, told = first.get("reason"), str(first.get("message") or error.message).split("\n")[0]
+    is_busy = isinstance(error, api.ServerError | api.TooManyRequests)
+    if reason in _PASSING_REASONS or (is_busy and not reason):
+        return Unreachable(f"BigQuery did not answer: {told}", file=name)
+    if reason == "bytesBilledLimitExceeded":
+        return Refused(f"BigQuery refused: {told}", advice=_OVER_THE_CAP)
+    return (Refused if reason in _LASTING_REASONS else DqError)(f"BigQuery refused: {told}")

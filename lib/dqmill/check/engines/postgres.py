@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import psycopg
 from dqmill.check.database import PostgresUrl
 from dqmill.check.engines import Remote, Unreachable, regex
-from dqmill.check.engines.table import Kind, RemoteTable, table_node
+from dqmill.check.engines.table import Kind, Refused, RemoteTable, table_node
 from dqmill.check.engines.translation import Translator, call, is_call, share_of
 from dqmill.check.expressions import Expr, sql
 from dqmill.errors import DqError
@@ -84,7 +84,10 @@ class _Table(RemoteTable):
         super().__init__(name, node, {c.name: kinds.get(c.type_code, "other") for c in columns})
 
     def _fetch(self, query: str) -> list[Any]:
-        return self._execute(query).fetchall()
+        try:
+            return self._execute(query).fetchall()
+        except psycopg.DataError as error:
+            raise DqError(f"PostgreSQL gave a value that Python cannot hold: {error}.") from None
 
     def _execute(self, query: str, *values: str) -> psycopg.Cursor[Any]:
         try:
@@ -96,10 +99,16 @@ class _Table(RemoteTable):
             problem = self._url.told(error.diag.message_primary or error)
             if self._connection.broken or isinstance(error, _PASSING):
                 raise Unreachable(f"PostgreSQL broke off: {problem}", file=self.name) from None
-            raise DqError(f"PostgreSQL refused the query: {problem}") from None
+            # Each smaller query would run into the server's time limit too.
+            kind = Refused if isinstance(error, psycopg.errors.QueryCanceled) else DqError
+            raise kind(f"PostgreSQL refused the query: {problem}") from None
 
 
-_PASSING = (psycopg.errors.LockNotAvailable, psycopg.errors.SerializationFailure)
+_PASSING = (
+    psycopg.errors.LockNotAvailable,
+    psycopg.errors.SerializationFailure,
+    psycopg.errors.DeadlockDetected,
+)
 
 
 @contextmanager
@@ -113,7 +122,7 @@ def open_table(remote: Remote) -> Iterator[RemoteTable]:
         advice = "End it like this: postgresql://host/database?table=payments"
         raise DqError("The URL must name one table.", file=remote.name, advice=advice)
     try:
-        connection = url.connect(client_encoding="utf8", **remote.options)
+        connection = url.connect(**{**remote.options, "client_encoding": "utf8"})
         connection.read_only = True
         connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         connection.execute("; ".join(f"SET LOCAL {k} = '{v}'" for k, v in _SETTINGS.items()))

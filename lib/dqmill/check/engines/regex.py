@@ -6,6 +6,7 @@ Flags and shorthand classes, on which the three disagree, are all written out.
 import re
 import sys
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
@@ -20,6 +21,7 @@ _TOKEN = re.compile(
 _MEMBER = re.compile(rf"({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.S)
 _CONTROLS = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _SHORTHANDS = {"d": ["09"], "s": ["\t\n", "\f\r", "  "], "w": ["09", "AZ", "__", "az"]}
+_LAST_CASED = 0x1F000
 Ranges = list[tuple[int, int]]
 
 
@@ -82,7 +84,8 @@ def _members(body: str, any_case: bool, flavour: Flavour) -> Iterator[str]:
             yield rf"\{first[1]}{{{first[2:].strip('{}')}}}"
         else:
             ranges = _set(first) if is_set else [(_code(first), _code(last or first))]
-            for low, high in ranges + (_other_case(ranges) if any_case and not is_set else []):
+            ranges = ranges + _other_cases(ranges) if any_case else ranges
+            for low, high in _outside(ranges) if is_set and first[1].isupper() else ranges:
                 yield "-".join(_letter(code, flavour) for code in dict.fromkeys([low, high]))
         if is_set and last:
             # No range starts at a set, so this hyphen stands for itself.
@@ -107,21 +110,33 @@ def _letter(code: int, flavour: Flavour) -> str:
 
 def _set(token: str) -> Ranges:
     if token[1] in "pP":
-        ranges = _category(token[2:].strip("{}"))
-    else:
-        ranges = [(ord(ends[0]), ord(ends[1])) for ends in _SHORTHANDS[token[1].lower()]]
-    if token[1].islower():
-        return ranges
-    lows, highs = (
-        [1, *(h + 1 for _, h in ranges)],
-        [*(low - 1 for low, _ in ranges), sys.maxunicode],
-    )
-    return [(low, high) for low, high in zip(lows, highs, strict=True) if low <= high]
+        return _category(token[2:].strip("{}"))
+    return [(ord(ends[0]), ord(ends[1])) for ends in _SHORTHANDS[token[1].lower()]]
 
 
-def _other_case(ranges: Ranges) -> Ranges:
-    swapped = (chr(code).swapcase() for low, high in ranges for code in range(low, high + 1))
-    return [(ord(letter), ord(letter)) for letter in dict.fromkeys(swapped) if len(letter) == 1]
+def _outside(ranges: Ranges) -> Ranges:
+    gaps, start = [], 1
+    for low, high in [*sorted(ranges), (sys.maxunicode + 1, 0)]:
+        if start < low:
+            gaps.append((start, low - 1))
+        start = max(start, high + 1)
+    return gaps
+
+
+def _other_cases(ranges: Ranges) -> Ranges:
+    inside = {code for low, high in ranges for code in range(low, min(high + 1, _LAST_CASED))}
+    others = (code for cases in _cases() if inside & cases for code in sorted(cases - inside))
+    return [(code, code) for code in others]
+
+
+@cache
+def _cases() -> list[set[int]]:
+    """The letters that differ only in case. Some have three, as the Greek sigma has."""
+    found = defaultdict(set)
+    for letter in map(chr, range(_LAST_CASED)):
+        spellings = (letter.casefold(), letter.lower(), letter)
+        found[next(one for one in spellings if len(one) == 1)].add(ord(letter))
+    return [cases for cases in found.values() if len(cases) > 1]
 
 
 @cache

@@ -11,6 +11,7 @@ from dqmill.check.engines import Remote, Unreachable, regex
 from dqmill.check.engines.table import Kind, RemoteTable, settings_of, table_node
 from dqmill.check.engines.translation import Translator, call, is_call, share_of
 from dqmill.check.expressions import Expr, literal, sql
+from dqmill.check.secrets import without_secrets
 from dqmill.errors import DqError
 from py4j.protocol import Py4JError, Py4JNetworkError
 from pyspark.errors import PySparkException
@@ -114,8 +115,8 @@ def _explained(name: str) -> Iterator[None]:
     except (Py4JNetworkError, ConnectionError) as error:
         raise Unreachable(f"Spark did not answer: {error}", file=name) from None
     except (PySparkException, Py4JError) as error:
-        told = str(getattr(error, "java_exception", error)).strip().splitlines()[0]
-        raise DqError(f"Spark refused: {told}") from None
+        told = str(getattr(error, "java_exception", error)).strip().partition("\n")[0]
+        raise DqError(f"Spark refused: {without_secrets(told)}") from None
 
 
 def _quietly(undo: Any, *arguments: object) -> None:

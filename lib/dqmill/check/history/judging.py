@@ -1,5 +1,6 @@
 """From the measurements of a period and of its baseline to results."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -54,7 +55,9 @@ class Judge:
             basis = f"the mean of {self._count(len(past))}" if len(past) != 1 else past[0].label
             demand = f"have a {self.formula} ratio under {metric.threshold:g} to {basis}"
         details: dict[str, Any] = {"period": current.label, "value": current.value(metric)}
-        details |= finding.band._asdict() if finding.band else {}
+        edges = finding.band._asdict() if finding.band else {}
+        # JSON has no infinity.
+        details |= {key: edge for key, edge in edges.items() if math.isfinite(edge)}
         details |= {"ratio": finding.ratio, "threshold": metric.threshold, "periods": len(past)}
         if series:
             details["series"] = [[point.label, point.value(metric)] for point in past]

@@ -27,6 +27,11 @@ FILE_NUMBER = "dq_file"
 # Totals and footnotes show only in a whole table. Larger files are streamed, and hardly have any.
 WHOLE_BYTES = 16 * 2**20
 _SAMPLE_ROWS = 10_000
+# The two usual spellings have no zone, and are spared the search for one.
+_PLAIN_FIRST = (
+    "CASE WHEN :x LIKE '____-__-_____:__:__' OR :x LIKE '____-__-__' "
+    "THEN TRY_CAST(:x AS TIMESTAMP) ELSE :careful END"
+)
 _SET_ASIDE = {"total": "total row", "long_row": "overlong row", "footnote": "footnote"}
 
 
@@ -87,7 +92,10 @@ class Files:
             return sql("CAST(:x AS TIMESTAMP)", x=column(name))
         # DuckDB would take PM for a time zone, and drop it.
         template = "CASE WHEN :x NOT LIKE '%M' AND :x NOT LIKE '%m' THEN :moment END"
-        return sql(template, x=self.text(name), moment=timestamp(self.text(name)))
+        careful = sql(template, x=self.text(name), moment=timestamp(self.text(name)))
+        if self.columns[name] != "text":
+            return careful
+        return sql(_PLAIN_FIRST, x=column(name), careful=careful)
 
     def within(self, name: str, start: datetime, end: datetime) -> Expr:
         """Every row from `start` up to `end`, and perhaps some within a day of them."""

@@ -1,6 +1,9 @@
 """Code that runs around each rule of a check, or around each check of a suite."""
 
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
+
+from dqmill.errors import DqError
 
 
 class SkipExecutionException(Exception):
@@ -59,6 +62,17 @@ class Hooked:
 
 def call_hooks(subject: Hooked, hook: str, *context: Context) -> None:
     # Looked up on the class, since a check may have an attribute such as `after="2020"`.
-    getattr(type(subject), hook)(subject, *context)
+    finished(getattr(type(subject), hook)(subject, *context))
     for action in subject.actions:
-        getattr(action() if isinstance(action, type) else action, hook)(subject, *context)
+        finished(getattr(action() if isinstance(action, type) else action, hook)(subject, *context))
+
+
+def finished(returned: Any) -> Any:
+    """What a rule or a hook gives once its body has run."""
+    if isinstance(returned, CoroutineType):
+        import asyncio
+
+        returned = asyncio.run(returned)
+    if isinstance(returned, GeneratorType | AsyncGeneratorType):
+        raise DqError("A rule or a hook must not yield: its body would never run.")
+    return returned

@@ -6,7 +6,7 @@ from dqmill.check.documents import CHECKS_FOLDER, Node
 from dqmill.check.python.actions import Context, Hooked, SkipExecutionException, call_hooks
 from dqmill.check.python.checks import AT_ONCE, Check, published
 from dqmill.check.python.discovery import Catalogue
-from dqmill.check.python.execution import Task
+from dqmill.check.python.execution import MAX_TIMEOUT, Task
 from dqmill.check.python.suites import DataSuite
 from dqmill.check.results import Report, TableResult
 from dqmill.errors import DqError
@@ -19,8 +19,9 @@ class Batch:
     def __init__(self, project: Project, parallel: bool = False, timeout: float | None = None):
         setting = Node(project.setting("rule_timeout"), project.config_file, ("rule_timeout",))
         self._timeout = timeout or setting.get(float)
-        if self._timeout is not None and self._timeout <= 0:
-            raise setting.error("This must be above 0.")
+        if self._timeout is not None and not 0 < self._timeout <= MAX_TIMEOUT:
+            problem = f"A timeout must be above 0, and at most {MAX_TIMEOUT:,} seconds."
+            raise DqError(problem) if timeout else setting.error(problem)
         self._workers = AT_ONCE if parallel else 1
         self.catalogue = Catalogue(project, self._timeout)
         self._attempt = self.catalogue.attempt
@@ -52,7 +53,9 @@ class Batch:
         checks = [check for check in checks if type(check).__name__ not in excluded]
         if name in excluded or not checks:
             return
-        if self._attempt(name, "setup", _hooks, suite, "setup"):
+        if (is_wanted := self._attempt(name, "setup", _hooks, suite, "setup")) is False:
+            self._add_skipped(checks, name)
+        elif is_wanted:
             # Hooks must see each check end before the next begins, which takes a process each.
             one_by_one = self._workers == 1 and _has_hooks(suite)
             for group in [[check] for check in checks] if one_by_one else [checks]:
@@ -69,13 +72,17 @@ class Batch:
             if is_wanted := self._attempt(name, "before", _hooks, suite, "before", context):
                 contexts[id(check)] = context
             elif is_wanted is False:
-                self._tables.append(check._table([], name))
-                self._tables[-1].notes = ["Its suite skipped it."]
+                self._add_skipped([check], name)
         for check, table in self._add_checks([c for c in checks if id(c) in contexts], name):
             context = contexts[id(check)]
             context["result"] = table
             for hook in ("on_success" if table.success else "on_failure", "after"):
                 self._attempt(name, hook, _hooks, suite, hook, context)
+
+    def _add_skipped(self, checks: list[Check], suite: str) -> None:
+        for check in checks:
+            self._tables.append(check._table([], suite))
+            self._tables[-1].notes = ["Its suite skipped it."]
 
     def _add_checks(self, checks: list[Check], suite: str = "") -> list[tuple[Check, TableResult]]:
         if not checks:

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dqmill.check.documents import choose_from
 from dqmill.check.python.actions import Hooked
-from dqmill.check.python.execution import SETUP, TEARDOWN, Runner, Task, in_this_process
+from dqmill.check.python.execution import (
+    MAX_TIMEOUT,
+    SETUP,
+    TEARDOWN,
+    Runner,
+    Task,
+    in_this_process,
+)
 from dqmill.check.python.parameters import storable
 from dqmill.check.results import PYTHON, Report, Result, TableResult
 from dqmill.check.silences import moment_from
@@ -130,7 +136,7 @@ class Check(Hooked):
         self.name = str(self.name or type(self).__name__)
         for config in (self._config, *self._config.get("rules_config", {}).values()):
             seconds = config.get("timeout", 1)
-            if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
+            if not isinstance(seconds, int | float) or not 0 < seconds <= MAX_TIMEOUT:
                 raise DqError(f"A timeout must be a number of seconds, not {seconds!r}.")
             if config.get("silenced_until"):
                 moment_from(config["silenced_until"])
@@ -146,7 +152,9 @@ class Check(Hooked):
         return self._config.get("rules_config", {}).get(rule, {})
 
     def _table(self, results: list[Result], suite: str = "") -> TableResult:
-        shared = {key: storable(v) for key, v in self._config.items() if key != "rules_config"}
+        shared = {
+            key: storable(v, str(key)) for key, v in self._config.items() if key != "rules_config"
+        }
         for result in results:
             until = self._config_of(result.rule).get("silenced_until")
             if until := until or self._config.get("silenced_until"):
@@ -164,7 +172,7 @@ class DataCheck(Check):
 def published(report: Report) -> Report:
     """A script that only calls `run_all()` still shows what happened."""
     try:
-        Store().record(report)
+        Store().record_if_writable(report, "python")
     finally:
         print(report.text(), flush=True)
     return report

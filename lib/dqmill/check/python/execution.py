@@ -7,20 +7,20 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dqmill.check.python.actions import Context, SkipExecutionException, call_hooks
+from dqmill.check.python.actions import Context, SkipExecutionException, call_hooks, finished
 from dqmill.check.python.output import OutOfTime, Output, alarm_clock
 from dqmill.check.python.parameters import Arguments, argument_sets, storable
 from dqmill.check.results import Report, Result, Status
+from dqmill.check.secrets import without_secrets
 from dqmill.errors import DqError, short_path
 
 if TYPE_CHECKING:
     from dqmill.check.python.checks import Check
 
 SETUP, TEARDOWN = "setup", "teardown"
-DEFAULT_TIMEOUT = 600
+DEFAULT_TIMEOUT, MAX_TIMEOUT = 600, 10**7
 _MAX_TEXT = 20_000
 _ADVICE = {"fail": "Correct the data, or change the rule.", "error": "Correct the check's code."}
 
@@ -143,7 +143,8 @@ def described(error: BaseException) -> tuple[str, str]:
         told = f"{type(error).__name__}: {trace}".removesuffix(": ")
     told = told or (own and own[-1].line) or "an assertion failed"
     place = f" ({short_path(own[-1].filename)}, line {own[-1].lineno})" if own else ""
-    return f"{told:.500}{place}", "".join(trace.format())[-_MAX_TEXT:]
+    whole = without_secrets("".join(trace.format()))
+    return f"{without_secrets(told):.500}{place}", whole[-_MAX_TEXT:]
 
 
 def _with_hooks(check: Check, rule: str, arguments: Arguments) -> None:
@@ -163,15 +164,13 @@ def _with_hooks(check: Check, rule: str, arguments: Arguments) -> None:
 
 
 def _outcome(returned: Any) -> Any:
-    """A rule whose body has not run, or that answers no, must not pass."""
-    if isinstance(returned, CoroutineType):
-        import asyncio
-
-        returned = asyncio.run(returned)
-    if isinstance(returned, GeneratorType | AsyncGeneratorType):
-        raise DqError("A rule must not yield: its body would never run.")
+    """A rule that answers no must not pass, whether for the table or for some of its rows."""
+    returned = finished(returned)
     if isinstance(returned, Report) and not returned:
         raise AssertionError(returned.text())
-    if type(returned).__name__ in ("bool", "bool_") and not returned:
+    if returned is False:
         raise AssertionError("the rule returned False")
+    # NumPy's and pandas' own booleans, alone or in a column.
+    if str(getattr(returned, "dtype", "")).startswith("bool") and not returned.all():
+        raise AssertionError("the rule returned False" + " for some rows" * bool(returned.ndim))
     return returned

@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
+from dqmill.check.secrets import without_secrets
+
 MAX_OUTPUT_BYTES = 100_000
 
 
@@ -42,7 +44,7 @@ class Output:
             text = os.pread(number, half, 0) + gap + os.pread(number, half, size - half)
         self._file.seek(0)
         self._file.truncate()
-        return text.decode(errors="replace")
+        return without_secrets(text.decode(errors="replace"))
 
 
 class OutOfTime(BaseException):

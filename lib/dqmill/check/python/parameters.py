@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
+from dqmill.check.secrets import hidden
 from dqmill.errors import DqError
 
 _MAX_VALUE_LENGTH = 10_000
@@ -18,7 +19,7 @@ class Arguments(NamedTuple):
     kwargs: dict[str, Any]
 
     def to_json(self) -> dict[str, Any]:
-        kwargs = {str(name): storable(value) for name, value in self.kwargs.items()}
+        kwargs = {str(name): storable(value, str(name)) for name, value in self.kwargs.items()}
         return {"args": list(map(storable, self.args)), "kwargs": kwargs}
 
 
@@ -32,8 +33,12 @@ def argument_sets(given: object) -> list[Arguments]:
     return [_arguments(item) for item in given]
 
 
-def storable(value: object) -> Any:
-    """The value where JSON holds it briefly, and otherwise its description."""
+def storable(value: object, name: str = "") -> Any:
+    """The value where JSON holds it briefly, and otherwise its description. Neither has secrets."""
+    return hidden(_brief(value), name)
+
+
+def _brief(value: object) -> Any:
     try:
         text = json.dumps(value, allow_nan=False, default=_described)
         return json.loads(text) if len(text) <= _MAX_VALUE_LENGTH else _ABRIDGED.repr(value)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfoNotFoundError
 
 from apscheduler.schedulers.blocking import BlockingScheduler
 from apscheduler.triggers.combining import OrTrigger
@@ -20,11 +21,13 @@ _WEEKDAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
 }
-_DQ = [sys.executable, "-c", "from dqmill.cli import main; main()"]
+_DQ = [sys.executable, "-m", "dqmill"]
 
 
 class Schedule:
@@ -33,12 +36,12 @@ class Schedule:
     def __init__(self, names: Sequence[str] = (), cron: str | None = None) -> None:
         self._project = Project.find()
         catalogue = Catalogue(self._project)
-        for fault in catalogue.faults:
-            raise DqError(str(fault.results[0].found), file=fault.source)
         suites, checks = catalogue.select(names) if names else (catalogue.suites, [])
         default = self._project.setting("schedule", DEFAULT_SCHEDULE)
-        own = {suite.__name__: (suite.suite_config() or {}).get("schedule") for suite in suites}
+        own = {s.__name__: catalogue.attempt(s.__name__, "suite_config", _line, s) for s in suites}
         own |= dict.fromkeys(check.__name__ for check in checks)
+        for fault in catalogue.faults:
+            raise DqError(str(fault.results[0].found), file=fault.source)
         if not own:
             raise DqError("There is no suite to schedule.", advice="Define one, or name a check.")
         self._lines = {name: str(cron or line or default) for name, line in own.items()}
@@ -70,6 +73,8 @@ def trigger(line: str) -> Any:
     try:
         parts = _NICKNAMES.get(line, line).lower().split()
         second, minute, hour, day, month, weekday = ["0", *parts] if len(parts) == 5 else parts
+        # APScheduler refuses a step that spans its whole field.
+        minute, hour = ("0" if minute == "*/60" else minute), ("0" if hour == "*/24" else hour)
         times = {"second": second, "minute": minute, "hour": hour, "month": month}
         days = {"day": day, "day_of_week": _weekdays(weekday)}
         if day.startswith("*") or weekday.startswith("*"):
@@ -80,9 +85,16 @@ def trigger(line: str) -> Any:
         if found.get_next_fire_time(None, datetime.now().astimezone()) is None:
             raise ValueError
         return found
+    except ZoneInfoNotFoundError:
+        advice = "Set TZ to a name such as Europe/Paris."
+        raise DqError("The local time zone is not known.", advice=advice) from None
     except (ValueError, IndexError):
         advice = "Give minute, hour, day, month and weekday, such as 0 8 * * 1-5."
         raise DqError(f'"{line}" is not a cron line that ever comes due.', advice=advice) from None
+
+
+def _line(suite: Any) -> Any:
+    return (suite.suite_config() or {}).get("schedule")
 
 
 def _weekdays(field: str) -> str:
@@ -92,5 +104,8 @@ def _weekdays(field: str) -> str:
         span, _, step = part.partition("/")
         first, _, last = span.partition("-")
         end = int(last or (6 if step else first))
-        days += range(int(first), (end or (7 if int(first) else 0)) + 1, int(step or 1))
+        end = end or (7 if int(first) else 0)
+        if not int(first) <= end <= 7 or int(step or 1) < 1:
+            raise ValueError
+        days += range(int(first), end + 1, int(step or 1))
     return ",".join(dict.fromkeys(_WEEKDAYS[day] for day in days))

@@ -9,6 +9,7 @@ from dqmill.check.documents import choose_from
 from dqmill.check.python.actions import Hooked
 from dqmill.check.python.checks import Check
 from dqmill.check.results import Report
+from dqmill.check.secrets import hidden
 from dqmill.errors import DqError
 
 Given = type[Check] | Check | str
@@ -83,7 +84,8 @@ class GroupDataSuite(DataSuite):
         for member in self.group():
             for check in self._overridden(self.group_checks(), find):
                 setattr(check, group, member)
-                check.name = f"{check.name}::{group}-{json.dumps(member, default=_described)}"
+                told = hidden(json.loads(json.dumps(member, default=_described)), group)
+                check.name = f"{check.name}::{group}-{json.dumps(told)}"
                 checks.append(check)
         return checks
 

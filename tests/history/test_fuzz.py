@@ -1,0 +1,58 @@
+"""Metrics, times and options: anything gives a report that JSON can hold, or a DqError."""
+
+import json
+from contextlib import suppress
+
+import pandas as pd
+from dqmill import DqError
+from dqmill.check import History
+from dqmill.check.history.check import OPTIONS
+from dqmill.check.history.periods import span_of
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+DAYS = pd.date_range("2024-01-01", periods=6).astype(str)
+FRAME = pd.DataFrame({"day": DAYS, "a": ["1", "0", "-2", "1e308", "3", "1e308"], "b": list("xyzxyz")})  # fmt: skip
+FORMS = [
+    *("sum({})", "max({})", "count({})", "count(distinct {})", "median({})", "mode({})", "list({})"),
+    *("countif({})", "stddev({})", "histogram({})", "-{}", "({})", "{} / {}", "{} * {}", "{} > {}"),
+    *("{} in ({})", "{} between {} and {}", "coalesce({}, {})", "case {} when {} then {} end"),
+    *("case when {} then {} end", "cast({} as int)", "cast({} as date)", "{} || {}", "{}.{}"),
+    *("count(*) filter (where {})", "{} is null", "quantile_cont({}, {})", "interval {} day", "{} {}"),
+]  # fmt: skip
+ATOMS = st.sampled_from(["a", "b", "day", "*", "0", "0.5", "'x'", "'2024-01-02'", "null", "`a`", "?", ""])  # fmt: skip
+METRICS = st.recursive(
+    ATOMS, lambda part: st.builds(str.format, st.sampled_from(FORMS), part, part, part), max_leaves=9
+)  # fmt: skip
+VALUES = st.sampled_from(
+    [0, -1, 3, 10**30, 1.5, float("inf"), True, "", "a", "latest", "year", "2024", "0001", "9999",
+     "builds", "batches", [], [1], ["a"], {}, {1: 2}, {"count(*)": "2"}, {"sheet": []}]
+)  # fmt: skip
+
+
+def run(**options):
+    with suppress(DqError):
+        report = History(FRAME, **{"date_column": "day", "on": "latest", **options}).run()
+        assert report.results and report.text()
+        json.dumps(report.to_json(), allow_nan=False)
+
+
+@given(st.builds(str.format, st.sampled_from(FORMS[:10]), METRICS) | METRICS, st.sampled_from([None, 2]))  # fmt: skip
+@example("max(a)", None)
+def test_any_metric(metric, threshold):
+    run(metrics=[metric], threshold=threshold)
+
+
+@given(st.dictionaries(st.sampled_from(OPTIONS), VALUES, max_size=2))
+def test_any_options(options):
+    run(**{"metrics": "count(*)", **options})
+
+
+PIECES = [*"-/ T:+Z0W", "2024", "0001", "9999", "12", "31", "02", "March", "today", "٢"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join))
+def test_any_time(text):
+    with suppress(DqError):
+        first, last = span_of(text, "on")
+        assert first <= last and first.year == last.year
