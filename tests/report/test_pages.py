@@ -183,3 +183,16 @@ def test_changes_since_the_release_show_cells_only_locally(project, dq, shell):
     dq("report", "--public", "-o", "site")
     assert "1 row added, 1 removed, 1 changed" in words("site", "table-a*")
     assert leaks("site") == []
+
+
+def test_a_wide_tables_failing_rows_show_the_bad_cell_and_a_few_others(dq):
+    names = [f"c{number}" for number in range(100)]
+    Path("a.csv").write_text(",".join(names) + "\n" + "1," * 99 + "x" * 500 + "\n")
+    Path("dq_config.json").write_text("{}")
+    fields = [{"name": name, "type": "integer" if name == "c99" else "string"} for name in names]
+    Path("schema.json").write_text(json.dumps({"fields": fields}))
+    dq("check", "a.csv", "--schema", "schema.json")
+    dq("report")
+    shown = words(LOCAL, "check-a*")
+    assert f"2 {'x' * 200}… 1" in shown
+    assert "59 more columns are not shown" in shown

@@ -211,3 +211,9 @@ def test_the_stage_holds_files_to_the_configs_schema_as_a_run_does(portal):
     Path("s.json").write_text(json.dumps(SCHEMA))
     portal.configure({"options": {"schema": {"schema": "s.json"}}})
     assert portal.scores(CLEAN + b"x,Di,40\n") == score_files("0.csv")["score"].tolist() == [91]
+
+
+def test_inference_charges_for_neither_pence_nor_ids_that_look_like_dates(portal):
+    portal.configure({"options": {"schema": {"infer_schema": True}}})
+    rows = b"".join(b"2020010%d,%d\n" % (n, n) for n in range(1, 10))
+    assert portal.scores(b"id,paid\n" + rows + b"99999999,7.50\n") == [100]

@@ -18,6 +18,9 @@ from dqmill.project import Project
 Facts = dict[str, Any]
 # Whatever may hold a cell's value is gathered under this key, which a public report never sees.
 PRIVATE = "private"
+# How much of a table's rows a page shows.
+MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 20, 40, 200
+_ELSEWHERE = re.compile(r"[/\\~]|[a-z]:[/\\]|file:|(\./)*\.\.[/\\]", re.IGNORECASE)
 
 
 class Page(NamedTuple):
@@ -65,10 +68,8 @@ class Survey:
 
     def portable(self, path: str) -> str:
         """A name that tells nothing of this machine's folders."""
-        if not os.path.isabs(path):
-            return path
         inside = path.removeprefix(f"{self.project.root}{os.sep}")
-        return os.path.basename(path) if inside == path else inside
+        return re.split(r"[/\\]", inside)[-1] if _ELSEWHERE.match(inside) else inside
 
     def _file(self, name: str) -> Path:
         return self.cache_dir / f"{digest(name)}.json"
@@ -79,6 +80,11 @@ class Survey:
 
 def digest(value: object) -> str:
     return hashlib.md5(json.dumps(value).encode(), usedforsecurity=False).hexdigest()
+
+
+def shortened(cell: object, most: int = LONGEST_CELL) -> str:
+    text = "" if cell is None else str(cell)
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def page_name(kind: str, *names: object) -> str:

@@ -13,7 +13,8 @@ from dqmill.tables import Table
 
 Descriptor = dict[str, Any]
 
-INFERENCE_ROWS = 100
+INFERENCE_ROWS, INFERENCE_SHARE = 100, 0.75
+_PLAIN_NUMBER = re.compile(r"\s*-?[0-9]+(\.[0-9]+)?\s*")
 # Other guesses, such as a point for `1,250`, are more often wrong than right.
 INFERRED_TYPES = ("integer", "number", "boolean", "date", "time", "datetime")
 _OLD_DATE_PARTS = {
@@ -117,16 +118,25 @@ def _is_optional(field: Descriptor, schema: Descriptor) -> bool:
 
 
 def _inferred(table: Table, places: dict[str, int]) -> list[Descriptor]:
+    top = table.cells.slice(0, INFERENCE_ROWS)
+    return [
+        {"name": name, **_likeliest_type(top.column(place).drop_null().to_pylist())}
+        for name, place in places.items()
+    ]
+
+
+def _likeliest_type(cells: list[str]) -> Descriptor:
+    numbers = list(filter(None, map(_PLAIN_NUMBER.fullmatch, cells)))
+    # tableschema would take round amounts for integers, and charge for each with pence.
+    if numbers and len(numbers) >= INFERENCE_SHARE * len(cells):
+        return {"type": "number" if any(number[1] for number in numbers) else "integer"}
     import tableschema
 
-    fields = []
-    for name, place in places.items():
-        cells = table.cells.column(place).slice(0, INFERENCE_ROWS).drop_null().to_pylist()
-        guess = tableschema.Schema().infer([[cell] for cell in cells], headers=[name])["fields"][0]
-        kind = guess["type"] if cells and guess["type"] in INFERRED_TYPES else "string"
-        form = "default" if kind == "string" else guess["format"]
-        fields.append({"name": name, "type": kind, "format": form})
-    return fields
+    rows = [[cell] for cell in cells]
+    [guess] = tableschema.Schema().infer(rows, ["cell"], INFERENCE_SHARE)["fields"]
+    if cells and guess["type"] in INFERRED_TYPES:
+        return {"type": guess["type"], "format": guess["format"]}
+    return {"type": "string"}
 
 
 def _modern(field: Descriptor) -> Descriptor:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dqmill.report.survey import PRIVATE, Facts, Survey
+from dqmill.report.survey import MOST_ROWS, PRIVATE, Facts, Survey, shortened
 
 if TYPE_CHECKING:
     from dqmill.diff import Diff
 
-MOST_ROWS, LONGEST_CELL = 20, 200
 # `make` compares tables up to this size. It only notes that a larger one differs.
 QUICK_BYTES = 2_000_000
 
@@ -58,7 +57,7 @@ def _compared(survey: Survey, table: str) -> Facts | None:
 
 def _described(diff: Diff) -> Facts:
     def cut(cells: dict[str, str]) -> dict[str, str]:
-        return {name: cell[:LONGEST_CELL] for name, cell in cells.items()}
+        return {name: shortened(cell) for name, cell in cells.items()}
 
     return {
         "state": "compared" if diff.differs else "same",
@@ -66,7 +65,13 @@ def _described(diff: Diff) -> Facts:
         "key": diff.key,
         "repeated": diff.repeated,
         "by_column": [
-            {"name": name, "cells": count, PRIVATE: {"pairs": pairs[:3]}}
+            {
+                "name": name,
+                "cells": count,
+                PRIVATE: {
+                    "pairs": [(shortened(a, 80), shortened(b, 80), n) for a, b, n in pairs[:3]]
+                },
+            }
             for name, count, pairs in diff.changes_by_column
         ],
         PRIVATE: {

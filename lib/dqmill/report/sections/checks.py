@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dqmill.check.results import TableResult
 from dqmill.check.store import STORE_VARIABLE, Store
 from dqmill.errors import EXIT_COULD_NOT_RUN
+from dqmill.fetch.addresses import redact
 from dqmill.report.sections.grids import grids
 from dqmill.report.sections.results import describe, without_literals, worst
 from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name
@@ -108,7 +109,7 @@ def _table(survey: Survey, table: TableResult, namesakes: Counter[object]) -> Fa
 
 def _unplaced(survey: Survey, source: str) -> str:
     """A source without this machine's folders, or a warehouse's user and host."""
-    return survey.portable(re.sub(r"^\w+://[^/]*/", "", source))
+    return survey.portable(re.sub(r"^[\w+]+://[^/]*/", "", redact(source)))
 
 
 def _change(before: list[TableResult], now: list[TableResult]) -> Facts:

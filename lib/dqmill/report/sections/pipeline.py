@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import fmean
 
 from dqmill.notes import FACTS_FILE, counted
-from dqmill.report.survey import PRIVATE, Facts, Page, Survey
+from dqmill.report.survey import MOST_ROWS, PRIVATE, Facts, Page, Survey, shortened
 
-MOST_BOXES, MOST_FILES, MOST_ROWS_ASIDE, LONGEST_ROW = 80, 25, 20, 300
+MOST_BOXES, MOST_FILES = 80, 25
 _COUNTS = ("rows_in", "rows_out", "aside")
 
 
@@ -52,7 +52,7 @@ def _step(survey: Survey, step: Facts) -> Facts:
         "rows_out": _total(wrote, "rows"),
         "aside": aside,
         "remarks": list(_remarks(events)),
-        PRIVATE: {"aside": list(islice(_rows_aside(folder), MOST_ROWS_ASIDE)) if aside else []},
+        PRIVATE: {"aside": list(islice(_rows_aside(folder), MOST_ROWS)) if aside else []},
     }
 
 
@@ -87,7 +87,7 @@ def _rows_aside(folder: Path) -> Iterator[Facts]:
     for path in sorted(folder.glob("set-aside-*.csv")):
         with suppress(csv.Error), open(path, encoding="utf-8", newline="") as file:
             for row in csv.DictReader(file, restval=""):
-                yield row | {"cells": row["cells"][:LONGEST_ROW]}
+                yield row | {"cells": shortened(row["cells"])}
 
 
 def _graph(steps: list[Facts]) -> Facts:

@@ -3,15 +3,18 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from dqmill.check.results import Result, TableResult
-from dqmill.report.survey import PRIVATE, Facts
+from dqmill.report.survey import MOST_COLUMNS, MOST_ROWS, PRIVATE, Facts, shortened
 
-MOST_ROWS, LONGEST_CELL = 20, 200
 _WORST_FIRST = ("error", "fail", "warn", "silenced", "pass", "empty")
 # Other metrics, such as a maximum, can be some row's own value.
 _COUNTING = re.compile(r"count(_if)?\([^()]*\)|num_\w+|percent_null|top_freq", re.IGNORECASE)
-_LITERAL = re.compile(r"'(?:[^']|'')*'|\b\d[\d.]*")
+_QUOTED_COLUMN = re.compile(r'(?<=\w\()(?<!\b[iI][nN]\()"[^"\\]*"(?=\))')
+# Each engine ends its texts and comments in its own way, so nothing after their start is kept.
+_TEXT_START = re.compile(r"""['"$#]|--|/\*""")
+_NUMBER = re.compile(r"\b\d[\w.]*")
 _PREFIX = re.compile(r"^expect_(column_|table_)?|^rule_")
 _PLAINER = {
     "values to not be null": "no blanks",
@@ -45,7 +48,10 @@ def worst(statuses: Iterable[str]) -> str:
 
 def without_literals(metric: str) -> str:
     """`count_if(name = 'Ada')` would publish a name."""
-    return _LITERAL.sub("…", metric)
+    plain = _QUOTED_COLUMN.sub(lambda column: column[0].strip('"'), metric)
+    start, *rest = _TEXT_START.split(plain, maxsplit=1)
+    unclosed = ")" * (start.count("(") - start.count(")"))
+    return _NUMBER.sub("…", start) + f"…{unclosed}" * bool(rest)
 
 
 def describe(table: TableResult, result: Result, number: int) -> Facts:
@@ -95,17 +101,16 @@ def _rows(table: TableResult, result: Result) -> Facts:
         }
     names, column = list(rows[0]["cells"]), rows[0]["column"] or ""
     bad = [column] if column in names else [name for name in column.split(", ") if name in names]
-    names = [*bad, *(name for name in names if name not in bad)]
+    others = islice((name for name in names if name not in bad), MOST_COLUMNS)
+    names = [*bad, *others]
     return {
         "names": names,
         "bad": len(bad),
-        "rows": [[row["line"], *(_cut(row["cells"].get(name)) for name in names)] for row in rows],
+        "more_columns": len(rows[0]["cells"]) - len(names),
+        "rows": [
+            [row["line"], *(shortened(row["cells"].get(name)) for name in names)] for row in rows
+        ],
     }
-
-
-def _cut(cell: object) -> str:
-    text = "" if cell is None else str(cell)
-    return text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL]}…"
 
 
 def _series(details: Facts) -> Facts | None:

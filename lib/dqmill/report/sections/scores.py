@@ -7,13 +7,14 @@ from pathlib import Path
 from dqmill.errors import DqError
 from dqmill.fetch.addresses import redact
 from dqmill.report.sections.rankings import board, explained
-from dqmill.report.survey import Facts, Survey
+from dqmill.report.survey import Facts, Survey, shortened
 from dqmill.score.days import creation_days
 from dqmill.score.history import load_results, moment_of, newest_results, score_in
 from dqmill.score.layout import source_column
 from dqmill.score.settings import Settings
 from dqmill.score.sheets import Row, Sheet, column_key
 
+LONGEST_TITLE = 300
 _DETAILS = ("type", "contact", "email")
 
 
@@ -44,7 +45,9 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
         address = survey.portable(redact(row["data"]))
         files.setdefault(row["publisher_id"], []).append(
             {
-                "title": redact(source["title"]) or address.rpartition("/")[2] or source["id"],
+                "title": shortened(redact(source["title"]), LONGEST_TITLE)
+                or address.rpartition("/")[2]
+                or source["id"],
                 "address": address,
                 "format": source[column_key(source_column("format", settings))],
                 "schema": survey.portable(redact(row["schema"] or source["schema"])),
@@ -89,7 +92,7 @@ def _publisher(row: Row | None, name: str, known: dict[str, Row]) -> Facts:
     parent = known.get(row["parent_id"])
     return {
         "id": name,
-        "title": row["title"] or name,
+        "title": shortened(row["title"] or name, LONGEST_TITLE),
         "parent": (parent and parent["title"]) or row["parent_id"],
         **{key: row[key] for key in _DETAILS},
         "homepage": redact(row["homepage"]),

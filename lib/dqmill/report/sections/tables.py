@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dqmill.errors import DqError
 from dqmill.report.sections import changes
-from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name
+from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name, shortened
 
 LONGEST_VALUE = 60
 _FORMATS = (".csv", ".tsv", ".parquet", ".jsonl")
@@ -27,6 +27,8 @@ def gather(survey: Survey) -> Facts | None:
             profile = survey.remember(f"profile {name}", basis, partial(_profile, path))
         profile = profile or {"rows": survey.outline["rows"].get(name), "columns": {}}
         fields = {field["name"]: field for field in schemas.get(name, [])}
+        # In a file that no script wrote, a lost header leaves a row's values as the names.
+        names = {**fields, **profile["columns"]} if name in sums else fields
         title = name.removeprefix("fuse/")
         tables.append(
             {
@@ -37,7 +39,7 @@ def gather(survey: Survey) -> Facts | None:
                 "columns": [
                     fields.get(column, {"name": column})
                     | {"profile": profile["columns"].get(column)}
-                    for column in {**fields, **profile["columns"]}
+                    for column in names
                 ],
                 "is_profiled": bool(profile["columns"]),
                 "change": release and release["tables"].get(name),
@@ -97,8 +99,8 @@ def _profile(path: Path) -> Facts:
             "filled": len(cells) - column.blanks,
             "distinct": column.distinct,
             PRIVATE: {
-                "top": [[value[:LONGEST_VALUE], count] for value, count in column.top],
-                "odd": [[odd.example[:LONGEST_VALUE], odd.count] for odd in column.odd],
+                "top": [[shortened(value, LONGEST_VALUE), count] for value, count in column.top],
+                "odd": [[shortened(odd.example, LONGEST_VALUE), odd.count] for odd in column.odd],
                 "histogram": column.histogram and vars(column.histogram),
             },
         }
