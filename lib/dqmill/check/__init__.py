@@ -1,7 +1,8 @@
 """One engine for Table Schema, `datavalid.yml`, expectations, history and rules in Python."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from dqmill.lazy import on_first_use
 
 if TYPE_CHECKING:
     from dqmill.check.api import check, check_each
@@ -19,30 +20,6 @@ if TYPE_CHECKING:
     from dqmill.check.store import Store
     from dqmill.check.suggest import suggest_suite
 
-# Each name loads its module on first use, so that a run pays only for the rules that it has.
-_HOMES = {
-    "Action": "python.actions",
-    "Asset": "assets",
-    "Check": "python.checks",
-    "DataCheck": "python.checks",
-    "DataSuite": "python.suites",
-    "Datavalid": "datavalid.config",
-    "GroupDataSuite": "python.suites",
-    "History": "history.check",
-    "Report": "results",
-    "Result": "results",
-    "Schema": "schema.table_schema",
-    "Silence": "silences",
-    "SkipExecutionException": "python.actions",
-    "Store": "store",
-    "Suite": "expectations.suite",
-    "TableResult": "results",
-    "check": "api",
-    "check_each": "api",
-    "check_history": "history.check",
-    "check_project": "project_checks",
-    "suggest_suite": "suggest",
-}
 __all__ = [
     "Action",
     "Asset",
@@ -66,9 +43,22 @@ __all__ = [
     "check_project",
     "suggest_suite",
 ]
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(
+    __name__,
+    {
+        ".api": ["check", "check_each"],
+        ".assets": ["Asset"],
+        ".datavalid.config": ["Datavalid"],
+        ".expectations.suite": ["Suite"],
+        ".history.check": ["History", "check_history"],
+        ".project_checks": ["check_project"],
+        ".python.actions": ["Action", "SkipExecutionException"],
+        ".python.checks": ["Check", "DataCheck"],
+        ".python.suites": ["DataSuite", "GroupDataSuite"],
+        ".results": ["Report", "Result", "TableResult"],
+        ".schema.table_schema": ["Schema"],
+        ".silences": ["Silence"],
+        ".store": ["Store"],
+        ".suggest": ["suggest_suite"],
+    },
+)

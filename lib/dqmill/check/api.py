@@ -24,6 +24,8 @@ def check(
     **reader_options: Any,
 ) -> Report:
     """Check files, frames or Data Packages. With no rules, only their structure is checked."""
+    if rules is not None and not isinstance(rules, RuleSet):
+        raise DqError("rules must be a schema of datavalid.yml.", advice="Try schema= or suite=.")
     rule_sets = [as_schema(schema), as_suite(suite), rules]
     tables = [Source.of(source, reader_options) for source in sources]
     return run_jobs(jobs_for(tables, rule_sets), allow_empty=allow_empty)
@@ -45,6 +47,11 @@ def jobs_for(
     given, jobs = _present(rule_sets), []
     for source in sources:
         if source.path and is_package(source.path):
+            if source.options:
+                advice = 'State them in its resources, under "encoding" and "dialect".'
+                raise DqError(
+                    "A package takes no reading options.", file=source.path, advice=advice
+                )
             own = package_jobs(source.path, order_fields=order_fields)
             jobs += [Job(job.source, job.rule_sets + given) for job in own]
         else:
@@ -62,7 +69,7 @@ def run_jobs(jobs: Iterable[Job], *, allow_empty: bool = False) -> Report:
 def as_schema(given: Given) -> RuleSet | None:
     if given is None or isinstance(given, RuleSet):
         return given
-    return Schema(given) if isinstance(given, Mapping) else Schema.load(given)
+    return Schema.load(given) if isinstance(given, str | os.PathLike) else Schema(given)
 
 
 def as_suite(given: Given) -> RuleSet | None:
@@ -70,7 +77,7 @@ def as_suite(given: Given) -> RuleSet | None:
         return given
     from dqmill.check.expectations.suite import Suite
 
-    return Suite.from_json(given) if isinstance(given, Mapping) else Suite.load(given)
+    return Suite.load(given) if isinstance(given, str | os.PathLike) else Suite.from_json(given)
 
 
 def _present(rule_sets: Sequence[RuleSet | None]) -> tuple[RuleSet, ...]:

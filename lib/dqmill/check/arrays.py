@@ -20,6 +20,17 @@ def true_at(flags: pa.ChunkedArray) -> np.ndarray:
     return np.from_dlpack(pc.indices_nonzero(flags)).astype(np.int64)
 
 
+def distinct(values: np.ndarray) -> np.ndarray:
+    """Sorted. `np.unique` and `np.isin` would first import masked arrays, which takes longer."""
+    ordered = np.sort(values)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])] if len(ordered) else ordered
+
+
+def among_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For each value, whether it is among the known ones, of which there is at least one."""
+    return known.take(np.searchsorted(known, values), mode="clip") == values
+
+
 def text_array(texts: list[str | None]) -> pa.Array:
     filled = booleans(np.array([text is not None for text in texts], bool))
     spelled = strings([text or "" for text in texts], empty_is_null=False)

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from dqmill.check.api import Given, as_schema, as_suite, run_jobs
 from dqmill.check.documents import Node, load_document, saved_as
@@ -19,6 +19,7 @@ from dqmill.files import write_whole
 from dqmill.globs import files_under, is_glob, list_folder
 from dqmill.notes import counted
 from dqmill.project import Project, consult
+from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
 
 ENDING = ".asset.json"
 
@@ -55,8 +56,12 @@ class Asset:
     @classmethod
     def from_node(cls, node: Node, project: Project) -> Self:
         assert node.file
-        node.only(["folder", "pattern", "suites", "schema"])
-        name, folder = node.file.name.partition(".")[0], project.data_dir / node["folder"].of(str)
+        require_known("asset", node[VERSION_FIELD].value, node.file)
+        node.only(["folder", "pattern", "suites", "schema", VERSION_FIELD])
+        name, folder = (
+            node.file.stem.removesuffix(".asset"),
+            project.data_dir / node["folder"].of(str),
+        )
         suites, schema = node["suites"].names(), node["schema"].get(str)
         with node["pattern"].blamed():
             pattern = node["pattern"].of(str)
@@ -68,7 +73,9 @@ class Asset:
         saved = {"folder": Path(folder).as_posix(), "pattern": self.pattern.pattern}
         named = {"suites": self.suites} | ({"schema": self.schema} if self.schema else {})
         path = saved_as(self.name, ENDING, self._project)
-        write_whole(path, json.dumps(saved | named, indent=2) + "\n")
+        write_whole(
+            path, json.dumps({VERSION_FIELD: VERSIONS["asset"]} | saved | named, indent=2) + "\n"
+        )
         return path
 
     def batches(self, **wanted: object) -> list[Batch]:
@@ -81,8 +88,16 @@ class Asset:
             for batch in self._listed()[0]
             if all(_is_wanted(batch.groups.get(group), v) for group, v in wanted.items())
         ]
-        if not found:
-            asked = ", ".join(f"{group}={value}" for group, value in wanted.items())
+        # A batch that was asked for and is absent must not pass for checked.
+        unmet = [
+            {group: value}
+            for group, values in wanted.items()
+            for value in _several(values)
+            if not any(_is_wanted(batch.groups.get(group), value) for batch in found)
+        ]
+        if unmet or not found:
+            lacking = wanted | (unmet[0] if found else {})
+            asked = ", ".join(f"{g}={','.join(map(str, _several(v)))}" for g, v in lacking.items())
             problem = f"No file here matches {self.pattern.pattern}" + (asked and f" with {asked}")
             advice = f"Check the folder and pattern of the asset {self.name}."
             raise DqError(f"{problem}.", file=self.folder, advice=advice)
@@ -96,9 +111,16 @@ class Asset:
         Store(project=self._project).record(report)
         return report
 
-    def jobs(self, given: Sequence[RuleSet], wanted: dict[str, object]) -> list[Job]:
+    def jobs(
+        self,
+        given: Sequence[RuleSet],
+        wanted: dict[str, object],
+        options: dict[str, Any] | None = None,
+    ) -> list[Job]:
         rules = tuple(given) or self.saved_rules()
-        sources = (Source(batch.name, str(batch.path)) for batch in self.batches(**wanted))
+        sources = (
+            Source(batch.name, str(batch.path), options or {}) for batch in self.batches(**wanted)
+        )
         return [Job(source, rules, self.name) for source in sources]
 
     def saved_rules(self) -> tuple[RuleSet, ...]:
@@ -141,12 +163,16 @@ def watched_files(path: Path) -> list[str]:
 
 
 def _is_wanted(found: str | None, wanted: object) -> bool:
-    if isinstance(wanted, list | tuple | set | range):
-        return any(_is_wanted(found, one) for one in wanted)
-    text = str(wanted)
-    both_numbers = found is not None and found.isdecimal() and text.isdecimal()
-    return int(found or 0) == int(text) if both_numbers else found == text
+    return found is not None and _sortable(found) in {_sortable(str(v)) for v in _several(wanted)}
+
+
+def _several(values: object) -> list[object]:
+    return list(values) if isinstance(values, list | tuple | set | range) else [values]
+
+
+def _sortable(value: str) -> str:
+    return value.zfill(20) if value.isdecimal() else value
 
 
 def _in_order(batch: Batch) -> list[str]:
-    return [value.zfill(20) if value.isdecimal() else value for value in batch.groups.values()]
+    return list(map(_sortable, batch.groups.values()))

@@ -1,22 +1,22 @@
 """Files of rules, in JSON or YAML, read so that any fault in them can be given its place."""
 
-import difflib
 import hashlib
 import json
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date, time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from dqmill.check.document_text import MAX_BYTES, line_of, parse, require_plain
 from dqmill.errors import DqError
 from dqmill.project import Project, consult
 
 CHECKS_FOLDER = "checks"
-# Both are reached only by YAML aliases that nest or multiply; real rules stay far below.
-MAX_DEPTH = 50
-MAX_VALUES = 5_000_000
+YAML_ENDINGS = (".yml", ".yaml")
 _KINDS = {
     dict: "a mapping",
     list: "a list",
@@ -24,6 +24,7 @@ _KINDS = {
     bool: "true or false",
     int: "a whole number",
     float: "a number",
+    date: "a date",
 }
 
 
@@ -71,6 +72,21 @@ class Node:
             if key not in keys:
                 raise self[key].error(f'There is no {noun} "{key}".', choose_from(str(key), keys))
 
+    def spelt_right(self, keys: Collection[str], others: Collection[str] = ()) -> None:
+        """Where people may add keys of their own, refuse those that nearly spell one of `keys`."""
+        for key in [key for key in self.of(dict) if key not in keys and key not in others]:
+            close = None if str(key).startswith("x-") else _nearest(str(key), keys, 0.8)
+            # Beside "type", a "dtype" is someone's own.
+            if close and not (close in self.value and isinstance(self.value[close], str)):
+                advice = f'Did you mean "{close}"? If the key is your own, call it "x-{key}".'
+                raise self[key].error(f'The key "{key}" would be ignored.', advice)
+
+    def filled(self, keys: Collection[str]) -> None:
+        """In YAML a key with nothing after it is a rule half written, not a rule turned off."""
+        for key in keys:
+            if key in self.of(dict) and not self[key]:
+                raise self[key].error("This has no value.", "Give it one, or remove the key.")
+
     def one_of(self, choices: Collection[str], default: str | None = None) -> str:
         chosen = default if default and not self else self.of(str)
         if chosen not in choices:
@@ -96,27 +112,9 @@ class Node:
         return hashlib.md5(repr(self.value).encode(errors="replace")).hexdigest()
 
     def _line(self) -> int | None:
-        """JSON is YAML too, so one parser finds the line in both."""
-        import yaml
-
-        if self.file is None:
-            return None
-        try:
-            text = self.file.read_text("utf-8-sig").replace("\t", " ")
-            node = yaml.compose(text, yaml.SafeLoader)
-        except (yaml.YAMLError, OSError, UnicodeError):
-            return None
-        line = node.start_mark.line if node else 0
-        for step in self.path:
-            if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
-                marked = node = node.value[step]
-            else:
-                pairs = node.value if isinstance(node, yaml.MappingNode) else []
-                marked, node = next(((k, v) for k, v in pairs if k.value == step), (None, None))
-            if marked is None:
-                break
-            line = marked.start_mark.line
-        return line + 1
+        return (
+            line_of(_content(self.file), self.path) if self.file and self.file.is_file() else None
+        )
 
 
 class _PlacedError(DqError):
@@ -126,17 +124,34 @@ class _PlacedError(DqError):
 def load_document(path: str | os.PathLike[str]) -> Node:
     file = consult(Path(path))
     try:
-        content = file.read_bytes()
-        is_yaml = file.suffix.lower() in (".yml", ".yaml")
-        value = _from_yaml(content, file) if is_yaml else json.loads(content)
-    except json.JSONDecodeError as error:
-        raise DqError(f"This is not JSON: {error.msg}.", file=file, line=error.lineno) from None
-    except OSError as error:
-        raise DqError(f"{error.strerror}.", file=file) from None
-    except (UnicodeError, RecursionError) as error:
-        raise DqError(f"The rules cannot be read: {error}.", file=file) from None
-    _refuse_excess(value, file)
-    return Node(value, file)
+        return Node(parse(_content(file), is_yaml=file.suffix.lower() in YAML_ENDINGS), file)
+    except DqError as error:
+        error.file = os.fspath(file)
+        raise
+
+
+def as_node(given: object) -> Node:
+    """Rules that a program built, as JSON would hold them: saving them then changes no verdict."""
+
+    def simplified(item: Any) -> Any:
+        if isinstance(item, date | time):
+            return item.isoformat()
+        if isinstance(item, Decimal):
+            return int(item) if item.is_finite() and item == int(item) else float(item)
+        if hasattr(item, "tolist"):
+            return item.tolist()
+        if isinstance(item, Mapping):
+            return dict(item)
+        return sorted(item, key=repr) if isinstance(item, set | frozenset) else list(item)
+
+    if isinstance(given, Node):
+        return given
+    try:
+        value = json.loads(json.dumps(given, default=simplified))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise DqError(f"Rules must be made of what JSON can hold: {error}.") from None
+    require_plain(value)
+    return Node(value)
 
 
 def saved_as(name: str, ending: str, project: Project) -> Path:
@@ -147,45 +162,22 @@ def saved_as(name: str, ending: str, project: Project) -> Path:
 
 
 def choose_from(given: str, choices: Collection[str]) -> str:
-    if close := difflib.get_close_matches(given, list(choices), 1, 0.75):
-        return f'Did you mean "{close[0]}"?'
+    if close := _nearest(given, choices, 0.75):
+        return f'Did you mean "{close}"?'
     return f"Choose from: {', '.join(sorted(choices))}." if len(choices) < 25 else "See the docs."
 
 
-def _from_yaml(content: bytes, file: Path) -> Any:
-    import yaml
+def _nearest(given: str, choices: Collection[str], likeness: float) -> str | None:
+    import difflib
 
-    class Loader(yaml.SafeLoader):
-        def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-            """YAML would keep the last of two equal keys, and so drop a rule unseen."""
-            node, seen = super().compose_mapping_node(anchor), set()
-            for key, _ in node.value:
-                if (name := str(key.value)) in seen and name != "<<":
-                    line = key.start_mark.line + 1
-                    raise DqError(f'The key "{name}" is given twice.', file=file, line=line)
-                seen.add(name)
-            return node
+    spellings = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(given[:100].lower(), spellings, 1, likeness)
+    return spellings[close[0]] if close else None
 
+
+def _content(file: Path) -> bytes:
     try:
-        return yaml.load(content, Loader)
-    except DqError:
-        raise
-    except (yaml.YAMLError, ValueError) as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        line = mark.line + 1 if mark else None
-        raise DqError(f"This is not YAML: {problem}.", file=file, line=line) from None
-
-
-def _refuse_excess(value: Any, file: Path) -> None:
-    level, total = [value], 0
-    for _ in range(MAX_DEPTH):
-        holders = [
-            v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list)
-        ]
-        total += sum(map(len, holders))
-        if total > MAX_VALUES:
-            break
-        if not (level := [item for holder in holders for item in holder]):
-            return
-    problem = f"Rules may nest {MAX_DEPTH} deep and hold {MAX_VALUES:,} values; these go beyond."
-    raise DqError(problem, file=file)
+        with open(file, "rb") as opened:
+            return opened.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise DqError(f"{error.strerror}.") from None

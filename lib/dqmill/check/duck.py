@@ -6,16 +6,19 @@ from contextlib import suppress
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.check.arrays import text_array
-from dqmill.check.expressions import IN_PYTHON, SHARED, Expr
+from dqmill.check.expressions import EXACT_IN_DOUBLE, IN_PYTHON, SHARED, Expr
 from dqmill.check.rules import Header
 from dqmill.errors import DqError
+from dqmill.tables.arrays import numbers
 from sqlglot import exp
 
 # DuckDB gives each record batch to one thread.
 ROWS_PER_TASK = 16_384
+_SHORT_LIST = 200
 # Rules read the tables that they are handed and nothing else: no file, no extension.
 _SETTINGS: dict[str, Any] = {
     "enable_external_access": False,
@@ -30,7 +33,8 @@ class Query:
     """Binds expressions to one header. Columns are called by position, so no name reaches SQL."""
 
     def __init__(self, header: Header) -> None:
-        self._numbers = {name: i for i, name in enumerate(header.names)}
+        self._header = header
+        self._lookups: list[Callable[[pa.Table], pa.ChunkedArray]] = []
         self._shared: dict[str, str] = {}
         self._derived: dict[tuple[int, Callable[[str], str | None]], str] = {}
         self.columns: dict[int, str] = {}
@@ -46,8 +50,11 @@ class Query:
 
     def run(self, select: str, cells: pa.Table, **others: pa.Table) -> pa.Table:
         """`cells` holds at least the bound columns, under the names of `positional`."""
+        more = {f"l{i}": find(cells) for i, find in enumerate(self._lookups)}
         for (number, convert), name in self._derived.items():
-            cells = cells.append_column(name, _converted(cells[f"c{number}"], convert))
+            more[name] = _converted(cells[f"c{number}"], convert)
+        if more:
+            cells = pa.table([*cells.columns, *more.values()], [*cells.column_names, *more])
         return run_sql(select, cells=cells, **others)
 
     def _bound(self, node: Expr) -> Expr:
@@ -61,13 +68,35 @@ class Query:
             return exp.var(self._shared.setdefault(text, f"v{len(self._shared)}"))
         if isinstance(node, exp.TryCast) and (exact := _exact_cast(node)):
             return exp.var(exact.format(x=self.bind(node.this)))
+        if isinstance(node, exp.In) and len(node.expressions) > _SHORT_LIST:
+            return self._lookup(node) or node
         if isinstance(node, exp.Window):
             # Many small tables share a query, and a window must stay within one of them.
             node.set("partition_by", [exp.var("part"), *node.args.get("partition_by", [])])
         return node
 
+    def _lookup(self, node: exp.In) -> Expr | None:
+        """DuckDB goes through a list item by item for every row, so Arrow searches a long one."""
+        if (options := _as_array(node.expressions)) is None:
+            return None
+        inner = Query(self._header)
+        value = inner.bind(node.this)
+        if options.type != pa.string():
+            # Adding 0 turns -0 into 0.
+            value = f"CAST({value} AS DOUBLE) + 0"
+        self.columns |= inner.columns
+
+        def find(cells: pa.Table) -> pa.ChunkedArray:
+            values = inner.run(f"SELECT {value} FROM {inner.rows}", cells)[0]
+            return pc.if_else(
+                values.is_valid(), pc.is_in(values, options), pa.nulls(len(values), pa.bool_())
+            )
+
+        self._lookups.append(find)
+        return exp.var(f"l{len(self._lookups) - 1}")
+
     def _use(self, node: Expr) -> int:
-        number = self._numbers[node.name]
+        number = self._header.numbers[node.name]
         self.columns[number] = f"c{number}"
         return number
 
@@ -113,7 +142,7 @@ def as_sql(query: Expr) -> str:
 
 
 def _exact_cast(cast: exp.TryCast) -> str | None:
-    """Left to itself, DuckDB reads +-5 as -5, and drops a time's offset from UTC."""
+    """Left to itself, DuckDB reads +-5 as -5, and drops a time's offset, zone or PM."""
     if cast.is_type("double") and isinstance(cast.this, exp.Column | exp.Cast):
         return "(CASE WHEN {x} NOT LIKE '+-%' THEN TRY_CAST({x} AS DOUBLE) END)"
     if cast.is_type("double"):
@@ -121,9 +150,19 @@ def _exact_cast(cast: exp.TryCast) -> str | None:
         return "TRY_CAST(REPLACE({x}, '+-', '?') AS DOUBLE)"
     if cast.is_type("timestamp"):
         return (
-            "(CASE WHEN NOT REGEXP_MATCHES({x}, ':.*[-+]') THEN TRY_CAST({x} AS TIMESTAMP) "
-            "ELSE MAKE_TIMESTAMP(EPOCH_US(TRY_CAST({x} AS TIMESTAMPTZ))) END)"
+            "(CASE WHEN NOT REGEXP_MATCHES({x}, ':.*[^0-9:. Z]') THEN TRY_CAST({x} AS TIMESTAMP) "
+            "WHEN REGEXP_MATCHES({x}, '[0-9. ](UTC|GMT) *$') THEN TRY_CAST({x} AS TIMESTAMP) "
+            "WHEN NOT REGEXP_MATCHES({x}, ':.*[A-Za-z]') "
+            "THEN MAKE_TIMESTAMP(EPOCH_US(TRY_CAST({x} AS TIMESTAMPTZ))) END)"
         )
+    return None
+
+
+def _as_array(options: list[Expr]) -> pa.Array | None:
+    if all(option.is_string for option in options):
+        return text_array([option.name for option in options])
+    if all(option.is_int and abs(option.to_py()) < EXACT_IN_DOUBLE for option in options):
+        return numbers(np.array([option.to_py() for option in options], float))
     return None
 
 

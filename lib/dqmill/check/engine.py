@@ -60,6 +60,7 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
                 if layout is None:
                     plan = plan_for(Header(tuple(batch.header)), rule_sets)
                     layout = Layout(source, plan.header, batch.header_line)
+                    layout.remarks = source.remarks(batch)
                     scan = scans.get(plan) or scans.setdefault(plan, Scan(plan))
                     numbers.setdefault(plan, []).append(number)
                 scan.add(layout, batch)

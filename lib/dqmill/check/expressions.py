@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 import sqlglot
+from dqmill.errors import DqError
 from sqlglot import exp
 
 Expr = exp.Expr
@@ -19,6 +20,9 @@ IN_PYTHON = "dq_in_python"
 PARSED_TIME = "dq_parsed_time"
 # From here on a double no longer tells neighbouring integers apart.
 EXACT_IN_DOUBLE = 2**53
+# As text, 02/01/2021 would come before 31/12/2020.
+LOCAL_DATE = r"^\s*[0-9]{1,2}[-/. ]([0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2}"
+_NUMERAL = re.compile(r"[-+]?([0-9]{1,38}\.?[0-9]{0,38}|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -40,7 +44,7 @@ def literal(value: object) -> Expr:
         return sql("CAST(:text AS TIMESTAMP)", text=moment.isoformat(" "))
     if isinstance(value, date):
         return sql("CAST(:text AS DATE)", text=value.isoformat())
-    if isinstance(value, float):
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) >= 10**38):
         return sql("CAST(:text AS DOUBLE)", text=repr(value))
     return exp.convert(value)
 
@@ -90,6 +94,10 @@ def all_of(conditions: Iterable[Expr | None]) -> Expr:
 
 def any_of(conditions: Iterable[Expr]) -> Expr:
     return _joined(exp.Or, list(conditions) or [exp.false()])
+
+
+def total(terms: Iterable[Expr]) -> Expr:
+    return _joined(exp.Add, list(terms))
 
 
 def is_in(value: Expr, options: Iterable[object]) -> Expr:
@@ -147,8 +155,21 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
+def orderable(value: Any) -> Any:
+    """A bound in the kind that gives it an order: as text, 99 would come after 100."""
+    if value != value:
+        raise DqError("NaN has no order.")
+    if isinstance(value, str) and re.search(LOCAL_DATE, value):
+        raise DqError(f'"{value}" has no order.', advice="Write dates like 2020-12-31.")
+    if isinstance(value, str) and _NUMERAL.fullmatch(value):
+        return int(value) if value.lstrip("+-").isdigit() else float(value)
+    return value
+
+
 def compare(text: Expr, operator: str, value: Any) -> Expr:
     """Compare a cell with a value, casting the cell to the value's kind. Null if it will not."""
+    if operator != "=":
+        value = orderable(value)
     if isinstance(value, bool):
         text, value = sql("LOWER(:x)", x=text), str(value).lower()
     elif is_number(value):

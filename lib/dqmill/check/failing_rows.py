@@ -9,7 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from dqmill.check.results import TableResult
+from dqmill.check.arrays import among_sorted
+from dqmill.check.outputs import FAILING_ROWS, require_free, require_unchecked
+from dqmill.check.results import Result, TableResult
 from dqmill.check.sources import FIRST_LINE
 from dqmill.errors import DqError
 from dqmill.files import replacing
@@ -20,14 +22,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 RULES_COLUMN = "dq_failed"
-_PLACE_COLUMNS = ["dq_source", "dq_line", RULES_COLUMN]
+_PLACE_COLUMNS = FAILING_ROWS.decode().split(",")
 
 
 def split(table: TableResult) -> tuple[pd.DataFrame, pd.DataFrame]:
     import pandas as pd
 
     if table.origin is None:
-        raise DqError("This table was not read in this run, so it has no rows.", file=table.file)
+        problem = "This table was not read in this run, so it has no rows."
+        raise DqError(
+            problem, file=table.file, advice=next((r.found for r in table.problems), None)
+        )
+    for result in table.problems:
+        if result.status == "error" or _lacks_column(result, table):
+            problem = f"No row is known to be good, since {result.rule} left some unchecked."
+            raise DqError(problem, file=table.file, advice=result.found or result.advice)
     if (frame := table.origin.frame) is not None:
         lines = np.arange(len(frame)) + FIRST_LINE
     else:
@@ -41,8 +50,14 @@ def split(table: TableResult) -> tuple[pd.DataFrame, pd.DataFrame]:
     return frame[~is_bad], frame[is_bad].assign(**{RULES_COLUMN: named})
 
 
-def save(tables: Sequence[TableResult], path: str | os.PathLike[str]) -> int:
-    refuse_to_overwrite(path, [table.file for table in tables])
+def _lacks_column(result: Result, table: TableResult) -> bool:
+    columns = [row["column"] for row in result.rows if row.get("column") and "cells" not in row]
+    return any(name.strip() not in table.header for name in columns)
+
+
+def save(tables: Sequence[TableResult], path: str | os.PathLike[str], *, force: bool) -> int:
+    require_unchecked(path, [table.file for table in tables])
+    require_free(path, FAILING_ROWS, force=force)
     failing = [table for table in tables if not table.success]
     names = list(dict.fromkeys(name for table in failing for name in table.header))
     count = 0
@@ -56,18 +71,6 @@ def save(tables: Sequence[TableResult], path: str | os.PathLike[str]) -> int:
                 writer.writerow(inert(text or "") for text in texts)
                 count += 1
     return count
-
-
-def is_saved_rows(path: str | os.PathLike[str]) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(100).startswith(",".join(_PLACE_COLUMNS).encode())
-
-
-def refuse_to_overwrite(path: str | os.PathLike[str], inputs: Sequence[str | None]) -> None:
-    if os.path.realpath(path) in {os.path.realpath(file) for file in inputs if file}:
-        raise DqError("This file is being checked.", file=path, advice="Write to another name.")
 
 
 def _rules_by_line(table: TableResult) -> dict[int, list[str]]:
@@ -84,7 +87,7 @@ def _rows_at(table: TableResult, lines: list[int]) -> Iterator[tuple[int, dict[s
     wanted, done = np.array(lines, np.int64), 0
     for batch in table.origin.batches() if table.origin and lines else ():
         if len(batch.lines):
-            places = np.flatnonzero(np.isin(batch.lines, wanted))
+            places = np.flatnonzero(among_sorted(batch.lines, wanted))
             rows = batch.cells.take(numbers(places)).rename_columns(table.header).to_pylist()
             found = dict(zip(batch.lines[places].tolist(), rows, strict=True))
             end = int(np.searchsorted(wanted, batch.lines[-1], "right"))

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from dqmill.check.arrays import NO_ROWS
+from dqmill.check.arrays import NO_ROWS, among_sorted, distinct
 from dqmill.check.results import Result, Status, TableResult
 from dqmill.check.rules import SAMPLE_ROWS, Facts, Fault, Layout, Rule, Verdict
+from dqmill.check.samples import Samples
 from dqmill.check.scan import Scan
 from dqmill.check.structure import DUPLICATE_ROW
 from dqmill.errors import DqError
@@ -21,7 +22,7 @@ def judge(scan: Scan) -> list[TableResult]:
     plan = scan.plan
     failing = _failing_rows(scan)
     cuts = {rule: np.searchsorted(found, scan.starts).tolist() for rule, found in failing.items()}
-    cells = scan.cells_at(_sampled(failing, cuts))
+    samples = Samples(scan, failing)
     metrics = scan.metrics(plan.rules)
     tables = [_table_result(layout) for layout in scan.layouts]
     for rule in plan.rules:
@@ -33,10 +34,8 @@ def judge(scan: Scan) -> list[TableResult]:
             if cut[part] < cut[part + 1]:
                 found = failing[rule][cut[part] : cut[part + 1]]
                 result.failed, result.lines = len(found), scan.lines[found]
-                result.rows = [
-                    failing_row(rule, int(scan.lines[at]), cells[at])
-                    for at in found[: rule.sample_rows].tolist()
-                ]
+                shown = zip(samples.of(rule, found), result.lines, strict=False)
+                result.rows = [failing_row(rule, int(line), cells) for cells, line in shown]
                 found = found - scan.starts[part]
             if rule.judge:
                 measured = metrics.get((rule, part), {}), tallies.get(part, {})
@@ -82,11 +81,11 @@ def _failing_rows(scan: Scan) -> dict[Rule, np.ndarray]:
     patterns = prior_patterns(scan.plan.rules)
     for rule, found in failing.items():
         if rule.after_structure and len(found):
-            needed = max(map(scan.plan.header.names.index, rule.columns))
+            needed = max(map(scan.plan.header.numbers.__getitem__, rule.columns))
             misfits = failing[patterns[rule]] if rule in patterns else NO_ROWS
             blamed = [copies, short[widths <= needed], misfits]
             if any(map(len, blamed)):
-                failing[rule] = found[~np.isin(found, np.concatenate(blamed))]
+                failing[rule] = found[~among_sorted(found, np.sort(np.concatenate(blamed)))]
     if len(copies):
         _forget_ragged(scan, copies)
     return failing
@@ -111,18 +110,16 @@ def _short_rows(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(positions), np.array(widths)
 
 
-def _sampled(failing: dict[Rule, np.ndarray], cuts: dict[Rule, list[int]]) -> np.ndarray:
-    wanted: set[int] = set()
-    for rule, found in failing.items():
-        for first, last in zip(cuts[rule], cuts[rule][1:], strict=False):
-            if first < last:
-                wanted.update(found[first:last][: rule.sample_rows].tolist())
-    return np.array(sorted(wanted), np.int64)
-
-
 def _table_result(layout: Layout) -> TableResult:
     source = layout.source
-    return TableResult(source.name, source.path, layout.rows, layout.header.names, origin=source)
+    return TableResult(
+        source.name,
+        source.path,
+        layout.rows,
+        layout.header.names,
+        notes=list(layout.remarks),
+        origin=source,
+    )
 
 
 def failing_row(rule: Rule, line: int | None, cells: dict[str, str | None]) -> dict[str, Any]:
@@ -143,7 +140,7 @@ def _apply(verdict: Verdict, result: Result, table: TableResult) -> None:
     result.found, result.details = verdict.found, verdict.details
     if verdict.faults:
         result.failed = sum(fault.cells for fault in verdict.faults)
-        result.lines = np.unique([fault.line for fault in verdict.faults])
+        result.lines = distinct(np.array([fault.line for fault in verdict.faults]))
         result.rows = list(map(_fault_row, verdict.faults[:SAMPLE_ROWS]))
     elif not verdict.passed:
         result.failed = result.failed or verdict.failures

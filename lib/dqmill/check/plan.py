@@ -1,6 +1,6 @@
 """The one query that answers, row by row, all that a table's rules can ask of a single row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from dqmill.check.duck import Query
 from dqmill.check.expressions import Expr
@@ -19,18 +19,23 @@ class Plan:
         self.hashes: dict[Rule, str] = {}
         self.unselected: dict[Rule, str] = {}
         self.unchecked: dict[Rule, str] = {}
+        # For each output, the number of its column if it is a flag that reads no other.
+        self.column_of: dict[str, int | None] = {}
         self._outputs: dict[str, str] = {}
         for rule in self.rules:
             self._add(rule)
-        outputs = ", ".join(f"{text} AS {name}" for text, name in self._outputs.items())
-        self.select = outputs and f"SELECT {outputs} FROM {self.query.rows}"
+
+    def select(self, names: Iterable[str]) -> str:
+        """The query for some of the outputs."""
+        texts = {name: text for text, name in self._outputs.items()}
+        return f"SELECT {', '.join(f'{texts[n]} AS {n}' for n in names)} FROM {self.query.rows}"
 
     def _add(self, rule: Rule) -> None:
         scope = [self._bind(part) for part in rule.scope]
         if rule.where is not None:
-            self.unselected[rule] = self._output(f"{scope[0]} IS NOT TRUE")
+            self.unselected[rule] = self._output(f"{scope[0]} IS NOT TRUE", rule)
         if scope:
-            self.unchecked[rule] = self._output(f"({' AND '.join(scope)}) IS NOT TRUE")
+            self.unchecked[rule] = self._output(f"({' AND '.join(scope)}) IS NOT TRUE", rule)
         if rule.fails is None:
             return
         if rule.key:
@@ -40,15 +45,20 @@ class Plan:
             )
             if scope:
                 hashed = f"CASE WHEN {' AND '.join(scope)} THEN {hashed} ELSE 0::UINT32 END"
-            self.hashes[rule] = self._output(hashed)
+            self.hashes[rule] = self._output(hashed, None)
         elif not rule.fails.find(exp.Window):
-            self.flags[rule] = self._output(" AND ".join([*scope, self._bind(rule.fails)]))
+            self.flags[rule] = self._output(" AND ".join([*scope, self._bind(rule.fails)]), rule)
 
     def _bind(self, expression: Expr) -> str:
         return f"({self.query.bind(expression)})"
 
-    def _output(self, text: str) -> str:
-        return self._outputs.setdefault(text, f"o{len(self._outputs)}")
+    def _output(self, text: str, flagging: Rule | None) -> str:
+        name = self._outputs.setdefault(text, f"o{len(self._outputs)}")
+        is_alone = flagging and len(flagging.reads) == 1
+        self.column_of[name] = (
+            self.header.numbers[flagging.reads[0]] if flagging and is_alone else None
+        )
+        return name
 
 
 def rules_for(header: Header, rule_sets: Sequence[RuleSet]) -> list[Rule]:

@@ -3,17 +3,18 @@
 import hashlib
 import os
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
-import dqmill
+from dqmill.build.disk import Disk
+from dqmill.build.packages import Packages
 from dqmill.check.api import as_suite, run_jobs
 from dqmill.check.assets import Asset, watched_files
 from dqmill.check.datavalid.config import Datavalid
-from dqmill.check.documents import CHECKS_FOLDER, Node, load_document
+from dqmill.check.documents import CHECKS_FOLDER, YAML_ENDINGS, Node, load_document
 from dqmill.check.engine import Job
 from dqmill.check.engines import is_remote
-from dqmill.check.failing_rows import is_saved_rows
+from dqmill.check.outputs import FAILING_ROWS, is_earlier
 from dqmill.check.results import Report, TableResult
 from dqmill.check.rules import RuleSet
 from dqmill.check.schema.table_schema import Schema
@@ -53,9 +54,7 @@ class ProjectChecks:
                 continue
             if file.endswith(".py"):
                 self.has_python |= consult(Path(file)).stat().st_size > 0
-            elif file.endswith((".yml", ".yaml")):
-                self.notes.append(f"{short_path(file)} was not run: it is no NAME.history.yml.")
-            if not file.endswith(".json"):
+            if not file.lower().endswith((".json", *YAML_ENDINGS)):
                 continue
             node = load_document(file)
             if node["pattern"] or node["folder"]:
@@ -132,7 +131,9 @@ class ProjectChecks:
             return
         path = folder / name
         # A name that matches nothing is checked as it stands, and fails as a missing file.
-        for file in watched_files(path) or [str(path)]:
+        saved = self.datavalid and self.datavalid.bad_rows_file
+        files = [f for f in watched_files(path) if Path(f) == path or not _is_saved(f, saved)]
+        for file in files or [str(path)]:
             self.jobs.append(Job(Source.of(file), (rules,)))
 
     def _may_be_empty(self, job: Job, allowed: object) -> bool:
@@ -151,23 +152,34 @@ class ProjectChecks:
             return False
         return table.success or not (self.datavalid and self.datavalid.bad_rows_file)
 
+    @cached_property
+    def _code_versions(self) -> list[str]:
+        """A result of another dqmill is not this one's."""
+        return list(map(Packages(Disk(self.project.state_dir)).version, ["dqmill", "duckdb"]))
+
     def _fingerprint(self, job: Job) -> str | None:
         path, rules = job.source.path, [rules.fingerprint for rules in job.rule_sets]
         if not path or not os.path.isfile(consult(Path(path))) or None in rules:
             return None
         content = file_sum(path, "sha256")
         names = job.source.name, path, job.asset, [rules.name for rules in job.rule_sets]
-        facts = content, rules, names, self.project.config, _code_version()
+        facts = content, rules, names, self.project.config, self._code_versions
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
     def _save_bad_rows(self, report: Report) -> None:
         if not self.datavalid or not (path := self.datavalid.bad_rows_file):
             return
         if not report.success:
-            count = counted(report.save_failing_rows(path), "failing row")
+            # datavalid writes this file too, in a layout of its own.
+            count = counted(report.save_failing_rows(path, force=True), "failing row")
             report.notes.append(f"Saved {count} to {short_path(path)}.")
-        elif is_saved_rows(path):
+        elif is_earlier(path, FAILING_ROWS):
             path.unlink()
+
+
+def _is_saved(file: str, saved: object) -> bool:
+    """A glob that takes in the saved bad rows does not mean them."""
+    return Path(file) == saved and is_earlier(file, FAILING_ROWS)
 
 
 def find_checks(folder: str | os.PathLike[str] | None = None) -> ProjectChecks:
@@ -180,6 +192,14 @@ def find_checks(folder: str | os.PathLike[str] | None = None) -> ProjectChecks:
     if is_data_folder and (named / DATAVALID_FILE).exists():
         checks.add_datavalid(named)
         return checks
+    for place in (named, checks.project.data_dir):
+        if consult(misnamed := place / "datavalid.yaml").exists():
+            raise DqError(
+                "This would not be run.", file=misnamed, advice=f"Name it {DATAVALID_FILE}."
+            )
+    if not named.samefile(checks.project.root):
+        advice = "Give the project's own folder, or name the files to check without --dir."
+        raise DqError(f"This folder has no {DATAVALID_FILE}.", file=named, advice=advice)
     if consult(checks.project.data_dir / DATAVALID_FILE).exists():
         checks.add_datavalid(checks.project.data_dir)
     checks.add_folder()
@@ -195,19 +215,14 @@ def check_project(folder: str | os.PathLike[str] | None = None) -> Report:
 
 
 def _rules_and_tables(node: Node) -> tuple[RuleSet, list[str]]:
-    if node["fields"]:
-        return Schema(node), node["tables"].names()
-    if not node["expectations"]:
+    meta = node["meta"] if isinstance(node["meta"].value, dict) else Node({})
+    for holder in (node, meta):
+        holder.spelt_right(["tables"])
+    tables = list(dict.fromkeys([*node["tables"].names(), *meta["tables"].names()]))
+    if bool(node["fields"]) == bool(node["expectations"]):
         problem = 'This is no suite ("expectations"), schema ("fields") or asset ("pattern").'
-        raise node.error(problem)
-    suite = as_suite(node.file)
-    assert suite
-    return suite, node["meta"]["tables"].names() if node["meta"] else []
-
-
-@cache
-def _code_version() -> list[tuple[int, int]]:
-    """A result of another dqmill is not this one's."""
-    library = Path(dqmill.__file__).parent
-    files = sorted(file for part in ("check", "tables") for file in (library / part).rglob("*.py"))
-    return [(found.st_size, found.st_mtime_ns) for found in map(os.stat, files)]
+        advice = "Keep other files out of this folder, and name a history check NAME.history.yml."
+        raise node.error(problem, advice)
+    rules = Schema(node) if node["fields"] else as_suite(node.file)
+    assert rules
+    return rules, tables

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from dqmill.check import outputs
 from dqmill.check.engines import is_remote
-from dqmill.check.failing_rows import refuse_to_overwrite
 from dqmill.check.results import Report
 from dqmill.check.rules import RuleSet
 from dqmill.check.sources import Source, start_reading
@@ -21,7 +21,7 @@ from dqmill.project import Project
 @dataclass
 class Request:
     files: Sequence[str] = ()
-    schema: str | None = None
+    schemas: Sequence[str] = ()
     suites: Sequence[str] = ()
     folder: str | None = None
     asset: str | None = None
@@ -30,16 +30,17 @@ class Request:
     allow_empty: bool = False
     junit: str | None = None
     save_failing: str | None = None
+    force: bool = False
     reader_options: dict[str, Any] = field(default_factory=dict)
 
     def keep(self, report: Report, store: str | None) -> None:
         """Record the run, which applies the silences, and write the files that were asked for."""
         Store(store, Project.find(self.folder)).record_if_writable(report, "dq check")
         if self.save_failing:
-            count = counted(report.save_failing_rows(self.save_failing), "failing row")
-            say(f"Saved {count} to {self.save_failing}.")
+            count = report.save_failing_rows(self.save_failing, force=self.force)
+            say(f"Saved {counted(count, 'failing row')} to {self.save_failing}.")
         if self.junit:
-            refuse_to_overwrite(self.junit, [table.file for table in report.tables])
+            outputs.require_unchecked(self.junit, [table.file for table in report.tables])
             write_whole(self.junit, report.junit())
 
     def write_documentation(self, path: str) -> None:
@@ -49,6 +50,7 @@ class Request:
             raise DqError(
                 "There is no datavalid.yml to describe.", advice="Give its folder: --dir."
             )
+        outputs.require_free(path, outputs.DICTIONARY, force=self.force)
         write_whole(path, config.to_markdown())
 
     def __post_init__(self) -> None:
@@ -57,18 +59,26 @@ class Request:
         if self.batches and not self.asset:
             raise DqError("--batch selects from an asset.", advice="Add --asset NAME.")
         self.files = [file for name in self.files for file in _files(name)]
+        for path, kind in ((self.save_failing, outputs.FAILING_ROWS), (self.junit, outputs.JUNIT)):
+            if path:
+                outputs.require_unchecked(path, self.files)
+                outputs.require_free(path, kind, force=self.force)
+        if self.junit and self.junit == self.save_failing:
+            raise DqError("--junit and --save-failing need a file each.")
 
     def draft(self, name: str, output: str | None) -> dict[str, Any]:
-        """A suite for batches like these, which never replaces one that people have edited."""
+        """A suite for batches like these."""
         from dqmill.check.assets import Asset
         from dqmill.check.suggest import suggest_suite
 
-        if output and os.path.exists(output):
-            raise DqError("This file exists.", file=output, advice="Name another, or remove it.")
+        if output:
+            outputs.require_unchecked(output, self.files)
+            outputs.require_free(output, None, force=self.force)
         batches = (
             Asset.load(self.asset).batches(**batch_request(self.batches)) if self.asset else []
         )
-        suite = suggest_suite([*self.files, *(batch.path for batch in batches)], name)
+        paths = [*self.files, *(batch.path for batch in batches)]
+        suite = suggest_suite(paths, name, **self.reader_options)
         if output:
             count = counted(len(suite.expectations), "expectation")
             say(f"Wrote {count} to {suite.save(output)}. Read them before relying on them.")
@@ -79,7 +89,10 @@ class Request:
             return self._run_asset(self.asset)
         if not self.files:
             return self._run_project()
-        if self.folder and not (self.schema or self.suites):
+        if named := [file for file in self.files if os.path.basename(file) == "datavalid.yml"]:
+            advice = f"To run it: dq check --dir {os.path.dirname(named[0]) or '.'}"
+            raise DqError("This file holds rules, not a table.", file=named[0], advice=advice)
+        if self.folder and not (self.schemas or self.suites):
             return self._run_project(only=self.files)
         sources = [Source.of(file, self.reader_options) for file in self.files]
         # Loading the engine takes as long as reading half a million rows, so both start at once.
@@ -93,15 +106,15 @@ class Request:
         from dqmill.check.api import as_suite
         from dqmill.check.schema.table_schema import Schema
 
-        schema = self.schema and Schema.load(self.schema, order_fields=self.order_fields)
-        return [rules for rules in (schema, *map(as_suite, self.suites)) if rules]
+        schemas = [Schema.load(path, order_fields=self.order_fields) for path in self.schemas]
+        return [rules for rules in (*schemas, *map(as_suite, self.suites)) if rules]
 
     def _run_asset(self, name: str) -> Report:
         from dqmill.check.api import run_jobs
         from dqmill.check.assets import Asset
 
         asset = Asset.load(name, Project.find(self.folder))
-        jobs = asset.jobs(self._rule_sets(), batch_request(self.batches))
+        jobs = asset.jobs(self._rule_sets(), batch_request(self.batches), self.reader_options)
         report = run_jobs(jobs, allow_empty=self.allow_empty)
         report.notes += asset.notes()
         return report
@@ -109,7 +122,7 @@ class Request:
     def _run_project(self, only: Sequence[str] = ()) -> Report:
         from dqmill.check.project_checks import find_checks
 
-        if self.schema or self.suites or self.reader_options:
+        if self.schemas or self.suites or self.reader_options or self.order_fields:
             raise DqError("These options need a file to check.", advice="Name one, or --asset.")
         checks = find_checks(self.folder)
         if only:

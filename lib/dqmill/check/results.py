@@ -146,11 +146,11 @@ class Report:
 
         return as_html(self)
 
-    def text(self, rows: int = 5, *, passed: bool = True) -> str:
+    def text(self, limit: int = 5, *, passed: bool = True) -> str:
         """With `passed=False`, tables that have nothing to report are only counted."""
         from dqmill.check.render import as_text
 
-        return as_text(self, rows, passed)
+        return as_text(self, limit, passed)
 
     def junit(self) -> str:
         from dqmill.check.render import as_junit
@@ -180,11 +180,11 @@ class Report:
             raise DqError(f"Only a report on one table can be split; this has {len(self.tables)}.")
         return split(self.tables[0])
 
-    def save_failing_rows(self, path: str | os.PathLike[str]) -> int:
+    def save_failing_rows(self, path: str | os.PathLike[str], *, force: bool = False) -> int:
         """Write every failing row as CSV, with its place and its rules. Returns their number."""
         from dqmill.check.failing_rows import save
 
-        return save(self.tables, path)
+        return save(self.tables, path, force=force)
 
     def raise_for_failure(self, name: str | None = None) -> None:
         """Stop a script whose data failed. `name` says which table a frame stands for."""

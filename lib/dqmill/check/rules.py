@@ -31,11 +31,18 @@ class Header:
         """A distinct name for each column. Of two equal headings, the first keeps the name."""
         return unique_names(self.written)
 
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Where each name stands, from 0."""
+        return {name: number for number, name in enumerate(self.names)}
+
+    @cached_property
+    def _by_slug(self) -> dict[str, str]:
+        return {slug(name): name for name in reversed(self.written) if name}
+
     def resembling(self, name: str) -> str | None:
         """The column of this name, or else one that differs only in case and punctuation."""
-        if name in self.written:
-            return name
-        return next((found for found in self.written if found and slug(found) == slug(name)), None)
+        return name if name in self.numbers else self._by_slug.get(slug(name))
 
 
 class Fault(NamedTuple):
@@ -59,6 +66,7 @@ class Layout:
     first_line: int = 0
     notes: dict[str, list[Note]] = field(default_factory=dict)
     remote: RemoteTable | None = None
+    remarks: list[str] = field(default_factory=list)
 
     def noted(self, kind: str) -> Sequence[Note]:
         return self.notes.get(kind, ())
@@ -157,7 +165,7 @@ class RuleSet(ABC):
 
 def fitted(rule: Rule, header: Header) -> Rule:
     """The rule itself or, if the table lacks a column that it reads, a sure failure."""
-    name = next((name for name in rule.reads if name not in header.names), None)
+    name = next((name for name in rule.reads if name not in header.numbers), None)
     if name is None:
         return rule
     near = header.resembling(name)

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from dqmill.check.arrays import NO_ROWS, text_array, to_numpy, true_at
+from dqmill.check.answers import answers
+from dqmill.check.arrays import NO_ROWS, among_sorted, text_array, to_numpy
 from dqmill.check.duck import Query, positional
 from dqmill.check.expressions import Expr, all_of
 from dqmill.check.held import HeldRows
@@ -117,9 +118,8 @@ class Scan:
                 counts[part][found] = count
         return counts
 
-    def cells_at(self, positions: np.ndarray) -> dict[int, dict[str, str | None]]:
-        rows = self.held.take(positions, self._names).rename_columns(self.plan.header.names)
-        return dict(zip(positions.tolist(), rows.to_pylist(), strict=True))
+    def cells_at(self, positions: np.ndarray) -> pa.Table:
+        return self.held.take(positions, self._names).rename_columns(self.plan.header.names)
 
     def cells_of(self, part: int) -> tuple[pa.Table, np.ndarray]:
         start, end = self.starts[part : part + 2]
@@ -135,12 +135,9 @@ class Scan:
         if len(self._pending) > 1 and chunk.num_rows < 2048 * len(self._pending):
             chunk = chunk.combine_chunks()
         self._pending, self._pending_bytes = [], 0
-        if self.plan.select:
-            answers = self.plan.query.run(self.plan.select, chunk)
-            for name, answer in zip(answers.column_names, answers.columns, strict=True):
-                is_flag = answer.type == pa.bool_()
-                found = true_at(answer) + len(self.held) if is_flag else to_numpy(answer)
-                self._found[name].append(found)
+        for name, found in answers(self.plan, chunk).items():
+            is_hash = found.dtype == np.uint32
+            self._found[name].append(found if is_hash or not len(found) else found + len(self.held))
         self.held.add(chunk)
 
     def _sharing_a_hash(self, name: str) -> np.ndarray:
@@ -150,16 +147,17 @@ class Scan:
         if len(self.layouts) > 1:
             salts = np.arange(len(self.layouts), dtype=np.uint32) * _PART_SALT
             hashes += np.repeat(salts, np.diff(self.starts))
-        ordered = hashes[has_key]
+        ordered = hashes.copy() if has_key.all() else hashes[has_key]
         ordered.sort()
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]
         if not len(repeated):
             return NO_ROWS
-        shift = np.uint32(32 - _SIEVE_BITS)
-        sieve = np.zeros(2**_SIEVE_BITS, bool)
+        # A table of bits, small enough for the processor's cache, spares most rows the search.
+        shift = np.uint32(32 - min(len(repeated).bit_length() + 8, _SIEVE_BITS))
+        sieve = np.zeros(2 ** (32 - int(shift)), bool)
         sieve[repeated >> shift] = True
-        near = np.flatnonzero(sieve[hashes >> shift] & has_key)
-        return near[np.isin(hashes[near], repeated)]
+        near = np.flatnonzero(sieve.take(hashes >> shift) & has_key)
+        return near[among_sorted(hashes[near], repeated)]
 
     def _orphans(self, rule: Rule, parent: Parent) -> np.ndarray:
         query = Query(self.plan.header)

@@ -5,17 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 from dqmill.check.engines import Remote, is_remote
 from dqmill.check.read_ahead import read_ahead, read_whole
 from dqmill.errors import DqError, short_path
 from dqmill.tables import Table, open_table
-from dqmill.tables.writer import text_table
+from dqmill.tables.table import joined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,6 +69,18 @@ class Source:
             return Source.of(self.path, {**self.options, "trim": True}).batches()
         return chain([first], batches)
 
+    def remarks(self, first: Table) -> list[str]:
+        """A guess at the encoding can be wrong, and then so is every accented cell."""
+        if (
+            self.table is not None
+            or self.options.get("encoding")
+            or first.encoding in (None, "utf-8")
+        ):
+            return []
+        from dqmill.tables.remarks import encoding_remark
+
+        return [f"The file was {remark}"] if (remark := encoding_remark(first)) else []
+
     @property
     def size(self) -> int:
         return os.path.getsize(self.path) if self.path and os.path.isfile(self.path) else 0
@@ -98,7 +109,7 @@ def start_reading(sources: Sequence[Source]) -> None:
     reader.shutdown(wait=False)
 
 
-def joined(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Source:
+def from_parts(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Source:
     """One table that was cut into several files, of which only the first has the header."""
     import tempfile
     from pathlib import Path
@@ -108,13 +119,7 @@ def joined(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Sourc
         contents = (Path(part).read_bytes() for part in parts)
         whole.write_bytes(b"".join(c if c.endswith(b"\n") else c + b"\n" for c in contents))
         batches = list(Source.of(whole, options).batches())
-    table = replace(
-        batches[0],
-        cells=pa.concat_tables(batch.cells for batch in batches),
-        lines=np.concatenate([batch.lines for batch in batches]),
-        notes=[note for batch in batches for note in batch.notes],
-    )
-    return Source(name, table=table)
+    return Source(name, table=joined(batches))
 
 
 def _has_spaced_separators(table: Table) -> bool:
@@ -127,6 +132,8 @@ def _has_spaced_separators(table: Table) -> bool:
 
 def _as_text(frame: pd.DataFrame) -> Table:
     """A frame is judged as the file that `write` would make of it."""
+    from dqmill.tables.writer import text_table
+
     if frame.columns.empty:
         raise DqError("The frame has no columns, so there is nothing to check.")
     cells = text_table(frame)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ def quickly() -> Iterator[None]:
     interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
+    # NumPy starts a thread for each core, and they spin while they wait for work that never comes.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     atexit.register(gc.freeze)
     try:
         yield

@@ -11,10 +11,10 @@ DUPLICATE_ROW = "duplicate-row"
 
 def structure_rules(header: Header, *, whole: bool, telling: tuple[str, ...]) -> list[Rule]:
     """All of them, or else only those that tell when other rules would see the wrong cells."""
-    blank_header, duplicate_header, blank_row, short_row, long_row, stray_quote = _LINE_RULES
+    blank_header, duplicate_header, blank_row, short_row, long_row, *of_cells = _LINE_RULES
     if not whole:
         needed = [duplicate_header, replace(blank_row, warn_only=True), short_row, long_row]
-        return [*(replace(rule, quiet=True) for rule in needed), stray_quote]
+        return [*(replace(rule, quiet=True) for rule in needed), *of_cells]
     cells = tuple(map(column, header.names))
     duplicate_row = Rule(
         DUPLICATE_ROW,
@@ -115,6 +115,15 @@ _LINE_RULES = [
             _noted("bad_quote"),
         ),
         warn_only=True,
+        quiet=True,
+    ),
+    replace(
+        line_rule(
+            "source-error",
+            "each formula must have a saved result",
+            "Open the workbook in a spreadsheet program and save it: these cells read as blank.",
+            _noted("no_result"),
+        ),
         quiet=True,
     ),
 ]

@@ -5,6 +5,7 @@ to batch (dates, running numbers) gets a type and no range.
 """
 
 import math
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -46,7 +47,8 @@ class _Profile(RuleSet):
     name, fingerprint = _PROFILE, None
 
     def rules(self, header: Header) -> list[Rule]:
-        return [self._measure(name) for name in header.names if name in header.written]
+        written = {name.strip() for name in header.written}
+        return [self._measure(name) for name in header.names if name in written]
 
     def _measure(self, name: str) -> Rule:
         text = column(name)
@@ -61,10 +63,14 @@ class _Profile(RuleSet):
         )
 
 
-def suggest_suite(sources: Iterable[object], name: str = "suggested") -> Suite:
+def suggest_suite(
+    sources: Iterable[object], name: str = "suggested", **reader_options: Any
+) -> Suite:
     """A suite that these files or frames pass, and that more like them should."""
     rules = (_Profile(),)
-    report = run_jobs(Job(Source.of(source), rules) for source in sources)
+    if isinstance(sources, str | os.PathLike) or hasattr(sources, "columns"):
+        sources = [sources]
+    report = run_jobs(Job(Source.of(source, reader_options), rules) for source in sources)
     if not report.tables:
         raise DqError("There is nothing to learn from.", advice="Give at least one good batch.")
     if not report.success:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from dqmill.check.datavalid import differences
@@ -30,6 +31,7 @@ _ALL_LOWER = r"^\p{Ll}[^ ]*( \p{Ll}[^ ]*)*$"
 class Column:
     def __init__(self, node: Node) -> None:
         node.only(["name", "description", *_OPTIONS], "option")
+        node.filled(_OPTIONS)
         self.name = str(node["name"].of(str, int))
         self.description: str = node["description"].get(str, "").strip()
         self.options: dict[str, Any] = {k: node[k].value for k in _OPTIONS if k in node.value}
@@ -91,7 +93,7 @@ class Column:
 
     def _range(self, node: Node) -> Iterator[Rule]:
         ends = [end.of(float) for end in node.each()]
-        if len(ends) != 2 or ends[0] > ends[1]:
+        if len(ends) != 2 or not ends[0] <= ends[1]:
             raise node.error("A range is two numbers, the lower first.")
         below, above = compare(self._text, "<", ends[0]), compare(self._text, ">", ends[1])
         yield self._rule("minimum-constraint", f"at least {ends[0]}", fails=below)
@@ -114,4 +116,5 @@ def _option(node: Node) -> str | int | float:
     if isinstance(node.value, bool):
         advice = 'YAML reads a bare yes, no, on or off as true or false. Quote it: "no".'
         raise node.error("An option must be text.", advice)
-    return node.of(str, int, float)
+    # YAML also reads a bare 2020-01-31 as a date.
+    return str(node.value) if type(node.value) is date else node.of(str, int, float)

@@ -21,17 +21,17 @@ class DatavalidSchema(RuleSet):
         self.name = name
         self.columns = list(map(Column, columns))
         self.tasks = list(map(Task, tasks))
-        names = [column.name for column in self.columns]
-        for number, node in enumerate(columns):
-            if names[number] in names[:number]:
-                raise node.error(f'The column "{names[number]}" is listed twice.')
+        first: dict[str, Column] = {}
+        for node, column in zip(columns, self.columns, strict=True):
+            if first.setdefault(column.name, column) is not column:
+                raise node.error(f'The column "{column.name}" is listed twice.')
         self.fingerprint = Node([node.value for node in columns + tasks]).fingerprint()
         self.dated = any(task.checker in DATE_TASKS for task in self.tasks)
 
     def rules(self, header: Header) -> list[Rule]:
-        absent = [column.name for column in self.columns if column.name not in header.names]
+        absent = [column.name for column in self.columns if column.name not in header.numbers]
         rules = [_required_columns(header, absent, [column.name for column in self.columns])]
-        rules += [rule for c in self.columns if c.name not in absent for rule in c.rules]
+        rules += [rule for c in self.columns if c.name in header.numbers for rule in c.rules]
         return rules + [fitted(rule, header) for task in self.tasks for rule in task.rules]
 
     def table_schema(self) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 from datetime import date
-from typing import Any
 
+from dqmill.check.comparable import ordering, rules_for_orderings
 from dqmill.check.datavalid.columns import whole
 from dqmill.check.datavalid.differences import count_if, noting, with_ungrouped_rows
 from dqmill.check.documents import Node
@@ -15,7 +15,6 @@ from dqmill.check.expressions import (
     column,
     compare,
     has_twin,
-    is_number,
     missing,
     over,
     present,
@@ -46,11 +45,11 @@ _WITHIN_30 = (
 class Task:
     def __init__(self, node: Node) -> None:
         node.only(["name", "where", "group_by", "warn_only", *CHECKERS])
+        node.filled(["where", "group_by", *CHECKERS])
         given = [checker for checker in CHECKERS if node[checker]]
         if len(given) != 1:
             raise node.error(f"A task needs exactly one of: {', '.join(CHECKERS)}.")
         self.name, self.checker = node["name"].of(str), given[0]
-        self._casts: dict[str, Rule] = {}
         self._compared: list[str] = []
         self._groups = [column(name) for name in node["group_by"].names()]
         where, when = self._condition(node["where"]) if node["where"] else (None, "")
@@ -65,7 +64,7 @@ class Task:
         warn_only = node["warn_only"].get(bool, False)
         expected = rule.expected + each + (when and f", where {when}")
         self.rule = replace(rule, where=where, warn_only=warn_only, expected=expected)
-        self.rules = [self.rule, *(replace(r, warn_only=warn_only) for r in self._casts.values())]
+        self.rules = [self.rule, *rules_for_orderings(self.rule, where, rule.fails)]
 
     def _unique(self, node: Node) -> Rule:
         if not (names := node.names()):
@@ -95,6 +94,7 @@ class Task:
 
     def _dates(self, node: Node) -> Rule:
         node.only(["date_from", *(["min_date"] if self.checker == "valid_date" else [])])
+        node.filled(["min_date"])
         node["date_from"].only(_PARTS)
         names = tuple(node["date_from"][part].of(str) for part in _PARTS)
         cells = [column(name) for name in names]
@@ -139,22 +139,9 @@ class Task:
         text, words = column(name), f"{name} {_OPERATORS[chosen]} {listed([value])}"
         if chosen == "not_equal":
             return unless(compare(text, "=", value)), words
-        test = compare(text, _OPERATORS[chosen], value)
-        if chosen != "equal" and (is_number(value) or as_moment(value)):
-            self._casts[name] = self._must_cast(name, test, value)
-        return test, words
-
-    def _must_cast(self, name: str, test: Expr, value: Any) -> Rule:
-        """A cell that cannot be compared would otherwise slip out of the task unseen."""
-        kind = "a number" if is_number(value) else "a date like 2020-12-31"
-        return Rule(
-            "type-or-format-error",
-            f'each value must be {kind}, for the task "{self.name}"',
-            (name,),
-            applies=present(column(name)),
-            fails=missing(test),
-            quiet=True,
-        )
+        with node["value"].blamed():
+            test = compare(text, _OPERATORS[chosen], value)
+        return test if chosen == "equal" else ordering(test), words
 
 
 def _invalid_date(cells: list[Expr], earliest: Node) -> tuple[Expr, Expr]:

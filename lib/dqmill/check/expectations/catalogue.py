@@ -5,7 +5,7 @@ from datetime import date, datetime
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from dqmill.check.expressions import Expr, all_of, as_moment, compare, is_number
+from dqmill.check.expressions import Expr, all_of, as_moment, compare, is_number, orderable
 from dqmill.check.rules import Rule
 from dqmill.errors import DqError
 
@@ -58,8 +58,10 @@ class Bounds(NamedTuple):
             raise DqError("Give min_value, max_value or both.")
         if len(found) > 1 or not found <= set(kinds):
             raise DqError(f"The bounds must be of one kind: {' or '.join(kinds)}.")
-        if self.kind == "text" and any(map(_is_numeral, self.ends)):
+        if self.kind == "text" and any(is_number(orderable(end)) for end in self.ends):
             raise DqError("A number in quotes would be compared as text.", advice="Unquote it.")
+        if any(end != end for end in self.ends):
+            raise DqError("NaN is no bound.")
         if len(self.ends) == 2 and _comparable(self.low) > _comparable(self.high):
             raise DqError("min_value is above max_value.")
         return self
@@ -94,7 +96,3 @@ def _kind(end: object) -> str:
 def _comparable(end: Any) -> Any:
     moment: datetime | None = as_moment(end) if isinstance(end, str | date) else None
     return end if moment is None else moment
-
-
-def _is_numeral(text: str) -> bool:
-    return text.lstrip("+-").replace(".", "", 1).isdigit()

@@ -1,6 +1,5 @@
 """Expectations that compare the cells of a row."""
 
-from functools import reduce
 from itertools import combinations
 from typing import Any
 
@@ -18,6 +17,7 @@ from dqmill.check.expressions import (
     number,
     present,
     sql,
+    total,
     unless,
 )
 from dqmill.check.rules import Rule, listed
@@ -127,7 +127,6 @@ def expect_multicolumn_sum_to_equal(
         "CASE WHEN :x IS NULL THEN 0 WHEN :n IS NOT NULL THEN TRY_CAST(:x AS DECIMAL(38, 12)) END"
     )
     terms = [sql(term, x=cell, n=number(cell)) for cell in _cells(column_list)]
-    total = reduce(lambda a, b: sql(":a + :b", a=a, b=b), terms)
     test = "ABS(:sum - TRY_CAST(:total AS DECIMAL(38, 12))) < 0.0000000001"
-    good = sql(test, sum=total, total=str(sum_total))
+    good = sql(test, sum=total(terms), total=str(sum_total))
     return _each_row(column_list, ignore_row_if, f"a row's values must add up to {sum_total}", good)

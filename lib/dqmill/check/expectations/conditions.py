@@ -7,6 +7,7 @@ import ast
 import re
 from typing import Any
 
+from dqmill.check.comparable import ordering
 from dqmill.check.documents import Node
 from dqmill.check.expectations.ordering import before, same
 from dqmill.check.expressions import (
@@ -49,7 +50,8 @@ def condition(node: Node) -> Expr:
     kinds = ["comparison", "column_comparison", "nullity", "and", "or", "pass_through"]
     kind = node["type"].one_of(kinds)
     if kind in ("and", "or"):
-        node["conditions"].of(list)
+        if not node["conditions"].of(list):
+            raise node["conditions"].error("List at least one condition.")
         return (all_of if kind == "and" else any_of)(map(condition, node["conditions"].each()))
     if kind == "pass_through":
         return condition(node["pass_through_filter"])
@@ -72,9 +74,9 @@ def _from_text(text: str) -> Expr:
     try:
         source = re.sub(f"{_TOKEN.pattern}|[&|~=]", python, text).strip()
         return _test(ast.parse(source, mode="eval").body)
-    except (SyntaxError, ValueError, TypeError, RecursionError):
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         advice = 'Compare columns with values, like: col("age") >= 18 and city == "Bath".'
-        raise DqError(f"This condition is not understood: {text}", advice=advice) from None
+        raise DqError(f"This condition is not understood: {text:.200}", advice=advice) from None
 
 
 def _test(node: ast.expr) -> Expr:
@@ -120,11 +122,16 @@ def _compared(left: Any, operator: str, right: Any) -> Expr:
         if operator in ("==", "IN"):
             return same(left, right)
         low, high = (left, right) if operator[0] == "<" else (right, left)
-        return before(low, high, or_equal=operator.endswith("="))
+        return ordering(before(low, high, or_equal=operator.endswith("=")))
     if operator in ("==", "IN") and isinstance(right, list | tuple | set):
-        return among(left, right)
+        if not all(value is None or isinstance(value, str | int | float) for value in right):
+            raise DqError("A list in a condition can hold only text and numbers.")
+        blank = [missing(left)] if None in right else []
+        return any_of([among(left, right), *blank])
     if right is None and operator == "==":
         return missing(left)
-    if right is None or isinstance(right, list | tuple | set | dict | bytes | complex):
+    if not isinstance(right, str | int | float):
         raise DqError(f"A column cannot be {operator} {right!r}.")
-    return compare(left, "=" if operator in ("==", "IN") else operator, right)
+    if operator in ("==", "IN"):
+        return compare(left, "=", right)
+    return ordering(compare(left, operator, right))

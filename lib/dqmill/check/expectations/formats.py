@@ -12,7 +12,7 @@ from dqmill.check.expressions import Expr, all_of, any_of, present, unless
 from dqmill.check.json_schema import json_test
 from dqmill.check.patterns import matches, regex_like
 from dqmill.check.rules import Rule, listed
-from dqmill.check.schema.casts import by_format
+from dqmill.check.schema.casts import by_format, require_readable
 from dqmill.errors import DqError
 
 
@@ -90,10 +90,7 @@ def _like(column: str, pattern: str, escape: str | None) -> Expr:
 
 @expectation
 def expect_column_values_to_match_strftime_format(column: str, strftime_format: str) -> Rule:
-    try:
-        datetime.strptime(datetime.now().astimezone().strftime(strftime_format), strftime_format)
-    except (ValueError, re.error) as error:
-        raise DqError(f"This format cannot be read back: {error}.") from None
+    require_readable(strftime_format)
     if (parsed := by_format(ex.column(column), strftime_format)) is not None:
         good = present(parsed)
     else:

@@ -1,27 +1,28 @@
 """Comparing two cells, when no bound says of which kind they are."""
 
-from dqmill.check.expressions import Expr, number, significant_digits, sql, timestamp
+from dqmill.check.expressions import LOCAL_DATE, Expr, number, significant_digits, sql, timestamp
 from dqmill.check.patterns import regex_like
 
 SORTABLE = "Correct these cells. Only numbers, ISO dates and words have an order."
-# As text, 02/01/2021 would come before 31/12/2020.
-_LOCAL_DATE = r"^\s*[0-9]{1,2}[-/. ]([0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2}"
+# As text, $900 would come after $1,000, and 9:00 after 10:00.
+_AMOUNT = r"^[-+( ]*[$£€¥]?[-+ ]*[0-9][0-9., ]*[$£€¥%) ]*$"
+_UNORDERED = f"{LOCAL_DATE}|{_AMOUNT}|^[0-9]:[0-9][0-9]|^[0-9: ]+[AaPp][Mm]$"
 _CODE = r"^0[0-9]"
 
 
 def before(first: Expr, second: Expr, *, or_equal: bool) -> Expr:
-    """Null unless both cells are numbers, both ISO dates, or both other text."""
+    """Null unless both cells are numbers, both ISO dates, or both words."""
     less = "<=" if or_equal else "<"
     return sql(
         f"CASE WHEN COALESCE(:n1, :n2) IS NOT NULL THEN :n1 {less} :n2 "
         f"WHEN COALESCE(:t1, :t2) IS NOT NULL THEN :t1 {less} :t2 "
-        f"WHEN NOT :local1 AND NOT :local2 THEN :first {less} :second END",
+        f"WHEN NOT :odd1 AND NOT :odd2 THEN :first {less} :second END",
         n1=number(first),
         n2=number(second),
         t1=timestamp(first),
         t2=timestamp(second),
-        local1=regex_like(first, _LOCAL_DATE),
-        local2=regex_like(second, _LOCAL_DATE),
+        odd1=regex_like(first, _UNORDERED),
+        odd2=regex_like(second, _UNORDERED),
         first=first,
         second=second,
     )

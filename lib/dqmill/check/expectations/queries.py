@@ -13,6 +13,7 @@ from dqmill.check.sources import Source
 from dqmill.errors import DqError
 from dqmill.project import Project, consult
 from dqmill.tables.arrays import numbers
+from dqmill.tables.table import joined
 from sqlglot import exp
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Select:
     def __init__(self, text: str) -> None:
         try:
             found = [s for s in sqlglot.parse(text.replace("{batch}", _BATCH), "duckdb") if s]
-        except sqlglot.errors.SqlglotError as error:
+        except (sqlglot.errors.SqlglotError, RecursionError) as error:
             raise DqError(f"This is not SQL: {str(error).splitlines()[0]}") from None
         if len(found) != 1 or not isinstance(query := found[0], exp.Query):
             raise DqError("Give one SELECT query.")
@@ -56,10 +57,8 @@ class Select:
         return run_sql(self._text, **{_BATCH: _typed(cells).append_column(LINE, numbers(lines))})
 
     def on_source(self, source: Source) -> pa.Table:
-        batches = list(source.batches())
-        names = Header(tuple(batches[0].header)).names
-        cells = pa.concat_tables(batch.cells for batch in batches).rename_columns(names)
-        return self.on(cells, np.concatenate([batch.lines for batch in batches]))
+        table = joined(list(source.batches()))
+        return self.on(table.cells.rename_columns(Header(tuple(table.header)).names), table.lines)
 
 
 def other_table(name: str, beside: Source) -> Source:

@@ -10,15 +10,18 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Self, get_args, get_origin
 
-from dqmill.check.documents import Node, choose_from, load_document, saved_as
+from dqmill.check.comparable import rules_for_orderings
+from dqmill.check.documents import Node, as_node, choose_from, load_document, saved_as
 from dqmill.check.expectations import parameters
 from dqmill.check.expectations.catalogue import Builder, builders, is_per_row
 from dqmill.check.expectations.conditions import condition
 from dqmill.check.expectations.result_fields import with_result_fields
 from dqmill.check.expectations.table import READING_OTHER_TABLES
-from dqmill.check.rules import Header, Rule, RuleSet, fitted
+from dqmill.check.rules import Header, Rule, RuleSet, Verdict, fitted
+from dqmill.errors import DqError
 from dqmill.files import write_whole
 from dqmill.project import Project
+from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
 
 _ENTRY_KEYS = [
     *("type", "expectation_type", "kwargs", "severity", "meta", "notes", "description"),
@@ -35,6 +38,12 @@ _RETIRED = [
     *("parse_strings_as_datetimes", "allow_cross_type_comparisons", "output_strftime_format"),
     *("auto", "profiler_config", "windows"),
 ]
+_HAS_EXPECTATIONS = Rule(
+    "empty-suite",
+    "a suite must check something",
+    advice="Add an expectation, or remove the suite.",
+    judge=lambda facts: Verdict(False, "it has no expectations"),
+)
 
 
 class Suite(RuleSet):
@@ -61,13 +70,15 @@ class Suite(RuleSet):
     def from_json(
         cls, document: Mapping[str, Any] | Node, parameters: Mapping[str, Any] | None = None
     ) -> Self:
-        node = document if isinstance(document, Node) else Node(_plain(document))
+        node = as_node(document)
+        node.spelt_right(["expectations", "suite_parameters", "evaluation_parameters", "meta"])
         name = (node["name"] or node["expectation_suite_name"]).get(str)
         own = (node["suite_parameters"] or node["evaluation_parameters"]).get(dict, {})
         suite = cls(
             name or (node.file.stem if node.file else "suite"), own | dict(parameters or {})
         )
         suite.meta = node["meta"].get(dict, {})
+        require_known("suite", suite.meta.get(VERSION_FIELD), node.file)
         node["expectations"].of(list)
         for entry in node["expectations"].each():
             suite._add(entry)
@@ -82,9 +93,12 @@ class Suite(RuleSet):
             )
 
         def add(*arguments: Any, **named: Any) -> "Suite":
-            named |= inspect.signature(builders()[name]).bind_partial(*arguments).arguments
+            own = list(inspect.signature(builders()[name]).parameters)
+            if len(arguments) > len(own) or named.keys() & own[: len(arguments)]:
+                raise DqError(f"{name} takes {', '.join(own)}, each once.")
+            named |= zip(own, arguments, strict=False)
             outer = {k: named.pop(k) for k in ("severity", "meta", "notes") if k in named}
-            self._add(Node(_plain({"type": name, "kwargs": named, **outer})))
+            self._add(as_node({"type": name, "kwargs": named, **outer}))
             return self
 
         return add
@@ -107,12 +121,17 @@ class Suite(RuleSet):
         return "now()" in json.dumps(self.expectations, default=str)
 
     def rules(self, header: Header) -> list[Rule]:
-        return [fitted(rule, header) for rule in self._rules]
+        if not self._rules:
+            return [_HAS_EXPECTATIONS]
+        rules = [fitted(rule, header) for rule in self._rules]
+        casts = (cast for rule in rules for cast in rules_for_orderings(rule, rule.where))
+        return [*rules, *{(cast.fails, cast.warn_only): cast for cast in casts}.values()]
 
     def to_json(self) -> dict[str, Any]:
         """In the 1.x form."""
-        given = {"suite_parameters": _plain(self.parameters)} if self.parameters else {}
-        return {"name": self.name, "expectations": self.expectations, "meta": self.meta} | given
+        given = {"suite_parameters": as_node(self.parameters).value} if self.parameters else {}
+        meta = self.meta | {VERSION_FIELD: VERSIONS["suite"]}
+        return {"name": self.name, "expectations": self.expectations, "meta": meta} | given
 
     def save(self, path: str | os.PathLike[str] | None = None) -> Path:
         """To `checks/NAME.json`, unless a path is given."""
@@ -150,7 +169,7 @@ def _compiled(name: str, kwargs: Node) -> Rule:
     if per_row and mostly < 1:
         share = f", in at least {mostly * 100:g}% of rows"
         rule = replace(rule, mostly=mostly, expected=rule.expected + share)
-    if (where := kwargs["row_condition"]).value:
+    if (where := kwargs["row_condition"]).value not in (None, ""):
         kwargs["condition_parser"].one_of(_PARSERS, "pandas")
         words = f", where {where.value}" if isinstance(where.value, str) else ", on selected rows"
         rule = replace(rule, where=condition(where), expected=rule.expected + words)
@@ -170,25 +189,14 @@ def _arguments(builder: Builder, kwargs: Node) -> dict[str, Any]:
             arguments[key] = node.value
         else:
             arguments[key] = node.of(*(kind for kind in kinds if kind is not type(None)))
+        if node.value != node.value:
+            raise node.error("NaN cannot be compared with anything.")
+        for item in node.each() if list[str] in options else ():
+            item.of(str)
     for item in kwargs["value_set"].each():
         if item and not isinstance(item.value, date):
             item.of(str, int, float, bool)
     return arguments
-
-
-def _plain(value: Any) -> Any:
-    """As JSON would hold it, so that a suite checks the same before and after it is saved."""
-
-    def simplified(item: Any) -> Any:
-        if isinstance(item, date):
-            return item.isoformat()
-        if hasattr(item, "tolist"):
-            return item.tolist()
-        if isinstance(item, Mapping):
-            return dict(item)
-        return sorted(item, key=repr) if isinstance(item, set | frozenset) else list(item)
-
-    return json.loads(json.dumps(value, default=simplified))
 
 
 def _described(rule: Rule) -> str:

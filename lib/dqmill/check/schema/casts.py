@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 from dqmill.check.documents import Node
@@ -45,6 +46,8 @@ _FORMATS = {
     "geopoint": ["default", "array", "object"],
     "geojson": ["default", "topojson"],
 }
+# tableschema looks only at an address's start, and skips whatever is not base64.
+_SHAPES = {"email": r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", "binary": r"[A-Za-z0-9+/\s]*=?=?\s*"}
 _TRUE, _FALSE = ["true", "True", "TRUE", "1"], ["false", "False", "FALSE", "0"]
 _DIRECTIVES = {"%Y": "[0-9]{4}"} | dict.fromkeys(["%m", "%d", "%H", "%M", "%S"], "[0-9][0-9]?")
 
@@ -56,6 +59,8 @@ class Cast(NamedTuple):
     constant: Callable[[Any], object]
     # For a number: its digits as plain text, for what a double cannot hold.
     digits: Expr | None = None
+    # For a date in any format: its value if the day comes before the month.
+    other_reading: Expr | None = None
 
 
 def format_of(field: Node, kind: str) -> str:
@@ -63,9 +68,19 @@ def format_of(field: Node, kind: str) -> str:
     if kind in TIME_FORMATS:
         if given not in ("default", "any") and "%" not in given:
             raise field["format"].error(f'"{given}" is no format.', "Write it like %d/%m/%Y.")
+        if "%" in given:
+            with field["format"].blamed():
+                require_readable(given)
         return TIME_FORMATS[kind] if given == "default" else given
     is_plain = given == "default" or kind not in _FORMATS
     return "default" if is_plain else field["format"].one_of(_FORMATS[kind])
+
+
+def require_readable(form: str) -> None:
+    try:
+        datetime.strptime(datetime(2000, 1, 2, tzinfo=UTC).strftime(form), form)
+    except (ValueError, re.error) as error:
+        raise DqError(f"This format cannot be read back: {error}.") from None
 
 
 def cast(field: Node, kind: str, name: str) -> Cast:
@@ -87,7 +102,7 @@ def by_format(text: Expr, form: str) -> Expr | None:
     directives = [part for part in parts if part[0] == "%"]
     if not directives or len(_DIRECTIVES.keys() & directives) < len(directives):
         return None
-    shape = "".join(_DIRECTIVES.get(part) or rf"\Q{part}\E" for part in parts)
+    shape = "".join(_DIRECTIVES.get(part) or _quoted(part) for part in parts)
     parsed = sql("TRY_STRPTIME(:x, :form)", x=text, form=form)
     value = sql("CASE WHEN :ok THEN :parsed END", ok=regex_like(text, f"^{shape}$"), parsed=parsed)
     if form == TIME_FORMATS["date"]:
@@ -101,14 +116,24 @@ def by_format(text: Expr, form: str) -> Expr | None:
     return value
 
 
+def _quoted(text: str) -> str:
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
 def _numeric(field: Node, kind: str, text: Expr) -> Cast:
     group, point = field["groupChar"].get(str, ""), field["decimalChar"].get(str, ".")
+    if not point or point == group:
+        raise field["decimalChar"].error("decimalChar must be given, and differ from groupChar.")
     if group:
         text = sql("REPLACE(:x, :group, '')", x=text, group=group)
     if point != ".":
-        text = sql("REPLACE(:x, :point, '.')", x=text, point=point)
+        # Where the mark is a comma, 1.234 may well be a thousand, so it is no number.
+        text = sql("REPLACE(REPLACE(:x, '.', '.?.'), :point, '.')", x=text, point=point)
     if not field["bareNumber"].get(bool, True):
-        # The sign stays, wherever the currency stands: -$7 and $-7 are both negative.
+        # The sign stays, however it is written: -$7, $-7, ($7) and 7- are all negative.
+        text = sql("REPLACE(:x, '\u2212', '-')", x=text)
+        for signed in (r"^[^-0-9]*\(([^-()]*[0-9][^-()]*)\)[^0-9]*$", r"^([^-]*[0-9]) ?-\s*$"):
+            text = sql("REGEXP_REPLACE(:x, :signed, :kept)", x=text, signed=signed, kept=r"-\1")
         around = r"^[^-0-9]*?(-?)[^-0-9]*?(\.?[0-9](?:.*[0-9])?)[^0-9]*$"
         text = sql("REGEXP_REPLACE(:x, :around, :kept)", x=text, around=around, kept=r"\1\2")
     if kind == "number":
@@ -121,7 +146,8 @@ def _numeric(field: Node, kind: str, text: Expr) -> Cast:
     def constant(given: Any) -> int | float:
         plain = given.replace(group, "").replace(point, ".") if isinstance(given, str) else given
         exact = Decimal(str(plain))
-        return int(exact) if exact.is_finite() and exact == int(exact) else float(exact)
+        is_whole = exact.is_finite() and exact.adjusted() < 38 and exact == int(exact)
+        return int(exact) if is_whole else float(exact)
 
     return Cast(shared(value), constant, text)
 
@@ -158,22 +184,42 @@ def _rare(kind: str, form: str, name: str) -> Cast:
     """The value is text that sorts and compares as the cast values do."""
     from tableschema import config, types
 
-    read = getattr(types, f"cast_{kind}")
-
-    def canonical(given: Any) -> str | None:
+    def canonical(given: Any, day_first: bool = False) -> str | None:
         try:
             with warnings.catch_warnings(action="ignore"):
-                value = read(form, given)
-        except RecursionError:
+                if form == "any":
+                    return _canonical(_in_any_format(kind, str(given), day_first))
+                if kind == "string" and not re.fullmatch(_SHAPES.get(form, "(?s).*"), str(given)):
+                    return None
+                value = getattr(types, f"cast_{kind}")(form, given)
+            return None if value == config.ERROR else _canonical(value)
+        except (RecursionError, ValueError, ArithmeticError):
             return None
-        return None if value == config.ERROR else _canonical(value)
 
     def constant(given: Any) -> str:
         if (text := canonical(given)) is None:
             raise DqError("unreadable")
         return text
 
-    return Cast(in_python(name, canonical), constant)
+    is_unordered = form == "any" and kind != "time"
+    other = in_python(name, partial(canonical, day_first=True)) if is_unordered else None
+    return Cast(in_python(name, canonical), constant, other_reading=other)
+
+
+def _in_any_format(kind: str, text: str, day_first: bool) -> date | time:
+    """dateutil fills what is absent from a default, so 5 or May would pass for a date."""
+    from dateutil.parser import parse
+
+    day_first = day_first and not re.match(r"\s*[0-9]{4}", text)
+    defaults = (
+        [datetime(2000, 1, 1, 0), datetime(2000, 1, 1, 1)]
+        if kind == "time"
+        else [datetime(2000, 1, 1), datetime(2004, 3, 3)]
+    )
+    moment, again = (parse(text, default=default, dayfirst=day_first) for default in defaults)
+    if moment != again:
+        raise ValueError
+    return moment.date() if kind == "date" else moment.time() if kind == "time" else moment
 
 
 def _canonical(value: Any) -> str:

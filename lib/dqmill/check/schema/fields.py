@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from dqmill.check.documents import Node
@@ -39,6 +41,10 @@ _LENGTHS = {
     "maxLength": ("maximum-length-constraint", "<=", "at most"),
 }
 _CONSTRAINTS = ["required", "unique", "pattern", "enum", "jsonSchema", *_BOUNDS, *_LENGTHS]
+_KEYS = [
+    *("name", "type", "format", "constraints", "missingValues", "categories"),
+    *("groupChar", "decimalChar", "bareNumber", "trueValues", "falseValues"),
+]
 
 
 class Field:
@@ -46,10 +52,12 @@ class Field:
 
     def __init__(self, node: Node, name: str, blanks: list[str], *, in_key: bool) -> None:
         self.name = name
-        self._node, self._in_key = node, in_key
+        self._node = node
+        node.spelt_right([*_KEYS, *_CONSTRAINTS], ["rdfType", "categoriesOrdered"])
         self._kind = node["type"].one_of(TYPES, "string")
-        self._constraints = node["constraints"] if node["constraints"] else Node({})
-        self._constraints.only(_CONSTRAINTS, "constraint")
+        self._constraints = _constraints(node)
+        self.required = self._constraints["required"].get(bool) or in_key
+        self.unique = self._constraints["unique"].get(bool)
         self._cast = cast(node, self._kind, name)
         self.text = column(name)
         blanks = missing_values(node, blanks)
@@ -83,7 +91,7 @@ class Field:
             fails = all_of([self.filled, missing(self.value)])
             advice = "Correct these cells, or change the field's type, format or missingValues."
             yield self._rule("type-or-format-error", self._described(), fails, advice=advice)
-        if given["required"].get(bool) or self._in_key:
+        if self.required:
             is_plain = self.filled == present(self.text)
             blank = missing(self.text) if is_plain else unless(self.filled)
             advice = "Fill these cells, or make the field optional."
@@ -101,16 +109,18 @@ class Field:
                     good=good,
                 )
             yield self._demand("pattern-constraint", f"of the pattern {pattern}", good)
-        if given["unique"].get(bool):
+        if self.unique:
             yield unique_rule([self])
-        if options := given["enum"] or self._node["categories"]:
+        for options in filter(None, [given["enum"], self._node["categories"]]):
             items = [o["value"] if _is_labelled(o, self._kind) else o for o in options.each()]
             values = list(map(self._constant, items))
             words = f"one of {listed([item.value for item in items])}"
             yield self._demand("enumerable-constraint", words, is_in(self._like(values), values))
         for key, (code, operator, words) in _BOUNDS.items():
             if given[key]:
-                yield self._demand(code, f"{words} {given[key].value}", self._bound(key, operator))
+                either = ", whether day or month comes first" * bool(self._cast.other_reading)
+                words = f"{words} {given[key].value}{either}"
+                yield self._demand(code, words, self._bound(key, operator))
         for key, (code, operator, words) in _LENGTHS.items():
             if given[key]:
                 good = sql(f":x {operator} :n", x=self._length(), n=given[key].of(int))
@@ -132,6 +142,10 @@ class Field:
             raise node.error(f"A field of type {self._kind} has no {key}.", "Set the field's type.")
         bound = self._constant(node)
         good = sql(f":x {operator} :bound", x=self._like([bound]), bound=bound)
+        if bound != bound:
+            raise node.error("NaN is no bound.")
+        if (other := self._cast.other_reading) is not None:
+            return all_of([good, sql(f":x {operator} :bound", x=other, bound=bound)])
         # SQL sorts NaN above every number, which would satisfy any minimum.
         above = self._kind == "number" and operator[0] == ">"
         return all_of([good, sql("NOT ISNAN(:x)", x=self.value)]) if above else good
@@ -148,6 +162,8 @@ class Field:
 
     def _constant(self, node: Node) -> object:
         try:
+            if self._kind == "string":
+                node.of(str, int, float, date)
             return self._cast.constant(node.value)
         except (ValueError, ArithmeticError, LookupError, TypeError):
             raise node.error(f"{node.value!r} is not {self._described()}.") from None
@@ -181,6 +197,16 @@ def missing_values(node: Node, default: list[str]) -> list[str]:
         return default
     items = node["missingValues"].each()
     return [(item["value"] if _is_labelled(item, "") else item).of(str) for item in items]
+
+
+def _constraints(field: Node) -> dict[str, Node]:
+    """People often write `required` beside `type`, where it can mean only one thing."""
+    inside = replace(field["constraints"], value=field["constraints"].get(dict, {}))
+    inside.only(_CONSTRAINTS, "constraint")
+    for key in _CONSTRAINTS:
+        if field[key] and inside[key] and field[key].value != inside[key].value:
+            raise field[key].error('This contradicts what "constraints" says.')
+    return {key: inside[key] or field[key] for key in _CONSTRAINTS}
 
 
 def _is_labelled(option: Node, kind: str) -> bool:

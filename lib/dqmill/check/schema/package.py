@@ -4,24 +4,30 @@ import csv
 import json
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dqmill.check.documents import Node, load_document
+from dqmill.check.documents import YAML_ENDINGS, Node, load_document
 from dqmill.check.engine import Job
+from dqmill.check.schema.fields import missing_values
 from dqmill.check.schema.table_schema import Schema
-from dqmill.check.sources import Source, joined
+from dqmill.check.sources import Source, from_parts
 from dqmill.errors import short_path
 from dqmill.project import consult
 from dqmill.tables import UnreadableFileError
 
 _TABLE_FORMATS = {"csv", "tsv", "txt", "xls", "xlsx", "ods", "parquet", "gz"}
+_UNREAD_DIALECT = ["escapeChar", "commentChar", "commentRows"]
 
 
 def is_package(path: str | os.PathLike[str]) -> bool:
     """Told by its `resources`, since a JSON file can also be a table."""
-    if Path(path).suffix.lower() != ".json" or not os.path.isfile(path):
+    file = Path(path)
+    if file.suffix.lower() not in (".json", *YAML_ENDINGS) or not file.is_file():
         return False
+    if file.suffix.lower() != ".json" or file.stem.lower().endswith("datapackage"):
+        return True
     with open(path, "rb") as file:
         start = file.read(2**20).lstrip(b"\xef\xbb\xbf \t\r\n")
     return start.startswith(b"{") and b'"resources"' in start
@@ -32,10 +38,13 @@ def package_jobs(path: str | os.PathLike[str], **options: bool) -> list[Job]:
     package["resources"].of(list)
     jobs, parents = [], {}
     for number, resource in enumerate(package["resources"].each(), 1):
+        resource.spelt_right(["schema", "dialect", "encoding"], ["$schema", "scheme"])
         if not _is_table(resource):
             continue
         name = resource["name"].get(str, f"resource {number}")
-        schema = Schema(_inline(resource["schema"]), **options) if resource["schema"] else None
+        if name in parents:
+            raise resource["name"].error("Two resources have this name.")
+        schema = Schema(_schema_of(resource), **options) if resource["schema"] else None
         source = _source(resource, name, schema)
         jobs.append(Job(source, (schema,) if schema else ()))
         if schema:
@@ -47,6 +56,24 @@ def package_jobs(path: str | os.PathLike[str], **options: bool) -> list[Job]:
         for _, schema in parents.values():
             schema.parents = readable
     return jobs
+
+
+def _schema_of(resource: Node) -> Node:
+    """The dialect's `nullSequence` is one more missing value."""
+    schema = _inline(resource["schema"])
+    if (null := _dialect(resource)["nullSequence"].get(str)) is None:
+        return schema
+    blanks = [*missing_values(schema, [""]), null]
+    return replace(schema, value=schema.value | {"missingValues": blanks})
+
+
+def _dialect(resource: Node) -> Node:
+    dialect = _inline(resource["dialect"]) if resource["dialect"] else Node({})
+    for key in _UNREAD_DIALECT:
+        if dialect[key].value:
+            advice = "Remove the key if the file does not need it, or else save it as plain CSV."
+            raise dialect[key].error("Files are not read in this way.", advice)
+    return dialect
 
 
 def _is_table(resource: Node) -> bool:
@@ -89,12 +116,16 @@ def _source(resource: Node, name: str, schema: Schema | None) -> Source:
     options = _reader_options(resource, schema)
     if len(paths) == 1:
         return Source.of(paths[0], options)
-    return joined(f"{short_path(paths[0])} and its further parts", paths, options)
+    return from_parts(f"{short_path(paths[0])} and its further parts", paths, options)
 
 
 def _reader_options(resource: Node, schema: Schema | None) -> dict[str, Any]:
-    dialect = _inline(resource["dialect"]) if resource["dialect"] else Node({})
+    dialect = _dialect(resource)
+    lines = [line.of(int) for line in dialect["headerRows"].each()]
+    if len(lines) > 1:
+        raise dialect["headerRows"].error("A header must stand on one line.")
     options = {
+        "header": lines[0] if lines else None,
         "encoding": resource["encoding"].get(str),
         "separator": dialect["delimiter"].get(str),
         "quote": dialect["quoteChar"].get(str),
@@ -109,18 +140,20 @@ def _reader_options(resource: Node, schema: Schema | None) -> dict[str, Any]:
 def _written_out(data: Node, name: str, schema: Schema | None) -> Source:
     """Rows that stand in the descriptor go through the reader like any others."""
     rows = [row.of(list, dict) for row in data.each()]
-    if rows and all(isinstance(row, dict) for row in rows):
+    if len(set(map(type, rows))) > 1:
+        raise data.error("Rows must be all lists or all mappings.")
+    if rows and isinstance(rows[0], dict):
         keys = dict.fromkeys([*(_names(schema) if schema else []), *(k for r in rows for k in r)])
         rows = [list(keys), *([row.get(key) for key in keys] for row in rows)]
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "rows.csv")
         with open(path, "w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(map(_cell, row) for row in rows)
-        return joined(name, [path], {"separator": ",", "header": 1})
+        return from_parts(name, [path], {"separator": ",", "header": 1})
 
 
 def _cell(value: Any) -> Any:
-    return json.dumps(value) if isinstance(value, dict | list) else value
+    return json.dumps(value, default=str) if isinstance(value, dict | list) else value
 
 
 def _names(schema: Schema) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
-from dqmill.check.documents import Node, load_document
+from dqmill.check.documents import Node, as_node, load_document
 from dqmill.check.expressions import Expr, all_of, any_of, present, sql
 from dqmill.check.rules import Fault, Header, Layout, Parent, Rule, RuleSet, listed, slug
 from dqmill.check.schema.fields import Field, missing_values, unique_rule
@@ -19,6 +19,7 @@ _MATCHING = {
     "superset": (True, False, True),
     "partial": (True, True, True),
 }
+_KEYS = ["fields", "fieldsMatch", "missingValues", "primaryKey", "uniqueKeys", "foreignKeys"]
 
 
 class Schema(RuleSet):
@@ -32,12 +33,14 @@ class Schema(RuleSet):
         infer_fields: bool = False,
         structure: bool = True,
     ) -> None:
-        self.node = node = descriptor if isinstance(descriptor, Node) else Node(dict(descriptor))
+        self.node = node = as_node(descriptor)
         self.name = node.file.name if node.file else "schema"
         self.structure = structure
         # The other tables of a package, by resource name. None stands for one that is unreadable.
         self.parents: dict[str, tuple[Source, Schema] | None] = {}
-        node["fields"].of(list)
+        node.spelt_right(_KEYS)
+        if not node["fields"].of(list):
+            raise node["fields"].error("A schema needs at least one field.")
         self._fields: dict[str, Node] = {}
         for field in node["fields"].each():
             if self._fields.setdefault(field["name"].of(str), field) is not field:
@@ -49,6 +52,7 @@ class Schema(RuleSet):
         self._keys = [self._primary, *map(self.known, node["uniqueKeys"].each())]
         self._foreign = node["foreignKeys"].each()
         for key in self._foreign:
+            key["reference"].spelt_right(["resource", "fields", "package"])
             own, theirs = self.known(key["fields"]), key["reference"]["fields"]
             if not own or len(own) != len(theirs.names()):
                 raise key.error("A foreign key needs as many fields as its reference has.")
@@ -78,8 +82,7 @@ class Schema(RuleSet):
             fields[name], own = self._compile(name, column)
             rules += own
         for key in self._keys:
-            is_covered = len(key) == 1 and (self._fields[key[0]].value.get("constraints") or {})
-            if key and fields.keys() >= set(key) and not (is_covered and is_covered.get("unique")):
+            if key and fields.keys() >= set(key) and not (fields[key[0]].unique and len(key) == 1):
                 rules.append(unique_rule([fields[name] for name in key]))
         return rules + [rule for key in self._foreign for rule in self._foreign_key(key, header)]
 
@@ -107,7 +110,7 @@ class Schema(RuleSet):
     def _columns(self, header: Header) -> dict[str, str]:
         """Cells are checked under the field of their heading, wherever their column stands."""
         spare = {slug(h): h for h in reversed(header.written) if h and h not in self._fields}
-        found = {n: n if n in header.names else spare.pop(slug(n), None) for n in self._fields}
+        found = {n: n if n in header.numbers else spare.pop(slug(n), None) for n in self._fields}
         return {name: column for name, column in found.items() if column is not None}
 
     def _header_rules(self, header: Header, columns: dict[str, str]) -> Iterator[Rule]:
@@ -117,7 +120,8 @@ class Schema(RuleSet):
             place = {column: number for number, column in enumerate(header.names, 1)}
             wrong = [(c, c, place[c]) for name, c in columns.items() if c != name]
             absent = [(name, None, None) for name in names if name not in columns]
-            extra = [(c, c, n) for c, n in place.items() if c not in columns.values()]
+            taken = set(columns.values())
+            extra = [(c, c, n) for c, n in place.items() if c not in taken]
         else:
             pairs = enumerate(zip(names, written, strict=False), 1)
             wrong = [(name, found, number) for number, (name, found) in pairs if name != found]
@@ -133,9 +137,12 @@ class Schema(RuleSet):
         if not self._extra:
             advice = "Remove the column, or add its field to the schema."
             yield _header_rule("extra-header", "each column must be a field", advice, extra)
-        if not self._absent:
-            advice = "Add the column, or remove its field from the schema."
-            yield _header_rule("missing-header", "each field must be a column", advice, absent)
+        kind = "field"
+        if self._absent and columns:
+            kind = "required field"
+            absent = [place for place in absent if self._compile(place[0], place[0])[0].required]
+        advice = "Add the column, or remove its field from the schema."
+        yield _header_rule("missing-header", f"each {kind} must be a column", advice, absent)
 
     def _foreign_key(self, key: Node, header: Header) -> Iterator[Rule]:
         reference = key["reference"]
@@ -152,6 +159,8 @@ class Schema(RuleSet):
         their_header = Header(tuple(next(source.batches()).header)) if source else header
         fields = self._bound(key["fields"].names(), header)
         # A column that either table lacks is reported once, as that table's header error.
+        if fields and theirs(their_header) is None and schema._absent:
+            raise reference.error("The table that is referred to lacks these columns.")
         if fields and theirs(their_header) is not None:
             sound = [sql(":x IS NOT NULL OR NOT :f", x=f.value, f=f.filled) for f in fields]
             yield Rule(
