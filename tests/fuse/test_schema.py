@@ -1,3 +1,4 @@
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -64,10 +65,13 @@ def test_an_unknown_or_absent_schema_is_named():
 def test_the_package_is_valid_and_reads_its_tables():
     frame = pd.DataFrame({"uid": ["a"], "zip": ["02134-1001"], "born": ["1961"]})
     write(arrange(frame, "people"), "data/fuse/person.csv")
-    write_package("data/fuse/datapackage.json", "officers", title="Officers")
+    write_package(
+        "data/fuse/datapackage.json", "officers", title="Officers", as_of=date(2020, 1, 2)
+    )
     package = Package("data/fuse/datapackage.json", strict=True)
     assert package.resource_names == ["person"] and package.descriptor["title"] == "Officers"
     assert package.get_resource("person").read() == [["a", "02134-1001", 1961, None]]
+    assert package.descriptor["as_of"] == "2020-01-02"
     assert str(Path.cwd()) not in Path("data/fuse/datapackage.json").read_text()
 
 

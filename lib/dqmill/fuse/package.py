@@ -29,6 +29,7 @@ def write_package(path: str | os.PathLike[str], name: str = "dataset", **metadat
         raise DqError(f"No table in {folder.name}/ is listed here.", file=source, advice=advice)
     tabular = all(resource["format"] == "csv" for resource in resources)
     profile = "tabular-data-package" if tabular else "data-package"
+    metadata = json.loads(json.dumps(metadata, default=str))  # Such as a date for `created`.
     package = Package({"name": name, **metadata, "profile": profile, "resources": resources})
     if not package.valid:
         raise DqError(f"The package would not be valid: {package.errors[0]}", file=path)
