@@ -57,6 +57,7 @@ def test_every_way_of_saving_gives_the_same_table(saved, grid, content):
         ("tags\na;b\nc;d\n", "tags/a;b/c;d"),
         (b"id,n\n1,\xa32\n3,\xa345\n", "id|n/1|£2/3|£45"),
         (b"id,n\n1,O\x92Neil\n", "id|n/1|O’Neil"),
+        ("id,title\nò,\x80\ufbd1ò\n", "id|title/ò|\x80\ufbd1ò"),
         ("id,unit\n1,°C\n2,°C\n", "id|unit/1|°C/2|°C"),
         ('id,name\n1,"Bo" Testwood\n2,"Al, Jr"\n', 'id|name/1|"Bo" Testwood/2|Al, Jr'),
         ('id,name\n1,"Bo "B" Testwood, Jr"\n', 'id|name/1|Bo "B" Testwood, Jr'),

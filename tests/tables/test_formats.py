@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import shutil
 import zipfile
 from datetime import date, datetime, time
@@ -9,6 +10,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from dqmill import read
 from dqmill.tables import AmbiguousFileError, LimitError, UnreadableFileError, limits, read_table
 
 PARTS = [["item", "qty"], ["bolt", "40"], ["nut", "75"]]
@@ -135,12 +137,36 @@ def test_json_keeps_spellings_nesting_and_lines(saved, grid):
         ("[]", "no records"),
         ('// a comment\n[{"a": 1}]', "not valid JSON"),
         ('{"a": [{"x": 1}], "b": [{"x": 2}]}', "Several keys"),
+        ('{"a": [1, 2], "b": ["x", "y"]}', "by column"),
+        ('{"a": {"0": 1}, "b": {"0": "x"}}', "by column"),
+        ('[{"a": 1}] x', "not valid JSON"),
+        ('[{"a": 1},]', "not valid JSON"),
+        ('[[1, "x"], [2, "y"]]', "no header"),
         pytest.param("[" * 200_000, "nested", id="deep"),
     ],
 )
 def test_json_that_is_no_table(saved, content, words):
     with pytest.raises(UnreadableFileError, match=words):
         read_table(saved(content))
+
+
+def test_records_are_found_within_wrappers_or_chosen_by_member(saved, grid, capsys):
+    assert read(saved('{"ok": true, "result": {"records": [{"a": 1}]}}'))["a"].tolist() == ["1"]
+    assert 'under "result.records"' in capsys.readouterr().err
+    path = saved('{"meta": {"columns": [{"id": "a"}]}, "data": [["a"], ["x"]]}')
+    with pytest.raises(AmbiguousFileError, match="member="):
+        read_table(path)
+    assert grid(read_table(path, member="data")) == [["a"], ["x"]]
+
+
+def test_a_key_that_first_appears_late_pads_no_row(saved):
+    table = read_table(saved('{"a": 1}\n' * 50_001 + '{"b": 2}\n'))
+    assert (table.row(0), table.row(-1), table.notes) == (("1", ""), ("", "2"), [])
+
+
+def test_a_parquet_column_spells_its_times_alike_in_every_batch(saved):
+    moments = [datetime(2020, 1, 2)] * 20_000 + [datetime(2020, 1, 2, 3)]
+    assert read_table(saved(parquet(at=moments))).row(0) == ("2020-01-02 00:00:00",)
 
 
 def test_parquet_values_become_plain_text(saved, grid):
@@ -154,6 +180,16 @@ def test_parquet_values_become_plain_text(saved, grid):
         ["12345678901", "0.00000000", "2020-01-02 03:04:05", '["a"]'],
         ["", "", "2020-01-02 00:00:00", ""],
     ]
+
+
+def test_limits_on_json_and_on_layers_of_packing(saved, monkeypatch):
+    packed = gzip.compress(gzip.compress(gzip.compress(CSV)))
+    assert read_table(saved(packed)).header == PARTS[0]
+    with pytest.raises(UnreadableFileError, match="more than 3 times"):
+        read_table(saved(gzip.compress(packed)))
+    monkeypatch.setattr(limits, "JSON_BYTES", 10)
+    with pytest.raises(LimitError, match="JSON is larger"):
+        read_table(saved(SAMPLES["json", None]))
 
 
 def far_cell():
@@ -172,6 +208,9 @@ def far_cell():
         (lambda: gzip.compress(b"a,b\n" * limits.MB) * 12, "unpacks to more"),
         (lambda: b"\n" * 9_000_000, "blank lines"),
         (far_cell, "cells"),
+        (lambda: gzip.compress(b"a" * 16 * limits.MB) * 1280, "unpacks to more"),
+        (lambda: parquet(a=["x" * 10_000] * 2_000), "unpacks to more"),
+        (lambda: json.dumps([dict.fromkeys(range(20_001))]), "20,001 columns"),
     ],
 )
 def test_limits(saved, monkeypatch, make, words):

@@ -154,3 +154,19 @@ def test_what_a_spreadsheet_would_work_out_is_made_text_once(text):
 )
 def test_numbers_and_plain_text_need_no_guard(text):
     assert inert(text) == text
+
+
+def test_text_that_looks_like_a_workbooks_own_xml_stays_text():
+    values = ["<r><t>x</t></r>", "<r>a & b</r>", "a_x000D_b", "a\x01b"]
+    write(pd.DataFrame({"a": values}), "t.xlsx")
+    assert read("t.xlsx")["a"].tolist() == values
+
+
+def test_a_workbook_rounds_no_exact_decimal():
+    write(pd.DataFrame({"a": [Decimal("12345678901234.56789"), Decimal("1.50")]}), "t.xlsx")
+    assert read("t.xlsx")["a"].tolist() == ["12345678901234.56789", "1.5"]
+
+
+def test_row_labels_with_no_name_are_not_dropped():
+    with pytest.raises(DqError, match="rename_axis"):
+        write(pd.DataFrame({"n": [1, 2]}).describe(), "t.csv")

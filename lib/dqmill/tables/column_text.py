@@ -6,8 +6,14 @@ from dqmill.tables import arrays
 from dqmill.tables.cell_text import cell_text
 
 
-def column_text(column: pa.Array) -> pa.Array:
-    """As `cell_text` spells each value, but times of day are dropped only if all are midnight."""
+def has_times(column: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether it holds local times of day, other than midnight."""
+    is_local = pa.types.is_timestamp(column.type) and column.type.tz is None
+    return is_local and not pc.floor_temporal(column, unit="day").equals(column)
+
+
+def column_text(column: pa.Array, with_times: bool) -> pa.Array:
+    """As `cell_text` spells each value. `with_times` is `has_times` of the whole column."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     kind = column.type
@@ -21,8 +27,7 @@ def column_text(column: pa.Array) -> pa.Array:
     if kind in (pa.string(), pa.large_string(), pa.null()) or pa.types.is_integer(kind):
         return arrays.without_empties(column.cast(pa.string()).fill_null(arrays.scalar("")))
     if pa.types.is_timestamp(kind) and kind.tz is None:
-        whole_days = pc.floor_temporal(column, unit="day").equals(column)
-        text = (column.cast(pa.date32()) if whole_days else column).cast(pa.string())
+        text = (column if with_times else column.cast(pa.date32())).cast(pa.string())
         return pc.replace_substring_regex(text, r"\.0+$", "")
     if pa.types.is_decimal(kind):
         text = column.cast(pa.string())

@@ -28,6 +28,7 @@ _KEEP_ALL = "keep_all=True (--keep-all)"
 def refuse_doubtful_rows(table: Table, options: Options, ends_in_line: bool) -> None:
     """`ends_in_line` says that the text's last line has no line end."""
     doubts = _Doubts(table)
+    doubts.formulas_without_result()
     doubts.swallowed_cells()
     if len(table.header) < 2 or not len(table.lines):
         return
@@ -59,6 +60,17 @@ class _Doubts:
             return False
         kinds = [(kind_of(cells[position].strip()), kind) for position, kind in self._typed.items()]
         return any(a == b for a, b in kinds) and all(a in ("", b) for a, b in kinds)
+
+    def formulas_without_result(self) -> None:
+        """One in a title does no harm."""
+        lines = [note.line for note in self.table.notes if note.kind == "no_result"]
+        if lines := [line for line in lines if line >= self.table.header_line]:
+            raise UnreadableFileError(
+                "A formula has no saved result, so its value is unknown.",
+                line=lines[0],
+                advice="Open the workbook in a spreadsheet program, let it calculate, and save it. "
+                f"To read such cells as empty: {_KEEP_ALL}.",
+            )
 
     def swallowed_cells(self) -> None:
         repaired = {note.line for note in self.table.notes if note.kind == "bad_quote"}

@@ -38,7 +38,9 @@ class Grid:
         widths = np.fromiter(map(len, rows), np.int64, len(rows))
         if len(rows):
             limits.check_area(len(rows), int(widths.max()), lines[int(widths.argmax())])
-        columns = [arrays.strings(cells) for cells in zip_longest(*rows, fillvalue="")]
+        empty = pa.nulls(len(rows), pa.string())
+        by_column = zip_longest(*rows, fillvalue="")
+        columns = [arrays.strings(cells) if any(cells) else empty for cells in by_column]
         return cls(columns, widths, np.array(lines, np.int64), bad_quotes)
 
     def __len__(self) -> int:
@@ -103,6 +105,8 @@ class Content:
 
 
 def _trim(column: pa.Array) -> pa.Array:
+    if column.null_count == len(column):
+        return column
     # As signed bytes, every kind of space is at most 32. Most columns hold none at all.
     text = np.frombuffer(column.buffers()[2], np.int8)
     if text.min(initial=127) > ord(" "):

@@ -80,7 +80,7 @@ def _parse(source: Source, options: Options) -> Content:
         return parse_parquet(source.stream, source.packed_size)
     from dqmill.tables.formats.sheets import parse_workbook
 
-    return parse_workbook(source.stream, source.format, options.sheet)
+    return parse_workbook(source, options)
 
 
 def _parse_text(stream: IO[bytes], options: Options) -> Content:
@@ -97,7 +97,7 @@ def _parse_text(stream: IO[bytes], options: Options) -> Content:
         return Content("csv", grids, verbatim=True, encoding=encoding, separator=marked)
     text.refuse_other_text(start)
     if not options.separator and JSON_START.match(start):
-        return replace(parse_json(chain([start], blocks)), encoding=encoding)
+        return replace(parse_json(chain([start], blocks), options.member), encoding=encoding)
     hint, start = take_hint(start)
     dialect = guess_dialect(sample, options, hint)
     chunks = text.whole_lines(chain([start], blocks))

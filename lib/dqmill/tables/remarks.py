@@ -1,7 +1,7 @@
 """Telling people what the reader did with their file."""
 
-import hashlib
 import os
+import zlib
 from collections import defaultdict
 from typing import Any
 
@@ -22,11 +22,13 @@ _NOUNS = {
     "total": "total row",
     "units": "units row",
     "bad_quote": "row",
+    "no_result": "row",
 }
 _KEPT = {
     "short_row": "padded {} with empty cells",
     "long_row": "put the extra cells of {} in new columns",
     "bad_quote": "kept the stray quotes of {}",
+    "no_result": "left empty the formulas with no saved result in {}",
     "unequal_total": "kept {} among the rows, as it is not the sum above it",
 }
 
@@ -46,8 +48,8 @@ def _leave_for_the_build(table: Table) -> None:
     aside = [note for note in table.notes if note.set_aside]
     record("read", file=table.path, rows=len(table.lines), set_aside=len(aside))
     if aside and (folder := notes_dir()):
-        identity = hashlib.md5(os.fsencode(f"{table.path}\0{table.sheet}")).hexdigest()[:8]
-        name = f"set-aside-{os.path.basename(table.path)[:40]}-{identity}.csv"
+        identity = zlib.crc32(os.fsencode(f"{table.path}\0{table.sheet}"))
+        name = f"set-aside-{os.path.basename(table.path)[:40]}-{identity:08x}.csv"
         rows = [["file", "line", "reason", "cells"]]
         rows += [
             [short_path(table.path), str(note.line), note.kind, inert(csv_line(note.cells))]
@@ -76,16 +78,25 @@ def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
     for note in groups.get(("other_sheet", False), []):
         others = ", ".join(f'"{name}"' for name in note.cells)
         said.append(f'read the sheet "{table.sheet}", and not the hidden or note sheets {others}.')
+    for note in groups.get(("member", False), []):
+        said.append(f'read the records under "{note.cells[0]}", and no other key.')
     if upper:
         said.append(f"joined lines {upper[0]} to {table.header_line} into one header.")
     if ("row_names", False) in groups:
         said.append("the header is one name short, so the first column is taken for R's row names.")
-    if table.encoding in WESTERN and not encoding_was_named:
-        said.append(
-            f"read as {table.encoding}, which gives {', '.join(_accented_words(table))}. "
-            f"If that is wrong, name another, as in {argument('encoding', 'cp1250')}."
-        )
+    if not encoding_was_named and (remark := encoding_remark(table)):
+        said.append(remark)
     return said
+
+
+def encoding_remark(table: Table) -> str | None:
+    """What to say where the encoding is a guess that another code page could also fit."""
+    if table.encoding not in WESTERN:
+        return None
+    return (
+        f"read as {table.encoding}, which gives {', '.join(_accented_words(table))}. "
+        f"If that is wrong, name another, as in {argument('encoding', 'cp1250')}."
+    )
 
 
 def _tally(notes: list[Note]) -> str:

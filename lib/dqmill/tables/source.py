@@ -36,6 +36,7 @@ _NOT_TABLES = {
     b"{\\rtf": "an RTF document",
     b"SQLite format 3\0": "an SQLite database",
     b"7z\xbc\xaf": "a 7-Zip archive",
+    b"BZh91AY": "a bzip2 archive",
     b"Rar!\x1a": "a RAR archive",
     b"\xfd7zXZ": "an xz archive",
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
@@ -104,7 +105,7 @@ def _scratch_file() -> IO[bytes]:
 
 def _kind(stream: IO[bytes]) -> str:
     stream.seek(0)
-    start = stream.read(16)
+    start = stream.read(263)
     stream.seek(0)
     if start.startswith(b"\x1f\x8b"):
         return "gzip"
@@ -117,6 +118,8 @@ def _kind(stream: IO[bytes]) -> str:
         if "[Content_Types].xml" in parts and not parts & _WORKBOOK_PARTS.keys():
             raise _not_a_table("a Word or PowerPoint document")
         return next((kind for part, kind in _WORKBOOK_PARTS.items() if part in parts), "zip")
+    if start[257:] == b"ustar\0" or start[256:] == b"\0ustar ":
+        raise _not_a_table("a tar archive")
     for signature, name in _NOT_TABLES.items():
         if start.startswith(signature):
             raise _not_a_table(name)
@@ -133,7 +136,11 @@ def _unpack(
     stream: IO[bytes], kind: str, member: str | None, packed_size: int, stack: ExitStack
 ) -> IO[bytes]:
     """Unpack once, in memory or on disk, so that damage shows before any row is handed over."""
-    packed = gzip.GzipFile(fileobj=stream) if kind == "gzip" else _open_member(stream, member)
+    packed = (
+        gzip.GzipFile(None, "rb", fileobj=stream)
+        if kind == "gzip"
+        else _open_member(stream, member)
+    )
     unpacked = stack.enter_context(_scratch_file())
     with packed:
         while block := packed.read(limits.MB):

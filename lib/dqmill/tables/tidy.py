@@ -134,7 +134,7 @@ def _footnotes(table: Table, end: int) -> dict[int, str]:
     if not is_odd and sum(map(bool, last)) > 1 and len(last[0].split()) <= 3:
         return {}
     start = max(0, end - _TAIL_ROWS)
-    written = {note.line: note.cells for note in table.notes if not note.set_aside}
+    written = {note.line: note.cells for note in table.notes if note.cells and not note.set_aside}
     lines = table.lines[start:end].tolist()
     rows = list(map(written.get, lines, table.rows(start, end)))
     gaps = {note.line for note in table.notes if note.kind == "blank_row"}

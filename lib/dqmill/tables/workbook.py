@@ -1,14 +1,13 @@
 """Writing a workbook: whole or not at all, the same bytes everywhere, and text only as text."""
 
+import io
 import os
-import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from dqmill.files import replacing
+from dqmill.files import write_whole
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
@@ -24,6 +23,11 @@ class _TextSheet(Worksheet):
 
 
 def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> int:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # xlsxwriter takes such text for its own XML of rich text, and would not escape it.
+        return sheet.write_rich_string(
+            row, column, text[:1], text[1:2], text[2:], *filter(None, style)
+        )
     write = sheet.write_string if text else sheet.write_blank
     return write(row, column, text, *style)
 
@@ -35,20 +39,16 @@ class _TextWorkbook(Workbook):
 @contextmanager
 def open_workbook(path: str | os.PathLike[str]) -> Iterator[Workbook]:
     """An xlsxwriter workbook that replaces `path` when the block succeeds."""
-    with tempfile.TemporaryFile() as draft:
-        options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-        workbook = _TextWorkbook(draft, options)
-        workbook.set_properties({"created": datetime(*_EPOCH)})
-        yield workbook
-        workbook.close()
-        # Builds of zlib compress differently, so the parts are stored as they are.
-        with (
-            replacing(path) as partial,
-            zipfile.ZipFile(draft) as compressed,
-            zipfile.ZipFile(partial, "w") as stored,
-        ):
-            for part in compressed.infolist():
-                entry = zipfile.ZipInfo(part.filename, _EPOCH)
-                entry.create_system, entry.file_size = _UNIX, part.file_size
-                with compressed.open(part) as source, stored.open(entry, "w") as target:
-                    shutil.copyfileobj(source, target)
+    draft, whole = io.BytesIO(), io.BytesIO()
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    workbook = _TextWorkbook(draft, options)
+    workbook.set_properties({"created": datetime(*_EPOCH)})
+    yield workbook
+    workbook.close()
+    # Builds of zlib compress differently, so the parts are stored as they are.
+    with zipfile.ZipFile(draft) as compressed, zipfile.ZipFile(whole, "w") as stored:
+        for part in compressed.infolist():
+            entry = zipfile.ZipInfo(part.filename, _EPOCH)
+            entry.create_system = _UNIX
+            stored.writestr(entry, compressed.read(part))
+    write_whole(path, whole.getvalue())

@@ -16,7 +16,7 @@ from dqmill.files import replacing, write_whole
 from dqmill.notes import record
 from dqmill.tables import arrays
 from dqmill.tables.cell_text import cell_text
-from dqmill.tables.column_text import column_text
+from dqmill.tables.column_text import column_text, has_times
 from dqmill.tables.csv_text import csv_bytes
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.reader import read_table
@@ -57,11 +57,24 @@ def text_table(frame: pd.DataFrame) -> pa.Table:
     return pa.Table.from_arrays(columns, [str(name) for name in frame.columns])
 
 
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that has a name is a column."""
+    keys = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(keys) if keys else frame
+
+
 def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.columns.nlevels > 1:
         raise DqError("The columns have several levels.", advice="Give each column one name.")
-    if keys := [name for name in frame.index.names if name is not None and name not in frame]:
-        frame = frame.reset_index(keys)
+    for level in range(frame.index.nlevels):
+        labels = frame.index.get_level_values(level)
+        if labels.name is None and len(labels) and labels.inferred_type != "integer":
+            raise DqError(
+                f"The index has labels, such as {labels[0]!r}, and no name, so they would be lost.",
+                advice='Keep them with frame.rename_axis("name"), or drop them with '
+                "frame.reset_index(drop=True).",
+            )
+    frame = with_named_index(frame)
     names = [str(name).strip() for name in frame.columns]
     if not names:
         raise DqError("The frame has no columns.", advice="Name them, even if there are no rows.")
@@ -84,7 +97,9 @@ def _typed(column: pd.Series) -> pa.ChunkedArray:
 
 
 def _text(column: pd.Series) -> pa.ChunkedArray:
-    return pa.chunked_array([column_text(chunk) for chunk in _typed(column).chunks], pa.string())
+    typed = _typed(column)
+    with_times = has_times(typed)
+    return pa.chunked_array([column_text(chunk, with_times) for chunk in typed.chunks], pa.string())
 
 
 def _write_delimited(separator: str, frame: pd.DataFrame, path: Path) -> None:
@@ -153,7 +168,9 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
                     advice="Write CSV or Parquet instead.",
                 )
             sheet.set_column(position, position, min(longest + 2, 60))
-            sheet.write_column(1, position, _as_numbers(cells) if _is_numeric(column) else cells)
+            is_exact = column.dtype.kind != "f"
+            values = _as_numbers(cells, is_exact) if _is_numeric(column) else cells
+            sheet.write_column(1, position, values)
 
 
 def _is_numeric(column: pd.Series) -> bool:
@@ -162,14 +179,14 @@ def _is_numeric(column: pd.Series) -> bool:
     return infer_dtype(column) in ("integer", "floating", "decimal")
 
 
-def _as_numbers(cells: list[str]) -> list[float | str]:
-    """A spreadsheet keeps 15 digits, so a longer whole number stays text."""
-    return [
-        float(cell)
-        if cell[-1:].isdigit() and len(cell.partition(".")[0].lstrip("-")) <= 15
-        else cell
-        for cell in cells
-    ]
+def _as_numbers(cells: list[str], is_exact: bool) -> list[float | str]:
+    """A spreadsheet keeps 15 digits, so a longer whole number or exact decimal stays text."""
+
+    def fits(cell: str) -> bool:
+        whole, _, fraction = cell.lstrip("-").partition(".")
+        return len((whole + fraction.rstrip("0") * is_exact).lstrip("0")) <= 15
+
+    return [float(cell) if cell[-1:].isdigit() and fits(cell) else cell for cell in cells]
 
 
 _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {

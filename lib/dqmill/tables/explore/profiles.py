@@ -7,7 +7,7 @@ import os
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from dqmill.errors import short_path
+from dqmill.errors import DqError, short_path
 from dqmill.notes import counted, printable
 from dqmill.project import Project
 from dqmill.tables.explore.columns import ColumnProfile, Histogram, profile_column
@@ -81,6 +81,8 @@ def profile(source: str | os.PathLike[str] | pd.DataFrame, **options: Any) -> Pr
     """Describe each column of a frame, or of a file, which is read with the options of `read`."""
     if isinstance(source, str | os.PathLike):
         name, cells = os.fspath(source), read_aloud(source, **options).cells
+    elif not hasattr(source, "columns"):
+        raise DqError(f"profile() takes a file or a DataFrame, not a {type(source).__name__}.")
     else:
         name, cells = source.attrs.get("source", ""), text_table(source)
     return Profile(name, len(cells), list(map(profile_column, cells.column_names, cells.columns)))

@@ -73,7 +73,9 @@ def _sizes(values: pa.Array, name: str) -> np.ndarray:
 def _as_dates(values: pa.Array, counts: np.ndarray) -> Apparent:
     """Day order is left open where both orders fit equally well."""
     sample = values[:: len(values) // 200 + 1]
-    spellings = _DAYS + [day + clock for day in _DAYS for clock in _CLOCKS]
+    timed = _matching(sample, ".*:.*")
+    spellings = _DAYS * (not timed.all())
+    spellings += [day + clock for day in _DAYS for clock in _CLOCKS if timed.any()]
     hits = {spelling: int(_parsed(sample, spelling)[0].sum()) for spelling in spellings}
     likely = [spelling for spelling in spellings if hits[spelling] >= max(1, *hits.values())]
     readings = {spelling: _parsed(values, spelling) for spelling in likely or spellings[:1]}

@@ -1,40 +1,66 @@
 """Parquet. It has no lines, so its rows are numbered as in a CSV with a header."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import IO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 from dqmill.tables import limits
-from dqmill.tables.column_text import column_text
+from dqmill.tables.column_text import column_text, has_times
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.grid import Content, Grid
 
-_DAMAGE = (pa.ArrowException, OSError)
+_DAMAGE = (pa.ArrowException, OSError, OverflowError, UnicodeError)
+_ROWS_AT_ONCE = 16_384
 
 
 def parse_parquet(stream: IO[bytes], size: int) -> Content:
     try:
-        file = pyarrow.parquet.ParquetFile(stream)
+        schema = pyarrow.parquet.ParquetFile(stream).schema_arrow
+        names = schema.names
+        limits.check_columns(len(names))
+        # Text is first read as a dictionary, so that its size is known before it is spelled out.
+        texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        file = pyarrow.parquet.ParquetFile(stream, read_dictionary=texts)
     except _DAMAGE as error:
         raise _damaged(error) from None
-    names = file.schema_arrow.names
-    limits.check_columns(len(names))
     return Content("parquet", _grids(file, size), names, verbatim=True)
 
 
 def _grids(file: pyarrow.parquet.ParquetFile, size: int) -> Iterator[Grid]:
     line, unpacked = 2, 0
     try:
-        for batch in file.iter_batches(batch_size=16_384):
-            unpacked += batch.nbytes
+        timed = _columns_with_times(file)
+        for batch in file.iter_batches(_ROWS_AT_ONCE):
+            unpacked += sum(map(_size, batch.columns))
             limits.check_unpacked(unpacked, size)
-            columns = [column_text(column) for column in batch.columns]
+            columns = [
+                column_text(column, name in timed)
+                for name, column in zip(batch.column_names, batch.columns, strict=True)
+            ]
             yield Grid(columns, np.full(len(batch), len(columns)), np.arange(len(batch)) + line)
             line += len(batch)
     except _DAMAGE as error:
         raise _damaged(error) from None
+
+
+def _columns_with_times(file: pyarrow.parquet.ParquetFile) -> set[str]:
+    names = [field.name for field in file.schema_arrow if pa.types.is_timestamp(field.type)]
+    timed: set[str] = set()
+    for batch in file.iter_batches(_ROWS_AT_ONCE, columns=names) if names else ():
+        timed.update(compress(batch.column_names, map(has_times, batch.columns)))
+        if len(timed) == len(names):
+            break
+    return timed
+
+
+def _size(column: pa.Array) -> int:
+    if pa.types.is_dictionary(column.type) and pa.types.is_string(column.type.value_type):
+        return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+    return column.nbytes
 
 
 def _damaged(error: Exception) -> UnreadableFileError:

@@ -1,11 +1,12 @@
 """Workbooks: xlsx, xlsb, xls and ods."""
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import IO
+import zipfile
+import zlib
+from collections.abc import Callable
+from functools import partial
+from xml.etree.ElementTree import ParseError
 
 from dqmill.tables import limits
-from dqmill.tables.cell_text import cell_text
 from dqmill.tables.errors import (
     AmbiguousFileError,
     EmptyFileError,
@@ -13,31 +14,34 @@ from dqmill.tables.errors import (
     UnreadableFileError,
     argument,
 )
-from dqmill.tables.grid import Content, Grid
+from dqmill.tables.formats.sheet_cells import SheetCells
+from dqmill.tables.formats.xls_ods import ods_spellers, xls_spellers
+from dqmill.tables.formats.xlsx import Xlsx
+from dqmill.tables.grid import Content
+from dqmill.tables.options import Options
+from dqmill.tables.source import Source
 from dqmill.tables.table import Note
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    CellError,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
-_ROWS_AT_ONCE = 20_000
 _NOTE_ROWS = 20
+_DAMAGE = (CalamineError, ParseError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
-def parse_workbook(stream: IO[bytes], kind: str, wanted: str | int | None) -> Content:
+def parse_workbook(source: Source, options: Options) -> Content:
     try:
-        book = CalamineWorkbook.from_filelike(stream)
-        sheet, others = (_named(book, wanted), ()) if wanted is not None else _only_sheet(book)
+        return _parse(source, options)
     except PasswordError:
         raise UnreadableFileError(
             "The workbook needs a password.", advice="Save a copy without one."
         ) from None
-    except CalamineError as error:
+    except _DAMAGE as error:
         if "limit exceeded" in str(error):
             raise LimitError(
                 f"A sheet spans more than the limit of {limits.CELLS_AT_ONCE:,} cells.",
@@ -47,21 +51,40 @@ def parse_workbook(stream: IO[bytes], kind: str, wanted: str | int | None) -> Co
             f"This is a damaged workbook, or another kind of office document: {error}.",
             advice="Get a new copy of it, or save its table as xlsx or CSV.",
         ) from None
-    return Content(
-        kind,
-        _grids(sheet),
-        sheet=sheet.name,
-        notes=[Note("other_sheet", 0, others)] if others else [],
-    )
 
 
-def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+def _parse(source: Source, options: Options) -> Content:
+    stream, kind = source.stream, source.format
+    book = CalamineWorkbook.from_filelike(stream)
+    if xlsx := kind == "xlsx" and Xlsx(stream):
+        xlsx.check_areas()
+        xlsx.check_shared_texts(source.packed_size)
+    load = partial(_load, book, kind != "ods")
+    if options.sheet is None:
+        sheet, others = _only_sheet(book, load)
+    else:
+        sheet, others = load(_named(book, options.sheet)), ()
+    cells = SheetCells(sheet, merged=sheet.merged_cell_ranges if kind != "ods" else [])
+    notes = [Note("other_sheet", 0, others)] if others else []
+    if xlsx:
+        cells.spellers, unknown = xlsx.spellers(sheet.name)
+        for row, column in unknown:
+            cells.spellers.setdefault(row, {})[column] = lambda _: ""
+        last = options.last_line
+        lines = sorted({row + 1 for row, _ in unknown if last is None or row < last})
+        notes += [Note("no_result", line) for line in lines]
+    elif kind != "xlsb":
+        cells.spellers = (xls_spellers if kind == "xls" else ods_spellers)(stream, sheet.name)
+    return Content(kind, cells.grids(), sheet=sheet.name, notes=notes, spans=cells.spans())
+
+
+def _load(book: CalamineWorkbook, with_merged: bool, name: str) -> CalamineSheet:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=with_merged)
     limits.check_area(sheet.height, sheet.width)
     return sheet
 
 
-def _named(book: CalamineWorkbook, wanted: str | int) -> CalamineSheet:
+def _named(book: CalamineWorkbook, wanted: str | int) -> str:
     """By name, whatever its case, or else by number. A number in Python is never a name."""
     names = book.sheet_names
     text = str(wanted).strip().casefold()
@@ -74,17 +97,19 @@ def _named(book: CalamineWorkbook, wanted: str | int) -> CalamineSheet:
             f"There is no sheet {wanted!r}. The sheets are {_listed(names)}.",
             advice="Give a sheet's name, or its number counted from 1.",
         )
-    return _load(book, found[0])
+    return found[0]
 
 
-def _only_sheet(book: CalamineWorkbook) -> tuple[CalamineSheet, tuple[str, ...]]:
+def _only_sheet(
+    book: CalamineWorkbook, load: Callable[[str], CalamineSheet]
+) -> tuple[CalamineSheet, tuple[str, ...]]:
     """The one sheet that shows a table, and the names of the others that are not empty."""
     filled, shown, tables = [], [], []
     for entry in book.sheets_metadata:
         if entry.typ != SheetTypeEnum.WorkSheet:
             continue
-        sheet = _load(book, entry.name)
-        if any(any(map(str.strip, row)) for row in _rows(sheet)):
+        sheet = load(entry.name)
+        if any("".join(row).strip() for row in SheetCells(sheet).rows()):
             filled.append(entry.name)
             if entry.visible == SheetVisibleEnum.Visible:
                 shown.append(entry.name)
@@ -97,7 +122,7 @@ def _only_sheet(book: CalamineWorkbook) -> tuple[CalamineSheet, tuple[str, ...]]
             f"{'Several' if shown else 'Only hidden'} sheets hold data: {_listed(filled)}.",
             advice=f"Choose one with {argument('sheet', (candidates or filled)[0])}.",
         )
-    chosen = sheet if sheet.name == candidates[0] else _load(book, candidates[0])
+    chosen = sheet if sheet.name == candidates[0] else load(candidates[0])
     return chosen, tuple(name for name in filled if name != chosen.name)
 
 
@@ -105,27 +130,9 @@ def _is_a_note(sheet: CalamineSheet) -> bool:
     """A few sentences in one column, such as who exported the file."""
     if sheet.width > 1 or sheet.height > _NOTE_ROWS:
         return False
-    lengths = [len(row[0].split()) for row in _rows(sheet) if row[0].strip()]
+    lengths = [len(row[0].split()) for row in SheetCells(sheet).rows() if row[0].strip()]
     return min(lengths) >= 3 or (len(lengths) > 1 and min(lengths[1:]) >= 5)
 
 
 def _listed(names: list[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
-
-
-def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    """Every row from the sheet's first, starting at the first column in use."""
-    for row in sheet.iter_rows(preserve_errors=True) if sheet.height else ():
-        yield [
-            cell
-            if type(cell) is str
-            else (cell.value if type(cell) is CellError else cell_text(cell, digits=15))
-            for cell in row
-        ]
-
-
-def _grids(sheet: CalamineSheet) -> Iterator[Grid]:
-    rows, line = _rows(sheet), 1
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        yield Grid.from_rows(batch, range(line, line + len(batch)))
-        line += len(batch)

@@ -1,6 +1,7 @@
 """Turning a text file's bytes into UTF-8, and refusing text that is no table."""
 
 import codecs
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -41,8 +42,14 @@ def guess_encoding(stream: IO[bytes]) -> str:
     code_pages = [known_encoding(configured)] if configured else WESTERN
     # A file that declares UTF-8, as `write` may, is not open to guesses.
     wanted = ["utf-8", "utf-16", *([] if evidence.startswith(codecs.BOM_UTF8) else code_pages)]
-    matches = charset_normalizer.from_bytes(evidence, cp_isolation=wanted, threshold=1.0)
-    accepted = {known_encoding(name) for match in matches for name in match.could_be_from_charset}
+    matches = charset_normalizer.from_bytes(evidence, cp_isolation=wanted, threshold=math.inf)
+    # Valid UTF-8 is no accident, however messy its text looks. Any bytes are valid in a code page.
+    accepted = {
+        name
+        for match in matches
+        for name in map(known_encoding, match.could_be_from_charset)
+        if name == "utf-8" or match.chaos < 1.0
+    }
     # Our order, not its ranking, which puts "Â°C" above "°C" in a short file.
     for encoding in wanted:
         if encoding in accepted:

@@ -1,0 +1,77 @@
+"""A sheet's cells as the text that they stand for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from dqmill.tables.cell_text import cell_text
+from dqmill.tables.formats.number_formats import Spellers
+from dqmill.tables.grid import Grid
+from dqmill.tables.lines import kind_of
+from python_calamine import CalamineSheet, CellError
+
+_ROWS_AT_ONCE = 20_000
+# The first and last cell of a merged range, each as a row and a column counted from 0.
+Range = tuple[tuple[int, int], tuple[int, int]]
+
+
+@dataclass
+class SheetCells:
+    sheet: CalamineSheet
+    spellers: Spellers = field(default_factory=dict)
+    merged: list[Range] = field(default_factory=list)
+
+    @property
+    def _left(self) -> int:
+        return self.sheet.start[1] if self.sheet.start else 0
+
+    def spans(self) -> dict[int, dict[int, int]]:
+        """For each line, the first and last column of the ranges that are merged across it."""
+        found: dict[int, dict[int, int]] = {}
+        for (top, left), (_, right) in self.merged:
+            if right > left:
+                found.setdefault(top + 1, {})[left - self._left] = right - self._left
+        return found
+
+    def grids(self) -> Iterator[Grid]:
+        rows, line = self._filled_down(), 1
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            yield Grid.from_rows(batch, range(line, line + len(batch)))
+            line += len(batch)
+
+    def rows(self) -> Iterator[list[str]]:
+        """Every row from the sheet's first, starting at the first column in use."""
+        blank = [""] * self.sheet.width
+        stored = self.sheet.iter_rows(preserve_errors=True) if self.sheet.height else ()
+        for number, row in enumerate(stored):
+            if row == blank:
+                yield blank
+                continue
+            texts = [
+                cell
+                if type(cell) is str
+                else (cell.value if type(cell) is CellError else cell_text(cell, digits=15))
+                for cell in row
+            ]
+            for column, spell in self.spellers.get(number, {}).items():
+                position = column - self._left
+                if 0 <= position < len(row) and type(row[position]) not in (str, bool, CellError):
+                    texts[position] = spell(row[position])
+            yield texts
+
+    def _filled_down(self) -> Iterator[list[str]]:
+        """Text that is merged down over several rows holds for each. An amount must count once."""
+        starts: dict[int, list[tuple[int, int]]] = {}
+        for (top, left), (bottom, _) in self.merged:
+            if bottom > top and 0 <= left - self._left < self.sheet.width:
+                starts.setdefault(top, []).append((left - self._left, bottom))
+        reaching: list[tuple[int, int, str]] = []
+        for number, row in enumerate(self.rows()):
+            if reaching and any(row):
+                reaching = [entry for entry in reaching if entry[1] >= number]
+                for position, _, text in reaching:
+                    row[position] = row[position] or text
+            for position, bottom in starts.get(number, ()):
+                if kind_of(row[position].strip()) != "number":
+                    reaching.append((position, bottom, row[position]))
+            yield row

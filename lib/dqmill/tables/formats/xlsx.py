@@ -1,0 +1,143 @@
+"""What calamine leaves out of an xlsx file: number formats, and formulas with no result."""
+
+import math
+import posixpath
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import IO
+from xml.etree import ElementTree
+
+import numpy as np
+from dqmill.tables import limits
+from dqmill.tables.cell_text import cell_text
+from dqmill.tables.formats.number_formats import Speller, Spellers, speller_for
+
+_BUILT_IN = {"9": "0%", "10": "0.00%", **dict.fromkeys(["14", "15", "16", "17", "22"], "yy")}
+_DATE_CODE = re.compile(r'(?:"[^"]*"|\\.|\[[^\]]*\]|[^"\\\[yd])*+[yd]', re.IGNORECASE)
+_PLACE = re.compile(rb'\br="([A-Z]{1,3})(\d{1,7})"')
+_CORNER = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+_FILLED = re.compile(_PLACE.pattern + rb"[^<>]*(?<!/)>\s*<[^/]")
+_FORMULA_END = rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*"
+_VALUE = re.compile(_FORMULA_END + rb"(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?")
+# The XML of a cell that refers to a shared text is at least this long.
+_CELL_BYTES = 20
+_FORMULA_BYTES = 50_000
+
+
+class Xlsx:
+    """Cells are found by pattern, not parsed again: few sheets have any that matter here."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._archive = zipfile.ZipFile(stream)
+        self._book = ElementTree.fromstring(self._archive.read("xl/workbook.xml"))
+        links = self._part("xl/_rels/workbook.xml.rels")
+        targets = {link.get("Id"): link.get("Target", "") for link in ElementTree.fromstring(links)}
+        self._sheets = {
+            sheet.get("name"): posixpath.join("/xl", targets.get(link, "")).lstrip("/")
+            for sheet in self._book.iterfind("{*}sheets/{*}sheet")
+            for name, link in sheet.items()
+            if name.endswith("}id")
+        }
+
+    def check_areas(self) -> None:
+        """calamine fills out a sheet to its furthest cell before it says how large that is."""
+        for name in set(self._sheets.values()) & set(self._archive.namelist()):
+            with self._archive.open(name) as part:
+                corner = _CORNER.search(part.read(4096))
+            # The stated corner also counts cells that have only a style.
+            if corner and math.prod(at + 1 for at in _position(corner)) > limits.CELLS_AT_ONCE:
+                places = map(_position, _FILLED.finditer(self._part(name)))
+                if len(filled := np.fromiter(places, (np.int32, 2))):
+                    limits.check_area(*(np.ptp(filled, axis=0) + 1).tolist())
+
+    def check_shared_texts(self, packed_size: int) -> None:
+        """calamine copies a text into each cell that shares it, however long it is."""
+        texts = re.split(rb"<(?:\w+:)?si\b", self._part("xl/sharedStrings.xml"))[1:]
+        longest = max(map(len, texts), default=0)
+        sizes = {part.filename: part.file_size for part in self._archive.infolist()}
+        for name in self._sheets.values():
+            if longest * sizes.get(name, 0) // _CELL_BYTES > limits.UNPACKED_BYTES:
+                uses = re.findall(rb't="s"[^<>]*>\s*<(?:\w+:)?v>(\d{1,9})', self._part(name))
+                size = sum(len(texts[at]) for at in map(int, uses) if at < len(texts))
+                limits.check_unpacked(size, packed_size)
+
+    def spellers(self, sheet: str) -> tuple[Spellers, list[tuple[int, int]]]:
+        """The cells whose format matters, and the places of the formulas with no result."""
+        xml = self._part(self._sheets.get(sheet, ""))
+        found: Spellers = {}
+        styles = {style: speller_for(code) for style, code in self._codes.items()}
+        special = {style: speller for style, speller in styles.items() if speller}
+        for style, row, column, _ in _styled(xml, list(special), b""):
+            found.setdefault(row, {})[column] = special[style]
+        # calamine reads a day before the calendar's first as midnight.
+        if b"v>-" in xml:
+            dates = [style for style, code in self._codes.items() if _DATE_CODE.match(code)]
+            for _, row, column, days in _styled(xml, dates, rb"\s*<(?:\w+:)?v>(-\d{1,6}\b[.\d]*)"):
+                found.setdefault(row, {})[column] = self._early_date(days)
+        return found, self._without_result(xml)
+
+    @cached_property
+    def _codes(self) -> dict[bytes, str]:
+        """The number format of each style."""
+        styles = ElementTree.fromstring(self._part("xl/styles.xml") or b"<none/>")
+        codes = _BUILT_IN | {
+            code.get("numFmtId", ""): code.get("formatCode", "")
+            for code in styles.iterfind("{*}numFmts/{*}numFmt")
+        }
+        return {
+            b"%d" % number: codes.get(style.get("numFmtId", ""), "")
+            for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+        }
+
+    def _early_date(self, days: bytes) -> Speller:
+        from_1904 = self._is_set("workbookPr", "date1904")
+        start = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
+        moment = start + timedelta(seconds=round(max(float(days), -693_000) * 86_400))
+        return lambda _: cell_text(moment)
+
+    def _without_result(self, xml: bytes) -> list[tuple[int, int]]:
+        """Programs that work out no formulas save nothing for them, or 0 and ask for a new sum."""
+        results = list(_VALUE.finditer(xml)) if b"f>" in xml else []
+        lacking = {None, b""}
+        if self._is_set("calcPr", "fullCalcOnLoad") and {found[1] for found in results} == {b"0"}:
+            lacking = {b"0"}
+        places = []
+        for found in (found for found in results if found[1] in lacking):
+            start = xml.rfind(b' r="', max(0, found.start() - _FORMULA_BYTES), found.start())
+            tag = xml[xml.rfind(b"<", 0, start) : xml.find(b">", start)] if start > 0 else b""
+            # A formula may well give empty text.
+            if (place := _PLACE.search(tag)) and (found[1] or b't="str"' not in tag):
+                places.append(_position(place))
+        return places
+
+    def _is_set(self, element: str, flag: str) -> bool:
+        found = self._book.find(f"{{*}}{element}")
+        return found is not None and found.get(flag) in ("1", "true")
+
+    def _part(self, name: str) -> bytes:
+        try:
+            return self._archive.read(name)
+        except KeyError:
+            return b""
+
+
+def _styled(
+    xml: bytes, styles: list[bytes], then: bytes
+) -> Iterator[tuple[bytes, int, int, bytes]]:
+    """The style, row and column of each filled cell in these styles, and what `then` captures."""
+    if styles:
+        pattern = rb' s="(%b)"[^<>]*(?<!/)>%b' % (b"|".join(styles), then or b"()")
+        for found in re.finditer(pattern, xml):
+            start = xml.rfind(b"<", 0, found.start())
+            if place := _PLACE.search(xml, start, found.end()):
+                yield found[1], *_position(place), found[2]
+
+
+def _position(place: re.Match[bytes]) -> tuple[int, int]:
+    column = 0
+    for letter in place[1]:
+        column = 26 * column + letter - ord("A") + 1
+    return int(place[2]) - 1, column - 1
