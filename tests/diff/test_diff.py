@@ -95,6 +95,19 @@ def test_an_ignored_column_changes_no_row():
         compared(old, new, ignore="lime")
 
 
+@pytest.mark.parametrize("key", ["id", ()])
+def test_a_row_that_only_moved_in_its_source_file_is_counted_apart(key):
+    header = "id,v,source_file,source_line\n"
+    old = f"{header}1,a,r.csv,2\n2,b,r.csv,3\n3,c,r.csv,4\n"
+    new = f"{header}0,z,r.csv,2\n1,a,r.csv,3\n2,b,r.csv,4\n3,c,r.csv,4\n"
+    found = compared(old, new, key)
+    assert counts(found) == (1, 0, 0)
+    assert found.notes[0].startswith("2 rows moved in the source file")
+    assert compared(old, new, key, compare_lines=True).unchanged == 1
+    assert compared(old, old.replace("c,r.csv", "c,s.csv"), key).unchanged == 2
+    assert compared("id,source_line\n1,2\n", "id,source_line\n1,3\n", key).differs
+
+
 def test_a_separator_at_each_line_end_adds_no_column():
     assert not compared("id,v\n1,a\n", "id,v,\n1,a,\n", "id").differs
     assert compared("id,v\n1,a\n", "id,v,\n1,a,x\n", "id").columns.added == ["column_3"]

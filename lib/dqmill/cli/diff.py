@@ -19,6 +19,7 @@ def _is_file(word: str) -> bool:
 @click.argument("words", nargs=-1, metavar="[OLD NEW | [TABLE] [REVISION [REVISION]]]")
 @click.option("-k", "--key", multiple=True, metavar="COLUMN", help="Repeat it, or write A,B.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Do not compare this column.")
+@click.option("--compare-lines", is_flag=True, help="Count a new source_line as a change.")
 @click.option("--format", "form", type=click.Choice(_FORMATS), help="[default: by -o, or text]")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file.")

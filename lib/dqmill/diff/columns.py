@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dqmill.errors import DqError
+from dqmill.tables.frames import TRACE_COLUMNS
 
 
 class UnknownKeyError(DqError):
@@ -80,6 +81,12 @@ class Columns:
         if unknown := _without(names, self.old + self.new):
             raise DqError(f'Neither version has a column "{unknown[0]}" to ignore.')
         return names
+
+    def places_in_source(self, unless: Sequence[str]) -> list[str]:
+        """The columns of a trace that say where in its file a row stood."""
+        file, *places = TRACE_COLUMNS
+        shared = self.shared
+        return _without([name for name in places if name in shared and file in shared], unless)
 
     def _resolved(self, asked: Sequence[str]) -> list[str]:
         """The columns that a user names. `a,b` is two, unless a column has that name."""

@@ -32,12 +32,15 @@ def diff(
     key: str | Sequence[str] = (),
     *,
     ignore: str | Sequence[str] = (),
+    compare_lines: bool = False,
     labels: tuple[str | None, str | None] = (None, None),
     **options: Any,
 ) -> Diff:
     """Compare two files or frames as text. None stands for a table that does not exist.
 
     With no `key`, rows are compared whole. The columns in `ignore` are not compared.
+    Nor is a traced row's place in its source file, unless `compare_lines`: one new row shifts
+    all that follow it, so such rows are only counted, in a note.
     `options` go to the reader, for both files.
     """
     with ThreadPoolExecutor(min(_THREADS, max(2, pa.cpu_count()))) as pool:
@@ -46,7 +49,8 @@ def diff(
         either = Columns(columns.old or columns.new, columns.new or columns.old, columns.renamed)
         key = either.key([key] if isinstance(key, str) else key, was.label, now.label)
         ignored = either.ignored([ignore] if isinstance(ignore, str) else ignore)
-        comparison = _Comparison(either, key, ignored, pool)
+        places = [] if compare_lines else either.places_in_source(unless=[*key, *ignored])
+        comparison = _Comparison(either, key, [*ignored, *places], places, pool)
         try:
             olds, news = pool.map(comparison.load, (was, now), (either.old, either.new))
         finally:
@@ -58,6 +62,11 @@ def diff(
     notes = [*was.notes, *now.notes]
     if skipped := [name for name in ignored if name not in key]:
         notes.append(f"Not compared: {', '.join(skipped)}.")
+    if comparison.shifted:
+        notes.append(
+            f"{counted(comparison.shifted, 'row')} moved in the source file, which is no change "
+            f"(--compare-lines compares {' and '.join(places)})."
+        )
     for side, blanks in zip((was, now), comparison.blank_keys, strict=True):
         if side.long_rows:
             rows = counted(side.long_rows, "row")
@@ -80,16 +89,21 @@ def diff(
 
 class _Comparison:
     def __init__(
-        self, columns: Columns, key: list[str], ignored: list[str], pool: ThreadPoolExecutor
+        self,
+        columns: Columns,
+        key: list[str],
+        ignored: list[str],
+        places: list[str],
+        pool: ThreadPoolExecutor,
     ) -> None:
-        self.key, self.pool = key, pool
+        self.key, self.places, self.pool = key, places, pool
+        self.shifted = 0
         shared = [name for name in columns.shared if name in key or name not in ignored]
         self.has_shared = bool(shared)
         self.compared = [*shared, EXTRA]
         self.identity = key or self.compared
         self.found = Findings()
         self.blank_keys = [0, 0]
-        self.changed_cells = dict.fromkeys(self.compared, 0)
         self.is_abandoned = False
 
     def load(self, side: Side, names: list[str]) -> RowsByKey:
@@ -105,16 +119,19 @@ class _Comparison:
         if self.has_shared:
             settled = self._settle_by_hash(old, new, partners)
             edited = self._settle_the_rest(old, new, partners) | settled
+            self._count_shifted(old, new, partners)
             rows = np.flatnonzero(edited)
-            self._keep_changes(take(old, partners[rows]), take(new, rows))
+            before = take(old.select([LINE, *self.compared]), partners[rows])
+            self.found.keep_changed(before, take(new, rows))
         self.found.added.add(new.filter(arrays.booleans(partners == NONE)))
         self.found.removed.add(old.filter(arrays.booleans(pairing.unclaimed(partners, len(old)))))
 
     def changes_by_column(self) -> list[ColumnChanges]:
+        counts = self.found.cells_changed
         return [
-            ColumnChanges(name.strip(), count, commonest(self.found.changed_cells(name)))
-            for name, count in sorted(self.changed_cells.items(), key=lambda item: -item[1])
-            if count
+            ColumnChanges(name.strip(), counts[name], commonest(self.found.changed_cells(name)))
+            for name in sorted(self.compared, key=lambda name: -counts[name])
+            if counts[name]
         ]
 
     def _settle_by_hash(self, old: pa.Table, new: pa.Table, partners: np.ndarray) -> np.ndarray:
@@ -130,8 +147,9 @@ class _Comparison:
         total = len(old) + len(new)
         names = [n for n in self.compared if old[n].null_count + new[n].null_count < total]
         unequal = self.pool.map(lambda name: differ(old[name].take(rows), new[name]), names)
+        identity = set(self.identity)
         for name, differs in zip(names, unequal, strict=True):
-            if name in self.identity:
+            if name in identity:
                 partners[differs] = NONE
             edited |= differs
         if self.key:
@@ -157,7 +175,8 @@ class _Comparison:
             edited[new_rows[paired]] |= differ(olds[name], news[name])
         return edited
 
-    def _keep_changes(self, old: pa.Table, new: pa.Table) -> None:
-        for name in self.compared:
-            self.changed_cells[name] += int(differ(old[name], new[name]).sum())
-        self.found.keep_changed(old.select([LINE, *self.compared]), new)
+    def _count_shifted(self, old: pa.Table, new: pa.Table, partners: np.ndarray) -> None:
+        if self.places and len(old):
+            rows = arrays.numbers(np.maximum(partners, 0))
+            moved = [differ(old[name].take(rows), new[name]) for name in self.places]
+            self.shifted += int((np.logical_or.reduce(moved) & (partners != NONE)).sum())

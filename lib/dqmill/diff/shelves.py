@@ -4,7 +4,7 @@ import tempfile
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import IO
 
@@ -41,15 +41,23 @@ class Shelf:
         order = np.argsort(piles, kind="stable")
         rows, counts = rows.take(arrays.numbers(order)), np.bincount(piles)
         starts = np.cumsum(counts) - counts
+        parts = {
+            pile: rows.slice(int(starts[pile]), int(counts[pile]))
+            for pile in np.flatnonzero(counts).tolist()
+        }
+        self.put_parts(parts, rows.get_total_buffer_size())
+
+    def put_parts(self, parts: Mapping[int, pa.Table], size: int) -> None:
         with self._lock:
-            self._room -= rows.get_total_buffer_size()
-            for pile in np.flatnonzero(counts).tolist():
-                part = rows.slice(int(starts[pile]), int(counts[pile]))
+            self._room -= size
+            for pile, part in parts.items():
                 self._piles[pile].append(part if self._room >= 0 else self._written(part))
 
-    def get(self, pile: int) -> list[pa.Table]:
-        with self._lock:
-            return [self._read(*p) if isinstance(p, tuple) else p for p in self._piles[pile]]
+    def each(self, pile: int) -> Iterator[pa.Table]:
+        for part in self._piles[pile]:
+            with self._lock:
+                rows = self._read(*part) if isinstance(part, tuple) else part
+            yield rows
 
     def piles(self) -> list[int]:
         return sorted(pile for pile, parts in self._piles.items() if parts)
@@ -76,11 +84,9 @@ class RowsByLine:
         self.count += len(rows)
         self._shelf.put(rows, integers(rows[0]) // LINES_IN_A_PILE)
 
-    def unordered(self) -> Iterator[pa.Table]:
-        return (pa.concat_tables(self._shelf.get(pile)) for pile in self._shelf.piles())
-
     def batches(self) -> Iterator[pa.Table]:
-        for rows in self.unordered():
+        for pile in self._shelf.piles():
+            rows = pa.concat_tables(self._shelf.each(pile))
             yield rows.take(arrays.numbers(np.argsort(integers(rows[0]), kind="stable")))
 
 
@@ -109,7 +115,7 @@ class RowsByKey:
             return
         self._cut()
         for part in range(PARTS):
-            yield pa.concat_tables([self._no_rows, *self._shelf.get(part)])
+            yield pa.concat_tables([self._no_rows, *self._shelf.each(part)])
 
     def _cut(self) -> None:
         self.is_cut = True

@@ -14,7 +14,7 @@ from dqmill.errors import DqError, short_path
 from dqmill.notes import counted
 from dqmill.tables import Table, arrays, open_table
 from dqmill.tables.csv_text import csv_line
-from dqmill.tables.formats.text import WESTERN
+from dqmill.tables.remarks import encoding_remark
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,10 +46,13 @@ class Side:
             first, tables, label = _of_frame(source), iter(()), label or "frame"
         side = cls(label, first.cells.column_names, chain([first], tables))
         side.phantoms = {n for n, h in zip(side.names, first.header, strict=True) if not h.strip()}
-        if titles := sum(note.kind == "title" for note in first.notes):
+        joined = sum(len(note.cells) for note in first.notes if note.kind == "joined_header")
+        if titles := sum(note.kind == "title" for note in first.notes) - joined:
             side.notes.append(f"{label}: {counted(titles, 'line')} above the header not compared.")
-        if first.encoding in WESTERN and not options.get("encoding"):
-            side.notes.append(f"{label}: read as {first.encoding}.")
+        for others in (note.cells for note in first.notes if note.kind == "other_sheet"):
+            side.notes.append(f"{label}: hidden or note sheets not compared: {', '.join(others)}.")
+        if not options.get("encoding") and (remark := encoding_remark(first)):
+            side.notes.append(f"{label}: {remark}")
         return side
 
     def batches(self, names: Sequence[str]) -> Iterator[pa.Table]:
@@ -82,12 +85,10 @@ class Side:
 
 def _of_frame(frame: pd.DataFrame) -> Table:
     from dqmill.tables.naming import unique_names
-    from dqmill.tables.writer import text_table
+    from dqmill.tables.writer import text_table, with_named_index
 
     if not hasattr(frame, "columns"):
         raise DqError(f"diff() compares files or DataFrames, not a {type(frame).__name__}.")
-    if keys := [name for name in frame.index.names if name is not None and name not in frame]:
-        frame = frame.reset_index(keys)
-    cells = text_table(frame)
+    cells = text_table(with_named_index(frame))
     names = unique_names(cells.column_names)
     return Table("", names, 1, cells.rename_columns(names), np.arange(len(cells)) + 2, [], "csv")
