@@ -143,6 +143,15 @@ def test_awkward_cells_and_names_come_out_as_they_went_in(dq, project):
     assert package.valid and len(set(package.resource_names)) == 6
 
 
+def test_a_package_holds_plain_csv_whatever_was_released(dq, project):
+    writing = 'data("fuse/unit.csv").write_text("id;name\\n007;Café\\n", "cp1252")'
+    project.write({"fuse/unit.py": script(writing)})
+    release(project, dq, {})
+    assert "unit.csv is exported as plain CSV" in dq("export", "-o", "out").stderr
+    resource = Package("out/datapackage.json").get_resource("unit")
+    assert resource.read(integrity=True) == [["007", "Café"]]
+
+
 def test_names_that_sqlite_cannot_tell_apart_are_refused(dq, project):
     release(project, dq, {"twins": [["Name", "name"], ["a", "b"]]})
     assert "duplicate column name" in dq("export", "-o", "out.db").stderr

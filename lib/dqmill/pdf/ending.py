@@ -80,6 +80,7 @@ def _keeps_to_columns(
     """A row with blanks. It must start in the first column, as a signature or a note may too."""
     return (
         cells[0].column == 0
+        and (table.holds_numbers(0) or not is_value(cells[0].text))
         and not (alone and len(cells) == 1)
         and all(
             xs[cell.column] - 2 < left

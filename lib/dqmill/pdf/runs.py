@@ -12,13 +12,18 @@ import pypdfium2.raw as raw
 _SPELLING = {2: "-", 0xAD: "-", 0xFFFE: "-", 0: "\ufffd"} | {
     0xFB00 + i: letters for i, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl"])
 }
-# Called for every character, so without the argument checks of pypdfium2's prototypes.
-_code_at = ctypes.CFUNCTYPE(ctypes.c_uint)(
-    ctypes.cast(raw.FPDFText_GetUnicode, ctypes.c_void_p).value or 0
-)
-_object_at = ctypes.CFUNCTYPE(ctypes.c_void_p)(
-    ctypes.cast(raw.FPDFText_GetTextObject, ctypes.c_void_p).value or 0
-)
+
+
+def _unchecked(function: Any, result: Any) -> Any:
+    """Without the argument checks of pypdfium2's prototypes, for calls made for each character."""
+    return ctypes.CFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+_code_at = _unchecked(raw.FPDFText_GetUnicode, ctypes.c_uint)
+_object_at = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+_box_at = _unchecked(raw.FPDFText_GetLooseCharBox, ctypes.c_int)
+_origin_at = _unchecked(raw.FPDFText_GetCharOrigin, ctypes.c_int)
+_is_generated = _unchecked(raw.FPDFText_IsGenerated, ctypes.c_int)
 
 
 class Style(NamedTuple):
@@ -57,6 +62,8 @@ def turned(
 
 def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
     handle, rect = text_page.raw, raw.FS_RECTF()
+    x, y = ctypes.c_double(), ctypes.c_double()
+    to_rect, to_x, to_y = map(ctypes.byref, (rect, x, y))
     styles: dict[int, Style] = {}
     runs: list[Run] = []
     letters, start, end, baseline = "", 0.0, 0.0, 0.0
@@ -69,16 +76,17 @@ def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
         letter = _SPELLING.get(code) or chr(min(code, 0x10FFFF))
         if letter.isspace():
             space = True
-            typed = typed or not raw.FPDFText_IsGenerated(handle, index)
+            typed = typed or not _is_generated(handle, index)
             continue
         source = _object_at(handle, index)
-        if source not in styles:
-            styles[source] = _style(handle, index)
-        new = styles[source]
+        new = styles.get(source) or styles.setdefault(source, _style(handle, index))
         if new.turn is None:
             continue
-        raw.FPDFText_GetLooseCharBox(handle, index, rect)
-        x0, top, x1, _ = turned(new.turn, rect.left, rect.bottom, rect.right, rect.top)
+        _box_at(handle, index, to_rect)
+        if new.turn:
+            x0, top, x1, _ = turned(new.turn, rect.left, rect.bottom, rect.right, rect.top)
+        else:
+            x0, top, x1 = rect.left, -rect.top, rect.right
         level = abs(top - last_top) < 0.5 * new.size
         shift = abs(x0 - last_start)
         # Bold by printing twice. The letters of a ligature also share one box, exactly.
@@ -99,19 +107,14 @@ def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
                 joins_words = joins_words or source == owner
             seam = not typed and (source != owner or types_spaces)
             letters, start, style, owner = letter, x0, new, source
-            baseline = _baseline(handle, index, new.turn)
+            _origin_at(handle, index, to_x, to_y)
+            baseline = turned(new.turn, x.value, y.value, x.value, y.value)[1]
         end, last_start, last_top, space, typed = x1, x0, top, False, False
     if letters:
         runs.append(Run(letters, start, end, baseline, style, seam))
     if not (types_spaces or joins_words):
         runs = [run._replace(seam=False) for run in runs]
     return _printed_once(runs)
-
-
-def _baseline(handle: Any, index: int, turn: int) -> float:
-    x, y = ctypes.c_double(), ctypes.c_double()
-    raw.FPDFText_GetCharOrigin(handle, index, x, y)
-    return turned(turn, x.value, y.value, x.value, y.value)[1]
 
 
 def _style(handle: Any, index: int) -> Style:
@@ -163,16 +166,17 @@ def _is_clipped(item: Any) -> bool:
 
 
 def _printed_once(runs: list[Run]) -> list[Run]:
-    seen: dict[tuple[str, int], list[Run]] = defaultdict(list)
+    seen: dict[str, dict[int, list[Run]]] = defaultdict(dict)
     kept = []
     for run in runs:
+        alike = seen[run.text]
         reach = min(0.15 * run.style.size, 0.4 * (run.end - run.start))
         row = int(run.baseline // 4)
-        if not any(
+        if not alike or not any(
             abs(other.start - run.start) <= reach and abs(other.baseline - run.baseline) <= reach
             for near in (row - 1, row, row + 1)
-            for other in seen.get((run.text, near), ())
+            for other in alike.get(near, ())
         ):
-            seen[run.text, row].append(run)
+            alike.setdefault(row, []).append(run)
             kept.append(run)
     return kept

@@ -3,7 +3,6 @@
 import os
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from dqmill.errors import DqError
 from dqmill.files import md5_of_file, replacing
 from dqmill.project import Project
 from dqmill.release.manifest import MANIFEST, Archive, Released, Snapshot, parsed
+from dqmill.release.package import write_package
 
 FORMATS = ("package", "sqlite", "parquet", "xlsx")
 _BY_SUFFIX = {
@@ -99,35 +99,12 @@ def _require_room(target: Path, archive: Archive, is_folder: bool, force: bool) 
 
 def _write(format: str, release: Snapshot, files: dict[str, Path], target: Path) -> None:
     if format == "package":
-        _write_package(release, files, target)
+        write_package(release, files, target)
         return
     from dqmill.release import typed, writers
 
     tables = typed.load(release, files)
     writers.WRITERS[format](tables, release, target)
-
-
-def _write_package(release: Snapshot, files: dict[str, Path], target: Path) -> None:
-    paths = {release.tables[name].path: file for name, file in files.items()}
-    if target.is_dir():
-        (target / MANIFEST).write_bytes(release.text().encode())
-        for path, file in paths.items():
-            (target / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target / path)
-        return
-    with zipfile.ZipFile(target, "w") as archive:
-        archive.writestr(_entry(MANIFEST), release.text())
-        for path, file in paths.items():
-            entry = _entry(path)
-            entry.file_size = file.stat().st_size
-            with file.open("rb") as source, archive.open(entry, "w") as packed:
-                shutil.copyfileobj(source, packed)
-
-
-def _entry(name: str) -> zipfile.ZipInfo:
-    entry = zipfile.ZipInfo(name)
-    entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
-    return entry
 
 
 def _exported_before(folder: Path) -> set[Path]:

@@ -52,8 +52,12 @@ def load(release: Snapshot, files: dict[str, Path]) -> list[Typed]:
     return list(tables.values())
 
 
+def cells_of(file: Path) -> pa.Table:
+    return settle_long_rows(read_table(file, keep_all=True, trim=False), "refuse").cells
+
+
 def _typed(table: Released, file: Path) -> Typed:
-    cells = settle_long_rows(read_table(file, keep_all=True, trim=False), "refuse").cells
+    cells = cells_of(file)
     fields = {field["name"]: field for field in table.schema["fields"]}
     for place, name in enumerate(cells.column_names):
         if (kind := fields.get(name, {}).get("type")) in _NUMBERS:

@@ -160,6 +160,8 @@ def _starts_number(number: str, following: str) -> bool:
 
 def _justified(words: list[Text]) -> set[Text]:
     """Words that follow a stretched space: in a justified line, every space is the same."""
+    if sum(word.text[0].islower() for word in words) < 2:
+        return set()
     runs: list[list[Text]] = []
     width = 0.0
     for last, word in pairwise(words):

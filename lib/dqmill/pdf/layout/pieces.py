@@ -88,10 +88,13 @@ def value_columns(rows: Iterable[Row]) -> set[int]:
 
 
 def cell_of(pieces: list[Piece], row: int, row_span: int = 1) -> Cell:
+    if len(pieces) == 1:
+        only, span = pieces[0], pieces[0].last - pieces[0].first + 1
+        return Cell(row, only.first, only.phrase.text, row_span, span, only.phrase.confidence)
     first, last = min(p.first for p in pieces), max(p.last for p in pieces)
     phrases = [piece.phrase for piece in pieces]
     text = ""
-    for level in levels_of(phrases) if len(phrases) > 1 else [phrases]:
+    for level in levels_of(phrases):
         text = joined_lines(text, " ".join(phrase.text for phrase in level))
     return Cell(row, first, text, row_span, last - first + 1, min(p.confidence for p in phrases))
 

@@ -39,7 +39,8 @@ def between(rules: list[Rule], low: float, high: float) -> list[Rule]:
 
 def parted(rules: list[Rule], low: float, high: float, along: float) -> bool:
     """Whether a rule lies between two positions, at this point along its length."""
-    return any(rule.start <= along <= rule.end for rule in between(rules, low, high))
+    near = between(rules, low, high)
+    return bool(near) and any(rule.start <= along <= rule.end for rule in near)
 
 
 def enclosing(
