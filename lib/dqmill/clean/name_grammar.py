@@ -53,6 +53,17 @@ def _unknown(words: frozenset[str], lexicon: Lexicon) -> list[str]:
     return [word for word in sorted(words) if not lexicon.readings_of(word)]
 
 
+def is_given_name(word: str) -> bool:
+    return word.lower() in _given_names()
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    import nicknames
+
+    return frozenset(word for name, _, short in nicknames.name_triplets() for word in (name, short))
+
+
 def split_name(text: str, order: str) -> Name | None:
     one_case = text.isupper() or text.islower()
     text, asides = take_asides(text)
@@ -116,6 +127,10 @@ def _marked_surname(text: str, parsed: ParsedName) -> str | None:
         return text
     (leads, first), (_, second) = runs
     family, given = (first, second) if leads else (second, first)
+    # `JOHN Smith` may be a slip of the shift key, and `Smith JA` a surname with initials.
+    could_mislead = is_given_name(family[0]) if leads else len(family[0]) == 2
+    if len(words) == 2 and could_mislead and not is_given_name(given[0]):
+        return None
     is_word = any(len(word) > 2 and re.search("[AEIOUYÀ-Ý]", word) for word in family)
     if not is_word or not (leads or len(family) > 1) or (given[-1].islower() and not leads):
         return text

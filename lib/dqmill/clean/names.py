@@ -1,13 +1,13 @@
 """People's names, split into parts and given one spelling."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Literal
 
 import pandas as pd
 from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.name_case import recase, recase_word
-from dqmill.clean.name_grammar import TRAILING_TITLES, Name, parser, split_name
+from dqmill.clean.name_grammar import TRAILING_TITLES, Name, is_given_name, parser, split_name
 from dqmill.clean.name_remarks import NO_PERSON, SELDOM_A_NAME
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
 from dqmill.clean.text import LONGEST_VALUE, quoted, squeeze
@@ -61,7 +61,7 @@ def _refuse_last_first(distinct: Distinct) -> None:
     pairs = {n: w for n, w in names.items() if len(w) == 2 and w[0].isupper() == w[1].isupper()}
     if len(pairs) < 3:
         return
-    known = {n: [word.lower() in _given_names() for word in words] for n, words in pairs.items()}
+    known = {n: [*map(is_given_name, words)] for n, words in pairs.items()}
     swapped = [n for n, each in known.items() if each == [False, True]]
     usual = sum(each == [True, False] for each in known.values())
     if len(swapped) > max(2, 3 * usual, len(pairs) / 5):
@@ -72,13 +72,6 @@ def _refuse_last_first(distinct: Distinct) -> None:
             column=distinct.column,
             advice='Pass order="last first", or else order="first last".',
         )
-
-
-@cache
-def _given_names() -> frozenset[str]:
-    import nicknames
-
-    return frozenset(word for name, _, short in nicknames.name_triplets() for word in (name, short))
 
 
 def _split_plain(text: str, order: NameOrder) -> Name | None:
