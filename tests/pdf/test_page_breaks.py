@@ -52,6 +52,12 @@ def test_a_row_split_by_a_page_break_is_one_row(style, repeat, tmp_path):
     assert contents(extract(typeset(tmp_path / "a.pdf", table), jobs=1)) == [rows]
 
 
+def test_a_first_row_in_the_headers_stripe_is_no_heading(tmp_path):
+    stripes = [("BACKGROUND", (0, n), (-1, n), colors.lightgrey) for n in (2, 4)]
+    path = typeset(tmp_path / "a.pdf", Table([HEADER, *roster(5)], style=stripes))
+    assert contents(extract(path)) == [[HEADER, *roster(5)]]
+
+
 def test_a_name_alone_at_the_top_of_a_page_is_doubted_and_joins_nobody(tmp_path):
     lone = ["Hal Reed", "", "", ""]
     result = paged(tmp_path, [HEADER, *roster(6)], [HEADER, lone, *roster(6)])

@@ -4,6 +4,8 @@ import shutil
 import pytest
 from dqmill.release import changes, releases
 
+from projects import copying
+
 
 def counts(found):
     return found["added"], found["removed"], found["changed"]
@@ -113,6 +115,19 @@ def test_a_row_that_ceases_to_match_was_changed_and_not_removed(enter, dq):
     for name in ("Ann", "Anne"):
         lines = dq("log", "person", "--key", f"name={name}").stdout.splitlines()
         assert lines[1] == "  ~ person_id=P1  name: Ann → Anne"
+
+
+def test_a_row_that_only_moved_in_its_source_has_not_changed(enter, dq):
+    project = enter("built")
+    project.write({"fuse/unit.py": copying("raw/unit.csv", "fuse/unit.csv")})
+    project.git("add", "fuse")
+    project.git("commit", "--quiet", "-m", "Units")
+    for line in (2, 3):
+        project.write({"data/raw/unit.csv": f"id,source_file,source_line\n1,a.csv,{line}\n"}).make()
+        assert dq("commit", "-m", f"Line {line}").exit_code == 0
+    assert "Line 3" not in dq("log", "unit", "--key", "id=1").stdout
+    assert dq("diff", "HEAD~1", "--exit-code").exit_code == 0
+    assert dq("diff", "HEAD~1", "--exit-code", "--compare-lines").exit_code == 1
 
 
 def test_a_later_layout_is_neither_read_nor_written_over(enter, dq):

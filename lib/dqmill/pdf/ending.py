@@ -44,10 +44,15 @@ def ending_of(table: PdfTable, xs: list[float], page: Page) -> tuple[Grid | None
 
 
 def _placed(stray: Stray, xs: list[float]) -> list[Cell]:
-    cells = [
-        Cell(0, bisect(xs, (left + right) / 2, 1, len(xs) - 1) - 1, text, confidence=sure)
-        for left, right, text, sure in stray.cells
-    ]
+    def column_at(x: float) -> int:
+        return bisect(xs, x, 1, len(xs) - 1) - 1
+
+    cells = []
+    for left, right, text, sure in stray.cells:
+        # A phrase that reaches well into two columns may be two cells.
+        is_two = column_at(left + 10) < column_at(right - 10)
+        confidence = min(sure, GUESS) if is_two else sure
+        cells.append(Cell(0, column_at((left + right) / 2), text, confidence=confidence))
     return cells if len({cell.column for cell in cells}) == len(cells) else []
 
 
@@ -64,7 +69,7 @@ def _wraps(table: PdfTable, xs: list[float], stray: Stray, cells: list[Cell]) ->
     return all(
         -2 < left - xs[cell.column] < 20
         and right < xs[cell.column + 1] + 5
-        and not table.holds_numbers(cell.column)
+        and not (table.holds_numbers(cell.column) or is_value(cell.text))
         for cell, (left, right, *_) in zip(cells, stray.cells, strict=True)
     ) and any(
         # Longer than a line of its column, at about 4 points a letter.

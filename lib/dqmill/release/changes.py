@@ -59,11 +59,13 @@ def changes(
     old: str | None = None,
     new: str | None = None,
     ignore: Sequence[str] = (),
+    compare_lines: bool = False,
     download: bool = False,
 ) -> Changes:
     """From the release at revision `old` (the last) to the one at `new` (the fused tables).
 
-    Columns in `ignore` are not compared, in the tables that have them.
+    Columns in `ignore` are not compared, in the tables that have them. Nor, without
+    `compare_lines`, are those that say where in its source file a row stood.
     `download` lets DVC fetch released data that is not on this machine.
     """
     archive = Archive(project, download=download)
@@ -90,7 +92,9 @@ def changes(
             else:
                 now = Version.released(archive, after.get(name))
             skipped = [column for column in ignore if was and column in was.columns]
-            found.tables[name] = compare(Version.released(archive, was), now, ignore=skipped)
+            found.tables[name] = compare(
+                Version.released(archive, was), now, ignore=skipped, compare_lines=compare_lines
+            )
         except AbsentDataError as error:
             found.unavailable[name] = str(error)
     return found

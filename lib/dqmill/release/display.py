@@ -9,7 +9,7 @@ from dqmill.diff.terminal import change_text, key_text, one_line, summary
 from dqmill.notes import counted, printable
 from dqmill.release.history import Release
 from dqmill.release.manifest import Archive, short
-from dqmill.release.rows import RowEvent
+from dqmill.release.rows import RowEvent, compared
 
 _BLOCK = 2**20
 
@@ -25,7 +25,7 @@ def event_text(event: RowEvent) -> str:
     for old, new in event.pairs():
         if old and new:
             which = f"{key_text(new, event.key)}  " if event.key else ""
-            changed = [name for name in new if old.get(name, new[name]) != new[name]]
+            changed = [name for name in compared(old, new) if old[name] != new[name]]
             lines += [f"  ~ {which}{name}: {change_text(old[name], new[name])}" for name in changed]
         elif row := old or new:
             lines.append(f"  {'-' if old else '+'} {key_text(row, [n for n in row if row[n]])}")

@@ -107,9 +107,18 @@ def _namesakes(
     return [row for row in found if _values(row, key) in sought]
 
 
+def compared(row: Cells, other: Cells) -> list[str]:
+    """As in a diff, a row that only moved within its source file has not changed."""
+    from dqmill.diff.columns import Columns
+
+    columns = Columns(list(row), list(other), {})
+    moved = columns.places_in_source(())
+    return [name for name in columns.shared if name not in moved]
+
+
 def _not_among(rows: list[Cells], others: list[Cells]) -> list[Cells]:
     """On the columns that both have, and counting copies."""
-    shared = [name for name in rows[0] if name in others[0]] if rows and others else []
+    shared = compared(rows[0], others[0]) if rows and others else []
     spare = Counter(_values(row, shared) for row in others)
     found = []
     for row in rows:

@@ -38,13 +38,15 @@ def compare_named(
     before, after, *_ = [*revisions, None, None]
     if table:
         return compare(*_table_versions(archive, table, before, after), key, **options)
-    if key or any(value for name, value in options.items() if name != "ignore"):
+    if key or any(
+        value for name, value in options.items() if name not in ("ignore", "compare_lines")
+    ):
         raise DqError(
             "--key and the reader's options are for one table.",
             advice="Name the table, or two files.",
         )
     ignore = [name for names in options["ignore"] for name in names.split(",")]
-    return _every_table(archive, before, after, ignore)
+    return _every_table(archive, before, after, ignore, options["compare_lines"])
 
 
 def _is_revision(archive: Archive, word: str) -> bool:
@@ -90,9 +92,11 @@ def _table_versions(
 
 
 def _every_table(
-    archive: Archive, old: str | None, new: str | None, ignore: list[str]
+    archive: Archive, old: str | None, new: str | None, ignore: list[str], compare_lines: bool
 ) -> dict[str, Diff]:
-    found = changes(archive.project, old=old, new=new, ignore=ignore, download=True)
+    found = changes(
+        archive.project, old=old, new=new, ignore=ignore, compare_lines=compare_lines, download=True
+    )
     if found.unavailable:
         raise DqError("\n".join(found.unavailable.values()))
     if not (found.tables or found.identical):

@@ -30,7 +30,9 @@ def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
             return ruled[0]
         return bold if bold <= 4 and _names_columns(lines[:bold], width) else 0
     if ruled and ruled[0] <= data + 1:
-        length = ruled[0]
+        # Where rows are striped, the first rule may lie below the first row.
+        is_row = ruled[0] > data and _is_first_row(lines[data], lines[:data], values, width)
+        length = data if is_row else ruled[0]
     elif 0 < bold <= data and _names_columns(lines[:bold], width):
         length = bold
     else:
@@ -57,6 +59,16 @@ def _is_data(line: Row, values: set[int]) -> bool:
     worded = [p for p in line if p.first in values and p.first and p.phrase.text[:3].isalpha()]
     years = [p for p in line if p.first in values and is_number(p.phrase.text)]
     return len(figures) > len(worded) or (len(values) == len(years) == 1 and len(line) > 1)
+
+
+def _is_first_row(line: Row, above: list[Row], values: set[int], width: int) -> bool:
+    """A whole record, under whole headings or under the end of a row from the page before."""
+    figures = {piece.first for piece in line if is_datum(piece.phrase.text)}
+    columns = {piece.first for higher in above for piece in higher}
+    is_tail = bool(columns - {0}) and all(
+        values.isdisjoint(range(p.first, p.last + 1)) for higher in above for p in higher
+    )
+    return line[0].first == 0 and values <= figures and (len(columns) == width or is_tail)
 
 
 def _is_label_row(line: Row) -> bool:

@@ -28,13 +28,14 @@ class Wrapping:
                 room = min(following) - min(lefts[column]) - _WIDEST_PADDING
                 self.widths[column] = max(self.widths[column], room)
         # Labels with nothing beside them that cannot be the rest of the label above.
-        self._bare_labels = sum(
+        bare = sum(
             len(line) == 1
             and line[0].first == above[0].first == self.key
             and line[0].phrase.bold == above[0].phrase.bold
             and not self._flows({self.key: above[0]}, line)
             for above, line in pairwise(lines)
         )
+        self._has_bare_rows = bare >= max(4, 0.15 * len(lines))
 
     def _figures(self, line: Row) -> set[int]:
         return {p.first for p in line if p.first in self.values and is_value(p.phrase.text)}
@@ -197,7 +198,7 @@ class Wrapping:
         ):
             # Only its width says so: it might be a row of its own with every other cell empty.
             label.confidence = min(label.confidence, GUESS)
-            return self._bare_labels < 2
+            return not self._has_bare_rows
         return True
 
     def _flows(self, above: dict[int, Piece], line: Row) -> bool:
