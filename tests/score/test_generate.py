@@ -321,3 +321,11 @@ def test_a_catalogue_past_the_limit_of_pages_changes_nothing(generate, portal, c
     before = portal.snapshot()
     assert "more than 2 pages" in generate("ckan", ckan.url, expect=2).stderr
     assert portal.snapshot() == before
+
+
+def test_a_title_with_stray_control_characters_stays_as_it_came(generate, server):
+    title, file = "\x80\ufbd1ò", {"downloadURL": f"{server.url}/a.csv"}
+    server.add("/data.json", {"dataset": [{"publisher": {"name": title}, "distribution": [file]}]})
+    for _ in range(2):
+        generate("datajson", server.url)
+    assert Path("data/publishers.csv").read_bytes().decode().splitlines()[2:] == [f"ò,{title}"]

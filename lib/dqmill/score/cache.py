@@ -28,6 +28,7 @@ class Cache:
         self.settings = settings
         self.folder = settings.path("cache_dir")
         self._limits = settings.limits()
+        self._starts = (settings.project.root, settings.path("data_dir"), Path.cwd())
         self._unfinished = self.folder / UNFINISHED
 
     @cached_property
@@ -43,9 +44,8 @@ class Cache:
         """A relative path starts at the config's folder, or else the data or the working one."""
         if is_web_address(address):
             return self.folder / unique_file_name(address)
-        starts = (self.settings.project.root, self.settings.path("data_dir"), Path.cwd())
-        paths = [start / address for start in starts]
-        return next(filter(os.path.isfile, paths), paths[0])
+        paths = (start / address for start in self._starts)
+        return next(filter(os.path.isfile, paths), None) or self._starts[0] / address
 
     def schema(self, address: str) -> Any:
         """A schema that cannot be had stops the run: that is no fault of a publisher's."""
