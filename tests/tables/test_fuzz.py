@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet
+import pytest
 import xlsxwriter
 from dqmill.tables import UnreadableFileError, profile, read_table
 from dqmill.tables.formats.number_formats import speller_for
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 fuzz = settings(max_examples=int(os.environ.get("DQ_FUZZ_EXAMPLES", 60)))
@@ -56,7 +57,9 @@ def damaged(content, changes):
     return content
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @fuzz
+@example([["a", "b"], ["a", "1e999"], ["Total", "1e999"]], False)
 @given(tables, st.booleans())
 def test_every_line_is_a_header_a_row_or_set_aside(rows, keep_all):
     text = "".join(",".join(row) + "\n" for row in rows)
@@ -119,6 +122,7 @@ PARTS = _workbook_parts()
 
 
 @fuzz
+@example("xl/workbook.xml", [(30, 1, b"")], [])  # An encoding that does not exist.
 @given(st.sampled_from([name for name in PARTS if name.startswith("xl")]), edits, edits)
 def test_a_damaged_workbook_is_read_or_refused(part, inner, outer):
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:

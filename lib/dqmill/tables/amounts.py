@@ -1,5 +1,6 @@
 """The rough size of written amounts: enough to test a total or draw a histogram."""
 
+import math
 import re
 
 import numpy as np
@@ -35,6 +36,8 @@ def _amount(text: str, mark: str) -> float:
     try:
         size = float(digits.strip("-").replace("," if mark == "." else ".", "").replace(",", "."))
     except ValueError:
+        return np.nan
+    if math.isinf(size):
         return np.nan
     negative = "(" in text or text.endswith("CR") or "-" in (digits[0], digits[-1])
     return -size if negative else size

@@ -100,9 +100,10 @@ class _Doubts:
     def _cells_with_the_separators_of_rows(self, separator: str) -> Iterator[tuple[int, int, str]]:
         """Those that hold a row's worth of separators for each further line that the row takes."""
         lines, cells = self.table.lines, self.table.cells
-        further = np.append(np.diff(lines) - 1, "".join(self.table.row(-1)).count("\n"))
-        if not further.any():
+        in_last = "".join(self.table.last_row).count("\n")
+        if not in_last and lines[-1] - lines[0] == len(lines) - 1:
             return
+        further = np.append(np.diff(lines) - 1, in_last)
         aside = np.searchsorted(lines, [note.line for note in self.table.notes if note.set_aside])
         np.subtract.at(further, aside[aside > 0] - 1, 1)
         rows = np.flatnonzero(further > 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +58,7 @@ def read(
         trace: Add the columns `source_file` and `source_line`.
     """
     import pandas as pd
+    from pandas.api.internals import create_dataframe_from_blocks
 
     table = read_aloud(
         path,
@@ -73,16 +75,27 @@ def read(
         trim=trim,
         large_strings=True,
     )
-    columns = dict(zip(table.cells.column_names, table.cells.columns, strict=True))
+    columns = dict(zip(table.cells.column_names, table.columns, strict=True))
     if trace:
         columns |= _trace(table)
     text = pd.StringDtype("pyarrow", na_value=np.nan)
     wrap: Callable[..., Any] = pd.arrays.ArrowStringArray
-    frame = pd.DataFrame(
-        {name: wrap(column, dtype=text) for name, column in columns.items()}, copy=False
-    )
+    # On a small file, the checks of pd.DataFrame() would take as long as the parsing.
+    blocks = [
+        (wrap(column, dtype=text), np.array([position]))
+        for position, column in enumerate(columns.values())
+    ]
+    index = pd.RangeIndex(len(table.lines))
+    frame = create_dataframe_from_blocks(blocks, index, _labels(tuple(columns)).copy())
     frame.attrs["source"] = os.fspath(path)
     return frame
+
+
+@lru_cache(maxsize=16)
+def _labels(names: tuple[str, ...]) -> pd.Index:
+    import pandas as pd
+
+    return pd.Index(names)
 
 
 def source_name(path: str | os.PathLike[str]) -> str:

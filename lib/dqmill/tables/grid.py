@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import zip_longest
 
 import numpy as np
@@ -70,7 +71,11 @@ class Grid:
             for record, width in zip(records, widths, strict=True)
         ]
 
-    def blank(self, from_column: int = 0) -> np.ndarray:
+    @cached_property
+    def blank(self) -> np.ndarray:
+        return self.blank_from(0)
+
+    def blank_from(self, from_column: int) -> np.ndarray:
         """Which records hold nothing, from a column onwards."""
         columns = self.trimmed[from_column:]
         if any(column.null_count == 0 for column in columns):
@@ -109,8 +114,8 @@ def _trim(column: pa.Array) -> pa.Array:
         return column
     # As signed bytes, every kind of space is at most 32. Most columns hold none at all.
     text = np.frombuffer(column.buffers()[2], np.int8)
-    if text.min(initial=127) > ord(" "):
+    if np.minimum.reduce(text, initial=127) > ord(" "):
         return column
-    trimmed = pc.utf8_trim_whitespace(column)
+    trimmed = pc.call_function("utf8_trim_whitespace", [column])
     unchanged = trimmed.buffers()[2].size == column.buffers()[2].size
     return column if unchanged else arrays.without_empties(trimmed)

@@ -5,12 +5,15 @@ from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from dqmill.tables import arrays, limits
 from dqmill.tables.grid import Content, Grid
 from dqmill.tables.naming import unique_names
 from dqmill.tables.options import NO_SEPARATOR, Options
 from dqmill.tables.table import Note, Table
 from dqmill.tables.top import read_header, take_top
+
+_TO_LARGE = pc.CastOptions(pa.large_string())
 
 
 def lay_out(
@@ -48,7 +51,7 @@ def lay_out(
 def _within_limits(grids: Iterator[Grid]) -> Iterator[Grid]:
     blank = total = 0
     for grid in filter(len, grids):
-        blank, total = blank + int(grid.blank().sum()), total + len(grid)
+        blank, total = blank + int(np.count_nonzero(grid.blank)), total + len(grid)
         limits.check_blank_lines(blank, total - blank, int(grid.lines[-1]))
         yield grid
 
@@ -62,15 +65,16 @@ def _sort_records(
     notes: list[Note],
 ) -> np.ndarray:
     """Say which records are rows, and add a note for each odd one."""
-    blank = grid.blank()
-    if keeps_blank_rows:
-        blank &= grid.widths == 0
+    is_even = not grid.bad_quotes and (grid.widths == width).all() and not grid.blank.any()
+    if is_even and top_rows <= 1 and not options.last_line:
+        return np.arange(len(grid)) >= top_rows
+    blank = grid.blank & (grid.widths == 0) if keeps_blank_rows else grid.blank
     in_body = np.arange(len(grid)) >= top_rows
     is_past = grid.lines > (options.last_line or np.inf)
     is_row = in_body & ~blank & ~is_past
     is_long = is_row & (grid.widths > width)
     if not options.keep_all and is_long.any():
-        is_long &= ~grid.blank(from_column=width)
+        is_long &= ~grid.blank_from(width)
     bad_quote = np.zeros(len(grid), bool)
     bad_quote[list(grid.bad_quotes)] = True
     kinds = [
@@ -95,7 +99,7 @@ def _cells(grid: Grid, is_row: np.ndarray, names: list[str], options: Options) -
         limits.check_area(len(grid), len(names))
         columns += [pa.nulls(len(grid), pa.string())] * (len(names) - len(columns))
     if options.large_strings:
-        columns = [column.cast(pa.large_string()) for column in columns]
+        columns = [pc.call_function("cast", [column], _TO_LARGE) for column in columns]
     cells = pa.Table.from_arrays(columns, names)
     first = len(grid) - np.count_nonzero(is_row)
     return cells.slice(first) if is_row[first:].all() else cells.filter(arrays.booleans(is_row))

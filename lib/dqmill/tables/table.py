@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +34,17 @@ class Table:
     separator: str | None = None
     sheet: str | None = None
 
+    @cached_property
+    def columns(self) -> list[pa.ChunkedArray]:
+        """Arrow wraps them anew each time that it is asked."""
+        return self.cells.columns
+
+    @cached_property
+    def last_row(self) -> tuple[str, ...]:
+        return self.row(-1)
+
     def row(self, index: int) -> tuple[str, ...]:
-        return tuple(column[int(index)].as_py() or "" for column in self.cells.columns)
+        return tuple([column[int(index)].as_py() or "" for column in self.columns])
 
     def rows(self, start: int, stop: int) -> list[tuple[str, ...]]:
         columns = [column.to_pylist() for column in self.cells[start:stop].columns]

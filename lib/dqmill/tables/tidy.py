@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -62,14 +63,15 @@ def _repeated_headers(table: Table) -> dict[int, str]:
     if len(named) < 2 or not len(table.lines):
         return {}
     # The second name, because a file that was appended may start with a byte-order mark.
-    spellings = {spelled for name in names for spelled in (name, name.upper(), name.lower())}
-    found = pc.is_in(table.cells.column(named[1]), arrays.strings(list(spellings - {""})))
+    found = pc.call_function("is_in", [table.columns[named[1]]], _spellings(tuple(names)))
+    if not (candidates := np.flatnonzero(arrays.mask_of(found)).tolist()):
+        return {}
     header = [_plain(name) for name in names]
     known = set(header) - {""}
     titles = {_words(note.cells) for note in table.notes if note.kind == "title"}
     kinds = {}
-    for row in np.flatnonzero(arrays.mask_of(found)).tolist():
-        if _plain(table.cells.column(named[0])[row].as_py() or "") not in known:
+    for row in candidates:
+        if _plain(table.columns[named[0]][row].as_py() or "") not in known:
             continue
         cells = [_plain(cell) for cell in table.row(row)]
         if cells == header:
@@ -79,6 +81,12 @@ def _repeated_headers(table: Table) -> dict[int, str]:
         elif sorted(cells) == sorted(header) or _is_mostly(known, cells):
             raise another_header(int(table.lines[row]))
     return kinds
+
+
+@lru_cache(maxsize=16)
+def _spellings(names: tuple[str, ...]) -> pc.SetLookupOptions:
+    spellings = {spelled for name in names for spelled in (name, name.upper(), name.lower())}
+    return pc.SetLookupOptions(arrays.strings(list(spellings - {""})))
 
 
 def _is_mostly(names: set[str], cells: list[str]) -> bool:
@@ -96,11 +104,15 @@ def _without_units(table: Table) -> Table:
     """A first row of nothing but dashes, or units above numbers, belongs to the header."""
     if len(table.lines) < 2 or not table.header_line:
         return table
-    cells = [(cell, column) for column in table.cells.columns if (cell := column[0].as_py())]
+    filled = ((cell, column) for column in table.columns if (cell := column[0].as_py()))
+    first = next(filled, None)
+    if first and not (_RULE.fullmatch(first[0]) or is_unit(first[0])):
+        return table
+    cells = [first, *filled] if first else []
     if len(cells) > 1 and all(_RULE.fullmatch(cell) for cell, _ in cells):
         return _set_aside(table, {0: "underline"})
-    if all(
-        is_unit(cell) and kind_of(column[1].as_py() or "") == "number" for cell, column in cells
+    if cells and all(
+        is_unit(cell) and kind_of(below[1].as_py() or "") == "number" for cell, below in cells
     ):
         return _set_aside(table, {0: "units"})
     return table
@@ -129,7 +141,7 @@ def _without_tail(table: Table) -> Table:
 
 def _footnotes(table: Table, end: int) -> dict[int, str]:
     """Those that end the rows before this one."""
-    last = table.row(end - 1)
+    last = table.last_row if end == len(table.lines) else table.row(end - 1)
     is_odd = any(note.line >= table.lines[end - 1] for note in table.notes[-_TAIL_ROWS:])
     if not is_odd and sum(map(bool, last)) > 1 and len(last[0].split()) <= 3:
         return {}

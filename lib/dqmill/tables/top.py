@@ -18,7 +18,7 @@ def take_top(grids: Iterator[Grid], options: Options) -> list[Grid]:
     top, filled = [], 0
     for grid in grids:
         top.append(grid)
-        filled += np.count_nonzero(~grid.blank() & (grid.lines >= options.header_lines[1]))
+        filled += np.count_nonzero(~grid.blank & (grid.lines >= options.header_lines[1]))
         if filled >= headers.SAMPLE_LINES:
             break
     return top
@@ -42,7 +42,7 @@ def read_header(
     if not options.has_header:
         return names_for(_sample(top, headers.SAMPLE_LINES), options), 0, 0
     first, last = 0, numbers.index(end) if end else 0
-    widths = {width for grid in top for width in grid.widths[: headers.SAMPLE_LINES].tolist()}
+    widths = set().union(*(grid.widths[: headers.SAMPLE_LINES].tolist() for grid in top))
     if not (start or content.verbatim or headers.is_plainly_header(lines, widths)):
         lines = _sample(top, headers.SAMPLE_LINES)
         first, last = _guess(lines, content, options)
@@ -68,7 +68,7 @@ def _sample(top: list[Grid], count: int, from_line: int = 0) -> list[Line]:
     lines: list[Line] = []
     passed = 0
     for grid in top:
-        chosen = np.flatnonzero(~grid.blank() & (grid.lines >= from_line))[: count - len(lines)]
+        chosen = np.flatnonzero(~grid.blank & (grid.lines >= from_line))[: count - len(lines)]
         records = (chosen + passed).tolist()
         lines += map(Line, grid.lines[chosen].tolist(), grid.rows(chosen), records)
         passed += len(grid)

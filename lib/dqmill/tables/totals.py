@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,7 @@ _LABEL = re.compile(
 )
 _LOOSE_LABEL = re.compile(rf"\W*{_WORD}\b.*", re.IGNORECASE)
 _GRAND_TOTAL_ROWS = 200
-_MENTION = rf"(?i){_WORD}"
+_TOTAL = re.compile(rf"(?i){_WORD}")
 
 
 def find_totals(table: Table, last: int) -> dict[int, bool]:
@@ -38,7 +38,7 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
         starts = (start, 0) if row > last - _GRAND_TOTAL_ROWS else (start,)
         found[row] = any(sums.explain(row, cells, since, is_detail) for since in starts)
         is_detail[row], start = not found[row], row + 1
-    cells = table.row(last)
+    cells = table.last_row if last == len(table.lines) - 1 else table.row(last)
     if last not in found and label_of(cells):
         adds_up = all(sums.agreeing(last, _amounts_in(cells), 0, is_detail))
         if adds_up and _is_no_coincidence(table, last):
@@ -48,20 +48,20 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
 
 def _labelled_rows(table: Table, last: int) -> Iterator[tuple[int, tuple[str, ...]]]:
     """A total has one cell of text, so a row that fills two columns of text needs no look."""
-    cells = table.cells.slice(0, last + 1)
-    first = table.row(0)
-    worded = [cells[at] for at, cell in enumerate(first) if kind_of(cell) in ("text", "date")]
-    rows = np.arange(len(cells))
-    if len(worded) > 1:
-        pair = sorted(worded, key=lambda column: column.null_count)[:2]
-        if not pair[1].null_count:
-            return
-        gaps = pc.or_(*(column.is_null() for column in pair))
+    worded = (
+        column for column in table.columns if kind_of(column[0].as_py() or "") in ("text", "date")
+    )
+    pair = list(islice(worded, 2))
+    if len(pair) == 2 and not any(column.null_count for column in pair):
+        return
+    cells, rows = table.cells.slice(0, last + 1), np.arange(last + 1)
+    if len(pair) == 2:
+        gaps = pc.or_(*(column[: last + 1].is_null() for column in pair))
         rows, cells = rows[arrays.mask_of(gaps)], cells.filter(gaps)
     mentions = np.zeros(len(cells), bool)
     for column in cells.columns:
         if _may_mention(column):
-            found = pc.match_substring_regex(column, _MENTION)
+            found = pc.match_substring_regex(column, _TOTAL.pattern)
             mentions |= arrays.mask_of(pc.and_kleene(found, column.is_valid()))
     if mentions.any():
         chosen = replace(table, cells=cells.filter(arrays.booleans(mentions)))
@@ -134,9 +134,11 @@ def _amounts_in(row: Sequence[str]) -> list[int]:
 
 def label_of(row: Sequence[str]) -> str | None:
     """`total` for a row that says so, `loose` for one that may, `bare` for only amounts."""
-    texts = [cell.strip() for cell in row if kind_of(cell.strip()) in ("text", "date")]
-    texts = [text for text in texts if any(map(str.isalnum, text))]
-    if not _amounts_in(row):
+    kinds = [(kind_of(text), text) for text in map(str.strip, row)]
+    texts = [text for kind, text in kinds if kind != "number" and any(map(str.isalnum, text))]
+    if not any(kind == "number" and "%" not in text for kind, text in kinds):
+        return None
+    if len(texts) > 1 and not _TOTAL.search(" ".join(texts)):
         return None
     if not texts:
         return "bare"

@@ -31,7 +31,16 @@ from python_calamine import (
 )
 
 _NOTE_ROWS = 20
-_DAMAGE = (CalamineError, ParseError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGE = (
+    CalamineError,
+    ParseError,
+    LookupError,
+    UnicodeError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+)
 
 
 def parse_workbook(source: Source, options: Options) -> Content:
