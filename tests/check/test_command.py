@@ -159,3 +159,62 @@ def test_files_that_are_read_ahead_each_get_their_own_result(dq, tmp_path):
         ("c.csv", "source-error", 30_002),
         ("d.csv", "extra-value", 30_002),
     ]
+
+
+@pytest.mark.parametrize("option", ["--save-failing", "--junit", "--doc"])
+def test_an_output_replaces_only_its_own_kind_unless_forced(file, dq, option):
+    file("datavalid.yml", "files: {t.csv: {schema: s}}\nschemas: {s: {}}")
+    file("t.csv", "id,n\n1\n")
+    kept = file("kept.csv", "id,n\n1,2\n")
+    refused = dq("check", option, kept)
+    assert refused.exit_code == 2 and "--force" in refused.stderr
+    assert kept.read_text() == "id,n\n1,2\n"
+    assert dq("check", option, kept, "--force").exit_code < 2
+    assert dq("check", option, kept).exit_code < 2 and "1,2" not in kept.read_text()
+
+
+def test_saved_bad_rows_are_not_checked_by_a_glob(file, dq):
+    rules = "files: {'*.csv': {schema: s}}\nsave_bad_rows_to: bad.csv\nschemas: {s: {}}"
+    file("datavalid.yml", rules)
+    file("t.csv", "id,n\n1\n")
+    assert [dq("check").exit_code, dq("check").exit_code] == [1, 1]
+
+
+def test_rows_that_a_rule_never_saw_are_not_split_off_as_good():
+    frame = pd.DataFrame({"id": ["a"], "other": ["x"]})
+    suite = Suite("s").expect_column_values_to_not_be_null("n")
+    for report in (check(frame, schema=SCHEMA), check(frame, suite=suite)):
+        with pytest.raises(DqError, match="No row is known to be good"):
+            report.split()
+
+
+def test_a_batch_that_was_asked_for_must_be_there(trips, dq):
+    result = dq("check", "--asset", "trips", "--batch", "year=2019", "--batch", "month=2,3")
+    assert result.exit_code == 2 and "year=2019, month=3" in result.stderr
+
+
+def test_reading_options_reach_batches_and_drafts(trips, dq):
+    told = dq("check", "--asset", "trips", "--batch", "month=2", "--separator", ";", "--limit", "0")
+    assert 'no column "fare"' in told.stdout and "line 1" not in told.stdout
+    assert '"id,fare"' in dq("suggest-checks", "--asset", "trips", "--separator", ";").stdout
+
+
+def test_a_guessed_encoding_is_told(file, dq):
+    file("t.csv", b"name,n\nCaf\xe9,1\n")
+    assert 'read as cp1252, which gives "Café"' in dq("check", "t.csv").stdout
+    assert "read as" not in dq("check", "t.csv", "--encoding", "cp1252").stdout
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Staff,,\n,,\nid,name,pay\n1,Al,3\n2,,4\n",
+        "id,name,pay\n1,Al,3\n   \n2,,4\n",
+        'id, name, pay\n1, "Testwood, Al", 3\n2, , 4\n',
+    ],
+)
+def test_a_file_as_people_save_it_has_the_same_blanks(file, content):
+    report = check(
+        file("t.csv", content), suite=Suite("s").expect_column_values_to_not_be_null("name")
+    )
+    assert (report.tables[0].rows, report.results[-1].failed) == (2, 1)

@@ -75,7 +75,7 @@ def test_real_suites_load_and_run(public_data):
             for e in json.loads(path.read_text())["expectations"]
         ]
         results = check(batch, suite=path).results
-        assert [result.rule for result in results] == wanted
+        assert [result.rule for result in results] == (wanted or ["empty-suite"])
         assert {result.status for result in results} <= {"pass", "fail", "warn"}
 
 

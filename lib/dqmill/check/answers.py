@@ -1,4 +1,4 @@
-"""Runs a plan's query on a chunk of rows. A column that repeats itself is judged once a value."""
+"""Runs a section's query on a chunk of rows. A column of few values is judged once a value."""
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -7,35 +7,38 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.check.arrays import NO_ROWS, to_numpy, true_at
-from dqmill.check.plan import Plan
+from dqmill.check.plan import Section
 
 # Below this many rows, a second query costs more than it saves.
 FEWEST_ROWS = 50_000
 _SAMPLE_ROWS, _MOST_DISTINCT = 8_192, 0.6
 
 
-def answers(plan: Plan, chunk: pa.Table) -> dict[str, np.ndarray]:
+def answers(section: Section, chunk: pa.Table) -> dict[str, np.ndarray]:
     """For each flag the rows that carry it, and for each hash its value on every row."""
-    repeating = _repeating(plan, chunk)
-    by_row = [name for name, number in plan.column_of.items() if number not in repeating]
+    repeating = _repeating(section, chunk)
+    by_row = [name for name, number in section.column_of.items() if number not in repeating]
     if not repeating:
-        return _run(plan, by_row, chunk)
+        return _run(section, by_row, chunk)
     with ThreadPoolExecutor(1) as encoder:
         coming = {number: encoder.submit(_encoded, chunk[number]) for number in repeating}
-        found = _run(plan, by_row, chunk)
-    return found | _by_value(plan, {n: done.result() for n, done in coming.items()}, chunk.schema)
+        found = _run(section, by_row, chunk)
+    return found | _by_value(
+        section, {n: done.result() for n, done in coming.items()}, chunk.schema
+    )
 
 
-def _repeating(plan: Plan, chunk: pa.Table) -> set[int]:
+def _repeating(section: Section, chunk: pa.Table) -> set[int]:
     if chunk.num_rows < FEWEST_ROWS:
         return set()
     sample = chunk.slice(chunk.num_rows // 2, _SAMPLE_ROWS)
-    judged = {number for number in plan.column_of.values() if number is not None}
+    judged = {number for number in section.column_of.values() if number is not None}
+    judged -= section.query.in_python
     return {n for n in judged if len(sample[n].unique()) < sample.num_rows * _MOST_DISTINCT}
 
 
 def _by_value(
-    plan: Plan, encoded: dict[int, tuple[pa.Array, np.ndarray]], schema: pa.Schema
+    section: Section, encoded: dict[int, tuple[pa.Array, np.ndarray]], schema: pa.Schema
 ) -> dict[str, np.ndarray]:
     """The columns' values stand side by side in one table, though its rows mean nothing."""
     height = max(len(values) for values, _ in encoded.values())
@@ -43,19 +46,19 @@ def _by_value(
     columns = [blanks] * len(schema)
     for number, (values, _) in encoded.items():
         columns[number] = pa.concat_arrays([values.cast(pa.string()), blanks[len(values) :]])
-    names = [name for name, number in plan.column_of.items() if number in encoded]
-    flagged = _run(plan, names, pa.Table.from_arrays(columns, schema.names))
+    names = [name for name, number in section.column_of.items() if number in encoded]
+    flagged = _run(section, names, pa.Table.from_arrays(columns, schema.names))
     found = {}
     for number, (_, codes) in encoded.items():
-        own = [name for name in names if plan.column_of[name] == number]
+        own = [name for name in names if section.column_of[name] == number]
         suspects = _places(codes, (flagged[name] for name in own), height)
         for name in own:
             found[name] = suspects[_places(codes[suspects], [flagged[name]], height)]
     return found
 
 
-def _run(plan: Plan, names: list[str], cells: pa.Table) -> dict[str, np.ndarray]:
-    outputs = plan.query.run(plan.select(names), cells).columns if names else []
+def _run(section: Section, names: list[str], cells: pa.Table) -> dict[str, np.ndarray]:
+    outputs = section.query.run(section.select(set(names)), cells).columns if names else []
     return {
         name: true_at(output) if output.type == pa.bool_() else to_numpy(output)
         for name, output in zip(names, outputs, strict=True)

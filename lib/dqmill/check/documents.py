@@ -12,11 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.check.document_text import MAX_BYTES, line_of, parse, require_plain
+from dqmill.check.rules import slug
 from dqmill.errors import DqError
 from dqmill.project import Project, consult
 
 CHECKS_FOLDER = "checks"
 YAML_ENDINGS = (".yml", ".yaml")
+# Common keys that hold no rule. Knowing them spares most files the search for a misspelling.
+_DESCRIPTIVE = {"name", "title", "description", "example", "id", "notes", "meta", "$schema"}
 _KINDS = {
     dict: "a mapping",
     list: "a list",
@@ -74,11 +77,13 @@ class Node:
 
     def spelt_right(self, keys: Collection[str], others: Collection[str] = ()) -> None:
         """Where people may add keys of their own, refuse those that nearly spell one of `keys`."""
-        for key in [key for key in self.of(dict) if key not in keys and key not in others]:
-            close = None if str(key).startswith("x-") else _nearest(str(key), keys, 0.8)
+        for key in self.of(dict):
+            if key in keys or key in others or key in _DESCRIPTIVE or str(key).startswith("x-"):
+                continue
             # Beside "type", a "dtype" is someone's own.
-            if close and not (close in self.value and isinstance(self.value[close], str)):
-                advice = f'Did you mean "{close}"? If the key is your own, call it "x-{key}".'
+            free = [known for known in keys if not isinstance(self.value.get(known), str)]
+            if meant := _misspelling_of(str(key), free):
+                advice = f'Did you mean "{meant}"? If the key is your own, call it "x-{key}".'
                 raise self[key].error(f'The key "{key}" would be ignored.', advice)
 
     def filled(self, keys: Collection[str]) -> None:
@@ -162,17 +167,19 @@ def saved_as(name: str, ending: str, project: Project) -> Path:
 
 
 def choose_from(given: str, choices: Collection[str]) -> str:
-    if close := _nearest(given, choices, 0.75):
-        return f'Did you mean "{close}"?'
+    import difflib
+
+    if close := difflib.get_close_matches(given, list(choices), 1, 0.75):
+        return f'Did you mean "{close[0]}"?'
     return f"Choose from: {', '.join(sorted(choices))}." if len(choices) < 25 else "See the docs."
 
 
-def _nearest(given: str, choices: Collection[str], likeness: float) -> str | None:
-    import difflib
+def _misspelling_of(given: str, choices: Collection[str]) -> str | None:
+    from rapidfuzz.distance import OSA
 
-    spellings = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(given[:100].lower(), spellings, 1, likeness)
-    return spellings[close[0]] if close else None
+    slips = {choice: OSA.distance(slug(given), slug(choice)) for choice in choices}
+    near = [choice for choice in choices if slips[choice] <= (2 if len(choice) > 7 else 1)]
+    return min(near, key=slips.__getitem__, default=None)
 
 
 def _content(file: Path) -> bytes:

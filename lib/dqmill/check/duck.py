@@ -18,7 +18,10 @@ from sqlglot import exp
 
 # DuckDB gives each record batch to one thread.
 ROWS_PER_TASK = 16_384
+# The time that DuckDB takes to plan a query grows as the square of its width.
+RULES_A_QUERY = 100
 _SHORT_LIST = 200
+_OF_ROWS = ("pos", "part", "ragged")
 # Rules read the tables that they are handed and nothing else: no file, no extension.
 _SETTINGS: dict[str, Any] = {
     "enable_external_access": False,
@@ -53,9 +56,16 @@ class Query:
         more = {f"l{i}": find(cells) for i, find in enumerate(self._lookups)}
         for (number, convert), name in self._derived.items():
             more[name] = _converted(cells[f"c{number}"], convert)
-        if more:
-            cells = pa.table([*cells.columns, *more.values()], [*cells.column_names, *more])
+        names = [
+            *(self.columns.values() or ["c0"]),
+            *(n for n in _OF_ROWS if cells.schema.get_field_index(n) >= 0),
+        ]
+        cells = pa.table([*(cells[name] for name in names), *more.values()], [*names, *more])
         return run_sql(select, cells=cells, **others)
+
+    @property
+    def in_python(self) -> set[int]:
+        return {number for number, _ in self._derived}
 
     def _bound(self, node: Expr) -> Expr:
         if isinstance(node, exp.Column):

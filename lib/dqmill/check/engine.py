@@ -1,7 +1,7 @@
 """Checks many tables at once. Those with the same header and rules share their queries."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from dqmill import tables
@@ -16,6 +16,7 @@ from dqmill.errors import DqError
 
 # Tables wait for others of their kind until together they hold this much.
 WAITING_BYTES = 128 * 2**20
+PLANS_KEPT = 256
 # A file that is cut off or empty is bad data. Any other that cannot be read could not be checked.
 _UNREADABLE: list[tuple[tuple[type, ...], str, Status]] = [
     ((tables.EmptyFileError, tables.UnclosedQuoteError), "source-error", "fail"),
@@ -35,7 +36,7 @@ class Job(NamedTuple):
 
 def run(jobs: Iterable[Job]) -> list[TableResult]:
     """One result for each job, in order. A file that cannot be read does not stop the others."""
-    plan_for = lru_cache(maxsize=256)(Plan)
+    plan_for = cache(Plan)
     done: dict[int, TableResult] = {}
     scans: dict[Plan, Scan] = {}
     numbers: dict[Plan, list[int]] = {}
@@ -48,7 +49,7 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
                 done.setdefault(number, table)
             scan.held.close()
 
-    labels = []
+    labels, waiting = [], 0
     for number, (source, rule_sets, asset) in enumerate(jobs):
         labels.append((", ".join(rules.name for rules in rule_sets) or "structure", asset))
         if source.remote:
@@ -64,10 +65,14 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
                     scan = scans.get(plan) or scans.setdefault(plan, Scan(plan))
                     numbers.setdefault(plan, []).append(number)
                 scan.add(layout, batch)
+                waiting += batch.cells.get_total_buffer_size()
         except tables.UnreadableFileError as error:
             done[number] = unreadable(source, error)
-        if sum(scan.bytes for scan in scans.values()) > WAITING_BYTES:
+        if waiting > WAITING_BYTES:
             settle()
+            waiting = 0
+            if plan_for.cache_info().currsize > PLANS_KEPT:
+                plan_for.cache_clear()
     settle()
     for number, label in enumerate(labels):
         done[number].rules, done[number].asset = label

@@ -1,64 +1,72 @@
-"""The one query that answers, row by row, all that a table's rules can ask of a single row."""
+"""The queries that answer, row by row, all that a table's rules can ask of a single row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
-from dqmill.check.duck import Query
+from dqmill.check.duck import RULES_A_QUERY, Query
 from dqmill.check.expressions import Expr
 from dqmill.check.rules import Header, Rule, RuleSet
 from dqmill.check.structure import structure_rules
 from sqlglot import exp
 
 
+class Section:
+    """One query, with an output for each distinct flag or hash that its rules need."""
+
+    def __init__(self, header: Header, prefix: str) -> None:
+        self.query = Query(header)
+        # For each output, the number of its column if it is a flag that reads no other.
+        self.column_of: dict[str, int | None] = {}
+        self._prefix = prefix
+        self._names: dict[str, str] = {}
+
+    def bind(self, expression: Expr) -> str:
+        return f"({self.query.bind(expression)})"
+
+    def output(self, text: str, column: int | None) -> str:
+        name = self._names.setdefault(text, f"{self._prefix}_{len(self._names)}")
+        self.column_of[name] = column
+        return name
+
+    def select(self, wanted: Collection[str]) -> str:
+        outputs = (f"{text} AS {name}" for text, name in self._names.items() if name in wanted)
+        return f"SELECT {', '.join(outputs)} FROM {self.query.rows}"
+
+
 class Plan:
     def __init__(self, header: Header, rule_sets: Sequence[RuleSet]) -> None:
         self.header = header
         self.whole, self.rules = _is_whole(rule_sets), rules_for(header, rule_sets)
-        self.query = Query(header)
-        # Each maps a rule to the name of an output of the query.
+        self.sections: list[Section] = []
+        # Each maps a rule to the name of an output of a section.
         self.flags: dict[Rule, str] = {}
         self.hashes: dict[Rule, str] = {}
         self.unselected: dict[Rule, str] = {}
         self.unchecked: dict[Rule, str] = {}
-        # For each output, the number of its column if it is a flag that reads no other.
-        self.column_of: dict[str, int | None] = {}
-        self._outputs: dict[str, str] = {}
-        for rule in self.rules:
-            self._add(rule)
+        for number, rule in enumerate(self.rules):
+            if number % RULES_A_QUERY == 0:
+                self.sections.append(Section(header, f"o{number}"))
+            self._add(rule, self.sections[-1])
 
-    def select(self, names: Iterable[str]) -> str:
-        """The query for some of the outputs."""
-        texts = {name: text for text, name in self._outputs.items()}
-        return f"SELECT {', '.join(f'{texts[n]} AS {n}' for n in names)} FROM {self.query.rows}"
-
-    def _add(self, rule: Rule) -> None:
-        scope = [self._bind(part) for part in rule.scope]
+    def _add(self, rule: Rule, section: Section) -> None:
+        scope = [section.bind(part) for part in rule.scope]
+        within = " AND ".join(scope)
+        column = self.header.numbers.get(rule.reads[0]) if len(rule.reads) == 1 else None
         if rule.where is not None:
-            self.unselected[rule] = self._output(f"{scope[0]} IS NOT TRUE", rule)
+            self.unselected[rule] = section.output(f"{scope[0]} IS NOT TRUE", column)
         if scope:
-            self.unchecked[rule] = self._output(f"({' AND '.join(scope)}) IS NOT TRUE", rule)
+            self.unchecked[rule] = section.output(f"({within}) IS NOT TRUE", column)
         if rule.fails is None:
             return
         if rule.key:
             # An odd hash, which leaves 0 to mark the rows that the rule passes over.
-            hashed = (
-                f"CAST(HASH({', '.join(map(self._bind, rule.key))}) >> 32 AS UINT32) | 1::UINT32"
-            )
+            keys = ", ".join(map(section.bind, rule.key))
+            hashed = f"CAST(HASH({keys}) >> 32 AS UINT32) | 1::UINT32"
             if scope:
-                hashed = f"CASE WHEN {' AND '.join(scope)} THEN {hashed} ELSE 0::UINT32 END"
-            self.hashes[rule] = self._output(hashed, None)
+                hashed = f"CASE WHEN {within} THEN {hashed} ELSE 0::UINT32 END"
+            self.hashes[rule] = section.output(hashed, None)
         elif not rule.fails.find(exp.Window):
-            self.flags[rule] = self._output(" AND ".join([*scope, self._bind(rule.fails)]), rule)
-
-    def _bind(self, expression: Expr) -> str:
-        return f"({self.query.bind(expression)})"
-
-    def _output(self, text: str, flagging: Rule | None) -> str:
-        name = self._outputs.setdefault(text, f"o{len(self._outputs)}")
-        is_alone = flagging and len(flagging.reads) == 1
-        self.column_of[name] = (
-            self.header.numbers[flagging.reads[0]] if flagging and is_alone else None
-        )
-        return name
+            failing = " AND ".join([*scope, section.bind(rule.fails)])
+            self.flags[rule] = section.output(failing, column)
 
 
 def rules_for(header: Header, rule_sets: Sequence[RuleSet]) -> list[Rule]:

@@ -31,13 +31,16 @@ class Samples:
         self._leading = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def of(self, rule: Rule, positions: np.ndarray) -> list[dict[str, str | None]]:
-        own = [] if self._is_whole else [*rule.columns, *rule.reads[:LEADING_COLUMNS]]
+        names = [] if self._is_whole else [*rule.columns, *rule.reads[:LEADING_COLUMNS]]
+        own = {name: self._cells[name] for name in names}
         rows = []
         for at in positions[: rule.sample_rows].tolist():
             place = self._places[at]
             cells = self._leading[place]
             if own:
-                cells = cells | {name: _abridged(self._cells[name][place].as_py()) for name in own}
+                cells = cells | {
+                    name: _abridged(texts[place].as_py()) for name, texts in own.items()
+                }
             rows.append(cells)
         return rows
 

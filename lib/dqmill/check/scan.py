@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from dqmill.check.answers import answers
 from dqmill.check.arrays import NO_ROWS, among_sorted, text_array, to_numpy
-from dqmill.check.duck import Query, positional
+from dqmill.check.duck import RULES_A_QUERY, Query, positional
 from dqmill.check.expressions import Expr, all_of
 from dqmill.check.held import HeldRows
 from dqmill.check.plan import Plan
@@ -30,7 +30,6 @@ class Scan:
         self.plan = plan
         self.layouts: list[Layout] = []
         self.held = HeldRows()
-        self.bytes = 0
         self._names = positional(len(plan.header.names))
         self._pending: list[pa.Table] = []
         self._pending_bytes = 0
@@ -47,7 +46,6 @@ class Scan:
         for note in batch.notes:
             layout.notes.setdefault(note.kind, []).append(note)
         size = batch.cells.get_total_buffer_size()
-        self.bytes += size
         if self._pending and self._pending_bytes + size > CHUNK_BYTES:
             self._flush()
         self._pending.append(batch.cells.rename_columns(self._names))
@@ -86,10 +84,11 @@ class Scan:
     def metrics(self, rules: Sequence[Rule]) -> dict[tuple[Rule, int], dict[str, Any]]:
         """The aggregates of each rule and part. Rules with one `where` share a query."""
         groups: dict[object, list[Rule]] = defaultdict(list)
-        for rule in rules:
-            if rule.metrics:
-                # Rows that had to leave memory come back a few columns at a time.
-                groups[rule if self.held.spilled else rule.where].append(rule)
+        for number, rule in enumerate(rule for rule in rules if rule.metrics):
+            # Rows that had to leave memory come back a few columns at a time.
+            groups[number if self.held.spilled else number // RULES_A_QUERY, rule.where].append(
+                rule
+            )
         measured: dict[tuple[Rule, int], dict[str, Any]] = defaultdict(dict)
         for group in groups.values():
             query = Query(self.plan.header)
@@ -135,9 +134,10 @@ class Scan:
         if len(self._pending) > 1 and chunk.num_rows < 2048 * len(self._pending):
             chunk = chunk.combine_chunks()
         self._pending, self._pending_bytes = [], 0
-        for name, found in answers(self.plan, chunk).items():
-            is_hash = found.dtype == np.uint32
-            self._found[name].append(found if is_hash or not len(found) else found + len(self.held))
+        for section in self.plan.sections:
+            for name, found in answers(section, chunk).items():
+                is_hash = found.dtype == np.uint32
+                self._found[name].append(found if is_hash else found + len(self.held))
         self.held.add(chunk)
 
     def _sharing_a_hash(self, name: str) -> np.ndarray:
@@ -198,7 +198,12 @@ class Scan:
 
 def _with_rows_of_blanks(batch: Table) -> Table:
     """Where `blank-row` only warns, a line such as `,,` must not escape a rule against blanks."""
-    blanks = [note.line for note in batch.notes if note.kind == "blank_row" and note.cells]
+    fewest = min(2, len(batch.header))
+    blanks = [
+        note.line
+        for note in batch.notes
+        if note.kind == "blank_row" and len(note.cells) >= fewest and note.line > batch.header_line
+    ]
     if not blanks or batch.format != "csv":
         return batch
     nulls = pa.table(

@@ -58,7 +58,14 @@ def _validate(partition: dict[str, Any], inner: float, tail: float, bucketize: b
         sized = len(weights) == (len(partition["values"]) if bins is None else len(bins) - 1)
         rising = bins is None or (np.diff(bins) > 0).all()
         whole = len(tails) == 2 and np.isclose(weights.sum() + tails.sum(), 1)
-    except (KeyError, TypeError, ValueError):
+        if bins is None:
+            values = partition["values"]
+            sized &= all(
+                isinstance(v, str | int | float) and (isinstance(v, str) or abs(v) < np.inf)
+                for v in values
+            )
+        sized &= weights.ndim == tails.ndim == 1 and bool((weights >= 0).all())
+    except (KeyError, TypeError, ValueError, OverflowError):
         sized = False
     if not (sized and rising and whole):
         raise DqError('A partition needs "weights" that sum to 1, and its "values" or "bins".')

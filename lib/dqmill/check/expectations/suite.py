@@ -23,6 +23,8 @@ from dqmill.files import write_whole
 from dqmill.project import Project
 from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
 
+_SUITE_KEYS = ["expectations", "suite_parameters", "evaluation_parameters", "meta"]
+_OTHER_SUITE_KEYS = ["expectation_suite_name", "data_asset_type", "ge_cloud_id"]
 _ENTRY_KEYS = [
     *("type", "expectation_type", "kwargs", "severity", "meta", "notes", "description"),
     *("id", "ge_cloud_id", "expectation_context", "rendered_content", "success_on_last_run"),
@@ -71,7 +73,7 @@ class Suite(RuleSet):
         cls, document: Mapping[str, Any] | Node, parameters: Mapping[str, Any] | None = None
     ) -> Self:
         node = as_node(document)
-        node.spelt_right(["expectations", "suite_parameters", "evaluation_parameters", "meta"])
+        node.spelt_right(_SUITE_KEYS, _OTHER_SUITE_KEYS)
         name = (node["name"] or node["expectation_suite_name"]).get(str)
         own = (node["suite_parameters"] or node["evaluation_parameters"]).get(dict, {})
         suite = cls(

@@ -38,7 +38,7 @@ def package_jobs(path: str | os.PathLike[str], **options: bool) -> list[Job]:
     package["resources"].of(list)
     jobs, parents = [], {}
     for number, resource in enumerate(package["resources"].each(), 1):
-        resource.spelt_right(["schema", "dialect", "encoding"], ["$schema", "scheme"])
+        resource.spelt_right(["schema", "dialect", "encoding"], ["scheme", "path", "format"])
         if not _is_table(resource):
             continue
         name = resource["name"].get(str, f"resource {number}")
