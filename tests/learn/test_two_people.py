@@ -163,3 +163,51 @@ def test_the_summary_names_no_column_for_a_part_that_a_table_lacks(capsys):
     left = table("first_name|last_name", "Ann|Lee", "Carl|Mott")
     link(left, left.assign(suffix=[None, "Jr"]))
     assert "\n  suffix (suffix): " in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_the_name_that_the_other_table_knows_is_the_one_linked(households, split):
+    roster = households[:40][["first_name", "last_name"]].reset_index(drop=True)
+    callers = households[100:180].reset_index()
+    # One caller has an officer's name.
+    callers.loc[0, ["first_name", "last_name"]] = roster.loc[7]
+    accused = pd.concat([roster, roster], ignore_index=True)
+    complaints = pd.DataFrame()
+    for role, people in ("caller", callers), ("accused", accused):
+        complaints[f"{role} name"] = people["first_name"] + " " + people["last_name"]
+        if split:
+            del complaints[f"{role} name"]
+            complaints[[f"{role} first name", f"{role} last name"]] = people[list(roster)]
+    pairs = link(complaints, roster).pairs.sort_values("left_id")
+    assert pairs["right_id"].tolist() == [*range(40)] * 2
+
+
+def test_birth_dates_are_paired_by_their_headers_and_never_with_an_events_date():
+    left = table("name|born", "Ann Lee|22430", "Carl Mott|20322")
+    right = table(
+        "name|hired|dob", "Ann Lee|29/05/1991|29 May 1961", "Carl Mott|1/2/1999|3 May 1983"
+    )
+    assert link(left, right).plan.columns == {"born": "dob"}
+
+
+def test_a_wide_table_is_compared_on_its_most_telling_columns(invent):
+    records = invent.people(100).drop(columns="person")
+    codes = pd.DataFrame(np.random.default_rng(0).integers(0, 10**6, (100, 65))).add_prefix("q")
+    matches = link(records.join(codes), records.join(codes)[::-1])
+    assert len(matches.plan.weights) == 60
+    assert {"surname", "born"} <= matches.plan.weights.keys()
+    assert (matches.pairs["left_id"] == matches.pairs["right_id"]).sum() == 100
+
+
+@pytest.mark.parametrize("size", [6, 60])
+def test_namesakes_who_live_elsewhere_are_not_one_persons_events(households, size):
+    left = households[:size].drop(columns="born").assign(hired="2015-06-01")
+    elsewhere = households[100 : 100 + size].set_axis(left.index)[["town", "postcode", "address"]]
+    assert link(left, left.assign(**elsewhere, hired="2019-11-23")).pairs.empty
+
+
+def test_two_personal_ids_part_a_father_and_son_without_birth_dates(households):
+    left = households.drop(columns="born")
+    left["ssn"] = [str(100_000_007 + n * 791_939) for n in range(len(left))]
+    right = left.assign(ssn=left["ssn"].where(left.index >= 20, "8642" + left["ssn"].str[4:]))
+    assert link(left, right).pairs["left_id"].min() == 20

@@ -25,9 +25,16 @@ def components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return roots
 
 
-def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The ranges `start .. start + length`, end to end."""
-    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+def spans(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every position in every span, and the number of the span that it is in."""
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return np.arange(len(owner)) + (starts - (np.cumsum(lengths) - lengths))[owner], owner
+
+
+def distinct(numbers: np.ndarray) -> np.ndarray:
+    """Sorted and without repeats. `np.unique` hashes, which is many times slower."""
+    numbers = np.sort(numbers)
+    return numbers[np.diff(numbers, prepend=-1) != 0]
 
 
 def pairs_in_blocks(
@@ -37,8 +44,7 @@ def pairs_in_blocks(
 
     With `first_right_row`, only the pairs that have a row on each side of it.
     """
-    entries = np.sort((keys.astype(np.int64) << 32) | rows)
-    entries = entries[np.diff(entries, prepend=-1) != 0]
+    entries = distinct((keys.astype(np.int64) << 32) | rows)
     blocks, rows = entries & ~0xFFFFFFFF, entries & 0xFFFFFFFF
     ends = np.searchsorted(entries, blocks + (1 << 32))
     if first_right_row is None:
@@ -51,10 +57,8 @@ def pairs_in_blocks(
     cuts = np.flatnonzero(np.diff(np.cumsum(partners) // BATCH_PAIRS)) + 1
     for batch in np.split(np.arange(len(rows)), cuts):
         if partners[batch].any():
-            yield (
-                np.repeat(rows[batch], partners[batch]),
-                rows[spans(starts[batch], partners[batch])],
-            )
+            other, one = spans(starts[batch], partners[batch])
+            yield rows[batch][one], rows[other]
 
 
 def all_pairs_in_blocks(keys: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -75,7 +75,8 @@ def read_verdicts(path: Path) -> list[Verdict]:
     """Every row. One that nobody has decided yet has an empty verdict."""
     verdicts = []
     for line, row in read_rows(path, COLUMNS[:3], kind="verdicts"):
-        cells = defaultdict(str, {name: _as_typed(cell) for name, cell in row.items()})
+        cells = defaultdict(str, row)
+        cells |= {name: cell.removeprefix("'") for name, cell in row.items() if _is_guarded(cell)}
         left, right = (_mention(cells, side, path, line) for side in ("left", "right"))
         verdicts.append(
             Verdict(
@@ -99,13 +100,14 @@ def write_verdicts(verdicts: Sequence[Verdict], path: Path) -> None:
             *(found.left.source, found.right.source, found.left.record, found.right.record),
         ]
         named = dict(zip(COLUMNS, cells, strict=True)) | found.extra
-        return {name: inert(cell) for name, cell in named.items()}
+        return {name: "'" * _is_guarded(cell) + cell for name, cell in named.items()}
 
     write_rows(path, COLUMNS, list(map(row, verdicts)))
 
 
-def _as_typed(cell: str) -> str:
-    return cell[1:] if cell and inert(cell[1:]) == cell else cell
+def _is_guarded(cell: str) -> bool:
+    """Whether a cell is stored with a ' before it. One that has its own gets another."""
+    return inert(bare := cell.lstrip("'")) != bare
 
 
 def parse_verdict(text: str, file: str | os.PathLike[str], line: int) -> str:

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from dqmill.match.graph import spans
 from dqmill.match.learn.fields import Field
 from dqmill.match.learn.space import Space
-from dqmill.match.learn.values import spans
 
 MOST_PAIRS_A_BLOCK = 600
 # Where twins are too many for all their pairs, each meets this many.

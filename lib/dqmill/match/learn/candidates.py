@@ -9,13 +9,13 @@ from itertools import combinations
 
 import numpy as np
 from dqmill.errors import DqError
+from dqmill.match.graph import distinct, spans
 from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Twins, blocks
 from dqmill.match.learn.fields import Field
 from dqmill.match.learn.keys import Key
 from dqmill.match.learn.people import Surname
 from dqmill.match.learn.text import Text
-from dqmill.match.learn.tokens import distinct
-from dqmill.match.learn.values import Spread, in_parallel, look_up, spans, tally
+from dqmill.match.learn.values import Spread, in_parallel, look_up, tally
 
 ALL_PAIRS_UP_TO = 20_000
 # However small the budget, a block of three records is compared.

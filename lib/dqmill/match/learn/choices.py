@@ -8,11 +8,12 @@ import pandas as pd
 from dqmill.errors import DqError
 from dqmill.match.learn.columns import correspond, find_names
 from dqmill.match.learn.fields import Field
-from dqmill.match.learn.kinds import NAME_KINDS, judge_table
+from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.prepare import Side, build_fields
 from dqmill.match.learn.space import Space
+from dqmill.match.learn.subject import judge_tables
 from dqmill.match.learn.train import PRIOR_MATCHES
 from dqmill.match.learn.unrelated import EVENT, links_of_events, surplus_fields, unrelated_fields
 from dqmill.tables.frames import TRACE_COLUMNS
@@ -38,16 +39,14 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
     # Where a row came from says nothing about who it is.
     skipped = {*plan.ignore, *({*TRACE_COLUMNS} - plan.kinds.keys())}
     sides = [Side.of(frame, skipped) for frame in frames]
-    kinds = [
-        judge_table(
-            list(side.columns.values()),
-            {name: kind for name, kind in (plan.kinds | own).items() if name in side.columns},
-        )
+    profiles = [list(side.columns.values()) for side in sides]
+    given = [
+        {name: kind for name, kind in (plan.kinds | own).items() if name in side.columns}
         for side, own in zip(sides, stated, strict=True)
     ]
+    kinds = judge_tables(profiles, given)
     if len(sides) == 1:
         return sides, replace(plan, kinds=kinds[0], right_kinds={}, columns={})
-    profiles = [list(side.columns.values()) for side in sides]
     for one, other in (0, 1), (1, 0):
         unstated = [p for p in profiles[other] if p.name not in plan.kinds | stated[other]]
         kinds[other] |= find_names(profiles[one], kinds[one], unstated, kinds[other])
@@ -126,8 +125,8 @@ def choose_weights(model: Model, plan: Plan) -> Plan:
     relatives = float(f"{model.relatives:.{DIGITS}g}")
     model.relatives = relatives if plan.relatives is None else plan.relatives
     model.doubt = round(model.doubt, DIGITS) if plan.doubt is None else plan.doubt
-    learned = {name: getattr(model, name) for name in ("prior", "relatives", "doubt")}
-    return replace(plan, weights=weights, caps=caps, **learned)
+    odds = {name: getattr(model, name) for name in ("prior", "relatives", "doubt")}
+    return replace(plan, weights=weights, caps=caps, **odds)
 
 
 def choose_threshold(scores: np.ndarray, model: Model) -> float:

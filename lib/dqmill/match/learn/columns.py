@@ -43,13 +43,15 @@ def correspond(
             kind, other_kind = kinds[0][one.name], kinds[1][other.name]
             alike = kind == other_kind or {kind, other_kind} <= WORDY
             header = fuzz.token_set_ratio(one.header, other.header) / 100
+            births, events = (one.says(what) + other.says(what) for what in ("birth", "event"))
             score = (
                 max(vocabulary, _shared_values(one, other))
                 + 0.2 * shape
                 + 0.15 * alike
                 - 0.3 * (not alike and "date" in (kind, other_kind))
                 + 0.3 * (kind == other_kind and kind in ("date", "phone", "address"))
-                + 0.3 * (header > 0.8)
+                + 0.3 * (header > 0.8 or (kind == other_kind == "date" and births == 2))
+                - 0.3 * (kind == other_kind == "date" and births == 1 and events == 1)
                 + 0.3 * (one.header == other.header)
                 + 0.6 * (len(left) == len(right) == 1 and not both_named and alike)
             )

@@ -17,7 +17,7 @@ DOUBT = 4.0
 # A value this common in its table vouches for nobody.
 FEWEST_BITS = 2
 # Respelt parts of a name for each match. With more than this, some are garbled past knowing.
-USUAL_RESPELLING = 0.35
+USUAL_RESPELLING = 0.3
 FEW_MATCHES = 300
 
 
@@ -51,7 +51,7 @@ class Conflicts:
         """The pairs that share a personal id."""
         found = np.zeros(levels.shape[1], bool)
         for n in self.ids:
-            last = self.fields[n].different - 1 if self.fields[n].is_identifier else SAME
+            last = self.fields[n].agrees_up_to if self.fields[n].is_identifier else SAME
             found |= (levels[n] != MISSING) & (levels[n] <= last)
         return found
 
@@ -73,7 +73,8 @@ class Conflicts:
         unsupported = ~(born_together | same_detail)
         if self.given is not None:
             own = levels[self.given]
-            conflict |= (own >= GivenName.ANOTHER_NAME) | ((own == MISSING) & unsupported)
+            faint = (own == MISSING) | (own == GivenName.UNLIKE_NICKNAME)
+            conflict |= (own >= GivenName.ANOTHER_NAME) | (faint & unsupported)
         if self.middle is not None:
             conflict |= (levels[self.middle] == self.fields[self.middle].different) & ~born_together
         if self.surname is not None:
@@ -84,10 +85,17 @@ class Conflicts:
             faint = (own == Surname.SIMILAR) | (own == MISSING) | surname.is_doe(first)
             conflict |= faint & unsupported
             if self.given is not None:
-                conflict |= (own == MISSING) & (levels[self.given] == MISSING) & ~born_together
+                nameless = (own == surname.different) | ((own == MISSING) & ~born_together)
+                conflict |= nameless & (levels[self.given] == MISSING)
         for n in self.births:
             conflict |= levels[n] == self.fields[n].different
             conflict |= (levels[n] == Date.TWO_DIGITS) & unsupported
+        if len(self.details) > 1:
+            # Nothing but the name is left of someone who would have moved.
+            differing = [levels[n] == self.fields[n].different for n in self.details]
+            conflict |= (np.sum(differing, axis=0) > 1) & unsupported
+        for n in self.ids:
+            conflict |= (levels[n] == self.fields[n].different) & ~born_together
         if self.suffix is not None and not self.linking:
             # Another table may leave suffixes out. This one writes them, to part two people.
             conflict |= (levels[self.suffix] == Suffix.ONE_SIDED) & ~born_together

@@ -141,7 +141,8 @@ class Model:
             return None
 
         def odds(wanted: Callable[[Field], bool]) -> np.ndarray:
-            return np.exp2(-parts[list(map(wanted, self.fields))].sum(axis=0, dtype=float))
+            bits = parts[list(map(wanted, self.fields))].sum(axis=0, dtype=float)
+            return np.exp2(-bits.clip(-200, 200))
 
         by_name = odds(lambda own: own.kind in ("given_name", "middle_name"))
         by_suffix = odds(lambda own: own.kind == "suffix")

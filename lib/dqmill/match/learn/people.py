@@ -72,6 +72,7 @@ class GivenName(NamePart):
         Level("different", 0.02, 0.91),
     )
     BY_MIDDLE, SWAPPED, ANOTHER_NAME, FIRST_LETTER = 7, 8, 9, 10
+    UNLIKE_NICKNAME = 2
     RESPELT = (1, 2, 4, 5, 6, ANOTHER_NAME)
     graded_from = FIRST_LETTER
 

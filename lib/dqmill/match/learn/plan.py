@@ -8,10 +8,12 @@ from typing import Any
 from dqmill.errors import DqError
 from dqmill.files import write_whole
 from dqmill.match.learn.kinds import KINDS
-from dqmill.match.learn.rivals import LINKS
+from dqmill.match.links import LINK_KINDS
 from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
 
 LARGEST_PLAN, DEEPEST_PLAN = 3_000_000, 10
+
+LINKS = tuple(LINK_KINDS)
 
 EXPLANATIONS = {
     "kinds": f"What each column holds: {', '.join(KINDS)}.",
@@ -99,7 +101,7 @@ def _load(path: str | os.PathLike[str]) -> Mapping[str, Any]:
             if isinstance(event, yaml.AliasEvent) or depth > DEEPEST_PLAN:
                 raise ValueError(f"it has an alias, or is nested over {DEEPEST_PLAN} deep")
         loaded = yaml.load(text, yaml.CSafeLoader)
-    except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = f"This is not a plan in YAML: {getattr(error, 'problem', error)}."
         raise DqError(problem, file=path, line=mark and mark.line + 1) from None

@@ -3,7 +3,6 @@
 import numpy as np
 from dqmill.match.learn.space import Space
 
-LINKS = ("one-to-one", "many-to-one", "one-to-many", "many-to-many")
 ROUNDS = 4
 
 

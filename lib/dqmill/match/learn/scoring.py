@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from dqmill.match.clusters import LARGEST_COMPLETE
-from dqmill.match.graph import all_pairs_in_blocks, components
+from dqmill.match.graph import all_pairs_in_blocks, components, distinct
 from dqmill.match.learn.blocks import Twins
 from dqmill.match.learn.fields import SAME, Field
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.scalars import Category
-from dqmill.match.learn.tokens import distinct
 from dqmill.match.learn.train import Trainer
 from dqmill.match.learn.values import Spread, Values, in_parallel, look_up
 
@@ -64,10 +63,13 @@ def _translate(field: Category, left: int, first: np.ndarray, second: np.ndarray
     seen, counts = np.unique(ours[foreign] * size + theirs[foreign], return_counts=True)
     ours, theirs = np.divmod(seen, size)
     steady = (counts >= 3) & (counts > 0.7 * np.bincount(theirs, counts, size)[theirs])
+    # A slip that recurs is no translation, and not worth learning everything again for.
+    if counts[steady].sum() <= 0.02 * len(first):
+        return False
     meaning = np.arange(size)
     meaning[theirs[steady]] = ours[steady]
     field.values = Values(look_up(meaning, codes, -1), field.values.distinct)
-    return bool(steady.any())
+    return True
 
 
 def score(

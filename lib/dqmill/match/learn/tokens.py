@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.learn.values import Values, spans
+from dqmill.match.graph import distinct, spans
+from dqmill.match.learn.values import Values
 from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
@@ -115,9 +116,3 @@ class Tokens:
             for a, b in zip(texts[0][numbered], texts[1][numbered], strict=True)
         ]
         return likeness
-
-
-def distinct(numbers: np.ndarray) -> np.ndarray:
-    """Sorted and without repeats. `np.unique` hashes, which is many times slower."""
-    numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) != 0]

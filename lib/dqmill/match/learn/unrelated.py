@@ -1,5 +1,7 @@
 """Columns that do not say who a record is about: an event's details, a table's own numbers."""
 
+import re
+
 import numpy as np
 from dqmill.match.learn.blocks import AGREEING_PAIRS, agreeing_pairs, blocks
 from dqmill.match.learn.fields import MISSING, SAME, Field
@@ -15,6 +17,7 @@ EVENT = "changes between the rows of one name"
 NUMBERING = "agrees between records whose names differ"
 MOST_FIELDS = 60
 SURPLUS = f"is not among the {MOST_FIELDS} most telling"
+SCENE = re.compile("(?i)location|scene|incident|venue|site|place")
 FEWEST_NAMES = 4
 # Names repeat this many times more often than namesakes explain, whose names go together.
 REPEATS = 5
@@ -80,8 +83,15 @@ def _of_events(fields: list[Field], names: list[Field], space: Space) -> list[Fi
                 return []
             one_person = any(np.mean(own == SAME) > 0.5 for own in born)
             dated = any(field.kind in ("date", "number") for field in changing)
-            return changing if one_person or dated else []
+            # So may those be that differ in their phone or home.
+            moved = any(field.kind == "phone" or _is_a_home(field, across) for field in changing)
+            return changing if one_person or (dated and not moved) else []
     return []
+
+
+def _is_a_home(field: Field, across: int | None) -> bool:
+    """Within one table, an address may be the scene of an event."""
+    return field.kind == "address" and (across is not None or not SCENE.search(field.name))
 
 
 def _repeats(names: list[Field], records: np.ndarray, across: int | None) -> np.ndarray:

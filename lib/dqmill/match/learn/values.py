@@ -106,12 +106,6 @@ def look_up(table: np.ndarray, codes: np.ndarray, missing: float) -> np.ndarray:
     return np.append(table, np.array(missing, table.dtype))[codes]
 
 
-def spans(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every position in every span, and the number of the span that it is in."""
-    owner = np.repeat(np.arange(len(lengths)), lengths)
-    return np.arange(len(owner)) + (starts - (np.cumsum(lengths) - lengths))[owner], owner
-
-
 # Does some work on each item, in threads or on a cluster, and gives the answers in order.
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 

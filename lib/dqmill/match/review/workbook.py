@@ -188,7 +188,12 @@ def _shown_records(
             "source": table.source,
             "values": values,
         }
-        while len(text := json.dumps(mention, ensure_ascii=False)) > LONGEST_CELL and values:
+        while not _fits_a_cell(text := json.dumps(mention, ensure_ascii=False)) and values:
             values.popitem()
         shown.append((as_text(label), cells, text))
     return shown
+
+
+def _fits_a_cell(text: str) -> bool:
+    """xlsxwriter silently cuts a longer one, and counts an emoji as two characters."""
+    return len(text.encode("utf-16-le", "replace")) <= 2 * LONGEST_CELL
