@@ -87,7 +87,8 @@ class PostgresUrl:
         if "connect_timeout=" not in self._query and "PGCONNECT_TIMEOUT" not in os.environ:
             options.setdefault("connect_timeout", _CONNECT_SECONDS)
         # A pooler such as PgBouncer may lose prepared statements.
-        return psycopg.connect(address, **{"prepare_threshold": None, **options})
+        options.setdefault("prepare_threshold", None)
+        return psycopg.connect(address, **options)
 
     def told(self, error: object) -> str:
         if self._is_garbled:

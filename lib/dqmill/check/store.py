@@ -14,6 +14,7 @@ from dqmill.check.silences import Silence, apply_silences, moment_from
 from dqmill.check.store_layout import (
     FIRST_WITH,
     TABLE_COLUMNS,
+    drop_runs,
     is_laid_out,
     lay_out,
     load_table,
@@ -40,18 +41,6 @@ _EXECUTION = {
     **{key: key for key in ("finished", "source", "rule", "status", "failed", "found", "details")},
 }
 _SILENCED = ("target", "rule", "column_name")
-# The last run of each command, those whose results another run reuses, and the newest builds.
-_NEEDED_RUNS = (
-    "SELECT MAX(id) FROM dq_runs GROUP BY command"
-    " UNION SELECT run_id FROM dq_tables WHERE id IN (SELECT reused_from FROM dq_tables)"
-    " UNION SELECT MAX(run_id) FROM dq_tables WHERE SUBSTR(asset, 1, 10) = 'builds of '"
-    " GROUP BY asset, rules"
-)
-_DROP_RUN = (
-    "DELETE FROM dq_results WHERE table_id IN (SELECT id FROM dq_tables WHERE run_id = ?)",
-    "DELETE FROM dq_tables WHERE run_id = ?",
-    "DELETE FROM dq_runs WHERE id = ?",
-)
 
 
 class Store:
@@ -171,15 +160,8 @@ class Store:
 
     def prune(self, before: datetime) -> int:
         """Drop the runs before a time, but none that is still needed. Returns their number."""
-        select = f"SELECT id FROM dq_runs WHERE finished < ? AND id NOT IN ({_NEEDED_RUNS})"
-        count = 0
         with self._writing() as database:
-            # A run that is dropped may be the last to have needed another.
-            while runs := database.all(select, _text(before)):
-                for statement in _DROP_RUN:
-                    database.run_many(statement, runs)
-                count += len(runs)
-        return count
+            return drop_runs(database, _text(before))
 
     @contextmanager
     def _writing(self) -> Iterator[Database]:

@@ -31,6 +31,18 @@ _LAYOUT = [
 ]
 TABLE_COLUMNS = "source, file, asset, rules, row_count, header, notes, allow_empty, fingerprint"
 FIRST_WITH = "FROM dq_tables WHERE fingerprint = ? AND reused_from IS NULL ORDER BY id DESC LIMIT 1"
+# The last run of each command, those whose results another run reuses, and the newest builds.
+_NEEDED_RUNS = (
+    "SELECT MAX(id) FROM dq_runs GROUP BY command"
+    " UNION SELECT run_id FROM dq_tables WHERE id IN (SELECT reused_from FROM dq_tables)"
+    " UNION SELECT MAX(run_id) FROM dq_tables WHERE SUBSTR(asset, 1, 10) = 'builds of '"
+    " GROUP BY asset, rules"
+)
+_DROP_RUN = (
+    "DELETE FROM dq_results WHERE table_id IN (SELECT id FROM dq_tables WHERE run_id = ?)",
+    "DELETE FROM dq_tables WHERE run_id = ?",
+    "DELETE FROM dq_runs WHERE id = ?",
+)
 
 
 def is_laid_out(database: Database) -> bool:
@@ -43,6 +55,17 @@ def is_laid_out(database: Database) -> bool:
 def lay_out(database: Database) -> None:
     for statement in _LAYOUT:
         database.run(statement.format(serial=database.serial))
+
+
+def drop_runs(database: Database, before: str) -> int:
+    select = f"SELECT id FROM dq_runs WHERE finished < ? AND id NOT IN ({_NEEDED_RUNS})"
+    count = 0
+    # A run that is dropped may be the last to have needed another.
+    while runs := database.all(select, before):
+        for statement in _DROP_RUN:
+            database.run_many(statement, runs)
+        count += len(runs)
+    return count
 
 
 @lru_cache(maxsize=4096)

@@ -40,6 +40,8 @@ class History:
         """Measure and judge, and record nothing. `store` holds the earlier builds."""
         if not is_remote(self.source):
             return self._judge(Files(self.name, self._files()), store)
+        if self.options.decimal == ",":
+            raise DqError("A decimal comma is read in files only.", advice="Cast it in a view.")
         with connect(self.source) as table:
             return self._judge(table, store)
 

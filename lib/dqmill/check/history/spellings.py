@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import redirect_stderr
 from io import StringIO
+from random import Random
 from typing import Any
 
 import pyarrow as pa
@@ -26,8 +27,9 @@ _DAY_AND_CLOCK = rf"(?s)^(?P<day>.*?)(?P<clock>[ T]{_CLOCK})?$"
 
 def kind_in(cells: pa.ChunkedArray) -> str:
     """`number`, `time` or `text`, going by cells from all over a sample."""
-    filled = cells.drop_null()
-    some = [cell.strip() for cell in filled.to_pylist()[:: len(filled) // _CELLS_LOOKED_AT + 1]]
+    filled = cells.drop_null().to_pylist()
+    # Not every nth cell, which could keep step with a cycle in the rows.
+    some = [c.strip() for c in Random(0).sample(filled, min(len(filled), _CELLS_LOOKED_AT))]
     if _mostly(_PLAIN_NUMBER.fullmatch, some):
         return "number"
     if _mostly(lambda cell: kind_of(cell) == "number", some):
