@@ -211,3 +211,10 @@ def test_a_bad_setting_is_a_message(checks, dq, arguments):
         suite_config = classmethod(lambda cls: "0 8 * * *")
     """)
     assert dq(*arguments).exit_code == 2
+
+
+@pytest.mark.parametrize("between", ["", "class Pay(DataCheck):\n"])
+def test_a_rule_does_not_replace_its_twin(checks, rules, between):
+    checks(f"class Pay(DataCheck):\n    def rule_a(self): assert False\n{between}    def rule_a(self): pass\n")  # fmt: skip
+    code, results = rules()
+    assert code == 2 and "is defined on lines" in results[0]["found"]

@@ -41,6 +41,7 @@ def hook():
                 ended.wait()
                 return
             self.send_response(server.answer)
+            self.send_header("Location", "/elsewhere")
             self.end_headers()
 
         def log_message(self, *_):
@@ -165,3 +166,16 @@ def test_a_group_s_member_is_not_sent(checks, hook, rules):
     server = hook()
     rules()
     assert server.told[0]["failures"][0]["source"] == "Pay::member"
+
+
+def test_the_webhook_counts_all_lists_200_and_follows_no_redirect(checks, hook, dq):
+    checks("""
+    class Pay(DataCheck):
+        rules_params = {"rule_a": [(n,) for n in range(201)]}
+        def rule_a(self, n): assert False
+    """)
+    server = hook()
+    server.answer = 307
+    assert "it answered 307" in dq("rules").stderr
+    [news] = server.told
+    assert (len(news["failures"]), news["text"]) == (200, "dqmill: 201 failures, 0 recoveries.")

@@ -1,5 +1,6 @@
 """Finding the checks and suites that the Python files of `checks/` define."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.check.documents import CHECKS_FOLDER, choose_from
-from dqmill.check.python.checks import Check
+from dqmill.check.python.checks import PREFIX, Check
 from dqmill.check.python.execution import DEFAULT_TIMEOUT, Step, described
 from dqmill.check.python.output import alarm_clock
 from dqmill.check.python.suites import DataSuite
@@ -32,7 +33,7 @@ class Catalogue:
             for file in files:
                 parts = file.relative_to(project.root).with_suffix("").parts
                 name = ".".join(parts).removesuffix(".__init__")
-                self.attempt(short_path(file), "import", self._add_module, name)
+                self.attempt(short_path(file), "import", self._add_module, name, file)
 
     def check_named(self, name: str) -> type[Check]:
         found = [check for check in self.checks if check.__name__ == name]
@@ -66,7 +67,7 @@ class Catalogue:
             self.faults.append(TableResult(source, None, 0, [], results, rules=PYTHON))
             return None
 
-    def _add_module(self, name: str) -> None:
+    def _add_module(self, name: str, file: Path) -> None:
         for found in dict.fromkeys(v for v in vars(import_module(name)).values() if _is_class(v)):
             if found.__module__ != name or getattr(found, "__abstractmethods__", None):
                 continue
@@ -74,6 +75,33 @@ class Catalogue:
                 self.checks.append(found)
             elif issubclass(found, DataSuite) and _lists_checks(found):
                 self.suites.append(found)
+        _refuse_twins(file)
+
+
+def _refuse_twins(file: Path) -> None:
+    """Of two rules or two checks with one name, Python keeps the last, and the first never runs."""
+    source = file.read_bytes()
+    # Parsing takes a while, so it is done only where the text repeats a name.
+    bodies = re.split(rb"(?m)^class ", source)
+    names = [re.findall(rb"(?m)^class (\w+)", source)]
+    names += [re.findall(rb"def (rule_\w+)", body) for body in bodies]
+    if all(len(set(found)) == len(found) for found in names):
+        return
+    import ast
+
+    classes = [node for node in ast.parse(source).body if isinstance(node, ast.ClassDef)]
+    kinds = ast.FunctionDef, ast.AsyncFunctionDef
+    rules = (
+        [node for node in one.body if isinstance(node, kinds) and node.name.startswith(PREFIX)]
+        for one in classes
+    )
+    groups: list[Sequence[Any]] = [classes, *rules]
+    for nodes in groups:
+        lines: dict[str, int] = {}
+        for node in nodes:
+            if (first := lines.setdefault(node.name, node.lineno)) != node.lineno:
+                problem = f"{node.name} is defined on lines {first} and {node.lineno}."
+                raise DqError(f"{problem} Rename one: only the last runs.")
 
 
 def _is_class(value: object) -> bool:
