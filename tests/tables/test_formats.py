@@ -159,6 +159,10 @@ def test_records_are_found_within_wrappers_or_chosen_by_member(saved, grid, caps
     assert grid(read_table(path, member="data")) == [["a"], ["x"]]
 
 
+def test_half_a_character_in_a_json_key_is_replaced(saved, grid):
+    assert grid(read_table(saved(r'[{"a\ud800": "\ud800"}]'))) == [["a?"], ["?"]]
+
+
 def test_a_key_that_first_appears_late_pads_no_row(saved):
     table = read_table(saved('{"a": 1}\n' * 50_001 + '{"b": 2}\n'))
     assert (table.row(0), table.row(-1), table.notes) == (("1", ""), ("", "2"), [])

@@ -33,6 +33,7 @@ JOINED = "Region|Arrests Men|Arrests Women|Stops Men|Stops Women"
         ),
         ("id,,amount\nA,x,pending\nB,y,3\n", "id||amount"),
         (",name,score\nx,Al,absent\ny,Bo,3\n", "|name|score"),
+        ("value,standard,\n,unknown,for blanks\nsgt,sergeant,\n", "value|standard|"),
         ("Pay\nname,pay,pay\nAl,1,2\nBo,3,4\n", "name|pay|pay"),
     ],
 )
@@ -55,6 +56,7 @@ TWO_TABLES = f"{PAY}\nunit,budget,city\nK9,500,Leeds\nK8,600,York\n"
         ("name,pay\nAl,1\nBo,2\n\nunit,city,budget\nK9,Leeds,5\n", 1, "two tables"),
         (f"{PAY}name,unit\nCy,K7\n", 4, "another table"),
         ("Al,Sgt,A123\nBo,Lt,B456\nCy,Lt,C789\n", 1, "no header"),
+        pytest.param("".join(f"{n}.5," * 69 + "0\n" for n in range(4)), 1, "no header", id="wide"),
         ("Al,Sgt\nBo,Sgt\nCy,Lt\nDi,Sgt\n", 1, "no header"),
         ('id,name,unit\n1,Al,K9\n2,Bo,"\n3,Cy,"\n4,Di,K8\n', 3, "stray quotes"),
         ('id\tname\tn\n1\t"Al\t5\n2\tBo\t6\n3\tCy"\t7\n', 2, "stray quotes"),
@@ -76,6 +78,7 @@ def test_what_would_misplace_or_hide_rows_is_refused(saved, content, line, words
         ('id,name,pay\n1,Al,"1,234,567"\n\n2,Bo,"2,345,678"\n', 2),
         (f"{PAY}\nCy,K7,pending\nDi,K7,4\n", 4),
         ("name,pay,note\nAl,1,late\nBo,2,\nCy,3", 3),
+        ("unit,ref\nK9,A-1\n\nK9,A-2\nK8,3\nK8,4\n", 4),
         ("name,type\nname,text\nage,number\n", 2),
         (f"{PAY}The Royal Society for the Protection of Birds,,\n", 3),
     ],

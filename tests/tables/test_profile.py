@@ -84,3 +84,9 @@ def test_cells_stay_text_in_a_terminal_and_a_notebook(saved, dq):
     assert "&lt;script&gt;" in page
     assert "<script>" not in page and "<b>" not in page
     assert json.loads(dq("profile", path, "--json").stdout)["columns"][1]["type"] == "integer"
+
+
+def test_the_year_zero_is_no_date(saved):
+    dates = ["0000-01-01", "0001-01-01", "9999-12-31", *["2020-01-02"] * 7]
+    column = profile(saved("n,day\n" + "".join(f"1,{day}\n" for day in dates)))["day"]
+    assert (column.type, column.misfits, column.histogram.low) == ("date", 1, "0001-01-01")

@@ -3,6 +3,7 @@
 import io
 import shutil
 from datetime import date
+from unittest.mock import patch
 
 import openpyxl
 import pytest
@@ -124,3 +125,11 @@ def test_a_far_cell_counts_only_if_it_holds_something(saved):
     assert read_table(saved(made(lambda *made: fill(None, *made)))).header == ["name", "pay"]
     with pytest.raises(LimitError, match="1,048,576 rows by 90 columns"):
         read_table(saved(made(lambda *made: fill("x", *made))))
+
+
+def test_a_panic_of_the_workbook_library_is_a_refusal(saved):
+    panic = type("PanicException", (BaseException,), {})
+    with patch("dqmill.tables.formats.sheets.CalamineWorkbook") as book:
+        book.from_filelike.side_effect = panic("range end index 2 out of range")
+        with pytest.raises(UnreadableFileError, match="damaged workbook"):
+            read_table(saved(with_formula(4)))

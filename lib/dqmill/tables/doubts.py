@@ -158,7 +158,8 @@ class _Doubts:
             above = self._lines(max(0, start - _SAMPLE_ROWS), start)
             words = {line.cells[position] for position in named}
             is_new = [all(row.kind(at) == "text" for row in above) for at in named]
-            if any(is_new) or len(words) > 1:
+            goes_on = any(line.cells[at] == above[-1].cell(at) for at in line.filled)
+            if (any(is_new) or len(words) > 1) and not goes_on:
                 raise another_header(line.number)
 
 

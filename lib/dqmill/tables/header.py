@@ -10,10 +10,10 @@ from dqmill.tables.lines import Line, is_split_prose, kind_of
 # Titles may take this many lines that are not blank. The rest of the sample shows the body.
 MOST_TITLES = 100
 SAMPLE_LINES = MOST_TITLES + 30
-_BODY_LINES = 30
+BODY_LINES = 30
+JUDGED_CELLS = 60
 _COMMENTS = ("# ", "```")
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
-_VALUE_PATTERNS = re.compile(r"[A-Z]{1,4}[-/]?\d{3,}[A-Z]?"), re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _PLACEHOLDERS = {"n/a", "na", "null", "none", "nan", "-", "?", "unknown", "tbc"}
 
 
@@ -37,7 +37,7 @@ def find_header(lines: list[Line]) -> int:
         return _header_of_one_column(lines)
     best = 0
     for position in range(1, min(len(lines), MOST_TITLES + 1)):
-        line, below = lines[position], lines[position + 1 : position + 1 + _BODY_LINES]
+        line, below = lines[position], lines[position + 1 : position + 1 + BODY_LINES]
         if len(line.filled) < 2 or (not below and len(lines[best].filled) > 1 and position > 1):
             continue
         if is_heading(line, below) and _are_titles(lines[:position], line, below):
@@ -64,36 +64,6 @@ def _header_of_one_column(lines: list[Line]) -> int:
     return 0
 
 
-def looks_like_a_row(line: Line, below: list[Line]) -> bool:
-    """Whether a would-be header holds values just like those beneath it."""
-    values = [position for position in line.filled if line.kind(position) != "text"]
-    usual = typed_columns(below[:_BODY_LINES])
-    if not values:
-        return not usual and _has_words_like_the_rows(line, below[:_BODY_LINES])
-    if any(line.kind(position) != usual.get(position) for position in values):
-        return False
-    if any(line.kind(position) == "text" for position in usual):
-        return False
-    return not _are_years(line, values, below) and not _are_steps(line, values, fewest=2)
-
-
-def _has_words_like_the_rows(line: Line, below: list[Line]) -> bool:
-    """A would-be name that is one more code or e-mail address, or that recurs in its column."""
-    rows = [row for row in below if _folded(row) != _folded(line)]
-    for position in line.filled[:60] if len(rows) > 1 and len(line.filled) > 1 else ():
-        name, column = line.cells[position], [row.cell(position) for row in rows]
-        if all(column) and 1 < column.count(name) >= len(column) // 5:
-            return True
-        for pattern in _VALUE_PATTERNS:
-            if pattern.fullmatch(name) and all(map(pattern.fullmatch, column)):
-                return True
-    return False
-
-
-def _folded(line: Line) -> list[str]:
-    return [line.cells[position].casefold().strip('\ufeff"') for position in line.filled]
-
-
 def table_among_titles(titles: list[Line], rows: int) -> Line | None:
     """The header of a table that has as many `rows` as the one for which it would be dropped."""
     for start, line in enumerate(titles):
@@ -114,7 +84,7 @@ def lacks_row_names(header: Line, below: list[Line]) -> bool:
     )
 
 
-def _are_years(line: Line, positions: list[int], below: list[Line]) -> bool:
+def are_years(line: Line, positions: list[int], below: list[Line]) -> bool:
     """Years make fair headings, unless the columns hold years."""
 
     def has_years(row: Line) -> bool:
@@ -123,7 +93,7 @@ def _are_years(line: Line, positions: list[int], below: list[Line]) -> bool:
     return has_years(line) and not (below and all(map(has_years, below[:3])))
 
 
-def _are_steps(line: Line, positions: list[int], fewest: int) -> bool:
+def are_steps(line: Line, positions: list[int], fewest: int) -> bool:
     """So do even steps, such as 1, 2, 3 or 10, 20, 30."""
     cells = [line.cells[position] for position in positions]
     if len(cells) < fewest or not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
@@ -136,7 +106,7 @@ def typed_columns(lines: list[Line]) -> dict[int, str]:
     """The columns that hold mostly numbers or mostly dates."""
     kinds: dict[int, Counter[str]] = {}
     for line in lines:
-        for position in line.filled[:60]:
+        for position in line.filled[:JUDGED_CELLS]:
             kinds.setdefault(position, Counter())[line.kind(position)] += 1
     return {
         position: max(("number", "date"), key=counts.__getitem__)
@@ -151,7 +121,7 @@ def named_typed_columns(line: Line, below: list[Line]) -> list[int]:
         position
         for position in typed_columns(below)
         if (line.kind(position) == "text" and line.cells[position].lower() not in _PLACEHOLDERS)
-        or _are_years(line, [position], below)
+        or are_years(line, [position], below)
     ]
 
 
@@ -164,7 +134,7 @@ def is_heading(line: Line, below: list[Line]) -> bool:
     if all(line.kind(position) == "date" for position in values):
         return len(values) > 1 and "date" not in typed_columns(below).values()
     has_corner = line.kind(0) != "number"
-    return _are_years(line, values, below) or (has_corner and _are_steps(line, values, fewest=3))
+    return are_years(line, values, below) or (has_corner and are_steps(line, values, fewest=3))
 
 
 def is_label(cell: str) -> bool:

@@ -37,8 +37,6 @@ class Options:
             self.quote = ""
         if self.quote:
             _check_mark("quote", self.quote, 'or "none"')
-        if self.separator and self.separator == (self.quote or '"'):
-            raise DqError("The separator and the quote must differ.")
         if self.encoding is not None:
             self.encoding = known_encoding(self.encoding)
         if isinstance(self.header, tuple | list) and len(self.header) == 2:

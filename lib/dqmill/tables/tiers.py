@@ -132,7 +132,8 @@ def _is_below(header: Line, below: list[Line]) -> bool:
     named = {line.cells[position] for position in named_typed_columns(line, rows)}
     alone = [position for position in header.filled if position not in spanned]
     is_open = [line.cell(position) in ("", header.cells[position]) for position in alone]
-    if alone and all(is_open) and any(all(row.cell(at) for row in rows) for at in alone):
+    is_full = {at: all(row.cell(at) for row in rows) for at in {*alone, *spanned}}
+    if all(is_open) and any(map(is_full.get, alone)) and all(map(is_full.get, spanned)):
         return True
     is_valued = any(line.kind(at) != "text" for at in line.filled if line.cells[at] not in named)
     return len(named) > 1 and not is_valued

@@ -7,6 +7,7 @@ from dqmill.tables import header as headers
 from dqmill.tables import tiers
 from dqmill.tables.errors import AmbiguousFileError, EmptyFileError, UnreadableFileError, argument
 from dqmill.tables.grid import Content, Grid
+from dqmill.tables.headless import looks_like_a_row
 from dqmill.tables.lines import Line
 from dqmill.tables.naming import names_for, renamed
 from dqmill.tables.options import Options
@@ -18,7 +19,7 @@ def take_top(grids: Iterator[Grid], options: Options) -> list[Grid]:
     top, filled = [], 0
     for grid in grids:
         top.append(grid)
-        filled += np.count_nonzero(~grid.blank & (grid.lines >= options.header_lines[1]))
+        filled += int(np.count_nonzero(~grid.blank & (grid.lines >= options.header_lines[1])))
         if filled >= headers.SAMPLE_LINES:
             break
     return top
@@ -89,7 +90,7 @@ def _guess(lines: list[Line], content: Content, options: Options) -> tuple[int, 
             return found, found
     if options.keep_all:
         return first, last
-    if first == last and headers.looks_like_a_row(line, below):
+    if first == last and looks_like_a_row(line, below):
         raise AmbiguousFileError(
             "This line looks like a row of data, so the file seems to have no header.",
             line=line.number,

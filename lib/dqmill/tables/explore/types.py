@@ -103,6 +103,7 @@ def _parsed(values: pa.Array, spelling: str) -> tuple[np.ndarray, np.ndarray]:
             fits = fits & _matching(
                 values, r"\d{4}.*" if spelling.startswith("%Y") else r".+\d{4}.*"
             )
+            fits = fits & ~_matching(values, r"(.*\D)?0000(\D.*)?")
         if "%B" in spelling:
             fits = fits & _matching(values, r".*([A-Za-z]{4}|May).*")
     return fits, arrays.numbers_of(moments.filter(arrays.booleans(fits)).cast(pa.int64()))

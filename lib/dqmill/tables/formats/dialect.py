@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 
-from dqmill.tables.errors import AmbiguousFileError, argument
+from dqmill.tables.errors import AmbiguousFileError, UnreadableFileError, argument
 from dqmill.tables.header import find_header
 from dqmill.tables.lines import Line
 from dqmill.tables.options import NO_SEPARATOR, Options
@@ -24,6 +24,10 @@ _PUNCTUATION = re.compile(r"[,;] |(?<=\d),(?=\d)")
 class Dialect:
     separator: str = ","
     quote: str = '"'
+
+    def __post_init__(self) -> None:
+        if self.separator == self.quote:
+            raise UnreadableFileError(f"{self.quote!r} cannot be both the separator and the quote.")
 
 
 def take_hint(chunk: bytes) -> tuple[str | None, bytes]:

@@ -68,7 +68,9 @@ def _content(kind: str, records: Iterator[tuple[int, Any]]) -> Content:
         return Content(kind, iter(grids))
     for grid in grids:
         grid.widths[:] = len(names)
-    return Content(kind, iter(grids), list(names), verbatim=True)
+    # An escape can spell half a character, which no file can hold.
+    header = [name.encode(errors="replace").decode() for name in names]
+    return Content(kind, iter(grids), header, verbatim=True)
 
 
 def _text(value: Any) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 from dqmill.tables.cell_text import cell_text
 from dqmill.tables.formats.number_formats import Spellers
@@ -42,7 +43,9 @@ class SheetCells:
     def rows(self) -> Iterator[list[str]]:
         """Every row from the sheet's first, starting at the first column in use."""
         blank = [""] * self.sheet.width
-        stored = self.sheet.iter_rows(preserve_errors=True) if self.sheet.height else ()
+        if not self.sheet.height:
+            return
+        stored: Iterator[list[Any]] = self.sheet.iter_rows(preserve_errors=True)
         for number, row in enumerate(stored):
             if row == blank:
                 yield blank

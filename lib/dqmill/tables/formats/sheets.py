@@ -50,7 +50,10 @@ def parse_workbook(source: Source, options: Options) -> Content:
         raise UnreadableFileError(
             "The workbook needs a password.", advice="Save a copy without one."
         ) from None
-    except _DAMAGE as error:
+    except BaseException as error:
+        # Some damage makes calamine panic, with an exception whose class cannot be imported.
+        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
+            raise
         if "limit exceeded" in str(error):
             raise LimitError(
                 f"A sheet spans more than the limit of {limits.CELLS_AT_ONCE:,} cells.",
