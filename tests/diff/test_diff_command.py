@@ -1,6 +1,11 @@
 import csv
 import io
 import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -97,6 +102,8 @@ def test_a_change_at_the_end_of_a_long_cell_shows(dq):
         (["old.csv", "new.csv", "-k", "badge"], 'no column "badge"'),
         (["old.csv", "new.csv", "-o", "new.csv"], "one of the files"),
         (["old.csv", "new.csv", "old.csv", "new.csv"], "too many"),
+        (["old.csv", "new.csv", "-o", "out.xlsx"], "not xlsx"),
+        (["-", "-"], "standard input"),
         ([], "no fused or released table"),
     ],
 )
@@ -104,3 +111,19 @@ def test_mistakes_are_explained(dq, arguments, message):
     result = dq("diff", *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("form", ["text", "json", "csv", "html"])
+def test_no_format_can_steer_a_terminal(form):
+    Path("new.csv").write_text("id,name\x1b[31m,rank\n1,x,\x1b[2J\x9b\n", encoding="utf-8")
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "dqmill", "diff", *FILES, "--format", form]
+    with subprocess.Popen(command, stdout=terminal):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):
+            while piece := os.read(screen, 4096):
+                shown += piece
+    os.close(screen)
+    assert "[2J" in shown.decode()
+    assert not {"\x1b", "\x9b"} & set(shown.decode())

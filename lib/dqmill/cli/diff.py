@@ -7,8 +7,10 @@ from typing import Any
 import click
 from dqmill.cli.reader_options import file_options, reader_arguments
 from dqmill.errors import EXIT_FAILED_CHECK
+from dqmill.notes import printable
 
 _FORMATS = ["text", "json", "csv", "html"]
+_NOT_WRITTEN = {"xlsx", "xls", "ods", "parquet", "tsv", "jsonl", "pdf"}
 
 
 def _is_file(word: str) -> bool:
@@ -57,6 +59,9 @@ def command(
 
     if output and any(os.path.realpath(output) == os.path.realpath(word) for word in words):
         raise click.UsageError("-o names one of the files to compare.")
+    suffix = os.path.splitext(output or "")[1][1:].lower()
+    if suffix in _NOT_WRITTEN and not (form or as_json):
+        raise click.UsageError(f"A diff is written as {', '.join(_FORMATS)}, not {suffix}.")
     options = reader_arguments(**options)
     found: Diff | dict[str, Diff]
     if len(words) == 2 and all(map(_is_file, words)):
@@ -65,11 +70,13 @@ def command(
         from dqmill.release.targets import compare_named
 
         found = compare_named(words, key, options)
-    suffix = os.path.splitext(output or "")[1][1:].lower()
     form = "json" if as_json else form or (suffix if suffix in _FORMATS else "text")
     if limit is None and not every_row:
         limit = DEFAULT_LIMITS[form]
-    pieces = (piece.encode(errors="replace") for piece in render(found, form, limit))
+    texts = render(found, form, limit)
+    if not output and sys.stdout.isatty():
+        texts = map(printable, texts)
+    pieces = (text.encode(errors="replace") for text in texts)
     if output:
         with replacing(output) as partial, partial.open("wb") as file:
             file.writelines(pieces)

@@ -17,8 +17,10 @@ from dqmill.diff.pairing import NONE, take
 from dqmill.diff.result import ColumnChanges, Diff
 from dqmill.diff.shelves import RowsByKey
 from dqmill.diff.sides import EXTRA, LINE, Side
+from dqmill.errors import DqError
 from dqmill.notes import counted
 from dqmill.tables import arrays
+from dqmill.tables.source import STANDARD_INPUT
 
 if TYPE_CHECKING:
     from dqmill.diff.sides import Source
@@ -43,6 +45,8 @@ def diff(
     all that follow it, so such rows are only counted, in a note.
     `options` go to the reader, for both files.
     """
+    if all(isinstance(source, str) and source == STANDARD_INPUT for source in (old, new)):
+        raise DqError("Only one of the two versions can come from standard input.")
     with ThreadPoolExecutor(min(_THREADS, max(2, pa.cpu_count()))) as pool:
         was, now = pool.map(Side.open, (old, new), labels, (options, options))
         columns = Columns.line_up(was.names, now.names)

@@ -51,6 +51,9 @@ class Side:
             side.notes.append(f"{label}: {counted(titles, 'line')} above the header not compared.")
         for others in (note.cells for note in first.notes if note.kind == "other_sheet"):
             side.notes.append(f"{label}: hidden or note sheets not compared: {', '.join(others)}.")
+        if unknown := sum(note.kind == "no_result" for note in first.notes):
+            rows = counted(unknown, "row")
+            side.notes.append(f"{label}: formulas with no saved result count as blank in {rows}.")
         if not options.get("encoding") and (remark := encoding_remark(first)):
             side.notes.append(f"{label}: {remark}")
         return side
