@@ -60,6 +60,12 @@ def test_keys(project, key):
         assert all(event.old or event.new for event in row_history("event", key))
 
 
+def test_a_type_that_is_no_name_is_refused(project, dq):
+    project.edit("data/release/datapackage.json", '"type": "integer"', '"type": []')
+    project.git("commit", "--quiet", "-am", "By hand")
+    assert "not a list of released tables" in dq("export", "-o", "out.db").stderr
+
+
 @quickly
 @given(st.data())
 def test_manifests(project, monkeypatch, data):

@@ -31,14 +31,18 @@ class Task(NamedTuple):
 class _Reader:
     def __init__(self, task: Task) -> None:
         self.task, self.count = task, 0
-        self.document = load_pdf(task.path, task.password)
+        self._open()
+
+    def _open(self) -> None:
+        self.document = load_pdf(self.task.path, self.task.password)
+        self.document.init_forms()
 
     def read(self, number: int) -> Page:
-        path, password, options, cache, images = self.task
+        *_, options, cache, images = self.task
         self.count += 1
         if self.count % _PAGES_PER_OPENING == 0:
             self.close()
-            self.document = load_pdf(path, password)
+            self._open()
         try:
             with closing(self._page(number)) as page:
                 result = read_page(
@@ -53,8 +57,8 @@ class _Reader:
     def _page(self, number: int) -> pdfium.PdfPage:
         """What was typed into a form is no part of the page's text until it is flattened."""
         page = self.document[number - 1]
-        if self.document.get_formtype() and pdfium.raw.FPDFPage_GetAnnotCount(page):
-            pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY)
+        if page.formenv and pdfium.raw.FPDFPage_GetAnnotCount(page):
+            page.flatten()
             page.close()
             page = self.document[number - 1]
         return page

@@ -16,7 +16,7 @@ from dqmill.release import readiness, storage
 from dqmill.release.changes import Version, compare
 from dqmill.release.fused import Fused
 from dqmill.release.history import Release, releases
-from dqmill.release.manifest import OWN_KEY, Archive, Released, Snapshot, pick
+from dqmill.release.manifest import MANIFEST, OWN_KEY, Archive, Released, Snapshot, parsed, pick
 from dqmill.release.readiness import pointer_of
 from dqmill.release.undo import Undo
 
@@ -44,6 +44,7 @@ def commit(
             following = _next_snapshot(archive, fused, last, names)
         if following.text() == last.text():
             return None
+        _require_readable(following, fused)
         _record(archive, fused, undo, (last, following), sources, message)
     if behind := [
         n for n, t in following.tables.items() if n in fused.paths and t.md5 != fused.md5(n)
@@ -61,6 +62,15 @@ def _next_snapshot(archive: Archive, fused: Fused, last: Snapshot, names: list[s
             now = _described(archive, fused, name, was, _resource_name(name, was, taken))
             tables[name] = was if was and was.is_same_as(now) else now
     return Snapshot(None, fused.metadata(), tables)
+
+
+def _require_readable(following: Snapshot, fused: Fused) -> None:
+    """No later command, not even the next release, could open it."""
+    try:
+        parsed(following.text().encode(), "", MANIFEST)
+    except DqError:
+        problem = "A table's types or keys are not as Table Schema writes them."
+        raise DqError(problem, file=fused.folder / MANIFEST, advice="Correct its schema.") from None
 
 
 def _resource_name(name: str, was: Released | None, taken: set[str]) -> str:

@@ -197,6 +197,8 @@ def _checked(resource: dict[str, Any], commit: str) -> Released:
     path = PurePosixPath(table.path)
     facts, links = table.facts, table.schema.get("foreignKeys", [])
     names = [resource["name"], *table.columns, *facts["key"]]
+    names += [field.get("type", "") for field in table.schema["fields"]]
+    names += [link["reference"].get("resource", "") for link in links]
     names += [name for link in links for name in listed(link["fields"])]
     names += [name for link in links for name in listed(link["reference"]["fields"])]
     is_whole = (
