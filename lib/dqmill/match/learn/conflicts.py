@@ -95,7 +95,7 @@ class Conflicts:
             differing = [levels[n] == self.fields[n].different for n in self.details]
             conflict |= (np.sum(differing, axis=0) > 1) & unsupported
         for n in self.ids:
-            conflict |= (levels[n] == self.fields[n].different) & ~born_together
+            conflict |= (levels[n] > self.fields[n].agrees_up_to) & ~born_together
         if self.suffix is not None and not self.linking:
             # Another table may leave suffixes out. This one writes them, to part two people.
             conflict |= (levels[self.suffix] == Suffix.ONE_SIDED) & ~born_together

@@ -22,6 +22,8 @@ ABBREVIATIONS = {
     "william": "wm", "james": "jas", "charles": "chas", "thomas": "thos", "george": "geo",
     "john": "jno", "robert": "robt", "edward": "edw", "richard": "richd", "samuel": "saml",
 }  # fmt: skip
+# The list of nicknames has these, which today are different people's names.
+UNRELATED = {("robert", "bill"), ("bill", "robert"), ("bill", "fred"), ("patrick", "peter")}
 _NOT_NAMES = TITLES | GENERATIONS.keys()
 _ALIAS = re.compile(r'["(“]([^")”]*)[")”]')
 
@@ -31,6 +33,7 @@ def short_forms() -> dict[str, set[str]]:
     """For each known given name, the names that it is short for or that are short for it."""
     related = defaultdict(set)
     listed = [(name, nickname) for name, _, nickname in nicknames.name_triplets()]
+    listed = [pair for pair in listed if pair not in UNRELATED]
     for name, nickname in [*listed, *ABBREVIATIONS.items()]:
         related[name].add(nickname)
         related[nickname].add(name)
@@ -46,6 +49,8 @@ def are_two_names(one: str, other: str) -> bool:
     feminine = longer in (f"{shorter}a", f"{shorter}le") and shorter[-1] not in "aeiouy"
     if feminine and len(shorter) > 3:
         return True
+    if shorter.endswith("is") and longer == f"{shorter}e":
+        return True
     if {one, other} == {"francis", "frances"}:
         return True
     if one not in known and other not in known:
@@ -53,7 +58,9 @@ def are_two_names(one: str, other: str) -> bool:
         return one[1:] == other[1:] and _sound(one) != _sound(other)
     if one not in known or other not in known or other in known[one]:
         return False
-    return not longer.startswith(shorter) and _sound(one) != _sound(other)
+    # Greg is Gregory cut short. Louis and Joseph are whole names, and not Louise and Josephine.
+    cut_short = longer.startswith(shorter) and len(shorter) <= min(5, len(longer) - 2)
+    return not cut_short and _sound(one) != _sound(other)
 
 
 @cache

@@ -31,7 +31,7 @@ def judge_tables(tables: list[list[Profile]], stated: list[dict[str, str]]) -> l
 
         def share(column: Profile) -> float:
             found = [elsewhere().issuperset(split) for split in column.sample_words]
-            return round(float(np.mean(found or [0])), 1)
+            return round(float(np.mean(found or [False])), 1)
 
         return share
 
