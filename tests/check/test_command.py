@@ -218,3 +218,9 @@ def test_a_file_as_people_save_it_has_the_same_blanks(file, content):
         file("t.csv", content), suite=Suite("s").expect_column_values_to_not_be_null("name")
     )
     assert (report.tables[0].rows, report.results[-1].failed) == (2, 1)
+
+
+def test_a_draft_passes_the_batch_that_it_came_from(file, dq):
+    file("t.csv", "id ,Net pay ,code\n1,5e-324,1E308\n2,3,-17E307\n3,4,5\n")
+    assert dq("suggest-checks", "t.csv", "-o", "s.json").exit_code == 0
+    assert dq("check", "t.csv", "--suite", "s.json").exit_code == 0

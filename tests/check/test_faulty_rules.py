@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from dqmill import DqError
-from dqmill.check import Asset, Suite, check, document_text
+from dqmill.check import Asset, Suite, check, check_each, document_text
 
 BEYOND = "these go beyond"
 COLUMN = "files: {t.csv: {schema: s}}\nschemas: {s: {columns: [{name: n, %s}]}}"
@@ -103,6 +103,7 @@ def test_text_that_would_sort_wrongly_has_no_order(first, second):
     [
         lambda s: s.expect_column_values_to_be_between("a", "01/01/2020", "31/12/2020"),
         lambda s: s.expect_column_values_to_be_between("a", max_value=float("nan")),
+        lambda s: s.expect_column_values_to_be_between("a", {"$PARAMETER": "-" * 9000 + "1"}),
         lambda s: s.expect_column_values_to_be_null("a", "b"),
         lambda s: s.expect_column_values_to_be_in_set("a", object()),
         lambda s: s.expect_column_values_to_be_null("a", row_condition={"type": "or", "conditions": []}),
@@ -113,6 +114,21 @@ def test_text_that_would_sort_wrongly_has_no_order(first, second):
 def test_an_expectation_with_no_sound_meaning_is_refused(build):
     with pytest.raises(DqError):
         build(Suite("s"))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: check("t.csv", sheet_name=1),
+        lambda: check("t.csv", schema=[1]),
+        lambda: check("t.csv", rules={}),
+        lambda: check_each(["t.csv"]),
+    ],
+)
+def test_a_wrong_argument_gets_a_message(file, call):
+    file("t.csv", "a\n1\n")
+    with pytest.raises(DqError):
+        call()
 
 
 def test_a_suite_of_nothing_does_not_pass(file):

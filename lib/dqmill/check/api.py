@@ -33,10 +33,18 @@ def check(
 
 def check_each(items: Iterable[Sequence[Any]]) -> Report:
     """Check `(source, schema)` or `(source, schema, reader_options)`, sharing work between them."""
-    return run_jobs(
-        Job(Source.of(source, *options), _present([as_schema(schema)]))
-        for source, schema, *options in items
-    )
+    return run_jobs(map(_job, items))
+
+
+def _job(item: Sequence[Any]) -> Job:
+    match item:
+        case (source, schema):
+            options = None
+        case (source, schema, options) if options is None or isinstance(options, Mapping):
+            pass
+        case _:
+            raise DqError("Each item must be (source, schema) or (source, schema, options).")
+    return Job(Source.of(source, options), _present([as_schema(schema)]))
 
 
 def jobs_for(

@@ -154,7 +154,7 @@ def _survey(events: Iterator[Any]) -> None:
             opened[-1].items += 1
         if is_key and text not in ("", "<<"):
             if text in opened[-1].keys:
-                raise _given_twice(text, event.start_mark.line + 1)
+                raise _given_twice(text, event.start_mark.line + 1 if event.start_mark else None)
             opened[-1].keys.add(text)
         size = int(not is_key), len(text)
         if isinstance(event, yaml.AliasEvent):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from dqmill.check import outputs
@@ -50,6 +51,9 @@ class Request:
             raise DqError(
                 "There is no datavalid.yml to describe.", advice="Give its folder: --dir."
             )
+        outputs.require_unchecked(
+            path, [str(config.folder / name) for name in [*config.files, "datavalid.yml"]]
+        )
         outputs.require_free(path, outputs.DICTIONARY, force=self.force)
         write_whole(path, config.to_markdown())
 
@@ -63,6 +67,13 @@ class Request:
             if path:
                 outputs.require_unchecked(path, self.files)
                 outputs.require_free(path, kind, force=self.force)
+        for pipe in filter(_is_pipe, self.files if self.save_failing else ()):
+            advice = "Save it as a file, and check that."
+            raise DqError(
+                "--save-failing reads a table twice, which a pipe forbids.",
+                file=pipe,
+                advice=advice,
+            )
         if self.junit and self.junit == self.save_failing:
             raise DqError("--junit and --save-failing need a file each.")
 
@@ -133,6 +144,10 @@ class Request:
                 raise DqError("No check of the project names this file.", file=file)
             checks.jobs = [j for j, path in zip(checks.jobs, paths, strict=True) if path in wanted]
         return checks.run_all(allow_empty=self.allow_empty)
+
+
+def _is_pipe(name: str) -> bool:
+    return not is_remote(name) and Path(name).is_fifo()
 
 
 def _files(name: str) -> list[str]:

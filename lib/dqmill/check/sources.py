@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from dqmill.check.engines import Remote, is_remote
 from dqmill.check.read_ahead import read_ahead, read_whole
 from dqmill.errors import DqError, short_path
 from dqmill.tables import Table, open_table
+from dqmill.tables.options import Options
 from dqmill.tables.table import joined
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ class Source:
             return given
         if is_remote(given):
             return cls(Remote.of(given).name, remote=Remote.of(given))
+        for name in set(options or ()) - {option.name for option in fields(Options)}:
+            raise DqError(f'There is no option "{name}".', advice="Files take the options of read.")
         if isinstance(given, str | os.PathLike):
             return cls(short_path(given), os.fspath(given), options or {})
         if isinstance(given, Table):

@@ -25,6 +25,8 @@ ROWS_PER_CATEGORY = 10
 ROWS_FOR_A_KEY = 50
 SPARE_BLANKS = 0.1
 SPARE_ODD_VALUES = 0.02
+# A code such as 12E345 also reads as a number.
+_BEYOND_AMOUNTS = 1e30
 _PROFILE = "profile"
 _METRICS = {
     "filled": "COUNT(:text)",
@@ -133,6 +135,8 @@ def _suggest_column(
 
 def _suggest_range(suite: Suite, name: str, seen: list[Any], mostly: float) -> None:
     low, high = min(batch["low"] for batch in seen), max(batch["high"] for batch in seen)
+    if max(-low, high) > _BEYOND_AMOUNTS:
+        return
     room = max(high - low, abs(high) / 2, 1) * (1 if len(seen) > 2 else 3)
     floor = 0 if low >= 0 else _rounded(low - room, math.floor)
     ceiling = _rounded(high + room, math.ceil)
@@ -170,7 +174,7 @@ def _share(value: float) -> float:
 
 def _rounded(value: float, direction: Any) -> float:
     """To two significant digits, outwards."""
-    if not value:
+    if abs(value) < 1 / _BEYOND_AMOUNTS:
         return 0
     digits = 1 - math.floor(math.log10(abs(value)))
     rounded = round(direction(value * 10**digits) / 10**digits, digits)

@@ -35,9 +35,17 @@ def resolved(value: Any, parameters: Mapping[str, Any]) -> Any:
         return value[f"{KEY}.{text}"]
     try:
         return _evaluated(ast.parse(text.strip(), mode="eval").body, parameters)
-    except (SyntaxError, ValueError, TypeError, KeyError, ArithmeticError, RecursionError):
+    except (
+        SyntaxError,
+        ValueError,
+        TypeError,
+        KeyError,
+        ArithmeticError,
+        RecursionError,
+        MemoryError,
+    ):
         advice = 'Give it a value in the suite\'s "suite_parameters".'
-        raise DqError(f'The parameter "{text}" has no value.', advice=advice) from None
+        raise DqError(f'The parameter "{text:.100}" has no value.', advice=advice) from None
 
 
 def _evaluated(node: ast.expr, parameters: Mapping[str, Any]) -> Any:

@@ -98,7 +98,7 @@ class Suite(RuleSet):
             own = list(inspect.signature(builders()[name]).parameters)
             if len(arguments) > len(own) or named.keys() & own[: len(arguments)]:
                 raise DqError(f"{name} takes {', '.join(own)}, each once.")
-            named |= zip(own, arguments, strict=False)
+            named.update(zip(own, arguments, strict=False))
             outer = {k: named.pop(k) for k in ("severity", "meta", "notes") if k in named}
             self._add(as_node({"type": name, "kwargs": named, **outer}))
             return self

@@ -1,7 +1,7 @@
 """Expectations on a table's columns and size, and those written as queries."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import zip_longest
 from typing import Any
 
@@ -20,6 +20,11 @@ READING_OTHER_TABLES = [
 
 def _on_table(expected: str, judge: Callable[[Facts], Verdict]) -> Rule:
     return rule(expected, judge=judge, advice=ADVICE)
+
+
+def _trimmed(names: Iterable[str]) -> list[str]:
+    """Rules find a column whatever spaces pad its heading."""
+    return [name.strip() for name in names]
 
 
 def _count(noun: str, bounds: Bounds, words: object) -> Rule:
@@ -72,8 +77,10 @@ def expect_column_to_exist(column: str, column_index: int | None = None) -> Rule
 @expectation
 def expect_table_columns_to_match_ordered_list(column_list: list[str] | None) -> Rule:
     def judge(facts: Facts) -> Verdict:
-        found = list(facts.layout.header.written)
-        pairs = enumerate(zip_longest(found if column_list is None else column_list, found))
+        found = _trimmed(facts.layout.header.written)
+        pairs = enumerate(
+            zip_longest(found if column_list is None else _trimmed(column_list), found)
+        )
         wrong = [
             {"Expected Column Position": i, "Expected": wanted, "Found": name}
             for i, (wanted, name) in pairs
@@ -88,10 +95,10 @@ def expect_table_columns_to_match_ordered_list(column_list: list[str] | None) ->
 def expect_table_columns_to_match_set(
     column_set: list[str] | None, exact_match: bool = True
 ) -> Rule:
-    wanted = set(column_set or [])
+    wanted = set(_trimmed(column_set or []))
 
     def judge(facts: Facts) -> Verdict:
-        found = list(facts.layout.header.written)
+        found = _trimmed(facts.layout.header.written)
         extra, absent = sorted(set(found) - wanted), sorted(wanted - set(found), key=str)
         wrong = {key: names for key, names in (("unexpected", extra), ("missing", absent)) if names}
         verdict = observed(not absent and not (exact_match and extra), found, mismatched=wrong)

@@ -28,8 +28,8 @@ def is_package(path: str | os.PathLike[str]) -> bool:
         return False
     if file.suffix.lower() != ".json" or file.stem.lower().endswith("datapackage"):
         return True
-    with open(path, "rb") as file:
-        start = file.read(2**20).lstrip(b"\xef\xbb\xbf \t\r\n")
+    with open(path, "rb") as opened:
+        start = opened.read(2**20).lstrip(b"\xef\xbb\xbf \t\r\n")
     return start.startswith(b"{") and b'"resources"' in start
 
 
