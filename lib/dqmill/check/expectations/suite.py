@@ -100,7 +100,8 @@ class Suite(RuleSet):
                 raise DqError(f"{name} takes {', '.join(own)}, each once.")
             named.update(zip(own, arguments, strict=False))
             outer = {k: named.pop(k) for k in ("severity", "meta", "notes") if k in named}
-            self._add(as_node({"type": name, "kwargs": named, **outer}))
+            entry: dict[str, Any] = {"type": name, "kwargs": named, **outer}
+            self._add(as_node(entry))
             return self
 
         return add
