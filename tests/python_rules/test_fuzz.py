@@ -9,8 +9,8 @@ from dqmill import DqError
 from dqmill.check import Store, runs
 from dqmill.check.engines import Remote
 from dqmill.check.python.schedule import trigger
-from dqmill.check.secrets import without_secrets
 from dqmill.check.silences import duration_from
+from dqmill.redaction import without_secrets
 from hypothesis import example, given
 from hypothesis import strategies as st
 

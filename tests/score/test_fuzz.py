@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 from dqmill import DqError
-from dqmill.fetch.addresses import redact
 from dqmill.project import Project
+from dqmill.redaction import redact
 from dqmill.score import score_files
 from dqmill.score.settings import DEFAULTS, Settings
 from dqmill.score.sources import load_listings, sources_in

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from dqmill.check.engines import Unreachable
-from dqmill.check.secrets import HIDDEN, without_secrets
 from dqmill.errors import DqError
+from dqmill.redaction import HIDDEN, without_secrets
 
 WAIT_SECONDS = 60
 IN_MEMORY = ":memory:"

@@ -1,4 +1,4 @@
-"""What an address is: a web address or not, private or public, and safe to show."""
+"""What an address is: a web address or not, private or public, and the name of its copy."""
 
 import hashlib
 import ipaddress
@@ -6,13 +6,6 @@ import re
 from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
 
-_SECRET_PARAMETER = re.compile(
-    r"([?&;][^=&#]{0,40}(?:key|token|secret|pass(?:word|wd)?|pwd|jwt|session"
-    r"|sig(?:nature)?|auth(?:orization)?|credentials?)"
-    r"(?:[_-]?id)?=)[^&#\s]*",
-    re.IGNORECASE,
-)
-_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 # IPv6 ranges whose last 32 bits are the IPv4 address that a gateway will really reach.
 _CARRIES_IPV4 = [ipaddress.ip_network(net) for net in ("::ffff:0:0/96", "64:ff9b::/96")]
 _PUBLIC_IPV6 = ipaddress.ip_network("2000::/3")
@@ -58,15 +51,6 @@ def is_private(address: str) -> bool:
         elif ip not in _PUBLIC_IPV6:
             return True
     return not ip.is_global or ip.is_multicast
-
-
-def has_login(text: str) -> bool:
-    return _CREDENTIALS.search(text) is not None
-
-
-def redact(text: str) -> str:
-    """An address without its password, and without parameters that look like secrets."""
-    return _SECRET_PARAMETER.sub(r"\1***", _CREDENTIALS.sub("", text))
 
 
 def digest(url: str) -> str:

@@ -5,13 +5,14 @@ import shutil
 from pathlib import Path
 
 from dqmill.errors import DqError, short_path
-from dqmill.fetch.addresses import digest, has_scheme, redact
+from dqmill.fetch.addresses import digest, has_scheme
 from dqmill.fetch.limits import Limits
 from dqmill.fetch.manifest import Manifest, load_manifest, save_manifest
 from dqmill.fetch.names import Source, Sources, named_sources, portable
 from dqmill.files import md5_of_file, replacing, write_whole
 from dqmill.notes import REFRESH_VARIABLE, record, say
 from dqmill.project import Project
+from dqmill.redaction import redact
 
 
 def fetch(sources: Sources, folder: Source) -> list[Path]:

@@ -11,11 +11,11 @@ from dqmill.fetch.addresses import (
     file_name,
     has_scheme,
     is_web_address,
-    redact,
     unique_file_name,
 )
 from dqmill.fetch.manifest import Manifest
 from dqmill.project import Project
+from dqmill.redaction import redact
 from dqmill.versions import VERSION_FIELD
 
 Source = str | os.PathLike[str]

@@ -9,6 +9,7 @@ from typing import Any
 from dqmill.errors import DqError
 from dqmill.files import md5_of_file, write_whole
 from dqmill.notes import say
+from dqmill.redaction import redact
 
 POINTER_SUFFIX = ".dvc"
 
@@ -90,8 +91,6 @@ def _repository(root: Path) -> Iterator[Any]:
     except DqError:
         raise
     except Exception as error:  # Each kind of remote raises its own library's errors.
-        from dqmill.fetch.addresses import redact
-
         cause = f" ({error.__cause__})" if error.__cause__ else ""
         raise DqError(redact(f"DVC failed: {error}{cause}")) from None
     finally:

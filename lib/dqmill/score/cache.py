@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dqmill.errors import DqError
-from dqmill.fetch.addresses import digest, has_scheme, is_web_address, redact, unique_file_name
+from dqmill.fetch.addresses import digest, has_scheme, is_web_address, unique_file_name
 from dqmill.fetch.failures import Cause, FetchError
 from dqmill.notes import counted, say
+from dqmill.redaction import redact
 from dqmill.score.schemas import load_schema
 from dqmill.score.settings import Settings
 

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from dqmill.errors import DqError
-from dqmill.fetch.addresses import has_login, redact
 from dqmill.notes import counted
 from dqmill.project import Project
+from dqmill.redaction import has_login, redact
 from dqmill.score.history import History
 from dqmill.score.layout import HARVESTS_FILE, load_harvests
 from dqmill.score.saving import exclusive, write_together

@@ -7,9 +7,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from dqmill.errors import short_path
-from dqmill.fetch.addresses import is_listed, is_web_address, redact
+from dqmill.fetch.addresses import is_listed, is_web_address
 from dqmill.notes import counted, say
 from dqmill.project import Project
+from dqmill.redaction import redact
 from dqmill.score.formats import is_wanted
 from dqmill.score.generators.base import CatalogueGenerator
 from dqmill.score.generators.running import TABLES, run_generator, start_generator

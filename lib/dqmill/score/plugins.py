@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from dqmill.errors import DqError
-from dqmill.fetch.addresses import redact
+from dqmill.redaction import redact
 from dqmill.score.settings import BATCH, Settings
 
 DOTTED_NAME = re.compile(r"[^\W\d]\w*([.:][^\W\d]\w*)+")

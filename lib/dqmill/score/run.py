@@ -7,9 +7,9 @@ from pathlib import Path
 from uuid import uuid4
 
 from dqmill.errors import DqError, short_path
-from dqmill.fetch.addresses import redact
 from dqmill.fetch.failures import Cause
 from dqmill.notes import counted, say
+from dqmill.redaction import redact
 from dqmill.score.assess import Assessor, Job
 from dqmill.score.cache import Cache
 from dqmill.score.formula import FULL_SCORE, Assessment

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dqmill.check.secrets import without_secrets
 from dqmill.errors import DqError
+from dqmill.redaction import without_secrets
 
 if TYPE_CHECKING:
     from dqmill.check.engines.table import RemoteTable

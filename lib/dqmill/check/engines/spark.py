@@ -11,8 +11,8 @@ from dqmill.check.engines import Remote, Unreachable, regex
 from dqmill.check.engines.table import Kind, RemoteTable, settings_of, table_node
 from dqmill.check.engines.translation import Translator, call, is_call, share_of
 from dqmill.check.expressions import Expr, literal, sql
-from dqmill.check.secrets import without_secrets
 from dqmill.errors import DqError
+from dqmill.redaction import without_secrets
 from py4j.protocol import Py4JError, Py4JNetworkError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession

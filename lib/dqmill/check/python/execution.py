@@ -13,8 +13,8 @@ from dqmill.check.python.actions import Context, SkipExecutionException, call_ho
 from dqmill.check.python.output import OutOfTime, Output, alarm_clock
 from dqmill.check.python.parameters import Arguments, argument_sets, storable
 from dqmill.check.results import Report, Result, Status
-from dqmill.check.secrets import without_secrets
 from dqmill.errors import DqError, short_path
+from dqmill.redaction import without_secrets
 
 if TYPE_CHECKING:
     from dqmill.check.python.checks import Check

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
-from dqmill.check.secrets import hidden
 from dqmill.errors import DqError
+from dqmill.redaction import hidden
 
 _MAX_VALUE_LENGTH = 10_000
 _ABRIDGED = reprlib.Repr()

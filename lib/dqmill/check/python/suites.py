@@ -9,8 +9,8 @@ from dqmill.check.documents import choose_from
 from dqmill.check.python.actions import Hooked
 from dqmill.check.python.checks import Check
 from dqmill.check.results import Report
-from dqmill.check.secrets import hidden
 from dqmill.errors import DqError
+from dqmill.redaction import hidden
 
 Given = type[Check] | Check | str
 Finder = Callable[[str], type[Check]]

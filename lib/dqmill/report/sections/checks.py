@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dqmill.check.results import TableResult
 from dqmill.check.store import STORE_VARIABLE, Store
 from dqmill.errors import EXIT_COULD_NOT_RUN
-from dqmill.fetch.addresses import redact
+from dqmill.redaction import redact
 from dqmill.report.sections.grids import grids
 from dqmill.report.sections.results import describe, without_literals, worst
 from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name

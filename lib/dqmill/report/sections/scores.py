@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from dqmill.errors import DqError
-from dqmill.fetch.addresses import redact
+from dqmill.redaction import redact
 from dqmill.report.sections.rankings import board, explained
 from dqmill.report.survey import Facts, Survey, shortened
 from dqmill.score.days import creation_days

@@ -9,11 +9,12 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from dqmill.errors import DqError
-from dqmill.fetch.addresses import is_web_address, redact
+from dqmill.fetch.addresses import is_web_address
 from dqmill.fetch.client import Client
 from dqmill.fetch.failures import FetchError
 from dqmill.fetch.limits import Limits
 from dqmill.notes import counted, say
+from dqmill.redaction import redact
 from dqmill.score.days import ISO_DAY, day_of
 from dqmill.score.formats import DEFAULT_FILE_TYPES, is_wanted
 from dqmill.score.sheets import Row, Sheet

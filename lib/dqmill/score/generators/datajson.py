@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-from dqmill.fetch.addresses import digest, redact
+from dqmill.fetch.addresses import digest
 from dqmill.fetch.failures import FetchError
+from dqmill.redaction import redact
 from dqmill.score.formats import format_of
 from dqmill.score.generators.base import (
     MAX_PAGES,
