@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 import pytest
+from dqmill import config_keys
 from dqmill.cli import main
 from dqmill.fetch.limits import Limits
 from dqmill.score.settings import DEFAULTS as PORTAL_KEYS
@@ -111,7 +112,9 @@ def test_every_config_key_is_in_the_reference():
     keys = found_in_library(r'(?i:project|find\(\)|self)\.(?:setting|folder)\(\s*"(\w+)"')
     assert {"data_dir", "stages"} <= keys
     listed = set(re.findall(r"`(\w+)`", reference_section("Config")))
-    assert (keys | {key.partition(".")[0] for key in PORTAL_KEYS}) - listed == set()
+    known = {*config_keys.BUILD_AND_CHECK_KEYS, *config_keys.PORTAL_KEYS}
+    assert (keys | {key.partition(".")[0] for key in PORTAL_KEYS}) - known == set()
+    assert known - listed == set()
 
 
 def test_every_nested_config_key_is_on_its_page():

@@ -56,6 +56,15 @@ class Project:
     def state_dir(self) -> Path:
         return self.root / STATE_DIR
 
+    def hide_state_from_git(self) -> None:
+        """The store and the report hold cell values, and not every project has a `.gitignore`."""
+        from contextlib import suppress
+
+        with suppress(OSError):
+            self.state_dir.mkdir(exist_ok=True)
+            with open(self.state_dir / ".gitignore", "x") as file:
+                file.write("*\n")
+
     def notes_of(self, script: str) -> Path:
         """The folder where a script's last run left its notes."""
         return self.state_dir / "notes" / script

@@ -171,3 +171,11 @@ def test_a_password_reaches_no_message(postgres, file, dq, url):
     result = dq("check", file("t.csv", "a,b\n1,2\n"), "--store", url.format(postgres))
     assert result.exit_code == 2 and "store" in result.stderr
     assert "hidden" not in result.stderr + result.stdout
+
+
+def test_git_never_sees_the_store(tmp_path, dq, shell):
+    (tmp_path / "a.csv").write_text("name\nAda\nAda\n")
+    shell("git", "init", "-q")
+    dq("check", "a.csv")
+    assert (tmp_path / ".dq/results.sqlite").exists()
+    assert shell("git", "status", "--short").stdout == "?? a.csv\n"

@@ -11,7 +11,7 @@ from dqmill.inbox import rescue
 from dqmill.project import BUILT_FOLDERS
 
 DISPLACED = "displaced"
-_KEPT_IN_STATE_DIR = ("results.sqlite", "lock", DISPLACED)
+_KEPT_IN_STATE_DIR = ("results.sqlite", "lock", ".gitignore", DISPLACED)
 
 
 def rescue_if_edited(plan: Plan, name: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from dqmill.project import Project
 
 EVERY_PROJECT = [
     "Makefile",
+    ".gitattributes",
     ".gitignore",
     ".dvcignore",
     ".dvc/.gitignore",

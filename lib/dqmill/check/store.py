@@ -165,6 +165,8 @@ class Store:
 
     @contextmanager
     def _writing(self) -> Iterator[Database]:
+        if not self.is_shared:
+            self._project.hide_state_from_git()
         with transaction(self._address, writes=True) as database:
             if not is_laid_out(database):
                 lay_out(database)

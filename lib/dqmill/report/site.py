@@ -48,6 +48,7 @@ def write_report(
     outlines: Iterator[Facts] | None = None,
 ) -> Site:
     """Write the site from what the project has stored. Only `make` gives `outlines`."""
+    project.hide_state_from_git()
     target = Folder(_place(project, folder, public))
     survey = Survey(project, next(outlines) if outlines else _outline(project), not outlines)
     artist = Artist(survey.cache_dir)

@@ -25,7 +25,7 @@ from sqlglot import exp
 
 FILE_NUMBER = "dq_file"
 # Totals and footnotes show only in a whole table. Larger files are streamed, and hardly have any.
-WHOLE_BYTES = 16 * 2**20
+WHOLE_BYTES = 256 * 2**20
 _SAMPLE_ROWS = 10_000
 # The two usual spellings have no zone, and are spared the search for one.
 _PLAIN_FIRST = (
