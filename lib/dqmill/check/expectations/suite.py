@@ -99,9 +99,8 @@ class Suite(RuleSet):
             if len(arguments) > len(own) or named.keys() & own[: len(arguments)]:
                 raise DqError(f"{name} takes {', '.join(own)}, each once.")
             named.update(zip(own, arguments, strict=False))
-            outer = {k: named.pop(k) for k in ("severity", "meta", "notes") if k in named}
-            entry: dict[str, Any] = {"type": name, "kwargs": named, **outer}
-            self._add(as_node(entry))
+            outer = {k: named.pop(k) for k in list(named) if k in ("severity", "meta", "notes")}
+            self._add(as_node({"type": name, "kwargs": named, **outer}))
             return self
 
         return add
