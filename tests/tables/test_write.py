@@ -8,8 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from dqmill import DqError, read, write
+from dqmill.tables.arrays import bytes_of
 from dqmill.tables.csv_text import inert
 from dqmill.tables.workbook import open_workbook
+from dqmill.tables.writer import text_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -125,6 +127,8 @@ def test_text_in_a_workbook_is_never_a_formula_or_a_link():
         (pd.DataFrame(), "t.csv", "no columns"),
         (pd.Series([1]), "t.csv", "DataFrame"),
         (pd.DataFrame({"a": ["x" * 40_000]}), "t.xlsx", "32,767"),
+        (pd.DataFrame({"a": ["😀" * 20_000, "below"]}), "t.xlsx", "cell A2"),
+        (pd.DataFrame({"x" * 32_766 + "😀": [1], "b": [2]}), "t.xlsx", "cell A1"),
     ],
 )
 def test_a_refused_write_leaves_the_old_file(saved, tmp_path, frame, name, words):
@@ -170,3 +174,14 @@ def test_a_workbook_rounds_no_exact_decimal():
 def test_row_labels_with_no_name_are_not_dropped():
     with pytest.raises(DqError, match="rename_axis"):
         write(pd.DataFrame({"n": [1, 2]}).describe(), "t.csv")
+
+
+@pytest.mark.parametrize("dtype", ["str", object])
+def test_a_column_too_large_for_one_arrow_array_is_written_in_pieces(tmp_path, monkeypatch, dtype):
+    monkeypatch.setattr("dqmill.tables.writer._PIECE_BYTES", 100)
+    cells = [f"{number}, é" * (number % 5) or None for number in range(99)] + ["x" * 300]
+    frame = pd.DataFrame({"a": pd.Series(cells, dtype=dtype), "b": "b"})
+    pieces = text_table(frame)["a"].chunks
+    assert all(len(piece) == 1 or len(bytes_of(piece)) <= 100 for piece in pieces)
+    write(frame, tmp_path / "t.csv")
+    assert read(tmp_path / "t.csv").equals(frame.astype("str"))

@@ -112,6 +112,6 @@ def _trace(table: Table) -> dict[str, pa.Array]:
             file=table.path,
             advice="Read it without trace=True, to keep the trace that it has.",
         )
-    name = source_name(table.path)
+    name = pa.scalar(source_name(table.path), pa.large_string())
     columns = pa.repeat(name, len(table.lines)), arrays.numbers(table.lines).cast(pa.string())
     return dict(zip(FILE_AND_LINE, columns, strict=True))

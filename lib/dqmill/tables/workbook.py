@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
+from dqmill.errors import DqError
 from dqmill.files import write_whole
 from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
+CELL_LENGTH = 32_767
 _EPOCH = (1980, 1, 1, 0, 0, 0)
 _UNIX = 3
 
@@ -22,7 +25,19 @@ class _TextSheet(Worksheet):
         self.add_write_handler(str, _write_text)
 
 
+def fits_a_cell(text: str) -> bool:
+    is_short = len(text) <= CELL_LENGTH // 2
+    return is_short or len(text.encode("utf-16-le", "replace")) <= 2 * CELL_LENGTH
+
+
 def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> int:
+    # xlsxwriter would cut the text, and silently skip the rest of the row or column.
+    if not fits_a_cell(text):
+        raise DqError(
+            f"The text for cell {xl_rowcol_to_cell(row, column)} of {sheet.name} is too long. "
+            f"A cell holds {CELL_LENGTH:,} characters, and an emoji counts as two.",
+            advice="Write CSV or Parquet instead.",
+        )
     if text.startswith("<r>") and text.endswith("</r>"):
         # xlsxwriter takes such text for its own XML of rich text, and would not escape it.
         return sheet.write_rich_string(

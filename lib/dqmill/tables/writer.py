@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +24,9 @@ from dqmill.tables.reader import read_table
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
+# An array of Arrow's `string` holds 2 GB, and quoting and joining its cells adds to that.
+_PIECE_BYTES = 2**28
 
 
 def write(frame: pd.DataFrame | pd.Series, path: str | os.PathLike[str]) -> None:
@@ -89,9 +91,8 @@ def _typed(column: pd.Series) -> pa.ChunkedArray:
     if column.dtype == object or column.dtype.name.startswith(("period", "interval", "category")):
         missing = column.isna().tolist()
         values = zip(column.tolist(), missing, strict=True)
-        return pa.chunked_array(
-            [arrays.strings(["" if gap else cell_text(value) for value, gap in values])]
-        )
+        texts = ["" if gap else cell_text(value) for value, gap in values]
+        return pa.chunked_array(list(_string_pieces(texts)))
     converted = pa.array(column, from_pandas=True)
     return converted if isinstance(converted, pa.ChunkedArray) else pa.chunked_array([converted])
 
@@ -99,7 +100,29 @@ def _typed(column: pd.Series) -> pa.ChunkedArray:
 def _text(column: pd.Series) -> pa.ChunkedArray:
     typed = _typed(column)
     with_times = has_times(typed)
-    return pa.chunked_array([column_text(chunk, with_times) for chunk in typed.chunks], pa.string())
+    pieces = (piece for chunk in typed.chunks for piece in _pieces(chunk))
+    return pa.chunked_array([column_text(piece, with_times) for piece in pieces], pa.string())
+
+
+def _string_pieces(texts: list[str]) -> Iterator[pa.Array]:
+    # A character takes up to four bytes, so a piece stays under 2 GB.
+    if len(texts) <= 1 or sum(map(len, texts)) <= _PIECE_BYTES:
+        yield arrays.strings(texts)
+    else:
+        yield from _string_pieces(texts[: len(texts) // 2])
+        yield from _string_pieces(texts[len(texts) // 2 :])
+
+
+def _pieces(chunk: pa.Array) -> Iterator[pa.Array]:
+    is_text = len(chunk) and chunk.type in (pa.string(), pa.large_string())
+    if not is_text or arrays.offsets_of(chunk)[-1] <= _PIECE_BYTES:
+        yield chunk
+    elif len(chunk) == 1 or len(arrays.bytes_of(chunk)) <= _PIECE_BYTES:
+        # A slice keeps the offsets of the whole, and a cast goes by those. A copy starts at 0.
+        yield pa.concat_arrays([chunk])
+    else:
+        yield from _pieces(chunk[: len(chunk) // 2])
+        yield from _pieces(chunk[len(chunk) // 2 :])
 
 
 def _write_delimited(separator: str, frame: pd.DataFrame, path: Path) -> None:
@@ -161,12 +184,6 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
         for position, (name, column) in enumerate(frame.items()):
             cells = [cell or "" for cell in _text(column).to_pylist()]
             longest = max(map(len, [str(name), *cells]))
-            if longest > _SHEET_CELL:
-                raise DqError(
-                    f"A cell has {longest:,} characters, and a sheet's cell holds {_SHEET_CELL:,}.",
-                    column=str(name),
-                    advice="Write CSV or Parquet instead.",
-                )
             sheet.set_column(position, position, min(longest + 2, 60))
             is_exact = column.dtype.kind != "f"
             values = _as_numbers(cells, is_exact) if _is_numeric(column) else cells

@@ -27,11 +27,10 @@ from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME,
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.tables.frames import TRACE_COLUMNS
-from dqmill.tables.workbook import open_workbook
+from dqmill.tables.workbook import CELL_LENGTH, fits_a_cell, open_workbook
 
 MOST_PAIRS = 20_000
 MOST_COLUMNS, MOST_CELLS = 2000, 2_100_000
-LONGEST_CELL = 32_767
 WIDEST_COLUMN = 40
 
 # The edges on a sheet, and the values of any columns that go before the usual ones.
@@ -77,7 +76,8 @@ def save_workbook(
         sheet.fit_to_pages(1, 0)
         sheet.set_column(1, 1, 90, book.add_format({"align": "left", "text_wrap": True}))
         for row, (name, value) in enumerate({"name": "value", **decision}.items()):
-            sheet.write_row(row, 0, [name, value if isinstance(value, int | float) else str(value)])
+            shown = value if isinstance(value, int | float) else str(value)[: CELL_LENGTH // 2]
+            sheet.write_row(row, 0, [name, shown])
     seal(Path(path))
 
 
@@ -188,12 +188,7 @@ def _shown_records(
             "source": table.source,
             "values": values,
         }
-        while not _fits_a_cell(text := json.dumps(mention, ensure_ascii=False)) and values:
+        while not fits_a_cell(text := json.dumps(mention, ensure_ascii=False)) and values:
             values.popitem()
         shown.append((as_text(label), cells, text))
     return shown
-
-
-def _fits_a_cell(text: str) -> bool:
-    """xlsxwriter silently cuts a longer one, and counts an emoji as two characters."""
-    return len(text.encode("utf-16-le", "replace")) <= 2 * LONGEST_CELL
