@@ -37,6 +37,7 @@ def hook():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             server.told.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            server.logins.append(self.headers["Authorization"])
             if server.answer is None:
                 ended.wait()
                 return
@@ -53,7 +54,7 @@ def hook():
         return server
 
     server, ended = ThreadingHTTPServer(("127.0.0.1", 0), Handler), threading.Event()
-    server.told, server.answer = [], 200
+    server.told, server.logins, server.answer = [], [], 200
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     yield configure
     ended.set()
@@ -179,3 +180,13 @@ def test_the_webhook_counts_all_lists_200_and_follows_no_redirect(checks, hook, 
     assert "it answered 307" in dq("rules").stderr
     [news] = server.told
     assert (len(news["failures"]), news["text"]) == (200, "dqmill: 201 failures, 0 recoveries.")
+
+
+@pytest.mark.parametrize(("login", "sent"), [("", None), ("me:a%40b@", "Basic bWU6YUBi")])
+def test_the_webhook_gets_no_password_from_netrc(table, hook, dq, monkeypatch, login, sent):
+    Path("netrc").write_text("default login other password secret")
+    monkeypatch.setenv("NETRC", "netrc")
+    server = hook()
+    monkeypatch.setenv("DQ_WEBHOOK", f"http://{login}127.0.0.1:{server.server_port}/")
+    dq(*table)
+    assert server.logins == [sent]

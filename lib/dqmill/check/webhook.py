@@ -90,7 +90,12 @@ class Webhook:
         def post() -> None:
             try:
                 with requests.post(
-                    self._url, json=news, timeout=self._timeout, allow_redirects=False, stream=True
+                    self._url,
+                    json=news,
+                    auth=_login_from_url,
+                    timeout=self._timeout,
+                    allow_redirects=False,
+                    stream=True,
                 ) as answer:
                     code = answer.status_code
                 outcome[0] = "" if 200 <= code < 300 else f"it answered {code}"
@@ -107,6 +112,12 @@ class Webhook:
         if outcome[0]:
             say(f"The webhook was not told of this run: {outcome[0]}.")
         return not outcome[0]
+
+
+def _login_from_url(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    """Given no `auth`, requests sends a password from ~/.netrc, even in place of the URL's own."""
+    request.prepare_auth(None)
+    return request
 
 
 def _recovered(table: TableResult, known: set[tuple[str, str | None]]) -> set[Any]:
