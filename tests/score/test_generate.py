@@ -329,3 +329,39 @@ def test_a_title_with_stray_control_characters_stays_as_it_came(generate, server
     for _ in range(2):
         generate("datajson", server.url)
     assert Path("data/publishers.csv").read_bytes().decode().splitlines()[2:] == [f"ò,{title}"]
+
+
+def test_a_visitors_upload_to_socrata_is_not_laid_at_an_agencys_door(generate, portal, server):
+    def item(name, provenance, **owner):
+        resource = {"id": name, "attribution": "Roads", "provenance": provenance}
+        return {"resource": resource, "owner": owner}
+
+    results = [
+        item("aaaa-0001", "official", display_name="Clerk"),
+        item("aaaa-0002", "community", display_name="Ann"),
+        item("aaaa-0003", "community", displayName="Bo"),
+    ]
+    server.add("/api/catalog/v1", {"resultSetSize": 3, "results": results})
+    generate("socrata", server.url)
+    assert [row["publisher_id"] for row in portal.rows("sources")] == ["roads", "ann", "bo"]
+
+
+def test_offices_of_one_name_under_two_parents_are_two_publishers(generate, portal, server):
+    def dataset(number, name, parent=None):
+        publisher = {"name": name, "subOrganizationOf": parent and {"name": parent}}
+        files = [{"downloadURL": f"{server.url}/{number}.csv"}]
+        return {"identifier": number, "publisher": publisher, "distribution": files}
+
+    offices = [("Audit", "Roads"), ("Audit", "Parks"), ("Fleet", "Roads"), ("Fleet",)]
+    server.add("/data.json", {"dataset": [dataset(n, *one) for n, one in enumerate(offices, 1)]})
+    generate("datajson", server.url)
+    publishers = [row["publisher_id"] for row in portal.rows("sources")]
+    assert publishers == ["roads-audit", "parks-audit", "fleet", "fleet"]
+
+
+def test_before_version_1_1_an_access_url_is_the_file(generate, portal, server):
+    one, two = ({"accessURL": f"{server.url}/{name}", "format": "text/csv"} for name in "ab")
+    datasets = [{"identifier": "a", **one}, {"identifier": "b", **two, "distribution": [two]}]
+    server.add("/data.json", datasets)
+    generate("datajson", server.url)
+    assert [row["data"] for row in portal.rows("sources")] == [one["accessURL"], two["accessURL"]]

@@ -1,5 +1,6 @@
 """A DCAT-US catalogue, known by its file name `data.json`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -28,6 +29,17 @@ NO_SUCH_PAGE = ("HTTP 400", "HTTP 403", "HTTP 404", "HTTP 410")
 
 class DataJsonGenerator(CatalogueGenerator):
     def files(self) -> Iterator[tuple[Record, Record]]:
+        listed = [(list(_sources(one)), *_office(one)) for one in self._datasets()]
+        # Many departments have an office of the same name, such as that of an inspector general.
+        parents = defaultdict(set)
+        for _, name, parent in listed:
+            if parent:
+                parents[name.casefold()].add(parent.casefold())
+        for sources, name, parent in listed:
+            title = joined_title(parent, name) if len(parents[name.casefold()]) > 1 else name
+            yield from ((source, publisher_named(title)) for source in sources)
+
+    def _datasets(self) -> Iterator[dict[str, Any]]:
         parts = urlsplit(self.base_url)
         if not parts.path.endswith(".json"):
             parts = parts._replace(path=f"{parts.path.rstrip('/')}/data.json")
@@ -39,8 +51,7 @@ class DataJsonGenerator(CatalogueGenerator):
             if not new:
                 return
             seen.update(map(_identifier, new))
-            for dataset in new:
-                yield from _files(dataset)
+            yield from new
         raise incomplete(f"the catalogue has more than {MAX_PAGES:,} pages")
 
     def _page(self, url: str, number: int) -> list[dict[str, Any]]:
@@ -54,7 +65,9 @@ class DataJsonGenerator(CatalogueGenerator):
                     return []
                 raise incomplete(f"page {number} of {redact(url)} failed: {failure}") from None
         # Before version 1.1 the file was the list itself.
-        datasets = reply if isinstance(reply, list) else value_at(reply, "dataset")
+        if isinstance(reply, list):
+            return list(map(_upgraded, objects_at(reply)))
+        datasets = value_at(reply, "dataset")
         if not isinstance(datasets, list):
             raise incomplete(f'{redact(url)} has no "dataset" list')
         return objects_at(datasets)
@@ -64,10 +77,20 @@ def _identifier(dataset: dict[str, Any]) -> str:
     return text_at(dataset, "identifier") or text_at(dataset, "title")
 
 
-def _files(dataset: dict[str, Any]) -> Iterator[tuple[Record, Record]]:
-    publisher = publisher_named(
-        text_at(dataset, "publisher", "name") or text_at(dataset, "publisher")
-    )
+def _upgraded(dataset: dict[str, Any]) -> dict[str, Any]:
+    """In version 1.0 an accessURL was the file itself, and a dataset could have its own."""
+    own = {key: dataset.get(key) for key in ("accessURL", "format")}
+    files = objects_at(dataset, "distribution") or [own]
+    return dataset | {"distribution": [{"downloadURL": f.get("accessURL"), **f} for f in files]}
+
+
+def _office(dataset: dict[str, Any]) -> tuple[str, str]:
+    """The publisher's name, and that of the body above it."""
+    name = text_at(dataset, "publisher", "name") or text_at(dataset, "publisher")
+    return name, text_at(dataset, "publisher", "subOrganizationOf", "name")
+
+
+def _sources(dataset: dict[str, Any]) -> Iterator[Record]:
     for distribution in objects_at(dataset, "distribution"):
         download = text_at(distribution, "downloadURL")
         url = download or text_at(distribution, "accessURL")
@@ -78,11 +101,10 @@ def _files(dataset: dict[str, Any]) -> Iterator[tuple[Record, Record]]:
         dates = [
             text_at(at, key) for key in ("issued", "modified") for at in (distribution, dataset)
         ]
-        source = {
+        yield {
             "id": digest(f"{_identifier(dataset)} {url}"),
             "title": joined_title(text_at(dataset, "title"), text_at(distribution, "title")),
             "data": url,
             "format": format_of(url, *labels),
             "created_at": first_date(*dates),
         }
-        yield source, publisher

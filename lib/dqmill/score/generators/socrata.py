@@ -68,7 +68,8 @@ class SocrataGenerator(CatalogueGenerator):
                 text_at(item, "resource", "createdAt"), text_at(item, "resource", "updatedAt")
             ),
         }
-        credited = text_at(item, "resource", "attribution") or text_at(
-            item, "owner", "display_name"
-        )
-        return source, publisher_named(credited)
+        owner = text_at(item, "owner", "display_name") or text_at(item, "owner", "displayName")
+        # Any visitor can upload a table and attribute it to an agency.
+        is_official = text_at(item, "resource", "provenance") != "community"
+        credited = text_at(item, "resource", "attribution") if is_official else ""
+        return source, publisher_named(credited or owner)
