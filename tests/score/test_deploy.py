@@ -90,3 +90,20 @@ def test_the_commits_of_a_draft_branch_are_not_published(git, dq):
     result = dq("run", "--deploy")
     assert (result.exit_code, git("branch", "origin")) == (2, [])
     assert "git switch live" in result.stderr
+
+
+def test_the_variables_that_git_gives_a_hook_move_no_file(git, dq, portal, monkeypatch):
+    portal.run()
+    with monkeypatch.context() as hook:
+        hook.setenv("GIT_DIR", str(Path(".git").resolve()))
+        assert dq("deploy").exit_code == 0
+    assert "data/results.csv" in git("ls-tree -r --name-only live", "origin")
+
+
+def test_a_lock_left_by_a_killed_git_is_named_and_loses_nothing(git, dq, portal):
+    portal.run()
+    Path(".git/index.lock").touch()
+    result = dq("deploy")
+    assert (result.exit_code, "index.lock" in result.stderr) == (2, True)
+    Path(".git/index.lock").unlink()
+    assert dq("deploy").exit_code == 0

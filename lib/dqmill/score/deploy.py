@@ -20,6 +20,8 @@ from dqmill.score.sources import load_listings
 MESSAGE = "Update data quality results"
 TAG_PREFIX = "dq-"
 PUSH_SECONDS = 600
+# git gives these to a hook. With them it would take the data folder for the top of the repository.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class Deployment:
@@ -155,6 +157,7 @@ class Deployment:
         try:
             return subprocess.run(
                 ["git", "-C", os.fspath(self.folder), *arguments],
+                env={key: value for key, value in os.environ.items() if key not in _OF_A_HOOK},
                 capture_output=True,
                 text=True,
                 errors="replace",
