@@ -79,3 +79,13 @@ def test_an_invalid_package_is_not_written():
     with pytest.raises(DqError, match="not be valid"):
         write_package("data/fuse/datapackage.json", "Not A Name")
     assert not Path("data/fuse").exists()
+
+
+def test_each_resource_has_a_name_of_its_own():
+    files = ["a.csv", "a.tsv", "люди.csv", "дела.csv", "b.csv"]
+    listed = "".join(f"  fuse/{file}: {{schema: people}}\n" for file in files)
+    Path("data/datavalid.yml").write_text(SCHEMA.replace("files:\n", f"files:\n{listed}"))
+    write_package("data/fuse/datapackage.json")
+    package = Package("data/fuse/datapackage.json", strict=True)
+    assert package.resource_names == ["a", "a-2", "liudi", "dela", "b", "person"]
+    assert package.get_resource("a-2").descriptor["dialect"]["delimiter"] == "\t"

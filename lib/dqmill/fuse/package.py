@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from dqmill.errors import DqError
 from dqmill.files import write_whole
 from dqmill.fuse.schema import load_schemas, schema_file
+from unidecode import unidecode
 
 
 def write_package(path: str | os.PathLike[str], name: str = "dataset", **metadata: Any) -> None:
@@ -27,6 +29,12 @@ def write_package(path: str | os.PathLike[str], name: str = "dataset", **metadat
     if not resources:
         advice = "List each fused table under `files:`, with its schema."
         raise DqError(f"No table in {folder.name}/ is listed here.", file=source, advice=advice)
+    # The specification wants each name once, which the library does not check.
+    taken: set[str] = set()
+    for resource in resources:
+        numbered = (f"{resource['name']}-{number}" for number in count(2))
+        resource["name"] = next(n for n in chain([resource["name"]], numbered) if n not in taken)
+        taken.add(resource["name"])
     tabular = all(resource["format"] == "csv" for resource in resources)
     profile = "tabular-data-package" if tabular else "data-package"
     metadata = json.loads(json.dumps(metadata, default=str))  # Such as a date for `created`.
@@ -38,10 +46,11 @@ def write_package(path: str | os.PathLike[str], name: str = "dataset", **metadat
 
 def _resource(path: Path, schema: dict[str, Any]) -> dict[str, Any]:
     return {
-        "name": re.sub("[^a-z0-9._-]+", "-", path.with_suffix("").as_posix().lower()),
+        "name": re.sub("[^a-z0-9._-]+", "-", unidecode(path.with_suffix("").as_posix()).lower()),
         "path": path.as_posix(),
         "profile": "tabular-data-resource",
         "format": path.suffix.removeprefix(".").lower(),
         "encoding": "utf-8",
+        **({"dialect": {"delimiter": "\t"}} if path.suffix.lower() == ".tsv" else {}),
         "schema": schema,
     }
