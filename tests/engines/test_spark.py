@@ -3,6 +3,8 @@ from dqmill import read
 from dqmill.check import check
 from dqmill.errors import DqError
 from dqmill.match import dedupe, link
+from dqmill.match.records import column_as_text
+from dqmill.match.spark import gathered
 
 from engines import dirty
 
@@ -52,3 +54,14 @@ def test_dedupe_gives_the_pairs_that_a_pandas_frame_gives(spark, public_data):
 def test_matching_needs_ids(spark):
     with pytest.raises(DqError, match="id="):
         dedupe(spark.session.range(3))
+
+
+def test_a_timestamp_is_matched_on_the_sessions_day(spark):
+    zone = spark.session.conf.get("spark.sql.session.timeZone")
+    spark.session.conf.set("spark.sql.session.timeZone", "Europe/Paris")
+    try:
+        frame = spark.session.sql("SELECT 1 AS id, TIMESTAMP '1980-03-01 00:00:00' AS `born.on`")
+        (local,), _ = gathered([frame], ["id"])
+    finally:
+        spark.session.conf.set("spark.sql.session.timeZone", zone)
+    assert column_as_text(local["born.on"]).tolist() == ["1980-03-01"]

@@ -30,6 +30,10 @@ def _collected(frame: Any, id: str | None) -> pd.DataFrame:
     if (count := frame.count()) > MOST_RECORDS:
         problem = f"This frame has {count:,} records, and the limit is {MOST_RECORDS:,}."
         raise DqError(problem, advice="Match it in parts, such as one region at a time.")
+    # Arrow gets times in UTC, where a date stored as local midnight can fall on the day before.
+    zoned = [name for name, kind in frame.dtypes if kind == "timestamp"]
+    for name in zoned:
+        frame = frame.withColumn(name, frame[f"`{name.replace('`', '``')}`"].cast("timestamp_ntz"))
     # Spark's own conversion would turn whole numbers with a blank among them into floats.
     return frame.toArrow().to_pandas(integer_object_nulls=True)
 
