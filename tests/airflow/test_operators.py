@@ -90,6 +90,8 @@ def test_failed_data_is_not_retried_and_a_lost_connection_is(run_dag):
         postgres.load("payments_20191215", {"amount": "text"}, [("1",), ("5",)])
         books = postgres.address.replace("postgresql:", "postgres:")
         gone = books.replace(f":{postgres.port}/", f":{servers.free_port()}/")
+        # Only the extra names the right port.
+        books = f"{gone}?port={postgres.port}&cursor=dictcursor"
         tasks, log = run_dag("general", "2019-12-15", books=books, gone=gone)
     assert {task: found[:2] for task, found in tasks.items()} == {
         "good": ("success", 1),

@@ -9,7 +9,11 @@ from dqmill.check.engines import Remote
 from dqmill.errors import DqError
 
 _GOOGLE = ("google_cloud_platform", "gcpbigquery")
-_POSTGRES_EXTRAS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "sslcrl", "options")
+# Airflow's own hook hands the driver every extra but these.
+_NOT_FOR_THE_DRIVER = (
+    *("iam", "redshift", "redshift-serverless", "cursor", "cluster-identifier", "workgroup-name"),
+    *("aws_conn_id", "azure_conn_id", "sqlalchemy_scheme", "sqlalchemy_query"),
+)
 
 
 def table_at(
@@ -29,14 +33,14 @@ def table_at(
 
 
 def _in_postgres(connection: Any, table: str, settings: Mapping[str, Any]) -> Remote:
-    extras = {k: v for k, v in connection.extra_dejson.items() if k in _POSTGRES_EXTRAS}
+    extras = {k: v for k, v in connection.extra_dejson.items() if k not in _NOT_FOR_THE_DRIVER}
     options = {"user": connection.login, "password": connection.password, **extras}
     host = connection.host or ""
     place = f"[{host}]" if ":" in host else quote(host, safe="")
     place += f":{connection.port}" if connection.port else ""
     query = urlencode({"table": table, **settings}, quote_via=quote)
     url = f"postgresql://{place}/{quote(connection.schema or '', safe='')}?{query}"
-    return Remote(url, {key: value for key, value in options.items() if value})
+    return Remote(url, {key: value for key, value in options.items() if value not in (None, "")})
 
 
 def _in_bigquery(
