@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 import socket
 import sqlite3
@@ -8,6 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -179,3 +181,31 @@ def test_git_never_sees_the_store(tmp_path, dq, shell):
     dq("check", "a.csv")
     assert (tmp_path / ".dq/results.sqlite").exists()
     assert shell("git", "status", "--short").stdout == "?? a.csv\n"
+
+
+def test_a_store_works_on_sqlite_before_3_35(monkeypatch):
+    class Old(sqlite3.Connection):
+        def execute(self, statement, *values):
+            if "RETURNING" in statement:
+                raise sqlite3.OperationalError('near "RETURNING": syntax error')
+            return super().execute(statement, *values)
+
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Old))
+    store = Store("s.sqlite")
+    assert [store.record(table(name)) for name in "ab"] == [1, 2]
+    assert store.report(2).results == table("b").results
+
+
+def test_a_number_past_64_bits_is_refused(address):
+    with pytest.raises(DqError):
+        Store(address).runs(limit=2**63)
+
+
+def test_a_failure_with_a_long_name_is_noted_for_the_webhook(address, monkeypatch):
+    told = []
+    monkeypatch.setenv("DQ_WEBHOOK", "http://127.0.0.1/")
+    monkeypatch.setattr("dqmill.check.webhook.Webhook._send", lambda _, news: not told.append(news))
+    name = random.Random(0).randbytes(4000).hex()
+    for _ in range(2):
+        Store(address).record(table(name))
+    assert [news["failures"][0]["new"] for news in told] == [True, False]

@@ -32,6 +32,7 @@ _OTHER_STORE = 'Check the file and its disk, or name another with "results_store
 
 class Database:
     serial = "INTEGER PRIMARY KEY"
+    long_key = "PRIMARY KEY ({})"
     _mark = "?"
     _find_table = "SELECT 1 FROM sqlite_master WHERE name = ?"
 
@@ -51,7 +52,8 @@ class Database:
         return bool(self.all(self._find_table, name))
 
     def insert(self, table: str, row: Sequence[object]) -> int:
-        return self.all(f"{self._insert(table, row)} RETURNING id", *row)[0][0]
+        # SQLite has RETURNING only from 3.35, and Python uses whichever the system has.
+        return self.run(self._insert(table, row), *row).lastrowid
 
     def insert_many(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
@@ -63,8 +65,13 @@ class Database:
 
 class _Postgres(Database):
     serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+    # The B-tree behind a primary key refuses a value of more than about 2,700 bytes.
+    long_key = "EXCLUDE USING hash ({} WITH =)"
     _mark = "%s"
     _find_table = "SELECT 1 WHERE to_regclass(?) IS NOT NULL"
+
+    def insert(self, table: str, row: Sequence[object]) -> int:
+        return self.all(f"{self._insert(table, row)} RETURNING id", *row)[0][0]
 
 
 class PostgresUrl:
@@ -128,6 +135,8 @@ def _sqlite(path: str, writes: bool) -> Iterator[Database]:
             connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             yield Database(connection, path)
             connection.execute("COMMIT")
+    except OverflowError:
+        raise DqError("That number is too large for the results store.", file=path) from None
     except (sqlite3.Error, OSError) as error:
         advice = _ADVICE.get(getattr(error, "sqlite_errorname", ""), _OTHER_STORE)
         raise DqError(f"The results store failed: {error}.", file=path, advice=advice) from None

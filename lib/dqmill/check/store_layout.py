@@ -27,7 +27,7 @@ _LAYOUT = [
     " sample TEXT, found TEXT, details TEXT, PRIMARY KEY (table_id, number))",
     "CREATE TABLE dq_silences (id {serial}, target TEXT NOT NULL, rule TEXT, column_name TEXT,"
     " ends TEXT NOT NULL, reason TEXT, created TEXT NOT NULL)",
-    "CREATE TABLE dq_alerts (failure TEXT PRIMARY KEY)",
+    "CREATE TABLE dq_alerts (failure TEXT NOT NULL, {by_failure})",
 ]
 TABLE_COLUMNS = "source, file, asset, rules, row_count, header, notes, allow_empty, fingerprint"
 FIRST_WITH = "FROM dq_tables WHERE fingerprint = ? AND reused_from IS NULL ORDER BY id DESC LIMIT 1"
@@ -53,8 +53,9 @@ def is_laid_out(database: Database) -> bool:
 
 
 def lay_out(database: Database) -> None:
+    by_failure = database.long_key.format("failure")
     for statement in _LAYOUT:
-        database.run(statement.format(serial=database.serial))
+        database.run(statement.format(serial=database.serial, by_failure=by_failure))
 
 
 def drop_runs(database: Database, before: str) -> int:
