@@ -96,7 +96,7 @@ class Watch:
                 self.report.variables.append(name)
             return read(environment, name)
 
-        type(os.environ).__getitem__ = noting  # type: ignore[assignment]
+        type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if handler := self._handlers.get(event):
