@@ -84,3 +84,9 @@ def test_a_large_graph_is_drawn_by_folder(project, dq):
     project.write({"fuse/a.py": copying("clean/7.csv", "fuse/a.csv")})
     dq("report")
     assert "clean · out of date 100 scripts fuse · out of date a" in words(LOCAL, "pipeline")
+
+
+def test_a_table_without_rules_is_not_said_to_pass(built):
+    built.write({"data/datavalid.yml": SCHEMA}).make()
+    assert "passes every check, but 1 table has none" in words(LOCAL, "index*")
+    assert "b.csv. Describe each" in words(LOCAL, "index*")

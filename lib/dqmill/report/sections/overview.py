@@ -25,10 +25,20 @@ def gather(survey: Survey, sections: Facts) -> Facts:
         "stale_scripts": stale,
         "is_stale": bool(stale or survey.outline["checks_are_stale"]),
         "is_unchecked": survey.outline["has_checks"] and "checks" not in sections,
+        "without_checks": _without_checks(sections),
         "workbooks": len(list(inbox.glob("*.xlsx"))) if survey.watch(inbox) else 0,
         "failures": list(_failures(sections.get("checks"))),
         "problems": [{PRIVATE: {"text": str(problem)}} for problem in survey.problems],
     }
+
+
+def _without_checks(sections: Facts) -> list[str]:
+    """The fused tables that the checks' verdict says nothing about."""
+    if "checks" not in sections or "tables" not in sections:
+        return []
+    checked = {table["file"] or table["source"] for table in sections["checks"]["tables"]}
+    fused = sections["tables"]["tables"]
+    return [table["title"] for table in fused if checked and table["file"] not in checked]
 
 
 def _about(survey: Survey) -> dict[str, str]:

@@ -34,6 +34,7 @@ def gather(survey: Survey) -> Facts | None:
             {
                 "title": title,
                 "page": page_name("table", title, name),
+                "file": survey.portable(str(path)),
                 "is_built": bool(basis),
                 "rows": profile["rows"],
                 "columns": [
