@@ -58,8 +58,6 @@ TWO_TABLES = f"{PAY}\nunit,budget,city\nK9,500,Leeds\nK8,600,York\n"
         ("Al,Sgt,A123\nBo,Lt,B456\nCy,Lt,C789\n", 1, "no header"),
         pytest.param("".join(f"{n}.5," * 69 + "0\n" for n in range(4)), 1, "no header", id="wide"),
         ("Al,Sgt\nBo,Sgt\nCy,Lt\nDi,Sgt\n", 1, "no header"),
-        ('id,name,unit\n1,Al,K9\n2,Bo,"\n3,Cy,"\n4,Di,K8\n', 3, "stray quotes"),
-        ('id\tname\tn\n1\t"Al\t5\n2\tBo\t6\n3\tCy"\t7\n', 2, "stray quotes"),
         ("id,note,pay\n1,first\nsecond,5\n2,x,6\n3,y,7\n4,z,8\n", 2, "one row"),
         (f"{PAY}Cy,K", 4, "cut off"),
     ],

@@ -73,16 +73,15 @@ class Source:
         return chain([first], batches)
 
     def remarks(self, first: Table) -> list[str]:
-        """A guess at the encoding can be wrong, and then so is every accented cell."""
-        if (
-            self.table is not None
-            or self.options.get("encoding")
-            or first.encoding in (None, "utf-8")
-        ):
-            return []
-        from dqmill.tables.remarks import encoding_remark
+        """What was left out, and a guess at the encoding, which can spoil every accented cell."""
+        last = self.options.get("last_line")
+        said = [f"Lines below line {last} were not checked."] if last else []
+        is_guessed = self.table is None and not self.options.get("encoding")
+        if is_guessed and first.encoding not in (None, "utf-8"):
+            from dqmill.tables.remarks import encoding_remark
 
-        return [f"The file was {remark}"] if (remark := encoding_remark(first)) else []
+            said += [f"The file was {remark}"] if (remark := encoding_remark(first)) else []
+        return said
 
     @property
     def size(self) -> int:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dqmill.check.expressions import column, raggedness, repeats_earlier
 from dqmill.check.rules import Facts, Fault, Header, Layout, Rule, Verdict
+from dqmill.tables.table import titles_among
 
 DUPLICATE_ROW = "duplicate-row"
 
@@ -41,7 +42,7 @@ def line_rule(
 
 def _blank_headers(layout: Layout) -> Iterator[Fault]:
     written = layout.header.written
-    if titles := layout.noted("title"):
+    if titles := titles_among([*layout.noted("title"), *layout.noted("joined_header")]):
         # Other programs take the first line for the header, and find it blank but for the title.
         top = titles[0].cells if titles[0].line == 1 else ()
         blanks = [i for i in range(len(written)) if i >= len(top) or not top[i].strip()] or [0]

@@ -24,9 +24,9 @@ _FILE_OPTIONS = [
     click.option("--header", type=_lines, metavar="LINE", help="The header's line, or lines: 3-4."),
     click.option("--no-header", is_flag=True, help="Every line is a row; number the columns."),
     click.option("--names", metavar="A,B,...", help="Names for a file with no header."),
+    click.option("--last-line", type=int, metavar="LINE", help="Set aside all below this line."),
 ]
 _ROW_OPTIONS = [
-    click.option("--last-line", type=int, metavar="LINE", help="Set aside all below this line."),
     click.option(
         "--long-rows",
         type=click.Choice(["refuse", "keep", "set_aside"]),
@@ -59,7 +59,7 @@ def reader_arguments(no_header: bool, names: str | None, **options: Any) -> dict
 def take_file_options(given: dict[str, Any]) -> dict[str, Any]:
     """Remove them from a command's arguments, and return the reader's for those that were set."""
     names = ("sheet", "member", "encoding", "separator", "quote", "header", "no_header", "names")
-    arguments = reader_arguments(**{name: given.pop(name) for name in names})
+    arguments = reader_arguments(**{name: given.pop(name) for name in (*names, "last_line")})
     return {name: value for name, value in arguments.items() if value is not None}
 
 

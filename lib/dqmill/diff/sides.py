@@ -15,6 +15,7 @@ from dqmill.notes import counted
 from dqmill.tables import Table, arrays, open_table
 from dqmill.tables.csv_text import csv_line
 from dqmill.tables.remarks import encoding_remark
+from dqmill.tables.table import titles_among
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,8 +47,7 @@ class Side:
             first, tables, label = _of_frame(source), iter(()), label or "frame"
         side = cls(label, first.cells.column_names, chain([first], tables))
         side.phantoms = {n for n, h in zip(side.names, first.header, strict=True) if not h.strip()}
-        joined = sum(len(note.cells) for note in first.notes if note.kind == "joined_header")
-        if titles := sum(note.kind == "title" for note in first.notes) - joined:
+        if titles := len(titles_among(first.notes)):
             side.notes.append(f"{label}: {counted(titles, 'line')} above the header not compared.")
         for others in (note.cells for note in first.notes if note.kind == "other_sheet"):
             side.notes.append(f"{label}: hidden or note sheets not compared: {', '.join(others)}.")
@@ -63,10 +63,15 @@ class Side:
         types = [(LINE, pa.int64()), *((name, pa.string()) for name in [*names, EXTRA])]
         schema = pa.schema(types)
         yield pa.Table.from_batches([], schema)
+        is_cut = False
         for table in self.tables:
             self.phantoms = {
                 n for n in self.phantoms if table.cells[n].null_count == len(table.lines)
             }
+            for note in table.notes:
+                if note.kind == "past_last_line" and any(note.cells) and not is_cut:
+                    self.notes.append(f"{self.label}: not compared from line {note.line} on.")
+                    is_cut = True
             lines = arrays.numbers(table.lines.astype(np.int64, copy=False))
             yield pa.Table.from_arrays(
                 [lines, *table.cells.columns, self._extra_cells(table)], schema=schema

@@ -70,7 +70,7 @@ def above_header(table: Table) -> Counter[str]:
     return Counter(
         TITLE_ROW if note.kind == "title" else "blank-row"
         for note in table.notes
-        if note.line < table.header_line
+        if note.set_aside and note.line < table.header_line
     )
 
 

@@ -53,7 +53,7 @@ class Sheet:
             return cls(path)
         original = path.read_bytes()
         try:
-            table = read_table(path, keep_all=True, trim=False, quote='"')
+            table = read_table(path, keep_all=True, trim=False)
         except EmptyFileError:
             return cls(path, original=original)
         header = _keyed_header(table)

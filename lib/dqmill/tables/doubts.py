@@ -1,25 +1,22 @@
-"""Refusing a table whose rows would put cells under the wrong names, or would hide other rows."""
+"""Refusing a table whose rows would put cells under the wrong names."""
 
-from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from dqmill.tables import arrays
 from dqmill.tables.errors import (
     AmbiguousFileError,
     UnclosedQuoteError,
     UnreadableFileError,
     argument,
 )
-from dqmill.tables.header import named_typed_columns, typed_columns
-from dqmill.tables.lines import Line, kind_of
+from dqmill.tables.header import fits, named_typed_columns, typed_columns
+from dqmill.tables.lines import Line
 from dqmill.tables.options import Options
 from dqmill.tables.table import Table
 
 _SAMPLE_ROWS = 20
+_FEW_ROWS = 10
 # A file with more gaps than this is spaced out, not divided.
 _MOST_GAPS = 200
 _KEEP_ALL = "keep_all=True (--keep-all)"
@@ -35,9 +32,7 @@ def refuse_doubtful_rows(table: Table, options: Options, ends_in_line: bool) -> 
     doubts.second_table()
     if table.format == "csv":
         doubts.broken_row()
-        if options.quote is None:
-            doubts.swallowed_rows()
-        if ends_in_line:
+        if ends_in_line and not options.last_line:
             doubts.cut_off_row()
 
 
@@ -53,13 +48,6 @@ class _Doubts:
     @cached_property
     def _typed(self) -> dict[int, str]:
         return typed_columns(self._lines(0, _SAMPLE_ROWS))
-
-    def _fits(self, cells: Sequence[str]) -> bool:
-        """Whether these are a whole row, with its numbers and dates in their columns."""
-        if len(cells) != len(self.table.header):
-            return False
-        kinds = [(kind_of(cells[position].strip()), kind) for position, kind in self._typed.items()]
-        return any(a == b for a, b in kinds) and all(a in ("", b) for a, b in kinds)
 
     def formulas_without_result(self) -> None:
         """One in a title does no harm."""
@@ -82,49 +70,14 @@ class _Doubts:
                     advice="Close the quote or remove it.",
                 )
 
-    def swallowed_rows(self) -> None:
-        """Two stray quotes, such as ditto marks, make one valid cell of all between them."""
-        separator = self.table.separator or ","
-        for row, position, text in self._cells_with_the_separators_of_rows(separator):
-            cells = self.table.row(row)
-            first, *middle, last = (line.split(separator) for line in text.split("\n"))
-            pieces = [[*cells[:position], *first], *middle, [*last, *cells[position + 1 :]]]
-            if all(map(self._fits, pieces)):
-                raise UnclosedQuoteError(
-                    "A quote opens here, and the lines up to the next quote look like rows.",
-                    line=int(self.table.lines[row]),
-                    advice=f"Remove the stray quotes, or give {argument('quote', 'none')}. "
-                    "If it is one cell: quote='\"'.",
-                )
-
-    def _cells_with_the_separators_of_rows(self, separator: str) -> Iterator[tuple[int, int, str]]:
-        """Those that hold a row's worth of separators for each further line that the row takes."""
-        lines, cells = self.table.lines, self.table.cells
-        in_last = "".join(self.table.last_row).count("\n")
-        if not in_last and lines[-1] - lines[0] == len(lines) - 1:
-            return
-        further = np.append(np.diff(lines) - 1, in_last)
-        aside = np.searchsorted(lines, [note.line for note in self.table.notes if note.set_aside])
-        np.subtract.at(further, aside[aside > 0] - 1, 1)
-        rows = np.flatnonzero(further > 0)
-        chosen = cells.filter(arrays.booleans(further > 0))
-        for position, column in enumerate(chosen.columns if len(rows) else ()):
-            texts = pa.concat_arrays(column.chunks).cast(pa.string()).fill_null(arrays.scalar(""))
-            marks = arrays.numbers_of(pc.count_substring(texts, separator))
-            even = np.flatnonzero(marks == further[rows] * (cells.num_columns - 1))
-            for at in even[:_MOST_GAPS].tolist():
-                # Trimming took the line end after a quote that stood last in its line.
-                text, row = texts[at].as_py(), int(rows[at])
-                yield row, position, "\n" * bool(text.count("\n") != further[row]) + text
-
     def broken_row(self) -> None:
         """A line end in a cell with no quotes leaves two short rows, the second one shifted."""
         for upper, lower in pairwise(self.short[:_MOST_GAPS]):
             if lower.line != upper.line + 1:
                 continue
             whole = [*upper.cells[:-1], f"{upper.cells[-1]} {lower.cells[0]}", *lower.cells[1:]]
-            padded = [*lower.cells, *[""] * (len(whole) - len(lower.cells))]
-            if self._fits(whole) and not self._fits(padded):
+            is_whole = len(whole) == len(self.table.header) and fits(whole, self._typed)
+            if is_whole and not fits(lower.cells, self._typed):
                 raise AmbiguousFileError(
                     "This line and the next look like one row, with a line end in a cell.",
                     line=upper.line,
@@ -132,15 +85,18 @@ class _Doubts:
                 )
 
     def cut_off_row(self) -> None:
+        """In a few rows, a last column of words may be full by chance, and yet optional."""
         lines = self.table.lines
         if len(lines) < 3 or [note.line for note in self.short] != [lines[-1]]:
             return
-        lacking = self.table.cells.columns[len(self.short[0].cells) :]
-        if any(column.null_count == 1 for column in lacking):
+        lacking = range(len(self.short[0].cells), len(self.table.header))
+        full = [at for at in lacking if self.table.columns[at].null_count == 1]
+        if len(full) > 1 or any(at in self._typed or len(lines) > _FEW_ROWS for at in full):
             raise UnreadableFileError(
                 "The file ends in the middle of this row, so it seems to be cut off.",
                 line=self.short[0].line,
-                advice=f"Get a new copy of it. If the row is whole: {_KEEP_ALL}.",
+                advice="Get a new copy of it. "
+                f"If the row is whole: {argument('last_line', self.short[0].line)}.",
             )
 
     def second_table(self) -> None:

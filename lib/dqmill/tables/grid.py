@@ -94,6 +94,7 @@ class Content:
 
     `names` is set by formats that state their columns, such as JSON. `verbatim` promises a header
     on the first line and nothing but rows below it. `spans` has a sheet's merged headings.
+    `notes` may grow as the grids are read.
     """
 
     format: str
@@ -105,7 +106,7 @@ class Content:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    notes: Sequence[Note] = ()
+    notes: list[Note] = field(default_factory=list)
     spans: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise, takewhile
 from statistics import median_high
 
@@ -13,7 +14,7 @@ SAMPLE_LINES = MOST_TITLES + 30
 BODY_LINES = 30
 JUDGED_CELLS = 60
 _COMMENTS = ("# ", "```")
-_YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
+YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 _PLACEHOLDERS = {"n/a", "na", "null", "none", "nan", "-", "?", "unknown", "tbc"}
 
 
@@ -88,7 +89,7 @@ def are_years(line: Line, positions: list[int], below: list[Line]) -> bool:
     """Years make fair headings, unless the columns hold years."""
 
     def has_years(row: Line) -> bool:
-        return all(_YEAR.fullmatch(row.cell(position)) for position in positions)
+        return all(YEAR.fullmatch(row.cell(position)) for position in positions)
 
     return has_years(line) and not (below and all(map(has_years, below[:3])))
 
@@ -113,6 +114,12 @@ def typed_columns(lines: list[Line]) -> dict[int, str]:
         for position, counts in kinds.items()
         if counts["text"] <= 0.3 * counts.total()
     }
+
+
+def fits(cells: Sequence[str], typed: dict[int, str]) -> bool:
+    """Whether a row has its numbers and dates in these columns."""
+    kinds = [(kind_of("".join(cells[at : at + 1]).strip()), kind) for at, kind in typed.items()]
+    return any(a == b for a, b in kinds) and all(a in ("", b) for a, b in kinds)
 
 
 def named_typed_columns(line: Line, below: list[Line]) -> list[int]:

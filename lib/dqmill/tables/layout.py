@@ -10,6 +10,7 @@ from dqmill.tables import arrays, limits
 from dqmill.tables.grid import Content, Grid
 from dqmill.tables.naming import unique_names
 from dqmill.tables.options import NO_SEPARATOR, Options
+from dqmill.tables.swallowed import refuse_swallowed_rows
 from dqmill.tables.table import Note, Table
 from dqmill.tables.top import read_header, take_top
 
@@ -22,7 +23,7 @@ def lay_out(
     """A table for each grid, and at least one."""
     grids = _within_limits(content.grids)
     top = take_top(grids, options)
-    notes = list(content.notes)
+    notes: list[Note] = []
     header, header_line, top_rows = read_header(top, content, options, notes)
     names = unique_names(header)
     separator = "," if content.separator == NO_SEPARATOR else content.separator
@@ -30,6 +31,10 @@ def lay_out(
     for grid in chain(top or [Grid.from_rows([], [])], grids):
         is_row = _sort_records(grid, top_rows, len(names), keeps_blank_rows, options, notes)
         top_rows -= len(grid)
+        if content.separator and options.quote is None and not content.verbatim:
+            refuse_swallowed_rows(grid, is_row, len(names), content.separator)
+        notes[:0] = content.notes
+        content.notes.clear()
         if notes:
             notes = sorted(notes, key=lambda note: note.line)
         yield Table(
@@ -79,8 +84,8 @@ def _sort_records(
     bad_quote[list(grid.bad_quotes)] = True
     kinds = [
         ("title", ~blank & (np.arange(len(grid)) < top_rows - 1), True),
-        ("blank_row", blank, True),
-        ("past_last_line", in_body & is_past & ~blank, True),
+        ("blank_row", blank & ~is_past, True),
+        ("past_last_line", in_body & is_past, True),
         ("bad_quote", bad_quote & ~is_past, False),
         ("short_row", is_row & (grid.widths < width), False),
         ("long_row", is_long, False),

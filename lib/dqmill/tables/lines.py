@@ -6,7 +6,12 @@ from collections.abc import Sequence
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 CURRENCY_CODE = "(?:AUD|CAD|CHF|EUR|GBP|USD)"
 _CENTS = r"-?\d[\d,. ]*[.,]\d\d"
-_UNIT = re.compile(r"[(\[]?(?:[£$€%](?: ?(?:'?000s?|k|m|bn))?|GBP|USD|EUR|[kmc]?[gm]|°[CF])[)\]]?")
+_SCALE = r"(?:'?000s?|k|m|bn|(?:thousand|million|billion)s?)"
+_MEASURE = r"(?:[kmcµ]?[gm][23²³]?|m?[lL]|[kMG]Wh?|ha|tonnes|hours|days|years|FTE|°[CF])"
+_UNIT = re.compile(
+    rf"[(\[]?(?:(?:[£$€%]|{CURRENCY_CODE})(?: ?{_SCALE})?|% [a-z ]+|(?:thousand|million)s"
+    rf"|{_MEASURE}(?:/(?:[shd]|{_MEASURE}))?)[)\]]?"
+)
 _KINDS = re.compile(
     rf"(?P<date>\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?:[ T]\d.*)?|\d\d?[- ]{_MONTH}[- ]\d{{2,4}})"
     r"|(?P<number>[-−+(]?[£$€]? ?-?\.?\d[\d,. \xa0\u202f]*(?:e[-+]?\d+)?[%)-]?(?: ?€)?"

@@ -29,7 +29,8 @@ _KEPT = {
     "long_row": "put the extra cells of {} in new columns",
     "bad_quote": "kept the stray quotes of {}",
     "no_result": "left empty the formulas with no saved result in {}",
-    "unequal_total": "kept {} among the rows, as it is not the sum above it",
+    "unequal_total": "kept {} among the rows, as it is not a sum of rows above it",
+    "merged_number": "kept {} in the top row only, so that an amount counts once",
 }
 
 

@@ -51,6 +51,12 @@ class Table:
         return [tuple([cell or "" for cell in row]) for row in zip(*columns, strict=True)]
 
 
+def titles_among(notes: Sequence[Note]) -> list[Note]:
+    """The lines above the header. Its own upper lines have `title` notes too, and are left out."""
+    upper = {line for note in notes if note.kind == "joined_header" for line in note.cells}
+    return [note for note in notes if note.kind == "title" and str(note.line) not in upper]
+
+
 def joined(batches: Sequence[Table]) -> Table:
     """Consecutive batches of one file as a single table. No cell is copied."""
     if len(batches) == 1:

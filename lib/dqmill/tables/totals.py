@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import compress, islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -32,11 +32,16 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
     """
     sums = _Sums(table.cells)
     is_detail = np.ones(len(table.lines), bool)
-    found, start = {}, 0
-    for row, cells in _labelled_rows(table, last):
+    found: dict[int, bool] = {}
+    start = 0
+    for (row, cells), later in pairwise([*_labelled_rows(table, last), (0, ())]):
         # Only one of the last few can be a grand total, and summing from the top is slow.
         starts = (start, 0) if row > last - _GRAND_TOTAL_ROWS else (start,)
         found[row] = any(sums.explain(row, cells, since, is_detail) for since in starts)
+        if found[row] and row < last and not found.get(start - 1) and _may_be_a_name(table, row):
+            # To equal one row proves nothing, unless the next group ends in a total too.
+            has_next = bool(later[0]) and sums.explain(*later, row + 1, is_detail)
+            found[row] = has_next or not sums.explain(row, cells, row - 1, is_detail)
         is_detail[row], start = not found[row], row + 1
     cells = table.last_row if last == len(table.lines) - 1 else table.row(last)
     if last not in found and label_of(cells):
@@ -44,6 +49,13 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
         if adds_up and _is_no_coincidence(table, last):
             found[last] = True
     return found
+
+
+def _may_be_a_name(table: Table, row: int) -> bool:
+    """Whether a row says no more than "Total", and has every detail that the row above has."""
+    above, cells = table.rows(row - 1, row + 1)
+    is_full = all(cell for cell, upper in zip(cells, above, strict=True) if upper)
+    return is_full and any(_TOTAL.fullmatch(cell.strip()) for cell in cells)
 
 
 def _labelled_rows(table: Table, last: int) -> Iterator[tuple[int, tuple[str, ...]]]:

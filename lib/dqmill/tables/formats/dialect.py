@@ -76,7 +76,7 @@ def _guess_separator(lines: list[str], options: Options) -> str:
     if not options.header and find_header(rows):
         return separator
     only_prose = all(line.count(",") == line.count(", ") for line in filled)
-    return NO_SEPARATOR if only_prose and not options.keep_all else ","
+    return NO_SEPARATOR if only_prose else ","
 
 
 def _likeliest(counts: dict[str, list[int]], lines: list[str]) -> str:

@@ -1,5 +1,6 @@
 """A sheet's cells as the text that they stand for."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -8,10 +9,17 @@ from typing import Any
 from dqmill.tables.cell_text import cell_text
 from dqmill.tables.formats.number_formats import Spellers
 from dqmill.tables.grid import Grid
+from dqmill.tables.header import MOST_TITLES, YEAR
 from dqmill.tables.lines import kind_of
+from dqmill.tables.table import Note
 from python_calamine import CalamineSheet, CellError
 
 _ROWS_AT_ONCE = 20_000
+_LABEL_HEADING = re.compile(
+    r"(?:(?:fiscal|financial|calendar|tax)[ _])?(?:year|yr|fy|quarter|month|week)"
+    r"|(?:.*[ _])?(?:id|code|ref)",
+    re.IGNORECASE,
+)
 # The first and last cell of a merged range, each as a row and a column counted from 0.
 Range = tuple[tuple[int, int], tuple[int, int]]
 
@@ -21,6 +29,7 @@ class SheetCells:
     sheet: CalamineSheet
     spellers: Spellers = field(default_factory=dict)
     merged: list[Range] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def _left(self) -> int:
@@ -63,18 +72,26 @@ class SheetCells:
             yield texts
 
     def _filled_down(self) -> Iterator[list[str]]:
-        """Text that is merged down over several rows holds for each. An amount must count once."""
+        """A label merged down over several rows holds for each. An amount must count once."""
         starts: dict[int, list[tuple[int, int]]] = {}
         for (top, left), (bottom, _) in self.merged:
             if bottom > top and 0 <= left - self._left < self.sheet.width:
                 starts.setdefault(top, []).append((left - self._left, bottom))
         reaching: list[tuple[int, int, str]] = []
+        columns = {position for ranges in starts.values() for position, _ in ranges}
+        labelled: set[int] = set()
         for number, row in enumerate(self.rows()):
+            if number < MOST_TITLES:
+                labelled.update(at for at in columns if _LABEL_HEADING.fullmatch(row[at].strip()))
             if reaching and any(row):
                 reaching = [entry for entry in reaching if entry[1] >= number]
                 for position, _, text in reaching:
                     row[position] = row[position] or text
             for position, bottom in starts.get(number, ()):
-                if kind_of(row[position].strip()) != "number":
+                text = row[position].strip()
+                is_label = position in labelled or (position == 0 and YEAR.fullmatch(text))
+                if is_label or kind_of(text) != "number":
                     reaching.append((position, bottom, row[position]))
+                else:
+                    self.notes.append(Note("merged_number", number + 1))
             yield row

@@ -77,7 +77,8 @@ def _parse(source: Source, options: Options) -> Content:
     else:
         sheet, others = load(_named(book, options.sheet)), ()
     cells = SheetCells(sheet, merged=sheet.merged_cell_ranges if kind != "ods" else [])
-    notes = [Note("other_sheet", 0, others)] if others else []
+    notes = cells.notes
+    notes += [Note("other_sheet", 0, others)] if others else []
     if xlsx:
         cells.spellers, unknown = xlsx.spellers(sheet.name)
         for row, column in unknown:
