@@ -140,3 +140,16 @@ def test_a_list_with_last_names_first_is_not_swapped_in_silence():
     assert parse_names(pd.Series(names), "first last").loc[0, "last_name"] == "Mary"
     usual = [" ".join(name.split()[1::-1]) for name in names]
     assert parse_names(pd.Series(usual)).loc[0, "first_name"] == "Mary"
+
+
+def test_answers_on_ballots_and_forms_are_no_people():
+    answers = "YES|NO|Scattering|All Others|Uncommitted|No Preference|None of these candidates"
+    answers += "|None of the Above|Not Stated|No Name|Against|Prefer not to say|To Be Determined"
+    assert [text for text in answers.split("|") if parse_name(text)] == []
+    names = {"No, Ana": "No", "David No": "No", "Ann Blank": "Blank", "NOTT, AL": "Nott"}
+    assert {text: parse_name(text).last_name for text in names} == names
+
+
+def test_a_refusal_suggests_the_order_that_would_fit():
+    with pytest.raises(RefusedValues, match='order="last first"'):
+        parse_names(pd.Series(["Smith J."]))

@@ -45,15 +45,21 @@ def test_what_is_no_column_is_refused(kind, given):
     ("cleaner", "inside", "outside"),
     [
         (clean.parse_organisations, "a" * 300, "a" * 301),
-        (clean.parse_dates, "1600-01-01", "1599-12-31"),
+        (clean.parse_dates, "1 Jan 1600", "31 Dec 1599"),
+        (clean.parse_dates, "1000-01-01", "0999-12-31"),
         (clean.parse_dates, "2299-12-31", "2300-01-01"),
         (clean.parse_numbers, "9" * 20, "9" * 21),
         (clean.parse_numbers, "0." + "9" * 18, "0." + "9" * 19),
         (clean.parse_periods, "x" * 1995 + " 2020", "x" * 1999 + " 2020"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_the_limits_are_as_stated(cleaner, inside, outside):
     with pytest.raises(clean.RefusedValues) as refusal:
         cleaner([inside, outside])
     assert list(refusal.value.values) == [outside]
+
+
+def test_a_refused_year_is_told_the_range():
+    with pytest.raises(clean.RefusedValues, match="years run from 1600 to 2299"):
+        clean.parse_dates(["4 March 1560"])

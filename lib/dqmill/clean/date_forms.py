@@ -12,6 +12,8 @@ from dqmill.clean.text import LONGEST_VALUE, fold
 from dqmill.clean.time_forms import split_time
 
 YEARS = range(1600, 2300)
+# `1560-03-04` can be nothing else, while a bare 1560 may be any number.
+ISO_YEARS = range(1000, YEARS.stop)
 EXCEL_EPOCH = date(1899, 12, 30)
 ISO_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:[T ]\d\d:.*)?)?)?", re.ASCII)
 
@@ -118,6 +120,9 @@ def _read_date(text: str, latest_year: int) -> Readings:
             _iso(year, first, second),
             _iso(full_year(first, latest_year), second, last) if year_first else None,
         )
+    if (found := ISO_DATE.fullmatch(text)) and found[3]:
+        iso = _iso(int(found[1]), found[2], found[3], ISO_YEARS)
+        return Readings(iso, iso, iso)
     for form in _FIXED_FORMS:
         if found := form.fullmatch(text):
             digits, month, day = found["year"], found["month"], found.groupdict().get("day")
@@ -129,8 +134,8 @@ def _read_date(text: str, latest_year: int) -> Readings:
     return Readings(iso, iso, iso)
 
 
-def _iso(year: int, month: str | None, day: str | None) -> str | None:
-    if year not in YEARS:
+def _iso(year: int, month: str | None, day: str | None, years: range = YEARS) -> str | None:
+    if year not in years:
         return None
     try:
         whole = date(year, MONTHS.get(month or "") or int(month or 1), int(day or 1)).isoformat()

@@ -13,6 +13,7 @@ from dqmill.clean.date_evidence import (
 )
 from dqmill.clean.date_forms import (
     ISO_DATE,
+    ISO_YEARS,
     NO_DATE,
     YEARS,
     Readings,
@@ -140,6 +141,9 @@ def _parse(
             return "pass excel_serials=True if this is a spreadsheet's day number"
         if is_span(value):
             return "for a span of years use parse_periods; for a date, pass order="
+        years = re.findall(r"(?<![\d.:+])\d{4}(?!\d)", value)
+        if years and not any(int(year) in YEARS for year in years):
+            return f"years run from {YEARS[0]} to {YEARS[-1]}, or as YYYY-MM-DD from {ISO_YEARS[0]}"
         return f"not {ORDER_NAMES[order]}" if any(read(value)[0][:2]) else None
 
     refuse_unparsed(distinct, missing_places(dates), "a date", errors, hint)

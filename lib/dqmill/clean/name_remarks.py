@@ -10,15 +10,24 @@ NO_PERSON = frozenset({
     "and", "aka", "ltd", "limited", "inc", "llc", "llp", "plc", "corp", "corporation", "gmbh",
     "holdings", "services", "associates", "association", "committee", "department", "university",
     "foundation", "hospital", "unknown", "unidentified", "anonymous", "redacted", "withheld",
-    "confidential", "vacant", "available", "applicable", "votes",
+    "confidential", "vacant", "available", "applicable", "votes", "ballots", "voters", "overvotes",
+    "undervotes", "scattering", "scattered", "others", "miscellaneous", "uncommitted", "unpledged",
+    "uninstructed", "undecided", "undeclared", "unspecified", "undisclosed", "unnamed",
+    "candidates", "preference", "abstain", "abstentions", "illegible",
 })  # fmt: skip
-# These are refused alone, or in the phrases below.
+# These are refused alone, with nothing but each other, or in the phrases below.
 SELDOM_A_NAME = frozenset({
     "none", "null", "nan", "unk", "tbd", "tba", "other", "various", "total", "council", "for",
+    "yes", "no", "not", "against", "blank", "blanks", "void", "spoiled", "spoilt", "invalid",
+    "rejected", "exhausted", "vote", "over", "under", "totals", "subtotal", "all", "misc",
+    "candidate", "nominee", "name", "answer", "response", "data", "record", "one", "nobody", "nil",
+    "same", "above", "ditto", "missing", "pending", "refused", "declined", "scatter",
 })  # fmt: skip
 NOT_ONE_NAME = re.compile(
     r"[\d&;@/|?<>=+$£€%\ufffd]|[ÃÂ][\x80-¿]|(?-i:^[a-z]{2,}\.[a-z]{2,}$)|^[^ ,_]*_[^ ,]*$"
-    rf"|\b(?:{'|'.join(sorted(NO_PERSON))})\b|^(?:{'|'.join(sorted(SELDOM_A_NAME))})$"
+    rf"|\b(?:{'|'.join(sorted(NO_PERSON))})\b"
+    rf"|^(?:(?:{'|'.join(sorted(SELDOM_A_NAME))})\b[ ,.-]*)+$"
+    r"|^(?:not|none of|same as|to be) \w|\b(?:not|declined?) to\b|^(?:see|as) (?:above|below)$"
     r"|\b(?:city|county|borough|district|parish|town) council\b|\b(?:estate|friends) of\b"
     r"|\bwrite[- ]ins?\b|\ba\.k\.a\b|\bet al\b|\w\w (?:or|for) \w\w",
     re.IGNORECASE,

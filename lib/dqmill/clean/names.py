@@ -33,7 +33,12 @@ def parse_names(
     if order is None:
         _refuse_last_first(distinct)
     names = parse_each(distinct, lambda value: _parse(value, order or "first last"))
-    refuse_unparsed(distinct, missing_places(names), "one person's name", errors)
+
+    def hint(value: str) -> str | None:
+        fits = order is None and _parse(value, "last first")
+        return 'pass order="last first" if the last name comes first' if fits else None
+
+    refuse_unparsed(distinct, missing_places(names), "one person's name", errors, hint)
     return distinct.spread_parts(Name._fields, names)
 
 
