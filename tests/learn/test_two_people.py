@@ -1,8 +1,11 @@
 """Records that have much in common and are still two people, and tables of events."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+from dqmill import read
 from dqmill.match import dedupe, link
 
 
@@ -214,3 +217,50 @@ def test_two_personal_ids_part_a_father_and_son_without_birth_dates(households):
     left["ssn"] = [str(100_000_007 + n * 791_939) for n in range(len(left))]
     right = left.assign(ssn=left["ssn"].where(left.index >= 20, "8642" + left["ssn"].str[4:]))
     assert link(left, right).pairs["left_id"].min() == 20
+
+
+OTHERS = ("Harry Reid|NV", "John Ensign|NV", "Ted Cruz|TX")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "conflict"),
+    [
+        ("Adam Paul Laxalt|NV", "Paul Laxalt|NV", "one's given name is the other's middle name"),
+        ("Joseph R. Biden|DE", "Joseph R. Biden Jr|DE", "Jr or the like on one record only"),
+        ("James Hunt|NC", "James Hunt|MS", "only a common name agrees"),
+    ],
+)
+def test_a_conflict_holds_a_pair_back_and_is_named(one, other, conflict):
+    matches = dedupe(table("name|state", one, other, *OTHERS))
+    assert matches.clusters.is_unique
+    assert matches.possible["reason"].tolist() == [f"conflict ({conflict})"]
+    parts = matches.explain(0, 1).set_index("field")["part"]
+    assert parts["conflict"] < 0
+    assert 1 / (1 + 2 ** -parts.sum()) == pytest.approx(matches.possible["score"][0], abs=1e-4)
+    matches.save_pairs_to_excel("pairs.xlsx")
+    assert conflict in read("pairs.xlsx", sheet="All pairs")["status"][0]
+
+
+def test_a_birth_date_or_a_stated_nickname_bears_out_another_given_name():
+    rows = "Adam Paul Laxalt|1978-08-31", "Paul Laxalt|1978-08-31", "Harry Reid|1939-12-02"
+    assert len(dedupe(table("name|born", *rows)).pairs) == 1
+    assert len(dedupe(table("name|state", 'Rafael "Ted" Cruz|TX', *OTHERS)).pairs) == 1
+
+
+@pytest.mark.parametrize(("count", "linked"), [(1, False), (30, True)])
+def test_middle_names_link_two_tables_only_where_that_is_their_habit(households, count, linked):
+    people = households.drop_duplicates("last_name")
+    everyday = (people["first_name"] + " " + people["last_name"]).to_frame("name")
+    legal = pd.concat(["zebedee " + everyday[:count], everyday[count:]])
+    assert (people.index[0] in set(link(everyday, legal).pairs["left_id"])) == linked
+
+
+def test_the_reports_card_starts_with_the_name_and_shows_each_cell_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("dqmill.match.digest.notes_dir", lambda: tmp_path)
+    monkeypatch.setattr("dqmill.match.digest._next_number", iter([1]))
+    rows = "NC|James|Hunt", "MS|James|Hunt", "NV|Harry|Reid", "NV|John|Ensign"
+    dedupe(table("state|first_name|last_name", *rows))
+    [card] = json.loads((tmp_path / "match-01.json").read_text())["pairs"]
+    shown = {field["name"]: field["left"] for field in card["fields"]}
+    assert list(shown) == ["given name", "surname", "state", "prior", "conflict"]
+    assert list(shown.values())[:3] == ["James", "Hunt", "NC"]

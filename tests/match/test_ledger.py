@@ -98,3 +98,15 @@ def test_links_become_clusters():
     assert clusters_from_pairs("dcba", [("d", "b"), ("b", "c")]).tolist() == list("bbba")
     with pytest.raises(DqError, match='names "x"'):
         clusters_from_pairs("ab", [("a", "x")])
+
+
+def test_merges_and_splits_are_announced_with_their_records(capsys):
+    run("ab c def")
+    assert not capsys.readouterr().err
+    run("abc d ef")
+    said = capsys.readouterr().err
+    assert "P000002 (c) merged into P000001 (a, b)" in said
+    assert "P000003 (e, f) split, and P000004 took d" in said
+    assert "verdict" in said
+    run("abc d ef g")
+    assert not capsys.readouterr().err

@@ -174,3 +174,11 @@ def test_mistakes_are_explained(enter, dq, arguments, message):
     result = dq(*arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_the_history_of_a_retired_id_says_where_it_went(enter, dq):
+    ledger = "event,id,record,successor\nnew,P1,a,\nnew,P2,b,\nmerge,P2,,P1\nadd,P1,b,\n"
+    enter("twice").write({"data/ledger/person.csv": ledger, "data/ledger/own.csv": "a,b\n1,2\n"})
+    assert "P2 was merged into P1" in dq("log", "person", "--key", "P2").stdout
+    assert "merged" not in dq("log", "person", "--key", "P3").stdout
+    assert len(json.loads(dq("log", "person", "--key", "P2", "--json").stdout)) == 2

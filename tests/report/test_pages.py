@@ -57,6 +57,7 @@ def test_a_match_shows_its_histogram_and_each_field_of_its_doubtful_pairs(full):
     assert re.search(
         f"name {SECRET}Jonathan {SECRET}Jonathon 0.9", words(full.root / LOCAL, "match-*")
     )
+    assert "data/match/people.xlsx" in words(full.root / LOCAL, "match-*")
 
 
 def test_a_table_has_its_dictionary_and_profile(full):

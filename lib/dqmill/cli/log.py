@@ -1,7 +1,7 @@
 """`dq log`: the releases, or one row's history."""
 
 import click
-from dqmill.notes import say
+from dqmill.notes import printable, say
 
 
 @click.command()
@@ -22,17 +22,25 @@ def command(table: str | None, key: tuple[str, ...], limit: int | None, as_json:
     import json
     from dataclasses import asdict
 
+    from dqmill.project import Project
     from dqmill.release import releases, row_history
     from dqmill.release.display import event_text, release_text
 
     if key and not table:
         raise click.UsageError("--key needs a table, as in: dq log person --key P000042")
+    moves = []
     if table and key:
+        from dqmill.match.ledger import fates
+
         events = row_history(table, key, limit=limit)
         entries = [(asdict(event), event_text(event)) for event in events]
+        ids = [value.rpartition("=")[2] for value in key]
+        moves = fates(ids, Project.find().data_dir / "ledger")
     else:
         found = releases(table=table, limit=limit, download=True)
         entries = [(asdict(release), release_text(release)) for release in found]
+    if moves:
+        click.echo(printable("\n".join(moves)) + "\n", err=as_json)
     if as_json:
         click.echo(json.dumps([facts for facts, _ in entries], indent=2))
     elif entries:

@@ -69,29 +69,39 @@ def _doubtful_pairs(matches: Matches) -> list[dict[str, Any]]:
     records, (a, b) = matches.records, matches.rows(chosen)
     parts = {str(name): part for name, part in matches.scored.explain(a, b).items()}
     lefts, rights = records.left.texts(a), records.right.texts(b)
-    right_name = {str(name): str(other) for name, other in records.right_names.items()}
-    shared = [name for name in lefts[0] if right_name.get(name, name) in rights[0]]
-    shared.sort(key=lambda name: name in TRACE_COLUMNS)
     return [
         {
             "ids": [as_text(row.left_id), as_text(row.right_id)],
             "score": _finite(row.score),
             "reason": row.reason,
-            "fields": [
-                {
-                    "name": name,
-                    "left": _cut(left.get(name)),
-                    "right": _cut(right.get(right_name.get(name, name))),
-                    "part": _finite(parts[name][number]) if name in parts else None,
-                }
-                for name in dict.fromkeys([*parts, *shared])
-                if name in parts or left[name] or right[right_name.get(name, name)]
-            ],
+            "fields": _fields(matches, {k: _finite(v[n]) for k, v in parts.items()}, left, right),
         }
-        for number, (row, left, right) in enumerate(
+        for n, (row, left, right) in enumerate(
             zip(matches.table(chosen).itertuples(), lefts, rights, strict=True)
         )
     ]
+
+
+def _fields(
+    matches: Matches, parts: dict[str, float | None], left: dict[str, str], right: dict[str, str]
+) -> list[dict[str, Any]]:
+    """The parts of a pair's score, and then the other columns. Each cell is shown once."""
+    shared = [name for name in left if str(matches.columns_of(name)[1]) in right]
+    shared.sort(key=lambda name: name in TRACE_COLUMNS)
+    fields, shown = [], set()
+    for name in dict.fromkeys([*parts, *shared]):
+        one, other = columns = tuple(map(str, matches.columns_of(name)))
+        cells = (None, None) if columns in shown else (_cut(left.get(one)), _cut(right.get(other)))
+        shown.add(columns)
+        if (
+            any(cells)
+            or parts.get(name)
+            or (parts.get(name) == 0 and name not in matches.scored.sources)
+        ):
+            fields.append(
+                {"name": name, "left": cells[0], "right": cells[1], "part": parts.get(name)}
+            )
+    return fields
 
 
 def _cut(value: str | None) -> str | None:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from dqmill.notes import counted, say
 COLUMNS = ["event", "id", "record", "successor"]
 NEW, ADD, MERGE, SPLIT = "new", "add", "merge", "split"
 DIGITS = 6
+MOST_SHOWN = 5
 RESTORE = "Restore the ledger from git. Only its script should write it."
 
 
@@ -113,16 +115,59 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
     groups = defaultdict(list)
     for record, code in sorted(zip(records, codes_without_blanks(clusters).tolist(), strict=True)):
         groups[code if code >= 0 else record].append(record)
-    entered = len(history.events)
+    entered, before = len(history.events), history.id_of.copy()
     _update(history, list(groups.values()), prefix)
     if len(history.events) > entered or not path.exists():
         write_rows(path, COLUMNS, history.events)
-    changes = Counter(event for event, *_ in history.events[entered:])
-    if changes[MERGE] or changes[SPLIT]:
-        counts = f"{counted(changes[MERGE], MERGE)}, {counted(changes[SPLIT], SPLIT)}"
-        say(f"{short_path(path)}: {counts}.")
+    if moves := [event for event in history.events[entered:] if event["successor"]]:
+        steps = {one: (before[one], history.id_of[one]) for one in sorted(records) if one in before}
+        say(_moves_text(path, moves, steps))
     ids = [history.id_of[one] for one in records]
     return pd.Series(ids, clusters.index, "str", name=f"{path.stem}_id")
+
+
+def _moves_text(path: Path, moves: list[Row], steps: dict[str, tuple[str, str]]) -> str:
+    """`steps` has each record's id before and after."""
+    records_by_step = defaultdict(list)
+    for record, step in steps.items():
+        records_by_step[step].append(record)
+
+    def some(records: list[str]) -> str:
+        more = len(records) - MOST_SHOWN
+        return ", ".join(records[:MOST_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+    kinds = Counter(move["event"] for move in moves)
+    counts = " and ".join(counted(count, kind) for kind, count in kinds.items())
+    lines = [f"{short_path(path)}: {counts} changed ids that were in use."]
+    for move in moves[:MOST_SHOWN]:
+        old, new = move["id"], move["successor"]
+        moved = some(records_by_step[old, new])
+        if move["event"] == MERGE:
+            lines.append(f"  {old} ({moved}) merged into {new} ({some(records_by_step[new, new])})")
+        else:
+            rest = [one for one, (was, now) in steps.items() if was == old and now != new]
+            lines.append(f"  {old} ({some(rest)}) split, and {new} took {moved}")
+    if len(moves) > MOST_SHOWN:
+        lines.append(f"  and {len(moves) - MOST_SHOWN:,} more, at the end of the ledger")
+    lines.append(
+        "To undo one, give a record from each side the verdict `different` (a merge) or `same` "
+        "(a split); see `dq review`. Then restore the ledger from git, and run again."
+    )
+    return "\n".join(lines)
+
+
+def fates(ids: Iterable[str], folder: Path) -> list[str]:
+    """Each merge and split of these ids in a folder's ledgers, in words, newest first."""
+    wanted, lines = set(ids), []
+    for path in sorted(folder.glob("*.csv")):
+        # The folder may hold files of the project's own.
+        with suppress(DqError):
+            for event in reversed(read_ledger(path).events):
+                old, new = event["id"], event["successor"]
+                if new and wanted & {old, new}:
+                    verb = "was merged into" if event["event"] == MERGE else "lost records to"
+                    lines.append(f"{old} {verb} {new} ({short_path(path)})")
+    return lines
 
 
 def clusters_from_pairs(

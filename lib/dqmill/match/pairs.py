@@ -26,6 +26,10 @@ class ScoredPairs:
     was_candidate: PairTest | None = None
     # Which pairs only a verdict may bring into one cluster.
     apart: np.ndarray | None = None
+    # What speaks against any pairs whatever else they share, in words. Empty where nothing does.
+    conflicts: Callable[[np.ndarray, np.ndarray], list[str]] | None = None
+    # The left and right column behind a part of the score that is not named after one.
+    sources: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -54,19 +54,15 @@ class Matches:
         a, b = _row_of(left, left_id), _row_of(right, right_id)
         parts = self.scored.explain(a, b)
         ours, theirs = left.texts(a)[0], right.texts(b)[0]
-        names = self.records.right_names
-        return pd.DataFrame(
-            [
-                (
-                    field,
-                    ours.get(field, ""),
-                    theirs.get(names.get(field, field), ""),
-                    float(part[0]),
-                )
-                for field, part in parts.items()
-            ],
-            columns=["field", "left", "right", "part"],
-        )
+        rows = []
+        for field, part in parts.items():
+            one, other = self.columns_of(field)
+            rows.append((field, ours.get(one, ""), theirs.get(other, ""), float(part[0])))
+        return pd.DataFrame(rows, columns=["field", "left", "right", "part"])
+
+    def columns_of(self, field: str) -> tuple[str, str]:
+        """The left and right column that a field is read from."""
+        return self.scored.sources.get(field, (field, self.records.right_names.get(field, field)))
 
     def evaluate(self, truth: Truth = None) -> Evaluation:
         """Measure the match against true pairs or clusters, or by default against the verdicts."""
@@ -127,15 +123,25 @@ class Matches:
             found.append(f"{counted(self.records.count, 'record')} in {clusters}")
         return ", ".join(found)
 
+    def reasons(self, chosen: np.ndarray) -> np.ndarray:
+        """Why each edge has its outcome. A conflict says more than the low score that it causes."""
+        outcomes = self.outcomes[chosen]
+        reasons = np.array([outcome.reason for outcome in Outcome], object)[outcomes]
+        low = np.flatnonzero(outcomes == Outcome.BELOW_THRESHOLD)
+        if self.scored.conflicts and len(low):
+            for at, words in zip(low, self.scored.conflicts(*self.rows(chosen[low])), strict=True):
+                if words:
+                    reasons[at] = f"conflict ({words})"
+        return reasons
+
     def table(self, chosen: np.ndarray) -> pd.DataFrame:
         a, b = self.rows(chosen)
-        reasons = pd.array([outcome.reason for outcome in Outcome], dtype="str")
         return pd.DataFrame(
             {
                 "left_id": self.records.left.frame.index.to_flat_index().take(a),
                 "right_id": self.records.right.frame.index.to_flat_index().take(b),
                 "score": self.edges.scores[chosen],
-                "reason": reasons.take(self.outcomes[chosen]),
+                "reason": pd.array(self.reasons(chosen), dtype="str"),
             }
         )
 

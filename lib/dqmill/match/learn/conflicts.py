@@ -5,34 +5,63 @@ Without labels they look just like one person with a wrong cell, so no learned w
 to part them. Only a personal id, or wholesale garbling, can show that such cells are wrong.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
+from dqmill.match.graph import all_pairs_in_blocks
 from dqmill.match.learn.blocks import agreeing_pairs
 from dqmill.match.learn.fields import MISSING, SAME, Field
 from dqmill.match.learn.people import GivenName, Suffix, Surname
 from dqmill.match.learn.scalars import Date
+from dqmill.match.learn.space import Space
 from dqmill.match.learn.text import Text
 
 # The odds of two people, given a conflict. The pair is then a possible match at best.
 DOUBT = 4.0
 # A value this common in its table vouches for nobody.
 FEWEST_BITS = 2
+# A name is common if more than one person in a million has it.
+RARE_NAME_BITS = 20
+# The kinds that place a person. An amount or an event's date may differ between any two rows.
+WHEREABOUTS = ("category", "place", "address", "phone")
 # Respelt parts of a name for each match. With more than this, some are garbled past knowing.
 USUAL_RESPELLING = 0.3
 FEW_MATCHES = 300
+# Going by a middle name is a table's habit from this many pairs and share of unlike given names.
+HABIT_PAIRS, HABIT_SHARE = 10, 0.05
+RARE_SURNAME_RECORDS, HABIT_SAMPLE = 4, 10_000
 
 
 class Conflicts:
-    def __init__(self, fields: list[Field], linking: bool) -> None:
-        self.fields, self.linking = fields, linking
+    def __init__(self, fields: list[Field], space: Space) -> None:
+        self.fields, self.linking = fields, space.right is not None
         number = {field.kind: n for n, field in enumerate(fields)}
         self.given, self.middle = number.get("given_name"), number.get("middle_name")
         self.surname, self.suffix = number.get("surname"), number.get("suffix")
         self.about_people = self.given is not None or self.surname is not None
         self.births = [n for n, f in enumerate(fields) if isinstance(f, Date) and f.is_birth]
         self.details = [n for n, f in enumerate(fields) if f.kind in ("address", "phone", "place")]
+        self.contacts = [n for n in self.details if fields[n].kind != "place"]
+        self.names = [n for n in (self.given, self.middle, self.surname) if n is not None]
+        self.others = [n for n in range(len(fields)) if n not in (*self.names, self.suffix)]
         texts = [(n, f) for n, f in enumerate(fields) if isinstance(f, Text)]
-        self.payees = [n for n, text in texts if text.is_payee and not linking]
+        self.payees = [n for n, text in texts if text.is_payee and not self.linking]
         self.ids = [n for n, f in enumerate(fields) if f.kind == "code" and self._is_personal(f)]
+        self.middle_names_serve = self.linking and self._go_by_middle_names(space.left)
+
+    def _go_by_middle_names(self, left: int) -> bool:
+        """Whether one table has legal names and the other everyday ones, as rare surnames show."""
+        if self.given is None or self.surname is None:
+            return False
+        codes = self.fields[self.surname].codes
+        rare = np.bincount(codes + 1)[codes + 1] <= RARE_SURNAME_RECORDS
+        rows = np.flatnonzero(rare & (codes >= 0))
+        rows = rows[codes[rows] % (len(rows) // HABIT_SAMPLE + 1) == 0]
+        first, second = all_pairs_in_blocks(codes[rows], rows)
+        across = (first < left) != (second < left)
+        levels = self.fields[self.given].compare(first[across], second[across])
+        unlike = np.sum(levels >= GivenName.BY_MIDDLE)
+        return bool(np.sum(levels == GivenName.BY_MIDDLE) >= max(HABIT_PAIRS, HABIT_SHARE * unlike))
 
     def _is_personal(self, code: Field) -> bool:
         """Whether a code goes with one person, and not with a household, a case or a row."""
@@ -56,50 +85,85 @@ class Conflicts:
         return found
 
     def found(self, levels: np.ndarray, rarity: np.ndarray, first: np.ndarray) -> np.ndarray:
-        """The pairs whose names or birth dates conflict."""
+        """The pairs that have any conflict."""
         conflict = np.zeros(levels.shape[1], bool)
+        for _, pairs in self.each(levels, rarity, first):
+            conflict |= pairs
+        return conflict
+
+    def each(
+        self, levels: np.ndarray, rarity: np.ndarray, first: np.ndarray
+    ) -> Iterator[tuple[str, np.ndarray]]:
+        """Each conflict in a reviewer's words, and the pairs that have it."""
 
         def agree(numbers: list[int], last: int) -> np.ndarray:
             own = levels[numbers]
             return ((own != MISSING) & (own <= last) & (rarity[numbers] > FEWEST_BITS)).any(axis=0)
 
+        same_contact = agree(self.contacts, 1)
         if not self.about_people:
             # Payees of one kind share words, and often a finance office's postcode.
             for own in levels[self.payees]:
-                conflict |= (own == Text.OTHER_NUMBER) | (own > Text.NEARLY_ALL)
-            reached = [n for n in self.details if self.fields[n].kind != "place"]
-            return conflict & ~agree(reached, 1)
-        born_together, same_detail = agree(self.births, Date.ONE_DIGIT), agree(self.details, 1)
-        unsupported = ~(born_together | same_detail)
+                differ = (own == Text.OTHER_NUMBER) | (own > Text.NEARLY_ALL)
+                yield "different names", differ & ~same_contact
+            return
+        born_apart = ~agree(self.births, Date.ONE_DIGIT)
+        same_detail = agree(self.details, 1)
+        unsupported = born_apart & ~same_detail
         if self.given is not None:
             own = levels[self.given]
-            faint = (own == MISSING) | (own == GivenName.UNLIKE_NICKNAME)
-            conflict |= (own >= GivenName.ANOTHER_NAME) | (faint & unsupported)
+            yield "different given names", own >= GivenName.ANOTHER_NAME
+            yield "a missing given name", (own == MISSING) & unsupported
+            yield "a remote nickname", (own == GivenName.UNLIKE_NICKNAME) & unsupported
+            if not self.middle_names_serve:
+                # A middle name is often a parent's or a grandparent's first.
+                by_middle = (own == GivenName.BY_MIDDLE) & born_apart & ~same_contact
+                yield "one's given name is the other's middle name", by_middle
         if self.middle is not None:
-            conflict |= (levels[self.middle] == self.fields[self.middle].different) & ~born_together
+            differ = levels[self.middle] == self.fields[self.middle].different
+            yield "different middle names", differ & born_apart
         if self.surname is not None:
             own, surname = levels[self.surname], self.fields[self.surname]
             assert isinstance(surname, Surname)
             # Someone who marries keeps a birthday, and often a phone or a town.
-            conflict |= (own == surname.different) & ~(agree(self.births, SAME) & same_detail)
-            faint = (own == Surname.SIMILAR) | (own == MISSING) | surname.is_doe(first)
-            conflict |= faint & unsupported
+            married = agree(self.births, SAME) & same_detail
+            yield "different surnames", (own == surname.different) & ~married
+            yield "surnames that are only similar", (own == Surname.SIMILAR) & unsupported
+            yield "a missing surname", (own == MISSING) & unsupported
+            yield "the surname Doe", surname.is_doe(first) & unsupported
             if self.given is not None:
-                nameless = (own == surname.different) | ((own == MISSING) & ~born_together)
-                conflict |= nameless & (levels[self.given] == MISSING)
+                nameless = (own == surname.different) | ((own == MISSING) & born_apart)
+                yield "no name in common", nameless & (levels[self.given] == MISSING)
         for n in self.births:
-            conflict |= levels[n] == self.fields[n].different
-            conflict |= (levels[n] == Date.TWO_DIGITS) & unsupported
+            two_digits = (levels[n] == Date.TWO_DIGITS) & unsupported
+            yield "different birth dates", (levels[n] == self.fields[n].different) | two_digits
         if len(self.details) > 1:
             # Nothing but the name is left of someone who would have moved.
             differing = [levels[n] == self.fields[n].different for n in self.details]
-            conflict |= (np.sum(differing, axis=0) > 1) & unsupported
+            moved = (np.sum(differing, axis=0) > 1) & unsupported
+            yield "different addresses, phones or places", moved
         for n in self.ids:
-            conflict |= (levels[n] > self.fields[n].agrees_up_to) & ~born_together
+            differ = levels[n] > self.fields[n].agrees_up_to
+            yield f"a different {self.fields[n].name}", differ & born_apart
         if self.suffix is not None and not self.linking:
             # Another table may leave suffixes out. This one writes them, to part two people.
-            conflict |= (levels[self.suffix] == Suffix.ONE_SIDED) & ~born_together
-        return conflict
+            one_sided = levels[self.suffix] == Suffix.ONE_SIDED
+            yield "Jr or the like on one record only", one_sided & born_apart
+        if any(self.fields[n].kind in WHEREABOUTS for n in self.others):
+            yield "only a common name agrees", self._namesakes(levels, rarity)
+
+    def _namesakes(self, levels: np.ndarray, rarity: np.ndarray) -> np.ndarray:
+        """The pairs with a common name that differ in all else that both records state."""
+        opposed, alike = np.zeros((2, levels.shape[1]), bool)
+        for n in self.others:
+            differs = levels[n] == self.fields[n].different
+            alike |= ~differs & (levels[n] != MISSING)
+            if self.fields[n].kind in WHEREABOUTS:
+                opposed |= differs
+        found = opposed & ~alike
+        bits = sum(rarity[n][found] * (levels[n][found] != MISSING) for n in self.names)
+        found[found] = bits < RARE_NAME_BITS
+        return found
 
     def doubt(self, chances: np.ndarray, levels: np.ndarray, conflict: np.ndarray) -> float:
         """Hold the conflicts that no id vouches for against as many as wrong cells explain."""

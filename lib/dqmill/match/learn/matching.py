@@ -1,7 +1,7 @@
 """`link` and `dedupe`: every step from two frames, or one, to the decided pairs."""
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -44,19 +44,6 @@ class LearnedMatches(Matches):
     """What a match found, and the plan that repeats it."""
 
     plan: Plan
-
-    def explain(self, left_id: Hashable, right_id: Hashable) -> pd.DataFrame:
-        """Each field's values and bits. A part of a name shows the cell that it came from."""
-        parts = super().explain(left_id, right_id)
-        kinds = self.plan.kinds, self.plan.right_kinds or self.plan.kinds
-        tables = self.records.left, self.records.right
-        for side, table, own, record in zip(
-            ("left", "right"), tables, kinds, (left_id, right_id), strict=True
-        ):
-            cells = table.texts(np.array([table.frame.index.get_loc(record)]))[0]
-            shown = {kind.replace("_", " "): cells.get(sources(kind, own)) for kind in NAME_KINDS}
-            parts[side] = parts["field"].map(shown).fillna(parts[side])
-        return parts
 
 
 def link(
@@ -183,7 +170,21 @@ def _score(
         pairs = model.compare(*twins.stand_in[numbered(left, right)])
         parts = model.parts(pairs)
         named = {field.name: part for field, part in zip(fields, parts, strict=True)}
-        return named | {"prior": model.bits(pairs, parts) - parts.sum(axis=0)}
+        undoubted = model.undoubted_bits(parts)
+        named["prior"] = undoubted - parts.sum(axis=0)
+        if pairs.doubted.any():
+            named["conflict"] = np.where(
+                pairs.doubted, model.bits(pairs, parts) - undoubted, np.nan
+            )
+        return named
+
+    def conflicts(left: np.ndarray, right: np.ndarray) -> list[str]:
+        pairs = model.compare(*twins.stand_in[numbered(left, right)])
+        found: list[dict[str, None]] = [{} for _ in left]
+        for words, has_it in model.conflicts.each(pairs.levels, pairs.rarity, pairs.first):
+            for pair in np.flatnonzero(has_it & pairs.doubted):
+                found[pair][words] = None
+        return list(map("; ".join, found))
 
     def was_candidate(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         one, other = numbered(left, right)
@@ -201,5 +202,14 @@ def _score(
         columns=same_part | plan.columns,
         was_candidate=was_candidate,
         apart=held_apart(model, twins, scored),
+        conflicts=conflicts if model.doubt else None,
+        sources={
+            own.name: (
+                sources(own.kind, plan.kinds),
+                sources(own.kind, plan.right_kinds or plan.kinds),
+            )
+            for own in fields
+            if own.kind in NAME_KINDS
+        },
     )
     return pairs, plan, chosen

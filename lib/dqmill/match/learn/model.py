@@ -66,7 +66,7 @@ class Model:
 
     def __post_init__(self) -> None:
         self.rarity = in_parallel(lambda field: _rarity(field, self.space), self.fields)
-        self.conflicts = Conflicts(self.fields, self.space.right is not None)
+        self.conflicts = Conflicts(self.fields, self.space)
         self.names = name_fields(self.fields)
         telling = [n for n, own in enumerate(self.fields) if own.kind != "category"]
         if len(telling) == 1 and isinstance(text := self.fields[telling[0]], Text):

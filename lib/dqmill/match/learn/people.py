@@ -72,7 +72,7 @@ class GivenName(NamePart):
         Level("different", 0.02, 0.91),
     )
     BY_MIDDLE, SWAPPED, ANOTHER_NAME, FIRST_LETTER = 7, 8, 9, 10
-    UNLIKE_NICKNAME = 2
+    NICKNAME, UNLIKE_NICKNAME = 1, 2
     RESPELT = (1, 2, 4, 5, 6, ANOTHER_NAME)
     graded_from = FIRST_LETTER
 
@@ -129,7 +129,10 @@ class GivenName(NamePart):
         kin = family[first] == family[second]
         rest, first, second = rest[kin], first[kin], second[kin]
         middles = self.parts.get("middle_name", np.full(len(self.codes), MISSING))
-        for part in self.parts.keys() & {"middle_name", "alias"}:
+        # A stated nickname, as in Rafael "Ted" Cruz, is no guess, and so comes last and prevails.
+        for part, level in ("middle_name", self.BY_MIDDLE), ("alias", self.NICKNAME):
+            if part not in self.parts:
+                continue
             for one, other in (first, second), (second, first):
                 ours, theirs = self.codes[one], self.parts[part][other]
                 found = self._is_name(ours, theirs) | self._is_nickname(ours, theirs)
@@ -137,7 +140,7 @@ class GivenName(NamePart):
                     # Thomas may be Jay Thomas, but Thomas H. is not.
                     fits = self._initials[middles[one]] == self._initials[self.codes[other]]
                     found &= fits | (middles[one] < 0)
-                levels[rest[found]] = self.BY_MIDDLE
+                levels[rest[found]] = level
         return levels
 
 

@@ -122,10 +122,11 @@ def _write_pairs(
     sides = list(map(_shown_records, (records.left, records.right), rows, ("left", "right")))
     parts = dict(matches.scored.explain(*rows).items()) if len(chosen) else {}
     parts = {field: np.asarray(part).tolist() for field, part in parts.items()}
+    reasons = matches.reasons(chosen)
     firsts = [values.tolist() for values in leading.values()]
     for pair, edge in enumerate(chosen.tolist()):
         outcome, score = Outcome(matches.outcomes[edge]), float(matches.edges.scores[edge])
-        status = outcome.status + (f": {outcome.reason}" if outcome != Outcome.MATCH else "")
+        status = outcome.status + (f": {reasons[pair]}" if outcome != Outcome.MATCH else "")
         about = [*(values[pair] for values in firsts), pair]
         about += [round(score, 6) if np.isfinite(score) else "", status, "", ""]
         cells = [[sides[s][pair][1].get(names[s], "") for names in columns] for s in (0, 1)]

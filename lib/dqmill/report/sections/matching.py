@@ -1,6 +1,7 @@
 """Matching: the digests that each match left when its script last ran."""
 
 import json
+import os
 from collections.abc import Iterator
 
 from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name
@@ -10,7 +11,11 @@ def gather(survey: Survey) -> Facts | None:
     matches = []
     for step in survey.outline["steps"]:
         files = sorted(survey.project.notes_of(step["script"]).glob("match-*.json"))
-        workbooks = [name for name in step["outputs"] if name.endswith(".xlsx")]
+        workbooks = [
+            os.path.relpath(survey.project.data_dir / name, survey.project.root)
+            for name in step["outputs"]
+            if name.endswith(".xlsx")
+        ]
         for number, file in enumerate(files, 1):
             try:
                 match = json.loads(file.read_bytes())
