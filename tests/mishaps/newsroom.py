@@ -50,7 +50,7 @@ COMMANDS = {
     "link": f"{LINK} -o old.csv --review new.xlsx --save-plan plan.json",
     "dedupe": "dedupe data/raw/left.csv --id id -o old.csv",
     "review": "review pairs.xlsx --author Tester",
-    "check": "check --junit old.xml",
+    "check": "check --junit old.xml --force",
     "suggest-checks": "suggest-checks data/raw/left.csv -o drafted.json",
     "history": "history data/raw/days.csv --date-column day --on 2024-01-28",
     "rules": "rules",
@@ -118,6 +118,9 @@ def stored(root):
         if path.is_file() and not hidden:
             # A page tells of the moment in too many ways, so only its being whole is compared.
             content = path.read_bytes()
+            if path.name == "pairs.xlsx":
+                # A reviewed workbook that could not be sealed is only offered for review again.
+                content = re.sub(rb".\0dqmill \w{32}$", b"\0\0", content)
             page = path.suffix == ".html" and content.rstrip().endswith(b"</html>")
             found[str(name)] = page or _OF_THE_MOMENT.sub(b"", content)
     with closing(sqlite3.connect(root / ".dq/results.sqlite")) as store:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from dqmill.files import replacing
 from dqmill.inbox import rescue, seal
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
 from dqmill.match.records import Table, as_text
@@ -61,24 +62,27 @@ def save_workbook(
         say(moved)
     decision = _decision(matches)
     most = max(min(MOST_PAIRS, MOST_CELLS // (2 * len(_lined_up(matches)) + 1)), 1)
-    with open_workbook(path) as book:
-        for name, (chosen, leading) in sheets.items():
-            if len(chosen) > most:
-                decision[name] = f"holds the {most:,} most doubtful of {len(chosen):,} pairs"
-                say(f"The sheet {name} {decision[name]}.")
-                is_possible = np.isin(matches.outcomes[chosen], POSSIBLE)
-                order = doubt_order(matches.edges.scores[chosen], is_possible, matches.threshold)
-                kept = np.sort(order[:most])
-                chosen, leading = chosen[kept], {k: v[kept] for k, v in leading.items()}
-            _write_pairs(book, name, matches, chosen, leading)
-        sheet = book.add_worksheet(DECISION_SHEET)
-        sheet.set_column(0, 0, 30, book.add_format({"bold": True}))
-        sheet.fit_to_pages(1, 0)
-        sheet.set_column(1, 1, 90, book.add_format({"align": "left", "text_wrap": True}))
-        for row, (name, value) in enumerate({"name": "value", **decision}.items()):
-            shown = value if isinstance(value, int | float) else str(value)[: CELL_LENGTH // 2]
-            sheet.write_row(row, 0, [name, shown])
-    seal(Path(path))
+    with replacing(path) as draft:
+        with open_workbook(draft) as book:
+            for name, (chosen, leading) in sheets.items():
+                if len(chosen) > most:
+                    decision[name] = f"holds the {most:,} most doubtful of {len(chosen):,} pairs"
+                    say(f"The sheet {name} {decision[name]}.")
+                    is_possible = np.isin(matches.outcomes[chosen], POSSIBLE)
+                    order = doubt_order(
+                        matches.edges.scores[chosen], is_possible, matches.threshold
+                    )
+                    kept = np.sort(order[:most])
+                    chosen, leading = chosen[kept], {k: v[kept] for k, v in leading.items()}
+                _write_pairs(book, name, matches, chosen, leading)
+            sheet = book.add_worksheet(DECISION_SHEET)
+            sheet.set_column(0, 0, 30, book.add_format({"bold": True}))
+            sheet.fit_to_pages(1, 0)
+            sheet.set_column(1, 1, 90, book.add_format({"align": "left", "text_wrap": True}))
+            for row, (name, value) in enumerate({"name": "value", **decision}.items()):
+                shown = value if isinstance(value, int | float) else str(value)[: CELL_LENGTH // 2]
+                sheet.write_row(row, 0, [name, shown])
+        seal(draft)
 
 
 def _decision(matches: Matches) -> dict[str, Any]:
