@@ -20,7 +20,7 @@ Feature = dict[str, Any]
 FEATURES: dict[str, Feature] = tomllib.loads((HERE / "grid.toml").read_text())
 IMPORTS = "from dqmill import data, expand, read, write\n"
 # A peer that takes longer than this is not run at the next size.
-PEER_PATIENCE_SECONDS = 8
+PEER_PATIENCE_SECONDS = 3
 
 
 def measure(project: Path, line: str, files: dict[str, str], says: str = "") -> Timing:
@@ -73,7 +73,7 @@ def rows(name: str, shape: str, sizes: list[int], interfaces: list[str]) -> None
             time_command([DQ, "init", "--folder_path", project])
             getattr(grid_inputs, feature["input"])(project, size, shape)
             ours = [through(interface, feature, project) for interface in interfaces]
-            theirs = peer and of_peer(peer, project)
+            theirs = of_peer(peer, project) if peer and shape not in peer.get("fails", []) else None
         cells = [name, f"{size:,} {unit}", *(str(timing or "") for timing in ours), "", ""]
         if peer and theirs:
             # The peer is a command or a script, and so is what it is compared with.
