@@ -1,7 +1,8 @@
 """One record for each cluster of rows, with the values that lost listed beside it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,12 @@ class Merged:
 
     records: pd.DataFrame
     conflicts: pd.DataFrame
-    origins: pd.DataFrame
+    _list_origins: Callable[[], pd.DataFrame] = field(repr=False)
+
+    @cached_property
+    def origins(self) -> pd.DataFrame:
+        """It has a row for each cell, so it is made only when asked for."""
+        return self._list_origins()
 
 
 class _Listed(NamedTuple):
@@ -88,7 +94,7 @@ def merge_clusters(
     merged = Merged(
         pd.DataFrame({name: columns[name] for name in frame.columns}),
         _listing(rows, conflicts, [by, "column", "kept", "other", *trace]),
-        _listing(rows, origins, [by, "column", "kept", *trace]),
+        partial(_listing, rows, origins, [by, "column", "kept", *trace]),
     )
     # Rows are expected to differ in what ranks them, and in their own ids.
     expected = [name for name in frame if name in prefer or _is_id(name, frame[name])]
@@ -121,8 +127,12 @@ def _is_id(name: object, cells: pd.Series) -> bool:
 
 def _best(cluster: np.ndarray, rows: np.ndarray, order: list[np.ndarray]) -> np.ndarray:
     """Of `rows`, the first of each cluster when sorted by the keys in `order`."""
-    rows = rows[np.lexsort([key[rows] for key in reversed([cluster, *order])])]
-    return rows[np.diff(cluster[rows], prepend=-1) != 0]
+    for key in (*order, np.arange(len(cluster))):
+        values, within = key[rows], cluster[rows]
+        least = np.full(len(cluster), np.iinfo(values.dtype).max)
+        np.minimum.at(least, within, values)
+        rows = rows[values == least[within]]
+    return rows[np.argsort(cluster[rows])]
 
 
 def _listing(rows: pd.DataFrame, parts: list[_Listed], names: list[str]) -> pd.DataFrame:
@@ -131,7 +141,9 @@ def _listing(rows: pd.DataFrame, parts: list[_Listed], names: list[str]) -> pd.D
 
     places = np.concatenate([np.zeros(0, int), *(part.rows for part in parts)])
     listed = rows.iloc[places].assign(
-        column=spelled([pa.array([str(p.name)] * len(p.rows), pa.large_string()) for p in parts]),
+        column=spelled(
+            [pa.repeat(pa.scalar(str(p.name), pa.large_string()), len(p.rows)) for p in parts]
+        ),
         kept=spelled([p.text.array.take(p.text.codes.take(p.winners)) for p in parts]),
         other=spelled([p.text.array.take(p.text.codes.take(p.rows)) for p in parts]),
     )

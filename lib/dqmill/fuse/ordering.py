@@ -2,27 +2,34 @@
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from dqmill.clean.date_forms import ISO_DATE, parse_date
 from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.money_forms import read_form
 from dqmill.clean.refusal import refuse
 from dqmill.errors import DqError
 
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
+_NUMBER = re.compile(r"-?\d{1,38}(?:\.\d{1,38})?", re.ASCII)
 _SAMPLE_VALUES = 200
 
 
 def ranks(distinct: Distinct, *, descending: bool = False) -> np.ndarray:
     """Each row's rank among the distinct values, from 0. Blanks come last, and 9 before 10."""
-    values = list(dict.fromkeys(distinct.values))
-    numeric = all(map(_NUMBER.fullmatch, values))
-    values.sort(key=(lambda text: (Decimal(text), text)) if numeric else None, reverse=descending)
-    rank_of = {value: rank for rank, value in enumerate(values)}
-    return np.array([*map(rank_of.get, distinct.values), len(values)])[distinct.row_codes]
+    texts = distinct.array
+    keys = {"text": texts}
+    if not pc.match_substring_regex(texts, f"^{_NUMBER.pattern}$").false_count:
+        keys = {"number": texts.cast(pa.decimal256(76, 38)), **keys}
+    order = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy()
+    # Trimming can make two values one.
+    in_order = texts.take(order).dictionary_encode()
+    count, places = len(in_order.dictionary), in_order.indices.to_numpy()
+    found = np.full(len(texts) + 1, count)
+    found[order] = count - 1 - places if descending else places
+    return found[distinct.row_codes]
 
 
 def ranks_by_rule(cells: pd.Series, rule: "str | Sequence[str]") -> np.ndarray:

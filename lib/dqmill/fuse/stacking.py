@@ -13,6 +13,7 @@ from dqmill.errors import DqError
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
 from dqmill.tables import read
+from dqmill.tables.writer import with_named_index
 
 Source = pd.DataFrame | str | os.PathLike[str]
 
@@ -38,8 +39,7 @@ def stack(sources: "Source | Iterable[Source]", table: str | None = None) -> pd.
 def with_index_as_columns(frame: pd.DataFrame, what: str = "The table") -> pd.DataFrame:
     """A named index holds data, as after `groupby`, and fusing gives rows a new index."""
     require_frame(frame, what)
-    keys = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(keys) if keys else frame
+    return with_named_index(frame)
 
 
 def _frames(sources: "Source | Iterable[Source]") -> list[pd.DataFrame]:

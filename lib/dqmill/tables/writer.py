@@ -100,7 +100,9 @@ def _typed(column: pd.Series) -> pa.ChunkedArray:
 def _text(column: pd.Series) -> pa.ChunkedArray:
     typed = _typed(column)
     with_times = has_times(typed)
-    pieces = (piece for chunk in typed.chunks for piece in _pieces(chunk))
+    # A wide table's columns come in many small chunks, and each has a fixed cost.
+    chunks = [typed.combine_chunks()] if typed.nbytes < 2**20 else typed.chunks
+    pieces = (piece for chunk in chunks for piece in _pieces(chunk))
     return pa.chunked_array([column_text(piece, with_times) for piece in pieces], pa.string())
 
 
