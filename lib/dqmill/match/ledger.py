@@ -45,7 +45,7 @@ class Ledger:
         return Counter(self.id_of[one] for one in self.records_of[old_id]).most_common(1)[0][0]
 
     def enter(self, event: str, person: str, record: str = "", successor: str = "") -> None:
-        self.events.append(dict(zip(COLUMNS, (event, person, record, successor), strict=True)))
+        self.events.append({"event": event, "id": person, "record": record, "successor": successor})
         if event in (NEW, ADD):
             previous = self.id_of.get(record)
             if previous and previous not in self.merged:
@@ -75,9 +75,9 @@ class Ledger:
 
 def read_ledger(path: str | os.PathLike[str]) -> Ledger:
     """The ledger in a file, for looking up what became of an id."""
-    ledger = Ledger()
-    for line, row in read_rows(Path(path), COLUMNS, kind="ledger"):
-        refuse_rounded(row["record"], Path(path), line, "record")
+    ledger, file = Ledger(), Path(path)
+    for line, row in read_rows(file, COLUMNS, kind="ledger"):
+        refuse_rounded(row["record"], file, line, "record")
         event = row["event"].lower(), _whole(row["id"]), row["record"], _whole(row["successor"])
         if problem := ledger.objection(*event):
             raise DqError(problem, file=path, line=line, advice=RESTORE)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from dqmill.errors import DqError
@@ -44,11 +45,12 @@ def read_rows(
 
 def write_rows(path: Path, header: Sequence[str], rows: Sequence[Mapping[str, str]]) -> None:
     """Columns that people added follow those of the header."""
-    from dqmill.tables.csv_text import csv_line
+    import pyarrow as pa
+    from dqmill.tables.csv_text import csv_bytes
 
-    names = list(dict.fromkeys([*header, *(name for row in rows for name in row)]))
-    lines = [names, *([row.get(name, "") for name in names] for row in rows)]
-    write_whole(path, "".join(f"{csv_line(line)}\n" for line in lines))
+    names = list(dict.fromkeys(chain(header, chain.from_iterable(rows))))
+    columns = [pa.array([row.get(name, "") for row in rows], pa.string()) for name in names]
+    write_whole(path, b"".join(csv_bytes(names, pa.table(columns, names))))
 
 
 def plain_name(name: str) -> str:
@@ -62,6 +64,8 @@ def plain_id(text: str) -> str:
 
 def respelt_ids(written: Iterable[str], known: Collection[str]) -> dict[str, str]:
     """The known id that each unknown one stands for, as 42 does for 0042, where only one can."""
+    if not known:
+        return {}
     written = set(written)
     strays = [text for text in written if text not in known]
     if not strays:
