@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from dqmill.match import AtMostOne, dedupe
+from dqmill.match.learn import spellings
 
 
 def test_duplicates_are_clustered(invent):
@@ -115,3 +117,10 @@ def test_columns_that_say_nothing_about_identity_hide_no_duplicates(invent):
     answers = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (1000, 30))).add_prefix("q")
     matches = dedupe(records.drop(columns="person").join(answers))
     assert matches.evaluate(records["person"]).f1 > 0.97
+
+
+@pytest.mark.parametrize(("start", "same"), [(1999, False), (2000, True)])
+def test_a_text_is_read_up_to_its_2000th_character(start, same):
+    opening = ("word " * 400)[:start]
+    first, second = spellings.texts(pa.array([opening + "x", opening + "y"])).to_pylist()
+    assert (first == second) == same

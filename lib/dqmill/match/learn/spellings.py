@@ -6,6 +6,8 @@ import pyarrow.compute as pc
 from dqmill.clean.date_forms import from_excel_serial, read_datetime
 from dqmill.match.learn.values import Values, compact, where, words
 
+# Time and memory grow with every word of a text, and only its rarest few are compared.
+LONGEST_TEXT = 2000
 # A two-digit year is a birth or a past event far more often than a date to come.
 LATEST_YEAR = 2035
 PHONE_DIGITS = 10
@@ -30,7 +32,8 @@ FIRM_FORMS = {
 
 def texts(values: pa.Array) -> pa.Array:
     """A model number is one word, so that XA-12 is XA12 and is not XB-12."""
-    joined = pc.replace_substring_regex(values, r"\b(\pL{1,4})-(\d)|(\d)-(\pL{1,2})\b", r"\1\2\3\4")
+    start = pc.utf8_slice_codeunits(values, 0, LONGEST_TEXT)
+    joined = pc.replace_substring_regex(start, r"\b(\pL{1,4})-(\d)|(\d)-(\pL{1,2})\b", r"\1\2\3\4")
     return _respell(words(joined), FIRM_FORMS)
 
 
