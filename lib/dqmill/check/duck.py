@@ -20,6 +20,7 @@ from sqlglot import exp
 ROWS_PER_TASK = 16_384
 # The time that DuckDB takes to plan a query grows as the square of its width.
 RULES_A_QUERY = 100
+METRICS_A_QUERY = 200
 _SHORT_LIST = 200
 _OF_ROWS = ("pos", "part", "ragged")
 # Rules read the tables that they are handed and nothing else: no file, no extension.
@@ -140,7 +141,7 @@ def _connect() -> duckdb.DuckDBPyConnection:
 
 
 def as_sql(query: Expr) -> str:
-    """A whole query as text, with its casts of text columns made exact."""
+    """A whole query as text, with its casts of text columns made exact. It is used up."""
 
     def exact(node: Expr) -> Expr:
         if isinstance(node, exp.TryCast) and node.this.is_type("text"):
@@ -148,7 +149,7 @@ def as_sql(query: Expr) -> str:
             return exp.var(template.format(x=_text(node.this))) if template else node
         return node
 
-    return _text(query.transform(exact))
+    return _text(query.transform(exact, copy=False))
 
 
 def _exact_cast(cast: exp.TryCast) -> str | None:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from dqmill.check.answers import answers
 from dqmill.check.arrays import NO_ROWS, among_sorted, text_array, to_numpy
-from dqmill.check.duck import RULES_A_QUERY, Query, positional
+from dqmill.check.duck import METRICS_A_QUERY, Query, positional
 from dqmill.check.expressions import Expr, all_of
 from dqmill.check.held import HeldRows
 from dqmill.check.plan import Plan
@@ -84,11 +84,12 @@ class Scan:
     def metrics(self, rules: Sequence[Rule]) -> dict[tuple[Rule, int], dict[str, Any]]:
         """The aggregates of each rule and part. Rules with one `where` share a query."""
         groups: dict[object, list[Rule]] = defaultdict(list)
-        for number, rule in enumerate(rule for rule in rules if rule.metrics):
+        width = 0
+        for rule in (rule for rule in rules if rule.metrics):
             # Rows that had to leave memory come back a few columns at a time.
-            groups[number if self.held.spilled else number // RULES_A_QUERY, rule.where].append(
-                rule
-            )
+            place = width if self.held.spilled else width // METRICS_A_QUERY
+            groups[place, rule.where].append(rule)
+            width += len(rule.metrics)
         measured: dict[tuple[Rule, int], dict[str, Any]] = defaultdict(dict)
         for group in groups.values():
             query = Query(self.plan.header)

@@ -20,10 +20,12 @@ class _Layer:
         self.named: dict[Expr, str] = {}
 
     def name(self, value: Expr) -> Expr:
-        return exp.var(self.named.setdefault(value.copy(), f"{self._prefix}{len(self.named)}"))
+        if value not in self.named:
+            self.named[value.copy()] = f"{self._prefix}{len(self.named)}"
+        return exp.var(self.named[value])
 
     def outputs(self) -> list[Expr]:
-        return [exp.alias_(value, name) for value, name in self.named.items()]
+        return [exp.alias_(value, name, copy=False) for value, name in self.named.items()]
 
 
 def grouped(
@@ -36,8 +38,9 @@ def grouped(
         return cells.name(node) if isinstance(node, exp.Column) or node.meta.get(SHARED) else node
 
     spelled = _in_duckdb if table.dialect == "duckdb" else _by_windows(counts, tops)
-    outputs = [value.transform(lifted).transform(spelled) for value in values]
-    rows = exp.select(exp.alias_(period, PERIOD.name), *cells.outputs()).from_(table.node.copy())
+    outputs = [value.transform(lifted).transform(spelled, copy=False) for value in values]
+    rows = exp.select(exp.alias_(period, PERIOD.name), *cells.outputs())
+    rows = rows.from_(table.node.copy(), copy=False)
     if where is not None:
         rows = rows.where(where.copy(), copy=False)
     for number, layer in enumerate((counts, tops)):
@@ -45,7 +48,8 @@ def grouped(
             inner = rows.subquery(f"dq_layer_{number}", copy=False)
             rows = exp.select("*", *layer.outputs()).from_(inner, copy=False)
     named = [exp.alias_(output, f"dq_metric_{i}", copy=False) for i, output in enumerate(outputs)]
-    query = exp.select(PERIOD.copy(), *named).from_(rows.subquery("dq_rows"), copy=False)
+    inner = rows.subquery("dq_rows", copy=False)
+    query = exp.select(PERIOD.copy(), *named).from_(inner, copy=False)
     return query.group_by(PERIOD.copy(), copy=False)
 
 
