@@ -79,6 +79,37 @@ def test_blacked_out_text_is_not_passed_on(dq, tmp_path):
     assert not any(b"Cole" in f.read_bytes() for f in tmp_path.glob("out/**/*.*") if f.is_file())
 
 
+@pytest.mark.parametrize("colour", ["white", "yellow", "grey"])
+@pytest.mark.parametrize("typed", ["", "52,900", "41,137"])
+def test_a_whited_out_cell_holds_what_the_page_shows(tmp_path, colour, typed):
+    def draw(canvas):
+        put(canvas, [HEADER, *roster(4)])
+        canvas.setFillColor(colour)
+        canvas.rect(378, 665, 40, 12, stroke=0, fill=1)
+        canvas.setFillColor("black")
+        canvas.drawString(380, 668, typed)
+
+    assert read(tmp_path, draw)[0][2] == ["Ben Cole", "Sergeant", "0001", typed]
+
+
+@pytest.mark.parametrize("how", ["translucent", "clipped", "printed again"])
+def test_a_box_that_hides_nothing_takes_nothing(tmp_path, how):
+    rows = [HEADER, *([*row[:2], mark, row[3]] for row, mark in zip(roster(4), "-._1", strict=True))]  # fmt: skip
+
+    def draw(canvas):
+        put(canvas, rows)
+        canvas.saveState()
+        if how == "clipped":
+            (corner := canvas.beginPath()).rect(0, 0, 20, 20)
+            canvas.clipPath(corner, stroke=0)
+        canvas.setFillColor("white", alpha=0.3 if how == "translucent" else 1)
+        canvas.rect(0, 0, 590, 800, stroke=0, fill=1)
+        canvas.restoreState()
+        put(canvas, rows if how == "printed again" else [])
+
+    assert read(tmp_path, draw)[0] == rows
+
+
 def test_white_text_on_black_is_read(tmp_path):
     style = [("BACKGROUND", (0, 0), (-1, 0), "black"), ("TEXTCOLOR", (0, 0), (-1, 0), colors.white)]
     path = typeset(tmp_path / "a.pdf", Table([HEADER, *roster(4)], style=style))

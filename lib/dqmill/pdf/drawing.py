@@ -28,6 +28,9 @@ class Drawing:
     down: list[Rule] = field(default_factory=list)
     chart_marks: list[Box] = field(default_factory=list)
     dark_boxes: list[Box] = field(default_factory=list)
+    covers: list[tuple[int, Box]] = field(default_factory=list)
+    """The opaque boxes, each with the number of text objects that were painted before it."""
+    texts: list[Any] = field(default_factory=list)
     curves: int = 0
     picture_share: float = 0.0
 
@@ -49,6 +52,9 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
     fill, stroke = ctypes.c_int(), ctypes.c_int()
     count = raw.FPDFPage_CountObjects(page.raw)
     for item, kind, outer in _objects([raw.FPDFPage_GetObject(page.raw, i) for i in range(count)]):
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            drawing.texts.append(item)
+            continue
         raw.FPDFPageObj_GetBounds(item, *edges)
         extent = [edge.value for edge in edges]
         box = view.box(*(outer.on_rect(*extent) if outer else extent))
@@ -71,6 +77,8 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
                 filled.append(whole)
             if fill.value and max(colour) < _DARK and whole.bottom - whole.top > _THICKEST_RULE:
                 drawing.dark_boxes.append(whole)
+            elif fill.value and drawing.texts and not raw.FPDFPageObj_HasTransparency(item):
+                drawing.covers.append((len(drawing.texts), whole))
             if slants > 2 and not fill.value and whole.right - whole.left > 50:
                 drawing.chart_marks.append(whole)
             elif not sides:
@@ -101,7 +109,7 @@ def _objects(
             count = raw.FPDFFormObj_CountObjects(item)
             inner = [raw.FPDFFormObj_GetObject(item, i) for i in range(count)]
             yield from _objects(inner, _matrix(item, outer), depth + 1)
-        elif kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE):
+        elif kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_TEXT):
             yield item, kind, outer
 
 

@@ -8,7 +8,7 @@ from dqmill.notes import counted
 from dqmill.pdf.drawing import read_drawing
 from dqmill.pdf.extras import how_to_install
 from dqmill.pdf.layout import find_grids, stray_rows
-from dqmill.pdf.redaction import without_redacted
+from dqmill.pdf.redaction import without_covered, without_redacted
 from dqmill.pdf.runs import read_runs
 from dqmill.pdf.shapes import Box, Page, Sheet
 from dqmill.pdf.words import View, main_turn, place_words
@@ -31,7 +31,8 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
         return Page([], f"over the limit of {MOST_MARKS:,} characters and lines", failed=True)
     runs = read_runs(text_page)
     view = View(page, main_turn(runs, page.get_rotation() // 90))
-    shown, drawing = [run for run in runs if not run.style.clipped], read_drawing(page, view)
+    drawing = read_drawing(page, view)
+    shown = without_covered([run for run in runs if not run.style.clipped], drawing, page, view)
     words, redacted = without_redacted(place_words(shown, view), drawing.dark_boxes, page, view)
     sheet = Sheet(words, drawing.across, drawing.down, drawing.chart_marks)
     found = _search(sheet, options)
@@ -57,7 +58,9 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
     else:
         result = found
     if grids and (unseen := redacted + len(runs) - len(shown)):
-        result = result.remarking(f"left out {counted(unseen, 'word')} blacked out or cut off")
+        result = result.remarking(
+            f"left out {counted(unseen, 'word')} blacked out, covered or cut off"
+        )
     if review:
         from dqmill.pdf.review import draw_review, picture_of
 

@@ -1,19 +1,31 @@
-"""Text that someone blacked out and left in the file. What the page hides is not passed on."""
+"""Text that was painted over and left in the file. What the page hides is not passed on."""
 
+import ctypes
 import math
 from bisect import bisect
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
+from dqmill.pdf.drawing import Drawing
+from dqmill.pdf.runs import Run
 from dqmill.pdf.shapes import Box, Text
 from dqmill.pdf.words import View
 
 _BLACKED_OUT = "█"
 _DARK = 60
 _MOST_PIXELS = 50_000_000
-_COVERING = (raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_REDACT)
+# Shades of grey that differ by less than this show no letters.
+_FAINT = 8
+_COVERING = (
+    raw.FPDF_ANNOT_SQUARE,
+    raw.FPDF_ANNOT_HIGHLIGHT,
+    raw.FPDF_ANNOT_REDACT,
+    raw.FPDF_ANNOT_FREETEXT,
+)
 _height = attrgetter("y")
 
 
@@ -23,27 +35,69 @@ def without_redacted(
     """The words, with a block for each that is blacked out, and the number of those."""
     boxes = [box for box in dark_boxes if box.right - box.left > 4] + _annotations(page, view)
     ordered = sorted(words, key=_height) if boxes else []
-    suspects = {
-        word
-        for box in boxes
-        for word in ordered[
-            bisect(ordered, box.top, key=_height) : bisect(ordered, box.bottom, key=_height)
-        ]
-        if box.holds(word)
-    }
+    suspects = {word for box in boxes for word in _level_with(box, ordered) if box.holds(word)}
     if not suspects:
         return words, 0
     # A dark box may as well be the ground of white text, or lie under a lighter one.
+    greys = _greys(view)
+    hidden = {word for word in suspects if greys(word)[-1] < _DARK}
+    return [replace(w, text=_BLACKED_OUT) if w in hidden else w for w in words], len(hidden)
+
+
+def without_covered(
+    runs: list[Run], drawing: Drawing, page: pdfium.PdfPage, view: View
+) -> list[Run]:
+    """Leaves out what a pale box hides, as when a figure is whited out and typed anew."""
+    covers = drawing.covers + [(len(drawing.texts), box) for box in _annotations(page, view)]
+    if not covers:
+        return runs
+    order = {ctypes.addressof(item.contents): n for n, item in enumerate(drawing.texts)}
+    words = {Text(*view.place(run), run.text): run for run in runs if not run.style.hidden}
+    painted = {word: order.get(run.style.source, -1) for word, run in words.items()}
+    starts = {painted[word]: word.left for word in reversed(words)}
+    columns = Counter(round(box.left) for _, box in covers)
+    ordered = sorted(words, key=_height)
+    suspects, replaced = set(), set()
+    for earlier, box in covers:
+        held = [word for word in _level_with(box, ordered) if box.holds(word)]
+        on_top = [word for word in held if painted[word] >= earlier]
+        for word in (word for word in held if painted[word] < earlier):
+            # A long text runs on under the ground of the next cell, and is still wanted whole.
+            if columns[round(box.left)] > 2 and starts[painted[word]] < box.left - 1:
+                continue
+            suspects.add(word)
+            line = _level_with(word, on_top)
+            if any(new.left + 1 < word.right and word.left + 1 < new.right for new in line):
+                replaced.add(word)
+    if not suspects:
+        return runs
+    # The box may be clipped, or the same text be printed again on top.
+    greys = _greys(view)
+    # A mark such as _ has no ink in its middle.
+    shades = {w: greys(w) for w in suspects - replaced if any(map(str.isalnum, w.text))}
+    blank = {w for w, each in shades.items() if max(_DARK, each[-1] - _FAINT) <= each[0]}
+    gone = {words[word] for word in replaced | blank}
+    return [run for run in runs if run not in gone]
+
+
+def _level_with(box: Box | Text, words: list[Text]) -> list[Text]:
+    """`words` are in order of height."""
+    return words[bisect(words, box.top, key=_height) : bisect(words, box.bottom, key=_height)]
+
+
+def _greys(view: View) -> Callable[[Text], list[int]]:
+    """Gives the shades that the page shows in the middle of a word, darkest first."""
     scale = min(2, math.sqrt(_MOST_PIXELS / max(view.width * view.height, 1)))
     picture = view.picture(scale)
-    hidden = set()
-    for word in suspects:
+
+    def within(word: Text) -> list[int]:
         across, down = 0.35 * (word.right - word.left) + 0.5, 0.25 * word.size + 0.5
         middle = word.x - across, word.y - down, word.x + across, word.y + down
         left, top, right, bottom = (round(edge * scale) for edge in middle)
-        if not any(picture.crop((left, top, right + 1, bottom + 1)).histogram()[_DARK:]):
-            hidden.add(word)
-    return [replace(w, text=_BLACKED_OUT) if w in hidden else w for w in words], len(hidden)
+        counts = picture.crop((left, top, right + 1, bottom + 1)).histogram()
+        return [shade for shade, count in enumerate(counts) if count]
+
+    return within
 
 
 def _annotations(page: pdfium.PdfPage, view: View) -> list[Box]:

@@ -33,6 +33,8 @@ class Style(NamedTuple):
     hidden: bool
     clipped: bool = False
     """Whether it lies outside the area that it may be painted in, as a cell's overflow does."""
+    source: int = 0
+    """The address of the text object."""
 
 
 class Run(NamedTuple):
@@ -79,7 +81,7 @@ def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
             typed = typed or not _is_generated(handle, index)
             continue
         source = _object_at(handle, index)
-        new = styles.get(source) or styles.setdefault(source, _style(handle, index))
+        new = styles.get(source) or styles.setdefault(source, _style(handle, index, source))
         if new.turn is None:
             continue
         _box_at(handle, index, to_rect)
@@ -117,7 +119,7 @@ def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
     return _printed_once(runs)
 
 
-def _style(handle: Any, index: int) -> Style:
+def _style(handle: Any, index: int, source: int) -> Style:
     matrix, rect, name = raw.FS_MATRIX(), raw.FS_RECTF(), ctypes.create_string_buffer(128)
     raw.FPDFText_GetMatrix(handle, index, matrix)
     raw.FPDFText_GetLooseCharBox(handle, index, rect)
@@ -140,6 +142,7 @@ def _style(handle: Any, index: int) -> Style:
         b"bold" in font or b"black" in font or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
         mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
         _is_clipped(item),
+        source,
     )
 
 

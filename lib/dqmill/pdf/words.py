@@ -30,6 +30,12 @@ class View:
         x0, y0, x1, y1 = turned(self.turn, left, bottom, right, top)
         return Box(x0 - self._x, y0 - self._y, x1 - self._x, y1 - self._y)
 
+    def place(self, run: Run) -> Box:
+        size, turn = run.style.size, run.style.turn or 0
+        x0, y0, x1, y1 = run.start, run.baseline - 0.8 * size, run.end, run.baseline + 0.2 * size
+        left, top, right, bottom = turned(-turn % 4, x0, -y1, x1, -y0)
+        return self.box(left, -bottom, right, -top)
+
     def picture(self, scale: float) -> "Image":
         """The page in grey, at `scale` pixels to a point."""
         rotation = (self.turn * 90 - self._page.get_rotation()) % 360
@@ -47,10 +53,7 @@ def place_words(runs: list[Run], view: View) -> list[Text]:
     """Upright runs as they are. Sideways ones as phrases, at the height of their foot."""
     words: list[Text] = []
     for run in _with_marks_and_sideways_phrases(untangled(runs, view.turn), view.turn):
-        size, turn = run.style.size, run.style.turn or 0
-        x0, y0, x1, y1 = run.start, run.baseline - 0.8 * size, run.end, run.baseline + 0.2 * size
-        left, top, right, bottom = turned(-turn % 4, x0, -y1, x1, -y0)
-        box = view.box(left, -bottom, right, -top)
+        size, turn, box = run.style.size, run.style.turn or 0, view.place(run)
         # Half of a UTF-16 pair, or a control code, cannot be written as text.
         text = run.text if run.text.isprintable() else _repaired(run.text)
         word = Text(box.left, box.bottom - size, box.right, box.bottom, text, run.style.bold)
