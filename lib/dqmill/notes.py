@@ -11,6 +11,7 @@ NOTES_DIR_VARIABLE = "DQ_NOTES_DIR"
 # `make refresh` sets this to 1, and a fetch then asks for every URL again.
 REFRESH_VARIABLE = "DQ_REFRESH"
 FACTS_FILE = "facts.jsonl"
+OBJECTION_SUFFIX = ".objection"
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -33,6 +34,14 @@ def notes_dir() -> Path | None:
     """Where the running script may keep details, such as rows set aside. None outside a build."""
     folder = os.environ.get(NOTES_DIR_VARIABLE)
     return Path(folder) if folder else None
+
+
+def object_to(subject: str, objection: str) -> None:
+    """Fail the build when the script ends, unless it withdraws this with an empty objection."""
+    if folder := notes_dir():
+        (folder / f"{subject}{OBJECTION_SUFFIX}").write_text(printable(objection), encoding="utf-8")
+    elif objection:
+        say(objection)
 
 
 def record(event: str, **facts: object) -> None:

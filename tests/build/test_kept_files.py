@@ -46,6 +46,24 @@ def test_a_fetched_file_is_a_source_until_refresh(project, portal):
     assert project.make("refresh") == ["fetch/portal.py"]
 
 
+def test_a_file_that_left_the_list_is_not_read_unawares(project, portal):
+    folder, address, _ = portal
+    for name in ("jan.csv", "jan-corrected.csv", "feb.csv"):
+        (folder / name).write_text(name)
+    calls = [f'fetch("{address}/{name}.csv", data("fetched/portal"))' for name in ("jan", "feb")]
+    project.write({"fetch/portal.py": script(*calls, imports="from dqmill.fetch import fetch")})
+    project.make()
+    assert project.make("refresh") == ["fetch/portal.py"]
+    project.edit("fetch/portal.py", "jan.csv", "jan-corrected.csv")
+    for _ in range(2):
+        assert "1 file that it fetched before:\n  data/fetched/portal/jan.csv" in project.refusal()
+    project.edit("fetch/portal.py", 'portal"))', 'portal"), keep_unlisted=True)')
+    assert project.make() == ["fetch/portal.py"]
+    project.edit("fetch/portal.py", ", keep_unlisted=True", "")
+    (project.root / "data/fetched/portal/jan.csv").unlink()
+    assert project.make() == ["fetch/portal.py"]
+
+
 def test_a_missing_committed_ledger_is_never_a_fresh_start(project, shell):
     project.write({"match/ids.py": script('data("ledger/ids").open("a").close()')}).make()
     for command in ("init", "add data/ledger", "commit -m Ledger"):

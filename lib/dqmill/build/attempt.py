@@ -18,7 +18,7 @@ from dqmill.build.plan import Plan
 from dqmill.build.stamps import Stamp
 from dqmill.build.watch import Job, Report
 from dqmill.errors import DqError
-from dqmill.notes import NOTES_DIR_VARIABLE
+from dqmill.notes import NOTES_DIR_VARIABLE, OBJECTION_SUFFIX
 
 JOURNALS = "journal"
 
@@ -65,6 +65,9 @@ class Attempt:
         if self._watched_signatures() != self._signatures:
             return False
         report = self._report(status)
+        for file in sorted(self.notes_dir.glob(f"*{OBJECTION_SUFFIX}")):
+            if objection := file.read_text(encoding="utf-8"):
+                raise DqError(objection)
         for name, use in self._step.outputs.items():
             if not os.path.exists(self._plan.graph.path(name)):
                 raise use.error(

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 from dqmill.errors import DqError, short_path
@@ -10,17 +11,21 @@ from dqmill.fetch.limits import Limits
 from dqmill.fetch.manifest import Manifest, load_manifest, save_manifest
 from dqmill.fetch.names import Source, Sources, named_sources, portable
 from dqmill.files import md5_of_file, replacing, write_whole
-from dqmill.notes import REFRESH_VARIABLE, record, say
+from dqmill.notes import REFRESH_VARIABLE, counted, object_to, record, say
 from dqmill.project import Project
 from dqmill.redaction import redact
 
+# A script may fill one folder in several calls.
+_listed: dict[Path, set[str]] = defaultdict(set)
 
-def fetch(sources: Sources, folder: Source) -> list[Path]:
+
+def fetch(sources: Sources, folder: Source, *, keep_unlisted: bool = False) -> list[Path]:
     """Copy each source into `folder`, and return the copies.
 
     `sources` maps file names to URLs or local paths, or just lists those. A URL is requested only
     if the folder's manifest lacks it, or under `make refresh`. A failed download keeps the old
     copy. Without one it leaves an empty file, which fails whatever reads it and scores 0.
+    A file that an earlier list brought stops the build, unless `keep_unlisted` is set.
     """
     folder, project = Path(folder), Project.find()
     if folder.is_file():
@@ -40,11 +45,25 @@ def fetch(sources: Sources, folder: Source) -> list[Path]:
             _download(wanted, held, folder, manifest, project)
     finally:
         save_manifest(folder, manifest)
-    for name in sorted(manifest.keys() - named.keys()):
-        if (folder / name).exists():
-            say(f"{short_path(folder / name)} is no longer listed. It stays until you delete it.")
+    listed = _listed[folder.resolve()]
+    listed.update(manifest if keep_unlisted else named)
+    object_to(digest(str(folder.resolve())), _unlisted(folder, manifest.keys() - listed))
     record("fetch", folder=folder, files=len(named), requested=len(wanted))
     return [folder / name for name in named]
+
+
+def _unlisted(folder: Path, names: set[str]) -> str:
+    """A glob would read such a file beside the one that replaced it, and count its rows twice."""
+    files = [short_path(folder / name) for name in sorted(names) if (folder / name).exists()]
+    if not files:
+        return ""
+    return "\n".join(
+        [
+            f"The list no longer names {counted(len(files), 'file')} that it fetched before:",
+            *(f"  {file}" for file in files),
+            "Delete what should leave the dataset, or pass keep_unlisted=True to go on using it.",
+        ]
+    )
 
 
 def _has_copy(path: Path, entry: dict[str, str], url: str) -> bool:
