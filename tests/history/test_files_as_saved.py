@@ -8,6 +8,7 @@ import pytest
 from dqmill import DqError
 from dqmill.check import History
 from dqmill.check.history import measurable, measuring
+from dqmill.tables import reader
 
 
 def figures(source, **options):
@@ -68,6 +69,26 @@ def test_a_total_and_an_overlong_row_are_in_no_metric(monkeypatch):
     assert judged("Total,36030,,\n") == (36030, "No metric counts 1 total row, which `dq read` places.")  # fmt: skip
     monkeypatch.setattr(measurable, "WHOLE_BYTES", 0)
     assert judged("2024-01-15,1,200.5,2024-01-15,x\n")[0] == 36030
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "Total,6000000,,\n",
+        ",6000000,,\n",
+        "Subtotal,6000000,,\n" + "2024-01-15,0,a,b\n" * 9,
+        "day,amount,due,host\n" + "2024-01-15,0,a,b\n" * 9,
+        "Source: the finance office\n",
+    ],
+    ids=["total", "bare total", "subtotal", "header again", "footnote"],
+)
+def test_a_file_that_is_streamed_gives_the_same_figures(monkeypatch, tail):
+    Path("t.csv").write_text("day,amount,due,host\n" + f"2024-01-15,20,a,{'b' * 99}\n" * 300_000 + tail)  # fmt: skip
+    monkeypatch.setattr(measurable, "WHOLE_BYTES", 0)
+    monkeypatch.setattr(reader, "_BATCH_BYTES", 1)
+    report = History("t.csv", against="builds", metrics=["sum(amount)", "count(*)"]).run()
+    values = {result.rule: result.details["value"] for result in report.results}
+    assert values == {"sum(amount)": 6_000_000, "count(*)": 300_000 + tail.count(",0,")}
 
 
 def test_a_wide_table_takes_several_scans(monkeypatch):

@@ -32,6 +32,18 @@ def tidy(table: Table, options: Options, content: Content) -> Table:
     return _without_blank_columns(settle_long_rows(table, options.long_rows))
 
 
+def is_tidy(batch: Table) -> bool:
+    """Whether `tidy` would find only rows in this part of a file, wherever the file ends."""
+    count = len(batch.lines)
+    return len(batch.header) < 2 or not (
+        count < 2
+        or _repeated_headers(batch)
+        or _without_units(batch) is not batch
+        or _footnotes(batch, count)
+        or totals.may_hold_totals(batch)
+    )
+
+
 def _set_aside(table: Table, kinds: dict[int, str]) -> Table:
     """Move rows, given by position, into the notes under a kind each."""
     if not kinds:

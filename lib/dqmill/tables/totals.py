@@ -51,6 +51,13 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
     return found
 
 
+def may_hold_totals(table: Table) -> bool:
+    """Whether a part of a table has a row that would be a total, if the rows above added up."""
+    last = len(table.lines) - 1
+    is_bare = label_of(table.last_row) is not None and _is_no_coincidence(table, last)
+    return is_bare or any(_labelled_rows(table, last))
+
+
 def _may_be_a_name(table: Table, row: int) -> bool:
     """Whether a row says no more than "Total", and has every detail that the row above has."""
     above, cells = table.rows(row - 1, row + 1)

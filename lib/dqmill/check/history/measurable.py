@@ -20,11 +20,11 @@ from dqmill.check.sources import Source
 from dqmill.errors import DqError
 from dqmill.notes import counted
 from dqmill.tables.arrays import numbers
-from dqmill.tables.tidy import settle_long_rows
+from dqmill.tables.tidy import is_tidy, settle_long_rows
 from sqlglot import exp
 
 FILE_NUMBER = "dq_file"
-# Totals and footnotes show only in a whole table. Larger files are streamed, and hardly have any.
+# A larger file is streamed for as long as it shows no sign of a total or a footnote.
 WHOLE_BYTES = 256 * 2**20
 _SAMPLE_ROWS = 10_000
 # The two usual spellings have no zone, and are spared the search for one.
@@ -193,8 +193,14 @@ class Files:
         """The cells of an overlong row may stand in the wrong columns, so it is left out."""
         options = {"keep_all": not whole, "long_rows": "set_aside", **source.options}
         kinds = self._set_aside[source] = Counter[str]()
+        done = 0
         for batch in replace(source, options=options, _started=[]).batches():
+            if not whole and "keep_all" not in source.options and not is_tidy(batch):
+                # Only the whole table can say whether a row is the sum of those above it.
+                yield pa.concat_tables(self._read(source, whole=True)).slice(done)
+                return
             if options["keep_all"]:
                 batch = settle_long_rows(batch, "set_aside")
             kinds.update(note.kind for note in batch.notes if note.set_aside)
+            done += len(batch.cells)
             yield batch.cells.rename_columns(Header(tuple(batch.header)).names)
