@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 import shutil
 import zipfile
 from datetime import date, datetime, time
@@ -201,6 +202,15 @@ def far_cell():
     book.active["A1"] = book.active["XFD1048576"] = "x"
     book.save(content := io.BytesIO())
     return content.getvalue()
+
+
+@pytest.mark.parametrize("stated", [b"", b'<dimension ref="A1:B2"/>'])
+def test_a_vast_sheet_is_refused_before_it_is_loaded(saved, stated):
+    with zipfile.ZipFile(io.BytesIO(far_cell())) as old, zipfile.ZipFile(new := io.BytesIO(), "w") as book:  # fmt: skip
+        for name in old.namelist():
+            book.writestr(name, re.sub(rb"<dimension [^>]*>", stated, old.read(name)))
+    with pytest.raises(LimitError, match="1,048,576 rows by 16,384 columns"):
+        read_table(saved(new.getvalue()))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """What calamine leaves out of an xlsx file: number formats, and formulas with no result."""
 
-import math
 import posixpath
 import re
 import zipfile
@@ -18,7 +17,8 @@ from dqmill.tables.formats.number_formats import Speller, Spellers, speller_for
 _BUILT_IN = {"9": "0%", "10": "0.00%", **dict.fromkeys(["14", "15", "16", "17", "22"], "yy")}
 _DATE_CODE = re.compile(r'(?:"[^"]*"|\\.|\[[^\]]*\]|[^"\\\[yd])*+[yd]', re.IGNORECASE)
 _PLACE = re.compile(rb'\br="([A-Z]{1,3})(\d{1,7})"')
-_CORNER = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+_PAST_Z = re.compile(rb'r="([A-Z]{2,3})\d')
+_ROW = re.compile(rb'r="[A-Z]*(\d{1,7})"')
 _FILLED = re.compile(_PLACE.pattern + rb"[^<>]*(?<!/)>\s*<[^/]")
 _FORMULA_END = rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*"
 _VALUE = re.compile(_FORMULA_END + rb"(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?")
@@ -45,11 +45,9 @@ class Xlsx:
     def check_areas(self) -> None:
         """calamine fills out a sheet to its furthest cell before it says how large that is."""
         for name in set(self._sheets.values()) & set(self._archive.namelist()):
-            with self._archive.open(name) as part:
-                corner = _CORNER.search(part.read(4096))
-            # The stated corner also counts cells that have only a style.
-            if corner and math.prod(at + 1 for at in _position(corner)) > limits.CELLS_AT_ONCE:
-                places = map(_position, _FILLED.finditer(self._part(name)))
+            # This first look also counts cells that have only a style.
+            if _may_be_vast(xml := self._part(name)):
+                places = map(_position, _FILLED.finditer(xml))
                 if len(filled := np.fromiter(places, (np.int32, 2))):
                     limits.check_area(*(np.ptp(filled, axis=0) + 1).tolist())
 
@@ -124,6 +122,15 @@ class Xlsx:
             return b""
 
 
+def _may_be_vast(xml: bytes) -> bool:
+    """The size that a sheet states is optional, and some programs state a wrong one."""
+    # Even the last row that Excel has is within the limit, up to column Z.
+    if not (far := set(_PAST_Z.findall(xml))):
+        return False
+    rows = max(map(int, set(_ROW.findall(xml))), default=0)
+    return rows * (max(map(_column, far)) + 1) > limits.CELLS_AT_ONCE
+
+
 def _styled(
     xml: bytes, styles: list[bytes], then: bytes
 ) -> Iterator[tuple[bytes, int, int, bytes]]:
@@ -137,7 +144,11 @@ def _styled(
 
 
 def _position(place: re.Match[bytes]) -> tuple[int, int]:
+    return int(place[2]) - 1, _column(place[1])
+
+
+def _column(letters: bytes) -> int:
     column = 0
-    for letter in place[1]:
+    for letter in letters:
         column = 26 * column + letter - ord("A") + 1
-    return int(place[2]) - 1, column - 1
+    return column - 1
