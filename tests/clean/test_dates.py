@@ -239,3 +239,11 @@ def test_any_day_survives_its_spelling(day, spelling):
 def test_any_text_gives_none_or_a_date_that_reads_as_itself(text):
     parsed = parse_date(text, "MDY")
     assert parsed is None or parse_date(parsed) == parsed
+
+
+def test_one_slip_does_not_turn_a_monthly_series_into_januaries():
+    monthly = [f"01/{month:02}/{year}" for year in (2020, 2021) for month in range(1, 13)]
+    with pytest.raises(RefusedValues, match=r"all in one month:\s+.01/13/2021"):
+        parse_dates(column(*monthly, "01/13/2021"))
+    assert parse_dates(column(*monthly, "15/12/2021"))[1] == "2020-02-01"
+    assert parse_dates(column(*monthly[:12], "01/13/2020"))[1] == "2020-01-02"

@@ -11,22 +11,28 @@ from dqmill.clean.refusal import refuse
 FIRST_DOUBTFUL_YEAR = "2030"
 # A column that starts this late is nearer to the 2030s than to the 1930s.
 RECENT_YEAR = "1985"
+# The 1st to the 13th of a month hold one proof of their order, and eleven dates in doubt.
+_DATES_A_PROOF_CARRIES = 11
+_MEANINGS = {"DMY": "day first", "MDY": "month first"}
 _TWO_YEARS = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|(?:19|20)(\d\d))")
 
 
 def settle_order(distinct: Distinct, readings: list[Readings]) -> str:
     _refuse_year_first(distinct, readings)
     differing = [(place, both) for place, both in enumerate(readings) if both.DMY != both.MDY]
-    return settle(
-        distinct,
-        proofs={
-            "DMY": [place for place, both in differing if not both.MDY],
-            "MDY": [place for place, both in differing if not both.DMY],
-        },
-        in_doubt=[place for place, both in differing if both.DMY and both.MDY],
-        meanings={"DMY": "day first", "MDY": "month first"},
-        argument="order",
-    )
+    proofs = {
+        "DMY": [place for place, both in differing if not both.MDY],
+        "MDY": [place for place, both in differing if not both.DMY],
+    }
+    in_doubt = [place for place, both in differing if both.DMY and both.MDY]
+    order = settle(distinct, proofs, in_doubt, _MEANINGS, "order")
+    # One slip in a monthly series must not turn each of its years into twelve days of January.
+    months = {getattr(readings[place], order)[5:7] for place in in_doubt}
+    if len(months) == 1 and len(in_doubt) > _DATES_A_PROOF_CARRIES * len(proofs[order]):
+        problem = f"had the {_MEANINGS[order]}, which would put the other dates all in one month"
+        advice = 'Correct any slip, or pass order="DMY" or order="MDY".'
+        refuse(distinct, proofs[order], problem, advice)
+    return order
 
 
 def is_span(value: str) -> bool:
