@@ -127,8 +127,8 @@ class _Comparison:
             rows = np.flatnonzero(edited)
             before = take(old.select([LINE, *self.compared]), partners[rows])
             self.found.keep_changed(before, take(new, rows))
-        self.found.added.add(new.filter(arrays.booleans(partners == NONE)))
-        self.found.removed.add(old.filter(arrays.booleans(pairing.unclaimed(partners, len(old)))))
+        self.found.added.add(take(new, np.flatnonzero(partners == NONE)))
+        self.found.removed.add(take(old, np.flatnonzero(pairing.unclaimed(partners, len(old)))))
 
     def changes_by_column(self) -> list[ColumnChanges]:
         counts = self.found.cells_changed

@@ -52,7 +52,8 @@ def pair_exactly(old: pa.Table, new: pa.Table, key: Sequence[str]) -> Pairing:
     because both lack a key.
     """
     both, split = pa.concat_tables([old, new]), len(old)
-    partners = _pair_equals(codes(both.columns), split)
+    has_both = len(old) and len(new)
+    partners = _pair_equals(codes(both.columns), split) if has_both else np.full(len(new), NONE)
     if not key:
         nothing = np.zeros(0, np.int64)
         return Pairing(partners, (nothing, nothing, nothing), (0, 0))
@@ -87,8 +88,11 @@ def take(table: pa.Table, rows: np.ndarray) -> pa.Table:
     """A few rows in any order. Arrow's own take would first copy each column into one piece."""
     wanted = np.zeros(len(table), bool)
     wanted[rows] = True
-    places = np.searchsorted(np.flatnonzero(wanted), rows)
-    return table.filter(arrays.booleans(wanted)).take(arrays.numbers(places))
+    ordered = np.flatnonzero(wanted)
+    table = table if len(ordered) == len(table) else table.filter(arrays.booleans(wanted))
+    if np.array_equal(ordered, rows):
+        return table
+    return table.take(arrays.numbers(np.searchsorted(ordered, rows)))
 
 
 def _pair_equals(values: np.ndarray, split: int) -> np.ndarray:

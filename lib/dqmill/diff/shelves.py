@@ -38,8 +38,9 @@ class Shelf:
 
     def put(self, rows: pa.Table, piles: np.ndarray) -> None:
         """Put each row on the pile that has its number."""
-        order = np.argsort(piles, kind="stable")
-        rows, counts = rows.take(arrays.numbers(order)), np.bincount(piles)
+        if (piles[1:] < piles[:-1]).any():
+            rows = rows.take(arrays.numbers(np.argsort(piles, kind="stable")))
+        counts = np.bincount(piles)
         starts = np.cumsum(counts) - counts
         parts = {
             pile: rows.slice(int(starts[pile]), int(counts[pile]))
