@@ -187,6 +187,26 @@ def test_parquet_values_become_plain_text(saved, grid):
     ]
 
 
+def test_the_far_dates_of_spark_and_hive_are_read_as_written():
+    days = pa.table({"day": [datetime(9999, 12, 31), datetime(1500, 1, 1)]})
+    pyarrow.parquet.write_table(days, "t.parquet", use_deprecated_int96_timestamps=True)
+    assert read("t.parquet")["day"].tolist() == ["9999-12-31", "1500-01-01"]
+
+
+def test_a_parquet_page_that_fails_its_checksum_is_refused(saved):
+    cells, content = pa.table({"paid": [1234567]}), io.BytesIO()
+    pyarrow.parquet.write_table(cells, content, compression="none", write_page_checksum=True)
+    right, wrong = (number.to_bytes(8, "little") for number in (1234567, 7234567))
+    assert read_table(saved(content.getvalue())).row(0) == ("1234567",)
+    with pytest.raises(UnreadableFileError, match="damaged"):
+        read_table(saved(content.getvalue().replace(right, wrong)))
+
+
+def test_a_time_of_infinity_is_refused(saved):
+    with pytest.raises(UnreadableFileError, match="out of range"):
+        read_table(saved(parquet(until=pa.array([2**63 - 1], pa.timestamp("us")))))
+
+
 def test_limits_on_json_and_on_layers_of_packing(saved, monkeypatch):
     packed = gzip.compress(gzip.compress(gzip.compress(CSV)))
     assert read_table(saved(packed)).header == PARTS[0]

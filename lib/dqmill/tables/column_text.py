@@ -28,6 +28,9 @@ def column_text(column: pa.Array, with_times: bool) -> pa.Array:
         return arrays.without_empties(column.cast(pa.string()).fill_null(arrays.scalar("")))
     if pa.types.is_timestamp(kind) and kind.tz is None:
         text = (column if with_times else column.cast(pa.date32())).cast(pa.string())
+        # For a time such as infinity, Arrow writes "<value out of range>" where Python raises.
+        if b"<" in bytes(arrays.bytes_of(text)):
+            return _value_by_value(column)
         return pc.replace_substring_regex(text, r"\.0+$", "")
     if pa.types.is_decimal(kind):
         text = column.cast(pa.string())

@@ -24,7 +24,13 @@ def parse_parquet(stream: IO[bytes], size: int) -> Content:
         limits.check_columns(len(names))
         # Text is first read as a dictionary, so that its size is known before it is spelled out.
         texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-        file = pyarrow.parquet.ParquetFile(stream, read_dictionary=texts)
+        file = pyarrow.parquet.ParquetFile(
+            stream,
+            read_dictionary=texts,
+            # In Arrow's default of nanoseconds, Spark's 9999-12-31 wraps round to 1816.
+            coerce_int96_timestamp_unit="us",
+            page_checksum_verification=True,
+        )
     except _DAMAGE as error:
         raise _damaged(error) from None
     return Content("parquet", _grids(file, size), names, verbatim=True)
