@@ -1,3 +1,4 @@
+import sys
 from datetime import date
 
 import pandas as pd
@@ -146,6 +147,27 @@ def test_a_query_cannot_read_a_file(file):
     query = f"SELECT * FROM read_csv('{file('private.csv', TABLE)}')"
     rules = suite("unexpected_rows_expectation", unexpected_rows_query=query)
     assert check(file("t.csv", TABLE), suite=rules).results[0].status == "error"
+
+
+@pytest.mark.parametrize(
+    ("header", "query", "status"),
+    [
+        ("Amount,amount", 'SELECT * FROM {batch} WHERE "amount" > 50', "error"),
+        ("Amount,amount", "SELECT * FROM {batch}", "fail"),
+        ("a,dq_line", "SELECT * FROM {batch}", "error"),
+        ("a,b", "WITH Big AS (SELECT * FROM {batch} WHERE a > 50) SELECT * FROM big", "pass"),
+    ],
+)
+def test_a_query_does_not_mistake_names_that_differ_in_case(file, header, query, status):
+    rules = suite("unexpected_rows_expectation", unexpected_rows_query=query)
+    assert check(file("t.csv", f"{header}\n1,100\n"), suite=rules).results[0].status == status
+
+
+def test_a_query_reckons_in_utc_on_any_machine(file, shell):
+    query = "SELECT * FROM {batch} WHERE YEAR(CAST(paid AS TIMESTAMPTZ)) <> 2020"
+    rules = file("suite.json", suite("unexpected_rows_expectation", unexpected_rows_query=query))
+    command = "check", file("t.csv", "paid\n2020-01-01T02:00:00Z\n"), "--suite", rules
+    shell(sys.executable, "-m", "dqmill", *command, env={"TZ": "America/New_York"})
 
 
 def test_a_saved_suite_checks_as_it_did(file):

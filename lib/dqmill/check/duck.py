@@ -136,6 +136,8 @@ def _connect() -> duckdb.DuckDBPyConnection:
     # In a notebook that lacks widgets there is no bar, and DuckDB refuses even to turn it off.
     with suppress(duckdb.InvalidInputException):
         connection.execute("SET enable_progress_bar = false")
+    # Otherwise the day on which a time falls depends on the machine.
+    connection.execute("SET TimeZone = 'UTC'")
     connection.execute("SET lock_configuration = true")
     return connection
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import sqlglot
 from dqmill.check.duck import positional, run_sql
-from dqmill.check.rules import Header
+from dqmill.check.rules import Header, listed
 from dqmill.check.sources import Source
 from dqmill.errors import DqError
 from dqmill.project import Project, consult
@@ -38,9 +38,9 @@ class Select:
             raise DqError(f"This is not SQL: {str(error).splitlines()[0]}") from None
         if len(found) != 1 or not isinstance(query := found[0], exp.Query):
             raise DqError("Give one SELECT query.")
-        own = {cte.alias for cte in query.find_all(exp.CTE)}
-        tables = [t for t in query.find_all(exp.Table) if t.name and t.name not in own]
-        if len({table.name for table in tables}) > 1:
+        own = {_folded(cte.alias) for cte in query.find_all(exp.CTE)}
+        tables = [t for t in query.find_all(exp.Table) if t.name and _folded(t.name) not in own]
+        if len({_folded(table.name) for table in tables}) > 1:
             raise DqError("A query can read one table only.", advice="Call it {batch}.")
         for table in tables:
             table.replace(exp.table_(_BATCH, alias=table.alias or table.name))
@@ -54,6 +54,12 @@ class Select:
         return table.run_as_written(exp.select("COUNT(*)").from_(query.subquery("dq_found")))[0][0]
 
     def on(self, cells: pa.Table, lines: np.ndarray) -> pa.Table:
+        names = [*cells.column_names, LINE]
+        for used in sorted({LINE, *(node.name for node in self._query.find_all(exp.Identifier))}):
+            # DuckDB would take the first of them, however the query spells it.
+            if len(twins := [name for name in names if _folded(name) == _folded(used)]) > 1:
+                problem = f"To a query, the columns {listed(twins)} have the same name."
+                raise DqError(problem, advice="Rename one of them.")
         return run_sql(self._text, **{_BATCH: _typed(cells).append_column(LINE, numbers(lines))})
 
     def on_source(self, source: Source) -> pa.Table:
@@ -68,6 +74,11 @@ def other_table(name: str, beside: Source) -> Source:
         if os.path.isfile(consult(path)):
             return Source.of(path)
     raise DqError(f'There is no table "{name}" beside this one or in the data folder.')
+
+
+def _folded(name: str) -> bytes:
+    """DuckDB ignores the case of A to Z in a name, even in quotes."""
+    return name.encode().lower()
 
 
 def _typed(cells: pa.Table) -> pa.Table:
