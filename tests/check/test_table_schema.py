@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import pandas as pd
 import pytest
@@ -38,6 +39,9 @@ def field(kind, **rest):
         (field("time", minimum="09:00:00"), ["09:00:00"], "minimum-constraint", ["08:59:59"]),
         (field("time"), ["23:59:59"], TYPE, ["24:00:00", "12:00"]),
         (field("datetime"), ["2020-01-01T10:00:00Z"], TYPE, ["2020-01-01"]),
+        (field("datetime", format="any", maximum="2020-01-01 08:00"), ["2020-01-01 10:00 GMT+0300", "2020-01-01 10:00 UTC +03:00"], "maximum-constraint", ["2020-01-01 07:00 GMT-2"]),
+        (field("date", format="%d/%m/%Y"), ["01/01/0001"], TYPE, ["01/01/0000"]),
+        (field("date"), ["0001-01-01"], TYPE, ["0000-01-01", "0000-1-1"]),
         (field("year"), ["1999"], TYPE, ["99"]),
         (field("yearmonth", minimum="2020-02"), ["2020-10"], "minimum-constraint", ["2020-1"]),
         (field("duration", maximum="PT10H"), ["PT9H"], "maximum-constraint", ["P1D"]),
@@ -65,6 +69,14 @@ def test_types_formats_and_constraints(failures, described, good, code, bad):
         csv.writer(out).writerows([("n", "x"), *enumerate(good + bad)])
     report = check("t.csv", schema={"fields": [{"name": "n"}, described]})
     assert failures(report) == {(code, "x"): [len(good) + 2 + i for i in range(len(bad))]}
+
+
+def test_a_zones_name_is_read_alike_on_any_machine(file, shell):
+    described = field("datetime", format="any", maximum="2020-01-01 12:00")
+    schema = file("schema.json", {"fields": [described]})
+    command = "check", file("t.csv", "x\n2020-01-01 10:00 EST\n"), "--schema", schema
+    for zone in ("UTC", "America/New_York"):
+        shell(sys.executable, "-m", "dqmill", *command, env={"TZ": zone})
 
 
 def test_cells_are_checked_under_their_heading_wherever_it_stands(file, failures):

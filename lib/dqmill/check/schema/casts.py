@@ -49,7 +49,9 @@ _FORMATS = {
 # tableschema looks only at an address's start, and skips whatever is not base64.
 _SHAPES = {"email": r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", "binary": r"[A-Za-z0-9+/\s]*=?=?\s*"}
 _TRUE, _FALSE = ["true", "True", "TRUE", "1"], ["false", "False", "FALSE", "0"]
-_DIRECTIVES = {"%Y": "[0-9]{4}"} | dict.fromkeys(["%m", "%d", "%H", "%M", "%S"], "[0-9][0-9]?")
+# DuckDB has a year 0000, and Python has not.
+_YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+_DIRECTIVES = {"%Y": _YEAR} | dict.fromkeys(["%m", "%d", "%H", "%M", "%S"], "[0-9][0-9]?")
 
 
 class Cast(NamedTuple):
@@ -108,7 +110,7 @@ def by_format(text: Expr, form: str) -> Expr | None:
     if form == TIME_FORMATS["date"]:
         value = sql(
             "CASE WHEN :x LIKE '____-__-__' AND :x >= '0001' THEN TRY_CAST(:x AS DATE) "
-            "WHEN :x NOT LIKE '0000%' THEN CAST(:value AS DATE) END",
+            "ELSE CAST(:value AS DATE) END",
             x=text,
             value=value,
         )
@@ -216,7 +218,12 @@ def _in_any_format(kind: str, text: str, day_first: bool) -> date | time:
         if kind == "time"
         else [datetime(2000, 1, 1), datetime(2004, 3, 3)]
     )
-    moment, again = (parse(text, default=default, dayfirst=day_first) for default in defaults)
+    # It would put GMT+3 west of Greenwich, and know a zone's name only if it is the machine's.
+    text = re.sub(r"(?:GMT|UTC) ?(?=[-+][0-9])", "", text)
+    moment, again = (
+        parse(text, default=default, dayfirst=day_first, tzinfos=lambda _, offset: offset)
+        for default in defaults
+    )
     if moment != again:
         raise ValueError
     return moment.date() if kind == "date" else moment.time() if kind == "time" else moment
