@@ -112,6 +112,38 @@ def test_casts_respect_offsets_and_refuse_two_signs(file):
     assert [result.lines.tolist() for result in check(path, suite=rules).results] == [[2], [2]]
 
 
+@pytest.mark.parametrize("start", ["^", "^(?!x)"])
+@pytest.mark.parametrize(
+    ("pattern", "good", "bad"),
+    [
+        (r"\d+$", "12", "\u0661\u0662"),
+        (r"[\d$]+$", "$12", "12\n"),
+        (r"[^\D]\D$", "1\u0662", "\u0661a"),
+        (r"\S+$", "ab", "a\x85b"),
+        (r"(?#from [0 up)\d", "5", "a"),
+        (r"(?m:a$)", "a\nb", "ab"),
+    ],
+)
+def test_a_pattern_means_the_same_with_a_lookaround(start, pattern, good, bad):
+    rules = suite("column_values_to_match_regex", column="a", regex=start + pattern)
+    assert check(pd.DataFrame({"a": [good, bad]}), suite=rules).results[0].lines.tolist() == [3]
+
+
+@pytest.mark.parametrize(
+    ("name", "kwargs", "good", "bad"),
+    [
+        ("column_min_to_be_between", {"min_value": "1900-01-01"}, "2020-01-01", "0000-01-01"),
+        ("column_max_to_be_between", {"min_value": "1900-01-01"}, "9999-12-31 23:59:59.5", "9999-12-31T23:59-05:00"),
+        ("column_values_to_be_dateutil_parseable", {}, "1 May 2020", "9" * 30 + "h"),
+        ("column_value_z_scores_to_be_less_than", {"threshold": 3}, "5", "-1.7976931348623157e308"),
+        ("column_values_to_not_be_outliers", {"method": "std", "multiplier": 3}, "5", "1e200"),
+    ],
+)  # fmt: skip
+def test_a_value_too_large_to_reckon_with_is_shown(failures, name, kwargs, good, bad):
+    frame = pd.DataFrame({"a": [bad, *[good] * 20]})
+    assert list(failures(check(frame, suite=suite(name, column="a", **kwargs))).values()) == [[2]]
+
+
 def test_result_fields():
     rules = Suite("s").expect_column_values_to_be_between("a", 0, 5, result_format="COMPLETE")
     (result,) = check(pd.DataFrame({"a": [1, 9, None, 9, 2]}), suite=rules).results

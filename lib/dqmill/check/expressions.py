@@ -69,7 +69,7 @@ def accepted_by(name: str, test: Callable[[str], object]) -> Expr:
     def verdict(text: str) -> str | None:
         try:
             return None if test(text) is False else ""
-        except (ValueError, OverflowError, RecursionError):
+        except (ValueError, ArithmeticError, RecursionError):
             return None
 
     return present(in_python(name, verdict))

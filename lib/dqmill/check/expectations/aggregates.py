@@ -58,7 +58,7 @@ def _between(name: str, words: str, template: str) -> Builder:
         kinds = ["number", "date", "text"] if name in ("min", "max") else ["number"]
         bounds = Bounds(min_value, max_value, strict_min, strict_max).sound(*kinds)
         text = ex.column(column)
-        casts: dict[str, Callable[[Expr], Expr]] = {"number": ex.number, "date": ex.timestamp}
+        casts: dict[str, Callable[[Expr], Expr]] = {"number": ex.number, "date": _moment}
         value = casts[bounds.kind](text) if name in _STATISTICS and bounds.kind in casts else text
         if name in ("mean", "sum"):
             truth = "COALESCE(:n, CASE LOWER(:x) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END)"
@@ -83,6 +83,12 @@ def _between(name: str, words: str, template: str) -> Builder:
 
 for _name, _statistic in (_STATISTICS | _COUNTS).items():
     expectation(_between(_name, *_statistic))
+
+
+def _moment(text: Expr) -> Expr:
+    """SQL also has the years 0 and 10000, which Python cannot take back."""
+    template = "CASE WHEN :x BETWEEN :first AND :last THEN :x END"
+    return ex.shared(sql(template, x=ex.timestamp(text), first=datetime.min, last=datetime.max))
 
 
 def _tidy(value: Any, *, summed: bool) -> Any:

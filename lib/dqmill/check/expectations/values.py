@@ -124,5 +124,7 @@ def expect_column_values_to_not_be_outliers(
 
 
 def _by_spread(column: str, words: str, test: str, limit: float) -> Rule:
-    value = ex.number(ex.column(column))
+    # The square of a larger number overflows, and beside an endless spread nothing stands out.
+    template = "CASE WHEN ABS(:x) < 1e140 THEN :x END"
+    value = ex.shared(sql(template, x=ex.number(ex.column(column))))
     return each_value(column, words, all_of([present(value), over(test, [], x=value, limit=limit)]))
