@@ -302,6 +302,7 @@ def test_explanation_follows_the_variant_that_won():
         ({"scorer": {"nome": StringSimilarity()}}, 'no column "nome"'),
         ({"scorer": {"name": StringSimilarity}}, "is not a similarity"),
         ({"scorer": {"name": DateSimilarity()}}, '"ann" is not a date'),
+        ({"scorer": {"name": DateSimilarity()}, "dfa": named("now", "today")}, '"now" is not a'),
         ({"scorer": {"name": AbsoluteNumericalSimilarity(1)}}, '"ann" is not a number'),
         ({"filters": [NonOverlappingFilter("name", "name")]}, "neither a number nor a date"),
         ({"filters": ["name"]}, "is not a constraint"),

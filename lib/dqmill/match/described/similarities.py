@@ -123,7 +123,9 @@ def _dates(values: pd.Series, column: str, most_days: int) -> Measure:
         texts = values.map(as_text).astype("str")
         # A year or a month alone is not a day, and scores as a missing date does.
         values = texts.mask(texts.str.fullmatch(r"(\d{4}(-\d\d)?)?"))
-    dates = pd.to_datetime(values, format="ISO8601", errors="coerce", utc=is_text)
+    # Whatever the format, pandas reads these two words off the clock.
+    written = values.mask(values.isin(["now", "today"])) if is_text else values
+    dates = pd.to_datetime(written, format="ISO8601", errors="coerce", utc=is_text)
     _refuse_unread(values[dates.isna()], column, "a date such as 2017-06-30", "parse_dates")
     moments = pd.to_datetime(dates, utc=True).dt.tz_localize(None).to_numpy()
     year, month, day = (
