@@ -154,6 +154,63 @@ def test_payments_are_grouped_by_payee_and_not_by_type():
     assert clusters.tolist() == [*range(5)] * 5
 
 
+PAYEES = {
+    "HMRC": ["hmrc", "H.M.R.C."],
+    "Harbor Care Ltd": ["HARBOR CARE LIMITED", "Harbor Care Ltd."],
+    "Harbor Care PLC": [],
+    "East Alder Hospital Trust": [],
+    "North East Alder Hospital Trust": [],
+    "P M Quill": [],
+    "V M Quill": [],
+    "Drive Surgery": [],
+    "Grove Surgery": [],
+}
+
+
+def payments(header):
+    """Each payee is paid often, mostly from one budget, whose name looks like a person's."""
+    budgets = ["Mary Ward", "Victoria Wing", "George Unit", "Alice House"]
+    rows = [
+        f"{budgets[(n if turn % 4 else turn) % 4]}|{name}|2021-03-{turn + 1:02}|{n}{turn}.50|{n}"
+        for n, (usual, others) in enumerate(PAYEES.items())
+        for turn, name in enumerate([usual] * 12 + others)
+    ]
+    return table(f"Budget|{header}|Date|Amount|truth", *rows)
+
+
+@pytest.mark.parametrize(
+    "header", ["Supplier", "Supplier ID(T)", "MCH.Merchant Name", "payee_name"]
+)
+def test_payments_have_one_cluster_for_each_payee(header):
+    frame = payments(header)
+    truth = frame.pop("truth").astype(int).tolist()
+    found = dedupe(frame)
+    assert found.clusters.factorize()[0].tolist() == truth
+    assert dedupe(frame, plan=found.plan).clusters.equals(found.clusters)
+
+
+@pytest.mark.parametrize("header", ["Company", "Name", "firms"])
+def test_equal_names_are_one_thing_if_nothing_else_is_known(invent, header):
+    frame = payments(header)
+    others = [f"{name} Trading Ltd" for name in invent.people(900)["last_name"].unique()]
+    clusters = dedupe(pd.DataFrame({header: [*frame[header], *others]})).clusters
+    assert clusters.factorize()[0].tolist()[: len(frame)] == frame["truth"].astype(int).tolist()
+
+
+@pytest.mark.parametrize("hidden", ["REDACTED - Personal Data", "Staff expense, name withheld", ""])
+def test_a_hidden_payee_is_nobody_elses_payment(hidden):
+    frame = payments("Supplier").drop(columns="truth").assign(Postcode="AB1 2CD")
+    unnamed = frame[:3].assign(Supplier=hidden)
+    clusters = dedupe(pd.concat([frame, unnamed], ignore_index=True)).clusters
+    assert not clusters.duplicated(keep=False).iloc[-3:].any()
+
+
+def test_payees_of_one_name_at_two_addresses_are_left_to_a_person():
+    homes = ["12 Oak Road, Harbor", "12 Oak Road, Harbor", "907 Quay Lane, Dunmore"]
+    rows = [f"Village Hall|{home}|{n}.50" for n, home in enumerate(homes)]
+    assert dedupe(table("Recipient|Address|Amount", *rows)).clusters.tolist() == [0, 0, 2]
+
+
 @pytest.mark.parametrize("spelling", ["%m%d%Y", "%d-%b-%y", "%m/%d/%Y", "serial"])
 def test_birth_dates_meet_in_any_spelling(households, spelling):
     left = households[["first_name", "last_name", "born"]]

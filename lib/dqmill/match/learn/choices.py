@@ -9,11 +9,12 @@ from dqmill.errors import DqError
 from dqmill.match.learn.columns import correspond, find_names
 from dqmill.match.learn.fields import Field
 from dqmill.match.learn.kinds import NAME_KINDS
-from dqmill.match.learn.model import Model
+from dqmill.match.learn.model import Model, name_fields
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.prepare import Side, build_fields
 from dqmill.match.learn.space import Space
 from dqmill.match.learn.subject import judge_tables
+from dqmill.match.learn.text import Text
 from dqmill.match.learn.train import PRIOR_MATCHES
 from dqmill.match.learn.unrelated import EVENT, links_of_events, surplus_fields, unrelated_fields
 from dqmill.tables.frames import TRACE_COLUMNS
@@ -88,7 +89,11 @@ def choose_fields(
         right_kinds=plan.right_kinds | dict.fromkeys(partners, "ignore"),
         columns={name: other for name, other in plan.columns.items() if name not in dropped},
     )
-    return [field for field in fields if field.name not in dropped], plan, dropped
+    fields = [field for field in fields if field.name not in dropped]
+    for name in (fields[number] for number in name_fields(fields)):
+        if isinstance(name, Text) and space.right is None:
+            name.is_strict = name.is_party or len(fields) == 1
+    return fields, plan, dropped
 
 
 def _compared_columns(plan: Plan, linking: bool) -> dict[str, str]:

@@ -44,8 +44,7 @@ class Conflicts:
         self.contacts = [n for n in self.details if fields[n].kind != "place"]
         self.names = [n for n in (self.given, self.middle, self.surname) if n is not None]
         self.others = [n for n in range(len(fields)) if n not in (*self.names, self.suffix)]
-        texts = [(n, f) for n, f in enumerate(fields) if isinstance(f, Text)]
-        self.payees = [n for n, text in texts if text.is_payee and not self.linking]
+        self.strict = [n for n, f in enumerate(fields) if isinstance(f, Text) and f.is_strict]
         self.ids = [n for n, f in enumerate(fields) if f.kind == "code" and self._is_personal(f)]
         self.middle_names_serve = self.linking and self._go_by_middle_names(space.left)
 
@@ -103,9 +102,12 @@ class Conflicts:
         same_contact = agree(self.contacts, 1)
         if not self.about_people:
             # Payees of one kind share words, and often a finance office's postcode.
-            for own in levels[self.payees]:
+            for own in levels[self.strict]:
                 differ = (own == Text.OTHER_NUMBER) | (own > Text.NEARLY_ALL)
                 yield "different names", differ & ~same_contact
+                yield "a missing name", own == MISSING
+                differing = [levels[n] == self.fields[n].different for n in self.contacts]
+                yield "different addresses or phones", np.any(differing, axis=0) & ~same_contact
             return
         born_apart = ~agree(self.births, Date.ONE_DIGIT)
         same_detail = agree(self.details, 1)

@@ -32,7 +32,7 @@ def judge(column: Profile) -> str:
         return _judge_digits(column)
     if column.share(r"[^\d]+") > 0.8 and (kind := _judge_name(column)):
         return kind
-    if column.says("payee"):
+    if any(map(column.says, ("payee", "organisation", "name"))):
         return "text"
     if column.is_repetitive or column.share(r"\w{1,2}") > 0.9:
         return "category"

@@ -20,6 +20,8 @@ NAMESAKES = 0.05
 TWINS = 0.1
 # At the start, all categories and numbers together weigh as much as this many.
 MOST_WEAK_FIELDS = 2
+# The least log odds of two things that have one name, and nothing else to be compared by.
+EQUAL_NAMES = 6
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,8 @@ class Model:
                 bits = np.minimum(bits, np.maximum(same - 1, 0))
             if isinstance(own, Text):
                 bits -= np.float32(SLOPE) * (pairs.within_level[number] - 0.5) * (levels > SAME)
+            if isinstance(own, Text) and (own.is_strict or len(self.fields) == 1):
+                same = np.maximum(same, np.float32(EQUAL_NAMES - self.prior))
             parts[number] = np.where(levels == SAME, same, bits)
         if not capped:
             return parts

@@ -94,6 +94,11 @@ def build_fields(
     sides: list[Side], kinds: list[dict[str, str]], pairs: dict[str, str]
 ) -> list[Field]:
     """A field for each pair of columns, and for each part of a name that every table has."""
+    has_amounts = any(column.says("amount") for column in sides[0].columns.values())
+
+    def names_parties(column: Profile) -> bool:
+        is_paid = has_amounts and column.says("name") and not column.could_be_names
+        return is_paid or column.says("payee") or column.says("organisation")
 
     def column_field(names: tuple[str, str]) -> list[Field]:
         kind = _common_kind([side[name] for side, name in zip(kinds, names, strict=False)])
@@ -104,8 +109,8 @@ def build_fields(
         if isinstance(built, Date):
             built.is_birth = all(map(_holds_births, columns, tidied))
         if isinstance(built, Text):
-            built.is_name = any(column.says("subject") for column in columns)
-            built.is_payee = any(column.says("payee") for column in columns)
+            built.is_party = any(map(names_parties, columns))
+            built.is_name = built.is_party or any(column.says("subject") for column in columns)
         return [built]
 
     jobs = [partial(_name_fields, sides, kinds, pairs)]

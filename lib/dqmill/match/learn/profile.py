@@ -12,6 +12,7 @@ from dqmill.match.learn.values import Values, fold, words
 
 SAMPLE = 600
 
+PAYEE = "supplier|vendor|payee|recipient|beneficiary|contractor|merchant|grantee|creditor"
 # Everyday header words. They settle what the values leave open, and never overrule them.
 HEADERS = {
     "given_name": r"\b(first|given|fore|christian|f) ?(name|nm)s?\b|^(first|given)$"
@@ -25,9 +26,11 @@ HEADERS = {
     "name": r"^(full ?)?(name|nom|nombre|nome|naam)$",
     "person": r"\b(dob|born|birth\w*|gender|sex|badge|rank)\b",
     "date": r"\b(date|dob|born|birth ?(day|date)|year|datum|fecha)\b",
-    "subject": r"\b(name|title)$|^(supplier|vendor|payee|recipient|beneficiary|contractor|merchant"
-    r"|company|business|organi[sz]ation|donor|grantee|product)$",
-    "payee": r"^(supplier|vendor|payee|recipient|beneficiary|contractor|merchant|grantee)( name)?$",
+    "subject": r"\b(name|title)$|^(donor|product)$",
+    "organisation": r"^(company|business|firm|organi[sz]ation)( name)?$",
+    # Ledger systems head the text that belongs to a code "Supplier ID(T)".
+    "payee": rf"^(\w+ |name of )?({PAYEE})s?( legal)?( names?| text|( id)? t)?( \d)?$",
+    "amount": r"\b(amount|amt|paid|spend)\b|^value$",
     "birth": r"birth|born|\b(d ?o ?b|yob|bday)\b|naissance|nacimiento|nascita|geburt|geboorte",
     "event": r"\b(year|hired?|start|end|paid|payment|filed|received|incident|transaction)\b|^date$",
     "phone": r"\b(phone|telephone|tel|mobile|cell|fax)\b",

@@ -15,6 +15,8 @@ PHONE_DIGITS = 10
 _RUNS = "|".join(f"{digit}{{7,}}" for digit in range(1, 9))
 NO_CODE = f"^(|9{{5,}}|{_RUNS}|1234567890?|987654321)$"
 NO_DATE = "^(0|9999|2999|1111|17530101|1899123[01]|1900010[01]|19010101|20991231)"
+# P.L.C. is PLC.
+INITIALS = r"\b([a-z]) ([a-z])\b" + r"(?: ([a-z])\b)?" * 3
 
 STREET_FORMS = {
     "street": "st", "road": "rd", "avenue": "ave", "av": "ave", "boulevard": "blvd",
@@ -34,7 +36,7 @@ def texts(values: pa.Array) -> pa.Array:
     """A model number is one word, so that XA-12 is XA12 and is not XB-12."""
     start = pc.utf8_slice_codeunits(values, 0, LONGEST_TEXT)
     joined = pc.replace_substring_regex(start, r"\b(\pL{1,4})-(\d)|(\d)-(\pL{1,2})\b", r"\1\2\3\4")
-    return _respell(words(joined), FIRM_FORMS)
+    return _respell(pc.replace_substring_regex(words(joined), INITIALS, r"\1\2\3\4\5"), FIRM_FORMS)
 
 
 def addresses(values: pa.Array) -> pa.Array:

@@ -48,6 +48,10 @@ def _settle(
     familiarity: Callable[[Profile], float],
 ) -> dict[str, str]:
     guessed = [p for p in profiles if p.name not in stated]
+    if any(p.says("payee") for p in profiles):
+        # Beside a payee, "Main Theatres" is a cost centre, however much it looks like a name.
+        unheaded = [p for p in guessed if not any(map(p.says, ("payee", "subject", *NAME_KINDS)))]
+        kinds |= {p.name: "text" for p in unheaded if kinds[p.name] in NAME_KINDS}
     _keep_one_name(profiles, kinds, stated, familiarity)
     if "given_name" in kinds.values() and "surname" not in kinds.values():
         _find_surname(profiles, kinds, stated)

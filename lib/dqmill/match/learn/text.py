@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
-from dqmill.match.learn.fields import Field, Level
+from dqmill.clean.organisations import LEGAL_FORMS
+from dqmill.match.learn.fields import SAME, Field, Level
 from dqmill.match.learn.tokens import Tokens
 from dqmill.match.learn.values import LONGEST, Values
 from rapidfuzz.distance import OSA
@@ -12,6 +13,8 @@ from rapidfuzz.process import cpdist
 
 # The bounds of the bands of shared words, by weight.
 BANDS = np.array([1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.15, 0])
+FORMS = frozenset(map(str.lower, LEGAL_FORMS))
+SHORTEST_SLIPPED = 4
 
 
 class Text(Field):
@@ -34,7 +37,10 @@ class Text(Field):
     agrees_up_to = 5
     # Whether the header says that this is what a row is about, as "supplier" or "title" does.
     is_name = False
-    is_payee = False
+    # Whether it says that this is a payee or an organisation.
+    is_party = False
+    # Whether records are one thing just if this is one name, but for its spelling.
+    is_strict = False
 
     @property
     def loose_from(self) -> int:
@@ -61,8 +67,27 @@ class Text(Field):
         shared = np.where(edits <= np.minimum(shorter // 4, 2), np.maximum(shared, 0.75), shared)
         slip = (edits == 1) & (shorter >= 5) & ~overlap.numbers_differ
         band = np.interp(-shared, -BANDS, np.arange(len(BANDS)))
-        return np.select(
+        graded = np.select(
             [(edits == 0) | slip | (less > 0.97), overlap.numbers_differ & (shared >= 0.5)],
             [self.RESPELT + 0.5, self.OTHER_NUMBER + 0.5],
             np.minimum(self.graded_from + band, self.different + 0.5),
         )
+        if self.is_strict:
+            close = np.flatnonzero(graded < self.NEARLY_ALL + 1)
+            names = (self.values.texts(ends[close]) for ends in (one, other))
+            apart = np.fromiter(map(_are_two_names, *names), bool, len(close))
+            graded[close[apart]] = self.NEARLY_ALL + 1.5
+            graded[(edits == 0) & ~overlap.numbers_differ] = SAME
+        return graded
+
+
+def _are_two_names(one: str, other: str) -> bool:
+    """One common word parts East London from North East London, and one initial two Patels."""
+    ours, theirs = ([w for w in name.split() if w not in ("the", "and")] for name in (one, other))
+    forms = {name.pop() for name in (ours, theirs) if len(name) > 1 and name[-1] in FORMS}
+    if len(forms) > 1:
+        return True
+    if "".join(ours) == "".join(theirs) or set(ours) == set(theirs):
+        return False
+    odd = sorted(set(ours) ^ set(theirs), key=len)
+    return len(odd) != 2 or len(odd[0]) < SHORTEST_SLIPPED or OSA.distance(*odd) > 1

@@ -8,16 +8,22 @@ from dqmill.match.learn.fields import MISSING, SAME, Field
 from dqmill.match.learn.keys import usefulness
 from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.model import name_fields
+from dqmill.match.learn.profile import PAYEE
 from dqmill.match.learn.scalars import Date
 from dqmill.match.learn.space import Space
 from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import tally
 
 EVENT = "changes between the rows of one name"
+DETAIL = "describes a payment or an event, and not who it is about"
 NUMBERING = "agrees between records whose names differ"
 MOST_FIELDS = 60
 SURPLUS = f"is not among the {MOST_FIELDS} most telling"
 SCENE = re.compile("(?i)location|scene|incident|venue|site|place")
+OWN_CODE = re.compile(
+    rf"(?i){PAYEE}|company|charity|regist|e.?mail|(?<![a-z])(vat|tax|[et]in|duns|uei|abn)(?![a-z])"
+)
+REGION = re.compile("(?i)(?<![a-z])(state|country|province|county|city|town)(?![a-z])")
 FEWEST_NAMES = 4
 # Names repeat this many times more often than namesakes explain, whose names go together.
 REPEATS = 5
@@ -36,6 +42,11 @@ def unrelated_fields(fields: list[Field], space: Space) -> dict[str, str]:
         return {}
     others = [field for field in fields if field not in names and field.kind not in NAME_KINDS]
     found = {field.name: EVENT for field in _of_events(others, names, space)}
+    if isinstance(names[0], Text) and not space.right:
+        is_dated = any(field.kind in ("number", "date") for field in others)
+        if found or (names[0].is_party and is_dated):
+            pairs = agreeing_pairs(names[0].codes)
+            return {field.name: DETAIL for field in others if not _identifies(field, pairs, space)}
     if space.right:
         codes = [field for field in others if field.kind == "code"]
         found |= {field.name: NUMBERING for field in codes if _only_numbers(field, names, space)}
@@ -59,6 +70,15 @@ def links_of_events(fields: list[Field], space: Space) -> str | None:
     tables = np.split(np.arange(space.records), [space.left])
     left, right = (_repeats(names, rows, None).shape[1] >= FEWEST_NAMES for rows in tables)
     return f"{'many' if left else 'one'}-to-{'many' if right else 'one'}" if left or right else None
+
+
+def _identifies(field: Field, pairs: np.ndarray, space: Space) -> bool:
+    """A type of expense is often steady for a payee, and yet says nothing of who that is."""
+    if field.kind == "phone" or _is_a_home(field, None):
+        return True
+    header = {"code": OWN_CODE, "category": REGION, "text": REGION}.get(field.kind)
+    is_own = header.search(field.name) if header else field.kind in ("address", "place")
+    return bool(is_own) and not _changes(field, pairs, space)
 
 
 def _of_events(fields: list[Field], names: list[Field], space: Space) -> list[Field]:

@@ -20,7 +20,7 @@ PLACEHOLDER = (
     "|anonymous|confidential|vacant|various|missing|refused|homeless|transient|nfa"
     "|no (name|address|data|fixed (abode|address))|(information )?requested"
     "|(name |address )?not (known|available|applicable|provided|given|stated|recorded|specified"
-    "|disclosed|listed|reported)"
+    "|disclosed|listed|reported)|.*name (with+eld|redacted)"
     r"|(\w+ ){0,2}(unknown|unidentified|undisclosed|unspecified|redacted|withheld)( \w+){0,2})$"
 )
 # Slips are looked for in this many letters: the work grows with the square of it.
