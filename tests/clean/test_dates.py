@@ -247,3 +247,10 @@ def test_one_slip_does_not_turn_a_monthly_series_into_januaries():
         parse_dates(column(*monthly, "01/13/2021"))
     assert parse_dates(column(*monthly, "15/12/2021"))[1] == "2020-02-01"
     assert parse_dates(column(*monthly[:12], "01/13/2020"))[1] == "2020-01-02"
+
+
+def test_blanking_does_not_keep_just_the_misread_dates():
+    july = [f"07/{day:02}/2020" for day in (1, 2, 14, 21, 28)]
+    with pytest.raises(RefusedValues, match='order="MDY"'):
+        parse_dates(column(*july), order="DMY", errors="blank")
+    assert parse_dates(column(*july[:3]), order="DMY", errors="blank").count() == 2

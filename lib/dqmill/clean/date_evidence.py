@@ -13,18 +13,14 @@ FIRST_DOUBTFUL_YEAR = "2030"
 RECENT_YEAR = "1985"
 # The 1st to the 13th of a month hold one proof of their order, and eleven dates in doubt.
 _DATES_A_PROOF_CARRIES = 11
+_FEW_SLIPS, _SHARE_OF_SLIPS = 2, 0.01
 _MEANINGS = {"DMY": "day first", "MDY": "month first"}
 _TWO_YEARS = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|(?:19|20)(\d\d))")
 
 
 def settle_order(distinct: Distinct, readings: list[Readings]) -> str:
     _refuse_year_first(distinct, readings)
-    differing = [(place, both) for place, both in enumerate(readings) if both.DMY != both.MDY]
-    proofs = {
-        "DMY": [place for place, both in differing if not both.MDY],
-        "MDY": [place for place, both in differing if not both.DMY],
-    }
-    in_doubt = [place for place, both in differing if both.DMY and both.MDY]
+    proofs, in_doubt = _evidence(readings)
     order = settle(distinct, proofs, in_doubt, _MEANINGS, "order")
     # One slip in a monthly series must not turn each of its years into twelve days of January.
     months = {getattr(readings[place], order)[5:7] for place in in_doubt}
@@ -33,6 +29,29 @@ def settle_order(distinct: Distinct, readings: list[Readings]) -> str:
         advice = 'Correct any slip, or pass order="DMY" or order="MDY".'
         refuse(distinct, proofs[order], problem, advice)
     return order
+
+
+def refuse_other_order(distinct: Distinct, readings: list[Readings], order: str) -> None:
+    """To blank the dates that are in the other order would keep just those that are misread."""
+    if order not in _MEANINGS:
+        return
+    (other,) = _MEANINGS.keys() - {order}
+    proofs, in_doubt = _evidence(readings)
+    ours, theirs = (distinct.counts[proofs[each]].sum() for each in (order, other))
+    if in_doubt and len(proofs[other]) > _FEW_SLIPS and theirs > _SHARE_OF_SLIPS * ours:
+        problem = f"can only be read with the {_MEANINGS[other]}, so others would be misread"
+        advice = f'Pass order="{other}". For a stack of files, pass per="source_file" and no order.'
+        refuse(distinct, proofs[other], problem, advice)
+
+
+def _evidence(readings: list[Readings]) -> tuple[dict[str, list[int]], list[int]]:
+    """The places of the dates that fit only one order, and of those that each reads differently."""
+    differing = [(place, both) for place, both in enumerate(readings) if both.DMY != both.MDY]
+    proofs = {
+        "DMY": [place for place, both in differing if not both.MDY],
+        "MDY": [place for place, both in differing if not both.DMY],
+    }
+    return proofs, [place for place, both in differing if both.DMY and both.MDY]
 
 
 def is_span(value: str) -> bool:

@@ -8,6 +8,7 @@ from dqmill.clean.arguments import check_choice
 from dqmill.clean.date_evidence import (
     is_span,
     refuse_doubtful_century,
+    refuse_other_order,
     settle_order,
     spans_of_years,
 )
@@ -132,6 +133,8 @@ def _parse(
     readings = [each for each, _ in results]
     for place in spans_of_years(distinct, readings, order):
         readings[place] = NO_DATE
+    if order:
+        refuse_other_order(distinct, readings, order)
     order = order or settle_order(distinct, readings)
     chosen = Readings._fields.index(order)
     dates = [each[chosen] for each in readings]

@@ -29,7 +29,7 @@ def settle(
             proofs[rare],
             f"can only be read with the {meanings[rare]}, "
             f"but others, such as {example}, only with the {meanings[usual]}",
-            "Correct the odd ones, or clean each source of the column on its own.",
+            "Correct the odd ones. If the column has several sources, clean each on its own.",
         )
     if not proven:
         problem = (
