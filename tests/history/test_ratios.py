@@ -136,6 +136,21 @@ def test_an_offset_counts_in_utc(days, ending):
     assert (result.details["value"], result.details["periods"]) == (7, 3)
 
 
+def test_parquet_columns_that_differ_in_case_are_two_columns(days):
+    frame = pd.read_csv(days([1], [1], [1], [90]))
+    frame.insert(0, "Amount", 1)
+    frame.to_parquet("t.parquet")
+    assert judged("t.parquet", 'max("amount")').results[0].details["value"] == 90
+
+
+def test_parquet_is_measured_in_utc_on_any_machine(days, shell):
+    pd.read_csv(days([1], [1], [1], [1])).to_parquet("t.parquet")
+    metric = "max(hour(cast('2024-01-01 05:00:00+00' as timestamptz)))"
+    options = ["--date-column", "day", "--on", "2024-01-04", "--threshold", f"{metric}=2", "--json"]
+    answer = shell("dq", "history", "t.parquet", *options, env={"TZ": "America/New_York"})
+    assert json.loads(answer.stdout)["results"][0]["result"]["value"] == 5
+
+
 def test_rows_with_no_date_are_reported(days):
     with open(days([1], [1], [1], [1]), "a") as file:
         file.write("soon,1\n")

@@ -17,6 +17,7 @@ _SANDBOX = (
     "autoload_known_extensions = false",
     "python_enable_replacements = false",
     "enable_progress_bar = false",
+    "TimeZone = 'UTC'",
     "enable_external_access = false",
     "lock_configuration = true",
 )
@@ -63,9 +64,19 @@ def open_parquet(sources: Sequence[Source]) -> Parquet | None:
         return None
     try:
         with open(path, "rb") as file:
-            return Parquet(os.path.realpath(path)) if file.read(len(_MAGIC)) == _MAGIC else None
-    except (OSError, duckdb.Error):
+            if file.read(len(_MAGIC)) != _MAGIC or _has_twin_names(path):
+                return None
+        return Parquet(os.path.realpath(path))
+    except (OSError, duckdb.Error, pa.ArrowException):
         return None
+
+
+def _has_twin_names(path: str) -> bool:
+    """DuckDB would take `amount` for `Amount`."""
+    from pyarrow.parquet import read_schema
+
+    names = read_schema(path).names
+    return len(set(map(str.casefold, names))) < len(names)
 
 
 def _kind(name: str) -> str:
