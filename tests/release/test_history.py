@@ -182,3 +182,9 @@ def test_the_history_of_a_retired_id_says_where_it_went(enter, dq):
     assert "P2 was merged into P1" in dq("log", "person", "--key", "P2").stdout
     assert "merged" not in dq("log", "person", "--key", "P3").stdout
     assert len(json.loads(dq("log", "person", "--key", "P2", "--json").stdout)) == 2
+
+
+def test_the_history_of_an_id_follows_a_merge_that_was_undone(enter, dq):
+    merged = "event,id,record,successor\nnew,P1,a,\nnew,P2,b,\nmerge,P2,,P1\nadd,P1,b,\n"
+    enter("twice").write({"data/ledger/person.csv": f"{merged}split,P1,,P3\nnew,P3,b,\n"})
+    assert "P2 is now P3" in dq("log", "person", "--key", "P2").stdout

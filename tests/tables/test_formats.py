@@ -217,6 +217,11 @@ def test_limits_on_json_and_on_layers_of_packing(saved, monkeypatch):
         read_table(saved(SAMPLES["json", None]))
 
 
+def test_a_trace_names_the_member_of_an_archive(saved):
+    path = saved(zipped({"a.csv": CSV, "b/parts.csv": CSV}))
+    assert read(path, member="b/parts.csv", trace=True)["source_file"][0].endswith("/b/parts.csv")
+
+
 def far_cell():
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = "x"

@@ -162,7 +162,12 @@ def fates(ids: Iterable[str], folder: Path) -> list[str]:
     for path in sorted(folder.glob("*.csv")):
         # The folder may hold files of the project's own.
         with suppress(DqError):
-            for event in reversed(read_ledger(path).events):
+            ledger = read_ledger(path)
+            for old in sorted(wanted & ledger.merged):
+                # The id that it was merged into may since have lost these records again.
+                if (old, now := ledger.successor(old)) not in ledger.moves:
+                    lines.append(f"{old} is now {now} ({short_path(path)})")
+            for event in reversed(ledger.events):
                 old, new = event["id"], event["successor"]
                 if new and wanted & {old, new}:
                     verb = "was merged into" if event["event"] == MERGE else "lost records to"

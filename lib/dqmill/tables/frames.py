@@ -77,7 +77,7 @@ def read(
     )
     columns = dict(zip(table.cells.column_names, table.columns, strict=True))
     if trace:
-        columns |= _trace(table)
+        columns |= _trace(table, member if table.compression == "zip" else None)
     text = pd.StringDtype("pyarrow", na_value=np.nan)
     wrap: Callable[..., Any] = pd.arrays.ArrowStringArray
     # On a small file, the checks of pd.DataFrame() would take as long as the parsing.
@@ -105,13 +105,13 @@ def source_name(path: str | os.PathLike[str]) -> str:
     return (whole.relative_to(homes[0]) if homes else Path(path)).as_posix()
 
 
-def _trace(table: Table) -> dict[str, pa.Array]:
+def _trace(table: Table, member: str | None) -> dict[str, pa.Array]:
     if taken := set(FILE_AND_LINE) & set(table.cells.column_names):
         raise DqError(
             f"The file already has a column {min(taken)}.",
             file=table.path,
             advice="Read it without trace=True, to keep the trace that it has.",
         )
-    name = pa.scalar(source_name(table.path), pa.large_string())
+    name = pa.scalar("/".join(filter(None, [source_name(table.path), member])), pa.large_string())
     columns = pa.repeat(name, len(table.lines)), arrays.numbers(table.lines).cast(pa.string())
     return dict(zip(FILE_AND_LINE, columns, strict=True))
