@@ -131,6 +131,12 @@ def test_titles_that_repeat_with_the_header_on_each_page(saved):
     ]
 
 
+def test_a_further_page_may_have_a_title_of_its_own(saved):
+    table = read_table(saved(f"{BODY}\nSpending on travel in May,,\n\n{BODY}"))
+    assert (len(table.lines), ("title", 5) in aside(table)) == (4, True)
+    assert len(read_table(saved(f"{BODY}Harbor Care Homes Ltd,,\n{BODY}")).lines) == 5
+
+
 def test_a_total_that_does_not_add_up_stays_and_is_pointed_out(saved, capsys):
     assert len(read(saved(BODY + "Total,,99\n"))) == 3
     assert "kept 1 total (line 4)" in capsys.readouterr().err

@@ -81,6 +81,7 @@ def _repeated_headers(table: Table) -> dict[int, str]:
     header = [_plain(name) for name in names]
     known = set(header) - {""}
     titles = {_words(note.cells) for note in table.notes if note.kind == "title"}
+    gaps = {note.line for note in table.notes if note.kind == "blank_row"}
     kinds = {}
     for row in candidates:
         if _plain(table.columns[named[0]][row].as_py() or "") not in known:
@@ -89,6 +90,8 @@ def _repeated_headers(table: Table) -> dict[int, str]:
         if cells == header:
             kinds[row] = "repeated_header"
             while (row := row - 1) >= 0 and _words(table.row(row)) in titles:
+                kinds[row] = "title"
+            if row > 0 and int(table.lines[row]) - 1 in gaps and _is_heading(table.row(row)):
                 kinds[row] = "title"
         elif sorted(cells) == sorted(header) or _is_mostly(known, cells):
             raise another_header(int(table.lines[row]))
@@ -106,6 +109,10 @@ def _is_mostly(names: set[str], cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell]
     shared = len(names.intersection(filled))
     return shared > 1 and 3 * shared >= 2 * len(filled) and set(map(kind_of, filled)) == {"text"}
+
+
+def _is_heading(cells: tuple[str, ...]) -> bool:
+    return not any(cells[1:]) and len(cells[0].split()) > 2
 
 
 def _words(cells: tuple[str, ...]) -> str:

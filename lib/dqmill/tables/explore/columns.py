@@ -7,6 +7,7 @@ from string import ascii_letters, digits
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dqmill.errors import DqError
 from dqmill.tables import arrays
 from dqmill.tables.cell_text import cell_text
 from dqmill.tables.explore.types import Apparent, apparent_type
@@ -54,7 +55,11 @@ class ColumnProfile:
 
 
 def profile_column(name: str, column: pa.ChunkedArray) -> ColumnProfile:
-    values, counts = _tally(column)
+    try:
+        values, counts = _tally(column)
+    except pa.ArrowCapacityError:
+        problem = "The distinct values of this column are past the limit of 2 GB for a profile."
+        raise DqError(problem, column=name, advice="Profile a part, with --last-line.") from None
     apparent = apparent_type(values, counts)
     commonest = np.argsort(-counts, kind="stable")[:TOP_VALUES].tolist()
     return ColumnProfile(
