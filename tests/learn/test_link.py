@@ -6,6 +6,8 @@ from dqmill.match import link
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from learn.tables import table
+
 
 def linked(matches):
     return set(zip(matches.pairs["left_id"], matches.pairs["right_id"], strict=True))
@@ -15,11 +17,6 @@ def assert_found(matches, ids, recall=0.97):
     true = {(one, one) for one in ids}
     assert linked(matches) <= true
     assert len(linked(matches)) >= recall * len(true)
-
-
-def table(header, *rows):
-    cells = [[cell or None for cell in row.split("|")] for row in rows]
-    return pd.DataFrame(cells, columns=header.split("|"), dtype="str")
 
 
 def test_people_are_linked_and_the_choices_are_said(rosters, capsys):

@@ -8,10 +8,7 @@ import pytest
 from dqmill import read
 from dqmill.match import dedupe, link
 
-
-def table(header, *rows):
-    cells = [[cell or None for cell in row.split("|")] for row in rows]
-    return pd.DataFrame(cells, columns=header.split("|"), dtype="str")
+from learn.tables import table
 
 
 @pytest.fixture
@@ -144,71 +141,21 @@ def test_people_named_in_one_case_are_not_one_person():
     assert link(left, right).pairs.empty
 
 
-def test_payments_are_grouped_by_payee_and_not_by_type():
-    payees = [f"NHS {town} CCG" for town in ("Harbor", "Alder", "Cinder", "Brack", "Dunmore")]
-    rows = [
-        f"{payee}|Grant for services of type {'ABCDEFG'[n % 7]}|2021-03-{n + 1:02}|{n * 91}.50"
-        for n, payee in enumerate(payees * 5)
-    ]
-    clusters = dedupe(table("Supplier|Expense type|Date|Amount", *rows)).clusters
-    assert clusters.tolist() == [*range(5)] * 5
+def test_a_third_word_of_a_name_can_part_two_people():
+    names = ["Ana María Jiménez Martín", "Ana María Torres Martín", "Ana Maria Torres Martin"]
+    clusters = dedupe(pd.DataFrame({"name": [*names, "José Luis Ortega Gil"]})).clusters
+    assert clusters.tolist() == [0, 1, 1, 3]
 
 
-PAYEES = {
-    "HMRC": ["hmrc", "H.M.R.C."],
-    "Harbor Care Ltd": ["HARBOR CARE LIMITED", "Harbor Care Ltd."],
-    "Harbor Care PLC": [],
-    "East Alder Hospital Trust": [],
-    "North East Alder Hospital Trust": [],
-    "P M Quill": [],
-    "V M Quill": [],
-    "Drive Surgery": [],
-    "Grove Surgery": [],
-}
-
-
-def payments(header):
-    """Each payee is paid often, mostly from one budget, whose name looks like a person's."""
-    budgets = ["Mary Ward", "Victoria Wing", "George Unit", "Alice House"]
-    rows = [
-        f"{budgets[(n if turn % 4 else turn) % 4]}|{name}|2021-03-{turn + 1:02}|{n}{turn}.50|{n}"
-        for n, (usual, others) in enumerate(PAYEES.items())
-        for turn, name in enumerate([usual] * 12 + others)
-    ]
-    return table(f"Budget|{header}|Date|Amount|truth", *rows)
-
-
-@pytest.mark.parametrize(
-    "header", ["Supplier", "Supplier ID(T)", "MCH.Merchant Name", "payee_name"]
-)
-def test_payments_have_one_cluster_for_each_payee(header):
-    frame = payments(header)
-    truth = frame.pop("truth").astype(int).tolist()
-    found = dedupe(frame)
-    assert found.clusters.factorize()[0].tolist() == truth
-    assert dedupe(frame, plan=found.plan).clusters.equals(found.clusters)
-
-
-@pytest.mark.parametrize("header", ["Company", "Name", "firms"])
-def test_equal_names_are_one_thing_if_nothing_else_is_known(invent, header):
-    frame = payments(header)
-    others = [f"{name} Trading Ltd" for name in invent.people(900)["last_name"].unique()]
-    clusters = dedupe(pd.DataFrame({header: [*frame[header], *others]})).clusters
-    assert clusters.factorize()[0].tolist()[: len(frame)] == frame["truth"].astype(int).tolist()
-
-
-@pytest.mark.parametrize("hidden", ["REDACTED - Personal Data", "Staff expense, name withheld", ""])
-def test_a_hidden_payee_is_nobody_elses_payment(hidden):
-    frame = payments("Supplier").drop(columns="truth").assign(Postcode="AB1 2CD")
-    unnamed = frame[:3].assign(Supplier=hidden)
-    clusters = dedupe(pd.concat([frame, unnamed], ignore_index=True)).clusters
-    assert not clusters.duplicated(keep=False).iloc[-3:].any()
-
-
-def test_payees_of_one_name_at_two_addresses_are_left_to_a_person():
-    homes = ["12 Oak Road, Harbor", "12 Oak Road, Harbor", "907 Quay Lane, Dunmore"]
-    rows = [f"Village Hall|{home}|{n}.50" for n, home in enumerate(homes)]
-    assert dedupe(table("Recipient|Address|Amount", *rows)).clusters.tolist() == [0, 0, 2]
+def test_a_list_of_whole_names_links_to_itself(invent):
+    people = invent.people(3000)
+    given, family = people["first_name"].unique()[:50], people["last_name"].unique()[:100]
+    draw = np.random.default_rng(0).choice
+    names = pd.DataFrame({"name": [" ".join([draw(given), *draw(family, 2)]) for _ in range(900)]})
+    names = names.drop_duplicates(ignore_index=True)
+    pairs = link(names, names).pairs
+    assert pairs["left_id"].equals(pairs["right_id"])
+    assert len(pairs) > 0.95 * len(names)
 
 
 @pytest.mark.parametrize("spelling", ["%m%d%Y", "%d-%b-%y", "%m/%d/%Y", "serial"])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from dqmill.errors import DqError
 from dqmill.match.learn.columns import correspond, find_names
+from dqmill.match.learn.conflicts import WHEREABOUTS
 from dqmill.match.learn.fields import Field
 from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.model import Model, name_fields
@@ -16,7 +17,13 @@ from dqmill.match.learn.space import Space
 from dqmill.match.learn.subject import judge_tables
 from dqmill.match.learn.text import Text
 from dqmill.match.learn.train import PRIOR_MATCHES
-from dqmill.match.learn.unrelated import EVENT, links_of_events, surplus_fields, unrelated_fields
+from dqmill.match.learn.unrelated import (
+    EVENT,
+    are_parties,
+    links_of_events,
+    surplus_fields,
+    unrelated_fields,
+)
 from dqmill.tables.frames import TRACE_COLUMNS
 
 # What a false link costs, in missed links. One between people accuses the wrong person.
@@ -25,6 +32,8 @@ FALSE_PERSON_COST = 4
 LOWEST_THRESHOLD = 0.5
 # For people, and where there were too few matches to learn from.
 CAUTIOUS_THRESHOLD = 0.75
+# Fewer names than this cannot show which words are common, and make any two look likely.
+FEW_NAMES = 60
 DIGITS = 3
 
 
@@ -80,7 +89,7 @@ def choose_fields(
     dropped = unrelated_fields(fields, space)
     dropped |= surplus_fields([field for field in fields if field.name not in dropped])
     dropped = {name: reason for name, reason in dropped.items() if name not in wanted}
-    if space.right and not plan.links and EVENT in dropped.values():
+    if space.right and not plan.links and (EVENT in dropped.values() or are_parties(fields)):
         plan = replace(plan, links=links_of_events(fields, space))
     partners = [plan.columns[name] for name in dropped if name in plan.columns]
     plan = replace(
@@ -91,8 +100,10 @@ def choose_fields(
     )
     fields = [field for field in fields if field.name not in dropped]
     for name in (fields[number] for number in name_fields(fields)):
-        if isinstance(name, Text) and space.right is None:
-            name.is_strict = name.is_party or len(fields) == 1
+        if isinstance(name, Text):
+            is_alone = all(f is name or f.kind in WHEREABOUTS for f in fields)
+            is_a_list = space.right is None and len(fields) == 1
+            name.is_strict = name.is_party or is_a_list or (is_alone and space.records < FEW_NAMES)
     return fields, plan, dropped
 
 

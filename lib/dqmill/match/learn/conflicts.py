@@ -5,6 +5,7 @@ Without labels they look just like one person with a wrong cell, so no learned w
 to part them. Only a personal id, or wholesale garbling, can show that such cells are wrong.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -30,6 +31,11 @@ FEW_MATCHES = 300
 # Going by a middle name is a table's habit from this many pairs and share of unlike given names.
 HABIT_PAIRS, HABIT_SHARE = 10, 0.05
 RARE_SURNAME_RECORDS, HABIT_SAMPLE = 4, 10_000
+# A VAT number is not among these: a group of firms may share one.
+REGISTRATION = re.compile(
+    r"(?i)^(?!.*vat).*((company|charity|regist\w+).?(no|num)"
+    r"|(?<![a-z])(crn|ein|duns|uei|abn)(?![a-z]))"
+)
 
 
 class Conflicts:
@@ -45,6 +51,8 @@ class Conflicts:
         self.names = [n for n in (self.given, self.middle, self.surname) if n is not None]
         self.others = [n for n in range(len(fields)) if n not in (*self.names, self.suffix)]
         self.strict = [n for n, f in enumerate(fields) if isinstance(f, Text) and f.is_strict]
+        codes = [(n, f.name) for n, f in enumerate(fields) if f.kind == "code"]
+        self.registrations = [n for n, header in codes if REGISTRATION.search(header)]
         self.ids = [n for n, f in enumerate(fields) if f.kind == "code" and self._is_personal(f)]
         self.middle_names_serve = self.linking and self._go_by_middle_names(space.left)
 
@@ -99,18 +107,12 @@ class Conflicts:
             own = levels[numbers]
             return ((own != MISSING) & (own <= last) & (rarity[numbers] > FEWEST_BITS)).any(axis=0)
 
-        same_contact = agree(self.contacts, 1)
         if not self.about_people:
-            # Payees of one kind share words, and often a finance office's postcode.
             for own in levels[self.strict]:
-                differ = (own == Text.OTHER_NUMBER) | (own > Text.NEARLY_ALL)
-                yield "different names", differ & ~same_contact
-                yield "a missing name", own == MISSING
-                differing = [levels[n] == self.fields[n].different for n in self.contacts]
-                yield "different addresses or phones", np.any(differing, axis=0) & ~same_contact
+                yield from self._of_organisations(own, levels, rarity)
             return
         born_apart = ~agree(self.births, Date.ONE_DIGIT)
-        same_detail = agree(self.details, 1)
+        same_contact, same_detail = agree(self.contacts, 1), agree(self.details, 1)
         unsupported = born_apart & ~same_detail
         if self.given is not None:
             own = levels[self.given]
@@ -153,6 +155,34 @@ class Conflicts:
             yield "Jr or the like on one record only", one_sided & born_apart
         if any(self.fields[n].kind in WHEREABOUTS for n in self.others):
             yield "only a common name agrees", self._namesakes(levels, rarity)
+
+    def _of_organisations(
+        self, name: np.ndarray, levels: np.ndarray, rarity: np.ndarray
+    ) -> Iterator[tuple[str, np.ndarray]]:
+        """Bodies of one kind share words, and neighbours and sister firms an address."""
+        same_address, same_phone, moved = np.zeros((3, len(name)), bool)
+        for n in self.details:
+            own, telling = levels[n], rarity[n] > FEWEST_BITS
+            moved |= own == self.fields[n].different
+            if self.fields[n].kind == "phone":
+                same_phone |= (own == SAME) & telling
+            elif self.fields[n].kind == "address":
+                near = (own != MISSING) & (own <= Text.agrees_up_to) & (own != Text.OTHER_NUMBER)
+                same_address |= near & telling
+        moved &= (levels[self.contacts] != MISSING).any(axis=0)
+        unregistered = ~(levels[self.registrations] == SAME).any(axis=0)
+        unplaced = unregistered & ~(same_address | same_phone)
+        differ = (name == Text.OTHER_NUMBER) | (
+            (name > Text.NEARLY_ALL) & ~(same_address & same_phone)
+        )
+        yield "different names", differ & unregistered
+        yield "names that agree in part", (name == Text.NEARLY_ALL) & unplaced
+        yield "a missing name", (name == MISSING) & unregistered
+        yield "different addresses or phones", moved & unplaced
+        for n in self.births:
+            yield "different birth dates", (levels[n] == self.fields[n].different) & unregistered
+        for n in self.registrations:
+            yield f"a different {self.fields[n].name}", levels[n] > SAME
 
     def _namesakes(self, levels: np.ndarray, rarity: np.ndarray) -> np.ndarray:
         """The pairs with a common name that differ in all else that both records state."""

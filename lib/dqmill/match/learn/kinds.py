@@ -36,7 +36,7 @@ def judge(column: Profile) -> str:
         return "text"
     if column.is_repetitive or column.share(r"\w{1,2}") > 0.9:
         return "category"
-    if column.share_with(STREET_WORDS) > 0.5:
+    if column.share_with(STREET_WORDS) > (0.25 if column.says("address") else 0.5):
         return "address"
     return "place" if column.says("place") and column.length < 3 else "text"
 
@@ -59,7 +59,7 @@ def _judge_name(column: Profile) -> str | None:
     said = [kind for kind in NAME_KINDS[1:] if column.says(kind)]
     if said and column.length < 1.9:
         return said[0]
-    if column.says("place") or column.share_with(THING_WORDS) > 0.15:
+    if column.says("place") or column.says("organisation") or column.share_with(THING_WORDS) > 0.15:
         return None
     if column.length < 1.5:
         varied = len(set(column.sample)) > min(20, len(column.sample) / 2)

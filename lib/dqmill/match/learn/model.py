@@ -111,6 +111,8 @@ class Model:
                 bits -= np.float32(SLOPE) * (pairs.within_level[number] - 0.5) * (levels > SAME)
             if isinstance(own, Text) and (own.is_strict or len(self.fields) == 1):
                 same = np.maximum(same, np.float32(EQUAL_NAMES - self.prior))
+                # Acme Ltd belongs with Acme Ltd before it does with Acme.
+                same -= pairs.within_level[number]
             parts[number] = np.where(levels == SAME, same, bits)
         if not capped:
             return parts
@@ -153,7 +155,7 @@ class Model:
         # Whoever is called junior has a relative to be confused with.
         related = np.where(by_suffix > 1.01, max(self.relatives, 1), self.relatives)
         by_identifiers = odds(lambda own: own.is_identifier)
-        as_kin = (related * by_name + self.relatives * NAMESAKES) * by_identifiers
+        as_kin = (related * by_name + min(self.relatives, 1) * NAMESAKES) * by_identifiers
         # A birth date does not tell twins apart.
         as_twins = self.relatives * TWINS * by_name
         as_twins *= odds(lambda own: own.is_identifier and own.kind != "date")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from dqmill.clean import name_words
 from dqmill.match.learn.values import Values, compact, fold, words
 
-PARTS = ("given_name", "middle_name", "surname", "suffix", "alias")
+PARTS = ("given_name", "middle_name", "surname", "suffix", "third_name", "alias")
 
 TITLES = name_words.TITLES | name_words.CREDENTIALS
 # One file's "II" is often another's "Jr".
@@ -141,7 +141,8 @@ def _parts(
             start -= 1
         given, family = before[:start], before[start:]
     first, middle, *_ = *given, None, None
-    return first, middle, "".join(family) or None, suffix, given[-1] if len(given) > 2 else None
+    third = given[-1] if len(given) > 2 else None
+    return first, middle, "".join(family) or None, suffix, third, third
 
 
 def _surname_comes_first(names: list[str]) -> bool:

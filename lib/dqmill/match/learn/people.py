@@ -160,6 +160,11 @@ class MiddleName(GivenName):
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = Field.compare(self, first, second)
         rest = np.flatnonzero(levels == self.different)
+        if (third := self.parts.get("third_name")) is not None:
+            # In Ana María Torres Martín, the third word is the chief surname.
+            one, other = third[first], third[second]
+            both = np.flatnonzero((one >= 0) & (other >= 0) & (one != other))
+            levels[both] = np.maximum(levels[both], self.grade(one[both], other[both]))
         first, second = first[rest], second[rest]
         # "Ben E." and "E. Benjamin" hold the same names in another order.
         given = self.parts.get("given_name", self.codes)

@@ -12,7 +12,7 @@ from dqmill.match.learn.values import Values, fold, words
 
 SAMPLE = 600
 
-PAYEE = "supplier|vendor|payee|recipient|beneficiary|contractor|merchant|grantee|creditor"
+PAYEE = "supplier|vendor|payee|recipient|beneficiary|contractor|merchant|grantee|creditor|donor"
 # Everyday header words. They settle what the values leave open, and never overrule them.
 HEADERS = {
     "given_name": r"\b(first|given|fore|christian|f) ?(name|nm)s?\b|^(first|given)$"
@@ -26,7 +26,7 @@ HEADERS = {
     "name": r"^(full ?)?(name|nom|nombre|nome|naam)$",
     "person": r"\b(dob|born|birth\w*|gender|sex|badge|rank)\b",
     "date": r"\b(date|dob|born|birth ?(day|date)|year|datum|fecha)\b",
-    "subject": r"\b(name|title)$|^(donor|product)$",
+    "subject": r"\b(name|title)$|^product$",
     "organisation": r"^(company|business|firm|organi[sz]ation)( name)?$",
     # Ledger systems head the text that belongs to a code "Supplier ID(T)".
     "payee": rf"^(\w+ |name of )?({PAYEE})s?( legal)?( names?| text|( id)? t)?( \d)?$",

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
-from dqmill.clean.organisations import LEGAL_FORMS
 from dqmill.match.learn.fields import SAME, Field, Level
+from dqmill.match.learn.parties import difference
 from dqmill.match.learn.tokens import Tokens
 from dqmill.match.learn.values import LONGEST, Values
 from rapidfuzz.distance import OSA
@@ -13,8 +13,6 @@ from rapidfuzz.process import cpdist
 
 # The bounds of the bands of shared words, by weight.
 BANDS = np.array([1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.15, 0])
-FORMS = frozenset(map(str.lower, LEGAL_FORMS))
-SHORTEST_SLIPPED = 4
 
 
 class Text(Field):
@@ -32,7 +30,7 @@ class Text(Field):
         Level("15% shared", 0.015, 6e-2),
         Level("different", 0.04, 0.86),
     )
-    RESPELT, OTHER_NUMBER, NEARLY_ALL = 1, 2, 3
+    RESPELT, OTHER_NUMBER, NEARLY_ALL, SHARES_LITTLE = 1, 2, 3, 9
     graded_from = 3
     agrees_up_to = 5
     # Whether the header says that this is what a row is about, as "supplier" or "title" does.
@@ -72,22 +70,14 @@ class Text(Field):
             [self.RESPELT + 0.5, self.OTHER_NUMBER + 0.5],
             np.minimum(self.graded_from + band, self.different + 0.5),
         )
-        if self.is_strict:
-            close = np.flatnonzero(graded < self.NEARLY_ALL + 1)
-            names = (self.values.texts(ends[close]) for ends in (one, other))
-            apart = np.fromiter(map(_are_two_names, *names), bool, len(close))
-            graded[close[apart]] = self.NEARLY_ALL + 1.5
-            graded[(edits == 0) & ~overlap.numbers_differ] = SAME
+        return self._strictly(graded, one, other) if self.is_strict else graded
+
+    def _strictly(self, graded: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Each kind of difference has a level of its own, which the conflicts go by."""
+        close = np.flatnonzero(graded < self.SHARES_LITTLE)
+        names = (self.values.texts(ends[close]) for ends in (one, other))
+        found = np.fromiter(map(difference, *names), int, len(close))
+        apart = np.maximum(graded[close] - 0.5, self.NEARLY_ALL + 1)
+        levels = [SAME, self.RESPELT, self.NEARLY_ALL, apart, self.OTHER_NUMBER]
+        graded[close] = np.choose(found, levels) + 0.5
         return graded
-
-
-def _are_two_names(one: str, other: str) -> bool:
-    """One common word parts East London from North East London, and one initial two Patels."""
-    ours, theirs = ([w for w in name.split() if w not in ("the", "and")] for name in (one, other))
-    forms = {name.pop() for name in (ours, theirs) if len(name) > 1 and name[-1] in FORMS}
-    if len(forms) > 1:
-        return True
-    if "".join(ours) == "".join(theirs) or set(ours) == set(theirs):
-        return False
-    odd = sorted(set(ours) ^ set(theirs), key=len)
-    return len(odd) != 2 or len(odd[0]) < SHORTEST_SLIPPED or OSA.distance(*odd) > 1

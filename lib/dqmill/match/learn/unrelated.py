@@ -21,7 +21,8 @@ MOST_FIELDS = 60
 SURPLUS = f"is not among the {MOST_FIELDS} most telling"
 SCENE = re.compile("(?i)location|scene|incident|venue|site|place")
 OWN_CODE = re.compile(
-    rf"(?i){PAYEE}|company|charity|regist|e.?mail|(?<![a-z])(vat|tax|[et]in|duns|uei|abn)(?![a-z])"
+    rf"(?i){PAYEE}|company|charity|regist|e.?mail|web|url"
+    r"|(?<![a-z])(vat|tax|crn|[et]in|duns|uei|abn)(?![a-z])"
 )
 REGION = re.compile("(?i)(?<![a-z])(state|country|province|county|city|town)(?![a-z])")
 FEWEST_NAMES = 4
@@ -42,15 +43,17 @@ def unrelated_fields(fields: list[Field], space: Space) -> dict[str, str]:
         return {}
     others = [field for field in fields if field not in names and field.kind not in NAME_KINDS]
     found = {field.name: EVENT for field in _of_events(others, names, space)}
-    if isinstance(names[0], Text) and not space.right:
-        is_dated = any(field.kind in ("number", "date") for field in others)
-        if found or (names[0].is_party and is_dated):
-            pairs = agreeing_pairs(names[0].codes)
-            return {field.name: DETAIL for field in others if not _identifies(field, pairs, space)}
+    if are_parties(fields) or (found and isinstance(names[0], Text) and not space.right):
+        pairs = agreeing_pairs(names[0].codes, across=space.left if space.right else None)
+        found = {field.name: DETAIL for field in others if not _identifies(field, pairs, space)}
     if space.right:
         codes = [field for field in others if field.kind == "code"]
         found |= {field.name: NUMBERING for field in codes if _only_numbers(field, names, space)}
     return found
+
+
+def are_parties(fields: list[Field]) -> bool:
+    return any(getattr(fields[number], "is_party", False) for number in name_fields(fields))
 
 
 def surplus_fields(fields: list[Field]) -> dict[str, str]:
@@ -74,8 +77,11 @@ def links_of_events(fields: list[Field], space: Space) -> str | None:
 
 def _identifies(field: Field, pairs: np.ndarray, space: Space) -> bool:
     """A type of expense is often steady for a payee, and yet says nothing of who that is."""
-    if field.kind == "phone" or _is_a_home(field, None):
+    if field.kind == "phone" or _is_a_home(field, None) or getattr(field, "is_birth", False):
         return True
+    if space.right and field.kind in ("date", "number", "code") and pairs.shape[1] >= FEWEST_NAMES:
+        # Two tables may list the same payments.
+        return not _changes(field, pairs, space)
     header = {"code": OWN_CODE, "category": REGION, "text": REGION}.get(field.kind)
     is_own = header.search(field.name) if header else field.kind in ("address", "place")
     return bool(is_own) and not _changes(field, pairs, space)
@@ -124,7 +130,8 @@ def _repeats(names: list[Field], records: np.ndarray, across: int | None) -> np.
     repeated = sizes > 1 if across is None else (pairs[0] < across) & (pairs[1] >= across)
     if len(names) == 1:
         # A title that recurs now and then, such as "Editorial", is on different things.
-        repeated &= across is None and sizes[repeated].sum() > len(named) / 2
+        share = 0.1 if are_parties(names) else 0.5
+        repeated &= across is None and sizes[repeated].sum() > share * len(named)
     else:
         # Each name counts once, so that one busy person does not make a given name look common.
         given, surname = (np.bincount(part[pairs[0]])[part[pairs[0]]] - 1 for part in parts)
