@@ -147,6 +147,38 @@ def test_no_helper_edit_goes_unseen(project, helper, imports, change):
     assert project.read("data/clean/a") == "2"
 
 
+FRAME = "import pandas as pd\nD = pd.DataFrame({'x': [0]})\n"
+
+
+@pytest.mark.parametrize(
+    ("helper", "imports", "change"),
+    [
+        ("", FRAME + "from lib.h import N", 'D.eval("x + @N")[0]'),
+        ("", FRAME + "from lib import h", 'D.eval("x + @h.N")[0]'),
+        ("def f(d): return d.eval('x + @N')[0]", FRAME + "from lib.h import f", "f(D)"),
+        ("def f(d, text): return d.eval(text)[0]", FRAME + "from lib.h import f", 'f(D, "x + @N")'),
+        ("Q = 'x + @N'", FRAME + "from lib.h import N, Q", "D.eval(Q)[0]"),
+        ("import pyarrow\nT = pyarrow.table({'x': [N]})", "import duckdb\nfrom lib.h import T", 'duckdb.sql("FROM T").fetchall()[0][0]'),
+        ("", "from lib.h import N", '"{N}".format(**globals())'),
+        ("", "import lib.h", 'eval("lib.h." + "n".upper())'),
+    ],
+)  # fmt: skip
+def test_a_name_that_only_a_text_uses_counts(project, helper, imports, change):
+    project.write({"lib/h.py": f"N = 1\n{helper}", "data/raw/a": ""})
+    project.write({"clean/a.py": copying("raw/a", "clean/a", f"str({change})", imports)}).make()
+    project.edit("lib/h.py", "1", "2")
+    project.make()
+    assert project.read("data/clean/a") == "2"
+
+
+def test_a_query_that_is_written_out_reaches_only_what_it_names(project):
+    helper = "N = 1\nM = 5\ndef f(d): return d.query('x < @N')\n"
+    text = copying("raw/a", "clean/a", "str(len(h.f(D)))", FRAME + "from lib import h")
+    project.write({"lib/h.py": helper, "data/raw/a": "", "clean/a.py": text}).make()
+    project.edit("lib/h.py", "5", "6")
+    assert project.make() == []
+
+
 def test_removing_an_imported_name_fails_as_a_clean_build_would(built):
     built.edit("clean/a.py", "import shout", "import shout, MARK as unused, whisper")
     built.make()

@@ -21,6 +21,8 @@ HARMLESS = frozenset(
     }
 )
 DYNAMIC_LOOKUPS = frozenset({"globals", "vars", "locals", "eval", "exec", "__import__"})
+# pandas, DuckDB and Polars look up the caller's variables for the text that these are given.
+EVALUATORS = frozenset({"query", "eval", "sql", "execute", "executemany", "from_query"})
 
 
 @lru_cache(maxsize=256)
@@ -34,6 +36,16 @@ def looks_up_names(statement: Statement) -> bool:
     return any(
         name.id in DYNAMIC_LOOKUPS or statement.dotted(name)[:2] == ("sys", "modules")
         for name in statement.globals
+    )
+
+
+def evaluates_unknown_text(statement: Statement) -> bool:
+    """Whether it runs a query that is not written out in the call, and so may name anything."""
+    return any(
+        isinstance(call, ast.Call)
+        and last_name(call.func) in EVALUATORS
+        and not (call.args and isinstance(call.args[0], ast.Constant))
+        for call in statement.parent
     )
 
 

@@ -1,14 +1,17 @@
 """Which statements of a project's Python files one script can run."""
 
 import ast
+import re
 import sys
 from collections import defaultdict
 from typing import NamedTuple
 
-from dqmill.build.effects import looks_up_names, running_statements
+from dqmill.build.effects import evaluates_unknown_text, looks_up_names, running_statements
 from dqmill.build.modules import Imports, Target
 from dqmill.build.syntax import Dotted, Import, Module, Statement, last_name
 from dqmill.errors import DqError
+
+_DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 
 
 class Place(NamedTuple):
@@ -33,6 +36,7 @@ class Reach:
         self._imports = imports
         self._resolved: dict[tuple[Module, Dotted], list[Target]] = {}
         self._unproved: dict[Module, None] = {script: None}
+        self._escaped: set[Module] = set()
         self._pending: list[tuple[Module, Statement]] = []
         running = running_statements(script)
         for statement in script.statements:
@@ -43,12 +47,30 @@ class Reach:
         self._follow()
 
     def widen(self) -> None:
-        widened: set[Module] = set()
-        while waiting := [module for module in self._unproved if module not in widened]:
-            for module in waiting:
-                widened.add(module)
+        searched: set[Statement] = set()
+        while True:
+            for module in self._unproved:
                 self._add_whole(module)
+            if not (
+                waiting := [item for item in self.statements.items() if item[0] not in searched]
+            ):
+                return
+            for statement, module in waiting:
+                searched.add(statement)
+                self._add_named_in_text(module, statement)
             self._follow()
+
+    def _add_named_in_text(self, module: Module, statement: Statement) -> None:
+        """A text may use a variable, as `query("amount > @LIMIT")`, SQL and formulas do."""
+        for name in _DOTTED_NAME.findall(" ".join(statement.texts)):
+            self._resolve(module, tuple(name.split(".")))
+        if evaluates_unknown_text(statement) or looks_up_names(statement):
+            self._escape(module)
+            # `import lib.h` and `import *` bring in more than the name that they bind.
+            for found in (found for s in module.statements for found, _ in s.imports):
+                for inner, rest in self._imports.along(module, found.level, found.loads):
+                    if not rest:
+                        self._escape(inner)
 
     def _add(self, module: Module, statement: Statement) -> None:
         if statement not in self.statements and (module is self.script or not statement.is_main):
@@ -97,9 +119,12 @@ class Reach:
 
     def _escape(self, module: Module) -> None:
         """The module is used as a value, as by `getattr`, so any name in it may be."""
+        if module in self._escaped:
+            return
+        self._escaped.add(module)
         self._add_whole(module)
         for name in list(module.aliases):
-            if name != "*" and (module, (name,)) not in self._resolved:
+            if name != "*":
                 for target in self._resolve(module, (name,)):
                     if target.module and not target.name:
                         self._escape(target.module)

@@ -97,7 +97,7 @@ def _analyse(path: str, imports: Imports) -> Script:
     script.code[path] += [[f"import {n}", ""] for n in sorted(noticeable | reach.broken_imports)]
     script.mentioned = sorted(set(_constant_names(reach)))
     script.packages = sorted(reach.packages)
-    texts = set(_texts(reach))
+    texts = {text for statement in reach.statements for text in statement.texts}
     script.words = sorted(filter(str.isidentifier, texts))
     if any(dotted[0] in UNWATCHED for dotted in reach.outside):
         script.plain_paths = sorted({path for text in texts for path in _paths_in(text)})
@@ -146,15 +146,6 @@ def _literal(call: ast.Call) -> str | None:
     parts = given[0].values if isinstance(given[0], ast.JoinedStr) else given
     texts = [p.value for p in parts if isinstance(p, ast.Constant) and isinstance(p.value, str)]
     return "".join(texts) if len(texts) == len(parts) else None
-
-
-def _texts(reach: Reach) -> Iterator[str]:
-    """The string constants that the script reaches, docstrings aside."""
-    for statement in reach.statements:
-        for node, above in statement.parent.items():
-            text = node.value if type(node) is ast.Constant else None
-            if isinstance(text, str) and not isinstance(above, ast.Expr):
-                yield text
 
 
 def _paths_in(text: str) -> Iterator[str]:

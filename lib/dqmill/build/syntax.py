@@ -65,6 +65,17 @@ class Statement:
         plain = isinstance(self.node, ast.Assign | ast.AnnAssign)
         return ", ".join(sorted(self.top.names)) if plain else ""
 
+    @property
+    def texts(self) -> list[str]:
+        """Its string constants, docstrings aside."""
+        return [
+            node.value
+            for node, above in self.parent.items()
+            if type(node) is ast.Constant
+            and isinstance(node.value, str)
+            and not isinstance(above, ast.Expr)
+        ]
+
     def owner(self, name: ast.Name) -> Scope:
         return self.scope_of[name].owner(name.id)
 
