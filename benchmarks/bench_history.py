@@ -77,9 +77,8 @@ def judged_days(frame, first, last):
 
     words = ["store_and_fwd_flag"]
     numeric = [name for name in frame if name not in words and not name.endswith("datetime")]
-    options = Options(
-        date_column="pickup_datetime", on=first, through=last, numeric=numeric, categorical=words
-    )
+    columns = {"numeric": numeric, "categorical": words, "profile": True}
+    options = Options(date_column="pickup_datetime", on=first, through=last, **columns)
     measurer = Measurer(Files("trips", [Source.of(frame)]), options)
     judge = Judge("trips", "day", options.formula, ignore_zero=False)
 

@@ -127,7 +127,7 @@ class Store:
             return {key: load_table(database, *rows[0]) for key, rows in found if rows}
 
     def last_measured(self, file: str, rules: str) -> list[Result]:
-        """The newest results of a history check of builds, which carry the builds before them."""
+        """The newest results of a history of builds or batches, which carry those before them."""
         select = f"SELECT id, reused_from, {TABLE_COLUMNS} FROM dq_tables WHERE asset = ?"
         with self._reading() as database:
             order = "ORDER BY id DESC LIMIT 1"

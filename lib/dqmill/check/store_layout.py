@@ -31,12 +31,13 @@ _LAYOUT = [
 ]
 TABLE_COLUMNS = "source, file, asset, rules, row_count, header, notes, allow_empty, fingerprint"
 FIRST_WITH = "FROM dq_tables WHERE fingerprint = ? AND reused_from IS NULL ORDER BY id DESC LIMIT 1"
-# The last run of each command, those whose results another run reuses, and the newest builds.
+# The last run of each command, those whose results another run reuses, and the newest builds
+# and batches.
 _NEEDED_RUNS = (
     "SELECT MAX(id) FROM dq_runs GROUP BY command"
     " UNION SELECT run_id FROM dq_tables WHERE id IN (SELECT reused_from FROM dq_tables)"
-    " UNION SELECT MAX(run_id) FROM dq_tables WHERE SUBSTR(asset, 1, 10) = 'builds of '"
-    " GROUP BY asset, rules"
+    " UNION SELECT MAX(run_id) FROM dq_tables"
+    " WHERE SUBSTR(asset, 1, 10) IN ('builds of ', 'batches of') GROUP BY asset, rules"
 )
 _DROP_RUN = (
     "DELETE FROM dq_results WHERE table_id IN (SELECT id FROM dq_tables WHERE run_id = ?)",

@@ -21,11 +21,12 @@ def _thresholds(context: click.Context, _: object, pairs: tuple[str, ...]) -> di
 @click.option("--period", default="day", help="hour, day (the default), week, month or year.")
 @click.option("--on", metavar="DAY", help="The period to judge, or latest. Default: the last over.")
 @click.option("--through", metavar="DAY", help="Judge every period from --on to this one.")
-@click.option("--start", metavar="DAY", help="The first day of the history.")
+@click.option("--start", metavar="DAY", help="The first day, or batch, of the history.")
 @click.option("--end", metavar="DAY", help="Its last day, which counts whole.")
 @click.option("--window", type=int, metavar="N", help="The length of the history, in periods.")
 @click.option("--days-back", type=int, metavar="N", help="Compare with one period instead.")
 @click.option("--against", default="periods", help="periods (the default), batches or builds.")
+@click.option("--accept", metavar="BATCH", multiple=True, help="It is right, though it fails.")
 @click.option(
     "--threshold",
     "thresholds",

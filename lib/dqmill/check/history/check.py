@@ -1,7 +1,6 @@
 """A history check: its table, its options, and its report."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,13 @@ from typing import Any
 from dqmill.check.assets import Asset, watched_files
 from dqmill.check.documents import choose_from
 from dqmill.check.engines import Remote, connect, is_remote
+from dqmill.check.history.batch_order import in_order, order_of
+from dqmill.check.history.batches import Batches
+from dqmill.check.history.builds import among_builds
 from dqmill.check.history.judging import Judge
 from dqmill.check.history.measurable import Files, Measurable
 from dqmill.check.history.measuring import Measurer
 from dqmill.check.history.options import Options
-from dqmill.check.history.sequences import among_batches, among_builds, batch_range, in_order
 from dqmill.check.history.timeline import Timeline
 from dqmill.check.results import HISTORY, Report, TableResult
 from dqmill.check.sources import Source
@@ -37,7 +38,9 @@ class History:
         self.lasting = False
 
     def run(self, store: Store | None = None) -> Report:
-        """Measure and judge, and record nothing. `store` holds the earlier builds."""
+        """Measure and judge, and record nothing. `store` holds what earlier runs found."""
+        if self.options.against == "batches":
+            return self._judge_batches(store)
         if not is_remote(self.source):
             return self._judge(Files(self.name, self._files()), store)
         if self.options.decimal == ",":
@@ -61,17 +64,12 @@ class History:
             timeline = Timeline(measurer, options)
             cases, undated = timeline.comparisons(), timeline.undated(self.name)
             dated = timeline.dated
-        elif options.against == "builds":
-            builds = self._builds_name()
+        else:
+            builds = self._stored_as()
             stored = (store or Store()).last_measured(builds, self.rules)
             cases = [among_builds(measurer, stored, options)]
-        elif isinstance(table, Files):
-            cases = [among_batches(measurer, _labels(table.sources))]
-        else:
-            raise DqError("Batches are files.", advice="Compare this table's periods or builds.")
         self.lasting = isinstance(table, Files) and not dated
-        noun = {"batches": "batch", "builds": "build"}.get(options.against, options.period)
-        judge, report = Judge(self.name, noun, options.formula, options.ignore_zero), Report([])
+        judge, report = self._judge_of("build" if builds else options.period), Report([])
         for case in cases:
             results = judge.results(measurer.metrics, case, series=case is cases[-1])
             judged = TableResult(self.name, None, case.current.rows, [], results, rules=self.rules)
@@ -81,35 +79,45 @@ class History:
         report.tables[-1].notes = table.notes() if isinstance(table, Files) else []
         return report
 
-    def _builds_name(self) -> str:
+    def _judge_batches(self, store: Store | None) -> Report:
+        if not isinstance(self.source, str | os.PathLike | Asset) or is_remote(self.source):
+            raise DqError("Batches are files.", advice="Compare this table's periods or builds.")
+        stored = (store or Store()).last_measured(self._stored_as(), self.rules)
+        batches = Batches(self.name, self._files(), self.options, stored)
+        judged = batches.judged(self._judge_of("batch"))
+        judged.rules, judged.allow_empty = self.rules, self.options.allow_empty
+        judged.asset = self._stored_as() if batches.is_gate else None
+        judged.notes += batches.table.notes()
+        self.lasting = True
+        return Report([judged])
+
+    def _judge_of(self, noun: str) -> Judge:
+        return Judge(self.name, noun, self.options.formula, self.options.ignore_zero)
+
+    def _stored_as(self) -> str:
         """The same from any working folder, and after the project has moved."""
-        given = self.source
+        given, against = self.source, self.options.against
         if isinstance(given, str | os.PathLike) and not is_remote(given):
-            return f"builds of {os.path.relpath(given, Project.find().root)}"
-        if self.name.endswith("frame") and not self.options.name:
+            return f"{against} of {os.path.relpath(given, Project.find().root)}"
+        if against == "builds" and self.name.endswith("frame") and not self.options.name:
             raise DqError("The builds of a frame need a name.", advice='Give name="person".')
-        return f"builds of {self.name}"
+        return f"{against} of {self.name}"
 
     def _files(self) -> list[Source]:
         given, reader = self.source, {"trim": True, **self.options.reader}
-        if isinstance(given, str | os.PathLike):
-            if not (paths := watched_files(Path(given))):
-                raise DqError(
-                    "No file matches this name.", file=given, advice="Check the spelling."
-                )
-            order = self.options.date_order if self.options.against == "batches" else "DMY"
-            sources = [Source.of(path, reader) for path in in_order(paths, order)]
-        elif isinstance(given, Asset):
-            sources = [Source(batch.name, str(batch.path), reader) for batch in given.batches()]
-            if not sources:
-                raise DqError(f'The asset "{given.name}" has no batches.')
-        else:
-            sources = [Source.of(given)]
-        if self.options.against == "batches":
-            sources = sources[batch_range(_labels(sources), self.options)]
-        for path in filter(None, (source.path for source in sources)):
-            consult(Path(path))
-        return sources
+        order = self.options.date_order
+        if isinstance(given, Asset):
+            names = {str(batch.path): batch.name for batch in given.batches()}
+            order = order or order_of(given.pattern.groupindex)
+        elif not isinstance(given, str | os.PathLike):
+            source = Source.of(given)
+            if source.path:
+                consult(Path(source.path))
+            return [source]
+        elif not (names := {path: short_path(path) for path in watched_files(Path(given))}):
+            raise DqError("No file matches this name.", file=given, advice="Check the spelling.")
+        paths = in_order(names, order if self.options.against == "batches" else "DMY")
+        return [Source(names[path], str(consult(Path(path))), reader) for path in paths]
 
 
 def check_history(source: object, **options: Any) -> Report:
@@ -118,10 +126,3 @@ def check_history(source: object, **options: Any) -> Report:
     report = History(source, **options).run(store)
     store.record_if_writable(report, "python")
     return report
-
-
-def _labels(sources: Sequence[Source]) -> list[str]:
-    """Their names, without the folder that they share."""
-    names = [os.path.abspath(source.name) for source in sources]
-    folder = os.path.commonpath([os.path.dirname(name) for name in names])
-    return [os.path.relpath(name, folder) for name in names]

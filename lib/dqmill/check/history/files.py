@@ -7,6 +7,7 @@ from dqmill.check.assets import Asset
 from dqmill.check.documents import Node, load_document
 from dqmill.check.engines import is_remote
 from dqmill.check.history.check import OPTIONS, History
+from dqmill.check.history.options import LISTS
 from dqmill.check.results import Report, Result, TableResult
 from dqmill.check.store import Store
 from dqmill.errors import DqError, short_path
@@ -42,7 +43,7 @@ def run_saved(history: History, store: Store) -> Report:
 
 
 def _value(key: str, node: Node) -> Any:
-    if key in ("metrics", "numeric", "categorical"):
+    if key in LISTS:
         return node.names()
     if key == "thresholds":
         return {str(metric): node[metric].of(float) for metric in node.of(dict)}

@@ -34,6 +34,9 @@ class Comparison:
     # Whether such periods have always been empty, as an office's Sundays are.
     rests: bool = False
     hint: str = ""
+    advice: str = _ADVICE
+    # Whether a history that is too short is to be expected, and only warns.
+    is_young: bool = False
 
 
 @dataclass
@@ -80,8 +83,7 @@ class Judge:
             advice = f"Find why no rows arrived. {case.hint}".strip()
             return Finding("fail", f"no rows, against {shown(usual)} in its history"), advice
         if case.earlier < case.needed:
-            # Builds add up only with time, so waiting for them must not stop `make`.
-            status: Status = "warn" if self.noun == "build" and current.rows else "empty"
+            status: Status = "warn" if case.is_young and current.rows else "empty"
             told = f"{self._count(case.earlier)} with rows before it; it takes {case.needed}"
             return Finding(status, told), f"Give it a longer history. {case.hint}".strip()
         if value is None and len(past) < len(case.baseline) / 2 and metric.column:
@@ -90,20 +92,21 @@ class Judge:
             is_lone = (
                 metric.name == "std_dev" and current.values.get(("num_records", metric.column)) == 1
             )
-            return Finding("pass" if is_lone else "fail", "no value"), _ADVICE
+            return Finding("pass" if is_lone else "fail", "no value"), case.advice
         if len(past) < case.needed:
             told = f"{shown(value)}, with a value in only {self._count(len(past))} before it"
-            is_new = metric.column or self.noun == "build"
+            is_new = metric.column or case.is_young
             return Finding("warn" if is_new else "empty", told), "Give it a longer history."
         if not all(map(is_number, [value, *values])):
             if metric.name != "top" or not metric.column:
                 advice = "Make it a number, such as a count or a difference."
                 return Finding("error", f"{shown(value)} is not a number"), advice
-            return by_identity(value, values, "fail" if metric.threshold else "warn"), _ADVICE
+            return by_identity(value, values, "fail" if metric.threshold else "warn"), case.advice
         if metric.threshold is None:
             later = len(case.baseline) - case.earlier
-            return by_band(metric, current, past, len(past) - later), _ADVICE
-        return by_ratio(value, values, metric.threshold, self.formula, self.ignore_zero), _ADVICE
+            return by_band(metric, current, past, len(past) - later), case.advice
+        finding = by_ratio(value, values, metric.threshold, self.formula, self.ignore_zero)
+        return finding, case.advice
 
     def _uncast(self, case: Comparison) -> list[Result]:
         """Such cells are left out of the metrics. In the baseline, that is worth only a warning."""

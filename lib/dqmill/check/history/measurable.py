@@ -69,6 +69,8 @@ class Files:
         self._parquet = open_parquet(sources)
         # Every file with rows must have this column.
         self.required: str | None = None
+        # The file whose columns count besides those of the newest.
+        self.reference = -2
         self._respelt: dict[str, pa.Array] = {}
         self._set_aside: dict[Source, Counter[str]] = {}
         self._unread: Iterator[pa.Table] | None = None
@@ -150,7 +152,7 @@ class Files:
         sample = first.slice(0, _SAMPLE_ROWS)
         if len(self.sources) > 1:
             # A column that the newest file has lost must still be measured.
-            earlier = next(self._batches(self.sources[-2])).slice(0, _SAMPLE_ROWS)
+            earlier = next(self._batches(self.sources[self.reference])).slice(0, _SAMPLE_ROWS)
             header = Header(tuple(sample.column_names))
             names = [header.resembling(name) or name for name in earlier.column_names]
             both = [sample, earlier.rename_columns(Header(tuple(names)).names)]

@@ -55,9 +55,9 @@ class Measurer:
         options, columns, profiled = self._options, self.columns, {}
         if options.profiles_all:
             held = self._kinds_held(where).items()
-            profiled = {n: k == "number" for n, k in held if k != "time" and n != self.date_column}
-        for names, numeric in ((options.numeric, True), (options.categorical, False)):
-            profiled |= {columns.find(name): numeric for name in names}
+            profiled = {name: kind for name, kind in held if name != self.date_column}
+        for names, kind in ((options.numeric, "number"), (options.categorical, "text")):
+            profiled |= {columns.find(name): kind for name in names}
         written = [*[ROW_COUNT] * bool(profiled or options.profiles_all), *options.metrics]
         limits = {**dict.fromkeys(written, options.threshold), **options.thresholds}
 
@@ -65,8 +65,8 @@ class Measurer:
             return name == self.date_column or self._kinds_held(where)[name] == "time"
 
         metrics = [from_sql(text, limit, columns, is_time) for text, limit in limits.items()]
-        for name, numeric in profiled.items():
-            metrics += profile(columns, name, numeric, options.threshold)
+        for name, kind in profiled.items():
+            metrics += profile(columns, name, kind, options.threshold)
         return metrics
 
     def _casts(self, metrics: Sequence[Metric]) -> dict[str, str]:

@@ -16,9 +16,8 @@ ROW_COUNT = "count(*)"
 # Engines have no common way to these: `query` gives each its own.
 UNIQUE, TOP, TOP_COUNT = "DQ_UNIQUE", "DQ_TOP", "DQ_TOP_COUNT"
 _PERCENT_NULL = "100 * CAST(COUNT(*) - COUNT(:x) AS DOUBLE) / COUNT(*)"
-NUMERIC = {
-    "num_records": "COUNT(:x)",
-    "percent_null": _PERCENT_NULL,
+FILLED = {"num_records": "COUNT(:x)", "percent_null": _PERCENT_NULL}
+NUMERIC = FILLED | {
     "mean": "AVG(:n)",
     "std_dev": "STDDEV_SAMP(:n)",
     "num_zero": "COUNT(CASE WHEN :n = 0 THEN 1 END)",
@@ -26,9 +25,7 @@ NUMERIC = {
     "median": "MEDIAN(:n)",
     "max": "MAX(:n)",
 }
-CATEGORICAL = {
-    "num_records": "COUNT(:x)",
-    "percent_null": _PERCENT_NULL,
+CATEGORICAL = FILLED | {
     "num_unique": f"{UNIQUE}(:t)",
     "top": f"{TOP}(:t)",
     "top_freq": f"{TOP_COUNT}(:t)",
@@ -96,12 +93,15 @@ class Columns:
         return shared(self.table.moment(name))
 
 
-def profile(columns: Columns, name: str, numeric: bool, threshold: float | None) -> list[Metric]:
+def profile(columns: Columns, name: str, kind: str, threshold: float | None) -> list[Metric]:
+    """Dates move on from one period to the next, so they are only counted."""
+    numeric = kind == "number"
+    templates = {"number": NUMERIC, "time": FILLED}.get(kind, CATEGORICAL)
     parts = {"n": columns.as_number(name)} if numeric else {"t": columns.as_text(name)}
     casts = frozenset([(name, "number")] if numeric else [])
     return [
         Metric(metric, name, sql(template, x=columns.as_it_is(name), **parts), threshold, casts)
-        for metric, template in (NUMERIC if numeric else CATEGORICAL).items()
+        for metric, template in templates.items()
     ]
 
 

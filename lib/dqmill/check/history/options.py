@@ -14,6 +14,8 @@ from dqmill.errors import DqError
 
 HISTORIES = ("periods", "batches", "builds")
 READER_OPTIONS = ("sheet", "member", "encoding", "separator", "quote", "header", "names", "trim")
+LISTS = ("metrics", "numeric", "categorical", "accept")
+_DEFAULT_LENGTH = 24
 KINDS: dict[str, Any] = {
     **dict.fromkeys(("name", "date_column", "date_order"), str),
     **dict.fromkeys(("window", "days_back"), int),
@@ -37,6 +39,7 @@ class Options:
     end: When = None
     window: int | None = None
     days_back: int | None = None
+    accept: Sequence[str] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
     metrics: Sequence[str] = ()
     numeric: Sequence[str] = ()
@@ -67,7 +70,7 @@ class Options:
         self.date_order = self.date_order and self.date_order.upper()
         if self.date_order not in (None, "DMY", "MDY", "YMD"):
             raise DqError("date_order must be DMY, MDY or YMD.")
-        for option in ("metrics", "numeric", "categorical"):
+        for option in LISTS:
             given = getattr(self, option)
             names = (
                 list(given) if isinstance(given, Iterable) and type(given) is not str else [given]
@@ -82,6 +85,11 @@ class Options:
     def profiles_all(self) -> bool:
         named = self.thresholds or self.metrics or self.numeric or self.categorical
         return self.profile or not named
+
+    @property
+    def length(self) -> int:
+        """Of a history of batches or builds."""
+        return self.window or _DEFAULT_LENGTH
 
     @property
     def dated(self) -> bool:
@@ -100,8 +108,10 @@ class Options:
     def _check_window(self) -> None:
         if self.window is not None and self.window < MIN_PERIODS:
             raise DqError(f"The window must be at least {MIN_PERIODS}.")
+        if self.accept and self.against != "batches":
+            raise DqError(f"accept has no meaning against {self.against}.", advice="Give a start.")
         if self.against != "periods":
-            unused = ["date_column", "through", "start", "end", "days_back"]
+            unused = ["date_column", "through", "end", "days_back"]
             for option in unused + ["on"] * (self.against == "builds"):
                 if getattr(self, option) is not None:
                     raise DqError(f"{option} has no meaning against {self.against}.")
@@ -110,7 +120,7 @@ class Options:
             raise DqError("A history of periods needs a column of dates.", advice=advice)
         if self.through is not None and self.on == LATEST:
             raise DqError('"through" needs a date for "on", not latest.')
-        if self.window and self.start:
+        if self.window and self.start and self.against == "periods":
             raise DqError("Give a start or a window, not both.")
         if self.days_back is None:
             return

@@ -1,5 +1,6 @@
 """One metric of one period against its baseline: by a ratio, or by a band."""
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ _GROSS_FACTOR = 5 / 3
 # A count that moved so far needs fewer deviations to fail.
 _COUNT_DEVIATIONS = 3
 _CHANCE_DEVIATIONS = 4
+_FEW_ROWS = 9
 # A wrong unit moves a mean tenfold or more, give or take chance.
 _UNIT_FACTOR = 8
 Key = tuple[str, str | None]
@@ -59,6 +61,10 @@ class Point:
     def value(self, metric: Metric) -> Any:
         found = self.values.get((metric.name, metric.column))
         return 0 if found is None and metric.is_count and (self.values or not self.rows) else found
+
+    def figures(self) -> str:
+        """Equal for equal tables, though sums of floats differ in their last digits."""
+        return json.dumps([f"{v:.9g}" if isinstance(v, float) else v for v in self.values.values()])
 
 
 class Finding(NamedTuple):
@@ -105,6 +111,8 @@ def by_band(metric: Metric, current: Point, past: Sequence[Point], earlier: int)
         return Finding("pass", told, allowed)
     if isinstance(metric.value, _SET_BY_ONE_ROW) or _is_on_a_pile(metric, value, past[-1]):
         return Finding("warn", told, allowed)
+    if metric.name == "mean" and _is_nudged(current, metric, allowed.expected):
+        return Finding("warn", f"{told}; a few rows moved it", allowed)
     is_size = not metric.column or metric.name == "num_unique"
     if not is_size and like_another_season(value, allowed, values, seasons):
         return Finding("warn", f"{told}; it is like another time of the week", allowed)
@@ -140,6 +148,14 @@ def _is_gross(metric: Metric, value: float, usual: float) -> bool:
     return not 1 / factor < value / usual < factor
 
 
+def _is_nudged(current: Point, metric: Metric, usual: float) -> bool:
+    """Whether a mean moved a little, and by no more than a few odd rows explain."""
+    value, spread = current.value(metric), current.values.get(("std_dev", metric.column)) or 0
+    # k rows that lie far out move a mean by the root of k standard errors.
+    by_few = abs(value - usual) <= spread * math.sqrt(_FEW_ROWS / current.rows)
+    return by_few and bool(usual) and 1 / _GROSS_FACTOR < value / usual < _GROSS_FACTOR
+
+
 def _is_on_a_pile(metric: Metric, value: float, last: Point) -> bool:
     """Where nearly half the rows hold one value, a few more make the median leap to it."""
     ends = (last.values.get((end, metric.column)) for end in ("min", "max"))
@@ -164,7 +180,8 @@ def _least_reach(
 ) -> float:
     """What chance alone does to this metric among so many rows, however still its history."""
     usual, rows, reach = allowed.expected, current.rows, 0.0
-    spreads = [point.values.get(("std_dev", metric.column)) or 0 for point in (current, *past)]
+    # The spread of the rows being judged would let a wild one widen its own band.
+    spread = median(point.values.get(("std_dev", metric.column)) or 0 for point in past)
     if metric.name in (*_PARTS_OF_ROWS, "percent_null"):
         whole = 100 if metric.name == "percent_null" else rows
         share = min(usual / whole, 1)
@@ -174,11 +191,11 @@ def _least_reach(
         is_fixed = usual > 0 and len(set(values)) == 1 and metric.name != "num_unique"
         reach = 0 if is_fixed else _CHANCE_DEVIATIONS * math.sqrt(usual + 1)
     elif metric.name == "mean":
-        reach = DEVIATIONS * max(spreads[0], median(spreads)) / math.sqrt(rows)
+        reach = DEVIATIONS * spread / math.sqrt(rows)
     elif metric.name == "median":
         # Where values come in clumps, a median stands still and then jumps to the next clump.
         is_still = allowed.low == allowed.high
-        reach = 2 * median(spreads) if is_still else min(median(spreads), abs(usual)) / 2
+        reach = 2 * spread if is_still else min(spread, abs(usual)) / 2
     return max(reach, _ALWAYS_ALLOWED * abs(usual))
 
 
