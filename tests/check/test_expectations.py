@@ -195,6 +195,48 @@ def test_a_query_does_not_mistake_names_that_differ_in_case(file, header, query,
     assert check(file("t.csv", f"{header}\n1,100\n"), suite=rules).results[0].status == status
 
 
+MIXED = """Paid,due,opened,closed,zip,name,day
+1000,999,02/02/2020,03/01/2020,02134,Ada,2020-01-02
+n/a,"1,000.00",01/01/2020,02/01/2020,10001,7,n/a
+5,6,01/01/2020,02/01/2020,10002,Bo,2020-01-03
+"""
+NUMBERS = "TRY_CAST(paid AS DOUBLE) AS paid, CAST(REPLACE(due, ',', '') AS DOUBLE) AS due"
+
+
+@pytest.mark.parametrize(
+    ("query", "outcome"),
+    [
+        ("FROM {batch} WHERE paid > due", '"Paid" is text, because of cells like "n/a"'),
+        ("FROM {batch} WHERE paid > 5", "AS DOUBLE"),
+        ("FROM {batch} WHERE opened BETWEEN '01/01/2020' AND closed", "STRPTIME(opened"),
+        ("FROM {batch} WHERE REPLACE(due, ',', '') > '999'", '"1,000.00"'),
+        ("SELECT 1 FROM {batch} HAVING MAX(DISTINCT due) = '1,000.00'", '"due"'),
+        ("SELECT SUM(due) FROM {batch}", '"due"'),
+        ("WITH t(x) AS (SELECT COALESCE(due, '0') FROM {batch}) FROM t WHERE x < '0'", '"due"'),
+        ("FROM (SELECT name AS x FROM {batch} UNION SELECT due FROM {batch}) WHERE x < '0'", '"due"'),
+        ("FROM {batch} a WHERE EXISTS (FROM {batch} b WHERE b.name > a.due)", '"due"'),
+        ("FROM {batch} QUALIFY LAG(name) OVER (ORDER BY closed) = 'x'", '"closed"'),
+        ("SELECT due AS x FROM {batch} ORDER BY 1 LIMIT 1", '"due"'),
+        (f"SELECT {NUMBERS} FROM {{batch}} WHERE paid > due", '"Paid"'),
+        (f"FROM (SELECT {NUMBERS} FROM {{batch}}) WHERE paid > due", 1),
+        (f"WITH t AS (SELECT * REPLACE ({NUMBERS}) FROM {{batch}}) FROM t WHERE paid > due", 1),
+        (f"SELECT {NUMBERS} FROM {{batch}} ORDER BY due LIMIT 2", 2),
+        ("FROM {batch} WHERE CAST(REPLACE(NULLIF(paid, 'n/a'), ',', '') AS DOUBLE) > 999", 1),
+        ("FROM {batch} WHERE STRPTIME(opened, '%d/%m/%Y') > STRPTIME(closed, '%d/%m/%Y')", 1),
+        ("FROM {batch} WHERE CAST(due AS TEXT) > '7'", 1),
+        ("FROM {batch} WHERE zip < '10000' AND name < 'B' AND day < '2020-01-03'", 1),
+        ("FROM {batch} WHERE paid = 'n/a' AND LENGTH(due) > 3 ORDER BY opened", 1),
+    ],
+)  # fmt: skip
+def test_a_query_does_not_order_numbers_or_dates_as_text(file, query, outcome):
+    rules = suite("unexpected_rows_expectation", unexpected_rows_query=query)
+    [result] = check(file("t.csv", MIXED), suite=rules).results
+    if isinstance(outcome, str):
+        assert result.status == "error" and outcome in result.found
+    else:
+        assert (result.status, result.failed) == ("fail", outcome)
+
+
 def test_a_query_reckons_in_utc_on_any_machine(file, shell):
     query = "SELECT * FROM {batch} WHERE YEAR(CAST(paid AS TIMESTAMPTZ)) <> 2020"
     rules = file("suite.json", suite("unexpected_rows_expectation", unexpected_rows_query=query))

@@ -6,7 +6,7 @@ from dqmill.check.patterns import regex_like
 SORTABLE = "Correct these cells. Only numbers, ISO dates and words have an order."
 # As text, $900 would come after $1,000, and 9:00 after 10:00.
 _AMOUNT = r"^[-+( ]*[$£€¥]?[-+ ]*[0-9][0-9., ]*[$£€¥%) ]*$"
-_UNORDERED = f"{LOCAL_DATE}|{_AMOUNT}|^[0-9]:[0-9][0-9]|^[0-9: ]+[AaPp][Mm]$"
+UNORDERED = f"{LOCAL_DATE}|{_AMOUNT}|^[0-9]:[0-9][0-9]|^[0-9: ]+[AaPp][Mm]$"
 _CODE = r"^0[0-9]"
 
 
@@ -21,8 +21,8 @@ def before(first: Expr, second: Expr, *, or_equal: bool) -> Expr:
         n2=number(second),
         t1=timestamp(first),
         t2=timestamp(second),
-        odd1=regex_like(first, _UNORDERED),
-        odd2=regex_like(second, _UNORDERED),
+        odd1=regex_like(first, UNORDERED),
+        odd2=regex_like(second, UNORDERED),
         first=first,
         second=second,
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import sqlglot
 from dqmill.check.duck import positional, run_sql
+from dqmill.check.expectations.text_order import refuse_text_order
 from dqmill.check.rules import Header, listed
 from dqmill.check.sources import Source
 from dqmill.errors import DqError
@@ -60,7 +61,9 @@ class Select:
             if len(twins := [name for name in names if _folded(name) == _folded(used)]) > 1:
                 problem = f"To a query, the columns {listed(twins)} have the same name."
                 raise DqError(problem, advice="Rename one of them.")
-        return run_sql(self._text, **{_BATCH: _typed(cells).append_column(LINE, numbers(lines))})
+        table = _typed(cells).append_column(LINE, numbers(lines))
+        refuse_text_order(self._query, _BATCH, table)
+        return run_sql(self._text, **{_BATCH: table})
 
     def on_source(self, source: Source) -> pa.Table:
         table = joined(list(source.batches()))
