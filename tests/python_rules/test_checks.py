@@ -4,6 +4,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from dqmill import DqError
 from dqmill.check import Action, Check, DataCheck, SkipExecutionException, Store
@@ -103,6 +105,44 @@ def test_a_rule_cannot_pass_without_running():
             sys.exit(0)
 
     assert [status for _, status in statuses(Sly().run_all())] == ["fail", "error", "fail", "error"]
+
+
+ROWS = pd.DataFrame({"id": ["1", "2"], "ref": ["AB1", None]})
+
+
+@pytest.mark.parametrize(
+    ("returned", "status"),
+    [
+        (pd.Series([True, None, False], dtype=object), "fail"),
+        (ROWS.notna(), "fail"),
+        ([True, np.False_], "fail"),
+        ([ROWS.id.notna(), ROWS.ref.notna()], "fail"),
+        (map(bool, [1, 0]), "fail"),
+        ((False, "why"), "fail"),
+        ((True, False), "fail"),
+        ({"rows": 2, "complete": False}, "fail"),
+        (pa.array([True, False]), "fail"),
+        (pa.scalar(False), "fail"),
+        (ROWS[ROWS.ref.isna()], "error"),
+        (ROWS.ref[ROWS.ref.isna()], "error"),
+        (ROWS.to_dict("records"), "error"),
+        (["1", "2"], "error"),
+        (pd.Series([True, None], dtype=object), "pass"),
+        (ROWS[["id"]].notna(), "pass"),
+        (ROWS[ROWS.id.isna()], "pass"),
+        ((True, "fine"), "pass"),
+        ([None, True], "pass"),
+        ({"rows": 0}, "pass"),
+        (np.int64(2), "pass"),
+        ("done", "pass"),
+    ],
+)
+def test_a_rule_that_answers_no_does_not_pass(returned, status):
+    class Answering(Check):
+        def rule_answers(self):
+            return returned
+
+    assert statuses(Answering().run_all()) == [("rule_answers", status)]
 
 
 def test_a_failed_setup_fails_every_rule():

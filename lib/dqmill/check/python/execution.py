@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dqmill.check.python.actions import Context, SkipExecutionException, call_hooks, finished
 from dqmill.check.python.output import OutOfTime, Output, alarm_clock
 from dqmill.check.python.parameters import Arguments, argument_sets, storable
-from dqmill.check.results import Report, Result, Status
+from dqmill.check.python.returned import require_yes
+from dqmill.check.results import Result, Status
 from dqmill.errors import DqError, short_path
 from dqmill.redaction import without_secrets
 
@@ -151,7 +152,9 @@ def _with_hooks(check: Check, rule: str, arguments: Arguments) -> None:
     context = Context(rule=rule, params=arguments._asdict())
     call_hooks(check, "before", context)
     try:
-        context["result"] = _outcome(getattr(check, rule)(*arguments.args, **arguments.kwargs))
+        returned = finished(getattr(check, rule)(*arguments.args, **arguments.kwargs))
+        require_yes(returned)
+        context["result"] = returned
     except (Exception, SystemExit, OutOfTime) as error:
         if not isinstance(error, SkipExecutionException):
             context["exception"] = error
@@ -161,16 +164,3 @@ def _with_hooks(check: Check, rule: str, arguments: Arguments) -> None:
         call_hooks(check, "on_success", context)
     finally:
         call_hooks(check, "after", context)
-
-
-def _outcome(returned: Any) -> Any:
-    """A rule that answers no must not pass, whether for the table or for some of its rows."""
-    returned = finished(returned)
-    if isinstance(returned, Report) and not returned:
-        raise AssertionError(returned.text())
-    if returned is False:
-        raise AssertionError("the rule returned False")
-    # NumPy's and pandas' own booleans, alone or in a column.
-    if str(getattr(returned, "dtype", "")).startswith("bool") and not returned.all():
-        raise AssertionError("the rule returned False" + " for some rows" * bool(returned.ndim))
-    return returned
