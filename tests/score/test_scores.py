@@ -61,6 +61,17 @@ FILES = {
     "zip": (zipped(CLEAN), 0),
     "html": (b"<!DOCTYPE html>\n<html><body>Moved, sorry</body></html>", 0),
     "error text": (b"Not Found", 0),
+    "apology": (b"Sorry, this file has been moved\n", 0),
+    "two lines of prose": (b"Service unavailable\nPlease try again later\n", 0),
+    "heading and prose": (b"Oops\n\nSorry, we could not find that\n", 0),
+    "french prose": ("Désolé, ce fichier est introuvable.\n".encode(), 0),
+    "json error": (b'{"error":"not found",\n"code":404}\n', 0),
+    "json message": (b'{"message": "Forbidden"}', 0),
+    "one json record": (b'{"id": 1, "name": "Ada"}\n', 100),
+    "header alone": (b"id,margin of error\n", 100),
+    "spaced header alone": (b"Date, Supplier name, Invoice No.\n", 100),
+    "one short column": (b"Supplier name\nAcme Trading Ltd.\n", 100),
+    "one row about an error": (b"id, note\n1, file not found\n", 100),
     "empty": (b"", 0),
     "unclosed quote": (b'id,item\n1,"bolt\n2,nut\n3,pin\n', 0),
 }
@@ -180,6 +191,11 @@ def test_each_source_may_name_its_encoding_and_format(portal):
         {"data": b'[{"error": "busy"}]', "kind": "csv"},
         {"data": workbook(CLEAN), "kind": "excel"},
     ) == [100, 0, 100, 0, 100]
+
+
+def test_the_format_column_is_the_listed_format_unless_told_otherwise(portal):
+    records = b'[{"id": 1}, {"id": 2}]'
+    assert portal.scores(*({"data": records, "format": f} for f in ("csv", "json"))) == [0, 100]
 
 
 CHECKS = """

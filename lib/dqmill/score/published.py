@@ -15,6 +15,7 @@ from dqmill import tables
 from dqmill.check.sources import Source
 from dqmill.score.formats import fold
 from dqmill.score.formula import TITLE_ROW
+from dqmill.score.messages import is_message
 from dqmill.tables import Note, Table
 from dqmill.tables.formats.json_records import JSON_START
 
@@ -50,6 +51,8 @@ def open_published(path: Path, label: str, encoding: str, blanks: list[str]) -> 
         raise NoTable(f"it is listed as {fold(label)}, but is JSON")
     if len(first.header) < 2 and not first.cells.num_rows:
         raise NoTable("it is one line of text, not a table")
+    if is_message(first):
+        raise NoTable("it is a message, not a table")
     return (_blanked(batch, blanks) if any(blanks) else batch for batch in chain([first], rest))
 
 

@@ -43,6 +43,8 @@ def sources_in(sheet: Sheet, settings: Settings, encoding: str | None) -> list[S
     for name, key in keys.items():
         if key and key not in sheet.header:
             say(f'Warning: "{name}_key" names the column {key}, which {sheet.path.name} lacks.')
+    if not keys["format"] and not settings[f"{PIPELINE}.format"] and "format" in sheet.header:
+        keys["format"] = "format"
     for_all = {
         "schema": settings[f"{OPTIONS}.schema.schema"],
         "format": settings[f"{PIPELINE}.format"],
