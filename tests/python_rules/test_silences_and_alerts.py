@@ -99,6 +99,13 @@ def test_a_table_s_rule_can_be_silenced(table, dq):
     assert (result.exit_code, "silenced until" in result.stdout) == (0, True)
 
 
+def test_lifting_by_another_name_names_the_silence(table, dq):
+    dq(*table)
+    dq("silence", "*.csv", "--for", "1h")
+    assert "under other names: *.csv until" in dq("silence", "t.csv", "--lift").stderr
+    assert "No such silence" in dq("silence", "u.txt", "--lift").stderr
+
+
 @pytest.mark.parametrize(
     "when", [[], ["--for", "soon"], ["--until", "2001-01-01"], ["--until", "x"]]
 )

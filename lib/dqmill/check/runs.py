@@ -1,10 +1,11 @@
 """What `dq runs` and `dq silence` read from the store and put in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from dqmill.check.engines import Remote, is_remote
+from dqmill.check.results import Result, TableResult
 from dqmill.check.silences import Silence, duration_from, moment_from
 from dqmill.check.store import Store
 from dqmill.errors import DqError
@@ -68,20 +69,32 @@ def silence(
     target = Remote.of(what[0]).name if is_remote(what[0]) else what[0]
     wanted = Silence(target, what[1], what[2], end, reason)
     store.silence(wanted)
-    reports = (store.report(run["id"]) for run in store.runs(limit=_RUNS_SEARCHED))
-    if not any(wanted.covers(t, r) for found in reports for t in found.tables for r in t.results):
+    if not any(_covered(store, wanted)):
         say("Note: no result of the latest runs has these names. Check their spelling.")
     return printable(f"Silenced {wanted}.")
 
 
 def lift(store: Store, what: Sequence[Any]) -> str:
     if not (count := store.lift(*what)):
+        meant = list(_covered(store, Silence(what[0], what[1], what[2], datetime.now(UTC))))
+        if others := [s for s in store.silences() if any(s.covers(*pair) for pair in meant)]:
+            raise DqError(
+                f"This is silenced under other names: {'; '.join(map(str, others))}.",
+                advice="Lift a silence by the names that it was set with.",
+            )
         raise DqError("No such silence is active.", advice="`dq runs` lists them.")
     return f"Lifted {counted(count, 'silence')}."
 
 
 def prune(store: Store, before: str) -> str:
     return f"Dropped {counted(store.prune(_past(before)), 'run')}."
+
+
+def _covered(store: Store, wanted: Silence) -> Iterator[tuple[TableResult, Result]]:
+    """The results of the latest runs that have a silence's names."""
+    for run in store.runs(limit=_RUNS_SEARCHED):
+        for table in store.report(run["id"]).tables:
+            yield from ((table, result) for result in table.results if wanted.covers(table, result))
 
 
 def _past(when: str) -> datetime:
