@@ -23,6 +23,8 @@ def field(kind, **rest):
         (field("number", decimalChar=",", groupChar="."), ["1.234,5"], TYPE, ["1,2,3"]),
         (field("number", bareNumber=False, minimum=0), ["$7", "95%"], "minimum-constraint", ["-$7"]),
         (field("number", bareNumber=False, minimum=0), ["7 (net)"], "minimum-constraint", ["($7.50)", "7-", "\u22127"]),
+        (field("number", groupChar=","), ["1,500", "-1,234,567.5", "1,00,000", "1500"], TYPE, ["1,50", "1.234,56", ",50", "0,500", "1234,567", "1,,000"]),
+        (field("integer", groupChar=" ", bareNumber=False), ["EUR 1 500", "7 %", " 50"], TYPE, ["1 50", "12 3456"]),
         (field("number", decimalChar=","), ["1,5"], TYPE, ["1.234"]),
         (field("date", format="any"), ["2020-03-01"], TYPE, ["5", "May 2020"]),
         (field("date", format="any", maximum="2020-06-01"), ["2020-01-12", "03/02/2020"], "maximum-constraint", ["01/12/2020"]),

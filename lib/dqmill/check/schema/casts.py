@@ -127,7 +127,7 @@ def _numeric(field: Node, kind: str, text: Expr) -> Cast:
     if not point or point == group:
         raise field["decimalChar"].error("decimalChar must be given, and differ from groupChar.")
     if group:
-        text = sql("REPLACE(:x, :group, '')", x=text, group=group)
+        text = _ungrouped(text, group, point)
     if point != ".":
         # Where the mark is a comma, 1.234 may well be a thousand, so it is no number.
         text = sql("REPLACE(REPLACE(:x, '.', '.?.'), :point, '.')", x=text, point=point)
@@ -152,6 +152,20 @@ def _numeric(field: Node, kind: str, text: Expr) -> Cast:
         return int(exact) if is_whole else float(exact)
 
     return Cast(shared(value), constant, text)
+
+
+def _ungrouped(text: Expr, group: str, point: str) -> Expr:
+    """Null where the marks part no thousands: 1,50 is not 150. India writes 1,00,000."""
+    mark, fraction = f"(?:{_quoted(group)})", f"(?:{_quoted(point)}[0-9]*)?(?:[eE][-+]?[0-9]+)?"
+    before = "[0-9]" if group.isspace() else "(?:[0-9]|^[-+]?)"
+    thousands = f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{2,3}})*{mark}[0-9]{{3}}"
+    return sql(
+        "CASE WHEN NOT :marked OR :sound THEN REPLACE(:x, :group, '') END",
+        marked=regex_like(text, f"{before}{mark}+[0-9]"),
+        sound=regex_like(text, f"^[^0-9]*{thousands}{fraction}[^0-9]*$"),
+        x=text,
+        group=group,
+    )
 
 
 def _boolean(field: Node, text: Expr) -> Cast:
