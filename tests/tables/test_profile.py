@@ -90,3 +90,36 @@ def test_the_year_zero_is_no_date(saved):
     dates = ["0000-01-01", "0001-01-01", "9999-12-31", *["2020-01-02"] * 7]
     column = profile(saved("n,day\n" + "".join(f"1,{day}\n" for day in dates)))["day"]
     assert (column.type, column.misfits, column.histogram.low) == ("date", 1, "0001-01-01")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ROSTER.replace("pay\n", " pay \n"),
+        ROSTER.replace("9/01/2020", "9/01/2020 ").replace("Lt,2/", "Lt ,2/"),
+        ROSTER.replace(",2.50", ", ").replace(",3.50", ", 3.50"),
+        ROSTER + "Total,,,,448.00\n",
+        ROSTER.replace(",", ", "),
+    ],
+    ids=["heading", "date and option", "number", "total", "spaced separators"],
+)
+def test_a_draft_passes_the_file_as_it_is_written(saved, dq, text):
+    drafted = dq("profile", saved(text), "--schema")
+    assert "will fail" not in drafted.stderr
+    assert dq("check", "table.csv", "--schema", saved(drafted.stdout, "s.json")).exit_code == 0
+    saved(dq("profile", "table.csv", "--datavalid").stdout, "datavalid.yml")
+    assert dq("check", "--dir", ".").exit_code == 0
+
+
+def test_the_cells_under_a_heading_with_spaces_are_checked(saved, dq):
+    text = ROSTER.replace("pay\n", " pay \n")
+    schema = saved(dq("profile", saved(text), "--schema").stdout, "s.json")
+    for order in ([], ["--order-fields"]):
+        assert dq("check", saved(text), "--schema", schema, *order).exit_code == 0
+        bad = dq("check", saved(text.replace("2.50", "x")), "--schema", schema, *order)
+        assert "type-or-format-error, column pay" in bad.stdout
+
+
+def test_drafting_names_the_faults_that_no_schema_excuses(saved, dq):
+    drafted = dq("profile", saved("a,b\n1,2\n\n1,2\n3,4\n"), "--schema")
+    assert "for faults of its own: blank-row, duplicate-row." in drafted.stderr

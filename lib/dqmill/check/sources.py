@@ -15,7 +15,7 @@ from dqmill.check.read_ahead import read_ahead, read_whole
 from dqmill.errors import DqError, short_path
 from dqmill.tables import Table, open_table
 from dqmill.tables.options import Options
-from dqmill.tables.table import joined
+from dqmill.tables.table import has_spaced_separators, joined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +65,7 @@ class Source:
         batches = self._started.pop()
         first = next(batches)
         if (
-            _has_spaced_separators(first)
+            has_spaced_separators(first)
             and "trim" not in self.options
             and os.path.isfile(first.path)
         ):
@@ -122,16 +122,6 @@ def from_parts(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> S
         whole.write_bytes(b"".join(c if c.endswith(b"\n") else c + b"\n" for c in contents))
         batches = list(Source.of(whole, options).batches())
     return Source(name, table=joined(batches))
-
-
-def _has_spaced_separators(table: Table) -> bool:
-    """In a file written like `a, b, c`, the spaces belong to the separator."""
-    rows = range(min(table.cells.num_rows, 10))
-    cells = (table.cells[i][row].as_py() for row in rows for i in range(1, table.cells.num_columns))
-    # A cell that had to be quoted has lost its space with its quotes.
-    marks = {table.separator, '"', "\n"}
-    starts = (cell[0] for cell in cells if cell and (cell[0] == " " or marks.isdisjoint(cell)))
-    return next(starts, "") == " " and all(start == " " for start in starts)
 
 
 def _as_text(frame: pd.DataFrame) -> Table:

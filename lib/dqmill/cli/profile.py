@@ -1,10 +1,11 @@
 """`dq profile`: what each column seems to hold."""
 
 import json
+import os
 from typing import Any
 
 import click
-from dqmill.cli.reader_options import reader_arguments, reading_options
+from dqmill.cli.reader_options import reader_arguments, reading_options, take_file_options
 
 
 @click.command()
@@ -26,10 +27,27 @@ def command(file: str, output: str | None, **options: Any) -> None:
     """
     from dqmill.tables import profile
 
-    found = profile(file, **reader_arguments(**options))
+    arguments = reader_arguments(**options)
+    found = profile(file, **arguments)
     if output == "datavalid":
         click.echo(found.datavalid(), nl=False)
-    elif output:
-        click.echo(json.dumps(found.schema() if output == "schema" else found.to_dict(), indent=2))
+    elif output == "schema":
+        click.echo(json.dumps(schema := found.schema(), indent=2))
+        _tell_faults(file, schema, take_file_options(options))
     else:
-        click.echo(repr(found))
+        click.echo(json.dumps(found.to_dict(), indent=2) if output else repr(found))
+
+
+def _tell_faults(file: str, schema: dict[str, Any], arguments: dict[str, Any]) -> None:
+    """No schema excuses a title, a blank row or a repeated one."""
+    from dqmill.check import check
+    from dqmill.notes import say
+
+    if not os.path.isfile(file):
+        say("A pipe is read once, so the draft was not tried on it.")
+    elif not (report := check(file, schema=schema, **arguments)):
+        codes = ("empty" if r.status == "empty" else r.rule for r in report.tables[0].problems)
+        faults = ", ".join(dict.fromkeys(codes))
+        say(
+            f"{file} will fail this draft, for faults of its own: {faults}. `dq check` places them."
+        )

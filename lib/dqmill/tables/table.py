@@ -57,6 +57,16 @@ def titles_among(notes: Sequence[Note]) -> list[Note]:
     return [note for note in notes if note.kind == "title" and str(note.line) not in upper]
 
 
+def has_spaced_separators(table: Table) -> bool:
+    """In a file written like `a, b, c`, the spaces belong to the separator."""
+    rows = range(min(table.cells.num_rows, 10))
+    cells = (table.cells[i][row].as_py() for row in rows for i in range(1, table.cells.num_columns))
+    # A cell that had to be quoted has lost its space with its quotes.
+    marks = {table.separator, '"', "\n"}
+    starts = (cell[0] for cell in cells if cell and (cell[0] == " " or marks.isdisjoint(cell)))
+    return next(starts, "") == " " and all(start == " " for start in starts)
+
+
 def joined(batches: Sequence[Table]) -> Table:
     """Consecutive batches of one file as a single table. No cell is copied."""
     if len(batches) == 1:

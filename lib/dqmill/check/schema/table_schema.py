@@ -110,7 +110,10 @@ class Schema(RuleSet):
     def _columns(self, header: Header) -> dict[str, str]:
         """Cells are checked under the field of their heading, wherever their column stands."""
         spare = {slug(h): h for h in reversed(header.written) if h and h not in self._fields}
-        found = {n: n if n in header.numbers else spare.pop(slug(n), None) for n in self._fields}
+        # A column goes by its heading less any spaces around it, which a field's name may keep.
+        exact = dict(zip(reversed(header.written), reversed(header.names), strict=True))
+        exact |= {name: name for name in header.names}
+        found = {n: exact[n] if n in exact else spare.pop(slug(n), None) for n in self._fields}
         return {name: column for name, column in found.items() if column is not None}
 
     def _header_rules(self, header: Header, columns: dict[str, str]) -> Iterator[Rule]:
@@ -118,7 +121,7 @@ class Schema(RuleSet):
         absent: list[tuple[str, None, int | None]]
         if self._any_order:
             place = {column: number for number, column in enumerate(header.names, 1)}
-            wrong = [(c, c, place[c]) for name, c in columns.items() if c != name]
+            wrong = [(c, c, place[c]) for n, c in columns.items() if c != n and n not in written]
             absent = [(name, None, None) for name in names if name not in columns]
             taken = set(columns.values())
             extra = [(c, c, n) for c, n in place.items() if c not in taken]

@@ -75,6 +75,12 @@ def profile_column(name: str, column: pa.ChunkedArray) -> ColumnProfile:
     )
 
 
+def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without the spaces around them, and blank where that leaves nothing."""
+    bare = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.equal(bare, arrays.scalar("")), pa.nulls(1, bare.type)[0], bare)
+
+
 def _tally(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     tally = pc.value_counts(column)
     tally = tally.filter(tally.field("values").is_valid())

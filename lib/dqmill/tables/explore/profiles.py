@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import html
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from dqmill.errors import DqError, short_path
 from dqmill.notes import counted, printable
 from dqmill.project import Project
 from dqmill.tables.explore.columns import ColumnProfile, Histogram, profile_column
-from dqmill.tables.explore.drafts import datavalid_schema, table_schema
+from dqmill.tables.explore.drafts import as_checked, datavalid_schema, table_schema
 from dqmill.tables.remarks import read_aloud
 from dqmill.tables.writer import text_table
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SHOWN_LENGTH = 32
@@ -27,13 +28,16 @@ class Profile:
     source: str
     rows: int
     columns: list[ColumnProfile]
+    # The options with which to read a file again, or the cells of a frame or a pipe.
+    _origin: dict[str, Any] | pa.Table = field(compare=False)
 
     def __getitem__(self, name: str) -> ColumnProfile:
         return {column.name: column for column in self.columns}[name]
 
     def schema(self) -> dict[str, Any]:
-        """A draft Table Schema, which the table passes as it is."""
-        return table_schema(self.columns, self.rows)
+        """A draft Table Schema, whose types and constraints every row passes as it is written."""
+        origin = self._origin
+        return table_schema(as_checked(self.source, origin) if isinstance(origin, dict) else origin)
 
     def datavalid(self) -> str:
         """The same draft, as a `datavalid.yml` that checks this file."""
@@ -42,7 +46,11 @@ class Profile:
         return datavalid_schema(file, self.schema())
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {
+            "source": self.source,
+            "rows": self.rows,
+            "columns": list(map(asdict, self.columns)),
+        }
 
     def __repr__(self) -> str:
         lines = [self._heading()]
@@ -85,7 +93,9 @@ def profile(source: str | os.PathLike[str] | pd.DataFrame, **options: Any) -> Pr
         raise DqError(f"profile() takes a file or a DataFrame, not a {type(source).__name__}.")
     else:
         name, cells = source.attrs.get("source", ""), text_table(source)
-    return Profile(name, len(cells), list(map(profile_column, cells.column_names, cells.columns)))
+    columns = list(map(profile_column, cells.column_names, cells.columns))
+    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(name)
+    return Profile(name, len(cells), columns, options if is_file else cells)
 
 
 def _type(column: ColumnProfile) -> str:
