@@ -6,18 +6,22 @@ to batch (dates, running numbers) gets a type and no range.
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import pyarrow as pa
 from dqmill.check.api import run_jobs
 from dqmill.check.engine import Job
 from dqmill.check.expectations.suite import Suite
 from dqmill.check.expressions import column, number, sql, timestamp
 from dqmill.check.patterns import regex_like
 from dqmill.check.results import TableResult
-from dqmill.check.rules import Header, Rule, RuleSet, Verdict
+from dqmill.check.rules import Header, Rule, RuleSet, Verdict, listed
 from dqmill.check.sources import Source
+from dqmill.check.suggest_spelt import shapes_of
 from dqmill.errors import DqError
+from dqmill.notes import say
 
 MOST_CATEGORIES = 20
 ROWS_PER_CATEGORY = 10
@@ -27,6 +31,8 @@ SPARE_BLANKS = 0.1
 SPARE_ODD_VALUES = 0.02
 # A code such as 12E345 also reads as a number.
 _BEYOND_AMOUNTS = 1e30
+# A shape that fewer values than this must fit says nothing.
+_LEAST_SHARE = 0.1
 _PROFILE = "profile"
 _METRICS = {
     "filled": "COUNT(:text)",
@@ -35,6 +41,7 @@ _METRICS = {
     "fractions": "COUNT(CASE WHEN :number <> FLOOR(:number) THEN 1 END)",
     "codes": "COUNT(CASE WHEN :code THEN 1 END)",
     "dates": "COUNT(:moment)",
+    "with_digits": "COUNT(CASE WHEN :digit THEN 1 END)",
     "low": "PERCENTILE_DISC(:number, 0.005)",
     "median": "MEDIAN(:number)",
     "high": "PERCENTILE_DISC(:number, 0.995)",
@@ -58,6 +65,7 @@ class _Profile(RuleSet):
             "number": number(text),
             "moment": timestamp(text),
             "code": regex_like(text, r"^0\d"),
+            "digit": regex_like(text, "[0-9]"),
         }
         metrics = {key: sql(template, text=text, **parts) for key, template in _METRICS.items()}
         return Rule(
@@ -72,7 +80,8 @@ def suggest_suite(
     rules = (_Profile(),)
     if isinstance(sources, str | os.PathLike) or hasattr(sources, "columns"):
         sources = [sources]
-    report = run_jobs(Job(Source.of(source, reader_options), rules) for source in sources)
+    batches = [Source.of(source, reader_options) for source in sources]
+    report = run_jobs(Job(batch, rules) for batch in batches)
     if not report.tables:
         raise DqError("There is nothing to learn from.", advice="Give at least one good batch.")
     if not report.success:
@@ -81,9 +90,42 @@ def suggest_suite(
     profiles = [{r.column: r.details for r in t.results if r.rule == _PROFILE} for t in tables]
     shared = [str(name) for name in profiles[0] if all(name in found for found in profiles)]
     _suggest_shape(suite, tables, shared)
-    for found in shared:
-        _suggest_column(suite, found, [profile[found] for profile in profiles], tables)
+    seen: dict[str, list[Any]] = {
+        found: [profile[found] for profile in profiles] for found in shared
+    }
+    spelt = _cells(batches, [found for found in shared if _may_be_spelt(seen[found])])
+    unbounded = [
+        found
+        for found in shared
+        if _suggest_column(suite, found, seen[found], tables, spelt[found])
+    ]
+    if unbounded:
+        names = listed(unbounded, len(unbounded))
+        say(f"These numbers and dates are left without a range: {names}.")
     return suite
+
+
+def _may_be_spelt(seen: list[Any]) -> bool:
+    filled, with_digits, numbers, dates = (
+        sum(batch[key] for batch in seen) for key in ("filled", "with_digits", "numbers", "dates")
+    )
+    return with_digits > filled / 2 and filled not in (numbers, dates)
+
+
+def _cells(batches: list[Source], names: list[str]) -> dict[str, list[pa.ChunkedArray]]:
+    """These columns' filled cells in each batch. A pipe or a warehouse is not read again."""
+    found = defaultdict(list)
+    for batch in batches if names else ():
+        if batch.size or batch.frame is not None:
+            parts = (
+                part.cells.rename_columns(Header(tuple(part.header)).names)
+                for part in batch.batches()
+            )
+            cells = pa.concat_tables(part.select(names) for part in parts)
+            for name in names:
+                if len(filled := cells[name].drop_null()):
+                    found[name].append(filled)
+    return found
 
 
 def _suggest_shape(suite: Suite, tables: list[TableResult], shared: list[str]) -> None:
@@ -99,13 +141,18 @@ def _suggest_shape(suite: Suite, tables: list[TableResult], shared: list[str]) -
 
 
 def _suggest_column(
-    suite: Suite, name: str, seen: list[Any], tables: Sequence[TableResult]
-) -> None:
+    suite: Suite,
+    name: str,
+    seen: list[Any],
+    tables: Sequence[TableResult],
+    spelt: list[pa.ChunkedArray],
+) -> bool:
+    """True where it holds numbers or dates, and gets no range."""
     blank = max(1 - batch["filled"] / table.rows for batch, table in zip(seen, tables, strict=True))
     seen = [batch for batch in seen if batch["filled"]]
     total = {key: sum(batch[key] for batch in seen) for key in list(_METRICS)[:6]}
     if not total["filled"]:
-        return
+        return False
     is_dated = total["dates"] == total["filled"]
     is_numeric = total["numbers"] >= 0.995 * total["filled"] and not total["codes"]
     is_key = total["distinct"] == total["filled"] >= ROWS_FOR_A_KEY
@@ -124,19 +171,25 @@ def _suggest_column(
     elif is_numeric and total["numbers"] == total["filled"] and (is_key or _drifts(seen)):
         suite.expect_column_values_to_be_in_type_list(name, ["int", "float"])
     elif is_numeric:
-        _suggest_range(suite, name, [batch for batch in seen if batch["numbers"]], mostly)
+        return not _suggest_range(suite, name, [b for b in seen if b["numbers"]], mostly)
+    elif spelt and (shapes := shapes_of(spelt)):
+        for kind, form, share in shapes:
+            if (least := _share(share * mostly)) >= _LEAST_SHARE:
+                getattr(suite, f"expect_column_values_to_match_{kind}")(name, form, mostly=least)
+        return True
     elif values := _categories(seen, total["filled"]):
         suite.expect_column_values_to_be_in_set(name, values, mostly=mostly)
     elif total["filled"] >= ROWS_FOR_A_KEY:
         shortest, longest = min(b["shortest"] for b in seen), max(b["longest"] for b in seen)
         ends = (shortest, longest) if shortest == longest else (shortest // 2, longest * 2)
         suite.expect_column_value_lengths_to_be_between(name, *ends, mostly=mostly)
+    return is_dated or is_numeric
 
 
-def _suggest_range(suite: Suite, name: str, seen: list[Any], mostly: float) -> None:
+def _suggest_range(suite: Suite, name: str, seen: list[Any], mostly: float) -> bool:
     low, high = min(batch["low"] for batch in seen), max(batch["high"] for batch in seen)
     if max(-low, high) > _BEYOND_AMOUNTS:
-        return
+        return False
     room = max(high - low, abs(high) / 2, 1) * (1 if len(seen) > 2 else 3)
     floor = 0 if low >= 0 else _rounded(low - room, math.floor)
     ceiling = _rounded(high + room, math.ceil)
@@ -147,6 +200,7 @@ def _suggest_range(suite: Suite, name: str, seen: list[Any], mostly: float) -> N
         if least > (high - low) / 50 and not _is_named_like_a_key(name):
             ends = _rounded(least / 3, math.floor), _rounded(most * 3, math.ceil)
             suite.expect_column_median_to_be_between(name, *ends)
+    return True
 
 
 def _drifts(seen: list[Any]) -> bool:

@@ -11,11 +11,12 @@ from dqmill.tables.amounts import amounts_of
 
 # A column has a type when this share of its filled cells fit it. The rest are its misfits.
 _CLEAR_SHARE = 0.8
+AMOUNT = r"[-+(]?[£$€]? ?-?\d[\d,.]*[-)%]? ?(€|CR)?"
 _PATTERNS = {
     "integer": r"[-+]?(0|[1-9]\d{0,14})",
     "code": r"\d+",
     "number": r"[-+]?((0|[1-9]\d*)(\.\d+)?|\.\d+)([eE][-+]?\d{1,2})?",
-    "amount": r"[-+(]?[£$€]? ?-?\d[\d,.]*[-)%]? ?(€|CR)?",
+    "amount": AMOUNT,
     "boolean": r"(?i)true|false|yes|no|y|n",
 }
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d, %Y"] + [
@@ -66,8 +67,13 @@ def _matching(values: pa.Array, pattern: str) -> np.ndarray:
 def _sizes(values: pa.Array, name: str) -> np.ndarray:
     if name != "amount":
         return arrays.numbers_of(values.cast(pa.float64()))
-    readings = [amounts_of(pa.chunked_array([values]), mark) for mark in ".,"]
-    return min(readings, key=lambda sizes: np.isnan(sizes).sum())
+    return read_amounts(pa.chunked_array([values]))[1]
+
+
+def read_amounts(cells: pa.ChunkedArray) -> tuple[str, np.ndarray]:
+    """The decimal mark under which the most cells are amounts, and their sizes."""
+    readings = [(mark, amounts_of(cells, mark)) for mark in ".,"]
+    return min(readings, key=lambda reading: np.isnan(reading[1]).sum())
 
 
 def _as_dates(values: pa.Array, counts: np.ndarray) -> Apparent:
