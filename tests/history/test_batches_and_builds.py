@@ -77,6 +77,15 @@ def test_a_bad_batch_fails_until_it_is_mended():
     assert failing() == ["04"]
 
 
+def test_an_edit_in_the_middle_of_an_old_batch_is_judged():
+    arrive(1, 2, 3, 4, 5, 6, spoil=lambda frame: frame.assign(note="x" * 200))
+    assert not failing()
+    lines = Path("in/2018-05.csv").read_text().splitlines(keepends=True)
+    lines[400:600] = [line.replace(".", "0") for line in lines[400:600]]
+    Path("in/2018-05.csv").write_text("".join(lines))
+    assert failing() == ["05"]
+
+
 def test_failed_batches_are_no_reference():
     arrive(1, 2, 3, 4)
     assert not failing()

@@ -133,6 +133,17 @@ def test_the_webhook_hears_of_failures_and_recoveries(pay, hook, rules):
     assert "Jane" not in json.dumps(server.told)
 
 
+def test_a_period_that_passes_is_no_recovery_of_another(hook, dq):
+    server = hook()
+    rows = (f"2024-01-{day:02}\n" * (2 if day == 25 else 50) for day in range(1, 29))
+    Path("t.csv").write_text("day\n" + "".join(rows))
+    days = ["--date-column", "day", "--on", "2024-01-24", "--through", "2024-01-26"]
+    for _ in range(2):
+        dq("history", "t.csv", *days, "--threshold", "count(*)=1.5")
+    told = [([f["new"] for f in news["failures"]], news["recoveries"]) for news in server.told]
+    assert told == [([True], []), ([False], [])]
+
+
 def test_a_silence_is_no_recovery(pay, hook, rules, dq):
     server = hook()
     rules()

@@ -50,11 +50,15 @@ class Webhook:
         known: Known = defaultdict(set)
         for *table_key, rule, column in map(json.loads, before):
             known[tuple(table_key)].add((rule, column))
+        # A history check gives a table for each period, and one that passes mends no other.
+        unsettled: Known = defaultdict(set)
+        for table in report.tables:
+            unsettled[table.source, table.asset, table.rules] |= _unsettled(table)
         failures, recoveries = [], []
         for table in report.tables:
             key = table.source, table.asset, table.rules
             failures += [self._failure(key, result, known[key]) for result in table.problems]
-            recovered = sorted(_recovered(table, known[key]), key=str)
+            recovered = sorted(_recovered(table, known[key]) - unsettled[key], key=str)
             recoveries += [self._place(*key, *one) for one in recovered]
             known[key] -= set(recovered)
             known[key] |= {(result.rule, result.column) for result in table.problems}
@@ -120,12 +124,16 @@ def _login_from_url(request: requests.PreparedRequest) -> requests.PreparedReque
     return request
 
 
+def _unsettled(table: TableResult) -> set[tuple[str, str | None]]:
+    silenced = [result for result in table.results if result.status == "silenced"]
+    return {(result.rule, result.column) for result in table.problems + silenced}
+
+
 def _recovered(table: TableResult, known: set[tuple[str, str | None]]) -> set[Any]:
-    unsettled = table.problems + [result for result in table.results if result.status == "silenced"]
     present = {(result.rule, result.column) for result in table.results}
     # A sound file has no result for a fault such as being unreadable. A Python rule that has none
     # was only left out of this run.
-    absent = set() if unsettled else known - present
+    absent = set() if _unsettled(table) else known - present
     if table.kind == "python":
         absent &= {("setup", None), ("teardown", None)}
-    return (known & present | absent) - {(result.rule, result.column) for result in unsettled}
+    return known & present | absent

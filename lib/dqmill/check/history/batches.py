@@ -16,12 +16,12 @@ from dqmill.check.results import Result, TableResult
 from dqmill.check.rules import listed
 from dqmill.check.sources import Source
 from dqmill.errors import DqError
+from dqmill.files import file_sum
 from dqmill.notes import counted
 from dqmill.project import Project
 from sqlglot import exp
 
 _SETTLED = "settled"
-_END_BYTES = 2**16
 # Snapshots of a table that seldom changes are copies by right.
 _DISTINCT_SHARE = 0.75
 _ADVICE = (
@@ -145,14 +145,10 @@ def _labels(sources: Sequence[Source]) -> list[str]:
 
 
 def _stamp(source: Source, root: Path) -> str:
-    """A file's place, size and two ends. A sum of each would read years of batches in each run."""
     if not source.path or not source.size:
         return _digest(ascii(source.name).encode())
-    with open(source.path, "rb") as file:
-        start = file.read(_END_BYTES)
-        file.seek(max(source.size - _END_BYTES, 0))
-        place = ascii([os.path.relpath(source.path, root), source.size])
-        return _digest(place.encode() + start + file.read())
+    facts = [os.path.relpath(source.path, root), file_sum(source.path, "sha256")]
+    return _digest(ascii(facts).encode())
 
 
 def _digest(content: bytes) -> str:
