@@ -15,12 +15,14 @@ from dqmill.build.idle import signature
 from dqmill.build.journal import Journal
 from dqmill.build.layout import is_kept, top_folder
 from dqmill.build.plan import Plan
-from dqmill.build.stamps import Stamp
+from dqmill.build.stamps import Stamp, Sums
+from dqmill.build.unwatched import files_named, paths_in_files
 from dqmill.build.watch import Job, Report
 from dqmill.errors import DqError
 from dqmill.notes import NOTES_DIR_VARIABLE, OBJECTION_SUFFIX
 
 JOURNALS = "journal"
+_CHANGED = "changed while it was read"
 
 
 class Attempt:
@@ -52,6 +54,7 @@ class Attempt:
         self._report_file.unlink(missing_ok=True)
         shutil.rmtree(self.notes_dir, ignore_errors=True)
         self.notes_dir.mkdir(parents=True)
+        self._started = _change_time(self.notes_dir)
         # The fetcher replaces each file whole, so its folders, which may be huge, need no backup.
         guarded = [name for name, use in step.outputs.items() if use.role != roles.FETCH]
         self._journal.begin(
@@ -77,8 +80,9 @@ class Attempt:
         stamp = self._plan.state(self._step, self._naming(report))
         for path, seen in report.observed.items():
             if signature(os.path.join(self._plan.root, path)) != (seen and tuple(seen)):
-                stamp.observed[path] = "changed while it was read"
-        stamp.inputs = self._before.inputs
+                stamp.observed[path] = _CHANGED
+        stamp.observed |= self._spelled_out(stamp)
+        stamp.inputs, stamp.probed = self._before.inputs, report.probed
         stamp.rows = {
             n: _count_rows(self._plan.graph.path(n)) for n in stamp.outputs if _is_table(n)
         }
@@ -118,17 +122,31 @@ class Attempt:
             code={},
             inputs={},
             outputs={},
-            observed=dict.fromkeys([*report.observed, *self._spelled_out()]),
+            observed=dict.fromkeys(report.observed),
             variables=dict.fromkeys(sorted(report.variables)),
             settings=dict.fromkeys(report.settings, ""),
             packages=dict.fromkeys(sorted(packages), ""),
         )
 
-    def _spelled_out(self) -> list[str]:
-        """Data files that the script names by a plain path, for a reader that nothing can watch."""
-        folder = self._plan.shown("")
-        own = set(map(self._plan.shown, self._step.outputs))
-        return [p for p in self._step.script.plain_paths if p.startswith(folder) and p not in own]
+    def _spelled_out(self, stamp: Stamp) -> Sums:
+        """The files that the script names by a plain path, for a reader that nothing can watch."""
+        plan, script = self._plan, self._step.script
+        if not script.is_unwatched:
+            return {}
+        opened = [*stamp.observed, *map(plan.shown, stamp.inputs), *script.plain_paths]
+        paths = {*script.plain_paths, *paths_in_files(plan.root, opened)}
+        paths -= {*stamp.observed, *script.code, *map(plan.shown, self._step.outputs)}
+        last, found = plan.stamps.get(script.path), Sums()
+        for path in sorted(paths):
+            if "/" in path and path.startswith(plan.shown("")):
+                found[path] = plan.observe(path)
+            elif files := files_named(plan.root, path):
+                if max(map(_change_time, files)) <= self._started:
+                    found[path] = plan.observe(path)
+                # One that changed is the script's own work, unless the last run left it alone.
+                elif last and last.observed.get(path) not in (None, _CHANGED):
+                    found[path] = _CHANGED
+        return found
 
     def _watched_signatures(self) -> dict[str, object]:
         plan, step = self._plan, self._step
@@ -138,6 +156,10 @@ class Attempt:
             *map(plan.graph.path, plan.graph.input_files(step)),
         ]
         return {path: signature(path) for path in paths}
+
+
+def _change_time(path: str | Path) -> int:
+    return (signature(os.fspath(path)) or (0,))[-1]
 
 
 def _is_table(name: str) -> bool:

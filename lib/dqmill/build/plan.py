@@ -96,6 +96,7 @@ class Plan:
             inputs={n: self.disk.md5(self.graph.path(n)) for n in self.graph.input_files(step)},
             outputs={name: self.disk.md5(self.graph.path(name)) for name in step.outputs},
             observed={path: self.observe(path) for path in seen.observed},
+            probed={path: self._is_there(path) for path in seen.probed},
             settings={k: json.dumps(self.project.config.get(k)) for k in seen.settings},
             variables={name: self._variable(name) for name in seen.variables},
             packages={name: self.packages.version(name) for name in (PYTHON, *seen.packages)},
@@ -109,6 +110,12 @@ class Plan:
         if is_glob(path) and not self.disk.exists(full):
             return md5_of([(f[len(self.root) :], self.disk.md5(f)) for f in self.disk.files(full)])
         return self.disk.md5(full)
+
+    def _is_there(self, path: str) -> bool:
+        try:
+            return self.disk.exists(os.path.join(self.root, path))
+        except (OSError, ValueError):
+            return False  # A script may ask this of any text, such as one too long for a name.
 
     def _variable(self, name: str) -> str | None:
         """Enough of a sum to show a change, and too little to give a secret away."""

@@ -3,7 +3,6 @@
 import ast
 import os
 import posixpath
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,12 +12,10 @@ from dqmill.build.flows import roles_of
 from dqmill.build.modules import Imports, Sources
 from dqmill.build.reach import Place, Reach
 from dqmill.build.roles import WRITE
+from dqmill.build.unwatched import QUIET_PACKAGES, is_unwatched, paths_in
 from dqmill.errors import DqError
 
 DATA_FUNCTIONS = [("dqmill", "data"), ("dqmill", "project", "data"), ("deba", "data")]
-QUIET_PACKAGES = {"dqmill", "deba", "numpy", "pandas"}
-# These open files out of an audit hook's sight.
-UNWATCHED = {"duckdb", "polars", "pyarrow", "subprocess"}
 
 
 class Use(NamedTuple):
@@ -46,6 +43,7 @@ class Script:
     # Its texts that could name an environment variable, or a file for an unwatched reader.
     words: list[str] = field(default_factory=list)
     plain_paths: list[str] = field(default_factory=list)
+    is_unwatched: bool = False
     consulted: dict[str, str | None] = field(default_factory=dict)
     does_anything: bool = True
     problems: list[DqError] = field(default_factory=list)
@@ -99,8 +97,9 @@ def _analyse(path: str, imports: Imports) -> Script:
     script.packages = sorted(reach.packages)
     texts = {text for statement in reach.statements for text in statement.texts}
     script.words = sorted(filter(str.isidentifier, texts))
-    if any(dotted[0] in UNWATCHED for dotted in reach.outside):
-        script.plain_paths = sorted({path for text in texts for path in _paths_in(text)})
+    script.is_unwatched = any(map(is_unwatched, reach.outside))
+    if script.is_unwatched:
+        script.plain_paths = sorted({path for text in texts for path in paths_in(text)})
     script.does_anything = reach.does_anything
     return script
 
@@ -146,13 +145,6 @@ def _literal(call: ast.Call) -> str | None:
     parts = given[0].values if isinstance(given[0], ast.JoinedStr) else given
     texts = [p.value for p in parts if isinstance(p, ast.Constant) and isinstance(p.value, str)]
     return "".join(texts) if len(texts) == len(parts) else None
-
-
-def _paths_in(text: str) -> Iterator[str]:
-    """A path may be the whole text, stand in quotes as in SQL, or be a word of a command."""
-    for piece in {*re.split("[\"']", text), *text.split()}:
-        if "/" in piece and len(piece) < 256 and piece.isprintable():
-            yield posixpath.normpath(piece)
 
 
 def _constant_names(reach: Reach) -> Iterator[str]:

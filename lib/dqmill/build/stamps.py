@@ -19,6 +19,7 @@ class Stamp:
     outputs: Sums
     # What the run was seen to use besides: other files, config keys, variables and packages.
     observed: Sums = field(default_factory=dict)
+    probed: dict[str, bool] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     variables: Sums = field(default_factory=dict)
     packages: dict[str, str] = field(default_factory=dict)
@@ -38,6 +39,8 @@ class Stamp:
                 yield f"output {name} {change}"
         for name, change in _changes(old.observed, self.observed):
             yield f"{name}, which it looks at, {change}"
+        for name, _ in _changes(old.probed, self.probed):
+            yield f"{name}, which it looks for, {'is new' if self.probed.get(name) else 'is gone'}"
         for key, _ in _changes(old.settings, self.settings):
             yield f'"{key}" changed in the config'
         for name, change in _changes(old.variables, self.variables):

@@ -5,7 +5,10 @@ An audit hook sees what Python opens. Arrow and DuckDB open files unseen, so `da
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import wraps
+from pathlib import Path
 from typing import Any
 
 from dqmill.build.idle import Signature, signature
@@ -16,7 +19,8 @@ from dqmill.globs import matches
 from dqmill.project import CONFIG_FILE
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
-_SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr", "/System", "/Library")
+SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr", "/System", "/Library")
+_PROBES = [(os.path, ("exists", "isfile", "isdir")), (Path, ("exists", "is_file", "is_dir"))]
 
 
 @dataclass
@@ -40,6 +44,7 @@ class Report:
     """What that process tells the build."""
 
     observed: dict[str, Signature] = field(default_factory=dict)
+    probed: dict[str, bool] = field(default_factory=dict)
     settings: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
     imported: list[str] = field(default_factory=list)
@@ -65,7 +70,7 @@ class Watch:
         ]
         self._not_the_projects = tuple(
             f"{folder}/"
-            for folder in (*libraries, *_SYSTEM_FOLDERS)
+            for folder in (*libraries, *SYSTEM_FOLDERS)
             if folder
             and not f"{job.root}/".startswith(f"{folder}/")
             and folder != f"{job.root}/lib"
@@ -77,6 +82,7 @@ class Watch:
             "sqlite3.connect": lambda path: self._used(path, writing=False),
             "os.rename": self._renamed,
             "os.remove": self._removed,
+            "os.mkdir": self._made_folder,
             "os.listdir": self._listed,
             "os.scandir": self._listed,
             "dqmill.data": self._named,
@@ -97,6 +103,25 @@ class Watch:
             return read(environment, name)
 
         type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
+        for owner, names in _PROBES:
+            for name in names:
+                setattr(owner, name, self._noting_probes(getattr(owner, name)))
+
+    def _noting_probes(self, probe: Callable[..., bool]) -> Callable[..., bool]:
+        """Asking whether a file is there raises no event either. Libraries ask that of many."""
+
+        @wraps(probe)
+        def noting(path: Any, *arguments: Any, **options: Any) -> bool:
+            is_own = sys._getframe(1).f_code.co_filename in self._sources
+            if is_own and isinstance(path, str | os.PathLike):
+                full = os.path.abspath(path)
+                name = self._data_name(full)
+                is_declared = name and (_within(name, self._outputs) or self._is_input(name))
+                if not is_declared and self._is_worth_noting(full):
+                    self.report.probed.setdefault(self._shown(full), os.path.exists(full))
+            return probe(path, *arguments, **options)
+
+        return noting
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if handler := self._handlers.get(event):
@@ -106,6 +131,7 @@ class Watch:
         self._handlers = {}
         for path in self._written:
             self.report.observed.pop(self._shown(path), None)
+            self.report.probed.pop(self._shown(path), None)
         return self.report
 
     def _opened(self, path: object, mode: object, flags: int) -> None:
@@ -119,6 +145,10 @@ class Watch:
     def _removed(self, path: object, folder: int) -> None:
         if folder < 0:
             self._used(path, writing=True)
+
+    def _made_folder(self, path: object, *_: int) -> None:
+        if isinstance(path, str | os.PathLike):
+            self.report.probed.pop(self._shown(os.path.abspath(path)), None)
 
     def _used(self, given: object, writing: bool) -> None:
         if not isinstance(given, str | bytes | os.PathLike):
