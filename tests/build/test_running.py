@@ -94,3 +94,26 @@ def test_keep_going_builds_what_does_not_need_the_failure(project):
         }
     ).refusal("-k")
     assert project.built_files() == {"data/clean/b": b"a"}
+
+
+@pytest.mark.parametrize("name", ["data/datavalid.yaml", "datavalid.yml", "datavalid.yaml"])
+def test_a_misplaced_file_of_rules_stops_the_build(project, name):
+    project.write({"data/raw/a": "n\n1\n", "clean/a.py": copying("raw/a", "clean/a.csv")}).make()
+    project.write({name: "files: {clean/a.csv: {schema: s}}\nschemas: {s: {}}"})
+    assert "It belongs at data/datavalid.yml" in project.refusal()
+    (project.root / name).rename(project.root / "data/datavalid.yml")
+    project.make()
+
+
+def test_dq_check_says_that_the_build_is_stale(project, dq):
+    project.write(
+        {
+            "data/raw/a": "n\n1\n",
+            "fuse/a.py": copying("raw/a", "fuse/a.csv"),
+            "checks/s.yml": "fields: [{name: n, type: integer}]\ntables: fuse/a.csv",
+        }
+    ).make()
+    assert dq("check").stderr == ""
+    project.write({"data/raw/a": "n\nx\n"})
+    result = dq("check", "--json")
+    assert (result.exit_code, "The build is stale" in result.stderr) == (0, True)

@@ -51,8 +51,13 @@ def check(plan: Plan, launcher: Launcher, caller: Caller, scratch: Path) -> Verd
 
 
 def has_checks(plan: Plan) -> bool:
+    """A misplaced or misnamed `datavalid.yml` counts, so that the checks can refuse it."""
     checks = plan.disk.listing(os.path.join(plan.root, "checks"))
-    return plan.disk.exists(plan.graph.path("datavalid.yml")) or bool(checks)
+    return bool(checks) or any(
+        plan.disk.exists(os.path.join(folder, name))
+        for folder in (plan.graph.data_dir, plan.root)
+        for name in ("datavalid.yml", "datavalid.yaml")
+    )
 
 
 def is_outdated(plan: Plan, verdict: Verdict) -> bool:

@@ -192,11 +192,8 @@ def find_checks(folder: str | os.PathLike[str] | None = None) -> ProjectChecks:
     if is_data_folder and (named / DATAVALID_FILE).exists():
         checks.add_datavalid(named)
         return checks
-    for place in (named, checks.project.data_dir):
-        if consult(misnamed := place / "datavalid.yaml").exists():
-            raise DqError(
-                "This would not be run.", file=misnamed, advice=f"Name it {DATAVALID_FILE}."
-            )
+    _refuse_stray_rules(named, named if is_data_folder else checks.project.data_dir)
+    _refuse_stray_rules(checks.project.data_dir, checks.project.data_dir)
     if not named.samefile(checks.project.root):
         advice = "Give the project's own folder, or name the files to check without --dir."
         raise DqError(f"This folder has no {DATAVALID_FILE}.", file=named, advice=advice)
@@ -204,6 +201,14 @@ def find_checks(folder: str | os.PathLike[str] | None = None) -> ProjectChecks:
         checks.add_datavalid(checks.project.data_dir)
     checks.add_folder()
     return checks
+
+
+def _refuse_stray_rules(folder: Path, home: Path) -> None:
+    for file in (folder / "datavalid.yaml", folder / DATAVALID_FILE):
+        if file != home / DATAVALID_FILE and consult(file).exists():
+            advice = f"It belongs at {short_path(home / DATAVALID_FILE)}"
+            advice += "." if folder == home else ", and names its tables from that folder."
+            raise DqError("This would not be run.", file=file, advice=advice)
 
 
 def check_project(folder: str | os.PathLike[str] | None = None) -> Report:

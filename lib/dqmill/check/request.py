@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -136,6 +137,7 @@ class Request:
         if self.schemas or self.suites or self.reader_options or self.order_fields:
             raise DqError("These options need a file to check.", advice="Name one, or --asset.")
         checks = find_checks(self.folder)
+        _say_if_stale(checks.project)
         if only:
             checks.history_files, checks.has_python = [], False
             wanted = set(map(os.path.realpath, only))
@@ -144,6 +146,18 @@ class Request:
                 raise DqError("No check of the project names this file.", file=file)
             checks.jobs = [j for j, path in zip(checks.jobs, paths, strict=True) if path in wanted]
         return checks.run_all(allow_empty=self.allow_empty)
+
+
+def _say_if_stale(project: Project) -> None:
+    from dqmill.build.plan import Plan
+
+    # What keeps a project from building is for `make` to report.
+    with suppress(DqError, OSError):
+        if stale := Plan(project).stale():
+            say(
+                f"The build is stale: {counted(len(stale), 'script')} may have to run, so built "
+                "tables are checked as they were left. Run `make`; `dq why` says what changed."
+            )
 
 
 def _is_pipe(name: str) -> bool:
