@@ -102,6 +102,18 @@ def test_a_bad_file_is_refused_with_its_place(file, body, message):
         Datavalid.load(file("datavalid.yml", f"files: {{}}\nschemas:\n  s:\n    {body}\n"))
 
 
+@pytest.mark.parametrize(
+    ("value", "cell", "status"),
+    [("yes", "yes", 2), ("Off", "Off", 2), ('"no"', "no", 1), ("true", "True", 1), ("False", "false", 1)],
+)  # fmt: skip
+def test_a_bare_yes_in_a_condition_does_not_pass_for_true(file, dq, value, cell, status):
+    task = f"{{name: t, warn_only: no, empty: {{column: a, op: equal, value: {value}}}}}"
+    file("datavalid.yml", f"files:\n  t.csv:\n    validation_tasks: [{task}]")
+    file("t.csv", f"a\n{cell}\n")
+    result = dq("check")
+    assert (result.exit_code, "Quote it" in result.stderr) == (status, status == 2)
+
+
 def test_the_layout_of_datavalids_readme_runs_with_a_note(file):
     file("datavalid.yml", "files:\n  t.csv:\n    schema:\n      a: {integer: true}\n")
     file("t.csv", "a,b\nx,1\n")

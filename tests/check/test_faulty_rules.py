@@ -141,6 +141,7 @@ def test_a_suite_of_nothing_does_not_pass(file):
         ("checks/s.yml", "fields: [{name: n, type: year}]\ntables: t.csv", [], 1),
         ("checks/s.json", {"fields": [{"name": "n"}], "table": "t.csv"}, [], 2),
         ("checks/daily.histroy.yml", "source: t.csv", [], 2),
+        ("checks/s.yml", "tables: t.csv\nexpectations: [{type: expect_column_values_to_not_be_in_set, kwargs: {column: n, value_set: [no]}}]", [], 2),
         ("data/datavalid.yaml", COLUMN % "integer: true", [], 2),
         ("data/datavalid.yml", COLUMN % "integer: true", ["data/datavalid.yml"], 2),
         ("data/raw/a.csv", "a\n1\n", ["--dir", "data/raw"], 2),
@@ -156,6 +157,14 @@ def test_no_file_of_rules_is_passed_over(file, dq, name, content, arguments, sta
     assert dq("check").exit_code == 0
     file(name, content)
     assert dq("check", *arguments).exit_code == status
+
+
+def test_a_glob_of_tables_that_matches_nothing_says_so(file, dq):
+    file("dq_config.json", {})
+    file("checks/s.json", {"fields": [{"name": "n"}], "tables": "fuse/*.csv"})
+    result = dq("check")
+    assert result.exit_code == 2
+    assert "No file matches" in result.stdout and "expand" not in result.stdout
 
 
 def test_a_packages_dialect_is_followed_or_refused(file, failures):

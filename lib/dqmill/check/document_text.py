@@ -16,6 +16,9 @@ MAX_VALUES = 1_000_000
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 # YAML 1.1 reads 010 as 8 and 12:30 as 750. People mean a code and a time.
 _MISREAD_AS_NUMBER = re.compile(r"0[0-9_]{2,}$|[-+]?[0-9_]+(:[0-9]+)+(\.[0-9_]*)?$")
+# Under these keys stands what cells are compared with.
+_CELL_KEYS = ("value", "value_set", "parameter")
+QUOTE_IT = 'YAML reads a bare yes, no, on or off as true or false. Quote it: "no".'
 
 
 def parse(content: bytes, *, is_yaml: bool) -> Any:
@@ -120,7 +123,22 @@ def _loader() -> Any:
                 return self.DEFAULT_SCALAR_TAG
             return super().resolve(kind, value, implicit)
 
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            mapping = super().construct_mapping(node, deep)
+            for key, value in node.value:
+                if key.value in _CELL_KEYS:
+                    _refuse_bare_words(value.value if value.id == "sequence" else [value])
+            return mapping
+
     return Loader
+
+
+def _refuse_bare_words(nodes: list[Any]) -> None:
+    """As true, a bare yes would match no cell that says yes, and the rule would pass."""
+    for node in nodes:
+        if node.tag.endswith(":bool") and str(node.value).lower() not in ("true", "false"):
+            problem = f"The value {node.value} must be text, or else true or false."
+            raise DqError(problem, line=node.start_mark.line + 1, advice=QUOTE_IT)
 
 
 @dataclass

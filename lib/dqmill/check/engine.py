@@ -1,5 +1,6 @@
 """Checks many tables at once. Those with the same header and rules share their queries."""
 
+import os
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from dqmill.check.rules import Header, Layout, RuleSet
 from dqmill.check.scan import Scan
 from dqmill.check.sources import Source
 from dqmill.errors import DqError
+from dqmill.globs import files_under, is_glob
 
 # Tables wait for others of their kind until together they hold this much.
 WAITING_BYTES = 128 * 2**20
@@ -93,6 +95,9 @@ def _in_place(source: Source, rule_sets: tuple[RuleSet, ...]) -> TableResult:
 
 def unreadable(source: Source, error: DqError) -> TableResult:
     code, status = next((c, s) for kinds, c, s in _UNREADABLE if isinstance(error, kinds))
+    if (path := source.path) and (is_glob(path) or os.path.isdir(path)) and not files_under(path):
+        advice = "Correct the name, or add or build the files that it stands for."
+        error = DqError("No file matches this name.", advice=advice)
     advice = error.advice or "Get the file again, or repair it."
     result = Result(source.name, code, None, status, 0, "the file must be a table", advice, 1)
     result.found = error.problem

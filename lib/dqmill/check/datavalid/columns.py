@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from dqmill.check.datavalid import differences
+from dqmill.check.document_text import QUOTE_IT
 from dqmill.check.documents import Node
 from dqmill.check.expressions import (
     Expr,
@@ -114,7 +115,6 @@ def whole(text: Expr) -> Expr:
 
 def _option(node: Node) -> str | int | float:
     if isinstance(node.value, bool):
-        advice = 'YAML reads a bare yes, no, on or off as true or false. Quote it: "no".'
-        raise node.error("An option must be text.", advice)
+        raise node.error("An option must be text.", QUOTE_IT)
     # YAML also reads a bare 2020-01-31 as a date.
     return str(node.value) if type(node.value) is date else node.of(str, int, float)
