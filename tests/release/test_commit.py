@@ -191,6 +191,11 @@ def test_linked_files_never_alter_the_cache(enter, dq, shell):
     assert "P2,Bo" in dq("show", "person@v1").stdout
 
 
+def test_a_kill_that_emptied_dvcs_list_of_locks_blocks_no_release(enter, dq):
+    enter("edited").write({".dvc/tmp/rwlock": ""})
+    assert dq("commit", "-m", "Second").exit_code == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_release_is_undone(enter, dq, tmp_path, number):

@@ -40,6 +40,10 @@ def track(root: Path, paths: Sequence[Path]) -> None:
     dvcfile.dump_yaml = lambda path, data: write_whole(path, dumps_yaml(data))
     try:
         with _repository(root) as repository:
+            # It rewrites its list of locks in place too, and an empty one stops all its commands.
+            locks = Path(repository.tmp_dir, "rwlock")
+            if locks.exists() and not locks.stat().st_size:
+                locks.unlink()
             repository.add([str(path) for path in paths], relink=False)
     finally:
         dvcfile.dump_yaml = usual
