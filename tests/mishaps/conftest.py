@@ -60,6 +60,11 @@ def survived(fresh, command, dq):
         assert not torn, mishap
         os.chdir(root)
         result = dq(*command)
+        # A killed git leaves its lock, which only a person can know to be stale. It must be named.
+        while named := [p for p in root.glob(".git/**/*.lock") if p.name in result.stderr]:
+            for lock in named:
+                lock.unlink()
+            result = dq(*command)
         assert result.exit_code == 0 or found == after, (mishap, result.output)
         ended = newsroom.stored(root)
         astray = [n for n in {*ended, *after} if ended.get(n) not in (after.get(n), twice.get(n))]
