@@ -37,11 +37,15 @@ def shapes_of(batches: Sequence[pa.ChunkedArray]) -> list[Shape]:
     """Of one column's filled cells. Empty if the profile finds neither amounts nor dates."""
     bare = [trimmed(cells).drop_null() for cells in batches]
     pooled = pa.chunked_array([chunk for cells in bare for chunk in cells.chunks], bare[0].type)
-    if profile_column("", pooled).type in ("amount", "number"):
+    whole = profile_column("", pooled)
+    if whole.type in ("amount", "number"):
         return list(_amounts(batches, bare, read_amounts(pooled)[0]))
-    profiles = [profile_column("", cells) for cells in bare]
-    if not all(found.formats for found in profiles):
-        return []
+    # Batches are profiled one by one only where they may differ in their format.
+    profiles = [whole] * len(bare) if len(whole.formats) == 1 and not whole.misfits else []
+    for cells in bare[len(profiles) :]:
+        profiles.append(profile_column("", cells))
+        if not profiles[-1].formats:
+            return []
     # One batch's 13/03 settles the order of another's 02/03.
     settled = {found.formats[0] for found in profiles if len(found.formats) == 1}
     formats = sorted({f for p in profiles for f in settled.intersection(p.formats) or p.formats})
