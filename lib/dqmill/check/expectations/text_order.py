@@ -63,7 +63,7 @@ def refuse_text_order(query: exp.Query, name: str, table: pa.Table) -> None:
 
 
 def _ordered_columns(query: exp.Query, name: str, columns: list[str]) -> Iterator[str]:
-    query, scopes = query.copy(), dict[int, Scope]()
+    scopes: dict[int, Scope] = {}
     # Where SQLGlot cannot trace a name, it is taken for the table's column of that name.
     with suppress(SqlglotError):
         schema = {name: {exp.to_identifier(c, quoted=True).sql(): "TEXT" for c in columns}}

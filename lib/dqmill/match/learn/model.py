@@ -109,10 +109,10 @@ class Model:
                 bits = np.minimum(bits, np.maximum(same - 1, 0))
             if isinstance(own, Text):
                 bits -= np.float32(SLOPE) * (pairs.within_level[number] - 0.5) * (levels > SAME)
-            if isinstance(own, Text) and (own.is_strict or len(self.fields) == 1):
-                same = np.maximum(same, np.float32(EQUAL_NAMES - self.prior))
-                # Acme Ltd belongs with Acme Ltd before it does with Acme.
-                same -= pairs.within_level[number]
+                if own.is_strict or len(self.fields) == 1:
+                    same = np.maximum(same, np.float32(EQUAL_NAMES - self.prior))
+                    # Acme Ltd belongs with Acme Ltd before it does with Acme.
+                    same -= pairs.within_level[number]
             parts[number] = np.where(levels == SAME, same, bits)
         if not capped:
             return parts

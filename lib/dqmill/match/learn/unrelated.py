@@ -42,8 +42,9 @@ def unrelated_fields(fields: list[Field], space: Space) -> dict[str, str]:
     if not names or (len(names) == 1 and not isinstance(names[0], Text)):
         return {}
     others = [field for field in fields if field not in names and field.kind not in NAME_KINDS]
-    found = {field.name: EVENT for field in _of_events(others, names, space)}
-    if are_parties(fields) or (found and isinstance(names[0], Text) and not space.right):
+    of_parties = are_parties(names)
+    found = {} if of_parties else {field.name: EVENT for field in _of_events(others, names, space)}
+    if of_parties or (found and isinstance(names[0], Text) and not space.right):
         pairs = agreeing_pairs(names[0].codes, across=space.left if space.right else None)
         found = {field.name: DETAIL for field in others if not _identifies(field, pairs, space)}
     if space.right:
