@@ -68,12 +68,12 @@ def rules_speed(folder, quick):
 
 def judged_days(frame, first, last):
     """Each day's comparison, and a function that gives the metrics which one of them fails."""
-    from dqmill.check.history.judging import Judge
-    from dqmill.check.history.measurable import Files
-    from dqmill.check.history.measuring import Measurer
-    from dqmill.check.history.options import Options
-    from dqmill.check.history.timeline import Timeline
-    from dqmill.check.sources import Source
+    from dqmill.history.judging import Judge
+    from dqmill.history.measurable import Files
+    from dqmill.history.measuring import Measurer
+    from dqmill.history.options import Options
+    from dqmill.history.timeline import Timeline
+    from dqmill.rules.sources import Source
 
     words = ["store_and_fwd_flag"]
     numeric = [name for name in frame if name not in words and not name.endswith("datetime")]

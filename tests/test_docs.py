@@ -12,7 +12,7 @@ import pytest
 from dqmill import config_keys
 from dqmill.cli import main
 from dqmill.fetch.limits import Limits
-from dqmill.score.settings import DEFAULTS as PORTAL_KEYS
+from dqmill.portal.settings import DEFAULTS as PORTAL_KEYS
 
 REPOSITORY = Path(__file__).parent.parent
 LIBRARY = REPOSITORY / "lib" / "dqmill"

@@ -5,8 +5,8 @@ if __name__ != "dqmill":
         f"dqmill was imported as {__name__}, which would load it twice. Write `import dqmill`."
     )
 
-from dqmill.errors import DqError
-from dqmill.lazy import on_first_use
+from dqmill.core import DqError
+from dqmill.core.lazy import on_first_use
 from dqmill.project import data, expand, expose_helpers
 
 # Spelled out because importing `typing` costs an idle `make` a fifth of its time.
@@ -15,6 +15,6 @@ if TYPE_CHECKING:
     from dqmill.tables import read, write
 
 __all__ = ["DqError", "data", "expand", "read", "write"]
-__getattr__ = on_first_use(__name__, {".tables": ["read", "write"]})
+__getattr__ = on_first_use(__name__)
 
 expose_helpers()

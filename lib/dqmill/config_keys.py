@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
+from dqmill.core import VERSION_FIELD
 from dqmill.notes import say
-from dqmill.versions import VERSION_FIELD
 
 BUILD_AND_CHECK_KEYS = (
     *("data_dir", "stages", "encoding", "fetch", "allowed_hosts", VERSION_FIELD),

@@ -9,8 +9,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
-from dqmill.errors import short_path
-from dqmill.files import unused_name
+from dqmill.core import short_path, unused_name
 from dqmill.project import Project
 
 INBOX = "hand/inbox"

@@ -8,8 +8,7 @@ from __future__ import annotations
 import os
 import sys
 
-from dqmill.errors import DqError
-from dqmill.versions import VERSION_FIELD, require_known
+from dqmill.core import VERSION_FIELD, DqError, require_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,7 +100,7 @@ def expand(path: str | os.PathLike[str]) -> list[Path]:
     """The files that a name stands for, sorted: a glob's matches, a folder's files, or itself."""
     from pathlib import Path
 
-    from dqmill.globs import files_under
+    from dqmill.core import files_under
 
     found = files_under(os.fspath(path))
     if not found:

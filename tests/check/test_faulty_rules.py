@@ -3,7 +3,8 @@
 import pandas as pd
 import pytest
 from dqmill import DqError
-from dqmill.check import Asset, Suite, check, check_each, document_text
+from dqmill.check import Asset, Suite, check, check_each
+from dqmill.rules import document_text
 
 BEYOND = "these go beyond"
 COLUMN = "files: {t.csv: {schema: s}}\nschemas: {s: {columns: [{name: n, %s}]}}"

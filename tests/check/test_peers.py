@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 from dqmill.check import Datavalid, Schema, check, check_each
-from dqmill.check.documents import load_document
+from dqmill.rules.documents import load_document
 
 pytestmark = pytest.mark.slow
 

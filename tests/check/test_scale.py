@@ -4,7 +4,8 @@ import random
 
 import pandas as pd
 import pytest
-from dqmill.check import Suite, answers, check, held, samples, scan
+from dqmill.check import Suite, check
+from dqmill.rules import answers, held, samples, scan
 
 
 @pytest.mark.parametrize("spills", [False, True])

@@ -204,7 +204,7 @@ def test_a_number_past_64_bits_is_refused(address):
 def test_a_failure_with_a_long_name_is_noted_for_the_webhook(address, monkeypatch):
     told = []
     monkeypatch.setenv("DQ_WEBHOOK", "http://127.0.0.1/")
-    monkeypatch.setattr("dqmill.check.webhook.Webhook._send", lambda _, news: not told.append(news))
+    monkeypatch.setattr("dqmill.store.webhook.Webhook._send", lambda _, news: not told.append(news))
     name = random.Random(0).randbytes(4000).hex()
     for _ in range(2):
         Store(address).record(table(name))

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
-from dqmill.check import Schema, Suite, check, check_each, held, scan, sources
+from dqmill.check import Schema, Suite, check, check_each
+from dqmill.rules import held, scan, sources
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

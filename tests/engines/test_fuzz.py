@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from dqmill import DqError
-from dqmill.check.engines.regex import POSTGRES, Flavour, respelt
+from dqmill.warehouses.regex import POSTGRES, Flavour, respelt
 from hypothesis import example, given
 from hypothesis import strategies as st
 

@@ -1,7 +1,7 @@
 import pytest
 from dqmill import read
 from dqmill.check import check
-from dqmill.errors import DqError
+from dqmill.core.errors import DqError
 from dqmill.match import dedupe, link
 from dqmill.match.records import column_as_text
 from dqmill.match.spark import gathered

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from dqmill import DqError
 from dqmill.check import History
-from dqmill.check.history import measurable, measuring
+from dqmill.history import measurable, measuring
 from dqmill.tables import reader
 
 

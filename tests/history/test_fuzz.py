@@ -6,8 +6,8 @@ from contextlib import suppress
 import pandas as pd
 from dqmill import DqError
 from dqmill.check import History
-from dqmill.check.history.check import OPTIONS
-from dqmill.check.history.periods import span_of
+from dqmill.history.check import OPTIONS
+from dqmill.history.periods import span_of
 from hypothesis import example, given
 from hypothesis import strategies as st
 

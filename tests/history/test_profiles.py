@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from dqmill import DqError
 from dqmill.check import Asset, History, check_history
-from dqmill.check.history.measurable import Files
+from dqmill.history.measurable import Files
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

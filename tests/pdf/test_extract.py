@@ -5,7 +5,7 @@ import sys
 import time
 
 import pytest
-from dqmill.errors import DqError
+from dqmill.core.errors import DqError
 from dqmill.pdf import document, extras, read_pdf, workers
 from PIL import Image
 from reportlab.lib.pdfencrypt import StandardEncryption

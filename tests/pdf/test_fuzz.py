@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from dqmill.errors import DqError
+from dqmill.core.errors import DqError
 from dqmill.pdf import azure, extract, extras
 from dqmill.pdf.azure import labels, replies
 from dqmill.pdf.document import chosen_pages, page_ranges

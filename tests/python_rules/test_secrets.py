@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from dqmill.redaction import without_secrets
+from dqmill.core.redaction import without_secrets
 
 WORD = "hunter2-hunter2"
 

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from dqmill.errors import DqError
+from dqmill.core.errors import DqError
 from dqmill.release import export, releases, row_history
 from dqmill.release.display import event_text, release_text, table_bytes
 from dqmill.release.git import Git

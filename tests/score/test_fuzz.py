@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 import pytest
 from dqmill import DqError
+from dqmill.core.redaction import redact
+from dqmill.portal.settings import DEFAULTS, Settings
+from dqmill.portal.sources import load_listings, sources_in
 from dqmill.project import Project
-from dqmill.redaction import redact
 from dqmill.score import score_files
-from dqmill.score.settings import DEFAULTS, Settings
-from dqmill.score.sources import load_listings, sources_in
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from dqmill.score.generators.base import with_parameters
+from dqmill.portal.generators.base import with_parameters
 
 from fetch.loopback import Reply, in_turn
 
@@ -317,7 +317,7 @@ def test_the_harvests_have_a_version_and_a_later_one_is_refused(generate, ckan):
 
 
 def test_a_catalogue_past_the_limit_of_pages_changes_nothing(generate, portal, ckan, monkeypatch):
-    monkeypatch.setattr("dqmill.score.generators.ckan.MAX_PAGES", 2)
+    monkeypatch.setattr("dqmill.portal.generators.ckan.MAX_PAGES", 2)
     before = portal.snapshot()
     assert "more than 2 pages" in generate("ckan", ckan.url, expect=2).stderr
     assert portal.snapshot() == before

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from dqmill.score.sheets import Row, Sheet
+from dqmill.portal.sheets import Row, Sheet
 from dqmill.tables import UnclosedQuoteError
 from hypothesis import given
 from hypothesis import strategies as st

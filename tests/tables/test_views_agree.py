@@ -7,8 +7,8 @@ from dqmill.check import check
 from dqmill.cli.check import command as dq_check
 from dqmill.cli.diff import command as dq_diff
 from dqmill.diff import diff
+from dqmill.portal.sheets import Sheet
 from dqmill.score import score_files
-from dqmill.score.sheets import Sheet
 from dqmill.tables import UnclosedQuoteError, UnreadableFileError, read, read_table, write
 
 DITTO = 'date,to,sum\n2020-01-01,Acme,10\n2020-01-02,",20\n2020-01-03,Bolt,30\n2020-01-04,",40\n'

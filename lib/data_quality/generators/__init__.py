@@ -1,3 +1,3 @@
-from dqmill.score.generators import BaseGenerator, CkanGenerator
+from dqmill.portal.generators import BaseGenerator, CkanGenerator
 
 __all__ = ["BaseGenerator", "CkanGenerator"]

@@ -1,3 +1,3 @@
-from dqmill.score.generators import BaseGenerator
+from dqmill.portal.generators import BaseGenerator
 
 __all__ = ["BaseGenerator"]

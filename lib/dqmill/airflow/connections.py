@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from airflow.sdk import BaseHook
-from dqmill.check.engines import Remote
-from dqmill.errors import DqError
+from dqmill.core import DqError
+from dqmill.warehouses import Remote
 
 _GOOGLE = ("google_cloud_platform", "gcpbigquery")
 # Airflow's own hook hands the driver every extra but these.

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import BaseOperator
 from airflow.sdk.exceptions import AirflowFailException
 from dqmill.airflow.connections import table_at
-from dqmill.check.engines import CONNECTION_ERROR, Unreachable
-from dqmill.errors import DqError
+from dqmill.core import DqError
+from dqmill.warehouses import CONNECTION_ERROR, Unreachable
 
 if TYPE_CHECKING:
     from airflow.sdk import Context

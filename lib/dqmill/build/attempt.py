@@ -18,7 +18,7 @@ from dqmill.build.plan import Plan
 from dqmill.build.stamps import Stamp, Sums
 from dqmill.build.unwatched import files_named, paths_in_files
 from dqmill.build.watch import Job, Report
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import NOTES_DIR_VARIABLE, OBJECTION_SUFFIX
 
 JOURNALS = "journal"

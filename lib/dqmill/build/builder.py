@@ -16,7 +16,7 @@ from dqmill.build.graph import Step
 from dqmill.build.launcher import Launcher
 from dqmill.build.plan import Plan
 from dqmill.build.sweep import rescue_if_edited, sweep_left_behind
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import REFRESH_VARIABLE
 
 _ROUNDS = 5

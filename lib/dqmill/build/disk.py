@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.build.idle import Signature, signature
-from dqmill.files import file_sum, write_whole
-from dqmill.globs import files_under, list_folder
+from dqmill.core import file_sum, files_under, list_folder, write_whole
 
 # File times move in ticks, so a second change within one tick leaves the signature as it was.
 TICK_NS = 20_000_000

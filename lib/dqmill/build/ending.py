@@ -15,8 +15,7 @@ from dqmill.build.layout import top_folder
 from dqmill.build.plan import Plan
 from dqmill.build.rules import IDLE_TEXT, idle_rules
 from dqmill.build.verdict import Verdict, check, has_checks, is_outdated, last_verdict
-from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.core import DqError, write_whole
 from dqmill.notes import counted, printable
 
 _TABLES_SHOWN = 12

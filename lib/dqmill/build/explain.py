@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from dqmill.build.graph import Graph, Step
 from dqmill.build.plan import Plan
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import counted
 
 _REASONS_SHOWN = 8

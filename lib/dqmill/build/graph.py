@@ -17,8 +17,7 @@ from dqmill.build.layout import (
     top_folder,
 )
 from dqmill.build.scripts import Script, Use
-from dqmill.errors import DqError
-from dqmill.globs import is_glob, matches, split_glob
+from dqmill.core import DqError, is_glob, matches, split_glob
 from dqmill.project import BUILT_FOLDERS
 
 

@@ -11,7 +11,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from dqmill.files import PARTIAL_SUFFIX, write_whole
+from dqmill.core import PARTIAL_SUFFIX, write_whole
 
 _LIST = "files.json"
 

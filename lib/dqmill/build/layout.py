@@ -5,8 +5,7 @@ import posixpath
 from collections.abc import Iterator
 
 from dqmill.build.disk import Disk
-from dqmill.errors import DqError
-from dqmill.globs import is_hidden
+from dqmill.core import DqError, is_hidden
 from dqmill.project import BUILT_FOLDERS, Project
 
 STAGES = ["fetch", "clean", "match", "score", "fuse"]

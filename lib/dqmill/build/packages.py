@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 
 from dqmill.build.disk import Disk, md5_of
-from dqmill.globs import is_hidden
+from dqmill.core import is_hidden
 
 PYTHON = "Python"
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")

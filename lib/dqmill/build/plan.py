@@ -20,9 +20,7 @@ from dqmill.build.layout import (
 from dqmill.build.packages import PYTHON, Packages
 from dqmill.build.scripts import Analyst, Use
 from dqmill.build.stamps import Stamp, Stamps
-from dqmill.committed import is_committed
-from dqmill.errors import DqError
-from dqmill.globs import is_glob
+from dqmill.core import DqError, is_committed, is_glob
 from dqmill.project import Project
 
 GET_IT_BACK = "Run `dvc pull`, or `dvc checkout` if it was here before."

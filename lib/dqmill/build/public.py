@@ -5,8 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from dqmill.errors import EXIT_COULD_NOT_RUN
-from dqmill.files import PARTIAL_SUFFIX
+from dqmill.core import EXIT_COULD_NOT_RUN, PARTIAL_SUFFIX
 from dqmill.notes import counted, say
 from dqmill.project import Project
 

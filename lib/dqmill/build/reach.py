@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dqmill.build.effects import evaluates_unknown_text, looks_up_names, running_statements
 from dqmill.build.modules import Imports, Target
 from dqmill.build.syntax import Dotted, Import, Module, Statement, last_name
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 

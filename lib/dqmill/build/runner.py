@@ -10,7 +10,7 @@ from importlib.machinery import FileFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
 from dqmill.build.watch import Job, Refused, Watch
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, explained, short_path
+from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained, short_path
 from dqmill.notes import say
 
 _OWN_FILES = os.path.dirname(__file__)

@@ -13,7 +13,7 @@ from dqmill.build.modules import Imports, Sources
 from dqmill.build.reach import Place, Reach
 from dqmill.build.roles import WRITE
 from dqmill.build.unwatched import QUIET_PACKAGES, is_unwatched, paths_in
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 DATA_FUNCTIONS = [("dqmill", "data"), ("dqmill", "project", "data"), ("deba", "data")]
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from dqmill.build.builder import Builder
 from dqmill.build.caller import Caller
 from dqmill.build.client import SOCKET_FILE
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, explained
+from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained
 
 AFTER_A_FAULT = "The last good files are kept. Fix this, then run make again."
 

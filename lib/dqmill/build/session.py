@@ -19,8 +19,7 @@ from dqmill.build.plan import Plan
 from dqmill.build.rules import RULES, building_rules, step_keys
 from dqmill.build.server import AFTER_A_FAULT, Server
 from dqmill.config_keys import warn_of_unknown
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, explained, short_path
-from dqmill.files import write_whole
+from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained, short_path, write_whole
 from dqmill.notes import notes_dir, say
 from dqmill.project import CONFIG_FILE, Project
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dqmill.build.disk import Disk, md5_of
-from dqmill.files import write_whole
+from dqmill.core import write_whole
 
 Sums = dict[str, str | None]
 

@@ -4,8 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.core import DqError, write_whole
 from dqmill.project import Project
 
 STARTERS = {

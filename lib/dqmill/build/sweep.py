@@ -6,7 +6,7 @@ from pathlib import Path
 from dqmill.build.journal import move, remove
 from dqmill.build.layout import is_kept, top_folder
 from dqmill.build.plan import Plan
-from dqmill.files import unused_name
+from dqmill.core import unused_name
 from dqmill.inbox import rescue
 from dqmill.project import BUILT_FOLDERS
 

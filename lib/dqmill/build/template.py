@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 
 from dqmill.build.layout import STAGES
-from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.core import DqError, write_whole
 from dqmill.project import Project
 
 EVERY_PROJECT = [

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dqmill.build.syntax import Dotted
 from dqmill.build.watch import SYSTEM_FOLDERS
-from dqmill.globs import files_under, is_glob, is_hidden, split_glob
+from dqmill.core import files_under, is_glob, is_hidden, split_glob
 
 QUIET_PACKAGES = {"dqmill", "deba", "numpy", "pandas"}
 _UNWATCHED_CALLS = {"read_parquet", "read_orc", "read_hdf", "system", "popen"}

@@ -10,8 +10,7 @@ from dqmill.build.caller import Caller
 from dqmill.build.idle import signature
 from dqmill.build.launcher import Launcher
 from dqmill.build.plan import Plan
-from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.core import DqError, write_whole
 
 _LAST_VERDICT = "verdict.json"
 

@@ -13,9 +13,7 @@ from typing import Any
 
 from dqmill.build.idle import Signature, signature
 from dqmill.build.layout import folders_above
-from dqmill.errors import DqError
-from dqmill.files import PARTIAL_SUFFIX
-from dqmill.globs import matches
+from dqmill.core import PARTIAL_SUFFIX, DqError, matches
 from dqmill.project import CONFIG_FILE
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT

@@ -1,24 +1,23 @@
 """One engine for Table Schema, `datavalid.yml`, expectations, history and rules in Python."""
 
-from typing import TYPE_CHECKING
+from dqmill.core.lazy import on_first_use
 
-from dqmill.lazy import on_first_use
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.check.api import check, check_each
-    from dqmill.check.assets import Asset
-    from dqmill.check.datavalid.config import Datavalid
-    from dqmill.check.expectations.suite import Suite
-    from dqmill.check.history.check import History, check_history
-    from dqmill.check.project_checks import check_project
+    from dqmill.check.api import check, check_each, run_jobs
+    from dqmill.check.assets import Asset, watched_files
+    from dqmill.check.project_checks import check_project, find_checks
     from dqmill.check.python.actions import Action, SkipExecutionException
+    from dqmill.check.python.batch import run_rules
     from dqmill.check.python.checks import Check, DataCheck
+    from dqmill.check.python.schedule import Schedule
     from dqmill.check.python.suites import DataSuite, GroupDataSuite
-    from dqmill.check.results import Report, Result, TableResult
-    from dqmill.check.schema.table_schema import Schema
-    from dqmill.check.silences import Silence
-    from dqmill.check.store import Store
-    from dqmill.check.suggest import suggest_suite
+    from dqmill.check.request import Request
+    from dqmill.check.startup import quickly
+    from dqmill.drafts import suggest_suite
+    from dqmill.history import History, check_history
+    from dqmill.rules import Datavalid, Report, Result, Schema, Suite, TableResult
+    from dqmill.store import Silence, Store
 
 __all__ = [
     "Action",
@@ -43,22 +42,4 @@ __all__ = [
     "check_project",
     "suggest_suite",
 ]
-__getattr__ = on_first_use(
-    __name__,
-    {
-        ".api": ["check", "check_each"],
-        ".assets": ["Asset"],
-        ".datavalid.config": ["Datavalid"],
-        ".expectations.suite": ["Suite"],
-        ".history.check": ["History", "check_history"],
-        ".project_checks": ["check_project"],
-        ".python.actions": ["Action", "SkipExecutionException"],
-        ".python.checks": ["Check", "DataCheck"],
-        ".python.suites": ["DataSuite", "GroupDataSuite"],
-        ".results": ["Report", "Result", "TableResult"],
-        ".schema.table_schema": ["Schema"],
-        ".silences": ["Silence"],
-        ".store": ["Store"],
-        ".suggest": ["suggest_suite"],
-    },
-)
+__getattr__ = on_first_use(__name__)

@@ -4,13 +4,8 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from dqmill.check.engine import Job, run
-from dqmill.check.results import Report
-from dqmill.check.rules import RuleSet
-from dqmill.check.schema.package import is_package, package_jobs
-from dqmill.check.schema.table_schema import Schema
-from dqmill.check.sources import Source
-from dqmill.errors import DqError
+from dqmill.core import DqError
+from dqmill.rules import Job, Report, RuleSet, Schema, Source, is_package, package_jobs, run
 
 Given = str | os.PathLike[str] | Mapping[str, Any] | RuleSet | None
 
@@ -83,7 +78,7 @@ def as_schema(given: Given) -> RuleSet | None:
 def as_suite(given: Given) -> RuleSet | None:
     if given is None or isinstance(given, RuleSet):
         return given
-    from dqmill.check.expectations.suite import Suite
+    from dqmill.rules import Suite
 
     return Suite.load(given) if isinstance(given, str | os.PathLike) else Suite.from_json(given)
 

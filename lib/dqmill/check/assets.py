@@ -7,19 +7,30 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from dqmill.check.api import Given, as_schema, as_suite, run_jobs
-from dqmill.check.documents import Node, load_document, saved_as
-from dqmill.check.engine import Job
-from dqmill.check.patterns import compile_pattern
-from dqmill.check.results import Report
-from dqmill.check.rules import RuleSet, listed
-from dqmill.check.sources import Source
-from dqmill.check.store import Store
-from dqmill.errors import DqError
-from dqmill.files import write_whole
-from dqmill.globs import files_under, is_glob, list_folder
+from dqmill.core import (
+    VERSION_FIELD,
+    VERSIONS,
+    DqError,
+    files_under,
+    is_glob,
+    list_folder,
+    require_known,
+    write_whole,
+)
 from dqmill.notes import counted
 from dqmill.project import Project, consult
-from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
+from dqmill.rules import (
+    Job,
+    Node,
+    Report,
+    RuleSet,
+    Source,
+    compile_pattern,
+    listed,
+    load_document,
+    saved_as,
+)
+from dqmill.store import Store
 
 ENDING = ".asset.json"
 

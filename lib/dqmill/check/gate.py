@@ -6,10 +6,9 @@ import sys
 from typing import Any
 
 from dqmill.check.project_checks import find_checks
-from dqmill.check.store import Store
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError
-from dqmill.files import write_whole
+from dqmill.core import EXIT_COULD_NOT_RUN, DqError, write_whole
 from dqmill.notes import printable
+from dqmill.store import Store
 
 
 def verdict() -> dict[str, Any]:

@@ -6,24 +6,29 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from dqmill.build.disk import Disk
-from dqmill.build.packages import Packages
+from dqmill.build import Disk, Packages
 from dqmill.check.api import as_suite, run_jobs
 from dqmill.check.assets import Asset, watched_files
-from dqmill.check.datavalid.config import Datavalid
-from dqmill.check.documents import CHECKS_FOLDER, YAML_ENDINGS, Node, load_document
-from dqmill.check.engine import Job
-from dqmill.check.engines import is_remote
-from dqmill.check.outputs import FAILING_ROWS, is_earlier
-from dqmill.check.results import Report, TableResult
-from dqmill.check.rules import RuleSet
-from dqmill.check.schema.table_schema import Schema
-from dqmill.check.sources import Source
-from dqmill.check.store import Store
-from dqmill.errors import DqError, short_path
-from dqmill.files import file_sum
+from dqmill.core import DqError, file_sum, short_path
 from dqmill.notes import counted
 from dqmill.project import Project, consult
+from dqmill.rules import (
+    CHECKS_FOLDER,
+    FAILING_ROWS,
+    YAML_ENDINGS,
+    Datavalid,
+    Job,
+    Node,
+    Report,
+    RuleSet,
+    Schema,
+    Source,
+    TableResult,
+    is_earlier,
+    load_document,
+)
+from dqmill.store import Store
+from dqmill.warehouses import is_remote
 
 DATAVALID_FILE = "datavalid.yml"
 HISTORY_ENDINGS = (".history.json", ".history.yml", ".history.yaml")
@@ -115,7 +120,7 @@ class ProjectChecks:
     def _run_histories(self, store: Store | None, allow_empty: bool) -> list[TableResult]:
         if not self.history_files:
             return []
-        from dqmill.check.history.files import load_history, run_saved
+        from dqmill.history import load_history, run_saved
 
         tables = []
         for history in [load_history(file, self.project) for file in self.history_files]:

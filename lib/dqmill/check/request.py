@@ -7,17 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dqmill.check import outputs
-from dqmill.check.engines import is_remote
-from dqmill.check.results import Report
-from dqmill.check.rules import RuleSet
-from dqmill.check.sources import Source, start_reading
-from dqmill.check.store import Store
-from dqmill.errors import DqError
-from dqmill.files import write_whole
-from dqmill.globs import files_under
+from dqmill.core import DqError, files_under, write_whole
 from dqmill.notes import counted, say
 from dqmill.project import Project
+from dqmill.rules import Report, RuleSet, Source, outputs, start_reading
+from dqmill.store import Store
+from dqmill.warehouses import is_remote
 
 
 @dataclass
@@ -81,7 +76,7 @@ class Request:
     def draft(self, name: str, output: str | None) -> dict[str, Any]:
         """A suite for batches like these."""
         from dqmill.check.assets import Asset
-        from dqmill.check.suggest import suggest_suite
+        from dqmill.drafts import suggest_suite
 
         if output:
             outputs.require_unchecked(output, self.files)
@@ -116,7 +111,7 @@ class Request:
 
     def _rule_sets(self) -> list[RuleSet]:
         from dqmill.check.api import as_suite
-        from dqmill.check.schema.table_schema import Schema
+        from dqmill.rules import Schema
 
         schemas = [Schema.load(path, order_fields=self.order_fields) for path in self.schemas]
         return [rules for rules in (*schemas, *map(as_suite, self.suites)) if rules]
@@ -149,7 +144,7 @@ class Request:
 
 
 def _say_if_stale(project: Project) -> None:
-    from dqmill.build.plan import Plan
+    from dqmill.build import Plan
 
     # What keeps a project from building is for `make` to report.
     with suppress(DqError, OSError):

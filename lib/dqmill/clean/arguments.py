@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dqmill.clean.text import quoted, snake_case, some
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dqmill.clean.distinct import TEXT
-from dqmill.tables.writer import text_table
+from dqmill.tables import text_table
 
 
 def stack_column(frames: list[pd.DataFrame], name: str) -> pd.Series:

@@ -11,8 +11,8 @@ from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.refusal import KEEP_THE_CURRENCY, RefusedValues
 from dqmill.clean.rows import traced
 from dqmill.clean.text import SHOWN_VALUES, fold, some, squeeze
-from dqmill.errors import DqError
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.core import DqError
+from dqmill.tables import TRACE_COLUMNS
 
 
 def tidy_text(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.hand import read_hand_table
 from dqmill.clean.refusal import refuse
 from dqmill.clean.text import fold, quoted, snake_case, some
-from dqmill.errors import DqError, short_path
+from dqmill.core import DqError, short_path
 
 OnUncovered = Literal["raise", "keep", "blank"]
 UNCOVERED_CHOICES = ("raise", "keep", "blank")

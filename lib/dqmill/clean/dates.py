@@ -26,7 +26,7 @@ from dqmill.clean.distinct import Distinct
 from dqmill.clean.months import LATEST_YEAR
 from dqmill.clean.periods import APRIL, find_period
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse, refuse_unparsed
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 Order = Literal["DMY", "MDY", "YMD"]
 ORDER_NAMES = {"DMY": "day/month/year", "MDY": "month/day/year", "YMD": "year/month/day"}

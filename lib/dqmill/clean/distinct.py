@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill import notes
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 SAMPLE_ROWS = 20_000
 TEXT: Any = pd.StringDtype("pyarrow", na_value=np.nan)

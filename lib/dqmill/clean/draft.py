@@ -7,10 +7,8 @@ from typing import Any
 from dqmill import notes
 from dqmill.clean.arguments import find_column
 from dqmill.clean.suggest import suggest_corrections
-from dqmill.errors import DqError
-from dqmill.tables import read, write
-from dqmill.tables.csv_text import csv_bytes, inert
-from dqmill.tables.writer import text_table
+from dqmill.core import DqError
+from dqmill.tables import csv_bytes, inert, read, text_table, write
 
 
 def draft_corrections(

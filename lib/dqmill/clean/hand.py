@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from dqmill.clean.text import snake_case, some
-from dqmill.errors import DqError
-from dqmill.tables import AmbiguousFileError, Table, read_table
-from dqmill.tables.csv_text import inert
-from dqmill.versions import VERSION_FIELD, require_known
+from dqmill.core import VERSION_FIELD, DqError, require_known
+from dqmill.tables import AmbiguousFileError, Table, inert, read_table
 
 MOST_SHEETS = 20
 

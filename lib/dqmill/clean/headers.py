@@ -9,8 +9,8 @@ import pandas as pd
 from dqmill.clean.arguments import as_list, check_type, nearest, require_columns
 from dqmill.clean.hand import read_hand_table
 from dqmill.clean.text import fold, quoted, snake_case, some
-from dqmill.errors import DqError
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.core import DqError
+from dqmill.tables import TRACE_COLUMNS
 
 DROP = "(drop)"
 SUGGESTIONS = 50

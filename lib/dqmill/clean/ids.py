@@ -9,7 +9,7 @@ import pandas as pd
 from dqmill.clean.arguments import as_list, check_choice, require_columns
 from dqmill.clean.distinct import texts_of
 from dqmill.clean.rows import refuse_rows
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 ID_DIGITS = 16
 

@@ -18,7 +18,7 @@ from dqmill.clean.distinct import Distinct
 from dqmill.clean.money_evidence import only_currency, settle_mark
 from dqmill.clean.money_forms import Form, read_form
 from dqmill.clean.refusal import OnError, refuse_unparsed
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 Mark = Literal[".", ","]
 INT64_DIGITS = 18

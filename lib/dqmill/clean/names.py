@@ -11,7 +11,7 @@ from dqmill.clean.name_grammar import TRAILING_TITLES, Name, is_given_name, pars
 from dqmill.clean.name_remarks import NO_PERSON, SELDOM_A_NAME
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
 from dqmill.clean.text import LONGEST_VALUE, quoted, squeeze
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 NameOrder = Literal["first last", "last first"]
 # The other letters can be numerals or particles.

@@ -19,8 +19,8 @@ from dqmill.clean.distinct import Distinct, as_text, texts_of
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
 from dqmill.clean.rows import refuse_rows
 from dqmill.clean.text import quoted
-from dqmill.errors import DqError
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.core import DqError
+from dqmill.tables import TRACE_COLUMNS
 
 _LOOKALIKES = str.maketrans("OoQDIl|!iZzSsGB", "000011111225568")
 _NUMERIC = re.compile(r"[-+($£€ ]*[0-9][0-9 .,/:'-]*[)%]?|[-+($£€ ]*[.,][0-9]+\)?")

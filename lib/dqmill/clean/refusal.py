@@ -8,7 +8,7 @@ from dqmill import notes
 from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.text import LONGEST_VALUE, SHOWN_VALUES, quoted, snake_case, some, squeeze
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 OnError = Literal["raise", "blank"]
 Parsed = TypeVar("Parsed")

@@ -7,7 +7,7 @@ import pandas as pd
 from dqmill.clean.distinct import Distinct, as_text
 from dqmill.clean.refusal import RefusedValues, refuse
 from dqmill.project import Project
-from dqmill.tables.frames import FILE_AND_LINE
+from dqmill.tables import FILE_AND_LINE
 
 
 def traced(error: RefusedValues, frame: pd.DataFrame) -> RefusedValues:

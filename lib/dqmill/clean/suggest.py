@@ -9,7 +9,7 @@ import pandas as pd
 from dqmill.clean.corrections import MISSING, known_standards
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.text import LONGEST_VALUE, fold, squeeze, words_of
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 import click
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, explained
+from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained
 from dqmill.notes import say
 
 COMMANDS_BY_TASK = {

@@ -34,10 +34,10 @@ def command(as_json: bool, limit: int, doc: str | None, store: str | None, **giv
     dq check spend/*.csv --schema schema.json --save-failing bad.csv
     dq check --asset trips --batch year=2019 --json
     """
-    from dqmill.check.startup import quickly
+    from dqmill.check import quickly
 
     with quickly():
-        from dqmill.check.request import Request
+        from dqmill.check import Request
 
         request = Request(reader_options=take_file_options(given), **given)
         if doc:

@@ -1,7 +1,7 @@
 """`dq commit`: release the fused tables."""
 
 import click
-from dqmill.errors import EXIT_FAILED_CHECK
+from dqmill.core import EXIT_FAILED_CHECK
 from dqmill.notes import say
 
 
@@ -19,9 +19,7 @@ def command(tables: tuple[str, ...], message: str) -> None:
     Example:
       dq commit -m "Add the 2024 rosters"
     """
-    from dqmill.release import commit
-    from dqmill.release.display import release_text
-    from dqmill.release.readiness import FailedChecksError
+    from dqmill.release import FailedChecksError, commit, release_text
 
     try:
         release = commit(message, tables)

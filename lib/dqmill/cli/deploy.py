@@ -13,8 +13,8 @@ def command(config: str | None) -> None:
     Example:
       dq deploy dq_config.json
     """
+    from dqmill.portal import Settings
     from dqmill.report import publish
-    from dqmill.score.deploy import Deployment
-    from dqmill.score.settings import Settings
+    from dqmill.score import Deployment
 
     click.echo(printable(Deployment(Settings.load(config)).perform(publish)))

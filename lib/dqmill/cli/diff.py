@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 from dqmill.cli.reader_options import file_options, reader_arguments
-from dqmill.errors import EXIT_FAILED_CHECK
+from dqmill.core import EXIT_FAILED_CHECK
 from dqmill.notes import printable
 
 _FORMATS = ["text", "json", "csv", "html"]
@@ -53,9 +53,8 @@ def command(
       dq diff
       dq diff person v1 v2 -o changes.html
     """
-    from dqmill.diff import Diff, diff
-    from dqmill.diff.formats import DEFAULT_LIMITS, render
-    from dqmill.files import replacing
+    from dqmill.core import replacing
+    from dqmill.diff import DEFAULT_LIMITS, Diff, diff, render
 
     if output and any(os.path.realpath(output) == os.path.realpath(word) for word in words):
         raise click.UsageError("-o names one of the files to compare.")
@@ -67,7 +66,7 @@ def command(
     if len(words) == 2 and all(map(_is_file, words)):
         found = diff(words[0], words[1], key, trim=not keep_spaces, **options)
     else:
-        from dqmill.release.targets import compare_named
+        from dqmill.release import compare_named
 
         found = compare_named(words, key, options)
     form = "json" if as_json else form or (suffix if suffix in _FORMATS else "text")

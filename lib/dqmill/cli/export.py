@@ -26,8 +26,7 @@ def command(
       dq export -o officers.sqlite
       dq export v1 -o officers-v1.zip
     """
-    from dqmill.release import export
-    from dqmill.release.manifest import short
+    from dqmill.release import export, short
 
     release = export(output, revision, format=format, tables=tables, force=force)
     say(f"Wrote {counted(len(release.tables), 'table')} of {short(release.commit)} to {output}.")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import printable
 
 

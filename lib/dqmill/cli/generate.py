@@ -32,8 +32,7 @@ def command(
     Example:
       dq generate ckan https://data.example.org --file_type csv --file_type txt
     """
-    from dqmill.score.harvest import harvest
-    from dqmill.score.settings import Settings
+    from dqmill.portal import Settings, harvest
 
     settings = Settings.load(config_file_path)
     click.echo(printable(harvest(generator, url, settings, generator_class_path, file_types)))

@@ -1,7 +1,7 @@
 import json
 
 import click
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import printable, say
 from dqmill.project import Project
 
@@ -18,10 +18,8 @@ def command(as_json: bool, output: str | None) -> None:
     Example:
       dq graph -o graph.svg
     """
-    from dqmill.build.explain import as_text
-    from dqmill.build.picture import as_svg
-    from dqmill.build.plan import Plan
-    from dqmill.files import write_whole
+    from dqmill.build import Plan, as_svg, as_text
+    from dqmill.core import write_whole
 
     if output and not output.lower().endswith(".svg"):
         raise DqError("The picture is SVG.", file=output, advice="Give it a name ending in .svg.")

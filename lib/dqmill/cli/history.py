@@ -58,11 +58,11 @@ def command(source: str, as_json: bool, store: str | None, **options: Any) -> No
         --start 2019-01-01 --end 2019-06-29 --threshold 'count(*)=1.5'
     dq history 'trips/*.csv' --against batches --numeric fare
     """
-    from dqmill.check.startup import quickly
+    from dqmill.check import quickly
 
     with quickly():
-        from dqmill.check.history.check import History
-        from dqmill.check.store import Store
+        from dqmill.history import History
+        from dqmill.store import Store
 
         reader = take_file_options(options)
         threshold = options["thresholds"].pop("", None)

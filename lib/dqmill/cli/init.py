@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import click
-from dqmill.errors import short_path
+from dqmill.core import short_path
 from dqmill.notes import counted, say
 from dqmill.project import CONFIG_FILE, Project
 
@@ -24,8 +24,8 @@ def command(folder_path: Path, example: bool) -> None:
     Example:
       dq init --example && make
     """
-    from dqmill.build.template import write_project
-    from dqmill.files import write_whole
+    from dqmill.build import write_project
+    from dqmill.core import write_whole
     from dqmill.score import DEFAULT_CONFIG, scaffold
 
     config = folder_path / CONFIG_FILE

@@ -50,7 +50,7 @@ def matching_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def run(paths: list[Path], options: dict[str, Any]) -> None:
-    from dqmill.match.learn.files import match_files
+    from dqmill.match import match_files
 
     reading = {name: options.pop(name) for name in READING}
     match_files(paths, reader_arguments(**reading), **options)

@@ -23,14 +23,13 @@ def command(table: str | None, key: tuple[str, ...], limit: int | None, as_json:
     from dataclasses import asdict
 
     from dqmill.project import Project
-    from dqmill.release import releases, row_history
-    from dqmill.release.display import event_text, release_text
+    from dqmill.release import event_text, release_text, releases, row_history
 
     if key and not table:
         raise click.UsageError("--key needs a table, as in: dq log person --key P000042")
     moves = []
     if table and key:
-        from dqmill.match.ledger import fates
+        from dqmill.match import fates
 
         events = row_history(table, key, limit=limit)
         entries = [(asdict(event), event_text(event)) for event in events]

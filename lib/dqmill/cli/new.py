@@ -1,6 +1,6 @@
 import click
-from dqmill.build.starters import STARTERS, start_script
-from dqmill.errors import short_path
+from dqmill.build import STARTERS, start_script
+from dqmill.core import short_path
 from dqmill.notes import say
 from dqmill.project import Project
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 from dqmill.cli import errors_as_messages
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import counted, printable
 from dqmill.pdf import azure, split
 

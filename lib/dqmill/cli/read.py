@@ -21,8 +21,7 @@ def command(file: str, **options: Any) -> None:
     Example:
       dq read spending.xlsx --sheet March > march.csv
     """
-    from dqmill.tables.csv_text import csv_bytes
-    from dqmill.tables.remarks import read_aloud
+    from dqmill.tables import csv_bytes, read_aloud
 
     table = read_aloud(file, **reader_arguments(**options))
     pieces = csv_bytes(table.header, table.cells)

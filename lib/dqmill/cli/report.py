@@ -1,5 +1,5 @@
 import click
-from dqmill.errors import DqError, short_path
+from dqmill.core import DqError, short_path
 from dqmill.notes import printable
 from dqmill.project import Project
 

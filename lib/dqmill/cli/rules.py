@@ -32,8 +32,8 @@ def command(
     dq rules
     dq rules PayrollCheck --timeout 30
     """
-    from dqmill.check.python.batch import run_rules
-    from dqmill.check.store import Store
+    from dqmill.check import run_rules
+    from dqmill.store import Store
 
     results = Store(store)
     report = run_rules(checks, exclude, parallel, timeout)

@@ -16,9 +16,8 @@ def command(config: str | None, deploy: bool, encoding: str | None) -> None:
     Example:
       dq run dq_config.json --deploy
     """
-    from dqmill.score.deploy import Deployment
-    from dqmill.score.run import run
-    from dqmill.score.settings import Settings
+    from dqmill.portal import Settings
+    from dqmill.score import Deployment, run
 
     settings = Settings.load(config)
     deployment = Deployment(settings) if deploy else None

@@ -35,8 +35,7 @@ def command(
     dq runs --rule rule_totals --status fail
     dq runs 42
     """
-    from dqmill.check import runs
-    from dqmill.check.store import Store
+    from dqmill.store import Store, runs
 
     results = Store(store)
     if prune:

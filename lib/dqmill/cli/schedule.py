@@ -14,7 +14,7 @@ def command(names: tuple[str, ...], cron: str | None, only_list: bool) -> None:
     dq schedule
     dq schedule PayrollCheck --cron '0 8 * * 1-5'
     """
-    from dqmill.check.python.schedule import Schedule
+    from dqmill.check import Schedule
 
     schedule = Schedule(names, cron)
     click.echo(schedule.text())

@@ -17,7 +17,7 @@ def command(table: str) -> None:
     Example:
       dq show person@v1 > person-v1.csv
     """
-    from dqmill.release.display import table_bytes
+    from dqmill.release import table_bytes
 
     sys.stdout.buffer.writelines(table_bytes(table))
     sys.stdout.buffer.flush()

@@ -30,8 +30,7 @@ def command(
     dq silence fuse/person.csv --column badge --until 2030-01-31
     dq silence PayrollCheck --lift
     """
-    from dqmill.check import runs
-    from dqmill.check.store import Store
+    from dqmill.store import Store, runs
 
     what = target, rule, column
     if lift:

@@ -24,6 +24,6 @@ def command(file: str, column: str, output: str | None, known: str | None, **opt
     Example:
       dq suggest data/raw/roster.csv Rank -o data/hand/ranks.csv
     """
-    from dqmill.clean.draft import draft_corrections
+    from dqmill.clean import draft_corrections
 
     draft_corrections(file, column, output, known, reader_arguments(**options))

@@ -20,7 +20,7 @@ def command(output: str | None, **given: Any) -> None:
     dq suggest-checks good/*.csv -o checks/spend.json
     dq suggest-checks --asset trips --batch year=2018
     """
-    from dqmill.check.request import Request
+    from dqmill.check import Request
 
     name = Path(output).stem if output else given["asset"] or "suggested"
     suite = Request(reader_options=take_file_options(given), **given).draft(name, output)

@@ -1,5 +1,5 @@
 import click
-from dqmill.errors import EXIT_COULD_NOT_RUN
+from dqmill.core import EXIT_COULD_NOT_RUN
 from dqmill.notes import printable, say
 from dqmill.project import Project
 
@@ -15,8 +15,7 @@ def command(file: str | None) -> None:
     Example:
       dq why data/fuse/person.csv
     """
-    from dqmill.build.explain import why
-    from dqmill.build.plan import Plan
+    from dqmill.build import Plan, why
 
     plan = Plan(Project.find())
     click.echo(printable(why(plan, file)))

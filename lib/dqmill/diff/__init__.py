@@ -1,6 +1,14 @@
 """What changed between two versions of a table."""
 
-from dqmill.diff.engine import diff
-from dqmill.diff.result import Change, ColumnChanges, Diff, RepeatedKey, Row
+from dqmill.core.lazy import on_first_use
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dqmill.diff.columns import Columns, UnknownKeyError
+    from dqmill.diff.engine import diff
+    from dqmill.diff.formats import DEFAULT_LIMITS, render
+    from dqmill.diff.result import Change, ColumnChanges, Diff, RepeatedKey, Row
+    from dqmill.diff.terminal import change_text, key_text, one_line, summary
 
 __all__ = ["Change", "ColumnChanges", "Diff", "RepeatedKey", "Row", "diff"]
+__getattr__ = on_first_use(__name__)

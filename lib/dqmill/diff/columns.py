@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dqmill.errors import DqError
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.core import DqError
+from dqmill.tables import TRACE_COLUMNS
 
 
 class UnknownKeyError(DqError):

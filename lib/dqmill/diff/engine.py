@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+from dqmill.core import DqError
 from dqmill.diff import pairing
 from dqmill.diff.cells import all_blank, differ
 from dqmill.diff.columns import Columns
@@ -17,10 +18,8 @@ from dqmill.diff.pairing import NONE, take
 from dqmill.diff.result import ColumnChanges, Diff
 from dqmill.diff.shelves import RowsByKey
 from dqmill.diff.sides import EXTRA, LINE, Side
-from dqmill.errors import DqError
 from dqmill.notes import counted
-from dqmill.tables import arrays
-from dqmill.tables.source import STANDARD_INPUT
+from dqmill.tables import STANDARD_INPUT, arrays
 
 if TYPE_CHECKING:
     from dqmill.diff.sides import Source

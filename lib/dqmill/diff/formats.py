@@ -10,7 +10,7 @@ from dqmill.diff import terminal
 from dqmill.diff.result import Diff
 from dqmill.diff.sides import EXTRA
 from dqmill.notes import counted
-from dqmill.tables.csv_text import csv_line, inert
+from dqmill.tables import csv_line, inert
 
 DEFAULT_LIMITS = {"text": terminal.ROWS_SHOWN, "html": 500, "json": None, "csv": None}
 _CSV_HEADER = ["table", "change", "key", "old_line", "new_line", "column", "old", "new"]

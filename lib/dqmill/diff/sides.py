@@ -10,12 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from dqmill.errors import DqError, short_path
+from dqmill.core import DqError, short_path
 from dqmill.notes import counted
-from dqmill.tables import Table, arrays, open_table
-from dqmill.tables.csv_text import csv_line
-from dqmill.tables.remarks import encoding_remark
-from dqmill.tables.table import titles_among
+from dqmill.tables import Table, arrays, csv_line, encoding_remark, open_table, titles_among
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,8 +89,7 @@ class Side:
 
 
 def _of_frame(frame: pd.DataFrame) -> Table:
-    from dqmill.tables.naming import unique_names
-    from dqmill.tables.writer import text_table, with_named_index
+    from dqmill.tables import text_table, unique_names, with_named_index
 
     if not hasattr(frame, "columns"):
         raise DqError(f"diff() compares files or DataFrames, not a {type(frame).__name__}.")

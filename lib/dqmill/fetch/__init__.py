@@ -1,10 +1,24 @@
 """Bringing files in from the web or from local paths."""
 
-from dqmill.lazy import on_first_use
+from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.fetch.addresses import (
+        digest,
+        file_name,
+        has_scheme,
+        is_listed,
+        is_web_address,
+        unique_file_name,
+    )
+    from dqmill.fetch.batch import download_all
+    from dqmill.fetch.client import Client
+    from dqmill.fetch.copies import Copies
+    from dqmill.fetch.failures import Cause, FetchError
     from dqmill.fetch.folder import fetch
+    from dqmill.fetch.limits import Limits
+    from dqmill.fetch.manifest import gap_at
 
 __all__ = ["fetch"]
-__getattr__ = on_first_use(__name__, {".folder": ["fetch"]})
+__getattr__ = on_first_use(__name__)

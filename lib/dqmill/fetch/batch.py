@@ -8,13 +8,11 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dqmill.errors import DqError
+from dqmill.core import PARTIAL_SUFFIX, DqError, progress
 from dqmill.fetch.addresses import host_of, is_listed
 from dqmill.fetch.client import MAX_CONNECTIONS, Client
 from dqmill.fetch.copies import Copies
 from dqmill.fetch.failures import Cause, FetchError
-from dqmill.files import PARTIAL_SUFFIX
-from dqmill.progress import progress
 
 # A host that has turned us away from this many of its addresses in a row is given up.
 PATIENCE = 4

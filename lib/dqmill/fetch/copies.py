@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import requests
+from dqmill.core import md5_of_file, replacing, write_whole
 from dqmill.fetch.addresses import digest
 from dqmill.fetch.client import Client
 from dqmill.fetch.failures import Cause, FetchError
-from dqmill.files import md5_of_file, replacing, write_whole
 
 VALIDATORS = ("ETag", "Last-Modified")
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)\b", re.IGNORECASE)

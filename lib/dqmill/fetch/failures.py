@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 
 class Cause(Enum):

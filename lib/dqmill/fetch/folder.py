@@ -5,15 +5,13 @@ import shutil
 from collections import defaultdict
 from pathlib import Path
 
-from dqmill.errors import DqError, short_path
+from dqmill.core import DqError, md5_of_file, redact, replacing, short_path, write_whole
 from dqmill.fetch.addresses import digest, has_scheme
 from dqmill.fetch.limits import Limits
 from dqmill.fetch.manifest import Manifest, load_manifest, save_manifest
 from dqmill.fetch.names import Source, Sources, named_sources, portable
-from dqmill.files import md5_of_file, replacing, write_whole
 from dqmill.notes import REFRESH_VARIABLE, counted, object_to, record, say
 from dqmill.project import Project
-from dqmill.redaction import redact
 
 # A script may fill one folder in several calls.
 _listed: dict[Path, set[str]] = defaultdict(set)

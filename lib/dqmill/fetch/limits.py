@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import say
 from dqmill.project import Project
 

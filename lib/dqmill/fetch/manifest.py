@@ -3,9 +3,7 @@
 import json
 from pathlib import Path
 
-from dqmill.errors import DqError
-from dqmill.files import write_whole
-from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
+from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
 
 MANIFEST = ".manifest.json"
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-from dqmill.errors import DqError
+from dqmill.core import VERSION_FIELD, DqError, redact
 from dqmill.fetch.addresses import (
     digest,
     file_name,
@@ -15,8 +15,6 @@ from dqmill.fetch.addresses import (
 )
 from dqmill.fetch.manifest import Manifest
 from dqmill.project import Project
-from dqmill.redaction import redact
-from dqmill.versions import VERSION_FIELD
 
 Source = str | os.PathLike[str]
 Sources = Mapping[str, Source] | Iterable[Source] | Source

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 import pandas as pd
-from dqmill.clean.arguments import as_list, require_columns
-from dqmill.clean.distinct import as_text
+from dqmill.clean import as_list, as_text, require_columns
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.fuse.stacking import stack, with_index_as_columns
 

@@ -9,14 +9,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dqmill import notes
-from dqmill.clean.arguments import as_list, check_mapping, require_columns
-from dqmill.clean.column_types import keeping_integers
-from dqmill.clean.distinct import TEXT, Distinct, as_text
-from dqmill.clean.rows import refuse_rows
-from dqmill.errors import DqError
+from dqmill.clean import (
+    TEXT,
+    Distinct,
+    as_list,
+    as_text,
+    check_mapping,
+    keeping_integers,
+    refuse_rows,
+    require_columns,
+)
+from dqmill.core import DqError
 from dqmill.fuse.ordering import ranks, ranks_by_rule
 from dqmill.fuse.stacking import with_index_as_columns
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS
 
 
 @dataclass(frozen=True)

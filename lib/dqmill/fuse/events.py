@@ -4,15 +4,19 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 from dqmill import notes
-from dqmill.clean.arguments import as_list, check_mapping, require_columns
-from dqmill.clean.column_types import as_written
-from dqmill.clean.columns import convert
-from dqmill.clean.dates import split_dates
-from dqmill.clean.distinct import as_text
-from dqmill.clean.text import some
-from dqmill.errors import DqError
+from dqmill.clean import (
+    as_list,
+    as_text,
+    as_written,
+    check_mapping,
+    convert,
+    require_columns,
+    some,
+    split_dates,
+)
+from dqmill.core import DqError
 from dqmill.fuse.stacking import stack, with_index_as_columns
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS
 
 
 def to_events(

@@ -6,14 +6,20 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from dqmill import notes
-from dqmill.clean.arguments import as_list, check_choice, require_columns, require_frame
-from dqmill.clean.column_types import as_written, keeping_integers
-from dqmill.clean.distinct import as_text
-from dqmill.clean.rows import refuse_rows
-from dqmill.clean.text import some
-from dqmill.errors import DqError
+from dqmill.clean import (
+    as_list,
+    as_text,
+    as_written,
+    check_choice,
+    keeping_integers,
+    refuse_rows,
+    require_columns,
+    require_frame,
+    some,
+)
+from dqmill.core import DqError
 from dqmill.fuse.stacking import stack, with_index_as_columns
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS
 
 Cardinality = Literal["one_to_one", "many_to_one", "one_to_many"]
 Leftovers = Literal["raise", "keep", "drop"]

@@ -7,11 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean.date_forms import ISO_DATE, parse_date
-from dqmill.clean.distinct import Distinct, text_of
-from dqmill.clean.money_forms import read_form
-from dqmill.clean.refusal import refuse
-from dqmill.errors import DqError
+from dqmill.clean import ISO_DATE, Distinct, parse_date, read_form, refuse, text_of
+from dqmill.core import DqError
 
 _NUMBER = re.compile(r"-?\d{1,38}(?:\.\d{1,38})?", re.ASCII)
 _SAMPLE_VALUES = 200

@@ -7,8 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.core import DqError, write_whole
 from dqmill.fuse.schema import load_schemas, schema_file
 from unidecode import unidecode
 

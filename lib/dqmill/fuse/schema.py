@@ -4,14 +4,12 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from dqmill.clean.arguments import did_you_mean
-from dqmill.clean.headers import SUGGESTIONS
-from dqmill.clean.text import quoted, some
-from dqmill.errors import DqError
+from dqmill.clean import SUGGESTIONS, did_you_mean, quoted, some
+from dqmill.core import DqError
 from dqmill.project import Project, consult
 
 if TYPE_CHECKING:
-    from dqmill.check.datavalid.config import Datavalid, DatavalidSchema
+    from dqmill.rules import Datavalid, DatavalidSchema
 
 
 def schema_file() -> Path:

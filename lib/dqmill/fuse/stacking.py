@@ -5,15 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
-from dqmill.clean.arguments import check_type, require_frame
-from dqmill.clean.column_types import stack_column
-from dqmill.clean.distinct import TEXT
-from dqmill.clean.text import quoted, snake_case
-from dqmill.errors import DqError
+from dqmill.clean import TEXT, check_type, quoted, require_frame, snake_case, stack_column
+from dqmill.core import DqError
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
-from dqmill.tables import read
-from dqmill.tables.writer import with_named_index
+from dqmill.tables import read, with_named_index
 
 Source = pd.DataFrame | str | os.PathLike[str]
 

@@ -1,33 +1,63 @@
 """Record linkage: candidates, a scorer, constraints and verdicts, links or clusters, stable ids."""
 
-from typing import TYPE_CHECKING
+from dqmill.core.lazy import on_first_use
 
-from dqmill.lazy import on_first_use
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.match.constraints import AtMostOne as AtMostOne
-    from dqmill.match.described.matcher import ThresholdMatcher as ThresholdMatcher
-    from dqmill.match.learn import Plan as Plan
-    from dqmill.match.learn import dedupe as dedupe
-    from dqmill.match.learn import link as link
-    from dqmill.match.ledger import assign_ids as assign_ids
-    from dqmill.match.ledger import clusters_from_pairs as clusters_from_pairs
-    from dqmill.match.ledger import read_ledger as read_ledger
-    from dqmill.match.result import Matches as Matches
+    from datamatch import (
+        AbsoluteNumericalSimilarity,
+        AbsoluteScorer,
+        AlterScorer,
+        ColumnsIndex,
+        DateSimilarity,
+        DissimilarFilter,
+        MaxScorer,
+        MinScorer,
+        MultiIndex,
+        NonOverlappingFilter,
+        NoopIndex,
+        RefuseToScoreException,
+        RelativeNumericalSimilarity,
+        SimSumScorer,
+        StringSimilarity,
+        Swap,
+        Variator,
+    )
+    from dqmill.match.constraints import AtMostOne
+    from dqmill.match.described.matcher import ThresholdMatcher
+    from dqmill.match.described.similarities import JaroWinklerSimilarity
+    from dqmill.match.learn import Plan, dedupe, link
+    from dqmill.match.learn.files import match_files
+    from dqmill.match.ledger import assign_ids, clusters_from_pairs, fates, read_ledger
+    from dqmill.match.result import Matches
 
-_NAMES_BY_MODULE = {
-    "datamatch": [
-        *("ColumnsIndex", "MultiIndex", "NoopIndex", "DissimilarFilter", "NonOverlappingFilter"),
-        *("AbsoluteNumericalSimilarity", "RelativeNumericalSimilarity"),
-        *("DateSimilarity", "StringSimilarity", "Swap", "Variator", "RefuseToScoreException"),
-        *("AbsoluteScorer", "AlterScorer", "MaxScorer", "MinScorer", "SimSumScorer"),
-    ],
-    "dqmill.match.constraints": ["AtMostOne"],
-    "dqmill.match.described.matcher": ["ThresholdMatcher"],
-    "dqmill.match.described.similarities": ["JaroWinklerSimilarity"],
-    "dqmill.match.ledger": ["assign_ids", "clusters_from_pairs", "read_ledger"],
-    "dqmill.match.learn": ["Plan", "dedupe", "link"],
-    "dqmill.match.result": ["Matches"],
-}
-__all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
-__getattr__ = on_first_use(__name__, _NAMES_BY_MODULE)
+__all__ = [
+    "AbsoluteNumericalSimilarity",
+    "AbsoluteScorer",
+    "AlterScorer",
+    "AtMostOne",
+    "ColumnsIndex",
+    "DateSimilarity",
+    "DissimilarFilter",
+    "JaroWinklerSimilarity",
+    "Matches",
+    "MaxScorer",
+    "MinScorer",
+    "MultiIndex",
+    "NonOverlappingFilter",
+    "NoopIndex",
+    "Plan",
+    "RefuseToScoreException",
+    "RelativeNumericalSimilarity",
+    "SimSumScorer",
+    "StringSimilarity",
+    "Swap",
+    "ThresholdMatcher",
+    "Variator",
+    "assign_ids",
+    "clusters_from_pairs",
+    "dedupe",
+    "link",
+    "read_ledger",
+]
+__getattr__ = on_first_use(__name__)

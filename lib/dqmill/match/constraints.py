@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.pairs import PairTest
 from dqmill.match.records import Records, codes_without_blanks, column_as_text, keeps_method
 

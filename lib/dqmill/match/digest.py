@@ -11,7 +11,7 @@ from dqmill.match.records import Records, as_text
 from dqmill.match.result import Matches
 from dqmill.match.review.layout import doubt_order
 from dqmill.notes import notes_dir
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS
 
 MOST_MATCHES, MOST_PAIRS, LONGEST_VALUE = 20, 30, 200
 _BINS = 30

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.graph import all_pairs_in_blocks, pair_keys
 from dqmill.match.pairs import ACCEPTED
 from dqmill.match.records import Records, Table, codes_without_blanks, column_as_text

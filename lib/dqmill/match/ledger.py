@@ -9,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from dqmill.committed import is_committed
-from dqmill.errors import DqError, short_path
+from dqmill.core import DqError, is_committed, short_path
 from dqmill.match.graph import components
 from dqmill.match.records import Table, as_text, codes_without_blanks
 from dqmill.match.result import name_clusters

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import groupby
 
 import numpy as np
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.graph import pairs_in_blocks
 from dqmill.match.pairs import Edges, Outcome, PairTest
 

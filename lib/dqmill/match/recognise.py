@@ -29,7 +29,7 @@ from dqmill.match.verdicts import (
     refuse_contradictions,
 )
 from dqmill.notes import counted, say
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS
 from rapidfuzz.distance import Indel
 
 VerdictSource = str | os.PathLike[str] | Literal[False] | None

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 
 def require_frame(frame: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.evaluate import Evaluation, Truth, evaluate
 from dqmill.match.graph import pair_keys
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, Edges, Outcome, ScoredPairs

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.learn.values import Spread, in_parallel
 
 # The weights rest on how often each value occurs, so the driver holds every record.

@@ -6,9 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
-from dqmill.errors import DqError
-from dqmill.files import write_whole
-from dqmill.versions import VERSION_FIELD, require_known
+from dqmill.core import VERSION_FIELD, DqError, require_known, write_whole
 
 Row = dict[str, str]
 # How a spreadsheet saves a long number, or an id that it took for one.
@@ -46,7 +44,7 @@ def read_rows(
 def write_rows(path: Path, header: Sequence[str], rows: Sequence[Mapping[str, str]]) -> None:
     """Columns that people added follow those of the header."""
     import pyarrow as pa
-    from dqmill.tables.csv_text import csv_bytes
+    from dqmill.tables import csv_bytes
 
     names = list(dict.fromkeys(chain(header, chain.from_iterable(rows))))
     columns = [pa.array([row.get(name, "") for row in rows], pa.string()) for name in names]

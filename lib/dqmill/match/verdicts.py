@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dqmill.errors import DqError, short_path
+from dqmill.core import DqError, short_path
 from dqmill.match.stored import read_rows, refuse_rounded, write_rows
 from dqmill.project import Project, consult
-from dqmill.tables.csv_text import inert
+from dqmill.tables import inert
 
 SAME, DIFFERENT, UNSURE = "same", "different", "unsure"
 SPELLINGS = {

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pypdfium2 as pdfium
-from dqmill.files import file_sum, write_whole
+from dqmill.core import file_sum, write_whole
 from dqmill.pdf.document import PathLike
 from dqmill.pdf.page import Options
 from dqmill.pdf.shapes import Cell, Grid, Page, Stray

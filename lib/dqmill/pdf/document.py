@@ -9,7 +9,7 @@ from itertools import groupby
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 MOST_BYTES = 2 * 2**30
 MOST_PAGES = 20_000

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 _MODULES = {
     "ocr": ["rapidocr", "onnxruntime", "cv2"],

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dqmill.errors import DqError, short_path
+from dqmill.core import DqError, progress, short_path
 from dqmill.notes import notes_dir, record, say
 from dqmill.pdf.cache import PageCache, cache_root
 from dqmill.pdf.document import Pages, PathLike, chosen_pages, open_pdf, pdf_password
@@ -19,7 +19,6 @@ from dqmill.pdf.shapes import Box, Page
 from dqmill.pdf.stitch import stitch
 from dqmill.pdf.table import Extraction
 from dqmill.pdf.workers import Task, read_pages
-from dqmill.progress import progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,7 +90,7 @@ def read_pdf(
     are those of `extract`.
     """
     import pandas as pd
-    from dqmill.tables.frames import source_name
+    from dqmill.tables import source_name
 
     tables = extract(path, **options).tables
     if not tables:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from dqmill.errors import short_path
-from dqmill.files import replacing, write_whole
+from dqmill.core import replacing, short_path, write_whole
 from dqmill.notes import say
 from dqmill.pdf.table import PAGE_COLUMN, Doubt, Extraction, PdfTable
 
@@ -40,7 +39,7 @@ def printed_rows(table: PdfTable) -> list[list[str]]:
 
 def write_doubts(result: Extraction, path: Path) -> None:
     # Arrow comes with this, and most files have no doubts.
-    from dqmill.tables.csv_text import inert
+    from dqmill.tables import inert
 
     write_rows(path, [Doubt._fields, *(d._replace(text=inert(d.text)) for d in result.doubts)])
     say(f"The doubtful cells are listed in {short_path(path)}.")

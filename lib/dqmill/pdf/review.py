@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dqmill.files import replacing
+from dqmill.core import replacing
 from dqmill.pdf.shapes import Grid
 from dqmill.pdf.words import View
 from PIL import Image, ImageDraw, ImageFont

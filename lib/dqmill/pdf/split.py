@@ -4,8 +4,7 @@ import io
 from pathlib import Path
 
 import pypdfium2 as pdfium
-from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.core import DqError, write_whole
 from dqmill.pdf.document import PathLike, open_pdf, page_ranges, pdf_password
 
 

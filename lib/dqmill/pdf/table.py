@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import counted
 from dqmill.pdf.document import page_ranges
 from dqmill.pdf.layout.wording import is_number

@@ -9,7 +9,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.pdf.cache import PageCache
 from dqmill.pdf.document import load_pdf
 from dqmill.pdf.page import Options, read_page

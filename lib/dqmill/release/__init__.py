@@ -1,10 +1,18 @@
 """Releases of the fused tables, kept in git and DVC."""
 
-from dqmill.release.changes import Changes, changes
-from dqmill.release.committing import commit
-from dqmill.release.exporting import export
-from dqmill.release.history import Release, releases
-from dqmill.release.rows import RowEvent, row_history
+from dqmill.core.lazy import on_first_use
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dqmill.release.committing import commit
+    from dqmill.release.comparing import Changes, changes
+    from dqmill.release.display import event_text, release_text, table_bytes
+    from dqmill.release.exporting import export
+    from dqmill.release.history import Release, releases
+    from dqmill.release.manifest import Archive, short, table_name
+    from dqmill.release.readiness import FailedChecksError
+    from dqmill.release.rows import RowEvent, row_history
+    from dqmill.release.targets import compare_named
 
 __all__ = [
     "Changes",
@@ -16,3 +24,4 @@ __all__ = [
     "releases",
     "row_history",
 ]
+__getattr__ = on_first_use(__name__)

@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from dqmill.build.layout import LEDGER
-from dqmill.errors import DqError
-from dqmill.files import md5_of_file, replacing, write_whole
-from dqmill.globs import files_under
+from dqmill.build import LEDGER
+from dqmill.core import DqError, files_under, md5_of_file, replacing, write_whole
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.release import readiness, storage
-from dqmill.release.changes import Version, compare
+from dqmill.release.comparing import Version, compare
 from dqmill.release.fused import Fused
 from dqmill.release.history import Release, releases
 from dqmill.release.manifest import MANIFEST, OWN_KEY, Archive, Released, Snapshot, parsed, pick

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from dqmill.diff.terminal import change_text, key_text, one_line, summary
+from dqmill.diff import change_text, key_text, one_line, summary
 from dqmill.notes import counted, printable
 from dqmill.release.history import Release
 from dqmill.release.manifest import Archive, short
@@ -42,8 +42,7 @@ def table_bytes(asked: str) -> Iterator[bytes | memoryview]:
         with file.open("rb") as stream:
             yield from iter(lambda: stream.read(_BLOCK), b"")
         return
-    from dqmill.tables import read_table
-    from dqmill.tables.csv_text import csv_bytes
+    from dqmill.tables import csv_bytes, read_table
 
     read = read_table(file, keep_all=True, trim=False)
     for piece in csv_bytes(read.header, read.cells):

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dqmill.errors import DqError
-from dqmill.files import md5_of_file, replacing
+from dqmill.core import DqError, md5_of_file, replacing
 from dqmill.project import Project
 from dqmill.release.manifest import MANIFEST, Archive, Released, Snapshot, parsed
 from dqmill.release.package import write_package

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dqmill.build.plan import Plan
-from dqmill.errors import DqError
+from dqmill.build import Plan
+from dqmill.core import DqError
 from dqmill.project import Project
 from dqmill.release.manifest import MANIFEST, listed, metadata_of, table_name
 from dqmill.release.storage import AbsentDataError
@@ -87,9 +87,8 @@ class Fused:
     @cached_property
     def _schemas(self) -> dict[str, list[dict[str, Any]]]:
         """Every Table Schema that describes each file: the checks' first, then the package's."""
-        from dqmill.check import Schema
-        from dqmill.check.datavalid.config import DatavalidSchema
-        from dqmill.check.project_checks import find_checks
+        from dqmill.check import Schema, find_checks
+        from dqmill.rules import DatavalidSchema
 
         found: dict[str, list[dict[str, Any]]] = {}
         for job in find_checks(self.project.root).jobs:

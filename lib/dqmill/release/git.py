@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 
 class Git:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.project import Project
-from dqmill.release.changes import Version, compare
+from dqmill.release.comparing import Version, compare
 from dqmill.release.manifest import Archive, Released, pick
 from dqmill.release.storage import AbsentDataError
 

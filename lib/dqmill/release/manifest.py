@@ -9,12 +9,10 @@ from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from dqmill.errors import DqError
-from dqmill.files import md5_of_file
+from dqmill.core import VERSIONS, DqError, md5_of_file, require_known
 from dqmill.project import Project
 from dqmill.release.git import Git
 from dqmill.release.storage import stored_copy
-from dqmill.versions import VERSIONS, require_known
 
 MANIFEST = "datapackage.json"
 OWN_KEY = "dqmill"

@@ -7,7 +7,7 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from dqmill.files import md5_of_file
+from dqmill.core import md5_of_file
 from dqmill.notes import say
 from dqmill.release.manifest import MANIFEST, Released, Snapshot
 
@@ -43,7 +43,7 @@ def _is_plain_csv(table: Released, file: Path) -> bool:
 
 def _as_plain_csv(table: Released, source: Path, file: Path) -> Released:
     from dqmill.release.typed import cells_of
-    from dqmill.tables.csv_text import csv_bytes
+    from dqmill.tables import csv_bytes
 
     cells = cells_of(source)
     with file.open("wb") as stream:

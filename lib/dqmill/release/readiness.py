@@ -9,10 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dqmill.build.layout import FETCHED, LEDGER, stages
-from dqmill.build.plan import Plan
-from dqmill.errors import EXIT_FAILED_CHECK, DqError
-from dqmill.globs import files_under, is_hidden
+from dqmill.build import FETCHED, LEDGER, Plan, stages
+from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
 from dqmill.release.manifest import Archive
 from dqmill.release.storage import POINTER_SUFFIX, dvc_folder, ignored_by_dvc
 

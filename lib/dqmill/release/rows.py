@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.project import Project
 from dqmill.release.history import Release, walk
 from dqmill.release.manifest import Archive, Released
@@ -109,7 +109,7 @@ def _namesakes(
 
 def compared(row: Cells, other: Cells) -> list[str]:
     """As in a diff, a row that only moved within its source file has not changed."""
-    from dqmill.diff.columns import Columns
+    from dqmill.diff import Columns
 
     columns = Columns(list(row), list(other), {})
     moved = columns.places_in_source(())

@@ -6,10 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dqmill.errors import DqError
-from dqmill.files import md5_of_file, write_whole
+from dqmill.core import DqError, md5_of_file, redact, write_whole
 from dqmill.notes import say
-from dqmill.redaction import redact
 
 POINTER_SUFFIX = ".dvc"
 

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dqmill.diff import Diff
-from dqmill.diff.columns import Columns
-from dqmill.errors import DqError
+from dqmill.core import DqError
+from dqmill.diff import Columns, Diff
 from dqmill.notes import say
-from dqmill.release.changes import Version, changes, compare
+from dqmill.release.comparing import Version, changes, compare
 from dqmill.release.fused import Fused
 from dqmill.release.manifest import Archive, find, pick
 

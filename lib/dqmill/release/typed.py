@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.notes import say
 from dqmill.release.manifest import Released, Snapshot, listed
-from dqmill.tables import read_table
-from dqmill.tables.tidy import settle_long_rows
+from dqmill.tables import read_table, settle_long_rows
 
 # A double, and so a spreadsheet, keeps 15 digits. A leading zero marks a code, not a number.
 _EXACT_DIGITS = 15

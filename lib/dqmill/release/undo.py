@@ -14,8 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from dqmill.errors import DqError
-from dqmill.files import PARTIAL_SUFFIX, write_whole
+from dqmill.core import PARTIAL_SUFFIX, DqError, write_whole
 from dqmill.notes import say
 from dqmill.release.git import Git
 from filelock import FileLock, Timeout

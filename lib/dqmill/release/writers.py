@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import say
 from dqmill.release.manifest import Snapshot
 from dqmill.release.typed import Typed
@@ -59,7 +59,7 @@ def write_parquet(tables: list[Typed], release: Snapshot, target: Path) -> None:
 
 
 def write_workbook(tables: list[Typed], release: Snapshot, target: Path) -> None:
-    from dqmill.tables.workbook import open_workbook
+    from dqmill.tables import open_workbook
 
     with open_workbook(target) as book:
         bold, whole = book.add_format({"bold": True}), book.add_format({"num_format": "0"})

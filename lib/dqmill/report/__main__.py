@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from dqmill.errors import EXIT_COULD_NOT_RUN, DqError, short_path
+from dqmill.core import EXIT_COULD_NOT_RUN, DqError, short_path
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.report import write_report

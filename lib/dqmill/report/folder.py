@@ -5,9 +5,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from dqmill.build.idle import signature
-from dqmill.errors import DqError
-from dqmill.files import PARTIAL_SUFFIX, write_whole
+from dqmill.build import signature
+from dqmill.core import PARTIAL_SUFFIX, DqError, write_whole
 
 INDEX = "index.html"
 # Every page starts so. It tells our pages from others even in a copy of the folder.

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from dqmill.build.disk import is_settled
-from dqmill.build.idle import Signature, signature
-from dqmill.errors import DqError
+from dqmill.build import Signature, is_settled, signature
+from dqmill.core import DqError
 from dqmill.project import Project
 from dqmill.report.drawing import ASSETS, Artist
 from dqmill.report.folder import INDEX, Folder
@@ -94,8 +93,7 @@ def _place(project: Project, folder: str | os.PathLike[str] | None, public: bool
 
 
 def _outline(project: Project) -> Facts:
-    from dqmill.build.ending import outline
-    from dqmill.build.plan import Plan
+    from dqmill.build import Plan, outline
 
     plan = Plan(project)
     return outline(plan, plan.stale())

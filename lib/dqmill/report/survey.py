@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dqmill.build.idle import Signature, signature
-from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.build import Signature, signature
+from dqmill.core import DqError, write_whole
 from dqmill.project import Project
 
 Facts = dict[str, Any]

@@ -1,16 +1,15 @@
 """Scoring files and their publishers."""
 
-from typing import TYPE_CHECKING
+from dqmill.core.lazy import on_first_use
 
-from dqmill.lazy import on_first_use
-from dqmill.score.layout import scaffold
-from dqmill.score.settings import DEFAULT_CONFIG
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.score.generators import BaseGenerator
+    from dqmill.portal import DEFAULT_CONFIG, BaseGenerator, scaffold
+    from dqmill.score.deploy import Deployment
+    from dqmill.score.formula import FULL_SCORE
+    from dqmill.score.history import load_results, moment_of, newest_results, score_in
+    from dqmill.score.running import run
     from dqmill.score.stage import score_files
 
 __all__ = ["DEFAULT_CONFIG", "BaseGenerator", "scaffold", "score_files"]
-
-# These load on first use, so that `dq init` waits for neither pandas nor requests.
-__getattr__ = on_first_use(__name__, {".generators": ["BaseGenerator"], ".stage": ["score_files"]})
+__getattr__ = on_first_use(__name__)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dqmill import check, tables
 from dqmill.check import Schema, TableResult
+from dqmill.portal import OPTIONS, PIPELINE, Settings
 from dqmill.score.formula import FULL_SCORE, Assessment, goodtables_errors
 from dqmill.score.published import (
     Published,
@@ -19,7 +20,6 @@ from dqmill.score.published import (
     open_published,
 )
 from dqmill.score.schemas import Descriptor, Schemas
-from dqmill.score.settings import OPTIONS, PIPELINE, Settings
 from dqmill.score.workers import share_out
 
 FILES_PER_CHECK = 2000

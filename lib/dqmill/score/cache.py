@@ -7,16 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dqmill.errors import DqError
-from dqmill.fetch.addresses import digest, has_scheme, is_web_address, unique_file_name
-from dqmill.fetch.failures import Cause, FetchError
+from dqmill.core import DqError, redact
+from dqmill.fetch import Cause, FetchError, digest, has_scheme, is_web_address, unique_file_name
 from dqmill.notes import counted, say
-from dqmill.redaction import redact
+from dqmill.portal import Settings
 from dqmill.score.schemas import load_schema
-from dqmill.score.settings import Settings
 
 if TYPE_CHECKING:
-    from dqmill.fetch.copies import Copies
+    from dqmill.fetch import Copies
 
 VALIDATORS = ".validators.jsonl"
 UNFINISHED = ".unfinished-run"
@@ -35,8 +33,7 @@ class Cache:
     @cached_property
     def _copies(self) -> "Copies":
         # A project of local files never pays for importing requests.
-        from dqmill.fetch.client import Client
-        from dqmill.fetch.copies import Copies
+        from dqmill.fetch import Client, Copies
 
         client = Client(self._limits, allowed_hosts=self.settings["allowed_hosts"])
         return Copies(client, self.folder / VALIDATORS)
@@ -75,7 +72,7 @@ class Cache:
         if resumed:
             say(f"Resuming an unfinished run: {counted(len(resumed), 'file')} already fetched.")
         if paths or resumed:
-            from dqmill.fetch.batch import download_all
+            from dqmill.fetch import download_all
 
             self.folder.mkdir(parents=True, exist_ok=True)
             with open(self._unfinished, "a" if resumed else "w", 1, encoding="ascii") as log:

@@ -6,16 +6,20 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from dqmill.errors import DqError
+from dqmill.core import DqError, has_login, redact
 from dqmill.notes import counted
+from dqmill.portal import (
+    FILES,
+    HARVESTS_FILE,
+    Settings,
+    Sheet,
+    exclusive,
+    load_harvests,
+    load_listings,
+    write_together,
+)
 from dqmill.project import Project
-from dqmill.redaction import has_login, redact
 from dqmill.score.history import History
-from dqmill.score.layout import HARVESTS_FILE, load_harvests
-from dqmill.score.saving import exclusive, write_together
-from dqmill.score.settings import FILES, Settings
-from dqmill.score.sheets import Sheet
-from dqmill.score.sources import load_listings
 
 MESSAGE = "Update data quality results"
 TAG_PREFIX = "dq-"

@@ -8,16 +8,22 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-from dqmill.committed import is_committed
-from dqmill.errors import DqError
+from dqmill.core import DqError, is_committed
 from dqmill.notes import say
-from dqmill.score.days import creation_days, first_of_month
+from dqmill.portal import (
+    Row,
+    Settings,
+    Sheet,
+    columns_of,
+    creation_days,
+    declared_columns,
+    first_of_month,
+    load_descriptor,
+    performance_rows,
+    required_columns,
+)
 from dqmill.score.formula import FULL_SCORE
-from dqmill.score.layout import columns_of, declared_columns, load_descriptor, required_columns
-from dqmill.score.performance import performance_rows
-from dqmill.score.settings import Settings
-from dqmill.score.sheets import Row, Sheet
-from dqmill.tables.arrays import numbers_of
+from dqmill.tables import numbers_of
 
 _NO_TIME = datetime.max.replace(tzinfo=UTC)
 _SCORE = re.compile(r"([0-9]{1,3})(?:[.,]0*)?")

@@ -6,10 +6,9 @@ from itertools import chain
 from typing import Any
 
 import goodtables
-from dqmill.errors import DqError
-from dqmill.score import plugins
+from dqmill.core import DqError
+from dqmill.portal import OPTIONS, Settings, plugins
 from dqmill.score.formula import CUSTOM_WEIGHT
-from dqmill.score.settings import OPTIONS, Settings
 from dqmill.tables import Table
 from goodtables.registry import registry
 

@@ -12,12 +12,11 @@ from typing import Any
 
 import pyarrow as pa
 from dqmill import tables
-from dqmill.check.sources import Source
-from dqmill.score.formats import fold
+from dqmill.portal import fold
+from dqmill.rules import Source
 from dqmill.score.formula import TITLE_ROW
 from dqmill.score.messages import is_message
-from dqmill.tables import Note, Table
-from dqmill.tables.formats.json_records import JSON_START
+from dqmill.tables import JSON_START, Note, Table
 
 
 class NoTable(tables.UnreadableFileError):

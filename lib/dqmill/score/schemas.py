@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.check import Schema
-from dqmill.check.rules import slug
-from dqmill.errors import DqError
-from dqmill.score.settings import OPTIONS, Settings
+from dqmill.core import DqError
+from dqmill.portal import OPTIONS, Settings
+from dqmill.rules import slug
 from dqmill.tables import Table
 
 Descriptor = dict[str, Any]

@@ -7,16 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from dqmill.errors import DqError
-from dqmill.fetch.addresses import has_scheme
-from dqmill.fetch.manifest import gap_at
-from dqmill.globs import is_glob
+from dqmill.core import DqError, is_glob
+from dqmill.fetch import gap_at, has_scheme
+from dqmill.portal import OPTIONS, PIPELINE, Settings
 from dqmill.project import Project, consult, expand
 from dqmill.score.assess import Assessor, Job
 from dqmill.score.cache import Cache
 from dqmill.score.formula import Assessment
 from dqmill.score.schemas import Descriptor, load_schema
-from dqmill.score.settings import OPTIONS, PIPELINE, Settings
 
 Name = str | os.PathLike[str]
 

@@ -4,11 +4,8 @@ from datetime import date, datetime
 
 from dqmill import clean
 from dqmill.notes import counted, say
+from dqmill.portal import FIRST_SEEN, Settings, Sheet, Source, column_key, source_column
 from dqmill.score.formula import DAYS_PER_MONTH
-from dqmill.score.layout import FIRST_SEEN, source_column
-from dqmill.score.settings import Settings
-from dqmill.score.sheets import Sheet, column_key
-from dqmill.score.sources import Source
 
 PERIOD = "period_id"
 STORED_DAY = "%d-%m-%Y"

@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from dqmill.errors import DqError
-from dqmill.progress import progress
+from dqmill.core import DqError, progress
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

@@ -1,25 +1,37 @@
 """Files in and out: the one reader, and the writer."""
 
-from typing import TYPE_CHECKING
+from dqmill.core.lazy import on_first_use
 
-from dqmill.lazy import on_first_use
-from dqmill.tables.errors import (
-    AmbiguousFileError,
-    BinaryFileError,
-    EmptyFileError,
-    EncodingError,
-    HtmlPageError,
-    LimitError,
-    UnclosedQuoteError,
-    UnreadableFileError,
-)
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.tables.amounts import amounts_of
+    from dqmill.tables.arrays import booleans, numbers, numbers_of, strings
+    from dqmill.tables.csv_text import csv_bytes, csv_line, inert
+    from dqmill.tables.errors import (
+        AmbiguousFileError,
+        BinaryFileError,
+        EmptyFileError,
+        EncodingError,
+        HtmlPageError,
+        LimitError,
+        UnclosedQuoteError,
+        UnreadableFileError,
+    )
+    from dqmill.tables.explore.columns import ColumnProfile, profile_column, trimmed
     from dqmill.tables.explore.profiles import Profile, profile
-    from dqmill.tables.frames import read
+    from dqmill.tables.explore.types import AMOUNT, read_amounts
+    from dqmill.tables.formats.json_records import JSON_START
+    from dqmill.tables.frames import FILE_AND_LINE, TRACE_COLUMNS, read, source_name
+    from dqmill.tables.lines import kind_of
+    from dqmill.tables.naming import unique_names
+    from dqmill.tables.options import Options
     from dqmill.tables.reader import open_table, read_table
-    from dqmill.tables.table import Note, Table
-    from dqmill.tables.writer import write
+    from dqmill.tables.remarks import encoding_remark, read_aloud
+    from dqmill.tables.source import STANDARD_INPUT
+    from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among
+    from dqmill.tables.tidy import is_tidy, settle_long_rows
+    from dqmill.tables.workbook import CELL_LENGTH, fits_a_cell, open_workbook
+    from dqmill.tables.writer import text_table, with_named_index, write
 
 __all__ = [
     "AmbiguousFileError",
@@ -39,13 +51,4 @@ __all__ = [
     "read_table",
     "write",
 ]
-__getattr__ = on_first_use(
-    __name__,
-    {
-        ".explore.profiles": ["Profile", "profile"],
-        ".frames": ["read"],
-        ".reader": ["open_table", "read_table"],
-        ".table": ["Note", "Table"],
-        ".writer": ["write"],
-    },
-)
+__getattr__ = on_first_use(__name__)

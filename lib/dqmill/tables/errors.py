@@ -1,6 +1,6 @@
 """The ways in which a file can fail to be a table. A score tells them apart."""
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 
 class UnreadableFileError(DqError):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.project import Project
 from dqmill.tables import arrays
 from dqmill.tables.remarks import read_aloud

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from numbers import Integral
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 # No text holds this control character, so a file that is split on it has one column.
 NO_SEPARATOR = "\x1f"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import IO, Any
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.tables import limits
 from dqmill.tables.formats import text
 from dqmill.tables.formats.delimited import parse_delimited

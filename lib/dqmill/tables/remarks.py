@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 import pyarrow.compute as pc
-from dqmill.errors import short_path
+from dqmill.core import short_path
 from dqmill.notes import counted, notes_dir, record, say
 from dqmill.tables import arrays
 from dqmill.tables.csv_text import csv_line, inert

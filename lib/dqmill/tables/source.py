@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass
 from typing import IO
 
-from dqmill.globs import is_glob, is_hidden
+from dqmill.core import is_glob, is_hidden
 from dqmill.tables import limits
 from dqmill.tables.errors import (
     AmbiguousFileError,

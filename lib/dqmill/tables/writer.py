@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
-from dqmill.errors import DqError
-from dqmill.files import replacing, write_whole
+from dqmill.core import DqError, replacing, write_whole
 from dqmill.notes import record
 from dqmill.tables import arrays
 from dqmill.tables.cell_text import cell_text

@@ -3,7 +3,7 @@
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 
 
 class SkipExecutionException(Exception):

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from dqmill.check.documents import CHECKS_FOLDER, Node
 from dqmill.check.python.actions import Context, Hooked, SkipExecutionException, call_hooks
 from dqmill.check.python.checks import AT_ONCE, Check, published
 from dqmill.check.python.discovery import Catalogue
 from dqmill.check.python.execution import MAX_TIMEOUT, Task
 from dqmill.check.python.suites import DataSuite
-from dqmill.check.results import Report, TableResult
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.project import Project
+from dqmill.rules import CHECKS_FOLDER, Node, Report, TableResult
 
 _AROUND_EACH = ("before", "on_success", "on_failure", "after")
 

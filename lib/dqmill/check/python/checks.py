@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dqmill.check.documents import choose_from
 from dqmill.check.python.actions import Hooked
 from dqmill.check.python.execution import (
     MAX_TIMEOUT,
@@ -17,10 +16,9 @@ from dqmill.check.python.execution import (
     in_this_process,
 )
 from dqmill.check.python.parameters import storable
-from dqmill.check.results import PYTHON, Report, Result, TableResult
-from dqmill.check.silences import moment_from
-from dqmill.check.store import Store
-from dqmill.errors import DqError
+from dqmill.core import DqError
+from dqmill.rules import PYTHON, Report, Result, TableResult, choose_from
+from dqmill.store import Store, moment_from
 
 if TYPE_CHECKING:
     from multiprocessing.process import BaseProcess

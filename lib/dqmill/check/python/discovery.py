@@ -8,15 +8,13 @@ from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
-from dqmill.check.documents import CHECKS_FOLDER, choose_from
 from dqmill.check.python.checks import PREFIX, Check
 from dqmill.check.python.execution import DEFAULT_TIMEOUT, Step, described
 from dqmill.check.python.output import alarm_clock
 from dqmill.check.python.suites import DataSuite
-from dqmill.check.results import PYTHON, TableResult
-from dqmill.errors import DqError, short_path
-from dqmill.globs import files_under
+from dqmill.core import DqError, files_under, short_path
 from dqmill.project import Project
+from dqmill.rules import CHECKS_FOLDER, PYTHON, TableResult, choose_from
 
 
 class Catalogue:

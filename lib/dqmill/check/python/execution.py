@@ -13,9 +13,8 @@ from dqmill.check.python.actions import Context, SkipExecutionException, call_ho
 from dqmill.check.python.output import OutOfTime, Output, alarm_clock
 from dqmill.check.python.parameters import Arguments, argument_sets, storable
 from dqmill.check.python.returned import require_yes
-from dqmill.check.results import Result, Status
-from dqmill.errors import DqError, short_path
-from dqmill.redaction import without_secrets
+from dqmill.core import DqError, short_path, without_secrets
+from dqmill.rules import Result, Status
 
 if TYPE_CHECKING:
     from dqmill.check.python.checks import Check

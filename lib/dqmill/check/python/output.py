@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
-from dqmill.redaction import without_secrets
+from dqmill.core import without_secrets
 
 MAX_OUTPUT_BYTES = 100_000
 

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
-from dqmill.errors import DqError
-from dqmill.redaction import hidden
+from dqmill.core import DqError, hidden
 
 _MAX_VALUE_LENGTH = 10_000
 _ABRIDGED = reprlib.Repr()

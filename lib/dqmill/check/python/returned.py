@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
-from dqmill.check.results import Report
-from dqmill.errors import DqError
+from dqmill.core import DqError
+from dqmill.rules import Report
 
 
 def require_yes(returned: Any, *, is_item: bool = False) -> None:

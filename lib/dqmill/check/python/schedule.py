@@ -12,7 +12,7 @@ from apscheduler.schedulers.blocking import BlockingScheduler
 from apscheduler.triggers.combining import OrTrigger
 from apscheduler.triggers.cron import CronTrigger
 from dqmill.check.python.discovery import Catalogue
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import say
 from dqmill.project import Project
 

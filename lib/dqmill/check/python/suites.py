@@ -5,12 +5,10 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dqmill.check.documents import choose_from
 from dqmill.check.python.actions import Hooked
 from dqmill.check.python.checks import Check
-from dqmill.check.results import Report
-from dqmill.errors import DqError
-from dqmill.redaction import hidden
+from dqmill.core import DqError, hidden
+from dqmill.rules import Report, choose_from
 
 Given = type[Check] | Check | str
 Finder = Callable[[str], type[Check]]

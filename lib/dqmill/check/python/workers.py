@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection, wait
 
 from dqmill.check.python.execution import SETUP, TEARDOWN, Runner, Step, Task
 from dqmill.check.python.output import Output, overdue
-from dqmill.check.results import Result
+from dqmill.rules import Result
 
 # Forking lets checks and parameters be anything: lambdas, frames, classes made in a notebook.
 FORK = multiprocessing.get_context("fork")

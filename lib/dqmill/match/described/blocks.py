@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from datamatch import ColumnsIndex, MultiIndex, NoopIndex
 from datamatch.indices import BaseIndex
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.graph import pairs_in_blocks
 from dqmill.match.records import Records, as_text, codes_without_blanks, keeps_method
 from dqmill.notes import counted, say

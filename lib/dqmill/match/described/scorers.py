@@ -14,7 +14,7 @@ from datamatch import (
     RefuseToScoreException,
     SimSumScorer,
 )
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.described.similarities import Measure, compile_similarity
 from dqmill.match.described.variants import Variants
 from dqmill.match.records import codes_without_blanks, keeps_method

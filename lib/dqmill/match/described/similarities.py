@@ -6,7 +6,7 @@ from typing import Any
 import datamatch
 import numpy as np
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.records import as_text, keeps_method
 from rapidfuzz import process
 from rapidfuzz.distance import Indel, JaroWinkler

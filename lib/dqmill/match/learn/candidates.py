@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.graph import distinct, spans
 from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Twins, blocks
 from dqmill.match.learn.fields import Field

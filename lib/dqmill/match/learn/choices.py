@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.learn.columns import correspond, find_names
 from dqmill.match.learn.conflicts import WHEREABOUTS
 from dqmill.match.learn.fields import Field
@@ -24,7 +24,7 @@ from dqmill.match.learn.unrelated import (
     surplus_fields,
     unrelated_fields,
 )
-from dqmill.tables.frames import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS
 
 # What a false link costs, in missed links. One between people accuses the wrong person.
 FALSE_LINK_COST = 2

@@ -5,14 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.constraints import AtMostOne
 from dqmill.match.learn.matching import dedupe, link
 from dqmill.match.verdicts import project_verdicts
 from dqmill.notes import say
-from dqmill.tables import read, write
-from dqmill.tables.csv_text import csv_bytes
-from dqmill.tables.writer import text_table
+from dqmill.tables import csv_bytes, read, text_table, write
 
 
 def match_files(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.decide import decide
 from dqmill.match.learn.blocks import Twins
 from dqmill.match.learn.candidates import ALL_PAIRS_UP_TO, find_candidates

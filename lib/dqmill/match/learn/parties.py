@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from dqmill.clean.organisations import LEGAL_FORMS
+from dqmill.clean import LEGAL_FORMS
 from dqmill.match.learn.names import are_two_names
 from rapidfuzz.distance import OSA
 

@@ -5,11 +5,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from dqmill.errors import DqError
-from dqmill.files import write_whole
+from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
 from dqmill.match.learn.kinds import KINDS
 from dqmill.match.links import LINK_KINDS
-from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
 
 LARGEST_PLAN, DEEPEST_PLAN = 3_000_000, 10
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean.date_forms import from_excel_serial, read_datetime
+from dqmill.clean import from_excel_serial, read_datetime
 from dqmill.match.learn.values import Values, compact, where, words
 
 # Time and memory grow with every word of a text, and only its rarest few are compared.

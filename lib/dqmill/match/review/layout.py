@@ -1,7 +1,7 @@
 """Which pairs a review workbook shows, and what its columns and sheets are called."""
 
 import numpy as np
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
 from dqmill.match.result import Matches
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dqmill.errors import DqError, short_path
+from dqmill.core import DqError, short_path
 from dqmill.match.review.layout import (
     DECISION_SHEET,
     PAIR_COLUMNS,

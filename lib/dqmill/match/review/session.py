@@ -13,9 +13,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from dqmill.errors import DqError, short_path
-from dqmill.files import file_sum, replacing
-from dqmill.globs import files_under
+from dqmill.core import DqError, file_sum, files_under, replacing, short_path
 from dqmill.inbox import INBOX, is_sealed, seal
 from dqmill.match.review.layout import doubt_order
 from dqmill.match.review.reading import NotForReviewError, ShownPair, read_workbook

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from dqmill.files import replacing
+from dqmill.core import replacing
 from dqmill.inbox import rescue, seal
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
 from dqmill.match.records import Table, as_text
@@ -27,8 +27,7 @@ from dqmill.match.stored import plain_name
 from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
 from dqmill.notes import say
 from dqmill.project import Project
-from dqmill.tables.frames import TRACE_COLUMNS
-from dqmill.tables.workbook import CELL_LENGTH, fits_a_cell, open_workbook
+from dqmill.tables import CELL_LENGTH, TRACE_COLUMNS, fits_a_cell, open_workbook
 
 MOST_PAIRS = 20_000
 MOST_COLUMNS, MOST_CELLS = 2000, 2_100_000

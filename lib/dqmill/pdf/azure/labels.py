@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.pdf.azure.settings import settings
 
 _SUFFIX = ".labels.json"

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import say
 from dqmill.pdf.azure.fields import Origin, field_tables
 from dqmill.pdf.azure.layout import grids_of
@@ -76,9 +76,7 @@ def _local_copy(document: str) -> Iterator[tuple[str, str]]:
     if not re.match("(?i)https?://", document):
         yield document, document
         return
-    from dqmill.fetch.client import Client
-    from dqmill.fetch.failures import FetchError
-    from dqmill.fetch.limits import Limits
+    from dqmill.fetch import Client, FetchError, Limits
 
     def save(_: object, body: Iterator[bytes]) -> None:
         with open(path, "wb") as file:

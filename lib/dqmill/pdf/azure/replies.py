@@ -7,14 +7,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
-from dqmill.errors import DqError
-from dqmill.files import file_sum, write_whole
+from dqmill.core import (
+    VERSION_FIELD,
+    VERSIONS,
+    DqError,
+    file_sum,
+    progress,
+    require_known,
+    write_whole,
+)
 from dqmill.notes import say
 from dqmill.pdf.azure.service import AnalysisLostError, Service
 from dqmill.pdf.document import PathLike, page_ranges
 from dqmill.pdf.split import pdf_of_pages
-from dqmill.progress import progress
-from dqmill.versions import VERSION_FIELD, VERSIONS, require_known
 from filelock import FileLock
 
 _FORMAT = "Azure reply"

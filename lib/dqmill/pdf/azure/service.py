@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.notes import say
 from dqmill.pdf.azure.settings import settings
 

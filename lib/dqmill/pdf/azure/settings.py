@@ -2,7 +2,7 @@
 
 import os
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.pdf.extras import require_azure
 from dqmill.project import Project
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.pdf.extras import how_to_install
 from dqmill.pdf.layout.wording import is_number
 from dqmill.pdf.scan.straighten import Image

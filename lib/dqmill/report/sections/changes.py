@@ -17,8 +17,7 @@ def gather(survey: Survey, sums: dict[str, str | None], schema: object) -> Facts
     manifest = survey.watch(survey.project.data_dir / "release" / "datapackage.json")
     if not manifest:
         return None
-    from dqmill.release import releases
-    from dqmill.release.manifest import Archive, table_name
+    from dqmill.release import Archive, releases, table_name
 
     archive = Archive(survey.project)
     last, released = releases(survey.project, limit=1), archive.latest().tables

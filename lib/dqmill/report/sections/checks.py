@@ -5,13 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from dqmill.check.results import TableResult
-from dqmill.check.store import STORE_VARIABLE, Store
-from dqmill.errors import EXIT_COULD_NOT_RUN
-from dqmill.redaction import redact
+from dqmill.core import EXIT_COULD_NOT_RUN, redact
 from dqmill.report.sections.grids import grids
 from dqmill.report.sections.results import describe, without_literals, worst
 from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name
+from dqmill.rules import TableResult
+from dqmill.store import STORE_VARIABLE, Store
 
 MOST_LATER_RUNS = 30
 _BUILD = "make"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dqmill.notes import counted
+from dqmill.portal import Settings
 from dqmill.report.survey import PRIVATE, Facts, Survey
-from dqmill.score.settings import Settings
 
 _INBOX = "hand/inbox"
 _ABOUT = ("title", "pitch", "description", "context", "admin")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from dqmill.portal import FILES, Settings
 from dqmill.report.survey import Facts, Page, Survey
-from dqmill.score.settings import FILES, Settings
 
 STAGE_SCORES = "score/scores.csv"
 

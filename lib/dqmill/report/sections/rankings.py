@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from datetime import date
 
+from dqmill.portal import EVERYONE, performance_rows
 from dqmill.report.drawing import month
 from dqmill.report.survey import PRIVATE, Facts, page_name
-from dqmill.score.formula import FULL_SCORE
-from dqmill.score.performance import EVERYONE, performance_rows
+from dqmill.score import FULL_SCORE
 
 # Data Quality Dashboard's bands, and the files that it expects of a publisher in three months.
 BANDS = {"0": 0, "1–20": 20, "21–40": 40, "41–60": 60, "61–80": 80, "81–99": 99, "100": 1000}

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from dqmill.check.results import Result, TableResult
 from dqmill.report.survey import MOST_COLUMNS, MOST_ROWS, PRIVATE, Facts, shortened
+from dqmill.rules import Result, TableResult
 
 _WORST_FIRST = ("error", "fail", "warn", "silenced", "pass", "empty")
 # Other metrics, such as a maximum, can be some row's own value.

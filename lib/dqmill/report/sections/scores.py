@@ -4,15 +4,11 @@ from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 
-from dqmill.errors import DqError
-from dqmill.redaction import redact
+from dqmill.core import DqError, redact
+from dqmill.portal import Row, Settings, Sheet, column_key, creation_days, source_column
 from dqmill.report.sections.rankings import board, explained
 from dqmill.report.survey import Facts, Survey, shortened
-from dqmill.score.days import creation_days
-from dqmill.score.history import load_results, moment_of, newest_results, score_in
-from dqmill.score.layout import source_column
-from dqmill.score.settings import Settings
-from dqmill.score.sheets import Row, Sheet, column_key
+from dqmill.score import load_results, moment_of, newest_results, score_in
 
 LONGEST_TITLE = 300
 _DETAILS = ("type", "contact", "email")

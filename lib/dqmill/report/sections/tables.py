@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.report.sections import changes
 from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name, shortened
 
@@ -58,7 +58,7 @@ def pages(facts: Facts) -> Iterator[Page]:
 
 def _schemas(path: Path) -> Facts:
     from dqmill.check import Datavalid
-    from dqmill.globs import is_glob
+    from dqmill.core import is_glob
 
     try:
         files = Datavalid.load(path).files
@@ -87,8 +87,7 @@ def _field(field: Facts) -> Facts:
 
 
 def _profile(path: Path) -> Facts:
-    from dqmill.tables import UnreadableFileError, read_table
-    from dqmill.tables.explore.columns import profile_column
+    from dqmill.tables import UnreadableFileError, profile_column, read_table
 
     try:
         cells = read_table(path, keep_all=True).cells

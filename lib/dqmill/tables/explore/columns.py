@@ -7,7 +7,7 @@ from string import ascii_letters, digits
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.errors import DqError
+from dqmill.core import DqError
 from dqmill.tables import arrays
 from dqmill.tables.cell_text import cell_text
 from dqmill.tables.explore.types import Apparent, apparent_type

@@ -1,1 +1,0 @@
-"""Checks of one period, batch or build against those before it."""

@@ -1,0 +1,244 @@
+"""Drafts a suite from batches that are known to be good.
+
+The next batch will differ from these, so each range leaves room, and whatever drifts from batch
+to batch (dates, running numbers) gets a type and no range.
+"""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pyarrow as pa
+from dqmill.check import run_jobs
+from dqmill.core import DqError
+from dqmill.drafts.suites_spelt import shapes_of
+from dqmill.notes import say
+from dqmill.rules import (
+    Header,
+    Job,
+    Rule,
+    RuleSet,
+    Source,
+    Suite,
+    TableResult,
+    Verdict,
+    column,
+    listed,
+    number,
+    regex_like,
+    sql,
+    timestamp,
+)
+
+MOST_CATEGORIES = 20
+ROWS_PER_CATEGORY = 10
+# Fewer values than this can all differ, or all be of one length, by chance.
+ROWS_FOR_A_KEY = 50
+SPARE_BLANKS = 0.1
+SPARE_ODD_VALUES = 0.02
+# A code such as 12E345 also reads as a number.
+_BEYOND_AMOUNTS = 1e30
+# A shape that fewer values than this must fit says nothing.
+_LEAST_SHARE = 0.1
+_PROFILE = "profile"
+_METRICS = {
+    "filled": "COUNT(:text)",
+    "distinct": "COUNT(DISTINCT :text)",
+    "numbers": "COUNT(:number)",
+    "fractions": "COUNT(CASE WHEN :number <> FLOOR(:number) THEN 1 END)",
+    "codes": "COUNT(CASE WHEN :code THEN 1 END)",
+    "dates": "COUNT(:moment)",
+    "with_digits": "COUNT(CASE WHEN :digit THEN 1 END)",
+    "low": "PERCENTILE_DISC(:number, 0.005)",
+    "median": "MEDIAN(:number)",
+    "high": "PERCENTILE_DISC(:number, 0.995)",
+    "shortest": "MIN(LENGTH(:text))",
+    "longest": "MAX(LENGTH(:text))",
+    "values": f"CASE WHEN COUNT(DISTINCT :text) <= {MOST_CATEGORIES} "
+    "THEN ARRAY_AGG(DISTINCT :text) END",
+}
+
+
+class _Profile(RuleSet):
+    name, fingerprint = _PROFILE, None
+
+    def rules(self, header: Header) -> list[Rule]:
+        written = {name.strip() for name in header.written}
+        return [self._measure(name) for name in header.names if name in written]
+
+    def _measure(self, name: str) -> Rule:
+        text = column(name)
+        parts = {
+            "number": number(text),
+            "moment": timestamp(text),
+            "code": regex_like(text, r"^0\d"),
+            "digit": regex_like(text, "[0-9]"),
+        }
+        metrics = {key: sql(template, text=text, **parts) for key, template in _METRICS.items()}
+        return Rule(
+            _PROFILE, "", (name,), metrics=metrics, judge=lambda f: Verdict(details=dict(f.metrics))
+        )
+
+
+def suggest_suite(
+    sources: Iterable[object], name: str = "suggested", **reader_options: Any
+) -> Suite:
+    """A suite that these files or frames pass, and that more like them should."""
+    rules = (_Profile(),)
+    if isinstance(sources, str | os.PathLike) or hasattr(sources, "columns"):
+        sources = [sources]
+    batches = [Source.of(source, reader_options) for source in sources]
+    report = run_jobs(Job(batch, rules) for batch in batches)
+    if not report.tables:
+        raise DqError("There is nothing to learn from.", advice="Give at least one good batch.")
+    if not report.success:
+        raise DqError(f"These are not all good batches.\n{report.text(passed=False)}")
+    suite, tables = Suite(name), report.tables
+    profiles = [{r.column: r.details for r in t.results if r.rule == _PROFILE} for t in tables]
+    shared = [str(name) for name in profiles[0] if all(name in found for found in profiles)]
+    _suggest_shape(suite, tables, shared)
+    seen: dict[str, list[Any]] = {
+        found: [profile[found] for profile in profiles] for found in shared
+    }
+    spelt = _cells(batches, [found for found in shared if _may_be_spelt(seen[found])])
+    unbounded = [
+        found
+        for found in shared
+        if _suggest_column(suite, found, seen[found], tables, spelt[found])
+    ]
+    if unbounded:
+        names = listed(unbounded, len(unbounded))
+        say(f"These numbers and dates are left without a range: {names}.")
+    return suite
+
+
+def _may_be_spelt(seen: list[Any]) -> bool:
+    filled, with_digits, numbers, dates = (
+        sum(batch[key] for batch in seen) for key in ("filled", "with_digits", "numbers", "dates")
+    )
+    return with_digits > filled / 2 and filled not in (numbers, dates)
+
+
+def _cells(batches: list[Source], names: list[str]) -> dict[str, list[pa.ChunkedArray]]:
+    """These columns' filled cells in each batch. A pipe or a warehouse is not read again."""
+    found = defaultdict(list)
+    for batch in batches if names else ():
+        if batch.size or batch.frame is not None:
+            parts = (
+                part.cells.rename_columns(Header(tuple(part.header)).names)
+                for part in batch.batches()
+            )
+            cells = pa.concat_tables(part.select(names) for part in parts)
+            for name in names:
+                if len(filled := cells[name].drop_null()):
+                    found[name].append(filled)
+    return found
+
+
+def _suggest_shape(suite: Suite, tables: list[TableResult], shared: list[str]) -> None:
+    if all(table.header == shared for table in tables):
+        suite.expect_table_columns_to_match_ordered_list(shared)
+    else:
+        suite.expect_table_columns_to_match_set(shared, exact_match=False)
+    fewest, most = min(t.rows for t in tables), max(t.rows for t in tables)
+    # The more the sizes have varied, and the less is known of them, the wider the range.
+    room = (1.6 if len(tables) > 2 else 3) * math.sqrt(most / fewest)
+    low, high = _rounded(fewest / room, math.floor), _rounded(most * room, math.ceil)
+    suite.expect_table_row_count_to_be_between(max(int(low), 1), math.ceil(high))
+
+
+def _suggest_column(
+    suite: Suite,
+    name: str,
+    seen: list[Any],
+    tables: Sequence[TableResult],
+    spelt: list[pa.ChunkedArray],
+) -> bool:
+    """True where it holds numbers or dates, and gets no range."""
+    blank = max(1 - batch["filled"] / table.rows for batch, table in zip(seen, tables, strict=True))
+    seen = [batch for batch in seen if batch["filled"]]
+    total = {key: sum(batch[key] for batch in seen) for key in list(_METRICS)[:6]}
+    if not total["filled"]:
+        return False
+    is_dated = total["dates"] == total["filled"]
+    is_numeric = total["numbers"] >= 0.995 * total["filled"] and not total["codes"]
+    is_key = total["distinct"] == total["filled"] >= ROWS_FOR_A_KEY
+    is_key = is_key and not is_dated and not total["fractions"]
+    # Chance alone moves a small batch further than a large one.
+    chance = 2 / min(table.rows for table in tables)
+    if is_key and not blank:
+        suite.expect_column_values_to_not_be_null(name)
+    elif (mostly := _share(1 - 2 * blank - SPARE_BLANKS - chance)) > 0.3:
+        suite.expect_column_values_to_not_be_null(name, mostly=mostly)
+    if is_key and _is_named_like_a_key(name):
+        suite.expect_column_values_to_be_unique(name)
+    mostly = _share(1 - SPARE_ODD_VALUES - chance)
+    if is_dated:
+        suite.expect_column_values_to_be_of_type(name, "datetime")
+    elif is_numeric and total["numbers"] == total["filled"] and (is_key or _drifts(seen)):
+        suite.expect_column_values_to_be_in_type_list(name, ["int", "float"])
+    elif is_numeric:
+        return not _suggest_range(suite, name, [b for b in seen if b["numbers"]], mostly)
+    elif spelt and (shapes := shapes_of(spelt)):
+        for kind, form, share in shapes:
+            if (least := _share(share * mostly)) >= _LEAST_SHARE:
+                getattr(suite, f"expect_column_values_to_match_{kind}")(name, form, mostly=least)
+        return True
+    elif values := _categories(seen, total["filled"]):
+        suite.expect_column_values_to_be_in_set(name, values, mostly=mostly)
+    elif total["filled"] >= ROWS_FOR_A_KEY:
+        shortest, longest = min(b["shortest"] for b in seen), max(b["longest"] for b in seen)
+        ends = (shortest, longest) if shortest == longest else (shortest // 2, longest * 2)
+        suite.expect_column_value_lengths_to_be_between(name, *ends, mostly=mostly)
+    return is_dated or is_numeric
+
+
+def _suggest_range(suite: Suite, name: str, seen: list[Any], mostly: float) -> bool:
+    low, high = min(batch["low"] for batch in seen), max(batch["high"] for batch in seen)
+    if max(-low, high) > _BEYOND_AMOUNTS:
+        return False
+    room = max(high - low, abs(high) / 2, 1) * (1 if len(seen) > 2 else 3)
+    floor = 0 if low >= 0 else _rounded(low - room, math.floor)
+    ceiling = _rounded(high + room, math.ceil)
+    suite.expect_column_values_to_be_between(name, floor, ceiling, mostly=mostly)
+    # The median of a code or of a handful of values jumps, so it says nothing.
+    if all(b["distinct"] > ROWS_FOR_A_KEY and b["numbers"] == b["filled"] for b in seen):
+        least, most = min(b["median"] for b in seen), max(b["median"] for b in seen)
+        if least > (high - low) / 50 and not _is_named_like_a_key(name):
+            ends = _rounded(least / 3, math.floor), _rounded(most * 3, math.ceil)
+            suite.expect_column_median_to_be_between(name, *ends)
+    return True
+
+
+def _drifts(seen: list[Any]) -> bool:
+    return max(batch["low"] for batch in seen) > min(batch["high"] for batch in seen)
+
+
+def _categories(seen: list[Any], filled: int) -> list[str]:
+    """The values of a column that draws on a short list, the same for every batch."""
+    if any(batch["values"] is None for batch in seen):
+        return []
+    sets = [set(batch["values"]) - {None} for batch in seen]
+    values = set.union(*sets)
+    is_steady = set.intersection(*sets) if len(seen) > 1 else len(values) > 1
+    is_short = len(values) <= min(MOST_CATEGORIES, filled / ROWS_PER_CATEGORY)
+    return sorted(values) if is_steady and is_short else []
+
+
+def _is_named_like_a_key(name: str) -> bool:
+    return name.lower().rstrip("_").endswith(("id", "key", "code", "number", "no", "ref"))
+
+
+def _share(value: float) -> float:
+    return max(math.floor(round(value * 100, 6)) / 100, 0)
+
+
+def _rounded(value: float, direction: Any) -> float:
+    """To two significant digits, outwards."""
+    if abs(value) < 1 / _BEYOND_AMOUNTS:
+        return 0
+    digits = 1 - math.floor(math.log10(abs(value)))
+    rounded = round(direction(value * 10**digits) / 10**digits, digits)
+    return int(rounded) if rounded == int(rounded) else rounded

@@ -1,0 +1,152 @@
+"""A history of batches: which of them are still to be judged, and against which."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dqmill.core import DqError, file_sum
+from dqmill.history.judging import MIN_PERIODS, Comparison, Judge
+from dqmill.history.measurable import FILE_NUMBER, Files
+from dqmill.history.measuring import WHOLE_TABLE, Measurer
+from dqmill.history.options import Options
+from dqmill.history.periods import LATEST
+from dqmill.history.verdicts import Point
+from dqmill.notes import counted
+from dqmill.project import Project
+from dqmill.rules import Result, Source, TableResult, listed
+from sqlglot import exp
+
+_SETTLED = "settled"
+# Snapshots of a table that seldom changes are copies by right.
+_DISTINCT_SHARE = 0.75
+_ADVICE = (
+    'Find what changed. If the batch is right, give accept: "{0}" (--accept). '
+    'If the change will last, give start: "{0}" (--start).'
+)
+
+
+class Batches:
+    """`stored` is the last run, which lists the batches that need no more judging."""
+
+    def __init__(
+        self, name: str, sources: Sequence[Source], options: Options, stored: Sequence[Result]
+    ) -> None:
+        self._options, self._labels = options, _labels(sources)
+        self._accepted = set(map(self._named, options.accept))
+        self._first = 0 if options.start is None else self._named(options.start)
+        self._last = self._named(options.on or LATEST)
+        if self._last < self._first:
+            raise DqError("The batch to judge lies before the start.")
+        # A batch that is asked for by name says nothing of the others.
+        self.is_gate = options.on in (None, LATEST)
+        self._notes: list[str] = []
+        self._settled: list[str] = []
+        self._passes: dict[int, str] = {}
+        self._due = self._unsettled(sources, stored) if self.is_gate else [self._last]
+        self._read = sorted({n for due in self._due for n in (*self._window(due), due)})
+        self.table = Files(name, [sources[n] for n in self._read])
+        # All that are due may have lost a column, which the one before them still has.
+        self.table.reference = max(self._read.index(self._due[0]) - 1, 0)
+
+    def judged(self, judge: Judge) -> TableResult:
+        """Oldest first, since a batch that fails is left out of the history of the next."""
+        measurer = Measurer(self.table, self._options)
+        measured = measurer.measure(exp.var(FILE_NUMBER) if len(self._read) > 1 else WHOLE_TABLE)
+        points = {
+            number: replace(measured.get(place, Point("")), label=self._labels[number])
+            for place, number in enumerate(self._read)
+        }
+        table = TableResult(judge.source, None, sum(points[n].rows for n in self._due), [])
+        for number in self._due:
+            baseline = [points[n] for n in self._window(number) if n in points and points[n].rows]
+            case = Comparison(points[number], baseline, len(baseline))
+            # No later run will give the first batches a longer history.
+            is_early = number - self._first < MIN_PERIODS
+            case.is_young = is_early and (number < self._last or self._options.start is not None)
+            case.advice = _ADVICE.format(case.current.label)
+            results = judge.results(measurer.metrics, case, series=True)
+            results += _copies(judge.source, case) if self._options.profiles_all else []
+            for result in results:
+                if number in self._accepted and result.status in ("fail", "empty"):
+                    result.status, result.failed = "warn", 0
+                    result.advice = f"{case.current.label} was accepted as it is."
+            statuses = {result.status for result in results}
+            if self.is_gate and statuses <= {"pass", "warn"}:
+                self._settled.append(self._passes[number])
+            if "fail" in statuses:
+                del points[number]
+            table.results += results
+        if self.is_gate:
+            table.results[0].details = (table.results[0].details or {}) | {_SETTLED: self._settled}
+        table.notes = [f"Judged {listed([self._labels[n] for n in self._due])}.", *self._notes]
+        return table
+
+    def _unsettled(self, sources: Sequence[Source], stored: Sequence[Result]) -> list[int]:
+        """The newest, and each other that has not passed as it is and under these options."""
+        options, due = self._options, []
+        known = set((stored[0].details or {}).get(_SETTLED, ())) if stored else set()
+        terms = repr(replace(options, on=None, accept=(), allow_empty=False))
+        root = Project.find().root
+        for number in range(self._first, self._last + 1):
+            trusted = _stamp(sources[number], root)
+            passed = self._passes[number] = _digest(f"{trusted}{terms}".encode())
+            if number == self._last:
+                due.append(number)
+            elif options.start is None and (trusted in known or not stored):
+                self._settled.append(trusted)
+            elif passed in known:
+                self._settled.append(passed)
+            else:
+                due.append(number)
+        if self._settled and not stored:
+            count = counted(len(self._settled), "earlier batch", "earlier batches")
+            self._notes.append(
+                f"This first run takes {count} on trust. With start (--start), all are judged."
+            )
+        return due
+
+    def _window(self, number: int) -> range:
+        return range(max(self._first, number - self._options.length), number)
+
+    def _named(self, given: object) -> int:
+        name, labels = str(given), self._labels
+        if name == LATEST:
+            return len(labels) - 1
+        named = [i for i, label in enumerate(labels) if label == name]
+        named = named or [i for i, label in enumerate(labels) if name in label]
+        if len(named) != 1:
+            advice = f"Name one batch, such as {labels[-1]}."
+            raise DqError(f'{len(named)} batches have "{name}" in their name.', advice=advice)
+        return named[0]
+
+
+def _copies(source: str, case: Comparison) -> list[Result]:
+    """Last month's file, sent again, is as usual as a batch can be."""
+    earlier, current = {point.figures(): point for point in case.baseline}, case.current
+    twin = earlier.get(current.figures())
+    if not twin or len(earlier) < max(MIN_PERIODS, _DISTINCT_SHARE * len(case.baseline)):
+        return []
+    expected = "a batch must differ from those before it"
+    result = Result(source, "duplicate-batch", None, "fail", current.rows, expected, case.advice, 1)
+    result.found = f"{current.label}: every metric is the same as in {twin.label}"
+    return [result]
+
+
+def _labels(sources: Sequence[Source]) -> list[str]:
+    """Their names, without the folder that they share."""
+    names = [os.path.abspath(source.name) for source in sources]
+    folder = os.path.commonpath([os.path.dirname(name) for name in names])
+    return [os.path.relpath(name, folder) for name in names]
+
+
+def _stamp(source: Source, root: Path) -> str:
+    if not source.path or not source.size:
+        return _digest(ascii(source.name).encode())
+    facts = [os.path.relpath(source.path, root), file_sum(source.path, "sha256")]
+    return _digest(ascii(facts).encode())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

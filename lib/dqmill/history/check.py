@@ -1,0 +1,126 @@
+"""A history check: its table, its options, and its report."""
+
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from dqmill.check import Asset, watched_files
+from dqmill.core import DqError, short_path
+from dqmill.history.batch_order import in_order, order_of
+from dqmill.history.batches import Batches
+from dqmill.history.builds import among_builds
+from dqmill.history.judging import Judge
+from dqmill.history.measurable import Files, Measurable
+from dqmill.history.measuring import Measurer
+from dqmill.history.options import Options
+from dqmill.history.timeline import Timeline
+from dqmill.project import Project, consult
+from dqmill.rules import HISTORY, Report, Source, TableResult, choose_from
+from dqmill.store import Store
+from dqmill.warehouses import Remote, connect, is_remote
+
+OPTIONS = [option.name for option in fields(Options)]
+
+
+class History:
+    """`source` is a file, a glob, a folder, an `Asset`, a frame, or the URL of a table."""
+
+    def __init__(self, source: object, **options: Any) -> None:
+        options = {name: value for name, value in options.items() if value is not None}
+        for name in options.keys() - set(OPTIONS):
+            raise DqError(f'There is no option "{name}".', advice=choose_from(name, OPTIONS))
+        self.source, self.options = source, Options(**options)
+        self.rules = f"{HISTORY} {self.options.name or ''}".strip()
+        # After a run: whether the verdict holds for as long as the files stay as they are.
+        self.lasting = False
+
+    def run(self, store: Store | None = None) -> Report:
+        """Measure and judge, and record nothing. `store` holds what earlier runs found."""
+        if self.options.against == "batches":
+            return self._judge_batches(store)
+        if not is_remote(self.source):
+            return self._judge(Files(self.name, self._files()), store)
+        if self.options.decimal == ",":
+            raise DqError("A decimal comma is read in files only.", advice="Cast it in a view.")
+        with connect(self.source) as table:
+            return self._judge(table, store)
+
+    @property
+    def name(self) -> str:
+        given = self.source
+        if is_remote(given):
+            return Remote.of(given).name
+        if isinstance(given, str | os.PathLike):
+            return short_path(given)
+        return given.name if isinstance(given, Asset) else "frame"
+
+    def _judge(self, table: Measurable, store: Store | None) -> Report:
+        options, undated, dated, builds = self.options, [], False, None
+        measurer = Measurer(table, options)
+        if options.against == "periods":
+            timeline = Timeline(measurer, options)
+            cases, undated = timeline.comparisons(), timeline.undated(self.name)
+            dated = timeline.dated
+        else:
+            builds = self._stored_as()
+            stored = (store or Store()).last_measured(builds, self.rules)
+            cases = [among_builds(measurer, stored, options)]
+        self.lasting = isinstance(table, Files) and not dated
+        judge, report = self._judge_of("build" if builds else options.period), Report([])
+        for case in cases:
+            results = judge.results(measurer.metrics, case, series=case is cases[-1])
+            judged = TableResult(self.name, None, case.current.rows, [], results, rules=self.rules)
+            judged.allow_empty, judged.asset = options.allow_empty, builds
+            report.tables.append(judged)
+        report.tables[-1].results += undated
+        report.tables[-1].notes = table.notes() if isinstance(table, Files) else []
+        return report
+
+    def _judge_batches(self, store: Store | None) -> Report:
+        if not isinstance(self.source, str | os.PathLike | Asset) or is_remote(self.source):
+            raise DqError("Batches are files.", advice="Compare this table's periods or builds.")
+        stored = (store or Store()).last_measured(self._stored_as(), self.rules)
+        batches = Batches(self.name, self._files(), self.options, stored)
+        judged = batches.judged(self._judge_of("batch"))
+        judged.rules, judged.allow_empty = self.rules, self.options.allow_empty
+        judged.asset = self._stored_as() if batches.is_gate else None
+        judged.notes += batches.table.notes()
+        self.lasting = True
+        return Report([judged])
+
+    def _judge_of(self, noun: str) -> Judge:
+        return Judge(self.name, noun, self.options.formula, self.options.ignore_zero)
+
+    def _stored_as(self) -> str:
+        """The same from any working folder, and after the project has moved."""
+        given, against = self.source, self.options.against
+        if isinstance(given, str | os.PathLike) and not is_remote(given):
+            return f"{against} of {os.path.relpath(given, Project.find().root)}"
+        if against == "builds" and self.name.endswith("frame") and not self.options.name:
+            raise DqError("The builds of a frame need a name.", advice='Give name="person".')
+        return f"{against} of {self.name}"
+
+    def _files(self) -> list[Source]:
+        given, reader = self.source, {"trim": True, **self.options.reader}
+        order = self.options.date_order
+        if isinstance(given, Asset):
+            names = {str(batch.path): batch.name for batch in given.batches()}
+            order = order or order_of(given.pattern.groupindex)
+        elif not isinstance(given, str | os.PathLike):
+            source = Source.of(given)
+            if source.path:
+                consult(Path(source.path))
+            return [source]
+        elif not (names := {path: short_path(path) for path in watched_files(Path(given))}):
+            raise DqError("No file matches this name.", file=given, advice="Check the spelling.")
+        paths = in_order(names, order if self.options.against == "batches" else "DMY")
+        return [Source(names[path], str(consult(Path(path))), reader) for path in paths]
+
+
+def check_history(source: object, **options: Any) -> Report:
+    """Run a history check and record it."""
+    store = Store()
+    report = History(source, **options).run(store)
+    store.record_if_writable(report, "python")
+    return report

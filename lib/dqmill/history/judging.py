@@ -1,0 +1,141 @@
+"""From the measurements of a period and of its baseline to results."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
+from typing import Any
+
+from dqmill.history.metrics import Metric
+from dqmill.history.verdicts import Finding, Point, by_band, by_identity, by_ratio, shown
+from dqmill.notes import counted
+from dqmill.rules import Result, Status, is_number
+
+MIN_PERIODS = 3
+NOT_CAST = "type-or-format-error"
+_ADVICE = "Find what changed. If the data is right, silence this or start the history later."
+_CASTS = {
+    "number": (
+        "numbers, such as 1234.5",
+        "Correct these cells. In a file, --decimal . or --decimal , says what 1,234 means.",
+    ),
+    "time": ("dates, such as 2019-06-30", "Correct these cells."),
+}
+
+
+@dataclass
+class Comparison:
+    current: Point
+    # Those that hold rows, in order, and how many of them lie before the current one.
+    baseline: Sequence[Point]
+    earlier: int
+    needed: int = MIN_PERIODS
+    # Whether such periods have always been empty, as an office's Sundays are.
+    rests: bool = False
+    hint: str = ""
+    advice: str = _ADVICE
+    # Whether a history that is too short is to be expected, and only warns.
+    is_young: bool = False
+
+
+@dataclass
+class Judge:
+    source: str
+    noun: str
+    formula: str
+    ignore_zero: bool
+
+    def results(self, metrics: Sequence[Metric], case: Comparison, series: bool) -> list[Result]:
+        return [*(self._result(metric, case, series) for metric in metrics), *self._uncast(case)]
+
+    def _result(self, metric: Metric, case: Comparison, series: bool) -> Result:
+        current = case.current
+        past = [point for point in _since_it_began(metric, case) if point.value(metric) is not None]
+        finding, advice = self._finding(metric, case, past)
+        demand = "stay within the band of its history"
+        if metric.threshold is not None:
+            basis = f"the mean of {self._count(len(past))}" if len(past) != 1 else past[0].label
+            demand = f"have a {self.formula} ratio under {metric.threshold:g} to {basis}"
+        details: dict[str, Any] = {"period": current.label, "value": current.value(metric)}
+        edges = finding.band._asdict() if finding.band else {}
+        # JSON has no infinity.
+        details |= {key: edge for key, edge in edges.items() if math.isfinite(edge)}
+        details |= {"ratio": finding.ratio, "threshold": metric.threshold, "periods": len(past)}
+        if series:
+            details["series"] = [[point.label, point.value(metric)] for point in past]
+        return Result(
+            *(self.source, metric.name, metric.column, finding.status, current.rows),
+            expected=f"{metric.name} must {demand}",
+            advice=advice,
+            failed=int(finding.status == "fail"),
+            found=f"{current.label}: {finding.found}",
+            details=details,
+        )
+
+    def _finding(self, metric: Metric, case: Comparison, past: list[Point]) -> tuple[Finding, str]:
+        current, value = case.current, case.current.value(metric)
+        values = [point.value(metric) for point in past]
+        if not current.rows and case.rests and metric.threshold is None:
+            return Finding("pass", "no rows, as is usual at this time of the week"), ""
+        if not current.rows and case.baseline:
+            usual = sum(point.rows for point in case.baseline) / len(case.baseline)
+            advice = f"Find why no rows arrived. {case.hint}".strip()
+            return Finding("fail", f"no rows, against {shown(usual)} in its history"), advice
+        if case.earlier < case.needed:
+            status: Status = "warn" if case.is_young and current.rows else "empty"
+            told = f"{self._count(case.earlier)} with rows before it; it takes {case.needed}"
+            return Finding(status, told), f"Give it a longer history. {case.hint}".strip()
+        if value is None and len(past) < len(case.baseline) / 2 and metric.column:
+            return Finding("pass", "no value, as is usual"), ""
+        if value is None:
+            is_lone = (
+                metric.name == "std_dev" and current.values.get(("num_records", metric.column)) == 1
+            )
+            return Finding("pass" if is_lone else "fail", "no value"), case.advice
+        if len(past) < case.needed:
+            told = f"{shown(value)}, with a value in only {self._count(len(past))} before it"
+            is_new = metric.column or case.is_young
+            return Finding("warn" if is_new else "empty", told), "Give it a longer history."
+        if not all(map(is_number, [value, *values])):
+            if metric.name != "top" or not metric.column:
+                advice = "Make it a number, such as a count or a difference."
+                return Finding("error", f"{shown(value)} is not a number"), advice
+            return by_identity(value, values, "fail" if metric.threshold else "warn"), case.advice
+        if metric.threshold is None:
+            later = len(case.baseline) - case.earlier
+            return by_band(metric, current, past, len(past) - later), case.advice
+        finding = by_ratio(value, values, metric.threshold, self.formula, self.ignore_zero)
+        return finding, case.advice
+
+    def _uncast(self, case: Comparison) -> list[Result]:
+        """Such cells are left out of the metrics. In the baseline, that is worth only a warning."""
+        points, results = [case.current, *case.baseline], []
+        for name in dict.fromkeys(name for point in points for name in point.uncast):
+            is_current = name in case.current.uncast
+            among = [p for p in (points[:1] if is_current else points) if name in p.uncast]
+            count, (kind, _, example) = (
+                sum(p.uncast[name].cells for p in among),
+                among[0].uncast[name],
+            )
+            results.append(
+                Result(
+                    *(self.source, NOT_CAST, name, "fail" if is_current else "warn"),
+                    checked=sum(point.rows for point in among),
+                    expected=f"{name} must hold {_CASTS[kind][0]}",
+                    advice=_CASTS[kind][1],
+                    failed=count,
+                    found=f"{counted(count, 'cell')}, such as {shown(example)} in {among[0].label}",
+                )
+            )
+        return results
+
+    def _count(self, count: int) -> str:
+        return counted(count, self.noun, "batches" if self.noun == "batch" else None)
+
+
+def _since_it_began(metric: Metric, case: Comparison) -> Sequence[Point]:
+    """The periods before a column first held a value say nothing of what it should hold."""
+    filled = "num_records", metric.column
+    if metric.threshold is not None or not case.current.values.get(filled):
+        return case.baseline
+    return list(dropwhile(lambda point: not point.values.get(filled), case.baseline))

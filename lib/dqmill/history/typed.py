@@ -1,0 +1,88 @@
+"""Parquet holds numbers and dates as such, so DuckDB measures it without a detour through text."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+from dqmill.core import DqError, is_glob
+from dqmill.rules import Source
+from sqlglot import exp
+
+# Metrics may read this one file, and neither any other nor an extension.
+_SANDBOX = (
+    "autoinstall_known_extensions = false",
+    "autoload_known_extensions = false",
+    "python_enable_replacements = false",
+    "enable_progress_bar = false",
+    "TimeZone = 'UTC'",
+    "enable_external_access = false",
+    "lock_configuration = true",
+)
+TABLE = "cells"
+_MAGIC = b"PAR1"
+
+
+class Parquet:
+    def __init__(self, path: str) -> None:
+        self._path, quoted = path, exp.Literal.string(path).sql("duckdb")
+        self._file = f"read_parquet({quoted}, hive_partitioning = false)"
+        self._connection = duckdb.connect()
+        for setting in (f"allowed_paths = [{quoted}]", *_SANDBOX):
+            self._connection.execute(f"SET {setting}")
+        described = self._connection.execute(f"DESCRIBE FROM {self._file}").fetchall()
+        self._types = {name: kind for name, kind, *_ in described}
+        self.kinds = {name: _kind(kind) for name, kind in self._types.items()}
+
+    def run(self, select: str, names: Sequence[str]) -> pa.Table:
+        """`select` calls these columns c0, c1 and so on."""
+        picked = [f"{self._value(name)} AS c{i}" for i, name in enumerate(names)] or ["1"]
+        rows = f"WITH {TABLE} AS NOT MATERIALIZED (SELECT {', '.join(picked)} FROM {self._file})"
+        try:
+            return self._connection.sql(f"{rows} {select}").to_arrow_table()
+        except duckdb.Error as error:
+            problem = f"The metrics could not be measured: {str(error).splitlines()[0]}"
+            raise DqError(problem, file=self._path) from None
+
+    def _value(self, name: str) -> str:
+        """As in the reader, an empty text and a NaN are missing, and times are in UTC."""
+        value = exp.to_identifier(name, quoted=True).sql("duckdb")
+        return {
+            "VARCHAR": f"NULLIF({value}, '')",
+            "DOUBLE": f"NULLIF({value}, 'NaN'::DOUBLE)",
+            "FLOAT": f"NULLIF({value}, 'NaN'::FLOAT)",
+            "TIMESTAMP WITH TIME ZONE": f"MAKE_TIMESTAMP(EPOCH_US({value}))",
+        }.get(self._types[name], value)
+
+
+def open_parquet(sources: Sequence[Source]) -> Parquet | None:
+    """None unless this is one sound Parquet file. The reader takes, or refuses, all the rest."""
+    path = sources[0].path
+    if len(sources) > 1 or not path or not Path(path).is_file() or is_glob(os.path.realpath(path)):
+        return None
+    try:
+        with open(path, "rb") as file:
+            if file.read(len(_MAGIC)) != _MAGIC or _has_twin_names(path):
+                return None
+        return Parquet(os.path.realpath(path))
+    except (OSError, duckdb.Error, pa.ArrowException):
+        return None
+
+
+def _has_twin_names(path: str) -> bool:
+    """DuckDB would take `amount` for `Amount`."""
+    from pyarrow.parquet import read_schema
+
+    names = read_schema(path).names
+    return len(set(map(str.casefold, names))) < len(names)
+
+
+def _kind(name: str) -> str:
+    if name.endswith(("]", ")")) and not name.startswith("DECIMAL"):
+        return "other"
+    if name.startswith(("DATE", "TIMESTAMP")):
+        return "timestamp"
+    if name.startswith(("DOUBLE", "FLOAT", "DECIMAL")) or name.endswith(("INT", "INTEGER")):
+        return "number"
+    return "text" if name == "VARCHAR" else "other"

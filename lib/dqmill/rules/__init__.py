@@ -1,0 +1,53 @@
+"""The rule engine, the formats that compile to it, and the one kind of result."""
+
+from dqmill.core.lazy import on_first_use
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dqmill.rules.arrays import text_array
+    from dqmill.rules.datavalid.config import Datavalid, DatavalidSchema
+    from dqmill.rules.documents import (
+        CHECKS_FOLDER,
+        YAML_ENDINGS,
+        Node,
+        choose_from,
+        load_document,
+        saved_as,
+    )
+    from dqmill.rules.duck import as_sql, run_sql
+    from dqmill.rules.engine import Job, run
+    from dqmill.rules.expectations.suite import Suite
+    from dqmill.rules.expressions import (
+        IN_PYTHON,
+        PARSED_TIME,
+        SHARED,
+        Expr,
+        all_of,
+        any_of,
+        as_moment,
+        column,
+        is_number,
+        literal,
+        missing,
+        number,
+        raggedness,
+        repeats_earlier,
+        row_position,
+        shared,
+        sql,
+        timestamp,
+        unless,
+        without,
+    )
+    from dqmill.rules.judging import conclude, failing_row, prior_patterns, started
+    from dqmill.rules.outputs import FAILING_ROWS, is_earlier
+    from dqmill.rules.patterns import compile_pattern, regex_like
+    from dqmill.rules.plan import rules_for
+    from dqmill.rules.results import HISTORY, PYTHON, Report, Result, Status, TableResult
+    from dqmill.rules.rule import Facts, Header, Layout, Rule, RuleSet, Verdict, listed, slug
+    from dqmill.rules.schema.package import is_package, package_jobs
+    from dqmill.rules.schema.table_schema import Schema
+    from dqmill.rules.sources import Source, start_reading
+    from dqmill.rules.structure import DUPLICATE_ROW
+
+__getattr__ = on_first_use(__name__)

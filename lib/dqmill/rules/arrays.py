@@ -1,0 +1,37 @@
+"""A scan's answers as NumPy arrays, without Arrow's own converters, which import pandas."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.tables import booleans, strings
+
+NO_ROWS = np.empty(0, np.int64)
+
+
+def to_numpy(numbers: pa.ChunkedArray) -> np.ndarray:
+    """A column of numbers that has no nulls."""
+    chunks = [np.from_dlpack(chunk) for chunk in numbers.chunks if len(chunk)]
+    return np.concatenate(chunks) if chunks else NO_ROWS
+
+
+def true_at(flags: pa.ChunkedArray) -> np.ndarray:
+    if not pc.any(flags).as_py():
+        return NO_ROWS
+    return np.from_dlpack(pc.indices_nonzero(flags)).astype(np.int64)
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    """Sorted. `np.unique` and `np.isin` would first import masked arrays, which takes longer."""
+    ordered = np.sort(values)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])] if len(ordered) else ordered
+
+
+def among_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For each value, whether it is among the known ones, of which there is at least one."""
+    return known.take(np.searchsorted(known, values), mode="clip") == values
+
+
+def text_array(texts: list[str | None]) -> pa.Array:
+    filled = booleans(np.array([text is not None for text in texts], bool))
+    spelled = strings([text or "" for text in texts], empty_is_null=False)
+    return pc.if_else(filled, spelled, pa.nulls(len(texts), pa.string()))

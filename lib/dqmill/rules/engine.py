@@ -1,0 +1,104 @@
+"""Checks many tables at once. Those with the same header and rules share their queries."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from dqmill import tables
+from dqmill.core import DqError, files_under, is_glob
+from dqmill.rules.judging import judge
+from dqmill.rules.plan import Plan
+from dqmill.rules.results import Result, Status, TableResult
+from dqmill.rules.rule import Header, Layout, RuleSet
+from dqmill.rules.scan import Scan
+from dqmill.rules.sources import Source
+from dqmill.warehouses import CONNECTION_ERROR, Unreachable
+
+# Tables wait for others of their kind until together they hold this much.
+WAITING_BYTES = 128 * 2**20
+PLANS_KEPT = 256
+# A file that is cut off or empty is bad data. Any other that cannot be read could not be checked.
+_UNREADABLE: list[tuple[tuple[type, ...], str, Status]] = [
+    ((tables.EmptyFileError, tables.UnclosedQuoteError), "source-error", "fail"),
+    ((tables.HtmlPageError, tables.BinaryFileError), "format-error", "error"),
+    ((tables.EncodingError,), "encoding-error", "error"),
+    ((tables.AmbiguousFileError, tables.LimitError), "source-error", "error"),
+    ((Unreachable,), CONNECTION_ERROR, "error"),
+    ((DqError,), "io-error", "error"),
+]
+
+
+class Job(NamedTuple):
+    source: Source
+    rule_sets: tuple[RuleSet, ...] = ()
+    asset: str | None = None
+
+
+def run(jobs: Iterable[Job]) -> list[TableResult]:
+    """One result for each job, in order. A file that cannot be read does not stop the others."""
+    plan_for = cache(Plan)
+    done: dict[int, TableResult] = {}
+    scans: dict[Plan, Scan] = {}
+    numbers: dict[Plan, list[int]] = {}
+
+    def settle() -> None:
+        while scans:
+            plan, scan = scans.popitem()
+            scan.finish()
+            for number, table in zip(numbers.pop(plan), judge(scan), strict=True):
+                done.setdefault(number, table)
+            scan.held.close()
+
+    labels, waiting = [], 0
+    for number, (source, rule_sets, asset) in enumerate(jobs):
+        labels.append((", ".join(rules.name for rules in rule_sets) or "structure", asset))
+        if source.remote:
+            done[number] = _in_place(source, rule_sets)
+            continue
+        layout = None
+        try:
+            for batch in source.batches():
+                if layout is None:
+                    plan = plan_for(Header(tuple(batch.header)), rule_sets)
+                    layout = Layout(source, plan.header, batch.header_line)
+                    layout.remarks = source.remarks(batch)
+                    scan = scans.get(plan) or scans.setdefault(plan, Scan(plan))
+                    numbers.setdefault(plan, []).append(number)
+                scan.add(layout, batch)
+                waiting += batch.cells.get_total_buffer_size()
+        except tables.UnreadableFileError as error:
+            done[number] = unreadable(source, error)
+        if waiting > WAITING_BYTES:
+            settle()
+            waiting = 0
+            if plan_for.cache_info().currsize > PLANS_KEPT:
+                plan_for.cache_clear()
+    settle()
+    for number, label in enumerate(labels):
+        done[number].rules, done[number].asset = label
+    return [done[number] for number in range(len(labels))]
+
+
+def _in_place(source: Source, rule_sets: tuple[RuleSet, ...]) -> TableResult:
+    from dqmill.warehouses import check_remote
+
+    try:
+        return check_remote(source, rule_sets)
+    except DqError as error:
+        error.advice = error.advice or "Check the table's URL, and that you may read it."
+        table = unreadable(source, error)
+        table.results[0].expected = "the table must be readable"
+        return table
+
+
+def unreadable(source: Source, error: DqError) -> TableResult:
+    code, status = next((c, s) for kinds, c, s in _UNREADABLE if isinstance(error, kinds))
+    if (path := source.path) and (is_glob(path) or os.path.isdir(path)) and not files_under(path):
+        advice = "Correct the name, or add or build the files that it stands for."
+        error = DqError("No file matches this name.", advice=advice)
+    advice = error.advice or "Get the file again, or repair it."
+    result = Result(source.name, code, None, status, 0, "the file must be a table", advice, 1)
+    result.found = error.problem
+    result.rows = [{"line": error.line}] if error.line else []
+    return TableResult(source.name, source.path, 0, [], [result])

@@ -1,0 +1,117 @@
+"""Expectations on how each value of a column is written."""
+
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+from dqmill.core import DqError
+from dqmill.rules import expressions as ex
+from dqmill.rules.expectations.catalogue import expectation
+from dqmill.rules.expectations.values import each_value
+from dqmill.rules.expressions import Expr, all_of, any_of, present, unless
+from dqmill.rules.json_schema import json_test
+from dqmill.rules.patterns import matches, regex_like
+from dqmill.rules.rule import Rule, listed
+from dqmill.rules.schema.casts import by_format, require_readable
+
+
+@expectation
+def expect_column_values_to_match_regex(column: str, regex: str) -> Rule:
+    return expect_column_values_to_match_regex_list(column, [regex])
+
+
+@expectation
+def expect_column_values_to_not_match_regex(column: str, regex: str) -> Rule:
+    return expect_column_values_to_not_match_regex_list(column, [regex])
+
+
+@expectation
+def expect_column_values_to_match_regex_list(
+    column: str, regex_list: list[str], match_on: str = "any"
+) -> Rule:
+    return _matching(
+        column, regex_list, [matches(column, r, "search") for r in regex_list], match_on
+    )
+
+
+@expectation
+def expect_column_values_to_not_match_regex_list(column: str, regex_list: list[str]) -> Rule:
+    return _matching(column, regex_list, [matches(column, r, "search") for r in regex_list], None)
+
+
+@expectation
+def expect_column_values_to_match_like_pattern(
+    column: str, like_pattern: str, escape: str | None = None
+) -> Rule:
+    return expect_column_values_to_match_like_pattern_list(column, [like_pattern], "any", escape)
+
+
+@expectation
+def expect_column_values_to_not_match_like_pattern(
+    column: str, like_pattern: str, escape: str | None = None
+) -> Rule:
+    return expect_column_values_to_not_match_like_pattern_list(column, [like_pattern], escape)
+
+
+@expectation
+def expect_column_values_to_match_like_pattern_list(
+    column: str, like_pattern_list: list[str], match_on: str = "any", escape: str | None = None
+) -> Rule:
+    tests = [_like(column, pattern, escape) for pattern in like_pattern_list]
+    return _matching(column, like_pattern_list, tests, match_on)
+
+
+@expectation
+def expect_column_values_to_not_match_like_pattern_list(
+    column: str, like_pattern_list: list[str], escape: str | None = None
+) -> Rule:
+    tests = [_like(column, pattern, escape) for pattern in like_pattern_list]
+    return _matching(column, like_pattern_list, tests, None)
+
+
+def _matching(column: str, patterns: list[str], tests: list[Expr], match_on: str | None) -> Rule:
+    if not patterns:
+        raise DqError("List at least one pattern.")
+    if match_on not in ("any", "all", None):
+        raise DqError('match_on must be "any" or "all".')
+    good = all_of(tests) if match_on == "all" else any_of(tests)
+    which = f"{match_on or 'any'} of " if len(patterns) > 1 else ""
+    words = f"{'' if match_on else 'not '}match {which}{listed(patterns)}"
+    return each_value(column, words, good if match_on else unless(good))
+
+
+def _like(column: str, pattern: str, escape: str | None) -> Expr:
+    """As a regular expression, because engines disagree about LIKE's case and escapes."""
+    tokens = re.findall(f"{re.escape(escape)}.|." if escape else ".", str(pattern), re.DOTALL)
+    parts = ({"%": ".*", "_": "."}.get(token) or rf"\x{{{ord(token[-1]):x}}}" for token in tokens)
+    return regex_like(ex.column(column), f"(?s)^{''.join(parts)}$")
+
+
+@expectation
+def expect_column_values_to_match_strftime_format(column: str, strftime_format: str) -> Rule:
+    require_readable(strftime_format)
+    if (parsed := by_format(ex.column(column), strftime_format)) is not None:
+        good = present(parsed)
+    else:
+        good = ex.accepted_by(column, lambda text: datetime.strptime(text, strftime_format))
+    return each_value(column, f"be a date like {strftime_format}", good)
+
+
+@expectation
+def expect_column_values_to_be_dateutil_parseable(column: str) -> Rule:
+    from dateutil.parser import parse
+
+    good = ex.accepted_by(column, lambda text: parse(text, ignoretz=True))
+    return each_value(column, "be a date", good)
+
+
+@expectation
+def expect_column_values_to_be_json_parseable(column: str) -> Rule:
+    return each_value(column, "be JSON", ex.accepted_by(column, lambda text: [json.loads(text)]))
+
+
+@expectation
+def expect_column_values_to_match_json_schema(column: str, json_schema: dict[str, Any]) -> Rule:
+    good = ex.accepted_by(column, json_test(json_schema))
+    return each_value(column, "be valid by the JSON Schema", good)

@@ -1,0 +1,203 @@
+"""A suite of expectations: loaded from either JSON form, or built in Python."""
+
+import inspect
+import json
+import os
+import types
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any, Self, get_args, get_origin
+
+from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
+from dqmill.project import Project
+from dqmill.rules.comparable import rules_for_orderings
+from dqmill.rules.documents import Node, as_node, choose_from, load_document, saved_as
+from dqmill.rules.expectations import parameters
+from dqmill.rules.expectations.catalogue import Builder, builders, is_per_row
+from dqmill.rules.expectations.conditions import condition
+from dqmill.rules.expectations.result_fields import with_result_fields
+from dqmill.rules.expectations.table import READING_OTHER_TABLES
+from dqmill.rules.rule import Header, Rule, RuleSet, Verdict, fitted
+
+_SUITE_KEYS = ["expectations", "suite_parameters", "evaluation_parameters", "meta"]
+_OTHER_SUITE_KEYS = ["expectation_suite_name", "data_asset_type", "ge_cloud_id"]
+_ENTRY_KEYS = [
+    *("type", "expectation_type", "kwargs", "severity", "meta", "notes", "description"),
+    *("id", "ge_cloud_id", "expectation_context", "rendered_content", "success_on_last_run"),
+]
+_PARSERS = ["pandas", "spark", "great_expectations", "great_expectations__experimental__"]
+_SEVERITIES = ["critical", "warning", "info"]
+_COMMON = [
+    *("row_condition", "condition_parser", "result_format", "severity"),
+    *("catch_exceptions", "include_config", "batch_id", "meta", "notes", "description", "id"),
+]
+# Older suites spell these out. They are accepted where they ask for nothing.
+_RETIRED = [
+    *("parse_strings_as_datetimes", "allow_cross_type_comparisons", "output_strftime_format"),
+    *("auto", "profiler_config", "windows"),
+]
+_HAS_EXPECTATIONS = Rule(
+    "empty-suite",
+    "a suite must check something",
+    advice="Add an expectation, or remove the suite.",
+    judge=lambda facts: Verdict(False, "it has no expectations"),
+)
+
+
+class Suite(RuleSet):
+    """Add to it with a method named after any expectation; each returns the suite."""
+
+    def __init__(self, name: str, parameters: Mapping[str, Any] | None = None) -> None:
+        self.name = name
+        self.meta: dict[str, Any] = {}
+        self.parameters = dict(parameters or {})
+        self.expectations: list[dict[str, Any]] = []
+        self._rules: list[Rule] = []
+
+    @classmethod
+    def load(
+        cls, name: str | os.PathLike[str], parameters: Mapping[str, Any] | None = None
+    ) -> Self:
+        """From a file or, given a bare name, from the project's `checks/`."""
+        path = Path(name)
+        if not path.is_file() and path.suffix != ".json" and path.name == str(name):
+            path = saved_as(path.name, ".json", Project.find())
+        return cls.from_json(load_document(path), parameters)
+
+    @classmethod
+    def from_json(
+        cls, document: Mapping[str, Any] | Node, parameters: Mapping[str, Any] | None = None
+    ) -> Self:
+        node = as_node(document)
+        node.spelt_right(_SUITE_KEYS, _OTHER_SUITE_KEYS)
+        name = (node["name"] or node["expectation_suite_name"]).get(str)
+        own = (node["suite_parameters"] or node["evaluation_parameters"]).get(dict, {})
+        suite = cls(
+            name or (node.file.stem if node.file else "suite"), own | dict(parameters or {})
+        )
+        suite.meta = node["meta"].get(dict, {})
+        require_known("suite", suite.meta.get(VERSION_FIELD), node.file)
+        node["expectations"].of(list)
+        for entry in node["expectations"].each():
+            suite._add(entry)
+        return suite
+
+    def __getattr__(self, name: str) -> Callable[..., "Suite"]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in builders():
+            raise AttributeError(
+                f'There is no expectation "{name}". {choose_from(name, builders())}'
+            )
+
+        def add(*arguments: Any, **named: Any) -> "Suite":
+            own = list(inspect.signature(builders()[name]).parameters)
+            if len(arguments) > len(own) or named.keys() & own[: len(arguments)]:
+                raise DqError(f"{name} takes {', '.join(own)}, each once.")
+            named.update(zip(own, arguments, strict=False))
+            outer = {k: named.pop(k) for k in list(named) if k in ("severity", "meta", "notes")}
+            self._add(as_node({"type": name, "kwargs": named, **outer}))
+            return self
+
+        return add
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *builders()]
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Suite {self.name}", *map(_described, self._rules)])
+
+    @property
+    def fingerprint(self) -> str | None:  # type: ignore[override]
+        text = json.dumps([self.expectations, self.parameters], default=str)
+        if "now()" in text or any(rule.name in READING_OTHER_TABLES for rule in self._rules):
+            return None
+        return Node(text).fingerprint()
+
+    @property
+    def dated(self) -> bool:  # type: ignore[override]
+        return "now()" in json.dumps(self.expectations, default=str)
+
+    def rules(self, header: Header) -> list[Rule]:
+        if not self._rules:
+            return [_HAS_EXPECTATIONS]
+        rules = [fitted(rule, header) for rule in self._rules]
+        casts = (cast for rule in rules for cast in rules_for_orderings(rule, rule.where))
+        return [*rules, *{(cast.fails, cast.warn_only): cast for cast in casts}.values()]
+
+    def to_json(self) -> dict[str, Any]:
+        """In the 1.x form."""
+        given = {"suite_parameters": as_node(self.parameters).value} if self.parameters else {}
+        meta = self.meta | {VERSION_FIELD: VERSIONS["suite"]}
+        return {"name": self.name, "expectations": self.expectations, "meta": meta} | given
+
+    def save(self, path: str | os.PathLike[str] | None = None) -> Path:
+        """To `checks/NAME.json`, unless a path is given."""
+        file = Path(path) if path else saved_as(self.name, ".json", Project.find())
+        write_whole(file, json.dumps(self.to_json(), indent=2, ensure_ascii=False) + "\n")
+        return file
+
+    def _add(self, entry: Node) -> None:
+        entry.only(_ENTRY_KEYS)
+        kind = entry["expectation_type"] or entry["type"]
+        if kind.of(str) not in builders():
+            advice = choose_from(kind.value, builders())
+            raise kind.error(f'There is no expectation "{kind.value}".', advice)
+        kwargs = replace(entry["kwargs"], value=entry["kwargs"].get(dict, {}))
+        with kwargs.blamed():
+            given = {k: parameters.resolved(v, self.parameters) for k, v in kwargs.value.items()}
+            rule = _compiled(kind.value, replace(kwargs, value=given))
+        severity = (entry["severity"] or kwargs["severity"]).one_of(_SEVERITIES, "critical")
+        self._rules.append(replace(rule, warn_only=severity != "critical"))
+        kept = {k: v for k in ("severity", "meta", "notes", "description") if (v := entry[k].value)}
+        self.expectations.append({"type": kind.value, "kwargs": kwargs.value, **kept})
+
+
+def _compiled(name: str, kwargs: Node) -> Rule:
+    builder = builders()[name]
+    own = inspect.signature(builder).parameters
+    per_row = is_per_row(builder)
+    unused = [key for key in _RETIRED if not kwargs[key].value]
+    # ISO dates are always compared as dates, which is what this asks for.
+    unused.append("parse_strings_as_datetimes")
+    kwargs.only([*own, *_COMMON, *unused, *(["mostly"] if per_row else [])], "argument")
+    if not 0 <= (mostly := kwargs["mostly"].get(float, 1)) <= 1:
+        raise kwargs["mostly"].error("mostly must lie between 0 and 1.")
+    rule = replace(builder(**_arguments(builder, kwargs)), name=name)
+    if per_row and mostly < 1:
+        share = f", in at least {mostly * 100:g}% of rows"
+        rule = replace(rule, mostly=mostly, expected=rule.expected + share)
+    if (where := kwargs["row_condition"]).value not in (None, ""):
+        kwargs["condition_parser"].one_of(_PARSERS, "pandas")
+        words = f", where {where.value}" if isinstance(where.value, str) else ", on selected rows"
+        rule = replace(rule, where=condition(where), expected=rule.expected + words)
+    return with_result_fields(rule, kwargs["result_format"], per_row=per_row)
+
+
+def _arguments(builder: Builder, kwargs: Node) -> dict[str, Any]:
+    """Each argument is held to its parameter's annotation."""
+    arguments = {}
+    for key, parameter in inspect.signature(builder).parameters.items():
+        hint, node = parameter.annotation, kwargs[key]
+        options = get_args(hint) if isinstance(hint, types.UnionType) else [hint]
+        kinds = [get_origin(option) or option for option in options]
+        if not node and parameter.default is not parameter.empty:
+            continue
+        if Any in kinds or (not node and type(None) in kinds and key in kwargs.value):
+            arguments[key] = node.value
+        else:
+            arguments[key] = node.of(*(kind for kind in kinds if kind is not type(None)))
+        if node.value != node.value:
+            raise node.error("NaN cannot be compared with anything.")
+        for item in node.each() if list[str] in options else ():
+            item.of(str)
+    for item in kwargs["value_set"].each():
+        if item and not isinstance(item.value, date):
+            item.of(str, int, float, bool)
+    return arguments
+
+
+def _described(rule: Rule) -> str:
+    return f"  {', '.join(rule.columns) or 'table'}: {rule.expected}"

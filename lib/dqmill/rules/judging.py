@@ -1,0 +1,154 @@
+"""From what a scan measured to one result for each rule and table."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from dqmill.core import DqError
+from dqmill.rules.arrays import NO_ROWS, among_sorted, distinct
+from dqmill.rules.results import Result, Status, TableResult
+from dqmill.rules.rule import SAMPLE_ROWS, Facts, Fault, Layout, Rule, Verdict
+from dqmill.rules.samples import Samples
+from dqmill.rules.scan import Scan
+from dqmill.rules.structure import DUPLICATE_ROW
+
+_SOUND = Verdict()
+_PATTERN = "pattern-constraint"
+
+
+def judge(scan: Scan) -> list[TableResult]:
+    """A result for each part of a finished scan."""
+    plan = scan.plan
+    failing = _failing_rows(scan)
+    cuts = {rule: np.searchsorted(found, scan.starts).tolist() for rule, found in failing.items()}
+    samples = Samples(scan, failing)
+    metrics = scan.metrics(plan.rules)
+    tables = [_table_result(layout) for layout in scan.layouts]
+    for rule in plan.rules:
+        selected = scan.count_within(plan.unselected.get(rule))
+        checked = scan.count_within(plan.unchecked.get(rule))
+        tallies, cut = scan.tallies(rule), cuts[rule]
+        for part, (layout, table) in enumerate(zip(scan.layouts, tables, strict=True)):
+            result, found, facts = started(rule, table, checked[part]), NO_ROWS, None
+            if cut[part] < cut[part + 1]:
+                found = failing[rule][cut[part] : cut[part + 1]]
+                result.failed, result.lines = len(found), scan.lines[found]
+                shown = zip(samples.of(rule, found), result.lines, strict=False)
+                result.rows = [failing_row(rule, int(line), cells) for cells, line in shown]
+                found = found - scan.starts[part]
+            if rule.judge:
+                measured = metrics.get((rule, part), {}), tallies.get(part, {})
+                whole = partial(scan.cells_of, part)
+                counts = selected[part], checked[part], result.failed
+                facts = Facts(layout, *counts, found, result.rows, *measured, whole)
+            conclude(rule, result, table, layout, facts)
+    return tables
+
+
+def started(rule: Rule, table: TableResult, checked: int) -> Result:
+    column = ", ".join(rule.columns) or None
+    return Result(table.source, rule.name, column, "pass", checked, rule.expected, rule.advice)
+
+
+def conclude(
+    rule: Rule, result: Result, table: TableResult, layout: Layout, facts: Facts | None
+) -> None:
+    """Give a result its status, once its failing rows are counted, and add it to its table."""
+    try:
+        verdict = rule.judge(facts) if rule.judge and facts else _SOUND
+    except DqError as error:
+        result.status, result.found = "error", str(error)
+    else:
+        if verdict is not _SOUND or result.failed or not layout.rows:
+            result.status = _status(rule, result, verdict, layout)
+            _apply(verdict, result, table)
+    if not rule.quiet or result.status not in ("pass", "empty"):
+        table.results.append(result)
+
+
+def prior_patterns(rules: Sequence[Rule]) -> dict[Rule, Rule]:
+    """For a field's rules, its pattern. A cell that fails that is not blamed a second time."""
+    fields = [rule for rule in rules if rule.after_structure and rule.name != "foreign-key"]
+    patterns = {rule.columns: rule for rule in fields if rule.name == _PATTERN}
+    return {r: patterns[r.columns] for r in fields if r.name != _PATTERN and r.columns in patterns}
+
+
+def _failing_rows(scan: Scan) -> dict[Rule, np.ndarray]:
+    failing = {rule: scan.failing(rule) for rule in scan.plan.rules}
+    copies = next((found for rule, found in failing.items() if rule.name == DUPLICATE_ROW), NO_ROWS)
+    short, widths = _short_rows(scan)
+    patterns = prior_patterns(scan.plan.rules)
+    for rule, found in failing.items():
+        if rule.after_structure and len(found):
+            needed = max(map(scan.plan.header.numbers.__getitem__, rule.columns))
+            misfits = failing[patterns[rule]] if rule in patterns else NO_ROWS
+            blamed = [copies, short[widths <= needed], misfits]
+            if any(map(len, blamed)):
+                failing[rule] = found[~among_sorted(found, np.sort(np.concatenate(blamed)))]
+    if len(copies):
+        _forget_ragged(scan, copies)
+    return failing
+
+
+def _forget_ragged(scan: Scan, copies: np.ndarray) -> None:
+    """The copy of a ragged row is a duplicate, and nothing more."""
+    cuts = np.searchsorted(copies, scan.starts)
+    for part, layout in enumerate(scan.layouts):
+        for kind in layout.notes.keys() & {"short_row", "long_row"}:
+            lines = set(scan.lines[copies[cuts[part] : cuts[part + 1]]].tolist())
+            layout.notes[kind] = [note for note in layout.notes[kind] if note.line not in lines]
+
+
+def _short_rows(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
+    """Their positions, and how many cells each has."""
+    positions, widths = [NO_ROWS], []
+    for part, layout in enumerate(scan.layouts):
+        if notes := layout.noted("short_row"):
+            positions.append(scan.position_of(part, [note.line for note in notes]))
+            widths += [len(note.cells) for note in notes]
+    return np.concatenate(positions), np.array(widths)
+
+
+def _table_result(layout: Layout) -> TableResult:
+    source = layout.source
+    return TableResult(
+        source.name,
+        source.path,
+        layout.rows,
+        layout.header.names,
+        notes=list(layout.remarks),
+        origin=source,
+    )
+
+
+def failing_row(rule: Rule, line: int | None, cells: dict[str, str | None]) -> dict[str, Any]:
+    values = [cells[name] for name in rule.columns]
+    value = values[0] if len(values) == 1 else values or None
+    return {"line": line, "column": ", ".join(rule.columns) or None, "value": value, "cells": cells}
+
+
+def _status(rule: Rule, result: Result, verdict: Verdict, layout: Layout) -> Status:
+    good = result.checked - result.failed
+    if not verdict.passed or (result.failed and good / result.checked < rule.mostly):
+        return "warn" if rule.warn_only else "fail"
+    reads_rows = rule.fails is not None or rule.parent or rule.tally is not None or rule.metrics
+    return "empty" if reads_rows and not layout.rows else "pass"
+
+
+def _apply(verdict: Verdict, result: Result, table: TableResult) -> None:
+    result.found, result.details = verdict.found, verdict.details
+    if verdict.faults:
+        result.failed = sum(fault.cells for fault in verdict.faults)
+        result.lines = distinct(np.array([fault.line for fault in verdict.faults]))
+        result.rows = list(map(_fault_row, verdict.faults[:SAMPLE_ROWS]))
+    elif not verdict.passed:
+        result.failed = result.failed or verdict.failures
+    if verdict.note and verdict.note not in table.notes:
+        table.notes.append(verdict.note)
+
+
+def _fault_row(fault: Fault) -> dict[str, Any]:
+    row = fault._asdict()
+    row["count"] = row.pop("cells")
+    return row

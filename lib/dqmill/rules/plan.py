@@ -1,0 +1,85 @@
+"""The queries that answer, row by row, all that a table's rules can ask of a single row."""
+
+from collections.abc import Collection, Sequence
+
+from dqmill.rules.duck import RULES_A_QUERY, Query
+from dqmill.rules.expressions import Expr
+from dqmill.rules.rule import Header, Rule, RuleSet
+from dqmill.rules.structure import structure_rules
+from sqlglot import exp
+
+
+class Section:
+    """One query, with an output for each distinct flag or hash that its rules need."""
+
+    def __init__(self, header: Header, prefix: str) -> None:
+        self.query = Query(header)
+        # For each output, the number of its column if it is a flag that reads no other.
+        self.column_of: dict[str, int | None] = {}
+        self._prefix = prefix
+        self._names: dict[str, str] = {}
+
+    def bind(self, expression: Expr) -> str:
+        return f"({self.query.bind(expression)})"
+
+    def output(self, text: str, column: int | None) -> str:
+        name = self._names.setdefault(text, f"{self._prefix}_{len(self._names)}")
+        self.column_of[name] = column
+        return name
+
+    def select(self, wanted: Collection[str]) -> str:
+        outputs = (f"{text} AS {name}" for text, name in self._names.items() if name in wanted)
+        return f"SELECT {', '.join(outputs)} FROM {self.query.rows}"
+
+
+class Plan:
+    def __init__(self, header: Header, rule_sets: Sequence[RuleSet]) -> None:
+        self.header = header
+        self.whole, self.rules = _is_whole(rule_sets), rules_for(header, rule_sets)
+        self.sections: list[Section] = []
+        # Each maps a rule to the name of an output of a section.
+        self.flags: dict[Rule, str] = {}
+        self.hashes: dict[Rule, str] = {}
+        self.unselected: dict[Rule, str] = {}
+        self.unchecked: dict[Rule, str] = {}
+        for number, rule in enumerate(self.rules):
+            if number % RULES_A_QUERY == 0:
+                self.sections.append(Section(header, f"o{number}"))
+            self._add(rule, self.sections[-1])
+
+    def _add(self, rule: Rule, section: Section) -> None:
+        scope = [section.bind(part) for part in rule.scope]
+        within = " AND ".join(scope)
+        column = self.header.numbers.get(rule.reads[0]) if len(rule.reads) == 1 else None
+        if rule.where is not None:
+            self.unselected[rule] = section.output(f"{scope[0]} IS NOT TRUE", column)
+        if scope:
+            self.unchecked[rule] = section.output(f"({within}) IS NOT TRUE", column)
+        if rule.fails is None:
+            return
+        if rule.key:
+            # An odd hash, which leaves 0 to mark the rows that the rule passes over.
+            keys = ", ".join(map(section.bind, rule.key))
+            hashed = f"CAST(HASH({keys}) >> 32 AS UINT32) | 1::UINT32"
+            if scope:
+                hashed = f"CASE WHEN {within} THEN {hashed} ELSE 0::UINT32 END"
+            self.hashes[rule] = section.output(hashed, None)
+        elif not rule.fails.find(exp.Window):
+            failing = " AND ".join([*scope, section.bind(rule.fails)])
+            self.flags[rule] = section.output(failing, column)
+
+
+def rules_for(header: Header, rule_sets: Sequence[RuleSet]) -> list[Rule]:
+    own = [rule for rule_set in rule_sets for rule in rule_set.rules(header)]
+    return [*structure_rules(header, whole=_is_whole(rule_sets), telling=_identifier(own)), *own]
+
+
+def _is_whole(rule_sets: Sequence[RuleSet]) -> bool:
+    return not rule_sets or any(rule_set.structure for rule_set in rule_sets)
+
+
+def _identifier(rules: Sequence[Rule]) -> tuple[str, ...]:
+    """Columns that the rules hold to be filled and unique, and so to tell most rows apart."""
+    filled = {rule.columns for rule in rules if rule.name == "required-constraint"}
+    keys = (rule.columns for rule in rules if rule.name == "unique-constraint")
+    return next((key for key in keys if key[:1] in filled), ())

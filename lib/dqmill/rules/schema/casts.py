@@ -1,0 +1,257 @@
+"""How each Table Schema type reads a cell: in SQL where it is common, else through tableschema."""
+
+import json
+import re
+import warnings
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from functools import partial
+from typing import Any, NamedTuple
+
+from dqmill.core import DqError
+from dqmill.rules.documents import Node
+from dqmill.rules.expressions import (
+    PARSED_TIME,
+    Expr,
+    column,
+    in_python,
+    is_in,
+    shared,
+    sql,
+    without,
+)
+from dqmill.rules.patterns import regex_like
+
+TYPES = {
+    "string": "text",
+    "any": "anything",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "date": "a date",
+    "time": "a time",
+    "datetime": "a date and time",
+    "year": "a year",
+    "yearmonth": "a year and month",
+    "duration": "an ISO 8601 duration",
+    "object": "a JSON object",
+    "array": "a JSON array",
+    "geopoint": "a point",
+    "geojson": "GeoJSON",
+}
+TIME_FORMATS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "datetime": "%Y-%m-%dT%H:%M:%SZ"}
+_FORMATS = {
+    "string": ["default", "email", "uri", "binary", "uuid"],
+    "geopoint": ["default", "array", "object"],
+    "geojson": ["default", "topojson"],
+}
+# tableschema looks only at an address's start, and skips whatever is not base64.
+_SHAPES = {"email": r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", "binary": r"[A-Za-z0-9+/\s]*=?=?\s*"}
+_TRUE, _FALSE = ["true", "True", "TRUE", "1"], ["false", "False", "FALSE", "0"]
+# DuckDB has a year 0000, and Python has not.
+_YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+_DIRECTIVES = {"%Y": _YEAR} | dict.fromkeys(["%m", "%d", "%H", "%M", "%S"], "[0-9][0-9]?")
+
+
+class Cast(NamedTuple):
+    """A column's typed value, null where a cell will not cast, and a constraint's in that type."""
+
+    value: Expr
+    constant: Callable[[Any], object]
+    # For a number: its digits as plain text, for what a double cannot hold.
+    digits: Expr | None = None
+    # For a date in any format: its value if the day comes before the month.
+    other_reading: Expr | None = None
+
+
+def format_of(field: Node, kind: str) -> str:
+    given = field["format"].get(str, "").removeprefix("fmt:") or "default"
+    if kind in TIME_FORMATS:
+        if given not in ("default", "any") and "%" not in given:
+            raise field["format"].error(f'"{given}" is no format.', "Write it like %d/%m/%Y.")
+        if "%" in given:
+            with field["format"].blamed():
+                require_readable(given)
+        return TIME_FORMATS[kind] if given == "default" else given
+    is_plain = given == "default" or kind not in _FORMATS
+    return "default" if is_plain else field["format"].one_of(_FORMATS[kind])
+
+
+def require_readable(form: str) -> None:
+    try:
+        datetime.strptime(datetime(2000, 1, 2, tzinfo=UTC).strftime(form), form)
+    except (ValueError, re.error) as error:
+        raise DqError(f"This format cannot be read back: {error}.") from None
+
+
+def cast(field: Node, kind: str, name: str) -> Cast:
+    text, form = column(name), format_of(field, kind)
+    if kind == "any" or (kind == "string" and form == "default"):
+        return Cast(text, str)
+    if kind in ("integer", "number", "year"):
+        return _numeric(field, kind, text)
+    if kind == "boolean":
+        return _boolean(field, text)
+    if kind in TIME_FORMATS and (value := by_format(text, form)) is not None:
+        return _temporal(kind, form, value)
+    return _rare(kind, form, name)
+
+
+def by_format(text: Expr, form: str) -> Expr | None:
+    """The timestamp in a cell, for a format of digits that SQL reads as Python does."""
+    parts = re.findall(r"%.?|[^%]+", form)
+    directives = [part for part in parts if part[0] == "%"]
+    if not directives or len(_DIRECTIVES.keys() & directives) < len(directives):
+        return None
+    shape = "".join(_DIRECTIVES.get(part) or _quoted(part) for part in parts)
+    parsed = sql("TRY_STRPTIME(:x, :form)", x=text, form=form)
+    value = sql("CASE WHEN :ok THEN :parsed END", ok=regex_like(text, f"^{shape}$"), parsed=parsed)
+    if form == TIME_FORMATS["date"]:
+        value = sql(
+            "CASE WHEN :x LIKE '____-__-__' AND :x >= '0001' THEN TRY_CAST(:x AS DATE) "
+            "ELSE CAST(:value AS DATE) END",
+            x=text,
+            value=value,
+        )
+    value.meta[PARSED_TIME] = True
+    return value
+
+
+def _quoted(text: str) -> str:
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
+def _numeric(field: Node, kind: str, text: Expr) -> Cast:
+    group, point = field["groupChar"].get(str, ""), field["decimalChar"].get(str, ".")
+    if not point or point == group:
+        raise field["decimalChar"].error("decimalChar must be given, and differ from groupChar.")
+    if group:
+        text = _ungrouped(text, group, point)
+    if point != ".":
+        # Where the mark is a comma, 1.234 may well be a thousand, so it is no number.
+        text = sql("REPLACE(REPLACE(:x, '.', '.?.'), :point, '.')", x=text, point=point)
+    if not field["bareNumber"].get(bool, True):
+        # The sign stays, however it is written: -$7, $-7, ($7) and 7- are all negative.
+        text = sql("REPLACE(:x, '\u2212', '-')", x=text)
+        for signed in (r"^[^-0-9]*\(([^-()]*[0-9][^-()]*)\)[^0-9]*$", r"^([^-]*[0-9]) ?-\s*$"):
+            text = sql("REGEXP_REPLACE(:x, :signed, :kept)", x=text, signed=signed, kept=r"-\1")
+        around = r"^[^-0-9]*?(-?)[^-0-9]*?(\.?[0-9](?:.*[0-9])?)[^0-9]*$"
+        text = sql("REGEXP_REPLACE(:x, :around, :kept)", x=text, around=around, kept=r"\1\2")
+    if kind == "number":
+        spaced = without(text, r"[\s\pZ]")
+        value = sql("COALESCE(TRY_CAST(:x AS DOUBLE), TRY_CAST(:y AS DOUBLE))", x=text, y=spaced)
+    else:
+        shape = regex_like(text, r"^[0-9]{4}$" if kind == "year" else r"^\s*[+-]?[0-9]+\s*$")
+        value = sql("CASE WHEN :ok THEN TRY_CAST(:x AS DOUBLE) END", ok=shape, x=text)
+
+    def constant(given: Any) -> int | float:
+        plain = given.replace(group, "").replace(point, ".") if isinstance(given, str) else given
+        exact = Decimal(str(plain))
+        is_whole = exact.is_finite() and exact.adjusted() < 38 and exact == int(exact)
+        return int(exact) if is_whole else float(exact)
+
+    return Cast(shared(value), constant, text)
+
+
+def _ungrouped(text: Expr, group: str, point: str) -> Expr:
+    """Null where the marks part no thousands: 1,50 is not 150. India writes 1,00,000."""
+    mark, fraction = f"(?:{_quoted(group)})", f"(?:{_quoted(point)}[0-9]*)?(?:[eE][-+]?[0-9]+)?"
+    before = "[0-9]" if group.isspace() else "(?:[0-9]|^[-+]?)"
+    thousands = f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{2,3}})*{mark}[0-9]{{3}}"
+    return sql(
+        "CASE WHEN NOT :marked OR :sound THEN REPLACE(:x, :group, '') END",
+        marked=regex_like(text, f"{before}{mark}+[0-9]"),
+        sound=regex_like(text, f"^[^0-9]*{thousands}{fraction}[^0-9]*$"),
+        x=text,
+        group=group,
+    )
+
+
+def _boolean(field: Node, text: Expr) -> Cast:
+    yes, no = field["trueValues"].names() or _TRUE, field["falseValues"].names() or _FALSE
+    trimmed = sql("TRIM(:x)", x=text)
+    value = sql(
+        "CASE WHEN :yes THEN TRUE WHEN :no THEN FALSE "
+        "WHEN :padded_yes THEN TRUE WHEN :padded_no THEN FALSE END",
+        yes=is_in(text, yes),
+        no=is_in(text, no),
+        padded_yes=is_in(trimmed, yes),
+        padded_no=is_in(trimmed, no),
+    )
+    meanings = {True: True, False: False} | dict.fromkeys(yes, True) | dict.fromkeys(no, False)
+    return Cast(shared(value), meanings.__getitem__)
+
+
+def _temporal(kind: str, form: str, value: Expr) -> Cast:
+    def constant(given: Any) -> date:
+        try:
+            moment = datetime.strptime(str(given), form)
+        except ValueError:
+            moment = datetime.fromisoformat(f"1900-01-01 {given}" if kind == "time" else str(given))
+        return moment.date() if kind == "date" else moment
+
+    if kind == "date":
+        value = sql("CAST(:x AS DATE)", x=value)
+    return Cast(shared(value), constant)
+
+
+def _rare(kind: str, form: str, name: str) -> Cast:
+    """The value is text that sorts and compares as the cast values do."""
+    from tableschema import config, types
+
+    def canonical(given: Any, day_first: bool = False) -> str | None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                if form == "any":
+                    return _canonical(_in_any_format(kind, str(given), day_first))
+                if kind == "string" and not re.fullmatch(_SHAPES.get(form, "(?s).*"), str(given)):
+                    return None
+                value = getattr(types, f"cast_{kind}")(form, given)
+            return None if value == config.ERROR else _canonical(value)
+        except (RecursionError, ValueError, ArithmeticError):
+            return None
+
+    def constant(given: Any) -> str:
+        if (text := canonical(given)) is None:
+            raise DqError("unreadable")
+        return text
+
+    is_unordered = form == "any" and kind != "time"
+    other = in_python(name, partial(canonical, day_first=True)) if is_unordered else None
+    return Cast(in_python(name, canonical), constant, other_reading=other)
+
+
+def _in_any_format(kind: str, text: str, day_first: bool) -> date | time:
+    """dateutil fills what is absent from a default, so 5 or May would pass for a date."""
+    from dateutil.parser import parse
+
+    day_first = day_first and not re.match(r"\s*[0-9]{4}", text)
+    defaults = (
+        [datetime(2000, 1, 1, 0), datetime(2000, 1, 1, 1)]
+        if kind == "time"
+        else [datetime(2000, 1, 1), datetime(2004, 3, 3)]
+    )
+    # It would put GMT+3 west of Greenwich, and know a zone's name only if it is the machine's.
+    text = re.sub(r"(?:GMT|UTC) ?(?=[-+][0-9])", "", text)
+    moment, again = (
+        parse(text, default=default, dayfirst=day_first, tzinfos=lambda _, offset: offset)
+        for default in defaults
+    )
+    if moment != again:
+        raise ValueError
+    return moment.date() if kind == "date" else moment.time() if kind == "time" else moment
+
+
+def _canonical(value: Any) -> str:
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(UTC).replace(tzinfo=None)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if hasattr(value, "totimedelta"):
+        value = value.totimedelta(start=date(2000, 1, 1))
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds() + 1e15:025.6f}"
+    if hasattr(value, "month"):
+        return f"{value.year:04}-{value.month:02}"
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=float)

@@ -1,0 +1,135 @@
+"""What can be checked: a file, a frame, a table that was already read, or one in an engine."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, field, fields
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from dqmill.core import DqError, short_path
+from dqmill.rules.read_ahead import read_ahead, read_whole
+from dqmill.tables import Options, Table, has_spaced_separators, joined, open_table
+from dqmill.warehouses import Remote, is_remote
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A frame's rows get the lines that they would have in a CSV file.
+FIRST_LINE = 2
+TINY_BYTES, LARGE_BYTES, HEAD_START_BYTES = 2**18, 8 * 2**20, 48 * 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    path: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    frame: pd.DataFrame | None = None
+    table: Table | None = None
+    remote: Remote | None = None
+    _started: list[Iterator[Table]] = field(default_factory=list, repr=False)
+
+    @classmethod
+    def of(cls, given: object, options: Mapping[str, Any] | None = None) -> Source:
+        if isinstance(given, Source):
+            return given
+        if is_remote(given):
+            return cls(Remote.of(given).name, remote=Remote.of(given))
+        for name in set(options or ()) - {option.name for option in fields(Options)}:
+            raise DqError(f'There is no option "{name}".', advice="Files take the options of read.")
+        if isinstance(given, str | os.PathLike):
+            return cls(short_path(given), os.fspath(given), options or {})
+        if isinstance(given, Table):
+            return cls(short_path(given.path), given.path, table=given)
+        import pandas as pd
+
+        if not isinstance(given, pd.DataFrame):
+            raise DqError(f"Give a path or a DataFrame to check, not {type(given).__name__}.")
+        return cls("frame", frame=given)
+
+    def batches(self) -> Iterator[Table]:
+        """Every row below the header, with cells as written: a stray space can be the fault."""
+        if self.remote:
+            raise DqError("The rows of this table stay in its engine.", file=self.name)
+        if self.frame is not None:
+            return iter([_as_text(self.frame)])
+        if self.table is not None:
+            return iter([self.table])
+        self.start_reading()
+        batches = self._started.pop()
+        first = next(batches)
+        if (
+            has_spaced_separators(first)
+            and "trim" not in self.options
+            and os.path.isfile(first.path)
+        ):
+            return Source.of(self.path, {**self.options, "trim": True}).batches()
+        return chain([first], batches)
+
+    def remarks(self, first: Table) -> list[str]:
+        """What was left out, and a guess at the encoding, which can spoil every accented cell."""
+        last = self.options.get("last_line")
+        said = [f"Lines below line {last} were not checked."] if last else []
+        is_guessed = self.table is None and not self.options.get("encoding")
+        if is_guessed and first.encoding not in (None, "utf-8"):
+            from dqmill.tables import encoding_remark
+
+            said += [f"The file was {remark}"] if (remark := encoding_remark(first)) else []
+        return said
+
+    @property
+    def size(self) -> int:
+        return os.path.getsize(self.path) if self.path and os.path.isfile(self.path) else 0
+
+    def start_reading(self, reader: Executor | None = None) -> None:
+        """Give the next call of `batches` a head start. A `reader` takes the whole file at once."""
+        if self.path and not self._started:
+            batches = open_table(self.path, **{"keep_all": True, "trim": False, **self.options})
+            if reader:
+                batches = read_whole(batches, reader)
+            elif self.size > LARGE_BYTES:
+                batches = read_ahead(batches)
+            self._started.append(batches)
+
+
+def start_reading(sources: Sequence[Source]) -> None:
+    """Read the first files on another core. Tiny ones are mostly Python's work, and wait."""
+    reader, room = ThreadPoolExecutor(1), HEAD_START_BYTES
+    for source in sources:
+        room -= (size := source.size)
+        if room < 0 or size > LARGE_BYTES:
+            source.start_reading()
+            break
+        if size > TINY_BYTES:
+            source.start_reading(reader)
+    reader.shutdown(wait=False)
+
+
+def from_parts(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Source:
+    """One table that was cut into several files, of which only the first has the header."""
+    import tempfile
+    from pathlib import Path
+
+    with tempfile.TemporaryDirectory() as folder:
+        whole = Path(folder, Path(parts[0]).name)
+        contents = (Path(part).read_bytes() for part in parts)
+        whole.write_bytes(b"".join(c if c.endswith(b"\n") else c + b"\n" for c in contents))
+        batches = list(Source.of(whole, options).batches())
+    return Source(name, table=joined(batches))
+
+
+def _as_text(frame: pd.DataFrame) -> Table:
+    """A frame is judged as the file that `write` would make of it."""
+    from dqmill.tables import text_table
+
+    if frame.columns.empty:
+        raise DqError("The frame has no columns, so there is nothing to check.")
+    cells = text_table(frame)
+    lines = np.arange(cells.num_rows) + FIRST_LINE
+    return Table(
+        "frame", [name.strip() for name in cells.column_names], 1, cells, lines, [], "frame"
+    )

@@ -1,0 +1,138 @@
+"""Telling a URL of failures and recoveries. No cell value leaves unless the config asks for it."""
+
+import json
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import requests
+from dqmill.core import DqError
+from dqmill.notes import counted, say
+from dqmill.project import Project
+from dqmill.rules import PYTHON, Node, Report, Result, TableResult
+from dqmill.store.database import Database
+
+DEFAULT_TIMEOUT = 10
+MAX_EVENTS = 200
+_PLACE = ("source", "asset", "check", "rule", "column")
+# For each table and its rules, the rules and columns whose failure the webhook knows of.
+Known = defaultdict[tuple[Any, ...], set[tuple[str, str | None]]]
+
+
+class Webhook:
+    def __init__(self, project: Project, url: str | None) -> None:
+        given = project.setting("webhook") or {}
+        given = {"url": given} if isinstance(given, str) else given
+        if not isinstance(given, dict) or not isinstance(given.get("url", ""), str):
+            # The usual message would show the value.
+            problem = '"webhook" must be a URL, or a mapping such as {"url": "https://..."}.'
+            raise DqError(problem, file=project.config_file)
+        node = Node(given, project.config_file, ("webhook",))
+        node.only(["url", "timeout", "values"])
+        self._url = (url or given.get("url", "")).strip()
+        self._timeout = node["timeout"].get(float, DEFAULT_TIMEOUT)
+        self._values = node["values"].get(bool, False)
+        if self._url and not self._url.startswith(("http://", "https://")):
+            raise node.error("The webhook's URL must start with http:// or https://.")
+        if not 0 < self._timeout <= 3600:
+            raise node["timeout"].error("This must be above 0, and at most 3600 seconds.")
+
+    def tell(
+        self, report: Report, run: int, opened: Callable[[], AbstractContextManager[Database]]
+    ) -> None:
+        """The store notes only what was delivered, so a recovery that was lost is told again."""
+        with opened() as database:
+            before = {failure for (failure,) in database.all("SELECT failure FROM dq_alerts")}
+        known: Known = defaultdict(set)
+        for *table_key, rule, column in map(json.loads, before):
+            known[tuple(table_key)].add((rule, column))
+        # A history check gives a table for each period, and one that passes mends no other.
+        unsettled: Known = defaultdict(set)
+        for table in report.tables:
+            unsettled[table.source, table.asset, table.rules] |= _unsettled(table)
+        failures, recoveries = [], []
+        for table in report.tables:
+            key = table.source, table.asset, table.rules
+            failures += [self._failure(key, result, known[key]) for result in table.problems]
+            recovered = sorted(_recovered(table, known[key]) - unsettled[key], key=str)
+            recoveries += [self._place(*key, *one) for one in recovered]
+            known[key] -= set(recovered)
+            known[key] |= {(result.rule, result.column) for result in table.problems}
+        told = counted(len(failures), "failure"), counted(len(recoveries), "recovery", "recoveries")
+        news = {"text": f"dqmill: {told[0]}, {told[1]}.", "run": run, "success": report.success}
+        news |= {"failures": failures[:MAX_EVENTS], "recoveries": recoveries[:MAX_EVENTS]}
+        if not (self._url and (failures or recoveries) and self._send(news)):
+            return
+        after = {json.dumps([*key, *one]) for key, rules in known.items() for one in rules}
+        with opened() as database:
+            for failure in before ^ after:
+                database.run("DELETE FROM dq_alerts WHERE failure = ?", failure)
+            database.insert_many("dq_alerts", [(failure,) for failure in after - before])
+
+    def _place(self, source: str, asset: str | None, check: str, *rest: Any) -> dict[str, Any]:
+        if check.startswith(PYTHON) and not self._values:
+            # A group's check is named after its member, which can be a cell's value.
+            source = re.sub("(::[^-]*)-.*", r"\1", source, flags=re.DOTALL)
+        return dict(zip(_PLACE, (source, asset, check, *rest), strict=True))
+
+    def _failure(self, key: tuple[Any, ...], result: Result, known: set[Any]) -> dict[str, Any]:
+        event = self._place(*key, result.rule, result.column)
+        event |= {"status": result.status, "checked": result.checked, "failed": result.failed}
+        event["new"] = (result.rule, result.column) not in known
+        if self._values:
+            event |= {"found": result.found, "rows": result.rows, "result": result.details}
+        return event
+
+    def _send(self, news: dict[str, Any]) -> bool:
+        """A webhook that fails changes no verdict. Its URL is a secret, and is never shown."""
+        outcome = [f"no answer came in {self._timeout:g} s"]
+
+        def post() -> None:
+            try:
+                with requests.post(
+                    self._url,
+                    json=news,
+                    auth=_login_from_url,
+                    timeout=self._timeout,
+                    allow_redirects=False,
+                    stream=True,
+                ) as answer:
+                    code = answer.status_code
+                outcome[0] = "" if 200 <= code < 300 else f"it answered {code}"
+            except requests.Timeout:
+                pass
+            except Exception as error:
+                # Not all are wrapped by requests, and a thread's traceback would show the URL.
+                outcome[0] = type(error).__name__
+
+        # The timeout of requests starts again with each byte, so a slow server could outlast it.
+        sender = threading.Thread(target=post, daemon=True)
+        sender.start()
+        sender.join(self._timeout)
+        if outcome[0]:
+            say(f"The webhook was not told of this run: {outcome[0]}.")
+        return not outcome[0]
+
+
+def _login_from_url(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    """Given no `auth`, requests sends a password from ~/.netrc, even in place of the URL's own."""
+    request.prepare_auth(None)
+    return request
+
+
+def _unsettled(table: TableResult) -> set[tuple[str, str | None]]:
+    silenced = [result for result in table.results if result.status == "silenced"]
+    return {(result.rule, result.column) for result in table.problems + silenced}
+
+
+def _recovered(table: TableResult, known: set[tuple[str, str | None]]) -> set[Any]:
+    present = {(result.rule, result.column) for result in table.results}
+    # A sound file has no result for a fault such as being unreadable. A Python rule that has none
+    # was only left out of this run.
+    absent = set() if _unsettled(table) else known - present
+    if table.kind == "python":
+        absent &= {("setup", None), ("teardown", None)}
+    return known & present | absent

@@ -1,0 +1,111 @@
+"""What every engine offers: one table's columns, and read-only queries on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any, Literal
+from urllib.parse import unquote
+
+from dqmill.core import DqError
+from dqmill.rules import Expr, column, listed, number, sql, timestamp
+from dqmill.warehouses.remote import Remote
+from dqmill.warehouses.translation import Translator
+from sqlglot import exp
+
+Kind = Literal["text", "integer", "number", "boolean", "date", "timestamp", "other"]
+NUMERIC, TEMPORAL = ("integer", "number"), ("date", "timestamp")
+# Engines write a whole number as 7, 7.0 or 7.00.
+_NUMBER_AS_TEXT = (
+    "CASE WHEN ABS(:x) < 1e18 AND :x = FLOOR(:x) THEN CAST(CAST(:x AS BIGINT) AS TEXT) "
+    "WHEN NOT ISNAN(CAST(:x AS DOUBLE)) THEN CAST(:x AS TEXT) END"
+)
+
+
+class Refused(DqError):
+    """No further query of this check may run, whichever rule it is for."""
+
+
+class RemoteTable(ABC):
+    translator: Translator
+
+    def __init__(self, name: str, node: exp.Table, columns: dict[str, Kind]) -> None:
+        self.name, self.node, self.columns = name, node, columns
+        self.dialect = self.translator.dialect
+
+    def run(self, select: exp.Query) -> list[tuple[Any, ...]]:
+        """The rows of a query that was written as for DuckDB."""
+        return self.run_as_written(self.translator.respelt(self.translator.spelt_out(select)))
+
+    def run_as_written(self, select: Expr) -> list[tuple[Any, ...]]:
+        """The rows of a query whose functions and casts are already the engine's own."""
+        if not isinstance(select, exp.Query) or select.find(exp.DML, exp.DDL, exp.Into, exp.Lock):
+            raise DqError("A check can only read.", advice="Give one SELECT query.")
+        return [tuple(map(_plain, row)) for row in self._fetch(self.translator.sql(select))]
+
+    def text(self, name: str) -> Expr:
+        """The column as a file would hold it. As in a frame, empty text and NaN are missing."""
+        value, kind = column(name), self.columns[name]
+        if kind == "timestamp":
+            value = self.translator.timestamp_as_text(self.moment(name))
+        elif kind == "number":
+            value = sql(_NUMBER_AS_TEXT, x=value)
+        elif kind == "other":
+            value = self.translator.other_as_text(value)
+        text = self.translator.by_code_point(sql("CAST(:x AS TEXT)", x=value))
+        return sql("NULLIF(:x, '')", x=text)
+
+    def number(self, name: str) -> Expr:
+        """The column as doubles, null where a cell will not cast."""
+        if self.columns[name] not in NUMERIC:
+            return number(self.text(name))
+        value = sql("CAST(:x AS DOUBLE)", x=column(name))
+        return value if self.columns[name] == "integer" else self.translator.without_nan(value)
+
+    def moment(self, name: str) -> Expr:
+        """The column as times in UTC, null where a cell will not cast."""
+        if self.columns[name] not in TEMPORAL:
+            return timestamp(self.text(name))
+        return sql("CAST(:x AS TIMESTAMP)", x=column(name))
+
+    def within(self, name: str, start: datetime, end: datetime) -> Expr:
+        """From `start` up to `end`. A typed column stays bare, for indexes and partitions."""
+        template = ":x >= :start AND :x < :end"
+        if self.columns[name] not in TEMPORAL:
+            return sql(template, x=self.moment(name), start=start, end=end)
+        # Every engine reads a bare literal in the column's own type.
+        spell = _first_day_from if self.columns[name] == "date" else str
+        return sql(template, x=column(name), start=spell(start), end=spell(end))
+
+    @abstractmethod
+    def _fetch(self, query: str) -> Iterable[Iterable[Any]]: ...
+
+
+def table_node(*names: str) -> exp.Table:
+    """From a table's name, after those of its schema and catalogue."""
+    if not 1 <= len(names) <= 3 or not all(names):
+        raise DqError(f'"{".".join(names)}" is no name of a table.')
+    parts = (exp.Identifier(this=name, quoted=True) for name in reversed(names))
+    return exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)))
+
+
+def settings_of(remote: Remote, known: Collection[str]) -> dict[str, str]:
+    """What follows the ? of a URL. A misspelt setting is refused: it could leave a limit unset."""
+    pairs = (pair.partition("=") for pair in remote.url.partition("?")[2].split("&") if pair)
+    settings = {key: unquote(value) for key, _, value in pairs}
+    for key in settings.keys() - known:
+        advice = f"Its settings are {listed(list(known))}."
+        raise DqError(f'The URL has no setting "{key}".', file=remote.name, advice=advice)
+    return settings
+
+
+def _first_day_from(moment: datetime) -> str:
+    return (moment.date() + timedelta(moment.time() != time.min)).isoformat()
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Decimal):
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.astimezone(UTC).replace(tzinfo=None)
+    return value
