@@ -17,7 +17,8 @@ from dqmill.portal.settings import DEFAULTS as PORTAL_KEYS
 REPOSITORY = Path(__file__).parent.parent
 LIBRARY = REPOSITORY / "lib" / "dqmill"
 DOCS = REPOSITORY / "docs"
-PAGES = sorted([*REPOSITORY.glob("*.md"), *DOCS.glob("*.md"), *REPOSITORY.glob("examples/*/*.md")])
+REFERENCE = DOCS / "reference"
+PAGES = sorted([*REPOSITORY.glob("*.md"), *DOCS.rglob("*.md"), *REPOSITORY.glob("examples/*/*.md")])
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 DATA_LIBRARIES = {"pandas", "numpy", "pyarrow", "duckdb", "dvc", "sqlalchemy", "requests"}
 
@@ -34,7 +35,7 @@ def command(name):
 
 
 def reference_section(heading):
-    return text_of(DOCS / "reference.md").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return text_of(REFERENCE / "README.md").split(f"\n## {heading}\n")[1].split("\n## ")[0]
 
 
 def links(text):
@@ -97,7 +98,7 @@ def test_the_reference_lists_exactly_the_commands():
 @every_command
 def test_every_option_is_on_a_page_that_the_reference_gives_for_its_command(name):
     [row] = [row for row in reference_section("Commands").splitlines() if f"| [`dq {name}`]" in row]
-    pages = " ".join(text_of(DOCS / link.partition("#")[0]) for link in links(row))
+    pages = " ".join(text_of(REFERENCE / link.partition("#")[0]) for link in links(row))
     documented = set(re.findall(r"(?<![\w-])--?\w[\w-]*", pages))
     options = [option for option in command(name).params if isinstance(option, click.Option)]
     assert [o.opts for o in options if documented.isdisjoint(o.opts + o.secondary_opts)] == []
@@ -118,7 +119,9 @@ def test_every_config_key_is_in_the_reference():
 
 
 def test_every_nested_config_key_is_on_its_page():
-    pages = " ".join(text_of(DOCS / page) for page in ("portals.md", "scores.md", "fetching.md"))
+    pages = " ".join(
+        text_of(REFERENCE / page) for page in ("portals.md", "scores.md", "fetching.md")
+    )
     keys = {key.rpartition(".")[2] for key in PORTAL_KEYS if "." in key}
     keys |= {field.name for field in fields(Limits)}
     assert keys - set(re.findall(r"[`.](\w+)`", pages)) == set()

@@ -11,7 +11,7 @@ from dqmill.check import Suite, check
 pytestmark = pytest.mark.slow
 
 NOT_EXPORTED = ("chisquare", "ks_test", "cramers_phi", "suppressed")
-# Each deliberate difference, as docs/expectations.md lists them, with the cases that show it.
+# Each deliberate difference, as docs/reference/expectations.md lists them, with the cases that show it.
 DIFFERENCES = {
     "cells are text, cast by each rule": [
         "column_value_lengths_to_be_between:test_error_handling_values_are_integers",

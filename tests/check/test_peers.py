@@ -13,7 +13,7 @@ from dqmill.rules.documents import load_document
 
 pytestmark = pytest.mark.slow
 
-# As docs/table-schema.md lists them.
+# As docs/reference/table-schema.md lists them.
 DIFFERENT_SCENARIOS = {"missing_headers", "multilingual"}
 
 

@@ -1,4 +1,4 @@
-"""The store's tables, and results as their rows. `docs/results-store.md` describes them."""
+"""The store's tables, and results as their rows: see `docs/reference/results-store.md`."""
 
 import json
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""How much the reader takes on. `docs/reading.md` states each of these."""
+"""How much the reader takes on. `docs/reference/reading.md` states each of these."""
 
 from collections.abc import Iterable
 
