@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from dqmill.clean.addresses import parse_addresses
     from dqmill.clean.arguments import (
         as_list,
-        check_choice,
         check_mapping,
         check_type,
         did_you_mean,
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from dqmill.clean.column_types import as_written, keeping_integers, stack_column
     from dqmill.clean.columns import convert, mark_missing, tidy_text
     from dqmill.clean.corrections import correct, verify
-    from dqmill.clean.date_forms import ISO_DATE, from_excel_serial, parse_date, read_datetime
     from dqmill.clean.dates import parse_dates, parse_datetimes, parse_periods, split_dates
     from dqmill.clean.distinct import TEXT, Distinct, as_text, text_of
     from dqmill.clean.draft import draft_corrections
@@ -25,12 +23,10 @@ if TYPE_CHECKING:
     from dqmill.clean.ids import add_id
     from dqmill.clean.money import parse_money, parse_numbers
     from dqmill.clean.money_forms import read_form
-    from dqmill.clean.months import MONTHS
     from dqmill.clean.name_grammar import Name
     from dqmill.clean.names import capitalise_names, parse_name, parse_names
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
     from dqmill.clean.organisations import LEGAL_FORMS, parse_organisations
-    from dqmill.clean.periods import Period, find_period
     from dqmill.clean.phones import parse_phones
     from dqmill.clean.refusal import RefusedValues, refuse
     from dqmill.clean.rows import refuse_rows
@@ -38,6 +34,15 @@ if TYPE_CHECKING:
     from dqmill.clean.suggest import suggest_corrections
     from dqmill.clean.text import quoted, snake_case, some
     from dqmill.clean.times import parse_times
+    from dqmill.values import (
+        ISO_DATE,
+        MONTHS,
+        Period,
+        find_period,
+        from_excel_serial,
+        parse_date,
+        read_datetime,
+    )
 
 __all__ = [
     "Name",

@@ -5,7 +5,8 @@ import re
 import pandas as pd
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
-from dqmill.clean.text import squeeze, words_of
+from dqmill.clean.text import words_of
+from dqmill.values import squeeze
 
 # The start of each of the tagger's labels, and the column that takes it.
 _COLUMN_OF = {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from dqmill.clean.text import quoted, snake_case, some
@@ -13,11 +13,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHORTLIST = 200
-
-
-def check_choice(argument: str, given: object, choices: Sequence[object]) -> None:
-    if given not in choices:
-        raise DqError(f"{argument} must be one of {', '.join(map(repr, choices))}, not {given!r}.")
 
 
 def check_type(argument: str, given: object, kind: Any, wanted: str) -> None:

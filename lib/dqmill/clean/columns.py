@@ -10,9 +10,10 @@ from dqmill.clean.column_types import stack_column
 from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.refusal import KEEP_THE_CURRENCY, RefusedValues
 from dqmill.clean.rows import traced
-from dqmill.clean.text import SHOWN_VALUES, fold, some, squeeze
+from dqmill.clean.text import SHOWN_VALUES, some
 from dqmill.core import DqError
 from dqmill.tables import TRACE_COLUMNS
+from dqmill.values import fold, squeeze
 
 
 def tidy_text(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -2,10 +2,10 @@
 
 import re
 
-from dqmill.clean.date_forms import Readings
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.evidence import settle
 from dqmill.clean.refusal import refuse
+from dqmill.values import Readings
 
 # From here on, a two-digit year is as likely to be a birth in the century before.
 FIRST_DOUBTFUL_YEAR = "2030"

@@ -4,7 +4,6 @@ import re
 from typing import Literal
 
 import pandas as pd
-from dqmill.clean.arguments import check_choice
 from dqmill.clean.date_evidence import (
     is_span,
     refuse_doubtful_century,
@@ -12,21 +11,22 @@ from dqmill.clean.date_evidence import (
     settle_order,
     spans_of_years,
 )
-from dqmill.clean.date_forms import (
+from dqmill.clean.distinct import Distinct
+from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse, refuse_unparsed
+from dqmill.core import DqError, check_choice
+from dqmill.values import (
+    APRIL,
     ISO_DATE,
     ISO_YEARS,
+    LATEST_YEAR,
     NO_DATE,
     YEARS,
     Readings,
+    find_period,
     from_excel_serial,
     parse_date,
     read_datetime,
 )
-from dqmill.clean.distinct import Distinct
-from dqmill.clean.months import LATEST_YEAR
-from dqmill.clean.periods import APRIL, find_period
-from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse, refuse_unparsed
-from dqmill.core import DqError
 
 Order = Literal["DMY", "MDY", "YMD"]
 ORDER_NAMES = {"DMY": "day/month/year", "MDY": "month/day/year", "YMD": "year/month/day"}

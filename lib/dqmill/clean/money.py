@@ -13,12 +13,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.money_evidence import only_currency, settle_mark
 from dqmill.clean.money_forms import Form, read_form
 from dqmill.clean.refusal import OnError, refuse_unparsed
-from dqmill.core import DqError
+from dqmill.core import DqError, check_choice
 
 Mark = Literal[".", ","]
 INT64_DIGITS = 18

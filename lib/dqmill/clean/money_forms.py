@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from dqmill.clean.currencies import CURRENCY, currencies_in
-from dqmill.clean.text import LONGEST_VALUE, squeeze
+from dqmill.values import LONGEST_VALUE, squeeze
 
 MOST_DIGITS = 20
 MOST_PLACES = 18

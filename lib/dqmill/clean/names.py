@@ -4,14 +4,14 @@ from functools import lru_cache
 from typing import Literal
 
 import pandas as pd
-from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.name_case import recase, recase_word
 from dqmill.clean.name_grammar import TRAILING_TITLES, Name, is_given_name, parser, split_name
 from dqmill.clean.name_remarks import NO_PERSON, SELDOM_A_NAME
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
-from dqmill.clean.text import LONGEST_VALUE, quoted, squeeze
-from dqmill.core import DqError
+from dqmill.clean.text import quoted
+from dqmill.core import DqError, check_choice
+from dqmill.values import LONGEST_VALUE, squeeze
 
 NameOrder = Literal["first last", "last first"]
 # The other letters can be numerals or particles.

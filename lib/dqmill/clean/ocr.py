@@ -9,7 +9,6 @@ import pandas as pd
 from dqmill import notes
 from dqmill.clean.arguments import (
     as_list,
-    check_choice,
     check_mapping,
     check_type,
     require_columns,
@@ -19,7 +18,7 @@ from dqmill.clean.distinct import Distinct, as_text, texts_of
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
 from dqmill.clean.rows import refuse_rows
 from dqmill.clean.text import quoted
-from dqmill.core import DqError
+from dqmill.core import DqError, check_choice
 from dqmill.tables import TRACE_COLUMNS
 
 _LOOKALIKES = str.maketrans("OoQDIl|!iZzSsGB", "000011111225568")

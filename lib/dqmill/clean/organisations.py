@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
-from dqmill.clean.text import squeeze, words_of
+from dqmill.clean.text import words_of
+from dqmill.values import squeeze
 
 # Each form's standard spelling, and the others. Dots, spaces and letter case are free.
 LEGAL_FORMS = {

@@ -5,8 +5,8 @@ import re
 import pandas as pd
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
-from dqmill.clean.text import squeeze
 from dqmill.core import DqError
+from dqmill.values import squeeze
 
 # A number that has been through a column of floats. Abroad, one more digit may still be valid.
 _AS_FLOAT = re.compile(r"(?<=\d{7})\.0$")

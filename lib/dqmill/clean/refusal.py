@@ -5,10 +5,10 @@ from typing import Literal, TypeVar
 
 import numpy as np
 from dqmill import notes
-from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.text import LONGEST_VALUE, SHOWN_VALUES, quoted, snake_case, some, squeeze
-from dqmill.core import DqError
+from dqmill.clean.text import SHOWN_VALUES, quoted, snake_case, some
+from dqmill.core import DqError, check_choice
+from dqmill.values import LONGEST_VALUE, squeeze
 
 OnError = Literal["raise", "blank"]
 Parsed = TypeVar("Parsed")

@@ -4,12 +4,12 @@ import re
 
 import pandas as pd
 import pyarrow as pa
-from dqmill.clean.arguments import check_choice
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.money import Mark, amounts
 from dqmill.clean.money_forms import read_form
 from dqmill.clean.refusal import OnError
-from dqmill.clean.text import LONGEST_VALUE, fold
+from dqmill.core import check_choice
+from dqmill.values import LONGEST_VALUE, fold
 
 _SPELLINGS = {
     "hourly": r"hourly|hour|hrly|hr|h|p[./]?h",

@@ -5,8 +5,7 @@ import re
 import pandas as pd
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
-from dqmill.clean.text import fold
-from dqmill.clean.time_forms import iso_time
+from dqmill.values import fold, iso_time
 
 # Spreadsheets and Access store a time alone as a time on their first day.
 _NO_DAY = re.compile(r"^(?:1899-12-3[01]|1900-01-01|12/30/1899|30/12/1899)[ t]")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
         EXIT_COULD_NOT_RUN,
         EXIT_FAILED_CHECK,
         DqError,
+        check_choice,
         explained,
         short_path,
     )

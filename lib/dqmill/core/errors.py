@@ -2,6 +2,10 @@
 
 import os
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 EXIT_FAILED_CHECK = 1
 EXIT_COULD_NOT_RUN = 2
 
@@ -43,3 +47,8 @@ def explained(error: OSError, advice: str | None = None) -> DqError:
 def short_path(path: str | os.PathLike[str]) -> str:
     """A path as people would type it from the working folder."""
     return os.fspath(path).removeprefix(os.getcwd() + os.sep)
+
+
+def check_choice(argument: str, given: object, choices: "Sequence[object]") -> None:
+    if given not in choices:
+        raise DqError(f"{argument} must be one of {', '.join(map(repr, choices))}, not {given!r}.")

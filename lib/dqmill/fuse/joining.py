@@ -10,14 +10,13 @@ from dqmill.clean import (
     as_list,
     as_text,
     as_written,
-    check_choice,
     keeping_integers,
     refuse_rows,
     require_columns,
     require_frame,
     some,
 )
-from dqmill.core import DqError
+from dqmill.core import DqError, check_choice
 from dqmill.fuse.stacking import stack, with_index_as_columns
 from dqmill.tables import TRACE_COLUMNS
 

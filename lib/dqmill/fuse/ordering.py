@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean import ISO_DATE, Distinct, parse_date, read_form, refuse, text_of
+from dqmill.clean import Distinct, read_form, refuse, text_of
 from dqmill.core import DqError
+from dqmill.values import ISO_DATE, parse_date
 
 _NUMBER = re.compile(r"-?\d{1,38}(?:\.\d{1,38})?", re.ASCII)
 _SAMPLE_VALUES = 200

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Mapping
 
-from dqmill.clean import MONTHS
 from dqmill.core import DqError
+from dqmill.values import MONTHS
 
 _NO_MONTH = r"(?:1[3-9]|[23]\d)"
 _PROOFS = {
@@ -23,7 +23,7 @@ def in_order(batches: Mapping[str, str], order: str | None) -> list[str]:
     # These sort as they are, and 2011-12 would be taken for a fiscal year.
     if len(shapes) == 1 and all(re.match(r"\D*((19|20)\d\d|$)", n) for n in names.values()):
         return by_name
-    from dqmill.clean import find_period
+    from dqmill.values import find_period
 
     readings = []
     proven = [each for each, form in _PROOFS.items() if any(map(form.search, names.values()))]

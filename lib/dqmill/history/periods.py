@@ -92,7 +92,7 @@ def span_of(given: When, option: str, order: str | None = None) -> tuple[datetim
         given = now().date() - timedelta(_DAYS_AGO[str(given)])
     text = str(given).strip()
     if not as_moment(text):
-        from dqmill.clean import parse_date
+        from dqmill.values import parse_date
 
         # A time of day would be dropped.
         text = (":" not in text and parse_date(text, order)) or ""

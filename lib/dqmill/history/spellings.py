@@ -87,6 +87,6 @@ def _mostly(test: Callable[[str], object], cells: list[Any]) -> bool:
 def _is_date(cell: str) -> bool:
     if (is_iso := bool(as_moment(cell))) or not _COULD_BE_DATE.fullmatch(cell):
         return is_iso
-    from dqmill.clean import parse_date
+    from dqmill.values import parse_date
 
     return bool(parse_date(cell, "DMY") or parse_date(cell, "MDY"))

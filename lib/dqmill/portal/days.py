@@ -49,7 +49,7 @@ def day_of(text: str, order: str | None = None) -> date | None:
     if ISO_DAY.match(text):
         iso: str | None = text[:10]
     else:
-        from dqmill.clean import from_excel_serial
+        from dqmill.values import from_excel_serial
 
         iso = from_excel_serial(text) or clean.parse_date(text, order)
     try:

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean import from_excel_serial, read_datetime
 from dqmill.match.learn.values import Values, compact, where, words
+from dqmill.values import from_excel_serial, read_datetime
 
 # Time and memory grow with every word of a text, and only its rarest few are compared.
 LONGEST_TEXT = 2000

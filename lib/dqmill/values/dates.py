@@ -6,10 +6,10 @@ from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from dqmill.clean.arguments import check_choice
-from dqmill.clean.months import LATEST_YEAR, MONTHS, WEEKDAYS, full_year
-from dqmill.clean.text import LONGEST_VALUE, fold
-from dqmill.clean.time_forms import split_time
+from dqmill.core import check_choice
+from dqmill.values.months import LATEST_YEAR, MONTHS, WEEKDAYS, full_year
+from dqmill.values.text import LONGEST_VALUE, fold
+from dqmill.values.times import split_time
 
 YEARS = range(1600, 2300)
 # `1560-03-04` can be nothing else, while a bare 1560 may be any number.

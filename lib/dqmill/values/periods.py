@@ -5,9 +5,9 @@ from calendar import monthrange
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from dqmill.clean.arguments import check_choice
-from dqmill.clean.period_mentions import Mention, find_mentions
-from dqmill.clean.period_text import prepare
+from dqmill.core import check_choice
+from dqmill.values.period_mentions import Mention, find_mentions
+from dqmill.values.period_text import prepare
 
 APRIL = 4
 _CONNECTOR = re.compile(r"(?:[ ,./&-]|to|and|through|thru|until|till|the|bis|tot|au|al|[aà])*")

@@ -3,30 +3,9 @@
 import unicodedata
 from collections import defaultdict
 
-# English, German, French, Spanish, Italian, Portuguese, Dutch, Swedish, Danish and Norwegian.
-_MONTH_NAMES = (
-    "january januar jänner janvier enero gennaio janeiro januari",
-    "february februar février febrero febbraio fevereiro februari",
-    "march märz maerz mars marzo março maart marts",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei maj",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août agosto augustus augusti",
-    "september septembre septiembre setiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro desember",
-)
-_WEEKDAY_NAMES = (
-    "monday montag lundi lunes lunedì segunda-feira maandag måndag mandag",
-    "tuesday dienstag mardi martes martedì terça-feira dinsdag tisdag tirsdag",
-    "wednesday weds mittwoch mercredi miércoles mercoledì quarta-feira woensdag onsdag",
-    "thursday donnerstag jeudi jueves giovedì quinta-feira donderdag torsdag",
-    "friday freitag vendredi viernes venerdì sexta-feira vrijdag fredag",
-    "saturday samstag sonnabend samedi sábado sabato zaterdag lördag lørdag",
-    "sunday sonntag dimanche domingo domenica zondag söndag søndag",
-)
+from dqmill.values.words import word_list
+
+_MONTH_NAMES = word_list("months")
 
 
 def _spellings(names: str) -> list[str]:
@@ -44,7 +23,7 @@ def _by_start(lists: tuple[str, ...], shortest: int) -> dict[str, set[int]]:
     return dict(numbers)
 
 
-WEEKDAYS = _by_start(_WEEKDAY_NAMES, 2)
+WEEKDAYS = _by_start(word_list("weekdays"), 2)
 MONTHS = {word: min(each) for word, each in _by_start(_MONTH_NAMES, 3).items() if len(each) == 1}
 MONTHS |= {"mrz": 3, "mrt": 3}
 IN_ENGLISH = {name: names.split()[0] for names in _MONTH_NAMES for name in _spellings(names)}

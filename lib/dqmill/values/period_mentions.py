@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from dqmill.clean.months import ENGLISH_MONTH, MONTHS, full_year
-from dqmill.clean.period_text import YEAR
+from dqmill.values.months import ENGLISH_MONTH, MONTHS, full_year
+from dqmill.values.period_text import YEAR
 
 _NTH = r"(?:st|nd|rd|th)?"
 _GAP = r"[ ,./-]{0,3}"

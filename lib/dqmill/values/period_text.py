@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from dqmill.clean.months import IN_ENGLISH
+from dqmill.values.months import IN_ENGLISH
 
 LONGEST_TEXT = 2000
 YEAR = r"(?:19[5-9]|20[0-9])\d"

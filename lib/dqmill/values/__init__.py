@@ -1,0 +1,22 @@
+"""What a cell means: one parser for each kind of value, and what only its column can tell."""
+
+from dqmill.core.lazy import on_first_use
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dqmill.values.dates import (
+        ISO_DATE,
+        ISO_YEARS,
+        NO_DATE,
+        YEARS,
+        Readings,
+        from_excel_serial,
+        parse_date,
+        read_datetime,
+    )
+    from dqmill.values.months import LATEST_YEAR, MONTHS
+    from dqmill.values.periods import APRIL, Period, find_period
+    from dqmill.values.text import LONGEST_VALUE, fold, squeeze
+    from dqmill.values.times import iso_time
+
+__getattr__ = on_first_use(__name__)

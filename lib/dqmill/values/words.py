@@ -1,0 +1,13 @@
+"""Word lists, which are text files in `data/`. Each begins with comments that name its source."""
+
+import os
+from functools import cache
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "data")
+
+
+@cache
+def word_list(name: str) -> tuple[str, ...]:
+    """The lines of `data/NAME.txt`, without blank lines and those that start with `#`."""
+    with open(os.path.join(_FOLDER, f"{name}.txt"), encoding="utf-8") as file:
+        return tuple(line for line in map(str.strip, file) if line and not line.startswith("#"))
