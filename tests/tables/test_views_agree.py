@@ -4,8 +4,8 @@ import pytest
 import xlsxwriter
 from click.testing import CliRunner
 from dqmill.check import check
-from dqmill.cli.check import command as dq_check
-from dqmill.cli.diff import command as dq_diff
+from dqmill.cli.checking import check_command as dq_check
+from dqmill.cli.releasing import diff_command as dq_diff
 from dqmill.diff import diff
 from dqmill.portal.sheets import Sheet
 from dqmill.score import score_files

@@ -1,4 +1,4 @@
-"""The `dq` command. Each subcommand is the `command` of one module here, loaded on use."""
+"""The `dq` command. Each task has a module here, loaded on use, with a function per command."""
 
 import os
 import sys
@@ -10,14 +10,23 @@ import click
 from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained
 from dqmill.notes import say
 
+# A heading of the help and its module, which defines `NAME_command` for each name.
 COMMANDS_BY_TASK = {
-    "Build": ["init", "new", "why", "graph"],
-    "Read and clean": ["read", "profile", "extract", "suggest"],
-    "Match": ["link", "dedupe", "review"],
-    "Check": ["check", "suggest-checks", "history", "rules", "silence", "runs", "schedule"],
-    "Compare and release": ["diff", "commit", "log", "show", "export"],
-    "Report": ["report"],
-    "Score a portal": ["generate", "run", "deploy"],
+    ("Build", "building"): ["init", "new", "why", "graph"],
+    ("Read and clean", "reading"): ["read", "profile", "extract", "suggest"],
+    ("Match", "matching"): ["link", "dedupe", "review"],
+    ("Check", "checking"): [
+        "check",
+        "suggest-checks",
+        "history",
+        "rules",
+        "silence",
+        "runs",
+        "schedule",
+    ],
+    ("Compare and release", "releasing"): ["diff", "commit", "log", "show", "export"],
+    ("Report", "reporting"): ["report"],
+    ("Score a portal", "scoring"): ["generate", "run", "deploy"],
 }
 
 
@@ -47,12 +56,14 @@ class Commands(click.Group):
         return [name for names in COMMANDS_BY_TASK.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        return import_module(f"dqmill.cli.{cmd_name.replace('-', '_')}").command
+        for (_, module), names in COMMANDS_BY_TASK.items():
+            if cmd_name in names:
+                function = f"{cmd_name.replace('-', '_')}_command"
+                return getattr(import_module(f"dqmill.cli.{module}"), function)
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for task, names in COMMANDS_BY_TASK.items():
+        for (task, _), names in COMMANDS_BY_TASK.items():
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(task):
                 formatter.write_dl(

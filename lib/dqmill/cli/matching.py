@@ -1,4 +1,4 @@
-"""`dq link`, and the options that it shares with `dq dedupe`."""
+"""The commands that match rows, and review the doubtful pairs."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -70,7 +70,7 @@ def run(paths: list[Path], options: dict[str, Any]) -> None:
     help="Compare these two columns.",
 )
 @click.option("--links", help="one-to-one, many-to-one, one-to-many or many-to-many.")
-def command(left: Path, right: Path, **options: Any) -> None:
+def link_command(left: Path, right: Path, **options: Any) -> None:
     """Link the records of two files that are about one person or thing.
 
     Writes left_id, right_id and score for each accepted pair, and says what it chose.
@@ -80,3 +80,41 @@ def command(left: Path, right: Path, **options: Any) -> None:
       dq link roster.csv payroll.xlsx --id id -o links.csv --review links.xlsx
     """
     run([left, right], options)
+
+
+@click.command("dedupe")
+@click.argument("file", type=FILE)
+@matching_options
+def dedupe_command(file: Path, **options: Any) -> None:
+    """Group the records of a file that are about one person or thing.
+
+    Writes id and cluster_id for every record, and says what it chose.
+
+    \b
+    Example:
+      dq dedupe officers.csv --id id -o people.csv --at-most-one badge
+    """
+    run([file], options)
+
+
+@click.command("review")
+@click.argument("workbooks", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--ask", is_flag=True, help="Ask in the terminal even if a workbook had verdicts.")
+@click.option("--author", help="Who decided. By default, git's user name.")
+@click.option("--replace", is_flag=True, help="Let workbooks change earlier verdicts on a pair.")
+def review_command(
+    workbooks: tuple[Path, ...], ask: bool, author: str | None, replace: bool
+) -> None:
+    """Record people's verdicts on doubtful pairs.
+
+    Takes the verdict column of the WORKBOOKS, by default those in data/match and data/hand/inbox.
+    If that is empty, asks in the terminal, most doubtful pair first. Verdicts go to
+    data/hand/verdicts.csv and overrule every score.
+
+    \b
+    Example:
+      dq review data/match/harbor_pd_complaints_v_roster.xlsx
+    """
+    from dqmill.match.review.session import review
+
+    review(workbooks, author, ask, replace)

@@ -1,3 +1,5 @@
+"""The commands that write pages."""
+
 import click
 from dqmill.core import DqError, short_path
 from dqmill.notes import printable
@@ -9,7 +11,7 @@ from dqmill.project import Project
 @click.option("-o", "--output", metavar="DIR", help="Write it in this folder, not under .dq/.")
 @click.option("--public", is_flag=True, help="Leave out cell values and candidate pairs.")
 @click.option("--open", "show", is_flag=True, help="Then show it in a browser.")
-def command(config: str | None, output: str | None, public: bool, show: bool) -> None:
+def report_command(config: str | None, output: str | None, public: bool, show: bool) -> None:
     """Write the project's report, a static site.
 
     Shows what the last build, checks and runs stored, and adds a profile of each fused table.
