@@ -12,7 +12,7 @@ class TemplateHook(BuildHookInterface):
         if version == "editable":
             return
         sys.path.insert(0, str(Path(self.root, "lib")))
-        from dqmill.build.template import template_files
+        from dqmill.build.scaffold import template_files
 
         for name in template_files(Path(self.root), example=True):
             build_data["force_include"][str(name)] = f"dqmill/template/{name}"

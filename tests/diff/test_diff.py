@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dqmill import DqError, write
-from dqmill.diff import Change, RepeatedKey, Row, diff, pairing, shelves
+from dqmill.diff import Change, RepeatedKey, Row, diff, pairing, spill
 from dqmill.tables import reader
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -195,7 +195,7 @@ def test_tables_cut_into_parts_give_the_same_result(monkeypatch, width):
     whole = compared(*texts, list("abc")[:width])
     monkeypatch.setattr(reader, "_BATCH_BYTES", 1)
     for name, value in {"WHOLE_TABLE_BYTES": 1, "RESULT_BYTES": 1, "LINES_IN_A_PILE": 9000}.items():
-        monkeypatch.setattr(shelves, name, value)
+        monkeypatch.setattr(spill, name, value)
     cut = compared(*texts, list("abc")[:width])
     assert as_found(cut) == by_the_book(old, new, width)
     assert str(cut) == str(whole)

@@ -5,9 +5,8 @@ from itertools import pairwise
 from time import time
 
 import pytest
-from dqmill.fetch.batch import NetworkDown, download_all
 from dqmill.fetch.client import Client
-from dqmill.fetch.copies import Copies
+from dqmill.fetch.downloads import Copies, NetworkDown, download_all
 from dqmill.fetch.failures import Cause, FetchError
 from dqmill.fetch.limits import Limits
 

@@ -5,14 +5,12 @@ from dqmill.core.lazy import on_first_use
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.build.disk import Disk, is_settled
-    from dqmill.build.ending import outline
-    from dqmill.build.explain import as_text, why
+    from dqmill.build.explain import graph_svg, graph_text, why
     from dqmill.build.idle import Signature, signature
     from dqmill.build.layout import FETCHED, LEDGER, stages
-    from dqmill.build.packages import Packages
-    from dqmill.build.picture import as_svg
-    from dqmill.build.plan import Plan
-    from dqmill.build.starters import STARTERS, start_script
-    from dqmill.build.template import write_project
+    from dqmill.build.plan import BuildPlan
+    from dqmill.build.postbuild import outline
+    from dqmill.build.scaffold import SCRIPT_TEMPLATES, new_script, write_project
+    from dqmill.build.stamps import Packages
 
 __getattr__ = on_first_use(__name__)

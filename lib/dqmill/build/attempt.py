@@ -14,10 +14,10 @@ from dqmill.build.graph import Step
 from dqmill.build.idle import signature
 from dqmill.build.journal import Journal
 from dqmill.build.layout import is_kept, top_folder
-from dqmill.build.plan import Plan
+from dqmill.build.plan import BuildPlan
 from dqmill.build.stamps import Stamp, Sums
 from dqmill.build.unwatched import files_named, paths_in_files
-from dqmill.build.watch import Job, Report
+from dqmill.build.watch import Report, RunRequest
 from dqmill.core import DqError
 from dqmill.notes import NOTES_DIR_VARIABLE, OBJECTION_SUFFIX
 
@@ -26,7 +26,7 @@ _CHANGED = "changed while it was read"
 
 
 class Attempt:
-    def __init__(self, plan: Plan, step: Step, scratch: Path) -> None:
+    def __init__(self, plan: BuildPlan, step: Step, scratch: Path) -> None:
         self._plan, self._step = plan, step
         name = md5_of(step.path)
         self._journal = Journal(plan.project.state_dir / JOURNALS / name, plan.project.root)
@@ -37,9 +37,9 @@ class Attempt:
         self._signatures = self._watched_signatures()
         self._before = plan.state(step, self._naming(Report()))
 
-    def begin(self, environment: dict[str, str]) -> Job:
+    def begin(self, environment: dict[str, str]) -> RunRequest:
         plan, step = self._plan, self._step
-        job = Job(
+        job = RunRequest(
             script=step.path,
             root=plan.root,
             data_dir=plan.graph.data_dir,

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dqmill.build import ending
+from dqmill.build import postbuild
 from dqmill.build.attempt import Attempt
 from dqmill.build.caller import Caller
 from dqmill.build.disk import TICK_NS
 from dqmill.build.graph import Step
 from dqmill.build.launcher import Launcher
-from dqmill.build.plan import Plan
+from dqmill.build.plan import BuildPlan
 from dqmill.build.sweep import rescue_if_edited, sweep_left_behind
 from dqmill.core import DqError
 from dqmill.notes import REFRESH_VARIABLE
@@ -27,7 +27,7 @@ class Builder:
 
     def __init__(
         self,
-        plan: Plan,
+        plan: BuildPlan,
         stale: list[str],
         forced: set[str],
         refreshing: bool,
@@ -58,13 +58,13 @@ class Builder:
     def finish(self, caller: Caller) -> int:
         with self._turn:
             self._settle(caller)
-            verdict, written = ending.check_and_report(
+            outcome, written = postbuild.check_and_report(
                 self._plan, self._launcher, caller, self._scratch
             )
             seconds = time.monotonic() - self._started
-            caller.out(ending.summary(self._plan, verdict, written, len(self._built), seconds))
-            ending.allow_idling(self._plan, verdict, written)
-            return verdict.status
+            caller.out(postbuild.summary(self._plan, outcome, written, len(self._built), seconds))
+            postbuild.allow_idling(self._plan, outcome, written)
+            return outcome.status
 
     def close(self) -> None:
         with self._turn:
@@ -76,7 +76,7 @@ class Builder:
         for _ in range(_ROUNDS):
             self._turn.wait_for(lambda: not self._running)
             time.sleep(TICK_NS / 1e9 if self._built else 0)
-            plan = self._plan = Plan(self._plan.project, self._plan.disk, caller.environment)
+            plan = self._plan = BuildPlan(self._plan.project, self._plan.disk, caller.environment)
             plan.require_no_problems(self._refreshing)
             self._swept = False
             self._sweep(caller)

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from dqmill.build.graph import Step
-from dqmill.build.watch import Job
+from dqmill.build.watch import RunRequest
 
 # Set to 0 to run each script as a plain subprocess, which is the reference behaviour.
 FORK_VARIABLE = "DQ_FORK"
@@ -64,7 +64,7 @@ class Launcher:
         imported = {name for step in steps for name in step.script.packages}
         self._preloads = sorted(filter(_PRELOADABLE.fullmatch, imported))
 
-    def start(self, job: Job, streams: list[int]) -> Forked | subprocess.Popen[bytes]:
+    def start(self, job: RunRequest, streams: list[int]) -> Forked | subprocess.Popen[bytes]:
         # The job holds the environment, secrets included, so its file has no name to leave behind.
         with tempfile.TemporaryFile() as file:
             file.write(json.dumps(vars(job)).encode())

@@ -17,16 +17,15 @@ from dqmill.build.layout import (
     require_scripts_apart,
     top_folder,
 )
-from dqmill.build.packages import PYTHON, Packages
 from dqmill.build.scripts import Analyst, Use
-from dqmill.build.stamps import Stamp, Stamps
+from dqmill.build.stamps import PYTHON, Packages, Stamp, Stamps
 from dqmill.core import DqError, is_committed, is_glob
 from dqmill.project import Project
 
 GET_IT_BACK = "Run `dvc pull`, or `dvc checkout` if it was here before."
 
 
-class Plan:
+class BuildPlan:
     def __init__(
         self,
         project: Project,

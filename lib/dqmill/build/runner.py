@@ -9,7 +9,7 @@ import traceback
 from importlib.machinery import FileFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
-from dqmill.build.watch import Job, Refused, Watch
+from dqmill.build.watch import Refused, RunRequest, Watch
 from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained, short_path
 from dqmill.notes import say
 
@@ -25,7 +25,7 @@ class _UncachedLoader(SourceFileLoader):
 
 def run(job_file: int) -> None:
     with open(job_file, "rb") as file:
-        job = Job(**json.load(file))
+        job = RunRequest(**json.load(file))
     os.environ.clear()
     os.environ.update(job.environment)
     if job.root in sys.path:
@@ -49,7 +49,7 @@ def run(job_file: int) -> None:
         sys.exit(EXIT_COULD_NOT_RUN)
 
 
-def _import_as_script_would(job: Job, script: str) -> None:
+def _import_as_script_would(job: RunRequest, script: str) -> None:
     search = [os.path.dirname(script), job.root]
     sys.path[:0] = search
     folders = {*search, *(os.path.dirname(os.path.join(job.root, file)) for file in job.sources)}
@@ -57,7 +57,7 @@ def _import_as_script_would(job: Job, script: str) -> None:
         sys.path_importer_cache[folder] = FileFinder(folder, (_UncachedLoader, [".py"]))
 
 
-def _show(error: Exception, job: Job) -> None:
+def _show(error: Exception, job: RunRequest) -> None:
     """The script's own traceback. An error meant for users needs only the line that met it."""
     shown = traceback.TracebackException.from_exception(error)
     shown.stack[:] = [
@@ -77,7 +77,7 @@ def _show(error: Exception, job: Job) -> None:
     say(f"{error}\n  at {places[-1]}" if places else str(error))
 
 
-def _send_report(watch: Watch, job: Job, libraries: list[str], pid: int) -> None:
+def _send_report(watch: Watch, job: RunRequest, libraries: list[str], pid: int) -> None:
     if os.getpid() != pid:
         return
     report = watch.stop()

@@ -1,27 +1,107 @@
 """What happens while Make parses: take the lock, recover, plan, write rules, leave a server."""
 
 import fcntl
+import marshal
 import os
+import select
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
+import time
+import traceback
+from contextlib import chdir, suppress
 from pathlib import Path
 
 from dqmill.build import idle, sweep
 from dqmill.build.attempt import JOURNALS
 from dqmill.build.builder import Builder
-from dqmill.build.client import LOCK_FILE
+from dqmill.build.caller import Caller
+from dqmill.build.client import LOCK_FILE, SOCKET_FILE
 from dqmill.build.journal import Journal
 from dqmill.build.launcher import Launcher
-from dqmill.build.plan import Plan
-from dqmill.build.rules import RULES, building_rules, step_keys
-from dqmill.build.server import AFTER_A_FAULT, Server
+from dqmill.build.makefile import RULES, building_rules, step_keys
+from dqmill.build.plan import BuildPlan
 from dqmill.config_keys import warn_of_unknown
 from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained, short_path, write_whole
 from dqmill.notes import notes_dir, say
 from dqmill.project import CONFIG_FILE, Project
+
+AFTER_A_FAULT = "The last good files are kept. Fix this, then run make again."
+
+
+class Server:
+    def __init__(self, builder: Builder, keys: dict[str, str], scratch: Path) -> None:
+        self._builder = builder
+        self._scripts = {key: script for script, key in keys.items()}
+        self._stopping = threading.Event()
+        self._listener = socket.socket(socket.AF_UNIX)
+        with chdir(scratch):
+            self._listener.bind(SOCKET_FILE)
+        self._listener.listen(socket.SOMAXCONN)
+
+    def serve_while_alive(self, make_pid: int) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: self._stopping.set())
+        woken, wake = socket.socketpair()
+        threading.Thread(target=_wait_for_end, args=(make_pid, wake), daemon=True).start()
+        threads: list[threading.Thread] = []
+        while woken not in select.select([self._listener, woken], [], [])[0]:
+            threads = [thread for thread in threads if thread.is_alive()]
+            threads.append(threading.Thread(target=self._answer, args=self._listener.accept()[:1]))
+            threads[-1].start()
+        self._stopping.set()
+        self._listener.close()
+        for thread in threads:
+            thread.join()
+        with suppress(OSError):
+            self._builder.close()
+
+    def _answer(self, connection: socket.socket) -> None:
+        with connection, suppress(OSError, EOFError):
+            size, streams, *_ = socket.recv_fds(connection, 4, 3)
+            try:
+                message = connection.recv(int.from_bytes(size), socket.MSG_WAITALL)
+                request, environment = marshal.loads(message)
+                status = self._do(request, Caller(connection, streams, environment, self._stopping))
+            finally:
+                for stream in streams:
+                    os.close(stream)
+            connection.send(bytes([status]))
+
+    def _do(self, request: list[str], caller: Caller) -> int:
+        try:
+            if caller.has_left:
+                return EXIT_COULD_NOT_RUN
+            if request == ["finish"]:
+                return self._builder.finish(caller)
+            action = {"run": self._builder.run, "settle": self._builder.settle}[request[0]]
+            action(self._scripts[request[1]], caller)
+            return 0
+        except DqError as error:
+            if str(error):
+                caller.err(str(error))
+        except OSError as error:
+            caller.err(str(explained(error, AFTER_A_FAULT)))
+        except Exception:
+            caller.err(traceback.format_exc())
+        return EXIT_COULD_NOT_RUN
+
+
+def _wait_for_end(pid: int, wake: socket.socket) -> None:
+    """Wake the server when a process has ended, even if nothing has collected its status."""
+    try:
+        select.select([os.pidfd_open(pid)], [], [])
+    except (AttributeError, OSError):
+        asked = ["ps", "-o", "stat=", "-p", str(pid)]
+        while subprocess.run(asked, capture_output=True).stdout.strip()[:1] not in (b"", b"Z"):
+            time.sleep(0.2)
+    finally:
+        wake.close()
+
 
 RAW_MAKER = "scripts/make_raw.py"
 
@@ -35,7 +115,7 @@ def main(options: dict[str, str]) -> int:
             print(_join_outer_make(options))
         elif "clean" in options:
             _recover(project)
-            for message in sweep.clean(Plan(project)):
+            for message in sweep.clean(BuildPlan(project)):
                 say(message)
         else:
             _recover(project)
@@ -97,7 +177,7 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
     if os.path.exists(RAW_MAKER) and not (project.data_dir / "raw").exists():
         _make_raw(lock)
     warn_of_unknown(project.config)
-    plan = Plan(project)
+    plan = BuildPlan(project)
     plan.require_no_problems(refreshing)
     forced = {p for p, step in plan.graph.steps.items() if forcing or (refreshing and step.fetches)}
     stale = list(plan.stale(forced | plan.reading_variables))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dqmill.build.journal import move, remove
 from dqmill.build.layout import is_kept, top_folder
-from dqmill.build.plan import Plan
+from dqmill.build.plan import BuildPlan
 from dqmill.core import unused_name
 from dqmill.inbox import rescue
 from dqmill.project import BUILT_FOLDERS
@@ -14,7 +14,7 @@ DISPLACED = "displaced"
 _KEPT_IN_STATE_DIR = ("results.sqlite", "lock", ".gitignore", DISPLACED)
 
 
-def rescue_if_edited(plan: Plan, name: str) -> Iterator[str]:
+def rescue_if_edited(plan: BuildPlan, name: str) -> Iterator[str]:
     """Move a workbook that someone has edited out of the build's way."""
     path = Path(plan.graph.path(name))
     if path.suffix.lower() != ".xlsx" or is_kept(name) or _is_as_built(plan, name):
@@ -25,7 +25,7 @@ def rescue_if_edited(plan: Plan, name: str) -> Iterator[str]:
         yield message
 
 
-def sweep_left_behind(plan: Plan) -> Iterator[str]:
+def sweep_left_behind(plan: BuildPlan) -> Iterator[str]:
     """Clear away what could be mistaken for current, and say so."""
     graph = plan.graph
     reachable = {
@@ -48,7 +48,7 @@ def sweep_left_behind(plan: Plan) -> Iterator[str]:
             remove(plan.project.notes_of(stamp.script))
 
 
-def clean(plan: Plan) -> Iterator[str]:
+def clean(plan: BuildPlan) -> Iterator[str]:
     built = {name for stamp in plan.stamps for name in stamp.outputs if not is_kept(name)}
     in_folders = {name for folder in BUILT_FOLDERS for name in plan.graph.names_on_disk(folder)}
     for name in sorted(built | in_folders):
@@ -64,14 +64,14 @@ def clean(plan: Plan) -> Iterator[str]:
     yield "Removed the built files. Raw, fetched, hand and ledger files and check results stay."
 
 
-def _displace(plan: Plan, name: str) -> str:
+def _displace(plan: BuildPlan, name: str) -> str:
     """Keep a file that the build could not make again."""
     kept = unused_name(plan.project.state_dir / DISPLACED / name)
     move(Path(plan.graph.path(name)), kept)
     return f"Moved {plan.shown(name)} to {kept.relative_to(plan.root)}: no script writes it."
 
 
-def _is_as_built(plan: Plan, name: str) -> bool:
+def _is_as_built(plan: BuildPlan, name: str) -> bool:
     md5 = plan.disk.md5(plan.graph.path(name))
     writer = plan.graph.writers.get(name)
     own = writer and plan.stamps.get(writer.path)

@@ -22,7 +22,7 @@ _PROBES = [(os.path, ("exists", "isfile", "isdir")), (Path, ("exists", "is_file"
 
 
 @dataclass
-class Job:
+class RunRequest:
     """What the build tells the process that runs one script."""
 
     script: str
@@ -54,7 +54,7 @@ class Refused(BaseException):
 
 
 class Watch:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RunRequest) -> None:
         self.report = Report()
         self._job = job
         self._inputs, self._outputs = set(job.inputs), set(job.outputs)

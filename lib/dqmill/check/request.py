@@ -144,11 +144,11 @@ class Request:
 
 
 def _say_if_stale(project: Project) -> None:
-    from dqmill.build import Plan
+    from dqmill.build import BuildPlan
 
     # What keeps a project from building is for `make` to report.
     with suppress(DqError, OSError):
-        if stale := Plan(project).stale():
+        if stale := BuildPlan(project).stale():
             say(
                 f"The build is stale: {counted(len(stale), 'script')} may have to run, so built "
                 "tables are checked as they were left. Run `make`; `dq why` says what changed."

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import click
-from dqmill.build import STARTERS, start_script
+from dqmill.build import SCRIPT_TEMPLATES, new_script
 from dqmill.core import EXIT_COULD_NOT_RUN, DqError, short_path
 from dqmill.notes import counted, printable, say
 from dqmill.project import CONFIG_FILE, Project
@@ -50,7 +50,7 @@ def init_command(folder_path: Path, example: bool) -> None:
 
 
 @click.command("new")
-@click.argument("stage", type=click.Choice(list(STARTERS)))
+@click.argument("stage", type=click.Choice(list(SCRIPT_TEMPLATES)))
 @click.argument("name")
 def new_command(stage: str, name: str) -> None:
     """Start a script in one of the stages.
@@ -59,7 +59,7 @@ def new_command(stage: str, name: str) -> None:
     Example:
       dq new clean harbor_pd_roster
     """
-    click.echo(short_path(start_script(Project.find(), stage, name)))
+    click.echo(short_path(new_script(Project.find(), stage, name)))
     say("Put your own files' names in its data() calls, then run make.")
 
 
@@ -74,9 +74,9 @@ def why_command(file: str | None) -> None:
     Example:
       dq why data/fuse/person.csv
     """
-    from dqmill.build import Plan, why
+    from dqmill.build import BuildPlan, why
 
-    plan = Plan(Project.find())
+    plan = BuildPlan(Project.find())
     click.echo(printable(why(plan, file)))
     if problems := plan.problems():
         say("\n\n".join(["\nmake would stop here:", *map(str, problems)]))
@@ -95,17 +95,17 @@ def graph_command(as_json: bool, output: str | None) -> None:
     Example:
       dq graph -o graph.svg
     """
-    from dqmill.build import Plan, as_svg, as_text
+    from dqmill.build import BuildPlan, graph_svg, graph_text
     from dqmill.core import write_whole
 
     if output and not output.lower().endswith(".svg"):
         raise DqError("The picture is SVG.", file=output, advice="Give it a name ending in .svg.")
-    plan = Plan(Project.find())
+    plan = BuildPlan(Project.find())
     if output:
-        write_whole(output, as_svg(plan.graph))
+        write_whole(output, graph_svg(plan.graph))
     if as_json:
         click.echo(json.dumps(plan.graph.edges(), indent=2))
     elif not output:
-        click.echo(printable(as_text(plan.graph)))
+        click.echo(printable(graph_text(plan.graph)))
     for problem in plan.problems():
         say(str(problem))

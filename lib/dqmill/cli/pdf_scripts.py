@@ -7,7 +7,7 @@ import click
 from dqmill.cli import errors_as_messages
 from dqmill.core import DqError
 from dqmill.notes import counted, printable
-from dqmill.pdf import azure, split
+from dqmill.pdf import azure, document
 
 
 def _script(function: Callable[..., None]) -> click.Command:
@@ -26,7 +26,7 @@ def split_pdf(pdf_file: str, output_dir: str, force: bool) -> None:
     Example:
       scripts/split_pdf.py booking-log.pdf booking-log
     """
-    files = split.split_pdf(pdf_file, output_dir, force=force)
+    files = document.split_pdf(pdf_file, output_dir, force=force)
     click.echo(printable(f"Wrote {counted(len(files), 'page')} to {output_dir}."))
 
 

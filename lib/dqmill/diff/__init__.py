@@ -7,8 +7,17 @@ if TYPE_CHECKING:
     from dqmill.diff.columns import Columns, UnknownKeyError
     from dqmill.diff.engine import diff
     from dqmill.diff.formats import DEFAULT_LIMITS, render
-    from dqmill.diff.result import Change, ColumnChanges, Diff, RepeatedKey, Row
-    from dqmill.diff.terminal import change_text, key_text, one_line, summary
+    from dqmill.diff.result import (
+        Change,
+        ColumnChanges,
+        Diff,
+        RepeatedKey,
+        Row,
+        change_text,
+        key_text,
+        one_line,
+        summary,
+    )
 
 __all__ = ["Change", "ColumnChanges", "Diff", "RepeatedKey", "Row", "diff"]
 __getattr__ = on_first_use(__name__)

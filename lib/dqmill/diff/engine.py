@@ -13,23 +13,22 @@ from dqmill.core import DqError
 from dqmill.diff import pairing
 from dqmill.diff.cells import all_blank, differ
 from dqmill.diff.columns import Columns
-from dqmill.diff.findings import Findings, commonest
-from dqmill.diff.pairing import NONE, take
+from dqmill.diff.pairing import NONE, Findings, commonest, take
 from dqmill.diff.result import ColumnChanges, Diff
-from dqmill.diff.shelves import RowsByKey
 from dqmill.diff.sides import EXTRA, LINE, Side
+from dqmill.diff.spill import RowsByKey
 from dqmill.notes import counted
 from dqmill.tables import STANDARD_INPUT, arrays
 
 if TYPE_CHECKING:
-    from dqmill.diff.sides import Source
+    from dqmill.diff.sides import TableOrPath
 
 _THREADS = 4
 
 
 def diff(
-    old: Source,
-    new: Source,
+    old: TableOrPath,
+    new: TableOrPath,
     key: str | Sequence[str] = (),
     *,
     ignore: str | Sequence[str] = (),

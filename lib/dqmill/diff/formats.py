@@ -6,13 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from dqmill.diff import terminal
-from dqmill.diff.result import Diff
+from dqmill.diff.result import ROWS_SHOWN, Diff, column_news, lines, one_line, summary
 from dqmill.diff.sides import EXTRA
 from dqmill.notes import counted
 from dqmill.tables import csv_line, inert
 
-DEFAULT_LIMITS = {"text": terminal.ROWS_SHOWN, "html": 500, "json": None, "csv": None}
+DEFAULT_LIMITS = {"text": ROWS_SHOWN, "html": 500, "json": None, "csv": None}
 _CSV_HEADER = ["table", "change", "key", "old_line", "new_line", "column", "old", "new"]
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -27,11 +26,11 @@ def _text(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
     if "" not in tables:
         width = max(map(len, tables), default=0)
         for name, found in tables.items():
-            yield f"{terminal.one_line(name):<{width}}  {terminal.summary(found.counts())}\n"
+            yield f"{one_line(name):<{width}}  {summary(found.counts())}\n"
     for name, found in tables.items():
         if not name or found.differs:
             yield "\n" if name else ""
-            yield from (f"{line}\n" for line in terminal.lines(found, limit))
+            yield from (f"{line}\n" for line in lines(found, limit))
 
 
 def _json(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
@@ -126,7 +125,7 @@ def _html(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(number="{:,}".format, counted=counted, summary=terminal.summary)
+    pages.filters.update(number="{:,}".format, counted=counted, summary=summary)
     return pages.get_template("diff.html").generate(
-        tables=tables, limit=limit, column_news=terminal.column_news, extra=EXTRA.strip()
+        tables=tables, limit=limit, column_news=column_news, extra=EXTRA.strip()
     )

@@ -17,7 +17,7 @@ from dqmill.tables import Table, arrays, csv_line, encoding_remark, open_table, 
 if TYPE_CHECKING:
     import pandas as pd
 
-    Source = str | os.PathLike[str] | pd.DataFrame | None
+    TableOrPath = str | os.PathLike[str] | pd.DataFrame | None
 
 # The reader trims names, so no column of a file can have one of these.
 LINE, EXTRA = " line", " (extra cells)"
@@ -34,7 +34,7 @@ class Side:
     phantoms: set[str] = field(default_factory=set)
 
     @classmethod
-    def open(cls, source: Source, label: str | None, options: dict[str, Any]) -> Side:
+    def open(cls, source: TableOrPath, label: str | None, options: dict[str, Any]) -> Side:
         if source is None:
             return cls(label or "nothing", [], iter(()))
         if isinstance(source, str | os.PathLike):

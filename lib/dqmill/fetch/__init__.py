@@ -12,9 +12,8 @@ if TYPE_CHECKING:
         is_web_address,
         unique_file_name,
     )
-    from dqmill.fetch.batch import download_all
     from dqmill.fetch.client import Client
-    from dqmill.fetch.copies import Copies
+    from dqmill.fetch.downloads import Copies, download_all
     from dqmill.fetch.failures import Cause, FetchError
     from dqmill.fetch.folder import fetch
     from dqmill.fetch.limits import Limits

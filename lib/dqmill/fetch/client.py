@@ -3,19 +3,48 @@
 import json
 import os
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import requests
 import urllib3.exceptions as low_level
-from dqmill.fetch import answers
+from dqmill.fetch import responses
 from dqmill.fetch.addresses import host_of, is_web_address, origin_of
 from dqmill.fetch.failures import Cause, FetchError
 from dqmill.fetch.guard import GuardedAdapter
-from dqmill.fetch.hosts import Host
 from dqmill.fetch.limits import Limits
 from requests.adapters import HTTPAdapter
+
+
+class Host:
+    def __init__(self, limits: Limits, stopped: threading.Event) -> None:
+        # A pause between requests means nothing while several run at once.
+        self.lanes = 1 if limits.sleep else limits.per_host
+        self.has_answered = False
+        self._slots = threading.Semaphore(self.lanes)
+        self._sleep = limits.sleep
+        self._stopped = stopped
+        self._free_at = 0.0
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with self._slots:
+            while (wait := self._free_at - time.monotonic()) > 0 and not self._stopped.wait(wait):
+                pass
+            if self._stopped.is_set():
+                raise InterruptedError
+            try:
+                yield
+            finally:
+                self.hold(self._sleep)
+
+    def hold(self, seconds: float) -> None:
+        """Start no request to this host for that long."""
+        self._free_at = max(self._free_at, time.monotonic() + seconds)
+
 
 T = TypeVar("T")
 Receiver = Callable[[requests.Response, Iterator[bytes]], T]
@@ -110,7 +139,7 @@ class Client:
         """Whether the host gives any answer at all just now."""
         try:
             with self.host(url).turn(), self._send(url, {}, "HEAD") as response:
-                return not answers.is_from_own_network(response, bool(self._proxy_for(url)))
+                return not responses.is_from_own_network(response, bool(self._proxy_for(url)))
         except FetchError:
             return False
 
@@ -121,15 +150,15 @@ class Client:
             headers, host = conditions(url), self.host(url)
             with host.turn(), self._send(url, headers) as response:
                 proxied = bool(self._proxy_for(url))
-                host.has_answered |= not answers.is_from_own_network(response, proxied)
+                host.has_answered |= not responses.is_from_own_network(response, proxied)
                 if response.is_redirect:
-                    url = answers.redirect_target(url, response)
+                    url = responses.redirect_target(url, response)
                     continue
                 status = response.status_code
-                if status in answers.GOOD_STATUSES or (status == 304 and headers):
+                if status in responses.GOOD_STATUSES or (status == 304 and headers):
                     response.url = url
                     return receive(response, self._body(response))
-                failure = answers.refusal(response, self.limits, proxied)
+                failure = responses.refusal(response, self.limits, proxied)
                 if failure.wait <= self.limits.max_wait:
                     host.hold(failure.wait)
                 raise failure
@@ -176,11 +205,11 @@ class Client:
             raise FetchError("a malformed address or header", Cause.BAD_ADDRESS) from None
 
     def _body(self, response: requests.Response) -> Iterator[bytes]:
-        for chunk in answers.body_of(response, self.limits):
+        for chunk in responses.body_of(response, self.limits):
             if self.stopped.is_set():
                 raise InterruptedError
             yield chunk
 
     def _whole_json(self, response: requests.Response, _: Iterator[bytes]) -> bytes:
         most = min(self.limits.max_megabytes, MAX_JSON_MEGABYTES)
-        return b"".join(answers.body_of(response, replace(self.limits, max_megabytes=most)))
+        return b"".join(responses.body_of(response, replace(self.limits, max_megabytes=most)))

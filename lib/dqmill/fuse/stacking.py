@@ -1,11 +1,21 @@
-"""Putting tables one below another, by column name."""
+"""Putting tables one below another by column name, and in the order of the schema."""
 
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
-from dqmill.clean import TEXT, check_type, quoted, require_frame, snake_case, stack_column
+from dqmill.clean import (
+    TEXT,
+    as_list,
+    as_text,
+    check_type,
+    quoted,
+    require_columns,
+    require_frame,
+    snake_case,
+    stack_column,
+)
 from dqmill.core import DqError
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
@@ -74,3 +84,23 @@ def _union(frames: list[pd.DataFrame]) -> list[str]:
                 )
             names[name] = None
     return list(names)
+
+
+def arrange(frame: pd.DataFrame, table: str, *, drop: "str | Iterable[str]" = ()) -> pd.DataFrame:
+    """The schema's columns in its order, once the rows have passed its rules.
+
+    A column that the frame lacks is blank. One that the schema lacks must be named in `drop`.
+    """
+    from dqmill.check import check
+
+    frame = with_index_as_columns(frame)
+    require_columns(frame, as_list(drop))
+    frame, schema = frame.drop(columns=as_list(drop)), find_schema(table)
+    arranged = stack(frame).reindex(columns=names_under(schema, [frame]))
+    for column in schema.columns:
+        cells = arranged[column.name]
+        # A blank turns pandas' integers into floats, which would be written as 42.0.
+        if cells.dtype.kind == "f" and (column.options.get("integer") or cells.isna().all()):
+            arranged[column.name] = as_text(cells)
+    check(arranged, rules=schema, allow_empty=True).raise_for_failure(table)
+    return arranged

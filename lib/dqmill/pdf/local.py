@@ -13,11 +13,10 @@ from dqmill.notes import notes_dir, record, say
 from dqmill.pdf.cache import PageCache, cache_root
 from dqmill.pdf.document import Pages, PathLike, chosen_pages, open_pdf, pdf_password
 from dqmill.pdf.extras import installed
-from dqmill.pdf.output import write_doubts, write_folder
 from dqmill.pdf.page import Options
 from dqmill.pdf.shapes import Box, Page
 from dqmill.pdf.stitch import stitch
-from dqmill.pdf.table import Extraction
+from dqmill.pdf.table import Extraction, write_doubts, write_folder
 from dqmill.pdf.workers import Task, read_pages
 
 if TYPE_CHECKING:

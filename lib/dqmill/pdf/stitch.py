@@ -1,12 +1,170 @@
-"""From each page's grids to whole tables."""
+"""From the grids of each page to whole tables, past running heads and feet."""
+
+import re
+from bisect import bisect
+from itertools import pairwise
+from statistics import median
 
 from dqmill.notes import counted
-from dqmill.pdf.ending import ending_of
-from dqmill.pdf.furniture import without_furniture
-from dqmill.pdf.growing import Growing
-from dqmill.pdf.layout.wording import CAPTION, is_figure
-from dqmill.pdf.shapes import Grid, Page, Stray
-from dqmill.pdf.table import Extraction
+from dqmill.pdf.continuation import Growing
+from dqmill.pdf.layout.wording import CAPTION, is_figure, is_value
+from dqmill.pdf.shapes import GUESS, Cell, Grid, Page, Stray
+from dqmill.pdf.table import Extraction, PdfTable
+
+_SAME_PLACE = 12
+_NUMBER = re.compile(r"(?<![\d.,/:-])\d{1,5}(?![\d.,/:-])")
+
+
+def without_furniture(pages: dict[int, Page]) -> dict[int, Page]:
+    """Also where such a line lay so near a table that it was taken for the first or last row."""
+    lines = {number: _outer_lines(page) for number, page in pages.items()}
+
+    def repeats(number: int, y: float, text: str) -> bool:
+        return any(
+            abs(y - other_y) < _SAME_PLACE and _is_same(text, other, step)
+            for step in (-1, 1)
+            for other_y, other in lines.get(number + step, ())
+        )
+
+    cleared = {}
+    for number, page in pages.items():
+        strays = [stray for stray in page.strays if not repeats(number, stray.y, stray.text)]
+        page = page._replace(strays=strays)
+        for end in (0, -1):
+            if (line := _set_apart(page, end)) and repeats(number, *line):
+                grids = list(page.grids)
+                grids[end] = _without_row(grids[end], end)
+                remark = f'left out the page\'s {"foot" if end else "head"}, "{line[1][:60]}"'
+                page = page._replace(grids=grids).remarking(_NUMBER.sub("N", remark))
+        cleared[number] = page
+    return cleared
+
+
+def _outer_lines(page: Page) -> list[tuple[float, str]]:
+    strays = [*page.strays[:5], *page.strays[-5:]]
+    rows = filter(None, (_set_apart(page, end) for end in (0, -1)))
+    return [*((stray.y, stray.text) for stray in strays), *rows]
+
+
+def _set_apart(page: Page, end: int) -> tuple[float, str] | None:
+    """The place and text of the page's first or last row, if a gap parts it from the rest."""
+    if not page.grids or len((grid := page.grids[end]).ys) < 6:
+        return None
+    heights = [below - above for above, below in pairwise(grid.ys)]
+    if min(heights[-2:] if end else heights[:2]) < 1.15 * median(heights):
+        return None
+    texts = [cell.text for cell in grid.cells if cell.row == end % len(heights)]
+    # A header repeats too.
+    if not end and (grid.header_rows or not any(map(is_figure, texts))):
+        return None
+    return grid.ys[end], " | ".join(texts)
+
+
+def _is_same(text: str, other: str, step: int) -> bool:
+    """But for the number of the page."""
+    if _NUMBER.sub("", text) != _NUMBER.sub("", other):
+        return False
+    numbers = zip(_NUMBER.findall(text), _NUMBER.findall(other), strict=False)
+    return all(int(theirs) - int(ours) in (0, step) for ours, theirs in numbers)
+
+
+def _without_row(grid: Grid, end: int) -> Grid:
+    if end:
+        last = len(grid.ys) - 2
+        return grid._replace(cells=[c for c in grid.cells if c.row < last], ys=grid.ys[:-1])
+    cells = [cell._replace(row=cell.row - 1) for cell in grid.cells if cell.row]
+    return grid._replace(cells=cells, ys=grid.ys[1:])
+
+
+_WIDEST_LEADING = 22
+_FOOT_OF_ANY_PAGE = 20_000.0
+
+
+def ending_of(table: PdfTable, xs: list[float], page: Page) -> tuple[Grid | None, Page]:
+    """The rows that fill the table's columns, between the edges `xs`, and the page without them."""
+    top = page.grids[0].ys[0] if page.grids else _FOOT_OF_ANY_PAGE
+    is_open = not (page.grids and page.grids[0].header_rows)
+    found: list[Cell] = []
+    ys: list[float] = []
+    rest: list[Stray] = []
+    last_y = 0.0
+    for stray in page.strays:
+        cells = _placed(stray, xs) if stray.y < top and table.rows else []
+        is_next = stray.y - last_y < _WIDEST_LEADING if found else not rest
+        if [cell.text for cell in cells] in table.header:
+            continue
+        if cells and _is_full_row(table, cells):
+            ys.append(stray.y)
+        elif cells and (is_next or not found) and _wraps(table, xs, stray, cells):
+            ys = ys or [stray.y]
+        elif (
+            cells and is_next and is_open and _keeps_to_columns(table, xs, stray, cells, not found)
+        ):
+            ys.append(stray.y)
+            cells[0] = cells[0]._replace(confidence=min(GUESS, cells[0].confidence))
+        else:
+            rest.append(stray)
+            continue
+        found += [cell._replace(row=len(ys) - 1) for cell in cells]
+        last_y = stray.y
+    if not found:
+        return None, page
+    remark = page.remark if page.grids else ""
+    return Grid(found, xs, [*ys, last_y]), page._replace(strays=rest, remark=remark)
+
+
+def _placed(stray: Stray, xs: list[float]) -> list[Cell]:
+    def column_at(x: float) -> int:
+        return bisect(xs, x, 1, len(xs) - 1) - 1
+
+    cells = []
+    for left, right, text, sure in stray.cells:
+        # A phrase that reaches well into two columns may be two cells.
+        is_two = column_at(left + 10) < column_at(right - 10)
+        confidence = min(sure, GUESS) if is_two else sure
+        cells.append(Cell(0, column_at((left + right) / 2), text, confidence=confidence))
+    return cells if len({cell.column for cell in cells}) == len(cells) else []
+
+
+def _is_full_row(table: PdfTable, cells: list[Cell]) -> bool:
+    numbers = [cell.text for cell in cells if table.holds_numbers(cell.column)]
+    return (
+        len(cells) >= 0.7 * len(table.columns)
+        and sum(map(is_value, numbers)) >= 0.6 * len(numbers)
+        and len(cells) + len(numbers) > 3
+    )
+
+
+def _wraps(table: PdfTable, xs: list[float], stray: Stray, cells: list[Cell]) -> bool:
+    return all(
+        -2 < left - xs[cell.column] < 20
+        and right < xs[cell.column + 1] + 5
+        and not (table.holds_numbers(cell.column) or is_value(cell.text))
+        for cell, (left, right, *_) in zip(cells, stray.cells, strict=True)
+    ) and any(
+        # Longer than a line of its column, at about 4 points a letter.
+        cell.column and 4 * len(row[cell.column]) > xs[cell.column + 1] - xs[cell.column]
+        for cell in cells
+        for row in table.rows[-20:]
+    )
+
+
+def _keeps_to_columns(
+    table: PdfTable, xs: list[float], stray: Stray, cells: list[Cell], alone: bool
+) -> bool:
+    """A row with blanks. It must start in the first column, as a signature or a note may too."""
+    return (
+        cells[0].column == 0
+        and (table.holds_numbers(0) or not is_value(cells[0].text))
+        and not (alone and len(cells) == 1)
+        and all(
+            xs[cell.column] - 2 < left
+            and (right < xs[cell.column + 1] + 5 or cell.column == len(xs) - 2)
+            and (is_value(cell.text) or not table.holds_numbers(cell.column))
+            for cell, (left, right, *_) in zip(cells, stray.cells, strict=True)
+        )
+    )
+
 
 _NEAR = 25
 

@@ -1,20 +1,23 @@
-"""What an extraction gives, whether it ran here or on Azure."""
+"""What an extraction gives, here or on Azure, and the folder that it is written to."""
 
 from __future__ import annotations
 
+import csv
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dqmill.core import DqError
-from dqmill.notes import counted
+from dqmill.core import DqError, replacing, short_path, write_whole
+from dqmill.notes import counted, say
 from dqmill.pdf.document import page_ranges
 from dqmill.pdf.layout.wording import is_number
 
 if TYPE_CHECKING:
     import pandas as pd
+
 
 PAGE_COLUMN = "source_page"
 
@@ -117,3 +120,43 @@ def distinct_names(names: Sequence[str]) -> list[str]:
             candidate = f"{name or f'column_{number}'}_{copy}"
         distinct.append(candidate)
     return distinct
+
+
+def write_folder(result: Extraction, folder: Path, pictures: dict[int, Path]) -> None:
+    """Writes this PDF's files, and removes those of an earlier run that no longer apply."""
+    stem, digits = Path(result.source).stem, max(2, len(str(len(result.tables))))
+    for number, table in enumerate(result.tables, 1):
+        result.files.append(folder / f"{stem}-table-{number:0{digits}}.csv")
+        write_rows(result.files[-1], printed_rows(table))
+    written = list(result.files)
+    for number, picture in pictures.items():
+        written.append(folder / "review" / f"{stem}-page-{number:04}.png")
+        write_whole(written[-1], picture.read_bytes())
+    if result.doubts:
+        written.append(folder / "review" / f"{stem}-doubtful-cells.csv")
+        write_doubts(result, written[-1])
+    ours = re.compile(rf"{re.escape(stem)}-(table-\d+\.csv|page-\d+\.png|doubtful-cells\.csv)")
+    for path in {*folder.glob("*"), *folder.glob("review/*")}.difference(written):
+        if ours.fullmatch(path.name):
+            path.unlink()
+
+
+def printed_rows(table: PdfTable) -> list[list[str]]:
+    """The table as printed, every header row included, and then each row's page."""
+    first, *lower = table.header or [table.columns]
+    pages = [table.row_pages[0] if table.rows else ""] * len(lower) + table.row_pages
+    rows = zip(lower + table.rows, pages, strict=True)
+    return [[*first, PAGE_COLUMN], *([*row, str(page)] for row, page in rows)]
+
+
+def write_doubts(result: Extraction, path: Path) -> None:
+    # Arrow comes with this, and most files have no doubts.
+    from dqmill.tables import inert
+
+    write_rows(path, [Doubt._fields, *(d._replace(text=inert(d.text)) for d in result.doubts)])
+    say(f"The doubtful cells are listed in {short_path(path)}.")
+
+
+def write_rows(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)

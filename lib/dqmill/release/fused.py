@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dqmill.build import Plan
+from dqmill.build import BuildPlan
 from dqmill.core import DqError
 from dqmill.project import Project
 from dqmill.release.manifest import MANIFEST, listed, metadata_of, table_name
@@ -23,7 +23,7 @@ _TABLES_WITH_A_SCHEMA = (".xlsx", ".json")
 class Fused:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.plan = Plan(project)
+        self.plan = BuildPlan(project)
         self.folder = Path(self.plan.graph.path(FOLDER))
 
     @cached_property

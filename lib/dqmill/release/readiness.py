@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dqmill.build import FETCHED, LEDGER, Plan, stages
+from dqmill.build import FETCHED, LEDGER, BuildPlan, stages
 from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
 from dqmill.release.manifest import Archive
 from dqmill.release.storage import POINTER_SUFFIX, dvc_folder, ignored_by_dvc
@@ -44,7 +44,7 @@ def require_settled_repository(archive: Archive) -> None:
         raise DqError("The data folder must lie inside the project to be released.")
 
 
-def require_current_build(plan: Plan) -> None:
+def require_current_build(plan: BuildPlan) -> None:
     if problems := plan.problems():
         raise DqError("\n\n".join(["The project does not build:", *map(str, problems)]))
     if stale := plan.stale():
@@ -52,7 +52,7 @@ def require_current_build(plan: Plan) -> None:
         raise DqError(_listing("The build is stale:", reasons), advice="Run `make` first.")
 
 
-def require_committed(archive: Archive, plan: Plan, under_dvc: Iterable[Path]) -> None:
+def require_committed(archive: Archive, plan: BuildPlan, under_dvc: Iterable[Path]) -> None:
     """Everything that the build and the checks rest on, but for what the release will record."""
     committed, edited = archive.git.committed_files(), archive.git.edited_files()
     recorded = tuple(
@@ -116,7 +116,7 @@ def passing_checks(archive: Archive) -> Iterator[None]:
         raise kind(verdict["text"], advice="Nothing was released: the checks must pass first.")
 
 
-def sources_under_dvc(archive: Archive, plan: Plan) -> list[Path]:
+def sources_under_dvc(archive: Archive, plan: BuildPlan) -> list[Path]:
     """The raw and fetched folders, or the parts of them that have pointers of their own."""
     in_git, found = archive.git.committed_files(), []
     for name in ("raw", FETCHED):
@@ -136,7 +136,7 @@ def pointer_of(path: Path) -> Path:
     return path.with_name(path.name + POINTER_SUFFIX)
 
 
-def _needed(archive: Archive, plan: Plan) -> Iterator[str]:
+def _needed(archive: Archive, plan: BuildPlan) -> Iterator[str]:
     root, graph = archive.project.root, plan.graph
     names: set[str | Path] = {archive.project.config_file, graph.path("datavalid.yml")}
     names.update(_BUILD_FILES)

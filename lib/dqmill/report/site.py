@@ -93,9 +93,9 @@ def _place(project: Project, folder: str | os.PathLike[str] | None, public: bool
 
 
 def _outline(project: Project) -> Facts:
-    from dqmill.build import Plan, outline
+    from dqmill.build import BuildPlan, outline
 
-    plan = Plan(project)
+    plan = BuildPlan(project)
     return outline(plan, plan.stale())
 
 

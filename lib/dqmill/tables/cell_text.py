@@ -1,9 +1,13 @@
-"""How a typed value is spelled as a cell."""
+"""How typed values, alone or in an Arrow column, are spelled as cells."""
 
 import json
 import math
 from datetime import datetime, time, timedelta
 from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.tables import arrays
 
 
 def cell_text(value: object, digits: int | None = None) -> str:
@@ -41,3 +45,40 @@ def _number(value: float, digits: int | None) -> str:
         return ""
     text = f"{value:.{digits}g}" if digits and not value.is_integer() else repr(value)
     return (format(Decimal(text), "f") if "e" in text else text).removesuffix(".0")
+
+
+def has_times(column: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether it holds local times of day, other than midnight."""
+    is_local = pa.types.is_timestamp(column.type) and column.type.tz is None
+    return is_local and not pc.floor_temporal(column, unit="day").equals(column)
+
+
+def column_text(column: pa.Array, with_times: bool) -> pa.Array:
+    """As `cell_text` spells each value. `with_times` is `has_times` of the whole column."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        return _value_by_value(column)
+    if pa.types.is_floating(kind):
+        text = column.cast(pa.string())
+        if not any(mark in bytes(arrays.bytes_of(text)) for mark in (b"e", b"n")):
+            return text
+        return arrays.strings([cell_text(cell and float(cell)) for cell in text.to_pylist()])
+    if kind in (pa.string(), pa.large_string(), pa.null()) or pa.types.is_integer(kind):
+        return arrays.without_empties(column.cast(pa.string()).fill_null(arrays.scalar("")))
+    if pa.types.is_timestamp(kind) and kind.tz is None:
+        text = (column if with_times else column.cast(pa.date32())).cast(pa.string())
+        # For a time such as infinity, Arrow writes "<value out of range>" where Python raises.
+        if b"<" in bytes(arrays.bytes_of(text)):
+            return _value_by_value(column)
+        return pc.replace_substring_regex(text, r"\.0+$", "")
+    if pa.types.is_decimal(kind):
+        text = column.cast(pa.string())
+        return _value_by_value(column) if b"E" in bytes(arrays.bytes_of(text)) else text
+    encoded = column.dictionary_encode()
+    return _value_by_value(encoded.dictionary).take(encoded.indices)
+
+
+def _value_by_value(column: pa.Array) -> pa.Array:
+    return arrays.strings([cell_text(value) for value in column.to_pylist()])

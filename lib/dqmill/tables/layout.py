@@ -10,7 +10,7 @@ from dqmill.tables import arrays, limits
 from dqmill.tables.grid import Content, Grid
 from dqmill.tables.naming import unique_names
 from dqmill.tables.options import NO_SEPARATOR, Options
-from dqmill.tables.swallowed import refuse_swallowed_rows
+from dqmill.tables.stray_quotes import refuse_stray_quotes
 from dqmill.tables.table import Note, Table
 from dqmill.tables.top import read_header, take_top
 
@@ -32,7 +32,7 @@ def lay_out(
         is_row = _sort_records(grid, top_rows, len(names), keeps_blank_rows, options, notes)
         top_rows -= len(grid)
         if content.separator and options.quote is None and not content.verbatim:
-            refuse_swallowed_rows(grid, is_row, len(names), content.separator)
+            refuse_stray_quotes(grid, is_row, len(names), content.separator)
         notes[:0] = content.notes
         content.notes.clear()
         if notes:

@@ -12,13 +12,12 @@ from dqmill.core import DqError
 from dqmill.tables import limits
 from dqmill.tables.formats import text
 from dqmill.tables.formats.delimited import parse_delimited
-from dqmill.tables.formats.dialect import Dialect, guess_dialect, take_hint
-from dqmill.tables.formats.json_records import JSON_START, parse_json
-from dqmill.tables.formats.verbatim import marked_separator
+from dqmill.tables.formats.dialect import Dialect, guess_dialect, marked_separator, take_hint
+from dqmill.tables.formats.json import JSON_START, parse_json
 from dqmill.tables.grid import Content
 from dqmill.tables.layout import lay_out
 from dqmill.tables.options import Options
-from dqmill.tables.source import Source, open_source
+from dqmill.tables.source import OpenFile, open_source
 from dqmill.tables.table import Table, joined
 from dqmill.tables.tidy import tidy
 
@@ -71,7 +70,7 @@ def _opened(path: str, options: Options) -> Iterator[tuple[Content, Iterator[Tab
         raise
 
 
-def _parse(source: Source, options: Options) -> Content:
+def _parse(source: OpenFile, options: Options) -> Content:
     if source.format == "text":
         return _parse_text(source.stream, options)
     if source.format == "parquet":

@@ -52,7 +52,7 @@ _DAMAGE = (
 
 
 @dataclass
-class Source:
+class OpenFile:
     """Unpacked bytes. `format` is a kind of workbook, `parquet`, or else `text`."""
 
     stream: IO[bytes]
@@ -62,7 +62,7 @@ class Source:
 
 
 @contextmanager
-def open_source(path: str, member: str | None) -> Iterator[Source]:
+def open_source(path: str, member: str | None) -> Iterator[OpenFile]:
     with ExitStack() as stack:
         stream = stack.enter_context(_open(path))
         if not stream.seekable():
@@ -87,7 +87,7 @@ def open_source(path: str, member: str | None) -> Iterator[Source]:
             parts = zipfile.ZipFile(stream).infolist()
             limits.check_unpacked(sum(part.file_size for part in parts), packed_size)
         stream.seek(0)
-        yield Source(stream, kind, compression, packed_size)
+        yield OpenFile(stream, kind, compression, packed_size)
 
 
 def _open(path: str) -> AbstractContextManager[IO[bytes]]:

@@ -14,8 +14,7 @@ import pyarrow as pa
 from dqmill.core import DqError, replacing, write_whole
 from dqmill.notes import record
 from dqmill.tables import arrays
-from dqmill.tables.cell_text import cell_text
-from dqmill.tables.column_text import column_text, has_times
+from dqmill.tables.cell_text import cell_text, column_text, has_times
 from dqmill.tables.csv_text import csv_bytes
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.reader import read_table

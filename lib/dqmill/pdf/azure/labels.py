@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from dqmill.core import DqError
-from dqmill.pdf.azure.settings import settings
+from dqmill.pdf.azure.service import settings
 
 _SUFFIX = ".labels.json"
 _MOST_BYTES = 10 * 2**20

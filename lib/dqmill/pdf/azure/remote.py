@@ -11,15 +11,13 @@ from urllib.parse import urlsplit
 
 from dqmill.core import DqError
 from dqmill.notes import say
-from dqmill.pdf.azure.fields import Origin, field_tables
-from dqmill.pdf.azure.layout import grids_of
 from dqmill.pdf.azure.replies import Replies, Reply
+from dqmill.pdf.azure.tables import Origin, field_tables, grids_of
 from dqmill.pdf.document import Pages, PathLike, chosen_pages, open_pdf, pdf_password
 from dqmill.pdf.extras import require_azure
-from dqmill.pdf.output import write_doubts, write_rows
 from dqmill.pdf.shapes import Page
 from dqmill.pdf.stitch import stitch
-from dqmill.pdf.table import PAGE_COLUMN, Extraction, distinct_names
+from dqmill.pdf.table import PAGE_COLUMN, Extraction, distinct_names, write_doubts, write_rows
 from dqmill.project import Project
 
 LAYOUT_MODEL = "prebuilt-layout"

@@ -18,8 +18,7 @@ from dqmill.core import (
 )
 from dqmill.notes import say
 from dqmill.pdf.azure.service import AnalysisLostError, Service
-from dqmill.pdf.document import PathLike, page_ranges
-from dqmill.pdf.split import pdf_of_pages
+from dqmill.pdf.document import PathLike, page_ranges, pdf_of_pages
 from filelock import FileLock
 
 _FORMAT = "Azure reply"

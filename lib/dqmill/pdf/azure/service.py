@@ -1,6 +1,7 @@
 """Talking to the service within its rules, and without sending a page twice."""
 
 import io
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +9,24 @@ from urllib.parse import urlsplit
 
 from dqmill.core import DqError
 from dqmill.notes import say
-from dqmill.pdf.azure.settings import settings
+from dqmill.pdf.extras import require_azure
+from dqmill.project import Project
+
+
+def settings(*names: str) -> list[str]:
+    require_azure()
+    from dotenv import dotenv_values
+
+    file = Project.find().root / ".env"
+    try:
+        written = dotenv_values(file, encoding="utf-8-sig")
+    except UnicodeError:
+        raise DqError("This is not UTF-8 text.", file=file, advice="Save it as UTF-8.") from None
+    values = [(os.environ.get(name) or written.get(name) or "").strip() for name in names]
+    if missing := [name for name, value in zip(names, values, strict=True) if not value]:
+        raise DqError(f"Set {' and '.join(missing)} here, or in the environment.", file=file)
+    return values
+
 
 _POLL_SECONDS = 2
 _BACKOFF_SECONDS = (2, 5, 13, 34, 60, 60)

@@ -1,15 +1,173 @@
-"""One region of a page, cut into cells."""
+"""One region of a page, cut into a header and cells."""
 
 from bisect import bisect_left
 from itertools import pairwise
 
 from dqmill.pdf.layout.columns import column_edges
-from dqmill.pdf.layout.header import header_cells, header_length
 from dqmill.pdf.layout.lines import Line
-from dqmill.pdf.layout.pieces import Row, cells_of, place
+from dqmill.pdf.layout.pieces import (
+    Piece,
+    Row,
+    cell_of,
+    cells_of,
+    gap_between,
+    place,
+    value_columns,
+)
 from dqmill.pdf.layout.rows import body_rows, take_tall_cells
-from dqmill.pdf.layout.rules import between, full_width
+from dqmill.pdf.layout.rules import between, full_width, parted
+from dqmill.pdf.layout.wording import continues, is_datum, is_number
 from dqmill.pdf.shapes import Box, Cell, Grid, Rule, bounds
+
+_MOST_LINES = 12
+
+
+def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
+    """How many lines rules, bold type or the start of the figures mark as the header."""
+    values = value_columns(lines[len(lines) // 3 :])
+    bold = next((n for n, line in enumerate(lines) if not all(p.phrase.bold for p in line)), 0)
+    data = next((n for n, line in enumerate(lines) if _is_data(line, values)), None)
+    if data == 0:
+        inner = [y for y in full_rules if lines[0][0].phrase.y < y < lines[-1][0].phrase.y]
+        set_off = len(inner) == 1 and len(lines) > 3 and inner[0] < lines[1][0].phrase.y
+        return int((bold == 1 or set_off) and _is_label_row(lines[0]))
+    ruled = [
+        n
+        for n, (above, below) in enumerate(pairwise(lines[: _MOST_LINES + 1]), 1)
+        if any(above[0].phrase.y < y < below[0].phrase.y for y in full_rules)
+        and _names_columns(lines[:n], width)
+    ]
+    if data is None:
+        if ruled and (bold >= ruled[0] or len(ruled) == 1):
+            return ruled[0]
+        return bold if bold <= 4 and _names_columns(lines[:bold], width) else 0
+    if ruled and ruled[0] <= data + 1:
+        # Where rows are striped, the first rule may lie below the first row.
+        is_row = ruled[0] > data and _is_first_row(lines[data], lines[:data], values, width)
+        length = data if is_row else ruled[0]
+    elif 0 < bold <= data and _names_columns(lines[:bold], width):
+        length = bold
+    else:
+        length = _set_apart(lines[: data + 2], width) or (data if data <= 6 else 0)
+        length = min(length, data)
+    while length > 1 and length not in ruled and [p.first for p in lines[length - 1]] == [0]:
+        length -= 1
+    # Words over columns of figures tell a header from the end of a row on the page before.
+    headed = any(
+        p.first <= column <= p.last for line in lines[:length] for p in line for column in values
+    )
+    return length if headed else 0
+
+
+def _set_apart(lines: list[Row], width: int) -> int:
+    """How many lines name the columns before a gap wider than that within a cell, or else 0."""
+    gaps = [gap_between(above, below) for above, below in pairwise(lines)]
+    wide = (n for n, gap in enumerate(gaps, 1) if gap > max(min(gaps), 0) + 0.2)
+    return next((n for n in wide if len({p.first for line in lines[:n] for p in line}) == width), 0)
+
+
+def _is_data(line: Row, values: set[int]) -> bool:
+    figures = [p for p in line if p.first in values and is_datum(p.phrase.text)]
+    worded = [p for p in line if p.first in values and p.first and p.phrase.text[:3].isalpha()]
+    years = [p for p in line if p.first in values and is_number(p.phrase.text)]
+    return len(figures) > len(worded) or (len(values) == len(years) == 1 and len(line) > 1)
+
+
+def _is_first_row(line: Row, above: list[Row], values: set[int], width: int) -> bool:
+    """A whole record, under whole headings or under the end of a row from the page before."""
+    figures = {piece.first for piece in line if is_datum(piece.phrase.text)}
+    columns = {piece.first for higher in above for piece in higher}
+    is_tail = bool(columns - {0}) and all(
+        values.isdisjoint(range(p.first, p.last + 1)) for higher in above for p in higher
+    )
+    return line[0].first == 0 and values <= figures and (len(columns) == width or is_tail)
+
+
+def _is_label_row(line: Row) -> bool:
+    return line[0].first > 0 or not is_number(line[0].phrase.text)
+
+
+def _names_columns(lines: list[Row], width: int) -> bool:
+    named = {piece.first for line in lines for piece in line if piece.first == piece.last}
+    return len(named - {0}) >= 0.6 * (width - 1)
+
+
+def header_cells(lines: list[Row], xs: list[float], across: list[Rule], ruled: bool) -> list[Cell]:
+    """Lines stacked over the same columns are one cell. A heading over several is a row above."""
+    if not ruled:
+        for number, line in enumerate(lines[:-1]):
+            _widen_by_centring(line, [p for lower in lines[number + 1 :] for p in lower], xs)
+            _widen_over_underlines(line, lines[number + 1], xs, across)
+    stacks: list[list[Piece]] = []
+    depths: list[int] = []
+    lowest: dict[int, int] = {}
+    for piece in (piece for line in lines for piece in line):
+        columns = range(piece.first, piece.last + 1)
+        above = {lowest[column] for column in columns if column in lowest}
+        if len(above) == 1 and _same_cell(stacks[min(above)][-1], piece, across):
+            stacks[min(above)].append(piece)
+            continue
+        depths.append(max((depths[index] + 1 for index in above), default=0))
+        stacks.append([piece])
+        lowest.update(dict.fromkeys(columns, len(stacks) - 1))
+    height = max(depths, default=0) + 1
+    cells = []
+    for index, (stack, depth) in enumerate(zip(stacks, depths, strict=True)):
+        if any(lowest[column] != index for column in range(stack[0].first, stack[0].last + 1)):
+            cells.append(cell_of(stack, depth))
+            continue
+        if not ruled:
+            depth = height - 1
+        elif depth == 0:
+            ends = {
+                d
+                for s, d in zip(stacks, depths, strict=True)
+                if s[0].room.bottom <= stack[0].room.top
+            }
+            depth = min(max(ends, default=-1) + 1, height - 1)
+        cells.append(cell_of(stack, depth, height - depth))
+    return sorted(cells)
+
+
+def _same_cell(above: Piece, below: Piece, across: list[Rule]) -> bool:
+    return (above.first, above.last) == (below.first, below.last) and not parted(
+        across, above.phrase.y, below.phrase.y, below.phrase.x
+    )
+
+
+def _widen_by_centring(line: Row, lower: list[Piece], xs: list[float]) -> None:
+    """Headings that share out the columns evenly, each centred over its share, span them."""
+    heads = [piece for piece in line if piece.first]
+    share, rest = divmod(len(xs) - 2, max(len(heads), 1))
+    if not heads or rest or share < 2 or len({piece.first for piece in lower} - {0}) < len(xs) - 2:
+        return
+    firsts = range(1, len(xs) - 1, share)
+    if not all(
+        first <= p.first and p.last < first + share for p, first in zip(heads, firsts, strict=True)
+    ):
+        return
+    texts = [piece.phrase.text for piece in lower if piece.first]
+    repeated = len(heads) > 1 and len(set(texts)) <= len(texts) / 2
+    distinct = len(heads) > 1 and share > 2 and not any(map(continues, texts[: len(xs) - 2]))
+    if repeated or distinct or not any(_lines_up(head, piece) for head in heads for piece in lower):
+        for head, first in zip(heads, firsts, strict=True):
+            head.first, head.last = first, first + share - 1
+
+
+def _lines_up(above: Piece, below: Piece) -> bool:
+    a, b = above.phrase, below.phrase
+    offset = min(abs(a.left - b.left), abs(a.x - b.x), abs(a.right - b.right))
+    return above.first == above.last and offset < 0.15 * a.size
+
+
+def _widen_over_underlines(line: Row, below: Row, xs: list[float], across: list[Rule]) -> None:
+    """A short rule under a heading shows which columns it covers."""
+    middles = [(left + right) / 2 for left, right in pairwise(xs)]
+    for rule in between(across, line[0].phrase.y, below[0].phrase.y):
+        over = [piece for piece in line if rule.start <= piece.phrase.x <= rule.end]
+        columns = [column for column, x in enumerate(middles) if rule.start <= x <= rule.end]
+        if len(over) == 1 and 1 < len(columns) < len(middles):
+            over[0].first, over[0].last = columns[0], columns[-1]
 
 
 def grid_of(

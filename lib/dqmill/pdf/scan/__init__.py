@@ -8,17 +8,20 @@ import numpy as np
 import PIL.Image
 import pypdfium2 as pdfium
 from dqmill.pdf.layout.wording import is_number
-from dqmill.pdf.scan.recognise import Reading, recognise
-from dqmill.pdf.scan.segment import Patch, level_patches, sideways_patches, without_specks
-from dqmill.pdf.scan.straighten import (
+from dqmill.pdf.scan.image import (
     Image,
+    Patch,
     find_rules,
     ink_of,
     letter_height,
+    level_patches,
     lies_sideways,
+    sideways_patches,
     straightened,
     whitened,
+    without_specks,
 )
+from dqmill.pdf.scan.recognise import Reading, recognise
 from dqmill.pdf.shapes import Rule, Sheet, Text
 
 _DPI = 300

@@ -15,7 +15,7 @@ import numpy as np
 from dqmill.core import DqError
 from dqmill.pdf.extras import how_to_install
 from dqmill.pdf.layout.wording import is_number
-from dqmill.pdf.scan.straighten import Image
+from dqmill.pdf.scan.image import Image
 
 _HEIGHT = 48
 _WIDEST = 3200

@@ -1,11 +1,16 @@
-"""The number formats that change what a cell says: padding with zeros, and percentages."""
+"""The number formats that change what a cell says, and finding them in xls and ods files."""
 
+import io
 import re
+import zipfile
 from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache, partial
+from typing import IO
+from xml.etree import ElementTree
 
 from dqmill.tables.cell_text import cell_text
+from python_calamine import CalamineError
 
 Speller = Callable[[float], str]
 # For a row of a sheet, the columns whose numbers have such a format. Both count from 0.
@@ -52,3 +57,78 @@ def _padded(
     digits = text.zfill(places := mask.count(None))
     pieces = iter([digits[: len(digits) - places + 1], *digits[len(digits) - places + 1 :]])
     return "".join(next(pieces) if part is None else part for part in mask)
+
+
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_MAY_MATTER = re.compile(rb'value-type="(?:percentage"|float"[^<>]*>\s*<text:p>0\d)')
+_PADDED = re.compile(r"0\d[-\d /]*")
+
+
+def xls_spellers(stream: IO[bytes], sheet: str) -> Spellers:
+    try:
+        return _of_xls(stream, sheet)
+    except Exception as error:
+        # On damage, xlrd fails with whatever its indexing and unpacking raise.
+        raise CalamineError(f"its formats cannot be read ({error})") from None
+
+
+def _of_xls(stream: IO[bytes], sheet: str) -> Spellers:
+    import xlrd
+
+    stream.seek(0)
+    book = xlrd.open_workbook(
+        file_contents=stream.read(),
+        formatting_info=True,
+        on_demand=True,
+        ragged_rows=True,
+        ignore_workbook_corruption=True,
+        logfile=io.StringIO(),
+    )
+    special = {
+        style.xf_index: speller
+        for style in book.xf_list
+        if not style.is_style and style.format_key in book.format_map
+        if (speller := speller_for(book.format_map[style.format_key].format_str or ""))
+    }
+    found: Spellers = {}
+    if special:
+        cells = book.sheet_by_name(sheet)
+        for row in range(cells.nrows):
+            for column, kind in enumerate(cells.row_types(row)):
+                if kind == xlrd.XL_CELL_NUMBER and cells.cell_xf_index(row, column) in special:
+                    found.setdefault(row, {})[column] = special[cells.cell_xf_index(row, column)]
+    return found
+
+
+def ods_spellers(stream: IO[bytes], sheet: str) -> Spellers:
+    """An ods file stores each cell's text as it is shown, beside its value."""
+    archive = zipfile.ZipFile(stream)
+    found: Spellers = {}
+    if not _MAY_MATTER.search(archive.read("content.xml")):
+        return found
+    row, name = 0, None
+    for event, element in ElementTree.iterparse(archive.open("content.xml"), ("start", "end")):
+        if event == "start" and element.tag == f"{_TABLE}table":
+            row, name = 0, element.get(f"{_TABLE}name")
+        elif event == "end" and element.tag == f"{_TABLE}table-row":
+            rows = int(element.get(f"{_TABLE}number-rows-repeated", 1))
+            if name == sheet and (spellers := _of_row(element)):
+                found |= dict.fromkeys(range(row, row + rows), spellers)
+            row += rows
+            element.clear()
+    return found
+
+
+def _of_row(row: ElementTree.Element) -> dict[int, Speller]:
+    found: dict[int, Speller] = {}
+    column = 0
+    for cell in row:
+        columns = range(column, column + int(cell.get(f"{_TABLE}number-columns-repeated", 1)))
+        kind, shown = cell.get(f"{_OFFICE}value-type"), cell.findtext("{*}p", "")
+        is_padded = kind == "float" and _PADDED.fullmatch(shown)
+        padded = speller_for(re.sub(r"\d", "0", shown)) if is_padded else None
+        if speller := percent if kind == "percentage" else padded:
+            found |= dict.fromkeys(columns, speller)
+        column = columns.stop
+    return found

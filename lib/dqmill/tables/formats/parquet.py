@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 from dqmill.tables import limits
-from dqmill.tables.column_text import column_text, has_times
+from dqmill.tables.cell_text import column_text, has_times
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.grid import Content, Grid
 

@@ -1,9 +1,10 @@
-"""How a build ends: the checks, the report, a summary, and the record that lets the next idle."""
+"""What follows the scripts: the checks, the report, a summary, and the record for an idle make."""
 
 import json
 import marshal
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,80 @@ from dqmill.build.caller import Caller
 from dqmill.build.idle import IDLE_RULES, SNAPSHOT, Signature, signature, surroundings
 from dqmill.build.launcher import Launcher
 from dqmill.build.layout import top_folder
-from dqmill.build.plan import Plan
-from dqmill.build.rules import IDLE_TEXT, idle_rules
-from dqmill.build.verdict import Verdict, check, has_checks, is_outdated, last_verdict
+from dqmill.build.makefile import IDLE_TEXT, idle_rules
+from dqmill.build.plan import BuildPlan
 from dqmill.core import DqError, write_whole
 from dqmill.notes import counted, printable
+
+_LAST_OUTCOME = "verdict.json"
+
+
+@dataclass
+class CheckOutcome:
+    """What the checks said, and the sums of all that it rests on."""
+
+    status: int = 0
+    text: str = ""
+    basis: dict[str, str | None] | None = None
+    library: str = ""
+    run: int | None = None
+
+
+def check(plan: BuildPlan, launcher: Launcher, caller: Caller, scratch: Path) -> CheckOutcome:
+    """Run the project's checks, or repeat their outcome while nothing behind it has changed."""
+    if not has_checks(plan):
+        return CheckOutcome(basis={})
+    last, library = last_outcome(plan), plan.packages.version("dqmill")
+    if last and last.library == library and last.basis == _sums(plan, last.basis or {}):
+        return last
+    answer = scratch / "verdict.json"
+    started = signature(str(_touched(answer)))
+    gate = launcher.python(["dqmill.check.gate", str(answer)], caller.streams, caller.environment)
+    if caller.wait_for(gate) != 0:
+        raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
+    given = json.loads(answer.read_bytes())
+    outcome = CheckOutcome(given["status"], given["text"], library=library, run=given.get("run"))
+    paths = [str(plan.project.config_file), *given["consulted"]]
+    basis = _sums(plan, paths)
+    newest = max((found[-1] for p in paths if (found := signature(p))), default=0)
+    if given["cacheable"] and started and newest < started[-1]:
+        outcome.basis = basis
+    write_whole(plan.project.state_dir / _LAST_OUTCOME, json.dumps(vars(outcome)))
+    return outcome
+
+
+def has_checks(plan: BuildPlan) -> bool:
+    """A misplaced or misnamed `datavalid.yml` counts, so that the checks can refuse it."""
+    checks = plan.disk.listing(os.path.join(plan.root, "checks"))
+    return bool(checks) or any(
+        plan.disk.exists(os.path.join(folder, name))
+        for folder in (plan.graph.data_dir, plan.root)
+        for name in ("datavalid.yml", "datavalid.yaml")
+    )
+
+
+def is_outdated(plan: BuildPlan, outcome: CheckOutcome) -> bool:
+    return bool(outcome.basis) and outcome.basis != _sums(plan, outcome.basis or {})
+
+
+def last_outcome(plan: BuildPlan) -> CheckOutcome | None:
+    with suppress(OSError, ValueError, TypeError):
+        return CheckOutcome(**json.loads((plan.project.state_dir / _LAST_OUTCOME).read_bytes()))
+    return None
+
+
+def _sums(plan: BuildPlan, paths: list[str] | dict[str, str | None]) -> dict[str, str | None]:
+    """A folder that the checks listed counts by its names: they name the files that they read."""
+    return {
+        path: plan.observe(f"{path}/" if os.path.isdir(path) else path)
+        for path in (os.path.relpath(path, plan.root) for path in paths)
+    }
+
+
+def _touched(path: Path) -> Path:
+    path.write_bytes(b"")
+    return path
+
 
 _TABLES_SHOWN = 12
 _FIRST_STEPS = """\
@@ -36,8 +106,8 @@ class Written:
 
 
 def check_and_report(
-    plan: Plan, launcher: Launcher, caller: Caller, scratch: Path
-) -> tuple[Verdict, Written]:
+    plan: BuildPlan, launcher: Launcher, caller: Caller, scratch: Path
+) -> tuple[CheckOutcome, Written]:
     """The build's status is that of the checks, whatever becomes of the report.
 
     The report starts first, and does all else while it waits for a byte that says they are done.
@@ -49,7 +119,7 @@ def check_and_report(
         command = ["dqmill.report", str(given), str(answer)]
         process = launcher.python(command, [waiting, *caller.streams[1:]], caller.environment)
         try:
-            verdict = check(plan, launcher, caller, scratch)
+            outcome = check(plan, launcher, caller, scratch)
             write_whole(given, json.dumps(outline(plan, stale=())))
             wake.write(b".")
         except BaseException:
@@ -60,14 +130,14 @@ def check_and_report(
         raise DqError("")
     if status:
         caller.err("The report was not written. Run `dq report` to try again.")
-        return verdict, Written()
-    return verdict, Written(*marshal.loads(answer.read_bytes()))
+        return outcome, Written()
+    return outcome, Written(*marshal.loads(answer.read_bytes()))
 
 
-def outline(plan: Plan, stale: Collection[str]) -> dict[str, Any]:
+def outline(plan: BuildPlan, stale: Collection[str]) -> dict[str, Any]:
     """What the report needs to know of the build, as plain values."""
     graph, is_checked = plan.graph, has_checks(plan)
-    last = last_verdict(plan) if is_checked else None
+    last = last_outcome(plan) if is_checked else None
     steps = [
         {
             "script": path,
@@ -86,14 +156,16 @@ def outline(plan: Plan, stale: Collection[str]) -> dict[str, Any]:
         "sums": {name: plan.disk.md5(graph.path(name)) for name in fused},
         "library": plan.packages.version("dqmill"),
         "has_checks": is_checked,
-        "verdict": last and {"status": last.status, "text": last.text, "run": last.run},
+        "outcome": last and {"status": last.status, "text": last.text, "run": last.run},
         "checks_are_stale": bool(last and is_outdated(plan, last)),
     }
 
 
-def summary(plan: Plan, verdict: Verdict, written: Written, built: int, seconds: float = 0) -> str:
+def summary(
+    plan: BuildPlan, outcome: CheckOutcome, written: Written, built: int, seconds: float = 0
+) -> str:
     steps = plan.graph.steps
-    if not steps and not verdict.text:
+    if not steps and not outcome.text:
         return _FIRST_STEPS
     lines = [f"Built {built:,} of {counted(len(steps), 'script')} in {seconds:.1f} s."]
     if not built:
@@ -114,17 +186,17 @@ def summary(plan: Plan, verdict: Verdict, written: Written, built: int, seconds:
         lines.append(f"Each source's score is in {plan.shown('score/scores.csv')}.")
     if written.page:
         lines.append(f"The report is {written.page}; `dq report --open` shows it.")
-    return "\n".join([*lines, verdict.text]).rstrip()
+    return "\n".join([*lines, outcome.text]).rstrip()
 
 
-def allow_idling(plan: Plan, verdict: Verdict, written: Written) -> None:
+def allow_idling(plan: BuildPlan, outcome: CheckOutcome, written: Written) -> None:
     """Record all that this plan looked at, if none of it could still change unnoticed."""
     root = plan.project.root
     (root / SNAPSHOT).unlink(missing_ok=True)
     is_known = plan.disk.seen_is_reliable and not plan.reading_variables
-    if is_known and verdict.basis is not None and written.seen:
-        write_whole(root / IDLE_TEXT, printable(summary(plan, verdict, written, built=0)) + "\n")
-        write_whole(root / IDLE_RULES, idle_rules(verdict.status))
+    if is_known and outcome.basis is not None and written.seen:
+        write_whole(root / IDLE_TEXT, printable(summary(plan, outcome, written, built=0)) + "\n")
+        write_whole(root / IDLE_RULES, idle_rules(outcome.status))
         own = {name: signature(name) for name in (IDLE_TEXT, IDLE_RULES)}
         seen = {**written.seen, **plan.disk.seen, **own}
         write_whole(root / SNAPSHOT, marshal.dumps((surroundings(), [*seen], [*seen.values()])))

@@ -12,7 +12,7 @@ from collections.abc import Collection
 
 from dqmill.build.disk import md5_of
 from dqmill.build.graph import Step
-from dqmill.build.plan import Plan
+from dqmill.build.plan import BuildPlan
 from dqmill.project import STATE_DIR
 
 RULES = f"{STATE_DIR}/rules.mk"
@@ -23,7 +23,7 @@ _HEADER = "# Written by scripts/write_deps.py from the scripts' data() calls. Do
 _UNSPELLABLE = re.compile(r"[\x00-\x1f\\;=|*?\[]|[)&]$|^~")
 
 
-def step_keys(plan: Plan) -> dict[str, str]:
+def step_keys(plan: BuildPlan) -> dict[str, str]:
     """Each script's key. That of a script to be run covers its inputs as last built."""
     keys = {}
     for path, step in plan.graph.steps.items():
@@ -32,7 +32,7 @@ def step_keys(plan: Plan) -> dict[str, str]:
     return keys
 
 
-def building_rules(plan: Plan, keys: dict[str, str], stale: Collection[str]) -> str:
+def building_rules(plan: BuildPlan, keys: dict[str, str], stale: Collection[str]) -> str:
     client = os.path.join(os.path.dirname(__file__), "client.py")
     ask = shlex.join([sys.executable, "-ISB", client]).replace("$", "$$").replace("#", r"\#")
     targets = " ".join(f"step-{keys[path]}" for path in stale)
@@ -55,6 +55,6 @@ def idle_rules(status: int) -> str:
     return f"{_HEADER}\nall: ; @cat {IDLE_TEXT}{ending}\n"
 
 
-def _spelled_outputs(plan: Plan, step: Step) -> list[str]:
+def _spelled_outputs(plan: BuildPlan, step: Step) -> list[str]:
     paths = [path for path in map(plan.shown, step.outputs) if not _UNSPELLABLE.search(path)]
     return [re.sub(r"[ #:%]", r"\\\g<0>", path).replace("$", "$$") for path in paths]

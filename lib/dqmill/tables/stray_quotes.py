@@ -16,7 +16,7 @@ _MOST_SUSPECTS = 200
 _LINE_END = re.compile(r"[\r\n]+")
 
 
-def refuse_swallowed_rows(grid: Grid, is_row: np.ndarray, width: int, separator: str) -> None:
+def refuse_stray_quotes(grid: Grid, is_row: np.ndarray, width: int, separator: str) -> None:
     if width < 2 or not (suspects := sorted(_suspects(grid, is_row, width, separator))):
         return
     sample = grid.rows(np.flatnonzero(is_row)[:_SAMPLE_ROWS])

@@ -22,7 +22,7 @@ RESULT_BYTES = 48 * MB
 LINES_IN_A_PILE = 100_000
 
 
-class Shelf:
+class SpillBuffer:
     """Piles of rows. Once they take more than `budget` bytes, further rows go to disk."""
 
     def __init__(self, budget: int) -> None:
@@ -78,16 +78,16 @@ class RowsByLine:
     """Rows that arrive in any order, and leave in the order of their first column, a line."""
 
     def __init__(self) -> None:
-        self._shelf = Shelf(RESULT_BYTES)
+        self._buffer = SpillBuffer(RESULT_BYTES)
         self.count = 0
 
     def add(self, rows: pa.Table) -> None:
         self.count += len(rows)
-        self._shelf.put(rows, integers(rows[0]) // LINES_IN_A_PILE)
+        self._buffer.put(rows, integers(rows[0]) // LINES_IN_A_PILE)
 
     def batches(self) -> Iterator[pa.Table]:
-        for pile in self._shelf.piles():
-            rows = pa.concat_tables(self._shelf.each(pile))
+        for pile in self._buffer.piles():
+            rows = pa.concat_tables(self._buffer.each(pile))
             yield rows.take(arrays.numbers(np.argsort(integers(rows[0]), kind="stable")))
 
 
@@ -96,7 +96,7 @@ class RowsByKey:
 
     def __init__(self, batches: Iterator[pa.Table], key: Sequence[int]) -> None:
         self._key = list(key)
-        self._shelf = Shelf(0)
+        self._buffer = SpillBuffer(0)
         self._held = [next(batches)]
         self._no_rows = pa.Table.from_batches([], self._held[0].schema)
         self.count = len(self._held[0])
@@ -116,10 +116,10 @@ class RowsByKey:
             return
         self._cut()
         for part in range(PARTS):
-            yield pa.concat_tables([self._no_rows, *self._shelf.each(part)])
+            yield pa.concat_tables([self._no_rows, *self._buffer.each(part)])
 
     def _cut(self) -> None:
         self.is_cut = True
         while self._held:
             batch = self._held.pop(0)
-            self._shelf.put(batch, (hashes(batch.select(self._key)) % PARTS).astype(np.uint8))
+            self._buffer.put(batch, (hashes(batch.select(self._key)) % PARTS).astype(np.uint8))
