@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from dqmill.check import History, Report, Store, check
-from dqmill.warehouses import Remote, Unreachable
+from dqmill.check.engines import Remote, Unreachable
 from dqmill.warehouses.table import Refused
 
 from engines import dirty, servers

@@ -7,11 +7,11 @@ from urllib.parse import quote
 import pytest
 from dqmill import DqError
 from dqmill.check import Store
+from dqmill.check.engines import Remote
 from dqmill.check.python.schedule import trigger
 from dqmill.core.redaction import without_secrets
 from dqmill.store import runs
 from dqmill.store.silences import duration_from
-from dqmill.warehouses import Remote
 from hypothesis import example, given
 from hypothesis import strategies as st
 

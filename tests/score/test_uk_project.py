@@ -7,9 +7,9 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from dqmill.portal.performance import performance_rows
 from dqmill.portal.sheets import Sheet
 from dqmill.score.history import newest_results
+from dqmill.score.performance import performance_rows
 
 
 def rows_of(path):

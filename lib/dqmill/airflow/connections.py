@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from airflow.sdk import BaseHook
 from dqmill.core import DqError
-from dqmill.warehouses import Remote
+from dqmill.rules import Remote
 
 _GOOGLE = ("google_cloud_platform", "gcpbigquery")
 # Airflow's own hook hands the driver every extra but these.

@@ -4,14 +4,14 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.check.api import check, check_each, run_jobs
-    from dqmill.check.assets import Asset, watched_files
+    from dqmill.check.api import check, check_each
+    from dqmill.check.assets import Asset
+    from dqmill.check.engines import run_jobs
     from dqmill.check.project_checks import check_project, find_checks
     from dqmill.check.python.actions import Action, SkipExecutionException
-    from dqmill.check.python.batch import run_rules
     from dqmill.check.python.checks import Check, DataCheck
     from dqmill.check.python.schedule import Schedule
-    from dqmill.check.python.suites import DataSuite, GroupDataSuite
+    from dqmill.check.python.suites import DataSuite, GroupDataSuite, run_rules
     from dqmill.check.request import Request
     from dqmill.check.startup import quickly
     from dqmill.drafts import suggest_suite

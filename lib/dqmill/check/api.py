@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from dqmill.check.engines import run_jobs
 from dqmill.core import DqError
-from dqmill.rules import Job, Report, RuleSet, Schema, Source, is_package, package_jobs, run
+from dqmill.rules import Job, Report, RuleSet, Schema, Source, is_package, package_jobs
 
 Given = str | os.PathLike[str] | Mapping[str, Any] | RuleSet | None
 
@@ -60,13 +61,6 @@ def jobs_for(
         else:
             jobs.append(Job(source, given))
     return jobs
-
-
-def run_jobs(jobs: Iterable[Job], *, allow_empty: bool = False) -> Report:
-    report = Report(run(jobs))
-    for table in report.tables:
-        table.allow_empty = allow_empty
-    return report
 
 
 def as_schema(given: Given) -> RuleSet | None:

@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from dqmill.build import Disk, Packages
-from dqmill.check.api import as_suite, run_jobs
-from dqmill.check.assets import Asset, watched_files
+from dqmill.check.api import as_suite
+from dqmill.check.assets import Asset
+from dqmill.check.engines import run_jobs
 from dqmill.core import DqError, file_sum, short_path
 from dqmill.notes import counted
 from dqmill.project import Project, consult
@@ -25,10 +26,11 @@ from dqmill.rules import (
     Source,
     TableResult,
     is_earlier,
+    is_remote,
     load_document,
+    watched_files,
 )
 from dqmill.store import Store
-from dqmill.warehouses import is_remote
 
 DATAVALID_FILE = "datavalid.yml"
 HISTORY_ENDINGS = (".history.json", ".history.yml", ".history.yaml")
@@ -111,7 +113,7 @@ class ProjectChecks:
     def _run_python(self) -> list[TableResult]:
         if not self.has_python:
             return []
-        from dqmill.check.python.batch import Batch
+        from dqmill.check.python.suites import Batch
 
         tables = Batch(self.project).run().tables
         self.lasting &= not tables

@@ -10,9 +10,8 @@ from typing import Any
 from dqmill.core import DqError, files_under, write_whole
 from dqmill.notes import counted, say
 from dqmill.project import Project
-from dqmill.rules import Report, RuleSet, Source, outputs, start_reading
+from dqmill.rules import Report, RuleSet, Source, is_remote, outputs, start_reading
 from dqmill.store import Store
-from dqmill.warehouses import is_remote
 
 
 @dataclass
@@ -104,7 +103,8 @@ class Request:
         sources = [Source.of(file, self.reader_options) for file in self.files]
         # Loading the engine takes as long as reading half a million rows, so both start at once.
         start_reading(sources)
-        from dqmill.check.api import jobs_for, run_jobs
+        from dqmill.check.api import jobs_for
+        from dqmill.check.engines import run_jobs
 
         jobs = jobs_for(sources, self._rule_sets(), self.order_fields)
         return run_jobs(jobs, allow_empty=self.allow_empty)
@@ -117,8 +117,8 @@ class Request:
         return [rules for rules in (*schemas, *map(as_suite, self.suites)) if rules]
 
     def _run_asset(self, name: str) -> Report:
-        from dqmill.check.api import run_jobs
         from dqmill.check.assets import Asset
+        from dqmill.check.engines import run_jobs
 
         asset = Asset.load(name, Project.find(self.folder))
         jobs = asset.jobs(self._rule_sets(), batch_request(self.batches), self.reader_options)

@@ -5,7 +5,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from dqmill.check import Asset, watched_files
 from dqmill.core import DqError, short_path
 from dqmill.history.batch_order import in_order, order_of
 from dqmill.history.batches import Batches
@@ -16,9 +15,19 @@ from dqmill.history.measuring import Measurer
 from dqmill.history.options import Options
 from dqmill.history.timeline import Timeline
 from dqmill.project import Project, consult
-from dqmill.rules import HISTORY, Report, Source, TableResult, choose_from
+from dqmill.rules import (
+    HISTORY,
+    BatchFolder,
+    Remote,
+    Report,
+    Source,
+    TableResult,
+    choose_from,
+    is_remote,
+    watched_files,
+)
 from dqmill.store import Store
-from dqmill.warehouses import Remote, connect, is_remote
+from dqmill.warehouses import connect
 
 OPTIONS = [option.name for option in fields(Options)]
 
@@ -53,7 +62,7 @@ class History:
             return Remote.of(given).name
         if isinstance(given, str | os.PathLike):
             return short_path(given)
-        return given.name if isinstance(given, Asset) else "frame"
+        return given.name if isinstance(given, BatchFolder) else "frame"
 
     def _judge(self, table: Measurable, store: Store | None) -> Report:
         options, undated, dated, builds = self.options, [], False, None
@@ -78,7 +87,7 @@ class History:
         return report
 
     def _judge_batches(self, store: Store | None) -> Report:
-        if not isinstance(self.source, str | os.PathLike | Asset) or is_remote(self.source):
+        if not isinstance(self.source, str | os.PathLike | BatchFolder) or is_remote(self.source):
             raise DqError("Batches are files.", advice="Compare this table's periods or builds.")
         stored = (store or Store()).last_measured(self._stored_as(), self.rules)
         batches = Batches(self.name, self._files(), self.options, stored)
@@ -104,7 +113,7 @@ class History:
     def _files(self) -> list[Source]:
         given, reader = self.source, {"trim": True, **self.options.reader}
         order = self.options.date_order
-        if isinstance(given, Asset):
+        if isinstance(given, BatchFolder):
             names = {str(batch.path): batch.name for batch in given.batches()}
             order = order or order_of(given.pattern.groupindex)
         elif not isinstance(given, str | os.PathLike):

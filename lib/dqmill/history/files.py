@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from dqmill.check import Asset
 from dqmill.core import DqError, short_path
 from dqmill.history.check import OPTIONS, History
 from dqmill.history.options import LISTS
 from dqmill.project import Project
-from dqmill.rules import Node, Report, Result, TableResult, load_document
+from dqmill.rules import BatchFolder, Node, Report, Result, TableResult, is_remote, load_document
 from dqmill.store import Store
-from dqmill.warehouses import is_remote
 
 
 def load_history(file: str, project: Project) -> History:
@@ -21,7 +19,7 @@ def load_history(file: str, project: Project) -> History:
     options = {key: _value(key, node[key]) for key in OPTIONS if node[key]}
     source: object
     if node["asset"]:
-        source = Asset.load(node["asset"].of(str), project)
+        source = BatchFolder.load(node["asset"].of(str), project)
     else:
         table = node["table"].of(str)
         source = table if is_remote(table) else project.data_dir / table

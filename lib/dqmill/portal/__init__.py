@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from dqmill.portal.generators import BaseGenerator
     from dqmill.portal.harvesting import harvest
     from dqmill.portal.layout import (
+        COLUMNS,
+        EVERYONE,
         FIRST_SEEN,
         HARVESTS_FILE,
         columns_of,
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
         source_column,
         updated_descriptor,
     )
-    from dqmill.portal.performance import EVERYONE, performance_rows
     from dqmill.portal.plugins import post_task
     from dqmill.portal.saving import exclusive, write_together
     from dqmill.portal.settings import (

@@ -13,6 +13,7 @@ from dqmill.portal.formats import is_wanted
 from dqmill.portal.generators.base import CatalogueGenerator
 from dqmill.portal.generators.running import TABLES, run_generator, start_generator
 from dqmill.portal.layout import (
+    EVERYONE,
     FIRST_SEEN,
     WITHDRAWN,
     columns_of,
@@ -23,7 +24,6 @@ from dqmill.portal.layout import (
     source_column,
     updated_descriptor,
 )
-from dqmill.portal.performance import EVERYONE
 from dqmill.portal.saving import exclusive, write_together
 from dqmill.portal.settings import DEFAULT_CONFIG, Settings
 from dqmill.portal.sheets import Row, Sheet, column_key

@@ -16,6 +16,8 @@ from dqmill.project import Project
 HARVESTS_FILE = "harvests.json"
 WITHDRAWN = "withdrawn_at"
 # Where it equals `created_at`, the catalogue gave no date, and the day of the harvest stands in.
+# The publisher under which the performance table sums up all the others.
+EVERYONE = "all"
 FIRST_SEEN = "first_seen"
 
 _VERSION = {VERSION_FIELD: VERSIONS["score history"]}

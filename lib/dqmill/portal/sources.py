@@ -6,8 +6,7 @@ from datetime import date
 from dqmill.core import DqError
 from dqmill.notes import counted, say
 from dqmill.portal.days import creation_days
-from dqmill.portal.layout import WITHDRAWN, columns_of, required_columns
-from dqmill.portal.performance import EVERYONE
+from dqmill.portal.layout import EVERYONE, WITHDRAWN, columns_of, required_columns
 from dqmill.portal.settings import BATCH, OPTIONS, PIPELINE, Settings, is_encoding
 from dqmill.portal.sheets import Row, Sheet, column_key
 

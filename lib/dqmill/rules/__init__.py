@@ -5,6 +5,7 @@ from dqmill.core.lazy import on_first_use
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.rules.arrays import text_array
+    from dqmill.rules.assets import BatchFolder, watched_files
     from dqmill.rules.datavalid.config import Datavalid, DatavalidSchema
     from dqmill.rules.documents import (
         CHECKS_FOLDER,
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
         saved_as,
     )
     from dqmill.rules.duck import as_sql, run_sql
-    from dqmill.rules.engine import Job, run
+    from dqmill.rules.engine import Job, run, unreadable
     from dqmill.rules.expectations.suite import Suite
     from dqmill.rules.expressions import (
         IN_PYTHON,
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from dqmill.rules.outputs import FAILING_ROWS, is_earlier
     from dqmill.rules.patterns import compile_pattern, regex_like
     from dqmill.rules.plan import rules_for
+    from dqmill.rules.remote import CONNECTION_ERROR, Remote, Unreachable, is_remote
     from dqmill.rules.results import HISTORY, PYTHON, Report, Result, Status, TableResult
     from dqmill.rules.rule import Facts, Header, Layout, Rule, RuleSet, Verdict, listed, slug
     from dqmill.rules.schema.package import is_package, package_jobs

@@ -1,4 +1,4 @@
-"""Checks many tables at once. Those with the same header and rules share their queries."""
+"""Checks many files and frames at once. Those with the same header and rules share queries."""
 
 import os
 from collections.abc import Iterable
@@ -9,11 +9,11 @@ from dqmill import tables
 from dqmill.core import DqError, files_under, is_glob
 from dqmill.rules.judging import judge
 from dqmill.rules.plan import Plan
+from dqmill.rules.remote import CONNECTION_ERROR, Unreachable
 from dqmill.rules.results import Result, Status, TableResult
 from dqmill.rules.rule import Header, Layout, RuleSet
 from dqmill.rules.scan import Scan
 from dqmill.rules.sources import Source
-from dqmill.warehouses import CONNECTION_ERROR, Unreachable
 
 # Tables wait for others of their kind until together they hold this much.
 WAITING_BYTES = 128 * 2**20
@@ -34,6 +34,11 @@ class Job(NamedTuple):
     rule_sets: tuple[RuleSet, ...] = ()
     asset: str | None = None
 
+    def labelled(self, table: TableResult) -> TableResult:
+        table.rules = ", ".join(rules.name for rules in self.rule_sets) or "structure"
+        table.asset = self.asset
+        return table
+
 
 def run(jobs: Iterable[Job]) -> list[TableResult]:
     """One result for each job, in order. A file that cannot be read does not stop the others."""
@@ -50,13 +55,10 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
                 done.setdefault(number, table)
             scan.held.close()
 
-    labels, waiting = [], 0
-    for number, (source, rule_sets, asset) in enumerate(jobs):
-        labels.append((", ".join(rules.name for rules in rule_sets) or "structure", asset))
-        if source.remote:
-            done[number] = _in_place(source, rule_sets)
-            continue
-        layout = None
+    taken, waiting = [], 0
+    for number, job in enumerate(jobs):
+        taken.append(job)
+        source, rule_sets, layout = job.source, job.rule_sets, None
         try:
             for batch in source.batches():
                 if layout is None:
@@ -75,21 +77,7 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
             if plan_for.cache_info().currsize > PLANS_KEPT:
                 plan_for.cache_clear()
     settle()
-    for number, label in enumerate(labels):
-        done[number].rules, done[number].asset = label
-    return [done[number] for number in range(len(labels))]
-
-
-def _in_place(source: Source, rule_sets: tuple[RuleSet, ...]) -> TableResult:
-    from dqmill.warehouses import check_remote
-
-    try:
-        return check_remote(source, rule_sets)
-    except DqError as error:
-        error.advice = error.advice or "Check the table's URL, and that you may read it."
-        table = unreadable(source, error)
-        table.results[0].expected = "the table must be readable"
-        return table
+    return [job.labelled(done[number]) for number, job in enumerate(taken)]
 
 
 def unreadable(source: Source, error: DqError) -> TableResult:

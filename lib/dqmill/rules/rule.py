@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from dqmill.tables import unique_names
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dqmill.rules.expressions import Expr
     from dqmill.rules.sources import Source
     from dqmill.tables import Note
-    from dqmill.warehouses import RemoteTable
+    from sqlglot import exp
 
 SAMPLE_ROWS = 20
 
@@ -55,6 +55,14 @@ class Fault(NamedTuple):
     cells: int = 1
 
 
+class Queryable(Protocol):
+    """A table in a warehouse, for rules that bring a query of their own."""
+
+    node: exp.Table
+
+    def run_as_written(self, select: Expr) -> list[tuple[Any, ...]]: ...
+
+
 @dataclass
 class Layout:
     """What the reader saw of one table."""
@@ -65,7 +73,7 @@ class Layout:
     rows: int = 0
     first_line: int = 0
     notes: dict[str, list[Note]] = field(default_factory=dict)
-    remote: RemoteTable | None = None
+    remote: Queryable | None = None
     remarks: list[str] = field(default_factory=list)
 
     def noted(self, kind: str) -> Sequence[Note]:

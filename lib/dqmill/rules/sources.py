@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from dqmill.core import DqError, short_path
 from dqmill.rules.read_ahead import read_ahead, read_whole
+from dqmill.rules.remote import Remote, is_remote
 from dqmill.tables import Options, Table, has_spaced_separators, joined, open_table
-from dqmill.warehouses import Remote, is_remote
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -19,10 +19,10 @@ from dqmill.portal import (
     declared_columns,
     first_of_month,
     load_descriptor,
-    performance_rows,
     required_columns,
 )
 from dqmill.score.formula import FULL_SCORE
+from dqmill.score.performance import performance_rows
 from dqmill.tables import numbers_of
 
 _NO_TIME = datetime.max.replace(tzinfo=UTC)

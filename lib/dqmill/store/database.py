@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from dqmill.core import HIDDEN, DqError, without_secrets
-from dqmill.warehouses import Unreachable
+from dqmill.rules import Unreachable
 
 WAIT_SECONDS = 60
 IN_MEMORY = ":memory:"

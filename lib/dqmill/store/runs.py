@@ -6,10 +6,9 @@ from typing import Any
 
 from dqmill.core import DqError
 from dqmill.notes import counted, printable, say
-from dqmill.rules import Result, TableResult
+from dqmill.rules import Remote, Result, TableResult, is_remote
 from dqmill.store.silences import Silence, duration_from, moment_from
 from dqmill.store.store import Store
-from dqmill.warehouses import Remote, is_remote
 
 _RUNS_SEARCHED = 20
 _RESULTS_SEARCHED = 10_000

@@ -10,7 +10,7 @@ from typing import Any
 from dqmill.core import DqError, write_whole
 from dqmill.notes import say
 from dqmill.project import Project
-from dqmill.rules import Report, Result, TableResult
+from dqmill.rules import Remote, Report, Result, TableResult, is_remote
 from dqmill.store.database import IN_MEMORY, Database, transaction
 from dqmill.store.layout import (
     FIRST_WITH,
@@ -24,7 +24,6 @@ from dqmill.store.layout import (
     table_row,
 )
 from dqmill.store.silences import Silence, apply_silences, moment_from
-from dqmill.warehouses import Remote, is_remote
 
 STORE_VARIABLE = "DQ_RESULTS_STORE"
 WEBHOOK_VARIABLE = "DQ_WEBHOOK"

@@ -5,7 +5,6 @@ from dqmill.core.lazy import on_first_use
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.warehouses.checking import check_remote
-    from dqmill.warehouses.remote import CONNECTION_ERROR, Remote, Unreachable, connect, is_remote
-    from dqmill.warehouses.table import RemoteTable
+    from dqmill.warehouses.drivers import connect
 
 __getattr__ = on_first_use(__name__)

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 import requests
 from dqmill.core import DqError
+from dqmill.rules import Remote, Unreachable
 from dqmill.warehouses.bigquery_sql import BigQuerySql
-from dqmill.warehouses.remote import Remote, Unreachable
 from dqmill.warehouses.table import Kind, Refused, RemoteTable, settings_of, table_node
 from google.api_core import exceptions as api
 from google.auth import exceptions as auth

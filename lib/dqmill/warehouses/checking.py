@@ -9,20 +9,23 @@ from dqmill.rules import (
     DUPLICATE_ROW,
     Facts,
     Header,
+    Job,
     Layout,
     Rule,
     RuleSet,
     Source,
     TableResult,
+    Unreachable,
     conclude,
     failing_row,
     prior_patterns,
     rules_for,
     sql,
     started,
+    unreadable,
 )
+from dqmill.warehouses.drivers import connect
 from dqmill.warehouses.queries import CHECKED, FAILED, SELECTED, Queries, is_by_row, united
-from dqmill.warehouses.remote import Unreachable, connect
 from dqmill.warehouses.table import Refused, RemoteTable
 from sqlglot import exp
 
@@ -33,7 +36,18 @@ _RULES_A_SCAN, _RULES_A_SAMPLE = 150, 20
 _CANNOT = "Check a copy of the table as a file or a frame, or state the rule another way."
 
 
-def check_remote(source: Source, rule_sets: Sequence[RuleSet]) -> TableResult:
+def check_remote(job: Job) -> TableResult:
+    """A table that cannot be reached or read is an error of this job alone."""
+    try:
+        table = _checked(job.source, job.rule_sets)
+    except DqError as error:
+        error.advice = error.advice or "Check the table's URL, and that you may read it."
+        table = unreadable(job.source, error)
+        table.results[0].expected = "the table must be readable"
+    return job.labelled(table)
+
+
+def _checked(source: Source, rule_sets: Sequence[RuleSet]) -> TableResult:
     with connect(source.remote) as table:
         if not table.columns:
             raise DqError("This table has no columns.", file=table.name)

@@ -7,10 +7,9 @@ from urllib.parse import unquote
 
 import psycopg
 from dqmill.core import DqError
-from dqmill.rules import Expr, sql
+from dqmill.rules import Expr, Remote, Unreachable, sql
 from dqmill.store import PostgresUrl
 from dqmill.warehouses import regex
-from dqmill.warehouses.remote import Remote, Unreachable
 from dqmill.warehouses.table import Kind, Refused, RemoteTable, table_node
 from dqmill.warehouses.translation import Translator, call, is_call, share_of
 from sqlglot import exp

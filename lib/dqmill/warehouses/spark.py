@@ -8,9 +8,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from dqmill.core import DqError, without_secrets
-from dqmill.rules import Expr, literal, sql
+from dqmill.rules import Expr, Remote, Unreachable, literal, sql
 from dqmill.warehouses import regex
-from dqmill.warehouses.remote import Remote, Unreachable
 from dqmill.warehouses.table import Kind, RemoteTable, settings_of, table_node
 from dqmill.warehouses.translation import Translator, call, is_call, share_of
 from py4j.protocol import Py4JError, Py4JNetworkError

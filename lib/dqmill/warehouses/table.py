@@ -8,8 +8,7 @@ from typing import Any, Literal
 from urllib.parse import unquote
 
 from dqmill.core import DqError
-from dqmill.rules import Expr, column, listed, number, sql, timestamp
-from dqmill.warehouses.remote import Remote
+from dqmill.rules import Expr, Remote, column, listed, number, sql, timestamp
 from dqmill.warehouses.translation import Translator
 from sqlglot import exp
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dqmill.check.python.actions import Hooked
@@ -11,6 +11,7 @@ from dqmill.check.python.execution import (
     MAX_TIMEOUT,
     SETUP,
     TEARDOWN,
+    Configured,
     Runner,
     Task,
     in_this_process,
@@ -28,11 +29,9 @@ PREFIX = "rule_"
 AT_ONCE = 16
 
 
-class Check(Hooked):
+class Check(Configured):
     """Each method named `rule_...` is a rule, which passes if it raises nothing."""
 
-    name = ""
-    rules_params: Mapping[str, Any] = {}
     excluded_rules: Iterable[str] = ()
     only_run_specified_rules = False
 
@@ -58,11 +57,6 @@ class Check(Hooked):
         """The rules to run: by default all, in the order in which they are written."""
         names = dict.fromkeys(name for base in reversed(cls.__mro__) for name in vars(base))
         return [name for name in names if name.startswith(PREFIX) and callable(getattr(cls, name))]
-
-    @classmethod
-    def check_config(cls) -> dict[str, Any]:
-        """Stored with each run. `timeout` and, under `rules_config`, `silenced_until` also act."""
-        return {}
 
     def get_rules_to_run(self) -> set[str]:
         rules = set(self.defined_rules())
@@ -142,13 +136,6 @@ class Check(Hooked):
         ordered = rules or dict.fromkeys(rule for rule in self.defined_rules() if rule in wanted)
         return Task(self, list(ordered), timeout)
 
-    @cached_property
-    def _config(self) -> Mapping[str, Any]:
-        return self.check_config() or {}
-
-    def _config_of(self, rule: str) -> Mapping[str, Any]:
-        return self._config.get("rules_config", {}).get(rule, {})
-
     def _table(self, results: list[Result], suite: str = "") -> TableResult:
         shared = {
             key: storable(v, str(key)) for key, v in self._config.items() if key != "rules_config"
@@ -165,6 +152,57 @@ class Check(Hooked):
 
 class DataCheck(Check):
     """Subclass it in a file under `checks/`, and `dq rules` and `make` run its rules."""
+
+
+Given = type[Check] | Check | str
+Finder = Callable[[str], type[Check]]
+
+
+class SuiteDefinition(Hooked):
+    """Which checks a suite holds, and with what parameters. `DataSuite` also runs them."""
+
+    def __init__(self, name: str | None = None, actions: Sequence[Any] | None = None) -> None:
+        self.name = name or type(self).__name__
+        self.actions = self.actions if actions is None else actions
+
+    @classmethod
+    def checks(cls) -> Sequence[Given]:
+        """Classes, instances, or the names of classes in `checks/`."""
+        return []
+
+    @classmethod
+    def checks_overrides(cls) -> Mapping[str, Mapping[str, Any]] | None:
+        """`{check: {rule: parameters}}`, in any form of `rules_params`."""
+        return None
+
+    @classmethod
+    def suite_config(cls) -> Mapping[str, Any]:
+        """`schedule` is the cron line for `dq schedule`."""
+        return {}
+
+    def _members(self, find: Finder) -> list[Check]:
+        return self._overridden(self.checks(), find)
+
+    def _overridden(self, given: Sequence[Given], find: Finder) -> list[Check]:
+        checks = [_instance(find(one) if isinstance(one, str) else one) for one in given]
+        for key, parameters in (self.checks_overrides() or {}).items():
+            name = getattr(key, "__name__", key)
+            named = [check for check in checks if name in (check.name, type(check).__name__)]
+            if not named:
+                advice = choose_from(name, [check.name for check in checks])
+                raise DqError(f'The suite has no check "{name}" to override.', advice=advice)
+            for check in named:
+                check.rules_params = {**check.rules_params, **parameters}
+        return checks
+
+
+def _instance(given: object) -> Check:
+    """An instance is copied, so that one suite's overrides do not reach another."""
+    check = given() if isinstance(given, type) else copy.copy(given)
+    if not isinstance(check, Check):
+        raise DqError(f"A suite holds checks, and {given!r} is none.")
+    check.name = check.name or type(check).__name__
+    return check
 
 
 def published(report: Report) -> Report:

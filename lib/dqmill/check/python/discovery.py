@@ -8,10 +8,9 @@ from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
-from dqmill.check.python.checks import PREFIX, Check
+from dqmill.check.python.checks import PREFIX, Check, SuiteDefinition
 from dqmill.check.python.execution import DEFAULT_TIMEOUT, Step, described
 from dqmill.check.python.output import alarm_clock
-from dqmill.check.python.suites import DataSuite
 from dqmill.core import DqError, files_under, short_path
 from dqmill.project import Project
 from dqmill.rules import CHECKS_FOLDER, PYTHON, TableResult, choose_from
@@ -22,7 +21,7 @@ class Catalogue:
 
     def __init__(self, project: Project, timeout: float | None = None) -> None:
         self.checks: list[type[Check]] = []
-        self.suites: list[type[DataSuite]] = []
+        self.suites: list[type[SuiteDefinition]] = []
         self.faults: list[TableResult] = []
         self._timeout = timeout or DEFAULT_TIMEOUT
         folder = project.root / CHECKS_FOLDER
@@ -40,7 +39,7 @@ class Catalogue:
             raise DqError(f'{len(found)} checks are named "{name}".', advice=advice)
         return found[0]
 
-    def select(self, names: Sequence[str]) -> tuple[list[type[DataSuite]], list[type[Check]]]:
+    def select(self, names: Sequence[str]) -> tuple[list[type[SuiteDefinition]], list[type[Check]]]:
         known = [found.__name__ for found in (*self.suites, *self.checks)]
         for name in names:
             if name not in known and not self.faults:
@@ -71,7 +70,7 @@ class Catalogue:
                 continue
             if issubclass(found, Check) and found.defined_rules():
                 self.checks.append(found)
-            elif issubclass(found, DataSuite) and _lists_checks(found):
+            elif issubclass(found, SuiteDefinition) and _lists_checks(found):
                 self.suites.append(found)
         _refuse_twins(file)
 
@@ -107,7 +106,7 @@ def _is_class(value: object) -> bool:
 
 
 def _lists_checks(suite: type) -> bool:
-    own = [base for base in suite.__mro__ if base.__module__ != DataSuite.__module__]
+    own = [base for base in suite.__mro__ if not base.__module__.startswith("dqmill.")]
     return any(name in vars(base) for base in own for name in ("checks", "group_checks"))
 
 

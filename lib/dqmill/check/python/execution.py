@@ -5,24 +5,47 @@ from __future__ import annotations
 import os
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from dqmill.check.python.actions import Context, SkipExecutionException, call_hooks, finished
+from dqmill.check.python.actions import (
+    Context,
+    Hooked,
+    SkipExecutionException,
+    call_hooks,
+    finished,
+)
 from dqmill.check.python.output import OutOfTime, Output, alarm_clock
 from dqmill.check.python.parameters import Arguments, argument_sets, storable
 from dqmill.check.python.returned import require_yes
 from dqmill.core import DqError, short_path, without_secrets
 from dqmill.rules import Result, Status
 
-if TYPE_CHECKING:
-    from dqmill.check.python.checks import Check
-
 SETUP, TEARDOWN = "setup", "teardown"
 DEFAULT_TIMEOUT, MAX_TIMEOUT = 600, 10**7
 _MAX_TEXT = 20_000
 _ADVICE = {"fail": "Correct the data, or change the rule.", "error": "Correct the check's code."}
+
+
+class Configured(Hooked):
+    """What a runner needs of a check, besides its rules."""
+
+    name = ""
+    rules_params: Mapping[str, Any] = {}
+
+    @classmethod
+    def check_config(cls) -> dict[str, Any]:
+        """Stored with each run. `timeout` and, under `rules_config`, `silenced_until` also act."""
+        return {}
+
+    @cached_property
+    def _config(self) -> Mapping[str, Any]:
+        return self.check_config() or {}
+
+    def _config_of(self, rule: str) -> Mapping[str, Any]:
+        return self._config.get("rules_config", {}).get(rule, {})
 
 
 class Step(NamedTuple):
@@ -45,7 +68,7 @@ class Step(NamedTuple):
 class Task:
     """Some rules of one check. `done` lets another process go on where one has died."""
 
-    check: Check
+    check: Configured
     rules: list[str]
     timeout: float | None = None
     # Given where the caller has run the setup and chosen the parameters.
@@ -147,7 +170,7 @@ def described(error: BaseException) -> tuple[str, str]:
     return f"{without_secrets(told):.500}{place}", whole[-_MAX_TEXT:]
 
 
-def _with_hooks(check: Check, rule: str, arguments: Arguments) -> None:
+def _with_hooks(check: Configured, rule: str, arguments: Arguments) -> None:
     context = Context(rule=rule, params=arguments._asdict())
     call_hooks(check, "before", context)
     try:

@@ -6,19 +6,17 @@ from datetime import date, datetime
 from pathlib import Path
 
 from dqmill.core import DqError, redact
-from dqmill.portal import (
-    EVERYONE,
-    Row,
-    Settings,
-    Sheet,
-    column_key,
-    creation_days,
-    performance_rows,
-    source_column,
-)
+from dqmill.portal import EVERYONE, Row, Settings, Sheet, column_key, creation_days, source_column
 from dqmill.report.drawing import month
 from dqmill.report.survey import PRIVATE, Facts, Survey, page_name, shortened
-from dqmill.score import FULL_SCORE, load_results, moment_of, newest_results, score_in
+from dqmill.score import (
+    FULL_SCORE,
+    load_results,
+    moment_of,
+    newest_results,
+    performance_rows,
+    score_in,
+)
 
 # Data Quality Dashboard's bands, and the files that it expects of a publisher in three months.
 BANDS = {"0": 0, "1–20": 20, "21–40": 40, "41–60": 60, "61–80": 80, "81–99": 99, "100": 1000}

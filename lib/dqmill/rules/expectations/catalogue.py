@@ -1,8 +1,7 @@
-"""The list of expectations. Each is a function whose parameters are its arguments."""
+"""What expectations are built from. Each is a function whose parameters are its arguments."""
 
 from collections.abc import Callable
 from datetime import date, datetime
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from dqmill.core import DqError
@@ -10,25 +9,12 @@ from dqmill.rules.expressions import Expr, all_of, as_moment, compare, is_number
 from dqmill.rules.rule import Rule
 
 Builder = Callable[..., Rule]
-_PER_ROW = ["values", "formats", "columns", "types"]
-_MODULES = [*_PER_ROW, "aggregates", "distribution", "table"]
-_BUILDERS: dict[str, Builder] = {}
+BUILDERS: dict[str, Builder] = {}
 
 
 def expectation(builder: Builder) -> Builder:
-    _BUILDERS[builder.__name__] = builder
+    BUILDERS[builder.__name__] = builder
     return builder
-
-
-def builders() -> dict[str, Builder]:
-    for module in _MODULES:
-        import_module(f"{__package__}.{module}")
-    return _BUILDERS
-
-
-def is_per_row(builder: Builder) -> bool:
-    """Whether it judges rows one by one, and so takes `mostly`."""
-    return builder.__module__.rpartition(".")[2] in _PER_ROW
 
 
 def rule(expected: str, *columns: str, **parts: Any) -> Rule:

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +10,10 @@ from dqmill.core import DqError
 from dqmill.project import Project, consult
 from dqmill.rules.duck import positional, run_sql
 from dqmill.rules.expectations.text_order import refuse_text_order
-from dqmill.rules.rule import Header, listed
+from dqmill.rules.rule import Header, Queryable, listed
 from dqmill.rules.sources import Source
 from dqmill.tables import joined, numbers
 from sqlglot import exp
-
-if TYPE_CHECKING:
-    from dqmill.warehouses import RemoteTable
 
 LINE = "dq_line"
 _BATCH = "dq_batch"
@@ -46,7 +42,7 @@ class Select:
             table.replace(exp.table_(_BATCH, alias=table.alias or table.name))
         self._query, self._text = query, query.sql("duckdb")
 
-    def count_in(self, table: "RemoteTable") -> int:
+    def count_in(self, table: Queryable) -> int:
         """How many rows it finds inside an engine, where the columns keep their own types."""
         query = self._query.copy()
         for node in [node for node in query.find_all(exp.Table) if node.name == _BATCH]:

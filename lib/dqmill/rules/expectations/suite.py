@@ -14,13 +14,24 @@ from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_w
 from dqmill.project import Project
 from dqmill.rules.comparable import rules_for_orderings
 from dqmill.rules.documents import Node, as_node, choose_from, load_document, saved_as
-from dqmill.rules.expectations import parameters
-from dqmill.rules.expectations.catalogue import Builder, builders, is_per_row
+from dqmill.rules.expectations import (
+    aggregates,
+    columns,
+    distribution,
+    formats,
+    parameters,
+    table,
+    values,
+)
+from dqmill.rules.expectations.catalogue import BUILDERS, Builder
 from dqmill.rules.expectations.conditions import condition
 from dqmill.rules.expectations.result_fields import with_result_fields
 from dqmill.rules.expectations.table import READING_OTHER_TABLES
 from dqmill.rules.rule import Header, Rule, RuleSet, Verdict, fitted
 
+# Each of these modules adds its expectations to BUILDERS. Those that go row by row take `mostly`.
+_PER_ROW = (values, formats, columns)
+_ON_THE_WHOLE = (aggregates, distribution, table)
 _SUITE_KEYS = ["expectations", "suite_parameters", "evaluation_parameters", "meta"]
 _OTHER_SUITE_KEYS = ["expectation_suite_name", "data_asset_type", "ge_cloud_id"]
 _ENTRY_KEYS = [
@@ -87,13 +98,11 @@ class Suite(RuleSet):
     def __getattr__(self, name: str) -> Callable[..., "Suite"]:
         if name.startswith("_"):
             raise AttributeError(name)
-        if name not in builders():
-            raise AttributeError(
-                f'There is no expectation "{name}". {choose_from(name, builders())}'
-            )
+        if name not in BUILDERS:
+            raise AttributeError(f'There is no expectation "{name}". {choose_from(name, BUILDERS)}')
 
         def add(*arguments: Any, **named: Any) -> "Suite":
-            own = list(inspect.signature(builders()[name]).parameters)
+            own = list(inspect.signature(BUILDERS[name]).parameters)
             if len(arguments) > len(own) or named.keys() & own[: len(arguments)]:
                 raise DqError(f"{name} takes {', '.join(own)}, each once.")
             named.update(zip(own, arguments, strict=False))
@@ -104,7 +113,7 @@ class Suite(RuleSet):
         return add
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *builders()]
+        return [*super().__dir__(), *BUILDERS]
 
     def __repr__(self) -> str:
         return "\n".join([f"Suite {self.name}", *map(_described, self._rules)])
@@ -142,8 +151,8 @@ class Suite(RuleSet):
     def _add(self, entry: Node) -> None:
         entry.only(_ENTRY_KEYS)
         kind = entry["expectation_type"] or entry["type"]
-        if kind.of(str) not in builders():
-            advice = choose_from(kind.value, builders())
+        if kind.of(str) not in BUILDERS:
+            advice = choose_from(kind.value, BUILDERS)
             raise kind.error(f'There is no expectation "{kind.value}".', advice)
         kwargs = replace(entry["kwargs"], value=entry["kwargs"].get(dict, {}))
         with kwargs.blamed():
@@ -156,9 +165,9 @@ class Suite(RuleSet):
 
 
 def _compiled(name: str, kwargs: Node) -> Rule:
-    builder = builders()[name]
+    builder = BUILDERS[name]
     own = inspect.signature(builder).parameters
-    per_row = is_per_row(builder)
+    per_row = inspect.getmodule(builder) in _PER_ROW
     unused = [key for key in _RETIRED if not kwargs[key].value]
     # ISO dates are always compared as dates, which is what this asks for.
     unused.append("parse_strings_as_datetimes")

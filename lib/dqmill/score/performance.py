@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from datetime import date
 
-from dqmill.portal.layout import COLUMNS
-from dqmill.score import FULL_SCORE
+from dqmill.portal import COLUMNS, EVERYONE
+from dqmill.score.formula import FULL_SCORE
 
-EVERYONE = "all"
 # One mistyped year would otherwise give every publisher centuries of empty rows.
 EARLIEST_MONTH = date(1990, 1, 1)
 

@@ -1,4 +1,4 @@
-"""Tables that are checked where they lie: in PostgreSQL, BigQuery or Spark.
+"""The address of a table that is checked where it lies: in PostgreSQL, BigQuery or Spark.
 
 This module loads the standard library only, so that checking a file pays nothing for it.
 """
@@ -7,21 +7,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dqmill.core import DqError, without_secrets
-
-if TYPE_CHECKING:
-    from dqmill.warehouses.table import RemoteTable
 
 # The rule of the result that a table gets when its engine is out of reach.
 CONNECTION_ERROR = "connection-error"
 _SCHEME = re.compile(r"(postgres|bigquery|spark)(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
 _WITH_PASSWORD = re.compile(r"[\w:+]+://(?:[^/]*:.*@|.*(?:password|pwd)=)", re.IGNORECASE)
-_DRIVERS = {"postgres": "psycopg", "bigquery": "google.cloud.bigquery", "spark": "pyspark.sql"}
 
 
 class Unreachable(DqError):
@@ -69,14 +63,3 @@ def is_remote(source: object) -> bool:
         # Taken for a file's name, another engine's URL would be shown with its password.
         return bool(_SCHEME.match(source) or _WITH_PASSWORD.match(source))
     return isinstance(source, Remote) or type(source).__module__.startswith("pyspark.sql.")
-
-
-def connect(source: object) -> AbstractContextManager[RemoteTable]:
-    """The table behind a URL, a `Remote` or a Spark frame, for queries that only read."""
-    remote = Remote.of(source)
-    try:
-        import_module(_DRIVERS[remote.engine])
-    except ImportError:
-        install = f'run pip install ".[{remote.engine}]" in the dqmill clone'
-        raise DqError(f"To reach this table, {install}.", file=remote.name) from None
-    return import_module(f"{__package__}.{remote.engine}").open_table(remote)

@@ -1,0 +1,28 @@
+"""Where each table is checked: files and frames here on DuckDB, a warehouse's table in place."""
+
+from collections.abc import Iterable, Iterator
+
+from dqmill.rules import Job, Remote, Report, TableResult, Unreachable, run
+
+__all__ = ["Remote", "Unreachable"]
+
+
+def run_jobs(jobs: Iterable[Job], *, allow_empty: bool = False) -> Report:
+    """One result for each job, in order."""
+    in_place: dict[int, TableResult] = {}
+
+    def local() -> Iterator[Job]:
+        for number, job in enumerate(jobs):
+            if job.source.remote:
+                from dqmill.warehouses import check_remote
+
+                in_place[number] = check_remote(job)
+            else:
+                yield job
+
+    tables = run(local())
+    for number, table in in_place.items():
+        tables.insert(number, table)
+    for table in tables:
+        table.allow_empty = allow_empty
+    return Report(tables)
