@@ -4,28 +4,20 @@ import re
 from typing import Literal
 
 import pandas as pd
-from dqmill.clean.date_evidence import (
-    is_span,
-    refuse_doubtful_century,
-    refuse_other_order,
-    settle_order,
-    spans_of_years,
-)
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse, refuse_unparsed
-from dqmill.core import DqError, check_choice
+from dqmill.clean.refusal import OnError, missing_places, refuse, refuse_unparsed
+from dqmill.core import check_choice
 from dqmill.values import (
     APRIL,
     ISO_DATE,
     ISO_YEARS,
-    LATEST_YEAR,
-    NO_DATE,
     YEARS,
-    Readings,
     find_period,
     from_excel_serial,
+    is_date,
+    is_span,
     parse_date,
-    read_datetime,
+    read_dates,
 )
 
 Order = Literal["DMY", "MDY", "YMD"]
@@ -45,7 +37,8 @@ def parse_dates(
 ) -> pd.Series:
     """ISO text at the precision given: `2017`, `2017-06` or `2017-06-30`, without any time.
 
-    A two-digit year falls in the hundred years that end with `latest_year`, or else with 2039.
+    A two-digit year falls in the hundred years that end with `latest_year`. Without it they end
+    with 2039, and a column whose name or other years speak against that is refused.
     """
     distinct = Distinct(series)
     dates, _ = _parse(distinct, order, latest_year, excel_serials, errors)
@@ -118,26 +111,15 @@ def _parse(
     errors: OnError,
     keep_times: bool = False,
 ) -> tuple[list[str | None], list[str | None]]:
-    check_choice("order", order, (None, *ORDER_NAMES))
-    if latest_year is not None and latest_year not in YEARS:
-        raise DqError(f"latest_year must be a year in full, such as 2025, not {latest_year!r}.")
-
-    def read(value: str) -> tuple[Readings, str | None]:
-        text = (excel_serials and from_excel_serial(value)) or value
-        readings, time = read_datetime(text, int(latest_year or LATEST_YEAR))
-        partial = time and len(readings.DMY or "") in (4, 7)
-        time_unread = keep_times and not time and ":" in text
-        return (NO_DATE, None) if partial or time_unread else (readings, time)
-
-    results = [result or (NO_DATE, None) for result in parse_each(distinct, read)]
-    readings = [each for each, _ in results]
-    for place in spans_of_years(distinct, readings, order):
-        readings[place] = NO_DATE
-    if order:
-        refuse_other_order(distinct, readings, order)
-    order = order or settle_order(distinct, readings)
-    chosen = Readings._fields.index(order)
-    dates = [each[chosen] for each in readings]
+    column = read_dates(
+        distinct.values,
+        distinct.counts.tolist(),
+        order,
+        name=distinct.column,
+        latest_year=latest_year,
+        excel_serials=excel_serials,
+        keep_times=keep_times,
+    )
 
     def hint(value: str) -> str | None:
         if from_excel_serial(value):
@@ -147,9 +129,12 @@ def _parse(
         years = re.findall(r"(?<![\d.:+])\d{4}(?!\d)", value)
         if years and not any(int(year) in YEARS for year in years):
             return f"years run from {YEARS[0]} to {YEARS[-1]}, or as YYYY-MM-DD from {ISO_YEARS[0]}"
-        return f"not {ORDER_NAMES[order]}" if any(read(value)[0][:2]) else None
+        in_other_order = is_date(value) and not parse_date(value, column.order)
+        return f"not {ORDER_NAMES[column.order]}" if in_other_order else None
 
-    refuse_unparsed(distinct, missing_places(dates), "a date", errors, hint)
-    if latest_year is None:
-        refuse_doubtful_century(distinct, dates)
-    return dates, [time for _, time in results]
+    if column.order_doubt:
+        refuse(distinct, *column.order_doubt)
+    refuse_unparsed(distinct, missing_places(column.dates), "a date", errors, hint)
+    if column.century_doubt:
+        refuse(distinct, *column.century_doubt)
+    return column.dates, column.times

@@ -4,16 +4,22 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.values.date_columns import DateColumn, is_birth_column, read_dates
     from dqmill.values.dates import (
         ISO_DATE,
         ISO_YEARS,
         NO_DATE,
         YEARS,
         Readings,
+        date_key,
+        first_day,
         from_excel_serial,
+        is_date,
+        is_span,
         parse_date,
         read_datetime,
     )
+    from dqmill.values.evidence import Doubt, settle
     from dqmill.values.months import LATEST_YEAR, MONTHS
     from dqmill.values.periods import APRIL, Period, find_period
     from dqmill.values.text import LONGEST_VALUE, fold, squeeze

@@ -25,6 +25,13 @@ _WEEKDAY_FIRST = re.compile(r"(?P<weekday>[a-zà-ÿ]+(?:-feira)?)\.?,? (?P<date>
 _WEEKDAY_LAST = re.compile(r"(?P<date>.+?),? \(?(?P<weekday>[a-z]+)\)?")
 _PLAIN_GAPS = str.maketrans(dict.fromkeys("‐‑‒–—−_", "-") | {"\\": "/"})
 
+# Two digits together, in text that is no plain number. `06.2017` is taken for one.
+_COULD_BE_DATE = re.compile(r"(?!\s*[-+]?\d*[.,]?\d*\s*$)(?=.{6}).{0,40}?\d\d", re.ASCII)
+_TWO_YEARS = re.compile(
+    r"(?P<year>(?:19|20)\d\d)(?: ?[-/‐-—−] ?(?:19|20)?|19|20)(?P<next>\d\d)", re.ASCII
+)
+# A column of years or of compact dates turns to floats wherever it has a blank.
+_AS_FLOAT = re.compile(r"(\d{4}|\d{8})[.,]00?", re.ASCII)
 # Either number may be the day.
 _IN_DOUBT = re.compile(
     r"(\d\d?)(?P<gap> ?[-/.] ?| )(\d\d?)(?P=gap)(\d{4}|\d\d)|(\d\d)(\d\d)((?:1[89]|20)\d\d)",
@@ -61,26 +68,57 @@ class Readings(NamedTuple):
 
 
 NO_DATE = Readings(None, None, None)
+ORDERS = Readings._fields
 
 
-def read_datetime(text: str, latest_year: int) -> tuple[Readings, str | None]:
-    """An apostrophe in front is how a spreadsheet keeps a date as text."""
+def read_datetime(text: str, latest_year: int = LATEST_YEAR) -> tuple[Readings, str | None]:
+    """The date under each order, and the time of day where one follows a whole date."""
+    if len(text) > LONGEST_VALUE or (not text.isascii() and _is_dashed_span(text)):
+        return NO_DATE, None
+    # An apostrophe in front is how a spreadsheet keeps a date as text.
     day, time = split_time(fold(text).translate(_PLAIN_GAPS).removeprefix("'"))
-    return _read_day(day, latest_year), time
+    readings = _read_day(day, latest_year)
+    return (NO_DATE, None) if time and len(readings.DMY or "") in (4, 7) else (readings, time)
 
 
 def parse_date(
     text: str, order: str | None = None, *, latest_year: int = LATEST_YEAR
 ) -> str | None:
     """One value as ISO text. None if it is no date, or could be two and `order` is not given."""
-    check_choice("order", order, (None, *Readings._fields))
-    if not isinstance(text, str) or len(text) > LONGEST_VALUE:
+    check_choice("order", order, (None, *ORDERS))
+    if not isinstance(text, str):
         return None
     readings, _ = read_datetime(text, latest_year)
     if order:
-        return readings._asdict()[order]
+        return readings[ORDERS.index(order)]
+    if is_span(text) and "-" not in text:
+        return None
     possible = {readings.DMY, readings.MDY} - {None}
     return possible.pop() if len(possible) == 1 else None
+
+
+def is_date(text: str) -> bool:
+    """Whether it is a day or a month in some order. A bare number, such as a year, is not.
+
+    Quick for most text that is none, so it can be asked of any cell.
+    """
+    return bool(_COULD_BE_DATE.match(text)) and any(read_datetime(text)[0])
+
+
+def is_span(text: str) -> bool:
+    """Whether it may be a year and the next, as `2011/12`, `2011-2012` and `20112012` are."""
+    found = _TWO_YEARS.fullmatch(text)
+    return bool(found and int(found["next"]) == (int(found["year"]) + 1) % 100)
+
+
+def date_key(iso: str) -> str:
+    """Eight digits on which dates compare and sort, with zeros where one stops short."""
+    return iso[:10].replace("-", "").ljust(8, "0")
+
+
+def first_day(iso: str) -> date:
+    """The day itself, or the first of a month or a year."""
+    return date.fromisoformat(f"{iso}-01-01"[:10])
 
 
 def from_excel_serial(text: str) -> str | None:
@@ -92,11 +130,17 @@ def from_excel_serial(text: str) -> str | None:
     return moment.isoformat().removesuffix("T00:00:00")
 
 
+def _is_dashed_span(text: str) -> bool:
+    """A long dash marks a range, so a year and the next around one are never a month."""
+    return ("–" in text or "—" in text) and is_span(fold(text))
+
+
 @lru_cache(maxsize=2**15)
 def _read_day(text: str, latest_year: int) -> Readings:
     """A weekday beside a date must be that date's, and so can show the order."""
     if text[:1].isdigit() and text[-1].isdigit():
-        return _read_date(text, latest_year)
+        whole = _AS_FLOAT.fullmatch(text)
+        return _read_date(whole[1] if whole else text, latest_year)
     text = _NAMED_ZONE_TIME.sub("", text).removesuffix(".")
     found = _WEEKDAY_FIRST.fullmatch(text) or _WEEKDAY_LAST.fullmatch(text)
     if not found or found["weekday"] not in WEEKDAYS:
