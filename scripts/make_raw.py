@@ -8,8 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from dqmill.notes import say
-from dqmill.project import Project
+from dqmill.scripts import Project, say
 from fiction.agencies import write_files
 from fiction.world import invent
 

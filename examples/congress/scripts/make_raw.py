@@ -1,4 +1,4 @@
-from dqmill.build.public import copy_raw
+from dqmill.scripts import copy_raw
 
 copy_raw(
     "congress",

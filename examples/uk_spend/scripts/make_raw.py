@@ -1,3 +1,3 @@
-from dqmill.build.public import copy_raw
+from dqmill.scripts import copy_raw
 
 copy_raw("uk-spend/raw", ["*/*/*"])

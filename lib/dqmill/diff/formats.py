@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from dqmill.diff.result import ROWS_SHOWN, Diff, column_news, lines, one_line, summary
 from dqmill.diff.sides import EXTRA
-from dqmill.notes import counted
+from dqmill.pages import template
 from dqmill.tables import csv_line, inert
 
 DEFAULT_LIMITS = {"text": ROWS_SHOWN, "html": 500, "json": None, "csv": None}
@@ -116,16 +115,6 @@ def _records(found: Diff, limit: int | None) -> Iterator[tuple[object, ...]]:
 
 
 def _html(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    pages = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters.update(number="{:,}".format, counted=counted, summary=summary)
-    return pages.get_template("diff.html").generate(
-        tables=tables, limit=limit, column_news=column_news, extra=EXTRA.strip()
+    return template("diff/diff.html").generate(
+        tables=tables, limit=limit, summary=summary, column_news=column_news, extra=EXTRA.strip()
     )

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from dqmill.build import Signature, is_settled, signature
 from dqmill.core import DqError
+from dqmill.notes import printable
+from dqmill.pages import assets, template
 from dqmill.project import Project
-from dqmill.report.drawing import ASSETS, Artist
-from dqmill.report.folder import INDEX, Folder
+from dqmill.report.folder import INDEX, MARK, Folder
 from dqmill.report.sections import checks, matching, overview, pipeline, publishers, tables
 from dqmill.report.survey import Facts, Page, Survey, digest, without_private
 
@@ -50,10 +51,13 @@ def write_report(
     project.hide_state_from_git()
     target = Folder(_place(project, folder, public))
     survey = Survey(project, next(outlines) if outlines else _outline(project), not outlines)
-    artist = Artist(survey.cache_dir)
     facts = _gather(survey, [name for name in SECTIONS if name != "checks"])
     if outlines:
-        artist.prepare(["overview", *facts, *["checks", "check"] * survey.outline["has_checks"]])
+        # While the checks run there is time to spare for loading templates.
+        of_checks = ["checks", "check"] if survey.outline["has_checks"] else []
+        for name in ("base", "checking", "scoring", "overview", *facts, *of_checks):
+            template(f"report/{name}.html", survey.cache_dir)
+        template("pages/parts.html", survey.cache_dir)
         survey.outline = next(outlines)
     facts |= _gather(survey, ["checks"])
     facts["overview"] = overview.gather(survey, facts)
@@ -65,7 +69,7 @@ def write_report(
         "public": public,
     }
     drawn = survey.recall("drawn", str(target.path)) or {}
-    now = _draw(list(_pages(facts)), frame, artist, target, drawn)
+    now = _draw(list(_pages(facts)), frame, survey.cache_dir, target, drawn)
     if now != drawn and folder is None and not public:
         survey.keep("drawn", str(target.path), now)
     index = target.path / INDEX
@@ -111,15 +115,15 @@ def _gather(survey: Survey, names: list[str]) -> Facts:
 
 
 def _draw(
-    pages: list[tuple[str, Page]], frame: Facts, artist: Artist, target: Folder, drawn: Facts
+    pages: list[tuple[str, Page]], frame: Facts, cache_dir: Path, target: Folder, drawn: Facts
 ) -> Facts:
     """Write the files whose state differs from that in `drawn`, and give the state of each."""
     # What a local report left must be gone before any page claims to be public.
     target.clear_all_but({page.file for _, page in pages})
     files: dict[str, tuple[object, Callable[[], bytes]]]
-    files = {name: (signature(str(path)), path.read_bytes) for name, path in ASSETS.items()}
+    files = {name: (signature(str(path)), path.read_bytes) for name, path in assets().items()}
     for section, page in pages:
-        files[page.file] = page, partial(artist.draw, page, {**frame, "section": section})
+        files[page.file] = page, partial(_html, page, {**frame, "section": section}, cache_dir)
     states = {}
     for name, (basis, content) in files.items():
         key = digest([basis, frame])
@@ -127,6 +131,12 @@ def _draw(
             target.write(name, content())
         states[name] = target.state(name, key)
     return states
+
+
+def _html(page: Page, frame: Facts, cache_dir: Path) -> bytes:
+    found = template(f"report/{page.template}.html", cache_dir)
+    text = found.render(page.facts, site=frame, title=page.title)
+    return MARK + printable(text.replace("\r", "")).encode()
 
 
 def _pages(facts: Facts) -> Iterator[tuple[str, Page]]:

@@ -1,16 +1,15 @@
 """A report as terminal text, as JUnit XML, and as HTML for a notebook."""
 
 from collections import Counter
-from html import escape
 from typing import Any
 
 from dqmill.core import short_path
 from dqmill.notes import counted, printable
+from dqmill.pages import template
 from dqmill.rules.results import Report, Result, TableResult
 
 _VALUE_WIDTH = 70
 _METRICS_SHOWN = 12
-_COLOURS = {"pass": "#1a7f37", "warn": "#9a6700", "silenced": "#666"}
 _EMPTY = 'The table has no rows. If that is right, use --allow-empty or the key "allow_empty".'
 
 
@@ -68,31 +67,23 @@ def as_junit(report: Report) -> str:
 
 
 def as_html(report: Report) -> str:
-    parts = [f"<p><strong>{escape(_summary(report))}</strong></p>"]
-    for table in report.tables:
-        opened = " open" if len(report.tables) == 1 or not table.success else ""
-        heading = f"{_badge(_standing(table))} {escape(_title(table))}"
-        ordered = sorted(table.results, key=lambda result: result.status == "pass")
-        parts += [
-            f"<details{opened}><summary>{heading}</summary><table><tr><th>Status</th><th>Rule</th>",
-            "<th>Checked</th><th>Failed</th><th>Detail</th></tr>",
-            *map(_html_row, ordered),
-            "</table>",
-            *(f"<p>{escape(note)}</p>" for note in table.notes),
-            "</details>",
-        ]
-    return "\n".join(parts)
+    tables = [
+        {
+            "status": _standing(table),
+            "title": _title(table),
+            "success": table.success,
+            "rows": map(_html_row, sorted(table.results, key=lambda r: r.status == "pass")),
+            "notes": table.notes,
+        }
+        for table in report.tables
+    ]
+    return template("rules/report.html").render(summary=_summary(report), tables=tables)
 
 
-def _html_row(result: Result) -> str:
+def _html_row(result: Result) -> tuple[str, list[str | list[str]]]:
     told = [result.expected] if result.status == "pass" else _explained(result, 5)[1:]
-    cells = [_badge(result.status), escape(_rule(result)), f"{result.checked:,}"]
-    cells += [f"{result.failed:,}", "<br>".join(escape(line.strip()) for line in told)]
-    return "<tr>" + "".join(f'<td style="text-align:left">{cell}</td>' for cell in cells) + "</tr>"
-
-
-def _badge(status: str) -> str:
-    return f'<strong style="color:{_COLOURS.get(status, "#cf222e")}">{status}</strong>'
+    counts = f"{result.checked:,}", f"{result.failed:,}"
+    return result.status, [_rule(result), *counts, [line.strip() for line in told]]
 
 
 def _standing(table: TableResult) -> str:

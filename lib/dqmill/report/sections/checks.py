@@ -72,7 +72,7 @@ _STATUS_OF_EXIT = {0: "pass", 1: "fail", 2: "error"}
 
 
 def gather(survey: Survey) -> Facts | None:
-    verdict, project = survey.outline["verdict"], survey.project
+    verdict, project = survey.outline["outcome"], survey.project
     is_elsewhere = os.environ.get(STORE_VARIABLE) or project.setting("results_store")
     store = Store(project=project)
     runs = store.runs() if is_elsewhere or (project.state_dir / "results.sqlite").exists() else []

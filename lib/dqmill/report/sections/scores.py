@@ -6,8 +6,8 @@ from datetime import date, datetime
 from pathlib import Path
 
 from dqmill.core import DqError, redact
+from dqmill.pages import month
 from dqmill.portal import EVERYONE, Row, Settings, Sheet, column_key, creation_days, source_column
-from dqmill.report.drawing import month
 from dqmill.report.survey import PRIVATE, Facts, Survey, page_name, shortened
 from dqmill.score import (
     FULL_SCORE,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import os
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dqmill.core import DqError, short_path
 from dqmill.drafts import as_checked, datavalid_schema, table_schema
 from dqmill.notes import counted, printable
+from dqmill.pages import notebook_table
 from dqmill.project import Project
 from dqmill.tables.explore.columns import ColumnProfile, Histogram, profile_column
 from dqmill.tables.remarks import read_aloud
@@ -65,17 +65,12 @@ class Profile:
 
     def _repr_html_(self) -> str:
         headings = ["Column", "Type", "Blank", "Distinct", "Top values", "Odd patterns", "Spread"]
-        rows = [_html_row("th", [[heading] for heading in headings])]
+        rows: list[list[str | list[str]]] = []
         for column in self.columns:
             spread = column.histogram and [_bars(column.histogram), column.histogram.of]
             facts = [column.name, _type(column), self._blanks(column), f"{column.distinct:,}"]
-            cells = [*([fact] for fact in facts), _top(column), _odd(column), spread or []]
-            rows.append(_html_row("td", cells))
-        # The class keeps Jupyter from reading the text between two dollar signs as mathematics.
-        return (
-            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{html.escape(self._heading())}'
-            f"</caption>{''.join(rows)}</table>"
-        )
+            rows.append([*facts, _top(column), _odd(column), spread or []])
+        return notebook_table(headings, rows, self._heading())
 
     def _heading(self) -> str:
         size = f"{counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}"
@@ -125,9 +120,3 @@ def _bars(histogram: Histogram) -> str:
     tallest = max(histogram.counts)
     bars = (_BARS[count * 7 // tallest] if count else "·" for count in histogram.counts)
     return f"{_shown(histogram.low)} {''.join(bars)} {_shown(histogram.high)}"
-
-
-def _html_row(tag: str, cells: list[list[str]]) -> str:
-    opening = f'<{tag} style="text-align:left;vertical-align:top">'
-    contents = ("<br>".join(map(html.escape, lines)) for lines in cells)
-    return f"<tr>{''.join(f'{opening}{content}</{tag}>' for content in contents)}</tr>"

@@ -1,0 +1,9 @@
+"""The one HTML renderer, with the macros, styles and scripts that every page shares."""
+
+from dqmill.core.lazy import on_first_use
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dqmill.pages.rendering import assets, month, notebook_table, number, share, template
+
+__getattr__ = on_first_use(__name__)
