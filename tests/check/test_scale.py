@@ -5,7 +5,7 @@ import random
 import pandas as pd
 import pytest
 from dqmill.check import Suite, check
-from dqmill.rules import answers, held, samples, scan
+from dqmill.rules import evaluation, plan, scan
 
 
 @pytest.mark.parametrize("spills", [False, True])
@@ -23,9 +23,9 @@ def test_judging_each_value_once_finds_the_same_rows(file, failures, monkeypatch
     suite = Suite("s").expect_column_values_to_be_between("n", 0, row_condition="day == 'x'")
     suite.expect_column_values_to_be_in_set("day", ["x"], row_condition="day != 'NA'")
     by_row = check("t.csv", schema={"fields": fields}, suite=suite)
-    monkeypatch.setattr(answers, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(plan, "FEWEST_ROWS", 1)
     if spills:
-        monkeypatch.setattr(held, "MEMORY_BYTES", 0)
+        monkeypatch.setattr(scan, "MEMORY_BYTES", 0)
         monkeypatch.setattr(scan, "CHUNK_BYTES", 0)
     by_value = check("t.csv", schema={"fields": fields}, suite=suite)
     assert by_value.to_json() == by_row.to_json() and failures(by_value) == failures(by_row)
@@ -49,5 +49,5 @@ def test_a_wide_table_keeps_a_few_cells_of_each_failing_row(file):
         suite.expect_column_max_to_be_between(name, 1, 1)
     [result] = check("t.csv", suite=suite).tables[0].problems
     cells = result.rows[0]["cells"]
-    assert list(cells) == [*names[: samples.LEADING_COLUMNS], "c129"]
-    assert cells["c129"] == "x" * samples.CELL_CHARACTERS + "..."
+    assert list(cells) == [*names[: evaluation.LEADING_COLUMNS], "c129"]
+    assert cells["c129"] == "x" * evaluation.CELL_CHARACTERS + "..."

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 from dqmill.portal.sheets import Sheet
-from dqmill.score.history import newest_results
-from dqmill.score.performance import performance_rows
+from dqmill.score.history import newest_results, performance_rows
 
 
 def rows_of(path):

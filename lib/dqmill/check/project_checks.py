@@ -113,9 +113,9 @@ class ProjectChecks:
     def _run_python(self) -> list[TableResult]:
         if not self.has_python:
             return []
-        from dqmill.check.python.suites import Batch
+        from dqmill.check.python.suites import PythonRules
 
-        tables = Batch(self.project).run().tables
+        tables = PythonRules(self.project).run().tables
         self.lasting &= not tables
         return tables
 

@@ -4,7 +4,6 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.history.check import History, check_history
-    from dqmill.history.files import load_history, run_saved
+    from dqmill.history.check import History, check_history, load_history, run_saved
 
 __getattr__ = on_first_use(__name__)

@@ -1,4 +1,4 @@
-"""A history check: its table, its options, and its report."""
+"""A history check: its table, its options, its report, and its file in `checks/`."""
 
 import os
 from dataclasses import fields
@@ -6,24 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.core import DqError, short_path
-from dqmill.history.batch_order import in_order, order_of
-from dqmill.history.batches import Batches
+from dqmill.history.batches import Batches, in_order, order_of
 from dqmill.history.builds import among_builds
 from dqmill.history.judging import Judge
 from dqmill.history.measurable import Files, Measurable
 from dqmill.history.measuring import Measurer
-from dqmill.history.options import Options
+from dqmill.history.options import LISTS, Options
 from dqmill.history.timeline import Timeline
 from dqmill.project import Project, consult
 from dqmill.rules import (
     HISTORY,
     BatchFolder,
+    Node,
     Remote,
     Report,
+    Result,
     Source,
     TableResult,
     choose_from,
     is_remote,
+    load_document,
     watched_files,
 )
 from dqmill.store import Store
@@ -133,3 +135,40 @@ def check_history(source: object, **options: Any) -> Report:
     report = History(source, **options).run(store)
     store.record_if_writable(report, "python")
     return report
+
+
+def load_history(file: str, project: Project) -> History:
+    """From NAME.history.json or NAME.history.yml."""
+    node = load_document(file)
+    # YAML reads a bare `on` as true.
+    node = Node({"on" if k is True else k: v for k, v in node.of(dict).items()}, node.file)
+    node.only(["table", "asset", *OPTIONS])
+    options = {key: _value(key, node[key]) for key in OPTIONS if node[key]}
+    source: object
+    if node["asset"]:
+        source = BatchFolder.load(node["asset"].of(str), project)
+    else:
+        table = node["table"].of(str)
+        source = table if is_remote(table) else project.data_dir / table
+    with node.blamed():
+        return History(source, **{"name": Path(file).name.partition(".")[0], **options})
+
+
+def run_saved(history: History, store: Store) -> Report:
+    """A table that cannot be measured is an error of this check, and does not stop the others."""
+    try:
+        return history.run(store)
+    except DqError as error:
+        name = history.name
+        advice = error.advice or "Correct the table, or the check."
+        result = Result(name, "io-error", None, "error", 0, "the table must be measured", advice, 1)
+        result.found = f"{short_path(error.file)}: {error.problem}" if error.file else error.problem
+        return Report([TableResult(name, error.file, 0, [], [result], rules=history.rules)])
+
+
+def _value(key: str, node: Node) -> Any:
+    if key in LISTS:
+        return node.names()
+    if key == "thresholds":
+        return {str(metric): node[metric].of(float) for metric in node.of(dict)}
+    return node.value

@@ -11,11 +11,10 @@ from typing import Any, Protocol
 import numpy as np
 import pyarrow as pa
 from dqmill.core import DqError
+from dqmill.history.parquet import TABLE, open_parquet
 from dqmill.history.spellings import kind_in
-from dqmill.history.streamed import Streamed
-from dqmill.history.typed import TABLE, open_parquet
 from dqmill.notes import counted
-from dqmill.rules import Expr, Header, Source, as_sql, column, number, sql, timestamp
+from dqmill.rules import Expr, Header, Source, as_sql, column, number, run_sql, sql, timestamp
 from dqmill.tables import is_tidy, numbers, settle_long_rows
 from sqlglot import exp
 
@@ -202,3 +201,29 @@ class Files:
             kinds.update(note.kind for note in batch.notes if note.set_aside)
             done += len(batch.cells)
             yield batch.cells.rename_columns(Header(tuple(batch.header)).names)
+
+
+class Streamed:
+    """Stands in for an Arrow table, so that DuckDB runs on batches that are still being parsed."""
+
+    def __init__(self, parts: Iterator[pa.Table]) -> None:
+        first = next(parts)
+        self.schema, self._parts = first.schema, chain([first], parts)
+        self._error: BaseException | None = None
+
+    def to_reader(self, rows: int) -> pa.RecordBatchReader:
+        return pa.RecordBatchReader.from_batches(self.schema, self._batches(rows))
+
+    def answer(self, select: str) -> pa.Table:
+        answer = run_sql(select, **{TABLE: self})
+        if self._error:
+            raise self._error
+        return answer
+
+    def _batches(self, rows: int) -> Iterator[pa.RecordBatch]:
+        try:
+            for part in self._parts:
+                yield from part.to_batches(rows)
+        except (Exception, KeyboardInterrupt) as error:
+            # DuckDB would pass on only its text, without the file and the line.
+            self._error = error

@@ -1,7 +1,8 @@
-"""Choosing a table's metrics, and measuring them together."""
+"""Choosing a table's metrics, and the one query that measures them all in every period."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -9,17 +10,27 @@ from typing import Any
 import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.history.measurable import Files, Measurable
-from dqmill.history.metrics import ROW_COUNT, Columns, Metric, from_sql, profile
+from dqmill.history.metrics import (
+    ROW_COUNT,
+    TOP,
+    TOP_COUNT,
+    UNIQUE,
+    Columns,
+    Metric,
+    from_sql,
+    profile,
+)
 from dqmill.history.options import Options
-from dqmill.history.query import PERIOD, grouped
 from dqmill.history.spellings import SHARE_OF_KIND, iso_times, plain_numbers
 from dqmill.history.verdicts import Point, Uncast
-from dqmill.rules import Expr, regex_like, sql
+from dqmill.rules import SHARED, Expr, any_of, regex_like, sql
 from sqlglot import exp
 
 WHOLE_TABLE = exp.cast(exp.convert(0), "int")
 # PostgreSQL takes 1,664 outputs, and DuckDB's planning grows with the square of their number.
 METRICS_A_SCAN = 320
+PERIOD = exp.var("dq_period")
+Span = tuple[datetime, datetime]
 
 
 class Measurer:
@@ -153,3 +164,104 @@ def _plain(value: Any) -> Any:
     if isinstance(value, bool):
         return int(value)
     return value if value is None or isinstance(value, int | str) else str(value)
+
+
+class _Layer:
+    """A subquery that gives each distinct value a name, so that it is computed once."""
+
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+        self.named: dict[Expr, str] = {}
+
+    def name(self, value: Expr) -> Expr:
+        if value not in self.named:
+            self.named[value.copy()] = f"{self._prefix}{len(self.named)}"
+        return exp.var(self.named[value])
+
+    def outputs(self) -> list[Expr]:
+        return [exp.alias_(value, name, copy=False) for value, name in self.named.items()]
+
+
+def grouped(
+    period: Expr, values: Sequence[Expr], where: Expr | None, table: Measurable
+) -> exp.Select:
+    """A row for each period: the period, then the values."""
+    cells, counts, tops = _Layer("dq_"), _Layer("dq_count_"), _Layer("dq_top_")
+
+    def lifted(node: Expr) -> Expr:
+        return cells.name(node) if isinstance(node, exp.Column) or node.meta.get(SHARED) else node
+
+    spelled = _in_duckdb if table.dialect == "duckdb" else _by_windows(counts, tops)
+    outputs = [value.transform(lifted).transform(spelled, copy=False) for value in values]
+    rows = exp.select(exp.alias_(period, PERIOD.name), *cells.outputs())
+    rows = rows.from_(table.node.copy(), copy=False)
+    if where is not None:
+        rows = rows.where(where.copy(), copy=False)
+    for number, layer in enumerate((counts, tops)):
+        if layer.named:
+            inner = rows.subquery(f"dq_layer_{number}", copy=False)
+            rows = exp.select("*", *layer.outputs()).from_(inner, copy=False)
+    named = [exp.alias_(output, f"dq_metric_{i}", copy=False) for i, output in enumerate(outputs)]
+    inner = rows.subquery("dq_rows", copy=False)
+    query = exp.select(PERIOD.copy(), *named).from_(inner, copy=False)
+    return query.group_by(PERIOD.copy(), copy=False)
+
+
+def period_of(columns: Columns, name: str, unit: str) -> Expr:
+    return exp.TimestampTrunc(this=columns.as_time(name), unit=exp.var(unit.upper()))
+
+
+def within(columns: Columns, name: str, judged: Span, baseline: Span) -> Expr:
+    spans = sorted([judged, baseline])
+    (start, end), (later_start, later_end) = spans
+    if later_start <= end:
+        spans = [(start, max(end, later_end))]
+    inside = any_of(columns.table.within(name, *span) for span in spans)
+    if columns.kinds[name] == "time":
+        return inside
+    # Text that is no date may belong to any period, so it is counted and reported.
+    return sql("COALESCE(:inside, TRUE)", inside=inside)
+
+
+def at_any_time(columns: Columns, name: str) -> Expr:
+    """All rows but those of placeholders such as infinity, which no date of Python's can hold."""
+    inside = columns.table.within(name, datetime(1, 1, 8), datetime(9999, 12, 30))
+    return sql("COALESCE(:inside, TRUE)", inside=inside)
+
+
+def _in_duckdb(node: Expr) -> Expr:
+    """One histogram of a column serves three metrics."""
+    if not isinstance(node, exp.Anonymous) or node.name not in (UNIQUE, TOP, TOP_COUNT):
+        return node
+    tally = exp.Anonymous(this="HISTOGRAM", expressions=node.expressions)
+    if node.name == UNIQUE:
+        return exp.Anonymous(this="CARDINALITY", expressions=[tally])
+    counts = exp.Anonymous(this="MAP_VALUES", expressions=[tally.copy()])
+    most = exp.Anonymous(this="LIST_MAX", expressions=[counts.copy()])
+    if node.name == TOP_COUNT:
+        return most
+    # A histogram is sorted, so of two equally common values this takes the lesser. MODE may not.
+    place = exp.Anonymous(this="LIST_POSITION", expressions=[counts, most])
+    keys = exp.Anonymous(this="MAP_KEYS", expressions=[tally])
+    return exp.Anonymous(this="LIST_EXTRACT", expressions=[keys, place])
+
+
+def _by_windows(counts: _Layer, tops: _Layer) -> Callable[[Expr], Expr]:
+    """The commonest value in SQL that every engine runs exactly, and with the same ties."""
+
+    def over(layer: _Layer, function: str, **parts: Expr) -> Expr:
+        return layer.name(sql(function, p=PERIOD, **parts))
+
+    def spelled(node: Expr) -> Expr:
+        if not isinstance(node, exp.Anonymous) or node.name not in (UNIQUE, TOP, TOP_COUNT):
+            return node
+        x = node.expressions[0]
+        if node.name == UNIQUE:
+            return sql("COUNT(DISTINCT :x)", x=x)
+        count = over(counts, "COUNT(:x) OVER (PARTITION BY :p, :x)", x=x)
+        if node.name == TOP_COUNT:
+            return sql("MAX(:count)", count=count)
+        most = over(tops, "MAX(:count) OVER (PARTITION BY :p)", count=count)
+        return sql("MIN(CASE WHEN :count = :most THEN :x END)", count=count, most=most, x=x)
+
+    return spelled

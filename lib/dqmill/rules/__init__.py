@@ -15,8 +15,9 @@ if TYPE_CHECKING:
         load_document,
         saved_as,
     )
-    from dqmill.rules.duck import as_sql, run_sql
+    from dqmill.rules.duck import as_sql, open_duckdb, run_sql
     from dqmill.rules.engine import Job, run, unreadable
+    from dqmill.rules.evaluation import conclude, failing_row, prior_patterns, started
     from dqmill.rules.expectations.suite import Suite
     from dqmill.rules.expressions import (
         IN_PYTHON,
@@ -40,7 +41,6 @@ if TYPE_CHECKING:
         unless,
         without,
     )
-    from dqmill.rules.judging import conclude, failing_row, prior_patterns, started
     from dqmill.rules.outputs import FAILING_ROWS, is_earlier
     from dqmill.rules.patterns import compile_pattern, regex_like
     from dqmill.rules.plan import rules_for

@@ -23,9 +23,7 @@ RULES_A_QUERY = 100
 METRICS_A_QUERY = 200
 _SHORT_LIST = 200
 _OF_ROWS = ("pos", "part", "ragged")
-# Rules read the tables that they are handed and nothing else: no file, no extension.
 _SETTINGS: dict[str, Any] = {
-    "enable_external_access": False,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
@@ -118,7 +116,7 @@ def positional(count: int) -> list[str]:
 
 def run_sql(select: str, **tables: pa.Table) -> pa.Table:
     if not hasattr(_local, "connection"):
-        _local.connection = _connect()
+        _local.connection = open_duckdb()
     connection = _local.connection
     try:
         for name, table in tables.items():
@@ -131,13 +129,17 @@ def run_sql(select: str, **tables: pa.Table) -> pa.Table:
             connection.unregister(name)
 
 
-def _connect() -> duckdb.DuckDBPyConnection:
+def open_duckdb(readable: str | None = None) -> duckdb.DuckDBPyConnection:
+    """A connection that reads the tables that it is handed, one file at most, and no extension."""
     connection = duckdb.connect(config=_SETTINGS)
     # In a notebook that lacks widgets there is no bar, and DuckDB refuses even to turn it off.
     with suppress(duckdb.InvalidInputException):
         connection.execute("SET enable_progress_bar = false")
     # Otherwise the day on which a time falls depends on the machine.
     connection.execute("SET TimeZone = 'UTC'")
+    if readable:
+        connection.execute(f"SET allowed_paths = [{_text(exp.Literal.string(readable))}]")
+    connection.execute("SET enable_external_access = false")
     connection.execute("SET lock_configuration = true")
     return connection
 

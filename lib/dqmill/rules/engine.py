@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from dqmill import tables
 from dqmill.core import DqError, files_under, is_glob
-from dqmill.rules.judging import judge
-from dqmill.rules.plan import Plan
+from dqmill.rules.evaluation import judge
+from dqmill.rules.plan import QueryPlan
 from dqmill.rules.remote import CONNECTION_ERROR, Unreachable
 from dqmill.rules.results import Result, Status, TableResult
 from dqmill.rules.rule import Header, Layout, RuleSet
@@ -42,10 +42,10 @@ class Job(NamedTuple):
 
 def run(jobs: Iterable[Job]) -> list[TableResult]:
     """One result for each job, in order. A file that cannot be read does not stop the others."""
-    plan_for = cache(Plan)
+    plan_for = cache(QueryPlan)
     done: dict[int, TableResult] = {}
-    scans: dict[Plan, Scan] = {}
-    numbers: dict[Plan, list[int]] = {}
+    scans: dict[QueryPlan, Scan] = {}
+    numbers: dict[QueryPlan, list[int]] = {}
 
     def settle() -> None:
         while scans:
@@ -53,7 +53,7 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
             scan.finish()
             for number, table in zip(numbers.pop(plan), judge(scan), strict=True):
                 done.setdefault(number, table)
-            scan.held.close()
+            scan.buffer.close()
 
     taken, waiting = [], 0
     for number, job in enumerate(jobs):

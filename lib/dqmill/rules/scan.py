@@ -3,32 +3,97 @@
 Each table is a `part` of the scan, and `pos` counts rows across all of them.
 """
 
+import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-from dqmill.rules.answers import answers
 from dqmill.rules.arrays import NO_ROWS, among_sorted, text_array, to_numpy
 from dqmill.rules.duck import METRICS_A_QUERY, Query, positional
 from dqmill.rules.expressions import Expr, all_of
-from dqmill.rules.held import HeldRows
-from dqmill.rules.plan import Plan
+from dqmill.rules.plan import QueryPlan, run_section
 from dqmill.rules.rule import Header, Layout, Parent, Rule
 from dqmill.tables import Table, numbers
 
+MEMORY_BYTES = 640 * 2**20
 CHUNK_BYTES = 32 * 2**20
 _SIEVE_BITS = 22
 _PART_SALT = np.uint32(0x9E3779BA)
 
 
+class RowBuffer:
+    """Keeps the rows of a scan for a second look, on disk once they outgrow memory."""
+
+    def __init__(self) -> None:
+        self._chunks: list[pa.Table | IO[bytes]] = []
+        self._starts = [0]
+        self._bytes = 0
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    @property
+    def spilled(self) -> bool:
+        return self._bytes > MEMORY_BYTES
+
+    def add(self, chunk: pa.Table) -> None:
+        self._starts.append(len(self) + chunk.num_rows)
+        self._bytes += chunk.get_total_buffer_size()
+        self._chunks.append(_spill(chunk) if self.spilled else chunk)
+
+    def columns(self, names: Sequence[str]) -> pa.Table:
+        return pa.concat_tables(self._load(i, names) for i in range(len(self._chunks)))
+
+    def take(self, positions: np.ndarray, names: Sequence[str]) -> pa.Table:
+        """The rows at sorted positions."""
+        pieces = list(self._pieces(positions, names))
+        return pa.concat_tables(pieces or [self._load(0, names).slice(0, 0)]).combine_chunks()
+
+    def close(self) -> None:
+        for chunk in self._chunks:
+            if not isinstance(chunk, pa.Table):
+                chunk.close()
+        self._chunks.clear()
+
+    def _pieces(self, positions: np.ndarray, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """Batch by batch, because Arrow would first join the whole table into one."""
+        cuts = np.searchsorted(positions, self._starts)
+        for i in np.flatnonzero(np.diff(cuts)):
+            start = self._starts[i]
+            for batch in self._load(int(i), names).to_batches():
+                first, last = np.searchsorted(positions, [start, start + batch.num_rows])
+                if last > first:
+                    taken = batch.take(numbers(positions[first:last] - start))
+                    yield pa.Table.from_batches([taken])
+                start += batch.num_rows
+
+    def _load(self, index: int, names: Sequence[str]) -> pa.Table:
+        chunk = self._chunks[index]
+        if not isinstance(chunk, pa.Table):
+            import mmap
+
+            # Only the pages that are looked at are read, and they go with the last reference.
+            mapped = mmap.mmap(chunk.fileno(), 0, access=mmap.ACCESS_READ)
+            chunk = pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()
+        return chunk.select(names)
+
+
+def _spill(chunk: pa.Table) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    with pa.ipc.new_stream(file, chunk.schema) as writer:
+        writer.write_table(chunk)
+    file.flush()
+    return file
+
+
 class Scan:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: QueryPlan) -> None:
         self.plan = plan
         self.layouts: list[Layout] = []
-        self.held = HeldRows()
+        self.buffer = RowBuffer()
         self._names = positional(len(plan.header.names))
         self._pending: list[pa.Table] = []
         self._pending_bytes = 0
@@ -86,7 +151,7 @@ class Scan:
         width = 0
         for rule in (rule for rule in rules if rule.metrics):
             # Rows that had to leave memory come back a few columns at a time.
-            place = width if self.held.spilled else width // METRICS_A_QUERY
+            place = width if self.buffer.spilled else width // METRICS_A_QUERY
             groups[place, rule.where].append(rule)
             width += len(rule.metrics)
         measured: dict[tuple[Rule, int], dict[str, Any]] = defaultdict(dict)
@@ -118,11 +183,11 @@ class Scan:
         return counts
 
     def cells_at(self, positions: np.ndarray) -> pa.Table:
-        return self.held.take(positions, self._names).rename_columns(self.plan.header.names)
+        return self.buffer.take(positions, self._names).rename_columns(self.plan.header.names)
 
     def cells_of(self, part: int) -> tuple[pa.Table, np.ndarray]:
         start, end = self.starts[part : part + 2]
-        cells = self.held.columns(self._names).slice(start, end - start)
+        cells = self.buffer.columns(self._names).slice(start, end - start)
         return cells.rename_columns(self.plan.header.names), self.lines[start:end]
 
     def position_of(self, part: int, lines: Sequence[int]) -> np.ndarray:
@@ -135,10 +200,10 @@ class Scan:
             chunk = chunk.combine_chunks()
         self._pending, self._pending_bytes = [], 0
         for section in self.plan.sections:
-            for name, found in answers(section, chunk).items():
+            for name, found in run_section(section, chunk).items():
                 is_hash = found.dtype == np.uint32
-                self._found[name].append(found if is_hash else found + len(self.held))
-        self.held.add(chunk)
+                self._found[name].append(found if is_hash else found + len(self.buffer))
+        self.buffer.add(chunk)
 
     def _sharing_a_hash(self, name: str) -> np.ndarray:
         """Every row whose key may occur twice in its part, and a few more."""
@@ -177,9 +242,9 @@ class Scan:
     def _rows(self, query: Query, positions: np.ndarray | None = None) -> pa.Table:
         names = list(query.columns.values()) or self._names[:1]
         if positions is None:
-            cells, positions = self.held.columns(names), np.arange(len(self.held))
+            cells, positions = self.buffer.columns(names), np.arange(len(self.buffer))
         else:
-            cells = self.held.take(positions, names)
+            cells = self.buffer.take(positions, names)
             cells = cells.append_column("ragged", self._ragged(positions))
         parts = np.searchsorted(self.starts, positions, "right") - 1
         cells = cells.append_column("pos", numbers(positions))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
@@ -11,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from dqmill.core import DqError, short_path
-from dqmill.rules.read_ahead import read_ahead, read_whole
 from dqmill.rules.remote import Remote, is_remote
 from dqmill.tables import Options, Table, has_spaced_separators, joined, open_table
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # A frame's rows get the lines that they would have in a CSV file.
 FIRST_LINE = 2
 TINY_BYTES, LARGE_BYTES, HEAD_START_BYTES = 2**18, 8 * 2**20, 48 * 2**20
+BATCHES_AHEAD = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,3 +134,29 @@ def _as_text(frame: pd.DataFrame) -> Table:
     return Table(
         "frame", [name.strip() for name in cells.column_names], 1, cells, lines, [], "frame"
     )
+
+
+def read_ahead(batches: Iterator[Table]) -> Iterator[Table]:
+    """The same batches. Reading starts now, not when the first is asked for."""
+    reader = ThreadPoolExecutor(1)
+    coming = deque(reader.submit(next, batches, None) for _ in range(BATCHES_AHEAD))
+
+    def in_turn() -> Iterator[Table]:
+        try:
+            while (batch := coming.popleft().result()) is not None:
+                coming.append(reader.submit(next, batches, None))
+                yield batch
+        finally:
+            reader.shutdown(cancel_futures=True)
+
+    return in_turn()
+
+
+def read_whole(batches: Iterator[Table], reader: Executor) -> Iterator[Table]:
+    """The same, for a file that fits in memory and shares its reader with others."""
+    coming = reader.submit(list, batches)
+
+    def in_turn() -> Iterator[Table]:
+        yield from coming.result()
+
+    return in_turn()

@@ -7,8 +7,13 @@ if TYPE_CHECKING:
     from dqmill.portal import DEFAULT_CONFIG, BaseGenerator, scaffold
     from dqmill.score.deploy import Deployment
     from dqmill.score.formula import FULL_SCORE
-    from dqmill.score.history import load_results, moment_of, newest_results, score_in
-    from dqmill.score.performance import performance_rows
+    from dqmill.score.history import (
+        load_results,
+        moment_of,
+        newest_results,
+        performance_rows,
+        score_in,
+    )
     from dqmill.score.running import run
     from dqmill.score.stage import score_files
 

@@ -35,7 +35,7 @@ COUNTED_BY_ROW = ("missing-value", "extra-value")
 _QUOTATION = re.compile(r"""\s*(?::|\(?"| ')""")
 
 
-class Job(NamedTuple):
+class FileToScore(NamedTuple):
     path: Path
     schema: Descriptor | None = None
     format: str = ""
@@ -60,15 +60,15 @@ class Assessor:
 
             self._custom = Processors(custom, settings)
 
-    def assess_all(self, jobs: Sequence[Job]) -> list[Assessment]:
-        def work(share: Sequence[Job], advance: Callable[[], None]) -> list[Assessment]:
+    def assess_all(self, jobs: Sequence[FileToScore]) -> list[Assessment]:
+        def work(share: Sequence[FileToScore], advance: Callable[[], None]) -> list[Assessment]:
             starts = range(0, len(share), FILES_PER_CHECK)
             parts = (share[start : start + FILES_PER_CHECK] for start in starts)
             return [found for part in parts for found in self._assess(part, advance)]
 
         return share_out("Scoring", jobs, work)
 
-    def _assess(self, jobs: Sequence[Job], advance: Callable[[], None]) -> list[Assessment]:
+    def _assess(self, jobs: Sequence[FileToScore], advance: Callable[[], None]) -> list[Assessment]:
         found: list[Assessment] = []
         opened: list[int] = []
 
@@ -90,7 +90,7 @@ class Assessor:
             found[number] = self._complete(found[number], result, jobs[number])
         return found
 
-    def _open(self, job: Job) -> tuple[Published, Schema | None, Assessment]:
+    def _open(self, job: FileToScore) -> tuple[Published, Schema | None, Assessment]:
         batches = self._batches(job)
         first = next(batches)
         header, schema = self.schemas.fit(first, job.schema)
@@ -103,10 +103,10 @@ class Assessor:
         so_far = Assessment(above_header(first), remark=mislabelling(first, job.format))
         return Published(job.path.name, str(job.path), replay=replay), schema, so_far
 
-    def _batches(self, job: Job) -> Iterator[tables.Table]:
+    def _batches(self, job: FileToScore) -> Iterator[tables.Table]:
         return open_published(job.path, job.format, job.encoding, self._blanks)
 
-    def _complete(self, so_far: Assessment, table: TableResult, job: Job) -> Assessment:
+    def _complete(self, so_far: Assessment, table: TableResult, job: FileToScore) -> Assessment:
         counts = Counter(so_far.counts)
         for result in table.problems:
             if result.failed and goodtables_errors()[result.rule]["weight"] == FULL_SCORE:
@@ -127,7 +127,7 @@ class Assessor:
         )
 
 
-def _unreadable(problem: str, line: int | None, job: Job, is_limit: bool) -> Assessment:
+def _unreadable(problem: str, line: int | None, job: FileToScore, is_limit: bool) -> Assessment:
     # The summary gets published, and the rest of a reader's message may quote the file.
     text = _QUOTATION.split(problem.replace(str(job.path), job.path.name))[0].rstrip(".")
     where = f" (line {line})" if line else ""

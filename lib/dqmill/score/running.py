@@ -22,7 +22,7 @@ from dqmill.portal import (
     updated_descriptor,
     write_together,
 )
-from dqmill.score.assess import Assessor, Job
+from dqmill.score.assess import Assessor, FileToScore
 from dqmill.score.cache import Cache
 from dqmill.score.formula import FULL_SCORE, Assessment
 from dqmill.score.history import History, run_of
@@ -86,7 +86,7 @@ def _assessed(
     }
     failures = cache.fill(dict.fromkeys(source.address for source in sources))
     jobs = [
-        Job(
+        FileToScore(
             cache.path_of(source.address),
             schemas.get(source.schema),
             source.format,

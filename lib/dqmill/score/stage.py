@@ -11,7 +11,7 @@ from dqmill.core import DqError, is_glob
 from dqmill.fetch import gap_at, has_scheme
 from dqmill.portal import OPTIONS, PIPELINE, Settings
 from dqmill.project import Project, consult, expand
-from dqmill.score.assess import Assessor, Job
+from dqmill.score.assess import Assessor, FileToScore
 from dqmill.score.cache import Cache
 from dqmill.score.formula import Assessment
 from dqmill.score.schemas import Descriptor, load_schema
@@ -37,7 +37,9 @@ def score_files(
     assessor = Assessor(settings)
     descriptor = _descriptor(schema, assessor, settings)
     label, encoding = (settings[f"{PIPELINE}.{key}"] for key in ("format", "encoding"))
-    assessments = assessor.assess_all([Job(file, descriptor, label, encoding) for file in files])
+    assessments = assessor.assess_all(
+        [FileToScore(file, descriptor, label, encoding) for file in files]
+    )
     rows = []
     for file, found in zip(files, assessments, strict=True):
         if found.past_limit:

@@ -15,8 +15,8 @@ from dqmill.check.python.execution import (
     Runner,
     Task,
     in_this_process,
+    storable,
 )
-from dqmill.check.python.parameters import storable
 from dqmill.core import DqError
 from dqmill.rules import PYTHON, Report, Result, TableResult, choose_from
 from dqmill.store import Store, moment_from

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
+import reprlib
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,15 +21,65 @@ from dqmill.check.python.actions import (
     finished,
 )
 from dqmill.check.python.output import OutOfTime, Output, alarm_clock
-from dqmill.check.python.parameters import Arguments, argument_sets, storable
-from dqmill.check.python.returned import require_yes
-from dqmill.core import DqError, short_path, without_secrets
-from dqmill.rules import Result, Status
+from dqmill.core import DqError, hidden, short_path, without_secrets
+from dqmill.rules import Report, Result, Status
 
+_MAX_VALUE_LENGTH = 10_000
+_ABRIDGED = reprlib.Repr()
+_ABRIDGED.maxstring = _ABRIDGED.maxother = 500
 SETUP, TEARDOWN = "setup", "teardown"
 DEFAULT_TIMEOUT, MAX_TIMEOUT = 600, 10**7
 _MAX_TEXT = 20_000
 _ADVICE = {"fail": "Correct the data, or change the rule.", "error": "Correct the check's code."}
+
+
+class Arguments(NamedTuple):
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        kwargs = {str(name): storable(value, str(name)) for name, value in self.kwargs.items()}
+        return {"args": list(map(storable, self.args)), "kwargs": kwargs}
+
+
+def argument_sets(given: object) -> list[Arguments]:
+    """One for each time that the rule is to run."""
+    given = given() if callable(given) else given
+    if not isinstance(given, list):
+        return [_arguments(given)]
+    if not given:
+        raise DqError("Its list of parameters is empty, so the rule would never run.")
+    return [_arguments(item) for item in given]
+
+
+def storable(value: object, name: str = "") -> Any:
+    """The value where JSON holds it briefly, and otherwise its description. Neither has secrets."""
+    return hidden(_brief(value), name)
+
+
+def _brief(value: object) -> Any:
+    try:
+        text = json.dumps(value, allow_nan=False, default=_described)
+        return json.loads(text) if len(text) <= _MAX_VALUE_LENGTH else _ABRIDGED.repr(value)
+    except (TypeError, ValueError, RecursionError):
+        return _ABRIDGED.repr(value)
+
+
+def _described(value: object) -> str:
+    return value.isoformat() if isinstance(value, date) else _ABRIDGED.repr(value)
+
+
+def _arguments(given: object) -> Arguments:
+    if isinstance(given, tuple):
+        return Arguments(given, {})
+    if not isinstance(given, Mapping):
+        kind = type(given).__name__
+        raise DqError(f'Give parameters as a dict or as a tuple such as ("a",), not as {kind}.')
+    args, kwargs = given.get("args", ()), given.get("kwargs", {})
+    is_split = isinstance(args, tuple | list) and isinstance(kwargs, Mapping)
+    if given.keys() <= {"args", "kwargs"} and is_split:
+        return Arguments(tuple(args), dict(kwargs))
+    return Arguments((), dict(given))
 
 
 class Configured(Hooked):
@@ -186,3 +239,65 @@ def _with_hooks(check: Configured, rule: str, arguments: Arguments) -> None:
         call_hooks(check, "on_success", context)
     finally:
         call_hooks(check, "after", context)
+
+
+def require_yes(returned: Any, *, is_item: bool = False) -> None:
+    """Raises AssertionError for a no, and DqError where it could be a no or a yes."""
+    if hasattr(returned, "as_py"):
+        returned = returned.as_py()
+    if isinstance(returned, Report):
+        if not returned:
+            raise AssertionError(returned.text())
+    elif _is_boolean(returned):
+        if not (returned if isinstance(returned, bool) else returned.all()):
+            for_some = is_item or bool(getattr(returned, "ndim", 0))
+            raise AssertionError("the rule returned False" + " for some rows" * for_some)
+    elif isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[1], str):
+        try:
+            require_yes(returned[0], is_item=True)
+        except AssertionError:
+            raise AssertionError(f"the rule returned False: {returned[1]}") from None
+    elif isinstance(returned, Mapping) and not is_item:
+        # Named figures are for an action to read, and only named answers are judged.
+        for value in returned.values():
+            if isinstance(value, Report) or _is_boolean(value):
+                require_yes(value, is_item=True)
+    elif _is_collection(returned):
+        for item in _items(returned):
+            require_yes(item, is_item=True)
+    elif is_item and returned is not None:
+        raise _unclear()
+
+
+def _is_boolean(value: Any) -> bool:
+    """Also NumPy's and pandas' own, alone or in a column."""
+    return isinstance(value, bool) or str(getattr(value, "dtype", "")).startswith("bool")
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Sized | Iterator) and not isinstance(value, str | bytes)
+
+
+def _items(collection: Any) -> Any:
+    if isinstance(collection, list | tuple | set | frozenset | Iterator):
+        return collection
+    if not hasattr(collection, "__array__"):
+        if len(collection):
+            raise _unclear()
+        return []
+    import numpy as np
+    import pandas as pd
+
+    cells = np.asarray(collection, dtype=object).ravel()
+    filled = cells[pd.notna(cells)]
+    # Rows that were picked for being blank hold nothing else.
+    if len(cells) and not len(filled):
+        raise _unclear()
+    return filled
+
+
+def _unclear() -> DqError:
+    return DqError(
+        "The rule returned rows or values, which could be the bad ones or the good ones.",
+        advice="Return booleans, or assert, as in `assert bad.empty, bad`.",
+    )

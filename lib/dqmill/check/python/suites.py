@@ -59,7 +59,7 @@ def _described(member: object) -> object:
     return getattr(member, "__dict__", type(member).__name__) if is_plain else str(member)
 
 
-class _Run:
+class PythonRules:
     def __init__(self, project: Project, parallel: bool = False, timeout: float | None = None):
         setting = Node(project.setting("rule_timeout"), project.config_file, ("rule_timeout",))
         self._timeout = timeout or setting.get(float)
@@ -149,7 +149,7 @@ class _Run:
 def run_rules(
     names: Sequence[str], excluded: Sequence[str], parallel: bool, timeout: float | None
 ) -> Report:
-    report = _Run(Project.find(), parallel, timeout).run(names, excluded)
+    report = PythonRules(Project.find(), parallel, timeout).run(names, excluded)
     if not report.tables:
         advice = f"Define a subclass of dqmill.check.DataCheck in {CHECKS_FOLDER}/NAME.py."
         raise DqError("There are no Python rules to run.", advice=advice)
@@ -157,7 +157,7 @@ def run_rules(
 
 
 def _run_suite(suite: SuiteDefinition, parallel: bool) -> Report:
-    run = _Run(Project.find(), parallel)
+    run = PythonRules(Project.find(), parallel)
     # Other files are read only so that checks can be found by name.
     run.catalogue.faults.clear()
     run.add_suite(suite)

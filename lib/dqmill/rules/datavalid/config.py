@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from dqmill.rules.datavalid.columns import Column
-from dqmill.rules.datavalid.tasks import DATE_TASKS, Task
+from dqmill.rules.datavalid.tasks import DATE_TASKS, ValidationTask
 from dqmill.rules.documents import Node, load_document
 from dqmill.rules.rule import Facts, Fault, Header, Rule, RuleSet, Verdict, fitted, listed
 from dqmill.rules.structure import line_rule
@@ -28,7 +28,7 @@ class DatavalidSchema(RuleSet):
     def __init__(self, name: str, columns: list[Node], tasks: list[Node]) -> None:
         self.name = name
         self.columns = list(map(Column, columns))
-        self.tasks = list(map(Task, tasks))
+        self.tasks = list(map(ValidationTask, tasks))
         first: dict[str, Column] = {}
         for node, column in zip(columns, self.columns, strict=True):
             if first.setdefault(column.name, column) is not column:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from datetime import date
 
-from dqmill.rules.comparable import ordering, rules_for_orderings
 from dqmill.rules.datavalid.columns import whole
 from dqmill.rules.datavalid.differences import count_if, noting, with_ungrouped_rows
 from dqmill.rules.documents import Node
@@ -22,6 +21,7 @@ from dqmill.rules.expressions import (
     sql,
     unless,
 )
+from dqmill.rules.orderings import ordering, rules_for_orderings
 from dqmill.rules.rule import Facts, Rule, listed
 
 DATE_TASKS = ["no_consecutive_date", "no_more_than_once_per_30_days", "valid_date"]
@@ -42,7 +42,7 @@ _WITHIN_30 = (
 )
 
 
-class Task:
+class ValidationTask:
     def __init__(self, node: Node) -> None:
         node.only(["name", "where", "group_by", "warn_only", *CHECKERS])
         node.filled(["where", "group_by", *CHECKERS])

@@ -4,8 +4,7 @@ from itertools import combinations
 from typing import Any
 
 from dqmill.core import DqError
-from dqmill.rules.expectations.catalogue import expectation, rule
-from dqmill.rules.expectations.ordering import SORTABLE, before, same
+from dqmill.rules.expectations.catalogue import SORTABLE, before, expectation, rule, same
 from dqmill.rules.expressions import (
     Expr,
     all_of,

@@ -8,9 +8,8 @@ import re
 from typing import Any
 
 from dqmill.core import DqError
-from dqmill.rules.comparable import ordering
 from dqmill.rules.documents import Node
-from dqmill.rules.expectations.ordering import before, same
+from dqmill.rules.expectations.catalogue import before, same
 from dqmill.rules.expressions import (
     Expr,
     all_of,
@@ -22,6 +21,7 @@ from dqmill.rules.expressions import (
     present,
     unless,
 )
+from dqmill.rules.orderings import ordering
 
 _OPERATORS = {
     ast.Eq: "==",

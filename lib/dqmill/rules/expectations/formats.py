@@ -14,10 +14,9 @@ from dqmill.rules import expressions as ex
 from dqmill.rules.expectations.catalogue import expectation
 from dqmill.rules.expectations.values import each_value
 from dqmill.rules.expressions import Expr, all_of, any_of, present, sql, unless
-from dqmill.rules.json_schema import json_test
 from dqmill.rules.patterns import matches, regex_like
 from dqmill.rules.rule import Facts, Rule, Verdict, listed
-from dqmill.rules.schema.casts import by_format, require_readable
+from dqmill.rules.schema.casts import by_format, json_test, require_readable
 
 # The names of Python, NumPy, pandas, Spark and SQL, lower-cased, without size or "type".
 _FAMILIES = {

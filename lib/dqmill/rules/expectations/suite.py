@@ -12,7 +12,6 @@ from typing import Any, Self, get_args, get_origin
 
 from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
 from dqmill.project import Project
-from dqmill.rules.comparable import rules_for_orderings
 from dqmill.rules.documents import Node, as_node, choose_from, load_document, saved_as
 from dqmill.rules.expectations import (
     aggregates,
@@ -27,6 +26,7 @@ from dqmill.rules.expectations.catalogue import BUILDERS, Builder
 from dqmill.rules.expectations.conditions import condition
 from dqmill.rules.expectations.result_fields import with_result_fields
 from dqmill.rules.expectations.table import READING_OTHER_TABLES
+from dqmill.rules.orderings import rules_for_orderings
 from dqmill.rules.rule import Header, Rule, RuleSet, Verdict, fitted
 
 # Each of these modules adds its expectations to BUILDERS. Those that go row by row take `mostly`.

@@ -4,8 +4,7 @@ from typing import Any
 
 from dqmill.core import DqError
 from dqmill.rules import expressions as ex
-from dqmill.rules.expectations.catalogue import Bounds, expectation, rule
-from dqmill.rules.expectations.ordering import SORTABLE, before
+from dqmill.rules.expectations.catalogue import SORTABLE, Bounds, before, expectation, rule
 from dqmill.rules.expressions import Expr, all_of, among, any_of, over, present, sql, unless
 from dqmill.rules.rule import Rule, listed
 

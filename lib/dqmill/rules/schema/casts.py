@@ -255,3 +255,25 @@ def _canonical(value: Any) -> str:
     if hasattr(value, "month"):
         return f"{value.year:04}-{value.month:02}"
     return value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=float)
+
+
+def json_test(schema: dict[str, Any]) -> Callable[[str], bool]:
+    """A test of a cell against a JSON Schema. References to other documents are never fetched."""
+    import jsonschema
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    kind = jsonschema.validators.validator_for(schema)
+    try:
+        kind.check_schema(schema)
+    except jsonschema.SchemaError as error:
+        raise DqError(f"This is not a JSON Schema: {error.message}.") from None
+    validator = kind(schema, registry=Registry())
+
+    def test(text: str) -> bool:
+        try:
+            return validator.is_valid(json.loads(text))
+        except Unresolvable:
+            return False
+
+    return test

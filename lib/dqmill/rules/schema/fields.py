@@ -25,10 +25,9 @@ from dqmill.rules.expressions import (
     sql,
     unless,
 )
-from dqmill.rules.json_schema import json_test
 from dqmill.rules.patterns import compile_pattern, matches
 from dqmill.rules.rule import Rule, listed
-from dqmill.rules.schema.casts import TIME_FORMATS, TYPES, cast, format_of
+from dqmill.rules.schema.casts import TIME_FORMATS, TYPES, cast, format_of, json_test
 
 _BOUNDS = {
     "minimum": ("minimum-constraint", ">=", "at least"),

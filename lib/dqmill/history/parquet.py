@@ -7,19 +7,9 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 from dqmill.core import DqError, is_glob
-from dqmill.rules import Source
+from dqmill.rules import Source, open_duckdb
 from sqlglot import exp
 
-# Metrics may read this one file, and neither any other nor an extension.
-_SANDBOX = (
-    "autoinstall_known_extensions = false",
-    "autoload_known_extensions = false",
-    "python_enable_replacements = false",
-    "enable_progress_bar = false",
-    "TimeZone = 'UTC'",
-    "enable_external_access = false",
-    "lock_configuration = true",
-)
 TABLE = "cells"
 _MAGIC = b"PAR1"
 
@@ -28,9 +18,7 @@ class Parquet:
     def __init__(self, path: str) -> None:
         self._path, quoted = path, exp.Literal.string(path).sql("duckdb")
         self._file = f"read_parquet({quoted}, hive_partitioning = false)"
-        self._connection = duckdb.connect()
-        for setting in (f"allowed_paths = [{quoted}]", *_SANDBOX):
-            self._connection.execute(f"SET {setting}")
+        self._connection = open_duckdb(path)
         described = self._connection.execute(f"DESCRIBE FROM {self._file}").fetchall()
         self._types = {name: kind for name, kind, *_ in described}
         self.kinds = {name: _kind(kind) for name, kind in self._types.items()}
