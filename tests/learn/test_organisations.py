@@ -129,9 +129,7 @@ def payments(header):
     return table(f"Budget|{header}|Date|Amount|truth", *rows)
 
 
-@pytest.mark.parametrize(
-    "header", ["Supplier", "Supplier ID(T)", "MCH.Merchant Name", "payee_name"]
-)
+@pytest.mark.parametrize("header", ["Supplier", "Vendor Name 2", "MCH.Merchant Name", "payee_name"])
 def test_payments_have_one_cluster_for_each_payee(header):
     frame = payments(header)
     truth = frame.pop("truth").astype(int).tolist()

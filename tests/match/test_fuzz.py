@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from dqmill import DqError
 from dqmill.match import assign_ids, dedupe, link, read_ledger
-from dqmill.match.learn.kinds import KINDS
+from dqmill.match.comparisons.base import KINDS
 from dqmill.match.verdicts import COLUMNS, Mention, Verdict, read_verdicts, write_verdicts
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -30,7 +30,7 @@ def lines_of(*words):
 
 
 @QUICK
-@given(ROWS, ROWS, HEADER, st.lists(st.sampled_from(KINDS), max_size=3))
+@given(ROWS, ROWS, HEADER, st.lists(st.sampled_from([*KINDS, "ignore"]), max_size=3))
 def test_any_cells_of_any_kind(left, right, header, kinds):
     frames = [pd.DataFrame(rows, columns=header[:3]) for rows in (left, right)]
     stated = dict(zip(header, kinds, strict=False))

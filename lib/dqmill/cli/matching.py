@@ -115,6 +115,6 @@ def review_command(
     Example:
       dq review data/match/harbor_pd_complaints_v_roster.xlsx
     """
-    from dqmill.match.review.session import review
+    from dqmill.match import review_pairs
 
-    review(workbooks, author, ask, replace)
+    review_pairs(workbooks, author, ask, replace)

@@ -26,10 +26,12 @@ if TYPE_CHECKING:
     from dqmill.match.constraints import AtMostOne
     from dqmill.match.described.matcher import ThresholdMatcher
     from dqmill.match.described.similarities import JaroWinklerSimilarity
-    from dqmill.match.learn import Plan, dedupe, link
     from dqmill.match.learn.files import match_files
+    from dqmill.match.learn.matching import dedupe, link
+    from dqmill.match.learn.plan import Plan
     from dqmill.match.ledger import assign_ids, clusters_from_pairs, fates, read_ledger
     from dqmill.match.result import Matches
+    from dqmill.match.review.session import review_pairs
 
 __all__ = [
     "AbsoluteNumericalSimilarity",

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from dqmill.match.comparisons.base import Comparison
 from dqmill.match.graph import spans
-from dqmill.match.learn.fields import Field
 from dqmill.match.learn.space import Space
 
 MOST_PAIRS_A_BLOCK = 600
@@ -42,7 +42,7 @@ class Twins:
     So a supplier that is paid a thousand times does not crowd its own misspellings out.
     """
 
-    def __init__(self, fields: list[Field], space: Space) -> None:
+    def __init__(self, fields: list[Comparison], space: Space) -> None:
         everyone = np.arange(space.records)
         values = (everyone >= space.left).astype(np.int64) << 40
         for field in fields:

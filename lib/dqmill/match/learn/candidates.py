@@ -4,17 +4,11 @@ Each key is a table of (record, value). Its pairs are that table joined to itsel
 for the values whose COUNT is within the key's limit, so any SQL engine can find the same pairs.
 """
 
-from collections.abc import Iterator
-from itertools import combinations
-
 import numpy as np
 from dqmill.core import DqError
+from dqmill.match.comparisons.base import Comparison, Key
 from dqmill.match.graph import distinct, spans
 from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Twins, blocks
-from dqmill.match.learn.fields import Field
-from dqmill.match.learn.keys import Key
-from dqmill.match.learn.people import Surname
-from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import Spread, in_parallel, look_up, tally
 
 ALL_PAIRS_UP_TO = 20_000
@@ -23,7 +17,11 @@ FEWEST_PAIRS_A_BLOCK = 3
 
 
 def find_candidates(
-    fields: list[Field], twins: Twins, keys: list[Key], budget: int, spread: Spread = in_parallel
+    fields: list[Comparison],
+    twins: Twins,
+    keys: list[Key],
+    budget: int,
+    spread: Spread = in_parallel,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of record numbers, sorted, each once."""
     space = twins.space
@@ -41,7 +39,9 @@ def find_candidates(
 
 
 class Blocker:
-    def __init__(self, fields: list[Field], twins: Twins, keys: list[Key], budget: int) -> None:
+    def __init__(
+        self, fields: list[Comparison], twins: Twins, keys: list[Key], budget: int
+    ) -> None:
         self.fields = {field.name: field for field in fields}
         self.twins, self.space = twins, twins.space
         self.share = budget // len(keys)
@@ -103,25 +103,10 @@ class Blocker:
     def _part(self, part: str) -> tuple[np.ndarray, np.ndarray]:
         name, _, cut = (part, "", "") if part in self.fields else part.rpartition(":")
         field = self.fields.get(name)
-        everyone = np.arange(self.space.records)
-        if isinstance(field, Text) and cut in ("words", "word pairs", "rarest"):
-            codes = np.where(self.twins.is_first, field.codes, -1)
-            columns = [look_up(found, codes, -1) for found in _word_keys(field, cut)]
-            return np.tile(everyone, len(columns)), np.concatenate(columns)
-        either = cut == "either" and isinstance(field, Surname) and "given_name" in field.parts
-        if field is None or not (either or cut in ("", "start", "end")):
+        filed = field.key_values(cut) if field else None
+        if filed is None:
             raise DqError(
                 f'There is no key "{part}".', advice=f"The fields are: {', '.join(self.fields)}."
             )
-        return everyone, np.where(self.twins.is_first, field.key(cut), -1)
-
-
-def _word_keys(field: Text, cut: str) -> Iterator[np.ndarray]:
-    tokens = field.tokens
-    most = {"rarest": 1, "words": 5, "word pairs": 5}[cut]
-    rarest = [tokens.rarest(place) for place in range(min(most, tokens.lengths.max()))]
-    if cut != "word pairs" or len(rarest) == 1:
-        yield from rarest
-        return
-    for one, other in combinations(rarest, 2):
-        yield np.where(other < 0, -1, one * len(tokens.weight) + other)
+        values = np.concatenate([np.where(self.twins.is_first, own, -1) for own in filed])
+        return np.tile(np.arange(self.space.records), len(filed)), values

@@ -1,12 +1,12 @@
 """How often unrelated records agree, which is what gives an agreement its weight."""
 
 import numpy as np
+from dqmill.match.comparisons.base import MISSING, Comparison
+from dqmill.match.comparisons.text import Text
 from dqmill.match.learn.blocks import Twins, agreeing_pairs
 from dqmill.match.learn.candidates import find_candidates
-from dqmill.match.learn.fields import MISSING, Field
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.space import Space
-from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import Values, tally
 
 RANDOM_PAIRS = 10_000
@@ -32,19 +32,19 @@ def at_random(model: Model) -> tuple[list[np.ndarray], np.ndarray]:
             within = model.compare(first + start, second + start)
             for field, own, levels in zip(model.fields, shares, within.levels, strict=True):
                 if isinstance(field, Text) and size >= FEWEST_RECORDS:
-                    close = slice(field.agrees_up_to + 2)
+                    close = slice(field.SHARES_60 + 1)
                     own[close] = np.minimum(own, _shares(field, levels))[close]
     return shares, np.maximum((random.levels != MISSING).mean(axis=1), 1e-4)
 
 
-def _shares(field: Field, levels: np.ndarray) -> np.ndarray:
+def _shares(field: Comparison, levels: np.ndarray) -> np.ndarray:
     # One or two hits are as likely to be true pairs, or luck, as a measure of anything.
     counts = np.maximum(tally(levels, len(field.levels)) - 2, 0)
     total = counts + PRIOR_PAIRS * np.array([level.by_chance for level in field.levels])
     return total / total.sum()
 
 
-def among_lookalikes(field: Field, space: Space) -> np.ndarray | None:
+def among_lookalikes(field: Comparison, space: Space) -> np.ndarray | None:
     """The share of pairs at each level within one table, in the table that repeats itself less.
 
     A list of ministries holds many names that differ in one word. If two lists resemble each
@@ -57,14 +57,14 @@ def among_lookalikes(field: Field, space: Space) -> np.ndarray | None:
         codes = codes[codes >= 0][:LOOKALIKE_RECORDS]
         if len(codes) < FEWEST_RECORDS:
             continue
-        own = Text("", field.kind, Values(codes, field.values.distinct))
+        own = Text("", Values(codes, field.values.distinct))
         own.tokens = field.tokens
         within = Space(len(codes), None)
         pairs = find_candidates(
             [own], Twins([own], within), [(":words",), (":word pairs",)], 60_000
         )
         # Further lookalikes of a record will be each other's rivals, so only the nearest counts.
-        nearest = np.full(len(codes), field.different)
+        nearest = np.full(len(codes), field.DIFFERENT)
         levels = own.compare(*pairs).astype(int)
         numbered = levels == field.OTHER_NUMBER
         for records in pairs:

@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from dqmill.core import DqError
+from dqmill.match.comparisons.base import Comparison
+from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.comparisons.text import Text
 from dqmill.match.learn.columns import correspond, find_names
-from dqmill.match.learn.conflicts import WHEREABOUTS
-from dqmill.match.learn.fields import Field
-from dqmill.match.learn.kinds import NAME_KINDS
+from dqmill.match.learn.kinds import judge_tables
 from dqmill.match.learn.model import Model, name_fields
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.prepare import Side, build_fields
 from dqmill.match.learn.space import Space
-from dqmill.match.learn.subject import judge_tables
-from dqmill.match.learn.text import Text
 from dqmill.match.learn.train import PRIOR_MATCHES
 from dqmill.match.learn.unrelated import (
     EVENT,
@@ -49,17 +48,17 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
     # Where a row came from says nothing about who it is.
     skipped = {*plan.ignore, *({*TRACE_COLUMNS} - plan.kinds.keys())}
     sides = [Side.of(frame, skipped) for frame in frames]
-    profiles = [list(side.columns.values()) for side in sides]
+    samples = [list(side.columns.values()) for side in sides]
     given = [
         {name: kind for name, kind in (plan.kinds | own).items() if name in side.columns}
         for side, own in zip(sides, stated, strict=True)
     ]
-    kinds = judge_tables(profiles, given)
+    kinds = judge_tables(samples, given)
     if len(sides) == 1:
         return sides, replace(plan, kinds=kinds[0], right_kinds={}, columns={})
     for one, other in (0, 1), (1, 0):
-        unstated = [p for p in profiles[other] if p.name not in plan.kinds | stated[other]]
-        kinds[other] |= find_names(profiles[one], kinds[one], unstated, kinds[other])
+        unstated = [p for p in samples[other] if p.name not in plan.kinds | stated[other]]
+        kinds[other] |= find_names(samples[one], kinds[one], unstated, kinds[other])
     paired = {
         left: right
         for left, right in plan.columns.items()
@@ -67,13 +66,13 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
         if "ignore" not in (plan.kinds.get(left), plan.right_kinds.get(right))
         if not (kinds[0][left] == kinds[1][right] and kinds[0][left] in NAME_KINDS)
     }
-    columns = correspond(profiles[0], profiles[1], kinds, paired)
+    columns = correspond(samples[0], samples[1], kinds, paired)
     return sides, replace(plan, kinds=kinds[0], right_kinds=kinds[1], columns=columns)
 
 
 def choose_fields(
     sides: list[Side], space: Space, plan: Plan, stated: Plan
-) -> tuple[list[Field], Plan, dict[str, str]]:
+) -> tuple[list[Comparison], Plan, dict[str, str]]:
     """The fields, the plan without the columns that proved unrelated, and the reason for each."""
     kinds = [plan.kinds, plan.right_kinds][: len(sides)]
     fields = build_fields(sides, kinds, _compared_columns(plan, len(sides) == 2))
@@ -101,7 +100,7 @@ def choose_fields(
     fields = [field for field in fields if field.name not in dropped]
     for name in (fields[number] for number in name_fields(fields)):
         if isinstance(name, Text):
-            is_alone = all(f is name or f.kind in WHEREABOUTS for f in fields)
+            is_alone = all(f is name or f.is_steady for f in fields)
             is_a_list = space.right is None and len(fields) == 1
             name.is_strict = name.is_party or is_a_list or (is_alone and space.records < FEW_NAMES)
     return fields, plan, dropped

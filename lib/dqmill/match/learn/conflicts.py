@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+from dqmill.match.comparisons.base import MISSING, SAME, Comparison
+from dqmill.match.comparisons.date import Date
+from dqmill.match.comparisons.person import GivenName, Suffix, Surname
+from dqmill.match.comparisons.text import Text
 from dqmill.match.graph import all_pairs_in_blocks
 from dqmill.match.learn.blocks import agreeing_pairs
-from dqmill.match.learn.fields import MISSING, SAME, Field
-from dqmill.match.learn.people import GivenName, Suffix, Surname
-from dqmill.match.learn.scalars import Date
 from dqmill.match.learn.space import Space
-from dqmill.match.learn.text import Text
 
 # The odds of two people, given a conflict. The pair is then a possible match at best.
 DOUBT = 4.0
@@ -23,11 +23,13 @@ DOUBT = 4.0
 FEWEST_BITS = 2
 # A name is common if more than one person in a million has it.
 RARE_NAME_BITS = 20
-# The kinds that place a person. An amount or an event's date may differ between any two rows.
-WHEREABOUTS = ("category", "place", "address", "phone")
 # Respelt parts of a name for each match. With more than this, some are garbled past knowing.
 USUAL_RESPELLING = 0.3
 FEW_MATCHES = 300
+# The level after `SAME` in an address, a phone and a place.
+ONE_TYPO = Text.RESPELT
+# A personal id's records differ in given names at most this often, or this much beyond surnames.
+MOST_OTHER_NAMES, STRAY_NAMES = 0.2, 0.02
 # Going by a middle name is a table's habit from this many pairs and share of unlike given names.
 HABIT_PAIRS, HABIT_SHARE = 10, 0.05
 RARE_SURNAME_RECORDS, HABIT_SAMPLE = 4, 10_000
@@ -39,15 +41,15 @@ REGISTRATION = re.compile(
 
 
 class Conflicts:
-    def __init__(self, fields: list[Field], space: Space) -> None:
+    def __init__(self, fields: list[Comparison], space: Space) -> None:
         self.fields, self.linking = fields, space.right is not None
         number = {field.kind: n for n, field in enumerate(fields)}
         self.given, self.middle = number.get("given_name"), number.get("middle_name")
         self.surname, self.suffix = number.get("surname"), number.get("suffix")
         self.about_people = self.given is not None or self.surname is not None
         self.births = [n for n, f in enumerate(fields) if isinstance(f, Date) and f.is_birth]
-        self.details = [n for n, f in enumerate(fields) if f.kind in ("address", "phone", "place")]
-        self.contacts = [n for n in self.details if fields[n].kind != "place"]
+        self.details = [n for n, f in enumerate(fields) if f.is_whereabouts]
+        self.contacts = [n for n in self.details if fields[n].is_contact]
         self.names = [n for n in (self.given, self.middle, self.surname) if n is not None]
         self.others = [n for n in range(len(fields)) if n not in (*self.names, self.suffix)]
         self.strict = [n for n, f in enumerate(fields) if isinstance(f, Text) and f.is_strict]
@@ -70,7 +72,7 @@ class Conflicts:
         unlike = np.sum(levels >= GivenName.BY_MIDDLE)
         return bool(np.sum(levels == GivenName.BY_MIDDLE) >= max(HABIT_PAIRS, HABIT_SHARE * unlike))
 
-    def _is_personal(self, code: Field) -> bool:
+    def _is_personal(self, code: Comparison) -> bool:
         """Whether a code goes with one person, and not with a household, a case or a row."""
         if self.given is None or self.surname is None:
             return False
@@ -81,7 +83,7 @@ class Conflicts:
         other_given = np.mean(given[named] >= GivenName.ANOTHER_NAME)
         other_surname = np.mean(surname[named] > Surname.SWAPPED)
         # Wrong cells strike both parts of a name. A household differs in given names alone.
-        return bool(other_given <= min(2 * other_surname + 0.02, 0.2))
+        return bool(other_given <= min(2 * other_surname + STRAY_NAMES, MOST_OTHER_NAMES))
 
     def vouched(self, levels: np.ndarray) -> np.ndarray:
         """The pairs that share a personal id."""
@@ -112,7 +114,7 @@ class Conflicts:
                 yield from self._of_organisations(own, levels, rarity)
             return
         born_apart = ~agree(self.births, Date.ONE_DIGIT)
-        same_contact, same_detail = agree(self.contacts, 1), agree(self.details, 1)
+        same_contact, same_detail = agree(self.contacts, ONE_TYPO), agree(self.details, ONE_TYPO)
         unsupported = born_apart & ~same_detail
         if self.given is not None:
             own = levels[self.given]
@@ -124,26 +126,26 @@ class Conflicts:
                 by_middle = (own == GivenName.BY_MIDDLE) & born_apart & ~same_contact
                 yield "one's given name is the other's middle name", by_middle
         if self.middle is not None:
-            differ = levels[self.middle] == self.fields[self.middle].different
+            differ = levels[self.middle] == self.fields[self.middle].DIFFERENT
             yield "different middle names", differ & born_apart
         if self.surname is not None:
             own, surname = levels[self.surname], self.fields[self.surname]
             assert isinstance(surname, Surname)
             # Someone who marries keeps a birthday, and often a phone or a town.
             married = agree(self.births, SAME) & same_detail
-            yield "different surnames", (own == surname.different) & ~married
+            yield "different surnames", (own == surname.DIFFERENT) & ~married
             yield "surnames that are only similar", (own == Surname.SIMILAR) & unsupported
             yield "a missing surname", (own == MISSING) & unsupported
             yield "the surname Doe", surname.is_doe(first) & unsupported
             if self.given is not None:
-                nameless = (own == surname.different) | ((own == MISSING) & born_apart)
+                nameless = (own == surname.DIFFERENT) | ((own == MISSING) & born_apart)
                 yield "no name in common", nameless & (levels[self.given] == MISSING)
         for n in self.births:
             two_digits = (levels[n] == Date.TWO_DIGITS) & unsupported
-            yield "different birth dates", (levels[n] == self.fields[n].different) | two_digits
+            yield "different birth dates", (levels[n] == self.fields[n].DIFFERENT) | two_digits
         if len(self.details) > 1:
             # Nothing but the name is left of someone who would have moved.
-            differing = [levels[n] == self.fields[n].different for n in self.details]
+            differing = [levels[n] == self.fields[n].DIFFERENT for n in self.details]
             moved = (np.sum(differing, axis=0) > 1) & unsupported
             yield "different addresses, phones or places", moved
         for n in self.ids:
@@ -153,7 +155,7 @@ class Conflicts:
             # Another table may leave suffixes out. This one writes them, to part two people.
             one_sided = levels[self.suffix] == Suffix.ONE_SIDED
             yield "Jr or the like on one record only", one_sided & born_apart
-        if any(self.fields[n].kind in WHEREABOUTS for n in self.others):
+        if any(self.fields[n].is_steady for n in self.others):
             yield "only a common name agrees", self._namesakes(levels, rarity)
 
     def _of_organisations(
@@ -163,7 +165,7 @@ class Conflicts:
         same_address, same_phone, moved = np.zeros((3, len(name)), bool)
         for n in self.details:
             own, telling = levels[n], rarity[n] > FEWEST_BITS
-            moved |= own == self.fields[n].different
+            moved |= own == self.fields[n].DIFFERENT
             if self.fields[n].kind == "phone":
                 same_phone |= (own == SAME) & telling
             elif self.fields[n].kind == "address":
@@ -173,14 +175,14 @@ class Conflicts:
         unregistered = ~(levels[self.registrations] == SAME).any(axis=0)
         unplaced = unregistered & ~(same_address | same_phone)
         differ = (name == Text.OTHER_NUMBER) | (
-            (name > Text.NEARLY_ALL) & ~(same_address & same_phone)
+            (name > Text.SHARES_90) & ~(same_address & same_phone)
         )
         yield "different names", differ & unregistered
-        yield "names that agree in part", (name == Text.NEARLY_ALL) & unplaced
+        yield "names that agree in part", (name == Text.SHARES_90) & unplaced
         yield "a missing name", (name == MISSING) & unregistered
         yield "different addresses or phones", moved & unplaced
         for n in self.births:
-            yield "different birth dates", (levels[n] == self.fields[n].different) & unregistered
+            yield "different birth dates", (levels[n] == self.fields[n].DIFFERENT) & unregistered
         for n in self.registrations:
             yield f"a different {self.fields[n].name}", levels[n] > SAME
 
@@ -188,9 +190,9 @@ class Conflicts:
         """The pairs with a common name that differ in all else that both records state."""
         opposed, alike = np.zeros((2, levels.shape[1]), bool)
         for n in self.others:
-            differs = levels[n] == self.fields[n].different
+            differs = levels[n] == self.fields[n].DIFFERENT
             alike |= ~differs & (levels[n] != MISSING)
-            if self.fields[n].kind in WHEREABOUTS:
+            if self.fields[n].is_steady:
                 opposed |= differs
         found = opposed & ~alike
         bits = sum(rarity[n][found] * (levels[n][found] != MISSING) for n in self.names)
@@ -206,8 +208,8 @@ class Conflicts:
         expected = plain * wrong_cells / (sure + 1)
         if not self.ids:
             given, surname = levels[self.given], levels[self.surname]
-            respelt = chances @ np.isin(given, GivenName.RESPELT)
-            respelt += chances @ np.isin(surname, Surname.RESPELT)
+            respelt = chances @ np.isin(given, [level.number for level in GivenName.respelt])
+            respelt += chances @ np.isin(surname, [level.number for level in Surname.respelt])
             expected = max(respelt - USUAL_RESPELLING * (plain + FEW_MATCHES), 0)
         excess = max(seen - expected - 2 * np.sqrt(expected), 0)
         return float(min((excess + 1) / (expected + 1e-9), DOUBT))

@@ -1,77 +1,198 @@
-"""What a column holds, judged from a sample of its values and from its header."""
+"""Each column's kind, and whose name a row is about: the officer's, and not the complainant's."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
-from dqmill.match.learn.profile import STREET_WORDS, THING_WORDS, Profile
+import numpy as np
+from dqmill.match.comparisons.base import KINDS
+from dqmill.match.comparisons.column import HALF, MOST, Column
+from dqmill.match.comparisons.person import KNOWN_IN_WHOLE, NAME_KINDS, FullName, Surname
+from dqmill.match.learn.values import words
 
-NAME_KINDS = ("full_name", "given_name", "middle_name", "surname", "suffix", "alias")
-OTHER_KINDS = ("date", "address", "place", "phone", "code", "number", "category", "text")
-KINDS = (*NAME_KINDS, *OTHER_KINDS, "ignore")
-
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(1[5-9]|20)\d\d[01]\d[0-3]\d"
-    rf"|(\d\d?\w*[ -])?{_MONTH}[ -](\d\d?\w*,? )?\d\d(\d\d)?)([ t]\d\d?:.*)?"
-)
-_YEAR = r"(1[4-9]|20)\d\d"
-_PHONE = r"(\+\d[\d ().-]{7,}|\(?\d{3}\)?[ .-]+\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4})"
-_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{5}-\d{4}"
-_AMOUNT = r"[-+]?[$£€]? ?\d[\d,]*(\.\d+)?"
+MOST_NAMES = 50_000
+SAMPLED_ROWS = 200
+FEWEST_NUMBERED = 3
+# A column is sparse if it is filled less often than this, against the fullest.
+SPARSE = 0.45
+# Words in a value, on average: of a usual surname, of the longest, and of a thing's name.
+USUAL_SURNAME, LONGEST_SURNAME, SHORTEST_TITLE = 1.25, 1.6, 1.8
 
 
-def judge(column: Profile) -> str:
+def judge(column: Column) -> str:
     if not column.sample or _is_row_number(column):
         return "ignore"
-    if column.share(_DATE) > 0.7 or column.share(_YEAR) > 0.97:
-        return "date"
-    if column.says("date") and column.share(rf"{_DATE.pattern}|\d{{5}}|\d{{7,8}}|{_YEAR}") > 0.5:
-        return "date"
-    if column.share(r"\S+@\S+|(https?://|www\.)\S+") > 0.7:
-        return "code"
-    if column.share(r"(?s).*\d.*") > 0.6:
-        return _judge_digits(column)
-    if column.share(r"[^\d]+") > 0.8 and (kind := _judge_name(column)):
-        return kind
-    if any(map(column.says, ("payee", "organisation", "name"))):
-        return "text"
-    if column.is_repetitive or column.share(r"\w{1,2}") > 0.9:
-        return "category"
-    if column.share_with(STREET_WORDS) > (0.25 if column.says("address") else 0.5):
-        return "address"
-    return "place" if column.says("place") and column.length < 3 else "text"
+    return max(KINDS.values(), key=lambda kind: kind.recognise(column)).kind
 
 
-def _judge_digits(column: Profile) -> str:
-    if column.share(_PHONE) > 0.6 or (column.says("phone") and column.share(r"[^a-z]{6,}") > 0.6):
-        return "phone"
-    if column.share(_AMOUNT) > 0.9 and (column.says("number") or column.share(r".*[.$£€].*") > 0.3):
-        return "number"
-    if column.share(_POSTCODE) > 0.6 or (column.says("place") and column.length < 2.2):
-        return "place"
-    if column.length > 2 and (column.says("address") or column.share_with(STREET_WORDS) > 0.4):
-        return "address"
-    if column.is_repetitive:
-        return "category"
-    return "code" if column.share(r"\S+|[^a-z]+|(\S*\d\S* ?)+") > 0.8 else "text"
-
-
-def _judge_name(column: Profile) -> str | None:
-    said = [kind for kind in NAME_KINDS[1:] if column.says(kind)]
-    if said and column.length < 1.9:
-        return said[0]
-    if column.says("place") or column.says("organisation") or column.share_with(THING_WORDS) > 0.15:
-        return None
-    if column.length < 1.5:
-        varied = len(set(column.sample)) > min(20, len(column.sample) / 2)
-        return "given_name" if varied and column.given_names > 0.3 else None
-    likely = column.given_names > (0.1 if column.says("full_name") else 0.35)
-    return "full_name" if likely and column.could_be_names else None
-
-
-def _is_row_number(column: Profile) -> bool:
+def _is_row_number(column: Column) -> bool:
     """Whether the column only counts rows, so that two tables would agree on it by chance."""
     rows = len(column.values.codes)
-    if len(column.values.distinct) < rows or rows < 3 or column.share(r"0|[1-9]\d{0,8}") < 1:
+    if (
+        len(column.values.distinct) < rows
+        or rows < FEWEST_NUMBERED
+        or column.share(r"0|[1-9]\d{0,8}") < 1
+    ):
         return False
     numbers = [int(text) for text in column.sample]
     return max(numbers) - min(numbers) < rows and min(numbers) <= rows
+
+
+def judge_tables(tables: list[list[Column]], stated: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The kind of each column. One person's name is looked for in a table; other names are text."""
+    first = [
+        {own.name: given.get(own.name) or judge(own) for own in columns}
+        for columns, given in zip(tables, stated, strict=True)
+    ]
+
+    def familiarity(table: int) -> Callable[[Column], float]:
+        @cache
+        def elsewhere() -> set[str]:
+            others = [(tables[n], first[n]) for n in range(len(tables)) if n != table]
+            named = (
+                own for columns, kinds in others for own in columns if kinds[own.name] in NAME_KINDS
+            )
+            names = (
+                words(own.values.distinct[:MOST_NAMES]).drop_null().to_pylist() for own in named
+            )
+            return {word for column in names for name in column for word in name.split()}
+
+        def share(column: Column) -> float:
+            found = [elsewhere().issuperset(split) for split in column.sample_words]
+            return round(float(np.mean(found or [False])), 1)
+
+        return share
+
+    return [
+        _settle(columns, dict(first[n]), stated[n], familiarity(n))
+        for n, columns in enumerate(tables)
+    ]
+
+
+def _settle(
+    columns: list[Column],
+    kinds: dict[str, str],
+    stated: dict[str, str],
+    familiarity: Callable[[Column], float],
+) -> dict[str, str]:
+    guessed = [own for own in columns if own.name not in stated]
+    if any(own.says("payee") for own in columns):
+        # Beside a payee, "Main Theatres" is a cost centre, however much it looks like a name.
+        unheaded = [own for own in guessed if not (own.says("payee") or own.says("subject"))]
+        unheaded = [
+            own for own in unheaded if not any(KINDS[kind].heads(own) for kind in NAME_KINDS)
+        ]
+        kinds |= {own.name: "text" for own in unheaded if kinds[own.name] in NAME_KINDS}
+    _keep_one_name(columns, kinds, stated, familiarity)
+    if "given_name" in kinds.values() and "surname" not in kinds.values():
+        _find_surname(columns, kinds, stated)
+    if not {"full_name", "surname"} & {*kinds.values()} and any(
+        own.says("person") for own in columns
+    ):
+        # Few names of most languages are in the list of given names.
+        for column in guessed:
+            if kinds[column.name] == "text" and column.says("name") and column.could_be_names:
+                kinds[column.name] = "full_name"
+                break
+    whole = [own for own in guessed if kinds[own.name] == "full_name"]
+    if whole and _names_a_bystander(whole[0], columns, kinds):
+        kinds[whole[0].name] = "text"
+    named = [own for own in columns if kinds[own.name] in NAME_KINDS]
+    fullest = max((own.filled for own in columns if kinds[own.name] != "ignore"), default=0)
+    for column in guessed:
+        if kinds[column.name] in ("text", "category") and _repeats(column, named):
+            kinds[column.name] = "ignore"
+        # A detail that few rows have tells more about where a row came from than who it is.
+        if kinds[column.name] in ("text", "category") and column.filled < SPARSE * fullest:
+            kinds[column.name] = "ignore"
+    return kinds
+
+
+def _keep_one_name(
+    columns: list[Column],
+    kinds: dict[str, str],
+    stated: dict[str, str],
+    familiarity: Callable[[Column], float],
+) -> None:
+    """Keep the name that the other table knows best, and the parts that stand nearest to it."""
+    place = {own.name: number for number, own in enumerate(columns)}
+
+    def claim(column: Column) -> tuple[float, ...]:
+        said = Surname.heads(column), FullName.heads(column)
+        counts = round(column.filled, 1), -place[column.name]
+        return column.name in stated, familiarity(column), *said, *counts
+
+    def of_kind(*wanted: str) -> list[Column]:
+        return [own for own in columns if kinds[own.name] in wanted]
+
+    def drop(columns: list[Column]) -> None:
+        kinds.update({own.name: "text" for own in columns if own.name not in stated})
+
+    anchors = of_kind("surname", "full_name")
+    anchor = max(anchors, key=claim) if len(anchors) > 1 else next(iter(anchors), None)
+    if anchor:
+        # A table may hold one name both whole and in parts.
+        others = [own for own in anchors if own is not anchor]
+        drop([own for own in others if not (_repeats(own, [anchor]) or _repeats(anchor, [own]))])
+        if others and not of_kind("surname") and any(map(Surname.heads, others)):
+            drop(of_kind("given_name", "middle_name", "suffix", "alias"))
+        anchor = next(iter(of_kind("surname")), anchor)
+    for kind in NAME_KINDS:
+
+        def fit(column: Column, kind: str = kind) -> tuple[float, ...]:
+            if kind == "full_name":
+                size = round(column.filled, 1), len(column.values.distinct)
+                return column.name in stated, *size
+            shared = len({*column.header.split()} & {*anchor.header.split()}) if anchor else 0
+            gap = abs(place[column.name] - place[anchor.name]) if anchor else 0
+            return (
+                column.name in stated,
+                KINDS[kind].heads(column),
+                shared,
+                -gap,
+                column.given_names,
+            )
+
+        if len(claimants := of_kind(kind)) > 1:
+            drop(sorted(claimants, key=fit, reverse=True)[1:])
+
+
+def _find_surname(columns: list[Column], kinds: dict[str, str], stated: dict[str, str]) -> None:
+    """Take the column of varied single words that stands nearest to the given names."""
+    given = next(place for place, own in enumerate(columns) if kinds[own.name] == "given_name")
+    options = [
+        (own.length > USUAL_SURNAME, abs(place - given), -len(own.values.distinct), own.name)
+        for place, own in enumerate(columns)
+        if kinds[own.name] == "text" and own.name not in stated
+        if own.length < LONGEST_SURNAME and own.is_wordy
+    ]
+    if options:
+        kinds[min(options)[-1]] = "surname"
+
+
+def _names_a_bystander(column: Column, columns: list[Column], kinds: dict[str, str]) -> bool:
+    """Whether the name is of a director or a contact, and the row about something else."""
+    texts = [own for own in columns if kinds[own.name] == "text"]
+    return column.filled < HALF or any(
+        own.length > SHORTEST_TITLE
+        and own.given_names < KNOWN_IN_WHOLE
+        and re.search(r"\b(name|title|company|business)\b", own.header)
+        and len(own.values.distinct) >= len(column.values.distinct)
+        for own in texts
+    )
+
+
+def _repeats(column: Column, others: list[Column]) -> bool:
+    """Whether a column's words are those that the other columns of its row already hold."""
+    if not others:
+        return False
+    rows = np.flatnonzero(column.values.codes >= 0)
+    rows = rows[:: len(rows) // SAMPLED_ROWS + 1]
+    own, *rest = (
+        words(own.values.of_records(rows).cells()).fill_null("").to_pylist()
+        for own in [column, *others]
+    )
+    held = [set(" ".join(row).split()) for row in zip(*rest, strict=True)]
+    return bool(len(rows)) and bool(
+        np.mean([set(a.split()) <= b for a, b in zip(own, held, strict=True)]) > MOST
+    )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from dqmill.core import DqError
+from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.decide import decide
 from dqmill.match.learn.blocks import Twins
 from dqmill.match.learn.candidates import ALL_PAIRS_UP_TO, find_candidates
@@ -18,7 +19,6 @@ from dqmill.match.learn.choices import (
     choose_weights,
 )
 from dqmill.match.learn.keys import choose_keys
-from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.rivals import probabilities
 from dqmill.match.learn.scoring import held_apart, learn, score

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+from dqmill.match.comparisons.base import MISSING, SAME, Comparison
+from dqmill.match.comparisons.text import Text
 from dqmill.match.learn.conflicts import DOUBT, Conflicts
-from dqmill.match.learn.fields import MISSING, SAME, Field
 from dqmill.match.learn.space import Space
-from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import in_parallel, look_up, tally
 
 # The priors count as this many records when a value's frequency is estimated.
@@ -55,7 +55,7 @@ class Compared:
 
 @dataclass
 class Model:
-    fields: list[Field]
+    fields: list[Comparison]
     space: Space
     # For each field, the bits of each level. Those of "same" are added to the value's rarity.
     weights: list[np.ndarray] = field(default_factory=list)
@@ -82,12 +82,12 @@ class Model:
         agree = np.ones(len(pairs), bool)
         for number in self.names:
             own = self.fields[number]
-            last = own.agrees_up_to + 2 if isinstance(own, Text) else own.loose_from - 1
+            last = own.SHARES_50 if isinstance(own, Text) else own.loose_from - 1
             agree &= (pairs.levels[number] != MISSING) & (pairs.levels[number] <= last)
         return agree
 
     def names_differ(self, pairs: Compared) -> np.ndarray:
-        differ = [pairs.levels[number] == self.fields[number].different for number in self.names]
+        differ = [pairs.levels[number] == self.fields[number].DIFFERENT for number in self.names]
         return np.all(differ, axis=0) if differ else np.zeros(len(pairs), bool)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> Compared:
@@ -129,7 +129,7 @@ class Model:
 
     def forgiving(self, parts: np.ndarray) -> np.ndarray:
         """Many columns may have nothing to do with identity, and must not hide every match."""
-        weak = [n for n, own in enumerate(self.fields) if own.kind in ("category", "number")]
+        weak = [n for n, own in enumerate(self.fields) if own.is_weak]
         start = parts.copy()
         start[weak] *= min(1, MOST_WEAK_FIELDS / max(len(weak), 1))
         return start
@@ -146,7 +146,7 @@ class Model:
         if not any(own.kind == "given_name" for own in self.fields):
             return None
 
-        def odds(wanted: Callable[[Field], bool]) -> np.ndarray:
+        def odds(wanted: Callable[[Comparison], bool]) -> np.ndarray:
             bits = parts[list(map(wanted, self.fields))].sum(axis=0, dtype=float)
             return np.exp2(-bits.clip(-200, 200))
 
@@ -175,7 +175,7 @@ class Model:
         return bits if relatives is None else -np.log2(np.exp2(-bits) + relatives)
 
 
-def name_fields(fields: list[Field]) -> list[int]:
+def name_fields(fields: list[Comparison]) -> list[int]:
     """The fields that say who or what a record is: a person's name, or the most telling text."""
 
     def information(number: int) -> float:
@@ -189,7 +189,7 @@ def name_fields(fields: list[Field]) -> list[int]:
     return person or sorted(named or texts, key=information, reverse=True)[:1]
 
 
-def _rarity(field: Field, space: Space) -> np.ndarray:
+def _rarity(field: Comparison, space: Space) -> np.ndarray:
     """For each record, the bits against an unrelated record having its value."""
     counts = field.values.counts
     tables = np.split(field.codes, [space.left]) if space.right else [field.codes]

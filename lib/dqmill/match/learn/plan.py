@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
-from dqmill.match.learn.kinds import KINDS
+from dqmill.match.comparisons.base import KINDS
 from dqmill.match.links import LINK_KINDS
 
 LARGEST_PLAN, DEEPEST_PLAN = 3_000_000, 10
@@ -14,7 +14,7 @@ LARGEST_PLAN, DEEPEST_PLAN = 3_000_000, 10
 LINKS = tuple(LINK_KINDS)
 
 EXPLANATIONS = {
-    "kinds": f"What each column holds: {', '.join(KINDS)}.",
+    "kinds": f"What each column holds: {', '.join(KINDS)} or ignore.",
     "right_kinds": "The same for the right table.",
     "columns": "Which right column each left one is compared with. Name parts pair up by kind.",
     "ignore": "Columns that are not compared.",
@@ -123,8 +123,8 @@ def _is_mapping(value: Any, holds: Any) -> bool:
 
 
 _KINDS = (
-    lambda v: _is_mapping(v, lambda k: k in KINDS),
-    f"a kind for each column: {', '.join(KINDS)}",
+    lambda v: _is_mapping(v, lambda k: k in (*KINDS, "ignore")),
+    f"a kind for each column: {', '.join(KINDS)} or ignore",
 )
 _BITS = (
     lambda v: _is_mapping(v, lambda w: _is_mapping(w, _is_number)),

@@ -1,36 +1,19 @@
 """From users' frames to the fields that are compared."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from dqmill.match.learn import spellings
+from dqmill.match.comparisons.base import KINDS, Comparison
+from dqmill.match.comparisons.column import Column
+from dqmill.match.comparisons.person import NAME_KINDS, NAME_PARTS
+from dqmill.match.comparisons.text import Text
 from dqmill.match.learn.blocks import COUNTED
-from dqmill.match.learn.fields import Field
-from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.names import name_parts
-from dqmill.match.learn.people import NAME_FIELDS
-from dqmill.match.learn.profile import Profile
-from dqmill.match.learn.scalars import Category, Code, Date, Number, Spelling
-from dqmill.match.learn.text import Text
-from dqmill.match.learn.values import Values, compact, in_parallel, stack, words
+from dqmill.match.learn.values import Values, in_parallel, stack, words
 from dqmill.match.records import column_as_text
-
-LATEST_USUAL_BIRTH = 2005
-
-COMPARED_AS: dict[str, tuple[type[Field], Callable[[pa.Array], pa.Array]]] = {
-    "date": (Date, spellings.dates),
-    "address": (Text, spellings.addresses),
-    "place": (Spelling, compact),
-    "phone": (Code, spellings.phones),
-    "code": (Code, spellings.codes),
-    "number": (Number, spellings.numbers),
-    "category": (Category, compact),
-    "text": (Text, spellings.texts),
-}
 
 
 @dataclass(frozen=True)
@@ -38,7 +21,7 @@ class Side:
     """One table, its rows sorted by content so that nothing later depends on their order."""
 
     rows: np.ndarray
-    columns: dict[str, Profile]
+    columns: dict[str, Column]
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -58,12 +41,12 @@ class Side:
         in_order = fingerprints[rows]
         usual = np.append([True] * COUNTED, in_order[COUNTED:] != in_order[:-COUNTED])[: len(rows)]
 
-        def profile(column: tuple[str, Values]) -> Profile:
+        def sampled(column: tuple[str, Values]) -> Column:
             name, values = column
-            return Profile.of(name, values.take(rows), usual)
+            return Column.of(name, values.take(rows), usual)
 
-        profiles = in_parallel(profile, zip(cells, encoded, strict=True))
-        return cls(rows, {profile.name: profile for profile in profiles})
+        columns = in_parallel(sampled, zip(cells, encoded, strict=True))
+        return cls(rows, {column.name: column for column in columns})
 
 
 def _as_arrow(cells: pd.Series) -> pa.Array:
@@ -92,26 +75,14 @@ def _fingerprints(column: tuple[int, Values]) -> np.ndarray:
 
 def build_fields(
     sides: list[Side], kinds: list[dict[str, str]], pairs: dict[str, str]
-) -> list[Field]:
+) -> list[Comparison]:
     """A field for each pair of columns, and for each part of a name that every table has."""
-    has_amounts = any(column.says("amount") for column in sides[0].columns.values())
+    beside = list(sides[0].columns.values())
 
-    def names_parties(column: Profile) -> bool:
-        is_paid = has_amounts and column.says("name") and not column.could_be_names
-        return is_paid or column.says("payee") or column.says("organisation")
-
-    def column_field(names: tuple[str, str]) -> list[Field]:
+    def column_field(names: tuple[str, str]) -> list[Comparison]:
         kind = _common_kind([side[name] for side, name in zip(kinds, names, strict=False)])
-        field, tidy = COMPARED_AS[kind]
         columns = [side.columns[name] for side, name in zip(sides, names, strict=False)]
-        tidied = [column.values.map(tidy) for column in columns]
-        built = field(names[0], kind, stack(tidied))
-        if isinstance(built, Date):
-            built.is_birth = all(map(_holds_births, columns, tidied))
-        if isinstance(built, Text):
-            built.is_party = any(map(names_parties, columns))
-            built.is_name = built.is_party or any(column.says("subject") for column in columns)
-        return [built]
+        return [kind.of_columns(columns, beside)]
 
     jobs = [partial(_name_fields, sides, kinds, pairs)]
     jobs += [partial(column_field, names) for names in pairs.items()]
@@ -122,27 +93,18 @@ def build_fields(
     return [field for field in fields if field.codes.max() >= 0]
 
 
-def _holds_births(column: Profile, dates: Values) -> bool:
-    """By the header, or where that says nothing, by dates that lie far back."""
-    if column.says("birth") or column.says("event"):
-        return column.says("birth")
-    years = dates.distinct.cast("int32").to_numpy() // 10_000
-    return bool(len(years)) and bool(np.quantile(years, 0.75) < LATEST_USUAL_BIRTH)
-
-
-def _common_kind(kinds: list[str]) -> str:
+def _common_kind(names: list[str]) -> type[Comparison]:
     """Where two tables differ about a column, the kind that assumes least."""
-    if len(set(kinds)) == 1 and kinds[0] in COMPARED_AS:
-        return kinds[0]
-    if "text" in kinds and "address" not in kinds:
-        return "text"
-    order = ("address", "date", "phone", "number", "place", "code")
-    return next((kind for kind in order if kind in kinds), "text")
+    kinds = {KINDS[name] for name in names if name in KINDS and name not in NAME_KINDS}
+    if len(kinds) == len(set(names)) == 1:
+        return kinds.pop()
+    ranked = [kind for kind in kinds if kind.precedence]
+    return max(ranked, key=lambda kind: (kind.precedence, kind.kind), default=Text)
 
 
 def _name_fields(
     sides: list[Side], kinds: list[dict[str, str]], pairs: dict[str, str]
-) -> list[Field]:
+) -> list[Comparison]:
     tables = [
         name_parts(
             {
@@ -169,7 +131,7 @@ def _name_fields(
     codes = np.split(merged.codes, len(present))
     parts = {part: Values(own, merged.distinct) for part, own in zip(present, codes, strict=True)}
     return [
-        field(part, parts)
-        for part, field in NAME_FIELDS.items()
-        if (any if part == "suffix" else all)(part in table for table in tables)
+        part(parts)
+        for part in NAME_PARTS
+        if part.levels and (any if part.kind == "suffix" else all)(part.kind in t for t in tables)
     ]

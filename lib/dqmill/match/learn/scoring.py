@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 from dqmill.match.clusters import LARGEST_COMPLETE
+from dqmill.match.comparisons.base import SAME, Comparison
+from dqmill.match.comparisons.category import Category
 from dqmill.match.graph import all_pairs_in_blocks, components, distinct
 from dqmill.match.learn.blocks import Twins
-from dqmill.match.learn.fields import SAME, Field
 from dqmill.match.learn.model import Compared, Model
-from dqmill.match.learn.scalars import Category
 from dqmill.match.learn.train import Trainer
-from dqmill.match.learn.values import Spread, Values, in_parallel, look_up
+from dqmill.match.learn.values import Spread, in_parallel
 
 TRAINING_PAIRS = 60_000
 BATCH = 400_000
@@ -26,7 +26,7 @@ class Scored(NamedTuple):
 
 
 def learn(
-    fields: list[Field], twins: Twins, first: np.ndarray, second: np.ndarray, links: str | None
+    fields: list[Comparison], twins: Twins, first: np.ndarray, second: np.ndarray, links: str | None
 ) -> Trainer:
     """Train a model. It knows records by their `twins.stand_in`."""
     model = Model([field.of_records(twins.usual) for field in fields], twins.usual_space)
@@ -35,7 +35,7 @@ def learn(
     trainer = _train(model, first, second, links)
     sure = trainer.pairs[trainer.chances > 0.9]
     categories = [f for f in model.fields if isinstance(f, Category) and model.space.right]
-    if sum(_translate(field, model.space.left, sure.first, sure.second) for field in categories):
+    if sum(field.translate(model.space.left, sure.first, sure.second) for field in categories):
         return _train(Model(model.fields, model.space), first, second, links)
     return trainer
 
@@ -53,23 +53,6 @@ def _train(model: Model, first: np.ndarray, second: np.ndarray, links: str | Non
         pairs += model.compare(first[rivals], second[rivals])
     trainer.train(pairs, pairs.second % stride == 0)
     return trainer
-
-
-def _translate(field: Category, left: int, first: np.ndarray, second: np.ndarray) -> bool:
-    """Learn from sure matches that one table's "NY" is the other's "New York"."""
-    codes, size = field.codes, len(field.values.distinct)
-    ours, theirs = codes[first].astype(np.int64), codes[second]
-    foreign = (ours >= 0) & (theirs >= 0) & ~np.isin(theirs, codes[:left])
-    seen, counts = np.unique(ours[foreign] * size + theirs[foreign], return_counts=True)
-    ours, theirs = np.divmod(seen, size)
-    steady = (counts >= 3) & (counts > 0.7 * np.bincount(theirs, counts, size)[theirs])
-    # A slip that recurs is no translation, and not worth learning everything again for.
-    if counts[steady].sum() <= 0.02 * len(first):
-        return False
-    meaning = np.arange(size)
-    meaning[theirs[steady]] = ours[steady]
-    field.values = Values(look_up(meaning, codes, -1), field.values.distinct)
-    return True
 
 
 def score(

@@ -1,7 +1,7 @@
 """Telling people what was chosen."""
 
 import numpy as np
-from dqmill.match.learn.kinds import NAME_KINDS
+from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.train import PRIOR_MATCHES
@@ -37,8 +37,7 @@ def describe(
         for own, column in zip(used, columns, strict=False):
             own.add(column)
         same = weights[0] + rarity[field.codes >= 0].mean()
-        kind = field.kind.replace("_", " ")
-        lines[f"{' = '.join(dict.fromkeys(filter(None, columns)))} ({kind})"] = (
+        lines[f"{' = '.join(dict.fromkeys(filter(None, columns)))} ({field.label})"] = (
             f"same {same:+.1f} bits, different {weights[-1]:+.1f}"
         )
     unused = [

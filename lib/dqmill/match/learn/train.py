@@ -1,6 +1,7 @@
 """Learning the weights without labels, by expectation and maximisation."""
 
 import numpy as np
+from dqmill.match.comparisons.base import SAME
 from dqmill.match.learn.chance import (
     FEW_FIELDS,
     PRIOR_PAIRS,
@@ -8,17 +9,15 @@ from dqmill.match.learn.chance import (
     among_lookalikes,
     at_random,
 )
-from dqmill.match.learn.fields import SAME
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.rivals import choose_links, prior_bits, probabilities, smaller_picks
-from dqmill.match.learn.scalars import Date, Spelling
 
 ROUNDS = 12
 # The priors count as this many true pairs.
 PRIOR_MATCHES = 30
 # A loose level holds at most this many times its prior share of true pairs.
 MOST_DRIFT = 2.5
-MOST_SLIPS = 0.5
+MOST_TYPOS = 0.5
 
 
 class Trainer:
@@ -79,9 +78,9 @@ class Trainer:
             learned /= learned.sum()
             loose = slice(field.loose_from, None)
             learned[loose] = np.minimum(learned[loose], MOST_DRIFT * priors[loose])
-            if isinstance(field, Spelling | Date):
-                # Slips are rarer than what they are slips of. Serial numbers only look like them.
-                learned[1:-1] = np.minimum(learned[1:-1], MOST_SLIPS * learned[SAME])
+            if field.near_is_typo:
+                # Typos are rarer than what they are typos of. Serial numbers only look like them.
+                learned[1:-1] = np.minimum(learned[1:-1], MOST_TYPOS * learned[SAME])
             if len(totals) == 1:
                 # One field alone shows how many true pairs agree, but not how the rest differ.
                 learned[1:] = priors[1:] * (1 - learned[SAME]) / priors[1:].sum()

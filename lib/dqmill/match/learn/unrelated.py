@@ -3,15 +3,15 @@
 import re
 
 import numpy as np
+from dqmill.match.comparisons.base import MISSING, SAME, Comparison
+from dqmill.match.comparisons.column import PAYEE
+from dqmill.match.comparisons.date import Date
+from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.comparisons.text import Text
 from dqmill.match.learn.blocks import AGREEING_PAIRS, agreeing_pairs, blocks
-from dqmill.match.learn.fields import MISSING, SAME, Field
 from dqmill.match.learn.keys import usefulness
-from dqmill.match.learn.kinds import NAME_KINDS
 from dqmill.match.learn.model import name_fields
-from dqmill.match.learn.profile import PAYEE
-from dqmill.match.learn.scalars import Date
 from dqmill.match.learn.space import Space
-from dqmill.match.learn.text import Text
 from dqmill.match.learn.values import tally
 
 EVENT = "changes between the rows of one name"
@@ -36,7 +36,7 @@ STEADY = 0.3
 STEADY_CODE = 0.75
 
 
-def unrelated_fields(fields: list[Field], space: Space) -> dict[str, str]:
+def unrelated_fields(fields: list[Comparison], space: Space) -> dict[str, str]:
     """The fields to leave out, each with the reason."""
     names = [fields[number] for number in name_fields(fields)]
     if not names or (len(names) == 1 and not isinstance(names[0], Text)):
@@ -53,22 +53,24 @@ def unrelated_fields(fields: list[Field], space: Space) -> dict[str, str]:
     return found
 
 
-def are_parties(fields: list[Field]) -> bool:
+def are_parties(fields: list[Comparison]) -> bool:
     return any(getattr(fields[number], "is_party", False) for number in name_fields(fields))
 
 
-def surplus_fields(fields: list[Field]) -> dict[str, str]:
+def surplus_fields(fields: list[Comparison]) -> dict[str, str]:
     """Fields are held against each other in twos, so their number must have a bound."""
     if len(fields) <= MOST_FIELDS:
         return {}
-    first = {*NAME_KINDS, "date", "address", "phone", "place"}
-    ranked = sorted(
-        fields, key=lambda f: (f.kind not in NAME_KINDS, f.kind not in first, -usefulness(f))
-    )
+
+    def rank(field: Comparison) -> tuple[bool, bool, float]:
+        telling = field.is_distinctive or field.is_whereabouts
+        return field.kind not in NAME_KINDS, not telling, -usefulness(field)
+
+    ranked = sorted(fields, key=rank)
     return {field.name: SURPLUS for field in ranked[MOST_FIELDS:]}
 
 
-def links_of_events(fields: list[Field], space: Space) -> str | None:
+def links_of_events(fields: list[Comparison], space: Space) -> str | None:
     """A table of events has many rows for one name, and each of them is to be linked."""
     names = [fields[number] for number in name_fields(fields)]
     tables = np.split(np.arange(space.records), [space.left])
@@ -76,7 +78,7 @@ def links_of_events(fields: list[Field], space: Space) -> str | None:
     return f"{'many' if left else 'one'}-to-{'many' if right else 'one'}" if left or right else None
 
 
-def _identifies(field: Field, pairs: np.ndarray, space: Space) -> bool:
+def _identifies(field: Comparison, pairs: np.ndarray, space: Space) -> bool:
     """A type of expense is often steady for a payee, and yet says nothing of who that is."""
     if field.kind == "phone" or _is_a_home(field, None) or getattr(field, "is_birth", False):
         return True
@@ -84,11 +86,11 @@ def _identifies(field: Field, pairs: np.ndarray, space: Space) -> bool:
         # Two tables may list the same payments.
         return not _changes(field, pairs, space)
     header = {"code": OWN_CODE, "category": REGION, "text": REGION}.get(field.kind)
-    is_own = header.search(field.name) if header else field.kind in ("address", "place")
+    is_own = header.search(field.name) if header else field.is_whereabouts
     return bool(is_own) and not _changes(field, pairs, space)
 
 
-def _of_events(fields: list[Field], names: list[Field], space: Space) -> list[Field]:
+def _of_events(fields: list[Comparison], names: list[Comparison], space: Space) -> list[Comparison]:
     """A payment's date and amount would part one payee's rows, and join two payees' by chance."""
     births = [field for field in fields if isinstance(field, Date) and field.is_birth]
     fields = [field for field in fields if field not in births]
@@ -116,12 +118,12 @@ def _of_events(fields: list[Field], names: list[Field], space: Space) -> list[Fi
     return []
 
 
-def _is_a_home(field: Field, across: int | None) -> bool:
+def _is_a_home(field: Comparison, across: int | None) -> bool:
     """Within one table, an address may be the scene of an event."""
     return field.kind == "address" and (across is not None or not SCENE.search(field.name))
 
 
-def _repeats(names: list[Field], records: np.ndarray, across: int | None) -> np.ndarray:
+def _repeats(names: list[Comparison], records: np.ndarray, across: int | None) -> np.ndarray:
     """A pair of records for each repeated name, if that is more than namesakes would give."""
     parts = [field.codes[records].astype(np.int64) for field in names]
     whole = np.where(np.min(parts, axis=0) < 0, -1, parts[0] * (parts[-1].max() + 1) + parts[-1])
@@ -144,7 +146,7 @@ def _repeats(names: list[Field], records: np.ndarray, across: int | None) -> np.
     return records[pairs[:, :: pairs.shape[1] // AGREEING_PAIRS + 1]]
 
 
-def _changes(field: Field, pairs: np.ndarray, space: Space) -> bool:
+def _changes(field: Comparison, pairs: np.ndarray, space: Space) -> bool:
     if field.kind == "category" and pairs[0, 0] < space.left <= pairs[1, 0]:
         ours, theirs = np.split(field.codes, [space.left])
         if not np.isin(theirs[theirs >= 0], ours).any():
@@ -160,7 +162,7 @@ def _changes(field: Field, pairs: np.ndarray, space: Space) -> bool:
     return bool(agreeing - by_chance < steady * (1 - by_chance))
 
 
-def _only_numbers(code: Field, names: list[Field], space: Space) -> bool:
+def _only_numbers(code: Comparison, names: list[Comparison], space: Space) -> bool:
     """Whether each table numbers its own rows, so that both have an E1001."""
     size = len(code.values.distinct)
     counts = [tally(codes, size) for codes in np.split(code.codes, [space.left])]
@@ -169,5 +171,5 @@ def _only_numbers(code: Field, names: list[Field], space: Space) -> bool:
     pairs = agreeing_pairs(code.codes, across=space.left)
     levels = [field.compare(*pairs) for field in names]
     named = np.all([own != MISSING for own in levels], axis=0)
-    apart = [own >= field.different - 1 for field, own in zip(names, levels, strict=True)]
+    apart = [own >= field.DIFFERENT - 1 for field, own in zip(names, levels, strict=True)]
     return bool(np.sum(np.any(apart, axis=0) & named) > max(named.sum() / 2, 1))

@@ -35,7 +35,7 @@ from filelock import FileLock
 PROMPT = "[s]ame, [d]ifferent, [u]nsure, Enter to skip, [q]uit: "
 
 
-def review(workbooks: Sequence[Path], author: str | None, ask: bool, overrule: bool) -> None:
+def review_pairs(workbooks: Sequence[Path], author: str | None, ask: bool, overrule: bool) -> None:
     paths = workbooks or _project_workbooks()
     if not paths:
         raise DqError(

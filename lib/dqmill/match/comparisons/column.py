@@ -1,7 +1,6 @@
 """A sample of a column, and what can be measured on it."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,38 +10,25 @@ from dqmill.match.learn.names import TITLES, short_forms
 from dqmill.match.learn.values import Values, fold, words
 
 SAMPLE = 600
+# Shares of the sample. Real columns hold strays, so no test asks for every value.
+HALF, MOSTLY, USUALLY, MOST, NEARLY_ALL = 0.5, 0.6, 0.7, 0.8, 0.9
+# A column is not of people if these shares of its values name a thing, or list several names.
+THINGS, LISTS = 0.15, 0.3
+# Words in a person's whole name, on average.
+SHORTEST_NAME, LONGEST_NAME = 1.5, 4.5
 
 PAYEE = "supplier|vendor|payee|recipient|beneficiary|contractor|merchant|grantee|creditor|donor"
-# Everyday header words. They settle what the values leave open, and never overrule them.
-HEADERS = {
-    "given_name": r"\b(first|given|fore|christian|f) ?(name|nm)s?\b|^(first|given)$"
-    r"|\b(prenom|vorname|voornaam)\b",
-    "middle_name": r"\b(middle|m) ?(name|nm|initial)s?\b|^(middle|mi)$",
-    "surname": r"\b(last|family|sur|l) ?(name|nm)s?\b|^(last|family)$"
-    r"|\b(apellidos?|nachname|cognome|achternaam|sobrenome)\b",
-    "suffix": r"\bsuffix\b",
-    "alias": r"\bnick ?name\b",
-    "full_name": r"\b(full ?name|person|candidate|officer|employee|member|patient|donor)\b",
+# What a header says of its column's part in a row, whatever the column's kind.
+ROLES = {
     "name": r"^(full ?)?(name|nom|nombre|nome|naam)$",
     "person": r"\b(dob|born|birth\w*|gender|sex|badge|rank)\b",
-    "date": r"\b(date|dob|born|birth ?(day|date)|year|datum|fecha)\b",
     "subject": r"\b(name|title)$|^product$",
     "organisation": r"^(company|business|firm|organi[sz]ation)( name)?$",
-    # Ledger systems head the text that belongs to a code "Supplier ID(T)".
-    "payee": rf"^(\w+ |name of )?({PAYEE})s?( legal)?( names?| text|( id)? t)?( \d)?$",
+    "payee": rf"^(\w+ |name of )?({PAYEE})s?( legal)?( names?| text)?( \d)?$",
     "amount": r"\b(amount|amt|paid|spend)\b|^value$",
     "birth": r"birth|born|\b(d ?o ?b|yob|bday)\b|naissance|nacimiento|nascita|geburt|geboorte",
     "event": r"\b(year|hired?|start|end|paid|payment|filed|received|incident|transaction)\b|^date$",
-    "phone": r"\b(phone|telephone|tel|mobile|cell|fax)\b",
-    "address": r"\b(address|addr|street|adresse)\b",
-    "place": r"\b(city|town|village|suburb|county|place|zip|zipcode|post ?code|postal)\b",
-    "number": r"\b(price|amount|cost|total|salary|age|lat|latitude|lon|lng|longitude|weight)\b",
 }
-STREET_WORDS = frozenset({
-    "street", "st", "road", "rd", "avenue", "ave", "av", "boulevard", "blvd", "lane", "ln",
-    "drive", "dr", "place", "pl", "court", "ct", "crescent", "way", "close", "square", "highway",
-    "hwy", "terrace", "circuit", "parkway", "rue", "calle", "strasse",
-})  # fmt: skip
 THING_WORDS = frozenset({
     "and", "of", "for", "inc", "ltd", "llc", "llp", "plc", "co", "corp", "company", "limited",
     "group", "school", "center", "centre", "church", "hospital", "university", "college",
@@ -51,7 +37,7 @@ THING_WORDS = frozenset({
 
 
 @dataclass(frozen=True)
-class Profile:
+class Column:
     """A column, with an even sample of its values."""
 
     name: str
@@ -60,7 +46,7 @@ class Profile:
     sample_words: list[list[str]]
 
     @classmethod
-    def of(cls, name: str, values: Values, sampled: np.ndarray) -> "Profile":
+    def of(cls, name: str, values: Values, sampled: np.ndarray) -> "Column":
         codes = values.codes[sampled & (values.codes >= 0)]
         texts = fold(values.distinct.take(codes[:: len(codes) // SAMPLE + 1]))
         said = zip(texts.to_pylist(), words(texts).to_pylist(), strict=True)
@@ -72,8 +58,11 @@ class Profile:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", " ", self.name)
         return fold(pa.array([spaced.strip()]))[0].as_py()
 
-    def says(self, kind: str) -> bool:
-        return re.search(HEADERS[kind], self.header) is not None
+    def header_has(self, pattern: str) -> bool:
+        return re.search(pattern, self.header) is not None
+
+    def says(self, role: str) -> bool:
+        return self.header_has(ROLES[role])
 
     def share(self, pattern: str | re.Pattern[str]) -> float:
         matches = re.compile(pattern).fullmatch
@@ -93,19 +82,25 @@ class Profile:
 
     @cached_property
     def holds_small_numbers(self) -> bool:
-        return self.share(r"\d{1,5}") > 0.5
+        return self.share(r"\d{1,5}") > HALF
 
-    @property
-    def is_repetitive(self) -> bool:
-        """Whether a few values, each seen often, cover nearly all rows."""
-        common = sorted(Counter(self.sample).values(), reverse=True)[:60]
-        return sum(count for count in common if count >= 3) >= 0.9 * len(self.sample)
+    @cached_property
+    def is_wordy(self) -> bool:
+        return self.share(r"[^\d]+") > MOST
 
-    @property
+    @cached_property
+    def has_digits(self) -> bool:
+        return self.share(r"(?s).*\d.*") > MOSTLY
+
+    @cached_property
+    def names_things(self) -> bool:
+        return self.share_with(THING_WORDS) > THINGS
+
+    @cached_property
     def could_be_names(self) -> bool:
         """Whether each value could be one person's whole name."""
-        lists = self.share(r"(?s).*(;|\w \w+, .+ \w).*") > 0.3
-        return 1.5 <= self.length < 4.5 and not lists and self.share_with(THING_WORDS) <= 0.15
+        lists = self.share(r"(?s).*(;|\w \w+, .+ \w).*") > LISTS
+        return SHORTEST_NAME <= self.length < LONGEST_NAME and not (lists or self.names_things)
 
     @cached_property
     def given_names(self) -> float:

@@ -17,6 +17,15 @@ FILLERS = [
 ]  # fmt: skip
 MOST_WORDS = 24
 WORD_PAIRS_AT_ONCE = 2_000_000
+# Rarity is reckoned as if there were this many more texts.
+IMAGINED_TEXTS = 20
+# A filler weighs at most this share of the rarest word.
+FILLER_WEIGHT = 0.25
+# How much of a word another stands for, by how the two differ.
+ONE_TYPO, CUT_SHORT, TWO_TYPOS, SAME_NUMBER, SAME_STEM, REMOTE = 0.9, 0.8, 0.7, 0.7, 0.6, 0.5
+# In letters.
+SHORTEST_WITH_TYPO, SHORTEST_WITH_TWO_TYPOS = 5, 8
+SHORTEST_CUT, SHORTEST_STEM, LONGEST_ENDING = 3, 4, 2
 
 
 @dataclass(frozen=True)
@@ -47,10 +56,12 @@ class Tokens:
         self.owner, self.place, self.word = owner[kept], place[kept], by_rarity[rank[kept]]
         self.lengths = np.minimum(lengths, MOST_WORDS)
         self.starts = np.cumsum(self.lengths) - self.lengths
-        self.weight = np.log((len(texts.distinct) + 20) / (spread + 1))
+        self.weight = np.log((len(texts.distinct) + IMAGINED_TEXTS) / (spread + 1))
         # A small table cannot show that these are common.
         filler = pc.is_in(self.words.distinct, pa.array(FILLERS)).to_numpy(False)
-        self.weight[filler] = np.minimum(self.weight[filler], self.weight.max(initial=0) / 4)
+        self.weight[filler] = np.minimum(
+            self.weight[filler], self.weight.max(initial=0) * FILLER_WEIGHT
+        )
         self.total = np.bincount(self.owner, self.weight[self.word], len(texts.distinct))
         self.is_number = pc.match_substring_regex(self.words.distinct, NUMBER).to_numpy(False)
         # Only words with one start can be one word. That of "xa12" and of "12th" is 12.
@@ -102,17 +113,17 @@ class Tokens:
         prefix = cpdist(*texts, scorer=Prefix.similarity, dtype=np.int32)
         likeness = np.select(
             [
-                (edits == 1) & (longer >= 5),
-                (edits == 2) & (longer >= 8),
-                (prefix == shorter) & (shorter >= 3),
-                (prefix >= 4) & (prefix >= shorter - 2),
-                (prefix == shorter) | ((edits == 1) & (longer == 4)),
+                (edits == 1) & (longer >= SHORTEST_WITH_TYPO),
+                (edits == 2) & (longer >= SHORTEST_WITH_TWO_TYPOS),
+                (prefix == shorter) & (shorter >= SHORTEST_CUT),
+                (prefix >= SHORTEST_STEM) & (prefix >= shorter - LONGEST_ENDING),
+                (prefix == shorter) | ((edits == 1) & (longer == SHORTEST_WITH_TYPO - 1)),
             ],
-            [0.9, 0.7, 0.8, 0.6, 0.5],
+            [ONE_TYPO, TWO_TYPOS, CUT_SHORT, SAME_STEM, REMOTE],
         )
         numbered = np.flatnonzero(self.is_number[one] | self.is_number[other])
         likeness[numbered] = [
-            0.7 * (not a.isalpha() and (a in b or b in a))
+            SAME_NUMBER * (not a.isalpha() and (a in b or b in a))
             for a, b in zip(texts[0][numbered], texts[1][numbered], strict=True)
         ]
         return likeness

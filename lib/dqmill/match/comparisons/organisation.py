@@ -13,12 +13,14 @@ _TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "messrs"})
 _ACCOUNT_NUMBER = re.compile(r"\d{6}")
 # What is added to a name to make that of a neighbour, a parent or a sister.
 _SISTERLY = re.compile(r"(north|south|east|west)(ern|east|west)?|central|holdings?|i{2,3}|iv|\d+")
-_SHORTEST_SLIPPED = 5
+_SHORTEST_WITH_TYPO = 5
+# Letters for each edit that is allowed: in words that are run together, and in one word.
+_JOINED_LETTERS_PER_EDIT, _LETTERS_PER_EDIT = 8, 4
 
 
 class Difference(IntEnum):
     NONE = 0
-    SLIP = 1
+    TYPO = 1
     # One name has more words, or a word cut short. An address can still show them to be one.
     PARTIAL = 2
     ANOTHER_NAME = 3
@@ -45,21 +47,23 @@ def difference(one: str, other: str) -> Difference:
     lacking = [word for word in theirs if word not in ours]
     if any(map(_SISTERLY.fullmatch, extra + lacking)):
         return Difference.SISTER
-    if len(extra) == len(lacking) == 1 and _is_a_slip(extra[0], lacking[0]):
-        return Difference.SLIP
+    if len(extra) == len(lacking) == 1 and _is_a_typo(extra[0], lacking[0]):
+        return Difference.TYPO
     explained = _stand_for(extra, lacking) or _stand_for(lacking, extra)
     return Difference.PARTIAL if explained else Difference.ANOTHER_NAME
 
 
-def _is_a_slip(one: str, other: str) -> bool:
-    is_long = max(len(one), len(other)) >= _SHORTEST_SLIPPED and (one + other).isalpha()
+def _is_a_typo(one: str, other: str) -> bool:
+    is_long = max(len(one), len(other)) >= _SHORTEST_WITH_TYPO and (one + other).isalpha()
     return is_long and OSA.distance(one, other) == 1 and not are_two_names(one, other)
 
 
 def _stand_for(words: list[str], others: list[str]) -> bool:
     """Whether each word may be one of the others misspelt or shortened, or several of them."""
     together, initials = "".join(others), "".join(other[0] for other in others)
-    return OSA.distance("".join(words), together) <= len(together) // 8 or all(
+    return OSA.distance("".join(words), together) <= len(
+        together
+    ) // _JOINED_LETTERS_PER_EDIT or all(
         (len(word) > 1 and word in initials) or any(_resembles(word, other) for other in others)
         for word in words
     )
@@ -67,5 +71,7 @@ def _stand_for(words: list[str], others: list[str]) -> bool:
 
 def _resembles(one: str, other: str) -> bool:
     shorter, longer = sorted((one, other), key=len)
-    is_close = longer.startswith(shorter) or OSA.distance(one, other) <= len(longer) // 4
+    is_close = (
+        longer.startswith(shorter) or OSA.distance(one, other) <= len(longer) // _LETTERS_PER_EDIT
+    )
     return is_close and not are_two_names(one, other)

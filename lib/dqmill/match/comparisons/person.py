@@ -1,27 +1,43 @@
 """Comparing the parts of people's names. The parts share one vocabulary, so swaps show."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.learn.fields import MISSING, SAME, Field, Level
+from dqmill.match.comparisons.base import MISSING, SAME, Comparison, Key, Level, Sign
+from dqmill.match.comparisons.column import SHORTEST_NAME, Column
+from dqmill.match.comparisons.place import Place
 from dqmill.match.learn.names import are_two_names, short_forms
 from dqmill.match.learn.values import Values
 from rapidfuzz.distance import JaroWinkler, LCSseq, Postfix, Prefix
 from rapidfuzz.process import cpdist
 
+# Words in one part of a name, on average.
+LONGEST_PART = 1.9
+# The share of a column's values that must hold a known given name: by itself, in a whole name,
+# and under a header that speaks of a person.
+KNOWN_ALONE, KNOWN_IN_WHOLE, KNOWN_IF_HEADED = 0.3, 0.35, 0.1
+FEWEST_GIVEN_NAMES = 20
+SHORTEST_WITH_TYPO = 3
+# Jaro-Winkler likeness below this is not worked out.
+LEAST_LIKENESS = 0.8
+SWAPPED_EDITS = 2
 
-class NamePart(Field):
-    def __init__(self, kind: str, parts: dict[str, Values]) -> None:
-        super().__init__(kind.replace("_", " "), kind, parts[kind])
+
+class NamePart(Comparison):
+    def __init__(self, parts: dict[str, Values]) -> None:
+        super().__init__(self.label, parts[self.kind])
         self.parts = {part: values.codes for part, values in parts.items()}
+
+    @classmethod
+    def recognise(cls, column: Column) -> Sign:
+        return Sign.PATTERN.where(column.is_wordy and _part_held(column) is cls)
 
     @property
     def loose_from(self) -> int:
-        return self.different
+        return self.DIFFERENT
 
     def of_records(self, records: np.ndarray) -> Self:
         some = super().of_records(records)
@@ -33,7 +49,11 @@ class NamePart(Field):
         texts = self.values.texts(one), self.values.texts(other)
         shorter = np.minimum(self.values.lengths[one], self.values.lengths[other])
         starts = cpdist(*texts, scorer=Prefix.similarity, dtype=np.int32) == shorter
-        return shorter, starts, cpdist(*texts, scorer=JaroWinkler.similarity, score_cutoff=0.8)
+        return (
+            shorter,
+            starts,
+            cpdist(*texts, scorer=JaroWinkler.similarity, score_cutoff=LEAST_LIKENESS),
+        )
 
     def _crosses(self, part: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Whether either record has this part where the other has another."""
@@ -49,37 +69,22 @@ class NamePart(Field):
             if swapped.any():
                 ours, theirs = self.codes[one], self.parts[part][other]
                 both = np.flatnonzero(swapped & (ours >= 0) & (theirs >= 0))
-                swapped[both] = self.edits(ours[both], theirs[both]) <= 2
+                swapped[both] = self.edits(ours[both], theirs[both]) <= SWAPPED_EDITS
         return swapped
 
     def _is_name(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         return (one == other) & (one >= 0) & (self.values.lengths[one] > 1)
 
 
-class GivenName(NamePart):
-    levels: ClassVar[Sequence[Level]] = (
-        Level("same", 0.77, 8e-3),
-        Level("nickname", 0.07, 3e-3),
-        Level("unlike nickname", 0.003, 1e-3),
-        Level("initial", 0.03, 5e-3),
-        Level("cut short", 0.02, 1e-3),
-        Level("one edit", 0.04, 5e-4),
-        Level("similar", 0.015, 5e-3),
-        Level("goes by the middle name", 0.015, 2e-3),
-        Level("swapped with the surname", 0.01, 2e-4),
-        Level("alike but another name", 0.004, 2e-3),
-        Level("same first letter", 0.01, 6e-2),
-        Level("different", 0.02, 0.91),
-    )
-    BY_MIDDLE, SWAPPED, ANOTHER_NAME, FIRST_LETTER = 7, 8, 9, 10
-    NICKNAME, UNLIKE_NICKNAME = 1, 2
-    RESPELT = (1, 2, 4, 5, 6, ANOTHER_NAME)
-    graded_from = FIRST_LETTER
+class FullName(NamePart):
+    """Not compared itself. It is split, so that it can meet a name in several columns."""
 
-    @property
-    def loose_from(self) -> int:
-        return min(self.FIRST_LETTER, self.different)
+    kind = "full_name"
+    header = r"\b(full ?name|person|candidate|officer|employee|member|patient|donor)\b"
+    is_wordy = True
 
+
+class Forename(NamePart):
     @cached_property
     def _known(self) -> np.ndarray:
         return pc.is_in(self.values.distinct, pa.array(list(short_forms()))).to_numpy(False)
@@ -95,30 +100,72 @@ class GivenName(NamePart):
         found[found] = [b in related[a] for a, b in zip(*texts, strict=True)]
         return found
 
+
+class GivenName(Forename):
+    kind = "given_name"
+    header = (
+        r"\b(first|given|fore|christian|f) ?(name|nm)s?\b|^(first|given)$"
+        r"|\b(prenom|vorname|voornaam)\b"
+    )
+
+    SAME = Level("same", 0.77, 8e-3)
+    NICKNAME = Level("nickname", 0.07, 3e-3)
+    UNLIKE_NICKNAME = Level("unlike nickname", 0.003, 1e-3)
+    INITIAL = Level("initial", 0.03, 5e-3)
+    CUT_SHORT = Level("cut short", 0.02, 1e-3)
+    ONE_EDIT = Level("one edit", 0.04, 5e-4)
+    SIMILAR = Level("similar", 0.015, 5e-3)
+    BY_MIDDLE = Level("goes by the middle name", 0.015, 2e-3)
+    SWAPPED = Level("swapped with the surname", 0.01, 2e-4)
+    ANOTHER_NAME = Level("alike but another name", 0.004, 2e-3)
+    FIRST_LETTER = Level("same first letter", 0.01, 6e-2)
+    DIFFERENT = Level("different", 0.02, 0.91)
+
+    respelt = (NICKNAME, UNLIKE_NICKNAME, CUT_SHORT, ONE_EDIT, SIMILAR, ANOTHER_NAME)
+    graded_from = FIRST_LETTER
+
+    ALIKE = 0.84
+    # Letters that a nickname has of its name, where the first letters differ.
+    FEWEST_SHARED = 2
+    SHORTEST_STEM = 3
+    # A similar name is two edits off from this length on, and one if it is shorter.
+    SHORTEST_WITH_TWO_TYPOS = 5
+
+    @property
+    def loose_from(self) -> int:
+        return self.FIRST_LETTER
+
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         shorter, starts, likeness = self._measure(one, other)
         edits = self.edits(one, other)
-        # Mary and Mark are one edit apart, but neither is a slip for the other.
-        slip = (edits == 1) & (shorter >= 3) & ~(self._known[one] & self._known[other])
+        # Mary and Mark are one edit apart, but neither is a typo for the other.
+        typo = (
+            (edits == 1)
+            & (shorter >= SHORTEST_WITH_TYPO)
+            & ~(self._known[one] & self._known[other])
+        )
         nickname = self._is_nickname(one, other)
         same_letter = self._initials[one] == self._initials[other]
         # Bob has some of Robert in it. Ian may stand for John, but is far more often just Ian.
         unlike = nickname & ~same_letter
         texts = self.values.texts(one[unlike]), self.values.texts(other[unlike])
-        unlike[unlike] = cpdist(*texts, scorer=LCSseq.similarity) < 2
-        level = self.first_that_holds(
-            nickname & ~unlike,
-            unlike,
-            starts & (shorter == 1),
-            starts & (shorter >= 3) & (edits > 1),
-            slip,
-            (likeness >= 0.84) | (edits <= np.minimum(shorter // 2, 2) - (shorter == 4)),
+        unlike[unlike] = cpdist(*texts, scorer=LCSseq.similarity) < self.FEWEST_SHARED
+        most_edits = np.where(shorter >= self.SHORTEST_WITH_TWO_TYPOS, 2, shorter > 1)
+        level = self.first_level(
+            {
+                self.NICKNAME: nickname & ~unlike,
+                self.UNLIKE_NICKNAME: unlike,
+                self.INITIAL: starts & (shorter == 1),
+                self.CUT_SHORT: starts & (shorter >= self.SHORTEST_STEM) & (edits > 1),
+                self.ONE_EDIT: typo,
+                self.SIMILAR: (likeness >= self.ALIKE) | (edits <= most_edits),
+            }
         )
         alike = np.flatnonzero(level < self.FIRST_LETTER)
         texts = self.values.texts(one[alike]), self.values.texts(other[alike])
         apart = np.array(list(map(are_two_names, *texts)), bool)
         level[alike[apart]] = self.ANOTHER_NAME
-        return np.where(same_letter & (level == self.different), self.FIRST_LETTER, level)
+        return np.where(same_letter & (level == self.DIFFERENT), self.FIRST_LETTER, level)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = super().compare(first, second)
@@ -144,22 +191,26 @@ class GivenName(NamePart):
         return levels
 
 
-class MiddleName(GivenName):
-    levels = (
-        Level("same", 0.5, 2e-2),
-        Level("initial or variant", 0.45, 5e-2),
-        Level("different", 0.05, 0.93),
-    )
+class MiddleName(Forename):
+    kind = "middle_name"
+    header = r"\b(middle|m) ?(name|nm|initial)s?\b|^(middle|mi)$"
 
-    graded_from = 1
+    SAME = Level("same", 0.5, 2e-2)
+    VARIANT = Level("initial or variant", 0.45, 5e-2)
+    DIFFERENT = Level("different", 0.05, 0.93)
+
+    is_key = False
+
+    ALIKE = 0.85
 
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         _, starts, likeness = self._measure(one, other)
-        return self.first_that_holds(starts | (likeness >= 0.85) | self._is_nickname(one, other))
+        alike = starts | (likeness >= self.ALIKE) | self._is_nickname(one, other)
+        return self.first_level({self.VARIANT: alike})
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        levels = Field.compare(self, first, second)
-        rest = np.flatnonzero(levels == self.different)
+        levels = super().compare(first, second)
+        rest = np.flatnonzero(levels == self.DIFFERENT)
         if (third := self.parts.get("third_name")) is not None:
             # In Ana María Torres Martín, the third word is the chief surname.
             one, other = third[first], third[second]
@@ -176,17 +227,26 @@ class MiddleName(GivenName):
 
 
 class Surname(NamePart):
-    levels = (
-        Level("same", 0.86, 1e-3),
-        Level("one edit", 0.05, 3e-4),
-        Level("part of a double name", 0.025, 2e-4),
-        Level("similar", 0.02, 2e-3),
-        Level("swapped with the given name", 0.01, 2e-4),
-        Level("different", 0.035, 0.99),
+    kind = "surname"
+    header = (
+        r"\b(last|family|sur|l) ?(name|nm)s?\b|^(last|family)$"
+        r"|\b(apellidos?|nachname|cognome|achternaam|sobrenome)\b"
     )
-    SIMILAR, SWAPPED = 3, 4
-    RESPELT = (1, 3)
+
+    SAME = Level("same", 0.86, 1e-3)
+    ONE_EDIT = Level("one edit", 0.05, 3e-4)
+    PART_OF_DOUBLE = Level("part of a double name", 0.025, 2e-4)
+    SIMILAR = Level("similar", 0.02, 2e-3)
+    SWAPPED = Level("swapped with the given name", 0.01, 2e-4)
+    DIFFERENT = Level("different", 0.035, 0.99)
+
+    respelt = (ONE_EDIT, SIMILAR)
     graded_from = SWAPPED
+
+    ALIKE = 0.88
+    # Letters in either half of a double name.
+    SHORTEST_HALF = 4
+    SHORTEST_WITH_TWO_TYPOS = 5
 
     def is_doe(self, records: np.ndarray) -> np.ndarray:
         """John Doe may be someone's name, and may be anyone's."""
@@ -202,47 +262,72 @@ class Surname(NamePart):
         edits = self.edits(one, other)
         texts = self.values.texts(one), self.values.texts(other)
         ends = cpdist(*texts, scorer=Postfix.similarity, dtype=np.int32) == shorter
-        return self.first_that_holds(
-            (edits == 1) & (shorter >= 3),
-            (starts | ends) & (shorter >= 4) & (edits > 3),
-            (likeness >= 0.88) | ((edits == 2) & (shorter >= 5)),
+        halves = (shorter >= self.SHORTEST_HALF) & (edits >= self.SHORTEST_HALF)
+        two_typos = (edits == 2) & (shorter >= self.SHORTEST_WITH_TWO_TYPOS)
+        return self.first_level(
+            {
+                self.ONE_EDIT: (edits == 1) & (shorter >= SHORTEST_WITH_TYPO),
+                self.PART_OF_DOUBLE: (starts | ends) & halves,
+                self.SIMILAR: (likeness >= self.ALIKE) | two_typos,
+            }
         )
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = super().compare(first, second)
-        rest = np.flatnonzero(levels == self.different)
+        rest = np.flatnonzero(levels == self.DIFFERENT)
         levels[rest[self._is_swapped("given_name", first[rest], second[rest])]] = self.SWAPPED
         return levels
 
-    def key(self, part: str) -> np.ndarray:
-        """The part "either" is the given name and surname in either order."""
-        if part != "either":
-            return super().key(part)
+    def keys(self) -> list[Key]:
+        return [(f"{self.name}:either",)] if "given_name" in self.parts else []
+
+    def key_values(self, cut: str) -> list[np.ndarray] | None:
+        """The cut "either" is the given name and surname in either order."""
+        if cut != "either" or "given_name" not in self.parts:
+            return super().key_values(cut)
         low, high = np.sort([self.codes, self.parts["given_name"]], axis=0).astype(np.int64)
-        return np.where(low < 0, -1, low * len(self.values.distinct) + high)
+        return [np.where(low < 0, -1, low * len(self.values.distinct) + high)]
 
 
 class Suffix(NamePart):
     """Junior and senior. Records often leave it out, but hardly ever give the wrong one."""
 
-    levels = (
-        Level("same", 0.7, 0.4),
-        Level("only one has it", 0.3, 0.3),
-        Level("different", 0, 0.3),
-    )
+    kind = "suffix"
+    header = r"\bsuffix\b"
+
+    SAME = Level("same", 0.7, 0.4)
+    ONE_SIDED = Level("only one has it", 0.3, 0.3)
+    DIFFERENT = Level("different", 0, 0.3)
+
     agrees_up_to = SAME
     fixed_weights = (-0.5, -0.5, -16.0)
-    ONE_SIDED = 1
+    is_key = False
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         one, other = self.codes[first], self.codes[second]
         tests = [(one < 0) & (other < 0), one == other, (one < 0) | (other < 0)]
-        return np.select(tests, [MISSING, SAME, self.ONE_SIDED], self.different).astype(np.float32)
+        return np.select(tests, [MISSING, SAME, self.ONE_SIDED], self.DIFFERENT).astype(np.float32)
 
 
-NAME_FIELDS = {
-    "given_name": GivenName,
-    "middle_name": MiddleName,
-    "surname": Surname,
-    "suffix": Suffix,
-}
+class Alias(NamePart):
+    """Not compared itself. It is what a given name may stand for."""
+
+    kind = "alias"
+    header = r"\bnick ?name\b"
+
+
+NAME_PARTS = (FullName, GivenName, MiddleName, Surname, Suffix, Alias)
+NAME_KINDS = tuple(part.kind for part in NAME_PARTS)
+
+
+def _part_held(column: Column) -> type[NamePart] | None:
+    said = [part for part in NAME_PARTS if part is not FullName and part.heads(column)]
+    if said and column.length < LONGEST_PART:
+        return said[0]
+    if Place.heads(column) or column.says("organisation") or column.names_things:
+        return None
+    if column.length < SHORTEST_NAME:
+        varied = len(set(column.sample)) > min(FEWEST_GIVEN_NAMES, len(column.sample) / 2)
+        return GivenName if varied and column.given_names > KNOWN_ALONE else None
+    likely = column.given_names > (KNOWN_IF_HEADED if FullName.heads(column) else KNOWN_IN_WHOLE)
+    return FullName if likely and column.could_be_names else None

@@ -1,0 +1,144 @@
+"""Free text: titles, and the names of businesses and products."""
+
+from functools import cached_property
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+import pyarrow.compute as pc
+from dqmill.match.comparisons.base import Comparison, Key, Level, Sign
+from dqmill.match.comparisons.column import Column
+from dqmill.match.comparisons.organisation import Difference, difference
+from dqmill.match.comparisons.tokens import Tokens
+from dqmill.match.learn import spellings
+from dqmill.match.learn.values import LONGEST, Values, look_up
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cpdist
+
+# The bounds of the levels of shared words, by weight.
+BANDS = np.array([1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.15, 0])
+# A text that only adds words is closer than one that replaces some. This much goes by the text
+# that is better covered, and the rest by both.
+CONTAINMENT = 0.3
+# Texts this few edits apart share at least `FEW_EDITS_SHARE`, whatever their words.
+FEW_EDITS, LETTERS_PER_EDIT, FEW_EDITS_SHARE = 2, 4, 0.75
+SHORTEST_WITH_TYPO = 5
+SAME_WORDS, ALIKE = 0.97, 0.5
+# Where a pair stands within a level that has no finer grades.
+MIDDLE = 0.5
+# How many of a text's rarest words each cut files it under.
+KEY_WORDS = {"rarest": 1, "words": 5, "word pairs": 5}
+
+
+class Text(Comparison):
+    kind = "text"
+
+    SAME = Level("same", 0.4, 2e-4)
+    RESPELT = Level("respelt or reordered", 0.1, 2e-5)
+    OTHER_NUMBER = Level("alike but for a number", 0.01, 2e-2)
+    SHARES_90 = Level("90% shared", 0.08, 2e-5)
+    SHARES_80 = Level("80% shared", 0.1, 5e-5)
+    SHARES_70 = Level("70% shared", 0.09, 3e-4)
+    SHARES_60 = Level("60% shared", 0.07, 3e-3)
+    SHARES_50 = Level("50% shared", 0.05, 1e-2)
+    SHARES_40 = Level("40% shared", 0.03, 2e-2)
+    SHARES_30 = Level("30% shared", 0.015, 3e-2)
+    SHARES_15 = Level("15% shared", 0.015, 6e-2)
+    DIFFERENT = Level("different", 0.04, 0.86)
+
+    graded_from = SHARES_90
+    agrees_up_to = SHARES_70
+    is_wordy = True
+    precedence = 6
+    standardise = staticmethod(spellings.texts)
+
+    # Whether the header says that this is what a row is about, as "supplier" or "title" does.
+    is_name = False
+    # Whether it says that this is a payee or an organisation.
+    is_party = False
+    # Whether records are one thing just if this is one name, but for its spelling.
+    is_strict = False
+
+    @classmethod
+    def recognise(cls, column: Column) -> Sign:
+        names_something = any(map(column.says, ("payee", "organisation", "name")))
+        return Sign.WORDING if names_something and not column.has_digits else Sign.DEFAULT
+
+    @classmethod
+    def of_columns(cls, columns: list[Column], beside: list[Column]) -> Self:
+        has_amounts = any(column.says("amount") for column in beside)
+
+        def names_parties(column: Column) -> bool:
+            is_paid = has_amounts and column.says("name") and not column.could_be_names
+            return is_paid or column.says("payee") or column.says("organisation")
+
+        field = super().of_columns(columns, beside)
+        field.is_party = any(map(names_parties, columns))
+        field.is_name = field.is_party or any(column.says("subject") for column in columns)
+        return field
+
+    @property
+    def loose_from(self) -> int:
+        return self.OTHER_NUMBER
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return Tokens(self.values)
+
+    @cached_property
+    def _unspaced(self) -> Values:
+        letters = pc.replace_substring(self.values.distinct, " ", "")
+        return Values(self.codes, pc.utf8_slice_codeunits(letters, 0, LONGEST))
+
+    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        overlap = self.tokens.overlap(one, other)
+        less, more = np.sort([overlap.first, overlap.second], axis=0)
+        letters = self._unspaced
+        texts = letters.texts(one), letters.texts(other)
+        edits = cpdist(*texts, scorer=OSA.distance, score_cutoff=FEW_EDITS)
+        shorter = np.minimum(letters.lengths[one], letters.lengths[other])
+        shared = (1 - CONTAINMENT) * np.sqrt(less * more) + CONTAINMENT * more
+        few_edits = edits <= np.minimum(shorter // LETTERS_PER_EDIT, FEW_EDITS)
+        shared = np.where(few_edits, np.maximum(shared, FEW_EDITS_SHARE), shared)
+        typo = (edits == 1) & (shorter >= SHORTEST_WITH_TYPO) & ~overlap.numbers_differ
+        band = np.interp(-shared, -BANDS, np.arange(len(BANDS)))
+        graded = np.select(
+            [(edits == 0) | typo | (less > SAME_WORDS), overlap.numbers_differ & (shared >= ALIKE)],
+            [self.RESPELT + MIDDLE, self.OTHER_NUMBER + MIDDLE],
+            np.minimum(self.SHARES_90 + band, self.DIFFERENT + MIDDLE),
+        )
+        return self._strictly(graded, one, other) if self.is_strict else graded
+
+    def _strictly(self, graded: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Each kind of difference has a level of its own, which the conflicts go by."""
+        close = np.flatnonzero(graded < self.SHARES_30)
+        names = (self.values.texts(ends[close]) for ends in (one, other))
+        found = np.fromiter(map(difference, *names), int, len(close))
+        levels = {
+            Difference.NONE: self.SAME,
+            Difference.TYPO: self.RESPELT,
+            Difference.PARTIAL: self.SHARES_90,
+            Difference.ANOTHER_NAME: np.maximum(graded[close] - MIDDLE, self.SHARES_80),
+            Difference.SISTER: self.OTHER_NUMBER,
+        }
+        graded[close] = np.choose(found, [levels[own] for own in Difference]) + MIDDLE
+        return graded
+
+    def keys(self) -> list[Key]:
+        return [(f"{self.name}:words",)]
+
+    def loose_keys(self, others: list[str]) -> list[Key]:
+        with_others = [(f"{self.name}:rarest", other) for other in others[:2]]
+        return [(f"{self.name}:word pairs",), *with_others, *super().loose_keys(others)]
+
+    def key_values(self, cut: str) -> list[np.ndarray] | None:
+        if cut not in KEY_WORDS:
+            return super().key_values(cut)
+        tokens = self.tokens
+        found = list(map(tokens.rarest, range(min(KEY_WORDS[cut], tokens.lengths.max()))))
+        if cut == "word pairs" and len(found) > 1:
+            found = [
+                np.where(other < 0, -1, one * len(tokens.weight) + other)
+                for one, other in combinations(found, 2)
+            ]
+        return [look_up(words, self.codes, -1) for words in found]
