@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from engines import servers
+from warehouses import servers
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("airflow")]
 TASKS = """

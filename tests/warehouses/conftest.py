@@ -1,6 +1,6 @@
 import pytest
 
-from engines import servers
+from warehouses import servers
 
 ENGINES = ["postgres", "bigquery", "spark"]
 

@@ -6,7 +6,7 @@ from dqmill.match import dedupe, link
 from dqmill.match.records import column_as_text
 from dqmill.match.spark import gathered
 
-from engines import dirty
+from warehouses import dirty
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("spark")]
 FILLED = dirty.suite([("column_values_to_not_be_null", "a", {})])

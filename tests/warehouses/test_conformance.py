@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from dqmill.check import Datavalid, History, check
 
-from engines import dirty
+from warehouses import dirty
 
 TYPED = {
     "id": "integer",

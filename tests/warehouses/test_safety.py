@@ -8,7 +8,7 @@ from dqmill.check import History, Report, Store, check
 from dqmill.check.engines import Remote, Unreachable
 from dqmill.warehouses.table import Refused
 
-from engines import dirty, servers
+from warehouses import dirty, servers
 
 FILLED = dirty.suite([("column_values_to_not_be_null", "a", {})])
 
