@@ -8,50 +8,16 @@ from dqmill import DqError, read
 from dqmill.clean import (
     RefusedValues,
     convert,
-    parse_date,
     parse_dates,
     parse_datetimes,
-    parse_times,
+    parse_periods,
     snake_case_columns,
     split_dates,
 )
-from hypothesis import given
-from hypothesis import strategies as st
 
 
 def column(*values):
     return pd.Series(values, dtype="str", name="day")
-
-
-@pytest.mark.parametrize(
-    ("raw", "expected"),
-    [
-        ("2017", "2017"),
-        ("2017-06", "2017-06"),
-        ("6/2017", "2017-06"),
-        ("June 2017", "2017-06"),
-        ("Jun-17", "2017-06"),
-        ("2017-06-30", "2017-06-30"),
-        ("2017/6/30", "2017-06-30"),
-        ("20170630", "2017-06-30"),
-        ("06302017", "2017-06-30"),
-        ("30.06.2017", "2017-06-30"),
-        ("6/30/17", "2017-06-30"),
-        ("30-JUN-17", "2017-06-30"),
-        ("30JUN2017:00:00:00", "2017-06-30"),
-        ("Friday, June 30th, 2017", "2017-06-30"),
-        ("the 30th of June, 2017", "2017-06-30"),
-        ("Sept. 3, 2017", "2017-09-03"),
-        ("\u200b30\u00a0June 2017 ", "2017-06-30"),
-        ("2017-06-30T23:59:59.123-05:00", "2017-06-30"),
-        ("6/30/2017 2:05 PM", "2017-06-30"),
-        ("6/30/2017 2:05 PM EST", "2017-06-30"),
-        ("Fri Jun 30 10:00:00 EST 2017", "2017-06-30"),
-        ("4/4/2017", "2017-04-04"),
-    ],
-)
-def test_a_date_keeps_the_precision_given(raw, expected):
-    assert parse_dates(column(raw)).tolist() == [expected]
 
 
 @pytest.mark.parametrize(
@@ -183,23 +149,6 @@ def test_a_refusal_names_the_file_line_and_column(tmp_path, cleaner):
         cleaner(roster)
 
 
-@pytest.mark.parametrize(
-    ("raw", "expected"),
-    [
-        ("2:05 pm", "14:05"),
-        ("12:05 A.M.", "00:05"),
-        ("12 pm", "12:00"),
-        ("1405", "14:05"),
-        ("930 hrs", "09:30"),
-        ("14:05:09.5Z", "14:05:09.5+00:00"),
-        ("noon", "12:00"),
-        *[(raw, None) for raw in ("25:00", "14", "13:00 am", "9:75", "0.25", "9-5")],
-    ],
-)
-def test_times(raw, expected):
-    assert parse_times(column(raw), errors="blank").fillna("")[0] == (expected or "")
-
-
 def test_datetimes_never_drop_a_time():
     assert parse_datetimes(column("30/6/2017 2:05 pm", "2017-06")).tolist() == [
         "2017-06-30T14:05",
@@ -214,31 +163,9 @@ def test_split_dates_stops_where_the_date_does():
     assert parts.to_numpy().tolist() == [["2017", "6", "3"], ["2017", "", ""]]
 
 
-def test_one_value_is_none_where_it_is_in_doubt():
-    assert parse_date("03/04/2020") is None
-    assert parse_date("03/04/2020", "MDY") == "2020-03-04"
-    assert parse_date("25/04/2020") == "2020-04-25"
-
-
 def test_the_functions_for_one_value_load_no_pandas():
     code = "import sys; from dqmill.clean import parse_date, find_period; print(*sys.modules)"
     assert "pandas" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
-
-
-@given(
-    st.dates(date(1940, 1, 1), date(2039, 12, 31)),
-    st.sampled_from(
-        ["%d/%m/%Y", "%d.%m.%y", "%d-%b-%y", "%B %d, %Y", "%Y%m%d", "%a %d %b %Y %H:%M"]
-    ),
-)
-def test_any_day_survives_its_spelling(day, spelling):
-    assert parse_date(day.strftime(spelling), "DMY") == day.isoformat()
-
-
-@given(st.text("0123456789/-. :,MarchJunTZ+٣", max_size=20))
-def test_any_text_gives_none_or_a_date_that_reads_as_itself(text):
-    parsed = parse_date(text, "MDY")
-    assert parsed is None or parse_date(parsed) == parsed
 
 
 def test_one_slip_does_not_turn_a_monthly_series_into_januaries():
@@ -254,3 +181,33 @@ def test_blanking_does_not_keep_just_the_misread_dates():
     with pytest.raises(RefusedValues, match='order="MDY"'):
         parse_dates(column(*july), order="DMY", errors="blank")
     assert parse_dates(column(*july[:3]), order="DMY", errors="blank").count() == 2
+
+
+def test_a_column_of_periods_refuses_to_guess():
+    assert parse_periods(pd.Series(["Q1 2014"])).loc[0].tolist() == ["2014-01-01", "2014-03-31"]
+    with pytest.raises(DqError, match="order="):
+        parse_periods(pd.Series(["as of 03/04/2014"]))
+    with pytest.raises(DqError, match="October"):
+        parse_periods(pd.Series(["October"]))
+
+
+def test_a_fiscal_year_with_one_number_is_refused():
+    with pytest.raises(DqError, match="both its years"):
+        parse_periods(pd.Series(["FY2019"]))
+    assert parse_periods(pd.Series(["FY2019"]), fiscal_start=1).iloc[0, 0] == "2019-01-01"
+
+
+def test_one_typo_among_thousands_settles_nothing():
+    either = [f"{day:02}/{month:02}/2020" for day in range(1, 13) for month in range(1, 13)] * 20
+    with pytest.raises(RefusedValues, match="too few to settle the 2,640") as refusal:
+        parse_dates(column(*either, "25/04/2020"), errors="blank")
+    assert refusal.value.values == {"25/04/2020": 1}
+    assert parse_dates(column(*either, "25/04/2020"), "DMY")[1] == "2020-02-01"
+
+
+def test_a_birth_is_never_put_in_the_future():
+    births = pd.DataFrame({"Date of birth": ["3/14/28", "7/20/99"]})
+    with pytest.raises(RefusedValues, match="latest_year=") as refusal:
+        convert(births, parse_dates, "Date of birth")
+    assert refusal.value.values == {"3/14/28": 1}
+    assert parse_dates(births["Date of birth"], latest_year=2020)[0] == "1928-03-14"

@@ -16,7 +16,13 @@ if TYPE_CHECKING:
     from dqmill.clean.column_types import as_written, keeping_integers, stack_column
     from dqmill.clean.columns import convert, mark_missing, tidy_text
     from dqmill.clean.corrections import correct, verify
-    from dqmill.clean.dates import parse_dates, parse_datetimes, parse_periods, split_dates
+    from dqmill.clean.dates import (
+        parse_dates,
+        parse_datetimes,
+        parse_periods,
+        parse_times,
+        split_dates,
+    )
     from dqmill.clean.distinct import TEXT, Distinct, as_text, text_of
     from dqmill.clean.draft import draft_corrections
     from dqmill.clean.headers import SUGGESTIONS, map_columns, snake_case_columns
@@ -33,7 +39,6 @@ if TYPE_CHECKING:
     from dqmill.clean.salaries import parse_currencies, parse_salaries
     from dqmill.clean.suggest import suggest_corrections
     from dqmill.clean.text import quoted, snake_case, some
-    from dqmill.clean.times import parse_times
     from dqmill.values import (
         ISO_DATE,
         MONTHS,

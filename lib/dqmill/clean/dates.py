@@ -1,30 +1,28 @@
-"""Columns of dates. The order of day and month is settled once for the column."""
+"""Columns of dates, times and periods. Where a column leaves a doubt, it is refused."""
 
 import re
 from typing import Literal
 
 import pandas as pd
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.refusal import OnError, missing_places, refuse, refuse_unparsed
-from dqmill.core import check_choice
+from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse, refuse_unparsed
 from dqmill.values import (
     APRIL,
     ISO_DATE,
     ISO_YEARS,
     YEARS,
-    find_period,
     from_excel_serial,
     is_date,
+    is_half_named_year,
     is_span,
     parse_date,
+    parse_time,
     read_dates,
+    read_periods,
 )
 
 Order = Literal["DMY", "MDY", "YMD"]
 ORDER_NAMES = {"DMY": "day/month/year", "MDY": "month/day/year", "YMD": "year/month/day"}
-_FISCAL_YEAR = re.compile(
-    r"(?<![a-z])(?:fy|(?:fiscal|financial) year) ?'?(\d\d|\d{4})(?![-/– ]*\d)", re.I
-)
 
 
 def parse_dates(
@@ -60,6 +58,14 @@ def parse_datetimes(
     return distinct.spread([f"{day}T{time}" if day and time else day for day, time in pairs])
 
 
+def parse_times(series: pd.Series, *, errors: OnError = "raise") -> pd.Series:
+    """`2:05 pm`, `1405` and `14.05` give `14:05`. Seconds and an offset stay where given."""
+    distinct = Distinct(series)
+    times = parse_each(distinct, parse_time)
+    refuse_unparsed(distinct, missing_places(times), "a time of day", errors)
+    return distinct.spread(times)
+
+
 def parse_periods(
     series: pd.Series,
     order: Order | None = None,
@@ -68,24 +74,13 @@ def parse_periods(
     errors: OnError = "raise",
 ) -> pd.DataFrame:
     """The period that each text names, as the ISO dates `period_start` and `period_end`."""
-    check_choice("order", order, (None, *ORDER_NAMES))
     distinct = Distinct(series)
-    found = {
-        each: [find_period(value, each, fiscal_start=fiscal_start) for value in distinct.values]
-        for each in ([order] if order else ["DMY", "MDY"])
-    }
-    periods = found[order or "DMY"]
-    if not order:
-        differing = [n for n, period in enumerate(periods) if period != found["MDY"][n]]
-        advice = 'Pass order="DMY" or order="MDY".'
-        refuse(distinct, differing, "can be read with the day first or the month first", advice)
-    if fiscal_start != 1:
-        # Some name such a year by its start, and some by its end.
-        pairs = zip(distinct.values, periods, strict=True)
-        periods = [None if _FISCAL_YEAR.search(value) else period for value, period in pairs]
+    periods, doubt = read_periods(distinct.values, order, fiscal_start=fiscal_start)
+    if doubt:
+        refuse(distinct, *doubt)
 
     def hint(value: str) -> str | None:
-        return "give both its years, as in FY2018/19" if _FISCAL_YEAR.search(value) else None
+        return "give both its years, as in FY2018/19" if is_half_named_year(value) else None
 
     refuse_unparsed(distinct, missing_places(periods), "a period", errors, hint)
     days = [period and [day.isoformat() for day in period] for period in periods]

@@ -1,16 +1,19 @@
 """The dates in a project's tables, however a spreadsheet has spelled them."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
+from typing import NoReturn
 
-from dqmill import clean
 from dqmill.notes import counted
 from dqmill.portal.settings import Settings
 from dqmill.portal.sheets import Row, Sheet
+from dqmill.values import first_day, from_excel_serial, parse_date, read_dates
 
 ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T|$)")
-# No country writes the month first with dots.
+# Catalogues that write dots put the day first.
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\.")
 _ADVICE = 'Write it as 2024-03-31, or set "date_order" under "timeliness" to "DMY" or "MDY".'
 
@@ -18,23 +21,26 @@ _ADVICE = 'Write it as 2024-03-31, or set "date_order" under "timeliness" to "DM
 def creation_days(sheet: Sheet, rows: list[Row], settings: Settings) -> list[date]:
     """Each `created_at`. Without a `date_order`, the column itself has to settle the order."""
     order = settings["timeliness.date_order"].upper()
-    texts = {row["created_at"] for row in rows}
-    orders = [order] if order else ["DMY"] if any(map(_DOTTED.match, texts)) else ["DMY", "MDY"]
-    readings = {name: {text: day_of(text, name) for text in texts} for name in orders}
-    likeliest = max(orders, key=lambda name: sum(map(bool, readings[name].values())))
-    days = readings[likeliest]
-    if unread := [row for row in rows if not days[row["created_at"]]]:
-        problem = f"is not a date in the order {likeliest} ({counted(len(unread), 'such row')})"
-        raise sheet.error(
-            unread[0], "created_at", f"{unread[0]['created_at']!r} {problem}.", _ADVICE
-        )
-    for other in readings.values():
-        if other != days and all(other.values()):
-            row = next(row for row in rows if other[row["created_at"]] != days[row["created_at"]])
-            text = row["created_at"]
-            problem = f"{text!r} is {days[text]} or {other[text]}, and no other row says which."
-            raise sheet.error(row, "created_at", problem, _ADVICE)
-    return [day for row in rows if (day := days[row["created_at"]])]
+    counts = Counter(row["created_at"] for row in rows)
+    texts = list(counts)
+    if not order and any(map(_DOTTED.match, texts)):
+        order = "DMY"
+    column = read_dates(list(map(_date_part, texts)), list(counts.values()), order or None)
+
+    def refuse(places: Sequence[int], problem: str, advice: str) -> NoReturn:
+        odd = {texts[place] for place in places}
+        found = [row for row in rows if row["created_at"] in odd]
+        problem = f"{counted(len(found), 'date')}, such as {found[0]['created_at']!r}, {problem}."
+        raise sheet.error(found[0], "created_at", problem, advice)
+
+    if unread := [place for place, day in enumerate(column.dates) if not day]:
+        refuse(unread, f"cannot be read in the order {column.order}", _ADVICE)
+    if doubt := column.order_doubt:
+        refuse(doubt.places, doubt.problem, _ADVICE)
+    if doubt := column.century_doubt:
+        refuse(doubt.places, doubt.problem, "Write the year in full, as in 2024-03-31.")
+    days = {text: first_day(day) for text, day in zip(texts, column.dates, strict=True) if day}
+    return [days[row["created_at"]] for row in rows]
 
 
 @lru_cache(maxsize=2048)
@@ -46,13 +52,10 @@ def first_of_month(text: str) -> str:
 
 def day_of(text: str, order: str | None = None) -> date | None:
     """A year or a month alone gives its first day."""
-    if ISO_DAY.match(text):
-        iso: str | None = text[:10]
-    else:
-        from dqmill.values import from_excel_serial
+    iso = parse_date(_date_part(text), order)
+    return first_day(iso) if iso else None
 
-        iso = from_excel_serial(text) or clean.parse_date(text, order)
-    try:
-        return date.fromisoformat(f"{iso}-01-01"[:10])
-    except ValueError:
-        return None
+
+def _date_part(text: str) -> str:
+    """Catalogues put all sorts of things after ISO's `T`, and spreadsheets leave day numbers."""
+    return text[:10] if ISO_DAY.match(text) else from_excel_serial(text) or text

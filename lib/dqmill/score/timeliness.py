@@ -2,10 +2,10 @@
 
 from datetime import date, datetime
 
-from dqmill import clean
 from dqmill.notes import counted, say
 from dqmill.portal import FIRST_SEEN, Settings, Sheet, Source, column_key, source_column
 from dqmill.score.formula import DAYS_PER_MONTH
+from dqmill.values import find_period
 
 PERIOD = "period_id"
 STORED_DAY = "%d-%m-%Y"
@@ -68,7 +68,7 @@ def _period(source: Source, columns: list[str], order: str) -> Span | None:
             # The day of creation is what an earlier run wrote for want of a period.
             if column == columns[0] or stored != (source.created, source.created):
                 return stored
-        elif text and (found := clean.find_period(text, order)):
+        elif text and (found := find_period(text, order)):
             return found.start, found.end
     return None
 

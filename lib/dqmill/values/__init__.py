@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     )
     from dqmill.values.evidence import Doubt, settle
     from dqmill.values.months import LATEST_YEAR, MONTHS
-    from dqmill.values.periods import APRIL, Period, find_period
+    from dqmill.values.periods import APRIL, Period, find_period, is_half_named_year, read_periods
     from dqmill.values.text import LONGEST_VALUE, fold, squeeze
-    from dqmill.values.times import iso_time
+    from dqmill.values.times import parse_time
 
 __getattr__ = on_first_use(__name__)

@@ -2,9 +2,52 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import unquote
 
-from dqmill.values.months import ENGLISH_MONTH, MONTHS, full_year
-from dqmill.values.period_text import YEAR
+from dqmill.values.months import ENGLISH_MONTH, IN_ENGLISH, MONTHS, full_year
+
+LONGEST_TEXT = 2000
+YEAR = r"(?:19[5-9]|20[0-9])\d"
+
+_DASH = "[-‐-―−]"
+# Also as it looks when UTF-8 was taken for Latin-1 or Windows-1252.
+_LONG_DASH = re.compile("—|â\x80[\x93\x94]|â€[“”]")
+_ANY_MONTH = "|".join(IN_ENGLISH)
+# Not where the number is a day, as in `1 April 2009 - 10 May 2009`.
+YEAR_AND_NUMBER = re.compile(
+    rf"(?<!\d)(?P<year>{YEAR}) ?{_DASH} ?(?P<number>\d\d)(?!(?:{_DASH}|[./])?\d|(?:st|nd|rd|th)\b"
+    rf"|\.? (?i:{_ANY_MONTH}|{ENGLISH_MONTH})\.? {YEAR})"
+)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_NOISE = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{24,}\b"
+    r"|(?<=\d)t\d\d:\d\d[\d:.]*z?|\b\d\d?:\d\d(?::[\d.]+)?"
+    r"|(?:[£$€]|gbp) ?\d+(?:,\d{3})*k?|(?<!\d)\d{1,3}(?:,\d{3}(?!\d))+|(?<!\d)\d+ ?k(?![a-z])"
+    r"|(?<![a-z])(?:over|above|than|exceeding)[ -]?(?:25|\d*[05]0)(?!\d)"
+    r"|(?<![a-z])(?:v|version ?|period ?|part ?)\d\d?(?![\d/.-]\d|\d)"
+)
+_MISSPELT_MONTH = re.compile(
+    r"(?<![a-z])(?:(?:jan|feb)[rua]{1,4}y|(?:sep|oct|nov|dec)[temro]{1,5}be?r)(?![a-z])"
+)
+# Julio and Mars are months only before a number or another month, and County Mayo never is.
+_FOREIGN_MONTH = re.compile(
+    rf"(?<![^\W\d])(?<!county )(?<!co )({_ANY_MONTH})"
+    rf"(?: de(?= \d)|(?=[ .,/-]{{0,3}}\d| ?(?:-|à|a|au|al|bis|tot) ?(?:{_ANY_MONTH})))"
+)
+_RESPELLINGS = [
+    (re.compile(pattern, re.ASCII), usual)
+    for pattern, usual in [
+        (rf"\b([1-4]) ?q ?(?={YEAR}\b|\d\d\b)", r"q\1 "),
+        (rf"\b({YEAR}) ?m(0[1-9]|1[0-2])\b", r"\2/\1"),
+        (r"\b(?:h1|(?:first|1st) half(?: of)?)\b(?= (?:fy ?)?\d)|(?<=\d{4})[ -]?h1\b", " q1-q2 "),
+        (r"\b(?:h2|(?:second|2nd) half(?: of)?)\b(?= (?:fy ?)?\d)|(?<=\d{4})[ -]?h2\b", " q3-q4 "),
+        *(
+            (rf"\bquarter {word}\b", f"q{number}")
+            for number, word in enumerate(["one", "two", "three", "four"], 1)
+        ),
+        (r"(?<=\d) de(?= [a-z])", ""),
+    ]
+]
 
 _NTH = r"(?:st|nd|rd|th)?"
 _GAP = r"[ ,./-]{0,3}"
@@ -51,6 +94,32 @@ class Mention:
     fiscal: bool = False
     # A number after a month's name, as in `May 19`, which may yet turn out to be a day.
     year_digits: int | None = None
+
+
+def prepare(text: str) -> str:
+    """Lower-case text without amounts, ids and times. Of an address, the file's name."""
+    text = text[:LONGEST_TEXT].strip()
+    if re.match(r"\w+://\S+/", text):
+        text = re.split("/", unquote(text).partition("#")[0].rstrip("/"))[-1].replace("+", " ")
+    text = _LONG_DASH.sub("–", text.replace("’", "'"))
+    if "–" in text:  # A long dash marks a range.
+        text = YEAR_AND_NUMBER.sub(lambda p: as_split_year(p) if "–" in p[0] else p[0], text)
+    text = re.sub(_DASH, "-", text)
+    text = _HUMP.sub(" ", text).lower().replace("_", " ")
+    text = _MISSPELT_MONTH.sub(lambda found: found[0][:3], _NOISE.sub(" ; ", text))
+    text = _FOREIGN_MONTH.sub(lambda found: IN_ENGLISH[found[1]], " ".join(text.split()))
+    for pattern, usual in _RESPELLINGS:
+        text = pattern.sub(usual, text)
+    return " ".join(text.split())
+
+
+def as_split_year(pair: re.Match[str]) -> str:
+    """`2009-10` as `2009/10`, which is never October. Any other `YEAR_AND_NUMBER` stays."""
+    return f"{pair['year']}/{pair['number']}" if is_year_and_next(pair) else pair[0]
+
+
+def is_year_and_next(pair: re.Match[str]) -> bool:
+    return int(pair["number"]) == (int(pair["year"]) + 1) % 100
 
 
 def find_mentions(text: str, order: str) -> list[Mention]:

@@ -2,12 +2,21 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from dqmill.core import check_choice
-from dqmill.values.period_mentions import Mention, find_mentions
-from dqmill.values.period_text import prepare
+from dqmill.values.dates import ORDERS
+from dqmill.values.evidence import Doubt
+from dqmill.values.period_mentions import (
+    YEAR_AND_NUMBER,
+    Mention,
+    as_split_year,
+    find_mentions,
+    is_year_and_next,
+    prepare,
+)
 
 APRIL = 4
 _CONNECTOR = re.compile(r"(?:[ ,./&-]|to|and|through|thru|until|till|the|bis|tot|au|al|[aà])*")
@@ -16,6 +25,9 @@ _COUNTS = {"three": 3, "six": 6, "nine": 9, "twelve": 12}
 _ENDING = re.compile(
     rf"\b(?:(?P<length>week|{'|'.join(_LENGTHS)}) end(?:ed|ing)"
     rf"|(?P<count>[369]|12|{'|'.join(_COUNTS)}) months (?:to|ended|ending))(?: on)?:? $"
+)
+_FISCAL_YEAR = re.compile(
+    r"(?<![a-z])(?:fy|(?:fiscal|financial) year) ?'?(\d\d|\d{4})(?![-/– ]*\d)", re.I
 )
 
 
@@ -32,7 +44,7 @@ def find_period(text: str, order: str = "DMY", *, fiscal_start: int = APRIL) -> 
     `order` settles a date such as `03/04/2014`. `fiscal_start` is the first month of a year that
     is written as `2014/15`; `Q1 2014` is a quarter of the calendar year.
     """
-    check_choice("order", order, ("DMY", "MDY", "YMD"))
+    check_choice("order", order, ORDERS)
     check_choice("fiscal_start", fiscal_start, range(1, 13))
     if not isinstance(text, str):
         return None
@@ -53,6 +65,39 @@ def find_period(text: str, order: str = "DMY", *, fiscal_start: int = APRIL) -> 
             return Period(_start_before(end, ending), end)
         return Period(start, end) if start <= end else _span(run[0], fiscal_start)
     return None
+
+
+def read_periods(
+    values: Sequence[str], order: str | None = None, *, fiscal_start: int = APRIL
+) -> tuple[list[Period | None], Doubt | None]:
+    """The period of each of a column's values, and any doubt about the order of day and month."""
+    check_choice("order", order, (None, *ORDERS))
+    if _holds_split_years(values):
+        values = [YEAR_AND_NUMBER.sub(as_split_year, value) for value in values]
+    first, *others = (
+        [find_period(value, each, fiscal_start=fiscal_start) for value in values]
+        for each in ([order] if order else ["DMY", "MDY"])
+    )
+    differing = [n for other in others for n, period in enumerate(other) if period != first[n]]
+    problem = "can be read with the day first or the month first"
+    doubt = Doubt(differing, problem, 'Pass order="DMY" or order="MDY".') if differing else None
+    periods = [
+        None if fiscal_start != 1 and is_half_named_year(value) else period
+        for value, period in zip(values, first, strict=True)
+    ]
+    return periods, doubt
+
+
+def is_half_named_year(text: str) -> bool:
+    """As in `FY2019`: some name such a year by its start, and some by its end."""
+    return bool(_FISCAL_YEAR.search(text))
+
+
+def _holds_split_years(values: Sequence[str]) -> bool:
+    """`2009-10` is no October beside `2010-11` or `2012-13`, unless a `2009-09` is there too."""
+    pairs = [pair for value in values for pair in YEAR_AND_NUMBER.finditer(value)]
+    years = {pair["year"] for pair in pairs if is_year_and_next(pair)}
+    return len(years) > 1 and all(is_year_and_next(p) or int(p["number"]) > 12 for p in pairs)
 
 
 def _start_before(end: date, ending: re.Match[str]) -> date:

@@ -2,6 +2,8 @@
 
 import re
 
+from dqmill.values.text import fold
+
 _HALF_DAY = r"(?P<half>[ap])(?:\.? ?m\.?)?"
 _ZONE = r"(?P<zone>z|(?:utc|gmt)?[+-](?:0\d|1[0-4])(?::?[0-5]\d)?|utc|gmt)"
 _TIME = re.compile(
@@ -23,17 +25,24 @@ _AFTER_DATE = re.compile(
 )
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?P<gap>t|(?=\d{6}$))")
 _NAMED_TIME = re.compile(r"(?:12(?:[:.]00)? ?)?(?:(noon|midday)|midnight)")
+# Spreadsheets and Access store a time alone as a time on their first day.
+_NO_DAY = re.compile(r"^(?:1899-12-3[01]|1900-01-01|12/30/1899|30/12/1899)[ t]")
+
+
+def parse_time(text: str) -> str | None:
+    """One time of day as ISO text, with seconds and an offset where they are given."""
+    return _iso_time(_NO_DAY.sub("", fold(text)))
 
 
 def split_time(text: str) -> tuple[str, str | None]:
     """Folded text as its date part and its ISO time, where it ends in one."""
     start = _TIME_START.search(text) or _AFTER_DATE.match(text) or _COMPACT.match(text)
-    if start and (time := iso_time(text[start.end() :], after_t=start["gap"] == "t")):
+    if start and (time := _iso_time(text[start.end() :], after_t=start["gap"] == "t")):
         return text[: start.start("gap")], time
     return text, None
 
 
-def iso_time(text: str, *, after_t: bool = False) -> str | None:
+def _iso_time(text: str, *, after_t: bool = False) -> str | None:
     if named := _NAMED_TIME.fullmatch(text):
         return "12:00" if named[1] else "00:00"
     found = _TIME.fullmatch(text)

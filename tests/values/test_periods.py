@@ -3,10 +3,8 @@ import json
 import re
 from datetime import date
 
-import pandas as pd
 import pytest
-from dqmill import DqError
-from dqmill.clean import find_period, parse_periods
+from dqmill.values import find_period, read_periods
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,6 +43,14 @@ from hypothesis import strategies as st
         ("spend-04-2013.csv", "2013-04-01 2013-04-30"),
         ("2011-12", "2011-12-01 2011-12-31"),
         ("2011/12", "2011-04-01 2012-03-31"),
+        ("2009–10", "2009-04-01 2010-03-31"),
+        ("Spend 2009 — 10.csv", "2009-04-01 2010-03-31"),
+        ("2009â€“10", "2009-04-01 2010-03-31"),
+        ("2009–09", "2009-09-01 2009-09-30"),
+        ("2009–10–05", "2009-10-05 2009-10-05"),
+        ("1 April 2009 – 10 May 2009", "2009-04-01 2009-05-10"),
+        ("1 avril 2009 – 10 mai 2009", "2009-04-01 2009-05-10"),
+        ("01.04.2009–10.05.2009", "2009-04-01 2009-05-10"),
         ("Financial year 2011-12", "2011-04-01 2012-03-31"),
         ("2011 – 2013", "2011-01-01 2013-12-31"),
         ("Figures may change in 2019", "2019-01-01 2019-12-31"),
@@ -63,12 +69,21 @@ def test_the_order_and_the_fiscal_year_can_be_stated():
     assert find_period("Q1 2014/15", fiscal_start=7).start == date(2014, 7, 1)
 
 
-def test_a_column_of_periods_refuses_to_guess():
-    assert parse_periods(pd.Series(["Q1 2014"])).loc[0].tolist() == ["2014-01-01", "2014-03-31"]
-    with pytest.raises(DqError, match="order="):
-        parse_periods(pd.Series(["as of 03/04/2014"]))
-    with pytest.raises(DqError, match="October"):
-        parse_periods(pd.Series(["October"]))
+@pytest.mark.parametrize(
+    ("column", "first"),
+    [
+        (["2009-10"], "2009-10-01 2009-10-31"),
+        (["2009-10", "2009-11"], "2009-10-01 2009-10-31"),
+        (["2009-10", "2010-10", "2010-11"], "2009-10-01 2009-10-31"),
+        (["2009-10", "2010-11"], "2009-04-01 2010-03-31"),
+        (["2009-10", "2012-13"], "2009-04-01 2010-03-31"),
+        (["Budget 2009-10", "Budget 2012-13 (draft)"], "2009-04-01 2010-03-31"),
+        (["2009-10-05", "2010-11", "2012-13"], "2009-10-05 2009-10-05"),
+    ],
+)
+def test_the_column_tells_a_month_from_a_split_year(column, first):
+    (period, *_), doubt = read_periods(column)
+    assert (f"{period.start} {period.end}", doubt) == (first, None)
 
 
 WORDS = [
@@ -131,9 +146,3 @@ def test_real_sources_agree_with_their_published_periods(public_data):
     same = sum(ours == theirs for ours, theirs in zip(spelled, published, strict=True))
     print(f"{same} of {len(sources)} sources")
     assert same / len(sources) >= 0.97
-
-
-def test_a_fiscal_year_with_one_number_is_refused():
-    with pytest.raises(DqError, match="both its years"):
-        parse_periods(pd.Series(["FY2019"]))
-    assert parse_periods(pd.Series(["FY2019"]), fiscal_start=1).iloc[0, 0] == "2019-01-01"
