@@ -9,6 +9,7 @@ from dqmill.clean import (
     parse_currencies,
     parse_money,
     parse_numbers,
+    parse_percentages,
     parse_salaries,
 )
 from hypothesis import given
@@ -194,3 +195,26 @@ def test_a_long_column_without_repeats_reads_the_same():
     assert refusal.value.values == {"junk": 2} and refusal.value.row == 30_002
     parsed = parse_money(amounts, errors="blank")
     assert parsed[29_999] == Decimal("29999.5") and parsed.isna().sum() == 4
+
+
+def test_whole_numbers_lose_the_point_that_pandas_gave_them():
+    write(pd.DataFrame({"id": ["a", "b"], "born": parse_numbers(column("1946.0", None))}), "o.csv")
+    assert read("o.csv")["born"][0] == "1946"
+    assert list(map(str, parse_numbers(column("1946.0", "2.5")))) == ["1946.0", "2.5"]
+
+
+def test_scientific_notation_is_read_unless_digits_may_be_lost():
+    cells = column("2.35952E-2", "1e+05", "1.234567E+06", "1.234e+00")
+    assert list(map(float, parse_numbers(cells))) == [0.0235952, 100000, 1234567, 1.234]
+    with pytest.raises(RefusedValues, match="rounded=True"):
+        parse_numbers(column("1.5E+07"))
+    assert parse_numbers(column("1.5E+07"), rounded=True)[0] == 15_000_000
+
+
+def test_percentages():
+    cells = column("96,04 %", "-2%", "0")
+    assert parse_percentages(cells).tolist() == [Decimal("96.04"), -2, 0]
+    with pytest.raises(RefusedValues, match="parse_percentages"):
+        parse_numbers(cells)
+    with pytest.raises(RefusedValues, match="no % sign"):
+        parse_percentages(column("96.04%", "0.5"))

@@ -27,8 +27,7 @@ if TYPE_CHECKING:
     from dqmill.clean.draft import draft_corrections
     from dqmill.clean.headers import SUGGESTIONS, map_columns, snake_case_columns
     from dqmill.clean.ids import add_id
-    from dqmill.clean.money import parse_money, parse_numbers
-    from dqmill.clean.money_forms import read_form
+    from dqmill.clean.money import parse_money, parse_numbers, parse_percentages
     from dqmill.clean.name_grammar import Name
     from dqmill.clean.names import capitalise_names, parse_name, parse_names
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
@@ -71,6 +70,7 @@ __all__ = [
     "parse_names",
     "parse_numbers",
     "parse_organisations",
+    "parse_percentages",
     "parse_periods",
     "parse_phones",
     "parse_salaries",

@@ -1,30 +1,22 @@
-"""Columns of amounts, as exact decimals. The decimal mark is settled once for the column.
+"""Columns of amounts, as exact decimals. The decimal mark is settled once for the column."""
 
-Amounts seldom repeat, but their shapes do: `$1,234.50` and `$7,605.18` are both `$9,999.99`. Each
-shape is read once, and the digits of all the values are then converted together.
-"""
-
-import re
 from decimal import Decimal
 from math import isfinite
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.money_evidence import only_currency, settle_mark
-from dqmill.clean.money_forms import Form, read_form
-from dqmill.clean.refusal import OnError, refuse_unparsed
+from dqmill.clean.evidence import settle
+from dqmill.clean.refusal import KEEP_THE_CURRENCY, OnError, refuse, refuse_unparsed
+from dqmill.clean.text import quoted
 from dqmill.core import DqError, check_choice
+from dqmill.tables import Shapes
+from dqmill.values import SCIENTIFIC, Form, Mark, in_full, may_be_rounded, read_form
 
-Mark = Literal[".", ","]
 INT64_DIGITS = 18
-# R writes 100000 as `1e+05`. A capital E, or more digits, may be a spreadsheet's rounding.
-_EXPONENT = re.compile(r"-?[0-9](?:\.[0-9]{1,3})?e[+-][0-9]{2}")
-_TO_NINES = bytes.maketrans(b"012345678", b"9" * 9)
-_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
+_NUMBER, _PERCENTAGE = "a number", "a percentage"
+_MEANINGS = {".": "decimal point", ",": "decimal comma"}
 
 
 def parse_money(
@@ -32,15 +24,17 @@ def parse_money(
     decimal: Mark | None = None,
     *,
     mixed_currencies: bool = False,
+    rounded: bool = False,
     errors: OnError = "raise",
 ) -> pd.Series:
     """Exact amounts, with at least two decimal places. `(5)`, `5-` and `5 CR` are negative.
 
     Several currencies are refused without `mixed_currencies`, since the result keeps none.
+    `1.5E+07`, which may have lost digits in a spreadsheet, is refused without `rounded`.
     """
     distinct = Distinct(series, bulk=True)
     return distinct.spread(
-        amounts(distinct, distinct.array, decimal, errors, "an amount", 2, mixed_currencies)
+        amounts(distinct, distinct.array, decimal, errors, "an amount", mixed_currencies, rounded)
     )
 
 
@@ -49,13 +43,22 @@ def parse_numbers(
     decimal: Mark | None = None,
     *,
     mixed_currencies: bool = False,
+    rounded: bool = False,
     errors: OnError = "raise",
 ) -> pd.Series:
     """As `parse_money`, for counts and measures: whole numbers get no decimal places."""
     distinct = Distinct(series, bulk=True)
     return distinct.spread(
-        amounts(distinct, distinct.array, decimal, errors, "a number", 0, mixed_currencies)
+        amounts(distinct, distinct.array, decimal, errors, _NUMBER, mixed_currencies, rounded)
     )
+
+
+def parse_percentages(
+    series: pd.Series, decimal: Mark | None = None, *, errors: OnError = "raise"
+) -> pd.Series:
+    """`96.04%` as 96.04. A number without the sign is refused: `0.5` may be 0.5% or 50%."""
+    distinct = Distinct(series, bulk=True)
+    return distinct.spread(amounts(distinct, distinct.array, decimal, errors, _PERCENTAGE))
 
 
 def amounts(
@@ -64,47 +67,104 @@ def amounts(
     mark: str | None,
     errors: OnError,
     kind: str,
-    least_places: int,
-    mixed_currencies: bool,
+    mixed_currencies: bool = False,
+    rounded: bool = False,
 ) -> pa.Array:
     """The amount in each of `texts`, which stand for the column's distinct values."""
     check_choice("decimal", mark, (None, ".", ","))
+    is_money = kind not in (_NUMBER, _PERCENTAGE)
     fractions, has_text = _held(distinct.series)
     if fractions and not has_text:
         mark = "."  # These were numbers already, and were spelled out with a point.
-    shapes, raw = _shapes(texts)
-    spelled = shapes.dictionary.to_pylist()
-    if any(map(_EXPONENT.fullmatch, spelled)):
-        shapes, raw = _shapes(pa.array(map(_in_full, texts.to_pylist()), pa.large_string()))
-        spelled = shapes.dictionary.to_pylist()
-    forms = [read_form(shape) for shape in spelled]
-    form_of = shapes.indices.to_numpy()
+    shapes = Shapes(texts)
+    if any(map(SCIENTIFIC.fullmatch, shapes.spelled)):
+        full = (t if may_be_rounded(t) and not rounded else in_full(t) for t in texts.to_pylist())
+        shapes = Shapes(pa.array(full, pa.large_string()))
+    forms, form_of = [_form(shape, kind) for shape in shapes.spelled], shapes.codes
     # For `convert`, which compares the groups of a column.
     distinct.attrs["currency"] = (
-        None if mixed_currencies else only_currency(distinct, forms, form_of)
+        None if mixed_currencies else _only_currency(distinct, forms, form_of)
     )
-    mark = mark or settle_mark(distinct, forms, form_of, is_money=least_places > 0)
+    mark = mark or _settle_mark(distinct, forms, form_of, is_money=is_money)
     if fractions and mark == ",":
         problem = "It holds both numbers, and text with a decimal comma."
         advice = "Read the file with dqmill.read, or convert the text on its own."
         raise DqError(problem, file=distinct.file, column=distinct.column, advice=advice)
     unread = np.array([mark not in form.places for form in forms], bool)[form_of]
     refuse_unparsed(
-        distinct,
-        np.flatnonzero(unread),
-        kind,
-        errors,
-        lambda value: f'its decimal mark is not "{mark}"' if read_form(value).places else None,
+        distinct, np.flatnonzero(unread), kind, errors, lambda value: _hint(value, kind, mark)
     )
-    lengths = np.array([shape.count("9") + shape.count("0") for shape in spelled], np.int64)
-    digits = _strings(np.append(0, lengths[form_of].cumsum()), raw.translate(None, _NOT_DIGITS))
-    if (no_digits := unread | (lengths == 0)[form_of]).any():
-        digits = pc.if_else(no_digits, "0", digits)
-    return _decimals(digits, forms, form_of, mark, least_places, unread)
+    numbers = _decimals(shapes.digits(unread), forms, form_of, mark, 2 if is_money else 0, unread)
+    return numbers if is_money else _whole_if_all_are(numbers)
 
 
-def _in_full(text: str) -> str:
-    return format(Decimal(text), "f") if _EXPONENT.fullmatch(text) else text
+def _form(shape: str, kind: str) -> Form:
+    form = read_form(shape)
+    is_of_kind = form.is_percentage == (kind == _PERCENTAGE) or shape == "0"
+    return form if is_of_kind else form._replace(places={})
+
+
+def _hint(value: str, kind: str, mark: str) -> str | None:
+    if may_be_rounded(value) and kind in ("an amount", _NUMBER):
+        return "a spreadsheet may have cut digits off; rounded=True takes it as it is"
+    if _form(value, kind).places:
+        return f'its decimal mark is not "{mark}"'
+    if read_form(value).places:
+        return "it has no % sign" if kind == _PERCENTAGE else "parse_percentages reads it"
+    return None
+
+
+def _whole_if_all_are(numbers: pa.Array) -> pa.Array:
+    """pandas writes 1946 as `1946.0` in a column that has a blank."""
+    try:
+        return numbers.cast(pa.decimal128(numbers.type.precision))
+    except pa.ArrowInvalid:
+        return numbers
+
+
+def _settle_mark(
+    distinct: Distinct, forms: list[Form], form_of: np.ndarray, *, is_money: bool
+) -> str:
+    marks = [form.likely_marks for form in forms]
+    proofs = {mark: _where([each == [mark] for each in marks], form_of) for mark in _MEANINGS}
+    in_doubt = [form.is_in_doubt for form in forms]
+    mark = settle(distinct, proofs, _where(in_doubt, form_of), _MEANINGS, "decimal")
+    # Money seldom has three places, so a stray `1,25` must not make `1,250` and `12,000` fractions.
+    long = [form.places.get(mark, 0) >= 3 for form in forms]
+    doubtful = _where(np.logical_and(long, in_doubt), form_of)
+    proven = np.array(long, bool)[form_of[proofs[mark]]].any()
+    if is_money and not proven and len(doubtful) > 3 * len(proofs[mark]) ** 2:
+        problem = (
+            f"would have three decimal places, and only {_example(distinct, proofs[mark])} says so"
+        )
+        refuse(distinct, doubtful, problem, 'Pass decimal="." or decimal=",".')
+    return mark
+
+
+def _only_currency(distinct: Distinct, forms: list[Form], form_of: np.ndarray) -> str | None:
+    named = ["USD" if form.currency == "$" else form.currency for form in forms]
+    currencies = sorted(
+        {name for name, form in zip(named, forms, strict=True) if name and form.places}
+    )
+    if len(currencies) < 2:
+        return currencies[0] if currencies else None
+    places = {each: _where([name == each for name in named], form_of) for each in currencies}
+    usual = places.pop(max(currencies, key=lambda each: distinct.counts[places[each]].sum()))
+    refuse(
+        distinct,
+        np.concatenate(list(places.values())),
+        f"had another currency than {_example(distinct, usual)}, so the amounts cannot be summed",
+        KEEP_THE_CURRENCY,
+    )
+    return None
+
+
+def _where(fits: "list[bool] | np.ndarray", form_of: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.array(fits, bool)[form_of])
+
+
+def _example(distinct: Distinct, places: np.ndarray) -> str:
+    return quoted(distinct.array[places[0]].as_py())
 
 
 def _held(series: pd.Series) -> tuple[bool, bool]:
@@ -115,24 +175,6 @@ def _held(series: pd.Series) -> tuple[bool, bool]:
         return kind in ("floating", "decimal", "mixed-integer-float"), kind == "string"
     numbers = (cell for cell in cells.dropna() if isinstance(cell, float | Decimal))
     return any(number != int(number) for number in numbers if isfinite(number)), True
-
-
-def _shapes(texts: pa.Array) -> tuple[pa.DictionaryArray, bytes]:
-    """Every digit as 9, but for a zero that starts a number: `0,125` is no group of thousands."""
-    _, offset_buffer, content = texts.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(texts) + 1, texts.offset * 8)
-    raw = content.to_pybytes()[offsets[0] : offsets[-1]] if content else b""
-    offsets = offsets - offsets[0]
-    shape = np.frombuffer(bytearray(raw.translate(_TO_NINES)), np.uint8)
-    starts_number = np.append(True, (shape != ord("9")) & (shape != ord(".")) & (shape != ord(",")))
-    starts_number[offsets] = True
-    shape[starts_number[:-1] & (np.frombuffer(raw, np.uint8) == ord("0"))] = ord("0")
-    return _strings(offsets, shape).dictionary_encode(), raw
-
-
-def _strings(offsets: np.ndarray, content: "bytes | np.ndarray") -> pa.Array:
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
-    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
 def _decimals(

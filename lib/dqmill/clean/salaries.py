@@ -5,11 +5,10 @@ import re
 import pandas as pd
 import pyarrow as pa
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.money import Mark, amounts
-from dqmill.clean.money_forms import read_form
+from dqmill.clean.money import amounts
 from dqmill.clean.refusal import OnError
 from dqmill.core import check_choice
-from dqmill.values import LONGEST_VALUE, fold
+from dqmill.values import LONGEST_VALUE, Mark, fold, read_form
 
 _SPELLINGS = {
     "hourly": r"hourly|hour|hrly|hr|h|p[./]?h",
@@ -47,7 +46,7 @@ def parse_salaries(
     parts = [_split(value) for value in distinct.values]
     texts = pa.array([amount for amount, _ in parts], pa.large_string())
     salaries = distinct.spread(
-        amounts(distinct, texts, decimal, errors, "a salary", 2, mixed_currencies)
+        amounts(distinct, texts, decimal, errors, "a salary", mixed_currencies)
     )
     frequencies = distinct.spread([stated or frequency for _, stated in parts])
     frame = pd.DataFrame(

@@ -18,7 +18,6 @@ from dqmill.clean import (
     as_text,
     check_mapping,
     keeping_integers,
-    read_form,
     refuse,
     refuse_rows,
     require_columns,
@@ -27,7 +26,7 @@ from dqmill.clean import (
 from dqmill.core import DqError
 from dqmill.fuse.stacking import with_index_as_columns
 from dqmill.tables import TRACE_COLUMNS
-from dqmill.values import ISO_DATE, parse_date
+from dqmill.values import ISO_DATE, parse_date, read_form
 
 _NUMBER = re.compile(r"-?\d{1,38}(?:\.\d{1,38})?", re.ASCII)
 _SAMPLE_VALUES = 200

@@ -4,7 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.tables.amounts import amounts_of
+    from dqmill.tables.amounts import Shapes, amounts_of
     from dqmill.tables.arrays import booleans, numbers, numbers_of, strings
     from dqmill.tables.csv_text import csv_bytes, csv_line, inert
     from dqmill.tables.errors import (

@@ -4,6 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.values.currencies import CURRENCY_SIGNS, currency_of
     from dqmill.values.date_columns import DateColumn, is_birth_column, read_dates
     from dqmill.values.dates import (
         ISO_DATE,
@@ -20,7 +21,31 @@ if TYPE_CHECKING:
         read_datetime,
     )
     from dqmill.values.evidence import Doubt, settle
+    from dqmill.values.kinds import (
+        BOOLEANS,
+        CLEAR_SHARE,
+        DATE_KINDS,
+        NUMERIC_KINDS,
+        ColumnKind,
+        cell_kind,
+        column_kind,
+        date_kind,
+        number_kind,
+    )
+    from dqmill.values.missing import PLACEHOLDERS, is_missing, is_placeholder
     from dqmill.values.months import LATEST_YEAR, MONTHS
+    from dqmill.values.numbers import (
+        PLAIN_NUMBER,
+        SCIENTIFIC,
+        Form,
+        Mark,
+        decimal_mark,
+        in_full,
+        may_be_rounded,
+        number_key,
+        read_form,
+        read_number,
+    )
     from dqmill.values.periods import APRIL, Period, find_period, is_half_named_year, read_periods
     from dqmill.values.text import LONGEST_VALUE, fold, squeeze
     from dqmill.values.times import parse_time
