@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from dqmill import DqError, read
 from dqmill.clean import RefusedValues, capitalise_names, parse_name, parse_names
-from dqmill.clean.name_grammar import split_name
+from dqmill.values.name_grammar import split_name
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -111,7 +111,8 @@ WORDS = st.sampled_from(
 )
 def test_the_short_cut_for_plain_names_changes_nothing(words, comma, case):
     text = case(words[0] + "," * comma + " " + " ".join(words[1:]))
-    assert parse_name(text) == split_name(text, "first last")
+    name, sure = split_name(text, "first last")
+    assert parse_name(text) == (name if sure else None)
 
 
 @given(st.text("aJr. ,'\"()-VdeMc", max_size=16))

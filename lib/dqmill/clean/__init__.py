@@ -4,7 +4,6 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.clean.addresses import parse_addresses
     from dqmill.clean.arguments import (
         as_list,
         check_mapping,
@@ -15,6 +14,14 @@ if TYPE_CHECKING:
     )
     from dqmill.clean.column_types import as_written, keeping_integers, stack_column
     from dqmill.clean.columns import convert, mark_missing, tidy_text
+    from dqmill.clean.contacts import (
+        capitalise_names,
+        parse_addresses,
+        parse_name,
+        parse_names,
+        parse_organisations,
+        parse_phones,
+    )
     from dqmill.clean.corrections import correct, verify
     from dqmill.clean.dates import (
         parse_dates,
@@ -28,19 +35,16 @@ if TYPE_CHECKING:
     from dqmill.clean.headers import SUGGESTIONS, map_columns, snake_case_columns
     from dqmill.clean.ids import add_id
     from dqmill.clean.money import parse_money, parse_numbers, parse_percentages
-    from dqmill.clean.name_grammar import Name
-    from dqmill.clean.names import capitalise_names, parse_name, parse_names
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
-    from dqmill.clean.organisations import LEGAL_FORMS, parse_organisations
-    from dqmill.clean.phones import parse_phones
     from dqmill.clean.refusal import RefusedValues, refuse
     from dqmill.clean.rows import refuse_rows
     from dqmill.clean.salaries import parse_currencies, parse_salaries
     from dqmill.clean.suggest import suggest_corrections
-    from dqmill.clean.text import quoted, snake_case, some
+    from dqmill.clean.text import quoted, some
     from dqmill.values import (
         ISO_DATE,
         MONTHS,
+        Name,
         Period,
         find_period,
         from_excel_serial,

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from dqmill.clean.text import quoted, snake_case, some
+from dqmill.clean.text import quoted, some
 from dqmill.core import DqError
+from dqmill.values import snake_case
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,9 +11,9 @@ from dqmill.clean.columns import convert
 from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.hand import read_hand_table
 from dqmill.clean.refusal import refuse
-from dqmill.clean.text import quoted, snake_case, some
+from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, short_path
-from dqmill.values import fold
+from dqmill.values import fold, snake_case
 
 OnUncovered = Literal["raise", "keep", "blank"]
 UNCOVERED_CHOICES = ("raise", "keep", "blank")

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from dqmill.clean.text import snake_case, some
+from dqmill.clean.text import some
 from dqmill.core import VERSION_FIELD, DqError, require_known
 from dqmill.tables import AmbiguousFileError, Table, inert, read_table
+from dqmill.values import snake_case
 
 MOST_SHEETS = 20
 

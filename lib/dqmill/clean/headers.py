@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 from dqmill.clean.arguments import as_list, check_type, nearest, require_columns
 from dqmill.clean.hand import read_hand_table
-from dqmill.clean.text import quoted, snake_case, some
+from dqmill.clean.text import quoted, some
 from dqmill.core import DqError
 from dqmill.tables import TRACE_COLUMNS
-from dqmill.values import fold
+from dqmill.values import fold, snake_case
 
 DROP = "(drop)"
 SUGGESTIONS = 50

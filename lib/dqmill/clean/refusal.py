@@ -6,9 +6,9 @@ from typing import Literal, TypeVar
 import numpy as np
 from dqmill import notes
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.text import SHOWN_VALUES, quoted, snake_case, some
+from dqmill.clean.text import SHOWN_VALUES, quoted, some
 from dqmill.core import DqError, check_choice
-from dqmill.values import LONGEST_VALUE, squeeze
+from dqmill.values import LONGEST_VALUE, snake_case, squeeze
 
 OnError = Literal["raise", "blank"]
 Parsed = TypeVar("Parsed")

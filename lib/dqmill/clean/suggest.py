@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from dqmill.clean.corrections import MISSING, known_standards
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.text import words_of
 from dqmill.core import DqError
-from dqmill.values import LONGEST_VALUE, fold, squeeze
+from dqmill.values import LONGEST_VALUE, fold, squeeze, words_of
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 

@@ -13,13 +13,13 @@ from dqmill.clean import (
     quoted,
     require_columns,
     require_frame,
-    snake_case,
     stack_column,
 )
 from dqmill.core import DqError
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
 from dqmill.tables import read, with_named_index
+from dqmill.values import snake_case
 
 Source = pd.DataFrame | str | os.PathLike[str]
 

@@ -4,6 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.values.addresses import Address, parse_address
     from dqmill.values.currencies import CURRENCY_SIGNS, currency_of
     from dqmill.values.date_columns import DateColumn, is_birth_column, read_dates
     from dqmill.values.dates import (
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         read_datetime,
     )
     from dqmill.values.evidence import Doubt, settle
+    from dqmill.values.given_names import are_two_names, is_given_name, short_forms
     from dqmill.values.kinds import (
         BOOLEANS,
         CLEAR_SHARE,
@@ -34,6 +36,20 @@ if TYPE_CHECKING:
     )
     from dqmill.values.missing import PLACEHOLDERS, is_missing, is_placeholder
     from dqmill.values.months import LATEST_YEAR, MONTHS
+    from dqmill.values.name_grammar import Name
+    from dqmill.values.name_words import CREDENTIALS, GENERATIONS, TITLES
+    from dqmill.values.names import (
+        KEY_PARTS,
+        KEY_SEPARATOR,
+        NAME_ORDERS,
+        NameOrder,
+        capitalise_name,
+        last_name_first,
+        name_key,
+        parse_name,
+        part_key,
+        suffix_key,
+    )
     from dqmill.values.numbers import (
         PLAIN_NUMBER,
         SCIENTIFIC,
@@ -46,8 +62,10 @@ if TYPE_CHECKING:
         read_form,
         read_number,
     )
+    from dqmill.values.organisations import LEGAL_FORMS, Organisation, parse_organisation
     from dqmill.values.periods import APRIL, Period, find_period, is_half_named_year, read_periods
-    from dqmill.values.text import LONGEST_VALUE, fold, squeeze
+    from dqmill.values.phones import is_phone_region, parse_phone
+    from dqmill.values.text import LONGEST_VALUE, fold, snake_case, squeeze, words_of
     from dqmill.values.times import parse_time
 
 __getattr__ = on_first_use(__name__)

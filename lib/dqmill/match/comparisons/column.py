@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-from dqmill.match.learn.names import TITLES, short_forms
 from dqmill.match.learn.values import Values, fold, words
+from dqmill.values import TITLES, short_forms
 
 SAMPLE = 600
 # Shares of the sample. Real columns hold strays, so no test asks for every value.

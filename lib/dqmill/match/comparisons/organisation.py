@@ -3,8 +3,7 @@
 import re
 from enum import IntEnum
 
-from dqmill.clean import LEGAL_FORMS
-from dqmill.match.learn.names import are_two_names
+from dqmill.values import LEGAL_FORMS, are_two_names
 from rapidfuzz.distance import OSA
 
 _FORMS = frozenset(map(str.lower, LEGAL_FORMS))

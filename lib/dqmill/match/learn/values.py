@@ -126,7 +126,7 @@ def where(texts: pa.Array, chosen: pa.Array, change: Callable[[pa.Array], pa.Arr
 
 def fold(texts: pa.Array) -> pa.Array:
     """Lower case, without accents or HTML escapes."""
-    texts = where(texts, pc.match_substring(texts, "&"), _unescape)
+    texts = unescape(texts)
     return pc.ascii_lower(where(texts, pc.invert(pc.string_is_ascii(texts)), _unaccent))
 
 
@@ -140,6 +140,10 @@ def words(texts: pa.Array) -> pa.Array:
 
 def compact(texts: pa.Array) -> pa.Array:
     return pc.replace_substring(words(texts), " ", "")
+
+
+def unescape(texts: pa.Array) -> pa.Array:
+    return where(texts, pc.match_substring(texts, "&"), _unescape)
 
 
 def _unescape(texts: pa.Array) -> pa.Array:

@@ -3,17 +3,26 @@
 import re
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from dqmill.clean.name_case import recase
-from dqmill.clean.name_remarks import NOT_ONE_NAME, SUFFIX, take_asides
-from dqmill.clean.name_words import CREDENTIALS, GENERATIONS, RANKS
-from nameparser import FAMILY_FIRST, GIVEN_FIRST, Lexicon, ParsedName, Parser, Policy
+from dqmill.values.given_names import is_given_name
+from dqmill.values.name_case import recase
+from dqmill.values.name_words import (
+    CREDENTIALS,
+    GENERATIONS,
+    NOT_ONE_NAME,
+    RANKS,
+    SUFFIX,
+    take_asides,
+)
+
+if TYPE_CHECKING:
+    from nameparser import Lexicon, ParsedName, Parser
 
 # Forms filled in as `Last, First` often end in one of these.
 TRAILING_TITLES = {"mr", "mrs", "ms", "dr", "rev", "hon", "sen", "rep", "sgt", "msgt", "lt", "col"}
 # With no first name after them these are first names, as in `Major R. Owens`.
-_NAME_OR_TITLE = {"baron", "major", "prince", "king", "duke", "earl", "queen", "dean", "ed"}
+NAME_OR_TITLE = {"baron", "major", "prince", "king", "duke", "earl", "queen", "dean", "ed"}
 # `Test, Jr., Al`, `TEST,AL,B`, `AlbertB. Test` and `P.O. Al Test`, as nameparser expects them.
 _RESPELLINGS = [
     (re.compile(rf"^([^,]+), ?({SUFFIX}),? ([^,]+)$", re.IGNORECASE), r"\1, \3, \2"),
@@ -39,7 +48,9 @@ class Name(NamedTuple):
 
 
 @cache
-def parser(order: str) -> Parser:
+def parser(order: str) -> "Parser":
+    from nameparser import FAMILY_FIRST, GIVEN_FIRST, Lexicon, Parser, Policy
+
     policy = Policy(name_order=GIVEN_FIRST if order == "first last" else FAMILY_FIRST)
     lexicon = Lexicon.default()
     ranks = [*_unknown(RANKS, lexicon), "dep", "revd"]
@@ -49,38 +60,27 @@ def parser(order: str) -> Parser:
     return Parser(lexicon=lexicon, policy=policy)
 
 
-def _unknown(words: frozenset[str], lexicon: Lexicon) -> list[str]:
+def _unknown(words: frozenset[str], lexicon: "Lexicon") -> list[str]:
     return [word for word in sorted(words) if not lexicon.readings_of(word)]
 
 
-def is_given_name(word: str) -> bool:
-    return word.lower() in _given_names()
-
-
-@cache
-def _given_names() -> frozenset[str]:
-    import nicknames
-
-    return frozenset(word for name, _, short in nicknames.name_triplets() for word in (name, short))
-
-
-def split_name(text: str, order: str) -> Name | None:
+def split_name(text: str, order: str) -> tuple[Name, bool]:
+    """The likeliest parts, and whether the text is surely one person's name with those parts."""
     one_case = text.isupper() or text.islower()
     text, asides = take_asides(text)
-    text = _NUMERAL.sub(lambda nth: GENERATIONS.get(nth[1].lower(), "?"), text)
-    if NOT_ONE_NAME.search(text):
-        return None
+    text = _NUMERAL.sub(lambda nth: GENERATIONS.get(nth[1].lower(), nth[0]), text)
+    sure = not (asides.in_doubt or NOT_ONE_NAME.search(text))
     for pattern, usual in _RESPELLINGS:
         text = pattern.sub(usual, text)
     parsed = parser(order).parse(text)
     if not one_case and "," not in text and order == "first last":
         marked = _marked_surname(text, parsed)
         if marked is None:
-            return None
-        if marked != text:
+            sure = False
+        elif marked != text:
             text, parsed = marked, parser(order).parse(marked)
     if any(doubt.kind.value == "comma-structure" for doubt in parsed.ambiguities):
-        return None
+        sure = False
     titles, credentials = _words(parsed.title), parsed.credentials.replace(",", " ").split()
     given, last = [parsed.given, *_words(parsed.middle)], parsed.family
     generations = _words(parsed.generation)
@@ -88,7 +88,7 @@ def split_name(text: str, order: str) -> Name | None:
         given, last = _keep_to_the_comma(text, parsed, given, one_case)
         given = _take_back_initials(text, given, generations, credentials, last)
         titles += _pop_trailing_titles(given, credentials, one_case)
-    if len(titles) == 1 and titles[0].lower() in _NAME_OR_TITLE and len(given[0].strip(".")) <= 1:
+    if len(titles) == 1 and titles[0].lower() in NAME_OR_TITLE and len(given[0].strip(".")) <= 1:
         given = [titles.pop(), *filter(None, given)]
     if not last and len(given) == 1 and not titles:
         given, last = [""], given[0]
@@ -98,7 +98,7 @@ def split_name(text: str, order: str) -> Name | None:
         "." in last or ("," not in text and order == "first last")
     )
     if in_doubt or not any(map(str.isalpha, given[0] + last)):
-        return None
+        sure = False
     nickname = recase(", ".join(filter(None, [*asides.nicknames, parsed.nickname])), whole=one_case)
     suffixes = (GENERATIONS.get(word.lower(), word.upper()) for word in generations)
     parts = (
@@ -111,10 +111,10 @@ def split_name(text: str, order: str) -> Name | None:
         recase(parsed.maiden, whole=one_case),
         " ".join([*credentials, *asides.remarks]),
     )
-    return Name(*(part or None for part in parts))
+    return Name(*(part or None for part in parts)), sure
 
 
-def _marked_surname(text: str, parsed: ParsedName) -> str | None:
+def _marked_surname(text: str, parsed: "ParsedName") -> str | None:
     """Capitals mark the surname in `DUPONT Marie` and `Ana GARCIA LOPEZ`. Give those a comma."""
     roles = ("given", "middle", "family")
     spans = [token.span for token in parsed.tokens if token.role.value in roles and token.span]
@@ -148,7 +148,7 @@ def _words(part: str) -> list[str]:
 
 
 def _keep_to_the_comma(
-    text: str, parsed: ParsedName, given: list[str], one_case: bool
+    text: str, parsed: "ParsedName", given: list[str], one_case: bool
 ) -> tuple[list[str], str]:
     """In `WARD, JASPER DELOS` the last name ends at the comma, though Delos can be a particle."""
     comma = text.index(",")

@@ -1,0 +1,171 @@
+"""A person's name: its parts, the order of a column's names, and the parts that are compared.
+
+The grammar is slow, and treats all ordinary words alike. So it reads a name's shape, in which a
+stand-in takes the place of each such word, and a million names have few shapes.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Literal
+
+from dqmill.values.given_names import is_given_name
+from dqmill.values.name_case import recase
+from dqmill.values.name_grammar import NAME_OR_TITLE, TRAILING_TITLES, Name, parser, split_name
+from dqmill.values.name_words import CREDENTIALS, GENERATIONS, TELLING_WORDS, TITLES
+from dqmill.values.text import LONGEST_VALUE, squeeze
+
+NameOrder = Literal["first last", "last first"]
+NAME_ORDERS = ("first last", "last first")
+# `third_name` is the last of three or more given names, which is often a first surname.
+KEY_PARTS = ("given_name", "middle_name", "surname", "suffix", "third_name", "alias")
+KEY_SEPARATOR = "\t"
+
+_SAMPLE_NAMES = 500
+_SHAPES_KEPT, _WORDS_KEPT = 2**14, 2**18
+_WORD = re.compile(r"(\w+(?:['-]\w+)*)")
+_ORDINARY = re.compile(r"(?:[Oo]')?[^\W\d_]{3,}(?:-[^\W\d_]{3,})*(?<![ÃÂ])")
+_TELLING = TELLING_WORDS | TRAILING_TITLES | NAME_OR_TITLE
+_NO_PART = TITLES | CREDENTIALS | GENERATIONS.keys()
+# Stand-ins for known given names and for other words, by their place in the name.
+_GIVEN = ("barbara", "dorothy", "gregory", "kenneth", "lucinda", "matilda", "theresa", "winifred")
+_OTHER = tuple(f"zaqo{letter}a" for letter in "bdfgklmn")
+_PLACES = {word: place for words in (_GIVEN, _OTHER) for place, word in enumerate(words)}
+_STAND_IN = re.compile("|".join(_PLACES), re.IGNORECASE)
+_STAND_INS = {
+    (given, case): tuple(map(case, _GIVEN if given else _OTHER))
+    for given in (True, False)
+    for case in (str.upper, str.lower, str.title)
+}
+# Amid small letters, capitals may be a rank or a degree unless they are a word of this length.
+_LONG_WORD = re.compile(r"(?=.*[AEIOUY]).{5,}")
+
+
+def parse_name(text: str, order: NameOrder = "first last") -> Name | None:
+    """None for text that is not surely one person's name."""
+    shape, words = _shape(_tidy(text))
+    name, sure = _split_shape(shape, order)
+    if not (sure and words):
+        return name if sure else None
+
+    def written(stand_in: re.Match[str]) -> str:
+        word = words[_PLACES[stand_in[0].lower()]]
+        return word if stand_in[0] in shape else _recased(word)
+
+    return Name(*[part and _STAND_IN.sub(written, part) for part in name])
+
+
+def capitalise_name(text: str) -> str:
+    """For a part of a name: `MCDONALD` gives `McDonald`."""
+    return recase(squeeze(text).replace("’", "'"))
+
+
+def last_name_first(names: Sequence[str]) -> str | None:
+    """An example, if known given names show that a column reads `Smith John`."""
+    sample = names[:: len(names) // _SAMPLE_NAMES + 1]
+    starts = {name: name.split()[:2] for name in sample if "," not in name}
+    # `DUPONT Marie` says its own order.
+    pairs = {n: w for n, w in starts.items() if len(w) == 2 and w[0].isupper() == w[1].isupper()}
+    if len(pairs) < 3:
+        return None
+    known = {name: [*map(is_given_name, words)] for name, words in pairs.items()}
+    swapped = [name for name, each in known.items() if each == [False, True]]
+    usual = sum(each == [True, False] for each in known.values())
+    return swapped[0] if len(swapped) > max(2, 3 * usual, len(pairs) / 5) else None
+
+
+def name_key(text: str, order: NameOrder) -> str:
+    """The `KEY_PARTS` of a whole name with `KEY_SEPARATOR` between them, not yet folded.
+
+    A name that `parse_name` refuses gets its likeliest parts: they are weighed, not believed.
+    """
+    shape, words = _shape(_tidy(text[:LONGEST_VALUE]))
+    return _key_of_shape(shape, order, bool(words)).format(*words)
+
+
+def part_key(part: str, before_comma: str, after_comma: str, nickname: str) -> str:
+    """The same from the folded words of a cell that holds only a given name or a surname."""
+    words, after = before_comma.split(), after_comma.split()
+    if part != "surname":
+        words, after = words + after, []
+    suffix = ""
+    if after or not _NO_PART.isdisjoint(words):
+        # A first word such as `Junior` is a name, and `V` after a given name is an initial.
+        names = {"junior", "senior", "v"}.intersection(words[:1])
+        names |= set() if part == "surname" else {"v"}
+        suffix = next((w for w in words[1:] + after if w in GENERATIONS and w not in names), "")
+        titles = [word for word in words if word in TITLES or word in CREDENTIALS]
+        words = [word for word in words if word not in _NO_PART or word in names]
+        if part == "surname" and not words:
+            words = titles[-1:]  # `Judge`
+    given, surname = ([], "".join(words)) if part == "surname" else (words, "")
+    return _key(given, surname, suffix, nickname)
+
+
+def suffix_key(suffix: str) -> str:
+    """One file's `II` is often another's `Jr`. Empty for a word that names no generation."""
+    usual = GENERATIONS.get(suffix.lower(), "")
+    return "Jr" if usual == "II" else usual
+
+
+def _key(given: list[str], surname: str, suffix: str, nickname: str) -> str:
+    first, middle, *_ = *given, "", ""
+    third = given[-1] if len(given) > 2 else ""
+    parts = first, middle, surname, suffix_key(suffix), third, nickname or third
+    return KEY_SEPARATOR.join(parts)
+
+
+def _tidy(text: str) -> str:
+    return squeeze(text).replace("’", "'").strip(", ")
+
+
+def _shape(text: str) -> tuple[str, list[str]]:
+    """The text with stand-ins, and the words that they stand for."""
+    pieces = _WORD.split(text)
+    if len(pieces) > 2 * len(_OTHER):
+        return text, []
+    capitals = [] if text.isupper() else [w for w in pieces if w.isupper() and len(w) > 1]
+    words: list[str] = []
+    for at in range(1, len(pieces), 2):
+        word = pieces[at]
+        case = _case_if_ordinary(word)
+        if case and (word not in capitals or _LONG_WORD.match(word)):
+            # Known given names count only where capitals may mark the surname.
+            pieces[at] = _STAND_INS[bool(capitals) and is_given_name(word), case][len(words)]
+            words.append(word)
+        elif _STAND_IN.search(word):
+            return text, []
+    return "".join(pieces), words
+
+
+@lru_cache(maxsize=_WORDS_KEPT)
+def _case_if_ordinary(word: str) -> Callable[[str], str] | None:
+    """What gives a stand-in the word's letter case. None unless the word can only be a name."""
+    if not _ORDINARY.fullmatch(word):
+        return None
+    lower, lexicon = word.lower(), parser("first last").lexicon
+    for piece in {lower, *lower.split("-")}:
+        kinds = {reading.kind for reading in lexicon.readings_of(piece)}
+        if piece in _TELLING or kinds - {"given", "family", "familiar"}:
+            return None
+    if word.isupper() or word.islower():
+        return str.upper if word.isupper() else str.lower
+    as_written = all(piece[0].isupper() and piece[-2:].islower() for piece in word.split("-"))
+    return str.title if as_written else None
+
+
+_split_shape = lru_cache(maxsize=_SHAPES_KEPT)(split_name)
+_recased = lru_cache(maxsize=_WORDS_KEPT)(recase)
+
+
+@lru_cache(maxsize=_SHAPES_KEPT)
+def _key_of_shape(shape: str, order: NameOrder, has_stand_ins: bool) -> str:
+    """A format string, whose fields are the places of the stand-ins."""
+    name, _ = split_name(shape, order)
+    given = f"{name.first_name or ''} {name.middle_name or ''}".split()
+    suffix = (name.suffix or "").partition(" ")[0]
+    key = _key(given, name.last_name or "", suffix, name.nickname or "")
+    key = key.replace("{", "").replace("}", "")
+    if not has_stand_ins:
+        return key
+    return _STAND_IN.sub(lambda stand_in: f"{{{_PLACES[stand_in[0].lower()]}}}", key)
