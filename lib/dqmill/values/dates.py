@@ -25,7 +25,8 @@ _WEEKDAY_FIRST = re.compile(r"(?P<weekday>[a-zà-ÿ]+(?:-feira)?)\.?,? (?P<date>
 _WEEKDAY_LAST = re.compile(r"(?P<date>.+?),? \(?(?P<weekday>[a-z]+)\)?")
 _PLAIN_GAPS = str.maketrans(dict.fromkeys("‐‑‒–—−_", "-") | {"\\": "/"})
 
-# Two digits together, in text that is no plain number. `06.2017` is taken for one.
+_NEEDS_NO_TIDYING = re.compile(r"\d{1,4}[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}", re.ASCII)
+# Two digits together, in text that could not be a plain number, as `06.2017` could.
 _COULD_BE_DATE = re.compile(r"(?!\s*[-+]?\d*[.,]?\d*\s*$)(?=.{6}).{0,40}?\d\d", re.ASCII)
 _TWO_YEARS = re.compile(
     r"(?P<year>(?:19|20)\d\d)(?: ?[-/‐-—−] ?(?:19|20)?|19|20)(?P<next>\d\d)", re.ASCII
@@ -73,6 +74,8 @@ ORDERS = Readings._fields
 
 def read_datetime(text: str, latest_year: int = LATEST_YEAR) -> tuple[Readings, str | None]:
     """The date under each order, and the time of day where one follows a whole date."""
+    if _NEEDS_NO_TIDYING.fullmatch(text):
+        return _read_day(text.lower(), latest_year), None
     if len(text) > LONGEST_VALUE or (not text.isascii() and _is_dashed_span(text)):
         return NO_DATE, None
     # An apostrophe in front is how a spreadsheet keeps a date as text.
