@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.evidence import settle
 from dqmill.clean.refusal import KEEP_THE_CURRENCY, OnError, refuse, refuse_unparsed
 from dqmill.clean.text import quoted
 from dqmill.core import DqError, check_choice
 from dqmill.tables import Shapes
-from dqmill.values import SCIENTIFIC, Form, Mark, in_full, may_be_rounded, read_form
+from dqmill.values import SCIENTIFIC, Form, Mark, in_full, may_be_rounded, read_form, settle
 
 INT64_DIGITS = 18
 _NUMBER, _PERCENTAGE = "a number", "a percentage"
@@ -128,7 +127,16 @@ def _settle_mark(
     marks = [form.likely_marks for form in forms]
     proofs = {mark: _where([each == [mark] for each in marks], form_of) for mark in _MEANINGS}
     in_doubt = [form.is_in_doubt for form in forms]
-    mark = settle(distinct, proofs, _where(in_doubt, form_of), _MEANINGS, "decimal")
+    mark, doubt = settle(
+        proofs,
+        _where(in_doubt, form_of),
+        _MEANINGS,
+        "decimal",
+        rows_at=lambda places: distinct.counts[places].sum(),
+        value_at=lambda place: distinct.array[place].as_py(),
+    )
+    if doubt:
+        refuse(distinct, *doubt)
     # Money seldom has three places, so a stray `1,25` must not make `1,250` and `12,000` fractions.
     long = [form.places.get(mark, 0) >= 3 for form in forms]
     doubtful = _where(np.logical_and(long, in_doubt), form_of)

@@ -15,7 +15,7 @@ from dqmill.values.dates import (
     is_span,
     read_datetime,
 )
-from dqmill.values.evidence import Doubt, rows_at, settle
+from dqmill.values.evidence import Doubt, settle
 from dqmill.values.months import LATEST_YEAR
 from dqmill.values.words import word_list
 
@@ -116,7 +116,14 @@ def _settle_order(
     if doubt := _year_first(values, readings):
         return "YMD", doubt
     proofs, in_doubt = _evidence(readings)
-    order, doubt = settle(values, counts, proofs, in_doubt, _MEANINGS, "order")
+    order, doubt = settle(
+        proofs,
+        in_doubt,
+        _MEANINGS,
+        "order",
+        rows_at=lambda places: _rows_at(places, counts),
+        value_at=values.__getitem__,
+    )
     if doubt or not in_doubt:
         return order, doubt
     proof = proofs[order]
@@ -125,7 +132,7 @@ def _settle_order(
     if len(months) == 1 and len(in_doubt) > _DATES_A_PROOF_CARRIES * len(proof):
         problem = "which would put the other dates all in one month"
     elif _is_too_rare(proof, in_doubt, counts):
-        problem = f"too few to settle the {rows_at(in_doubt, counts):,} that fit either order"
+        problem = f"too few to settle the {_rows_at(in_doubt, counts):,} that fit either order"
     else:
         return order, None
     advice = 'Correct any typo, or pass order="DMY" or order="MDY".'
@@ -136,7 +143,7 @@ def _is_too_rare(proof: list[int], in_doubt: list[int], counts: Sequence[int]) -
     """Proofs that differ bear each other out, while a typo that was copied down is still one."""
     each_settles = _MOST_A_LONE_PROOF_SETTLES * len(proof)
     by_values = len(in_doubt) / len(proof)
-    by_rows = rows_at(in_doubt, counts) / max(1, rows_at(proof, counts))
+    by_rows = _rows_at(in_doubt, counts) / max(1, _rows_at(proof, counts))
     return max(by_values, by_rows) > each_settles
 
 
@@ -146,12 +153,16 @@ def _other_order(counts: Sequence[int], readings: list[Readings], order: str) ->
         return None
     (other,) = _MEANINGS.keys() - {order}
     proofs, in_doubt = _evidence(readings)
-    ours, theirs = (rows_at(proofs[each], counts) for each in (order, other))
+    ours, theirs = (_rows_at(proofs[each], counts) for each in (order, other))
     if not in_doubt or len(proofs[other]) <= _FEW_TYPOS or theirs <= _SHARE_OF_TYPOS * ours:
         return None
     problem = f"can only be read with the {_MEANINGS[other]}, so others would be misread"
     advice = f'Pass order="{other}". For a stack of files, pass per="source_file" and no order.'
     return Doubt(proofs[other], problem, advice)
+
+
+def _rows_at(places: list[int], counts: Sequence[int]) -> int:
+    return sum(counts[place] for place in places)
 
 
 def _evidence(readings: list[Readings]) -> tuple[dict[str, list[int]], list[int]]:

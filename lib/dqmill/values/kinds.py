@@ -165,9 +165,10 @@ def _numbers(counts: Counter[str], is_named_as_code: bool) -> ColumnKind:
 
 
 def _dates(counts: Counter[str]) -> ColumnKind:
+    from dqmill.values.date_columns import read_dates
+
     kinds = Counter(date_kind(cell) for cell in counts)
-    days = [_read_date(cell)[0] for cell in counts if not _ISO_DAY.fullmatch(cell)]
-    differing = [(first, second) for first, second in days if first != second]
-    proven = {"DMY" if first else "MDY" for first, second in differing if not (first and second)}
-    order = proven.pop() if len(proven) == 1 else None if differing else "DMY"
+    others = {cell: count for cell, count in counts.items() if not _ISO_DAY.fullmatch(cell)}
+    column = read_dates(list(others), list(others.values()))
+    order = None if column.order_doubt else column.order
     return ColumnKind("datetime" if kinds["datetime"] > kinds["date"] else "date", order=order)
