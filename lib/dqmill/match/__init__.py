@@ -24,14 +24,14 @@ if TYPE_CHECKING:
         Variator,
     )
     from dqmill.match.constraints import AtMostOne
-    from dqmill.match.described.matcher import ThresholdMatcher
-    from dqmill.match.described.similarities import JaroWinklerSimilarity
     from dqmill.match.learn.files import match_files
     from dqmill.match.learn.matching import dedupe, link
     from dqmill.match.learn.plan import Plan
     from dqmill.match.ledger import assign_ids, clusters_from_pairs, fates, read_ledger
     from dqmill.match.result import Matches
     from dqmill.match.review.session import review_pairs
+    from dqmill.match.threshold.matcher import ThresholdMatcher
+    from dqmill.match.threshold.similarities import JaroWinklerSimilarity
 
 __all__ = [
     "AbsoluteNumericalSimilarity",

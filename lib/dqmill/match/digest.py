@@ -6,10 +6,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
+from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_order
 from dqmill.match.records import Records, as_text
-from dqmill.match.result import Matches
-from dqmill.match.review.layout import doubt_order
 from dqmill.notes import notes_dir
 from dqmill.tables import TRACE_COLUMNS
 
@@ -20,7 +18,7 @@ _numbers: WeakKeyDictionary[Records, int] = WeakKeyDictionary()
 _next_number = count(1)
 
 
-def leave_digest(matches: Matches, *, replace: bool = True) -> None:
+def leave_digest(matches: DecidedPairs, *, replace: bool = True) -> None:
     """A matcher that decides again, at another threshold, replaces its earlier digest."""
     records = matches.records
     if not (folder := notes_dir()) or (records in _numbers and not replace):
@@ -42,7 +40,7 @@ def leave_digest(matches: Matches, *, replace: bool = True) -> None:
     (folder / f"match-{_numbers[records]:02}.json").write_text(json.dumps(digest))
 
 
-def _histogram(matches: Matches) -> dict[str, Any]:
+def _histogram(matches: DecidedPairs) -> dict[str, Any]:
     scores, outcomes = matches.edges.scores, matches.outcomes
     every = matches.scored.scores[np.isfinite(matches.scored.scores)].clip(0, 1)
     low = np.floor(every.min(initial=max(0, min(matches.lower_bound, 0.9))) * 10 + 1e-9) / 10
@@ -56,7 +54,7 @@ def _histogram(matches: Matches) -> dict[str, Any]:
     return {name: values.tolist() for name, values in counts.items()}
 
 
-def _doubtful_pairs(matches: Matches) -> list[dict[str, Any]]:
+def _doubtful_pairs(matches: DecidedPairs) -> list[dict[str, Any]]:
     possible = matches.ranked(*POSSIBLE)
     order = doubt_order(matches.edges.scores[possible], np.array(True), matches.threshold)
     chosen = possible[order]
@@ -83,7 +81,10 @@ def _doubtful_pairs(matches: Matches) -> list[dict[str, Any]]:
 
 
 def _fields(
-    matches: Matches, parts: dict[str, float | None], left: dict[str, str], right: dict[str, str]
+    matches: DecidedPairs,
+    parts: dict[str, float | None],
+    left: dict[str, str],
+    right: dict[str, str],
 ) -> list[dict[str, Any]]:
     """The parts of a pair's score, and then the other columns. Each cell is shown once."""
     shared = [name for name in left if str(matches.columns_of(name)[1]) in right]

@@ -1,24 +1,19 @@
 """Precision, recall and the share of true pairs that blocking kept."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.graph import all_pairs_in_blocks, pair_keys
-from dqmill.match.pairs import ACCEPTED
+from dqmill.match.pairs import ACCEPTED, DecidedPairs
 from dqmill.match.records import Records, Table, codes_without_blanks, column_as_text
 from dqmill.match.stored import plain_name, read_rows, respelt_ids
 from dqmill.notes import counted, say
-
-if TYPE_CHECKING:
-    from dqmill.match.result import Matches
 
 Truth = str | os.PathLike[str] | pd.DataFrame | pd.Series | Iterable[tuple[Any, Any]] | None
 
@@ -56,7 +51,7 @@ class Evaluation:
         ).replace("nan", "unknown")
 
 
-def evaluate(matches: Matches, truth: Truth) -> Evaluation:
+def evaluate(matches: DecidedPairs, truth: Truth) -> Evaluation:
     if truth is None:
         return _against_verdicts(matches)
     a, b = _true_pairs(matches.records, truth)
@@ -71,7 +66,7 @@ def evaluate(matches: Matches, truth: Truth) -> Evaluation:
     return Evaluation(found, claimed - found, len(a), int(matches.was_candidate(a, b).sum()))
 
 
-def _against_verdicts(matches: Matches) -> Evaluation:
+def _against_verdicts(matches: DecidedPairs) -> Evaluation:
     """The match obeys its verdicts, so it is the scores that are measured against them."""
     same, different = matches.rulings.same, matches.rulings.different
     if not (len(same) or len(different)):

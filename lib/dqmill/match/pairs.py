@@ -3,8 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from dqmill.match.graph import pair_keys
+from dqmill.match.records import Records
+from dqmill.match.rulings import Rulings
 
 PairTest = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -78,3 +83,77 @@ POSSIBLE = (
     Outcome.WEAK_LINK,
     Outcome.UNSURE_BY_VERDICT,
 )
+
+
+@dataclass(repr=False, eq=False)
+class DecidedPairs:
+    """Every pair that is shown to people, with its outcome."""
+
+    records: Records
+    scored: ScoredPairs
+    rulings: Rulings
+    edges: Edges
+    outcomes: np.ndarray
+    labels: np.ndarray | None
+    threshold: float
+    lower_bound: float
+    settings: Mapping[str, Any]
+
+    def columns_of(self, field: str) -> tuple[str, str]:
+        """The left and right column that a field is read from."""
+        return self.scored.sources.get(field, (field, self.records.right_names.get(field, field)))
+
+    def count(self, *outcomes: Outcome) -> int:
+        return int(np.isin(self.outcomes, outcomes).sum())
+
+    def ranked(self, *outcomes: Outcome) -> np.ndarray:
+        """The edges with these outcomes, strongest first and then by id."""
+        chosen = np.flatnonzero(np.isin(self.outcomes, outcomes))
+        a, b = self.rows(chosen)
+        by_id = self.records.right.id_order(b), self.records.left.id_order(a)
+        return chosen[np.lexsort((*by_id, -self.edges.strength[chosen]))]
+
+    def rows(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The edges' rows in the left and right tables. In one table, the lower id is left."""
+        a, b = self.edges.a[chosen], self.edges.b[chosen] - self.records.right.start
+        if not self.records.is_dedupe:
+            return a, b
+        rank_a, rank_b = np.split(self.records.left.id_order(np.concatenate([a, b])), 2)
+        return np.where(rank_a < rank_b, a, b), np.where(rank_a < rank_b, b, a)
+
+    def was_candidate(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        start = self.records.right.start
+        if self.scored.was_candidate:
+            return self.scored.was_candidate(a, b - start)
+        compared = pair_keys(self.scored.left, self.scored.right + start)
+        return pd.Index(pair_keys(a, b)).isin(compared)
+
+    def reasons(self, chosen: np.ndarray) -> np.ndarray:
+        """Why each edge has its outcome. A conflict says more than the low score that it causes."""
+        outcomes = self.outcomes[chosen]
+        reasons = np.array([outcome.reason for outcome in Outcome], object)[outcomes]
+        low = np.flatnonzero(outcomes == Outcome.BELOW_THRESHOLD)
+        if self.scored.conflicts and len(low):
+            for at, words in zip(low, self.scored.conflicts(*self.rows(chosen[low])), strict=True):
+                if words:
+                    reasons[at] = f"conflict ({words})"
+        return reasons
+
+    def table(self, chosen: np.ndarray) -> pd.DataFrame:
+        a, b = self.rows(chosen)
+        return pd.DataFrame(
+            {
+                "left_id": self.records.left.frame.index.to_flat_index().take(a),
+                "right_id": self.records.right.frame.index.to_flat_index().take(b),
+                "score": self.edges.scores[chosen],
+                "reason": pd.array(self.reasons(chosen), dtype="str"),
+            }
+        )
+
+
+def doubt_order(
+    scores: np.ndarray, is_possible: np.ndarray, threshold: np.ndarray | float
+) -> np.ndarray:
+    """Most doubtful first: pairs held back despite their score, then by distance from threshold."""
+    held_back = is_possible & (scores >= threshold)
+    return np.argsort(np.where(held_back, -1, abs(scores - threshold)), kind="stable")

@@ -161,6 +161,6 @@ def codes_without_blanks(cells: pd.Series) -> np.ndarray:
     return np.where(np.append(blank, True)[codes], -1, codes)
 
 
-def keeps_method(described: object, method: str, known: type) -> bool:
+def keeps_method(given: object, method: str, known: type) -> bool:
     """Whether an object behaves as a known class does, so that it can be evaluated in bulk."""
-    return getattr(getattr(described, method, None), "__func__", None) is getattr(known, method)
+    return getattr(getattr(given, method, None), "__func__", None) is getattr(known, method)

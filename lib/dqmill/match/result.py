@@ -1,35 +1,20 @@
 """What a match found."""
 
 import os
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.evaluate import Evaluation, Truth, evaluate
-from dqmill.match.graph import pair_keys
-from dqmill.match.pairs import ACCEPTED, POSSIBLE, Edges, Outcome, ScoredPairs
-from dqmill.match.recognise import Rulings
-from dqmill.match.records import Records, Table
+from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome
+from dqmill.match.records import Table
 from dqmill.notes import counted, say
 
 
-@dataclass(repr=False, eq=False)
-class Matches:
+class Matches(DecidedPairs):
     """Accepted pairs and possible matches, and for one table, its clusters."""
-
-    records: Records
-    scored: ScoredPairs
-    rulings: Rulings
-    edges: Edges
-    outcomes: np.ndarray
-    labels: np.ndarray | None
-    threshold: float
-    lower_bound: float
-    settings: Mapping[str, Any]
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -60,10 +45,6 @@ class Matches:
             rows.append((field, ours.get(one, ""), theirs.get(other, ""), float(part[0])))
         return pd.DataFrame(rows, columns=["field", "left", "right", "part"])
 
-    def columns_of(self, field: str) -> tuple[str, str]:
-        """The left and right column that a field is read from."""
-        return self.scored.sources.get(field, (field, self.records.right_names.get(field, field)))
-
     def evaluate(self, truth: Truth = None) -> Evaluation:
         """Measure the match against true pairs or clusters, or by default against the verdicts."""
         return evaluate(self, truth)
@@ -79,31 +60,6 @@ class Matches:
         from dqmill.match.review.workbook import save_pairs
 
         save_pairs(self, path, sample_counts, step, include_exact_matches)
-
-    def count(self, *outcomes: Outcome) -> int:
-        return int(np.isin(self.outcomes, outcomes).sum())
-
-    def ranked(self, *outcomes: Outcome) -> np.ndarray:
-        """The edges with these outcomes, strongest first and then by id."""
-        chosen = np.flatnonzero(np.isin(self.outcomes, outcomes))
-        a, b = self.rows(chosen)
-        by_id = self.records.right.id_order(b), self.records.left.id_order(a)
-        return chosen[np.lexsort((*by_id, -self.edges.strength[chosen]))]
-
-    def rows(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The edges' rows in the left and right tables. In one table, the lower id is left."""
-        a, b = self.edges.a[chosen], self.edges.b[chosen] - self.records.right.start
-        if not self.records.is_dedupe:
-            return a, b
-        rank_a, rank_b = np.split(self.records.left.id_order(np.concatenate([a, b])), 2)
-        return np.where(rank_a < rank_b, a, b), np.where(rank_a < rank_b, b, a)
-
-    def was_candidate(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        start = self.records.right.start
-        if self.scored.was_candidate:
-            return self.scored.was_candidate(a, b - start)
-        compared = pair_keys(self.scored.left, self.scored.right + start)
-        return pd.Index(pair_keys(a, b)).isin(compared)
 
     def report_ties(self) -> None:
         tied = (self.outcomes == Outcome.TIED_WITH_A_RIVAL) & (self.edges.scores >= self.threshold)
@@ -122,28 +78,6 @@ class Matches:
             clusters = counted(int(np.count_nonzero(np.bincount(self.labels))), "cluster")
             found.append(f"{counted(self.records.count, 'record')} in {clusters}")
         return ", ".join(found)
-
-    def reasons(self, chosen: np.ndarray) -> np.ndarray:
-        """Why each edge has its outcome. A conflict says more than the low score that it causes."""
-        outcomes = self.outcomes[chosen]
-        reasons = np.array([outcome.reason for outcome in Outcome], object)[outcomes]
-        low = np.flatnonzero(outcomes == Outcome.BELOW_THRESHOLD)
-        if self.scored.conflicts and len(low):
-            for at, words in zip(low, self.scored.conflicts(*self.rows(chosen[low])), strict=True):
-                if words:
-                    reasons[at] = f"conflict ({words})"
-        return reasons
-
-    def table(self, chosen: np.ndarray) -> pd.DataFrame:
-        a, b = self.rows(chosen)
-        return pd.DataFrame(
-            {
-                "left_id": self.records.left.frame.index.to_flat_index().take(a),
-                "right_id": self.records.right.frame.index.to_flat_index().take(b),
-                "score": self.edges.scores[chosen],
-                "reason": pd.array(self.reasons(chosen), dtype="str"),
-            }
-        )
 
 
 def name_clusters(table: Table, labels: np.ndarray) -> pd.Series:

@@ -127,7 +127,7 @@ class Comparison:
         return column.header_has(cls.header)
 
     @staticmethod
-    def standardise(texts: pa.Array) -> pa.Array:
+    def standardise(texts: pa.Array, /) -> pa.Array:
         """One spelling for each of a column's distinct values, or null where it says nothing."""
         return compact(texts)
 

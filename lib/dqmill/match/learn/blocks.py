@@ -1,16 +1,55 @@
-"""Records that share a value."""
+"""All the pairs that a match could consider, and the records that share a value."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from dqmill.match.comparisons.base import Comparison
 from dqmill.match.graph import spans
-from dqmill.match.learn.space import Space
 
 MOST_PAIRS_A_BLOCK = 600
-# Where twins are too many for all their pairs, each meets this many.
+# Where copies are too many for all their pairs, each meets this many.
 MET = 2
 COUNTED = 3
 AGREEING_PAIRS = 600
+SAMPLED_RECORDS = 100_000
+# The budget: so many pairs a record up to a limit, and a few more for each without one.
+PAIRS_A_RECORD, MOST_PAIRS, FEWEST_PAIRS_A_RECORD = 120, 3_000_000, 5
+
+
+@dataclass(frozen=True)
+class Space:
+    """Records are numbered through the left table and then the right one."""
+
+    left: int
+    # None within one table.
+    right: int | None
+
+    @property
+    def records(self) -> int:
+        return self.left + (self.right or 0)
+
+    @property
+    def pairs(self) -> int:
+        return self.left * (self.left - 1) // 2 if self.right is None else self.left * self.right
+
+    def default_budget(self) -> int:
+        return min(PAIRS_A_RECORD * self.records, MOST_PAIRS) + FEWEST_PAIRS_A_RECORD * self.records
+
+    def everything(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.right is None:
+            return np.triu_indices(self.left, 1)
+        first, second = np.divmod(np.arange(self.pairs), max(self.right, 1))
+        return first, second + self.left
+
+    def sample(self, size: int) -> tuple[np.ndarray, np.ndarray]:
+        if self.pairs <= size:
+            return self.everything()
+        draws = pd.util.hash_array(np.arange(2 * size)).astype(np.int64).reshape(2, size)
+        first = draws[0] % self.left
+        if self.right is None:
+            return first, (first + 1 + draws[1] % (self.left - 1)) % self.left
+        return first, self.left + draws[1] % self.right
 
 
 def blocks(records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -26,8 +65,8 @@ def blocks(records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndar
 def agreeing_pairs(codes: np.ndarray, across: int | None = None) -> np.ndarray:
     """A sample of the pairs that share a value; with `across`, those on both sides of it."""
     filled = np.flatnonzero(codes >= 0)
-    if len(filled) > 100_000:
-        filled = filled[codes[filled] % (len(filled) // 100_000) == 0]
+    if len(filled) > SAMPLED_RECORDS:
+        filled = filled[codes[filled] % (len(filled) // SAMPLED_RECORDS) == 0]
     records, starts, _ = blocks(filled, codes[filled])
     at = np.delete(np.arange(len(records)), starts)
     if across is not None:
@@ -36,7 +75,7 @@ def agreeing_pairs(codes: np.ndarray, across: int | None = None) -> np.ndarray:
     return np.stack([records[at - 1], records[at]])
 
 
-class Twins:
+class Copies:
     """Records of one table that agree on every field. The first stands for all in blocks.
 
     So a supplier that is paid a thousand times does not crowd its own misspellings out.
@@ -55,18 +94,18 @@ class Twins:
         first = np.repeat(starts, sizes)
         usual = np.zeros(space.records, bool)
         usual[self.records] = everyone - first < COUNTED
-        # What is learned from: the records without their further twins, which would swamp it.
+        # What is learned from: the records without their further copies, which would swamp it.
         self.usual = np.flatnonzero(usual)
         left = int(usual[: space.left].sum())
         self.usual_space = Space(left, len(self.usual) - left if self.linking else None)
         self.is_usual = usual
-        # Each record's number among the usual ones, or else that of its first twin.
+        # Each record's number among the usual ones, or else that of its first copy.
         self.stand_in = np.cumsum(usual) - 1
         further = ~usual[self.records]
         self.stand_in[self.records[further]] = self.stand_in[self.records[first[further]]]
 
     def expand(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The pairs that these pairs of first twins stand for, and those of twins themselves."""
+        """The pairs that these pairs of first copies stand for, and those of copies themselves."""
         several = (self.size[first] > 1) | (self.size[second] > 1)
         first, second = first[several], second[several]
         if not self.linking:

@@ -1,4 +1,4 @@
-"""Filling in what a plan leaves open, and checking what it states against the tables."""
+"""Filling in what a plan leaves open, checking what it states, and telling what was chosen."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,20 +9,20 @@ from dqmill.core import DqError
 from dqmill.match.comparisons.base import Comparison
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.text import Text
-from dqmill.match.learn.columns import correspond, find_names
-from dqmill.match.learn.kinds import judge_tables
+from dqmill.match.learn.blocks import Space
+from dqmill.match.learn.columns import correspond, find_names, judge_tables
 from dqmill.match.learn.model import Model, name_fields
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.prepare import Side, build_fields
-from dqmill.match.learn.space import Space
-from dqmill.match.learn.train import PRIOR_MATCHES
-from dqmill.match.learn.unrelated import (
+from dqmill.match.learn.selection import (
     EVENT,
     are_parties,
+    irrelevant_fields,
     links_of_events,
     surplus_fields,
-    unrelated_fields,
 )
+from dqmill.match.learn.training import PRIOR_MATCHES
+from dqmill.notes import counted
 from dqmill.tables import TRACE_COLUMNS
 
 # What a false link costs, in missed links. One between people accuses the wrong person.
@@ -34,6 +34,8 @@ CAUTIOUS_THRESHOLD = 0.75
 # Fewer names than this cannot show which words are common, and make any two look likely.
 FEW_NAMES = 60
 DIGITS = 3
+
+MOST_NAMED = 30
 
 
 def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], Plan]:
@@ -73,7 +75,7 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
 def choose_fields(
     sides: list[Side], space: Space, plan: Plan, stated: Plan
 ) -> tuple[list[Comparison], Plan, dict[str, str]]:
-    """The fields, the plan without the columns that proved unrelated, and the reason for each."""
+    """The fields, the plan without the columns that proved irrelevant, and the reason for each."""
     kinds = [plan.kinds, plan.right_kinds][: len(sides)]
     fields = build_fields(sides, kinds, _compared_columns(plan, len(sides) == 2))
     if not fields:
@@ -85,7 +87,7 @@ def choose_fields(
         )
     keyed = {part.rpartition(":")[0] or part for key in stated.keys or () for part in key}
     wanted = {*stated.kinds, *stated.columns, *stated.weights, *keyed}
-    dropped = unrelated_fields(fields, space)
+    dropped = irrelevant_fields(fields, space)
     dropped |= surplus_fields([field for field in fields if field.name not in dropped])
     dropped = {name: reason for name, reason in dropped.items() if name not in wanted}
     if space.right and not plan.links and (EVENT in dropped.values() or are_parties(fields)):
@@ -161,3 +163,63 @@ def _require(noun: str, wanted: Iterable[str], present: list[str]) -> None:
         if name not in present:
             known = ", ".join(dict.fromkeys(present))
             raise DqError(f'There is no {noun} "{name}".', advice=f"The {noun}s are: {known}.")
+
+
+def sources(kind: str, kinds: dict[str, str]) -> str:
+    """The column that a part of a name comes from."""
+    inside = ("surname", "given_name") if kind == "suffix" else ("given_name", "surname")
+    options = (kind, "full_name", *inside)
+    return next((name for option in options for name, own in kinds.items() if own == option), "")
+
+
+def describe(
+    plan: Plan, model: Model, dropped: dict[str, str], candidates: int, matches: float
+) -> dict[str, str]:
+    """Each choice in a line, for the terminal and the workbook."""
+    tables = [plan.kinds, plan.right_kinds] if model.space.right is not None else [plan.kinds]
+    lines = {}
+    used: list[set[str]] = [set(), set()]
+    for field, weights, rarity in zip(model.fields, model.weights, model.rarity, strict=True):
+        if field.kind in NAME_KINDS:
+            columns = [sources(field.kind, kinds) for kinds in tables]
+            # A suffix is compared even if only one table writes any.
+            written = [
+                codes.max(initial=-1) >= 0 for codes in np.split(field.codes, [model.space.left])
+            ]
+            columns = [name if has else "" for name, has in zip(columns, written, strict=False)]
+        else:
+            columns = [field.name, plan.columns.get(field.name, field.name)]
+        for own, column in zip(used, columns, strict=False):
+            own.add(column)
+        same = weights[0] + rarity[field.codes >= 0].mean()
+        lines[f"{' = '.join(dict.fromkeys(filter(None, columns)))} ({field.label})"] = (
+            f"same {same:+.1f} bits, different {weights[-1]:+.1f}"
+        )
+    unused = [
+        name
+        for kinds, own in zip(tables, used, strict=False)
+        for name, kind in kinds.items()
+        if name not in own and name not in dropped and kind != "alias"
+    ]
+    for reason in dict.fromkeys(dropped.values()):
+        lines[f"not compared, as it {reason}"] = _listed(
+            [n for n in dropped if dropped[n] == reason]
+        )
+    if unused:
+        lines["not compared"] = _listed(list(dict.fromkeys(unused)))
+    keys = f"from {counted(len(plan.keys), 'key')}" if plan.keys else "which is all of them"
+    lines["candidates"] = f"{counted(candidates, 'pair')}, {keys}"
+    lines["weights"] = (
+        f"learned from about {matches:,.0f} matching pairs"
+        if matches >= PRIOR_MATCHES
+        else "too few matches to learn from, so mostly the stated priors"
+    )
+    if plan.links:
+        lines["links"] = plan.links
+    lines["scores"] = f"a match from {plan.threshold}, a possible match from {plan.possible}"
+    return lines
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

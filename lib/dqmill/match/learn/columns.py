@@ -1,24 +1,214 @@
-"""Which columns of two tables correspond."""
+"""Each column's kind, whose name a row is about, and which columns of two tables correspond."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container
+from functools import cache
 
+import numpy as np
 import pyarrow.compute as pc
 from dqmill.match.comparisons.base import KINDS
-from dqmill.match.comparisons.column import Column
-from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.comparisons.column import HALF, MOST, Column
+from dqmill.match.comparisons.person import KNOWN_IN_WHOLE, NAME_KINDS, FullName, Surname
+from dqmill.match.learn.values import words
 from rapidfuzz import fuzz
+
+MOST_NAMES = 50_000
+SAMPLED_ROWS = 200
+FEWEST_NUMBERED = 3
+# A column is sparse if it is filled less often than this, against the fullest.
+SPARSE = 0.45
+# Words in a value, on average: of a usual surname, of the longest, and of a thing's name.
+USUAL_SURNAME, LONGEST_SURNAME, SHORTEST_TITLE = 1.25, 1.6, 1.8
 
 # Two columns correspond from this score. Their shared values give up to 1, and hints add to it.
 ENOUGH = 0.6
 SAME_SHAPE, LIKE_KIND, HINT = 0.2, 0.15, 0.3
 LIKE_HEADER = 0.8
 # How far a column's words must overlap those of the other table's names, or of one part of them.
-WHOLE_NAMES, NAME_PARTS = 0.3, 0.15
+WHOLE_NAMES, ONE_PART = 0.3, 0.15
 FEWEST_VALUES, MOST_VALUES = 20, 2000
 MOST_COLUMNS = 60
+
+
+def judge(column: Column) -> str:
+    if not column.sample or _is_row_number(column):
+        return "ignore"
+    return max(KINDS.values(), key=lambda kind: kind.recognise(column)).kind
+
+
+def _is_row_number(column: Column) -> bool:
+    """Whether the column only counts rows, so that two tables would agree on it by chance."""
+    rows = len(column.values.codes)
+    if (
+        len(column.values.distinct) < rows
+        or rows < FEWEST_NUMBERED
+        or column.share(r"0|[1-9]\d{0,8}") < 1
+    ):
+        return False
+    numbers = [int(text) for text in column.sample]
+    return max(numbers) - min(numbers) < rows and min(numbers) <= rows
+
+
+def judge_tables(tables: list[list[Column]], stated: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The kind of each column. One person's name is looked for in a table; other names are text."""
+    first = [
+        {own.name: given.get(own.name) or judge(own) for own in columns}
+        for columns, given in zip(tables, stated, strict=True)
+    ]
+
+    def familiarity(table: int) -> Callable[[Column], float]:
+        @cache
+        def elsewhere() -> set[str]:
+            others = [(tables[n], first[n]) for n in range(len(tables)) if n != table]
+            named = (
+                own for columns, kinds in others for own in columns if kinds[own.name] in NAME_KINDS
+            )
+            names = (
+                words(own.values.distinct[:MOST_NAMES]).drop_null().to_pylist() for own in named
+            )
+            return {word for column in names for name in column for word in name.split()}
+
+        def share(column: Column) -> float:
+            found = [elsewhere().issuperset(split) for split in column.sample_words]
+            return round(float(np.mean(found or [False])), 1)
+
+        return share
+
+    return [
+        _settle(columns, dict(first[n]), stated[n], familiarity(n))
+        for n, columns in enumerate(tables)
+    ]
+
+
+def _settle(
+    columns: list[Column],
+    kinds: dict[str, str],
+    stated: dict[str, str],
+    familiarity: Callable[[Column], float],
+) -> dict[str, str]:
+    guessed = [own for own in columns if own.name not in stated]
+    if any(own.says("payee") for own in columns):
+        # Beside a payee, "Main Theatres" is a cost centre, however much it looks like a name.
+        unheaded = [own for own in guessed if not (own.says("payee") or own.says("subject"))]
+        unheaded = [
+            own for own in unheaded if not any(KINDS[kind].heads(own) for kind in NAME_KINDS)
+        ]
+        kinds |= {own.name: "text" for own in unheaded if kinds[own.name] in NAME_KINDS}
+    _keep_one_name(columns, kinds, stated, familiarity)
+    if "given_name" in kinds.values() and "surname" not in kinds.values():
+        _find_surname(columns, kinds, stated)
+    if not {"full_name", "surname"} & {*kinds.values()} and any(
+        own.says("person") for own in columns
+    ):
+        # Few names of most languages are in the list of given names.
+        for column in guessed:
+            if kinds[column.name] == "text" and column.says("name") and column.could_be_names:
+                kinds[column.name] = "full_name"
+                break
+    whole = [own for own in guessed if kinds[own.name] == "full_name"]
+    if whole and _names_a_bystander(whole[0], columns, kinds):
+        kinds[whole[0].name] = "text"
+    named = [own for own in columns if kinds[own.name] in NAME_KINDS]
+    fullest = max((own.filled for own in columns if kinds[own.name] != "ignore"), default=0)
+    for column in guessed:
+        if kinds[column.name] in ("text", "category") and _repeats(column, named):
+            kinds[column.name] = "ignore"
+        # A detail that few rows have tells more about where a row came from than who it is.
+        if kinds[column.name] in ("text", "category") and column.filled < SPARSE * fullest:
+            kinds[column.name] = "ignore"
+    return kinds
+
+
+def _keep_one_name(
+    columns: list[Column],
+    kinds: dict[str, str],
+    stated: dict[str, str],
+    familiarity: Callable[[Column], float],
+) -> None:
+    """Keep the name that the other table knows best, and the parts that stand nearest to it."""
+    place = {own.name: number for number, own in enumerate(columns)}
+
+    def claim(column: Column) -> tuple[float, ...]:
+        said = Surname.heads(column), FullName.heads(column)
+        counts = round(column.filled, 1), -place[column.name]
+        return column.name in stated, familiarity(column), *said, *counts
+
+    def of_kind(*wanted: str) -> list[Column]:
+        return [own for own in columns if kinds[own.name] in wanted]
+
+    def drop(columns: list[Column]) -> None:
+        kinds.update({own.name: "text" for own in columns if own.name not in stated})
+
+    anchors = of_kind("surname", "full_name")
+    anchor = max(anchors, key=claim) if len(anchors) > 1 else next(iter(anchors), None)
+    if anchor:
+        # A table may hold one name both whole and in parts.
+        others = [own for own in anchors if own is not anchor]
+        drop([own for own in others if not (_repeats(own, [anchor]) or _repeats(anchor, [own]))])
+        if others and not of_kind("surname") and any(map(Surname.heads, others)):
+            drop(of_kind("given_name", "middle_name", "suffix", "alias"))
+        anchor = next(iter(of_kind("surname")), anchor)
+    for kind in NAME_KINDS:
+
+        def fit(column: Column, kind: str = kind) -> tuple[float, ...]:
+            if kind == "full_name":
+                size = round(column.filled, 1), len(column.values.distinct)
+                return column.name in stated, *size
+            shared = len({*column.header.split()} & {*anchor.header.split()}) if anchor else 0
+            gap = abs(place[column.name] - place[anchor.name]) if anchor else 0
+            return (
+                column.name in stated,
+                KINDS[kind].heads(column),
+                shared,
+                -gap,
+                column.given_names,
+            )
+
+        if len(claimants := of_kind(kind)) > 1:
+            drop(sorted(claimants, key=fit, reverse=True)[1:])
+
+
+def _find_surname(columns: list[Column], kinds: dict[str, str], stated: dict[str, str]) -> None:
+    """Take the column of varied single words that stands nearest to the given names."""
+    given = next(place for place, own in enumerate(columns) if kinds[own.name] == "given_name")
+    options = [
+        (own.length > USUAL_SURNAME, abs(place - given), -len(own.values.distinct), own.name)
+        for place, own in enumerate(columns)
+        if kinds[own.name] == "text" and own.name not in stated
+        if own.length < LONGEST_SURNAME and own.is_wordy
+    ]
+    if options:
+        kinds[min(options)[-1]] = "surname"
+
+
+def _names_a_bystander(column: Column, columns: list[Column], kinds: dict[str, str]) -> bool:
+    """Whether the name is of a director or a contact, and the row about something else."""
+    texts = [own for own in columns if kinds[own.name] == "text"]
+    return column.filled < HALF or any(
+        own.length > SHORTEST_TITLE
+        and own.given_names < KNOWN_IN_WHOLE
+        and re.search(r"\b(name|title|company|business)\b", own.header)
+        and len(own.values.distinct) >= len(column.values.distinct)
+        for own in texts
+    )
+
+
+def _repeats(column: Column, others: list[Column]) -> bool:
+    """Whether a column's words are those that the other columns of its row already hold."""
+    if not others:
+        return False
+    rows = np.flatnonzero(column.values.codes >= 0)
+    rows = rows[:: len(rows) // SAMPLED_ROWS + 1]
+    own, *rest = (
+        words(own.values.of_records(rows).cells()).fill_null("").to_pylist()
+        for own in [column, *others]
+    )
+    held = [set(" ".join(row).split()) for row in zip(*rest, strict=True)]
+    return bool(len(rows)) and bool(
+        np.mean([set(a.split()) <= b for a, b in zip(own, held, strict=True)]) > MOST
+    )
 
 
 def correspond(
@@ -91,9 +281,7 @@ def find_names(
         if source := parts.get(kind) or parts.get("full_name"):
             expected = Counter(split[place] for split in source.sample_words)
             options = [(_cosine(_vocabulary(p), expected), p.name) for p in texts]
-            options = [
-                (fit, name) for fit, name in options if fit > NAME_PARTS and name not in found
-            ]
+            options = [(fit, name) for fit, name in options if fit > ONE_PART and name not in found]
             found |= {max(options)[1]: kind} if options else {}
     return found if len(found) == 2 else {}
 

@@ -14,8 +14,7 @@ from dqmill.match.comparisons.date import Date
 from dqmill.match.comparisons.person import GivenName, Suffix, Surname
 from dqmill.match.comparisons.text import Text
 from dqmill.match.graph import all_pairs_in_blocks
-from dqmill.match.learn.blocks import agreeing_pairs
-from dqmill.match.learn.space import Space
+from dqmill.match.learn.blocks import Space, agreeing_pairs
 
 # The odds of two people, given a conflict. The pair is then a possible match at best.
 DOUBT = 4.0

@@ -10,25 +10,24 @@ import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.decide import decide
-from dqmill.match.learn.blocks import Twins
-from dqmill.match.learn.candidates import ALL_PAIRS_UP_TO, find_candidates
+from dqmill.match.learn.blocking import ALL_PAIRS_UP_TO, choose_keys, find_candidates
+from dqmill.match.learn.blocks import Copies, Space
 from dqmill.match.learn.choices import (
     choose_columns,
     choose_fields,
     choose_threshold,
     choose_weights,
+    describe,
+    sources,
 )
-from dqmill.match.learn.keys import choose_keys
 from dqmill.match.learn.plan import Plan
-from dqmill.match.learn.rivals import probabilities
+from dqmill.match.learn.probability import probabilities
 from dqmill.match.learn.scoring import held_apart, learn, score
-from dqmill.match.learn.space import Space
-from dqmill.match.learn.summary import describe, sources
 from dqmill.match.learn.values import Spread
 from dqmill.match.pairs import ScoredPairs
-from dqmill.match.recognise import VerdictSource
 from dqmill.match.records import Records, require_frame
 from dqmill.match.result import Matches
+from dqmill.match.rulings import VerdictSource
 from dqmill.match.spark import gathered
 from dqmill.notes import counted, say
 
@@ -139,18 +138,18 @@ def _score(
     sides, judged = choose_columns(frames, plan)
     fields, plan, dropped = choose_fields(sides, space, judged, plan)
     progress("Finding candidates")
-    twins = Twins(fields, space)
+    copies = Copies(fields, space)
     if plan.keys is None:
         few = space.pairs <= min(ALL_PAIRS_UP_TO, plan.budget or ALL_PAIRS_UP_TO)
-        plan = replace(plan, keys=[] if few else list(map(list, choose_keys(fields, twins))))
+        plan = replace(plan, keys=[] if few else list(map(list, choose_keys(fields, copies))))
     keys = [tuple(key) for key in plan.keys or ()]
     budget = plan.budget or space.default_budget()
-    first, second = find_candidates(fields, twins, keys, budget, spread)
+    first, second = find_candidates(fields, copies, keys, budget, spread)
     progress(f"Learning weights from {len(first):,} candidates")
-    trainer = learn(fields, twins, first, second, plan.links)
+    trainer = learn(fields, copies, first, second, plan.links)
     model = trainer.model
     plan = choose_weights(model, plan)
-    scored = score(trainer, twins, first, second, progress, spread)
+    scored = score(trainer, copies, first, second, progress, spread)
     scores = probabilities(scored.bits, scored.first, scored.second, trainer.links)
     plan = replace(
         plan,
@@ -167,7 +166,7 @@ def _score(
         return np.sort([sides[0].numbers[left], sides[-1].numbers[right] + offset], axis=0)
 
     def explain(left: np.ndarray, right: np.ndarray) -> dict[str, np.ndarray]:
-        pairs = model.compare(*twins.stand_in[numbered(left, right)])
+        pairs = model.compare(*copies.stand_in[numbered(left, right)])
         parts = model.parts(pairs)
         named = {field.name: part for field, part in zip(fields, parts, strict=True)}
         undoubted = model.undoubted_bits(parts)
@@ -179,7 +178,7 @@ def _score(
         return named
 
     def conflicts(left: np.ndarray, right: np.ndarray) -> list[str]:
-        pairs = model.compare(*twins.stand_in[numbered(left, right)])
+        pairs = model.compare(*copies.stand_in[numbered(left, right)])
         found: list[dict[str, None]] = [{} for _ in left]
         for words, has_it in model.conflicts.each(pairs.levels, pairs.rarity, pairs.first):
             for pair in np.flatnonzero(has_it & pairs.doubted):
@@ -201,7 +200,7 @@ def _score(
         strength=scored.bits.round(3),
         columns=same_part | plan.columns,
         was_candidate=was_candidate,
-        apart=held_apart(model, twins, scored),
+        apart=held_apart(model, copies, scored),
         conflicts=conflicts if model.doubt else None,
         sources={
             own.name: (

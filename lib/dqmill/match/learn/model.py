@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
-from dqmill.match.comparisons.text import Text
+from dqmill.match.comparisons.text import MIDDLE, Text
+from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.conflicts import DOUBT, Conflicts
-from dqmill.match.learn.space import Space
 from dqmill.match.learn.values import in_parallel, look_up, tally
 
 # The priors count as this many records when a value's frequency is estimated.
@@ -22,6 +22,11 @@ TWINS = 0.1
 MOST_WEAK_FIELDS = 2
 # The least log odds of two things that have one name, and nothing else to be compared by.
 EQUAL_NAMES = 6
+# The bits of a lone text: so many for its words' weight, plus a base, up to so many more than
+# it takes to single out a record.
+BITS_PER_WEIGHT, BASE_BITS, SPARE_BITS = 1.2, 5, 10
+# What is left of a loose likeness in a second text.
+ECHO = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -74,8 +79,9 @@ class Model:
         if len(telling) == 1 and isinstance(text := self.fields[telling[0]], Text):
             # With nothing else to go by, a repeated name is a repeated thing: its words say how
             # rare it is, and its own count does not.
-            by_words = look_up(text.tokens.total.astype(np.float32) * 1.2 + 5, text.codes, 0)
-            most = np.float32(np.log2(self.space.records) + 10)
+            bits = text.tokens.total.astype(np.float32) * BITS_PER_WEIGHT + BASE_BITS
+            by_words = look_up(bits, text.codes, 0)
+            most = np.float32(np.log2(self.space.records) + SPARE_BITS)
             self.rarity[telling[0]] = np.maximum(self.rarity[telling[0]], by_words.clip(0, most))
 
     def names_agree(self, pairs: Compared) -> np.ndarray:
@@ -108,7 +114,7 @@ class Model:
             if own.near_is_capped:
                 bits = np.minimum(bits, np.maximum(same - 1, 0))
             if isinstance(own, Text):
-                bits -= np.float32(SLOPE) * (pairs.within_level[number] - 0.5) * (levels > SAME)
+                bits -= np.float32(SLOPE) * (pairs.within_level[number] - MIDDLE) * (levels > SAME)
                 if own.is_strict or len(self.fields) == 1:
                     same = np.maximum(same, np.float32(EQUAL_NAMES - self.prior))
                     # Acme Ltd belongs with Acme Ltd before it does with Acme.
@@ -121,7 +127,7 @@ class Model:
             # Things on one subject resemble each other in every text, which counts only once.
             bits = parts[texts]
             loose = (pairs.levels[texts] > Text.agrees_up_to) & (bits < bits.max(axis=0))
-            parts[texts] = np.where(loose, np.minimum(bits, bits / 8), bits)
+            parts[texts] = np.where(loose, np.minimum(bits, bits * ECHO), bits)
         agrees = {other: self.agrees(pairs, other) for _, other in self.caps}
         for (number, other), most in self.caps.items():
             np.minimum(parts[number], most, out=parts[number], where=agrees[other])

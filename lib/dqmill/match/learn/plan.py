@@ -7,7 +7,7 @@ from typing import Any
 
 from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
 from dqmill.match.comparisons.base import KINDS
-from dqmill.match.links import LINK_KINDS
+from dqmill.match.decide import LINK_KINDS
 
 LARGEST_PLAN, DEEPEST_PLAN = 3_000_000, 10
 

@@ -8,15 +8,17 @@ from dqmill.match.clusters import LARGEST_COMPLETE
 from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.category import Category
 from dqmill.match.graph import all_pairs_in_blocks, components, distinct
-from dqmill.match.learn.blocks import Twins
+from dqmill.match.learn.blocks import Copies
 from dqmill.match.learn.model import Compared, Model
-from dqmill.match.learn.train import Trainer
+from dqmill.match.learn.probability import HOPELESS
+from dqmill.match.learn.training import Trainer
 from dqmill.match.learn.values import Spread, in_parallel
 
 TRAINING_PAIRS = 60_000
 BATCH = 400_000
-# Pairs below this many bits can neither match nor sway a rival.
-HOPELESS = -12
+SURE = 0.9
+# A rough score may drop one match in this many, once the sample has enough to show where.
+MATCHES_PER_LOSS, ENOUGH_MATCHES = 2000, 500
 
 
 class Scored(NamedTuple):
@@ -26,14 +28,18 @@ class Scored(NamedTuple):
 
 
 def learn(
-    fields: list[Comparison], twins: Twins, first: np.ndarray, second: np.ndarray, links: str | None
+    fields: list[Comparison],
+    copies: Copies,
+    first: np.ndarray,
+    second: np.ndarray,
+    links: str | None,
 ) -> Trainer:
-    """Train a model. It knows records by their `twins.stand_in`."""
-    model = Model([field.of_records(twins.usual) for field in fields], twins.usual_space)
-    usual = twins.is_usual[first] & twins.is_usual[second]
-    first, second = twins.stand_in[first[usual]], twins.stand_in[second[usual]]
+    """Train a model. It knows records by their `copies.stand_in`."""
+    model = Model([field.of_records(copies.usual) for field in fields], copies.usual_space)
+    usual = copies.is_usual[first] & copies.is_usual[second]
+    first, second = copies.stand_in[first[usual]], copies.stand_in[second[usual]]
     trainer = _train(model, first, second, links)
-    sure = trainer.pairs[trainer.chances > 0.9]
+    sure = trainer.pairs[trainer.chances > SURE]
     categories = [f for f in model.fields if isinstance(f, Category) and model.space.right]
     if sum(field.translate(model.space.left, sure.first, sure.second) for field in categories):
         return _train(Model(model.fields, model.space), first, second, links)
@@ -57,13 +63,13 @@ def _train(model: Model, first: np.ndarray, second: np.ndarray, links: str | Non
 
 def score(
     trainer: Trainer,
-    twins: Twins,
+    copies: Copies,
     first: np.ndarray,
     second: np.ndarray,
     progress: Callable[[str], None],
     spread: Spread,
 ) -> Scored:
-    model, stand_in = trainer.model, twins.stand_in
+    model, stand_in = trainer.model, copies.stand_in
 
     def bits_of(pairs: Compared) -> np.ndarray:
         return np.maximum(model.bits(pairs), HOPELESS)
@@ -90,20 +96,20 @@ def score(
         promising = _rough_bits(trainer, stand_in[first], stand_in[second]) >= _rough_cut(trainer)
         scored = in_batches(first[promising], second[promising])
     scored = Scored(*(column[scored.bits > HOPELESS] for column in scored))
-    if twins.linking:
+    if copies.linking:
         return scored
-    more = in_batches(*_left_out(scored, twins.space.records))
+    more = in_batches(*_left_out(scored, copies.space.records))
     return Scored(*map(np.append, scored, more))
 
 
-def held_apart(model: Model, twins: Twins, scored: Scored) -> np.ndarray:
+def held_apart(model: Model, copies: Copies, scored: Scored) -> np.ndarray:
     """The pairs in conflict that a third record would join, as J Smith fits both of two twins."""
     apart = np.zeros(len(scored.bits), bool)
-    if model.doubt >= 1 and not twins.linking:
+    if model.doubt >= 1 and not copies.linking:
         likely = scored.bits > 0
-        labels = components(twins.space.records, scored.first[likely], scored.second[likely])
+        labels = components(copies.space.records, scored.first[likely], scored.second[likely])
         joined = np.flatnonzero(~likely & (labels[scored.first] == labels[scored.second]))
-        ends = twins.stand_in[scored.first[joined]], twins.stand_in[scored.second[joined]]
+        ends = copies.stand_in[scored.first[joined]], copies.stand_in[scored.second[joined]]
         apart[joined] = model.compare(*ends).doubted
     return apart
 
@@ -124,9 +130,9 @@ def _rough_cut(trainer: Trainer) -> float:
     bits = _rough_bits(trainer, trainer.pairs.first, trainer.pairs.second)
     order = np.argsort(bits)
     lost = np.cumsum(trainer.chances[order])
-    if lost[-1] < 500:
+    if lost[-1] < ENOUGH_MATCHES:
         return -np.inf
-    return float(bits[order][np.searchsorted(lost, lost[-1] / 2000)]) - 1
+    return float(bits[order][np.searchsorted(lost, lost[-1] / MATCHES_PER_LOSS)]) - 1
 
 
 def _left_out(scored: Scored, records: int) -> tuple[np.ndarray, np.ndarray]:

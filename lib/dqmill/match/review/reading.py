@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dqmill.core import DqError, short_path
-from dqmill.match.review.layout import (
+from dqmill.match.review.workbook import (
     DECISION_SHEET,
     PAIR_COLUMNS,
     PARTS_COLUMN,

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from dqmill.core import DqError, file_sum, files_under, replacing, short_path
 from dqmill.inbox import INBOX, is_sealed, seal
-from dqmill.match.review.layout import doubt_order
+from dqmill.match.pairs import doubt_order
 from dqmill.match.review.reading import NotForReviewError, ShownPair, read_workbook
 from dqmill.match.verdicts import (
     DIFFERENT,

@@ -8,26 +8,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from dqmill.core import replacing
+from dqmill.core import DqError, replacing
 from dqmill.inbox import rescue, seal
-from dqmill.match.pairs import ACCEPTED, POSSIBLE, Outcome
+from dqmill.match.evaluate import evaluate
+from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_order
 from dqmill.match.records import Table, as_text
-from dqmill.match.result import Matches
-from dqmill.match.review.layout import (
-    DECISION_SHEET,
-    PAIR_COLUMNS,
-    PARTS_COLUMN,
-    RECORD_COLUMN,
-    THRESHOLD_ROW,
-    doubt_order,
-    listed_pairs,
-    sample_pairs,
-)
 from dqmill.match.stored import plain_name
 from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.tables import CELL_LENGTH, TRACE_COLUMNS, fits_a_cell, open_workbook
+
+DECISION_SHEET = "Decision"
+THRESHOLD_ROW = "match_threshold"
+# Hidden: the record as it stood, which lets a verdict find it again.
+RECORD_COLUMN = "dq_record"
+PAIR_COLUMNS = ["pair_idx", "sim_score", "status", "verdict", "note", "row_key"]
+PARTS_COLUMN = "score_by_field"
 
 MOST_PAIRS = 20_000
 MOST_COLUMNS, MOST_CELLS = 2000, 2_100_000
@@ -37,8 +34,36 @@ WIDEST_COLUMN = 40
 Sheet = tuple[np.ndarray, Mapping[str, np.ndarray]]
 
 
+def listed_pairs(matches: DecidedPairs, include_exact_matches: bool) -> np.ndarray:
+    """Matches, possible matches, and whatever else passed the threshold or has a verdict."""
+    chosen = matches.ranked(*Outcome)
+    outcomes, scores = matches.outcomes[chosen], matches.edges.scores[chosen]
+    shown = np.isin(outcomes, [*ACCEPTED, *POSSIBLE, Outcome.DIFFERENT_BY_VERDICT])
+    shown |= scores >= matches.threshold
+    if not include_exact_matches:
+        shown &= (scores != 1) | np.isin(outcomes, POSSIBLE)
+    return chosen[shown]
+
+
+def sample_pairs(
+    scores: np.ndarray, per_range: int, lower: float, upper: float, step: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The last few in each range of scores that are given best first, and each one's range."""
+    if step < 0.001:
+        raise DqError(f"A step of {step} is too small.", advice="Use 0.001 or more.")
+    tops = np.arange(upper, lower + 1e-9, -step).tolist() or [upper]
+    chosen: list[int] = []
+    ranges: list[str] = []
+    for top, bottom in zip(tops, [*tops[1:], lower], strict=True):
+        above = scores >= bottom if bottom == lower else scores > bottom
+        inside = np.flatnonzero(above & (scores <= top))[::-1][:per_range][::-1]
+        chosen += inside.tolist()
+        ranges += [f"{top:.2f}-{bottom:.2f}"] * len(inside)
+    return np.array(chosen, np.int64), np.array(ranges, object)
+
+
 def save_pairs(
-    matches: Matches,
+    matches: DecidedPairs,
     path: str | os.PathLike[str],
     sample_counts: int,
     step: float,
@@ -55,7 +80,7 @@ def save_pairs(
 
 
 def save_workbook(
-    matches: Matches, path: str | os.PathLike[str], sheets: Mapping[str, Sheet]
+    matches: DecidedPairs, path: str | os.PathLike[str], sheets: Mapping[str, Sheet]
 ) -> None:
     if moved := rescue(Path(path), Project.find()):
         say(moved)
@@ -84,7 +109,7 @@ def save_workbook(
         seal(draft)
 
 
-def _decision(matches: Matches) -> dict[str, Any]:
+def _decision(matches: DecidedPairs) -> dict[str, Any]:
     decision: dict[str, Any] = {
         THRESHOLD_ROW: matches.threshold,
         "number_of_matched_pairs": matches.count(*ACCEPTED),
@@ -93,7 +118,7 @@ def _decision(matches: Matches) -> dict[str, Any]:
         **matches.settings,
     }
     if len(matches.rulings.same) or len(matches.rulings.different):
-        decision["scores_against_verdicts"] = matches.evaluate()
+        decision["scores_against_verdicts"] = evaluate(matches, None)
     decision["how_to_review"] = (
         "Write same, different or unsure in a pair's verdict cell, save, and run `dq review`."
     )
@@ -101,7 +126,11 @@ def _decision(matches: Matches) -> dict[str, Any]:
 
 
 def _write_pairs(
-    book: Any, name: str, matches: Matches, chosen: np.ndarray, leading: Mapping[str, np.ndarray]
+    book: Any,
+    name: str,
+    matches: DecidedPairs,
+    chosen: np.ndarray,
+    leading: Mapping[str, np.ndarray],
 ) -> None:
     records = matches.records
     rows = matches.rows(chosen)
@@ -158,7 +187,7 @@ def _write_pairs(
     sheet.fit_to_pages(1, 0)
 
 
-def _lined_up(matches: Matches) -> list[tuple[str, str]]:
+def _lined_up(matches: DecidedPairs) -> list[tuple[str, str]]:
     """The left and right name of each column, shared ones first. One that is lacking is empty."""
     records = matches.records
     left, right = (list(map(str, t.frame.columns)) for t in (records.left, records.right))

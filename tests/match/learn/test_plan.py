@@ -5,9 +5,8 @@ import pytest
 from dqmill import DqError
 from dqmill.match import dedupe, link
 from dqmill.match.comparisons.code import Code
-from dqmill.match.learn.blocks import Twins
-from dqmill.match.learn.candidates import Blocker
-from dqmill.match.learn.space import Space
+from dqmill.match.learn.blocking import Blocker
+from dqmill.match.learn.blocks import Copies, Space
 from dqmill.match.learn.values import Values
 
 
@@ -74,7 +73,7 @@ def test_a_key_gives_the_pairs_of_a_plain_sql_join():
     names = pd.array(np.arange(2000).astype(str), dtype="str").__arrow_array__().combine_chunks()
     draws = {"a": random.zipf(1.3, 2000) % 2000 - 2, "b": np.arange(2000)}
     fields = [Code(name, Values(codes.clip(-1), names)) for name, codes in draws.items()]
-    blocker = Blocker(fields, Twins(fields, Space(2000, None)), [("a",)], 10**6)
+    blocker = Blocker(fields, Copies(fields, Space(2000, None)), [("a",)], 10**6)
     record, value = blocker.table(("a",))
     joined = duckdb.from_df(pd.DataFrame({"record": record, "value": value})).query(
         "keyed",

@@ -6,7 +6,7 @@ from dqmill.match import link
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from learn.tables import table
+from match.tables import table
 
 
 def linked(matches):

@@ -1,17 +1,16 @@
-"""Columns that do not say who a record is about: an event's details, a table's own numbers."""
+"""Leaving out what does not say who a record is: an event's details, a table's own numbers."""
 
 import re
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
-from dqmill.match.comparisons.column import PAYEE
+from dqmill.match.comparisons.column import HALF, PAYEE
 from dqmill.match.comparisons.date import Date
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.text import Text
-from dqmill.match.learn.blocks import AGREEING_PAIRS, agreeing_pairs, blocks
-from dqmill.match.learn.keys import usefulness
+from dqmill.match.learn.blocking import usefulness
+from dqmill.match.learn.blocks import AGREEING_PAIRS, Space, agreeing_pairs, blocks
 from dqmill.match.learn.model import name_fields
-from dqmill.match.learn.space import Space
 from dqmill.match.learn.values import tally
 
 EVENT = "changes between the rows of one name"
@@ -34,9 +33,13 @@ RARE = 0.05
 STEADY = 0.3
 # An invoice's number is on many of its payee's rows, and the payee's own on nearly all.
 STEADY_CODE = 0.75
+# The share of rows whose text must recur: a payee's name, and any other.
+RECURRING_PARTIES, RECURRING_TEXTS = 0.1, 0.5
+# A code may number a table's rows if this share of its values are distinct.
+DISTINCT_NUMBERS = 0.8
 
 
-def unrelated_fields(fields: list[Comparison], space: Space) -> dict[str, str]:
+def irrelevant_fields(fields: list[Comparison], space: Space) -> dict[str, str]:
     """The fields to leave out, each with the reason."""
     names = [fields[number] for number in name_fields(fields)]
     if not names or (len(names) == 1 and not isinstance(names[0], Text)):
@@ -107,10 +110,10 @@ def _of_events(fields: list[Comparison], names: list[Comparison], space: Space) 
         if pairs.shape[1] >= FEWEST_NAMES:
             changing = [field for field in fields if _changes(field, pairs, space)]
             born = [birth.compare(*pairs) for birth in births]
-            if any(np.mean(own > Date.ONE_DIGIT) > 0.5 for own in born):
+            if any(np.mean(own > Date.ONE_DIGIT) > HALF for own in born):
                 # These are namesakes, and show nothing.
                 return []
-            one_person = any(np.mean(own == SAME) > 0.5 for own in born)
+            one_person = any(np.mean(own == SAME) > HALF for own in born)
             dated = any(field.kind in ("date", "number") for field in changing)
             # So may those be that differ in their phone or home.
             moved = any(field.kind == "phone" or _is_a_home(field, across) for field in changing)
@@ -133,7 +136,7 @@ def _repeats(names: list[Comparison], records: np.ndarray, across: int | None) -
     repeated = sizes > 1 if across is None else (pairs[0] < across) & (pairs[1] >= across)
     if len(names) == 1:
         # A title that recurs now and then, such as "Editorial", is on different things.
-        share = 0.1 if are_parties(names) else 0.5
+        share = RECURRING_PARTIES if are_parties(names) else RECURRING_TEXTS
         repeated &= across is None and sizes[repeated].sum() > share * len(named)
     else:
         # Each name counts once, so that one busy person does not make a given name look common.
@@ -166,7 +169,7 @@ def _only_numbers(code: Comparison, names: list[Comparison], space: Space) -> bo
     """Whether each table numbers its own rows, so that both have an E1001."""
     size = len(code.values.distinct)
     counts = [tally(codes, size) for codes in np.split(code.codes, [space.left])]
-    if any(np.count_nonzero(own) < 0.8 * own.sum() for own in counts):
+    if any(np.count_nonzero(own) < DISTINCT_NUMBERS * own.sum() for own in counts):
         return False
     pairs = agreeing_pairs(code.codes, across=space.left)
     levels = [field.compare(*pairs) for field in names]

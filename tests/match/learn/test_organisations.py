@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from dqmill.match import dedupe, link
 
-from learn.tables import table
+from match.tables import table
 
 OTHERS = ["Softwick Ltd", "Bayfield Plc", "Quill Lifts", "Orchard Bakery"]
 

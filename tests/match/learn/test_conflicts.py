@@ -8,7 +8,7 @@ import pytest
 from dqmill import read
 from dqmill.match import dedupe, link
 
-from learn.tables import table
+from match.tables import table
 
 
 @pytest.fixture

@@ -1,9 +1,20 @@
 """From evidence to probability. Where a record can have one partner, its candidates compete."""
 
 import numpy as np
-from dqmill.match.learn.space import Space
+from dqmill.match.learn.blocks import Space
 
 ROUNDS = 4
+# Pairs below this many bits can neither match nor sway another candidate.
+HOPELESS = -12
+# However many are matched, a record may still be among this share that are not.
+ALWAYS_UNMATCHED = 0.03
+# A pair convinces within a bit of this quantile of the matches, and with at least these bits.
+WEAK_MATCHES, FEWEST_BITS = 0.2, 2
+# The share of a table's matches that are second partners, for it to repeat often, or at all.
+OFTEN_SHARED, EVER_SHARED = 0.2, 0.01
+# One table repeats if it does so this many times as often as the other. A long list holds
+# lookalikes of everything, so against one `LOPSIDED` times as short it needs more.
+MORE_SHARED, MORE_SHARED_IF_LOPSIDED, LOPSIDED = 2, 5, 3
 
 
 def prior_bits(space: Space, links: str, matches: float) -> float:
@@ -13,8 +24,7 @@ def prior_bits(space: Space, links: str, matches: float) -> float:
         return float(np.log2(matches / max(space.pairs - matches, 1)))
 
     def unmatched(records: int) -> float:
-        # However many are matched, a record may still be one of the few that are not.
-        return max(records - matches, 0.03 * records, 1)
+        return max(records - matches, ALWAYS_UNMATCHED * records, 1)
 
     free_left = left if links == "one-to-many" else unmatched(left)
     free_right = right if links == "many-to-one" else unmatched(right)
@@ -25,7 +35,7 @@ def probabilities(
     bits: np.ndarray, first: np.ndarray, second: np.ndarray, links: str
 ) -> np.ndarray:
     odds = np.exp2(np.clip(bits, -200, 200), dtype=float)
-    live = np.flatnonzero(bits > -12)
+    live = np.flatnonzero(bits > HOPELESS)
     if links != "many-to-many" and len(live):
         own, first, second = odds[live], first[live], second[live]
         if links != "one-to-one":
@@ -55,12 +65,14 @@ def smaller_picks(space: Space) -> str:
     return "many-to-one" if space.left < (space.right or 0) else "one-to-many"
 
 
-def choose_links(
+def infer_links(
     space: Space, bits: np.ndarray, first: np.ndarray, second: np.ndarray, counted: np.ndarray
 ) -> str:
     """See how often a record has a second partner that is as convincing as most matches are."""
     paired = counted & (probabilities(bits, first, second, "one-to-one") > 0.5)
-    convincing = bits > max(np.quantile(bits[paired], 0.2) - 1 if paired.any() else 0, 2)
+    convincing = bits > max(
+        np.quantile(bits[paired], WEAK_MATCHES) - 1 if paired.any() else 0, FEWEST_BITS
+    )
 
     def shared(links: str, picked: np.ndarray) -> float:
         chances = probabilities(bits, first, second, links) * convincing
@@ -69,12 +81,12 @@ def choose_links(
         return float((chances * (1 - 1 / total)).sum() / (chances.sum() + 2))
 
     many_left, many_right = shared("many-to-one", second), shared("one-to-many", first)
-    if min(many_left, many_right) > 0.2:
+    if min(many_left, many_right) > OFTEN_SHARED:
         return "many-to-many"
-    if max(many_left, many_right) < 0.01:
+    if max(many_left, many_right) < EVER_SHARED:
         return "one-to-one"
-    # A long list holds lookalikes of everything, so its records need more to count as repeats.
-    lopsided = not 1 / 3 < space.left / (space.right or 1) < 3
-    if max(many_left, many_right) < (5 if lopsided else 2) * min(many_left, many_right):
+    lopsided = not 1 / LOPSIDED < space.left / (space.right or 1) < LOPSIDED
+    margin = MORE_SHARED_IF_LOPSIDED if lopsided else MORE_SHARED
+    if max(many_left, many_right) < margin * min(many_left, many_right):
         return smaller_picks(space) if lopsided else "one-to-one"
     return "many-to-one" if many_left > many_right else "one-to-many"

@@ -1,30 +1,30 @@
 """A matcher that takes datamatch's arguments and answers to its methods."""
 
 import os
-from collections.abc import Hashable, Iterable
+import time
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from dqmill.match.constraints import compile_constraints
-from dqmill.match.decide import Rules
-from dqmill.match.described.blocks import find_blocks
-from dqmill.match.described.candidates import score_candidates
-from dqmill.match.described.scorers import BulkScorer
-from dqmill.match.described.tables import by_cluster, number_within, pair_table
-from dqmill.match.described.variants import find_variants
+from dqmill.match.decide import Rules, limited_sides
 from dqmill.match.digest import leave_digest
-from dqmill.match.graph import components
-from dqmill.match.links import limited_sides
+from dqmill.match.graph import components, pair_keys
 from dqmill.match.pairs import ACCEPTED, Outcome, ScoredPairs
-from dqmill.match.recognise import VerdictSource, find_rulings
 from dqmill.match.records import Records
 from dqmill.match.result import Matches
-from dqmill.match.review.layout import listed_pairs, sample_pairs
+from dqmill.match.review.workbook import listed_pairs, sample_pairs, save_workbook
+from dqmill.match.rulings import VerdictSource, find_rulings
+from dqmill.match.threshold.indices import Blocks, find_blocks
+from dqmill.match.threshold.scorers import BulkScorer, find_variants
+from dqmill.notes import say
 
 # Lower scores are not kept, and are computed again for a caller who asks for them.
 LOWER_BOUND = 0.7
+
+SECONDS_BETWEEN_REPORTS = 5
 
 
 class ThresholdMatcher:
@@ -138,8 +138,6 @@ class ThresholdMatcher:
         include_exact_matches: bool = True,
     ) -> None:
         """Write the workbook for review with its pairs grouped: All clusters and Decision."""
-        from dqmill.match.review.workbook import save_workbook
-
         matches = self.decide(match_threshold, lower_bound)
         listed = listed_pairs(matches, include_exact_matches=True)
         # Each cluster is shown with the possible matches that touch it.
@@ -199,3 +197,79 @@ class ThresholdMatcher:
         edges = matches.edges[chosen]
         labels = components(matches.records.count, edges.a, edges.b)
         return matches, *by_cluster(matches, labels, chosen, include_exact)
+
+
+def score_candidates(
+    rules: Rules, blocks: Blocks, scorer: BulkScorer, floor: float, show_progress: bool
+) -> ScoredPairs:
+    """The candidates that pass the filters and score at least `floor`."""
+    records = rules.records
+    start = records.right.start
+    # Users' scorers need not be symmetric, so the rows' order must not say which comes first.
+    rank = None
+    if records.is_dedupe:
+        everyone = np.arange(records.count)
+        order = records.left.id_order if records.left.has_ids else records.content_order
+        rank = order(everyone)
+
+    def in_order(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if rank is None:
+            return a, b
+        first = rank[a] < rank[b]
+        return np.where(first, a, b), np.where(first, b, a)
+
+    kept = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    total, done, reported = blocks.count_pairs(records), 0, time.monotonic()
+    for batch in blocks.pairs(records):
+        a, b = in_order(*batch)
+        done += len(a)
+        if rules.allowed:
+            passing = rules.allowed(a, b)
+            a, b = a[passing], b[passing]
+        scores = scorer.score(a, b)
+        high = scores >= floor
+        kept.append((a[high], b[high], scores[high]))
+        overdue = time.monotonic() - reported > SECONDS_BETWEEN_REPORTS
+        if overdue or (show_progress and done == total):
+            say(f"Scored {done:,} of {total:,} pairs.")
+            reported = time.monotonic()
+    a, b, scores = map(np.concatenate, zip(*kept, strict=True))
+    if np.bincount(blocks.rows).max(initial=0) > 1:
+        once = np.unique(pair_keys(a, b), return_index=True)[1]
+        a, b, scores = a[once], b[once], scores[once]
+    return ScoredPairs(
+        a,
+        b - start,
+        scores,
+        explain=lambda left, right: scorer.explain(*in_order(left, right + start)),
+        was_candidate=lambda left, right: blocks.share(left, right + start),
+    )
+
+
+def pair_table(
+    matches: Matches, chosen: np.ndarray, levels: Mapping[str, np.ndarray]
+) -> pd.DataFrame:
+    a, b = matches.rows(chosen)
+    rows = pd.concat([matches.records.left.frame.take(a), matches.records.right.frame.take(b)])
+    rows = rows.take(np.arange(len(rows)).reshape(2, -1).T.ravel())
+    per_pair = {**levels, "sim_score": matches.edges.scores[chosen]}
+    index: list[Any] = [
+        *(np.repeat(level, 2) for level in per_pair.values()),
+        rows.index.to_flat_index(),
+    ]
+    return rows.set_axis(pd.MultiIndex.from_arrays(index, names=[*per_pair, "row_key"]))
+
+
+def number_within(groups: np.ndarray) -> np.ndarray:
+    return pd.Series(groups).groupby(groups).cumcount().to_numpy()
+
+
+def by_cluster(
+    matches: Matches, labels: np.ndarray, chosen: np.ndarray, include_exact: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Edges, given best first, grouped by cluster; and the number of each one's cluster."""
+    numbers = pd.factorize(labels[matches.edges.a[chosen]])[0]
+    order = np.argsort(numbers, kind="stable")
+    if not include_exact:
+        order = order[np.isin(numbers[order], numbers[matches.edges.scores[chosen] != 1])]
+    return chosen[order], numbers[order]

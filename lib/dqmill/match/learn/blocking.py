@@ -4,27 +4,58 @@ Each key is a table of (record, value). Its pairs are that table joined to itsel
 for the values whose COUNT is within the key's limit, so any SQL engine can find the same pairs.
 """
 
+from itertools import combinations
+
 import numpy as np
 from dqmill.core import DqError
 from dqmill.match.comparisons.base import Comparison, Key
+from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.graph import distinct, spans
-from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Twins, blocks
+from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Copies, blocks
 from dqmill.match.learn.values import Spread, in_parallel, look_up, tally
+
+MOST_PARTS = 8
+# With fewer fields than this, records also meet by parts of a value.
+ENOUGH_FIELDS = 6
+# From this many records, any three of the best few fields are a key too.
+MANY_RECORDS, PARTS_IN_THREES = 20_000, 4
 
 ALL_PAIRS_UP_TO = 20_000
 # However small the budget, a block of three records is compared.
 FEWEST_PAIRS_A_BLOCK = 3
 
 
+def choose_keys(fields: list[Comparison], copies: Copies) -> list[Key]:
+    """The most telling fields alone and in twos, and the keys that are their own."""
+    ranked = sorted(fields, key=lambda field: -usefulness(field.of_records(copies.usual)))
+    ranked = [field for field in ranked if field.is_key] or ranked
+    parts = [field.name for field in ranked[:MOST_PARTS]]
+    keys: list[Key] = [(part,) for part in parts] + list(combinations(parts, 2))
+    for field in [f for f in ranked if f.name in parts or f.kind in NAME_KINDS]:
+        keys += field.keys()
+        if len(ranked) < ENOUGH_FIELDS:
+            keys += field.loose_keys([part for part in parts if part != field.name])
+    if len(copies.usual) > MANY_RECORDS:
+        keys += list(combinations(parts[:PARTS_IN_THREES], 3))
+    return keys
+
+
+def usefulness(field: Comparison) -> float:
+    """Bits that a value gives, times the share of records that have one."""
+    counts = field.values.counts
+    filled = max(counts.sum(), 1)
+    return float(-np.log2(max(np.sum((counts / filled) ** 2), 1e-9)) * filled / len(field.codes))
+
+
 def find_candidates(
     fields: list[Comparison],
-    twins: Twins,
+    copies: Copies,
     keys: list[Key],
     budget: int,
     spread: Spread = in_parallel,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of record numbers, sorted, each once."""
-    space = twins.space
+    space = copies.space
     if not keys:
         if space.pairs > max(budget, ALL_PAIRS_UP_TO):
             raise DqError(
@@ -32,18 +63,18 @@ def find_candidates(
                 advice="Name some keys, leave them to be chosen, or raise the budget.",
             )
         return space.everything()
-    blocker = Blocker(fields, twins, keys, budget)
+    blocker = Blocker(fields, copies, keys, budget)
     found = distinct(np.concatenate(spread(blocker.pairs, keys)))
-    first, second = twins.expand(*np.divmod(found, space.records))
+    first, second = copies.expand(*np.divmod(found, space.records))
     return np.divmod(distinct(np.append(found, first * space.records + second)), space.records)
 
 
 class Blocker:
     def __init__(
-        self, fields: list[Comparison], twins: Twins, keys: list[Key], budget: int
+        self, fields: list[Comparison], copies: Copies, keys: list[Key], budget: int
     ) -> None:
         self.fields = {field.name: field for field in fields}
-        self.twins, self.space = twins, twins.space
+        self.copies, self.space = copies, copies.space
         self.share = budget // len(keys)
         self.parts = {part: self._part(part) for part in sorted({p for key in keys for p in key})}
         # A record that one part places in a small block needs no longer key with that part.
@@ -108,5 +139,5 @@ class Blocker:
             raise DqError(
                 f'There is no key "{part}".', advice=f"The fields are: {', '.join(self.fields)}."
             )
-        values = np.concatenate([np.where(self.twins.is_first, own, -1) for own in filed])
+        values = np.concatenate([np.where(self.copies.is_first, own, -1) for own in filed])
         return np.tile(np.arange(self.space.records), len(filed)), values
