@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from dqmill.build.explain import graph_svg, graph_text, why
     from dqmill.build.idle import Signature, signature
     from dqmill.build.layout import FETCHED, LEDGER, stages
+    from dqmill.build.outcome import outline
     from dqmill.build.plan import BuildPlan
-    from dqmill.build.postbuild import outline
+    from dqmill.build.public import copy_raw
     from dqmill.build.scaffold import SCRIPT_TEMPLATES, new_script, write_project
     from dqmill.build.stamps import Packages
 

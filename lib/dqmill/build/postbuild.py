@@ -3,33 +3,31 @@
 import json
 import marshal
 import os
-from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from dqmill.build.caller import Caller
 from dqmill.build.idle import IDLE_RULES, SNAPSHOT, Signature, signature, surroundings
 from dqmill.build.launcher import Launcher
-from dqmill.build.layout import top_folder
 from dqmill.build.makefile import IDLE_TEXT, idle_rules
+from dqmill.build.outcome import (
+    LAST_OUTCOME,
+    CheckOutcome,
+    has_checks,
+    last_outcome,
+    outline,
+    sums_of,
+)
 from dqmill.build.plan import BuildPlan
 from dqmill.core import DqError, write_whole
 from dqmill.notes import counted, printable
 
-_LAST_OUTCOME = "verdict.json"
-
-
-@dataclass
-class CheckOutcome:
-    """What the checks said, and the sums of all that it rests on."""
-
-    status: int = 0
-    text: str = ""
-    basis: dict[str, str | None] | None = None
-    library: str = ""
-    run: int | None = None
+_TABLES_SHOWN = 12
+_FIRST_STEPS = """\
+This project has no scripts yet. To start:
+  1. Put a publisher's file in data/raw/.
+  2. Run `dq new clean NAME`, and name that file in the script that it writes.
+  3. Run `make` again."""
 
 
 def check(plan: BuildPlan, launcher: Launcher, caller: Caller, scratch: Path) -> CheckOutcome:
@@ -37,7 +35,7 @@ def check(plan: BuildPlan, launcher: Launcher, caller: Caller, scratch: Path) ->
     if not has_checks(plan):
         return CheckOutcome(basis={})
     last, library = last_outcome(plan), plan.packages.version("dqmill")
-    if last and last.library == library and last.basis == _sums(plan, last.basis or {}):
+    if last and last.library == library and last.basis == sums_of(plan, last.basis or {}):
         return last
     answer = scratch / "verdict.json"
     started = signature(str(_touched(answer)))
@@ -47,53 +45,17 @@ def check(plan: BuildPlan, launcher: Launcher, caller: Caller, scratch: Path) ->
     given = json.loads(answer.read_bytes())
     outcome = CheckOutcome(given["status"], given["text"], library=library, run=given.get("run"))
     paths = [str(plan.project.config_file), *given["consulted"]]
-    basis = _sums(plan, paths)
+    basis = sums_of(plan, paths)
     newest = max((found[-1] for p in paths if (found := signature(p))), default=0)
     if given["cacheable"] and started and newest < started[-1]:
         outcome.basis = basis
-    write_whole(plan.project.state_dir / _LAST_OUTCOME, json.dumps(vars(outcome)))
+    write_whole(plan.project.state_dir / LAST_OUTCOME, json.dumps(vars(outcome)))
     return outcome
-
-
-def has_checks(plan: BuildPlan) -> bool:
-    """A misplaced or misnamed `datavalid.yml` counts, so that the checks can refuse it."""
-    checks = plan.disk.listing(os.path.join(plan.root, "checks"))
-    return bool(checks) or any(
-        plan.disk.exists(os.path.join(folder, name))
-        for folder in (plan.graph.data_dir, plan.root)
-        for name in ("datavalid.yml", "datavalid.yaml")
-    )
-
-
-def is_outdated(plan: BuildPlan, outcome: CheckOutcome) -> bool:
-    return bool(outcome.basis) and outcome.basis != _sums(plan, outcome.basis or {})
-
-
-def last_outcome(plan: BuildPlan) -> CheckOutcome | None:
-    with suppress(OSError, ValueError, TypeError):
-        return CheckOutcome(**json.loads((plan.project.state_dir / _LAST_OUTCOME).read_bytes()))
-    return None
-
-
-def _sums(plan: BuildPlan, paths: list[str] | dict[str, str | None]) -> dict[str, str | None]:
-    """A folder that the checks listed counts by its names: they name the files that they read."""
-    return {
-        path: plan.observe(f"{path}/" if os.path.isdir(path) else path)
-        for path in (os.path.relpath(path, plan.root) for path in paths)
-    }
 
 
 def _touched(path: Path) -> Path:
     path.write_bytes(b"")
     return path
-
-
-_TABLES_SHOWN = 12
-_FIRST_STEPS = """\
-This project has no scripts yet. To start:
-  1. Put a publisher's file in data/raw/.
-  2. Run `dq new clean NAME`, and name that file in the script that it writes.
-  3. Run `make` again."""
 
 
 @dataclass
@@ -132,33 +94,6 @@ def check_and_report(
         caller.err("The report was not written. Run `dq report` to try again.")
         return outcome, Written()
     return outcome, Written(*marshal.loads(answer.read_bytes()))
-
-
-def outline(plan: BuildPlan, stale: Collection[str]) -> dict[str, Any]:
-    """What the report needs to know of the build, as plain values."""
-    graph, is_checked = plan.graph, has_checks(plan)
-    last = last_outcome(plan) if is_checked else None
-    steps = [
-        {
-            "script": path,
-            "depth": step.depth,
-            "needs": list(step.needs),
-            "inputs": list(step.inputs),
-            "outputs": list(step.outputs),
-            "stale": path in stale,
-        }
-        for path, step in graph.steps.items()
-    ]
-    fused = [name for name in graph.writers if top_folder(name) == "fuse"]
-    return {
-        "steps": steps,
-        "rows": {name: rows for stamp in plan.stamps for name, rows in stamp.rows.items()},
-        "sums": {name: plan.disk.md5(graph.path(name)) for name in fused},
-        "library": plan.packages.version("dqmill"),
-        "has_checks": is_checked,
-        "outcome": last and {"status": last.status, "text": last.text, "run": last.run},
-        "checks_are_stale": bool(last and is_outdated(plan, last)),
-    }
 
 
 def summary(

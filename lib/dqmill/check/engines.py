@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from dqmill.rules import Job, Remote, Report, TableResult, Unreachable, run
+from dqmill.rules import Job, Remote, Report, TableResult, Unreachable, check_locally
 
 __all__ = ["Remote", "Unreachable"]
 
@@ -20,7 +20,7 @@ def run_jobs(jobs: Iterable[Job], *, allow_empty: bool = False) -> Report:
             else:
                 yield job
 
-    tables = run(local())
+    tables = check_locally(local())
     for number, table in in_place.items():
         tables.insert(number, table)
     for table in tables:

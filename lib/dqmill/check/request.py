@@ -10,7 +10,18 @@ from typing import Any
 from dqmill.core import DqError, files_under, write_whole
 from dqmill.notes import counted, say
 from dqmill.project import Project
-from dqmill.rules import Report, RuleSet, Source, is_remote, outputs, start_reading
+from dqmill.rules import (
+    DICTIONARY,
+    FAILING_ROWS,
+    JUNIT,
+    Report,
+    RuleSet,
+    Source,
+    is_remote,
+    require_free,
+    require_unchecked,
+    start_reading,
+)
 from dqmill.store import Store
 
 
@@ -36,7 +47,7 @@ class Request:
             count = report.save_failing_rows(self.save_failing, force=self.force)
             say(f"Saved {counted(count, 'failing row')} to {self.save_failing}.")
         if self.junit:
-            outputs.require_unchecked(self.junit, [table.file for table in report.tables])
+            require_unchecked(self.junit, [table.file for table in report.tables])
             write_whole(self.junit, report.junit())
 
     def write_documentation(self, path: str) -> None:
@@ -46,10 +57,10 @@ class Request:
             raise DqError(
                 "There is no datavalid.yml to describe.", advice="Give its folder: --dir."
             )
-        outputs.require_unchecked(
+        require_unchecked(
             path, [str(config.folder / name) for name in [*config.files, "datavalid.yml"]]
         )
-        outputs.require_free(path, outputs.DICTIONARY, force=self.force)
+        require_free(path, DICTIONARY, force=self.force)
         write_whole(path, config.to_markdown())
 
     def __post_init__(self) -> None:
@@ -58,10 +69,10 @@ class Request:
         if self.batches and not self.asset:
             raise DqError("--batch selects from an asset.", advice="Add --asset NAME.")
         self.files = [file for name in self.files for file in _files(name)]
-        for path, kind in ((self.save_failing, outputs.FAILING_ROWS), (self.junit, outputs.JUNIT)):
+        for path, kind in ((self.save_failing, FAILING_ROWS), (self.junit, JUNIT)):
             if path:
-                outputs.require_unchecked(path, self.files)
-                outputs.require_free(path, kind, force=self.force)
+                require_unchecked(path, self.files)
+                require_free(path, kind, force=self.force)
         for pipe in filter(_is_pipe, self.files if self.save_failing else ()):
             advice = "Save it as a file, and check that."
             raise DqError(
@@ -78,8 +89,8 @@ class Request:
         from dqmill.drafts import suggest_suite
 
         if output:
-            outputs.require_unchecked(output, self.files)
-            outputs.require_free(output, None, force=self.force)
+            require_unchecked(output, self.files)
+            require_free(output, None, force=self.force)
         batches = (
             Asset.load(self.asset).batches(**batch_request(self.batches)) if self.asset else []
         )

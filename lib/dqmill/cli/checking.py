@@ -1,6 +1,7 @@
 """The commands that check tables, and that show and schedule checks."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -293,7 +294,7 @@ def schedule_command(names: tuple[str, ...], cron: str | None, only_list: bool) 
     """
     from dqmill.check import Schedule
 
-    schedule = Schedule(names, cron)
+    schedule = Schedule([sys.executable, "-m", "dqmill", "rules"], names, cron)
     click.echo(schedule.text())
     if not only_list:
         schedule.serve()

@@ -7,7 +7,8 @@ import click
 from dqmill.cli import errors_as_messages
 from dqmill.core import DqError
 from dqmill.notes import counted, printable
-from dqmill.pdf import azure, document
+from dqmill.pdf import azure
+from dqmill.pdf import split_pdf as split_pages
 
 
 def _script(function: Callable[..., None]) -> click.Command:
@@ -26,7 +27,7 @@ def split_pdf(pdf_file: str, output_dir: str, force: bool) -> None:
     Example:
       scripts/split_pdf.py booking-log.pdf booking-log
     """
-    files = document.split_pdf(pdf_file, output_dir, force=force)
+    files = split_pages(pdf_file, output_dir, force=force)
     click.echo(printable(f"Wrote {counted(len(files), 'page')} to {output_dir}."))
 
 

@@ -4,6 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.pdf.document import split_pdf
     from dqmill.pdf.local import extract, read_pdf
     from dqmill.pdf.table import Doubt, Extraction, PdfTable
 

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
         saved_as,
     )
     from dqmill.rules.duck import as_sql, open_duckdb, run_sql
-    from dqmill.rules.engine import Job, run, unreadable
-    from dqmill.rules.evaluation import conclude, failing_row, prior_patterns, started
+    from dqmill.rules.engine import Job, check_locally, unreadable_result
+    from dqmill.rules.evaluation import failing_row, finish_result, new_result, prior_patterns
     from dqmill.rules.expectations.suite import Suite
     from dqmill.rules.expressions import (
         IN_PYTHON,
@@ -41,11 +41,19 @@ if TYPE_CHECKING:
         unless,
         without,
     )
-    from dqmill.rules.outputs import FAILING_ROWS, is_earlier
+    from dqmill.rules.outputs import (
+        DICTIONARY,
+        FAILING_ROWS,
+        JUNIT,
+        is_earlier,
+        require_free,
+        require_unchecked,
+    )
     from dqmill.rules.patterns import compile_pattern, regex_like
     from dqmill.rules.plan import rules_for
     from dqmill.rules.remote import CONNECTION_ERROR, Remote, Unreachable, is_remote
-    from dqmill.rules.results import HISTORY, PYTHON, Report, Result, Status, TableResult
+    from dqmill.rules.report import Report
+    from dqmill.rules.results import HISTORY, PYTHON, Result, Status, TableResult
     from dqmill.rules.rule import Facts, Header, Layout, Rule, RuleSet, Verdict, listed, slug
     from dqmill.rules.schema.package import is_package, package_jobs
     from dqmill.rules.schema.table_schema import Schema

@@ -40,7 +40,7 @@ class Job(NamedTuple):
         return table
 
 
-def run(jobs: Iterable[Job]) -> list[TableResult]:
+def check_locally(jobs: Iterable[Job]) -> list[TableResult]:
     """One result for each job, in order. A file that cannot be read does not stop the others."""
     plan_for = cache(QueryPlan)
     done: dict[int, TableResult] = {}
@@ -70,7 +70,7 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
                 scan.add(layout, batch)
                 waiting += batch.cells.get_total_buffer_size()
         except tables.UnreadableFileError as error:
-            done[number] = unreadable(source, error)
+            done[number] = unreadable_result(source, error)
         if waiting > WAITING_BYTES:
             settle()
             waiting = 0
@@ -80,7 +80,7 @@ def run(jobs: Iterable[Job]) -> list[TableResult]:
     return [job.labelled(done[number]) for number, job in enumerate(taken)]
 
 
-def unreadable(source: Source, error: DqError) -> TableResult:
+def unreadable_result(source: Source, error: DqError) -> TableResult:
     code, status = next((c, s) for kinds, c, s in _UNREADABLE if isinstance(error, kinds))
     if (path := source.path) and (is_glob(path) or os.path.isdir(path)) and not files_under(path):
         advice = "Correct the name, or add or build the files that it stands for."

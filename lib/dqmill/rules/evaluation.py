@@ -71,7 +71,7 @@ def judge(scan: Scan) -> list[TableResult]:
         checked = scan.count_within(plan.unchecked.get(rule))
         tallies, cut = scan.tallies(rule), cuts[rule]
         for part, (layout, table) in enumerate(zip(scan.layouts, tables, strict=True)):
-            result, found, facts = started(rule, table, checked[part]), NO_ROWS, None
+            result, found, facts = new_result(rule, table, checked[part]), NO_ROWS, None
             if cut[part] < cut[part + 1]:
                 found = failing[rule][cut[part] : cut[part + 1]]
                 result.failed, result.lines = len(found), scan.lines[found]
@@ -83,16 +83,16 @@ def judge(scan: Scan) -> list[TableResult]:
                 whole = partial(scan.cells_of, part)
                 counts = selected[part], checked[part], result.failed
                 facts = Facts(layout, *counts, found, result.rows, *measured, whole)
-            conclude(rule, result, table, layout, facts)
+            finish_result(rule, result, table, layout, facts)
     return tables
 
 
-def started(rule: Rule, table: TableResult, checked: int) -> Result:
+def new_result(rule: Rule, table: TableResult, checked: int) -> Result:
     column = ", ".join(rule.columns) or None
     return Result(table.source, rule.name, column, "pass", checked, rule.expected, rule.advice)
 
 
-def conclude(
+def finish_result(
     rule: Rule, result: Result, table: TableResult, layout: Layout, facts: Facts | None
 ) -> None:
     """Give a result its status, once its failing rows are counted, and add it to its table."""

@@ -6,14 +6,14 @@ from typing import Any
 from dqmill.core import short_path
 from dqmill.notes import counted, printable
 from dqmill.pages import template
-from dqmill.rules.results import Report, Result, TableResult
+from dqmill.rules.results import Result, RunResult, TableResult
 
 _VALUE_WIDTH = 70
 _METRICS_SHOWN = 12
 _EMPTY = 'The table has no rows. If that is right, use --allow-empty or the key "allow_empty".'
 
 
-def as_text(report: Report, rows: int, passed: bool) -> str:
+def as_text(report: RunResult, rows: int, passed: bool) -> str:
     lines = []
     for table in report.tables:
         if not (passed or table.notes or _standing(table) != "pass"):
@@ -31,7 +31,7 @@ def as_text(report: Report, rows: int, passed: bool) -> str:
     return "\n".join(printable(line).replace("\n", "\\n") for line in lines)
 
 
-def as_junit(report: Report) -> str:
+def as_junit(report: RunResult) -> str:
     from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
     def legal(text: str) -> str:
@@ -66,7 +66,7 @@ def as_junit(report: Report) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
 
 
-def as_html(report: Report) -> str:
+def as_html(report: RunResult) -> str:
     tables = [
         {
             "status": _standing(table),
@@ -177,7 +177,7 @@ def _cut(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
-def _summary(report: Report) -> str:
+def _summary(report: RunResult) -> str:
     total, failing = len(report.tables), sum(not table.success for table in report.tables)
     reused = sum(table.reused for table in report.tables)
     unchanged = f" ({reused:,} unchanged since the last check)" if reused else ""

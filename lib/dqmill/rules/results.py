@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
-from dqmill.core import EXIT_COULD_NOT_RUN, EXIT_FAILED_CHECK, DqError
+from dqmill.core import EXIT_COULD_NOT_RUN, EXIT_FAILED_CHECK
 
 if TYPE_CHECKING:
     import numpy as np
-    import pandas as pd
     from dqmill.rules.sources import Source
 
 Status = Literal["pass", "fail", "warn", "error", "silenced", "empty"]
@@ -112,8 +110,8 @@ class TableResult:
 
 
 @dataclass(repr=False)
-class Report:
-    """The outcome of a run."""
+class RunResult:
+    """Every table of a run. `Report` adds the ways to show and save them."""
 
     tables: list[TableResult]
     notes: list[str] = field(default_factory=list)
@@ -137,56 +135,3 @@ class Report:
 
     def __getitem__(self, source: str) -> TableResult:
         return {table.source: table for table in self.tables}[source]
-
-    def __repr__(self) -> str:
-        return self.text()
-
-    def _repr_html_(self) -> str:
-        from dqmill.rules.render import as_html
-
-        return as_html(self)
-
-    def text(self, limit: int = 5, *, passed: bool = True) -> str:
-        """With `passed=False`, tables that have nothing to report are only counted."""
-        from dqmill.rules.render import as_text
-
-        return as_text(self, limit, passed)
-
-    def junit(self) -> str:
-        from dqmill.rules.render import as_junit
-
-        return as_junit(self)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "success": self.success,
-            "results": [result.to_json() for result in self.results],
-            "tables": [table.to_json() for table in self.tables],
-            "notes": self.notes,
-        }
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each result."""
-        import pandas as pd
-
-        keys = ["source", "rule", "column", "status", "checked", "failed", "expected", "found"]
-        return pd.DataFrame([[getattr(r, key) for key in keys] for r in self.results], columns=keys)
-
-    def split(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The good rows and the failing rows of the one table that was checked."""
-        from dqmill.rules.failing_rows import split
-
-        if len(self.tables) != 1:
-            raise DqError(f"Only a report on one table can be split; this has {len(self.tables)}.")
-        return split(self.tables[0])
-
-    def save_failing_rows(self, path: str | os.PathLike[str], *, force: bool = False) -> int:
-        """Write every failing row as CSV, with its place and its rules. Returns their number."""
-        from dqmill.rules.failing_rows import save
-
-        return save(self.tables, path, force=force)
-
-    def raise_for_failure(self, name: str | None = None) -> None:
-        """Stop a script whose data failed. `name` says which table a frame stands for."""
-        if not self.success:
-            raise DqError(f"The data failed its checks.\n{self.text()}", file=name)

@@ -7,7 +7,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.build.public import copy_raw
+    from dqmill.build import copy_raw
     from dqmill.cli.pdf_scripts import edit_fr_table, extract_tables_from_doc, split_pdf
     from dqmill.notes import say
     from dqmill.project import Project

@@ -16,13 +16,13 @@ from dqmill.rules import (
     Source,
     TableResult,
     Unreachable,
-    conclude,
     failing_row,
+    finish_result,
+    new_result,
     prior_patterns,
     rules_for,
     sql,
-    started,
-    unreadable,
+    unreadable_result,
 )
 from dqmill.warehouses.drivers import connect
 from dqmill.warehouses.queries import CHECKED, FAILED, SELECTED, Queries, is_by_row, united
@@ -42,7 +42,7 @@ def check_remote(job: Job) -> TableResult:
         table = _checked(job.source, job.rule_sets)
     except DqError as error:
         error.advice = error.advice or "Check the table's URL, and that you may read it."
-        table = unreadable(job.source, error)
+        table = unreadable_result(job.source, error)
         table.results[0].expected = "the table must be readable"
     return job.labelled(table)
 
@@ -150,7 +150,7 @@ class _Check:
 
     def _judge(self, rule: Rule, table: TableResult) -> None:
         counts = self._counts.get(rule, {})
-        result = started(rule, table, counts.get(CHECKED, 0))
+        result = new_result(rule, table, counts.get(CHECKED, 0))
         if rule in self._errors:
             result.status, result.found, result.advice = "error", self._errors[rule], _CANNOT
             table.results.append(result)
@@ -161,7 +161,7 @@ class _Check:
         facts = Facts(
             self._layout, *numbers, None, result.rows, metrics, self._tallies[rule], self._all_cells
         )
-        conclude(rule, result, table, self._layout, facts)
+        finish_result(rule, result, table, self._layout, facts)
 
     def _all_cells(self) -> NoReturn:
         raise self._table.translator.cannot("it needs a copy of the whole table")

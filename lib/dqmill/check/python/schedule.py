@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -27,13 +26,16 @@ _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-_DQ = [sys.executable, "-m", "dqmill"]
 
 
 class Schedule:
-    """Every suite, or the suites and checks that are named. `cron` overrules their own lines."""
+    """Every suite, or the suites and checks that are named. `cron` overrules their own lines.
 
-    def __init__(self, names: Sequence[str] = (), cron: str | None = None) -> None:
+    `command` is the program that runs one of them, given its name.
+    """
+
+    def __init__(self, command: Sequence[str], names: Sequence[str], cron: str | None) -> None:
+        self._command = command
         self._project = Project.find()
         catalogue = Catalogue(self._project)
         suites, checks = catalogue.select(names) if names else (catalogue.suites, [])
@@ -65,7 +67,7 @@ class Schedule:
     def _run(self, name: str) -> None:
         """In a new process, which reads the checks as they are now."""
         say(f"{datetime.now():%Y-%m-%d %H:%M:%S} Running {name}.")
-        subprocess.run([*_DQ, "rules", name], cwd=self._project.root, stdin=subprocess.DEVNULL)
+        subprocess.run([*self._command, name], cwd=self._project.root, stdin=subprocess.DEVNULL)
 
 
 def trigger(line: str) -> Any:
