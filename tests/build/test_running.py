@@ -1,6 +1,10 @@
+import re
+import sys
+from textwrap import dedent
+
 import pytest
 
-from projects import copying, script
+from projects import copying, script, wait_until
 
 
 @pytest.mark.parametrize(
@@ -117,3 +121,29 @@ def test_dq_check_says_that_the_build_is_stale(project, dq):
     project.write({"data/raw/a": "n\nx\n"})
     result = dq("check", "--json")
     assert (result.exit_code, "The build is stale" in result.stderr) == (0, True)
+
+
+def test_an_idle_make_loads_only_the_short_way_out(project):
+    project.write({"data/raw/a.txt": "a", "clean/a.py": copying("raw/a.txt", "clean/a.txt")})
+    project.make()
+    project.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    # A file that changed a moment ago keeps the build from idling.
+    wait_until(lambda: "dqmill.build.session" not in project.output())
+    loaded = set(re.findall(r"\| +([\w.]+)$", project.output(), re.MULTILINE))
+    assert "dqmill.build.idle" in loaded
+    assert not loaded & {"numpy", "pandas", "pyarrow", "duckdb", "click", "jinja2", "ast"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="scripts are forked only on Linux")
+def test_a_forked_script_finds_its_imports_loaded_and_no_duckdb(project):
+    imports = """
+        import sys
+        LOADED = [name for name in ("duckdb", "pandas", "pyarrow") if name in sys.modules]
+        from dqmill import read, write
+        from dqmill.clean import convert, parse_dates
+        from dqmill.tables import profile
+    """
+    body = 'data("clean/a.txt").write_text(" ".join(LOADED))'
+    project.write({"clean/a.py": script(body, imports=dedent(imports))})
+    project.make()
+    assert project.read("data/clean/a.txt") == "pandas pyarrow"

@@ -12,7 +12,17 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from dqmill import read
-from dqmill.tables import AmbiguousFileError, LimitError, UnreadableFileError, limits, read_table
+from dqmill.tables import (
+    AmbiguousFileError,
+    LimitError,
+    UnreadableFileError,
+    formats,
+    limits,
+    read_table,
+)
+from dqmill.tables.formats import registry
+
+from projects import REPOSITORY
 
 PARTS = [["item", "qty"], ["bolt", "40"], ["nut", "75"]]
 CSV = b"item,qty\nbolt,40\nnut,75\n"
@@ -256,3 +266,16 @@ def test_limits(saved, monkeypatch, make, words):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 8 * limits.MB)
     with pytest.raises(LimitError, match=words):
         read_table(saved(make()), keep_all=True)
+
+
+def test_a_new_format_is_a_module_and_a_line_in_the_registry(saved, tmp_path, monkeypatch):
+    """With the module that CONTRIBUTING.md shows."""
+    guide = (REPOSITORY / "CONTRIBUTING.md").read_text().partition("## Adding a file format")[2]
+    (tmp_path / "markdown.py").write_text(guide.split("```")[1].removeprefix("python"))
+    monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
+    entry = registry.Format("markdown", text_start=re.compile(rb"\|.*\n\| ?---"))
+    monkeypatch.setitem(registry.FORMATS, "markdown", entry)
+    text = b"| item | qty |\n| --- | --- |\n| bolt | 40 |\n| nut | 75 |\n"
+    table = read_table(saved(gzip.compress(text)))
+    assert (table.format, list(table.lines)) == ("markdown", [3, 4])
+    assert table.cells == read_table(saved(CSV)).cells

@@ -1,28 +1,23 @@
 """The one reader, from a path to tables of text."""
 
-import codecs
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 from dqmill.core import DqError
 from dqmill.tables import limits
-from dqmill.tables.formats import text
-from dqmill.tables.formats.delimited import parse_delimited
-from dqmill.tables.formats.dialect import Dialect, guess_dialect, marked_separator, take_hint
-from dqmill.tables.formats.json import JSON_START, parse_json
+from dqmill.tables.formats import OpenFile, registry
+from dqmill.tables.formats.text import guess_encoding, open_text
 from dqmill.tables.grid import Content
 from dqmill.tables.layout import lay_out
 from dqmill.tables.options import Options
-from dqmill.tables.source import OpenFile, open_source
+from dqmill.tables.source import open_source
 from dqmill.tables.table import Table, joined
 from dqmill.tables.tidy import tidy
 
 _BATCH_BYTES = 32 * limits.MB
-_SAMPLE_BYTES = 2**16
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
@@ -71,41 +66,9 @@ def _opened(path: str, options: Options) -> Iterator[tuple[Content, Iterator[Tab
 
 
 def _parse(source: OpenFile, options: Options) -> Content:
-    if source.format == "text":
-        return _parse_text(source.stream, options)
-    if source.format == "parquet":
-        from dqmill.tables.formats.parquet import parse_parquet
-
-        return parse_parquet(source.stream, source.packed_size)
-    from dqmill.tables.formats.sheets import parse_workbook
-
-    return parse_workbook(source, options)
-
-
-def _parse_text(stream: IO[bytes], options: Options) -> Content:
-    encoding = options.encoding or text.guess_encoding(stream)
-    ends_in_line = text.ends_in_line(stream)
-    blocks = text.utf8_blocks(stream, encoding)
-    first = next(blocks, b"")
-    # A file that was saved again may have gained a second mark.
-    start = first.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8)
-    sample = start[:_SAMPLE_BYTES].decode(errors="ignore")
-    marked = marked_separator(sample) if len(start) < len(first) else None
-    if marked and options.separator in (None, marked) and options.quote is None:
-        grids = parse_delimited(text.whole_lines(chain([start], blocks)), Dialect(marked))
-        return Content("csv", grids, verbatim=True, encoding=encoding, separator=marked)
-    text.refuse_other_text(start)
-    if not options.separator and JSON_START.match(start):
-        return replace(parse_json(chain([start], blocks), options.member), encoding=encoding)
-    hint, start = take_hint(start)
-    dialect = guess_dialect(sample, options, hint)
-    chunks = text.whole_lines(chain([start], blocks))
-    grids = parse_delimited(chunks, dialect, 2 if hint else 1)
-    return Content(
-        "csv",
-        grids,
-        starts_quoted=start.startswith(b'"'),
-        ends_in_line=ends_in_line,
-        encoding=encoding,
-        separator=dialect.separator,
-    )
+    if source.format != "text":
+        return registry.parser_of(source.format).parse(source, options)
+    encoding = options.encoding or guess_encoding(source.stream)
+    text = open_text(source.stream, encoding)
+    name = "csv" if options.separator else registry.by_text(text.start)
+    return replace(registry.parser_of(name).parse(text, options), encoding=encoding)

@@ -9,7 +9,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
 from typing import IO
 
 from dqmill.core import is_glob, is_hidden
@@ -21,11 +20,11 @@ from dqmill.tables.errors import (
     UnreadableFileError,
     argument,
 )
+from dqmill.tables.formats import OpenFile, registry
 
 STANDARD_INPUT = "-"
 _MOST_LAYERS = 3
 _IN_MEMORY_BYTES = 32 * limits.MB
-_WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _NOT_TABLES = {
     b"%PDF-": "a PDF",
     b"\x89PNG": "a PNG image",
@@ -51,16 +50,6 @@ _DAMAGE = (
 )
 
 
-@dataclass
-class OpenFile:
-    """Unpacked bytes. `format` is a kind of workbook, `parquet`, or else `text`."""
-
-    stream: IO[bytes]
-    format: str
-    compression: str | None
-    packed_size: int
-
-
 @contextmanager
 def open_source(path: str, member: str | None) -> Iterator[OpenFile]:
     with ExitStack() as stack:
@@ -83,7 +72,7 @@ def open_source(path: str, member: str | None) -> Iterator[OpenFile]:
             compression = compression or kind
         else:
             raise UnreadableFileError(f"The file is packed more than {_MOST_LAYERS} times over.")
-        if kind in _WORKBOOK_PARTS.values():
+        if kind != "text" and registry.FORMATS[kind].zip_part:
             parts = zipfile.ZipFile(stream).infolist()
             limits.check_unpacked(sum(part.file_size for part in parts), packed_size)
         stream.seek(0)
@@ -109,15 +98,15 @@ def _kind(stream: IO[bytes]) -> str:
     stream.seek(0)
     if start.startswith(b"\x1f\x8b"):
         return "gzip"
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        return "xls"
-    if start.startswith(b"PAR1\x15"):
-        return "parquet"
+    if name := registry.by_signature(start):
+        return name
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         parts = set(zipfile.ZipFile(stream).namelist())
-        if "[Content_Types].xml" in parts and not parts & _WORKBOOK_PARTS.keys():
+        if name := registry.by_zip_parts(parts):
+            return name
+        if "[Content_Types].xml" in parts:
             raise _not_a_table("a Word or PowerPoint document")
-        return next((kind for part, kind in _WORKBOOK_PARTS.items() if part in parts), "zip")
+        return "zip"
     if start[257:] == b"ustar\0" or start[256:] == b"\0ustar ":
         raise _not_a_table("a tar archive")
     for signature, name in _NOT_TABLES.items():

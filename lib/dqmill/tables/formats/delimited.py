@@ -7,14 +7,35 @@ from itertools import chain, islice
 
 from dqmill.tables import limits
 from dqmill.tables.errors import UnclosedQuoteError
-from dqmill.tables.formats import careful, native
-from dqmill.tables.formats.dialect import Dialect
-from dqmill.tables.grid import Grid
+from dqmill.tables.formats import OpenText, careful, native
+from dqmill.tables.formats.dialect import Dialect, guess_dialect, marked_separator, take_hint
+from dqmill.tables.formats.text import refuse_other_text, whole_lines
+from dqmill.tables.grid import Content, Grid
+from dqmill.tables.options import Options
 
 _WORKERS = min(os.cpu_count() or 1, 4)
+_SAMPLE_BYTES = 2**16
 
 
-def parse_delimited(chunks: Iterator[bytes], dialect: Dialect, line: int = 1) -> Iterator[Grid]:
+def parse(text: OpenText, options: Options) -> Content:
+    sample = text.start[:_SAMPLE_BYTES].decode(errors="ignore")
+    marked = marked_separator(sample) if text.has_mark else None
+    if marked and options.separator in (None, marked) and options.quote is None:
+        grids = _grids(whole_lines(chain([text.start], text.rest)), Dialect(marked))
+        return Content("csv", grids, verbatim=True, separator=marked)
+    refuse_other_text(text.start)
+    hint, start = take_hint(text.start)
+    dialect = guess_dialect(sample, options, hint)
+    return Content(
+        "csv",
+        _grids(whole_lines(chain([start], text.rest)), dialect, 2 if hint else 1),
+        starts_quoted=start.startswith(b'"'),
+        ends_in_line=text.ends_in_line,
+        separator=dialect.separator,
+    )
+
+
+def _grids(chunks: Iterator[bytes], dialect: Dialect, line: int = 1) -> Iterator[Grid]:
     jobs = _jobs(chunks, dialect, line)
     first = list(islice(jobs, 3))
     if len(first) < 3:

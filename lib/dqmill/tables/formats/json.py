@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from dqmill.tables import limits
@@ -14,7 +14,10 @@ from dqmill.tables.errors import (
     UnreadableFileError,
     argument,
 )
+from dqmill.tables.formats import OpenText
+from dqmill.tables.formats.text import refuse_other_text
 from dqmill.tables.grid import Content, Grid
+from dqmill.tables.options import Options
 from dqmill.tables.table import Note
 
 _SPACE = re.compile(r"\s*")
@@ -159,16 +162,13 @@ class Document:
         return found[1]
 
 
-# A comment or a code fence may come first: the file is then faulty JSON, and no CSV.
-JSON_START = re.compile(
-    rb"\s*+(?>(?:(?://|#|```).*\s++)*)"
-    rb'(?:\[\s*(?:[{\[]|\]\s*\Z|"[^"\n]*"\s*[,\]]|[-\d.]+\s*,)|\{\s*["}])'
-)
 _ROWS_AT_ONCE = 50_000
 
 
-def parse_json(blocks: Iterable[bytes], member: str | None) -> Content:
-    document = Document(limits.held_whole(blocks).decode())
+def parse(text: OpenText, options: Options) -> Content:
+    refuse_other_text(text.start)
+    document = Document(limits.held_whole(chain([text.start], text.rest)).decode())
+    member = options.member
     try:
         content = _content(*document.records(member))
         if document.member and not member:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import compress
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +10,16 @@ import pyarrow.parquet
 from dqmill.tables import limits
 from dqmill.tables.cell_text import column_text, has_times
 from dqmill.tables.errors import UnreadableFileError
+from dqmill.tables.formats import OpenFile
 from dqmill.tables.grid import Content, Grid
+from dqmill.tables.options import Options
 
 _DAMAGE = (pa.ArrowException, OSError, OverflowError, UnicodeError)
 _ROWS_AT_ONCE = 16_384
 
 
-def parse_parquet(stream: IO[bytes], size: int) -> Content:
+def parse(source: OpenFile, options: Options) -> Content:
+    stream, size = source.stream, source.packed_size
     try:
         schema = pyarrow.parquet.ParquetFile(stream).schema_arrow
         names = schema.names

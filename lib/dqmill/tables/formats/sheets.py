@@ -14,12 +14,12 @@ from dqmill.tables.errors import (
     UnreadableFileError,
     argument,
 )
+from dqmill.tables.formats import OpenFile
 from dqmill.tables.formats.number_formats import ods_spellers, xls_spellers
 from dqmill.tables.formats.sheet_cells import SheetCells
 from dqmill.tables.formats.xlsx import Xlsx
 from dqmill.tables.grid import Content
 from dqmill.tables.options import Options
-from dqmill.tables.source import OpenFile
 from dqmill.tables.table import Note
 from python_calamine import (
     CalamineError,
@@ -43,7 +43,7 @@ _DAMAGE = (
 )
 
 
-def parse_workbook(source: OpenFile, options: Options) -> Content:
+def parse(source: OpenFile, options: Options) -> Content:
     try:
         return _parse(source, options)
     except PasswordError:

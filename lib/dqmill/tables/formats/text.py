@@ -16,6 +16,7 @@ from dqmill.tables.errors import (
     UnreadableFileError,
     argument,
 )
+from dqmill.tables.formats import OpenText
 from dqmill.tables.options import known_encoding
 
 # Small enough to stay in the processor's cache from the first scan to the last.
@@ -132,6 +133,15 @@ def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
         block = following
     if last := rest + block:
         yield last if last.endswith((b"\n", b"\r")) else last + b"\n"
+
+
+def open_text(stream: IO[bytes], encoding: str) -> OpenText:
+    is_unfinished = ends_in_line(stream)
+    blocks = utf8_blocks(stream, encoding)
+    first = next(blocks, b"")
+    # A file that was saved again may have gained a second mark.
+    start = first.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8)
+    return OpenText(start, blocks, len(start) < len(first), is_unfinished)
 
 
 def refuse_other_text(start: bytes) -> None:
