@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 import pytest
-from dqmill import config_keys
 from dqmill.cli import main
+from dqmill.core import config_keys
 from dqmill.fetch.limits import Limits
 from dqmill.portal.settings import DEFAULTS as PORTAL_KEYS
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
+    from dqmill.core import Node
+
 CONFIG_FILE = "dq_config.json"
 STATE_DIR = ".dq"
 BUILT_FOLDERS = ("clean", "match", "score", "fuse")
@@ -40,10 +42,16 @@ class Project:
         sys.audit("dqmill.setting", key)
         return self.config.get(key, default)
 
+    def setting_node(self, key: str) -> Node:
+        """The same, to be checked: `project.setting_node("allow_empty").get(bool, False)`."""
+        from dqmill.core import Node
+
+        return Node(self.setting(key), self.config_file, (key,))
+
     def folder(self, key: str, default: str) -> Path:
         """The folder that a config key names, relative to the project."""
         name = self.setting(key, default)
-        if not isinstance(name, str) or not name or "\0" in name:
+        if not isinstance(name, str) or not name:
             raise DqError(f'"{key}" must be a folder name, not {name!r}.', file=self.config_file)
         return self.root / name
 
@@ -131,16 +139,9 @@ def expose_helpers() -> None:
 
 
 def _load_config(path: Path) -> dict[str, Any]:
-    import json
+    from dqmill.core import read_document
 
-    try:
-        config = json.loads(path.read_bytes())
-    except FileNotFoundError:
-        return {}
-    except json.JSONDecodeError as error:
-        raise DqError(f"This is not JSON: {error.msg}.", file=path, line=error.lineno) from None
-    except (OSError, ValueError, RecursionError) as error:
-        raise DqError(f"The config cannot be read: {error}.", file=path) from None
+    config = read_document(path) if path.exists() else {}
     if not isinstance(config, dict):
         raise DqError("The config must be a JSON object, such as {}.", file=path)
     require_known("config", config.get(VERSION_FIELD), path)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from dqmill import DqError, expand
-from dqmill.config_keys import BUILD_AND_CHECK_KEYS
+from dqmill.core import BUILD_AND_CHECK_KEYS
 from dqmill.core.globs import matches
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st

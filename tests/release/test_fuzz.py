@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 
 import pytest
+from dqmill.core import Git
 from dqmill.core.errors import DqError
 from dqmill.release import export, releases, row_history
 from dqmill.release.display import event_text, release_text, table_bytes
-from dqmill.release.git import Git
 from hypothesis import example, given
 from hypothesis import strategies as st
 

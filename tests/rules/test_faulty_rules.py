@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from dqmill import DqError
 from dqmill.check import Asset, Suite, check, check_each
-from dqmill.rules import document_text
+from dqmill.core import document_text
 
 BEYOND = "these go beyond"
 COLUMN = "files: {t.csv: {schema: s}}\nschemas: {s: {columns: [{name: n, %s}]}}"

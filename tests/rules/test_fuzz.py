@@ -9,7 +9,7 @@ import pytest
 import yaml
 from dqmill import DqError
 from dqmill.check import Datavalid, Schema, Suite, check
-from dqmill.rules.document_text import parse
+from dqmill.core.document_text import parse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

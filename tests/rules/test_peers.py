@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 from dqmill.check import Datavalid, Schema, check, check_each
-from dqmill.rules.documents import load_document
+from dqmill.rules.documents import load_rules
 
 pytestmark = pytest.mark.slow
 
@@ -50,7 +50,7 @@ def test_goodtables_scenarios(public_data):
         else:
             sources = [root / given if isinstance(given, str) else written(given)]
         if schema:
-            descriptor = load_document(root / schema) if isinstance(schema, str) else schema
+            descriptor = load_rules(root / schema) if isinstance(schema, str) else schema
             whole = "structure" in scenario.get("checks", ["structure"])
             order = scenario.get("order_fields", False)
             schema = Schema(descriptor, order_fields=order, structure=whole)

@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from dqmill.portal.saving import exclusive
+from dqmill.core import exclusive
 
 CLEAN = b"id,name\n1,Ada\n2,Bo\n"
 REPEATS = CLEAN + b"2,Bo\n"

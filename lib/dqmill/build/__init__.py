@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from dqmill.build.disk import Disk, is_settled
     from dqmill.build.explain import graph_svg, graph_text, why
     from dqmill.build.idle import Signature, signature
+    from dqmill.build.inbox import INBOX, is_sealed, rescue, seal
     from dqmill.build.layout import FETCHED, LEDGER, stages
     from dqmill.build.outcome import outline
     from dqmill.build.plan import BuildPlan

@@ -2,13 +2,12 @@
 
 import os
 from collections import defaultdict
-from difflib import get_close_matches
 from html import escape
 from statistics import fmean
 
 from dqmill.build.graph import Graph, Step
 from dqmill.build.plan import BuildPlan
-from dqmill.core import DqError
+from dqmill.core import DqError, choose_from
 from dqmill.notes import counted, printable
 
 _REASONS_SHOWN = 8
@@ -54,8 +53,8 @@ def _concerned(plan: BuildPlan, file: str) -> list[Step]:
         steps = graph.steps.values()
         if readers := [s for s in steps if name in s.inputs or name in graph.input_files(s)]:
             return readers
-    near = get_close_matches(file, [*graph.steps, *map(plan.shown, graph.writers)], n=1)
-    advice = f"Did you mean {near[0]}?" if near else "`dq graph` lists the files that they use."
+    used = [*graph.steps, *map(plan.shown, graph.writers)]
+    advice = choose_from(file, used, "`dq graph` lists the files that they use.")
     raise DqError("No script reads or writes this file.", file=file, advice=advice)
 
 

@@ -25,8 +25,14 @@ from dqmill.build.journal import Journal
 from dqmill.build.launcher import Launcher
 from dqmill.build.makefile import RULES, building_rules, step_keys
 from dqmill.build.plan import BuildPlan
-from dqmill.config_keys import warn_of_unknown
-from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained, short_path, write_whole
+from dqmill.core import (
+    EXIT_COULD_NOT_RUN,
+    DqError,
+    explained,
+    short_path,
+    unknown_key_warnings,
+    write_whole,
+)
 from dqmill.notes import notes_dir, say
 from dqmill.project import CONFIG_FILE, Project
 
@@ -176,7 +182,8 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
         return idle.IDLE_RULES
     if os.path.exists(RAW_MAKER) and not (project.data_dir / "raw").exists():
         _make_raw(lock)
-    warn_of_unknown(project.config)
+    for warning in unknown_key_warnings(project.config):
+        say(warning)
     plan = BuildPlan(project)
     plan.require_no_problems(refreshing)
     forced = {p for p, step in plan.graph.steps.items() if forcing or (refreshing and step.fetches)}

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from dqmill.build.inbox import rescue
 from dqmill.build.journal import move, remove
 from dqmill.build.layout import is_kept, top_folder
 from dqmill.build.plan import BuildPlan
 from dqmill.core import unused_name
-from dqmill.inbox import rescue
 from dqmill.project import BUILT_FOLDERS
 
 DISPLACED = "displaced"

@@ -10,16 +10,14 @@ from dqmill.build import Disk, Packages
 from dqmill.check.api import as_suite
 from dqmill.check.assets import Asset
 from dqmill.check.engines import run_jobs
-from dqmill.core import DqError, file_sum, short_path
+from dqmill.core import YAML_ENDINGS, DqError, Node, file_sum, short_path
 from dqmill.notes import counted
 from dqmill.project import Project, consult
 from dqmill.rules import (
     CHECKS_FOLDER,
     FAILING_ROWS,
-    YAML_ENDINGS,
     Datavalid,
     Job,
-    Node,
     Report,
     RuleSet,
     Schema,
@@ -27,7 +25,8 @@ from dqmill.rules import (
     TableResult,
     is_earlier,
     is_remote,
-    load_document,
+    load_rules,
+    refuse_misspelt,
     watched_files,
 )
 from dqmill.store import Store
@@ -63,7 +62,7 @@ class ProjectChecks:
                 self.has_python |= consult(Path(file)).stat().st_size > 0
             if not file.lower().endswith((".json", *YAML_ENDINGS)):
                 continue
-            node = load_document(file)
+            node = load_rules(file)
             if node["pattern"] or node["folder"]:
                 asset = Asset.from_node(node, self.project)
                 self.jobs += asset.jobs([], {})
@@ -229,7 +228,7 @@ def check_project(folder: str | os.PathLike[str] | None = None) -> Report:
 def _rules_and_tables(node: Node) -> tuple[RuleSet, list[str]]:
     meta = node["meta"] if isinstance(node["meta"].value, dict) else Node({})
     for holder in (node, meta):
-        holder.spelt_right(["tables"])
+        refuse_misspelt(holder, ["tables"])
     tables = list(dict.fromkeys([*node["tables"].names(), *meta["tables"].names()]))
     if bool(node["fields"]) == bool(node["expectations"]):
         problem = 'This is no suite ("expectations"), schema ("fields") or asset ("pattern").'

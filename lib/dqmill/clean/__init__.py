@@ -8,7 +8,6 @@ if TYPE_CHECKING:
         as_list,
         check_mapping,
         check_type,
-        did_you_mean,
         require_columns,
         require_frame,
     )

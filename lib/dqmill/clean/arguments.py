@@ -1,4 +1,4 @@
-"""Checking the arguments of a cleaner, and suggesting what was meant. Loads no pandas."""
+"""Checking the arguments of a cleaner. Loads no pandas."""
 
 from __future__ import annotations
 
@@ -7,13 +7,11 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from dqmill.clean.text import quoted, some
-from dqmill.core import DqError
+from dqmill.core import DqError, choose_from
 from dqmill.values import snake_case
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SHORTLIST = 200
 
 
 def check_type(argument: str, given: object, kind: Any, wanted: str) -> None:
@@ -29,27 +27,6 @@ def as_list(names: str | Iterable[str]) -> list[str]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def nearest(name: str, known: Iterable[str]) -> str | None:
-    """The known spelling that `name` was probably meant to be."""
-    from rapidfuzz import fuzz, process, utils
-
-    options = list(known)
-    if len(options) > _SHORTLIST:
-        best = process.extract(
-            name, options, scorer=fuzz.ratio, processor=utils.default_process, limit=_SHORTLIST
-        )
-        options = [option for option, _, _ in best]
-    found = process.extractOne(
-        name, options, scorer=fuzz.WRatio, processor=snake_case, score_cutoff=75
-    )
-    return found[0] if found else None
-
-
-def did_you_mean(name: str, known: Iterable[str]) -> str | None:
-    found = nearest(name, known)
-    return None if found is None else f"did you mean {quoted(found)}?"
-
-
 def require_columns(frame: pd.DataFrame, columns: Iterable[str], what: str = "The table") -> None:
     import pandas as pd
 
@@ -61,12 +38,11 @@ def require_columns(frame: pd.DataFrame, columns: Iterable[str], what: str = "Th
         if (times := counts[column]) == 1:
             continue
         present = [str(name) for name in frame.columns]
-        found = nearest(str(column), present)
+        hint = "" if times else choose_from(str(column), present, otherwise="")
         raise DqError(
             f"{what} has {'more than one' if times else 'no'} column {quoted(column)}.",
             file=frame.attrs.get("source"),
-            advice=(f"Did you mean {quoted(found)}? " if found and not times else "")
-            + f"Its columns are {some(present, 40)}.",
+            advice=f"{hint} Its columns are {some(present, 40)}.".lstrip(),
         )
 
 

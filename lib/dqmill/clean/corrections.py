@@ -6,13 +6,13 @@ from typing import Literal
 
 import pandas as pd
 from dqmill import notes
-from dqmill.clean.arguments import check_type, did_you_mean, find_column, require_frame
+from dqmill.clean.arguments import check_type, find_column, require_frame
 from dqmill.clean.columns import convert
 from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.hand import read_hand_table
 from dqmill.clean.refusal import refuse
 from dqmill.clean.text import quoted, some
-from dqmill.core import DqError, short_path
+from dqmill.core import DqError, did_you_mean, short_path
 from dqmill.values import fold, snake_case
 
 OnUncovered = Literal["raise", "keep", "blank"]

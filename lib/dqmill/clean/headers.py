@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
-from dqmill.clean.arguments import as_list, check_type, nearest, require_columns
+from dqmill.clean.arguments import as_list, check_type, require_columns
 from dqmill.clean.hand import read_hand_table
 from dqmill.clean.text import quoted, some
-from dqmill.core import DqError
+from dqmill.core import DqError, nearest
 from dqmill.tables import TRACE_COLUMNS
 from dqmill.values import fold, snake_case
 

@@ -82,9 +82,12 @@ def suggest_checks_command(output: str | None, **given: Any) -> None:
 def _thresholds(context: click.Context, _: object, pairs: tuple[str, ...]) -> dict[str, float]:
     try:
         split = (pair.rpartition("=") for pair in pairs)
-        return {metric.strip(): float(limit) for metric, _, limit in split}
+        limits = [(metric.strip(), float(limit)) for metric, _, limit in split]
     except ValueError:
         raise click.BadParameter("Write it like 'count(*)=1.5'.") from None
+    from dqmill.core import once_each
+
+    return once_each(limits)
 
 
 @click.command("history")

@@ -12,9 +12,11 @@ READING = [option.name for option in click.command()(reading_options(lambda: Non
 
 
 def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    from dqmill.core import once_each
+
     if not all("=" in text for text in given):
         raise click.BadParameter("Write two names with = between them.")
-    return {text.rpartition("=")[0]: text.rpartition("=")[2] for text in given}
+    return once_each(text.rpartition("=")[::2] for text in given)
 
 
 def matching_options(command: Callable[..., None]) -> Callable[..., None]:

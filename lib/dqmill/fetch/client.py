@@ -1,4 +1,4 @@
-"""One GET, with its redirects, retries and limits. All of dqmill's HTTP goes through here."""
+"""One request, with its redirects, retries and limits. All of dqmill's HTTP goes through here."""
 
 import json
 import os
@@ -135,6 +135,30 @@ class Client:
         except (ValueError, RecursionError):
             raise FetchError("the answer is not JSON", Cause.BAD_ANSWER) from None
 
+    def post_json(self, url: str, content: object) -> None:
+        """Send it once, follow no redirect, and wait no longer than the timeout in all."""
+        late = FetchError(f"no answer within {self.limits.timeout:g} seconds", Cause.SILENT)
+        failures = [late]
+
+        def post() -> None:
+            try:
+                with self._send(url, {}, "POST", content) as response:
+                    status = response.status_code
+                refusal = FetchError(f"it answered {status}", Cause.BAD_ANSWER)
+                failures[:] = [] if 200 <= status < 300 else [refusal]
+            except FetchError as failure:
+                failures[:] = [failure]
+            except Exception as error:
+                # Its text, and a thread's traceback, would show an address that may be a secret.
+                failures[:] = [FetchError(type(error).__name__, Cause.UNREACHABLE)]
+
+        # The timeout of requests starts again with each byte, so a slow server could outlast it.
+        sender = threading.Thread(target=post, daemon=True)
+        sender.start()
+        sender.join(self.limits.timeout)
+        for failure in failures:
+            raise failure
+
     def answers(self, url: str) -> bool:
         """Whether the host gives any answer at all just now."""
         try:
@@ -170,7 +194,9 @@ class Client:
             self._proxies[origin] = {"all": proxy} if proxy else {}
         return self._proxies[origin]
 
-    def _send(self, url: str, headers: Mapping[str, str], method: str = "GET") -> requests.Response:
+    def _send(
+        self, url: str, headers: Mapping[str, str], method: str = "GET", content: object = None
+    ) -> requests.Response:
         retries, proxies = self.limits.retries, {}
         try:
             # Some addresses name one host to one parser and another to the next.
@@ -181,6 +207,7 @@ class Client:
                 method,
                 url,
                 headers={**headers, **token},
+                json=content,
                 timeout=self.limits.timeout,
                 proxies=proxies,
                 allow_redirects=False,

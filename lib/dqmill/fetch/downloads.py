@@ -12,7 +12,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
-from dqmill.core import PARTIAL_SUFFIX, DqError, md5_of_file, progress, replacing, write_whole
+from dqmill.core import (
+    DqError,
+    md5_of_file,
+    progress,
+    remove_partials,
+    replacing,
+    write_whole,
+)
 from dqmill.fetch.addresses import digest, host_of, is_listed
 from dqmill.fetch.client import MAX_CONNECTIONS, Client
 from dqmill.fetch.failures import Cause, FetchError
@@ -146,8 +153,7 @@ def download_all(
             raise NetworkDown(unanswered[0], failures[unanswered[0]])
 
     for folder in {path.parent for path in paths.values()}:
-        for left_by_a_kill in folder.glob(f".*{PARTIAL_SUFFIX}"):
-            left_by_a_kill.unlink(missing_ok=True)
+        remove_partials(folder)
     attempt(paths)
     check_network()
     # The network is up now, but may not have been when these had their turn.

@@ -1,39 +1,31 @@
 """How much, how long and how often the fetcher may ask."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Annotated, Self
 
-from dqmill.core import DqError
+from dqmill.core import Between, unknown_key_warnings
 from dqmill.notes import say
 from dqmill.project import Project
+
+_FROM_ZERO, _ABOVE_ZERO = Between(0, 1e9), Between(0, 1e9, above=True)
 
 
 @dataclass(frozen=True)
 class Limits:
-    per_host: int = 4
-    retries: int = 3
-    timeout: float = 20
-    max_seconds: float = 1800
-    max_wait: float = 120
-    max_megabytes: float = 2000
-    sleep: float = 0
+    per_host: Annotated[int, _ABOVE_ZERO] = 4
+    retries: Annotated[int, _FROM_ZERO] = 3
+    timeout: Annotated[float, _ABOVE_ZERO] = 20
+    max_seconds: Annotated[float, _ABOVE_ZERO] = 1800
+    max_wait: Annotated[float, _FROM_ZERO] = 120
+    max_megabytes: Annotated[float, _ABOVE_ZERO] = 2000
+    sleep: Annotated[float, _FROM_ZERO] = 0
 
     @classmethod
     def of(cls, project: Project) -> Self:
         """The defaults, changed by the config's `fetch` object."""
-        given = project.setting("fetch", {})
-        if not isinstance(given, dict):
-            raise DqError('"fetch" must be an object, such as {}.', file=project.config_file)
-        kinds = {field.name: field.type for field in fields(cls)}
-        for key, value in given.items():
-            if key not in kinds:
-                say(f'Warning: the config key "fetch.{key}" is unknown and has no effect.')
-                continue
-            whole, may_be_zero = kinds[key] is int, key in ("retries", "sleep", "max_wait")
-            is_number = type(value) is int or (type(value) is float and not whole)
-            if not is_number or not 0 <= value < 1e9 or not (value or may_be_zero):
-                wanted = f"{'whole ' * whole}number {'from' if may_be_zero else 'above'} 0"
-                raise DqError(
-                    f'"fetch.{key}" must be a {wanted}, not {value!r}.', file=project.config_file
-                )
-        return replace(cls(), **{key: given[key] for key in given.keys() & kinds})
+        node = project.setting_node("fetch")
+        given, known = node.get(dict, {}), [field.name for field in fields(cls)]
+        dotted = ([f"fetch.{key}" for key in keys] for keys in (given, known))
+        for warning in unknown_key_warnings(*dotted):
+            say(warning)
+        return replace(node, value={key: given.get(key) for key in known}).read(cls)

@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from dqmill.clean import SUGGESTIONS, did_you_mean, quoted, some
-from dqmill.core import DqError, write_whole
+from dqmill.clean import SUGGESTIONS, quoted, some
+from dqmill.core import DqError, did_you_mean, write_whole
 from dqmill.project import Project, consult
 from unidecode import unidecode
 

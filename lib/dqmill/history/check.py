@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from dqmill.core import DqError, short_path
+from dqmill.core import DqError, Node, short_path
 from dqmill.history.batches import Batches, in_order, order_of
 from dqmill.history.builds import among_builds
 from dqmill.history.judging import Judge
@@ -17,15 +17,13 @@ from dqmill.project import Project, consult
 from dqmill.rules import (
     HISTORY,
     BatchFolder,
-    Node,
     Remote,
     Report,
     Result,
     Source,
     TableResult,
-    choose_from,
     is_remote,
-    load_document,
+    load_rules,
     watched_files,
 )
 from dqmill.store import Store
@@ -38,10 +36,7 @@ class History:
     """`source` is a file, a glob, a folder, an `Asset`, a frame, or the URL of a table."""
 
     def __init__(self, source: object, **options: Any) -> None:
-        options = {name: value for name, value in options.items() if value is not None}
-        for name in options.keys() - set(OPTIONS):
-            raise DqError(f'There is no option "{name}".', advice=choose_from(name, OPTIONS))
-        self.source, self.options = source, Options(**options)
+        self.source, self.options = source, Options.of(options)
         self.rules = f"{HISTORY} {self.options.name or ''}".strip()
         # After a run: whether the verdict holds for as long as the files stay as they are.
         self.lasting = False
@@ -139,7 +134,7 @@ def check_history(source: object, **options: Any) -> Report:
 
 def load_history(file: str, project: Project) -> History:
     """From NAME.history.json or NAME.history.yml."""
-    node = load_document(file)
+    node = load_rules(file)
     # YAML reads a bare `on` as true.
     node = Node({"on" if k is True else k: v for k, v in node.of(dict).items()}, node.file)
     node.only(["table", "asset", *OPTIONS])

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import sqlglot
-from dqmill.core import DqError
+from dqmill.core import DqError, choose_from
 from dqmill.history.measurable import Measurable
-from dqmill.rules import Expr, Header, as_moment, choose_from, column, shared, sql
+from dqmill.rules import Expr, Header, as_moment, column, shared, sql
 from sqlglot import exp
 
 MAX_METRIC_LENGTH = 10_000

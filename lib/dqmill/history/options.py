@@ -1,82 +1,60 @@
 """The options of a history check, which Python, `dq history` and files in `checks/` share."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, Self
 
-from dqmill.core import DqError
+from dqmill.core import DqError, Node, OneOf
 from dqmill.history.judging import MIN_PERIODS
-from dqmill.history.periods import DEFAULT_WINDOW, LATEST, When, is_relative
+from dqmill.history.periods import DEFAULT_WINDOW, LATEST, is_relative
 from dqmill.history.verdicts import FORMULAS
-from dqmill.rules import choose_from, is_number
 
 HISTORIES = ("periods", "batches", "builds")
 READER_OPTIONS = ("sheet", "member", "encoding", "separator", "quote", "header", "names", "trim")
 LISTS = ("metrics", "numeric", "categorical", "accept")
 _DEFAULT_LENGTH = 24
-KINDS: dict[str, Any] = {
-    **dict.fromkeys(("name", "date_column", "date_order"), str),
-    **dict.fromkeys(("window", "days_back"), int),
-    **dict.fromkeys(("profile", "ignore_zero", "allow_empty"), bool),
-    **dict.fromkeys(("thresholds", "reader"), Mapping),
-}
-_NOUNS = {str: "text", int: "a whole number", bool: "true or false", Mapping: "a mapping"}
 
 
 @dataclass
 class Options:
     name: str | None = None
-    against: str = "periods"
+    against: Annotated[str, OneOf(HISTORIES)] = "periods"
     date_column: str | None = None
-    date_order: str | None = None
-    decimal: str | None = None
-    period: str = "day"
-    on: When = None
-    through: When = None
-    start: When = None
-    end: When = None
+    date_order: Annotated[str, OneOf(("DMY", "MDY", "YMD"))] | None = None
+    decimal: Annotated[str, OneOf((".", ","))] | None = None
+    period: Annotated[str, OneOf(DEFAULT_WINDOW)] = "day"
+    # Each is whatever `periods.When` allows, and is checked where it is parsed.
+    on: Any = None
+    through: Any = None
+    start: Any = None
+    end: Any = None
     window: int | None = None
     days_back: int | None = None
-    accept: Sequence[str] = ()
-    thresholds: Mapping[str, float] = field(default_factory=dict)
-    metrics: Sequence[str] = ()
-    numeric: Sequence[str] = ()
-    categorical: Sequence[str] = ()
+    accept: list[str] = field(default_factory=list)
+    thresholds: dict[Any, float] = field(default_factory=dict)
+    metrics: list[str] = field(default_factory=list)
+    numeric: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)
     profile: bool = False
     threshold: float | None = None
-    formula: str = FORMULAS[0]
+    formula: Annotated[str, OneOf(FORMULAS)] = FORMULAS[0]
     ignore_zero: bool = False
     allow_empty: bool = False
-    reader: Mapping[str, Any] = field(default_factory=dict)
+    reader: dict[Annotated[str, OneOf(READER_OPTIONS)], Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """Letter case does not matter in a period or an order, and one name stands for a list."""
+        options = dict(given)
+        for option, value in given.items():
+            if option in LISTS and isinstance(value, Iterable):
+                options[option] = [value] if isinstance(value, str) else list(value)
+            elif option in ("period", "date_order") and isinstance(value, str):
+                options[option] = value.lower() if option == "period" else value.upper()
+        return cls(**Node(options).fields_of(cls, "option"))
 
     def __post_init__(self) -> None:
-        for option, kind in KINDS.items():
-            if not isinstance(given := getattr(self, option), kind | None):
-                raise DqError(f"{option} must be {_NOUNS[kind]}, not {given!r:.60}.")
-        self.period = str(self.period).lower()
-        choices = {"period": list(DEFAULT_WINDOW), "formula": FORMULAS, "against": HISTORIES}
-        for option, known in choices.items():
-            if (given := getattr(self, option)) not in known:
-                raise DqError(
-                    f'There is no {option} "{given}".', advice=choose_from(str(given), known)
-                )
-        for option in self.reader.keys() - set(READER_OPTIONS):
-            advice = choose_from(str(option), READER_OPTIONS)
-            raise DqError(f'The reader has no option "{option}".', advice=advice)
-        if self.decimal not in (None, ".", ","):
-            raise DqError('decimal must be "." or ",".')
-        self.date_order = self.date_order and self.date_order.upper()
-        if self.date_order not in (None, "DMY", "MDY", "YMD"):
-            raise DqError("date_order must be DMY, MDY or YMD.")
-        for option in LISTS:
-            given = getattr(self, option)
-            names = (
-                list(given) if isinstance(given, Iterable) and type(given) is not str else [given]
-            )
-            if not all(isinstance(name, str) for name in names):
-                raise DqError(f"{option} must be text, or a list of texts.")
-            setattr(self, option, names)
         self._check_thresholds()
         self._check_window()
 
@@ -100,7 +78,7 @@ class Options:
         least = 1 if self.formula == "max_over_min" else 0
         limits = [*self.thresholds.values(), *([] if self.threshold is None else [self.threshold])]
         for limit in limits:
-            if not is_number(limit) or not least < limit < math.inf:
+            if not least < limit < math.inf:
                 problem = f"A threshold of {self.formula} must be a number above {least}"
                 raise DqError(f"{problem}, not {limit!r}.", advice=f"Try {least + 0.5}.")
 

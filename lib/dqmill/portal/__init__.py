@@ -23,7 +23,6 @@ if TYPE_CHECKING:
         updated_descriptor,
     )
     from dqmill.portal.plugins import post_task
-    from dqmill.portal.saving import exclusive, write_together
     from dqmill.portal.settings import (
         DEFAULT_CONFIG,
         FILES,

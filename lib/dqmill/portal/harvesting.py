@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dqmill.core import DqError, redact, short_path
+from dqmill.core import DqError, exclusive, redact, short_path, write_together
 from dqmill.fetch import Client, is_listed, is_web_address
 from dqmill.notes import counted, say
 from dqmill.portal import generators, plugins
@@ -27,7 +27,6 @@ from dqmill.portal.layout import (
     source_column,
     updated_descriptor,
 )
-from dqmill.portal.saving import exclusive, write_together
 from dqmill.portal.settings import DEFAULT_CONFIG, Settings
 from dqmill.portal.sheets import Row, Sheet, column_key
 from dqmill.project import Project

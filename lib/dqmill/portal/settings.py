@@ -2,16 +2,22 @@
 
 import codecs
 import os
-import re
-import reprlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from dqmill.config_keys import BUILD_AND_CHECK_KEYS, warn_of_unknown
-from dqmill.core import VERSION_FIELD, VERSIONS, DqError
+from dqmill.core import (
+    BUILD_AND_CHECK_KEYS,
+    VERSION_FIELD,
+    VERSIONS,
+    Between,
+    DqError,
+    Node,
+    unknown_key_warnings,
+)
 from dqmill.fetch import Limits
+from dqmill.notes import say
 from dqmill.project import Project
 
 BATCH = "goodtables.arguments.batch"
@@ -80,13 +86,7 @@ DEFAULTS: dict[str, Any] = {
     f"{BATCH}.pipeline_post_task": "",
 }
 
-_KINDS = {
-    bool: "true or false",
-    str: "text",
-    float: "a number from 0",
-    list: "a list of texts",
-    dict: "an object",
-}
+_NARROWED: dict[type, Any] = {float: Annotated[float, Between(0, 1e6)], list: list[str]}
 
 
 class Settings:
@@ -105,7 +105,8 @@ class Settings:
         settings.check()
         custom = {f"{OPTIONS}.{name}" for name in settings[f"{PIPELINE}.processors"]}
         known = {*DEFAULTS, *BUILD_AND_CHECK_KEYS, *custom}
-        warn_of_unknown(_keys(project.config, "", known), known)
+        for warning in unknown_key_warnings(_keys(project.config, "", known), known):
+            say(warning)
         return settings
 
     def check(self) -> None:
@@ -123,30 +124,16 @@ class Settings:
                 raise self.error(f'"{other}" and "{key}" name one file, and each needs its own.')
 
     def __getitem__(self, key: str) -> Any:
-        value, default = self.given(key), DEFAULTS[key]
-        if value is None:
-            return default
-        if isinstance(default, float):
-            fits = type(value) in (int, float) and 0 <= value < 1e6
-        elif isinstance(default, list):
-            fits = isinstance(value, list) and all(map(_is_text, value))
-        else:
-            fits = _is_text(value) if isinstance(default, str) else type(value) is type(default)
-        if not fits:
-            raise self.error(f'"{key}" must be {_KINDS[type(default)]}, not {reprlib.repr(value)}.')
-        return value
+        kind = type(DEFAULTS[key])
+        return self.node(key).get(_NARROWED.get(kind, kind), DEFAULTS[key])
 
-    def given(self, key: str, *names: str) -> Any:
+    def node(self, key: str, *names: str) -> Node:
         """What the config holds under a dotted key, and under `names` within that."""
         first, *rest = [*key.split("."), *names]
-        value, reached = self.project.setting(first), first
+        node = self.project.setting_node(first)
         for part in rest:
-            if value is None:
-                break
-            if not isinstance(value, dict):
-                raise self.error(f'"{reached}" must be an object, not {reprlib.repr(value)}.')
-            value, reached = value.get(part), f"{reached}.{part}"
-        return value
+            node = node[part] if node else node
+        return node
 
     def path(self, key: str) -> Path:
         """The five tables lie in the data folder. Other names start at the config's folder."""
@@ -165,11 +152,6 @@ def is_encoding(name: str) -> bool:
         return bool(codecs.lookup(name)) and isinstance("".encode(name), bytes)
     except (LookupError, ValueError):
         return False
-
-
-def _is_text(value: object) -> bool:
-    """Without what no file name or command can hold."""
-    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
 
 
 def _keys(section: dict[str, Any], prefix: str, known: set[str]) -> Iterator[str]:

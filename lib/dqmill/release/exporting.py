@@ -1,13 +1,12 @@
 """`dq export`: a release in the form that its readers want."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dqmill.core import DqError, md5_of_file, replacing
+from dqmill.core import DqError, md5_of_file, replacing, write_together
 from dqmill.project import Project
 from dqmill.release.manifest import MANIFEST, Archive, Released, Snapshot, parsed
 from dqmill.release.package import write_package
@@ -122,8 +121,6 @@ def _move_into(draft: Path, target: Path) -> None:
     written = sorted(path.relative_to(draft) for path in draft.rglob("*") if path.is_file())
     # A table that was withdrawn, or not asked for, must not be published with the rest.
     stale = _exported_before(target).difference(written) if Path(MANIFEST) in written else ()
+    write_together({target / path: draft / path for path in written})
     for path in stale:
         (target / path).unlink()
-    for path in written:
-        with replacing(target / path) as partial:
-            shutil.move(draft / path, partial)

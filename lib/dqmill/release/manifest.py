@@ -5,13 +5,11 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from dqmill.core import VERSIONS, DqError, md5_of_file, require_known
+from dqmill.core import VERSIONS, DqError, Git, choose_from, md5_of_file, require_known
 from dqmill.project import Project
-from dqmill.release.git import Git
 from dqmill.release.storage import stored_copy
 
 MANIFEST = "datapackage.json"
@@ -175,9 +173,7 @@ def pick(asked: str, names: Iterable[str], kind: str) -> str:
     known = sorted(names)
     if found := find(asked, known):
         return found
-    close = get_close_matches(asked, known, 1)
-    listed = f"The tables are: {', '.join(known)}." if known else None
-    advice = f'Did you mean "{close[0]}"?' if close else listed
+    advice = choose_from(asked, known, f"The tables are: {', '.join(known)}.") if known else None
     raise DqError(f'"{asked}" is not a {kind}.', advice=advice)
 
 

@@ -8,18 +8,20 @@ import json
 import os
 import shutil
 import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from dqmill.core import PARTIAL_SUFFIX, DqError, write_whole
+from dqmill.core import (
+    DqError,
+    Git,
+    locked,
+    on_stop_signals,
+    remove_partials,
+    write_whole,
+)
 from dqmill.notes import say
-from dqmill.release.git import Git
-from filelock import FileLock, Timeout
-
-_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
 class Undo:
@@ -31,11 +33,8 @@ class Undo:
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Keep other releases out, and clear up after one that was killed."""
-        try:
-            lock = FileLock(f"{self._folder}.lock").acquire(timeout=0)
-        except Timeout:
-            raise DqError("Another `dq commit` is at work in this repository.") from None
-        with lock:
+        busy = DqError("Another `dq commit` is at work in this repository.")
+        with locked(Path(f"{self._folder}.lock"), busy):
             if self._journal.exists():
                 say("Clearing up after a `dq commit` that was killed.")
             self._settle()
@@ -50,7 +49,7 @@ class Undo:
         If it fails, restore both. `also` are committed as they stand, and are never put back.
         """
         root, paths = self._git.root, [*data, *files]
-        with _on_signals(signal.default_int_handler):
+        with on_stop_signals(signal.default_int_handler):
             try:
                 self._folder.mkdir()
                 for number, path in enumerate(paths):
@@ -70,7 +69,7 @@ class Undo:
                 yield
                 self._git.commit_only([*files, *also], message, self._folder / "index")
             finally:
-                with _on_signals(signal.SIG_IGN):
+                with on_stop_signals(signal.SIG_IGN):
                     self._settle()
 
     def _settle(self) -> None:
@@ -99,8 +98,7 @@ class Undo:
                     (root / path).unlink(missing_ok=True)
                     shutil.move(kept, root / path)
         for folder in {(root / path).parent for path in journal["paths"]}:
-            for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
-                partial.unlink()
+            remove_partials(folder)
         for folder in sorted(journal["folders"], reverse=True):
             with suppress(OSError):
                 (root / folder).rmdir()
@@ -111,14 +109,3 @@ def _link(source: Path, target: Path) -> None:
         os.link(source, target, follow_symlinks=False)
     except (OSError, NotImplementedError):
         shutil.copy2(source, target, follow_symlinks=False)
-
-
-@contextmanager
-def _on_signals(handler: Callable[..., Any] | signal.Handlers) -> Iterator[None]:
-    numbers = _SIGNALS if threading.current_thread() is threading.main_thread() else []
-    before = {number: signal.signal(number, handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, usual in before.items():
-            signal.signal(number, usual)

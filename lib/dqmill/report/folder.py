@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dqmill.build import signature
-from dqmill.core import PARTIAL_SUFFIX, DqError, write_whole
+from dqmill.core import PARTIAL_SUFFIX, DqError, holds, write_whole
 
 INDEX = "index.html"
 # Every page starts so. It tells our pages from others even in a copy of the folder.
@@ -36,10 +36,8 @@ class Folder:
         return [key, *(signature(os.path.join(self.path, name)) or ())]
 
     def write(self, name: str, content: bytes) -> None:
-        with suppress(FileNotFoundError):
-            if (self.path / name).read_bytes() == content:
-                return
-        write_whole(self.path / name, content)
+        if not holds(self.path / name, content):
+            write_whole(self.path / name, content)
 
     def _is_ours(self, name: str) -> bool:
         with suppress(OSError):

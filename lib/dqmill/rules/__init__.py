@@ -7,14 +7,7 @@ if TYPE_CHECKING:
     from dqmill.rules.arrays import text_array
     from dqmill.rules.assets import BatchFolder, watched_files
     from dqmill.rules.datavalid.config import Datavalid, DatavalidSchema
-    from dqmill.rules.documents import (
-        CHECKS_FOLDER,
-        YAML_ENDINGS,
-        Node,
-        choose_from,
-        load_document,
-        saved_as,
-    )
+    from dqmill.rules.documents import CHECKS_FOLDER, load_rules, refuse_misspelt, saved_as
     from dqmill.rules.duck import as_sql, open_duckdb, run_sql
     from dqmill.rules.engine import Job, check_locally, unreadable_result
     from dqmill.rules.evaluation import failing_row, finish_result, new_result, prior_patterns

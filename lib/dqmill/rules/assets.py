@@ -10,6 +10,7 @@ from dqmill.core import (
     VERSION_FIELD,
     VERSIONS,
     DqError,
+    Node,
     files_under,
     is_glob,
     list_folder,
@@ -18,7 +19,7 @@ from dqmill.core import (
 )
 from dqmill.notes import counted
 from dqmill.project import Project, consult
-from dqmill.rules.documents import Node, load_document, saved_as
+from dqmill.rules.documents import load_rules, saved_as
 from dqmill.rules.patterns import compile_pattern
 from dqmill.rules.rule import listed
 
@@ -52,7 +53,7 @@ class BatchFolder:
     @classmethod
     def load(cls, name: str, project: Project | None = None) -> Self:
         project = project or Project.find()
-        return cls.from_node(load_document(saved_as(name, ENDING, project)), project)
+        return cls.from_node(load_rules(saved_as(name, ENDING, project)), project)
 
     @classmethod
     def from_node(cls, node: Node, project: Project) -> Self:

@@ -1,31 +1,19 @@
 """`dq deploy`: commit the project's tables and its public report, tag the commit and push it."""
 
 import os
-import subprocess
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from dqmill.core import DqError, has_login, redact
+from dqmill.core import DqError, Git, exclusive, has_login, redact, write_together
 from dqmill.notes import counted
-from dqmill.portal import (
-    FILES,
-    HARVESTS_FILE,
-    Settings,
-    Sheet,
-    exclusive,
-    load_harvests,
-    load_listings,
-    write_together,
-)
+from dqmill.portal import FILES, HARVESTS_FILE, Settings, Sheet, load_harvests, load_listings
 from dqmill.project import Project
 from dqmill.score.history import History
 
 MESSAGE = "Update data quality results"
 TAG_PREFIX = "dq-"
 PUSH_SECONDS = 600
-# git gives these to a hook. With them it would take the data folder for the top of the repository.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class Deployment:
@@ -35,20 +23,21 @@ class Deployment:
         self.settings = settings
         self.folder = settings.path("data_dir")
         self.remotes, self.branch = settings["remotes"], settings["branch"]
-        if not self.folder.is_dir() or self._try("rev-parse", "--show-toplevel").returncode:
+        self._git = Git(self.folder, PUSH_SECONDS)
+        if not self._git.is_repository():
             raise DqError(
                 "This folder is not in a git repository.",
                 file=self.folder,
                 advice="Run `git init` and `git remote add origin URL` in the project.",
             )
-        if self._try("check-ref-format", f"refs/heads/{self.branch}").returncode:
+        if not self._git.succeeds("check-ref-format", f"refs/heads/{self.branch}"):
             raise settings.error(f"{self.branch!r} cannot be the name of a branch.")
-        known = self._git("remote").split()
+        known = self._git.run("remote").split()
         for remote in self.remotes:
             if remote not in known:
                 advice = f'Run `git remote add {redact(remote)} URL`, or change "remotes".'
                 raise settings.error(f"git knows no remote named {redact(remote)!r}.", advice)
-        if self._git("ls-files", "--unmerged", ":/"):
+        if self._git.run("ls-files", "--unmerged", ":/"):
             raise DqError("A merge is unfinished.", file=self.folder, advice="Resolve it first.")
         self._refuse_another_branch()
         self._refuse_secrets()
@@ -58,18 +47,22 @@ class Deployment:
         with exclusive(self.folder):
             self._refuse_secrets()
             self._commit(write_report)
-        tagged = self._git("tag", "--points-at", "HEAD", "--list", f"{TAG_PREFIX}*").split()
+        tagged = self._git.run("tag", "--points-at", "HEAD", "--list", f"{TAG_PREFIX}*").split()
         tag = tagged[-1] if tagged else self._new_tag()
         refs = [f"HEAD:refs/heads/{self.branch}", f"refs/tags/{tag}"]
         push = ["push", "--atomic", "--no-follow-tags", "--"]
-        pushes = {name: self._try(*push, name, *refs) for name in self.remotes}
-        refused = {name: done.stderr.strip() for name, done in pushes.items() if done.returncode}
+        pushes = {name: self._git.attempt(*push, name, *refs) for name in self.remotes}
+        refused = {
+            name: done.stderr.decode(errors="replace").strip()
+            for name, done in pushes.items()
+            if done.returncode
+        }
         if not refused:
             where = f"{self.branch} on {', '.join(self.remotes)}" if self.remotes else "no remote"
             return f"Pushed {tag} to {where}."
         if len(refused) == len(pushes) and not tagged:
             # After a rebase the tag would name a commit that was never published.
-            self._git("tag", "--delete", tag)
+            self._git.run("tag", "--delete", tag)
         lines = [f"The push to {name} was rejected:\n{why}" for name, why in refused.items()]
         lines += [f"The push to {name} succeeded." for name in pushes if name not in refused]
         raise DqError(
@@ -80,7 +73,7 @@ class Deployment:
 
     def _refuse_another_branch(self) -> None:
         """A push sends every commit below the new one, and those of a draft are not for all."""
-        subjects = self._try("log", "--format=%s", f"refs/heads/{self.branch}..HEAD", "--").stdout
+        subjects = self._git.output("log", "--format=%s", f"refs/heads/{self.branch}..HEAD", "--")
         if self.remotes and (others := [s for s in subjects.splitlines() if s != MESSAGE]):
             raise DqError(
                 f"This would also publish {counted(len(others), 'commit')} that {self.branch} "
@@ -115,7 +108,7 @@ class Deployment:
 
     def _pushed(self, remote: str, path: Path) -> str:
         name = os.path.relpath(path, self.folder)
-        return self._try("show", f"refs/remotes/{remote}/{self.branch}:./{name}", "--").stdout
+        return self._git.output("show", f"refs/remotes/{remote}/{self.branch}:./{name}", "--")
 
     def _commit(self, write_report: Callable[[Project, Path], list[Path]]) -> None:
         history = History.load(self.settings)
@@ -125,7 +118,7 @@ class Deployment:
         for path in tables:
             if not path.is_file():
                 raise DqError("This file is missing.", file=path, advice="Run `dq run` first.")
-        top = self._git("rev-parse", "--show-toplevel")
+        top = self._git.run("rev-parse", "--show-toplevel").rstrip("\n")
         others = [self.settings.path("datapackage_file"), self.folder / HARVESTS_FILE]
         paths = [
             f":(literal){path.resolve()}"
@@ -136,36 +129,15 @@ class Deployment:
         if not site.resolve().is_relative_to(top):
             site = self.folder / site.name  # The data folder is a repository of its own.
         pages = write_report(self.settings.project, site)
-        gone = self._git("ls-files", "-z", "--deleted", "--", f":(literal){site.resolve()}")
+        gone = self._git.names("ls-files", "-z", "--deleted", "--", f":(literal){site.resolve()}")
         paths += [f":(literal){page.resolve()}" for page in pages]
-        paths += [f":(literal){name}" for name in gone.split("\0") if name.endswith(".html")]
-        self._git("add", "--", *paths)
-        if self._git("diff", "--cached", "--name-only", "--", *paths):
-            self._git("commit", "--only", "--message", MESSAGE, "--", *paths)
+        paths += [f":(literal){name}" for name in gone if name.endswith(".html")]
+        self._git.run("add", "--", *paths)
+        if self._git.run("diff", "--cached", "--name-only", "--", *paths):
+            self._git.run("commit", "--only", "--message", MESSAGE, "--", *paths)
 
     def _new_tag(self) -> str:
-        commit = self._git("rev-parse", "--short", "HEAD")
+        commit = self._git.run("rev-parse", "--short", "HEAD").strip()
         tag = f"{TAG_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}-{commit}"
-        self._git("tag", "--annotate", "--message", MESSAGE, tag)
+        self._git.run("tag", "--annotate", "--message", MESSAGE, tag)
         return tag
-
-    def _git(self, *arguments: str) -> str:
-        done = self._try(*arguments)
-        if done.returncode:
-            raise DqError(
-                redact(f"git {arguments[0]} failed:\n{done.stderr or done.stdout}".strip())
-            )
-        return done.stdout.strip()
-
-    def _try(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        try:
-            return subprocess.run(
-                ["git", "-C", os.fspath(self.folder), *arguments],
-                env={key: value for key, value in os.environ.items() if key not in _OF_A_HOOK},
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=PUSH_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise DqError(f"git {arguments[0]} took more than {PUSH_SECONDS} seconds.") from None

@@ -18,7 +18,7 @@ class Processors:
         self._checks: list[tuple[dict[str, Any], float]] = []
         self.weights: dict[str, float] = {}
         for name in sorted(names, key=lambda name: "." not in name):
-            options = settings.given(OPTIONS, name) or {}
+            options = settings.node(OPTIONS, name).value or {}
             weight = options.get("weight", CUSTOM_WEIGHT) if isinstance(options, dict) else None
             if not isinstance(weight, int | float) or not 0 <= weight <= 100:
                 raise settings.error(f'The options of {name} need a "weight" from 0 to 100.')

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
-from dqmill.core import DqError, redact, short_path
+from dqmill.core import DqError, exclusive, redact, short_path, write_together
 from dqmill.fetch import Cause
 from dqmill.notes import counted, say
 from dqmill.portal import (
@@ -14,13 +14,11 @@ from dqmill.portal import (
     Settings,
     Sheet,
     Source,
-    exclusive,
     is_encoding,
     load_listings,
     post_task,
     sources_in,
     updated_descriptor,
-    write_together,
 )
 from dqmill.score.assess import Assessor, FileToScore
 from dqmill.score.cache import Cache

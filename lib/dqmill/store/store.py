@@ -183,11 +183,9 @@ class Store:
 
 
 def _address_of(project: Project) -> str:
-    given = os.environ.get(STORE_VARIABLE) or project.setting("results_store")
+    given = os.environ.get(STORE_VARIABLE) or project.setting_node("results_store").get(str)
     if given is None:
         return str(project.state_dir / "results.sqlite")
-    if not isinstance(given, str):
-        raise DqError('"results_store" must be a file name or a URL.', file=project.config_file)
     return given if ":/" in given or "=" in given else str(project.root / given)
 
 

@@ -2,43 +2,41 @@
 
 import json
 import re
-import threading
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
-import requests
-from dqmill.core import DqError
+from dqmill.core import Between
+from dqmill.fetch import Client, FetchError, Limits
 from dqmill.notes import counted, say
 from dqmill.project import Project
-from dqmill.rules import PYTHON, Node, Report, Result, TableResult
+from dqmill.rules import PYTHON, Report, Result, TableResult
 from dqmill.store.database import Database
 
-DEFAULT_TIMEOUT = 10
 MAX_EVENTS = 200
 _PLACE = ("source", "asset", "check", "rule", "column")
 # For each table and its rules, the rules and columns whose failure the webhook knows of.
 Known = defaultdict[tuple[Any, ...], set[tuple[str, str | None]]]
 
 
+@dataclass(frozen=True)
+class _Settings:
+    url: str = ""
+    timeout: Annotated[float, Between(0, 3600, above=True)] = 10
+    values: bool = False
+
+
 class Webhook:
     def __init__(self, project: Project, url: str | None) -> None:
-        given = project.setting("webhook") or {}
-        given = {"url": given} if isinstance(given, str) else given
-        if not isinstance(given, dict) or not isinstance(given.get("url", ""), str):
-            # The usual message would show the value.
-            problem = '"webhook" must be a URL, or a mapping such as {"url": "https://..."}.'
-            raise DqError(problem, file=project.config_file)
-        node = Node(given, project.config_file, ("webhook",))
-        node.only(["url", "timeout", "values"])
-        self._url = (url or given.get("url", "")).strip()
-        self._timeout = node["timeout"].get(float, DEFAULT_TIMEOUT)
-        self._values = node["values"].get(bool, False)
+        node = project.setting_node("webhook")
+        is_bare_url = not node.value or isinstance(node.of(str, dict), str)
+        settings = _Settings(node.value or "") if is_bare_url else node.read(_Settings)
+        self._url = (url or settings.url).strip()
+        self._timeout, self._values = settings.timeout, settings.values
         if self._url and not self._url.startswith(("http://", "https://")):
             raise node.error("The webhook's URL must start with http:// or https://.")
-        if not 0 < self._timeout <= 3600:
-            raise node["timeout"].error("This must be above 0, and at most 3600 seconds.")
 
     def tell(
         self, report: Report, run: int, opened: Callable[[], AbstractContextManager[Database]]
@@ -88,39 +86,12 @@ class Webhook:
 
     def _send(self, news: dict[str, Any]) -> bool:
         """A webhook that fails changes no verdict. Its URL is a secret, and is never shown."""
-        outcome = [f"no answer came in {self._timeout:g} s"]
-
-        def post() -> None:
-            try:
-                with requests.post(
-                    self._url,
-                    json=news,
-                    auth=_login_from_url,
-                    timeout=self._timeout,
-                    allow_redirects=False,
-                    stream=True,
-                ) as answer:
-                    code = answer.status_code
-                outcome[0] = "" if 200 <= code < 300 else f"it answered {code}"
-            except requests.Timeout:
-                pass
-            except Exception as error:
-                # Not all are wrapped by requests, and a thread's traceback would show the URL.
-                outcome[0] = type(error).__name__
-
-        # The timeout of requests starts again with each byte, so a slow server could outlast it.
-        sender = threading.Thread(target=post, daemon=True)
-        sender.start()
-        sender.join(self._timeout)
-        if outcome[0]:
-            say(f"The webhook was not told of this run: {outcome[0]}.")
-        return not outcome[0]
-
-
-def _login_from_url(request: requests.PreparedRequest) -> requests.PreparedRequest:
-    """Given no `auth`, requests sends a password from ~/.netrc, even in place of the URL's own."""
-    request.prepare_auth(None)
-    return request
+        try:
+            Client(Limits(timeout=self._timeout)).post_json(self._url, news)
+        except FetchError as error:
+            say(f"The webhook was not told of this run: {error.problem}.")
+            return False
+        return True
 
 
 def _unsettled(table: TableResult) -> set[tuple[str, str | None]]:

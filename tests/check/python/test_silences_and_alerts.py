@@ -164,7 +164,7 @@ def test_a_webhook_that_hangs_changes_no_verdict(pay, hook, dq):
     hook(timeout=0.3).answer = None
     result = dq("rules")
     assert result.exit_code == 1
-    assert "no answer came in 0.3 s" in result.stderr
+    assert "no answer within 0.3 seconds" in result.stderr
     assert "token-123" not in result.stdout + result.stderr
 
 

@@ -48,7 +48,7 @@ def test_the_budget_bounds_the_work_on_one_huge_block(invent):
     [
         ({"treshold": 0.9}, 'no choice "treshold"'),
         ({"threshold": 90}, "from 0 to 1"),
-        ({"kinds": {"town": "city"}}, "a kind for each column"),
+        ({"kinds": {"town": "city"}}, 'at kinds.town: "city" is not known'),
         ({"ignore": ["twon"]}, 'no column "twon"'),
         ({"keys": [["nothing"]]}, 'no key "nothing"'),
         ({"keys": [], "budget": 10}, "raise the budget"),

@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from dqmill import DqError, read, write
-from dqmill.inbox import is_sealed
+from dqmill.build import is_sealed
 from dqmill.match import Plan, assign_ids, link, read_ledger
 from dqmill.match.review import session
 from dqmill.match.verdicts import read_verdicts

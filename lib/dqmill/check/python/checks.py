@@ -17,8 +17,8 @@ from dqmill.check.python.execution import (
     in_this_process,
     storable,
 )
-from dqmill.core import DqError
-from dqmill.rules import PYTHON, Report, Result, TableResult, choose_from
+from dqmill.core import DqError, choose_from
+from dqmill.rules import PYTHON, Report, Result, TableResult
 from dqmill.store import Store, moment_from
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from typing import Any
 from dqmill.check.python.checks import PREFIX, Check, SuiteDefinition
 from dqmill.check.python.execution import DEFAULT_TIMEOUT, Step, described
 from dqmill.check.python.output import alarm_clock
-from dqmill.core import DqError, files_under, short_path
+from dqmill.core import DqError, choose_from, files_under, short_path
 from dqmill.project import Project
-from dqmill.rules import CHECKS_FOLDER, PYTHON, TableResult, choose_from
+from dqmill.rules import CHECKS_FOLDER, PYTHON, TableResult
 
 
 class Catalogue:

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from dqmill.check.python.actions import Context, Hooked, SkipExecutionException, call_hooks
 from dqmill.check.python.checks import AT_ONCE, Check, Finder, Given, SuiteDefinition, published
 from dqmill.check.python.discovery import Catalogue
 from dqmill.check.python.execution import MAX_TIMEOUT, Task
-from dqmill.core import DqError, hidden
+from dqmill.core import Between, DqError, Node, hidden
 from dqmill.project import Project
-from dqmill.rules import CHECKS_FOLDER, Node, Report, TableResult
+from dqmill.rules import CHECKS_FOLDER, Report, TableResult
 
 _AROUND_EACH = ("before", "on_success", "on_failure", "after")
 
@@ -61,11 +61,10 @@ def _described(member: object) -> object:
 
 class PythonRules:
     def __init__(self, project: Project, parallel: bool = False, timeout: float | None = None):
-        setting = Node(project.setting("rule_timeout"), project.config_file, ("rule_timeout",))
-        self._timeout = timeout or setting.get(float)
-        if self._timeout is not None and not 0 < self._timeout <= MAX_TIMEOUT:
-            problem = f"A timeout must be above 0, and at most {MAX_TIMEOUT:,} seconds."
-            raise DqError(problem) if timeout else setting.error(problem)
+        given = (
+            Node(timeout, path=("timeout",)) if timeout else project.setting_node("rule_timeout")
+        )
+        self._timeout = given.get(Annotated[float, Between(0, MAX_TIMEOUT, above=True)])
         self._workers = AT_ONCE if parallel else 1
         self.catalogue = Catalogue(project, self._timeout)
         self._attempt = self.catalogue.attempt

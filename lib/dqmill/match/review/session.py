@@ -2,7 +2,6 @@
 
 import getpass
 import shutil
-import subprocess
 import sys
 import zipfile
 from collections.abc import Sequence
@@ -13,8 +12,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from dqmill.core import DqError, file_sum, files_under, replacing, short_path
-from dqmill.inbox import INBOX, is_sealed, seal
+from dqmill.build import INBOX, is_sealed, seal
+from dqmill.core import DqError, Git, file_sum, files_under, locked, replacing, short_path
 from dqmill.match.pairs import doubt_order
 from dqmill.match.review.reading import NotForReviewError, ShownPair, read_workbook
 from dqmill.match.verdicts import (
@@ -30,7 +29,6 @@ from dqmill.match.verdicts import (
 )
 from dqmill.notes import counted, printable, say
 from dqmill.project import Project
-from filelock import FileLock
 
 PROMPT = "[s]ame, [d]ifferent, [u]nsure, Enter to skip, [q]uit: "
 
@@ -101,7 +99,7 @@ def _stored() -> list[Verdict]:
 def _store(given: list[Verdict], author: str, overrule: bool) -> int:
     """Add verdicts to the project's file, all or none, and count those that were new."""
     # Two reviewers at once would each write the file without the other's answer.
-    with FileLock(Project.find().state_dir / "verdicts.lock"):
+    with locked(Project.find().state_dir / "verdicts.lock"):
         return _add(given, author, overrule)
 
 
@@ -183,11 +181,7 @@ def _side_by_side(pair: ShownPair) -> str:
 
 
 def _author() -> str:
-    with suppress(FileNotFoundError):
-        asked = subprocess.run(["git", "config", "user.name"], capture_output=True, text=True)
-        if asked.stdout.strip():
-            return asked.stdout.strip()
     try:
-        return getpass.getuser()
+        return Git(Path()).user_name() or getpass.getuser()
     except (KeyError, OSError):
         raise DqError("Verdicts need an author.", advice="Give one with --author.") from None

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from dqmill.build import rescue, seal
 from dqmill.core import DqError, replacing
-from dqmill.inbox import rescue, seal
 from dqmill.match.evaluate import evaluate
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_order
 from dqmill.match.records import Table, as_text

@@ -12,6 +12,7 @@ from dqmill.core import (
     VERSIONS,
     DqError,
     file_sum,
+    locked,
     progress,
     require_known,
     write_whole,
@@ -19,7 +20,6 @@ from dqmill.core import (
 from dqmill.notes import say
 from dqmill.pdf.azure.service import AnalysisLostError, Service
 from dqmill.pdf.document import PathLike, page_ranges, pdf_of_pages
-from filelock import FileLock
 
 _FORMAT = "Azure reply"
 
@@ -59,7 +59,7 @@ class Replies:
         """Replies for all these pages, in page order. Only pages that have none yet are sent."""
         self.folder.mkdir(exist_ok=True)
         # A second run waits, and then finds the pages done.
-        with FileLock(self.folder / ".lock"):
+        with locked(self.folder / ".lock"):
             files = sorted(self.folder.glob("reply-*.json"))
             replies = [Reply(*_load(file, "result", dict)) for file in files]
             replies += self._finish_interrupted(replies)

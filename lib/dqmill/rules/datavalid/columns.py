@@ -5,9 +5,8 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+from dqmill.core import QUOTE_IT, Node
 from dqmill.rules.datavalid import differences
-from dqmill.rules.document_text import QUOTE_IT
-from dqmill.rules.documents import Node
 from dqmill.rules.expressions import (
     Expr,
     among,

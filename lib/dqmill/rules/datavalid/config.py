@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+from dqmill.core import Node
 from dqmill.rules.datavalid.columns import Column
 from dqmill.rules.datavalid.tasks import DATE_TASKS, ValidationTask
-from dqmill.rules.documents import Node, load_document
+from dqmill.rules.documents import load_rules
 from dqmill.rules.rule import Facts, Fault, Header, Rule, RuleSet, Verdict, fitted, listed
 from dqmill.rules.structure import line_rule
 
@@ -68,7 +69,7 @@ class Datavalid:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        return cls(load_document(path), Path(path).parent)
+        return cls(load_rules(path), Path(path).parent)
 
     def to_markdown(self) -> str:
         return _data_dictionary(self)

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from datetime import date
 
+from dqmill.core import Node
 from dqmill.rules.datavalid.columns import whole
 from dqmill.rules.datavalid.differences import count_if, noting, with_ungrouped_rows
-from dqmill.rules.documents import Node
 from dqmill.rules.expressions import (
     Expr,
     all_of,

@@ -7,8 +7,7 @@ import ast
 import re
 from typing import Any
 
-from dqmill.core import DqError
-from dqmill.rules.documents import Node
+from dqmill.core import DqError, Node
 from dqmill.rules.expectations.catalogue import before, same
 from dqmill.rules.expressions import (
     Expr,

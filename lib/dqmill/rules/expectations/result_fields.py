@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from dqmill.rules.documents import Node
+from dqmill.core import Node
 from dqmill.rules.expressions import column, sql
 from dqmill.rules.rule import SAMPLE_ROWS, Facts, Rule, Verdict
 

@@ -10,9 +10,18 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Self, get_args, get_origin
 
-from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
+from dqmill.core import (
+    VERSION_FIELD,
+    VERSIONS,
+    DqError,
+    Node,
+    as_node,
+    choose_from,
+    require_known,
+    write_whole,
+)
 from dqmill.project import Project
-from dqmill.rules.documents import Node, as_node, choose_from, load_document, saved_as
+from dqmill.rules.documents import load_rules, refuse_misspelt, saved_as
 from dqmill.rules.expectations import (
     aggregates,
     columns,
@@ -75,14 +84,14 @@ class Suite(RuleSet):
         path = Path(name)
         if not path.is_file() and path.suffix != ".json" and path.name == str(name):
             path = saved_as(path.name, ".json", Project.find())
-        return cls.from_json(load_document(path), parameters)
+        return cls.from_json(load_rules(path), parameters)
 
     @classmethod
     def from_json(
         cls, document: Mapping[str, Any] | Node, parameters: Mapping[str, Any] | None = None
     ) -> Self:
         node = as_node(document)
-        node.spelt_right(_SUITE_KEYS, _OTHER_SUITE_KEYS)
+        refuse_misspelt(node, _SUITE_KEYS, _OTHER_SUITE_KEYS)
         name = (node["name"] or node["expectation_suite_name"]).get(str)
         own = (node["suite_parameters"] or node["evaluation_parameters"]).get(dict, {})
         suite = cls(

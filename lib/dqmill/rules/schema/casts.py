@@ -9,8 +9,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
-from dqmill.core import DqError
-from dqmill.rules.documents import Node
+from dqmill.core import DqError, Node
 from dqmill.rules.expressions import (
     PARSED_TIME,
     Expr,

@@ -6,7 +6,8 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from dqmill.rules.documents import Node
+from dqmill.core import Node
+from dqmill.rules.documents import refuse_misspelt
 from dqmill.rules.expressions import (
     EXACT_IN_DOUBLE,
     Expr,
@@ -52,7 +53,7 @@ class Field:
     def __init__(self, node: Node, name: str, blanks: list[str], *, in_key: bool) -> None:
         self.name = name
         self._node = node
-        node.spelt_right([*_KEYS, *_CONSTRAINTS], ["rdfType", "categoriesOrdered"])
+        refuse_misspelt(node, [*_KEYS, *_CONSTRAINTS], ["rdfType", "categoriesOrdered"])
         self._kind = node["type"].one_of(TYPES, "string")
         self._constraints = _constraints(node)
         self.required = self._constraints["required"].get(bool) or in_key

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dqmill.core import short_path
+from dqmill.core import YAML_ENDINGS, Node, short_path
 from dqmill.project import consult
-from dqmill.rules.documents import YAML_ENDINGS, Node, load_document
+from dqmill.rules.documents import load_rules, refuse_misspelt
 from dqmill.rules.engine import Job
 from dqmill.rules.schema.fields import missing_values
 from dqmill.rules.schema.table_schema import Schema
@@ -34,11 +34,11 @@ def is_package(path: str | os.PathLike[str]) -> bool:
 
 
 def package_jobs(path: str | os.PathLike[str], **options: bool) -> list[Job]:
-    package = load_document(path)
+    package = load_rules(path)
     package["resources"].of(list)
     jobs, parents = [], {}
     for number, resource in enumerate(package["resources"].each(), 1):
-        resource.spelt_right(["schema", "dialect", "encoding"], ["scheme", "path", "format"])
+        refuse_misspelt(resource, ["schema", "dialect", "encoding"], ["scheme", "path", "format"])
         if not _is_table(resource):
             continue
         name = resource["name"].get(str, f"resource {number}")
@@ -93,7 +93,7 @@ def _is_readable(source: Source) -> bool:
 
 
 def _inline(node: Node) -> Node:
-    return load_document(_local(node, node.value)) if isinstance(node.value, str) else node
+    return load_rules(_local(node, node.value)) if isinstance(node.value, str) else node
 
 
 def _local(node: Node, name: str) -> Path:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
-from dqmill.rules.documents import Node, as_node, load_document
+from dqmill.core import Node, as_node
+from dqmill.rules.documents import load_rules, refuse_misspelt
 from dqmill.rules.expressions import Expr, all_of, any_of, present, sql
 from dqmill.rules.rule import Fault, Header, Layout, Parent, Rule, RuleSet, listed, slug
 from dqmill.rules.schema.fields import Field, missing_values, unique_rule
@@ -38,7 +39,7 @@ class Schema(RuleSet):
         self.structure = structure
         # The other tables of a package, by resource name. None stands for one that is unreadable.
         self.parents: dict[str, tuple[Source, Schema] | None] = {}
-        node.spelt_right(_KEYS)
+        refuse_misspelt(node, _KEYS)
         if not node["fields"].of(list):
             raise node["fields"].error("A schema needs at least one field.")
         self._fields: dict[str, Node] = {}
@@ -52,7 +53,7 @@ class Schema(RuleSet):
         self._keys = [self._primary, *map(self.known, node["uniqueKeys"].each())]
         self._foreign = node["foreignKeys"].each()
         for key in self._foreign:
-            key["reference"].spelt_right(["resource", "fields", "package"])
+            refuse_misspelt(key["reference"], ["resource", "fields", "package"])
             own, theirs = self.known(key["fields"]), key["reference"]["fields"]
             if not own or len(own) != len(theirs.names()):
                 raise key.error("A foreign key needs as many fields as its reference has.")
@@ -65,7 +66,7 @@ class Schema(RuleSet):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: bool) -> Self:
-        return cls(load_document(path), **options)
+        return cls(load_rules(path), **options)
 
     def known(self, node: Node) -> list[str]:
         """The names of a key, each of which must be a field."""

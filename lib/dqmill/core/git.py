@@ -1,22 +1,28 @@
-"""The git repository that holds a project. Paths are relative to the project's root."""
+"""Every call of git. Paths are relative to the folder that it runs in."""
 
 import os
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from dqmill.core import DqError
+from dqmill.core.errors import DqError
+from dqmill.core.redaction import redact
+
+# git gives these to a hook. With them it would take any folder for the top of the repository.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+# As a shell reports it.
+_NOT_FOUND = 127
 
 
 class Git:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, timeout: float | None = None) -> None:
+        self.root, self._timeout = root, timeout
 
     def is_repository(self) -> bool:
-        try:
-            return self.attempt("rev-parse", "--show-toplevel").returncode == 0
-        except FileNotFoundError:
-            return False
+        return self.succeeds("rev-parse", "--show-toplevel")
+
+    def user_name(self) -> str:
+        return self.output("config", "user.name").strip()
 
     def require_repository(self) -> None:
         if not self.is_repository():
@@ -63,6 +69,13 @@ class Git:
     def stage(self, paths: Iterable[str], index: Path | None = None) -> None:
         self.run("update-index", "--add", "--remove", "--", *paths, index=index)
 
+    def succeeds(self, *arguments: str) -> bool:
+        return self.attempt(*arguments).returncode == 0
+
+    def output(self, *arguments: str) -> str:
+        """What git printed, which is nothing where it has no answer."""
+        return self.attempt(*arguments).stdout.decode(errors="replace")
+
     def names(self, *arguments: str) -> list[str]:
         return [name for name in self.run(*arguments).split("\0") if name]
 
@@ -70,27 +83,41 @@ class Git:
         done = self.attempt(*arguments, index=index)
         if done.returncode:
             said = (done.stdout + done.stderr).decode(errors="replace")
-            raise DqError(f"git {arguments[0]} failed:\n{said}".strip())
+            raise DqError(redact(f"git {arguments[0]} failed:\n{said}".strip()))
         return os.fsdecode(done.stdout)
 
     def attempt(
         self, *arguments: str, index: Path | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
+        environment = {key: value for key, value in os.environ.items() if key not in _OF_A_HOOK}
+        environment["GIT_OPTIONAL_LOCKS"] = "0"
         if index:
             environment["GIT_INDEX_FILE"] = os.fspath(index)
-        with subprocess.Popen(
-            ["git", *arguments],
-            cwd=self.root,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        ) as process:
+        try:
+            process = subprocess.Popen(
+                ["git", *arguments],
+                cwd=self.root,
+                env=environment,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except (FileNotFoundError, NotADirectoryError) as error:
+            return subprocess.CompletedProcess(arguments, _NOT_FOUND, b"", str(error).encode())
+        with process:
             try:
-                output = process.communicate()
-            except BaseException:
+                output = process.communicate(timeout=self._timeout)
+            except subprocess.TimeoutExpired:
+                problem = f"git {arguments[0]} took more than {self._timeout} seconds."
+                raise DqError(problem) from None
+            finally:
                 # `subprocess.run` would kill git, which then leaves its locks behind.
                 process.terminate()
                 process.wait()
-                raise
         return subprocess.CompletedProcess(arguments, process.returncode, *output)
+
+
+def is_committed(path: Path) -> bool:
+    """Whether git holds a file, which may be missing from the disk."""
+    folder = next(parent for parent in path.absolute().parents if parent.is_dir())
+    name = path.absolute().relative_to(folder).as_posix()
+    return Git(folder).succeeds("cat-file", "-e", f"HEAD:./{name}")

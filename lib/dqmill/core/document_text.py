@@ -1,24 +1,45 @@
-"""JSON and YAML as plain values, refusing whatever would lose a rule or exhaust the machine."""
+"""JSON and YAML as plain values, refusing whatever would lose an entry or exhaust the machine."""
+
+from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from pathlib import Path
 
-from dqmill.core import DqError
+from dqmill.core.errors import DqError
 
+# Every script reads the config through this module, and `typing` is slow to import.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+YAML_ENDINGS = (".yml", ".yaml")
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 50
 MAX_VALUES = 1_000_000
+_SHOWN_LETTERS = 8
 # Neither SQL nor UTF-8 can hold these, and an escape such as \u0000 can write them.
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 # YAML 1.1 reads 010 as 8 and 12:30 as 750. People mean a code and a time.
 _MISREAD_AS_NUMBER = re.compile(r"0[0-9_]{2,}$|[-+]?[0-9_]+(:[0-9]+)+(\.[0-9_]*)?$")
 # Under these keys stands what cells are compared with.
 _CELL_KEYS = ("value", "value_set", "parameter")
+_JSON_TOKEN = r'"(?:[^"\\]|\\.)*+"|[{}\[\],\n]|[^\s{}\[\],:"]+'
 QUOTE_IT = 'YAML reads a bare yes, no, on or off as true or false. Quote it: "no".'
+
+
+def is_yaml_file(file: Path) -> bool:
+    return file.suffix.lower() in YAML_ENDINGS
+
+
+def read_document(file: Path, *, is_yaml: bool = False) -> Any:
+    try:
+        return parse(_content(file), is_yaml=is_yaml)
+    except DqError as error:
+        error.file = str(file)
+        raise
 
 
 def parse(content: bytes, *, is_yaml: bool) -> Any:
@@ -29,13 +50,30 @@ def parse(content: bytes, *, is_yaml: bool) -> Any:
     return value
 
 
+def once_each(
+    pairs: Iterable[tuple[str, Any]], line_of_key: Callable[[str], int | None] = lambda key: None
+) -> dict[str, Any]:
+    """A mapping, in which no key may be given two values."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        # 1 equals true, and means something else.
+        first = found.setdefault(key, value)
+        if first is not value and (
+            first != value or (type(first) is bool) != (type(value) is bool)
+        ):
+            raise _given_twice(key, line_of_key(key))
+    return found
+
+
 def require_plain(value: Any) -> None:
     """Hold a value to the limits, whether a file or a program gave it."""
     level, total = [value], 0
     for _ in range(MAX_DEPTH):
         for text in level:
-            if isinstance(text, str) and _UNWRITABLE.search(text):
-                raise DqError(f"The text {text!r:.60} holds a character that no cell can.")
+            if isinstance(text, str) and (found := _UNWRITABLE.search(text)):
+                # No more of the text is shown, as it may be a secret.
+                around = text[: found.end()][-_SHOWN_LETTERS:]
+                raise DqError(f"The text at {around!r} holds a character that no cell can.")
         holders = [item for item in level if isinstance(item, dict | list)]
         if (total := total + sum(map(len, holders))) > MAX_VALUES:
             break
@@ -44,12 +82,49 @@ def require_plain(value: Any) -> None:
     raise _excess()
 
 
-def line_of(content: bytes, path: Sequence[str | int]) -> int | None:
-    """Where a key stands in text that `parse` took. JSON is YAML too, so one parser serves both."""
+def line_of(file: Path, path: Sequence[str | int]) -> int | None:
+    """Where a key stands in a file that `read_document` took, or else what would hold it."""
+    content = _content(file)
+    try:
+        json.loads(content)
+    except ValueError:
+        return _yaml_line(content, path)
+    return [line for place, line in _json_places(content) if place == tuple(path[: len(place)])][-1]
+
+
+def _content(file: Path) -> bytes:
+    try:
+        with open(file, "rb") as opened:
+            return opened.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise DqError(f"This cannot be read: {error.strerror}.") from None
+
+
+def _json_places(content: bytes) -> Iterator[tuple[tuple[str | int, ...], int]]:
+    """The path and line of each key and item, in order. The `json` module keeps no lines."""
+    path: list[str | int] = []
+    line, starts_entry = 1, True
+    text = content.decode(json.detect_encoding(content), "replace")
+    for token in (found[0] for found in re.finditer(_JSON_TOKEN, text)):
+        if token == "\n":
+            line += 1
+            continue
+        if token in ("}", "]"):
+            path.pop()
+        elif starts_entry:
+            if path:
+                path[-1] = path[-1] + 1 if isinstance(path[-1], int) else json.loads(token)
+            yield tuple(path), line
+        if token in ("{", "["):
+            path.append("" if token == "{" else -1)
+        starts_entry = token in ("{", "[", ",")
+
+
+def _yaml_line(content: bytes, path: Sequence[str | int]) -> int | None:
     import yaml
 
     try:
-        node = yaml.compose(content.replace(b"\t", b" "), _loader())
+        node = yaml.compose(content, _loader())
     except yaml.YAMLError:
         return None
     line = node.start_mark.line if node else 0
@@ -71,21 +146,27 @@ def _parts(holder: dict[Any, Any] | list[Any]) -> list[Any]:
 
 def _excess() -> DqError:
     limits = f"{MAX_BYTES >> 20} MB, nest {MAX_DEPTH} deep and hold {MAX_VALUES:,} values"
-    return DqError(f"Rules may take {limits}; these go beyond.")
+    return DqError(f"Settings and rules may take {limits}; these go beyond.")
 
 
 def _given_twice(key: str, line: int | None = None) -> DqError:
-    """Both formats would keep the last of two equal keys, and so drop a rule unseen."""
-    return DqError(f'The key "{key}" is given twice.', line=line, advice="Merge the two.")
+    """Both formats would keep the last of two equal keys, and so drop the first unseen."""
+    return DqError(
+        f'The key "{key}" is given twice.', line=line, advice="Keep one, or merge the two."
+    )
 
 
 def _from_json(content: bytes) -> Any:
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for key, value in pairs:
-            if found.setdefault(key, value) is not value and found[key] != value:
-                raise _given_twice(key)
-        return found
+        return once_each(pairs, line_of_second)
+
+    def line_of_second(key: str) -> int | None:
+        seen = set()
+        for place, line in _json_places(content):
+            if place in seen and place[-1] == key:
+                return line
+            seen.add(place)
+        return None
 
     try:
         return json.loads(content, object_pairs_hook=mapping)
@@ -141,16 +222,13 @@ def _refuse_bare_words(nodes: list[Any]) -> None:
             raise DqError(problem, line=node.start_mark.line + 1, advice=QUOTE_IT)
 
 
-@dataclass
 class _Open:
     """A list or mapping that has begun, and how much had been counted by then."""
 
-    anchor: str | None
-    values: int
-    letters: int
-    is_mapping: bool
-    items: int = 0
-    keys: set[str] = field(default_factory=set)
+    def __init__(self, anchor: str | None, values: int, letters: int, is_mapping: bool) -> None:
+        self.anchor, self.values, self.letters = anchor, values, letters
+        self.is_mapping, self.items = is_mapping, 0
+        self.keys: set[str] = set()
 
 
 def _survey(events: Iterator[Any]) -> None:

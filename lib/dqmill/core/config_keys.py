@@ -1,10 +1,9 @@
 """The keys of `dq_config.json`, so that a misspelt one does not go unnoticed."""
 
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 
-from dqmill.core import VERSION_FIELD
-from dqmill.notes import say
+from dqmill.core.spelling import choose_from
+from dqmill.core.versions import VERSION_FIELD
 
 BUILD_AND_CHECK_KEYS = (
     *("data_dir", "stages", "encoding", "fetch", "allowed_hosts", VERSION_FIELD),
@@ -15,13 +14,12 @@ PORTAL_KEYS = (
     *("datapackage_file", "report_dir", "remotes", "branch", "generator", "goodtables"),
     *("assess_timeliness", "timeliness"),
 )
+CONFIG_KEYS = (*BUILD_AND_CHECK_KEYS, *PORTAL_KEYS)
 
 
-def warn_of_unknown(
-    keys: Iterable[str], known: Collection[str] = (*BUILD_AND_CHECK_KEYS, *PORTAL_KEYS)
-) -> None:
-    for key in keys:
-        if key not in known:
-            likely = get_close_matches(key.lower(), known, n=1, cutoff=0.85)
-            hint = f' Did you mean "{likely[0]}"?' if likely else ""
-            say(f'Warning: the config key "{key}" is unknown and has no effect.{hint}')
+def unknown_key_warnings(keys: Iterable[str], known: Collection[str] = CONFIG_KEYS) -> list[str]:
+    hints = {key: choose_from(key, known, otherwise="") for key in keys if key not in known}
+    return [
+        f'Warning: the config key "{key}" is unknown and has no effect. {hint}'.rstrip()
+        for key, hint in hints.items()
+    ]
