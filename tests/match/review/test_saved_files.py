@@ -125,7 +125,7 @@ def test_two_reviews_at_once_lose_no_verdict(workbook, monkeypatch):
 
     monkeypatch.setattr(session, "write_verdicts", slow_write)
     reviews = [
-        threading.Thread(target=session.review, args=([Path(name)], "Kim", False, False))
+        threading.Thread(target=session.review_pairs, args=([Path(name)], "Kim", False, False))
         for name in ("one.xlsx", "two.xlsx")
     ]
     for step in (threading.Thread.start, threading.Thread.join):
