@@ -1,4 +1,8 @@
-"""Tables out of PDFs. `dqmill.pdf.azure` gives the same tables through Azure."""
+"""Tables out of PDFs. `dqmill.pdf.azure` gives the same tables through Azure.
+
+Each module names its thresholds. A suffix gives the unit: `_PT` points, `_EM` sizes of the type,
+`_PX` pixels, `_LETTERS` heights of a scanned digit, `_SHARE` part of a whole, `_RATIO` a multiple.
+"""
 
 from dqmill.core.lazy import on_first_use
 

@@ -19,6 +19,11 @@ from dqmill.pdf.table import Doubt, PdfTable, distinct_names
 Guesses = dict[tuple[int, int], float]
 _ROWS_COMPARED = 100
 
+_USUALLY_FILLED_SHARE = 0.7
+_OVERLAP_SHARE = 0.6
+_KEPT_COLUMNS_SHARE = 0.6
+_SAME_EDGE_PT = 12
+
 
 def mend_split_row(table: PdfTable, rows: list[list[str]]) -> Guesses:
     """Move the start of a page's `rows` into the table's last row, if it is the rest of that."""
@@ -62,7 +67,11 @@ def _is_fragment(row: list[str], others: list[list[str]]) -> bool:
     """Whether it lacks half the cells that nearly all rows have, or starts in mid-sentence."""
     filled = _filled(row)
     counts = Counter(column for other in others for column in _filled(other))
-    usual = {column for column, count in counts.items() if count >= 0.7 * max(counts.values())}
+    usual = {
+        column
+        for column, count in counts.items()
+        if count >= _USUALLY_FILLED_SHARE * max(counts.values())
+    }
     if len(usual - filled) >= len(usual) / 2:
         return True
     return all(_starts_midway(row, column, others) for column in filled)
@@ -138,7 +147,12 @@ class Growing:
         worded = sum(
             text[:2].isalpha() for text, figure in zip(rows[0], figures, strict=True) if figure
         )
-        seen = {(c, text) for row in self.table.rows[-100:] for c, text in enumerate(row) if text}
+        seen = {
+            (c, text)
+            for row in self.table.rows[-_ROWS_COMPARED:]
+            for c, text in enumerate(row)
+            if text
+        }
         familiar = not seen.isdisjoint(zip(columns, rows[0], strict=True))
         if worded > sum(figures) / 2 or (
             grid.header_rows and not familiar and not any(map(is_figure, rows[0]))
@@ -165,14 +179,17 @@ class Growing:
                 (min(right, b) - max(left, a)) / max(min(right - left, b - a), 1e-6)
                 for a, b in known
             ]
-            under = [column for column, share in enumerate(shares) if share > 0.6]
+            under = [column for column, share in enumerate(shares) if share > _OVERLAP_SHARE]
             columns.append(under[0] if len(under) == 1 else -1)
-        if -1 not in columns and len(set(columns)) == len(columns) >= 0.6 * len(known):
+        if -1 not in columns and len(set(columns)) == len(columns) >= _KEPT_COLUMNS_SHARE * len(
+            known
+        ):
             return columns
         # Facing pages have different margins.
         shift = grid.xs[0] - self.first.xs[0]
         alike = len(grid.xs) == len(self.first.xs) and all(
-            abs(x - shift - before) < 12 for x, before in zip(grid.xs, self.first.xs, strict=True)
+            abs(x - shift - before) < _SAME_EDGE_PT
+            for x, before in zip(grid.xs, self.first.xs, strict=True)
         )
         return list(range(len(known))) if alike else None
 

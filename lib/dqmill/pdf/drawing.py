@@ -15,6 +15,13 @@ from dqmill.pdf.words import View
 
 _WIDEST_SEAM = 3.5
 
+_MOST_LENGTHS_WITHOUT_A_CHART = 3
+_TOUCHING_PT = 0.3
+_SHADES_COMPARED = 200
+_THINNEST_STRIP_PT = 1.2
+_NARROWEST_CHART_LINE_PT = 50
+_PALE_RGB_SUM = 450
+
 
 def bars(filled: list[Box]) -> list[Box]:
     """Rectangles of one thickness that stand on one line and have many lengths."""
@@ -26,7 +33,7 @@ def bars(filled: list[Box]) -> list[Box]:
     return [
         box
         for (_, _, thickness), group in groups.items()
-        if len(group) > 3 and thickness > _WIDEST_SEAM
+        if len(group) > _MOST_LENGTHS_WITHOUT_A_CHART and thickness > _WIDEST_SEAM
         for box in group.values()
     ]
 
@@ -38,11 +45,11 @@ def shade_edges(shades: Iterable[list[Box]]) -> tuple[list[Rule], list[Rule]]:
         outermost = _outermost(boxes)
         tops = [Rule(box.top, box.left, box.right) for box in outermost]
         bottoms = [Rule(box.bottom, box.left, box.right) for box in outermost]
-        across += _unmet(tops, bottoms, 0.3) + _unmet(bottoms, tops, 0.3)
+        across += _unmet(tops, bottoms, _TOUCHING_PT) + _unmet(bottoms, tops, _TOUCHING_PT)
         starts = [Rule(box.left, box.top, box.bottom) for box in outermost]
         ends = [Rule(box.right, box.top, box.bottom) for box in outermost]
-        lefts += _unmet(starts, ends, 0.3)
-        rights += _unmet(ends, starts, 0.3)
+        lefts += _unmet(starts, ends, _TOUCHING_PT)
+        rights += _unmet(ends, starts, _TOUCHING_PT)
     return across, list(set(lefts) - set(_unmet(lefts, rights, _WIDEST_SEAM)))
 
 
@@ -51,7 +58,7 @@ def _outermost(boxes: list[Box]) -> list[Box]:
     kept: list[Box] = []
     reaching: list[Box] = []
     for box in sorted(boxes, key=lambda b: (round(b.top), (b.left - b.right) * (b.bottom - b.top))):
-        reaching = [other for other in reaching[-200:] if other.bottom > box.top]
+        reaching = [other for other in reaching[-_SHADES_COMPARED:] if other.bottom > box.top]
         if not any(
             other.left - 1 < box.left
             and box.right < other.right + 1
@@ -123,7 +130,10 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
         raw.FPDFPageObj_GetBounds(item, *edges)
         extent = [edge.value for edge in edges]
         box = view.box(*(outer.on_rect(*extent) if outer else extent))
-        if kind == raw.FPDF_PAGEOBJ_PATH and 1.2 < box.bottom - box.top <= _THICKEST_RULE:
+        if (
+            kind == raw.FPDF_PAGEOBJ_PATH
+            and _THINNEST_STRIP_PT < box.bottom - box.top <= _THICKEST_RULE
+        ):
             raw.FPDFPath_GetDrawMode(item, fill, stroke)
             if not stroke.value:
                 strips.append((_colour(item, raw.FPDFPageObj_GetFillColor), box))
@@ -144,7 +154,11 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
                 drawing.dark_boxes.append(whole)
             elif fill.value and drawing.texts and not raw.FPDFPageObj_HasTransparency(item):
                 drawing.covers.append((len(drawing.texts), whole))
-            if slants > 2 and not fill.value and whole.right - whole.left > 50:
+            if (
+                slants > 2
+                and not fill.value
+                and whole.right - whole.left > _NARROWEST_CHART_LINE_PT
+            ):
                 drawing.chart_marks.append(whole)
             elif not sides:
                 drawing.curves += 1
@@ -155,7 +169,7 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
                 shades[colour].append(whole)
     for colour, box in strips:
         # A thin strip in the colour of a pale shading is the padding of a shaded cell.
-        if colour in shades and sum(colour) > 450:
+        if colour in shades and sum(colour) > _PALE_RGB_SUM:
             shades[colour].append(box)
         else:
             drawing.add_if_thin(box)

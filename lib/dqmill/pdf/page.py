@@ -16,6 +16,11 @@ from dqmill.pdf.words import View, main_turn, place_words
 MOST_MARKS = 500_000
 _STAMP_WORDS = 60
 
+_PICTURE_WITH_TEXT_SHARE = 0.5
+_PICTURE_SHARE = 0.1
+_WORDS_PER_GARBLED_WORD = 3
+_OUTLINED_TEXT_CURVES = 200
+
 
 class Options(NamedTuple):
     area: Box | None
@@ -38,10 +43,10 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
     found = _search(sheet, options)
     grids = found.grids
 
-    pictured = drawing.picture_share > (0.5 if words else 0.1)
+    pictured = drawing.picture_share > (_PICTURE_WITH_TEXT_SHARE if words else _PICTURE_SHARE)
     earlier_ocr = pictured and sum(run.style.hidden for run in runs) > len(runs) / 2
-    garbled = sum("\ufffd" in word.text for word in words) > len(words) / 3
-    outlined = drawing.curves > 200 and not words
+    garbled = sum("\ufffd" in word.text for word in words) > len(words) / _WORDS_PER_GARBLED_WORD
+    outlined = drawing.curves > _OUTLINED_TEXT_CURVES and not words
     needs_ocr = garbled or outlined or (pictured and not grids and len(words) < _STAMP_WORDS)
     wanted = options.ocr == "always" or needs_ocr or (earlier_ocr and options.can_ocr)
     if wanted and options.ocr != "never":
@@ -53,7 +58,7 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
         result = Page([], "no text to read, and OCR is off")
     elif grids:
         result = found._replace(remark="the text comes from an earlier OCR" if earlier_ocr else "")
-    elif drawing.picture_share > 0.1:
+    elif drawing.picture_share > _PICTURE_SHARE:
         result = found._replace(remark=f"{found.remark}; if its picture is a table, force OCR")
     else:
         result = found

@@ -28,12 +28,19 @@ _COVERING = (
 )
 _height = attrgetter("y")
 
+_NARROWEST_REDACTION_PT = 4
+# From a word's middle to the edge of the part whose shades are read.
+_SAMPLE_WIDTH_SHARE = 0.35
+_SAMPLE_HEIGHT_EM = 0.25
+
 
 def without_redacted(
     words: list[Text], dark_boxes: list[Box], page: pdfium.PdfPage, view: View
 ) -> tuple[list[Text], int]:
     """The words, with a block for each that is blacked out, and the number of those."""
-    boxes = [box for box in dark_boxes if box.right - box.left > 4] + _annotations(page, view)
+    boxes = [
+        box for box in dark_boxes if box.right - box.left > _NARROWEST_REDACTION_PT
+    ] + _annotations(page, view)
     ordered = sorted(words, key=_height) if boxes else []
     suspects = {word for box in boxes for word in _level_with(box, ordered) if box.holds(word)}
     if not suspects:
@@ -91,7 +98,10 @@ def _greys(view: View) -> Callable[[Text], list[int]]:
     picture = view.picture(scale)
 
     def within(word: Text) -> list[int]:
-        across, down = 0.35 * (word.right - word.left) + 0.5, 0.25 * word.size + 0.5
+        across, down = (
+            _SAMPLE_WIDTH_SHARE * (word.right - word.left) + 0.5,
+            _SAMPLE_HEIGHT_EM * word.size + 0.5,
+        )
         middle = word.x - across, word.y - down, word.x + across, word.y + down
         left, top, right, bottom = (round(edge * scale) for edge in middle)
         counts = picture.crop((left, top, right + 1, bottom + 1)).histogram()

@@ -13,6 +13,19 @@ _SPELLING = {2: "-", 0xAD: "-", 0xFFFE: "-", 0: "\ufffd"} | {
     0xFB00 + i: letters for i, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl"])
 }
 
+_SAME_LINE_EM = 0.5
+_DOUBLE_PRINT_SHIFT_SHARE = 0.3
+_TOUCHING_EM = 0.06
+_WIDEST_SPACE_EM = 0.5
+_SMALLEST_SIZE_RATIO = 0.4
+_SMALLEST_TYPE_PT = 1.5
+_SIZE_TO_HEIGHT_RATIO = 1.3
+_MOST_SLANT_QUARTERS = 0.1
+_VISIBLE_SHARE = 0.4
+_REPRINT_REACH_EM = 0.15
+_REPRINT_REACH_SHARE = 0.4
+_REPRINT_BAND_PT = 4
+
 
 def _unchecked(function: Any, result: Any) -> Any:
     """Without the argument checks of pypdfium2's prototypes, for calls made for each character."""
@@ -89,22 +102,27 @@ def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
             x0, top, x1, _ = turned(new.turn, rect.left, rect.bottom, rect.right, rect.top)
         else:
             x0, top, x1 = rect.left, -rect.top, rect.right
-        level = abs(top - last_top) < 0.5 * new.size
+        level = abs(top - last_top) < _SAME_LINE_EM * new.size
         shift = abs(x0 - last_start)
         # Bold by printing twice. The letters of a ligature also share one box, exactly.
         if (
             level
-            and shift < 0.3 * (x1 - x0)
+            and shift < _DOUBLE_PRINT_SHIFT_SHARE * (x1 - x0)
             and letters[-1:] == letter
             and (shift or source != owner)
         ):
             continue
-        if source == owner and level and not space and last_start <= x0 < end + 0.06 * new.size:
+        if (
+            source == owner
+            and level
+            and not space
+            and last_start <= x0 < end + _TOUCHING_EM * new.size
+        ):
             letters += letter
         else:
             if letters:
                 runs.append(Run(letters, start, end, baseline, style, seam))
-            if level and 0 < x0 - end < 0.5 * new.size:
+            if level and 0 < x0 - end < _WIDEST_SPACE_EM * new.size:
                 types_spaces = types_spaces or typed
                 joins_words = joins_words or source == owner
             seam = not typed and (source != owner or types_spaces)
@@ -129,15 +147,15 @@ def _style(handle: Any, index: int, source: int) -> Style:
     turn = round(quarters) % 4
     size = abs(font_size) * math.hypot(matrix.c, matrix.d)
     height = rect.right - rect.left if turn % 2 else rect.top - rect.bottom
-    if size < 0.4 * height or size < 1.5:
+    if size < _SMALLEST_SIZE_RATIO * height or size < _SMALLEST_TYPE_PT:
         # A Type 3 font has a scale of its own.
-        size = max(1.3 * height, 1.0)
+        size = max(_SIZE_TO_HEIGHT_RATIO * height, 1.0)
     item = raw.FPDFText_GetTextObject(handle, index)
     mode = raw.FPDFTextObj_GetTextRenderMode(item)
     font = name.value.lower()
     return Style(
         # Slanting text is a watermark or a chart's label.
-        turn if abs(quarters - round(quarters)) < 0.1 else None,
+        turn if abs(quarters - round(quarters)) < _MOST_SLANT_QUARTERS else None,
         size,
         b"bold" in font or b"black" in font or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
         mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
@@ -161,7 +179,7 @@ def _is_clipped(item: Any) -> bool:
             raw.FPDFPathSegment_GetPoint(segment, x, y)
             xs.append(x.value)
             ys.append(y.value)
-        margin = 0.4 * min(right - left, top - bottom)
+        margin = _VISIBLE_SHARE * min(right - left, top - bottom)
         across = min(right, max(xs)) - max(left, min(xs))
         if min(across, min(top, max(ys)) - max(bottom, min(ys))) < margin:
             return True
@@ -173,8 +191,10 @@ def _printed_once(runs: list[Run]) -> list[Run]:
     kept = []
     for run in runs:
         alike = seen[run.text]
-        reach = min(0.15 * run.style.size, 0.4 * (run.end - run.start))
-        row = int(run.baseline // 4)
+        reach = min(
+            _REPRINT_REACH_EM * run.style.size, _REPRINT_REACH_SHARE * (run.end - run.start)
+        )
+        row = int(run.baseline // _REPRINT_BAND_PT)
         if not alike or not any(
             abs(other.start - run.start) <= reach and abs(other.baseline - run.baseline) <= reach
             for near in (row - 1, row, row + 1)

@@ -14,6 +14,21 @@ from dqmill.pdf.table import Extraction, PdfTable
 _SAME_PLACE = 12
 _NUMBER = re.compile(r"(?<![\d.,/:-])\d{1,5}(?![\d.,/:-])")
 
+_QUOTED_LENGTH = 60
+_OUTER_LINES = 5
+_FEWEST_ROW_EDGES = 6
+_SET_APART_RATIO = 1.15
+_OVERHANG_PT = 10
+_FULL_ROW_SHARE = 0.7
+_VALUES_SHARE = 0.6
+_WEAK_EVIDENCE_CELLS = 3
+_DEEPEST_INDENT_PT = 20
+_OVERRUN_PT = 5
+_LETTER_WIDTH_PT = 4
+_ROWS_COMPARED = 20
+_MOST_EDGES_ALIKE_BY_CHANCE = 10
+_FEWEST_ROW_CELLS = 3
+
 
 def without_furniture(pages: dict[int, Page]) -> dict[int, Page]:
     """Also where such a line lay so near a table that it was taken for the first or last row."""
@@ -34,24 +49,25 @@ def without_furniture(pages: dict[int, Page]) -> dict[int, Page]:
             if (line := _set_apart(page, end)) and repeats(number, *line):
                 grids = list(page.grids)
                 grids[end] = _without_row(grids[end], end)
-                remark = f'left out the page\'s {"foot" if end else "head"}, "{line[1][:60]}"'
+                part, quoted = "foot" if end else "head", line[1][:_QUOTED_LENGTH]
+                remark = f'left out the page\'s {part}, "{quoted}"'
                 page = page._replace(grids=grids).remarking(_NUMBER.sub("N", remark))
         cleared[number] = page
     return cleared
 
 
 def _outer_lines(page: Page) -> list[tuple[float, str]]:
-    strays = [*page.strays[:5], *page.strays[-5:]]
+    strays = [*page.strays[:_OUTER_LINES], *page.strays[-_OUTER_LINES:]]
     rows = filter(None, (_set_apart(page, end) for end in (0, -1)))
     return [*((stray.y, stray.text) for stray in strays), *rows]
 
 
 def _set_apart(page: Page, end: int) -> tuple[float, str] | None:
     """The place and text of the page's first or last row, if a gap parts it from the rest."""
-    if not page.grids or len((grid := page.grids[end]).ys) < 6:
+    if not page.grids or len((grid := page.grids[end]).ys) < _FEWEST_ROW_EDGES:
         return None
     heights = [below - above for above, below in pairwise(grid.ys)]
-    if min(heights[-2:] if end else heights[:2]) < 1.15 * median(heights):
+    if min(heights[-2:] if end else heights[:2]) < _SET_APART_RATIO * median(heights):
         return None
     texts = [cell.text for cell in grid.cells if cell.row == end % len(heights)]
     # A header repeats too.
@@ -120,7 +136,7 @@ def _placed(stray: Stray, xs: list[float]) -> list[Cell]:
     cells = []
     for left, right, text, sure in stray.cells:
         # A phrase that reaches well into two columns may be two cells.
-        is_two = column_at(left + 10) < column_at(right - 10)
+        is_two = column_at(left + _OVERHANG_PT) < column_at(right - _OVERHANG_PT)
         confidence = min(sure, GUESS) if is_two else sure
         cells.append(Cell(0, column_at((left + right) / 2), text, confidence=confidence))
     return cells if len({cell.column for cell in cells}) == len(cells) else []
@@ -129,23 +145,24 @@ def _placed(stray: Stray, xs: list[float]) -> list[Cell]:
 def _is_full_row(table: PdfTable, cells: list[Cell]) -> bool:
     numbers = [cell.text for cell in cells if table.holds_numbers(cell.column)]
     return (
-        len(cells) >= 0.7 * len(table.columns)
-        and sum(map(is_value, numbers)) >= 0.6 * len(numbers)
-        and len(cells) + len(numbers) > 3
+        len(cells) >= _FULL_ROW_SHARE * len(table.columns)
+        and sum(map(is_value, numbers)) >= _VALUES_SHARE * len(numbers)
+        and len(cells) + len(numbers) > _WEAK_EVIDENCE_CELLS
     )
 
 
 def _wraps(table: PdfTable, xs: list[float], stray: Stray, cells: list[Cell]) -> bool:
     return all(
-        -2 < left - xs[cell.column] < 20
-        and right < xs[cell.column + 1] + 5
+        -2 < left - xs[cell.column] < _DEEPEST_INDENT_PT
+        and right < xs[cell.column + 1] + _OVERRUN_PT
         and not (table.holds_numbers(cell.column) or is_value(cell.text))
         for cell, (left, right, *_) in zip(cells, stray.cells, strict=True)
     ) and any(
-        # Longer than a line of its column, at about 4 points a letter.
-        cell.column and 4 * len(row[cell.column]) > xs[cell.column + 1] - xs[cell.column]
+        # Longer than a line of its column.
+        cell.column
+        and _LETTER_WIDTH_PT * len(row[cell.column]) > xs[cell.column + 1] - xs[cell.column]
         for cell in cells
-        for row in table.rows[-20:]
+        for row in table.rows[-_ROWS_COMPARED:]
     )
 
 
@@ -159,7 +176,7 @@ def _keeps_to_columns(
         and not (alone and len(cells) == 1)
         and all(
             xs[cell.column] - 2 < left
-            and (right < xs[cell.column + 1] + 5 or cell.column == len(xs) - 2)
+            and (right < xs[cell.column + 1] + _OVERRUN_PT or cell.column == len(xs) - 2)
             and (is_value(cell.text) or not table.holds_numbers(cell.column))
             for cell, (left, right, *_) in zip(cells, stray.cells, strict=True)
         )
@@ -223,7 +240,7 @@ def _add(
 def _lines_up(parts: list[Growing], table: Growing) -> bool:
     ys, others = table.first.ys, parts[0].first.ys
     return (
-        len(ys) == len(others) > 10
+        len(ys) == len(others) > _MOST_EDGES_ALIKE_BY_CHANCE
         and all(abs(y - other) < 2 for y, other in zip(ys, others, strict=True))
         and all(part.table.columns != table.table.columns for part in parts)
         and not CAPTION.match(table.table.title)
@@ -232,7 +249,7 @@ def _lines_up(parts: list[Growing], table: Growing) -> bool:
 
 def _note(result: Extraction, number: int, page: Page, has_rows: bool) -> None:
     if has_rows and (lost := [s for s in page.strays if _looks_like_a_row(s, page.grids)]):
-        example = lost[0].text[:60]
+        example = lost[0].text[:_QUOTED_LENGTH]
         page = page.remarking(f'{counted(len(lost), "row")} in no table, as in "{example}"')
     if page.remark:
         kind = result.unread if page.failed else result.remarks if has_rows else result.skipped
@@ -244,6 +261,6 @@ def _looks_like_a_row(stray: Stray, grids: list[Grid]) -> bool:
         return len(stray.cells) > 1
     return sum(is_figure(text) for *_, text, _ in stray.cells) > 1 or any(
         grid.ys[0] - _NEAR < stray.y < grid.ys[-1] + _NEAR
-        and len(stray.cells) >= max(3, (len(grid.xs) - 1) / 2)
+        and len(stray.cells) >= max(_FEWEST_ROW_CELLS, (len(grid.xs) - 1) / 2)
         for grid in grids
     )

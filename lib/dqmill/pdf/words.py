@@ -20,6 +20,22 @@ _KERNING, _SPACE, _GUTTER = 0.25, 0.6, 0.8
 _SAME_LINE, _OVERLAPPING_LINES = 0.1, 0.6
 _LETTER = re.compile("[0-9A-Za-z]|[^\\W_]{2}")
 
+_SEAM_EM = 0.02
+_SMALLER_TYPE_RATIO = 0.8
+_LARGER_TYPE_RATIO = 1.25
+_NARROWEST_SPACE_EM = 0.12
+_ASCENT_EM = 0.8
+_DESCENT_EM = 0.2
+_LONGEST_SIDEWAYS_HEADING = 15
+_WATERMARK_SIZE_RATIO = 3
+_MOST_OVERLAP_EM = 0.3
+_SIDEWAYS_GAP_EM = 0.7
+_SIDEWAYS_LINE_EM = 0.5
+_MARK_GAP_EM = 0.35
+_LEAST_MARK_RISE_EM = 0.1
+_MOST_MARK_RISE_EM = 0.6
+_MARK_SIZE_RATIO = 0.9
+
 
 def untangled(runs: list[Run], upright: int) -> list[Run]:
     """Text that runs on under the next cell is squeezed into its own, so that they do not mix.
@@ -51,7 +67,7 @@ def _strokes(runs: list[Run], upright: int) -> list[list[Run]]:
             last
             and last.style.turn == run.style.turn == upright
             and abs(run.baseline - last.baseline) < _SAME_LINE * size
-            and -_KERNING < (run.start - last.end) / size < (0.02 if run.seam else _SPACE)
+            and -_KERNING < (run.start - last.end) / size < (_SEAM_EM if run.seam else _SPACE)
         ):
             strokes[-1].append(run)
         else:
@@ -69,7 +85,10 @@ def _is_worded(stroke: list[Run]) -> bool:
 def _part(left: list[Run], right: list[Run]) -> None:
     first, other = left[0], right[0]
     size = other.style.size
-    if first.style.turn != other.style.turn or not 0.8 < first.style.size / size < 1.25:
+    if (
+        first.style.turn != other.style.turn
+        or not _SMALLER_TYPE_RATIO < first.style.size / size < _LARGER_TYPE_RATIO
+    ):
         return
     room = other.start - first.start - _GUTTER * size
     if room < size or abs(first.baseline - other.baseline) > _SAME_LINE * size:
@@ -78,7 +97,8 @@ def _part(left: list[Run], right: list[Run]) -> None:
         return
     # One run, since squeezed spaces would be too narrow to count.
     text = first.text + "".join(
-        " " * (run.start - last.end > 0.12 * size) + run.text for last, run in pairwise(left)
+        " " * (run.start - last.end > _NARROWEST_SPACE_EM * size) + run.text
+        for last, run in pairwise(left)
     )
     left[:] = [first._replace(text=text, end=first.start + room, overprinted=True)]
 
@@ -102,7 +122,12 @@ class View:
 
     def place(self, run: Run) -> Box:
         size, turn = run.style.size, run.style.turn or 0
-        x0, y0, x1, y1 = run.start, run.baseline - 0.8 * size, run.end, run.baseline + 0.2 * size
+        x0, y0, x1, y1 = (
+            run.start,
+            run.baseline - _ASCENT_EM * size,
+            run.end,
+            run.baseline + _DESCENT_EM * size,
+        )
         left, top, right, bottom = turned(-turn % 4, x0, -y1, x1, -y0)
         return self.box(left, -bottom, right, -top)
 
@@ -130,7 +155,7 @@ def place_words(runs: list[Run], view: View) -> list[Text]:
         word.seam = run.seam
         word.confidence = 0.0 if "\ufffd" in text else GUESS if run.overprinted else 1.0
         # A stamp that runs up the margin is no part of a row.
-        is_stamp = turn != view.turn and len(text) > 15
+        is_stamp = turn != view.turn and len(text) > _LONGEST_SIDEWAYS_HEADING
         margin = _MARGIN if is_stamp else 0
         if margin <= word.x <= view.width - margin and 0 <= word.y <= view.height:
             words.append(word)
@@ -141,7 +166,7 @@ def _without_watermarks(words: list[Text]) -> list[Text]:
     """Words so large that they stand level with several lines of the rest."""
     if not words:
         return words
-    limit = 3 * median(word.size for word in words)
+    limit = _WATERMARK_SIZE_RATIO * median(word.size for word in words)
     if all(word.size < limit for word in words):
         return words
     levels = sorted({round(word.y) for word in words if word.size < limit})
@@ -163,14 +188,21 @@ def _with_marks_and_sideways_phrases(runs: list[Run], upright: int) -> list[Run]
         if last and last.style.turn == run.style.turn:
             size = max(last.style.size, run.style.size)
             gap, rise = (run.start - last.end) / size, (last.baseline - run.baseline) / size
-            if run.style.turn != upright and -0.3 < gap < 0.7 and abs(rise) < 0.5:
-                text = last.text + " " * (gap > 0.12) + run.text
+            if (
+                run.style.turn != upright
+                and -_MOST_OVERLAP_EM < gap < _SIDEWAYS_GAP_EM
+                and abs(rise) < _SIDEWAYS_LINE_EM
+            ):
+                text = last.text + " " * (gap > _NARROWEST_SPACE_EM) + run.text
                 joined[-1] = last._replace(text=text, end=run.end)
                 continue
-            if -0.3 < gap < 0.35 and 0.1 < abs(rise) < 0.6:
-                if run.style.size < 0.9 * size:
+            if (
+                -_MOST_OVERLAP_EM < gap < _MARK_GAP_EM
+                and _LEAST_MARK_RISE_EM < abs(rise) < _MOST_MARK_RISE_EM
+            ):
+                if run.style.size < _MARK_SIZE_RATIO * size:
                     run = _levelled(run, last, last.text[-1], rise > 0)
-                elif last.style.size < 0.9 * size:
+                elif last.style.size < _MARK_SIZE_RATIO * size:
                     joined[-1] = _levelled(last, run, run.text[0], rise < 0)
         joined.append(run)
     return joined

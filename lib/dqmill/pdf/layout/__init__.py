@@ -7,12 +7,15 @@ from itertools import groupby
 
 from dqmill.pdf.layout.grid import grid_of
 from dqmill.pdf.layout.lines import Line, lines_of, phrase_of, words_in
-from dqmill.pdf.layout.rules import between
+from dqmill.pdf.layout.rules import BORDER_PT, between
 from dqmill.pdf.layout.search import Search
 from dqmill.pdf.layout.typed import without_typed_lines
 from dqmill.pdf.layout.unruled import box_around
 from dqmill.pdf.layout.wording import CAPTION, PAGE_NUMBER
 from dqmill.pdf.shapes import Box, Grid, Rule, Sheet, Stray, Text
+
+_SAME_HEIGHT_PT = 10
+_TITLE_REACH_PT = 70
 
 
 def find_grids(sheet: Sheet, area: Box | None = None, columns: Sequence[float] = ()) -> list[Grid]:
@@ -28,7 +31,7 @@ def find_grids(sheet: Sheet, area: Box | None = None, columns: Sequence[float] =
     if columns:
         regions = [list(filter(grid.box.holds, sheet.words)) for grid in grids] or [sheet.words]
         grids = [g for inside in regions for g in _stated(lines_of(inside, []), sheet, columns)]
-    grids.sort(key=lambda grid: (round(grid.ys[0] / 10), grid.xs[0]))
+    grids.sort(key=lambda grid: (round(grid.ys[0] / _SAME_HEIGHT_PT), grid.xs[0]))
     return [_with_title(grid, search.words, grids) for grid in grids]
 
 
@@ -52,7 +55,7 @@ def _stated(lines: list[Line], sheet: Sheet, columns: Sequence[float]) -> list[G
         return []
     box = box_around(lines)
     if not columns:
-        inner = between(sheet.down, box.left + 3, box.right - 3)
+        inner = between(sheet.down, box.left + BORDER_PT, box.right - BORDER_PT)
         down = [rule for rule in inner if rule.start < box.bottom and rule.end > box.top]
         return [grid_of(lines, box, sheet.across, down)]
     for line in lines:
@@ -67,7 +70,7 @@ def _with_title(grid: Grid, words: list[Text], grids: list[Grid]) -> Grid:
     """The caption above a table, or else the line just above it."""
     box = grid.box
     above = lines_of((word for word in words if word.y < box.top), [])
-    ceiling = max([box.top - 70, *(g.ys[-1] for g in grids if g.ys[-1] <= box.top)])
+    ceiling = max([box.top - _TITLE_REACH_PT, *(g.ys[-1] for g in grids if g.ys[-1] <= box.top)])
     texts = [
         " ".join(
             p.text

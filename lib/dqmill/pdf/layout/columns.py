@@ -6,12 +6,21 @@ from itertools import pairwise
 from operator import attrgetter
 
 from dqmill.pdf.layout.lines import Line, phrase_of
-from dqmill.pdf.layout.rules import between
+from dqmill.pdf.layout.rules import BORDER_PT, between
 from dqmill.pdf.layout.wording import LIST_MARK, is_figure, is_number
 from dqmill.pdf.shapes import Box, Rule, Text
 
 Span = tuple[float, float]
 _left = attrgetter("left")
+
+_STRAY_STACK_SHARE = 0.2
+_SPACE_EM = 0.13
+_ALIGNED_PT = 0.6
+_TYPEWRITER_SLACK_EM = 0.02
+_WIDE_SPACE_EM = 0.4
+_FEWEST_SPLIT_ROWS = 3
+_SPLIT_ROWS_SHARE = 0.5
+_OVERHANG_EM = 0.4
 
 
 def stacks(rows: Sequence[Sequence[Text]]) -> list[Span]:
@@ -53,7 +62,9 @@ def _are_one(first: Span, second: Span, rows: Sequence[Sequence[Text]]) -> bool:
                     left, right = left or reaches_left, right or reaches_right
         both += left and right
         on_left, on_right = on_left + left, on_right + right
-    return bridges > both or (not both and min(on_left, on_right) <= max(2, 0.2 * len(rows)))
+    return bridges > both or (
+        not both and min(on_left, on_right) <= max(2, _STRAY_STACK_SHARE * len(rows))
+    )
 
 
 def _near(row: Sequence[Text], low: float, high: float) -> slice:
@@ -65,22 +76,22 @@ def _cut(phrase: Text, low: float, high: float) -> int | None:
     """The word at which a phrase is really two cells that nearly touch across a gutter."""
     for index, (last, word) in enumerate(pairwise(phrase.words), 1):
         gap = (word.left - last.right) / phrase.size
-        if last.right <= high and word.left >= low and gap > 0.13:
-            aligned = abs(word.left - high) < 0.6
+        if last.right <= high and word.left >= low and gap > _SPACE_EM:
+            aligned = abs(word.left - high) < _ALIGNED_PT
             figures = is_figure(last.text) and is_figure(word.text)
             typewritten = all(
-                abs((w.right - w.left) / len(w.text) / phrase.size - gap) < 0.02
+                abs((w.right - w.left) / len(w.text) / phrase.size - gap) < _TYPEWRITER_SLACK_EM
                 for w in (last, word)
             )
-            clear = last.right <= low + 0.6 and word.left >= high - 0.6
-            if aligned or figures or (gap > 0.4 and (clear or not typewritten)):
+            clear = last.right <= low + _ALIGNED_PT and word.left >= high - _ALIGNED_PT
+            if aligned or figures or (gap > _WIDE_SPACE_EM and (clear or not typewritten)):
                 return index
     return None
 
 
 def column_edges(lines: list[Line], down: list[Rule], box: Box) -> list[float]:
     """The edges of the columns, the outer two included. Phrases that hide an edge are cut."""
-    inner = sorted({rule.at for rule in between(down, box.left + 3, box.right - 3)})
+    inner = sorted({rule.at for rule in between(down, box.left + BORDER_PT, box.right - BORDER_PT)})
     walls = [box.left, *inner, box.right]
     strips: list[list[list[Text]]] = [[] for _ in walls[1:]]
     for line in lines:
@@ -106,7 +117,7 @@ def column_edges(lines: list[Line], down: list[Rule], box: Box) -> list[float]:
 def _divides_ruled_column(rows: list[list[Text]], x: float) -> bool:
     """Between rules, a gap is an edge if most rows have it, and no one heading covers it."""
     split = [row for row in rows if row[0].right <= x <= row[-1].left]
-    if len(split) < max(3, 0.5 * len(rows)) or all(
+    if len(split) < max(_FEWEST_SPLIT_ROWS, _SPLIT_ROWS_SHARE * len(rows)) or all(
         LIST_MARK.fullmatch(row[0].text) and not is_number(row[-1].text) for row in split
     ):
         return False
@@ -128,7 +139,7 @@ def cut_lines(lines: list[Line], low: float, high: float) -> None:
 
 def columns_under(phrase: Text, edges: Sequence[float]) -> tuple[int, int]:
     """The first and last column that a phrase reaches well into."""
-    slack = min(0.4 * phrase.size, (phrase.right - phrase.left) / 2)
+    slack = min(_OVERHANG_EM * phrase.size, (phrase.right - phrase.left) / 2)
     last = len(edges) - 1
     return (
         bisect_right(edges, phrase.left + slack, 1, last) - 1,

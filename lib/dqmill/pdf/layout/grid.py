@@ -21,6 +21,14 @@ from dqmill.pdf.shapes import Box, Cell, Grid, Rule, bounds
 
 _MOST_LINES = 12
 
+_MOST_LINES_WITHOUT_HEADER = 3
+_MOST_BOLD_LINES = 4
+_MOST_UNMARKED_LINES = 6
+_EXTRA_GAP_EM = 0.2
+_NAMED_COLUMNS_SHARE = 0.6
+_ALIGNED_EM = 0.15
+_ROW_RULE_SHARE = 0.5
+
 
 def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
     """How many lines rules, bold type or the start of the figures mark as the header."""
@@ -29,7 +37,11 @@ def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
     data = next((n for n, line in enumerate(lines) if _is_data(line, values)), None)
     if data == 0:
         inner = [y for y in full_rules if lines[0][0].phrase.y < y < lines[-1][0].phrase.y]
-        set_off = len(inner) == 1 and len(lines) > 3 and inner[0] < lines[1][0].phrase.y
+        set_off = (
+            len(inner) == 1
+            and len(lines) > _MOST_LINES_WITHOUT_HEADER
+            and inner[0] < lines[1][0].phrase.y
+        )
         return int((bold == 1 or set_off) and _is_label_row(lines[0]))
     ruled = [
         n
@@ -40,7 +52,7 @@ def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
     if data is None:
         if ruled and (bold >= ruled[0] or len(ruled) == 1):
             return ruled[0]
-        return bold if bold <= 4 and _names_columns(lines[:bold], width) else 0
+        return bold if bold <= _MOST_BOLD_LINES and _names_columns(lines[:bold], width) else 0
     if ruled and ruled[0] <= data + 1:
         # Where rows are striped, the first rule may lie below the first row.
         is_row = ruled[0] > data and _is_first_row(lines[data], lines[:data], values, width)
@@ -48,7 +60,9 @@ def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
     elif 0 < bold <= data and _names_columns(lines[:bold], width):
         length = bold
     else:
-        length = _set_apart(lines[: data + 2], width) or (data if data <= 6 else 0)
+        length = _set_apart(lines[: data + 2], width) or (
+            data if data <= _MOST_UNMARKED_LINES else 0
+        )
         length = min(length, data)
     while length > 1 and length not in ruled and [p.first for p in lines[length - 1]] == [0]:
         length -= 1
@@ -62,7 +76,7 @@ def header_length(lines: list[Row], full_rules: list[float], width: int) -> int:
 def _set_apart(lines: list[Row], width: int) -> int:
     """How many lines name the columns before a gap wider than that within a cell, or else 0."""
     gaps = [gap_between(above, below) for above, below in pairwise(lines)]
-    wide = (n for n, gap in enumerate(gaps, 1) if gap > max(min(gaps), 0) + 0.2)
+    wide = (n for n, gap in enumerate(gaps, 1) if gap > max(min(gaps), 0) + _EXTRA_GAP_EM)
     return next((n for n in wide if len({p.first for line in lines[:n] for p in line}) == width), 0)
 
 
@@ -89,7 +103,7 @@ def _is_label_row(line: Row) -> bool:
 
 def _names_columns(lines: list[Row], width: int) -> bool:
     named = {piece.first for line in lines for piece in line if piece.first == piece.last}
-    return len(named - {0}) >= 0.6 * (width - 1)
+    return len(named - {0}) >= _NAMED_COLUMNS_SHARE * (width - 1)
 
 
 def header_cells(lines: list[Row], xs: list[float], across: list[Rule], ruled: bool) -> list[Cell]:
@@ -157,7 +171,7 @@ def _widen_by_centring(line: Row, lower: list[Piece], xs: list[float]) -> None:
 def _lines_up(above: Piece, below: Piece) -> bool:
     a, b = above.phrase, below.phrase
     offset = min(abs(a.left - b.left), abs(a.x - b.x), abs(a.right - b.right))
-    return above.first == above.last and offset < 0.15 * a.size
+    return above.first == above.last and offset < _ALIGNED_EM * a.size
 
 
 def _widen_over_underlines(line: Row, below: Row, xs: list[float], across: list[Rule]) -> None:
@@ -184,7 +198,9 @@ def grid_of(
     cells = header_cells(head, xs, across, ruled=bool(down))
     header_rows = max((cell.row + cell.row_span for cell in cells), default=0)
 
-    rules = sorted({rule.at for rule in across}) if down else full_width(across, box, 0.5)
+    rules = (
+        sorted({rule.at for rule in across}) if down else full_width(across, box, _ROW_RULE_SHARE)
+    )
     tall = take_tall_cells(body, rules) if down else []
     rows = body_rows(body, rules) if body else []
     middles = [_middle(row) for row in rows]

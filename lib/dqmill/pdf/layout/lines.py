@@ -16,6 +16,19 @@ _GUTTER = 0.68
 _CURRENCIES = ("$", "£", "€")
 _LEADS_IN = re.compile(rf"{BULLET.pattern}|\W|\(?\w{{1,3}}[.)]|.*:")
 
+_SAME_LINE_EM = 0.38
+_NEARBY_LINES = 6
+_LONGEST_UNCUT_PHRASE = 12
+_CROSSING_LEFT_PT = 0.5
+_CROSSING_RIGHT_PT = 1.5
+_ROWS_PER_CROSSING = 5
+_ALIGNED_PT = 0.4
+_WIDE_SPACE_RATIO = 1.25
+_BULLET_REACH_EM = 3
+_SAME_SPACE_EM = 0.025
+_WIDEST_JUSTIFIED_EM = 4
+_MOST_OVERLAP_EM = 0.55
+
 
 class Line:
     def __init__(self, phrases: list[Text]) -> None:
@@ -42,7 +55,7 @@ def levels_of(texts: Iterable[Text]) -> list[list[Text]]:
     levels: list[list[Text]] = []
     for text in sorted(texts, key=lambda text: text.y):
         middle = levels[-1][len(levels[-1]) // 2] if levels else None
-        if middle and text.y - middle.y < 0.38 * min(text.size, middle.size):
+        if middle and text.y - middle.y < _SAME_LINE_EM * min(text.size, middle.size):
             levels[-1].append(text)
         else:
             levels.append([text])
@@ -56,7 +69,11 @@ def lines_of(words: Iterable[Text], down: list[Rule]) -> list[Line]:
     lines = []
     for number, row in enumerate(rows):
         if any(len(phrase.words) > 2 for phrase in row):
-            stops = sorted(x for near in starts[max(0, number - 6) : number + 7] for x in near)
+            stops = sorted(
+                x
+                for near in starts[max(0, number - _NEARBY_LINES) : number + _NEARBY_LINES + 1]
+                for x in near
+            )
             row = [part for phrase in row for part in _cut_at_stops(phrase, stops)]
         lines.append(Line(row))
     return lines
@@ -86,9 +103,11 @@ def _cut_at_seams(rows: list[list[Text]]) -> list[list[Text]]:
             lined_up = _count_near(lefts, word.left) > 2 or _count_near(rights, last.right) > 2
         else:
             # Kerning also leaves seams, within a word.
-            lined_up = len(phrase.text) > 12 and len(word.text) > 1 < _count_near(lefts, word.left)
-        first = max(0, min(number - 6, len(rows) - 13))
-        if lined_up and _is_gutter(word.left, rows[first : first + 13]):
+            lined_up = len(phrase.text) > _LONGEST_UNCUT_PHRASE and len(
+                word.text
+            ) > 1 < _count_near(lefts, word.left)
+        first = max(0, min(number - _NEARBY_LINES, len(rows) - (2 * _NEARBY_LINES + 1)))
+        if lined_up and _is_gutter(word.left, rows[first : first + (2 * _NEARBY_LINES + 1)]):
             cuts.add(word)
     return [[part for phrase in row for part in _cut_before(phrase, cuts)] for row in rows]
 
@@ -97,12 +116,16 @@ def _is_gutter(x: float, rows: list[list[Text]]) -> bool:
     """Whether these lines stand in columns, and their words keep off this edge."""
     rows = [row for row in rows if len(row) > 1]
     over = (p for row in rows for p in row if p.left < x < p.right)
-    crossings = sum(word.left + 0.5 < x < word.right - 1.5 for p in over for word in p.words)
-    return len(rows) > 2 and crossings <= len(rows) // 5
+    crossings = sum(
+        word.left + _CROSSING_LEFT_PT < x < word.right - _CROSSING_RIGHT_PT
+        for p in over
+        for word in p.words
+    )
+    return len(rows) > 2 and crossings <= len(rows) // _ROWS_PER_CROSSING
 
 
 def _count_near(edges: list[float], x: float) -> int:
-    return bisect(edges, x + 0.4) - bisect(edges, x - 0.4)
+    return bisect(edges, x + _ALIGNED_PT) - bisect(edges, x - _ALIGNED_PT)
 
 
 def _cut_before(phrase: Text, cuts: set[Text]) -> list[Text]:
@@ -120,7 +143,7 @@ def _cut_at_stops(phrase: Text, stops: list[float]) -> list[Text]:
     spaces = sorted(gap for gap in gaps if gap > _SPACE * phrase.size)
     if not stops or len(spaces) < 2:
         return [phrase]
-    wide = 1.25 * spaces[(len(spaces) - 1) // 2]
+    wide = _WIDE_SPACE_RATIO * spaces[(len(spaces) - 1) // 2]
     after_wide = (word for word, gap in zip(words[1:], gaps, strict=True) if gap > wide)
     return _cut_before(phrase, {word for word in after_wide if _count_near(stops, word.left) > 1})
 
@@ -138,7 +161,7 @@ def _phrases(words: list[Text], down: list[Rule]) -> list[Text]:
             # Accounts set the sign at the far side of the cell.
             apart = False
         elif BULLET.fullmatch(last.text) and not BULLET.fullmatch(word.text):
-            apart = gap > 3
+            apart = gap > _BULLET_REACH_EM
         else:
             alone = len(groups[-1]) == 1 and is_number(last.text)
             apart = gap > _GUTTER or (alone and _starts_number(last.text, word.text))
@@ -166,12 +189,12 @@ def _justified(words: list[Text]) -> set[Text]:
     width = 0.0
     for last, word in pairwise(words):
         gap = word.left - last.right
-        if runs and abs(gap - width) < 0.025 * word.size:
+        if runs and abs(gap - width) < _SAME_SPACE_EM * word.size:
             runs[-1].append(word)
         else:
             runs.append([word])
             width = gap
-        if not _BETWEEN_NUMBERS < gap / word.size < 4:
+        if not _BETWEEN_NUMBERS < gap / word.size < _WIDEST_JUSTIFIED_EM:
             runs[-1].clear()
     return {
         word
@@ -196,7 +219,7 @@ def phrase_of(words: Sequence[Text]) -> Text:
         )
     text = first.text
     for last, word in pairwise(words):
-        touching = -0.55 < (word.left - last.right) / word.size < _SPACE
+        touching = -_MOST_OVERLAP_EM < (word.left - last.right) / word.size < _SPACE
         text += word.text if touching else f" {word.text}"
     main = max(words, key=lambda word: len(word.text))
     right, confidence = max(w.right for w in words), min(w.confidence for w in words)

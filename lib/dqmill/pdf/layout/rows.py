@@ -5,10 +5,27 @@ from collections import defaultdict
 from itertools import groupby, pairwise
 
 from dqmill.pdf.layout.pieces import Piece, Row, gap_between, value_columns
+from dqmill.pdf.layout.rules import BORDER_PT
 from dqmill.pdf.layout.wording import continues, is_value, unfinished
 from dqmill.pdf.shapes import GUESS, Box
 
 _WIDEST_PADDING = 20
+
+_FEWEST_BARE_ROWS = 4
+_BARE_ROWS_SHARE = 0.15
+_LONGEST_WRAPPED_RECORD = 3
+_WIDEST_WRAP_GAP_EM = 0.75
+_INTERLEAVED_EM = 0.15
+_SAME_GAP_EM = 0.15
+_WIDEST_TIGHT_GAP_EM = 0.65
+_GAPS_PER_ROW_GAP = 8
+_UPWARD_WRAP_RATIO = 3
+_SPACE_EM = 0.25
+_NARROWEST_WRAPPED_EM = 5
+_ONE_TEXT_GAP_EM = 0.45
+_FEWEST_BANDS = 3
+_TALLEST_BAND_SHARE = 0.6
+_SHORT_BAND_LINES = 4
 
 
 class Wrapping:
@@ -36,7 +53,7 @@ class Wrapping:
             and not self._flows({self.key: above[0]}, line)
             for above, line in pairwise(lines)
         )
-        self._has_bare_rows = bare >= max(4, 0.15 * len(lines))
+        self._has_bare_rows = bare >= max(_FEWEST_BARE_ROWS, _BARE_ROWS_SHARE * len(lines))
 
     def _figures(self, line: Row) -> set[int]:
         return {p.first for p in line if p.first in self.values and is_value(p.phrase.text)}
@@ -51,7 +68,7 @@ class Wrapping:
             self._figures(above) & self._figures(below) and below[-1].phrase.text[0] != "("
             for above, below in pairwise(labelled)
         ) or (
-            len(lines) > 3
+            len(lines) > _LONGEST_WRAPPED_RECORD
             and all(
                 len(line) == len(self.widths) and not any(continues(p.phrase.text) for p in line)
                 for line in lines
@@ -68,7 +85,7 @@ class Wrapping:
         rows = [list(lines[0])]
         for number, (line, gap) in enumerate(zip(lines[1:], gaps, strict=True), 1):
             following = lines[number + 1] if number + 1 < len(lines) else None
-            if gap < 0.75 and (
+            if gap < _WIDEST_WRAP_GAP_EM and (
                 self._ends(rows[-1], line) or self._wraps(rows[-1], line, following)
             ):
                 rows[-1] += line
@@ -82,7 +99,7 @@ class Wrapping:
         for above, line in pairwise(lines):
             apart = not {p.first for p in above} & {p.first for p in line}
             if (
-                gap_between(above, line) < -0.15
+                gap_between(above, line) < -_INTERLEAVED_EM
                 and apart
                 and not self._figures(joined[-1]) & self._figures(line)
             ):
@@ -93,8 +110,10 @@ class Wrapping:
 
     def _by_spacing(self, lines: list[Row], gaps: list[float]) -> list[Row] | None:
         """Rows that are set further apart than the lines within them."""
-        tight = min(gaps, default=0) + 0.15
-        if tight > 0.65 or sum(gap > tight for gap in gaps) < max(1, len(gaps) / 8):
+        tight = min(gaps, default=0) + _SAME_GAP_EM
+        if tight > _WIDEST_TIGHT_GAP_EM or sum(gap > tight for gap in gaps) < max(
+            1, len(gaps) / _GAPS_PER_ROW_GAP
+        ):
             return None
         groups = [[lines[0]]]
         for line, gap in zip(lines[1:], gaps, strict=True):
@@ -121,7 +140,7 @@ class Wrapping:
                 joins_below = number + 1 < len(lines) and self._could_wrap(line, lines[number + 1])
                 downward += joins_above and not joins_below
                 upward += joins_below and not joins_above
-        if parts[-1] or upward < 2 or upward <= 3 * downward:
+        if parts[-1] or upward < 2 or upward <= _UPWARD_WRAP_RATIO * downward:
             return None
         rows: list[Row] = [[]]
         for number, line in enumerate(lines):
@@ -213,15 +232,19 @@ class Wrapping:
     def _is_full(self, above: Piece, below: Piece) -> bool:
         """Whether the first word below could not have fitted on the line above."""
         word = below.phrase.words[0]
-        needed = above.phrase.right - above.phrase.left + 0.25 * word.size + word.right - word.left
-        return needed > self.widths[above.first] >= 5 * word.size
+        needed = (
+            above.phrase.right - above.phrase.left + _SPACE_EM * word.size + word.right - word.left
+        )
+        return needed > self.widths[above.first] >= _NARROWEST_WRAPPED_EM * word.size
 
 
 def take_tall_cells(lines: list[Row], ys: list[float]) -> list[list[Piece]]:
     """Remove and return the text of ruled cells that span several rows."""
     rooms: dict[tuple[Box, int], list[Piece]] = defaultdict(list)
     for piece in (piece for line in lines for piece in line):
-        if bisect_left(ys, piece.room.bottom - 3) > bisect_left(ys, piece.room.top + 3):
+        if bisect_left(ys, piece.room.bottom - BORDER_PT) > bisect_left(
+            ys, piece.room.top + BORDER_PT
+        ):
             rooms[piece.room, piece.first].append(piece)
     tall = [pieces for pieces in rooms.values() if _is_one_text(pieces, ys)]
     taken = {piece for pieces in tall for piece in pieces}
@@ -236,9 +259,12 @@ def _is_one_text(pieces: list[Piece], ys: list[float]) -> bool:
     if len(phrases) == 1:
         return True
     room = pieces[0].room
-    bands = bisect_left(ys, room.bottom - 3) - bisect_left(ys, room.top + 3) + 1
+    bands = bisect_left(ys, room.bottom - BORDER_PT) - bisect_left(ys, room.top + BORDER_PT) + 1
     used = len({bisect_left(ys, phrase.y) for phrase in phrases})
-    tight = all(below.top - above.bottom < 0.45 * above.size for above, below in pairwise(phrases))
+    tight = all(
+        below.top - above.bottom < _ONE_TEXT_GAP_EM * above.size
+        for above, below in pairwise(phrases)
+    )
     flowing = sum(continues(phrase.text) for phrase in phrases[1:]) >= (len(phrases) - 1) / 2
     figures = sum(is_value(phrase.text) for phrase in phrases) > 1
     return tight and not figures and (flowing or used < bands or len(phrases) == 2)
@@ -250,7 +276,9 @@ def body_rows(lines: list[Row], ys: list[float]) -> list[Row]:
         list(band) for _, band in groupby(lines, lambda line: bisect_left(ys, line[0].phrase.y))
     ]
     wrapping = Wrapping(lines)
-    every_row_ruled = len(bands) >= 3 and max(map(len, bands)) <= max(0.6 * len(lines), 4)
+    every_row_ruled = len(bands) >= _FEWEST_BANDS and max(map(len, bands)) <= max(
+        _TALLEST_BAND_SHARE * len(lines), _SHORT_BAND_LINES
+    )
     rows: list[Row] = []
     for band in bands:
         if len(band) == 1 or (every_row_ruled and not wrapping.holds_records(band)):

@@ -4,9 +4,21 @@ from itertools import groupby
 
 from dqmill.pdf.layout.columns import columns_under
 from dqmill.pdf.layout.lines import Line, lines_of
-from dqmill.pdf.layout.rules import Frame, between, full_width
+from dqmill.pdf.layout.rules import NARROWEST_COLUMN_PT, Frame, between, full_width
 from dqmill.pdf.layout.wording import CAPTION, FOOTNOTE, is_figure, is_number
 from dqmill.pdf.shapes import Box, Rule, Text
+
+_SAME_SIDES_PT = 4
+_WIDEST_FRAME_GAP_PT = 35
+_FIRST_LINE_REACH_PT = 40
+_TOUCHING_PT = 6
+_RULE_OVERLAP_PT = 5
+_LAST_ROW_GAP_EM = 1.2
+_LEVEL_PT = 1.5
+_LABELLED_ROWS_SHARE = 0.7
+_LONGEST_MARK = 3
+_MOST_SPACES_IN_A_HEADING = 11
+_FILLED_COLUMNS_SHARE = 0.6
 
 
 def joined(frames: list[Frame], words: list[Text]) -> list[Frame]:
@@ -26,15 +38,17 @@ def joined(frames: list[Frame], words: list[Text]) -> list[Frame]:
 
 def _goes_on(upper: Box, lower: Box, words: list[Text]) -> bool:
     if (
-        abs(upper.left - lower.left) + abs(upper.right - lower.right) > 4
-        or not 0 <= lower.top - upper.bottom < 35
+        abs(upper.left - lower.left) + abs(upper.right - lower.right) > _SAME_SIDES_PT
+        or not 0 <= lower.top - upper.bottom < _WIDEST_FRAME_GAP_PT
     ):
         return False
     gap = lines_of(filter(lower._replace(top=upper.bottom, bottom=lower.top).holds, words), [])
-    first = lines_of(filter(lower._replace(bottom=lower.top + 40).holds, words), [])[:1]
+    first = lines_of(
+        filter(lower._replace(bottom=lower.top + _FIRST_LINE_REACH_PT).holds, words), []
+    )[:1]
     if any(CAPTION.match(line.text) for line in gap):
         return False
-    touching = lower.top - upper.bottom < 6
+    touching = lower.top - upper.bottom < _TOUCHING_PT
     return touching or any(is_figure(p.text) for line in first for p in line.phrases)
 
 
@@ -46,7 +60,7 @@ def framed_region(
     if labels := _labels_outside(words, box, lines):
         box = box._replace(left=min(label.left for label in labels) - 1)
         lines = lines_of(filter(box.holds, words), down)
-    inner = between(down, box.left + 8, box.right - 8)
+    inner = between(down, box.left + NARROWEST_COLUMN_PT, box.right - NARROWEST_COLUMN_PT)
     rules = full_width(across, box)
     bands = [list(band) for _, band in groupby(lines, lambda line: sum(y < line.y for y in rules))]
     whole = len(bands)
@@ -61,13 +75,17 @@ def framed_region(
         return lines, box
     if len(bands) < whole:
         # A title's box may be wider than the table.
-        xs = [rule.at for rule in down if rule.start < box.bottom - 5 and rule.end > box.top + 5]
+        xs = [
+            rule.at
+            for rule in down
+            if rule.start < box.bottom - _RULE_OVERLAP_PT and rule.end > box.top + _RULE_OVERLAP_PT
+        ]
         xs += [x for line in lines for x in (line.left - 1, line.right + 1)]
         return lines, box._replace(left=min(xs), right=max(xs))
     walls = [box.left, *sorted({rule.at for rule in inner}), box.right]
     beside = [w for w in words if box.left <= w.x <= box.right and not box.holds(w)]
     for line in lines_of((word for word in beside if word.y > box.bottom), []):
-        if line.top - box.bottom > 1.2 * line.size or not _keeps_to(line, walls):
+        if line.top - box.bottom > _LAST_ROW_GAP_EM * line.size or not _keeps_to(line, walls):
             break
         lines.append(line)
         box = box._replace(bottom=line.bottom + 1)
@@ -89,9 +107,9 @@ def _labels_outside(words: list[Text], box: Box, lines: list[Line]) -> list[Text
     labels = [
         line.phrases[-1]
         for line in left
-        if line.phrases[-1].text[0].isupper() and any(abs(line.y - y) < 1.5 for y in rows)
+        if line.phrases[-1].text[0].isupper() and any(abs(line.y - y) < _LEVEL_PT for y in rows)
     ]
-    return labels if len(labels) > 0.7 * max(len(rows), len(left) - 2) else []
+    return labels if len(labels) > _LABELLED_ROWS_SHARE * max(len(rows), len(left) - 2) else []
 
 
 def _is_remark(band: list[Line], inner: list[Rule]) -> bool:
@@ -101,12 +119,16 @@ def _is_remark(band: list[Line], inner: list[Rule]) -> bool:
     text = " ".join(line.text for line in band)
     if CAPTION.match(text) or FOOTNOTE.match(text):
         return True
-    sparse = sum(len(p.text) > 3 for line in band for p in line.phrases) <= 2 * len(band)
+    sparse = sum(len(p.text) > _LONGEST_MARK for line in band for p in line.phrases) <= 2 * len(
+        band
+    )
     figures = any(sum(is_number(phrase.text) for phrase in line.phrases) > 1 for line in band)
-    return sparse and not figures and (len(band) > 1 or text.count(" ") > 11)
+    return sparse and not figures and (len(band) > 1 or text.count(" ") > _MOST_SPACES_IN_A_HEADING)
 
 
 def _keeps_to(line: Line, walls: list[float]) -> bool:
     under = [columns_under(phrase, walls) for phrase in line.phrases]
     filled = len(set(under))
-    return all(first == last for first, last in under) and filled >= max(2, 0.6 * (len(walls) - 1))
+    return all(first == last for first, last in under) and filled >= max(
+        2, _FILLED_COLUMNS_SHARE * (len(walls) - 1)
+    )

@@ -11,6 +11,13 @@ _REACH = 3.0
 _SHORTEST = 5.0
 _MOST_FENCES = 30
 
+# A rule this near a box's edge is its border.
+BORDER_PT = 3
+NARROWEST_COLUMN_PT = 8
+_FULL_WIDTH_SHARE = 0.85
+_SHORTEST_FENCE_PT = 100
+_SAME_ENDS_PT = 8
+
 
 def merged(pieces: list[Rule]) -> list[Rule]:
     """Whole rules, sorted, from dashes, double strokes and the borders of single cells."""
@@ -59,7 +66,7 @@ def enclosing(
     return low, high
 
 
-def full_width(across: list[Rule], box: Box, share: float = 0.85) -> list[float]:
+def full_width(across: list[Rule], box: Box, share: float = _FULL_WIDTH_SHARE) -> list[float]:
     """The heights at which rules, whole or in pieces, cover most of a box's width."""
     covered: dict[float, float] = defaultdict(float)
     for rule in between(across, box.top, box.bottom):
@@ -70,8 +77,14 @@ def full_width(across: list[Rule], box: Box, share: float = 0.85) -> list[float]
 def fences(across: list[Rule]) -> list[Box]:
     """The areas between long rules that start and end alike, widest first."""
     groups: list[list[Rule]] = []
-    for rule in sorted((r for r in across if r.end - r.start > 100), key=lambda r: r.start - r.end):
-        alike = (g for g in groups if abs(g[0].start - rule.start) + abs(g[0].end - rule.end) < 8)
+    for rule in sorted(
+        (r for r in across if r.end - r.start > _SHORTEST_FENCE_PT), key=lambda r: r.start - r.end
+    ):
+        alike = (
+            g
+            for g in groups
+            if abs(g[0].start - rule.start) + abs(g[0].end - rule.end) < _SAME_ENDS_PT
+        )
         if group := next(alike, None):
             group.append(rule)
         elif len(groups) < _MOST_FENCES:
@@ -113,6 +126,6 @@ def frames(sheet: Sheet) -> list[Frame]:
     for across, down in groups.values():
         xs = [x for rule in across for x in rule[1:]]
         ys = [y for rule in down for y in rule[1:]] + [across[0].at, across[-1].at]
-        if between(down, min(xs) + 8, max(xs) - 8):
+        if between(down, min(xs) + NARROWEST_COLUMN_PT, max(xs) - NARROWEST_COLUMN_PT):
             found.append(Frame(Box(min(xs), min(ys), max(xs), max(ys)), across, down))
     return found

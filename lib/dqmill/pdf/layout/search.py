@@ -13,13 +13,47 @@ from dqmill.pdf.layout.unruled import aligned_regions, box_around
 from dqmill.pdf.layout.wording import LIST_MARK, continues, is_number, is_value
 from dqmill.pdf.shapes import Box, Grid, Sheet, Text, bounds
 
+_BLOCK_GAP_EM = 1.6
+_SENTENCE_WORDS = 6
+_BESIDE_PT = 5
+_BESIDE_SHARE = 0.6
+_PARAGRAPH_GAP_EM = 0.4
+_LEVEL_PT = 0.5
+_MOST_LINES_IN_A_CELL = 10
+_LABELLED_LINES_SHARE = 0.7
+_FEWEST_PROSE_LINES = 3
+_FULL_LINE_SHARE = 0.75
+_PROSE_GAP_EM = 0.7
+_DISTINCT_LINES_SHARE = 0.9
+_NARROWEST_PROSE_EM = 10
+_RUNNING_LINES_SHARE = 0.55
+_FEWEST_WORDED_CELLS = 3
+# How much of a grid must be filled. Rules and a header each vouch for a sparser one.
+_WELL_FILLED_SHARE = 0.8
+_FILLED_WITH_RULES_OR_HEADER_SHARE = 0.35
+_FILLED_WITH_BOTH_SHARE = 0.15
+_FILLED_WITH_NEITHER_SHARE = 0.55
+_WORDY_SPACES = 5
+_LONGEST_PLAIN_LIST = 4
+_MOSTLY_SHARE = 0.6
+_FENCE_SIDE_PT = 6
+_FENCE_END_PT = 12
+_PROSE_SHARE = 0.8
+_FEWEST_RULES_IN_PROSE = 4
+_LONG_PHRASE_WORDS = 5
+_FENCES_APART_PT = 10
+_FENCED_WORDS_SHARE = 0.8
+_LABEL_WORDS_SHARE = 0.2
+
 
 def prose_words(lines: list[Line]) -> set[Text]:
     """The words of running text that has other text beside it, as on a page of two columns."""
     blocks: list[list[Text]] = []
     growing: list[list[Text]] = []
     for line in lines:
-        growing = [block for block in growing if line.top - block[-1].bottom < 1.6 * line.size]
+        growing = [
+            block for block in growing if line.top - block[-1].bottom < _BLOCK_GAP_EM * line.size
+        ]
         for phrase in line.phrases:
             if is_number(phrase.text):
                 continue
@@ -36,7 +70,7 @@ def prose_words(lines: list[Line]) -> set[Text]:
         for line in lines
         for p in line.phrases[1:]
         if line.phrases[0] not in running
-        and len(line.phrases[0].words) < 6
+        and len(line.phrases[0].words) < _SENTENCE_WORDS
         and not continues(line.phrases[0].text)
     }
     for block in paragraphs:
@@ -44,20 +78,27 @@ def prose_words(lines: list[Line]) -> set[Text]:
             continue
         box = bounds(block)
         level = [line for line in lines if box.top <= line.y <= box.bottom]
-        beside = [line for line in level if line.left < box.left - 5 or line.right > box.right + 5]
-        if len(beside) > 0.6 * len(block):
+        beside = [
+            line
+            for line in level
+            if line.left < box.left - _BESIDE_PT or line.right > box.right + _BESIDE_PT
+        ]
+        if len(beside) > _BESIDE_SHARE * len(block):
             found.update(w for line in level for p in line.phrases if box.holds(p) for w in p.words)
     return found
 
 
 def _is_column_of_cells(block: list[Text], labels: dict[Text, Text]) -> bool:
     """Whether each paragraph starts exactly level with a label, and outruns it."""
-    starts = [block[0], *(b for a, b in pairwise(block) if b.top - a.bottom > 0.4 * b.size)]
-    level = all(start in labels and abs(labels[start].y - start.y) < 0.5 for start in starts)
+    starts = [
+        block[0],
+        *(b for a, b in pairwise(block) if b.top - a.bottom > _PARAGRAPH_GAP_EM * b.size),
+    ]
+    level = all(start in labels and abs(labels[start].y - start.y) < _LEVEL_PT for start in starts)
     return (
         level
-        and len(block) <= 10 * len(starts)
-        and sum(phrase in labels for phrase in block) < 0.7 * len(block)
+        and len(block) <= _MOST_LINES_IN_A_CELL * len(starts)
+        and sum(phrase in labels for phrase in block) < _LABELLED_LINES_SHARE * len(block)
     )
 
 
@@ -70,16 +111,22 @@ def _follows(above: Text, below: Text) -> bool:
 
 
 def _is_prose(block: list[Text]) -> bool:
-    if len(block) < 3:
+    if len(block) < _FEWEST_PROSE_LINES:
         return False
     widest = max(phrase.right - phrase.left for phrase in block)
-    full = [p.right - p.left > 0.75 * widest and p.text.count(" ") >= 2 for p in block]
+    full = [p.right - p.left > _FULL_LINE_SHARE * widest and p.text.count(" ") >= 2 for p in block]
     running = sum(
-        was_full and below.text[0].islower() and below.top - above.bottom < 0.7 * below.size
+        was_full
+        and below.text[0].islower()
+        and below.top - above.bottom < _PROSE_GAP_EM * below.size
         for was_full, (above, below) in zip(full, pairwise(block), strict=False)
     )
-    distinct = len({phrase.text for phrase in block}) > 0.9 * len(block)
-    return distinct and widest > 10 * block[0].size and running >= 0.55 * (len(block) - 1)
+    distinct = len({phrase.text for phrase in block}) > _DISTINCT_LINES_SHARE * len(block)
+    return (
+        distinct
+        and widest > _NARROWEST_PROSE_EM * block[0].size
+        and running >= _RUNNING_LINES_SHARE * (len(block) - 1)
+    )
 
 
 def is_table(grid: Grid, sheet: Sheet, ruled: bool) -> bool:
@@ -89,11 +136,15 @@ def is_table(grid: Grid, sheet: Sheet, ruled: bool) -> bool:
     filled = sum(cell.row_span * cell.column_span for cell in grid.cells) / (height * width)
     if width < 2 or full_rows < 2:
         return False
-    wordless = sum(cell.text[0].isalpha() for cell in grid.cells) < 3
-    if (filled < 0.8 or wordless) and any(grid.box.overlaps(mark) for mark in sheet.chart_marks):
+    wordless = sum(cell.text[0].isalpha() for cell in grid.cells) < _FEWEST_WORDED_CELLS
+    if (filled < _WELL_FILLED_SHARE or wordless) and any(
+        grid.box.overlaps(mark) for mark in sheet.chart_marks
+    ):
         return False
     if ruled:
-        return filled > 0.35 or (grid.header_rows > 0 and filled > 0.15)
+        return filled > _FILLED_WITH_RULES_OR_HEADER_SHARE or (
+            grid.header_rows > 0 and filled > _FILLED_WITH_BOTH_SHARE
+        )
     columns: dict[int, list[str]] = defaultdict(list)
     for cell in grid.cells:
         columns[cell.column].append(cell.text)
@@ -107,18 +158,20 @@ def is_table(grid: Grid, sheet: Sheet, ruled: bool) -> bool:
         return False
     if not figures and not grid.header_rows and _mostly([c.text for c in grid.cells], continues):
         return False
-    wordy = sum(_mostly(texts, lambda text: text.count(" ") >= 5) for texts in columns.values())
+    wordy = sum(
+        _mostly(texts, lambda text: text.count(" ") >= _WORDY_SPACES) for texts in columns.values()
+    )
     if wordy == width and not grid.header_rows:
         return False
     if full_rows == 2:
-        return width > 2 and filled > 0.8 and grid.header_rows > 0
-    return filled > (0.35 if grid.header_rows else 0.55) and (
-        width > 2 or figures > 0 or grid.header_rows > 0 or full_rows > 4
-    )
+        return width > 2 and filled > _WELL_FILLED_SHARE and grid.header_rows > 0
+    return filled > (
+        _FILLED_WITH_RULES_OR_HEADER_SHARE if grid.header_rows else _FILLED_WITH_NEITHER_SHARE
+    ) and (width > 2 or figures > 0 or grid.header_rows > 0 or full_rows > _LONGEST_PLAIN_LIST)
 
 
 def _mostly(texts: list[str], test: Callable[[str], object]) -> bool:
-    return sum(bool(test(text)) for text in texts) > 0.6 * len(texts)
+    return sum(bool(test(text)) for text in texts) > _MOSTLY_SHARE * len(texts)
 
 
 class Search:
@@ -137,36 +190,50 @@ class Search:
     def between_rules(self) -> None:
         """Rules of one length fence a table off from prose and other tables beside it."""
         for fence in fences(self.sheet.across):
-            words = [word for word in self.words if fence.left - 6 <= word.x <= fence.right + 6]
+            words = [
+                word
+                for word in self.words
+                if fence.left - _FENCE_SIDE_PT <= word.x <= fence.right + _FENCE_SIDE_PT
+            ]
             if not any(map(fence.holds, words)):
                 continue
             for region in self._regions(lines_of(words, self.sheet.down)):
                 box = box_around(region)
                 rules = full_width(
-                    self.sheet.across, box._replace(top=box.top - 12, bottom=box.bottom + 12)
+                    self.sheet.across,
+                    box._replace(top=box.top - _FENCE_END_PT, bottom=box.bottom + _FENCE_END_PT),
                 )
                 loose = self._short_phrases_level_with(box) - set(words)
                 cut_off = len(loose) > len(region) / 2 and not self._fenced_elsewhere(loose, fence)
-                prose = len(prose_words(region)) > 0.8 * len(words_in(region))
-                if len(rules) >= (4 if prose else 2) and not cut_off:
+                prose = len(prose_words(region)) > _PROSE_SHARE * len(words_in(region))
+                if len(rules) >= (_FEWEST_RULES_IN_PROSE if prose else 2) and not cut_off:
                     self._take(grid_of(region, box, self.sheet.across, []), ruled=False)
 
     def _short_phrases_level_with(self, box: Box) -> set[Text]:
         lines = lines_of((word for word in self.words if box.top < word.y < box.bottom), [])
-        phrases = [phrase for line in lines for phrase in line.phrases if len(phrase.words) < 5]
+        phrases = [
+            phrase
+            for line in lines
+            for phrase in line.phrases
+            if len(phrase.words) < _LONG_PHRASE_WORDS
+        ]
         return {word for phrase in phrases for word in phrase.words} - prose_words(lines)
 
     def _fenced_elsewhere(self, words: set[Text], fence: Box) -> bool:
         """Whether words beside a fence are a table with labels of its own, and not more columns."""
         others = [other for other in fences(self.sheet.across) if not other.overlaps(fence)]
         apart = all(
-            o.left - fence.right > 10 or fence.left - o.right > 10
+            o.left - fence.right > _FENCES_APART_PT or fence.left - o.right > _FENCES_APART_PT
             for o in others
             if any(map(o.holds, words))
         )
         inside = sum(any(other.holds(word) for other in others) for word in words)
         labels = sum(word.text.isalpha() for word in words)
-        return apart and inside > 0.8 * len(words) and labels > 0.2 * len(words)
+        return (
+            apart
+            and inside > _FENCED_WORDS_SHARE * len(words)
+            and labels > _LABEL_WORDS_SHARE * len(words)
+        )
 
     def in_the_open(self) -> None:
         lines = lines_of(self.words, self.sheet.down)

@@ -11,6 +11,13 @@ from dqmill.pdf.shapes import Rule, Sheet, Text
 _LEADERS = re.compile(r"(?: ?[.…·_]){4,} ?|…{2,}|(?<=\w)…\.*$")
 _TYPED_RULE = re.compile(r"[-=_+─━═]{6,}")
 
+_BAR_REACH_EM = 0.7
+_LONGEST_ELLIPSIS = 3
+_ROW_BELOW_EM = 3.5
+_HEADING_ABOVE_EM = 1.5
+_SPACE_EM = 0.13
+_NARROWEST_LETTER_EM = 0.5
+
 
 def without_typed_lines(sheet: Sheet) -> Sheet:
     """Drops the leaders, and turns the dashes and bars into rules."""
@@ -27,9 +34,15 @@ def without_typed_lines(sheet: Sheet) -> Sheet:
             if ruled or _TYPED_RULE.fullmatch(word.text):
                 across.append(Rule(word.y, word.left, word.right))
             elif word.text in ("|", "│"):
-                down.append(Rule(word.x, word.top - 0.7 * word.size, word.bottom + 0.7 * word.size))
+                down.append(
+                    Rule(
+                        word.x,
+                        word.top - _BAR_REACH_EM * word.size,
+                        word.bottom + _BAR_REACH_EM * word.size,
+                    )
+                )
             else:
-                kept += _around_leaders(word) if len(word.text) > 3 else [word]
+                kept += _around_leaders(word) if len(word.text) > _LONGEST_ELLIPSIS else [word]
     return sheet._replace(words=kept, across=merged(across), down=merged(down))
 
 
@@ -42,7 +55,10 @@ def _gaps_in_underline(levels: list[list[Text]], number: int) -> list[Rule]:
         end = number
         while 0 <= end + step < len(levels):
             level = levels[end + step]
-            near = abs(level[0].y - levels[end][0].y) < (3.5 if step > 0 else 1.5) * dashes[0].size
+            near = (
+                abs(level[0].y - levels[end][0].y)
+                < (_ROW_BELOW_EM if step > 0 else _HEADING_ABOVE_EM) * dashes[0].size
+            )
             crossing = any(word.left < x < word.right for word in level for x in xs)
             if not near or crossing or level[0].right < dashes[0].left:
                 break
@@ -66,11 +82,11 @@ def _without_spaced_leaders(level: list[Text]) -> list[Text]:
             dots.append(word)
             continue
         if dots:
-            spaced = len(dots) > 1 and dots[1].left - dots[0].right > 0.13 * dots[0].size
+            spaced = len(dots) > 1 and dots[1].left - dots[0].right > _SPACE_EM * dots[0].size
             trailing = spaced and kept and dots[0].left - kept[-1].right < dots[0].size
             if trailing and kept[-1].text.endswith(".") and len(kept[-1].text) > 1:
                 kept[-1] = replace(kept[-1], text=kept[-1].text[:-1])
-            elif not trailing and sum(len(dot.text) for dot in dots) <= 3:
+            elif not trailing and sum(len(dot.text) for dot in dots) <= _LONGEST_ELLIPSIS:
                 kept += dots
         dots = [word] if word and is_dot else []
         if word and not is_dot:
@@ -83,7 +99,7 @@ def _around_leaders(word: Text) -> list[Text]:
     if not found:
         return [word]
     before, after = word.text[: found.start()], word.text[found.end() :]
-    letter = max(0.5 * word.size, (word.right - word.left) / len(word.text))
+    letter = max(_NARROWEST_LETTER_EM * word.size, (word.right - word.left) / len(word.text))
     pieces = [
         replace(word, right=min(word.right, word.left + letter * len(before)), text=before),
         replace(word, left=max(word.left, word.right - letter * len(after)), text=after),

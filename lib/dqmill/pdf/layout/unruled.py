@@ -18,6 +18,42 @@ from dqmill.pdf.layout.wording import (
 )
 from dqmill.pdf.shapes import Box, Rule, Text, bounds
 
+_MOST_FOOTER_PHRASES = 3
+_MOST_HEADER_LINES = 10
+_HEADER_REACH_EM = 2.2
+_HEADER_REACH_RATIO = 1.3
+_LINES_SAMPLED = 6
+_TITLE_SIZE_RATIO = 1.3
+_OVERLAP_EM = 0.1
+_TIER_GAP_EM = 1.5
+_WIDER_GAP_RATIO = 1.2
+_NEARBY_LINES = 5
+_WRAP_GAP_EM = 0.5
+_HEADER_GAP_EM = 1.2
+_LONE_HEADING_GAP_EM = 0.7
+_LONE_LABEL_GAP_EM = 0.3
+_MOST_LINES_UNDER_A_ROOF = 6
+_ROOF_REACH_EM = 1.5
+_BOTTOM_RULE_REACH_EM = 8
+_SAME_SIZE_PT = 0.3
+_RULE_REACH_PT = 30
+_OWN_COLUMN_SHARE = 0.6
+_FILLED_COLUMNS_SHARE = 0.5
+_ROW_GAP_EM = 0.9
+_LONGEST_LONE_HEADER = 6
+_MOST_LINES_BELOW_LONE_HEADER = 4
+_LINES_COMPARED = 25
+_WORDS_REACH_EM = 3.2
+_WORDS_REACH_RATIO = 1.5
+_FIGURES_REACH_EM = 4.5
+_FIGURES_REACH_RATIO = 3
+_MOST_LINES_BETWEEN = 25
+_LONG_LINE_SHARE = 0.6
+_LONGEST_UNSETTLED_PART = 3
+_SAME_COLUMNS_SHARE = 0.7
+_COLUMNS_PER_NEW_COLUMN = 4
+_FITTING_LINES_SHARE = 0.6
+
 
 def spans_under(phrase: Text, spans: list[Span]) -> list[int]:
     first = bisect_right(spans, phrase.left, key=itemgetter(1))
@@ -25,7 +61,7 @@ def spans_under(phrase: Text, spans: list[Span]) -> list[int]:
 
 
 def is_outside(line: Line) -> bool:
-    numbered = len(line.phrases) <= 3 and any(
+    numbered = len(line.phrases) <= _MOST_FOOTER_PHRASES and any(
         PAGE_NUMBER.search(p.text) and "age" in p.text.lower() for p in line.phrases
     )
     return bool(numbered or CAPTION.match(line.text) or FOOTNOTE.match(line.text))
@@ -53,8 +89,10 @@ def with_header(
     across: list[Rule],
 ) -> int:
     """Take in the lines above that head the columns, up to the title or the top rule."""
-    limit = max(free, start - 10)
-    reach = max(2.2, 1.3 * usual_gap(lines[start : start + 6]))
+    limit = max(free, start - _MOST_HEADER_LINES)
+    reach = max(
+        _HEADER_REACH_EM, _HEADER_REACH_RATIO * usual_gap(lines[start : start + _LINES_SAMPLED])
+    )
     while (
         start > limit
         and line_gap(lines[start - 1], lines[start]) <= reach
@@ -70,23 +108,25 @@ def _heads(
     """Whether the last line of `above` belongs to the table that starts at `below`."""
     line = above[-1]
     gap = line_gap(line, below)
-    if is_outside(line) or line.size > 1.3 * below.size:
+    if is_outside(line) or line.size > _TITLE_SIZE_RATIO * below.size:
         return False
-    if gap < -0.1:
+    if gap < -_OVERLAP_EM:
         return True
     several, clear_of_labels = len(line.phrases) > 1, line.left > spans[0][1]
     aligned = clear_of_labels or line.phrases[0].right < spans[1][0]
     ruled_off = any(line.y < y < below.y for y in rules)
-    more_above = len(above) > 1 and line_gap(above[-2], line) < max(1.5, 1.2 * gap)
-    more_above = more_above and any(len(higher.phrases) > 1 for higher in above[-5:-1])
+    more_above = len(above) > 1 and line_gap(above[-2], line) < max(
+        _TIER_GAP_EM, _WIDER_GAP_RATIO * gap
+    )
+    more_above = more_above and any(len(higher.phrases) > 1 for higher in above[-_NEARBY_LINES:-1])
     if not is_headed(below) or (len(below.phrases) == 1 and below.left <= spans[0][1]):
         # Here lie the header's last line, a section's heading or the start of a label.
-        wrapped = aligned and gap < 0.5 and not ruled_off and continues(below.text)
+        wrapped = aligned and gap < _WRAP_GAP_EM and not ruled_off and continues(below.text)
         return aligned if several or clear_of_labels else more_above or wrapped
     roofed = _is_roofed(above, spans, rules)
     if ruled_off:
         return (roofed and aligned and (several or clear_of_labels)) or (
-            gap < 1.2 and several and clear_of_labels
+            gap < _HEADER_GAP_EM and several and clear_of_labels
         )
     underlined = any(
         r.start <= line.phrases[0].x <= r.end for r in between(across, line.y, below.y)
@@ -94,34 +134,42 @@ def _heads(
     if roofed or (underlined and clear_of_labels):
         return aligned
     if several:
-        return aligned and gap < 1.2
+        return aligned and gap < _HEADER_GAP_EM
     narrow = len(spans_under(line.phrases[0], spans)) <= 1
     return (
         narrow
-        and gap < 0.7
-        and (clear_of_labels or (more_above and line.bold == below.bold and gap < 0.3))
+        and gap < _LONE_HEADING_GAP_EM
+        and (
+            clear_of_labels or (more_above and line.bold == below.bold and gap < _LONE_LABEL_GAP_EM)
+        )
     )
 
 
 def _is_roofed(above: list[Line], spans: list[Span], rules: list[float]) -> bool:
     """Whether a rule lies over these lines with nothing but headings beneath it."""
-    for line, higher in zip(reversed(above[-6:]), [*reversed(above[:-1]), None], strict=False):
+    for line, higher in zip(
+        reversed(above[-_MOST_LINES_UNDER_A_ROOF:]), [*reversed(above[:-1]), None], strict=False
+    ):
         if is_outside(line) or (line.left <= spans[0][1] and line.phrases[0].right > spans[1][0]):
             return False
-        ceiling = max(line.top - 1.5 * line.size, higher.y if higher else 0)
+        ceiling = max(line.top - _ROOF_REACH_EM * line.size, higher.y if higher else 0)
         if any(ceiling < y < line.y for y in rules):
             return True
-        if higher and line_gap(higher, line) > 1.2:
+        if higher and line_gap(higher, line) > _HEADER_GAP_EM:
             return False
     return False
 
 
 def is_last_wrap(last: Line, line: Line, spans: list[Span], rules: list[float]) -> bool:
-    if is_outside(line) or line_gap(last, line) > 0.5 or any(last.y < y < line.y for y in rules):
+    if (
+        is_outside(line)
+        or line_gap(last, line) > _WRAP_GAP_EM
+        or any(last.y < y < line.y for y in rules)
+    ):
         return False
     one_column = all(len(spans_under(phrase, spans)) == 1 for phrase in line.phrases)
-    closed = any(line.y < y < line.bottom + 8 * line.size for y in rules)
-    same_type = abs(line.size - last.size) < 0.3 and line.text[0].isalnum()
+    closed = any(line.y < y < line.bottom + _BOTTOM_RULE_REACH_EM * line.size for y in rules)
+    same_type = abs(line.size - last.size) < _SAME_SIZE_PT and line.text[0].isalnum()
     return one_column and (closed or continues(line.text) or line.left > spans[0][1] or same_type)
 
 
@@ -138,7 +186,12 @@ def aligned_regions(lines: list[Line], across: list[Rule]) -> Iterator[list[Line
             end -= 1
         if end <= start or len(spans) < 2:
             continue
-        box = Box(spans[0][0], lines[0].top - 30, spans[-1][1], lines[-1].bottom + 30)
+        box = Box(
+            spans[0][0],
+            lines[0].top - _RULE_REACH_PT,
+            spans[-1][1],
+            lines[-1].bottom + _RULE_REACH_PT,
+        )
         rules = full_width(across, box)
         start = with_header(lines, start, free, spans, rules, across)
         limit = cores[number + 1][0] if number + 1 < len(cores) else len(lines)
@@ -156,11 +209,11 @@ def _spans(lines: list[Line]) -> list[Span]:
 def _fits(line: Line, spans: list[Span]) -> bool:
     """Whether a line has several phrases, of which most keep to a column of their own."""
     own = {under[0] for phrase in line.phrases if len(under := spans_under(phrase, spans)) == 1}
-    return len(own) > max(1, 0.6 * len(line.phrases))
+    return len(own) > max(1, _OWN_COLUMN_SHARE * len(line.phrases))
 
 
 def _is_row(line: Line, spans: list[Span]) -> bool:
-    return _fits(line, spans) and len(line.phrases) >= 0.5 * len(spans)
+    return _fits(line, spans) and len(line.phrases) >= _FILLED_COLUMNS_SHARE * len(spans)
 
 
 def _cores(lines: list[Line]) -> list[tuple[int, int]]:
@@ -168,7 +221,11 @@ def _cores(lines: list[Line]) -> list[tuple[int, int]]:
     blocks: list[list[int]] = []
     for number, line in enumerate(lines):
         if len(line.phrases) > 1 and not is_outside(line):
-            close = blocks and blocks[-1][1] == number and line_gap(lines[number - 1], line) < 0.9
+            close = (
+                blocks
+                and blocks[-1][1] == number
+                and line_gap(lines[number - 1], line) < _ROW_GAP_EM
+            )
             if close:
                 blocks[-1][1] += 1
             else:
@@ -186,8 +243,8 @@ def _without_lone_headers(lines: list[Line], cores: list[tuple[int, int]]) -> li
     return [
         (start, end)
         for (start, end), (following, _) in pairwise(cores)
-        if end - start > 6
-        or following - end > 4
+        if end - start > _LONGEST_LONE_HEADER
+        or following - end > _MOST_LINES_BELOW_LONE_HEADER
         or is_headed(lines[following])
         or not all(map(is_headed, lines[start:end]))
     ] + cores[-1:]
@@ -195,14 +252,18 @@ def _without_lone_headers(lines: list[Line], cores: list[tuple[int, int]]) -> li
 
 def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_end: int) -> bool:
     upper, lower = (
-        lines[max(start, end - 25) : end],
-        lines[next_start : min(next_end, next_start + 25)],
+        lines[max(start, end - _LINES_COMPARED) : end],
+        lines[next_start : min(next_end, next_start + _LINES_COMPARED)],
     )
     widest = max(line_gap(a, b) for a, b in pairwise(lines[end - 1 : next_start + 1]))
     usual = usual_gap(upper)
     # Figures with no header of their own can only be more of the same table.
-    reach = max(3.2, 1.5 * usual) if is_headed(lower[0]) else max(4.5, 3 * usual + 2)
-    if widest > reach or next_start - end > 25:
+    reach = (
+        max(_WORDS_REACH_EM, _WORDS_REACH_RATIO * usual)
+        if is_headed(lower[0])
+        else max(_FIGURES_REACH_EM, _FIGURES_REACH_RATIO * usual + 2)
+    )
+    if widest > reach or next_start - end > _MOST_LINES_BETWEEN:
         return False
     above, below = _spans(upper), _spans(lower)
     spans = max(above, below, key=len)
@@ -210,16 +271,19 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
         return False
     for line in lines[end:next_start]:
         crossed = len(spans_under(line.phrases[0], spans))
-        long = line.right - line.left > 0.6 * (spans[-1][1] - spans[0][0])
+        long = line.right - line.left > _LONG_LINE_SHARE * (spans[-1][1] - spans[0][0])
         if is_outside(line) or (
             crossed > 1 and long and (next_start - end > 2 or is_headed(lower[0]))
         ):
             return False
     has_numbers = any(is_number(p.text) for line in upper for p in line.phrases[1:])
     retitled = (
-        widest > 0.9 if next_start > end else widest > max(0.9, 1.2 * usual) and len(upper) > 3
+        widest > _ROW_GAP_EM
+        if next_start > end
+        else widest > max(_ROW_GAP_EM, _WIDER_GAP_RATIO * usual)
+        and len(upper) > _LONGEST_UNSETTLED_PART
     )
-    more_figures = not all(map(is_headed, lines[next_start : next_start + 5]))
+    more_figures = not all(map(is_headed, lines[next_start : next_start + _NEARBY_LINES]))
     if (
         has_numbers
         and more_figures
@@ -230,15 +294,17 @@ def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_e
         return False
     if (
         len(upper) == 1
-        and widest > 1.2
+        and widest > _HEADER_GAP_EM
         and (len(lower) > 1 or len(above) < len(below))
-        and not 0.7 * len(below) <= len(above) <= len(below)
+        and not _SAME_COLUMNS_SHARE * len(below) <= len(above) <= len(below)
     ):
         return False
     together = _spans(upper + lower)
     fewer = upper if len(above) < len(below) else lower
-    return len(spans) <= len(together) <= len(spans) + 1 + len(spans) // 4 and (
-        sum(_fits(line, together) for line in fewer) >= 0.6 * len(fewer)
+    return len(spans) <= len(together) <= len(spans) + 1 + len(
+        spans
+    ) // _COLUMNS_PER_NEW_COLUMN and (
+        sum(_fits(line, together) for line in fewer) >= _FITTING_LINES_SHARE * len(fewer)
     )
 
 

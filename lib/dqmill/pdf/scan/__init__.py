@@ -9,6 +9,7 @@ import PIL.Image
 import pypdfium2 as pdfium
 from dqmill.pdf.layout.wording import is_number
 from dqmill.pdf.scan.image import (
+    TALLEST_DASH_LETTERS,
     Image,
     Patch,
     find_rules,
@@ -30,6 +31,29 @@ _MOST_PATCHES = 8000
 _REVIEW_SIDE = 1700
 _LETTER_TO_TYPE = 1.4
 _DIGIT_LIKE = re.compile(r"[\dOoIl|SB\[\],.]+|[adDQ]")
+
+_LINE_HEIGHT_LETTERS = 1.6
+_TOP_MARGIN_SHARE = 0.1
+_SIDE_MARGIN_LETTERS = 0.35
+_SHORTEST_SAMPLE_LETTERS = 3
+_LONGEST_SAMPLE_LETTERS = 15
+_SAMPLES = 6
+_SURELY_UPRIGHT = 0.98
+_SURELY_SIDEWAYS = 0.85
+_LARGE_TYPE_SHARE = 0.8
+_TALLEST_LINE_RATIO = 1.1
+_SAME_LINE_LETTERS = 0.3
+_LINES_STACKED = 15
+_SURE_OF_ONE_LETTER = 0.97
+_TEXT_AMONG_NUMBERS_CONFIDENCE = 0.5
+_DASH_CONFIDENCE = 0.9
+_SURE_BESIDE_A_RULE = 0.95
+_ONE_CHARACTER_LETTERS = 1.1
+_SURE_OF_ONE_CHARACTER = 0.9
+_LEGIBLE = 0.6
+_SHORTEST_GLYPH_LETTERS = 0.8
+_TALLEST_GLYPH_LETTERS = 1.5
+_NARROWEST_GLYPH_LETTERS = 0.4
 
 
 class _Parts(NamedTuple):
@@ -77,8 +101,12 @@ def _take_apart(grey: Image, letter: float) -> _Parts:
 def _picture(patch: Patch, page: Image, letter: float) -> Image:
     """A patch with the white margins that the model was trained on."""
     inside = patch.of(page, 1)
-    tall = max(2, round((1.6 * letter - patch.height) / 2), round(0.1 * patch.height))
-    wide = round(0.35 * letter)
+    tall = max(
+        2,
+        round((_LINE_HEIGHT_LETTERS * letter - patch.height) / 2),
+        round(_TOP_MARGIN_SHARE * patch.height),
+    )
+    wide = round(_SIDE_MARGIN_LETTERS * letter)
     return np.pad(inside, ((tall, tall), (wide, wide)), constant_values=255)
 
 
@@ -86,11 +114,11 @@ def _is_upside_down(parts: _Parts, letter: float) -> bool:
     patches = [
         p
         for p in level_patches(parts.ink, parts.walls, letter)
-        if 3 * letter < p.width < 15 * letter
+        if _SHORTEST_SAMPLE_LETTERS * letter < p.width < _LONGEST_SAMPLE_LETTERS * letter
     ]
-    pictures = [_picture(p, parts.text, letter) for p in patches[:: 1 + len(patches) // 6]]
+    pictures = [_picture(p, parts.text, letter) for p in patches[:: 1 + len(patches) // _SAMPLES]]
     upright = [recognise(picture).mean for picture in pictures]
-    if not pictures or np.mean(upright) > 0.98:
+    if not pictures or np.mean(upright) > _SURELY_UPRIGHT:
         return False
     return sum(recognise(picture[::-1, ::-1].copy()).mean for picture in pictures) > sum(upright)
 
@@ -111,7 +139,7 @@ def _words(parts: _Parts, letter: float, scale: float) -> list[Text]:
             (recognise(np.pad(t, margins, constant_values=255)) for t in turned),
             key=lambda r: r.mean,
         )
-        if reading.mean > 0.85 and sum(map(str.isalpha, reading.text)) > 2:
+        if reading.mean > _SURELY_SIDEWAYS and sum(map(str.isalpha, reading.text)) > 2:
             keep(patch, patch.top + patch.height - letter / 2, letter, reading)
             patch.of(parts.ink)[:] = 0
     patches = level_patches(parts.ink, parts.walls, letter)
@@ -122,18 +150,26 @@ def _words(parts: _Parts, letter: float, scale: float) -> list[Text]:
     for patch, reading in readings.items():
         if reading.digits and _is_among_numbers(patch, readings):
             reading = _as_number(reading)
-        height = letter if patch.height < 1.6 * letter else 0.8 * patch.height
-        keep(patch, patch.top + min(patch.height, 1.1 * height) / 2, height, reading)
+        height = (
+            letter
+            if patch.height < _LINE_HEIGHT_LETTERS * letter
+            else _LARGE_TYPE_SHARE * patch.height
+        )
+        keep(
+            patch, patch.top + min(patch.height, _TALLEST_LINE_RATIO * height) / 2, height, reading
+        )
     return words
 
 
 def _is_stray(patch: Patch, patches: list[Patch], letter: float) -> bool:
     """A speck looks like a dash, but seldom lies both in a line of text and in a column."""
-    if patch.height > 0.5 * letter:
+    if patch.height > TALLEST_DASH_LETTERS * letter:
         return False
     x, y = patch.left + patch.width / 2, patch.top + patch.height / 2
-    texts = [other for other in patches if other.height > 0.5 * letter]
-    in_line = any(abs(other.top + other.height / 2 - y) < 0.3 * letter for other in texts)
+    texts = [other for other in patches if other.height > TALLEST_DASH_LETTERS * letter]
+    in_line = any(
+        abs(other.top + other.height / 2 - y) < _SAME_LINE_LETTERS * letter for other in texts
+    )
     return not (in_line and sum(0 <= x - other.left <= other.width for other in texts) > 1)
 
 
@@ -142,7 +178,7 @@ def _is_among_numbers(patch: Patch, readings: dict[Patch, Reading]) -> bool:
     above = [
         reading.text
         for other, reading in readings.items()
-        if 0 < patch.top - other.top < 15 * patch.height
+        if 0 < patch.top - other.top < _LINES_STACKED * patch.height
         and -patch.width < patch.left - other.left < other.width
     ]
     return len(above) > 1 and sum(map(is_number, above)) > len(above) / 2
@@ -151,34 +187,45 @@ def _is_among_numbers(patch: Patch, readings: dict[Patch, Reading]) -> bool:
 def _as_number(reading: Reading) -> Reading:
     """Text among numbers is always doubtful. It is changed only if the model was unsure of it."""
     misread = _DIGIT_LIKE.fullmatch(reading.text) or (
-        len(reading.text) == 1 and reading.mean < 0.97
+        len(reading.text) == 1 and reading.mean < _SURE_OF_ONE_LETTER
     )
     text = reading.digits if misread else reading.text
-    return reading._replace(text=text, confidence=min(reading.confidence, 0.5))
+    return reading._replace(
+        text=text, confidence=min(reading.confidence, _TEXT_AMONG_NUMBERS_CONFIDENCE)
+    )
 
 
 def _read(patch: Patch, parts: _Parts, letter: float) -> Reading | None:
-    if patch.height <= 0.5 * letter:
-        return Reading("-", 0.9, 0.9)
+    if patch.height <= TALLEST_DASH_LETTERS * letter:
+        return Reading("-", _DASH_CONFIDENCE, _DASH_CONFIDENCE)
     picture = _picture(patch, parts.text, letter)
     reading = recognise(picture)
-    if reading.confidence < 0.95 and patch.of(parts.walls, 2).any():
+    if reading.confidence < _SURE_BESIDE_A_RULE and patch.of(parts.walls, 2).any():
         # Removing a rule takes a slice off the letters that touch it.
         wider = Patch(max(0, patch.left - 2), patch.top, patch.width + 5, patch.height)
         whole = recognise(_picture(wider, parts.grey, letter))
         if len(whole.text) == len(reading.text) and whole.confidence > reading.confidence:
             reading = whole if is_number(whole.text) or len(whole.text) > 2 else reading
-    if patch.width < 1.1 * letter and not (reading.text.isdigit() and reading.confidence > 0.9):
+    if patch.width < _ONE_CHARACTER_LETTERS * letter and not (
+        reading.text.isdigit() and reading.confidence > _SURE_OF_ONE_CHARACTER
+    ):
         # Alone, 0 and O or 1 and l look the same. Three in a row read as a number if they are one.
         thrice = recognise(np.hstack([picture[:, 3:-3]] * 3))
         text = thrice.text.replace(" ", "")
         if (
             text.isdigit()
             and text == text[0] * 3
-            and not (reading.text.isalpha() and reading.text not in "OoIl" and reading.mean > 0.9)
+            and not (
+                reading.text.isalpha()
+                and reading.text not in "OoIl"
+                and reading.mean > _SURE_OF_ONE_CHARACTER
+            )
         ):
             return Reading(text[0], thrice.confidence, thrice.mean)
-    if not reading.text or (reading.mean < 0.6 and not is_number(reading.text)):
-        letter_sized = 0.8 * letter < patch.height < 1.5 * letter and patch.width > 0.4 * letter
+    if not reading.text or (reading.mean < _LEGIBLE and not is_number(reading.text)):
+        letter_sized = (
+            _SHORTEST_GLYPH_LETTERS * letter < patch.height < _TALLEST_GLYPH_LETTERS * letter
+            and patch.width > _NARROWEST_GLYPH_LETTERS * letter
+        )
         return reading._replace(text=reading.text or "\ufffd") if letter_sized else None
     return reading
