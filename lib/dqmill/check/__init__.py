@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from dqmill.check.python.schedule import Schedule
     from dqmill.check.python.suites import DataSuite, GroupDataSuite, run_rules
     from dqmill.check.request import Request
-    from dqmill.check.startup import quickly
+    from dqmill.check.startup import tuned_for_one_run
     from dqmill.drafts import suggest_suite
     from dqmill.history import History, check_history
     from dqmill.rules import Datavalid, Report, Result, Schema, Suite, TableResult

@@ -14,7 +14,7 @@ _NEW_OBJECTS_PER_COLLECTION = 500_000
 
 
 @contextmanager
-def quickly() -> Iterator[None]:
+def tuned_for_one_run() -> Iterator[None]:
     interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)

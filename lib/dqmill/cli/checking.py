@@ -40,9 +40,9 @@ def check_command(
     dq check spend/*.csv --schema schema.json --save-failing bad.csv
     dq check --asset trips --batch year=2019 --json
     """
-    from dqmill.check import quickly
+    from dqmill.check import tuned_for_one_run
 
-    with quickly():
+    with tuned_for_one_run():
         from dqmill.check import Request
 
         request = Request(reader_options=take_file_options(given), **given)
@@ -135,9 +135,9 @@ def history_command(source: str, as_json: bool, store: str | None, **options: An
         --start 2019-01-01 --end 2019-06-29 --threshold 'count(*)=1.5'
     dq history 'trips/*.csv' --against batches --numeric fare
     """
-    from dqmill.check import quickly
+    from dqmill.check import tuned_for_one_run
 
-    with quickly():
+    with tuned_for_one_run():
         from dqmill.history import History
         from dqmill.store import Store
 
