@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from dqmill.values import is_birth_column, read_dates
+from dqmill.values import is_birth_column, possible_orders, read_dates
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -99,3 +99,17 @@ def test_a_header_shows_births(name, expected):
 def test_a_column_without_doubt_is_read_rightly(days, spelling):
     column = read_dates([day.strftime(spelling) for day in days])
     assert column.order_doubt or column.dates == [day.isoformat() for day in days]
+
+
+@pytest.mark.parametrize(
+    ("names", "orders"),
+    [
+        (["sales_03_04_2020.csv", "sales_25_04_2020.csv"], ["DMY"]),
+        (["03-04-2020.csv", "04-25-2020.csv"], ["MDY"]),
+        (["03-04-2020.csv", "05-04-2020.csv"], ["DMY", "MDY"]),
+        (["21-03-08.csv", "21-03-25.csv"], ["YMD", "DMY", "MDY"]),
+        (["2020-03-04.csv", "May 2020.csv"], ["DMY"]),
+    ],
+)
+def test_the_dates_in_file_names_settle_their_order(names, orders):
+    assert possible_orders(names) == orders

@@ -26,7 +26,7 @@ from dqmill.clean import (
 from dqmill.core import DqError
 from dqmill.fuse.stacking import with_index_as_columns
 from dqmill.tables import TRACE_COLUMNS
-from dqmill.values import ISO_DATE, parse_date, read_form
+from dqmill.values import ISO_DATE, is_date, read_form
 
 _NUMBER = re.compile(r"-?\d{1,38}(?:\.\d{1,38})?", re.ASCII)
 _SAMPLE_VALUES = 200
@@ -79,7 +79,7 @@ def _refuse_unparsed(distinct: Distinct) -> None:
 
 
 def _is_quantity(value: str) -> bool:
-    return bool(read_form(value).places or parse_date(value, "DMY") or parse_date(value, "MDY"))
+    return bool(read_form(value).places or is_date(value))
 
 
 @dataclass(frozen=True)

@@ -27,11 +27,6 @@ _ADVICE = (
     'Find what changed. If the batch is right, give accept: "{0}" (--accept). '
     'If the change will last, give start: "{0}" (--start).'
 )
-_NO_MONTH = r"(?:1[3-9]|[23]\d)"
-_PROOFS = {
-    "DMY": re.compile(rf"(?<!\d){_NO_MONTH}[\W_]\d\d?[\W_]\d\d"),
-    "MDY": re.compile(rf"(?<!\d)\d\d?[\W_]{_NO_MONTH}[\W_]\d\d"),
-}
 
 
 class Batches:
@@ -168,16 +163,15 @@ def in_order(batches: Mapping[str, str], order: str | None) -> list[str]:
     # These sort as they are, and 2011-12 would be taken for a fiscal year.
     if len(shapes) == 1 and all(re.match(r"\D*((19|20)\d\d|$)", n) for n in names.values()):
         return by_name
-    from dqmill.values import find_period
+    from dqmill.values import find_period, possible_orders
 
     readings = []
-    proven = [each for each, form in _PROOFS.items() if any(map(form.search, names.values()))]
-    for each in [order] if order else proven or list(_PROOFS):
+    for each in [order] if order else possible_orders(names.values()):
         periods = {path: find_period(name, each) for path, name in names.items()}
         if starts := all(periods.values()) and {p: one.start for p, one in periods.items() if one}:
             readings.append(sorted(by_name, key=starts.__getitem__))
-    if readings and readings[0] != readings[-1]:
-        advice = "Give the order of day and month: --date-order DMY or MDY."
+    if any(reading != readings[0] for reading in readings):
+        advice = "Give the order of day and month: --date-order DMY, MDY or YMD."
         raise DqError("The dates in the files' names leave their order in doubt.", advice=advice)
     return readings[0] if readings else by_name
 

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.values.addresses import Address, parse_address
     from dqmill.values.currencies import CURRENCY_SIGNS, currency_of
-    from dqmill.values.date_columns import DateColumn, is_birth_column, read_dates
+    from dqmill.values.date_columns import DateColumn, is_birth_column, possible_orders, read_dates
     from dqmill.values.dates import (
         ISO_DATE,
         ISO_YEARS,

@@ -1,7 +1,7 @@
 """What only a whole column of dates shows: the order of the parts, and the century."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ _MOST_A_LONE_PROOF_SETTLES = 50
 _FEW_TYPOS, _SHARE_OF_TYPOS = 2, 0.01
 # How many more years the last number must name than the first, for the first to be the year.
 _YEAR_FIRST_RATIO, _YEAR_FIRST_RATIO_WITH_HYPHENS = 3, 1
+_NUMERIC_DATE = re.compile(r"(?<!\d)\d\d?([-/. _])\d\d?\1(?:\d{4}|\d\d)(?!\d)")
 
 _NEW_CENTURY = 2000
 # Fixed, like LATEST_YEAR, so that no result depends on the day of the run.
@@ -84,6 +85,13 @@ def read_dates(
     for place in century_doubt.places if century_doubt else ():
         dates[place] = _read(texts[place], _NEW_CENTURY - 1, keep_times)[0][chosen]
     return DateColumn(dates, [time for _, time in results], order, order_doubt, century_doubt)
+
+
+def possible_orders(texts: Iterable[str]) -> list[str]:
+    """The order that the dates within titles or file names settle, or else each that may hold."""
+    written = [found[0] for text in texts for found in _NUMERIC_DATE.finditer(text)]
+    column = read_dates(list(dict.fromkeys(written)))
+    return list(dict.fromkeys([column.order, *_MEANINGS])) if column.order_doubt else [column.order]
 
 
 def is_birth_column(name: str | None) -> bool:
