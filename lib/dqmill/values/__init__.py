@@ -23,6 +23,18 @@ if TYPE_CHECKING:
     )
     from dqmill.values.evidence import Doubt, settle
     from dqmill.values.given_names import are_two_names, is_given_name, short_forms
+    from dqmill.values.keys import (
+        address_keys,
+        code_keys,
+        compact_keys,
+        date_keys,
+        fold_cells,
+        number_keys,
+        phone_keys,
+        text_keys,
+        unescape_cells,
+        word_keys,
+    )
     from dqmill.values.kinds import (
         BOOLEANS,
         CLEAR_SHARE,

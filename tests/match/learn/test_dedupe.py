@@ -3,7 +3,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from dqmill.match import AtMostOne, dedupe
-from dqmill.match.learn import spellings
+from dqmill.values import text_keys
 
 
 def test_duplicates_are_clustered(invent):
@@ -122,5 +122,5 @@ def test_columns_that_say_nothing_about_identity_hide_no_duplicates(invent):
 @pytest.mark.parametrize(("start", "same"), [(1999, False), (2000, True)])
 def test_a_text_is_read_up_to_its_2000th_character(start, same):
     opening = ("word " * 400)[:start]
-    first, second = spellings.texts(pa.array([opening + "x", opening + "y"])).to_pylist()
+    first, second = text_keys(pa.array([opening + "x", opening + "y"])).to_pylist()
     assert (first == second) == same

@@ -3,7 +3,7 @@
 from dqmill.match.comparisons.base import Sign
 from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.text import Text
-from dqmill.match.learn import spellings
+from dqmill.values import address_keys
 
 STREET_WORDS = frozenset({
     "street", "st", "road", "rd", "avenue", "ave", "av", "boulevard", "blvd", "lane", "ln",
@@ -21,7 +21,7 @@ class Address(Text):
 
     is_distinctive = is_steady = is_whereabouts = is_contact = True
     precedence = 7
-    standardise = staticmethod(spellings.addresses)
+    standardise = staticmethod(address_keys)
 
     @classmethod
     def recognise(cls, column: Column) -> Sign:

@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.comparisons.column import Column
-from dqmill.match.learn.values import Values, compact, look_up, stack
+from dqmill.match.learn.values import Values, look_up, stack
+from dqmill.values import compact_keys
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
@@ -129,7 +130,7 @@ class Comparison:
     @staticmethod
     def standardise(texts: pa.Array, /) -> pa.Array:
         """One spelling for each of a column's distinct values, or null where it says nothing."""
-        return compact(texts)
+        return compact_keys(texts)
 
     @classmethod
     def of_columns(cls, columns: list[Column], beside: list[Column]) -> Self:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 from dqmill.match.comparisons.base import Level, Sign, Spelling
 from dqmill.match.comparisons.column import MOST, USUALLY, Column
-from dqmill.match.learn import spellings
+from dqmill.values import code_keys
 
 SHORTEST_IDENTIFIER = 6
 # Serial numbers are dense if the middle half of them spans under this many times their count.
@@ -24,7 +24,7 @@ class Code(Spelling):
     DIFFERENT = Level("different", 0.08, 0.99)
 
     precedence = 1
-    standardise = staticmethod(spellings.codes)
+    standardise = staticmethod(code_keys)
 
     @classmethod
     def recognise(cls, column: Column) -> Sign:

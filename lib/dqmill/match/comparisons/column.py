@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-from dqmill.match.learn.values import Values, fold, words
-from dqmill.values import TITLES, short_forms
+from dqmill.match.learn.values import Values
+from dqmill.values import TITLES, fold_cells, short_forms, word_keys
 
 SAMPLE = 600
 # Shares of the sample. Real columns hold strays, so no test asks for every value.
@@ -48,15 +48,15 @@ class Column:
     @classmethod
     def of(cls, name: str, values: Values, sampled: np.ndarray) -> "Column":
         codes = values.codes[sampled & (values.codes >= 0)]
-        texts = fold(values.distinct.take(codes[:: len(codes) // SAMPLE + 1]))
-        said = zip(texts.to_pylist(), words(texts).to_pylist(), strict=True)
+        texts = fold_cells(values.distinct.take(codes[:: len(codes) // SAMPLE + 1]))
+        said = zip(texts.to_pylist(), word_keys(texts).to_pylist(), strict=True)
         kept = [(text.strip(), plain.split()) for text, plain in said if plain]
         return cls(name, values, [text for text, _ in kept], [split for _, split in kept])
 
     @cached_property
     def header(self) -> str:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", " ", self.name)
-        return fold(pa.array([spaced.strip()]))[0].as_py()
+        return fold_cells(pa.array([spaced.strip()]))[0].as_py()
 
     def header_has(self, pattern: str) -> bool:
         return re.search(pattern, self.header) is not None

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from dqmill.match.comparisons.base import Comparison, Level, Sign
 from dqmill.match.comparisons.column import HALF, USUALLY, Column
-from dqmill.match.learn import spellings
 from dqmill.match.learn.values import Values, stack
+from dqmill.values import date_keys
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -41,7 +41,6 @@ class Date(Comparison):
     near_is_typo = is_distinctive = True
     precedence = 5
     cuts = ()
-    standardise = staticmethod(spellings.dates)
 
     is_birth = False
 
@@ -54,7 +53,7 @@ class Date(Comparison):
 
     @classmethod
     def of_columns(cls, columns: list[Column], beside: list[Column]) -> Self:
-        dates = [column.values.map(cls.standardise) for column in columns]
+        dates = [own.values.renamed(date_keys(own.values.distinct, own.name)) for own in columns]
         field = cls(columns[0].name, stack(dates))
         field.is_birth = all(map(_holds_births, columns, dates))
         return field

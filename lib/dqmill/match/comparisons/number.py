@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from dqmill.match.comparisons.base import Comparison, Level, Sign
 from dqmill.match.comparisons.column import NEARLY_ALL, Column
-from dqmill.match.learn import spellings
+from dqmill.values import number_keys
 
 _AMOUNT = r"[-+]?[$£€]? ?\d[\d,]*(\.\d+)?"
 # Bare whole numbers may be codes. Amounts show by this share having decimals or a currency.
@@ -29,7 +29,7 @@ class Number(Comparison):
     is_weak = True
     precedence = 3
     cuts = ()
-    standardise = staticmethod(spellings.numbers)
+    standardise = staticmethod(number_keys)
 
     @classmethod
     def recognise(cls, column: Column) -> Sign:

@@ -2,7 +2,7 @@
 
 from dqmill.match.comparisons.base import Level, Sign, Spelling
 from dqmill.match.comparisons.column import MOSTLY, Column
-from dqmill.match.learn import spellings
+from dqmill.values import phone_keys
 
 _PHONE = r"(\+\d[\d ().-]{7,}|\(?\d{3}\)?[ .-]+\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4})"
 
@@ -18,7 +18,7 @@ class Phone(Spelling):
 
     is_distinctive = is_steady = is_whereabouts = is_contact = True
     precedence = 4
-    standardise = staticmethod(spellings.phones)
+    standardise = staticmethod(phone_keys)
 
     @classmethod
     def recognise(cls, column: Column) -> Sign:

@@ -12,8 +12,8 @@ from dqmill.match.comparisons.base import Comparison, Key, Level, Sign
 from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.organisation import Difference, difference
 from dqmill.match.graph import distinct, spans
-from dqmill.match.learn import spellings
 from dqmill.match.learn.values import LONGEST, Values, look_up
+from dqmill.values import text_keys
 from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
@@ -68,7 +68,7 @@ class Text(Comparison):
     agrees_up_to = SHARES_70
     is_wordy = True
     precedence = 6
-    standardise = staticmethod(spellings.texts)
+    standardise = staticmethod(text_keys)
 
     # Whether the header says that this is what a row is about, as "supplier" or "title" does.
     is_name = False

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from dqmill.match.comparisons.base import KINDS
 from dqmill.match.comparisons.column import HALF, MOST, Column
 from dqmill.match.comparisons.person import KNOWN_IN_WHOLE, NAME_KINDS, FullName, Surname
-from dqmill.match.learn.values import words
+from dqmill.values import word_keys
 from rapidfuzz import fuzz
 
 MOST_NAMES = 50_000
@@ -66,7 +66,7 @@ def judge_tables(tables: list[list[Column]], stated: list[dict[str, str]]) -> li
                 own for columns, kinds in others for own in columns if kinds[own.name] in NAME_KINDS
             )
             names = (
-                words(own.values.distinct[:MOST_NAMES]).drop_null().to_pylist() for own in named
+                word_keys(own.values.distinct[:MOST_NAMES]).drop_null().to_pylist() for own in named
             )
             return {word for column in names for name in column for word in name.split()}
 
@@ -202,7 +202,7 @@ def _repeats(column: Column, others: list[Column]) -> bool:
     rows = np.flatnonzero(column.values.codes >= 0)
     rows = rows[:: len(rows) // SAMPLED_ROWS + 1]
     own, *rest = (
-        words(own.values.of_records(rows).cells()).fill_null("").to_pylist()
+        word_keys(own.values.of_records(rows).cells()).fill_null("").to_pylist()
         for own in [column, *others]
     )
     held = [set(" ".join(row).split()) for row in zip(*rest, strict=True)]

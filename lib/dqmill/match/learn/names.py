@@ -2,15 +2,19 @@
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.learn.values import Values, compact, fold, unescape, words
+from dqmill.match.learn.values import Values
 from dqmill.values import (
     KEY_PARTS,
     KEY_SEPARATOR,
     NameOrder,
+    compact_keys,
+    fold_cells,
     last_name_first,
     name_key,
     part_key,
     suffix_key,
+    unescape_cells,
+    word_keys,
 )
 
 _NICKNAME = r'["(“](?P<nickname>[^")”]*)[")”]'
@@ -26,18 +30,18 @@ def name_parts(columns: dict[str, Values]) -> dict[str, Values]:
     if "middle_name" in columns:
         parts["middle_name"] = _of_one_part(columns["middle_name"], "given_name")["given_name"]
     if "alias" in columns:
-        parts["alias"] = columns["alias"].map(compact)
+        parts["alias"] = columns["alias"].map(compact_keys)
     if "suffix" in columns:
-        written = compact(columns["suffix"].distinct).fill_null("").to_pylist()
+        written = compact_keys(columns["suffix"].distinct).fill_null("").to_pylist()
         generations = pa.array([suffix_key(suffix) or None for suffix in written], pa.string())
         parts["suffix"] = columns["suffix"].renamed(generations)
     return parts
 
 
 def _of_whole_names(column: Values) -> dict[str, Values]:
-    names = unescape(column.distinct)
+    names = unescape_cells(column.distinct)
     # `Not Known` and `NA` are no one, but `Testwood, Unknown` has a surname.
-    said = pc.not_equal(words(names), "na").fill_null(False)
+    said = pc.not_equal(word_keys(names), "na").fill_null(False)
     texts = pc.if_else(pc.or_(said, pc.match_substring(names, ",")), names, "").to_pylist()
     order: NameOrder = "last first" if last_name_first(texts) else "first last"
     return _parts(column, [name_key(text, order) for text in texts])
@@ -45,13 +49,13 @@ def _of_whole_names(column: Values) -> dict[str, Values]:
 
 def _of_one_part(column: Values, part: str) -> dict[str, Values]:
     if pc.all(pc.utf8_is_alpha(column.distinct)).as_py():
-        return {part: column.map(words)}
-    column = column.map(fold)
-    nicknames = compact(pc.struct_field(pc.extract_regex(column.distinct, _NICKNAME), 0))
+        return {part: column.map(word_keys)}
+    column = column.map(fold_cells)
+    nicknames = compact_keys(pc.struct_field(pc.extract_regex(column.distinct, _NICKNAME), 0))
     plain = pc.replace_substring_regex(column.distinct, _NICKNAME, " ")
     plain = pc.replace_substring_regex(plain, r"(\pL)-(\pL)", r"\1\2")
     halves = pc.extract_regex(plain, r"(?s)(?P<before>[^,]*)(?P<after>.*)").flatten()
-    texts = [*map(words, halves), nicknames]
+    texts = [*map(word_keys, halves), nicknames]
     cells = zip(*(each.fill_null("").to_pylist() for each in texts), strict=True)
     return _parts(column, [part_key(part, *cell) for cell in cells], part)
 
@@ -61,7 +65,7 @@ def _parts(column: Values, keys: list[str], needed: str | None = None) -> dict[s
     split = pc.split_pattern(pa.array(keys, pa.string()), KEY_SEPARATOR)
     written = {part: Values.of(pc.list_element(split, n)) for n, part in enumerate(KEY_PARTS)}
     cells = {
-        part: each.map(_blank_to_null if part == "suffix" else compact).cells()
+        part: each.map(_blank_to_null if part == "suffix" else compact_keys).cells()
         for part, each in written.items()
     }
     return {

@@ -12,8 +12,9 @@ from dqmill.match.comparisons.person import NAME_KINDS, NAME_PARTS
 from dqmill.match.comparisons.text import Text
 from dqmill.match.learn.blocks import COUNTED
 from dqmill.match.learn.names import name_parts
-from dqmill.match.learn.values import Values, in_parallel, stack, words
+from dqmill.match.learn.values import Values, in_parallel, stack
 from dqmill.match.records import column_as_text
+from dqmill.values import word_keys
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def _name_fields(
     if not present:
         return []
     blank = [
-        Values(np.full(len(side.rows), -1), words(pa.array([], pa.string()))) for side in sides
+        Values(np.full(len(side.rows), -1), word_keys(pa.array([], pa.string()))) for side in sides
     ]
     merged = stack(
         [

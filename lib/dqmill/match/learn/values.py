@@ -1,6 +1,5 @@
 """Columns as numbers, so that work on text is done once for each distinct value."""
 
-import html
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,18 +13,8 @@ import pyarrow.compute as pc
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Two records that both say "unknown" agree on nothing.
-PLACEHOLDER = (
-    "^(|n a|none|null|nan|tb[acd]|unk|unkn|fnu|lnu|fnu lnu|lnu fnu|nmn|x{3,}( x{3,})*|anon"
-    "|anonymous|confidential|vacant|various|missing|refused|homeless|transient|nfa"
-    "|no (name|address|data|fixed (abode|address))|(information )?requested"
-    "|(name |address )?not (known|available|applicable|provided|given|stated|recorded|specified"
-    "|disclosed|listed|reported)|.*name (with+eld|redacted)"
-    r"|(\w+ ){0,2}(unknown|unidentified|undisclosed|unspecified|redacted|withheld)( \w+){0,2})$"
-)
 # Slips are looked for in this many letters: the work grows with the square of it.
 LONGEST = 500
-UNDECOMPOSED = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i"}
 
 
 @dataclass(frozen=True)
@@ -114,49 +103,3 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Arrow, NumPy and rapidfuzz release the interpreter, so threads do run side by side."""
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
         return list(pool.map(work, items))
-
-
-def where(texts: pa.Array, chosen: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
-    """Apply a slow change to only the values that need it."""
-    chosen = chosen.fill_null(False)
-    if not chosen.true_count:
-        return texts
-    return pc.replace_with_mask(texts, chosen, change(texts.filter(chosen)))
-
-
-def fold(texts: pa.Array) -> pa.Array:
-    """Lower case, without accents or HTML escapes."""
-    texts = unescape(texts)
-    return pc.ascii_lower(where(texts, pc.invert(pc.string_is_ascii(texts)), _unaccent))
-
-
-def words(texts: pa.Array) -> pa.Array:
-    """Folded words with one space between them, or null where nothing is said."""
-    texts = fold(texts)
-    plain = pc.match_substring_regex(texts, "^[a-z0-9]+( [a-z0-9]+)*$")
-    texts = where(texts, pc.invert(plain), _drop_punctuation)
-    return pc.if_else(pc.match_substring_regex(texts, PLACEHOLDER), None, texts)
-
-
-def compact(texts: pa.Array) -> pa.Array:
-    return pc.replace_substring(words(texts), " ", "")
-
-
-def unescape(texts: pa.Array) -> pa.Array:
-    return where(texts, pc.match_substring(texts, "&"), _unescape)
-
-
-def _unescape(texts: pa.Array) -> pa.Array:
-    return pa.array([html.unescape(text) for text in texts.to_pylist()], pa.string())
-
-
-def _unaccent(texts: pa.Array) -> pa.Array:
-    texts = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
-    for letter, plain in UNDECOMPOSED.items():
-        texts = pc.replace_substring(texts, letter, plain)
-    return pc.replace_substring_regex(texts, "[\u0300-\u036f\u02bb\u02bc\u2019]", "")
-
-
-def _drop_punctuation(texts: pa.Array) -> pa.Array:
-    texts = pc.replace_substring(pc.replace_substring(texts, "'", ""), "&", " and ")
-    return pc.utf8_trim(pc.replace_substring_regex(texts, r"[^\pL\pM\pN]+", " "), " ")
