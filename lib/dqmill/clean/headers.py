@@ -11,11 +11,11 @@ from dqmill.clean.hand import read_hand_table
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, nearest
 from dqmill.tables import TRACE_COLUMNS
-from dqmill.values import fold, snake_case
+from dqmill.values import CURRENCY_SIGNS, fold, snake_case
 
 DROP = "(drop)"
 SUGGESTIONS = 50
-_SIGNS = re.compile(r"[$£€¥<>≤≥]")
+_SIGNS = re.compile(rf"[{CURRENCY_SIGNS}<>≤≥]")
 
 # By a header's letters and then by its signs: the header as listed, and its column.
 Targets = dict[str, dict[str, tuple[str, str]]]

@@ -20,9 +20,10 @@ from dqmill.clean.rows import refuse_rows
 from dqmill.clean.text import quoted
 from dqmill.core import DqError, check_choice
 from dqmill.tables import TRACE_COLUMNS
+from dqmill.values import CURRENCY_SIGNS
 
 _LOOKALIKES = str.maketrans("OoQDIl|!iZzSsGB", "000011111225568")
-_NUMERIC = re.compile(r"[-+($£€ ]*[0-9][0-9 .,/:'-]*[)%]?|[-+($£€ ]*[.,][0-9]+\)?")
+_NUMERIC = re.compile(rf"[-+({CURRENCY_SIGNS} ]*(?:[0-9][0-9 .,/:'-]*[)%]?|[.,][0-9]+\)?)")
 # `5B`, `12s` and `3D` may be meant: billions, seconds, a flat. `S100` may be $100.
 _UNIT_LIKE = re.compile(r"[^A-Za-z]*[0-9] ?[BDGsi]|[BDGQZ][0-9-]+|[-+( ]*S.*")
 

@@ -61,7 +61,8 @@ def datavalid_schema(file: str, schema: dict[str, Any]) -> str:
 
 def _field(name: str, cells: pa.ChunkedArray) -> dict[str, Any]:
     field: dict[str, Any] = {"name": name, "type": "string"}
-    rows, column = len(cells), profile_column(name, bare := trimmed(cells))
+    # Without the name: a schema says how cells are written, and an id may well be an integer.
+    rows, column = len(cells), profile_column("", bare := trimmed(cells))
     if padded := _padded(cells, bare, column):
         field["description"] = f'Of type {column.type}, but "{padded[:40]}" has spaces around it.'
     elif column.misfits:

@@ -31,6 +31,7 @@ from dqmill.rules import (
     sql,
     timestamp,
 )
+from dqmill.values import is_code_column
 
 MOST_CATEGORIES = 20
 ROWS_PER_CATEGORY = 10
@@ -166,20 +167,23 @@ def _suggest_column(
     is_numeric = total["numbers"] >= 0.995 * total["filled"] and not total["codes"]
     is_key = total["distinct"] == total["filled"] >= ROWS_FOR_A_KEY
     is_key = is_key and not is_dated and not total["fractions"]
+    is_code = is_code_column(name) and not total["fractions"]
     # Chance alone moves a small batch further than a large one.
     chance = 2 / min(table.rows for table in tables)
     if is_key and not blank:
         suite.expect_column_values_to_not_be_null(name)
     elif (mostly := _share(1 - 2 * blank - SPARE_BLANKS - chance)) > 0.3:
         suite.expect_column_values_to_not_be_null(name, mostly=mostly)
-    if is_key and _is_named_like_a_key(name):
+    if is_key and is_code_column(name):
         suite.expect_column_values_to_be_unique(name)
     mostly = _share(1 - SPARE_ODD_VALUES - chance)
     if is_dated:
         suite.expect_column_values_to_be_of_type(name, "datetime")
-    elif is_numeric and total["numbers"] == total["filled"] and (is_key or _drifts(seen)):
+    elif (
+        is_numeric and total["numbers"] == total["filled"] and (is_key or is_code or _drifts(seen))
+    ):
         suite.expect_column_values_to_be_in_type_list(name, ["int", "float"])
-    elif is_numeric:
+    elif is_numeric and not is_code:
         return not _suggest_range(suite, name, [b for b in seen if b["numbers"]], mostly)
     elif spelt and (shapes := shapes_of(spelt)):
         for kind, form, share in shapes:
@@ -206,7 +210,7 @@ def _suggest_range(suite: Suite, name: str, seen: list[Any], mostly: float) -> b
     # The median of a code or of a handful of values jumps, so it says nothing.
     if all(b["distinct"] > ROWS_FOR_A_KEY and b["numbers"] == b["filled"] for b in seen):
         least, most = min(b["median"] for b in seen), max(b["median"] for b in seen)
-        if least > (high - low) / 50 and not _is_named_like_a_key(name):
+        if least > (high - low) / 50:
             ends = _rounded(least / 3, math.floor), _rounded(most * 3, math.ceil)
             suite.expect_column_median_to_be_between(name, *ends)
     return True
@@ -225,10 +229,6 @@ def _categories(seen: list[Any], filled: int) -> list[str]:
     is_steady = set.intersection(*sets) if len(seen) > 1 else len(values) > 1
     is_short = len(values) <= min(MOST_CATEGORIES, filled / ROWS_PER_CATEGORY)
     return sorted(values) if is_steady and is_short else []
-
-
-def _is_named_like_a_key(name: str) -> bool:
-    return name.lower().rstrip("_").endswith(("id", "key", "code", "number", "no", "ref"))
 
 
 def _share(value: float) -> float:

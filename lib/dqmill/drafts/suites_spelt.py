@@ -10,8 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.tables import AMOUNT, amounts_of, profile_column, read_amounts, trimmed
+from dqmill.tables import Shapes, amounts_of, profile_column, trimmed
+from dqmill.values import decimal_mark, number_kind
 
+_SPACES = " \xa0\u202f"
+_GROUPERS = f"'’{_SPACES}"
+_UNIT = re.compile(r"[^-+()\d\s.,'’]+\.?")
 _DIRECTIVES = {
     "%d": r"(0?[1-9]|[12]\d|3[01])",
     "%m": r"(0?[1-9]|1[0-2])",
@@ -37,7 +41,7 @@ def shapes_of(batches: Sequence[pa.ChunkedArray]) -> list[Shape]:
     pooled = pa.chunked_array([chunk for cells in bare for chunk in cells.chunks], bare[0].type)
     whole = profile_column("", pooled)
     if whole.type in ("amount", "number"):
-        return list(_amounts(batches, bare, read_amounts(pooled)[0]))
+        return list(_amounts(batches, bare, Shapes(pooled.combine_chunks())))
     # Batches are profiled one by one only where they may differ in their format.
     profiles = [whole] * len(bare) if len(whole.formats) == 1 and not whole.misfits else []
     for cells in bare[len(profiles) :]:
@@ -55,17 +59,26 @@ def shapes_of(batches: Sequence[pa.ChunkedArray]) -> list[Shape]:
 
 
 def _amounts(
-    batches: Sequence[pa.ChunkedArray], bare: Sequence[pa.ChunkedArray], mark: str
+    batches: Sequence[pa.ChunkedArray], bare: Sequence[pa.ChunkedArray], shapes: Shapes
 ) -> Iterator[Shape]:
-    yield _fitting(batches, rf"^\s*{AMOUNT}\s*$")
+    counts = dict(zip(shapes.spelled, np.bincount(shapes.codes).tolist(), strict=True))
+    mark = decimal_mark(counts) or "."
+    yield _fitting(batches, _amount_pattern(list(filter(number_kind, counts))))
     # Amounts in pence have lost their fraction, or gained two digits.
     fraction = _fitting(batches, rf"[{mark}]\d\d?\D*$")
     yield fraction._replace(share=fraction.share / 2)
     sizes = [np.abs(amounts_of(cells, mark)) for cells in bare if len(cells)]
     if medians := [np.nanmedian(found) for found in sizes if not np.isnan(found).all()]:
-        more, group = len(f"{3 * max(medians):.0f}") - 1, "," if mark == "." else "."
+        more, group = len(f"{3 * max(medians):.0f}") - 1, ("," if mark == "." else ".") + _GROUPERS
         small = _fitting(batches, rf"^\D*\d([{group}]?\d){{0,{more}}}([{mark}]\d*)?\D*$")
         yield small._replace(share=min(small.share, 1 / 2))
+
+
+def _amount_pattern(seen: list[str]) -> str:
+    """Amounts of either sign, with the currencies and other units that these have."""
+    units = sorted({"CR", *(unit for shape in seen for unit in _UNIT.findall(shape))})
+    beside = rf"([-+(){_SPACES}]|{'|'.join(map(re.escape, units))})*"
+    return rf"^\s*{beside}[.,]?\d[\d,.{_GROUPERS}]*([eE][-+]?\d+)?{beside}\s*$"
 
 
 def _fitting(batches: Sequence[pa.ChunkedArray], pattern: str) -> Shape:

@@ -24,6 +24,7 @@ from dqmill.history.options import Options
 from dqmill.history.spellings import SHARE_OF_KIND, iso_times, plain_numbers
 from dqmill.history.verdicts import Point, Uncast
 from dqmill.rules import SHARED, Expr, any_of, regex_like, sql
+from dqmill.values import is_code_column
 from sqlglot import exp
 
 WHOLE_TABLE = exp.cast(exp.convert(0), "int")
@@ -132,7 +133,10 @@ class Measurer:
         """Each column's kind. That of text is `number` or `time` where nearly all its cells are."""
         if self._held is None:
             sampled = self.table.sampled_kinds() if isinstance(self.table, Files) else None
-            self._held = sampled or self.columns.kinds | dict(self._counted_kinds(where))
+            held = sampled or self.columns.kinds | dict(self._counted_kinds(where))
+            # The sum or the mean of ids says nothing.
+            codes = (name for name in held if held[name] == "number" and is_code_column(name))
+            self._held = held | dict.fromkeys(codes, "text")
         return self._held
 
     def _counted_kinds(self, where: Expr | None) -> Iterator[tuple[str, str]]:

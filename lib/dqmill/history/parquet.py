@@ -8,6 +8,7 @@ import duckdb
 import pyarrow as pa
 from dqmill.core import DqError, is_glob
 from dqmill.rules import Source, open_duckdb
+from dqmill.values import SPACES
 from sqlglot import exp
 
 TABLE = "cells"
@@ -34,10 +35,10 @@ class Parquet:
             raise DqError(problem, file=self._path) from None
 
     def _value(self, name: str) -> str:
-        """As in the reader, an empty text and a NaN are missing, and times are in UTC."""
+        """As in the reader, a text of spaces and a NaN are missing, and times are in UTC."""
         value = exp.to_identifier(name, quoted=True).sql("duckdb")
         return {
-            "VARCHAR": f"NULLIF({value}, '')",
+            "VARCHAR": f"CASE WHEN TRIM({value}, '{SPACES}') <> '' THEN {value} END",
             "DOUBLE": f"NULLIF({value}, 'NaN'::DOUBLE)",
             "FLOAT": f"NULLIF({value}, 'NaN'::FLOAT)",
             "TIMESTAMP WITH TIME ZONE": f"MAKE_TIMESTAMP(EPOCH_US({value}))",

@@ -1,6 +1,5 @@
 """Columns of numbers and dates as people spell them, turned into the text that SQL casts."""
 
-import re
 from collections.abc import Callable
 from contextlib import redirect_stderr
 from io import StringIO
@@ -9,17 +8,14 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.core import DqError
-from dqmill.rules import as_moment, text_array
-from dqmill.tables import kind_of
+from dqmill.rules import text_array
+from dqmill.values import DATE_KINDS, NUMERIC_KINDS, column_kind
 
 # A column of numbers stays one though a few of its cells are broken.
 SHARE_OF_KIND = 0.9
 _CELLS_LOOKED_AT = 200
 # A month or a year stands for its first day, where the periods are no shorter.
 _FIRST_DAYS = {"month": {7: "-01"}, "year": {7: "-01", 4: "-01-01"}}
-_PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
-_COULD_BE_DATE = re.compile(r"(?=.{6,50}$).*\d\d.*")
 _CLOCK = r"\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?"
 _DAY_AND_CLOCK = rf"(?s)^(?P<day>.*?)(?P<clock>[ T]{_CLOCK})?$"
 
@@ -28,27 +24,19 @@ def kind_in(cells: pa.ChunkedArray) -> str:
     """`number`, `time` or `text`, going by cells from all over a sample."""
     filled = cells.drop_null().to_pylist()
     # Not every nth cell, which could keep step with a cycle in the rows.
-    some = [c.strip() for c in Random(0).sample(filled, min(len(filled), _CELLS_LOOKED_AT))]
-    if _mostly(_PLAIN_NUMBER.fullmatch, some):
-        return "number"
-    if _mostly(lambda cell: kind_of(cell) == "number", some):
-        try:
-            # Telephone numbers and the like only look like amounts.
-            read = plain_numbers(text_array(some), None).to_pylist()
-            if _mostly(_PLAIN_NUMBER.fullmatch, read):
-                return "number"
-        except DqError:
-            # They are numbers whichever the decimal mark is.
-            return "number"
-    return "time" if _mostly(_is_date, some) else "text"
+    some = Random(0).sample(filled, min(len(filled), _CELLS_LOOKED_AT))
+    kind = column_kind(some, share=SHARE_OF_KIND).kind
+    return "number" if kind in NUMERIC_KINDS else "time" if kind in DATE_KINDS else "text"
 
 
 def plain_numbers(cells: pa.Array, decimal: Any) -> pa.Array:
     """A cell that is no number stays as it is."""
-    from dqmill.clean import parse_numbers
+    from dqmill.clean import parse_numbers, parse_percentages
 
     def read(written: Any) -> Any:
-        return parse_numbers(written, decimal, errors="blank").astype("str")
+        are_percentages = written.str.contains("%", regex=False).mean() > 1 / 2
+        parse = parse_percentages if are_percentages else parse_numbers
+        return parse(written, decimal, errors="blank").astype("str")
 
     return _through(cells, read)
 
@@ -78,15 +66,3 @@ def _through(cells: pa.Array, read: Callable[[Any], Any]) -> pa.Array:
     with redirect_stderr(StringIO()):
         found = read(written)
     return text_array(found.fillna(written).tolist()).take(coded.indices)
-
-
-def _mostly(test: Callable[[str], object], cells: list[Any]) -> bool:
-    return sum(map(bool, map(test, cells))) > SHARE_OF_KIND * len(cells)
-
-
-def _is_date(cell: str) -> bool:
-    if (is_iso := bool(as_moment(cell))) or not _COULD_BE_DATE.fullmatch(cell):
-        return is_iso
-    from dqmill.values import parse_date
-
-    return bool(parse_date(cell, "DMY") or parse_date(cell, "MDY"))

@@ -6,11 +6,13 @@ import os
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
 from dqmill.rules.remote import Remote, is_remote
 from dqmill.tables import Options, Table, has_spaced_separators, joined, open_table
@@ -54,6 +56,9 @@ class Source:
 
     def batches(self) -> Iterator[Table]:
         """Every row below the header, with cells as written: a stray space can be the fault."""
+        return map(_without_cells_of_spaces, self._as_written())
+
+    def _as_written(self) -> Iterator[Table]:
         if self.remote:
             raise DqError("The rows of this table stay in its engine.", file=self.name)
         if self.frame is not None:
@@ -121,6 +126,16 @@ def from_parts(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> S
         whole.write_bytes(b"".join(c if c.endswith(b"\n") else c + b"\n" for c in contents))
         batches = list(Source.of(whole, options).batches())
     return Source(name, table=joined(batches))
+
+
+def _without_cells_of_spaces(batch: Table) -> Table:
+    cells = batch.cells
+    for place, column in enumerate(cells.columns):
+        spaces = pc.utf8_is_space(column)
+        if any(chunk.true_count for chunk in spaces.chunks):
+            blanked = pc.if_else(spaces, pa.nulls(1, column.type)[0], column)
+            cells = cells.set_column(place, cells.field(place), blanked)
+    return batch if cells is batch.cells else replace(batch, cells=cells)
 
 
 def _as_text(frame: pd.DataFrame) -> Table:

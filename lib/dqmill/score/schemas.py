@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,25 @@ from dqmill.core import DqError
 from dqmill.portal import OPTIONS, Settings
 from dqmill.rules import slug
 from dqmill.tables import Table
+from dqmill.values import (
+    NUMERIC_KINDS,
+    PLAIN_NUMBER,
+    column_kind,
+    is_missing,
+    number_kind,
+    parse_time,
+)
 
 Descriptor = dict[str, Any]
 
 INFERENCE_ROWS, INFERENCE_SHARE = 100, 0.75
-_PLAIN_NUMBER = re.compile(r"\s*-?[0-9]+(\.[0-9]+)?\s*")
-# Other guesses, such as a point for `1,250`, are more often wrong than right.
-INFERRED_TYPES = ("integer", "number", "boolean", "date", "time", "datetime")
+# How each type is written where a field states no format.
+_DEFAULT_FORMATS = {
+    "boolean": re.compile("true|True|TRUE|false|False|FALSE"),
+    "date": re.compile(r"\d{4}-\d\d-\d\d"),
+    "datetime": re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ"),
+}
+_GROUP_MARK = re.compile(r"(?<=\d)\D(?=\d{3})")
 _OLD_DATE_PARTS = {
     "YYYY": "%Y",
     "YY": "%y",
@@ -126,16 +140,25 @@ def _inferred(table: Table, places: dict[str, int]) -> list[Descriptor]:
 
 
 def _likeliest_type(cells: list[str]) -> Descriptor:
-    numbers = list(filter(None, map(_PLAIN_NUMBER.fullmatch, cells)))
-    # tableschema would take round amounts for integers, and charge for each with pence.
-    if numbers and len(numbers) >= INFERENCE_SHARE * len(cells):
-        return {"type": "number" if any(number[1] for number in numbers) else "integer"}
-    import tableschema
+    """The column's kind as a field, if enough of its cells would pass as that."""
+    kind, mark, _ = column_kind(cells, share=INFERENCE_SHARE)
+    cells = [cell.strip() for cell in cells if not is_missing(cell)]
 
-    rows = [[cell] for cell in cells]
-    [guess] = tableschema.Schema().infer(rows, ["cell"], INFERENCE_SHARE)["fields"]
-    if cells and guess["type"] in INFERRED_TYPES:
-        return {"type": guess["type"], "format": guess["format"]}
+    def mostly(fits: Callable[[str], object]) -> bool:
+        return bool(cells) and sum(map(bool, map(fits, cells))) >= INFERENCE_SHARE * len(cells)
+
+    if kind in (*NUMERIC_KINDS, "code") and mostly(PLAIN_NUMBER.fullmatch):
+        # Round amounts are no integers, or each with pence would be charged for.
+        has_fractions = any(number_kind(cell) == "number" for cell in cells)
+        return {"type": "number" if has_fractions else "integer"}
+    if kind == "amount" and mark and mostly(number_kind):
+        gaps = Counter(gap for cell in cells for gap in _GROUP_MARK.findall(cell) if gap != mark)
+        group = max(gaps, key=gaps.__getitem__, default="," if mark == "." else ".")
+        return {"type": "number", "decimalChar": mark, "groupChar": group, "bareNumber": False}
+    if kind in _DEFAULT_FORMATS and mostly(_DEFAULT_FORMATS[kind].fullmatch):
+        return {"type": kind, "format": "default"}
+    if mostly(lambda cell: cell.count(":") == 2 and parse_time(cell) == cell):
+        return {"type": "time", "format": "default"}
     return {"type": "string"}
 
 

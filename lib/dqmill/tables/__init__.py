@@ -19,10 +19,8 @@ if TYPE_CHECKING:
     )
     from dqmill.tables.explore.columns import ColumnProfile, profile_column, trimmed
     from dqmill.tables.explore.profiles import Profile, profile
-    from dqmill.tables.explore.types import AMOUNT, read_amounts
     from dqmill.tables.formats.registry import JSON_START
     from dqmill.tables.frames import FILE_AND_LINE, TRACE_COLUMNS, read, source_name
-    from dqmill.tables.lines import kind_of
     from dqmill.tables.naming import unique_names
     from dqmill.tables.options import Options
     from dqmill.tables.reader import open_table, read_table

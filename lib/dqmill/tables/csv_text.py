@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.tables import arrays
+from dqmill.values import CURRENCY_SIGNS
 
 _ROWS_AT_ONCE = 32_768
 # A sign before a number, such as -1 234,50 or +44 20 7946 0000, has nothing to call or work out.
-_NUMBER = r"[\d .,\xa0\u202f£$€%]*(?:(?<=\d)[eE][-+]?\d+)?\Z"
+_NUMBER = rf"[\d .,\xa0\u202f{CURRENCY_SIGNS}%]*(?:(?<=\d)[eE][-+]?\d+)?\Z"
 _FORMULA = re.compile(rf"[\t\r\n]|\s*+(?:[=@＝＠]|[-+－＋](?!{_NUMBER}))")
 
 

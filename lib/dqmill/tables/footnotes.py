@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from dqmill.tables.lines import is_split_prose, kind_of
+from dqmill.tables.lines import is_split_prose
+from dqmill.values import cell_kind
 
 _MARKER = re.compile(
     r"(?:(?:foot)?notes?|sources?|n\.?b\.?|key|caveats?)(?: ?\d*\s*:|$)|please note\b|```$|"
@@ -49,13 +50,13 @@ def _prose_of(row: Row, above: Sequence[Row]) -> tuple[int, str] | None:
 def _is_footnote(position: int, text: str, above: Sequence[Row], after_gap: bool) -> bool:
     """`above` holds rows that have several cells filled."""
     values = [row[position] for row in above if position < len(row) and row[position]]
-    if not above or kind_of(text) != "text":
+    if not above or cell_kind(text) != "text":
         return False
     if _MARKER.match(text):
         return not any(_MARKER.match(value) for value in values)
     words = len(text.split())
     most_words = max((len(value.split()) for value in values), default=0)
-    if all(kind_of(value) != "text" for value in values):
+    if all(cell_kind(value) != "text" for value in values):
         return words >= 3 if values else words >= 3 and after_gap
     if after_gap:
         return words >= 4 and words > most_words

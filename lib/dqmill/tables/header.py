@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 from statistics import median_high
 
-from dqmill.tables.lines import Line, is_split_prose, kind_of
+from dqmill.tables.lines import Line, is_split_prose
+from dqmill.values import cell_kind, is_placeholder
 
 # Titles may take this many lines that are not blank. The rest of the sample shows the body.
 MOST_TITLES = 100
@@ -15,7 +16,6 @@ BODY_LINES = 30
 JUDGED_CELLS = 60
 _COMMENTS = ("# ", "```")
 YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
-_PLACEHOLDERS = {"n/a", "na", "null", "none", "nan", "-", "?", "unknown", "tbc"}
 
 
 def is_plainly_header(lines: list[Line], widths: set[int]) -> bool:
@@ -52,10 +52,10 @@ def _header_of_one_column(lines: list[Line]) -> int:
     """Any value could be the name, so a title has to be a comment or stand apart."""
     texts = [line.cells[line.filled[0]] for line in lines]
     comments = len(list(takewhile(lambda text: text.startswith(_COMMENTS), texts)))
-    if 0 < comments < len(texts) - 1 and kind_of(texts[comments]) == "text":
+    if 0 < comments < len(texts) - 1 and cell_kind(texts[comments]) == "text":
         return comments
     for position in range(1, min(len(lines) - 1, 10)):
-        if " " not in texts[position - 1] or kind_of(texts[position]) != "text":
+        if " " not in texts[position - 1] or cell_kind(texts[position]) != "text":
             break
         if lines[position].number > lines[position - 1].number + 1:
             below = lines[position + 1 :]
@@ -118,7 +118,7 @@ def typed_columns(lines: list[Line]) -> dict[int, str]:
 
 def fits(cells: Sequence[str], typed: dict[int, str]) -> bool:
     """Whether a row has its numbers and dates in these columns."""
-    kinds = [(kind_of("".join(cells[at : at + 1]).strip()), kind) for at, kind in typed.items()]
+    kinds = [(cell_kind("".join(cells[at : at + 1]).strip()), kind) for at, kind in typed.items()]
     return any(a == b for a, b in kinds) and all(a in ("", b) for a, b in kinds)
 
 
@@ -127,7 +127,7 @@ def named_typed_columns(line: Line, below: list[Line]) -> list[int]:
     return [
         position
         for position in typed_columns(below)
-        if (line.kind(position) == "text" and line.cells[position].lower() not in _PLACEHOLDERS)
+        if (line.kind(position) == "text" and not is_placeholder(line.cells[position]))
         or are_years(line, [position], below)
     ]
 

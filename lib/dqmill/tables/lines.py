@@ -3,31 +3,19 @@
 import re
 from collections.abc import Sequence
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-CURRENCY_CODE = "(?:AUD|CAD|CHF|EUR|GBP|USD)"
-_CENTS = r"-?\d[\d,. ]*[.,]\d\d"
+from dqmill.values import cell_kind, currency_of
+
 _SCALE = r"(?:'?000s?|k|m|bn|(?:thousand|million|billion)s?)"
 _MEASURE = r"(?:[kmcµ]?[gm][23²³]?|m?[lL]|[kMG]Wh?|ha|tonnes|hours|days|years|FTE|°[CF])"
 _UNIT = re.compile(
-    rf"[(\[]?(?:(?:[£$€%]|{CURRENCY_CODE})(?: ?{_SCALE})?|% [a-z ]+|(?:thousand|million)s"
-    rf"|{_MEASURE}(?:/(?:[shd]|{_MEASURE}))?)[)\]]?"
+    rf"[(\[]?(?:%(?: [a-z ]+)?|(?:thousand|million)s|{_MEASURE}(?:/(?:[shd]|{_MEASURE}))?"
+    rf"|(?P<currency>[A-Z]{{3}}|[A-Z]*[^\w\s(\[])(?: ?{_SCALE})?)[)\]]?"
 )
-_KINDS = re.compile(
-    rf"(?P<date>\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?:[ T]\d.*)?|\d\d?[- ]{_MONTH}[- ]\d{{2,4}})"
-    r"|(?P<number>[-−+(]?[£$€]? ?-?\.?\d[\d,. \xa0\u202f]*(?:e[-+]?\d+)?[%)-]?(?: ?€)?"
-    rf"|-?(?:{CURRENCY_CODE} ?{_CENTS}|{_CENTS} ?{CURRENCY_CODE}))",
-    re.IGNORECASE,
-)
-
-
-def kind_of(cell: str) -> str:
-    """`date`, `number` or `text`, or nothing for an empty cell."""
-    found = _KINDS.fullmatch(cell)
-    return (found.lastgroup or "") if found else "text" if cell else ""
 
 
 def is_unit(cell: str) -> bool:
-    return bool(_UNIT.fullmatch(cell))
+    found = _UNIT.fullmatch(cell)
+    return bool(found and (not found["currency"] or currency_of(found["currency"])))
 
 
 def is_split_prose(cells: Sequence[str]) -> bool:
@@ -52,7 +40,7 @@ class Line:
 
     def kind(self, position: int) -> str:
         if position not in self._kinds:
-            self._kinds[position] = kind_of(self.cell(position))
+            self._kinds[position] = cell_kind(self.cell(position))
         return self._kinds[position]
 
     @property

@@ -13,10 +13,11 @@ from dqmill.tables.doubts import another_header, refuse_doubtful_rows
 from dqmill.tables.errors import AmbiguousFileError, argument
 from dqmill.tables.footnotes import find_footnotes
 from dqmill.tables.grid import Content
-from dqmill.tables.lines import is_unit, kind_of
+from dqmill.tables.lines import is_unit
 from dqmill.tables.naming import unique_names
 from dqmill.tables.options import Options
 from dqmill.tables.table import Note, Table
+from dqmill.values import cell_kind
 
 # Footnotes and totals are looked for among this many last rows.
 _TAIL_ROWS = 200
@@ -108,7 +109,7 @@ def _is_mostly(names: set[str], cells: list[str]) -> bool:
     """Whether a row is a header like this one, with a column more or less."""
     filled = [cell for cell in cells if cell]
     shared = len(names.intersection(filled))
-    return shared > 1 and 3 * shared >= 2 * len(filled) and set(map(kind_of, filled)) == {"text"}
+    return shared > 1 and 3 * shared >= 2 * len(filled) and set(map(cell_kind, filled)) == {"text"}
 
 
 def _is_heading(cells: tuple[str, ...]) -> bool:
@@ -131,7 +132,7 @@ def _without_units(table: Table) -> Table:
     if len(cells) > 1 and all(_RULE.fullmatch(cell) for cell, _ in cells):
         return _set_aside(table, {0: "underline"})
     if cells and all(
-        is_unit(cell) and kind_of(below[1].as_py() or "") == "number" for cell, below in cells
+        is_unit(cell) and cell_kind(below[1].as_py() or "") == "number" for cell, below in cells
     ):
         return _set_aside(table, {0: "units"})
     return table

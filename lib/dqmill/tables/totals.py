@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.tables import arrays
 from dqmill.tables.amounts import amounts_of
-from dqmill.tables.lines import kind_of
 from dqmill.tables.table import Table
+from dqmill.values import cell_kind, read_form
 
 _WORD = r"(?:totals?|totaal|totale|totaux|summe|gesamt|sum)"
 _OF_WHAT = "for|of|amounts?|spend|spending|expenditure|payments|paid|costs?|value"
@@ -68,7 +68,7 @@ def _may_be_a_name(table: Table, row: int) -> bool:
 def _labelled_rows(table: Table, last: int) -> Iterator[tuple[int, tuple[str, ...]]]:
     """A total has one cell of text, so a row that fills two columns of text needs no look."""
     worded = (
-        column for column in table.columns if kind_of(column[0].as_py() or "") in ("text", "date")
+        column for column in table.columns if (cell := column[0].as_py()) and not _is_number(cell)
     )
     pair = list(islice(worded, 2))
     if len(pair) == 2 and not any(column.null_count for column in pair):
@@ -142,20 +142,25 @@ class _Sums:
         return len(parts) > 0 and bool(abs(parts.sum() - amounts[row]) < rounding)
 
 
+def _is_number(cell: str) -> bool:
+    """Below the header, `SEK 2000` and `kr150` are amounts too."""
+    return cell_kind(cell) == "number" or bool(read_form(cell).currency and read_form(cell).places)
+
+
 def _amounts_in(row: Sequence[str]) -> list[int]:
     """Where a row holds amounts. Percentages are left out: they seldom add up."""
     return [
         position
         for position, cell in enumerate(row)
-        if kind_of(cell.strip()) == "number" and "%" not in cell
+        if _is_number(cell.strip()) and "%" not in cell
     ]
 
 
 def label_of(row: Sequence[str]) -> str | None:
     """`total` for a row that says so, `loose` for one that may, `bare` for only amounts."""
-    kinds = [(kind_of(text), text) for text in map(str.strip, row)]
-    texts = [text for kind, text in kinds if kind != "number" and any(map(str.isalnum, text))]
-    if not any(kind == "number" and "%" not in text for kind, text in kinds):
+    kinds = [(_is_number(text), text) for text in map(str.strip, row)]
+    texts = [text for is_number, text in kinds if not is_number and any(map(str.isalnum, text))]
+    if not any(is_number and "%" not in text for is_number, text in kinds):
         return None
     if len(texts) > 1 and not _TOTAL.search(" ".join(texts)):
         return None

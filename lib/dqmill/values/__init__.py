@@ -44,9 +44,10 @@ if TYPE_CHECKING:
         cell_kind,
         column_kind,
         date_kind,
+        is_code_column,
         number_kind,
     )
-    from dqmill.values.missing import PLACEHOLDERS, is_missing, is_placeholder
+    from dqmill.values.missing import PLACEHOLDERS, SPACES, is_missing, is_placeholder
     from dqmill.values.months import LATEST_YEAR, MONTHS
     from dqmill.values.name_grammar import Name
     from dqmill.values.name_words import CREDENTIALS, GENERATIONS, TITLES

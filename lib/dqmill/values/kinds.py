@@ -29,7 +29,7 @@ _YEAR_AND_UNIT = re.compile(r"[^\W\d]+ (?:19|20)\d\d|(?:19|20)\d\d (?:[^\W\d]+|\
 _ISO_DAY = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ][0-9]{2}:[0-9]{2}[-+:.0-9Z]*)?")
 _HEADER_GAPS = re.compile(r"(?<=[a-z])(?=[A-Z])|[^\w#]+|_|(?=#)")
 _CODE_HEADER = re.compile(
-    r"(?:.* )?(?:id|code|key|ref|reference|zip|zipcode|postcode|phone|telephone|fax)"
+    r"(?:.* )?(?:(?:uu|gu|user|row|object)?id|(?:zip|post)?code|key|ref|reference|zip|phone)"
     r"|(?!(?:total|average|mean) ).+ (?:number|num|no|nr|#)"
 )
 _DATE_HEADER = re.compile(r"\b(?:date|dob|born|datum|fecha)\b")
@@ -62,15 +62,23 @@ def column_kind(
             counts[cell.strip()] += count
     if not counts:
         return ColumnKind("text" if has_placeholders else "empty")
-    words = " ".join(_HEADER_GAPS.sub(" ", header).lower().split())
     is_numeric = _mostly(counts, share, number_kind)
-    may_be_dates = not is_numeric or _DATE_HEADER.search(words)
+    may_be_dates = not is_numeric or _DATE_HEADER.search(_words(header))
     if may_be_dates and _mostly(counts, share, date_kind):
         return _dates(counts)
     if is_numeric:
-        return _numbers(counts, is_named_as_code=bool(_CODE_HEADER.fullmatch(words)))
+        return _numbers(counts, is_named_as_code=is_code_column(header))
     is_boolean = _mostly(counts, share, lambda cell: cell.lower() in BOOLEANS)
     return ColumnKind("boolean" if is_boolean else "text")
+
+
+def is_code_column(header: str) -> bool:
+    """Whether a header, such as `SupplierID` or `Badge #`, says that its digits are no quantity."""
+    return bool(_CODE_HEADER.fullmatch(_words(header)))
+
+
+def _words(header: str) -> str:
+    return " ".join(_HEADER_GAPS.sub(" ", header).lower().split())
 
 
 def number_kind(cell: str) -> str | None:
@@ -165,10 +173,11 @@ def _numbers(counts: Counter[str], is_named_as_code: bool) -> ColumnKind:
 
 
 def _dates(counts: Counter[str]) -> ColumnKind:
+    kinds = Counter(map(date_kind, counts))
+    kind = "datetime" if kinds["datetime"] > kinds["date"] else "date"
+    if all(map(_ISO_DAY.fullmatch, counts)):
+        return ColumnKind(kind, order="DMY")
     from dqmill.values.date_columns import read_dates
 
-    kinds = Counter(date_kind(cell) for cell in counts)
-    others = {cell: count for cell, count in counts.items() if not _ISO_DAY.fullmatch(cell)}
-    column = read_dates(list(others), list(others.values()))
-    order = None if column.order_doubt else column.order
-    return ColumnKind("datetime" if kinds["datetime"] > kinds["date"] else "date", order=order)
+    column = read_dates(list(counts), list(counts.values()))
+    return ColumnKind(kind, order=None if column.order_doubt else column.order)

@@ -4,8 +4,11 @@ import re
 
 from dqmill.values.words import word_list
 
+# For SQL, which has to be told what to trim.
+SPACES = " \t\r\n\xa0"
 PLACEHOLDERS = frozenset(word_list("placeholders"))
 _LONGEST_PLACEHOLDER = 40
+_BLANKING = re.compile(r"\s*[-–—.…*?_/][-–—.…*?_/\s]*")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -15,8 +18,8 @@ def is_missing(cell: str | None) -> bool:
 
 
 def is_placeholder(cell: str) -> bool:
-    """`N/A`, `(not known)`, or only punctuation such as `-` or `?`."""
+    """`N/A`, `(not known)`, or only dashes, dots, stars or question marks."""
     if len(cell) > _LONGEST_PLACEHOLDER:
         return False
     words = _WORD.findall(cell.lower())
-    return " ".join(words) in PLACEHOLDERS if words else not is_missing(cell)
+    return " ".join(words) in PLACEHOLDERS if words else bool(_BLANKING.fullmatch(cell))

@@ -27,6 +27,9 @@ _AS_R_WRITES = re.compile(r"-?[0-9](?:\.[0-9]{1,3})?e\+[0-9]{2}")
 _NINES = str.maketrans("012345678", "9" * 9)
 _LATER_DIGITS = re.compile(r"(?<=[0-9.,])0|[1-8]")
 _NOT_DIGITS = re.compile(r"[^0-9]+")
+_LETTER = re.compile("[A-Za-z]")
+# As in `US$ 5 dollars CR`. Most text has more, and needs no closer look.
+_MOST_LETTERS = 12
 _PLAIN_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | {"·": "."})
 _NUMBER = re.compile(r"[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:[.,]-{1,2}|\.)?")
 # What may stand around the number, once the currency and spaces are gone.
@@ -141,6 +144,8 @@ def _scientific(found: re.Match[str]) -> Decimal:
 
 @lru_cache(maxsize=2**12)
 def _read_shape(shape: str) -> Form:
+    if len(_LETTER.findall(shape)) > _MOST_LETTERS:
+        return NO_NUMBER
     # An apostrophe in front is how a spreadsheet keeps a number as text.
     bare, currencies = split_currencies(squeeze(shape).translate(_PLAIN_SIGNS).removeprefix("'"))
     bare, currency = bare.lower(), min(currencies, default=None)

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from dqmill.core import DqError
 from dqmill.rules import Expr, Remote, column, listed, number, sql, timestamp
+from dqmill.values import SPACES
 from dqmill.warehouses.translation import Translator
 from sqlglot import exp
 
@@ -43,7 +44,7 @@ class RemoteTable(ABC):
         return [tuple(map(_plain, row)) for row in self._fetch(self.translator.sql(select))]
 
     def text(self, name: str) -> Expr:
-        """The column as a file would hold it. As in a frame, empty text and NaN are missing."""
+        """The column as a file would hold it. As in a frame, spaces alone and NaN are missing."""
         value, kind = column(name), self.columns[name]
         if kind == "timestamp":
             value = self.translator.timestamp_as_text(self.moment(name))
@@ -52,7 +53,9 @@ class RemoteTable(ABC):
         elif kind == "other":
             value = self.translator.other_as_text(value)
         text = self.translator.by_code_point(sql("CAST(:x AS TEXT)", x=value))
-        return sql("NULLIF(:x, '')", x=text)
+        if kind != "text":
+            return sql("NULLIF(:x, '')", x=text)
+        return sql("CASE WHEN TRIM(:x, :spaces) <> '' THEN :x END", x=text, spaces=SPACES)
 
     def number(self, name: str) -> Expr:
         """The column as doubles, null where a cell will not cast."""

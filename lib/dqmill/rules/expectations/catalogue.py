@@ -20,12 +20,13 @@ from dqmill.rules.expressions import (
 )
 from dqmill.rules.patterns import regex_like
 from dqmill.rules.rule import Rule
+from dqmill.values import CURRENCY_SIGNS
 
 Builder = Callable[..., Rule]
 BUILDERS: dict[str, Builder] = {}
 SORTABLE = "Correct these cells. Only numbers, ISO dates and words have an order."
 # As text, $900 would come after $1,000, and 9:00 after 10:00.
-_AMOUNT = r"^[-+( ]*[$£€¥]?[-+ ]*[0-9][0-9., ]*[$£€¥%) ]*$"
+_AMOUNT = rf"^[-+( ]*[{CURRENCY_SIGNS}]?[-+ ]*[0-9][0-9., ]*[{CURRENCY_SIGNS}%) ]*$"
 UNORDERED = f"{LOCAL_DATE}|{_AMOUNT}|^[0-9]:[0-9][0-9]|^[0-9: ]+[AaPp][Mm]$"
 _CODE = r"^0[0-9]"
 

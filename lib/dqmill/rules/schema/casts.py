@@ -21,6 +21,7 @@ from dqmill.rules.expressions import (
     without,
 )
 from dqmill.rules.patterns import regex_like
+from dqmill.values import CURRENCY_SIGNS
 
 TYPES = {
     "string": "text",
@@ -50,6 +51,17 @@ _SHAPES = {"email": r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", "binary": r"[A-Za-z0-9+/\s
 _TRUE, _FALSE = ["true", "True", "TRUE", "1"], ["false", "False", "FALSE", "0"]
 # DuckDB has a year 0000, and Python has not.
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+# The sign stays, however it is written: -$7, $-7, ($7), 7-, 7 CR and CR 7 are all negative.
+_NEGATIVES = (
+    r"^[^-0-9]*\(([^-()]*[0-9][^-()]*)\)[^0-9]*$",
+    r"^([^-]*[0-9])(?: ?-|(?:[^-0-9]*[^-0-9A-Za-z])?[Cc][Rr]\.?)\s*$",
+    r"^\s*[Cc][Rr]([^-A-Za-z][^-]*)$",
+)
+# £1.5m is not 1.5. With a space and no currency, 1.5 m is a length.
+_SCALED = (
+    r"(?i)(?:[0-9][kmb]|[0-9] ?(?:bn|mn|mio|mrd|thousands?|[mb]illions?|lakhs?|crores?)"
+    rf"|^[^0-9]*[^-+(.0-9 ].*[0-9] [kmb])(?:[ .)]|$)|[0-9] ?[kmb] ?[{CURRENCY_SIGNS}]"
+)
 _DIRECTIVES = {"%Y": _YEAR} | dict.fromkeys(["%m", "%d", "%H", "%M", "%S"], "[0-9][0-9]?")
 
 
@@ -131,9 +143,12 @@ def _numeric(field: Node, kind: str, text: Expr) -> Cast:
         # Where the mark is a comma, 1.234 may well be a thousand, so it is no number.
         text = sql("REPLACE(REPLACE(:x, '.', '.?.'), :point, '.')", x=text, point=point)
     if not field["bareNumber"].get(bool, True):
-        # The sign stays, however it is written: -$7, $-7, ($7) and 7- are all negative.
-        text = sql("REPLACE(:x, '\u2212', '-')", x=text)
-        for signed in (r"^[^-0-9]*\(([^-()]*[0-9][^-()]*)\)[^0-9]*$", r"^([^-]*[0-9]) ?-\s*$"):
+        text = sql(
+            "CASE WHEN NOT :scaled THEN REPLACE(REPLACE(:x, '\u2212', '-'), '\u2013', '-') END",
+            scaled=regex_like(text, _SCALED),
+            x=text,
+        )
+        for signed in _NEGATIVES:
             text = sql("REGEXP_REPLACE(:x, :signed, :kept)", x=text, signed=signed, kept=r"-\1")
         around = r"^[^-0-9]*?(-?)[^-0-9]*?(\.?[0-9](?:.*[0-9])?)[^0-9]*$"
         text = sql("REGEXP_REPLACE(:x, :around, :kept)", x=text, around=around, kept=r"\1\2")

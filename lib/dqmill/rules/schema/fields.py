@@ -29,6 +29,7 @@ from dqmill.rules.expressions import (
 from dqmill.rules.patterns import compile_pattern, matches
 from dqmill.rules.rule import Rule, listed
 from dqmill.rules.schema.casts import TIME_FORMATS, TYPES, cast, format_of, json_test
+from dqmill.values import is_missing
 
 _BOUNDS = {
     "minimum": ("minimum-constraint", ">=", "at least"),
@@ -196,7 +197,8 @@ def missing_values(node: Node, default: list[str]) -> list[str]:
     if not node["missingValues"]:
         return default
     items = node["missingValues"].each()
-    return [(item["value"] if _is_labelled(item, "") else item).of(str) for item in items]
+    words = [(item["value"] if _is_labelled(item, "") else item).of(str) for item in items]
+    return ["" if is_missing(word) else word for word in words]
 
 
 def _constraints(field: Node) -> dict[str, Node]:

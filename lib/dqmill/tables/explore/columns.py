@@ -11,6 +11,7 @@ from dqmill.core import DqError
 from dqmill.tables import arrays
 from dqmill.tables.cell_text import cell_text
 from dqmill.tables.explore.types import Apparent, apparent_type
+from dqmill.values import DATE_KINDS
 
 TOP_VALUES = 5
 _BINS = 12
@@ -60,7 +61,7 @@ def profile_column(name: str, column: pa.ChunkedArray) -> ColumnProfile:
     except pa.ArrowCapacityError:
         problem = "The distinct values of this column are past the limit of 2 GB for a profile."
         raise DqError(problem, column=name, advice="Profile a part, with --last-line.") from None
-    apparent = apparent_type(values, counts)
+    apparent = apparent_type(values, counts, name)
     commonest = np.argsort(-counts, kind="stable")[:TOP_VALUES].tolist()
     return ColumnProfile(
         name=name,
@@ -133,7 +134,7 @@ def _histogram(values: pa.Array, counts: np.ndarray, apparent: Apparent) -> Hist
     bins = min(_BINS, int(high - low) + 1) if whole or low == high else _BINS
     slots = ((positions - low) / (high - low or 1) * bins).astype(int).clip(0, bins - 1)
     heights = np.bincount(slots, weights, bins).astype(int).tolist()
-    if of == "values" and apparent.formats:
+    if of == "values" and apparent.type in DATE_KINDS:
         first, last = (datetime(1970, 1, 1) + timedelta(seconds=end) for end in (low, high))
         return Histogram(of, cell_text(first), cell_text(last), heights)
     return Histogram(of, cell_text(low), cell_text(high), heights)

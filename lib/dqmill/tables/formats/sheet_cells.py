@@ -10,8 +10,8 @@ from dqmill.tables.cell_text import cell_text
 from dqmill.tables.formats.number_formats import Spellers
 from dqmill.tables.grid import Grid
 from dqmill.tables.header import MOST_TITLES, YEAR
-from dqmill.tables.lines import kind_of
 from dqmill.tables.table import Note
+from dqmill.values import cell_kind
 from python_calamine import CalamineSheet, CellError
 
 _ROWS_AT_ONCE = 20_000
@@ -90,7 +90,7 @@ class SheetCells:
             for position, bottom in starts.get(number, ()):
                 text = row[position].strip()
                 is_label = position in labelled or (position == 0 and YEAR.fullmatch(text))
-                if is_label or kind_of(text) != "number":
+                if is_label or cell_kind(text) != "number":
                     reaching.append((position, bottom, row[position]))
                 else:
                     self.notes.append(Note("merged_number", number + 1))
