@@ -1,9 +1,14 @@
 """The manual is held to the product: its examples run, and nothing public is left out of it."""
 
 import ast
+import json
 import re
 import sys
+import threading
+from contextlib import contextmanager
 from dataclasses import fields
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
 from pathlib import Path
 
@@ -14,10 +19,16 @@ from dqmill.core import config_keys
 from dqmill.fetch.limits import Limits
 from dqmill.portal.settings import DEFAULTS as PORTAL_KEYS
 
+from engines import servers
+
 REPOSITORY = Path(__file__).parent.parent
 LIBRARY = REPOSITORY / "lib" / "dqmill"
 DOCS = REPOSITORY / "docs"
 REFERENCE = DOCS / "reference"
+GUIDES = DOCS / "guides"
+GUIDE_NAMES = {page.stem for page in GUIDES.glob("*.md")} - {"README"}
+QUICK_GUIDES = {"linking", "reading", "python-rules"}
+EXIT_CODES = {"fails": 2, "exits 1": 1}
 PAGES = sorted([*REPOSITORY.glob("*.md"), *DOCS.rglob("*.md"), *REPOSITORY.glob("examples/*/*.md")])
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 DATA_LIBRARIES = {"pandas", "numpy", "pyarrow", "duckdb", "dvc", "sqlalchemy", "requests"}
@@ -63,25 +74,94 @@ def lines_not_printed(shown, printed):
     ]
 
 
-def follow(page, shell):
-    """Save the files that a page says to save, and run its console blocks."""
+def follow(page, shell, stand_ins=None):
+    """Save the files that a page says to save, and run its console blocks.
+
+    `stand_ins` maps text on the page, such as an invented address, to what takes its place.
+    """
     text = text_of(page)
+    for invented, real in (stand_ins or {}).items():
+        text = text.replace(invented, real)
+    folder, last_folder = Path.cwd(), Path.cwd().with_suffix(".pwd")
     for block in FENCE.finditer(text):
         if saved := re.search(r"Save this as\s`([^`]+)`:\s*\Z", text[: block.start()]):
-            Path(saved[1]).parent.mkdir(parents=True, exist_ok=True)
-            Path(saved[1]).write_text(block[2], encoding="utf-8")
+            (folder / saved[1]).parent.mkdir(parents=True, exist_ok=True)
+            (folder / saved[1]).write_text(block[2], encoding="utf-8")
             continue
         assert block[1] == "console", f"this block would go untested:\n{block[2]}"
         for step in re.split(r"^\$ ", block[2], flags=re.MULTILINE)[1:]:
             line, *shown = step.splitlines()
-            status = 2 if line.endswith("# fails") else 0
-            printed = shell("sh", "-c", f"exec 2>&1; {line}", expect=status).stdout
+            status = EXIT_CODES.get(line.partition("  # ")[2], 0)
+            script = f"exec 2>&1; trap 'pwd > \"{last_folder}\"' EXIT; {line}"
+            printed = shell("sh", "-c", script, cwd=folder, expect=status).stdout
             assert not lines_not_printed(shown, printed), f"$ {line}\n{printed}"
+            folder = Path(text_of(last_folder).strip())
+
+
+@contextmanager
+def invented_portal(folder):
+    """Serve a catalogue of two sound files and an untidy one."""
+    files = {
+        "january": ("Harbor Council", "supplier,amount\nAcme Paving,1200\nBirch & Sons,860\n"),
+        "february": ("Harbor Council", "supplier,amount\nCobalt Catering,975\n"),
+        "grants": ("Millbrook Council", "Grants\n\nbody,amount\nLibrary,500\nLibrary,500\n"),
+    }
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        address = f"http://127.0.0.1:{server.server_port}"
+        (folder / "files").mkdir()
+        datasets = []
+        for name, (publisher, text) in files.items():
+            (folder / "files" / f"{name}.csv").write_text(text)
+            dataset = {"identifier": name, "title": name, "issued": "2024-03-01"}
+            file = {"downloadURL": f"{address}/files/{name}.csv"}
+            datasets.append({**dataset, "publisher": {"name": publisher}, "distribution": [file]})
+        (folder / "data.json").write_text(json.dumps({"dataset": datasets}))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield address
+        finally:
+            server.shutdown()
 
 
 def test_the_tutorial_does_what_it_says(shell):
     follow(DOCS / "tutorial.md", shell)
     assert Path("people.xlsx").exists()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[] if name in QUICK_GUIDES else [pytest.mark.slow])
+        for name in sorted(GUIDE_NAMES - {"warehouses"})
+    ],
+)
+def test_a_guide_does_what_it_says(name, shell, tmp_path_factory):
+    with invented_portal(tmp_path_factory.mktemp("portal")) as address:
+        follow(GUIDES / f"{name}.md", shell, {"https://data.example.org": address})
+
+
+@pytest.mark.slow
+def test_the_guide_to_warehouses_does_what_it_says(shell, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", servers.PASSWORD)
+    with servers.postgres_server() as server:
+        columns = {"id": "integer", "supplier": "text", "amount": "number"}
+        rows = [(1, "Acme Paving", 1200), (2, "Birch & Sons", 860.5), (3, "Cobalt Catering", -42.1)]
+        server.load("payments", columns, rows)
+        stand_ins = {
+            "ann@": "tester@",
+            "db.example.org/books": f"{servers.HOST}:{server.port}/postgres",
+        }
+        follow(GUIDES / "warehouses.md", shell, stand_ins)
+
+
+def test_the_index_lists_every_guide():
+    assert {f"{name}.md" for name in GUIDE_NAMES} <= set(links(text_of(GUIDES / "README.md")))
+
+
+def test_a_first_link_takes_under_a_thousand_words_of_reading():
+    pages = [GUIDES / "README.md", GUIDES / "linking.md"]
+    assert sum(len(re.findall(r"\S*\w\S*", text_of(page))) for page in pages) < 1000
 
 
 def test_wrong_output_on_a_page_is_noticed():
