@@ -69,6 +69,6 @@ def time_command(
 
 
 def report(case: str, ours: Timing, peer: str, theirs: Timing, target: str) -> None:
-    """One row of the table in `docs/benchmarks.md`."""
+    """Print a case beside its target. `docs/benchmarks.md` takes the figures alone."""
     ratio = theirs.seconds / ours.seconds
     print(f"| {case} | {ours} | {peer}: {theirs} | {ratio:.1f}x | {target} |", flush=True)
