@@ -19,7 +19,7 @@ from dqmill.core import config_keys
 from dqmill.fetch.limits import Limits
 from dqmill.portal.settings import DEFAULTS as PORTAL_KEYS
 
-from engines import servers
+from warehouses import servers
 
 REPOSITORY = Path(__file__).parent.parent
 LIBRARY = REPOSITORY / "lib" / "dqmill"
