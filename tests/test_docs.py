@@ -228,6 +228,13 @@ def test_the_reference_lists_exactly_the_public_names():
         assert set(re.findall(r"`(\w+)`", names)) == set(public), package
 
 
+def test_contributing_names_files_that_exist():
+    prose = FENCE.sub("", text_of(REPOSITORY / "CONTRIBUTING.md"))
+    paths = set(re.findall(r"`([a-z_]+/[a-z_/.]*)`", prose))
+    assert "tests/conftest.py" in paths
+    assert {p for p in paths if not ((REPOSITORY / p).exists() or (LIBRARY / p).exists())} == set()
+
+
 def test_help_imports_no_data_library(shell):
     timings = shell(sys.executable, "-X", "importtime", "-m", "dqmill", "--help").stderr
     imported = set(re.findall(r"\| +(\w+)", timings))
