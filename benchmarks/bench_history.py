@@ -68,7 +68,7 @@ def rules_speed(folder, quick):
 
 def judged_days(frame, first, last):
     """Each day's comparison, and a function that gives the metrics which one of them fails."""
-    from dqmill.history.judging import Judge
+    from dqmill.history.comparison import Judge
     from dqmill.history.measurable import Files
     from dqmill.history.measuring import Measurer
     from dqmill.history.options import Options

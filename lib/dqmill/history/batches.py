@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from dqmill.core import DqError, file_sum
-from dqmill.history.judging import MIN_PERIODS, Comparison, Judge
+from dqmill.history.comparison import MIN_PERIODS, Comparison, Judge
 from dqmill.history.measurable import FILE_NUMBER, Files
 from dqmill.history.measuring import WHOLE_TABLE, Measurer
 from dqmill.history.options import Options
 from dqmill.history.periods import LATEST
-from dqmill.history.verdicts import Point
+from dqmill.history.thresholds import Point
 from dqmill.notes import counted
 from dqmill.project import Project
 from dqmill.rules import Result, Source, TableResult, listed

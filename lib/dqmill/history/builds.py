@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from dqmill.core import DqError, file_sum
-from dqmill.history.judging import Comparison
+from dqmill.history.comparison import Comparison
 from dqmill.history.measurable import Files
 from dqmill.history.measuring import WHOLE_TABLE, Measurer
 from dqmill.history.metrics import Metric
 from dqmill.history.options import Options
 from dqmill.history.periods import now
-from dqmill.history.verdicts import Key, Point
+from dqmill.history.thresholds import Key, Point
 from dqmill.rules import Header, Result, as_moment, sql
 
 _ADVICE = 'Find what changed. If the build is right, give start: "{}" (--start).'

@@ -8,14 +8,14 @@ from typing import Any
 from dqmill.core import DqError, Node, short_path
 from dqmill.history.batches import Batches, in_order, order_of
 from dqmill.history.builds import among_builds
-from dqmill.history.judging import Judge
+from dqmill.history.comparison import Judge
 from dqmill.history.measurable import Files, Measurable
 from dqmill.history.measuring import Measurer
 from dqmill.history.options import LISTS, Options
 from dqmill.history.timeline import Timeline
 from dqmill.project import Project, consult
 from dqmill.rules import (
-    HISTORY,
+    HISTORY_PREFIX,
     BatchFolder,
     Remote,
     Report,
@@ -37,7 +37,7 @@ class History:
 
     def __init__(self, source: object, **options: Any) -> None:
         self.source, self.options = source, Options.of(options)
-        self.rules = f"{HISTORY} {self.options.name or ''}".strip()
+        self.rules = f"{HISTORY_PREFIX} {self.options.name or ''}".strip()
         # After a run: whether the verdict holds for as long as the files stay as they are.
         self.lasting = False
 

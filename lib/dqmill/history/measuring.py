@@ -22,7 +22,7 @@ from dqmill.history.metrics import (
 )
 from dqmill.history.options import Options
 from dqmill.history.spellings import SHARE_OF_KIND, iso_times, plain_numbers
-from dqmill.history.verdicts import Point, Uncast
+from dqmill.history.thresholds import Point, Uncast
 from dqmill.rules import SHARED, Expr, any_of, regex_like, sql
 from dqmill.values import is_code_column
 from sqlglot import exp

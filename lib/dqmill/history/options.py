@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from dqmill.core import DqError, Node, OneOf
-from dqmill.history.judging import MIN_PERIODS
+from dqmill.history.comparison import MIN_PERIODS
 from dqmill.history.periods import DEFAULT_WINDOW, LATEST, is_relative
-from dqmill.history.verdicts import FORMULAS
+from dqmill.history.thresholds import FORMULAS
 
 HISTORIES = ("periods", "batches", "builds")
 READER_OPTIONS = ("sheet", "member", "encoding", "separator", "quote", "header", "names", "trim")

@@ -5,11 +5,11 @@ from bisect import bisect_left, bisect_right
 from datetime import datetime
 
 from dqmill.core import DqError
-from dqmill.history.judging import MIN_PERIODS, NOT_CAST, Comparison
+from dqmill.history.comparison import MIN_PERIODS, NOT_CAST, Comparison
 from dqmill.history.measuring import Measurer, at_any_time, period_of, within
 from dqmill.history.options import Options
 from dqmill.history.periods import DEFAULT_WINDOW, LATEST, Calendar, Window, now, span_of
-from dqmill.history.verdicts import MIN_IN_SEASON, Point, shown
+from dqmill.history.thresholds import MIN_IN_SEASON, Point, shown
 from dqmill.notes import counted
 from dqmill.rules import Result, Status, as_moment
 

@@ -5,7 +5,7 @@ from dqmill.core.lazy import on_first_use
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.portal.days import creation_days, first_of_month
-    from dqmill.portal.formats import fold
+    from dqmill.portal.formats import standard_format
     from dqmill.portal.generators import BaseGenerator
     from dqmill.portal.harvesting import harvest
     from dqmill.portal.layout import (

@@ -29,7 +29,7 @@ _IN_WORDS = {
 }
 
 
-def fold(label: str) -> str:
+def standard_format(label: str) -> str:
     """`CSV`, `.csv` and `text/csv; charset=utf-8` are all `csv`, as is `CSV file`."""
     name = label.lower().partition(";")[0].strip().rpartition("/")[2].lstrip(".")
     named = (kind for kind, words in _IN_WORDS.items() if re.search(words, name))
@@ -42,9 +42,9 @@ def format_of(url: str, *labels: str) -> str:
     found = re.search(r"\.([a-z][a-z0-9]{1,6}|7z)$", file_name(path).lower())
     ending = found[1] if found and found[1] not in _PROGRAM_ENDINGS else ""
     clues = (ending, *labels) if _SURE_ENDING.fullmatch(ending) else (*labels, ending)
-    return next(filter(None, map(fold, clues)), "")
+    return next(filter(None, map(standard_format, clues)), "")
 
 
 def is_wanted(label: str, file_types: Iterable[str]) -> bool:
     """A file of which nothing is known may be a table, so it is kept."""
-    return fold(label) in ("", *map(fold, file_types))
+    return standard_format(label) in ("", *map(standard_format, file_types))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Status = Literal["pass", "fail", "warn", "error", "silenced", "empty"]
 # The `rules` of a table that these kinds of check have judged: the word, then any name.
-HISTORY, PYTHON = "history:", "python:"
+HISTORY_PREFIX, PYTHON_PREFIX = "history:", "python:"
 
 
 @dataclass(slots=True)
@@ -80,7 +80,11 @@ class TableResult:
     @property
     def kind(self) -> str:
         """`history`, `python`, or `table` for rules on a table's rows."""
-        return self.rules.partition(":")[0] if self.rules.startswith((HISTORY, PYTHON)) else "table"
+        return (
+            self.rules.partition(":")[0]
+            if self.rules.startswith((HISTORY_PREFIX, PYTHON_PREFIX))
+            else "table"
+        )
 
     @property
     def check_name(self) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 from dqmill import tables
-from dqmill.portal import fold
+from dqmill.portal import standard_format
 from dqmill.rules import Source
 from dqmill.score.formula import TITLE_ROW
 from dqmill.tables import JSON_START, Note, Table
@@ -51,13 +51,13 @@ def open_published(path: Path, label: str, encoding: str, blanks: list[str]) -> 
         # Like a limit, this is no fault of the publisher's.
         raise tables.LimitError("this user may not read the file")
     options: dict[str, Any] = {"encoding": encoding or None}
-    if fold(label) == "tsv":
+    if standard_format(label) == "tsv":
         options["separator"] = "\t"
     first, rest = _open(path, options)
     if first.compression:
         raise NoTable(f"it is compressed ({first.compression})")
-    if first.format.startswith("json") and fold(label) in ("csv", "tsv", "excel"):
-        raise NoTable(f"it is listed as {fold(label)}, but is JSON")
+    if first.format.startswith("json") and standard_format(label) in ("csv", "tsv", "excel"):
+        raise NoTable(f"it is listed as {standard_format(label)}, but is JSON")
     if len(first.header) < 2 and not first.cells.num_rows:
         raise NoTable("it is one line of text, not a table")
     if is_message(first):
@@ -73,9 +73,9 @@ def mislabelling(table: Table, label: str) -> str:
         "excel": "a workbook",
         "ods": "a workbook",
     }
-    listed, found = kinds.get(fold(label)), kinds.get(fold(table.format))
+    listed, found = kinds.get(standard_format(label)), kinds.get(standard_format(table.format))
     differs = listed and found and listed != found
-    return f"It is listed as {fold(label)}, but is {found}." if differs else ""
+    return f"It is listed as {standard_format(label)}, but is {found}." if differs else ""
 
 
 def above_header(table: Table) -> Counter[str]:

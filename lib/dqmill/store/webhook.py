@@ -12,7 +12,7 @@ from dqmill.core import Between
 from dqmill.fetch import Client, FetchError, Limits
 from dqmill.notes import counted, say
 from dqmill.project import Project
-from dqmill.rules import PYTHON, Report, Result, TableResult
+from dqmill.rules import PYTHON_PREFIX, Report, Result, TableResult
 from dqmill.store.database import Database
 
 MAX_EVENTS = 200
@@ -71,7 +71,7 @@ class Webhook:
             database.insert_many("dq_alerts", [(failure,) for failure in after - before])
 
     def _place(self, source: str, asset: str | None, check: str, *rest: Any) -> dict[str, Any]:
-        if check.startswith(PYTHON) and not self._values:
+        if check.startswith(PYTHON_PREFIX) and not self._values:
             # A group's check is named after its member, which can be a cell's value.
             source = re.sub("(::[^-]*)-.*", r"\1", source, flags=re.DOTALL)
         return dict(zip(_PLACE, (source, asset, check, *rest), strict=True))

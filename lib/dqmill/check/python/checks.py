@@ -18,7 +18,7 @@ from dqmill.check.python.execution import (
     storable,
 )
 from dqmill.core import DqError, choose_from
-from dqmill.rules import PYTHON, Report, Result, TableResult
+from dqmill.rules import PYTHON_PREFIX, Report, Result, TableResult
 from dqmill.store import Store, moment_from
 
 if TYPE_CHECKING:
@@ -147,7 +147,9 @@ class Check(Configured):
             if shared and result.details is not None:
                 result.details["check_config"] = shared
         notes = [] if results else ["It has no rule to run."]
-        return TableResult(self.name, None, 0, [], results, notes, f"{PYTHON} {suite}".strip())
+        return TableResult(
+            self.name, None, 0, [], results, notes, f"{PYTHON_PREFIX} {suite}".strip()
+        )
 
 
 class DataCheck(Check):

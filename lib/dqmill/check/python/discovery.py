@@ -13,7 +13,7 @@ from dqmill.check.python.execution import DEFAULT_TIMEOUT, Step, described
 from dqmill.check.python.output import alarm_clock
 from dqmill.core import DqError, choose_from, files_under, short_path
 from dqmill.project import Project
-from dqmill.rules import CHECKS_FOLDER, PYTHON, TableResult
+from dqmill.rules import CHECKS_FOLDER, PYTHON_PREFIX, TableResult
 
 
 class Catalogue:
@@ -61,7 +61,7 @@ class Catalogue:
             found, trace = described(error)
             failed = Step(step, None, 0, {"traceback": trace})
             results = [failed.result(source, "error", found)]
-            self.faults.append(TableResult(source, None, 0, [], results, rules=PYTHON))
+            self.faults.append(TableResult(source, None, 0, [], results, rules=PYTHON_PREFIX))
             return None
 
     def _add_module(self, name: str, file: Path) -> None:

@@ -1,12 +1,14 @@
 """A suite of expectations: loaded from either JSON form, or built in Python."""
 
+import ast
 import inspect
 import json
+import operator
 import os
 import types
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self, get_args, get_origin
 
@@ -27,7 +29,6 @@ from dqmill.rules.expectations import (
     columns,
     distribution,
     formats,
-    parameters,
     table,
     values,
 )
@@ -64,6 +65,21 @@ _HAS_EXPECTATIONS = Rule(
     advice="Add an expectation, or remove the suite.",
     judge=lambda facts: Verdict(False, "it has no expectations"),
 )
+KEY = "$PARAMETER"
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "now": lambda: datetime.now(UTC).replace(tzinfo=None),
+    "datetime": datetime,
+    "timedelta": timedelta,
+    "abs": abs,
+    "round": round,
+    "trunc": int,
+}
 
 
 class Suite(RuleSet):
@@ -165,7 +181,7 @@ class Suite(RuleSet):
             raise kind.error(f'There is no expectation "{kind.value}".', advice)
         kwargs = replace(entry["kwargs"], value=entry["kwargs"].get(dict, {}))
         with kwargs.blamed():
-            given = {k: parameters.resolved(v, self.parameters) for k, v in kwargs.value.items()}
+            given = {k: resolved(v, self.parameters) for k, v in kwargs.value.items()}
             rule = _compiled(kind.value, replace(kwargs, value=given))
         severity = (entry["severity"] or kwargs["severity"]).one_of(_SEVERITIES, "critical")
         self._rules.append(replace(rule, warn_only=severity != "critical"))
@@ -219,3 +235,42 @@ def _arguments(builder: Builder, kwargs: Node) -> dict[str, Any]:
 
 def _described(rule: Rule) -> str:
     return f"  {', '.join(rule.columns) or 'table'}: {rule.expected}"
+
+
+def resolved(value: Any, parameters: Mapping[str, Any]) -> Any:
+    """`{"$PARAMETER": ...}` is a parameter of the suite, or a sum of such values and dates."""
+    if not (isinstance(value, dict) and KEY in value):
+        return value
+    text = str(value[KEY])
+    if text in parameters:
+        return parameters[text]
+    if f"{KEY}.{text}" in value:
+        return value[f"{KEY}.{text}"]
+    try:
+        return _evaluated(ast.parse(text.strip(), mode="eval").body, parameters)
+    except (
+        SyntaxError,
+        ValueError,
+        TypeError,
+        KeyError,
+        ArithmeticError,
+        RecursionError,
+        MemoryError,
+    ):
+        advice = 'Give it a value in the suite\'s "suite_parameters".'
+        raise DqError(f'The parameter "{text:.100}" has no value.', advice=advice) from None
+
+
+def _evaluated(node: ast.expr, parameters: Mapping[str, Any]) -> Any:
+    match node:
+        case ast.Name(name):
+            return parameters[name]
+        case ast.BinOp(left, op, right):
+            terms = _evaluated(left, parameters), _evaluated(right, parameters)
+            if any(isinstance(term, str | list | tuple | bytes) for term in terms):
+                raise TypeError
+            return _ARITHMETIC[type(op)](*terms)
+        case ast.Call(ast.Name(name), arguments, keywords):
+            named = {str(word.arg): _evaluated(word.value, parameters) for word in keywords}
+            return _FUNCTIONS[name](*(_evaluated(a, parameters) for a in arguments), **named)
+    return ast.literal_eval(node)

@@ -7,7 +7,7 @@ from itertools import dropwhile
 from typing import Any
 
 from dqmill.history.metrics import Metric
-from dqmill.history.verdicts import Finding, Point, by_band, by_identity, by_ratio, shown
+from dqmill.history.thresholds import Finding, Point, by_band, by_identity, by_ratio, shown
 from dqmill.notes import counted
 from dqmill.rules import Result, Status, is_number
 
