@@ -32,6 +32,6 @@ if TYPE_CHECKING:
         is_encoding,
     )
     from dqmill.portal.sheets import Row, Sheet, column_key
-    from dqmill.portal.sources import Source, load_listings, sources_in
+    from dqmill.portal.sources import ListedFile, load_listings, sources_in
 
 __getattr__ = on_first_use(__name__)

@@ -12,7 +12,7 @@ from dqmill.portal.sheets import Row, Sheet, column_key
 
 
 @dataclass(frozen=True)
-class Source:
+class ListedFile:
     row: Row
     address: str
     created: date
@@ -33,7 +33,7 @@ def load_listings(settings: Settings) -> list[Sheet]:
     return sheets
 
 
-def sources_in(sheet: Sheet, settings: Settings, encoding: str | None) -> list[Source]:
+def sources_in(sheet: Sheet, settings: Settings, encoding: str | None) -> list[ListedFile]:
     """Every source that is not withdrawn. `encoding` stands in for the config's."""
     keys = {
         name: column_key(settings[f"{BATCH}.{name}_key"])
@@ -66,7 +66,7 @@ def sources_in(sheet: Sheet, settings: Settings, encoding: str | None) -> list[S
             raise sheet.error(row, keys["encoding"] or "data", problem)
         if "\0" in (address := row[keys["data"]] + own["schema"]):
             raise sheet.error(row, keys["data"], f"{address!r} cannot be an address or a path.")
-        sources.append(Source(row, row[keys["data"]], created, **own))
+        sources.append(ListedFile(row, row[keys["data"]], created, **own))
     return sources
 
 

@@ -9,7 +9,7 @@ from dqmill.core import DqError, Git, exclusive, has_login, redact, write_togeth
 from dqmill.notes import counted
 from dqmill.portal import FILES, HARVESTS_FILE, Settings, Sheet, load_harvests, load_listings
 from dqmill.project import Project
-from dqmill.score.history import History
+from dqmill.score.history import ScoreHistory
 
 MESSAGE = "Update data quality results"
 TAG_PREFIX = "dq-"
@@ -111,7 +111,7 @@ class Deployment:
         return self._git.output("show", f"refs/remotes/{remote}/{self.branch}:./{name}", "--")
 
     def _commit(self, write_report: Callable[[Project, Path], list[Path]]) -> None:
-        history = History.load(self.settings)
+        history = ScoreHistory.load(self.settings)
         if history.unrecorded:
             write_together(history.with_results([], *load_listings(self.settings)))
         tables = [self.settings.path(key) for key in FILES]

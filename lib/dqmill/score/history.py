@@ -35,7 +35,7 @@ EARLIEST_MONTH = date(1990, 1, 1)
 
 
 @dataclass
-class History:
+class ScoreHistory:
     """`results` holds only each source's last rows. `unrecorded` are the runs that `runs` lacks."""
 
     settings: Settings

@@ -10,10 +10,10 @@ from dqmill.core import DqError, exclusive, redact, short_path, write_together
 from dqmill.fetch import Cause
 from dqmill.notes import counted, say
 from dqmill.portal import (
+    ListedFile,
     Row,
     Settings,
     Sheet,
-    Source,
     is_encoding,
     load_listings,
     post_task,
@@ -23,7 +23,7 @@ from dqmill.portal import (
 from dqmill.score.assess import Assessor, FileToScore
 from dqmill.score.cache import Cache
 from dqmill.score.formula import FULL_SCORE, Assessment
-from dqmill.score.history import History, run_of
+from dqmill.score.history import ScoreHistory, run_of
 from dqmill.score.timeliness import days_late
 
 
@@ -34,7 +34,7 @@ def run(settings: Settings, encoding: str | None = None) -> str:
     after_each, after_all = (post_task(f"{p}post_task", settings) for p in ("pipeline_", ""))
     with exclusive(settings.path("data_dir")):
         listed, publishers = load_listings(settings)
-        history = History.load(settings)
+        history = ScoreHistory.load(settings)
         # A fault in the history should stop the run now, and not after hours of fetching.
         history.newest_scores(listed)
         sources = sources_in(listed, settings, encoding)
@@ -63,7 +63,7 @@ def run(settings: Settings, encoding: str | None = None) -> str:
     )
 
 
-def _warn_of_unlisted_publishers(sources: list[Source], publishers: Sheet) -> None:
+def _warn_of_unlisted_publishers(sources: list[ListedFile], publishers: Sheet) -> None:
     known = {row["id"] for row in publishers.rows}
     if unlisted := sorted({source.row["publisher_id"] for source in sources} - known):
         names = ", ".join(unlisted[:5])
@@ -73,8 +73,8 @@ def _warn_of_unlisted_publishers(sources: list[Source], publishers: Sheet) -> No
 
 
 def _assessed(
-    sources: list[Source], delays: list[float], cache: Cache, settings: Settings
-) -> Iterator[tuple[Source, Assessment]]:
+    sources: list[ListedFile], delays: list[float], cache: Cache, settings: Settings
+) -> Iterator[tuple[ListedFile, Assessment]]:
     """A source that is past a limit of ours gets no result, since a 0 would blame its publisher."""
     assessor = Assessor(settings)
     schemas = {
@@ -107,7 +107,7 @@ def _assessed(
 
 
 def _result(
-    source: Source, assessment: Assessment, this_run: dict[str, str], settings: Settings
+    source: ListedFile, assessment: Assessment, this_run: dict[str, str], settings: Settings
 ) -> dict[str, str]:
     return {
         "id": uuid4().hex,

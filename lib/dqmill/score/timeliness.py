@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from dqmill.notes import counted, say
-from dqmill.portal import FIRST_SEEN, Settings, Sheet, Source, column_key, source_column
+from dqmill.portal import FIRST_SEEN, ListedFile, Settings, Sheet, column_key, source_column
 from dqmill.score.formula import DAYS_PER_MONTH
 from dqmill.values import find_period
 
@@ -13,7 +13,7 @@ STORED_DAY = "%d-%m-%Y"
 Span = tuple[date, date]
 
 
-def days_late(sheet: Sheet, sources: list[Source], settings: Settings) -> list[float]:
+def days_late(sheet: Sheet, sources: list[ListedFile], settings: Settings) -> list[float]:
     """Also puts each source's period in the sheet."""
     columns = _columns(sheet, settings)
     order = settings["timeliness.date_order"].upper() or "DMY"
@@ -56,12 +56,12 @@ def _columns(sheet: Sheet, settings: Settings) -> list[str]:
     return list(dict.fromkeys([*map(column_key, named), PERIOD]))
 
 
-def _correction(source: Source, order: str) -> Span | None:
+def _correction(source: ListedFile, order: str) -> Span | None:
     """A period that a person wrote, which shows by its not being in the stored spelling."""
     return None if _stored(source.row[PERIOD]) else _period(source, [PERIOD], order)
 
 
-def _period(source: Source, columns: list[str], order: str) -> Span | None:
+def _period(source: ListedFile, columns: list[str], order: str) -> Span | None:
     for column in columns:
         text = source.row[column]
         if column == PERIOD and (stored := _stored(text)):
@@ -83,7 +83,7 @@ def _stored(text: str) -> Span | None:
 
 
 def _report(
-    lacking: list[Source], total: int, sheet: Sheet, columns: list[str], settings: Settings
+    lacking: list[ListedFile], total: int, sheet: Sheet, columns: list[str], settings: Settings
 ) -> None:
     allowed = settings["timeliness.max_empty_relevance_period"]
     found_none = f"No period was found for {len(lacking):,} of {counted(total, 'source')}"
