@@ -7,7 +7,7 @@ from time import time
 import pytest
 from dqmill.fetch.client import Client
 from dqmill.fetch.downloads import Copies, NetworkDown, download_all
-from dqmill.fetch.failures import Cause, FetchError
+from dqmill.fetch.errors import Cause, FetchError
 from dqmill.fetch.limits import Limits
 
 from fetch.loopback import Reply, in_turn

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from dqmill.fetch.addresses import is_private, unique_file_name
 from dqmill.fetch.client import Client
-from dqmill.fetch.failures import Cause, FetchError
+from dqmill.fetch.errors import Cause, FetchError
 from dqmill.fetch.limits import Limits
 from hypothesis import given
 from hypothesis import strategies as st

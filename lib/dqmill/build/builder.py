@@ -10,10 +10,9 @@ from pathlib import Path
 
 from dqmill.build import postbuild
 from dqmill.build.attempt import Attempt
-from dqmill.build.caller import Caller
 from dqmill.build.disk import TICK_NS
 from dqmill.build.graph import Step
-from dqmill.build.launcher import Launcher
+from dqmill.build.launcher import Caller, Launcher
 from dqmill.build.plan import BuildPlan
 from dqmill.build.sweep import rescue_if_edited, sweep_left_behind
 from dqmill.core import DqError

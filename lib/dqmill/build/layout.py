@@ -3,10 +3,13 @@
 import os
 import posixpath
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from dqmill.build.disk import Disk
 from dqmill.core import DqError, is_hidden
 from dqmill.project import BUILT_FOLDERS, Project
+
+if TYPE_CHECKING:
+    from dqmill.build.disk import Disk
 
 STAGES = ["fetch", "clean", "match", "score", "fuse"]
 FOLDERS_CLOSED_TO_SCRIPTS = ("raw", "hand", "release")
@@ -54,7 +57,7 @@ def require_scripts_apart(project: Project) -> None:
             )
 
 
-def find_scripts(project: Project, disk: Disk) -> Iterator[str]:
+def find_scripts(project: Project, disk: "Disk") -> Iterator[str]:
     """The Python files of the stage folders, but for tests and names that start with `_`."""
     root = os.fspath(project.root)
     pending = stages(project)[::-1]

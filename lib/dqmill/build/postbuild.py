@@ -6,9 +6,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from dqmill.build.caller import Caller
 from dqmill.build.idle import IDLE_RULES, SNAPSHOT, Signature, signature, surroundings
-from dqmill.build.launcher import Launcher
+from dqmill.build.launcher import Caller, Launcher
 from dqmill.build.makefile import IDLE_TEXT, idle_rules
 from dqmill.build.outcome import (
     LAST_OUTCOME,

@@ -19,10 +19,9 @@ from pathlib import Path
 from dqmill.build import idle, sweep
 from dqmill.build.attempt import JOURNALS
 from dqmill.build.builder import Builder
-from dqmill.build.caller import Caller
 from dqmill.build.client import LOCK_FILE, SOCKET_FILE
 from dqmill.build.journal import Journal
-from dqmill.build.launcher import Launcher
+from dqmill.build.launcher import Caller, Launcher
 from dqmill.build.makefile import RULES, building_rules, step_keys
 from dqmill.build.plan import BuildPlan
 from dqmill.core import (

@@ -54,7 +54,7 @@ def diff_command(
       dq diff person v1 v2 -o changes.html
     """
     from dqmill.core import replacing
-    from dqmill.diff import DEFAULT_LIMITS, Diff, diff, render
+    from dqmill.diff import DEFAULT_LIMITS, Diff, diff, format_diff
 
     if output and any(os.path.realpath(output) == os.path.realpath(word) for word in words):
         raise click.UsageError("-o names one of the files to compare.")
@@ -72,7 +72,7 @@ def diff_command(
     form = "json" if as_json else form or (suffix if suffix in _FORMATS else "text")
     if limit is None and not every_row:
         limit = DEFAULT_LIMITS[form]
-    texts = render(found, form, limit)
+    texts = format_diff(found, form, limit)
     if not output and sys.stdout.isatty():
         texts = map(printable, texts)
     pieces = (text.encode(errors="replace") for text in texts)
@@ -200,7 +200,8 @@ def export_command(
       dq export -o officers.sqlite
       dq export v1 -o officers-v1.zip
     """
-    from dqmill.release import export, short
+    from dqmill.release import export, short_hash
 
     release = export(output, revision, format=format, tables=tables, force=force)
-    say(f"Wrote {counted(len(release.tables), 'table')} of {short(release.commit)} to {output}.")
+    commit = short_hash(release.commit)
+    say(f"Wrote {counted(len(release.tables), 'table')} of {commit} to {output}.")

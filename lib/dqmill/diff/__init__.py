@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.diff.columns import Columns, UnknownKeyError
     from dqmill.diff.engine import diff
-    from dqmill.diff.formats import DEFAULT_LIMITS, render
+    from dqmill.diff.formats import DEFAULT_LIMITS, format_diff
     from dqmill.diff.result import (
         Change,
         ColumnChanges,
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
         RepeatedKey,
         Row,
         change_text,
+        counts_text,
         key_text,
         one_line,
-        summary,
     )
 
 __all__ = ["Change", "ColumnChanges", "Diff", "RepeatedKey", "Row", "diff"]

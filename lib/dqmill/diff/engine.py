@@ -11,11 +11,10 @@ import numpy as np
 import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.diff import pairing
-from dqmill.diff.cells import all_blank, differ
 from dqmill.diff.columns import Columns
 from dqmill.diff.pairing import NONE, Findings, commonest, take
 from dqmill.diff.result import ColumnChanges, Diff
-from dqmill.diff.sides import EXTRA, LINE, Side
+from dqmill.diff.sides import EXTRA, LINE, Side, all_blank, differ
 from dqmill.diff.spill import RowsByKey
 from dqmill.notes import counted
 from dqmill.tables import STANDARD_INPUT, arrays

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from dqmill.diff.result import ROWS_SHOWN, Diff, column_news, lines, one_line, summary
+from dqmill.diff.result import ROWS_SHOWN, Diff, column_news, counts_text, lines, one_line
 from dqmill.diff.sides import EXTRA
 from dqmill.pages import template
 from dqmill.tables import csv_line, inert
@@ -15,7 +15,7 @@ _CSV_HEADER = ["table", "change", "key", "old_line", "new_line", "column", "old"
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-def render(found: Diff | Mapping[str, Diff], form: str, limit: int | None) -> Iterator[str]:
+def format_diff(found: Diff | Mapping[str, Diff], form: str, limit: int | None) -> Iterator[str]:
     """One diff, or several by their tables' names, with at most `limit` rows of each kind."""
     tables = {"": found} if isinstance(found, Diff) else found
     return {"text": _text, "json": _json, "csv": _csv, "html": _html}[form](tables, limit)
@@ -25,7 +25,7 @@ def _text(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
     if "" not in tables:
         width = max(map(len, tables), default=0)
         for name, found in tables.items():
-            yield f"{one_line(name):<{width}}  {summary(found.counts())}\n"
+            yield f"{one_line(name):<{width}}  {counts_text(found.counts())}\n"
     for name, found in tables.items():
         if not name or found.differs:
             yield "\n" if name else ""
@@ -116,5 +116,9 @@ def _records(found: Diff, limit: int | None) -> Iterator[tuple[object, ...]]:
 
 def _html(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
     return template("diff/diff.html").generate(
-        tables=tables, limit=limit, summary=summary, column_news=column_news, extra=EXTRA.strip()
+        tables=tables,
+        limit=limit,
+        counts_text=counts_text,
+        column_news=column_news,
+        extra=EXTRA.strip(),
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 from dqmill.diff import spill
-from dqmill.diff.cells import all_blank, codes, differ, hashes
+from dqmill.diff.sides import all_blank, codes, differ, hashes
 from dqmill.diff.spill import RowsByKey, RowsByLine, SpillBuffer
 from dqmill.tables import arrays
 

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from dqmill.diff.cells import differ
 from dqmill.diff.columns import Columns
 from dqmill.diff.pairing import Findings
-from dqmill.diff.sides import EXTRA, LINE
+from dqmill.diff.sides import EXTRA, LINE, differ
 from dqmill.diff.spill import RowsByLine
 from dqmill.notes import counted, printable
 from dqmill.tables import arrays
@@ -154,7 +153,7 @@ _CELL_WIDTH = 60
 _CONTEXT_CELLS = 3
 
 
-def summary(counts: Mapping[str, Any]) -> str:
+def counts_text(counts: Mapping[str, Any]) -> str:
     """`Diff.counts` in one line."""
     rows = [f"{counts[kind]:,} {kind}" for kind in ("added", "removed", "changed") if counts[kind]]
     columns = [

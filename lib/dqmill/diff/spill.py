@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-from dqmill.diff.cells import hashes, integers
+from dqmill.diff.sides import hashes, integers
 from dqmill.tables import arrays
 
 MB = 2**20

@@ -5,16 +5,16 @@ from dqmill.core.lazy import on_first_use
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.fetch.addresses import (
-        digest,
-        file_name,
         has_scheme,
         is_listed,
         is_web_address,
         unique_file_name,
+        url_digest,
+        url_file_name,
     )
     from dqmill.fetch.client import Client
     from dqmill.fetch.downloads import Copies, download_all
-    from dqmill.fetch.failures import Cause, FetchError
+    from dqmill.fetch.errors import Cause, FetchError
     from dqmill.fetch.folder import fetch
     from dqmill.fetch.limits import Limits
     from dqmill.fetch.manifest import gap_at

@@ -53,11 +53,11 @@ def is_private(address: str) -> bool:
     return not ip.is_global or ip.is_multicast
 
 
-def digest(url: str) -> str:
+def url_digest(url: str) -> str:
     return hashlib.sha256(url.encode(errors="replace")).hexdigest()[:16]
 
 
-def file_name(url: str) -> str:
+def url_file_name(url: str) -> str:
     """The last part of an address, reduced to characters that are safe in any file name."""
     last = unquote(re.split("[?#]", url)[0].rstrip("/").rpartition("/")[2])
     return re.sub(r"[^A-Za-z0-9._-]+", "_", last)[-100:].strip("._-") or "file"
@@ -65,5 +65,5 @@ def file_name(url: str) -> str:
 
 def unique_file_name(url: str) -> str:
     """A safe name that no other address shares."""
-    stem, dot, extension = file_name(url).partition(".")
-    return f"{stem}-{digest(url)}{dot}{extension}"
+    stem, dot, extension = url_file_name(url).partition(".")
+    return f"{stem}-{url_digest(url)}{dot}{extension}"

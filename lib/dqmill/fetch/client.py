@@ -13,7 +13,7 @@ import requests
 import urllib3.exceptions as low_level
 from dqmill.fetch import responses
 from dqmill.fetch.addresses import host_of, is_web_address, origin_of
-from dqmill.fetch.failures import Cause, FetchError
+from dqmill.fetch.errors import Cause, FetchError
 from dqmill.fetch.guard import GuardedAdapter
 from dqmill.fetch.limits import Limits
 from requests.adapters import HTTPAdapter

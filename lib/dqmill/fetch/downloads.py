@@ -20,9 +20,9 @@ from dqmill.core import (
     replacing,
     write_whole,
 )
-from dqmill.fetch.addresses import digest, host_of, is_listed
+from dqmill.fetch.addresses import host_of, is_listed, url_digest
 from dqmill.fetch.client import MAX_CONNECTIONS, Client
-from dqmill.fetch.failures import Cause, FetchError
+from dqmill.fetch.errors import Cause, FetchError
 
 VALIDATORS = ("ETag", "Last-Modified")
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
@@ -51,7 +51,7 @@ class Copies:
 
     def update(self, url: str, path: Path) -> None:
         """Make `path` hold what `url` serves now. A failure leaves it as it was."""
-        known = self._known.get(digest(url), {})
+        known = self._known.get(url_digest(url), {})
         intact = known and known.get("md5") == md5_of_file(path)
 
         def conditions(asked: str) -> dict[str, str]:
@@ -79,7 +79,7 @@ class Copies:
                     raise FetchError(f"the server now sends {what}", Cause.BAD_ANSWER)
             said = {name: response.headers[name] for name in VALIDATORS if name in response.headers}
             self._remember(
-                {"address": digest(url), "md5": md5.hexdigest(), **_place(response.url), **said}
+                {"address": url_digest(url), "md5": md5.hexdigest(), **_place(response.url), **said}
             )
 
         self.client.get(url, receive, conditions)
@@ -94,7 +94,7 @@ class Copies:
 
 
 def _place(url: str) -> dict[str, str]:
-    return {"from": digest(url), "path": digest(url.partition("?")[0])}
+    return {"from": url_digest(url), "path": url_digest(url.partition("?")[0])}
 
 
 def _stand_in(path: Path) -> str | None:

@@ -16,11 +16,11 @@ from dqmill.core import (
     write_whole,
 )
 from dqmill.fetch.addresses import (
-    digest,
-    file_name,
     has_scheme,
     is_web_address,
     unique_file_name,
+    url_digest,
+    url_file_name,
 )
 from dqmill.fetch.limits import Limits
 from dqmill.fetch.manifest import Manifest, load_manifest, save_manifest
@@ -72,12 +72,12 @@ def _text(source: object) -> str:
 
 def _by_own_names(sources: list[str], manifest: Manifest, project: Project) -> dict[str, str]:
     """A file keeps the name that it was fetched under, or else the folder would hold it twice."""
-    plain = {s: file_name(s) if has_scheme(s) else Path(s).name for s in sources}
+    plain = {s: url_file_name(s) if has_scheme(s) else Path(s).name for s in sources}
     uses = Counter(name.lower() for name in plain.values())
     named = {}
     for source, name in plain.items():
         origin = portable(source, project)
-        key, value = ("address", digest(source)) if has_scheme(source) else ("source", origin)
+        key, value = ("address", url_digest(source)) if has_scheme(source) else ("source", origin)
         unique = unique_file_name(origin)
         is_its_own = manifest.get(name, {}).get(key) == value
         is_free = uses[name.lower()] == 1 and unique not in manifest
@@ -126,7 +126,7 @@ def fetch(sources: Sources, folder: Source, *, keep_unlisted: bool = False) -> l
         save_manifest(folder, manifest)
     listed = _listed[folder.resolve()]
     listed.update(manifest if keep_unlisted else named)
-    object_to(digest(str(folder.resolve())), _unlisted(folder, manifest.keys() - listed))
+    object_to(url_digest(str(folder.resolve())), _unlisted(folder, manifest.keys() - listed))
     record("fetch", folder=folder, files=len(named), requested=len(wanted))
     return [folder / name for name in named]
 
@@ -146,7 +146,7 @@ def _unlisted(folder: Path, names: set[str]) -> str:
 
 
 def _has_copy(path: Path, entry: dict[str, str], url: str) -> bool:
-    return entry.get("address") == digest(url) and entry.get("md5", "") == md5_of_file(path)
+    return entry.get("address") == url_digest(url) and entry.get("md5", "") == md5_of_file(path)
 
 
 def _copy(source: Path, folder: Path, name: str, manifest: Manifest, project: Project) -> None:
@@ -182,12 +182,12 @@ def _download(
                 shutil.copyfile(folder / first, partial)
         entry = {
             "source": redact(url),
-            "address": digest(url),
+            "address": url_digest(url),
             "md5": md5_of_file(folder / first) or "",
         }
         manifest.update(dict.fromkeys(names_of[url], entry))
 
-    log = project.state_dir / "fetch" / f"{digest(str(folder.resolve()))}.jsonl"
+    log = project.state_dir / "fetch" / f"{url_digest(str(folder.resolve()))}.jsonl"
     paths = {url: folder / names[0] for url, names in names_of.items()}
     refreshed = {
         url

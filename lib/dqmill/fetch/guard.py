@@ -9,7 +9,7 @@ from collections.abc import Collection
 from typing import Any
 
 from dqmill.fetch.addresses import is_listed, is_private
-from dqmill.fetch.failures import Cause, FetchError
+from dqmill.fetch.errors import Cause, FetchError
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool
 from urllib3.exceptions import ConnectTimeoutError, NameResolutionError

@@ -8,7 +8,7 @@ from urllib.parse import quote, urljoin, urlsplit
 import requests
 import urllib3.exceptions as low_level
 from dqmill.fetch.addresses import origin_of
-from dqmill.fetch.failures import Cause, FetchError
+from dqmill.fetch.errors import Cause, FetchError
 from dqmill.fetch.limits import Limits
 from urllib3 import Retry
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from dqmill.fetch import file_name
+from dqmill.fetch import url_file_name
 
 DEFAULT_FILE_TYPES = ("csv", "excel")
 
@@ -39,7 +39,7 @@ def standard_format(label: str) -> str:
 def format_of(url: str, *labels: str) -> str:
     """By a known ending of the address, or else by the first label that says anything."""
     path = re.sub(r"^[^/]*//[^/?#]*", "", url)
-    found = re.search(r"\.([a-z][a-z0-9]{1,6}|7z)$", file_name(path).lower())
+    found = re.search(r"\.([a-z][a-z0-9]{1,6}|7z)$", url_file_name(path).lower())
     ending = found[1] if found and found[1] not in _PROGRAM_ENDINGS else ""
     clues = (ending, *labels) if _SURE_ENDING.fullmatch(ending) else (*labels, ending)
     return next(filter(None, map(standard_format, clues)), "")

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from dqmill.diff import change_text, key_text, one_line, summary
+from dqmill.diff import change_text, counts_text, key_text, one_line
 from dqmill.notes import counted, printable
-from dqmill.release.history import Release
-from dqmill.release.manifest import Archive, short
-from dqmill.release.rows import RowEvent, compared
+from dqmill.release.history import Release, RowEvent, compared
+from dqmill.release.manifest import Archive, short_hash
 
 _BLOCK = 2**20
 
@@ -52,11 +51,13 @@ def table_bytes(asked: str) -> Iterator[bytes | memoryview]:
 def _news(facts: dict[str, Any] | None) -> str:
     if facts is None:
         return "withdrawn"
-    changes = summary(facts) if "added" in facts else "not counted, as a version's data is absent"
+    changes = (
+        counts_text(facts) if "added" in facts else "not counted, as a version's data is absent"
+    )
     return f"{changes} ({counted(facts['rows'], 'row')})"
 
 
 def _heading(release: Release) -> str:
     tags = f" ({', '.join(release.tags)})" if release.tags else ""
     subject = release.message.partition("\n")[0]
-    return f"{short(release.commit)}{tags}  {release.date[:10]}  {release.author}  {subject}"
+    return f"{short_hash(release.commit)}{tags}  {release.date[:10]}  {release.author}  {subject}"

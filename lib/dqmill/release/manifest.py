@@ -33,7 +33,7 @@ class Released:
 
     @property
     def label(self) -> str:
-        return f"{self.name}@{short(self.commit)}"
+        return f"{self.name}@{short_hash(self.commit)}"
 
     @property
     def md5(self) -> str:
@@ -79,9 +79,11 @@ class Snapshot:
     def table(self, asked: str) -> Released:
         if not self.tables:
             advice = "Run `make`, then `dq commit -m MESSAGE`. `dq log` lists the releases."
-            where = f" as of {short(self.commit)}" if self.commit else ""
+            where = f" as of {short_hash(self.commit)}" if self.commit else ""
             raise DqError(f"Nothing has been released{where}.", advice=advice)
-        return self.tables[pick(asked, self.tables, f"released table as of {short(self.commit)}")]
+        return self.tables[
+            pick(asked, self.tables, f"released table as of {short_hash(self.commit)}")
+        ]
 
 
 class Archive:
@@ -138,7 +140,7 @@ def parsed(text: bytes, commit: str, file: str | Path) -> Snapshot:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise DqError(
-            f"As of {short(commit)}, this is not a list of released tables.",
+            f"As of {short_hash(commit)}, this is not a list of released tables.",
             file=file,
             advice="Only `dq commit` may write it. Restore it from the last release.",
         ) from None
@@ -153,7 +155,7 @@ def listed(names: str | list[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def short(commit: str | None) -> str:
+def short_hash(commit: str | None) -> str:
     return (commit or "")[:8]
 
 

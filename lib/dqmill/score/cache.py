@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dqmill.core import DqError, redact
-from dqmill.fetch import Cause, FetchError, digest, has_scheme, is_web_address, unique_file_name
+from dqmill.fetch import Cause, FetchError, has_scheme, is_web_address, unique_file_name, url_digest
 from dqmill.notes import counted, say
 from dqmill.portal import Settings
 from dqmill.score.schemas import load_schema
@@ -62,7 +62,9 @@ class Cache:
         """Download what is new or changed, and return the failures."""
         paths = {url: self.path_of(url) for url in addresses if is_web_address(url)}
         fetched = self._fetched_by_unfinished_run()
-        resumed = {url for url, path in paths.items() if digest(url) in fetched and path.exists()}
+        resumed = {
+            url for url, path in paths.items() if url_digest(url) in fetched and path.exists()
+        }
         paths = {url: path for url, path in paths.items() if url not in resumed}
         failures = {
             address: FetchError("not an http or https address", Cause.BAD_ADDRESS)
@@ -79,7 +81,7 @@ class Cache:
                 failures |= download_all(
                     self._copies,
                     paths,
-                    done=lambda url: log.write(digest(url) + "\n"),
+                    done=lambda url: log.write(url_digest(url) + "\n"),
                     fetched_before=resumed,
                 )
         refused = [failure for failure in failures.values() if failure.cause is Cause.PRIVATE]

@@ -1,5 +1,6 @@
 """All that the files in a project's `scripts/` import. A project keeps its own copies of those."""
 
+import os
 import sys
 
 from dqmill.build.idle import IDLE_RULES, nothing_changed
@@ -28,8 +29,9 @@ def write_deps() -> None:
     """Derive Make's rules, and print the name of their file. The Makefile gives the arguments."""
     options = dict(argument.removeprefix("--").partition("=")[::2] for argument in sys.argv[1:])
     if options.keys() <= {"make-pid"} and nothing_changed():
-        print(IDLE_RULES)
-    else:
-        from dqmill.build.session import main
+        print(IDLE_RULES, flush=True)
+        # Nothing is open, and shutting Python down in order is a tenth of an idle `make`.
+        os._exit(0)
+    from dqmill.build.session import main
 
-        sys.exit(main(options))
+    sys.exit(main(options))

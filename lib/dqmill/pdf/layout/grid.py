@@ -3,17 +3,17 @@
 from bisect import bisect_left
 from itertools import pairwise
 
-from dqmill.pdf.layout.columns import column_edges
-from dqmill.pdf.layout.lines import Line
-from dqmill.pdf.layout.pieces import (
+from dqmill.pdf.layout.columns import (
     Piece,
     Row,
     cell_of,
     cells_of,
+    column_edges,
     gap_between,
     place,
     value_columns,
 )
+from dqmill.pdf.layout.lines import Line
 from dqmill.pdf.layout.rows import body_rows, take_tall_cells
 from dqmill.pdf.layout.rules import between, full_width, parted
 from dqmill.pdf.layout.wording import continues, is_datum, is_number

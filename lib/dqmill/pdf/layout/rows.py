@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from itertools import groupby, pairwise
 
-from dqmill.pdf.layout.pieces import Piece, Row, gap_between, value_columns
+from dqmill.pdf.layout.columns import Piece, Row, gap_between, value_columns
 from dqmill.pdf.layout.rules import BORDER_PT
 from dqmill.pdf.layout.wording import continues, is_value, unfinished
 from dqmill.pdf.shapes import GUESS, Box

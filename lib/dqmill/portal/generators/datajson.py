@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from dqmill.core import redact
-from dqmill.fetch import FetchError, digest
+from dqmill.fetch import FetchError, url_digest
 from dqmill.portal.formats import format_of
 from dqmill.portal.generators.base import (
     MAX_PAGES,
@@ -101,7 +101,7 @@ def _sources(dataset: dict[str, Any]) -> Iterator[Record]:
             text_at(at, key) for key in ("issued", "modified") for at in (distribution, dataset)
         ]
         yield {
-            "id": digest(f"{_identifier(dataset)} {url}"),
+            "id": url_digest(f"{_identifier(dataset)} {url}"),
             "title": joined_title(text_at(dataset, "title"), text_at(distribution, "title")),
             "data": url,
             "format": format_of(url, *labels),
