@@ -2,6 +2,7 @@
 
 import ast
 import json
+import pkgutil
 import re
 import sys
 import threading
@@ -230,7 +231,7 @@ def test_the_reference_lists_exactly_the_public_names():
 
 def test_contributing_names_files_that_exist():
     prose = FENCE.sub("", text_of(REPOSITORY / "CONTRIBUTING.md"))
-    paths = set(re.findall(r"`([a-z_]+/[a-z_/.]*)`", prose))
+    paths = set(re.findall(r"`([a-z_]+/[a-z_/]*(?:\.py|/))`", prose))
     assert "tests/conftest.py" in paths
     assert {p for p in paths if not ((REPOSITORY / p).exists() or (LIBRARY / p).exists())} == set()
 
@@ -259,6 +260,14 @@ def test_python_blocks_compile_and_import_names_that_exist(page):
         for node in ast.walk(ast.parse(code, str(page))):
             if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "dqmill":
                 check_import(node)
+
+
+def test_dotted_names_in_the_manual_exist():
+    text = " ".join(map(text_of, DOCS.rglob("*.md")))
+    names = set(re.findall(r"`(dqmill(?:\.\w+){2,})", text))
+    assert "dqmill.clean.add_id" in names
+    for name in names:
+        pkgutil.resolve_name(name)
 
 
 def check_import(node):
