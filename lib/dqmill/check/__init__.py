@@ -4,7 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.check.api import check, check_each
+    from dqmill.check.api import check, check_each, suggest_suite
     from dqmill.check.assets import Asset
     from dqmill.check.engines import run_jobs
     from dqmill.check.project_checks import check_project, find_checks
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from dqmill.check.python.suites import DataSuite, GroupDataSuite, run_rules
     from dqmill.check.request import Request
     from dqmill.check.startup import tuned_for_one_run
-    from dqmill.drafts import suggest_suite
     from dqmill.history import History, check_history
     from dqmill.rules import Datavalid, Report, Result, Schema, Suite, TableResult
     from dqmill.store import Silence, Store

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dqmill.check.engines import run_jobs
 from dqmill.core import DqError
 from dqmill.rules import Job, Report, RuleSet, Schema, Source, is_package, package_jobs
+
+if TYPE_CHECKING:
+    from dqmill.rules import Suite
 
 Given = str | os.PathLike[str] | Mapping[str, Any] | RuleSet | None
 
@@ -41,6 +44,18 @@ def _job(item: Sequence[Any]) -> Job:
         case _:
             raise DqError("Each item must be (source, schema) or (source, schema, options).")
     return Job(Source.of(source, options), _present([as_schema(schema)]))
+
+
+def suggest_suite(
+    sources: Iterable[object], name: str = "suggested", **reader_options: Any
+) -> "Suite":
+    """A suite that these files or frames pass, and that more like them should."""
+    from dqmill.drafts import ProfileRules, draft_suite
+
+    if isinstance(sources, str | os.PathLike) or hasattr(sources, "columns"):
+        sources = [sources]
+    batches, rules = [Source.of(source, reader_options) for source in sources], (ProfileRules(),)
+    return draft_suite(name, batches, run_jobs(Job(batch, rules) for batch in batches))
 
 
 def jobs_for(

@@ -85,8 +85,8 @@ class Request:
 
     def draft(self, name: str, output: str | None) -> dict[str, Any]:
         """A suite for batches like these."""
+        from dqmill.check.api import suggest_suite
         from dqmill.check.assets import Asset
-        from dqmill.drafts import suggest_suite
 
         if output:
             require_unchecked(output, self.files)

@@ -5,25 +5,23 @@ to batch (dates, running numbers) gets a type and no range.
 """
 
 import math
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
-from dqmill.check import run_jobs
 from dqmill.core import DqError
-from dqmill.drafts.suites_spelt import shapes_of
+from dqmill.drafts.formats import shapes_of
 from dqmill.notes import say
 from dqmill.rules import (
     Header,
-    Job,
+    Judgement,
+    Report,
     Rule,
     RuleSet,
     Source,
     Suite,
     TableResult,
-    Verdict,
     column,
     listed,
     number,
@@ -62,7 +60,9 @@ _METRICS = {
 }
 
 
-class _Profile(RuleSet):
+class ProfileRules(RuleSet):
+    """Rules that only measure each column."""
+
     name, fingerprint = _PROFILE, None
 
     def rules(self, header: Header) -> list[Rule]:
@@ -79,19 +79,16 @@ class _Profile(RuleSet):
         }
         metrics = {key: sql(template, text=text, **parts) for key, template in _METRICS.items()}
         return Rule(
-            _PROFILE, "", (name,), metrics=metrics, judge=lambda f: Verdict(details=dict(f.metrics))
+            _PROFILE,
+            "",
+            (name,),
+            metrics=metrics,
+            judge=lambda f: Judgement(details=dict(f.metrics)),
         )
 
 
-def suggest_suite(
-    sources: Iterable[object], name: str = "suggested", **reader_options: Any
-) -> Suite:
-    """A suite that these files or frames pass, and that more like them should."""
-    rules = (_Profile(),)
-    if isinstance(sources, str | os.PathLike) or hasattr(sources, "columns"):
-        sources = [sources]
-    batches = [Source.of(source, reader_options) for source in sources]
-    report = run_jobs(Job(batch, rules) for batch in batches)
+def draft_suite(name: str, batches: list[Source], report: Report) -> Suite:
+    """`report` is that of checking the batches with `ProfileRules`."""
     if not report.tables:
         raise DqError("There is nothing to learn from.", advice="Give at least one good batch.")
     if not report.success:

@@ -9,14 +9,14 @@ import numpy as np
 from dqmill.core import DqError
 from dqmill.rules.arrays import NO_ROWS, among_sorted, distinct
 from dqmill.rules.results import Result, Status, TableResult
-from dqmill.rules.rule import SAMPLE_ROWS, Facts, Fault, Layout, Rule, Verdict
+from dqmill.rules.rule import SAMPLE_ROWS, Facts, Fault, Judgement, Layout, Rule
 from dqmill.rules.scan import Scan
 from dqmill.rules.structure import DUPLICATE_ROW
 
 # Whole rows of a wider table, for a rule on each column, would grow as the square of its width.
 WHOLE_ROW_COLUMNS, LEADING_COLUMNS = 100, 10
 CELL_CHARACTERS = 2_000
-_SOUND = Verdict()
+_SOUND = Judgement()
 _PATTERN = "pattern-constraint"
 
 
@@ -97,13 +97,13 @@ def finish_result(
 ) -> None:
     """Give a result its status, once its failing rows are counted, and add it to its table."""
     try:
-        verdict = rule.judge(facts) if rule.judge and facts else _SOUND
+        judgement = rule.judge(facts) if rule.judge and facts else _SOUND
     except DqError as error:
         result.status, result.found = "error", str(error)
     else:
-        if verdict is not _SOUND or result.failed or not layout.rows:
-            result.status = _status(rule, result, verdict, layout)
-            _apply(verdict, result, table)
+        if judgement is not _SOUND or result.failed or not layout.rows:
+            result.status = _status(rule, result, judgement, layout)
+            _apply(judgement, result, table)
     if not rule.quiet or result.status not in ("pass", "empty"):
         table.results.append(result)
 
@@ -169,24 +169,24 @@ def failing_row(rule: Rule, line: int | None, cells: dict[str, str | None]) -> d
     return {"line": line, "column": ", ".join(rule.columns) or None, "value": value, "cells": cells}
 
 
-def _status(rule: Rule, result: Result, verdict: Verdict, layout: Layout) -> Status:
+def _status(rule: Rule, result: Result, judgement: Judgement, layout: Layout) -> Status:
     good = result.checked - result.failed
-    if not verdict.passed or (result.failed and good / result.checked < rule.mostly):
+    if not judgement.passed or (result.failed and good / result.checked < rule.mostly):
         return "warn" if rule.warn_only else "fail"
     reads_rows = rule.fails is not None or rule.parent or rule.tally is not None or rule.metrics
     return "empty" if reads_rows and not layout.rows else "pass"
 
 
-def _apply(verdict: Verdict, result: Result, table: TableResult) -> None:
-    result.found, result.details = verdict.found, verdict.details
-    if verdict.faults:
-        result.failed = sum(fault.cells for fault in verdict.faults)
-        result.lines = distinct(np.array([fault.line for fault in verdict.faults]))
-        result.rows = list(map(_fault_row, verdict.faults[:SAMPLE_ROWS]))
-    elif not verdict.passed:
-        result.failed = result.failed or verdict.failures
-    if verdict.note and verdict.note not in table.notes:
-        table.notes.append(verdict.note)
+def _apply(judgement: Judgement, result: Result, table: TableResult) -> None:
+    result.found, result.details = judgement.found, judgement.details
+    if judgement.faults:
+        result.failed = sum(fault.cells for fault in judgement.faults)
+        result.lines = distinct(np.array([fault.line for fault in judgement.faults]))
+        result.rows = list(map(_fault_row, judgement.faults[:SAMPLE_ROWS]))
+    elif not judgement.passed:
+        result.failed = result.failed or judgement.failures
+    if judgement.note and judgement.note not in table.notes:
+        table.notes.append(judgement.note)
 
 
 def _fault_row(fault: Fault) -> dict[str, Any]:

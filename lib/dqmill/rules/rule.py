@@ -94,7 +94,7 @@ class Facts(NamedTuple):
     cells: Callable[[], tuple[pa.Table, np.ndarray]]  # all of them, and their lines
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     """What a rule's own judge adds. It can fail a rule, but cannot excuse failing rows."""
 
     passed: bool = True
@@ -133,7 +133,7 @@ class Rule:
     # For `judge`: aggregates over the selected rows, and a value whose occurrences are counted.
     metrics: Mapping[str, Expr] = field(default_factory=dict)
     tally: Expr | None = None
-    judge: Callable[[Facts], Verdict] | None = None
+    judge: Callable[[Facts], Judgement] | None = None
     mostly: float = 1
     warn_only: bool = False
     sample_rows: int | None = SAMPLE_ROWS
@@ -183,7 +183,7 @@ def fitted(rule: Rule, header: Header) -> Rule:
         rule.expected,
         rule.columns,
         advice="Add or rename the column, or correct its name in the rules.",
-        judge=lambda facts: Verdict(False, found, faults=[Fault(facts.layout.header_line, name)]),
+        judge=lambda facts: Judgement(False, found, faults=[Fault(facts.layout.header_line, name)]),
         warn_only=rule.warn_only,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from dqmill.rules.expressions import column, raggedness, repeats_earlier
-from dqmill.rules.rule import Facts, Fault, Header, Layout, Rule, Verdict
+from dqmill.rules.rule import Facts, Fault, Header, Judgement, Layout, Rule
 from dqmill.tables import titles_among
 
 DUPLICATE_ROW = "duplicate-row"
@@ -31,11 +31,11 @@ def line_rule(
     name: str, expected: str, advice: str, faults: Callable[[Layout], Iterable[Fault]]
 ) -> Rule:
     """A rule that is decided by the header or by the reader's notes."""
-    sound = Verdict()
+    sound = Judgement()
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         found = list(faults(facts.layout))
-        return Verdict(False, faults=found) if found else sound
+        return Judgement(False, faults=found) if found else sound
 
     return Rule(name, expected, advice=advice, judge=judge)
 

@@ -10,7 +10,7 @@ from dqmill.core import Node
 from dqmill.rules.datavalid.columns import Column
 from dqmill.rules.datavalid.tasks import DATE_TASKS, ValidationTask
 from dqmill.rules.documents import load_rules
-from dqmill.rules.rule import Facts, Fault, Header, Rule, RuleSet, Verdict, fitted, listed
+from dqmill.rules.rule import Facts, Fault, Header, Judgement, Rule, RuleSet, fitted, listed
 from dqmill.rules.structure import line_rule
 
 _OWN_LAYOUT = (
@@ -101,7 +101,7 @@ def _required_columns(header: Header, absent: list[str], names: list[str]) -> Ru
         lambda layout: [Fault(layout.header_line, name, hint) for name, hint in hints.items()],
     )
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         assert rule.judge
         note = (
             "datavalid would let the short rows pass." if facts.layout.noted("short_row") else None

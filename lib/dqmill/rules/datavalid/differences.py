@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from dqmill.rules.expressions import Expr, column, is_in, missing, number, sql
 from dqmill.rules.patterns import regex_like
-from dqmill.rules.rule import Facts, Rule, Verdict
+from dqmill.rules.rule import Facts, Judgement, Rule
 
 _MISSING_TO_PANDAS = [
     *("#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"),
@@ -23,8 +23,8 @@ def noting(
     """Add a reason for which datavalid's verdict may be the opposite, and what it must count."""
     earlier = rule.judge
 
-    def judge(facts: Facts) -> Verdict:
-        verdict = earlier(facts) if earlier else Verdict()
+    def judge(facts: Facts) -> Judgement:
+        verdict = earlier(facts) if earlier else Judgement()
         if not facts.selected or verdict.note or not (why := reason(facts)):
             return verdict
         opposite = "pass" if facts.failed else "fail"

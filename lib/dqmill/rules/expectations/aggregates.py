@@ -9,7 +9,7 @@ from dqmill.core import DqError
 from dqmill.rules import expressions as ex
 from dqmill.rules.expectations.catalogue import Bounds, Builder, expectation, rule
 from dqmill.rules.expressions import Expr, all_of, is_number, missing, present, sql
-from dqmill.rules.rule import Facts, Rule, Verdict, listed
+from dqmill.rules.rule import Facts, Judgement, Rule, listed
 
 ADVICE = "Find out what changed in the data, or change the rule."
 _STATISTICS = {
@@ -33,11 +33,11 @@ _COUNTS = {
 }
 
 
-def observed(passed: bool, value: Any, **details: Any) -> Verdict:
+def observed(passed: bool, value: Any, **details: Any) -> Judgement:
     value = value.isoformat() if isinstance(value, datetime) else value
     shown = listed(value) if isinstance(value, list) else value
     result = {"observed_value": value} | ({"details": details} if details else {})
-    return Verdict(passed, "found no value" if value in (None, []) else f"found {shown}", result)
+    return Judgement(passed, "found no value" if value in (None, []) else f"found {shown}", result)
 
 
 def on_values(column: str, expected: str, value: Expr, **parts: Any) -> Rule:
@@ -64,7 +64,7 @@ def _between(name: str, words: str, template: str) -> Builder:
             truth = "COALESCE(:n, CASE LOWER(:x) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END)"
             value = ex.shared(sql(truth, n=value, x=text))
 
-        def judge(facts: Facts) -> Verdict:
+        def judge(facts: Facts) -> Judgement:
             found = facts.metrics.get("value")
             found = _tidy(
                 found, summed=name in ("sum", "mean", "stdev") and found not in bounds.ends
@@ -119,7 +119,7 @@ def expect_column_quantile_values_to_be_between(
     if method not in ("nearest", "linear", "lower", "higher", "midpoint"):
         raise DqError(f'"{method}" is no way to take a quantile.')
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         values = np.repeat(list(facts.tally), list(facts.tally.values()))
         found = [None] * len(shares)
         if len(values):
@@ -160,7 +160,7 @@ def _number_or_text(text: str) -> Any:
 def _distinct(column: str, values: list[Any] | None, words: str, test: Callable[..., bool]) -> Rule:
     wanted = {value for value in values or [] if value is not None}
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         counts = counts_as(facts.tally, values or [])
         pairs = [{"value": value, "count": count} for value, count in counts.items()]
         passed = values is None or test(set(counts), wanted)
@@ -192,7 +192,7 @@ def expect_column_distinct_values_to_equal_set(column: str, value_set: list[Any]
 def expect_column_most_common_value_to_be_in_set(
     column: str, value_set: list[Any], ties_okay: bool = False
 ) -> Rule:
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         counts = counts_as(facts.tally, value_set)
         most = max(counts.values(), default=0)
         modes = [value for value, count in counts.items() if count == most]

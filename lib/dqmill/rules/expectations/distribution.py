@@ -8,7 +8,7 @@ from dqmill.core import DqError
 from dqmill.rules import expressions as ex
 from dqmill.rules.expectations.aggregates import counts_as, observed, on_values
 from dqmill.rules.expectations.catalogue import expectation
-from dqmill.rules.rule import Facts, Rule, Verdict
+from dqmill.rules.rule import Facts, Judgement, Rule
 
 _Weights = tuple[np.ndarray, np.ndarray, dict[str, Any]]
 
@@ -29,7 +29,7 @@ def expect_column_kl_divergence_to_be_less_than(
         _validate(partition, inner, tail, bucketize_data)
     is_binned = partition is not None and "bins" in partition
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         if not facts.tally:
             return observed(threshold is None, None)
         if partition is None:

@@ -15,7 +15,7 @@ from dqmill.rules.expectations.catalogue import expectation
 from dqmill.rules.expectations.values import each_value
 from dqmill.rules.expressions import Expr, all_of, any_of, present, sql, unless
 from dqmill.rules.patterns import matches, regex_like
-from dqmill.rules.rule import Facts, Rule, Verdict, listed
+from dqmill.rules.rule import Facts, Judgement, Rule, listed
 from dqmill.rules.schema.casts import by_format, json_test, require_readable
 
 # The names of Python, NumPy, pandas, Spark and SQL, lower-cased, without size or "type".
@@ -146,15 +146,15 @@ def expect_column_values_to_be_in_type_list(column: str, type_list: list[str] | 
     families = set(map(_family, type_list)) if type_list is not None else set(_FAMILIES)
     good = any_of(_is_of(family, ex.column(column)) for family in sorted(families))
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         frame = facts.layout.source.frame
         if frame is None:
-            return Verdict()
+            return Judgement()
         dtype = frame.dtypes.iloc[facts.layout.header.names.index(column)]
         name = dtype.type.__name__
         family = _BY_DTYPE_KIND.get(dtype.kind)
         fits = family is None or family in families
-        return Verdict(fits, f"the column is of type {name}", {"observed_value": name})
+        return Judgement(fits, f"the column is of type {name}", {"observed_value": name})
 
     words = f"be of the type {listed(type_list or [])}"
     return replace(each_value(column, words, good), judge=judge)

@@ -8,7 +8,7 @@ from typing import Any
 
 from dqmill.core import Node
 from dqmill.rules.expressions import column, sql
-from dqmill.rules.rule import SAMPLE_ROWS, Facts, Rule, Verdict
+from dqmill.rules.rule import SAMPLE_ROWS, Facts, Judgement, Rule
 
 _FORMATS = ["BOOLEAN_ONLY", "BASIC", "SUMMARY", "COMPLETE"]
 
@@ -19,12 +19,12 @@ def with_result_fields(rule: Rule, result_format: Node, *, per_row: bool) -> Rul
         partial = max(result_format["partial_unexpected_count"].get(int, SAMPLE_ROWS), 0)
         result_format = result_format["result_format"]
     level = _FORMATS.index(result_format.one_of(_FORMATS, "SUMMARY"))
-    own: Callable[[Facts], Verdict] = rule.judge or (lambda facts: Verdict())
+    own: Callable[[Facts], Judgement] = rule.judge or (lambda facts: Judgement())
 
     is_aggregate = bool(rule.metrics) or rule.tally is not None
     filled = {"filled": sql("COUNT(:x)", x=column(rule.columns[0]))} if is_aggregate else {}
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         verdict = own(facts)
         fields = _row_fields(rule, facts, level, partial) if per_row else {}
         if filled:

@@ -37,7 +37,7 @@ from dqmill.rules.expectations.conditions import condition
 from dqmill.rules.expectations.result_fields import with_result_fields
 from dqmill.rules.expectations.table import READING_OTHER_TABLES
 from dqmill.rules.orderings import rules_for_orderings
-from dqmill.rules.rule import Header, Rule, RuleSet, Verdict, fitted
+from dqmill.rules.rule import Header, Judgement, Rule, RuleSet, fitted
 
 # Each of these modules adds its expectations to BUILDERS. Those that go row by row take `mostly`.
 _PER_ROW = (values, formats, columns)
@@ -63,7 +63,7 @@ _HAS_EXPECTATIONS = Rule(
     "empty-suite",
     "a suite must check something",
     advice="Add an expectation, or remove the suite.",
-    judge=lambda facts: Verdict(False, "it has no expectations"),
+    judge=lambda facts: Judgement(False, "it has no expectations"),
 )
 KEY = "$PARAMETER"
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {

@@ -9,7 +9,7 @@ from dqmill.notes import counted
 from dqmill.rules.expectations.aggregates import ADVICE, observed
 from dqmill.rules.expectations.catalogue import Bounds, expectation, rule
 from dqmill.rules.expectations.queries import LINE, Select, other_table
-from dqmill.rules.rule import Facts, Fault, Rule, Verdict, listed
+from dqmill.rules.rule import Facts, Fault, Judgement, Rule, listed
 
 # Their results depend on more than the table that is checked.
 READING_OTHER_TABLES = [
@@ -18,7 +18,7 @@ READING_OTHER_TABLES = [
 ]
 
 
-def _on_table(expected: str, judge: Callable[[Facts], Verdict]) -> Rule:
+def _on_table(expected: str, judge: Callable[[Facts], Judgement]) -> Rule:
     return rule(expected, judge=judge, advice=ADVICE)
 
 
@@ -28,7 +28,7 @@ def _trimmed(names: Iterable[str]) -> list[str]:
 
 
 def _count(noun: str, bounds: Bounds, words: object) -> Rule:
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         count = facts.selected if noun == "rows" else len(facts.layout.header.names)
         return observed(bounds.hold(count), count)
 
@@ -66,9 +66,9 @@ def expect_table_column_count_to_equal(value: float) -> Rule:
 
 @expectation
 def expect_column_to_exist(column: str, column_index: int | None = None) -> Rule:
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         index = facts.layout.header.names.index(column)
-        return Verdict(column_index in (None, index), f"found it at index {index}", {})
+        return Judgement(column_index in (None, index), f"found it at index {index}", {})
 
     place = "" if column_index is None else f" at index {column_index}"
     return rule(f"the column must exist{place}", column, judge=judge, advice=ADVICE)
@@ -76,7 +76,7 @@ def expect_column_to_exist(column: str, column_index: int | None = None) -> Rule
 
 @expectation
 def expect_table_columns_to_match_ordered_list(column_list: list[str] | None) -> Rule:
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         found = _trimmed(facts.layout.header.written)
         pairs = enumerate(
             zip_longest(found if column_list is None else _trimmed(column_list), found)
@@ -97,7 +97,7 @@ def expect_table_columns_to_match_set(
 ) -> Rule:
     wanted = set(_trimmed(column_set or []))
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         found = _trimmed(facts.layout.header.written)
         extra, absent = sorted(set(found) - wanted), sorted(wanted - set(found), key=str)
         wrong = {key: names for key, names in (("unexpected", extra), ("missing", absent)) if names}
@@ -110,7 +110,7 @@ def expect_table_columns_to_match_set(
 
 @expectation
 def expect_table_row_count_to_equal_other_table(other_table_name: str) -> Rule:
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         other = other_table(other_table_name, facts.layout.source)
         count = sum(len(batch.lines) for batch in other.batches())
         verdict = observed(facts.selected == count, {"self": facts.selected, "other": count})
@@ -123,7 +123,7 @@ def expect_table_row_count_to_equal_other_table(other_table_name: str) -> Rule:
 def unexpected_rows_expectation(unexpected_rows_query: str) -> Rule:
     select = Select(unexpected_rows_query)
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         lines: list[int] = []
         if remote := facts.layout.remote:
             count = select.count_in(remote)
@@ -145,14 +145,14 @@ def expect_query_results_to_match_comparison(
 ) -> Rule:
     base, comparison = Select(base_query), Select(comparison_query)
 
-    def judge(facts: Facts) -> Verdict:
+    def judge(facts: Facts) -> Judgement:
         other = other_table(comparison_data_source_name, facts.layout.source)
         ours, theirs = _rows(base.on(*facts.cells())), _rows(comparison.on_source(other))
         total = max(ours.total(), theirs.total())
         wrong = total - (ours & theirs).total()
         details = {"unexpected_count": wrong, "unexpected_percent": 100 * wrong / max(total, 1)}
         passed = not wrong or (total - wrong) / total >= mostly
-        return Verdict(passed, f"{wrong:,} of {counted(total, 'row')} differ", details)
+        return Judgement(passed, f"{wrong:,} of {counted(total, 'row')} differ", details)
 
     return _on_table(f"the query must give the same rows on {comparison_data_source_name}", judge)
 

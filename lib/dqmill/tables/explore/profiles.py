@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from dqmill.core import DqError, short_path
-from dqmill.drafts import as_checked, datavalid_schema, table_schema
 from dqmill.notes import counted, printable
 from dqmill.pages import notebook_table
 from dqmill.project import Project
 from dqmill.tables.explore.columns import ColumnProfile, Histogram, profile_column
+from dqmill.tables.explore.schemas import as_checked, datavalid_schema, table_schema
 from dqmill.tables.remarks import read_aloud
 from dqmill.tables.writer import text_table
 

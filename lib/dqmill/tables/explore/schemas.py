@@ -4,14 +4,10 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.tables import (
-    ColumnProfile,
-    arrays,
-    has_spaced_separators,
-    profile_column,
-    read_table,
-    trimmed,
-)
+from dqmill.tables import arrays
+from dqmill.tables.explore.columns import ColumnProfile, profile_column, trimmed
+from dqmill.tables.reader import read_table
+from dqmill.tables.table import has_spaced_separators
 
 # Fewer rows than this are unique, or share a few values, by chance.
 _ENOUGH_ROWS = 20
