@@ -162,3 +162,12 @@ def test_a_draft_holds_no_formula_and_still_covers_its_values(dq, draft):
 def test_too_many_spellings_are_refused():
     with pytest.raises(DqError, match="limit is 50,000"):
         suggest_corrections(pd.Series(range(50_001)))
+
+
+@pytest.mark.parametrize(
+    ("rows", "others", "proposed"),
+    [(40, 60, False), (3, 60, False), (2, 10, True), (4, 100, True)],
+)
+def test_no_slip_is_proposed_between_two_common_spellings(rows, others, proposed):
+    draft = suggest_corrections(pd.Series(["HERTFORDSHIRE"] * rows + ["HEREFORDSHIRE"] * others))
+    assert draft["why"].notna().any() == proposed

@@ -5,9 +5,9 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from anyascii import anyascii
 from dqmill.match import JaroWinklerSimilarity
 from nicknames import NickNamer
-from unidecode import unidecode
 
 from lib.records import NAME_PARTS
 
@@ -87,4 +87,4 @@ def alike(a, b):
 
 @cache
 def words(text):
-    return tuple(re.findall("[a-z]+", unidecode(text).lower().replace("'", "")))
+    return tuple(re.findall("[a-z]+", anyascii(text).lower().replace("'", "")))

@@ -30,15 +30,13 @@ if TYPE_CHECKING:
         split_dates,
     )
     from dqmill.clean.distinct import TEXT, Distinct, as_text, text_of
-    from dqmill.clean.draft import draft_corrections
     from dqmill.clean.headers import SUGGESTIONS, map_columns, snake_case_columns
     from dqmill.clean.ids import add_id
     from dqmill.clean.money import parse_money, parse_numbers, parse_percentages
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
-    from dqmill.clean.refusal import RefusedValues, refuse
-    from dqmill.clean.rows import refuse_rows
+    from dqmill.clean.refusal import RefusedValues, refuse, refuse_rows
     from dqmill.clean.salaries import parse_currencies, parse_salaries
-    from dqmill.clean.suggest import suggest_corrections
+    from dqmill.clean.suggest import draft_corrections, suggest_corrections
     from dqmill.clean.text import quoted, some
     from dqmill.values import (
         ISO_DATE,

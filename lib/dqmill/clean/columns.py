@@ -8,8 +8,7 @@ import pandas as pd
 from dqmill.clean.arguments import as_list, check_type, require_columns, require_frame
 from dqmill.clean.column_types import stack_column
 from dqmill.clean.distinct import Distinct, text_of
-from dqmill.clean.refusal import KEEP_THE_CURRENCY, RefusedValues
-from dqmill.clean.rows import traced
+from dqmill.clean.refusal import KEEP_THE_CURRENCY, RefusedValues, traced
 from dqmill.clean.text import SHOWN_VALUES, some
 from dqmill.core import DqError
 from dqmill.tables import TRACE_COLUMNS

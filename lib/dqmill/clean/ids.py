@@ -8,7 +8,7 @@ from typing import Literal
 import pandas as pd
 from dqmill.clean.arguments import as_list, require_columns
 from dqmill.clean.distinct import texts_of
-from dqmill.clean.rows import refuse_rows
+from dqmill.clean.refusal import refuse_rows
 from dqmill.core import DqError, check_choice
 
 ID_DIGITS = 16

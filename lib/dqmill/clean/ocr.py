@@ -15,8 +15,7 @@ from dqmill.clean.arguments import (
     require_frame,
 )
 from dqmill.clean.distinct import Distinct, as_text, texts_of
-from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
-from dqmill.clean.rows import refuse_rows
+from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_rows, refuse_unparsed
 from dqmill.clean.text import quoted
 from dqmill.core import DqError, check_choice
 from dqmill.tables import TRACE_COLUMNS

@@ -4,10 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypeVar
 
 import numpy as np
+import pandas as pd
 from dqmill import notes
-from dqmill.clean.distinct import Distinct
+from dqmill.clean.distinct import Distinct, as_text
 from dqmill.clean.text import SHOWN_VALUES, quoted, some
 from dqmill.core import DqError, check_choice
+from dqmill.project import Project
+from dqmill.tables import FILE_AND_LINE, read_table
 from dqmill.values import LONGEST_VALUE, snake_case, squeeze
 
 OnError = Literal["raise", "blank"]
@@ -106,8 +109,6 @@ def _line_of(value: str, file: str | None, column: str | None, label: object) ->
     """Find a value in its file, though the script may have renamed columns and dropped rows."""
     if not file:
         return None
-    from dqmill.tables import read_table
-
     try:
         table = read_table(file)
     except (DqError, OSError):
@@ -124,3 +125,34 @@ def _line_of(value: str, file: str | None, column: str | None, label: object) ->
     # With the value in several columns and none of this name, any line would be a guess.
     row = found.get(snake_case(column or ""), next(iter(found.values())) if len(found) == 1 else -1)
     return None if row < 0 else int(table.lines[row])
+
+
+def traced(error: RefusedValues, frame: pd.DataFrame) -> RefusedValues:
+    """A stacked frame has no one source, but its rows may each name theirs."""
+    if set(FILE_AND_LINE) <= set(frame.columns):
+        file, line = frame[list(FILE_AND_LINE)].iloc[error.row]
+        if isinstance(file, str) and str(line).isdigit():
+            in_data = Project.find().data_dir / file
+            error.file, error.line = str(in_data) if in_data.exists() else file, int(line)
+    return error
+
+
+def refuse_rows(
+    frame: pd.DataFrame,
+    columns: list[str],
+    positions: "Sequence[int] | np.ndarray | pd.Index",
+    problem: str,
+    advice: str,
+) -> None:
+    """Stop if there are `positions`, showing those rows by their values in `columns`."""
+    if not len(positions):
+        return
+    rows = frame.iloc[np.asarray(positions)]
+    cells = zip(*(as_text(rows[name]).fillna("(blank)") for name in columns), strict=True)
+    keys = pd.Series(map(" | ".join, cells), rows.index, "str", ", ".join(columns))
+    keys.attrs = frame.attrs
+    distinct = Distinct(keys)
+    try:
+        refuse(distinct, range(len(distinct.array)), problem, advice, noun="row")
+    except RefusedValues as error:
+        raise traced(error, rows) from None

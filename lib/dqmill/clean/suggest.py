@@ -2,13 +2,18 @@
 
 import os
 import re
+import sys
 from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from dqmill import notes
+from dqmill.clean.arguments import find_column
 from dqmill.clean.corrections import MISSING, known_standards
 from dqmill.clean.distinct import Distinct
 from dqmill.core import DqError
+from dqmill.tables import csv_bytes, inert, read, text_table, write
 from dqmill.values import LONGEST_VALUE, fold, squeeze, words_of
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -17,6 +22,8 @@ MOST_SPELLINGS = 50_000
 # A shorter word is one slip away from too many others: `male` and `mail`, `Cpl` and `Col`.
 SHORTEST_WITH_SLIP = 5
 SHORTEST_WITH_TWO_SLIPS = 12
+# A spelling with this many rows, and this share of its neighbour's, is a word in its own right.
+COMMON_ROWS, COMMON_SHARE = 3, 0.05
 _BLOCK = 500
 # What tells grades, districts and opposites apart is never taken for a slip.
 _TELLING = re.compile(
@@ -50,9 +57,12 @@ def suggest_corrections(
     for value in sorted(counts, key=lambda value: (-counts[value], value.isupper(), value)):
         if fold(value) not in settled:
             spellings[_key(value)].append(value)
-    by_rows = sorted(spellings, key=lambda key: -sum(counts[value] for value in spellings[key]))
+    rows_of: Counter[str] = Counter()
+    for value, count in counts.items():
+        rows_of[_key(value)] += count
+    by_rows = sorted(spellings, key=lambda key: -rows_of[key])
     keys = list(dict.fromkeys([*standards, *by_rows]))
-    leaders = _leaders(keys, len(standards))
+    leaders = _leaders(keys, len(standards), rows_of)
     rows = []
     for key in by_rows:
         leader = leaders[key]
@@ -71,7 +81,7 @@ def _key(value: str) -> str:
     return " ".join([*words_of(value), *signs]) or fold(value)
 
 
-def _leaders(keys: list[str], fixed: int) -> dict[str, str]:
+def _leaders(keys: list[str], fixed: int, rows_of: Counter[str]) -> dict[str, str]:
     """Each key joins the one nearest leader before it, so that clusters never form chains."""
     leaders = {key: key for key in keys}
     groups = defaultdict(list)
@@ -91,16 +101,19 @@ def _leaders(keys: list[str], fixed: int) -> dict[str, str]:
                     np.flatnonzero(slips[row, : start + row] <= 2) if place >= fixed else ()
                 ):
                     other = keys[places[column]]
-                    if leaders[other] == other and _is_slip(keys[place], other):
+                    if leaders[other] == other and _is_slip(keys[place], other, rows_of):
                         near[slips[row, column]].append(other)
                 if near and len(nearest := near[min(near)]) == 1:
                     leaders[keys[place]] = nearest[0]
     return leaders
 
 
-def _is_slip(key: str, other: str) -> bool:
+def _is_slip(key: str, other: str, rows_of: Counter[str]) -> bool:
     if key.replace(" ", "") == other.replace(" ", ""):
         return not re.search(r"\d \d", f"{key}|{other}")
+    fewer, more = sorted((rows_of[key], rows_of[other]))
+    if fewer >= max(COMMON_ROWS, COMMON_SHARE * more):
+        return False  # Hertfordshire and Herefordshire
     words, others = key.split(), other.split()
     if len(words) != len(others) or _TELLING.findall(key) != _TELLING.findall(other):
         return False
@@ -115,3 +128,28 @@ def _slips_allowed(word: str, twin: str) -> int:
     length = max(len(word), len(twin))
     allowed = (length >= SHORTEST_WITH_SLIP) + (length >= SHORTEST_WITH_TWO_SLIPS)
     return max(0, allowed - (word[0] != twin[0]))
+
+
+def draft_corrections(
+    file: str, column: str, output: str | None, known: str | None, read_options: dict[str, Any]
+) -> None:
+    if output and os.path.exists(output):
+        raise DqError(
+            "This file exists, and may hold corrections that people made.",
+            file=output,
+            advice="Choose another name. To list just the values it lacks, pass it as --known.",
+        )
+    frame = read(file, **read_options)
+    draft = suggest_corrections(frame[find_column(frame, column)], known)
+    if not output or output.lower().endswith((".csv", ".tsv")):
+        # People edit the draft in a spreadsheet, and its values are a stranger's.
+        for name in ("value", "standard"):
+            draft[name] = draft[name].map(inert)
+    if output:
+        write(draft, output)
+    else:
+        text = b"".join(csv_bytes(list(draft.columns), text_table(draft))).decode()
+        sys.stdout.buffer.write((notes.printable(text) if sys.stdout.isatty() else text).encode())
+        sys.stdout.buffer.flush()
+    changes = draft["why"].count()
+    notes.say(f"{notes.counted(len(draft), 'spelling')}, of which {changes:,} would change.")

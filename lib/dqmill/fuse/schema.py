@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from anyascii import anyascii
 from dqmill.clean import SUGGESTIONS, quoted, some
 from dqmill.core import DqError, did_you_mean, write_whole
 from dqmill.project import Project, consult
-from unidecode import unidecode
 
 if TYPE_CHECKING:
     from dqmill.rules import Datavalid, DatavalidSchema
@@ -91,7 +91,7 @@ def write_package(path: str | os.PathLike[str], name: str = "dataset", **metadat
 
 def _resource(path: Path, schema: dict[str, Any]) -> dict[str, Any]:
     return {
-        "name": re.sub("[^a-z0-9._-]+", "-", unidecode(path.with_suffix("").as_posix()).lower()),
+        "name": re.sub("[^a-z0-9._-]+", "-", anyascii(path.with_suffix("").as_posix()).lower()),
         "path": path.as_posix(),
         "profile": "tabular-data-resource",
         "format": path.suffix.removeprefix(".").lower(),

@@ -38,7 +38,9 @@ _ZIP_AND_COUNTRY = re.compile(
     r"(?:[ ,]+(?P<country>U\.?S\.?(?:A\.?)?|United States(?: of America)?))?[ ,]*$",
     re.IGNORECASE,
 )
-_QUADRANT = re.compile(r"(?P<street>.* (?P<type>\w+)\.?), ?[NS]\.?[EW]\.?", re.IGNORECASE)
+_QUADRANT = re.compile(
+    r"(?P<street>(?:\d+(?:st|nd|rd|th))?[^\d,]+), ?(?P<quadrant>[NS]\.?[EW]\.?)", re.IGNORECASE
+)
 # The first half of a British postcode, as in `London NW1`.
 _POSTAL_DISTRICT = re.compile(r"[a-z]{1,2}\d[a-z\d]?")
 _MOST_WORDS_IN_A_PLACE = 4
@@ -148,15 +150,12 @@ def _has_street_type(street: str) -> bool:
 
 
 def _street_with_quadrant(text: str) -> dict[str, str]:
-    """`Testwood Place, SE` is a street, which the tagger sees only after a house number."""
+    """The tagger would take `Testwood Place, SE` for a town and its state."""
     found = _QUADRANT.fullmatch(text)
-    if not found or text[0].isdigit() or "," in found["street"]:
+    if not found or not _has_street_type(found["street"]):
         return {}
     in_nebraska = "NE" in _towns().get(_town_key(found["street"]), ())
-    if in_nebraska or not _has_street_type(f"a {found['type']}"):
-        return {}
-    parts = _tag(f"1 {text}")
-    return {"street": parts["street"]} if parts.keys() == {"street_number", "street"} else {}
+    return {} if in_nebraska else {"street": f"{found['street']} {found['quadrant']}"}
 
 
 def _letters(text: str) -> str:

@@ -2,8 +2,10 @@ import pandas as pd
 import pytest
 from dqmill import DqError, read
 from dqmill.clean import RefusedValues, capitalise_names, parse_name, parse_names
+from dqmill.match import dedupe
+from dqmill.values import KEY_SEPARATOR, name_key, part_key
 from dqmill.values.name_grammar import split_name
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 
@@ -42,6 +44,26 @@ from hypothesis import strategies as st
         ("TESTWOOD,ALPHA,B", "|Alpha|B|Testwood"),
         ("P.O. Alpha Testwood", "Officer|Alpha||Testwood"),
         ("Testwood", "|||Testwood"),
+        ("Juan Garcia y Lopez", "|Juan||Garcia y Lopez"),
+        ("JUNIOR, ALPHA", "|Alpha||Junior"),
+        ("Testwood-Rep", "|||Testwood||||Rep"),
+        ("ALPHA TESTWOOD - DEM", "|Alpha||Testwood||||DEM"),
+        ("Alpha Testwood Dem", "|Alpha||Testwood||||Dem"),
+        ("Alpha Testwood, Republican", "|Alpha||Testwood||||Republican"),
+        ("Alpha Testwood [D]", "|Alpha||Testwood||||D"),
+        ("Alpha Testwood (Rep)", "|Alpha||Testwood||||Rep"),
+        ("Alpha Testwood (Green)", "|Alpha||Testwood||||Green"),
+        ("Alpha Testwood - Green", "|Alpha||Testwood||||Green"),
+        ("Alpha Testwood - R", "|Alpha||Testwood||||R"),
+        ("Alpha Testwood, D-TX", "|Alpha||Testwood||||D-TX"),
+        ("DEM Alpha R. Testwood", "|Alpha|R|Testwood||||DEM"),
+        ("IND Alpha Testwood", "|Alpha||Testwood||||IND"),
+        ("Rep. Alpha Testwood", "Rep|Alpha||Testwood"),
+        ("Rep Alpha Testwood", "Rep|Alpha||Testwood"),
+        ("Alpha Testwood-Green", "|Alpha||Testwood-Green"),
+        ("Mary Ann Green", "|Mary|Ann|Green"),
+        ("Green, Al", "|Al||Green"),
+        ("Con Testwood", "|Con||Testwood"),
     ],
 )
 def test_names(raw, expected):
@@ -58,6 +80,9 @@ def test_names(raw, expected):
         "Ann and Bo Testwood",
         "A. Test / B. Wood",
         "---",
+        "Johnny Rep",
+        "DEM TESTWOOD",
+        "Republican",
         "Vel?zquez, Ana",
         "Ann Test, Bo Wood, Cy Beta",
     ],
@@ -82,37 +107,6 @@ def test_parts_in_their_own_column_get_their_capitals():
     parts = pd.Series(["MCDONALD", "o'neil", "MACDONALD", "MACK", "van der Berg", "DeShawn"])
     expected = ["McDonald", "O'Neil", "MacDonald", "Mack", "van der Berg", "DeShawn"]
     assert capitalise_names(parts).tolist() == expected
-
-
-WORDS = st.sampled_from(
-    [
-        "Alpha",
-        "John",
-        "Testwood",
-        "McTest",
-        "Bishop",
-        "Van",
-        "Major",
-        "B",
-        "V.",
-        "A.",
-        "Sen",
-        "Jr",
-        "Ed",
-        "king",
-    ]
-)
-
-
-@given(
-    st.lists(WORDS, min_size=2, max_size=3),
-    st.booleans(),
-    st.sampled_from([str, str.upper, str.lower]),
-)
-def test_the_short_cut_for_plain_names_changes_nothing(words, comma, case):
-    text = case(words[0] + "," * comma + " " + " ".join(words[1:]))
-    name, sure = split_name(text, "first last")
-    assert parse_name(text) == (name if sure else None)
 
 
 @given(st.text("aJr. ,'\"()-VdeMc", max_size=16))
@@ -154,3 +148,65 @@ def test_answers_on_ballots_and_forms_are_no_people():
 def test_a_refusal_suggests_the_order_that_would_fit():
     with pytest.raises(RefusedValues, match='order="last first"'):
         parse_names(pd.Series(["Smith J."]))
+
+
+WORDS = """Alpha John Dorothy Testwood TESTWOOD Barbara-Ann McTest O'Neil MacDonald Núñez Иванов
+DUPONT ROUX CPA Bishop Van de y Major B V. A. Li Sen Dr. Jr 3rd Ed king (Bobby) (Chair) DEM Green
+Council City Zaqoba"""
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=5),
+    st.booleans(),
+    st.sampled_from([str, str, str.upper, str.lower]),
+    st.sampled_from(["first last", "last first"]),
+)
+def test_reading_a_name_by_its_shape_changes_nothing(words, comma, case, order):
+    text = case(words[0] + "," * comma + " " + " ".join(words[1:])).strip(", ")
+    name, sure = split_name(text, order)
+    assert parse_name(text, order) == (name if sure else None)
+    surname = name_key(text, order).split(KEY_SEPARATOR)[2]
+    assert surname.lower() == (name.last_name or "").lower()
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("John Smith V", "john||smith|v"),
+        ("SMITH, JOHN V", "john|v|smith"),
+        ("John Smith II", "john||smith|jr"),
+        ("Juan Garcia y Lopez", "juan||garcia y lopez"),
+        ('Dr. Rafael "Ted" Testwood [R]', "rafael||testwood|||ted"),
+        ("Ana Maria Torres Martin", "ana|maria|martin||torres|torres"),
+        ("J0hn Testwood", "j0hn||testwood"),
+        ("Alpha {0} Testwood", "alpha|0|testwood"),
+        ("", ""),
+    ],
+)
+def test_the_parts_that_are_compared(raw, expected):
+    assert name_key(raw, "first last").lower().replace(KEY_SEPARATOR, "|").rstrip("|") == expected
+
+
+@pytest.mark.parametrize(
+    ("part", "words", "expected"),
+    [
+        ("surname", "junior", "||junior"),
+        ("surname", "testwood junior", "||testwood|Jr"),
+        ("surname", "testwood v", "||testwood|V"),
+        ("surname", "judge", "||judge"),
+        ("surname", "jr", ""),
+        ("given_name", "junior", "junior"),
+        ("given_name", "dr alpha v", "alpha|v"),
+        ("given_name", "mr", ""),
+    ],
+)
+def test_a_part_in_its_own_column(part, words, expected):
+    assert part_key(part, words, "", "").replace(KEY_SEPARATOR, "|").rstrip("|") == expected
+
+
+def test_equal_rows_with_the_surname_junior_are_one_person():
+    rows = [("JUNIOR", "ALPHA", "1983-02-14")] * 3
+    rows += [("O'TEST", "BETA", "1950-01-02"), ("SAMPLE BY", "GAMMA", "1961-07-30")]
+    people = pd.DataFrame(rows, columns=["last_name", "first_name", "birth_date"])
+    assert dedupe(people).clusters.iloc[:3].nunique() == 1
