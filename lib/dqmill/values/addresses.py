@@ -132,7 +132,8 @@ def _split_at_known_town(text: str) -> dict[str, str]:
             continue
         # In `12 Old Hartford Ct` the town and the state are the street.
         complete = confirmed or "unit" in parts or _has_street_type(parts.get("street", ""))
-        if "po_box" in parts or ("street" in parts and complete):
+        town_alone = not before and (confirmed or "," in text)
+        if town_alone or "po_box" in parts or ("street" in parts and complete):
             return parts | found | {"city": town, "state": state}
     return {}
 
@@ -154,8 +155,7 @@ def _street_with_quadrant(text: str) -> dict[str, str]:
     found = _QUADRANT.fullmatch(text)
     if not found or not _has_street_type(found["street"]):
         return {}
-    in_nebraska = "NE" in _towns().get(_town_key(found["street"]), ())
-    return {} if in_nebraska else {"street": f"{found['street']} {found['quadrant']}"}
+    return {"street": f"{found['street']} {found['quadrant']}"}
 
 
 def _letters(text: str) -> str:
