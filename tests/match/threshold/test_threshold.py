@@ -328,3 +328,12 @@ print([sorted(ids) for ids in matcher.get_index_clusters_within_thresholds(0.85)
 """
     runs = [shell(sys.executable, "-c", script, env={"PYTHONHASHSEED": seed}) for seed in "12"]
     assert runs[0].stdout == runs[1].stdout != "[]\n"
+
+
+@pytest.mark.parametrize("dtype", ["str", object, "category"])
+def test_a_cell_of_spaces_is_missing(dtype):
+    frame = pd.DataFrame({"name": [" ", " ", "Ann", "Ann"], "town": ["\t"] * 4}, dtype=dtype)
+    by_name = ThresholdMatcher(NoopIndex(), {"name": StringSimilarity()}, frame)
+    assert by_name.get_index_pairs_within_thresholds() == [(2, 3)]
+    by_both = ThresholdMatcher(NoopIndex(), dict.fromkeys(frame, StringSimilarity()), frame)
+    assert by_both.decide(0.7).pairs["score"].tolist() == [pytest.approx(0.5**0.5)]

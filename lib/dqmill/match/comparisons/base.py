@@ -78,6 +78,8 @@ class Comparison:
     agrees_up_to: ClassVar[Level]
     # From this level on, each shows less agreement than the one before. By default the second.
     graded_from: ClassVar[Level]
+    # The last level at which a value has not changed between one name's rows. By default `SAME`.
+    unchanged_up_to: ClassVar[Level]
     # Weights that are known better than any one table could teach them.
     fixed_weights: ClassVar[Sequence[float]] = ()
     # Whether a near miss on a common value is worth no more than agreeing on that value.
@@ -110,6 +112,7 @@ class Comparison:
                 level.number = number
             cls.levels = levels
             cls.agrees_up_to = own.get("agrees_up_to", levels[:-1][:2][-1])
+            cls.unchanged_up_to = own.get("unchanged_up_to", levels[0])
             cls.graded_from = own.get("graded_from", levels[1])
         if "kind" in own:
             KINDS[cls.kind] = cls

@@ -1,13 +1,18 @@
 """A sample of a column, and what can be measured on it."""
 
+import math
 import re
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from dqmill.match.learn.values import Values
-from dqmill.values import TITLES, fold_cells, short_forms, word_keys
+from dqmill.values import TITLES, fold_cells, is_birth_column, short_forms, word_keys
 
 SAMPLE = 600
 # Shares of the sample. Real columns hold strays, so no test asks for every value.
@@ -26,7 +31,6 @@ ROLES = {
     "organisation": r"^(company|business|firm|organi[sz]ation)( name)?$",
     "payee": rf"^(\w+ |name of )?({PAYEE})s?( legal)?( names?| text)?( \d)?$",
     "amount": r"\b(amount|amt|paid|spend)\b|^value$",
-    "birth": r"birth|born|\b(d ?o ?b|yob|bday)\b|naissance|nacimiento|nascita|geburt|geboorte",
     "event": r"\b(year|hired?|start|end|paid|payment|filed|received|incident|transaction)\b|^date$",
 }
 THING_WORDS = frozenset({
@@ -42,16 +46,19 @@ class Column:
 
     name: str
     values: Values
+    # The sample as it was written, in lower case without accents, and as words.
+    cells: list[str]
     sample: list[str]
     sample_words: list[list[str]]
 
     @classmethod
     def of(cls, name: str, values: Values, sampled: np.ndarray) -> "Column":
         codes = values.codes[sampled & (values.codes >= 0)]
-        texts = fold_cells(values.distinct.take(codes[:: len(codes) // SAMPLE + 1]))
-        said = zip(texts.to_pylist(), word_keys(texts).to_pylist(), strict=True)
-        kept = [(text.strip(), plain.split()) for text, plain in said if plain]
-        return cls(name, values, [text for text, _ in kept], [split for _, split in kept])
+        cells = values.distinct.take(codes[:: len(codes) // SAMPLE + 1])
+        said = word_keys(cells)
+        cells = pc.utf8_trim_whitespace(cells.filter(said.is_valid()))
+        split = [plain.split() for plain in said.drop_null().to_pylist()]
+        return cls(name, values, cells.to_pylist(), fold_cells(cells).to_pylist(), split)
 
     @cached_property
     def header(self) -> str:
@@ -67,6 +74,20 @@ class Column:
     def share(self, pattern: str | re.Pattern[str]) -> float:
         matches = re.compile(pattern).fullmatch
         return sum(matches(text) is not None for text in self.sample) / len(self.sample)
+
+    def passes(self, test: Callable[[str], object], share: float) -> bool:
+        """Whether over this share of the cells pass. It stops as soon as too many fail."""
+        failures = (cell for cell, times in self._uses if not test(cell) for _ in range(times))
+        allowed = math.ceil(round((1 - share) * len(self.cells), 6)) - 1
+        return next(islice(failures, allowed, None), None) is None
+
+    @cached_property
+    def _uses(self) -> list[tuple[str, int]]:
+        return Counter(self.cells).most_common()
+
+    @cached_property
+    def is_headed_birth(self) -> bool:
+        return is_birth_column(self.name)
 
     def share_with(self, vocabulary: frozenset[str]) -> float:
         return float(np.mean([not vocabulary.isdisjoint(split) for split in self.sample_words]))

@@ -1,5 +1,6 @@
 """Dates, whole or in part."""
 
+import re
 from functools import cached_property
 from typing import Self
 
@@ -7,14 +8,14 @@ import numpy as np
 from dqmill.match.comparisons.base import Comparison, Level, Sign
 from dqmill.match.comparisons.column import HALF, USUALLY, Column
 from dqmill.match.learn.values import Values, stack
-from dqmill.values import date_keys
-
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
-    r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(1[5-9]|20)\d\d[01]\d[0-3]\d"
-    rf"|(\d\d?\w*[ -])?{_MONTH}[ -](\d\d?\w*,? )?\d\d(\d\d)?)([ t]\d\d?:.*)?"
+from dqmill.values import (
+    cell_kind,
+    date_keys,
+    date_kind,
+    from_excel_serial,
+    parse_date,
 )
-_YEAR = r"(1[4-9]|20)\d\d"
+
 # Any column of four-digit codes holds some numbers that could be years.
 ONLY_YEARS = 0.97
 # Birth dates this many years apart are more likely a parent's and a child's than two typos.
@@ -38,6 +39,7 @@ class Date(Comparison):
     DIFFERENT = Level("different", 0.05, 0.96)
 
     graded_from = ONE_DIGIT
+    unchanged_up_to = AS_FAR_AS_GIVEN
     near_is_typo = is_distinctive = True
     precedence = 5
     cuts = ()
@@ -46,10 +48,13 @@ class Date(Comparison):
 
     @classmethod
     def recognise(cls, column: Column) -> Sign:
-        if column.share(_DATE) > USUALLY or column.share(_YEAR) > ONLY_YEARS:
-            return Sign.UNMISTAKABLE
-        headed = cls.heads(column) and column.share(rf"{_DATE}|\d{{5}}|\d{{7,8}}|{_YEAR}") > HALF
-        return Sign.UNMISTAKABLE.where(headed)
+        if not column.has_digits and not cls.heads(column):
+            return Sign.NONE
+        return Sign.UNMISTAKABLE.where(
+            column.passes(_may_be_a_date, HALF)
+            if cls.heads(column)
+            else column.passes(date_kind, USUALLY) or column.passes(_is_a_year, ONLY_YEARS)
+        )
 
     @classmethod
     def of_columns(cls, columns: list[Column], beside: list[Column]) -> Self:
@@ -94,9 +99,19 @@ class Date(Comparison):
         )
 
 
+def _is_a_year(cell: str) -> bool:
+    return len(parse_date(cell) or "") == len("YYYY")
+
+
+def _may_be_a_date(cell: str) -> bool:
+    """Under a header that says so, a serial number or a run of digits is a date too."""
+    is_run = re.fullmatch(r"\d{7,8}", cell) or cell_kind(cell) == "date"
+    return bool(is_run or from_excel_serial(cell) or date_kind(cell) or _is_a_year(cell))
+
+
 def _holds_births(column: Column, dates: Values) -> bool:
     """By the header, or where that says nothing, by dates that lie far back."""
-    if column.says("birth") or column.says("event"):
-        return column.says("birth")
+    if column.is_headed_birth or column.says("event"):
+        return column.is_headed_birth
     years = dates.distinct.cast("int32").to_numpy() // 10_000
     return bool(len(years)) and bool(np.quantile(years, BIRTHS) < LATEST_USUAL_BIRTH)

@@ -3,13 +3,16 @@
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 from dqmill.match.comparisons.base import Comparison, Level, Sign
-from dqmill.match.comparisons.column import NEARLY_ALL, Column
-from dqmill.values import number_keys
+from dqmill.match.comparisons.column import Column
+from dqmill.tables import amounts_of
+from dqmill.values import CLEAR_SHARE, decimal_mark, number_kind, read_form
 
-_AMOUNT = r"[-+]?[$£€]? ?\d[\d,]*(\.\d+)?"
 # Bare whole numbers may be codes. Amounts show by this share having decimals or a currency.
 MARKED = 0.3
+# About this many values are asked for the decimal mark.
+WITNESSES = 2000
 
 
 class Number(Comparison):
@@ -29,13 +32,31 @@ class Number(Comparison):
     is_weak = True
     precedence = 3
     cuts = ()
-    standardise = staticmethod(number_keys)
 
     @classmethod
     def recognise(cls, column: Column) -> Sign:
-        if not column.has_digits or column.share(_AMOUNT) <= NEARLY_ALL:
+        if not column.has_digits or not column.passes(number_kind, CLEAR_SHARE):
             return Sign.NONE
-        return Sign.PARSED.where(cls.heads(column) or column.share(r".*[.$£€].*") > MARKED)
+        if cls.heads(column):
+            return Sign.PARSED
+        mark = decimal_mark(column.cells) or "."
+
+        def is_marked(cell: str) -> bool:
+            form = read_form(cell)
+            return bool(form.currency or form.places.get(mark) or number_kind(cell) == "number")
+
+        return Sign.PARSED.where(column.passes(is_marked, MARKED))
+
+    @staticmethod
+    def standardise(texts: pa.Array, /) -> pa.Array:
+        mark = decimal_mark(texts[:: len(texts) // WITNESSES + 1].to_pylist()) or "."
+        amounts = amounts_of(pa.chunked_array([texts]), mark)
+        if (unread := np.isnan(amounts)).any():
+            # In a stack of files, some may have the other mark.
+            strays = pa.chunked_array([texts.filter(unread)])
+            amounts[unread] = amounts_of(strays, "," if mark == "." else ".")
+        # Adding zero makes one value of -0.00 and 0.
+        return pa.array(amounts + 0.0, from_pandas=True).cast("string")
 
     @cached_property
     def _quantiles(self) -> np.ndarray:

@@ -66,6 +66,7 @@ class Text(Comparison):
 
     graded_from = SHARES_90
     agrees_up_to = SHARES_70
+    unchanged_up_to = SHARES_60
     is_wordy = True
     precedence = 6
     standardise = staticmethod(text_keys)

@@ -239,7 +239,8 @@ def correspond(
             kind, other_kind = kinds[0][one.name], kinds[1][other.name]
             alike = kind == other_kind or (KINDS[kind].is_wordy and KINDS[other_kind].is_wordy)
             header = fuzz.token_set_ratio(one.header, other.header) / 100
-            births, events = (one.says(what) + other.says(what) for what in ("birth", "event"))
+            births = one.is_headed_birth + other.is_headed_birth
+            events = one.says("event") + other.says("event")
             score = (
                 max(vocabulary, _shared_values(one, other))
                 + SAME_SHAPE * shape

@@ -1,6 +1,7 @@
 """The choices of a match. Whatever is left out is worked out from the data."""
 
 import os
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any
@@ -21,7 +22,8 @@ from dqmill.match.decide import LINK_KINDS
 
 LINKS = tuple(LINK_KINDS)
 
-Kind = Annotated[str, OneOf((*KINDS, "ignore"))]
+# A view, so that it takes in a kind that is defined later.
+Kind = Annotated[str, OneOf(ChainMap[str, Any](KINDS, {"ignore": None}))]
 Bits = Annotated[float, Between(-200, 200)]
 Odds = Annotated[float, Between(0, 1000)]
 Share = Annotated[float, Between(0, 1)]

@@ -159,8 +159,7 @@ def _changes(field: Comparison, pairs: np.ndarray, space: Space) -> bool:
     levels = levels[levels != MISSING]
     counts = field.values.counts
     by_chance = np.sum((counts / counts.sum()) ** 2)
-    last = field.agrees_up_to + 1 if isinstance(field, Text | Date) else SAME
-    agreeing = np.mean(levels <= last) if len(levels) >= FEWEST_NAMES else 1
+    agreeing = np.mean(levels <= field.unchanged_up_to) if len(levels) >= FEWEST_NAMES else 1
     steady = STEADY_CODE if field.kind == "code" else STEADY
     return bool(agreeing - by_chance < steady * (1 - by_chance))
 

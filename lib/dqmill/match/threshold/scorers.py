@@ -143,7 +143,7 @@ class BulkScorer:
     def _root_mean_square(self, fields: Mapping[str, Any]) -> Measure:
         if not fields:
             raise DqError("The scorer names no column to compare.")
-        columns = {name: self._variants.column(name) for name in fields}
+        columns = {name: _without_spaces(self._variants.column(name)) for name in fields}
         measures = [
             self._shown_as(str(name), compile_similarity(fields[name], cells, name))
             for name, cells in columns.items()
@@ -211,3 +211,12 @@ class BulkScorer:
             getattr(score, "__name__", "score"),
             lambda a, b: np.array(list(map(one_pair, a.tolist(), b.tolist())), float),
         )
+
+
+def _without_spaces(cells: pd.Series) -> pd.Series:
+    """A cell that holds only spaces is missing."""
+    if isinstance(cells.dtype, pd.StringDtype):
+        return cells.mask(cells.str.isspace().fillna(False))
+    if cells.dtype.kind != "O":
+        return cells
+    return cells.mask([isinstance(cell, str) and cell.isspace() for cell in cells.tolist()])
