@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 from dqmill.core import DqError
-from dqmill.match.learn.values import Spread, in_parallel
+from dqmill.match.encoded import Spread, in_parallel
 
 # The weights rest on how often each value occurs, so the driver holds every record.
 MOST_RECORDS = 20_000_000

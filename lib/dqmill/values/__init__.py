@@ -29,7 +29,6 @@ if TYPE_CHECKING:
         compact_keys,
         date_keys,
         fold_cells,
-        number_keys,
         phone_keys,
         text_keys,
         unescape_cells,
@@ -80,5 +79,6 @@ if TYPE_CHECKING:
     from dqmill.values.phones import is_phone_region, parse_phone
     from dqmill.values.text import LONGEST_VALUE, fold, snake_case, squeeze, words_of
     from dqmill.values.times import parse_time
+    from dqmill.values.words import word_list
 
 __getattr__ = on_first_use(__name__)

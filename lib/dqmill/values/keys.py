@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from dqmill.values.date_columns import read_dates
 from dqmill.values.dates import date_key, is_span
 from dqmill.values.missing import PLACEHOLDERS
-from dqmill.values.numbers import decimal_mark, number_key
 from dqmill.values.words import standard_spellings, word_list
 
 # Time and memory grow with every word of a text, and only its rarest few are compared.
@@ -33,7 +32,6 @@ _NO_DATE = "^(0|9999|2999|1111|17530101|1899123[01]|1900010[01]|19010101|2099123
 # P.L.C. is PLC.
 _INITIALS = r"\b([a-z]) ([a-z])\b" + r"(?: ([a-z])\b)?" * 3
 
-_PLAIN_NUMBER = r"^-?\d{1,30}(\.\d{1,30})?$"
 _ISO_DAY = r"^(\d{4})-?(\d\d)-?(\d\d)([ T].*)?$"
 
 
@@ -79,15 +77,6 @@ def phone_keys(cells: pa.Array) -> pa.Array:
     """The last digits, which are the same with or without a country's prefix."""
     digits = pc.replace_substring_regex(_from_floats(cells), r"(?i)\s*(x|ext).*|\D", "")
     return code_keys(pc.utf8_slice_codeunits(digits, -_PHONE_DIGITS))
-
-
-def number_keys(cells: pa.Array) -> pa.Array:
-    """Under the column's decimal mark, or the point where nothing shows it."""
-    plain = pc.match_substring_regex(cells, _PLAIN_NUMBER)
-    mark = decimal_mark(cells.drop_null().to_pylist()) if plain.false_count else "."
-    spelt = pc.is_valid(cells) if mark == "," else pc.invert(plain)
-    keys = _where(cells, spelt, lambda some: _each(lambda n: number_key(n, mark or "."), some))
-    return keys.cast("float64").cast("string")
 
 
 def date_keys(cells: pa.Array, header: str | None = None) -> pa.Array:

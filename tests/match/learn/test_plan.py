@@ -5,9 +5,9 @@ import pytest
 from dqmill import DqError
 from dqmill.match import dedupe, link
 from dqmill.match.comparisons.code import Code
+from dqmill.match.encoded import Values
 from dqmill.match.learn.blocking import Blocker
 from dqmill.match.learn.blocks import Copies, Space
-from dqmill.match.learn.values import Values
 
 
 def test_a_saved_plan_repeats_its_run(rosters):

@@ -3,13 +3,9 @@
 from dqmill.match.comparisons.base import Sign
 from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.text import Text
-from dqmill.values import address_keys
+from dqmill.values import address_keys, word_list
 
-STREET_WORDS = frozenset({
-    "street", "st", "road", "rd", "avenue", "ave", "av", "boulevard", "blvd", "lane", "ln",
-    "drive", "dr", "place", "pl", "court", "ct", "crescent", "way", "close", "square", "highway",
-    "hwy", "terrace", "circuit", "parkway", "rue", "calle", "strasse",
-})  # fmt: skip
+STREET_WORDS = frozenset(word_list("street_types"))
 # The share of values that name a street: with house numbers, with neither, with only the header.
 NUMBERED_STREETS, BARE_STREETS, HEADED_STREETS = 0.4, 0.5, 0.25
 FEWEST_WORDS = 2

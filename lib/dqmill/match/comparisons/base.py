@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.comparisons.column import Column
-from dqmill.match.learn.values import Values, look_up, stack
+from dqmill.match.encoded import Values, look_up, stack
 from dqmill.values import compact_keys
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist

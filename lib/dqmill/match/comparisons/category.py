@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from dqmill.match.comparisons.base import Comparison, Level, Sign
 from dqmill.match.comparisons.column import NEARLY_ALL, Column
-from dqmill.match.learn.values import Values, look_up
+from dqmill.match.encoded import Values, look_up
 
 # In a column of labels, this many values, each seen this often, cover nearly all rows.
 MOST_LABELS, FEWEST_USES = 60, 3

@@ -11,8 +11,8 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.learn.values import Values
-from dqmill.values import TITLES, fold_cells, is_birth_column, short_forms, word_keys
+from dqmill.match.encoded import Values
+from dqmill.values import TITLES, fold_cells, is_birth_column, short_forms, word_keys, word_list
 
 SAMPLE = 600
 # Shares of the sample. Real columns hold strays, so no test asks for every value.
@@ -33,11 +33,7 @@ ROLES = {
     "amount": r"\b(amount|amt|paid|spend)\b|^value$",
     "event": r"\b(year|hired?|start|end|paid|payment|filed|received|incident|transaction)\b|^date$",
 }
-THING_WORDS = frozenset({
-    "and", "of", "for", "inc", "ltd", "llc", "llp", "plc", "co", "corp", "company", "limited",
-    "group", "school", "center", "centre", "church", "hospital", "university", "college",
-    "department", "services", "street", "road", "avenue", "park", "county",
-})  # fmt: skip
+THING_WORDS = frozenset(word_list("thing_words"))
 
 
 @dataclass(frozen=True)

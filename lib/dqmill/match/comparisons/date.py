@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from dqmill.match.comparisons.base import Comparison, Level, Sign
 from dqmill.match.comparisons.column import HALF, USUALLY, Column
-from dqmill.match.learn.values import Values, stack
+from dqmill.match.encoded import Values, stack
 from dqmill.values import (
     cell_kind,
     date_keys,

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison, Key, Level, Sign
 from dqmill.match.comparisons.column import SHORTEST_NAME, Column
 from dqmill.match.comparisons.place import Place
-from dqmill.match.learn.values import Values
+from dqmill.match.encoded import Values
 from dqmill.values import are_two_names, short_forms
 from rapidfuzz.distance import JaroWinkler, LCSseq, Postfix, Prefix
 from rapidfuzz.process import cpdist

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from dqmill.match.comparisons.base import Comparison, Key, Level, Sign
 from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.organisation import Difference, difference
+from dqmill.match.encoded import LONGEST, Values, look_up
 from dqmill.match.graph import distinct, spans
-from dqmill.match.learn.values import LONGEST, Values, look_up
-from dqmill.values import text_keys
+from dqmill.values import text_keys, word_list
 from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
@@ -31,10 +31,7 @@ MIDDLE = 0.5
 KEY_WORDS = {"rarest": 1, "words": 5, "word pairs": 5}
 
 NUMBER = r"\d|^(i{1,3}|iv)$"
-FILLERS = [
-    "the", "and", "of", "for", "ltd", "inc", "llc", "llp", "plc", "co", "corp", "gmbh",
-    "st", "rd", "ave", "ln", "blvd", "dr",
-]  # fmt: skip
+FILLERS = list(word_list("filler_words"))
 MOST_WORDS = 24
 WORD_PAIRS_AT_ONCE = 2_000_000
 # Rarity is reckoned as if there were this many more texts.

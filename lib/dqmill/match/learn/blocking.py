@@ -10,9 +10,9 @@ import numpy as np
 from dqmill.core import DqError
 from dqmill.match.comparisons.base import Comparison, Key
 from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.encoded import Spread, in_parallel, look_up, tally
 from dqmill.match.graph import distinct, spans
 from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Copies, blocks
-from dqmill.match.learn.values import Spread, in_parallel, look_up, tally
 
 MOST_PARTS = 8
 # With fewer fields than this, records also meet by parts of a value.

@@ -10,6 +10,7 @@ import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.decide import decide
+from dqmill.match.encoded import Spread
 from dqmill.match.learn.blocking import ALL_PAIRS_UP_TO, choose_keys, find_candidates
 from dqmill.match.learn.blocks import Copies, Space
 from dqmill.match.learn.choices import (
@@ -23,7 +24,6 @@ from dqmill.match.learn.choices import (
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.probability import probabilities
 from dqmill.match.learn.scoring import held_apart, learn, score
-from dqmill.match.learn.values import Spread
 from dqmill.match.pairs import ScoredPairs
 from dqmill.match.records import Records, require_frame
 from dqmill.match.result import Matches

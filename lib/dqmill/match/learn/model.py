@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
 from dqmill.match.comparisons.text import MIDDLE, Text
+from dqmill.match.encoded import in_parallel, look_up, tally
 from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.conflicts import DOUBT, Conflicts
-from dqmill.match.learn.values import in_parallel, look_up, tally
 
 # The priors count as this many records when a value's frequency is estimated.
 PRIOR_RECORDS = 100

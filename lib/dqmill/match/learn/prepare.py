@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 from dqmill.match.comparisons.base import KINDS, Comparison
 from dqmill.match.comparisons.column import Column
+from dqmill.match.comparisons.name_parts import name_parts
 from dqmill.match.comparisons.person import NAME_KINDS, NAME_PARTS
 from dqmill.match.comparisons.text import Text
+from dqmill.match.encoded import Values, in_parallel, stack
 from dqmill.match.learn.blocks import COUNTED
-from dqmill.match.learn.names import name_parts
-from dqmill.match.learn.values import Values, in_parallel, stack
 from dqmill.match.records import column_as_text
 from dqmill.values import word_keys
 

@@ -7,12 +7,12 @@ import numpy as np
 from dqmill.match.clusters import LARGEST_COMPLETE
 from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.category import Category
+from dqmill.match.encoded import Spread, in_parallel
 from dqmill.match.graph import all_pairs_in_blocks, components, distinct
 from dqmill.match.learn.blocks import Copies
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.probability import HOPELESS
 from dqmill.match.learn.training import Trainer
-from dqmill.match.learn.values import Spread, in_parallel
 
 TRAINING_PAIRS = 60_000
 BATCH = 400_000

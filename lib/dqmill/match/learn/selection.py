@@ -8,10 +8,10 @@ from dqmill.match.comparisons.column import HALF, PAYEE
 from dqmill.match.comparisons.date import Date
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.text import Text
+from dqmill.match.encoded import tally
 from dqmill.match.learn.blocking import usefulness
 from dqmill.match.learn.blocks import AGREEING_PAIRS, Space, agreeing_pairs, blocks
 from dqmill.match.learn.model import name_fields
-from dqmill.match.learn.values import tally
 
 EVENT = "changes between the rows of one name"
 DETAIL = "describes a payment or an event, and not who it is about"

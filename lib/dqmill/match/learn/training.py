@@ -6,11 +6,11 @@ These are Fellegi and Sunter's m and u. The first is found by expectation and ma
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
 from dqmill.match.comparisons.text import Text
+from dqmill.match.encoded import Values, tally
 from dqmill.match.learn.blocking import find_candidates
 from dqmill.match.learn.blocks import Copies, Space, agreeing_pairs
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.probability import infer_links, prior_bits, probabilities, smaller_picks
-from dqmill.match.learn.values import Values, tally
 
 RANDOM_PAIRS = 10_000
 # The priors count as this many random pairs.

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.learn.values import Values
+from dqmill.match.encoded import Values
 from dqmill.values import (
     KEY_PARTS,
     KEY_SEPARATOR,

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Slips are looked for in this many letters: the work grows with the square of it.
+# Typos are looked for in this many letters: the work grows with the square of it.
 LONGEST = 500
 
 
