@@ -6,7 +6,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.check.api import check, check_each, suggest_suite
     from dqmill.check.assets import Asset
-    from dqmill.check.engines import run_jobs
     from dqmill.check.project_checks import check_project, find_checks
     from dqmill.check.python.actions import Action, SkipExecutionException
     from dqmill.check.python.checks import Check, DataCheck

@@ -42,7 +42,7 @@ if TYPE_CHECKING:
         require_free,
         require_unchecked,
     )
-    from dqmill.rules.patterns import compile_pattern, regex_like
+    from dqmill.rules.patterns import regex_like
     from dqmill.rules.plan import rules_for
     from dqmill.rules.remote import CONNECTION_ERROR, Remote, Unreachable, is_remote
     from dqmill.rules.report import Report
