@@ -49,7 +49,10 @@ def test_one_table_may_serve_several_columns():
         ("value,standard\nLt,lieutenant\nLT,lieut\n", "line 3: .*both.*line 2"),
         ("value,standard\na,b\nb,c\n", "both"),
         ("value,standard\nLt,lieutenant\nSgt,\n", "line 3, column standard"),
-        ("value,standard\nLt,lieutenant\nCpl,corporal\nSgt, 1st,sergeant\n", "line 4: .*too many"),
+        (
+            "value,standard\nLt,lieutenant\nCpl,corporal\nSgt, 1st,sergeant\n",
+            "line 4: .*more cells",
+        ),
         ("value,standard,Standard\nLt,a,b\n", "more than one column"),
         ("from,to\nLt,lieutenant\n", "needs the columns"),
     ],

@@ -8,7 +8,14 @@ import pandas as pd
 from dqmill import DqError
 from dqmill.match import assign_ids, dedupe, link, read_ledger
 from dqmill.match.comparisons.base import KINDS
-from dqmill.match.verdicts import COLUMNS, Mention, Verdict, read_verdicts, write_verdicts
+from dqmill.match.verdicts import (
+    COLUMNS,
+    Mention,
+    Verdict,
+    editing_verdicts,
+    read_verdicts,
+    write_verdicts,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -53,7 +60,9 @@ def test_any_verdicts_file(rows):
 @given(st.text(st.sampled_from("a=+-@',;\"\n é1"), min_size=1).map(str.strip).filter(bool))
 def test_a_verdict_comes_back_as_written(text):
     verdict = Verdict(Mention(text), Mention("b", text, ((text, text),)), "same", text, "", text)
-    write_verdicts([verdict], Path("verdicts.csv"))
+    Path("verdicts.csv").unlink(missing_ok=True)
+    with editing_verdicts(Path("verdicts.csv")) as table:
+        write_verdicts([verdict], table)
     assert read_verdicts(Path("verdicts.csv")) == [verdict]
 
 

@@ -7,8 +7,8 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from dqmill.portal.sheets import Sheet
 from dqmill.score.history import newest_results, performance_rows
+from dqmill.tables import HandTable
 
 
 def rows_of(path):
@@ -26,7 +26,7 @@ def test_our_performance_table_equals_the_published_one(published):
     listed = {row["id"] for row in rows_of(data / "sources.csv")}
     scored = [
         (row["publisher_id"], date.fromisoformat(row["created_at"]), int(row["score"]))
-        for source, row in newest_results(Sheet.load(data / "results.csv")).items()
+        for source, row in newest_results(HandTable.load(data / "results.csv")).items()
         if source in listed
     ]
     publishers = [row["id"] for row in rows_of(data / "publishers.csv")]
@@ -44,7 +44,7 @@ def test_a_copy_runs_from_its_own_config_and_keeps_its_history(published, server
     Path("dq.json").write_text(json.dumps({**config, "allowed_hosts": ["127.0.0.1"]}))
     index = {row["source_id"]: row for row in rows_of(published / "INDEX.csv")}
     schema = server.add("/schema.json", (published / "spend-publishing-schema.json").read_bytes())
-    sources = Sheet.load(Path("data/sources.csv"))
+    sources = HandTable.load(Path("data/sources.csv"))
     sources.rows = [row for row in sources.rows if row["id"] in index]
     for row in sources.rows:
         file = index[row["id"]]["file"]

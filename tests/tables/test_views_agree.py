@@ -7,9 +7,15 @@ from dqmill.check import check
 from dqmill.cli.checking import check_command as dq_check
 from dqmill.cli.releasing import diff_command as dq_diff
 from dqmill.diff import diff
-from dqmill.portal.sheets import Sheet
 from dqmill.score import score_files
-from dqmill.tables import UnclosedQuoteError, UnreadableFileError, read, read_table, write
+from dqmill.tables import (
+    HandTable,
+    UnclosedQuoteError,
+    UnreadableFileError,
+    read,
+    read_table,
+    write,
+)
 
 DITTO = 'date,to,sum\n2020-01-01,Acme,10\n2020-01-02,",20\n2020-01-03,Bolt,30\n2020-01-04,",40\n'
 
@@ -43,7 +49,7 @@ def book(tmp_path):
 )
 def test_no_view_lets_two_stray_quotes_swallow_rows(saved, text):
     path = saved(text)
-    for view in read, lambda p: read(p, keep_all=True), lambda p: diff(p, p), Sheet.load:
+    for view in read, lambda p: read(p, keep_all=True), lambda p: diff(p, p), HandTable.load:
         with pytest.raises(UnclosedQuoteError) as raised:
             view(path)
         assert raised.value.line == 3

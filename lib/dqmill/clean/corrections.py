@@ -9,10 +9,10 @@ from dqmill import notes
 from dqmill.clean.arguments import check_type, find_column, require_frame
 from dqmill.clean.columns import convert
 from dqmill.clean.distinct import Distinct, text_of
-from dqmill.clean.hand import read_hand_table
 from dqmill.clean.refusal import refuse
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, did_you_mean, short_path
+from dqmill.tables import HandTable
 from dqmill.values import fold, snake_case
 
 OnUncovered = Literal["raise", "keep", "blank"]
@@ -124,7 +124,9 @@ def _standard(given: str | None) -> str:
 
 def _read_rows(table: str | os.PathLike[str]) -> Rows:
     hint = f"A standard of {MISSING} blanks a value."
-    return list(read_hand_table(table, ["value", "standard"], hint))
+    required = ["value", "standard"]
+    found = HandTable.read(table, required, optional=["column"], kind="corrections")
+    return list(found.entries(required, hint))
 
 
 def _applies(row: dict[str, str], column: str) -> bool:

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 from dqmill.clean.arguments import as_list, check_type, require_columns
-from dqmill.clean.hand import read_hand_table
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, nearest
-from dqmill.tables import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS, HandTable
 from dqmill.values import CURRENCY_SIGNS, fold, snake_case
 
 DROP = "(drop)"
@@ -109,7 +108,9 @@ def _targets(
         ]
     else:
         file = spellings
-        hand = read_hand_table(spellings, ["header", "column"], f"{DROP} leaves a column out.")
+        required = ["header", "column"]
+        table = HandTable.read(spellings, required, kind="corrections")
+        hand = table.entries(required, f"{DROP} leaves a column out.")
         rows = [(row["header"], row["column"], line) for line, row in hand]
     targets: Targets = {}
     for header, column, line in [*rows, *((header, DROP, None) for header in drop)]:

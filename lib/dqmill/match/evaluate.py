@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from dqmill.core import DqError
 from dqmill.match.graph import all_pairs_in_blocks, pair_keys
 from dqmill.match.pairs import ACCEPTED, DecidedPairs
 from dqmill.match.records import Records, Table, codes_without_blanks, column_as_text
-from dqmill.match.stored import plain_name, read_rows, respelt_ids
+from dqmill.match.saved_ids import respelt_ids
 from dqmill.notes import counted, say
+from dqmill.tables import HandTable, column_key
 
 Truth = str | os.PathLike[str] | pd.DataFrame | pd.Series | Iterable[tuple[Any, Any]] | None
 
@@ -83,7 +83,7 @@ def _against_verdicts(matches: DecidedPairs) -> Evaluation:
 def _true_pairs(records: Records, truth: Any) -> tuple[np.ndarray, np.ndarray]:
     file = truth if isinstance(truth, str | os.PathLike) else None
     if file:
-        truth = [row for _, row in read_rows(Path(file), [])]
+        truth = [row for _, row in HandTable.read(file).records()]
     elif isinstance(truth, pd.Series):
         truth = {"id": truth.index.to_flat_index(), "cluster": truth.array}
     elif not isinstance(truth, pd.DataFrame):
@@ -91,7 +91,7 @@ def _true_pairs(records: Records, truth: Any) -> tuple[np.ndarray, np.ndarray]:
             truth = pd.DataFrame([(a, b) for a, b in truth], columns=["left_id", "right_id"])
         except (TypeError, ValueError):
             raise DqError("The truth must be a file, a frame, a Series or pairs of ids.") from None
-    frame = pd.DataFrame(truth).rename(columns=lambda name: plain_name(str(name)))
+    frame = pd.DataFrame(truth).rename(columns=lambda name: column_key(str(name)))
     if "cluster" not in frame:
         frame = frame.rename(columns={"cluster_id": "cluster"})
     if {"left_id", "right_id"} <= set(frame):

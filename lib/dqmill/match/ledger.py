@@ -13,8 +13,9 @@ from dqmill.core import DqError, is_committed, short_path
 from dqmill.match.graph import components
 from dqmill.match.records import Table, as_text, codes_without_blanks
 from dqmill.match.result import name_clusters
-from dqmill.match.stored import Row, read_rows, refuse_rounded, respelt_ids, write_rows
+from dqmill.match.saved_ids import refuse_rounded, respelt_ids
 from dqmill.notes import counted, say
+from dqmill.tables import HandTable, Row
 
 COLUMNS = ["event", "id", "record", "successor"]
 NEW, ADD, MERGE, SPLIT = "new", "add", "merge", "split"
@@ -27,7 +28,7 @@ class Ledger:
     """The history of every id, as a list of events that only grows."""
 
     def __init__(self) -> None:
-        self.events: list[Row] = []
+        self.events: list[dict[str, str]] = []
         self.id_of: dict[str, str] = {}
         # Ids stand in the order of issue, and their records in the order of arrival.
         self.records_of: dict[str, dict[str, None]] = {}
@@ -74,14 +75,17 @@ class Ledger:
 
 def read_ledger(path: str | os.PathLike[str]) -> Ledger:
     """The ledger in a file, for looking up what became of an id."""
-    ledger, file = Ledger(), Path(path)
-    for line, row in read_rows(file, COLUMNS, kind="ledger"):
-        refuse_rounded(row["record"], file, line, "record")
+    return _replayed(HandTable.read(path, COLUMNS, kind="ledger"))
+
+
+def _replayed(table: HandTable) -> Ledger:
+    ledger, path = Ledger(), table.path
+    for line, row in table.records():
+        refuse_rounded(row["record"], path, line, "record")
         event = row["event"].lower(), _whole(row["id"]), row["record"], _whole(row["successor"])
         if problem := ledger.objection(*event):
             raise DqError(problem, file=path, line=line, advice=RESTORE)
         ledger.enter(*event)
-        ledger.events[-1] = row | ledger.events[-1]
     if stranded := ledger.merged.intersection(ledger.id_of.values()):
         problem = f"{min(stranded)} is retired and still has records. Were rows deleted?"
         raise DqError(problem, file=path, advice=RESTORE)
@@ -108,7 +112,8 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
         )
     if not path.exists() and is_committed(path):
         raise DqError("This ledger is in git but missing here.", file=path, advice=RESTORE)
-    history = read_ledger(path) if path.exists() else Ledger()
+    stored = HandTable.read(path, COLUMNS, kind="ledger") if path.exists() else HandTable(path)
+    history = _replayed(stored)
     written = respelt_ids(records, history.id_of)
     records = [written.get(record, record) for record in records]
     groups = defaultdict(list)
@@ -117,7 +122,8 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
     entered, before = len(history.events), history.id_of.copy()
     _update(history, list(groups.values()), prefix)
     if len(history.events) > entered or not path.exists():
-        write_rows(path, COLUMNS, history.events)
+        stored.add_columns(COLUMNS)
+        stored.save(stored.appended(list(map(Row, history.events[entered:]))))
     if moves := [event for event in history.events[entered:] if event["successor"]]:
         steps = {one: (before[one], history.id_of[one]) for one in sorted(records) if one in before}
         say(_moves_text(path, moves, steps))
@@ -125,7 +131,7 @@ def assign_ids(clusters: pd.Series, ledger: str | os.PathLike[str], prefix: str 
     return pd.Series(ids, clusters.index, "str", name=f"{path.stem}_id")
 
 
-def _moves_text(path: Path, moves: list[Row], steps: dict[str, tuple[str, str]]) -> str:
+def _moves_text(path: Path, moves: list[dict[str, str]], steps: dict[str, tuple[str, str]]) -> str:
     """`steps` has each record's id before and after."""
     records_by_step = defaultdict(list)
     for record, step in steps.items():

@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.records import Records, Table, column_as_text
-from dqmill.match.stored import plain_name, respelt_ids
+from dqmill.match.saved_ids import respelt_ids
 from dqmill.match.verdicts import (
     DIFFERENT,
     KEPT_CHARACTERS,
@@ -29,7 +29,7 @@ from dqmill.match.verdicts import (
     refuse_contradictions,
 )
 from dqmill.notes import counted, say
-from dqmill.tables import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS, column_key
 from rapidfuzz.distance import Indel
 
 VerdictSource = str | os.PathLike[str] | Literal[False] | None
@@ -157,7 +157,7 @@ class _Finder:
 
     def _shared_values(self, mention: Mention) -> dict[str, str]:
         cells = _comparable(pa.array([value for _, value in mention.values], pa.string()))
-        names = (plain_name(name) for name, _ in mention.values)
+        names = (column_key(name) for name, _ in mention.values)
         known = zip(names, cells.to_pylist(), strict=True)
         return {name: value for name, value in known if name in self._columns}
 
@@ -188,7 +188,7 @@ class _Finder:
     @cached_property
     def _columns(self) -> dict[str, pa.Array]:
         return {
-            plain_name(str(name)): _comparable(pa.array(column_as_text(cells)))
+            column_key(str(name)): _comparable(pa.array(column_as_text(cells)))
             for name, cells in self.table.frame.items()
         }
 

@@ -4,13 +4,14 @@ import json
 import os
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dqmill.core import DqError, short_path
-from dqmill.match.stored import read_rows, refuse_rounded, write_rows
+from dqmill.match.saved_ids import refuse_rounded
 from dqmill.project import Project, consult
-from dqmill.tables import inert
+from dqmill.tables import HandTable, Row
 
 SAME, DIFFERENT, UNSURE = "same", "different", "unsure"
 SPELLINGS = {
@@ -49,8 +50,8 @@ class Verdict:
     note: str = ""
     # Where it is written, for messages.
     place: str = field(default="", compare=False)
-    # Columns that people added to the file.
-    extra: dict[str, str] = field(default_factory=dict, compare=False)
+    # The row that holds it, with any columns that people added.
+    row: Row | None = field(default=None, compare=False)
 
     @property
     def pair(self) -> Hashable:
@@ -72,11 +73,21 @@ def project_verdicts() -> Path:
 
 
 def read_verdicts(path: Path) -> list[Verdict]:
+    return verdicts_in(HandTable.read(path, COLUMNS[:3], optional=COLUMNS, kind="verdicts"))
+
+
+def editing_verdicts(path: Path) -> AbstractContextManager[HandTable]:
+    """Two reviewers at once would each write the file without the other's answer."""
+    return HandTable.editing(path, COLUMNS[:3], optional=COLUMNS, kind="verdicts")
+
+
+def verdicts_in(table: HandTable) -> list[Verdict]:
     """Every row. One that nobody has decided yet has an empty verdict."""
-    verdicts = []
-    for line, row in read_rows(path, COLUMNS[:3], kind="verdicts"):
-        cells = defaultdict(str, row)
-        cells |= {name: cell.removeprefix("'") for name, cell in row.items() if _is_guarded(cell)}
+    verdicts, path = [], table.path
+    for row in table.rows:
+        cells, line = defaultdict(str, row.values()), row.line or 0
+        if not any(cells.values()):
+            continue
         left, right = (_mention(cells, side, path, line) for side in ("left", "right"))
         verdicts.append(
             Verdict(
@@ -87,27 +98,24 @@ def read_verdicts(path: Path) -> list[Verdict]:
                 cells["time"],
                 cells["note"],
                 place=f"{short_path(path)}, line {line}",
-                extra={name: cells[name] for name in row if name not in COLUMNS},
+                row=row,
             )
         )
     return verdicts
 
 
-def write_verdicts(verdicts: Sequence[Verdict], path: Path) -> None:
-    def row(found: Verdict) -> dict[str, str]:
+def write_verdicts(verdicts: Sequence[Verdict], table: HandTable) -> None:
+    """Make these the table's rows. One that came from it stays as it was written."""
+    table.rows = []
+    for found in verdicts:
+        if found.row:
+            table.rows.append(found.row)
+            continue
         cells = [
             *(found.left.id, found.right.id, found.verdict, found.author, found.time, found.note),
             *(found.left.source, found.right.source, found.left.record, found.right.record),
         ]
-        named = dict(zip(COLUMNS, cells, strict=True)) | found.extra
-        return {name: "'" * _is_guarded(cell) + cell for name, cell in named.items()}
-
-    write_rows(path, COLUMNS, list(map(row, verdicts)))
-
-
-def _is_guarded(cell: str) -> bool:
-    """Whether a cell is stored with a ' before it. One that has its own gets another."""
-    return inert(bare := cell.lstrip("'")) != bare
+        table.append(dict(zip(COLUMNS, cells, strict=True)))
 
 
 def parse_verdict(text: str, file: str | os.PathLike[str], line: int) -> str:

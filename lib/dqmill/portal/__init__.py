@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         declared_columns,
         load_descriptor,
         load_harvests,
+        load_table,
         required_columns,
         scaffold,
         source_column,
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
         Settings,
         is_encoding,
     )
-    from dqmill.portal.sheets import Row, Sheet, column_key
     from dqmill.portal.sources import ListedFile, load_listings, sources_in
 
 __getattr__ = on_first_use(__name__)

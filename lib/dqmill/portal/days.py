@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from dqmill.notes import counted
 from dqmill.portal.settings import Settings
-from dqmill.portal.sheets import Row, Sheet
+from dqmill.tables import HandTable, Row
 from dqmill.values import first_day, from_excel_serial, parse_date, read_dates
 
 ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T|$)")
@@ -18,7 +18,7 @@ _DOTTED = re.compile(r"\d\d?\. ?\d\d?\.")
 _ADVICE = 'Write it as 2024-03-31, or set "date_order" under "timeliness" to "DMY" or "MDY".'
 
 
-def creation_days(sheet: Sheet, rows: list[Row], settings: Settings) -> list[date]:
+def creation_days(sheet: HandTable, rows: list[Row], settings: Settings) -> list[date]:
     """Each `created_at`. Without a `date_order`, the column itself has to settle the order."""
     order = settings["timeliness.date_order"].upper()
     counts = Counter(row["created_at"] for row in rows)

@@ -24,13 +24,13 @@ from dqmill.portal.layout import (
     json_bytes,
     load_descriptor,
     load_harvests,
+    load_table,
     source_column,
     updated_descriptor,
 )
 from dqmill.portal.settings import DEFAULT_CONFIG, Settings
-from dqmill.portal.sheets import Row, Sheet, column_key
 from dqmill.project import Project
-from dqmill.tables import inert
+from dqmill.tables import HandTable, Row, column_key, inert
 
 BUILT_IN = {
     "ckan": generators.CkanGenerator,
@@ -89,7 +89,7 @@ def harvest(
     )
 
 
-def _usable(found: Sheet, settings: Settings, must_be_web: bool) -> list[Row]:
+def _usable(found: HandTable, settings: Settings, must_be_web: bool) -> list[Row]:
     """A catalogue that names a path could have `dq run` read any file of this machine."""
     address = column_key(source_column("data", settings))
     kept: dict[str, Row] = {}
@@ -104,7 +104,7 @@ def _usable(found: Sheet, settings: Settings, must_be_web: bool) -> list[Row]:
     return list(kept.values())
 
 
-def _rename_everyone(sources: Sheet, publishers: Sheet) -> None:
+def _rename_everyone(sources: HandTable, publishers: HandTable) -> None:
     """A publisher called `all` would be taken for all of them together."""
     for sheet, key in ((sources, "publisher_id"), (publishers, "id")):
         for row in sheet.rows:
@@ -112,15 +112,15 @@ def _rename_everyone(sources: Sheet, publishers: Sheet) -> None:
                 row.cells[key] = f"{EVERYONE}-publisher"
 
 
-def _existing(key: str, settings: Settings, extra_columns: Iterable[str]) -> Sheet:
-    sheet = Sheet.load(settings.path(key), ["id"])
+def _existing(key: str, settings: Settings, extra_columns: Iterable[str]) -> HandTable:
+    sheet = load_table(settings.path(key), ["id"])
     sheet.add_columns(
         [*declared_columns(key, settings), *columns_of(key, settings), *extra_columns]
     )
     return sheet
 
 
-def _merge(sheet: Sheet, found: Sheet) -> int:
+def _merge(sheet: HandTable, found: HandTable) -> int:
     """The catalogue's values replace older ones, but a blank replaces nothing. Counts new rows."""
     rows = {row["id"]: row for row in sheet.rows}
     before = len(sheet.rows)
@@ -136,7 +136,7 @@ def _merge(sheet: Sheet, found: Sheet) -> int:
     return len(sheet.rows) - before
 
 
-def _date_the_undated(sources: Sheet, found: Sheet) -> None:
+def _date_the_undated(sources: HandTable, found: HandTable) -> None:
     ids = {row["id"] for row in found.rows}
     if undated := [row for row in sources.rows if row["id"] in ids and not row["created_at"]]:
         say(f"No date is given for {counted(len(undated), 'source')}, so today stands in.")
@@ -146,7 +146,11 @@ def _date_the_undated(sources: Sheet, found: Sheet) -> None:
 
 
 def _mark_withdrawn(
-    sources: Sheet, before: set[str], now: set[str], file_types: Sequence[str], settings: Settings
+    sources: HandTable,
+    before: set[str],
+    now: set[str],
+    file_types: Sequence[str],
+    settings: Settings,
 ) -> int:
     label = column_key(source_column("format", settings))
     gone = 0
@@ -209,7 +213,7 @@ def _package(settings: Settings) -> object:
 
 def run_generator(
     generator: generators.BaseGenerator, file_types: Sequence[str], settings: Settings
-) -> tuple[Sheet, Sheet]:
+) -> tuple[HandTable, HandTable]:
     """The generator writes beside the real tables, where it may expect to find files of its own."""
     real = [settings.path(key) for key in TABLES]
     sources, publishers = (settings.path("data_dir") / f".new-{path.name}" for path in real)
@@ -223,7 +227,7 @@ def run_generator(
         for path, target in zip((sources, publishers), real, strict=True):
             if not path.exists():
                 raise DqError(f"The generator wrote nothing at the path given for {target.name}.")
-        found = Sheet.load(sources, ["id"]), Sheet.load(publishers, ["id"])
+        found = load_table(sources, ["id"]), load_table(publishers, ["id"])
     finally:
         sources.unlink(missing_ok=True)
         publishers.unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
 from dqmill.portal.settings import BATCH, FILES, Settings
 from dqmill.project import Project
+from dqmill.tables import HandTable
 
 # The ids that each catalogue has listed, which tell harvested rows from those added by hand.
 HARVESTS_FILE = "harvests.json"
@@ -91,6 +92,11 @@ def updated_descriptor(settings: Settings, added: Mapping[str, list[str]]) -> di
 
 def json_bytes(value: object) -> bytes:
     return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
+
+
+def load_table(path: Path, required: Sequence[str] = (), **options: Any) -> HandTable:
+    """One of the five tables, which has no columns if it is absent or empty."""
+    return HandTable.load(path, required, kind="score history", **options)
 
 
 def load_descriptor(settings: Settings) -> Any:

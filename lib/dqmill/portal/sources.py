@@ -6,9 +6,9 @@ from datetime import date
 from dqmill.core import DqError
 from dqmill.notes import counted, say
 from dqmill.portal.days import creation_days
-from dqmill.portal.layout import EVERYONE, WITHDRAWN, columns_of, required_columns
+from dqmill.portal.layout import EVERYONE, WITHDRAWN, columns_of, load_table, required_columns
 from dqmill.portal.settings import BATCH, OPTIONS, PIPELINE, Settings, is_encoding
-from dqmill.portal.sheets import Row, Sheet, column_key
+from dqmill.tables import HandTable, Row, column_key
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class ListedFile:
     encoding: str
 
 
-def load_listings(settings: Settings) -> list[Sheet]:
+def load_listings(settings: Settings) -> list[HandTable]:
     """The sources file and the publishers file."""
     sheets = []
     for key in ("source_file", "publisher_file"):
-        sheets.append(sheet := Sheet.load(settings.path(key), required_columns(key, settings)))
+        sheets.append(sheet := load_table(settings.path(key), required_columns(key, settings)))
         if not sheet.header:
             columns = ", ".join(columns_of(key, settings))
             advice = f"Run `dq generate`, or write it with {columns}."
@@ -33,7 +33,7 @@ def load_listings(settings: Settings) -> list[Sheet]:
     return sheets
 
 
-def sources_in(sheet: Sheet, settings: Settings, encoding: str | None) -> list[ListedFile]:
+def sources_in(sheet: HandTable, settings: Settings, encoding: str | None) -> list[ListedFile]:
     """Every source that is not withdrawn. `encoding` stands in for the config's."""
     keys = {
         name: column_key(settings[f"{BATCH}.{name}_key"])
@@ -70,7 +70,7 @@ def sources_in(sheet: Sheet, settings: Settings, encoding: str | None) -> list[L
     return sources
 
 
-def _distinct(sheet: Sheet) -> list[Row]:
+def _distinct(sheet: HandTable) -> list[Row]:
     """A row that is listed twice is one source. Two different rows cannot share an id."""
     rows: dict[str, Row] = {}
     for row in sheet.rows:

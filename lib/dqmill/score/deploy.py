@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dqmill.core import DqError, Git, exclusive, has_login, redact, write_together
 from dqmill.notes import counted
-from dqmill.portal import FILES, HARVESTS_FILE, Settings, Sheet, load_harvests, load_listings
+from dqmill.portal import FILES, HARVESTS_FILE, Settings, load_harvests, load_listings, load_table
 from dqmill.project import Project
 from dqmill.score.history import ScoreHistory
 
@@ -86,7 +86,7 @@ class Deployment:
         harvests = load_harvests(self.settings)
         from_catalogues = {name for url in harvests if "***" not in url for name in harvests[url]}
         for key in ("source_file", "publisher_file") if self.remotes else ():
-            sheet = Sheet.load(self.settings.path(key))
+            sheet = load_table(self.settings.path(key))
             found = [
                 (row, column)
                 for row in sheet.rows

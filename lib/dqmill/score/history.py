@@ -15,18 +15,17 @@ from dqmill.notes import say
 from dqmill.portal import (
     COLUMNS,
     EVERYONE,
-    Row,
     Settings,
-    Sheet,
     columns_of,
     creation_days,
     declared_columns,
     first_of_month,
     load_descriptor,
+    load_table,
     required_columns,
 )
 from dqmill.score.formula import FULL_SCORE
-from dqmill.tables import numbers_of
+from dqmill.tables import HandTable, Row, numbers_of
 
 _NO_TIME = datetime.max.replace(tzinfo=UTC)
 _SCORE = re.compile(r"([0-9]{1,3})(?:[.,]0*)?")
@@ -39,9 +38,9 @@ class ScoreHistory:
     """`results` holds only each source's last rows. `unrecorded` are the runs that `runs` lacks."""
 
     settings: Settings
-    results: Sheet
-    runs: Sheet
-    performance: Sheet
+    results: HandTable
+    runs: HandTable
+    performance: HandTable
     unrecorded: list[Row]
 
     @classmethod
@@ -49,11 +48,11 @@ class ScoreHistory:
         load_descriptor(settings)  # It holds the history's version.
         sheets = {
             "result_file": load_results(settings),
-            "run_file": Sheet.load(
+            "run_file": load_table(
                 settings.path("run_file"), required_columns("run_file", settings)
             ),
             # It is rewritten whole, so it only has to be known for a performance table.
-            "performance_file": Sheet.load(settings.path("performance_file"), ["publisher_id"]),
+            "performance_file": load_table(settings.path("performance_file"), ["publisher_id"]),
         }
         for key, sheet in sheets.items():
             sheet.require_text()
@@ -68,7 +67,7 @@ class ScoreHistory:
         results, runs, performance = sheets.values()
         return cls(settings, results, runs, performance, _unrecorded(results, runs))
 
-    def newest_scores(self, listed: Sheet) -> list[tuple[str, date, int]]:
+    def newest_scores(self, listed: HandTable) -> list[tuple[str, date, int]]:
         ids = {row["id"] for row in listed.rows}
         rows = [row for source, row in newest_results(self.results).items() if source in ids]
         days = creation_days(self.results, rows, self.settings)
@@ -77,7 +76,9 @@ class ScoreHistory:
             for row, day in zip(rows, days, strict=True)
         ]
 
-    def with_results(self, new: list[Row], listed: Sheet, publishers: Sheet) -> dict[Path, bytes]:
+    def with_results(
+        self, new: list[Row], listed: HandTable, publishers: HandTable
+    ) -> dict[Path, bytes]:
         """The three files, in the order to write them: a run is whole once `runs` has its row."""
         for sheet in (self.results, self.runs, self.performance):
             if sheet.was_edited():
@@ -97,7 +98,7 @@ class ScoreHistory:
             self.runs.path: self.runs.appended(runs),
         }
 
-    def _redraw_performance(self, listed: Sheet, publishers: Sheet) -> None:
+    def _redraw_performance(self, listed: HandTable, publishers: HandTable) -> None:
         old = {
             (row["publisher_id"], first_of_month(row["month_of_creation"])): row.cells
             for row in self.performance.rows
@@ -109,13 +110,13 @@ class ScoreHistory:
         ]
 
 
-def load_results(settings: Settings) -> Sheet:
+def load_results(settings: Settings) -> HandTable:
     """The results file, of which each source's newest two rows are all that anyone needs."""
     required = required_columns("result_file", settings)
-    return Sheet.load(settings.path("result_file"), required, pick=_newest_two)
+    return load_table(settings.path("result_file"), required, pick=_newest_two)
 
 
-def newest_results(results: Sheet) -> dict[str, Row]:
+def newest_results(results: HandTable) -> dict[str, Row]:
     """Each source's latest row. Of two with one timestamp, the lower wins."""
     moments = {text: moment_of(text) for text in {row["timestamp"] for row in results.rows}}
     for row in results.rows:
@@ -135,20 +136,20 @@ def moment_of(timestamp: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def score_in(sheet: Sheet, row: Row) -> int:
+def score_in(sheet: HandTable, row: Row) -> int:
     if not (found := _SCORE.fullmatch(row["score"])) or int(found[1]) > FULL_SCORE:
         raise sheet.error(row, "score", f"{row['score']!r} is not a score from 0 to 100.")
     return int(found[1])
 
 
-def run_of(results: Sheet, rows: list[Row]) -> Row:
+def run_of(results: HandTable, rows: list[Row]) -> Row:
     mean = round(sum(score_in(results, row) for row in rows) / len(rows))
     return Row(
         {"id": rows[0]["run_id"], "timestamp": rows[0]["timestamp"], "total_score": str(mean)}
     )
 
 
-def _unrecorded(results: Sheet, runs: Sheet) -> list[Row]:
+def _unrecorded(results: HandTable, runs: HandTable) -> list[Row]:
     """The last run, if it was killed after its results were written and before its own row was."""
     newest = list(newest_results(results).values())
     last = max(newest, key=lambda row: moment_of(row["timestamp"]), default=Row({}))["run_id"]

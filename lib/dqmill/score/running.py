@@ -11,9 +11,7 @@ from dqmill.fetch import Cause
 from dqmill.notes import counted, say
 from dqmill.portal import (
     ListedFile,
-    Row,
     Settings,
-    Sheet,
     is_encoding,
     load_listings,
     post_task,
@@ -25,6 +23,7 @@ from dqmill.score.cache import Cache
 from dqmill.score.formula import FULL_SCORE, Assessment
 from dqmill.score.history import ScoreHistory, run_of
 from dqmill.score.timeliness import days_late
+from dqmill.tables import HandTable, Row
 
 
 def run(settings: Settings, encoding: str | None = None) -> str:
@@ -63,7 +62,7 @@ def run(settings: Settings, encoding: str | None = None) -> str:
     )
 
 
-def _warn_of_unlisted_publishers(sources: list[ListedFile], publishers: Sheet) -> None:
+def _warn_of_unlisted_publishers(sources: list[ListedFile], publishers: HandTable) -> None:
     known = {row["id"] for row in publishers.rows}
     if unlisted := sorted({source.row["publisher_id"] for source in sources} - known):
         names = ", ".join(unlisted[:5])
@@ -101,7 +100,7 @@ def _assessed(
         else:
             found = next(assessments)
         if found.past_limit:
-            say(f"Source {source.row['id']} has no result in this run: {found.fatal}.")
+            say(f"ListedFile {source.row['id']} has no result in this run: {found.fatal}.")
         else:
             yield source, replace(found, days_late=delay)
 
@@ -124,7 +123,7 @@ def _result(
     }
 
 
-def _periods(listed: Sheet, settings: Settings) -> dict[Path, bytes]:
+def _periods(listed: HandTable, settings: Settings) -> dict[Path, bytes]:
     if not settings["assess_timeliness"]:
         return {}
     if listed.was_edited():

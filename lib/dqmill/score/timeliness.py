@@ -3,8 +3,9 @@
 from datetime import date, datetime
 
 from dqmill.notes import counted, say
-from dqmill.portal import FIRST_SEEN, ListedFile, Settings, Sheet, column_key, source_column
+from dqmill.portal import FIRST_SEEN, ListedFile, Settings, source_column
 from dqmill.score.formula import DAYS_PER_MONTH
+from dqmill.tables import HandTable, column_key
 from dqmill.values import find_period
 
 PERIOD = "period_id"
@@ -13,7 +14,7 @@ STORED_DAY = "%d-%m-%Y"
 Span = tuple[date, date]
 
 
-def days_late(sheet: Sheet, sources: list[ListedFile], settings: Settings) -> list[float]:
+def days_late(sheet: HandTable, sources: list[ListedFile], settings: Settings) -> list[float]:
     """Also puts each source's period in the sheet."""
     columns = _columns(sheet, settings)
     order = settings["timeliness.date_order"].upper() or "DMY"
@@ -40,7 +41,7 @@ def days_late(sheet: Sheet, sources: list[ListedFile], settings: Settings) -> li
     return delays
 
 
-def _columns(sheet: Sheet, settings: Settings) -> list[str]:
+def _columns(sheet: HandTable, settings: Settings) -> list[str]:
     """Where to look, in order. A period already in the file is the last resort."""
     extracts = settings["timeliness.extract_period"]
     usual = ["title", source_column("data", settings)] if extracts else [PERIOD]
@@ -83,7 +84,7 @@ def _stored(text: str) -> Span | None:
 
 
 def _report(
-    lacking: list[ListedFile], total: int, sheet: Sheet, columns: list[str], settings: Settings
+    lacking: list[ListedFile], total: int, sheet: HandTable, columns: list[str], settings: Settings
 ) -> None:
     allowed = settings["timeliness.max_empty_relevance_period"]
     found_none = f"No period was found for {len(lacking):,} of {counted(total, 'source')}"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from dqmill.tables.explore.profiles import Profile, profile
     from dqmill.tables.formats.registry import JSON_START
     from dqmill.tables.frames import FILE_AND_LINE, TRACE_COLUMNS, read, source_name
+    from dqmill.tables.hand import HandTable, Row, column_key
     from dqmill.tables.naming import unique_names
     from dqmill.tables.options import Options
     from dqmill.tables.reader import open_table, read_table

@@ -165,7 +165,7 @@ def test_a_ledger_that_went_through_a_spreadsheet_gives_the_same_ids():
     after = assign_ids(pd.concat([clusters, pd.Series({"z": 3})]), LEDGER, prefix="")
     assert after.tolist() == [*before, "000003"]
     assert after.name == "person_id"
-    assert read(LEDGER)["why"][0] == "x"
+    assert read(LEDGER)["Why"][0] == "x"
 
 
 def test_a_sorted_or_cut_ledger_is_refused():
@@ -202,7 +202,7 @@ def test_a_later_format_is_refused_and_left_alone(dq, workbook):
     [
         "[" * 200_000,
         "a: &a [x]\nb: *a",
-        "#" * 3_000_001,
+        "#" * (16 * 2**20 + 1),
         "prior: 2020-13-45",
         "\0",
         json.dumps([1]),

@@ -14,9 +14,9 @@ from dqmill.match.review.workbook import (
     RECORD_COLUMN,
     THRESHOLD_ROW,
 )
-from dqmill.match.stored import Row, plain_id, read_rows
+from dqmill.match.saved_ids import plain_id
 from dqmill.match.verdicts import Mention, Verdict, parse_verdict
-from dqmill.tables import BinaryFileError, EmptyFileError, HtmlPageError
+from dqmill.tables import BinaryFileError, EmptyFileError, HandTable, HtmlPageError
 from python_calamine import CalamineError, CalamineWorkbook
 
 REBUILD = "Undo the change, or copy the verdicts into a fresh workbook."
@@ -76,7 +76,7 @@ def read_workbook(path: Path) -> tuple[list[ShownPair], list[Verdict]]:
     return list(pairs.values()), verdicts
 
 
-def _sheets(path: Path) -> dict[str | None, list[tuple[int, Row]]]:
+def _sheets(path: Path) -> dict[str | None, list[tuple[int, dict[str, str]]]]:
     """Each sheet's rows, whatever it is called by now. A sheet saved as CSV has no name."""
     try:
         with CalamineWorkbook.from_path(path) as book:
@@ -87,15 +87,17 @@ def _sheets(path: Path) -> dict[str | None, list[tuple[int, Row]]]:
     for name in names:
         # People add sheets of their own, which need hold no table.
         with suppress(EmptyFileError, BinaryFileError, HtmlPageError):
-            sheets[name] = read_rows(path, [], sheet=name)
+            sheets[name] = HandTable.read(path, sheet=name).records()
     return sheets
 
 
-def _holds_pairs(row: Row) -> bool:
+def _holds_pairs(row: dict[str, str]) -> bool:
     return RECORD_COLUMN in row or {"pair_idx", "verdict"} <= row.keys()
 
 
-def _rows_by_pair(rows: list[tuple[int, Row]], place: str) -> list[list[tuple[int, Row]]]:
+def _rows_by_pair(
+    rows: list[tuple[int, dict[str, str]]], place: str
+) -> list[list[tuple[int, dict[str, str]]]]:
     """Rows are paired by number, so that a sorted or filtered sheet reads the same."""
     for name in ("pair_idx", "verdict", "row_key", RECORD_COLUMN):
         if name not in rows[0][1]:
@@ -110,7 +112,7 @@ def _rows_by_pair(rows: list[tuple[int, Row]], place: str) -> list[list[tuple[in
     ]
 
 
-def _mentions(lines: list[tuple[int, Row]], place: str) -> tuple[Mention, Mention]:
+def _mentions(lines: list[tuple[int, dict[str, str]]], place: str) -> tuple[Mention, Mention]:
     try:
         left, right = (json.loads(row[RECORD_COLUMN]) for _, row in lines)
         intact = (left["side"], right["side"]) == ("left", "right") and all(

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from dqmill.build import INBOX, is_sealed, seal
-from dqmill.core import DqError, Git, file_sum, files_under, locked, replacing, short_path
+from dqmill.core import DqError, Git, file_sum, files_under, replacing, short_path
 from dqmill.match.pairs import doubt_order
 from dqmill.match.review.reading import NotForReviewError, ShownPair, read_workbook
 from dqmill.match.verdicts import (
@@ -22,13 +22,16 @@ from dqmill.match.verdicts import (
     SPELLINGS,
     UNSURE,
     Verdict,
+    editing_verdicts,
     project_verdicts,
     read_verdicts,
     refuse_contradictions,
+    verdicts_in,
     write_verdicts,
 )
 from dqmill.notes import counted, printable, say
 from dqmill.project import Project
+from dqmill.tables import HandTable
 
 PROMPT = "[s]ame, [d]ifferent, [u]nsure, Enter to skip, [q]uit: "
 
@@ -98,14 +101,13 @@ def _stored() -> list[Verdict]:
 
 def _store(given: list[Verdict], author: str, overrule: bool) -> int:
     """Add verdicts to the project's file, all or none, and count those that were new."""
-    # Two reviewers at once would each write the file without the other's answer.
-    with locked(Project.find().state_dir / "verdicts.lock"):
-        return _add(given, author, overrule)
+    with editing_verdicts(project_verdicts()) as table:
+        return _add(given, table, author, overrule)
 
 
-def _add(given: list[Verdict], author: str, overrule: bool) -> int:
+def _add(given: list[Verdict], table: HandTable, author: str, overrule: bool) -> int:
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    stored = _stored()
+    stored = verdicts_in(table)
     known = {(verdict.pair, verdict.verdict) for verdict in stored}
     settled = {
         verdict.pair
@@ -129,7 +131,7 @@ def _add(given: list[Verdict], author: str, overrule: bool) -> int:
         advice="Correct one of them. To change an earlier verdict on the same pair, add --replace.",
     )
     if new:
-        write_verdicts([*kept, *new.values()], project_verdicts())
+        write_verdicts([*kept, *new.values()], table)
     return len(new)
 
 

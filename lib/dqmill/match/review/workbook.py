@@ -13,11 +13,10 @@ from dqmill.core import DqError, replacing
 from dqmill.match.evaluate import evaluate
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_order
 from dqmill.match.records import Table, as_text
-from dqmill.match.stored import plain_name
 from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
 from dqmill.notes import say
 from dqmill.project import Project
-from dqmill.tables import CELL_LENGTH, TRACE_COLUMNS, fits_a_cell, open_workbook
+from dqmill.tables import CELL_LENGTH, TRACE_COLUMNS, column_key, fits_a_cell, open_workbook
 
 DECISION_SHEET = "Decision"
 THRESHOLD_ROW = "match_threshold"
@@ -138,7 +137,7 @@ def _write_pairs(
     own = [*leading, *PAIR_COLUMNS]
     reserved = {*own, PARTS_COLUMN, RECORD_COLUMN}
     titles = [" / ".join(dict.fromkeys(filter(None, pair))) for pair in columns]
-    titles = [f"{title} (data)" if plain_name(title) in reserved else title for title in titles]
+    titles = [f"{title} (data)" if column_key(title) in reserved else title for title in titles]
     header = [*own, *titles, PARTS_COLUMN, RECORD_COLUMN]
     styles = {
         (top, marked): book.add_format(

@@ -13,7 +13,7 @@ from dqmill.fetch import Client, FetchError, Limits, is_web_address
 from dqmill.notes import counted, say
 from dqmill.portal.days import ISO_DAY, day_of
 from dqmill.portal.formats import DEFAULT_FILE_TYPES, is_wanted
-from dqmill.portal.sheets import Row, Sheet
+from dqmill.tables import HandTable, Row
 
 Record = dict[str, str]
 
@@ -144,6 +144,8 @@ def publisher_named(title: str) -> Record:
 
 
 def _write(path: str, records: Iterable[Record]) -> None:
-    sheet = Sheet(Path(path), {"id": "id", "title": "title"}, [Row(record) for record in records])
+    sheet = HandTable(
+        Path(path), {"id": "id", "title": "title"}, [Row(record) for record in records]
+    )
     sheet.add_columns({name: None for row in sheet.rows for name in row.cells})
     sheet.path.write_bytes(sheet.to_bytes())

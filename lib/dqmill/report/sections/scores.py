@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dqmill.core import DqError, redact
 from dqmill.pages import month
-from dqmill.portal import EVERYONE, Row, Settings, Sheet, column_key, creation_days, source_column
+from dqmill.portal import EVERYONE, Settings, creation_days, load_table, source_column
 from dqmill.report.survey import PRIVATE, Facts, Survey, page_name, shortened
 from dqmill.score import (
     FULL_SCORE,
@@ -17,6 +17,7 @@ from dqmill.score import (
     performance_rows,
     score_in,
 )
+from dqmill.tables import HandTable, Row, column_key
 
 # Data Quality Dashboard's bands, and the files that it expects of a publisher in three months.
 BANDS = {"0": 0, "1–20": 20, "21–40": 40, "41–60": 60, "61–80": 80, "81–99": 99, "100": 1000}
@@ -137,7 +138,7 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
         return {}  # Then it is some other table that happens to be called results.csv.
     results = load_results(settings)
     listed, known = (
-        {row["id"]: row for row in Sheet.load(settings.path(key), ["id"]).rows if row["id"]}
+        {row["id"]: row for row in load_table(settings.path(key), ["id"]).rows if row["id"]}
         for key in ("source_file", "publisher_file")
     )
     newest = [row for source, row in newest_results(results).items() if source in listed]
@@ -148,11 +149,11 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
         raise DqError(problem, file=settings.path("source_file"), advice="Restore it, or `dq run`.")
     runs = [
         {"time": row["timestamp"], "score": row["total_score"]}
-        for row in Sheet.load(settings.path("run_file")).rows
+        for row in load_table(settings.path("run_file")).rows
     ]
     last = max((row["timestamp"] for row in newest), key=moment_of)
     older = [row for row in results.rows if row["timestamp"] != last]
-    earlier = newest_results(Sheet(results.path, results.header, older))
+    earlier = newest_results(HandTable(results.path, results.header, older))
     files: dict[str, list[Facts]] = {name: [] for name in known}
     for row, created in zip(newest, creation_days(results, newest, settings), strict=True):
         source, before = listed[row["source_id"]], earlier.get(row["source_id"])
@@ -183,7 +184,7 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
 
 def stage_board(path: Path) -> Facts:
     """A file's publisher is its folder, as in `raw/PUBLISHER/roster.csv`."""
-    sheet = Sheet.load(path)
+    sheet = load_table(path)
     if not {"file", "score"} <= sheet.header.keys():
         return {}
     files = defaultdict(list)
