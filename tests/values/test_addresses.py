@@ -2,6 +2,7 @@ import re
 
 import pandas as pd
 import pytest
+from dqmill import read
 from dqmill.clean import RefusedValues, parse_addresses
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -76,3 +77,8 @@ def test_any_text_is_refused_or_split_with_no_word_lost(text):
     parts = parse_addresses([text], errors="blank").loc[0].dropna()
     if len(parts):
         assert sorted(re.findall(r"\w+", " ".join(parts))) == sorted(re.findall(r"\w+", text))
+
+
+def test_real_offices_are_in_their_city(public_data):
+    offices = read(public_data("congress/legislators/legislators-current.csv"))["address"].dropna()
+    assert set(parse_addresses(offices)["city"]) == {"Washington"}

@@ -152,7 +152,7 @@ def test_a_refusal_suggests_the_order_that_would_fit():
 
 WORDS = """Alpha John Dorothy Testwood TESTWOOD Barbara-Ann McTest O'Neil MacDonald Núñez Иванов
 DUPONT ROUX CPA Bishop Van de y Major B V. A. Li Sen Dr. Jr 3rd Ed king (Bobby) (Chair) DEM Green
-Council City Zaqoba"""
+Council City Zaqoba Mart9n"""
 
 
 @settings(max_examples=400, derandomize=True, deadline=None)

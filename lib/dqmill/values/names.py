@@ -6,7 +6,7 @@ stand-in takes the place of each such word, and a million names have few shapes.
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from dqmill.values.given_names import is_given_name
@@ -26,17 +26,22 @@ _SHAPES_KEPT, _WORDS_KEPT = 2**14, 2**18
 _WORD = re.compile(r"(\w+(?:['-]\w+)*)")
 _ORDINARY = re.compile(r"(?:[Oo]')?[^\W\d_]{3,}(?:-[^\W\d_]{3,})*(?<![ÃÂ])")
 _TELLING = TELLING_WORDS | TRAILING_TITLES | NAME_OR_TITLE
+_NAME_KINDS = ("given", "family", "familiar")
 _NO_PART = TITLES | CREDENTIALS | GENERATIONS.keys()
-# Stand-ins for known given names and for other words, by their place in the name.
-_GIVEN = ("barbara", "dorothy", "gregory", "kenneth", "lucinda", "matilda", "theresa", "winifred")
-_OTHER = tuple(f"zaqo{letter}a" for letter in "bdfgklmn")
-_PLACES = {word: place for words in (_GIVEN, _OTHER) for place, word in enumerate(words)}
-_STAND_IN = re.compile("|".join(_PLACES), re.IGNORECASE)
-_STAND_INS = {
-    (given, case): tuple(map(case, _GIVEN if given else _OTHER))
-    for given in (True, False)
-    for case in (str.upper, str.lower, str.title)
+# A scanner's or a typist's slip, as in `Mart9n`.
+_WITH_A_DIGIT = re.compile(r"(?=.{4})[A-Za-z]*[0-9][A-Za-z]*")
+_Sort = Literal["given", "other", "with a digit"]
+# Each sort of word has a stand-in for each place in the name.
+_MOST_WORDS = 8
+_SORTS: dict[_Sort, list[str]] = {
+    "given": ["barbara", "dorothy", "gregory", "kenneth", "lucinda", "matilda", "theresa", "wanda"],
+    "other": [f"zaqo{letter}a" for letter in "bdfgklmn"],
+    "with a digit": [f"zaq0{letter}a" for letter in "bdfgklmn"],
 }
+_PLACES = {word: place for words in _SORTS.values() for place, word in enumerate(words)}
+_STAND_IN = re.compile("|".join(_PLACES), re.IGNORECASE)
+# Letters outside Latin-1 are taken to be capitals, which costs time and no accuracy.
+_TWO_CAPITALS = re.compile(r"[^\W\d_a-zß-ÿ][-']?[^\W\d_a-zß-ÿ]")
 # Amid small letters, capitals may be a rank or a degree unless they are a word of this length.
 _LONG_WORD = re.compile(r"(?=.*[AEIOUY]).{5,}")
 
@@ -122,36 +127,50 @@ def _tidy(text: str) -> str:
 def _shape(text: str) -> tuple[str, list[str]]:
     """The text with stand-ins, and the words that they stand for."""
     pieces = _WORD.split(text)
-    if len(pieces) > 2 * len(_OTHER):
+    if len(pieces) > 2 * _MOST_WORDS + 1:
         return text, []
-    capitals = [] if text.isupper() else [w for w in pieces if w.isupper() and len(w) > 1]
+    # Only capitals amid small letters can mark a surname.
+    marked = not text.isupper() and _TWO_CAPITALS.search(text) is not None
     words: list[str] = []
     for at in range(1, len(pieces), 2):
         word = pieces[at]
-        case = _case_if_ordinary(word)
-        if case and (word not in capitals or _LONG_WORD.match(word)):
-            # Known given names count only where capitals may mark the surname.
-            pieces[at] = _STAND_INS[bool(capitals) and is_given_name(word), case][len(words)]
+        if stand_ins := _stand_ins(word, marked):
+            pieces[at] = stand_ins[len(words)]
             words.append(word)
-        elif _STAND_IN.search(word):
+        elif len(word) > 1 and _STAND_IN.search(word):
             return text, []
     return "".join(pieces), words
 
 
 @lru_cache(maxsize=_WORDS_KEPT)
-def _case_if_ordinary(word: str) -> Callable[[str], str] | None:
-    """What gives a stand-in the word's letter case. None unless the word can only be a name."""
-    if not _ORDINARY.fullmatch(word):
+def _stand_ins(word: str, marked: bool) -> tuple[str, ...] | None:
+    """One for each place, in the word's letter case. None unless the word can only be a name."""
+    sort: _Sort
+    if _is_ordinary(word):
+        sort = "given" if marked and is_given_name(word) else "other"
+    elif _WITH_A_DIGIT.fullmatch(word) and not marked:
+        sort = "with a digit"
+    else:
         return None
-    lower, lexicon = word.lower(), parser("first last").lexicon
-    for piece in {lower, *lower.split("-")}:
-        kinds = {reading.kind for reading in lexicon.readings_of(piece)}
-        if piece in _TELLING or kinds - {"given", "family", "familiar"}:
-            return None
-    if word.isupper() or word.islower():
-        return str.upper if word.isupper() else str.lower
+    if word.isupper():
+        return None if marked and not _LONG_WORD.match(word) else _in_case(sort, str.upper)
+    if word.islower():
+        return _in_case(sort, str.lower)
     as_written = all(piece[0].isupper() and piece[-2:].islower() for piece in word.split("-"))
-    return str.title if as_written else None
+    return _in_case(sort, str.capitalize) if as_written else None
+
+
+def _is_ordinary(word: str) -> bool:
+    lower, lexicon = word.lower(), parser("first last").lexicon
+    return bool(_ORDINARY.fullmatch(word)) and all(
+        piece not in _TELLING and all(r.kind in _NAME_KINDS for r in lexicon.readings_of(piece))
+        for piece in {lower, *lower.split("-")}
+    )
+
+
+@cache
+def _in_case(sort: _Sort, case: Callable[[str], str]) -> tuple[str, ...]:
+    return tuple(map(case, _SORTS[sort]))
 
 
 _split_shape = lru_cache(maxsize=_SHAPES_KEPT)(split_name)
