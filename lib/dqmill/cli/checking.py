@@ -93,7 +93,7 @@ def _thresholds(context: click.Context, _: object, pairs: tuple[str, ...]) -> di
 @click.command("history")
 @click.argument("source")
 @click.option("--date-column", metavar="COLUMN", help="The column that gives each row's period.")
-@click.option("--date-order", metavar="ORDER", help="DMY or MDY, for dates such as 01/02/2019.")
+@click.option("--date-order", metavar="ORDER", help="DMY, MDY or YMD, for dates like 01/02/2019.")
 @click.option("--decimal", metavar="MARK", help="A point or a comma, for numbers such as 1,234.")
 @click.option("--period", default="day", help="hour, day (the default), week, month or year.")
 @click.option("--on", metavar="DAY", help="The period to judge, or latest. Default: the last over.")
