@@ -16,7 +16,7 @@ def word_list(name: str) -> tuple[str, ...]:
 @cache
 def standard_spellings(name: str) -> dict[str, str]:
     """Each spelling's standard, from lines such as `ave: avenue, av`. A standard is its own."""
-    standards = {}
+    standards: dict[str, str] = {}
     for line in word_list(name):
         standard, _, others = line.partition(": ")
         standards |= dict.fromkeys([standard, *filter(None, others.split(", "))], standard)
