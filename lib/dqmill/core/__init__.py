@@ -29,6 +29,14 @@ if TYPE_CHECKING:
     from dqmill.core.git import Git, is_committed
     from dqmill.core.globs import files_under, is_glob, is_hidden, list_folder, matches, split_glob
     from dqmill.core.locks import exclusive, locked
+    from dqmill.core.processes import (
+        Worker,
+        WorkerDiedError,
+        can_fork,
+        forked,
+        in_parallel,
+        usable_cores,
+    )
     from dqmill.core.progress_bars import progress
     from dqmill.core.redaction import HIDDEN, has_login, hidden, redact, without_secrets
     from dqmill.core.signals import on_stop_signals

@@ -29,6 +29,10 @@ class DqError(ValueError):
         self.column = column
         self.advice = advice
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """It comes back from a worker whole, whatever a subclass's `__init__` takes."""
+        return _blank, (type(self), *self.args), vars(self)
+
     def __str__(self) -> str:
         place = [
             self.file and short_path(self.file),
@@ -38,6 +42,10 @@ class DqError(ValueError):
         where = ", ".join(part for part in place if part)
         text = f"{where}: {self.problem}" if where else self.problem
         return f"{text}\n{self.advice}" if self.advice else text
+
+
+def _blank(kind: type[DqError], *args: object) -> DqError:
+    return kind.__new__(kind, *args)
 
 
 def explained(error: OSError, advice: str | None = None) -> DqError:

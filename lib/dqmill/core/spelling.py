@@ -49,9 +49,9 @@ def _shortlist(wanted: str, known: Iterable[str]) -> list[str]:
     options = list(known)
     if len(options) <= _SHORTLIST:
         return options
-    trigrams = {wanted[start : start + 3] for start in range(max(1, len(wanted) - 2))}
+    bigrams = {wanted[start : start + 2] for start in range(max(1, len(wanted) - 1))}
 
     def overlap(option: str) -> float:
-        return sum(map(option.casefold().__contains__, trigrams)) / (len(option) + len(wanted) + 1)
+        return sum(map(option.casefold().__contains__, bigrams)) / (len(option) + len(wanted) + 1)
 
     return nlargest(_SHORTLIST, options, key=overlap)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dqmill.core import DqError, progress, short_path
+from dqmill.core import DqError, short_path
 from dqmill.notes import notes_dir, record, say
 from dqmill.pdf.cache import PageCache, cache_root
 from dqmill.pdf.document import Pages, PathLike, chosen_pages, open_pdf, pdf_password
@@ -72,11 +72,7 @@ def _read(task: Task, numbers: list[int], jobs: int | None) -> dict[int, Page]:
     missing = [number for number in numbers if number not in found]
     if found and missing:
         say(f"Resuming: {len(found):,} of {len(numbers):,} pages were read before.")
-    with progress("Reading pages", len(missing)) as advance:
-        for number, page in read_pages(task, missing, jobs):
-            found[number] = page
-            advance(1)
-    return found
+    return found | read_pages(task, missing, jobs)
 
 
 def read_pdf(

@@ -1,15 +1,10 @@
 """Reading many pages at once, in processes because PDFium is not safe for threads."""
 
-import os
-import signal
-import sys
-import threading
-from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
-from dqmill.core import DqError
+from dqmill.core import DqError, WorkerDiedError, in_parallel, progress, usable_cores
 from dqmill.pdf.cache import PageCache
 from dqmill.pdf.document import load_pdf
 from dqmill.pdf.page import Options, read_page
@@ -29,20 +24,18 @@ class Task(NamedTuple):
 
 
 class _Reader:
+    """Opens the file at its first page, so that each worker has a document of its own."""
+
     def __init__(self, task: Task) -> None:
         self.task, self.count = task, 0
-        self._open()
-
-    def _open(self) -> None:
-        self.document = load_pdf(self.task.path, self.task.password)
-        self.document.init_forms()
 
     def read(self, number: int) -> Page:
         *_, options, cache, images = self.task
-        self.count += 1
         if self.count % _PAGES_PER_OPENING == 0:
             self.close()
-            self._open()
+            self.document = load_pdf(self.task.path, self.task.password)
+            self.document.init_forms()
+        self.count += 1
         try:
             with closing(self._page(number)) as page:
                 result = read_page(
@@ -64,49 +57,25 @@ class _Reader:
         return page
 
     def close(self) -> None:
-        self.document.close()
+        if self.count:
+            self.document.close()
 
 
-_reader: _Reader
-
-
-def _start(task: Task) -> None:
-    from multiprocessing import parent_process
-
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    global _reader
-    _reader = _Reader(task)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _read(number: int) -> Page:
-    return _reader.read(number)
-
-
-def read_pages(task: Task, numbers: list[int], jobs: int | None) -> Iterator[tuple[int, Page]]:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    jobs = min(jobs or min(cores, _MOST_JOBS), len(numbers))
-    if jobs < 2 or not hasattr(os, "fork"):
-        with closing(_Reader(task)) as reader:
-            yield from zip(numbers, map(reader.read, numbers), strict=True)
-        return
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    # Any other way to start a worker would run the user's script again.
-    pool = ProcessPoolExecutor(jobs, get_context("fork"), _start, (task,))
+def read_pages(task: Task, numbers: list[int], jobs: int | None) -> dict[int, Page]:
+    pages = {}
     try:
-        yield from zip(numbers, pool.map(_read, numbers), strict=True)
-    except BrokenProcessPool:
+        with (
+            closing(_Reader(task)) as reader,
+            in_parallel(reader.read, numbers, jobs or min(usable_cores(), _MOST_JOBS)) as answers,
+            progress("Reading pages", len(numbers)) as advance,
+        ):
+            for number, page in zip(numbers, answers, strict=True):
+                pages[number] = page
+                advance(1)
+    except WorkerDiedError:
         raise DqError(
             "A worker died, on a damaged page or for lack of memory.",
             file=task.path,
             advice="Finished pages are kept. Run it again with fewer jobs or other pages.",
         ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return pages

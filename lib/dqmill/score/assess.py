@@ -1,15 +1,19 @@
 """Counts each file's errors with the check engine. `dq run` and the score stage both come here."""
 
+import math
 import re
+import sys
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dqmill import check, tables
 from dqmill.check import Schema, TableResult
+from dqmill.core import in_parallel, progress, usable_cores
 from dqmill.portal import OPTIONS, PIPELINE, Settings
 from dqmill.score.formula import FULL_SCORE, Assessment, goodtables_errors
 from dqmill.score.published import (
@@ -20,9 +24,11 @@ from dqmill.score.published import (
     open_published,
 )
 from dqmill.score.schemas import Descriptor, Schemas
-from dqmill.score.workers import share_out
 
 FILES_PER_CHECK = 2000
+FILES_PER_WORKER = 100
+# Each holds its own batches in memory.
+MAX_WORKERS = 4
 IGNORED_BY_OPTION = {
     "ignore_empty_rows": "blank-row",
     "ignore_duplicate_rows": "duplicate-row",
@@ -61,20 +67,35 @@ class Assessor:
             self._custom = Processors(custom, settings)
 
     def assess_all(self, jobs: Sequence[FileToScore]) -> list[Assessment]:
-        def work(share: Sequence[FileToScore], advance: Callable[[], None]) -> list[Assessment]:
-            starts = range(0, len(share), FILES_PER_CHECK)
-            parts = (share[start : start + FILES_PER_CHECK] for start in starts)
-            return [found for part in parts for found in self._assess(part, advance)]
+        """In several processes, as reading small files is bound by Python and not by Arrow."""
+        workers = _workers_for(len(jobs))
+        count = workers * math.ceil(len(jobs) / workers / FILES_PER_CHECK)
+        # One publisher's files are neighbours and alike in size, so they are dealt out in turn.
+        shares = [jobs[start::count] for start in range(count)]
+        found: list[Any] = [None] * len(jobs)
 
-        return share_out("Scoring", jobs, work)
+        def assess(share: Sequence[FileToScore]) -> list[Assessment]:
+            # A worker cannot move the bar, so its files count when they come back.
+            return self._assess(share, advance if workers == 1 else lambda steps: None)
 
-    def _assess(self, jobs: Sequence[FileToScore], advance: Callable[[], None]) -> list[Assessment]:
+        with (
+            in_parallel(assess, shares, workers) as answers,
+            progress("Scoring", len(jobs)) as advance,
+        ):
+            for start, assessed in enumerate(answers):
+                found[start::count] = assessed
+                advance(0 if workers == 1 else len(assessed))
+        return found
+
+    def _assess(
+        self, jobs: Sequence[FileToScore], advance: Callable[[int], None]
+    ) -> list[Assessment]:
         found: list[Assessment] = []
         opened: list[int] = []
 
         def items() -> Iterator[tuple[Published, Schema | None]]:
             for number, job in enumerate(jobs):
-                advance()
+                advance(1)
                 try:
                     source, schema, so_far = self._open(job)
                 except tables.UnreadableFileError as error:
@@ -125,6 +146,13 @@ class Assessor:
             remark=so_far.remark if table.rows else "It has a header and no rows.",
             custom_weights=self._custom.weights if self._custom else {},
         )
+
+
+def _workers_for(files: int) -> int:
+    # A fork is safe only before DuckDB, or anything else, has started threads.
+    if "duckdb" in sys.modules or threading.active_count() > 1:
+        return 1
+    return max(1, min(MAX_WORKERS, usable_cores(), files // FILES_PER_WORKER))
 
 
 def _unreadable(problem: str, line: int | None, job: FileToScore, is_limit: bool) -> Assessment:

@@ -210,3 +210,17 @@ def test_actions_surround_each_rule():
     report = Fruit(actions=[Log]).run_all()
     assert seen == ["setup", "on_success", "after", "on_failure", "after", "teardown"]
     assert (report.results[2].status, report.results[2].found) == ("warn", "skipped")
+
+
+def test_where_nothing_is_forked_rules_run_in_turn_and_can_still_time_out(
+    checks, rules, monkeypatch
+):
+    monkeypatch.setattr("dqmill.check.python.workers.can_fork", lambda: False)
+    checks(f"""
+    class Pay(DataCheck):
+        def rule_slow(self): time.sleep(30)
+        def rule_here(self): assert os.getpid() == {os.getpid()}
+        def rule_wrong(self): assert False
+    """)
+    code, results = rules("--timeout", "0.3", "--parallel")
+    assert (code, [result["status"] for result in results]) == (2, ["error", "pass", "fail"])

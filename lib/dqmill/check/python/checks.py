@@ -17,7 +17,7 @@ from dqmill.check.python.execution import (
     in_this_process,
     storable,
 )
-from dqmill.core import DqError, choose_from
+from dqmill.core import DqError, can_fork, choose_from, forked
 from dqmill.rules import PYTHON_PREFIX, Report, Result, TableResult
 from dqmill.store import Store, moment_from
 
@@ -81,11 +81,12 @@ class Check(Configured):
 
     def run_async(self, rule: str, wait_for_completion: bool = True) -> Report | list[BaseProcess]:
         """Run a rule's sets of parameters side by side. Processes not waited for record alone."""
-        from dqmill.check.python.workers import FORK, in_workers
+        from dqmill.check.python.workers import in_workers
 
         task = self._task([self._require(rule)])
-        if wait_for_completion:
-            return self._run_at_once(task)
+        if wait_for_completion or not can_fork():
+            report = self._run_at_once(task)
+            return report if wait_for_completion else []
 
         def alone(part: Task) -> None:
             raise SystemExit(self._published(in_workers([part])[0]).exit_code)
@@ -93,10 +94,7 @@ class Check(Configured):
         parts, results = in_this_process(lambda runner: _split(task, runner))
         if results:
             self._published(results)
-        processes: list[BaseProcess] = [FORK.Process(target=alone, args=(p,)) for p in parts]
-        for process in processes:
-            process.start()
-        return processes
+        return [forked(alone, part) for part in parts]
 
     def _run(self, task: Task, isolated: bool) -> Report:
         if isolated:

@@ -1,35 +1,32 @@
 """Tasks in forked processes, so that a rule that hangs or dies takes no other with it."""
 
 import math
-import multiprocessing
-import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
-from dqmill.check.python.execution import SETUP, TEARDOWN, Runner, Step, Task
+from dqmill.check.python.execution import SETUP, TEARDOWN, Runner, Step, Task, in_this_process
 from dqmill.check.python.output import Output, overdue
+from dqmill.core import Worker, can_fork
 from dqmill.rules import Result
 
-# Forking lets checks and parameters be anything: lambdas, frames, classes made in a notebook.
-FORK = multiprocessing.get_context("fork")
 # A rule's own child can hold the pipe open after the worker has died.
 _LOOK_SECONDS = 0.5
 
 
 def in_workers(tasks: Sequence[Task], workers: int = 1) -> list[list[Result]]:
     """The results of each task. One process serves task after task for as long as it lives."""
+    if not can_fork():
+        return in_this_process(lambda runner: [list(runner.run(task)) for task in tasks])
     results: list[list[Result]] = [[] for _ in tasks]
     waiting = list(reversed(range(len(tasks))))
-    running: list[_Worker] = []
+    running: list[_RuleWorker] = []
     try:
         while waiting or running:
             while waiting and len(running) < workers:
-                running.append(_Worker(tasks, results, waiting))
+                running.append(_RuleWorker(tasks, results, waiting))
             left = min(worker.deadline for worker in running) - time.monotonic()
             wait([worker.pipe for worker in running], max(0, min(left, _LOOK_SECONDS)))
             running = [worker for worker in running if worker.attend()]
@@ -39,14 +36,12 @@ def in_workers(tasks: Sequence[Task], workers: int = 1) -> list[list[Result]]:
     return results
 
 
-class _Worker:
+class _RuleWorker:
     def __init__(self, tasks: Sequence[Task], results: list[list[Result]], waiting: list[int]):
         self._tasks, self._results, self._waiting = tasks, results, waiting
         self._output, self.deadline = Output(), math.inf
-        self.pipe, theirs = FORK.Pipe()
-        self._process = FORK.Process(target=self._serve, args=(theirs,))
-        self._process.start()
-        theirs.close()
+        self._worker = Worker(self._serve)
+        self.pipe, self._process = self._worker.pipe, self._worker.process
         self._hand_over()
 
     def attend(self) -> bool:
@@ -68,12 +63,7 @@ class _Worker:
 
     def stop(self, patience: float = 0) -> str:
         """End it, with any program that a rule has started, and return its last output."""
-        self.pipe.close()
-        self._process.join(patience)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid or 0, signal.SIGKILL)
-        self._process.kill()
-        self._process.join()
+        self._worker.stop(patience)
         last = self._output.take()
         self._output.close()
         return last
@@ -110,9 +100,6 @@ class _Worker:
             self._waiting.append(self._number)
 
     def _serve(self, pipe: Connection) -> None:
-        self.pipe.close()
-        os.setpgid(0, 0)
-        threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
         self._output.capture_programs()
         runner = Runner(self._output, lambda step: pipe.send(step) if step else None)
         with self._output.capturing():
@@ -123,13 +110,6 @@ class _Worker:
                     pipe.send(result)
                 pipe.send(None)
         sys.stdout.flush()
-
-
-def _end_with(parent: int) -> None:
-    """A hung rule must not outlive a run that was killed."""
-    while os.getppid() == parent:
-        time.sleep(_LOOK_SECONDS)
-    os.killpg(0, signal.SIGKILL)
 
 
 def _death(code: int | None) -> str:
