@@ -1,9 +1,14 @@
-"""Metrics, times and options: anything gives a report that JSON can hold, or a DqError."""
+"""Metrics, times and options: what is sound is measured rightly, and anything else gives a report
+that JSON can hold, or a DqError.
+"""
 
 import json
+import operator
 from contextlib import suppress
+from datetime import date
 
 import pandas as pd
+import pytest
 from dqmill import DqError
 from dqmill.check import History
 from dqmill.history.check import OPTIONS
@@ -30,11 +35,42 @@ VALUES = st.sampled_from(
 )  # fmt: skip
 
 
+def judged(frame=FRAME, **options):
+    report = History(frame, **{"date_column": "day", "on": "latest", **options}).run()
+    assert report.results and report.text()
+    json.dumps(report.to_json(), allow_nan=False)
+    return report
+
+
 def run(**options):
     with suppress(DqError):
-        report = History(FRAME, **{"date_column": "day", "on": "latest", **options}).run()
-        assert report.results and report.text()
-        json.dumps(report.to_json(), allow_nan=False)
+        judged(**options)
+
+
+AGGREGATES = {"sum(a)": sum, "min(a)": min, "max(a)": max, "count(a)": len, "count(distinct a)": lambda cells: len(set(cells))}  # fmt: skip
+OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+AGGREGATE, OPERATOR = st.sampled_from(list(AGGREGATES)), st.sampled_from(list(OPERATORS))
+
+
+@given(st.lists(st.integers(-99, 99), min_size=1, max_size=5), AGGREGATE, OPERATOR, AGGREGATE)
+def test_a_sound_metric_has_its_value(cells, first, sign, second):
+    frame = pd.DataFrame({"day": [DAYS[0], *[DAYS[1]] * len(cells)], "a": map(str, [1000, *cells])})
+    (result,) = judged(frame, metrics=[f"{first} {sign} {second}"]).results
+    expected = OPERATORS[sign](AGGREGATES[first](cells), AGGREGATES[second](cells))
+    assert result.details["value"] == expected
+
+
+@pytest.mark.parametrize("metric", ["a", "sum(c)", "sum(", "(select 1)", "count(?)"])
+def test_an_unsound_metric_is_refused(metric):
+    with pytest.raises(DqError):
+        judged(metrics=[metric])
+
+
+@given(
+    st.dates(date(1900, 1, 1), date(2100, 1, 1)), st.sampled_from(["%Y-%m-%d", "%Y-%m-%dT14:00"])
+)
+def test_a_sound_time_has_its_day(day, spelling):
+    assert [str(end)[:10] for end in span_of(day.strftime(spelling), "on")] == [str(day)] * 2
 
 
 @given(st.builds(str.format, st.sampled_from(FORMS[:10]), METRICS) | METRICS, st.sampled_from([None, 2]))  # fmt: skip

@@ -24,6 +24,8 @@ def field(kind, **rest):
         (field("number", bareNumber=False, minimum=0), ["$7", "95%"], "minimum-constraint", ["-$7"]),
         (field("number", bareNumber=False, minimum=0), ["7 (net)"], "minimum-constraint", ["($7.50)", "7-", "\u22127"]),
         (field("number", groupChar=","), ["1,500", "-1,234,567.5", "1,00,000", "1500"], TYPE, ["1,50", "1.234,56", ",50", "0,500", "1234,567", "1,,000"]),
+        (field("number", groupChar=",", bareNumber=False, minimum=0), ["7 DR", "7 acres", "CRC 7"], "minimum-constraint", ["1,200.50 CR", "£7cr", "CR 7", "\u20137"]),
+        (field("number", bareNumber=False, minimum=0), ["1.5 m", "5kg", "£5 monthly"], TYPE, ["£1.5m", "$2 bn", "45k", "£1.5 m", "3 million", "1.5m€"]),
         (field("integer", groupChar=" ", bareNumber=False), ["EUR 1 500", "7 %", " 50"], TYPE, ["1 50", "12 3456"]),
         (field("number", decimalChar=","), ["1,5"], TYPE, ["1.234"]),
         (field("date", format="any"), ["2020-03-01"], TYPE, ["5", "May 2020"]),
