@@ -14,6 +14,7 @@ from dqmill.tables import Shapes
 from dqmill.values import SCIENTIFIC, Form, Mark, in_full, may_be_rounded, read_form, settle
 
 INT64_DIGITS = 18
+_FIRST_FEW = 1000
 _NUMBER, _PERCENTAGE = "a number", "a percentage"
 _MEANINGS = {".": "decimal point", ",": "decimal comma"}
 
@@ -115,10 +116,13 @@ def _hint(value: str, kind: str, mark: str) -> str | None:
 
 def _whole_if_all_are(numbers: pa.Array) -> pa.Array:
     """pandas writes 1946 as `1946.0` in a column that has a blank."""
+    # The first few settle most columns, and a cast is slow to fail on many.
     try:
-        return numbers.cast(pa.decimal128(numbers.type.precision))
+        for some in (numbers[:_FIRST_FEW], numbers):
+            whole = some.cast(pa.decimal128(numbers.type.precision))
     except pa.ArrowInvalid:
         return numbers
+    return whole
 
 
 def _settle_mark(

@@ -8,7 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.rules import text_array
 from dqmill.values import DATE_KINDS, NUMERIC_KINDS, column_kind
 
 # A column of numbers stays one though a few of its cells are broken.
@@ -36,7 +35,7 @@ def plain_numbers(cells: pa.Array, decimal: Any) -> pa.Array:
     def read(written: Any) -> Any:
         are_percentages = written.str.contains("%", regex=False).mean() > 1 / 2
         parse = parse_percentages if are_percentages else parse_numbers
-        return parse(written, decimal, errors="blank").astype("str")
+        return parse(written, decimal, errors="blank")
 
     return _through(cells, read)
 
@@ -61,8 +60,8 @@ def _through(cells: pa.Array, read: Callable[[Any], Any]) -> pa.Array:
     import pandas as pd
 
     coded = pc.dictionary_encode(cells)
-    written = pd.Series(coded.dictionary.to_pylist(), dtype="str")
+    written = pd.Series(coded.dictionary, dtype="str")
     # The cleaners' notes count distinct values. The check reports these by row.
     with redirect_stderr(StringIO()):
         found = read(written)
-    return text_array(found.fillna(written).tolist()).take(coded.indices)
+    return pc.coalesce(pa.array(found).cast(cells.type), coded.dictionary).take(coded.indices)

@@ -143,13 +143,7 @@ def _numeric(field: Node, kind: str, text: Expr) -> Cast:
         # Where the mark is a comma, 1.234 may well be a thousand, so it is no number.
         text = sql("REPLACE(REPLACE(:x, '.', '.?.'), :point, '.')", x=text, point=point)
     if not field["bareNumber"].get(bool, True):
-        text = sql(
-            "CASE WHEN NOT :scaled THEN REPLACE(REPLACE(:x, '\u2212', '-'), '\u2013', '-') END",
-            scaled=regex_like(text, _SCALED),
-            x=text,
-        )
-        for signed in _NEGATIVES:
-            text = sql("REGEXP_REPLACE(:x, :signed, :kept)", x=text, signed=signed, kept=r"-\1")
+        text = _with_its_sign(text)
         around = r"^[^-0-9]*?(-?)[^-0-9]*?(\.?[0-9](?:.*[0-9])?)[^0-9]*$"
         text = sql("REGEXP_REPLACE(:x, :around, :kept)", x=text, around=around, kept=r"\1\2")
     if kind == "number":
@@ -166,6 +160,22 @@ def _numeric(field: Node, kind: str, text: Expr) -> Cast:
         return int(exact) if is_whole else float(exact)
 
     return Cast(shared(value), constant, text)
+
+
+def _with_its_sign(text: Expr) -> Expr:
+    """With a minus in front of any negative, and null where a word scales the number."""
+    signed = sql("REPLACE(REPLACE(:x, '\u2212', '-'), '\u2013', '-')", x=text)
+    for negative in _NEGATIVES:
+        signed = sql(
+            "REGEXP_REPLACE(:x, :negative, :kept)", x=signed, negative=negative, kept=r"-\1"
+        )
+    return sql(
+        "CASE WHEN NOT :marked THEN :x WHEN NOT :scaled THEN :signed END",
+        marked=regex_like(text, "[-(A-Za-z\u2212\u2013]"),
+        scaled=regex_like(text, _SCALED),
+        signed=signed,
+        x=text,
+    )
 
 
 def _ungrouped(text: Expr, group: str, point: str) -> Expr:
