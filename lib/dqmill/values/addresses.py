@@ -182,7 +182,7 @@ def _towns() -> dict[str, set[str]]:
     """The states and ZIP codes in which mail may be addressed to a town of each name."""
     import zipcodes
 
-    places = defaultdict(set)
+    places: dict[str, set[str]] = defaultdict(set)
     town_key = cache(_town_key)
     for area in zipcodes.list_all():
         for town in (area["city"], *area["acceptable_cities"]):
