@@ -112,7 +112,9 @@ class _Groups:
             held: set[int] = set()
             for _, level in groupby(queue, lambda edge: edge[0]):
                 open_edges = [edge for edge in level if group_of[edge[1]] != group_of[edge[2]]]
-                if open_edges:
+                if len(open_edges) == 1:
+                    self._merge_along(open_edges[0], tied, held)
+                elif open_edges:
                     self._merge_level(open_edges, tied, held)
             queue = [edge for edge in queue if group_of[edge[1]] != group_of[edge[2]]]
         return {
@@ -123,6 +125,19 @@ class _Groups:
             else Outcome.WEAK_LINK
             for _, a, b, edge in queue
         }
+
+    def _merge_along(
+        self, edge: tuple[float, int, int, int], tied: set[int], held: set[int]
+    ) -> None:
+        """The usual case, in which no other edge is as strong."""
+        _, a, b, number = edge
+        one, other = self.group_of[a], self.group_of[b]
+        if not self._can_join(one, other):
+            return
+        if a in held or b in held:
+            tied.add(number)
+        else:
+            self._merge(one, other)
 
     def _merge_level(
         self, edges: list[tuple[float, int, int, int]], tied: set[int], held: set[int]

@@ -1,28 +1,20 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from dqmill import DqError
 from dqmill.match import dedupe, link
-from dqmill.match.comparisons.base import KINDS, Comparison, Level, Sign
+from dqmill.match.comparisons.base import KINDS, Comparison, Level
+
+CONTRIBUTING = Path(__file__).parents[3] / "CONTRIBUTING.md"
 
 
 @pytest.fixture
 def new_kind():
-    class Colour(Comparison):
-        kind = "colour"
-
-        SAME = Level("same", 0.8, 0.001)
-        SHADE = Level("another shade", 0.15, 0.01)
-        DIFFERENT = Level("different", 0.05, 0.99)
-
-        @classmethod
-        def recognise(cls, column):
-            return Sign.UNMISTAKABLE.where(column.share(r"#[0-9a-f]{6}") > 0.9)
-
-        def grade(self, one, other):
-            pairs = zip(self.values.texts(one), self.values.texts(other), strict=True)
-            return self.first_level({self.SHADE: [a[::2] == b[::2] for a, b in pairs]})
-
-    yield Colour
+    """The class that CONTRIBUTING.md shows."""
+    section = CONTRIBUTING.read_text(encoding="utf-8").partition("## Adding a comparison")[2]
+    exec(section.partition("```python")[2].partition("```")[0], {})
+    yield
     del KINDS["colour"]
 
 
