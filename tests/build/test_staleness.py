@@ -1,4 +1,5 @@
 import os
+import py_compile
 import shutil
 
 import pytest
@@ -279,3 +280,18 @@ def test_a_glob_takes_an_extension_in_any_letter_case_and_each_file_once(project
     (project.root / "data/raw/loop").symlink_to(".")
     project.write({"data/raw/JAN.CSV": "j"}).make()
     assert project.read("data/clean/a") == "jf"
+
+
+def test_cached_bytecode_hides_no_edit_in_a_folder_put_on_the_path(either_mode):
+    """Python's cache goes by a file's size and its time in whole seconds."""
+    project, imports = either_mode, "import sys; sys.path.append('tools'); import h"
+    project.write({"tools/h.py": "N = 1", "data/raw/a": ""})
+    project.write({"clean/a.py": copying("raw/a", "clean/a", "str(h.N)", imports)})
+    helper = project.root / "tools/h.py"
+    py_compile.compile(helper, invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    second = helper.stat().st_mtime
+    project.make()
+    project.edit("tools/h.py", "1", "2")
+    os.utime(helper, (second, second))
+    project.make()
+    assert project.read("data/clean/a") == "2"

@@ -6,7 +6,13 @@ import json
 import os
 import sys
 import traceback
-from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.machinery import (
+    EXTENSION_SUFFIXES,
+    ExtensionFileLoader,
+    FileFinder,
+    SourceFileLoader,
+    SourcelessFileLoader,
+)
 from types import CodeType, ModuleType
 
 from dqmill.build.watch import Refused, RunRequest, Watch
@@ -23,6 +29,13 @@ class _UncachedLoader(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
+_LOADERS = (
+    (ExtensionFileLoader, EXTENSION_SUFFIXES),
+    (_UncachedLoader, [".py"]),
+    (SourcelessFileLoader, [".pyc"]),
+)
+
+
 def run(job_file: int) -> None:
     with open(job_file, "rb") as file:
         job = RunRequest(**json.load(file))
@@ -34,7 +47,7 @@ def run(job_file: int) -> None:
     # Exit handlers run in reverse, so this one sees what the script's own handlers do.
     atexit.register(_send_report, watch, job, list(sys.path), os.getpid())
     script = os.path.join(job.root, job.script)
-    _import_as_script_would(job, script)
+    _import_as_script_would(job, script, watch)
     main = ModuleType("__main__")
     main.__file__ = sys.argv[0] = script
     del sys.argv[1:]
@@ -49,12 +62,20 @@ def run(job_file: int) -> None:
         sys.exit(EXIT_COULD_NOT_RUN)
 
 
-def _import_as_script_would(job: RunRequest, script: str) -> None:
+def _import_as_script_would(job: RunRequest, script: str, watch: Watch) -> None:
     search = [os.path.dirname(script), job.root]
     sys.path[:0] = search
     folders = {*search, *(os.path.dirname(os.path.join(job.root, file)) for file in job.sources)}
     for folder in folders:
-        sys.path_importer_cache[folder] = FileFinder(folder, (_UncachedLoader, [".py"]))
+        sys.path_importer_cache[folder] = FileFinder(folder, *_LOADERS)
+
+    def uncached(folder: str) -> FileFinder:
+        """For a folder that the script itself puts on the path."""
+        if watch.is_installed(os.path.abspath(folder)) or not os.path.isdir(folder):
+            raise ImportError
+        return FileFinder(folder, *_LOADERS)
+
+    sys.path_hooks.insert(0, uncached)
 
 
 def _show(error: Exception, job: RunRequest) -> None:

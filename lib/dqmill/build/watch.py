@@ -105,6 +105,10 @@ class Watch:
             for name in names:
                 setattr(owner, name, self._noting_probes(getattr(owner, name)))
 
+    def is_installed(self, folder: str) -> bool:
+        """Whether it belongs to Python, to a package or to the system."""
+        return f"{folder}/".startswith(self._not_the_projects)
+
     def _noting_probes(self, probe: Callable[..., bool]) -> Callable[..., bool]:
         """Asking whether a file is there raises no event either. Libraries ask that of many."""
 
