@@ -17,12 +17,15 @@ from dqmill.values import (
     word_keys,
 )
 
+# A second word of three letters or fewer may be a suffix.
+_TWO_WORDS = r"^[\pL\pN'-]+( [\pL\pN'-]{4,})?$"
 _NICKNAME = r'["(“](?P<nickname>[^")”]*)[")”]'
 
 
 def name_parts(columns: dict[str, Values]) -> dict[str, Values]:
     """The parts that one table's name columns give. A part's own column has the last word."""
-    parts = _of_whole_names(columns["full_name"]) if "full_name" in columns else {}
+    is_split = {"given_name", "surname"} <= columns.keys()
+    parts = _of_whole_names(columns["full_name"], is_split) if "full_name" in columns else {}
     for kind in ("given_name", "surname"):
         if kind in columns:
             split = _of_one_part(columns[kind], kind)
@@ -38,13 +41,18 @@ def name_parts(columns: dict[str, Values]) -> dict[str, Values]:
     return parts
 
 
-def _of_whole_names(column: Values) -> dict[str, Values]:
+def _of_whole_names(column: Values, is_split: bool) -> dict[str, Values]:
+    """Where the table also holds the name split, two plain words have nothing to add."""
     names = unescape_cells(column.distinct)
     # `Not Known` and `NA` are no one, but `Testwood, Unknown` has a surname.
     said = pc.not_equal(word_keys(names), "na").fill_null(False)
     texts = pc.if_else(pc.or_(said, pc.match_substring(names, ",")), names, "").to_pylist()
     order: NameOrder = "last first" if last_name_first(texts) else "first last"
-    return _parts(column, [name_key(text, order) for text in texts])
+    if is_split:
+        adds_nothing = pc.match_substring_regex(names, _TWO_WORDS).to_pylist()
+        texts = ["" if skipped else text for text, skipped in zip(texts, adds_nothing, strict=True)]
+    nothing = name_key("", order)
+    return _parts(column, [name_key(text, order) if text else nothing for text in texts])
 
 
 def _of_one_part(column: Values, part: str) -> dict[str, Values]:
