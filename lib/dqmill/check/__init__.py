@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from dqmill.check.python.schedule import Schedule
     from dqmill.check.python.suites import DataSuite, GroupDataSuite, run_rules
     from dqmill.check.request import Request
-    from dqmill.check.startup import tuned_for_one_run
     from dqmill.history import History, check_history
     from dqmill.rules import Datavalid, Report, Result, Schema, Suite, TableResult
     from dqmill.store import Silence, Store

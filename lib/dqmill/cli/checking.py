@@ -40,7 +40,7 @@ def check_command(
     dq check spend/*.csv --schema schema.json --save-failing bad.csv
     dq check --asset trips --batch year=2019 --json
     """
-    from dqmill.check import tuned_for_one_run
+    from dqmill.core import tuned_for_one_run
 
     with tuned_for_one_run():
         from dqmill.check import Request
@@ -135,7 +135,7 @@ def history_command(source: str, as_json: bool, store: str | None, **options: An
         --start 2019-01-01 --end 2019-06-29 --threshold 'count(*)=1.5'
     dq history 'trips/*.csv' --against batches --numeric fare
     """
-    from dqmill.check import tuned_for_one_run
+    from dqmill.core import tuned_for_one_run
 
     with tuned_for_one_run():
         from dqmill.history import History

@@ -52,10 +52,13 @@ def matching_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def run(paths: list[Path], options: dict[str, Any]) -> None:
-    from dqmill.match import match_files
+    from dqmill.core import tuned_for_one_run
 
     reading = {name: options.pop(name) for name in READING}
-    match_files(paths, reader_arguments(**reading), **options)
+    with tuned_for_one_run():
+        from dqmill.match import match_files
+
+        match_files(paths, reader_arguments(**reading), **options)
 
 
 @click.command("link")

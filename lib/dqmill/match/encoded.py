@@ -99,7 +99,7 @@ def look_up(table: np.ndarray, codes: np.ndarray, missing: float) -> np.ndarray:
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Arrow, NumPy and rapidfuzz release the interpreter, so threads do run side by side."""
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
         return list(pool.map(work, items))

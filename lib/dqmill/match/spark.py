@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 from dqmill.core import DqError
-from dqmill.match.encoded import Spread, in_parallel
+from dqmill.match.encoded import Spread, in_threads
 
 # The weights rest on how often each value occurs, so the driver holds every record.
 MOST_RECORDS = 20_000_000
@@ -17,7 +17,7 @@ def gathered(frames: list[Any], ids: list[str | None]) -> tuple[list[pd.DataFram
     """The frames in pandas, and what runs the work on their pairs."""
     remote = [frame for frame in frames if _is_spark(frame)]
     local = [_collected(f, id) if _is_spark(f) else f for f, id in zip(frames, ids, strict=True)]
-    return local, _on_executors(remote[0].sparkSession) if remote else in_parallel
+    return local, _on_executors(remote[0].sparkSession) if remote else in_threads
 
 
 def _is_spark(frame: object) -> bool:

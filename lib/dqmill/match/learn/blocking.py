@@ -10,7 +10,7 @@ import numpy as np
 from dqmill.core import DqError
 from dqmill.match.comparisons.base import Comparison, Key
 from dqmill.match.comparisons.person import NAME_KINDS
-from dqmill.match.encoded import Spread, in_parallel, look_up, tally
+from dqmill.match.encoded import Spread, in_threads, look_up, tally
 from dqmill.match.graph import distinct, spans
 from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Copies, blocks
 
@@ -52,7 +52,7 @@ def find_candidates(
     copies: Copies,
     keys: list[Key],
     budget: int,
-    spread: Spread = in_parallel,
+    spread: Spread = in_threads,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of record numbers, sorted, each once."""
     space = copies.space

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
 from dqmill.match.comparisons.text import MIDDLE, Text
-from dqmill.match.encoded import in_parallel, look_up, tally
+from dqmill.match.encoded import in_threads, look_up, tally
 from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.conflicts import DOUBT, Conflicts
 
@@ -72,7 +72,7 @@ class Model:
     prior: float = 0.0
 
     def __post_init__(self) -> None:
-        self.rarity = in_parallel(lambda field: _rarity(field, self.space), self.fields)
+        self.rarity = in_threads(lambda field: _rarity(field, self.space), self.fields)
         self.conflicts = Conflicts(self.fields, self.space)
         self.names = name_fields(self.fields)
         telling = [n for n, own in enumerate(self.fields) if own.kind != "category"]
@@ -97,7 +97,7 @@ class Model:
         return np.all(differ, axis=0) if differ else np.zeros(len(pairs), bool)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> Compared:
-        graded = np.array(in_parallel(lambda field: field.compare(first, second), self.fields))
+        graded = np.array(in_threads(lambda field: field.compare(first, second), self.fields))
         levels = np.floor(graded).astype(np.int8)
         rarity = np.array([np.minimum(bits[first], bits[second]) for bits in self.rarity])
         conflict = self.conflicts.found(levels, rarity, first)

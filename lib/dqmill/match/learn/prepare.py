@@ -11,7 +11,7 @@ from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.name_parts import name_parts
 from dqmill.match.comparisons.person import NAME_KINDS, NAME_PARTS
 from dqmill.match.comparisons.text import Text
-from dqmill.match.encoded import Values, in_parallel, stack
+from dqmill.match.encoded import Values, in_threads, stack
 from dqmill.match.learn.blocks import COUNTED
 from dqmill.match.records import column_as_text
 from dqmill.values import word_keys
@@ -35,8 +35,8 @@ class Side:
         cells = {str(name): _as_arrow(frame[name]) for name in names}
         if not cells:
             return cls(np.arange(len(frame)), {})
-        encoded = in_parallel(Values.of, cells.values())
-        fingerprints = np.sum(in_parallel(_fingerprints, enumerate(encoded)), axis=0)
+        encoded = in_threads(Values.of, cells.values())
+        fingerprints = np.sum(in_threads(_fingerprints, enumerate(encoded)), axis=0)
         rows = np.argsort(fingerprints)
         # A row that is repeated many times would make every column look like a category.
         in_order = fingerprints[rows]
@@ -46,7 +46,7 @@ class Side:
             name, values = column
             return Column.of(name, values.take(rows), usual)
 
-        columns = in_parallel(sampled, zip(cells, encoded, strict=True))
+        columns = in_threads(sampled, zip(cells, encoded, strict=True))
         return cls(rows, {column.name: column for column in columns})
 
 
@@ -87,7 +87,7 @@ def build_fields(
 
     jobs = [partial(_name_fields, sides, kinds, pairs)]
     jobs += [partial(column_field, names) for names in pairs.items()]
-    fields = [field for built in in_parallel(lambda job: job(), jobs) for field in built]
+    fields = [field for built in in_threads(lambda job: job(), jobs) for field in built]
     for field in fields:
         if field.kind in NAME_KINDS and field.name in pairs:
             field.name += " in the name"

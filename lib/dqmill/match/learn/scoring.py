@@ -7,7 +7,7 @@ import numpy as np
 from dqmill.match.clusters import LARGEST_COMPLETE
 from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.category import Category
-from dqmill.match.encoded import Spread, in_parallel
+from dqmill.match.encoded import Spread, in_threads
 from dqmill.match.graph import all_pairs_in_blocks, components, distinct
 from dqmill.match.learn.blocks import Copies
 from dqmill.match.learn.model import Compared, Model
@@ -80,7 +80,7 @@ def score(
     def in_batches(first: np.ndarray, second: np.ndarray) -> Scored:
         starts = range(0, len(first), BATCH)
         batches = [(first[at : at + BATCH], second[at : at + BATCH]) for at in starts]
-        if spread is not in_parallel:
+        if spread is not in_threads:
             return Scored(first, second, np.concatenate([[], *spread(bits_between, batches)]))
         # A comparison uses every core already, so here the batches take turns.
         bits = np.empty(len(first))

@@ -1,4 +1,4 @@
-"""Interpreter settings that suit a process which runs one check and exits."""
+"""Interpreter settings that suit a process which runs one command and exits."""
 
 import atexit
 import gc
