@@ -122,13 +122,14 @@ def _answers(pipes: list["Connection"], count: int) -> Iterator[Any]:
 
     waiting = list(reversed(range(count)))
     outcomes: dict[int, tuple[Any, BaseException | None]] = {}
-    idle: list[Any] = pipes
+    idle = pipes
     for due in range(count):
         while due not in outcomes:
             try:
                 for pipe in idle[: len(waiting)]:
                     pipe.send(waiting.pop())
-                idle = wait(pipes)
+                ready = wait(pipes)
+                idle = [pipe for pipe in pipes if pipe in ready]
                 for number, answer, error in (pipe.recv() for pipe in idle):
                     outcomes[number] = answer, error
             except (EOFError, ConnectionError):

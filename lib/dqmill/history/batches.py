@@ -89,7 +89,7 @@ class Batches:
         """The newest, and each other that has not passed as it is and under these options."""
         options, due = self._options, []
         known = set((stored[0].details or {}).get(_SETTLED, ())) if stored else set()
-        terms = repr(replace(options, on=None, accept=(), allow_empty=False))
+        terms = repr(replace(options, on=None, accept=[], allow_empty=False))
         root = Project.find().root
         for number in range(self._first, self._last + 1):
             trusted = _stamp(sources[number], root)

@@ -80,9 +80,12 @@ def read_ledger(path: str | os.PathLike[str]) -> Ledger:
 
 def _replayed(table: HandTable) -> Ledger:
     ledger, path = Ledger(), table.path
-    for line, row in table.records():
-        refuse_rounded(row["record"], path, line, "record")
-        event = row["event"].lower(), _whole(row["id"]), row["record"], _whole(row["successor"])
+    for row in table.rows:
+        line, record = row.line or 0, row["record"]
+        event = row["event"].lower(), _whole(row["id"]), record, _whole(row["successor"])
+        if not any(event) and not any(row.trimmed().values()):
+            continue
+        refuse_rounded(record, path, line, "record")
         if problem := ledger.objection(*event):
             raise DqError(problem, file=path, line=line, advice=RESTORE)
         ledger.enter(*event)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
+from dqmill.core import VERSION_FIELD, VERSIONS, DqError, read_document, require_known, write_whole
 from dqmill.portal.settings import BATCH, FILES, Settings
 from dqmill.project import Project
 from dqmill.tables import HandTable
@@ -102,15 +102,16 @@ def load_table(path: Path, required: Sequence[str] = (), **options: Any) -> Hand
 def load_descriptor(settings: Settings) -> Any:
     """The project's own, or else the one that it would get."""
     path = settings.path("datapackage_file")
-    try:
-        return _versioned_json(path)
-    except FileNotFoundError:
-        return _new_descriptor(settings)
+    return _known_version(read_document(path), path) if path.exists() else _new_descriptor(settings)
 
 
 def load_harvests(settings: Settings) -> dict[str, list[str]]:
     path = settings.path("data_dir") / HARVESTS_FILE
-    harvests = _versioned_json(path) if path.exists() else {}
+    try:
+        # Nobody edits this file, and a large catalogue takes it past the limits of a document.
+        harvests = _known_version(json.loads(path.read_bytes()), path) if path.exists() else {}
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise DqError(f"This is not JSON: {error}.", file=path) from None
     if isinstance(harvests, dict):
         harvests.pop(VERSION_FIELD, None)
         if all(isinstance(ids, list) for ids in harvests.values()):
@@ -122,11 +123,7 @@ def harvests_file(settings: Settings, harvests: Mapping[str, list[str]]) -> dict
     return {settings.path("data_dir") / HARVESTS_FILE: json_bytes({**_VERSION, **harvests})}
 
 
-def _versioned_json(path: Path) -> Any:
-    try:
-        found = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise DqError(f"This is not JSON: {error}.", file=path) from None
+def _known_version(found: Any, path: Path) -> Any:
     if isinstance(found, dict):
         require_known("score history", found.get(VERSION_FIELD), path)
     return found

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.check import Schema
-from dqmill.core import DqError
+from dqmill.core import DqError, read_document
 from dqmill.portal import OPTIONS, Settings
 from dqmill.rules import slug
 from dqmill.tables import Table
@@ -102,10 +102,11 @@ class Schemas:
 
 def load_schema(path: Path, name: str) -> Any:
     try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        why = getattr(error, "strerror", None) or f"it is not JSON ({error})"
-        raise DqError(f"The schema {name} cannot be read: {why}.") from None
+        return read_document(path)
+    except DqError as error:
+        where = f", line {error.line}" if error.line else ""
+        problem = f"The schema {name} cannot be read{where}: {error.problem}"
+        raise DqError(problem, advice=error.advice) from None
 
 
 def _plain_header(header: list[str], fields: dict[str, str]) -> list[str]:
