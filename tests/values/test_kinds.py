@@ -41,6 +41,7 @@ def test_the_kind_of_a_column(cells, header, expected):
         ("number", ["7", "¥1,200", "₹ 5", "SEK 1200", "(3.50)", "1 200,50", "5 CR", "12%"]),
         ("date", ["2020-01-31", "31/02/2020", "1.2.20", "14. März 2021", "3-May-20 10:00"]),
         ("text", ["Total", "Q1", "DB2", "2020 USD", "March 2020", "2020-21", "1 High St"]),
+        ("text", ["5 ft", "10 pounds", "18+", "CR 1"]),
         ("", [""]),
     ],
 )

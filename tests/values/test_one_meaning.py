@@ -183,8 +183,10 @@ def test_clean_and_link_split_a_name_alike(name, given, surname):
 def test_a_code_is_no_quantity(header, spell):
     path = saved([spell.format(n // 2) for n in range(ROWS)], header, day="2024-01-01")
     assert profile(path)[header].type == "code"
-    found = measured(path, date_column="day", on="2024-01-01")
-    assert ("num_unique", header) in found and ("mean", header) not in found
+    read(path).to_parquet("t.parquet")
+    for source in (path, "t.parquet"):
+        found = measured(source, date_column="day", on="2024-01-01")
+        assert ("num_unique", header) in found and ("mean", header) not in found
     beyond = saved([spell.format(987)] * ROWS, header, "next.csv", day="2024-01-01")
     assert passes(beyond, suggest_suite(path))
 

@@ -30,6 +30,14 @@ from sqlglot import exp
 WHOLE_TABLE = exp.cast(exp.convert(0), "int")
 # PostgreSQL takes 1,664 outputs, and DuckDB's planning grows with the square of their number.
 METRICS_A_SCAN = 320
+# What `values.column_kind` goes by, for cells that stay in their engine.
+_KIND_COUNTS = (
+    "COUNT(:x)",
+    "COUNT(:number)",
+    "COUNT(:time)",
+    "COUNT(CASE WHEN :x LIKE '0_%' AND NOT :x LIKE '%.%' THEN :number END)",
+    "COUNT(CASE WHEN :x LIKE '%.%' THEN :number END)",
+)
 PERIOD = exp.var("dq_period")
 Span = tuple[datetime, datetime]
 
@@ -143,18 +151,26 @@ class Measurer:
         """Within the history only: a warehouse bills what it reads, and may demand a filter."""
         columns = self.columns
         texts = [name for name, kind in columns.kinds.items() if kind == "text"]
-        for names in _in_scans(texts, METRICS_A_SCAN // 3):
+        for names in _in_scans(texts, METRICS_A_SCAN // len(_KIND_COUNTS)):
             counts = [
-                sql("COUNT(:x)", x=value)
+                sql(
+                    template,
+                    x=columns.as_text(name),
+                    number=columns.as_number(name),
+                    time=columns.as_time(name),
+                )
                 for name in names
-                for value in (columns.as_text(name), columns.as_number(name), columns.as_time(name))
+                for template in _KIND_COUNTS
             ]
             for _, *found in self.table.run(grouped(WHOLE_TABLE, counts, where, self.table)):
-                for position, name in enumerate(names):
-                    filled, *cast = found[3 * position : 3 * position + 3]
-                    for kind, count in zip(("number", "time"), cast, strict=True):
-                        if count > SHARE_OF_KIND * filled:
-                            yield name, kind
+                each = _in_scans(found, len(_KIND_COUNTS))
+                for name, (filled, numbers, times, codes, fractions) in zip(
+                    names, each, strict=True
+                ):
+                    if times > SHARE_OF_KIND * filled:
+                        yield name, "time"
+                    elif numbers > SHARE_OF_KIND * filled and codes <= fractions:
+                        yield name, "number"
 
 
 def _in_scans(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.values import DATE_KINDS, NUMERIC_KINDS, column_kind
+from dqmill.values import DATE_KINDS, NUMERIC_KINDS, column_kind, is_placeholder
 
 # A column of numbers stays one though a few of its cells are broken.
 SHARE_OF_KIND = 0.9
@@ -24,6 +24,9 @@ def kind_in(cells: pa.ChunkedArray) -> str:
     filled = cells.drop_null().to_pylist()
     # Not every nth cell, which could keep step with a cycle in the rows.
     some = Random(0).sample(filled, min(len(filled), _CELLS_LOOKED_AT))
+    # As a number or a time, each placeholder would be reported as broken.
+    if sum(map(is_placeholder, some)) >= (1 - SHARE_OF_KIND) * len(some):
+        return "text"
     kind = column_kind(some, share=SHARE_OF_KIND).kind
     return "number" if kind in NUMERIC_KINDS else "time" if kind in DATE_KINDS else "text"
 

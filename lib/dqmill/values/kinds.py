@@ -23,9 +23,12 @@ _DIGIT = re.compile(r"[0-9]")
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})")
 _DIGITS = re.compile(r"[0-9]+")
 _FIGURES = re.compile(r"[-+(]?[0-9][0-9,. \xa0\u202f]*")
-# `CR12` and `CAD0042` are references, and `0207 946 000` is a telephone number.
-_CODE_LIKE = re.compile(r"[A-Za-z]+-?[0-9]+|0[0-9][0-9 ]*|\+[0-9]+(?: [0-9]+)+")
-_YEAR_AND_UNIT = re.compile(r"[^\W\d]+ (?:19|20)\d\d|(?:19|20)\d\d (?:[^\W\d]+|\$)")
+# `CR12` and `CAD0042` are references, `0207 946 000` is a telephone number, and `65+` a range.
+_CODE_LIKE = re.compile(r"[A-Za-z]+-?[0-9]+|0[0-9][0-9 ]*|[0-9]+\+|\+[0-9]+(?: [0-9]+)+")
+# `SEK 2020`, `5 ft` and `CR 1` would pass as amounts, but are likelier to name columns.
+_HEADING = re.compile(
+    r"[^\W\d]+ (?:19|20)\d\d|(?:19|20)\d\d (?:[^\W\d]+|\$)|\d{1,3} ?[a-z]+|[CD][BR] \d{1,3}"
+)
 _ISO_DAY = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ][0-9]{2}:[0-9]{2}[-+:.0-9Z]*)?")
 _HEADER_GAPS = re.compile(r"(?<=[a-z])(?=[A-Z])|[^\w#]+|_|(?=#)")
 _CODE_HEADER = re.compile(
@@ -109,7 +112,7 @@ def cell_kind(cell: str) -> str:
         return "text" if cell else ""
     if PLAIN_NUMBER.fullmatch(cell):
         return "number"
-    return "text" if _YEAR_AND_UNIT.fullmatch(cell) else _kind_of_shape(shape_of(cell))
+    return "text" if _HEADING.fullmatch(cell) else _kind_of_shape(shape_of(cell))
 
 
 @lru_cache(maxsize=2**12)
