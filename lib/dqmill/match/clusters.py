@@ -216,10 +216,13 @@ class _Groups:
         self.members[kept] += self.members[gone]
         self.members[gone] = []
         for sums in (self.support, self.scored) if gone in self.scored else (self.support,):
-            for neighbour, weight in sums[gone].items():
-                del sums[neighbour][gone]
-                if neighbour != kept:
-                    total = sums[kept].get(neighbour, 0) + weight
-                    sums[kept][neighbour] = sums[neighbour][kept] = total
+            ours, theirs = sums[kept], sums[gone]
+            if theirs.pop(kept, None) is not None:
+                del ours[gone]
+            for neighbour, weight in theirs.items():
+                its = sums[neighbour]
+                del its[gone]
+                ours[neighbour] = its[kept] = ours.get(neighbour, 0) + weight
             sums[gone] = {}
-        self.keep_apart((kept, group) for group in self.barred.pop(gone, ()))
+        if gone in self.barred:
+            self.keep_apart((kept, group) for group in self.barred.pop(gone))
