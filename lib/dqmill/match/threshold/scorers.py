@@ -219,4 +219,5 @@ def _without_spaces(cells: pd.Series) -> pd.Series:
         return cells.mask(cells.str.isspace().fillna(False))
     if cells.dtype.kind != "O":
         return cells
-    return cells.mask([isinstance(cell, str) and cell.isspace() for cell in cells.tolist()])
+    blank = [isinstance(cell, str) and cell.isspace() for cell in cells.tolist()]
+    return cells.mask(np.array(blank, bool))
