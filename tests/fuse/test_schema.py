@@ -87,5 +87,5 @@ def test_each_resource_has_a_name_of_its_own():
     Path("data/datavalid.yml").write_text(SCHEMA.replace("files:\n", f"files:\n{listed}"))
     write_package("data/fuse/datapackage.json")
     package = Package("data/fuse/datapackage.json", strict=True)
-    assert package.resource_names == ["a", "a-2", "liudi", "dela", "b", "person"]
+    assert package.resource_names == ["a", "a-2", "lyudi", "dela", "b", "person"]
     assert package.get_resource("a-2").descriptor["dialect"]["delimiter"] == "\t"

@@ -97,7 +97,7 @@ def _content(file: Path) -> bytes:
         with open(file, "rb") as opened:
             return opened.read(MAX_BYTES + 1)
     except OSError as error:
-        raise DqError(f"This cannot be read: {error.strerror}.") from None
+        raise DqError(f"{error.strerror}.") from None
 
 
 def _json_places(content: bytes) -> Iterator[tuple[tuple[str | int, ...], int]]:
