@@ -9,6 +9,7 @@ import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.evaluate import Evaluation, Truth, evaluate
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome
+from dqmill.match.questions import best_questions
 from dqmill.match.records import Table
 from dqmill.notes import counted, say
 
@@ -32,6 +33,10 @@ class Matches(DecidedPairs):
         if self.labels is None:
             raise DqError("A match of two tables has links, not clusters.", advice="Use `.pairs`.")
         return name_clusters(self.records.left, self.labels)
+
+    def questions(self, n: int = 50) -> pd.DataFrame:
+        """The pairs most worth a verdict, best first, with the columns of `possible`."""
+        return self.table(best_questions(self, n))
 
     def explain(self, left_id: Hashable, right_id: Hashable) -> pd.DataFrame:
         """Each field's values and its part in the score, for any two records."""

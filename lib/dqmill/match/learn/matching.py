@@ -24,7 +24,7 @@ from dqmill.match.learn.choices import (
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.probability import probabilities
 from dqmill.match.learn.scoring import held_apart, learn, score
-from dqmill.match.pairs import ScoredPairs
+from dqmill.match.pairs import Outcome, ScoredPairs
 from dqmill.match.records import Records, require_frame
 from dqmill.match.result import Matches
 from dqmill.match.rulings import VerdictSource
@@ -43,6 +43,11 @@ class LearnedMatches(Matches):
     """What a match found, and the plan that repeats it."""
 
     plan: Plan
+
+    @property
+    def expected_false_links(self) -> float:
+        """How many of the accepted pairs are estimated to be false."""
+        return float(np.sum(1 - self.edges.scores[self.outcomes == Outcome.MATCH]))
 
 
 def link(
