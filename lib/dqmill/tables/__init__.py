@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from dqmill.tables.hand import HandTable, Row, column_key
     from dqmill.tables.naming import unique_names
     from dqmill.tables.options import Options
-    from dqmill.tables.reader import open_table, read_table
+    from dqmill.tables.reader import open_table, read_grid, read_table
     from dqmill.tables.remarks import encoding_remark, read_aloud
     from dqmill.tables.source import STANDARD_INPUT
     from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among

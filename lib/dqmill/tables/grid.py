@@ -11,6 +11,9 @@ import pyarrow.compute as pc
 from dqmill.tables import arrays, limits
 from dqmill.tables.table import Note
 
+# For a line, the first and last column, counted from 0, of each range that is merged across it.
+Spans = Mapping[int, Mapping[int, int]]
+
 
 class Grid:
     """Consecutive records, held as columns and padded with nulls to the widest.
@@ -94,7 +97,7 @@ class Content:
 
     `names` is set by formats that state their columns, such as JSON. `verbatim` promises a header
     on the first line and nothing but rows below it. `spans` has a sheet's merged headings.
-    `notes` may grow as the grids are read.
+    `title` is a caption that stands outside the grid. `notes` may grow as the grids are read.
     """
 
     format: str
@@ -107,7 +110,8 @@ class Content:
     separator: str | None = None
     sheet: str | None = None
     notes: list[Note] = field(default_factory=list)
-    spans: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
+    spans: Spans = field(default_factory=dict)
+    title: str = ""
 
 
 def _trim(column: pa.Array) -> pa.Array:

@@ -1,7 +1,7 @@
 """The one reader, from a path to tables of text."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,7 @@ from dqmill.core import DqError
 from dqmill.tables import limits
 from dqmill.tables.formats import OpenFile, registry
 from dqmill.tables.formats.text import guess_encoding, open_text
-from dqmill.tables.grid import Content
+from dqmill.tables.grid import Content, Grid, Spans
 from dqmill.tables.layout import lay_out
 from dqmill.tables.options import Options
 from dqmill.tables.source import open_source
@@ -52,6 +52,20 @@ def open_table(path: str | os.PathLike[str], **options: Any) -> Iterator[Table]:
             batch.append(table)
             size += table.cells.get_total_buffer_size() + 200 * len(table.notes)
         yield joined(batch)
+
+
+def read_grid(
+    rows: Sequence[Sequence[str]], *, spans: Spans | None = None, path: str = "", **options: Any
+) -> list[Table]:
+    """Every table in a grid of cells, such as a PDF's, each with its title, header and notes.
+
+    Lines count the rows from 1. It takes the options of `read`, and `keep_all=True` keeps totals.
+    """
+    chosen = Options(**options)
+    grid = Grid.from_rows(rows, range(1, len(rows) + 1))
+    content = Content("grid", iter([grid]), spans=spans or {})
+    table = joined(list(lay_out(path, None, content, chosen)))
+    return [table if chosen.keep_all else tidy(table, chosen, content)]
 
 
 @contextmanager

@@ -33,6 +33,7 @@ class Table:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+    title: str = ""
 
     @cached_property
     def columns(self) -> list[pa.ChunkedArray]:

@@ -1,4 +1,8 @@
-"""A module for each format, listed in `registry`. Its `parse` turns a file into grids of text."""
+"""A module for each format, listed in `registry`. Its `parse` turns a file into grids of text.
+
+A format whose files hold several sheets or tables also has `parse_all`, with the same arguments.
+It yields the `Content` of each, named in `sheet`, for `dq read --list` and `table=`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
