@@ -44,6 +44,14 @@ _STAND_IN = re.compile("|".join(_PLACES), re.IGNORECASE)
 _TWO_CAPITALS = re.compile(r"[^\W\d_a-zß-ÿ][-']?[^\W\d_a-zß-ÿ]")
 # Amid small letters, capitals may be a rank or a degree unless they are a word of this length.
 _LONG_WORD = re.compile(r"(?=.*[AEIOUY]).{5,}")
+# A lone letter that is no numeral or particle, and the letters that stand in for such.
+_INITIAL = re.compile(r"(?<![^ ,])(?:[A-HJ-UWYZ]|[b-df-hj-np-uwz])(?=\.? |\.?$)")
+_INITIALS = "BCFG"
+# `Test, Al B. Jr.` and `Albert B. Test`.
+_NAME = r"[^\W\d_]+(?:['-][^\W\d_]+)*"
+_LISTED = re.compile(rf"({_NAME}), ?({_NAME}\.?(?: {_NAME}\.?)*)")
+_SPOKEN = re.compile(rf"((?=\S{{3}}){_NAME})((?: [A-Z]\.?)*) ((?=\S{{3}}){_NAME})")
+_ABBREVIATION = re.compile(r"(\w\w+)\.")
 
 
 def parse_name(text: str, order: NameOrder = "first last") -> Name | None:
@@ -84,8 +92,39 @@ def name_key(text: str, order: NameOrder) -> str:
 
     A name that `parse_name` refuses gets its likeliest parts: they are weighed, not believed.
     """
-    shape, words = _shape(_tidy(text[:LONGEST_VALUE]))
-    return _key_of_shape(shape, order, bool(words)).format(*words)
+    text = _tidy(text[:LONGEST_VALUE])
+    if plain := _plain_key(text, order):
+        return plain
+    shape, words = _shape(text)
+    initials = _INITIAL.findall(shape)
+    if words and 0 < len(initials) <= len(_INITIALS):
+        stand_ins = iter(_INITIALS if initials[0].isupper() else _INITIALS.lower())
+        shape = _INITIAL.sub(lambda _: next(stand_ins), shape)
+    else:
+        initials = []
+    return _key_of_shape(shape, order, bool(words), len(initials)).format(*words, *initials)
+
+
+def _plain_key(text: str, order: NameOrder) -> str | None:
+    """The key of a name that can be read in one way only, which needs no grammar."""
+    if listed := _LISTED.fullmatch(text):
+        surname, after = listed[1], listed[2].replace(".", "").split()
+        given = [word for word in after if len(word) == 1 or word.lower() not in _NO_PART]
+        suffixes = [word for word in after if len(word) > 1 and word.lower() in GENERATIONS]
+        is_abbreviated = not _NO_PART.issuperset(_ABBREVIATION.findall(text.lower()))
+        if is_abbreviated or given[:1] != after[:1] or text.islower() != after[-1].islower():
+            return None
+    elif (spoken := _SPOKEN.fullmatch(text)) and order == "first last":
+        # Capitals may mark a surname, and an unknown first word may be a title.
+        is_marked = spoken[1].isupper() != spoken[3].isupper()
+        if is_marked or not is_given_name(spoken[1]):
+            return None
+        surname, given, suffixes = spoken[3], [spoken[1], *spoken[2].replace(".", "").split()], []
+    else:
+        return None
+    if surname.lower() in _NO_PART or given[0].lower() in _NO_PART:
+        return None
+    return _key(given, surname, "".join(suffixes[:1]), "")
 
 
 def part_key(part: str, before_comma: str, after_comma: str, nickname: str) -> str:
@@ -178,8 +217,8 @@ _recased = lru_cache(maxsize=_WORDS_KEPT)(recase)
 
 
 @lru_cache(maxsize=_SHAPES_KEPT)
-def _key_of_shape(shape: str, order: NameOrder, has_stand_ins: bool) -> str:
-    """A format string, whose fields are the places of the stand-ins."""
+def _key_of_shape(shape: str, order: NameOrder, has_stand_ins: bool, initials: int) -> str:
+    """A format string, whose fields are the places of the stand-ins and then of the initials."""
     name, _ = split_name(shape, order)
     given = f"{name.first_name or ''} {name.middle_name or ''}".split()
     suffix = (name.suffix or "").partition(" ")[0]
@@ -187,4 +226,7 @@ def _key_of_shape(shape: str, order: NameOrder, has_stand_ins: bool) -> str:
     key = key.replace("{", "").replace("}", "")
     if not has_stand_ins:
         return key
+    words = len(_STAND_IN.findall(shape))
+    for place, letter in enumerate(_INITIALS[:initials], words):
+        key = re.sub(rf"(?i)\b{letter}\b(?!['-])", f"{{{place}}}", key)
     return _STAND_IN.sub(lambda stand_in: f"{{{_PLACES[stand_in[0].lower()]}}}", key)

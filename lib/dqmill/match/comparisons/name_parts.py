@@ -17,8 +17,8 @@ from dqmill.values import (
     word_keys,
 )
 
-# A second word of three letters or fewer may be a suffix.
-_TWO_WORDS = r"^[\pL\pN'-]+( [\pL\pN'-]{4,})?$"
+# Two words, unless the second is as short as a suffix, or a description: `5th Earl of Testwood`.
+_ADDS_NOTHING = r"^[\pL\pN'-]+( [\pL\pN'-]{4,})?$|\b\d+(st|nd|rd|th) \w|\bof\b"
 _NICKNAME = r'["(“](?P<nickname>[^")”]*)[")”]'
 
 
@@ -42,16 +42,16 @@ def name_parts(columns: dict[str, Values]) -> dict[str, Values]:
 
 
 def _of_whole_names(column: Values, is_split: bool) -> dict[str, Values]:
-    """Where the table also holds the name split, two plain words have nothing to add."""
+    """Where the table also holds the name split, only some whole names have more to say."""
     names = unescape_cells(column.distinct)
     # `Not Known` and `NA` are no one, but `Testwood, Unknown` has a surname.
     said = pc.not_equal(word_keys(names), "na").fill_null(False)
     texts = pc.if_else(pc.or_(said, pc.match_substring(names, ",")), names, "").to_pylist()
     order: NameOrder = "last first" if last_name_first(texts) else "first last"
     if is_split:
-        adds_nothing = pc.match_substring_regex(names, _TWO_WORDS).to_pylist()
+        adds_nothing = pc.match_substring_regex(names, _ADDS_NOTHING).to_pylist()
         texts = ["" if skipped else text for text, skipped in zip(texts, adds_nothing, strict=True)]
-    nothing = name_key("", order)
+    nothing = KEY_SEPARATOR * (len(KEY_PARTS) - 1)
     return _parts(column, [name_key(text, order) if text else nothing for text in texts])
 
 
