@@ -24,9 +24,8 @@ from dqmill.notes import counted, printable
 _TABLES_SHOWN = 12
 _FIRST_STEPS = """\
 This project has no scripts yet. To start:
-  1. Put a publisher's file in data/raw/.
-  2. Run `dq new clean NAME`, and name that file in the script that it writes.
-  3. Run `make` again."""
+  1. Run `dq add FILE... --table NAME`, or write a script of your own with `dq new clean NAME`.
+  2. Run `make` again."""
 
 
 def check(plan: BuildPlan, launcher: Launcher, caller: Caller, scratch: Path) -> CheckOutcome:
@@ -64,6 +63,7 @@ class Written:
     page: str | None = None
     doubtful_pairs: int = 0
     seen: dict[str, Signature] | None = None
+    undecided: str = ""
 
 
 def check_and_report(
@@ -112,6 +112,8 @@ def summary(
         lines.append(
             f"  and {counted(len(rows) - len(tables), 'more table')} in {plan.shown('fuse')}"
         )
+    if written.undecided:
+        lines.append(f"Undecided: {written.undecided}. `dq undecided` lists them.")
     outputs = plan.graph.writers
     if written.doubtful_pairs and any(name.endswith(".xlsx") for name in outputs):
         pairs = counted(written.doubtful_pairs, "doubtful pair")

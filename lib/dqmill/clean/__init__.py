@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         parse_organisations,
         parse_phones,
     )
-    from dqmill.clean.corrections import correct, verify
+    from dqmill.clean.corrections import MISSING, correct, verify
     from dqmill.clean.dates import (
         parse_dates,
         parse_datetimes,
@@ -29,11 +29,33 @@ if TYPE_CHECKING:
         parse_times,
         split_dates,
     )
+    from dqmill.clean.decisions import (
+        QUESTIONS_SUFFIX,
+        READ,
+        TOPICS,
+        UNDECIDED,
+        Decision,
+        Decisions,
+        Key,
+        Question,
+        answer_in,
+        format_options,
+        key_of,
+        load_topic,
+    )
     from dqmill.clean.distinct import TEXT, Distinct, as_text, text_of
-    from dqmill.clean.headers import SUGGESTIONS, map_columns, snake_case_columns
+    from dqmill.clean.headers import (
+        DROP,
+        SUGGESTIONS,
+        header_identity,
+        map_columns,
+        snake_case_columns,
+    )
     from dqmill.clean.ids import add_id
+    from dqmill.clean.intake import Intake
     from dqmill.clean.money import parse_money, parse_numbers, parse_percentages
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
+    from dqmill.clean.parts import Part, file_answer, read_parts
     from dqmill.clean.refusal import RefusedValues, refuse, refuse_rows
     from dqmill.clean.salaries import parse_currencies, parse_salaries
     from dqmill.clean.suggest import draft_corrections, suggest_corrections
@@ -50,6 +72,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Intake",
     "Name",
     "Period",
     "RefusedValues",

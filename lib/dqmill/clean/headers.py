@@ -74,6 +74,11 @@ def map_columns(
     return mapped
 
 
+def header_identity(header: str) -> str:
+    """The same for headers that differ only in letter case, spacing and punctuation."""
+    return _header_key(header) + _signs(header)
+
+
 def _header_key(header: object) -> str:
     return snake_case(str(header)).replace("_", "") or fold(str(header))
 

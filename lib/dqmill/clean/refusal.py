@@ -26,6 +26,8 @@ class RefusedValues(DqError):
 
     values: dict[str, int]
     row: int
+    # They are no values of the kind at all, and not just in doubt.
+    is_unparsed = False
 
 
 def parse_each(distinct: Distinct, parse: Callable[[str], Parsed | None]) -> list[Parsed | None]:
@@ -88,7 +90,11 @@ def refuse_unparsed(
         'Fix these in a corrections table (correct, with errors="keep"), declare them with '
         'mark_missing, or pass errors="blank" to go on without them.'
     )
-    refuse(distinct, places, f"cannot be read as {kind}", advice, errors, hint=hint)
+    try:
+        refuse(distinct, places, f"cannot be read as {kind}", advice, errors, hint=hint)
+    except RefusedValues as error:
+        error.is_unparsed = True
+        raise
 
 
 def listing(

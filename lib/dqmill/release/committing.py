@@ -11,6 +11,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from dqmill.add import require_decided
 from dqmill.build import LEDGER
 from dqmill.core import (
     DqError,
@@ -141,6 +142,7 @@ def commit(
         known = sorted({*fused.paths, *last.tables})
         names = [pick(asked, known, "fused table") for asked in tables] or known
         readiness.require_current_build(fused.plan)
+        require_decided(archive.project)
         if not names:
             raise DqError("There is no table to release: no script writes one to data/fuse/.")
         sources = readiness.sources_under_dvc(archive, fused.plan)

@@ -30,4 +30,5 @@ if __name__ == "__main__":
         sys.exit(EXIT_COULD_NOT_RUN)
     for problem in site.problems:
         say(f"The report lacks a part.\n{problem}")
-    answer.write_bytes(marshal.dumps((short_path(site.index), site.doubtful_pairs, site.seen)))
+    written = short_path(site.index), site.doubtful_pairs, site.seen, site.undecided
+    answer.write_bytes(marshal.dumps(written))

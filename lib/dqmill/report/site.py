@@ -12,7 +12,15 @@ from dqmill.core import PARTIAL_SUFFIX, DqError, holds, write_whole
 from dqmill.notes import printable
 from dqmill.pages import assets, template
 from dqmill.project import Project
-from dqmill.report.sections import checks, matching, overview, pipeline, publishers, tables
+from dqmill.report.sections import (
+    checks,
+    matching,
+    overview,
+    pipeline,
+    publishers,
+    tables,
+    undecided,
+)
 from dqmill.report.survey import Facts, Page, Survey, digest, without_private
 
 INDEX = "index.html"
@@ -58,6 +66,7 @@ LOCAL_FOLDER, PUBLIC_FOLDER = "report", "report-public"
 SECTIONS = {
     "publishers": publishers,
     "checks": checks,
+    "undecided": undecided,
     "matching": matching,
     "tables": tables,
     "pipeline": pipeline,
@@ -73,6 +82,7 @@ class Site:
     doubtful_pairs: int
     problems: list[DqError]
     seen: dict[str, Signature] | None
+    undecided: str
 
     def raise_for_problems(self) -> None:
         if self.problems:
@@ -115,7 +125,9 @@ def write_report(
     own = {str(path): signature(str(path)) for path in (target.path, index)}
     seen = survey.seen | own if all(map(is_settled, survey.seen.values())) else None
     doubtful = facts.get("matching", {}).get("possible", 0)
-    return Site(index, [target.path / name for name in now], doubtful, survey.problems, seen)
+    files = [target.path / name for name in now]
+    tally = facts.get("undecided", {}).get("tally", "")
+    return Site(index, files, doubtful, survey.problems, seen, tally)
 
 
 def publish(project: Project, folder: Path) -> list[Path]:

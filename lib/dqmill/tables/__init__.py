@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from dqmill.tables.options import Options
     from dqmill.tables.reader import open_table, read_grid, read_table
     from dqmill.tables.remarks import encoding_remark, read_aloud
-    from dqmill.tables.source import STANDARD_INPUT
+    from dqmill.tables.source import STANDARD_INPUT, zip_members
     from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among
     from dqmill.tables.tidy import is_tidy, settle_long_rows
     from dqmill.tables.workbook import CELL_LENGTH, fits_a_cell, open_workbook

@@ -138,13 +138,23 @@ def _unpack(
     return unpacked
 
 
-def _open_member(stream: IO[bytes], member: str | None) -> IO[bytes]:
-    archive = zipfile.ZipFile(stream)
-    names = [
+def zip_members(path: str | os.PathLike[str]) -> list[str]:
+    """The files in a zip archive. Any other file, such as a workbook, has none."""
+    with open(path, "rb") as stream:
+        return _members(zipfile.ZipFile(stream)) if _kind(stream) == "zip" else []
+
+
+def _members(archive: zipfile.ZipFile) -> list[str]:
+    return [
         entry.filename
         for entry in archive.infolist()
         if not entry.is_dir() and not is_hidden(os.path.basename(entry.filename))
     ]
+
+
+def _open_member(stream: IO[bytes], member: str | None) -> IO[bytes]:
+    archive = zipfile.ZipFile(stream)
+    names = _members(archive)
     if not names:
         raise EmptyFileError("The zip archive is empty.")
     if member not in names and (member is not None or len(names) > 1):

@@ -1,0 +1,361 @@
+"""Many files of many layouts as one table, by a folder of decisions.
+
+Whatever is undecided stays blank, keeps its text among what is set aside, and becomes a question.
+"""
+
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from dqmill import notes
+from dqmill.clean.arguments import as_list, require_columns
+from dqmill.clean.column_types import stack_column
+from dqmill.clean.columns import tidy_text
+from dqmill.clean.corrections import MISSING, correct
+from dqmill.clean.decisions import QUESTIONS_SUFFIX, READ, Decision, Decisions, Key, Question
+from dqmill.clean.distinct import TEXT, Distinct
+from dqmill.clean.headers import DROP, map_columns
+from dqmill.clean.leniency import Attempt, attempt
+from dqmill.clean.parts import Part, file_answer, read_parts
+from dqmill.clean.text import quoted, some
+from dqmill.core import DqError, did_you_mean
+from dqmill.project import expand
+from dqmill.tables import FILE_AND_LINE, Table, read_aloud, source_name
+from dqmill.values import fold
+
+FILE, LINE = FILE_AND_LINE
+MOST_EXAMPLES = 5
+ASIDE_COLUMNS = [FILE, LINE, "reason", "column", "text"]
+_OPEN = "undecided"
+# A row that repeats one word, such as NIL, in this many cells says that there are no rows.
+_FEWEST_NIL_CELLS = 3
+
+
+class Intake:
+    """Reads `files`, and follows the hand tables in the folder `decisions`."""
+
+    def __init__(
+        self,
+        files: "str | os.PathLike[str] | Iterable[str | os.PathLike[str]]",
+        decisions: "str | os.PathLike[str] | Decisions",
+    ) -> None:
+        self.decisions = decisions if isinstance(decisions, Decisions) else Decisions(decisions)
+        names = [files] if isinstance(files, str | os.PathLike) else files
+        self.parts = {
+            part.name: part
+            for path in dict.fromkeys(path for name in names for path in expand(name))
+            for part in read_parts(source_name(path), path, self.decisions, read_aloud)
+        }
+        self.questions: dict[Key, Question] = {}
+        self._rows_aside: list[tuple[str, int, str]] = []
+        self._cells_aside: list[pd.DataFrame] = []
+
+    @classmethod
+    def of_parts(cls, parts: Iterable[Part], decisions: Decisions) -> Self:
+        intake = cls([], decisions)
+        intake.parts = {part.name: part for part in parts}
+        return intake
+
+    def stack(self, columns: "str | Iterable[str]") -> pd.DataFrame:
+        """Every file's rows under these columns, as tidy text, with their file and line."""
+        columns = as_list(columns)
+        layouts = defaultdict(list)
+        for part in self.parts.values():
+            if rows := self._rows_of(part):
+                mapping = self._mapping(part, rows, columns)
+                layouts[tuple(mapping.items())].append(rows.only(list(mapping)))
+        frames = [_mapped(dict(mapping), tables) for mapping, tables in layouts.items()]
+        empty = pd.DataFrame(columns=[*columns, FILE, LINE], dtype=TEXT)
+        stacked = pd.concat([empty, *frames], ignore_index=True).astype(TEXT)
+        places = stacked[FILE].map({name: place for place, name in enumerate(sorted(self.parts))})
+        return tidy_text(stacked.take(places.argsort(kind="stable")).reset_index(drop=True))
+
+    def correct(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Give each spelling that `values.csv` lists for every file its standard."""
+        require_columns(frame, FILE_AND_LINE)
+        for column in frame.columns.drop(list(FILE_AND_LINE)):
+            if frame[column].dtype == TEXT:
+                frame = self._corrected(frame, column)
+        return frame
+
+    def convert(
+        self, frame: pd.DataFrame, cleaner: Callable[..., pd.Series], *columns: str, **options: Any
+    ) -> pd.DataFrame:
+        """As `convert`, file by file. What the cleaner refuses stays blank, and is undecided."""
+        require_columns(frame, [*columns, *FILE_AND_LINE])
+        for column in columns if len(frame) else ():
+            frame = frame.assign(**{column: self._converted(frame, column, cleaner, options)})
+        return frame
+
+    def set_aside(self) -> pd.DataFrame:
+        """Each row that is left out, and the text of each cell that is left blank."""
+        rows = pd.DataFrame(self._rows_aside, columns=ASIDE_COLUMNS[:3])
+        aside = pd.concat([rows, *self._cells_aside], ignore_index=True)
+        aside = aside.reindex(columns=ASIDE_COLUMNS).astype({LINE: int})
+        return aside.sort_values([FILE, LINE], kind="stable", ignore_index=True)
+
+    def account(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For each file, its rows in, out and set aside. They must add up."""
+        require_columns(frame, FILE_AND_LINE)
+        out, aside = frame[FILE].value_counts(), Counter(name for name, *_ in self._rows_aside)
+        files = []
+        for name, part in sorted(self.parts.items()):
+            table = part.table
+            rows_in = len(table.lines) + sum(note.set_aside for note in table.notes) if table else 0
+            if rows_in != (rows_out := int(out.get(name, 0))) + aside[name]:
+                raise DqError(
+                    f"It has {rows_in:,} rows, of which {rows_out:,} came out and "
+                    f"{aside[name]:,} were set aside.",
+                    file=part.path,
+                    advice="Leave rows out with intake.leave_out(rows, where, reason).",
+                )
+            decision = file_answer(self.decisions, name) if table else None
+            files.append((name, rows_in, rows_out, aside[name], decision))
+        self._leave_questions()
+        columns = [FILE, "rows_in", "rows_out", "rows_set_aside", "decision"]
+        return pd.DataFrame(files, columns=columns)
+
+    def leave_out(self, frame: pd.DataFrame, where: pd.Series, reason: str) -> pd.DataFrame:
+        """The frame without some rows, which are then accounted for as set aside."""
+        left = frame.loc[where, [FILE, LINE]].itertuples(index=False)
+        self._rows_aside += [(name, int(line), reason) for name, line in left]
+        return frame.drop(frame.index[where])
+
+    def _ask(
+        self, kind: str, cells: dict[str, str], file: str, rows: int, examples: Iterable[str] = ()
+    ) -> Question:
+        """A question that the hand table has already keeps its own wording."""
+        question = self.decisions.question(kind, cells)
+        if (stated := self.decisions.rows.get(question.key)) and not stated.answer:
+            question = self.decisions.question(kind, cells | stated.cells)
+        question.despite = (stated and stated.answer) or ""
+        question = self.questions.setdefault(question.key, question)
+        question.rows = (question.rows or 0) + rows
+        question.files.append(file)
+        question.examples = list(dict.fromkeys([*question.examples, *examples]))[:MOST_EXAMPLES]
+        return question
+
+    def _ask_about_file(self, part: Part, why: str, rows: int) -> Question:
+        question = self._ask("file", {"file": part.name, "why": why}, part.name, rows)
+        question.choices = [READ, DROP] if part.table else [DROP]
+        return question
+
+    def _rows_of(self, part: Part) -> "_Rows | None":
+        answer, table = file_answer(self.decisions, part.name), part.table
+        if table is None:
+            if answer != DROP:
+                why = "It cannot be read as a table. `dq read` says why."
+                self._ask_about_file(part, why, 0).detail = str(part.error)
+            return None
+        self._rows_aside += [(part.name, n.line, n.kind) for n in table.notes if n.set_aside]
+        reasons = np.full(len(table.lines), "", object)
+        if answer is None:
+            self._ask_about_file(part, "", len(reasons)).detail = some(part.headers)
+        if answer != READ:
+            reasons[:] = "dropped_file" if answer else f"{_OPEN}_file"
+        else:
+            reasons[_nil_returns(table)] = "nil_return"
+            totals = [note.line for note in table.notes if note.kind == "unequal_total"]
+            if totals and not self.decisions.get("file", file=part.name):
+                why = f"Line {totals[0]} looks like a total, but is not the sum of the rows above."
+                self._ask_about_file(part, why, len(totals))
+                reasons[np.isin(table.lines, totals)] = f"{_OPEN}_file"
+        out = reasons != ""
+        left = zip(table.lines[out].tolist(), reasons[out], strict=True)
+        self._rows_aside += [(part.name, line, reason) for line, reason in left]
+        if out.all():
+            return None
+        cells = table.cells.filter(pa.array(~out)) if out.any() else table.cells
+        return _Rows(part.name, cells, table.lines[~out])
+
+    def _mapping(self, part: Part, rows: "_Rows", columns: list[str]) -> dict[str, str]:
+        mapping = {}
+        for header in part.headers:
+            row = self.decisions.for_header(header, part.name)
+            if row and row.answer in columns:
+                mapping[header] = str(row.answer)
+            elif row and row.answer and row.answer != DROP:
+                problem = f"The script has no column {quoted(row.answer)}."
+                advice = did_you_mean(row.answer, columns) or f"Its columns are {some(columns)}."
+                raise self.decisions.error("header", row, problem, advice)
+            elif not (row and row.answer) and len(filled := rows.filled(header)):
+                cells = row.cells if row else {"header": header, "why": "It is new."}
+                examples = filled["text"].drop_duplicates()[:MOST_EXAMPLES]
+                question = self._ask("header", cells, part.name, len(filled), examples)
+                question.choices = [*columns, DROP]
+                self._cells_aside.append(filled.assign(reason=f"{_OPEN}_header", column=header))
+        return mapping
+
+    def _standards(self, column: str) -> dict[str, Decision]:
+        """The rows of `values.csv` that give a value of this column for every file."""
+        return {
+            fold(row.cells["value"]): row
+            for row in self.decisions.of_kind("value")
+            if "value" in row.cells
+            and "file" not in row.cells
+            and row.cells.get("column", column) == column
+        }
+
+    def _corrected(self, frame: pd.DataFrame, column: str) -> pd.DataFrame:
+        if not (rows := self._standards(column)):
+            return frame
+        folded = Distinct(frame[column]).map(fold)
+        for value, row in rows.items():
+            if row.answer is None:
+                for file, cells in frame.loc[folded == value].groupby(FILE)[column]:
+                    self._ask("value", row.cells, str(file), len(cells), cells[:1])
+        standards = {value: row.answer for value, row in rows.items() if row.answer}
+        covered = folded.isin(standards)
+        if not covered.any():
+            return frame
+        used = {value: standards[value] for value in folded[covered].unique()}
+        corrected = correct(frame.loc[covered, [column]], used, column)[column]
+        return frame.assign(**{column: frame[column].mask(covered, corrected)})
+
+    def _converted(
+        self,
+        frame: pd.DataFrame,
+        column: str,
+        cleaner: Callable[..., pd.Series],
+        options: dict[str, Any],
+    ) -> pd.Series:
+        whole = frame[[column, FILE, LINE]].reset_index(drop=True)
+        typed = defaultdict(list)
+        for row in self.decisions.of_kind("value"):
+            if row.answer and row.cells.get("column", column) == column:
+                typed[row.cells.get("file", "")].append(row)
+        pieces: list[pd.Series] = []
+        attempts: dict[str, Attempt] = {}
+        for file, places in whole.groupby(FILE, sort=False).indices.items():
+            rows, name = whole.take(places), str(file)
+            for text, row in self._answered(rows, column, name, typed[""] + typed[name]).items():
+                same = Distinct(rows[column]).map(fold) == text
+                pieces.append(self._standard(rows.loc[same, column], row, cleaner))
+                rows = rows[~same]
+            stated, stated_in = self.decisions.for_format(name, column)
+            try:
+                attempts[name] = attempt(rows[column], cleaner, options | stated)
+            except TypeError as error:
+                if stated_in is None or "keyword" not in str(error):
+                    raise
+                problem = f"This is no format for {cleaner.__name__}."
+                raise self.decisions.error("format", stated_in, problem) from None
+        _doubt_other_currencies(list(attempts.values()))
+        for name, tried in attempts.items():
+            self._take_refusals(whole, name, column, cleaner.__name__, tried)
+            pieces.append(tried.cleaned)
+        stacked = stack_column([piece.to_frame(column) for piece in pieces], column)
+        order = np.concatenate([piece.index.to_numpy() for piece in pieces]).argsort()
+        return stacked.iloc[order].set_axis(frame.index)
+
+    def _answered(
+        self, rows: pd.DataFrame, column: str, file: str, typed: Sequence[Decision]
+    ) -> dict[str, Decision]:
+        """By folded text. A row that names a line lapses when its file changes."""
+        answered = {}
+        for row in typed:
+            if "value" in row.cells:
+                answered[fold(row.cells["value"])] = row
+            elif file in self.parts and row.cells.get("checksum") == self.parts[file].checksum:
+                texts = rows.loc[rows[LINE] == row.cells.get("line"), column].dropna()
+                answered |= dict.fromkeys(map(fold, texts), row)
+        return answered
+
+    def _standard(
+        self, cells: pd.Series, row: Decision, cleaner: Callable[..., pd.Series]
+    ) -> pd.Series:
+        standards = pd.Series(None if row.answer == MISSING else row.answer, cells.index, TEXT)
+        try:
+            return cleaner(standards)
+        except DqError:
+            problem = f"{cleaner.__name__} cannot read {quoted(row.answer)} beyond doubt."
+            advice = f"Write a date as 2024-03-25 and a number as 1250.50, or write {MISSING}."
+            raise self.decisions.error("value", row, problem, advice) from None
+
+    def _take_refusals(
+        self, whole: pd.DataFrame, file: str, column: str, cleaner: str, tried: Attempt
+    ) -> None:
+        if not (tried.doubt or tried.refused or tried.blanked):
+            return
+        cells = whole.loc[tried.cleaned.index].rename(columns={column: "text"}).dropna()
+        cells = cells.assign(column=column, reason="no_value")
+        blanked = cells["text"].isin(tried.blanked)
+        self._cells_aside.append(cells[blanked])
+        cells, about = cells[~blanked], {"file": file, "column": column}
+        if doubt := tried.doubt:
+            examples = doubt.examples[:MOST_EXAMPLES]
+            question = self._ask("format", {**about, "why": doubt.why}, file, len(cells), examples)
+            question.choices, question.cleaner = doubt.choices, cleaner
+            self._cells_aside.append(cells.assign(reason=f"{_OPEN}_format"))
+            return
+        for text in tried.refused:
+            same = cells[cells["text"] == text]
+            checksum = self.parts[file].checksum if file in self.parts else ""
+            place = {"line": same[LINE].iloc[0], "checksum": checksum}
+            why = f"{cleaner} cannot read it with the rest of its column."
+            asked = self._ask("value", {**about, **place, "why": why}, file, len(same), [text])
+            asked.cleaner = cleaner
+            self._cells_aside.append(same.assign(reason=f"{_OPEN}_value"))
+
+    def _leave_questions(self) -> None:
+        """For `make`, `dq commit` and the report. A row that no file calls for is no question."""
+        unused = [row.key for row in self.decisions.open_rows() if row.key not in self.questions]
+        if folder := notes.notes_dir():
+            record = {"questions": list(map(asdict, self.questions.values())), "unused": unused}
+            (folder / f"{self.decisions.table}{QUESTIONS_SUFFIX}").write_text(json.dumps(record))
+        elif self.questions:
+            notes.say(f"{notes.counted(len(self.questions), 'question is', 'questions are')} open.")
+
+
+class _Rows:
+    """A file's rows that count, under its own headers."""
+
+    def __init__(self, name: str, cells: pa.Table, lines: np.ndarray) -> None:
+        self.cells = cells
+        self.trace = {FILE: pa.repeat(name, len(lines)), LINE: pa.array(lines).cast(pa.string())}
+
+    def only(self, headers: list[str]) -> pa.Table:
+        """By position, since a header may itself be `source_file`."""
+        columns = {f"c{place}": self.cells[header] for place, header in enumerate(headers)}
+        return pa.table(columns | self.trace)
+
+    def filled(self, header: str) -> pd.DataFrame:
+        return pa.table({"text": self.cells[header], **self.trace}).drop_null().to_pandas()
+
+
+def _mapped(mapping: dict[str, str], tables: list[pa.Table]) -> pd.DataFrame:
+    frame = pa.concat_tables(tables, promote_options="permissive").to_pandas()
+    labels = {f"c{place}": f"{header} [{place + 1}]" for place, header in enumerate(mapping)}
+    spellings = defaultdict(list)
+    for label, column in zip(labels.values(), mapping.values(), strict=True):
+        spellings[column].append(label)
+    frame.attrs["source"] = frame[FILE].iloc[0]
+    mapped = map_columns(frame.rename(columns=labels), spellings)
+    mapped.attrs = {}
+    return mapped
+
+
+def _nil_returns(table: Table) -> np.ndarray:
+    same = np.zeros(len(table.lines), bool)
+    if (
+        len(table.lines) == 1
+        and len(cells := list(filter(None, table.row(0)))) >= _FEWEST_NIL_CELLS
+    ):
+        same[0] = len(set(cells)) == 1 and not any(map(str.isdigit, cells[0]))
+    return same
+
+
+def _doubt_other_currencies(attempts: list[Attempt]) -> None:
+    """Each file may be in one currency, and the table still in several."""
+    named = Counter(tried.currency for tried in attempts if tried.currency)
+    for tried in attempts:
+        if tried.currency and tried.currency != (usual := named.most_common(1)[0][0]):
+            tried.give_up(
+                f"It is in {tried.currency}, and most files in {usual}.", "mixed_currencies"
+            )

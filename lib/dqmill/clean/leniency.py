@@ -1,0 +1,92 @@
+"""Running a cleaner on one file's column, and going on past what it refuses."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pandas as pd
+from dqmill.clean.corrections import MISSING
+from dqmill.clean.distinct import TEXT
+from dqmill.clean.refusal import RefusedValues
+from dqmill.core import DqError
+from dqmill.values import is_placeholder
+
+# With more than this, the column as a whole is in question.
+MOST_REFUSED_VALUES = 20
+# A few values against the day order of the rest are typos. More suggest two sources.
+MOST_ODD_VALUES = 2
+# By the argument that a cleaner's advice asks for: why it does, and the formats to choose from.
+_DOUBTS = {
+    "order": ("Its dates do not settle the order of day and month.", ["DMY", "MDY", "YMD"]),
+    "decimal": ("Its numbers do not settle the decimal mark.", ["point", "comma"]),
+    "latest_year": ("Its years lack the century. Give the last year that it can hold.", []),
+    "mixed_currencies": ("It is in several currencies.", ["mixed_currencies"]),
+}
+_ASKED_FOR = re.compile(rf"\b({'|'.join(_DOUBTS)})=")
+
+
+class FormatDoubt(NamedTuple):
+    why: str
+    choices: list[str]
+    examples: list[str]
+
+
+@dataclass
+class Attempt:
+    """`cleaned` is blank for texts that are `refused` or `blanked`, and for all in `doubt`."""
+
+    cells: pd.Series
+    cleaned: pd.Series
+    refused: list[str] = field(default_factory=list)
+    blanked: list[str] = field(default_factory=list)
+    doubt: FormatDoubt | None = None
+    currency: str | None = None
+
+    def give_up(self, why: str, *choices: str) -> None:
+        examples = self.refused or self.cells.dropna().unique().tolist()
+        self.doubt = FormatDoubt(why, list(choices), examples)
+        self.cleaned = pd.Series(index=self.cells.index, dtype=TEXT)
+
+
+def attempt(
+    cells: pd.Series, cleaner: Callable[..., pd.Series], options: dict[str, Any]
+) -> Attempt:
+    """A placeholder such as `N/A` is blanked, as is all that is unreadable with errors="blank"."""
+    options, tried = dict(options), Attempt(cells, cells)
+    blanks_the_rest = options.pop("errors", None) == "blank"
+    while not tried.doubt:
+        try:
+            tried.cleaned = cleaner(cells, **options)
+        except RefusedValues as error:
+            _sort_out(tried, error, blanks_the_rest)
+            if not (refused := cells.str.strip().isin(list(error.values))).any():
+                raise
+            cells = cells.mask(refused)
+            continue
+        if not isinstance(tried.cleaned, pd.Series):
+            problem = f"{cleaner.__name__} gives several columns, and this convert takes one."
+            raise DqError(problem, advice="Use dqmill.clean.convert for it.")
+        tried.currency = tried.cleaned.attrs.get("currency")
+        tried.cleaned.attrs = {}
+        break
+    return tried
+
+
+def _sort_out(tried: Attempt, error: RefusedValues, blanks_the_rest: bool) -> None:
+    if error.is_unparsed:
+        for text in error.values:
+            (tried.blanked if blanks_the_rest or is_placeholder(text) else tried.refused).append(
+                text
+            )
+        if len(tried.refused) > MOST_REFUSED_VALUES:
+            why = f"{len(tried.refused):,} different values cannot be read."
+            tried.give_up(why, MISSING)
+    elif asked := _ASKED_FOR.search(error.advice or ""):
+        why, choices = _DOUBTS[asked[1]]
+        tried.refused = list(error.values)
+        tried.give_up(why, *choices)
+    else:
+        tried.refused += error.values
+        if len(error.values) > MOST_ODD_VALUES:
+            tried.give_up("Its values are written in two ways that contradict each other.")

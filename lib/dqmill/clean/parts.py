@@ -1,0 +1,85 @@
+"""The tables that a publisher's file holds: one, or one for each zip member and sheet."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dqmill.clean.decisions import READ, READER_OPTIONS, Decision, Decisions
+from dqmill.clean.headers import DROP
+from dqmill.clean.text import quoted
+from dqmill.core import DqError, file_sum
+from dqmill.tables import AmbiguousFileError, Table, UnreadableFileError, read_table, zip_members
+
+Reader = Callable[..., Table]
+_CHECKSUM_DIGITS = 12
+
+
+@dataclass
+class Part:
+    """`name` is its `source_file`. It has a `table`, or else the `error` that reading gave."""
+
+    name: str
+    path: Path
+    table: Table | None = None
+    error: DqError | None = None
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of the whole file. The letter keeps a spreadsheet from taking it for a number."""
+        return f"x{file_sum(self.path, 'md5')[:_CHECKSUM_DIGITS]}"
+
+    @property
+    def headers(self) -> list[str]:
+        return self.table.cells.column_names if self.table else []
+
+
+def read_parts(
+    name: str, path: Path, decisions: Decisions, reader: Reader = read_table
+) -> list[Part]:
+    return list(_parts(name, path, {}, decisions, reader))
+
+
+def file_answer(decisions: Decisions, name: str) -> str | None:
+    """`read`, `(drop)`, or None while it is undecided. A file that has no row is read."""
+    row = decisions.get("file", file=name)
+    if row is None or row.answer is None:
+        return None if row else READ
+    if row.answer.lower() not in (READ, DROP):
+        problem = f"{quoted(row.answer)} is no decision about a file."
+        raise decisions.error("file", row, problem, f"Write {READ} or {DROP}.")
+    return row.answer.lower()
+
+
+def _parts(
+    name: str, path: Path, options: dict[str, Any], decisions: Decisions, reader: Reader
+) -> Iterator[Part]:
+    options = options | _reader_options(decisions.get("file", file=name))
+    try:
+        yield Part(name, path, reader(path, **options))
+    except UnreadableFileError as error:
+        may_hold_several = isinstance(error, AmbiguousFileError) and (
+            file_answer(decisions, name) != DROP
+        )
+        pieces = _pieces(path, options) if may_hold_several else {}
+        for ending, choice in pieces.items():
+            yield from _parts(name + ending, path, options | choice, decisions, reader)
+        if not pieces:
+            yield Part(name, path, error=error)
+
+
+def _pieces(path: Path, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """What follows the file's name for each table in it, and the option that chooses that one."""
+    if "member" not in options and len(members := zip_members(path)) > 1:
+        return {f"/{member}": {"member": member} for member in sorted(members)}
+    return {}
+
+
+def _reader_options(row: Decision | None) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name in READER_OPTIONS:
+        if row and (cell := row.cells.get(name)):
+            is_line = name in ("header", "last_line") and cell.isdecimal()
+            options[name] = (int(cell) or False) if is_line else cell
+    return options
