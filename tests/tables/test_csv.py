@@ -61,6 +61,8 @@ def test_every_way_of_saving_gives_the_same_table(saved, grid, content):
         ("id,unit\n1,°C\n2,°C\n", "id|unit/1|°C/2|°C"),
         ('id,name\n1,"Bo" Testwood\n2,"Al, Jr"\n', 'id|name/1|"Bo" Testwood/2|Al, Jr'),
         ('id,name\n1,"Bo "B" Testwood, Jr"\n', 'id|name/1|Bo "B" Testwood, Jr'),
+        ('id,item\n1,"6\\", bent"\n2,"nut"\n', 'id|item/1|6", bent/2|nut'),
+        ('id,folder,n\n1,"C:\\",2\n2,"D:\\",3\n', "id|folder|n/1|C:\\|2/2|D:\\|3"),
         ('id,item\n1,5" pipe\n2,"6\\" pipe, bent"\n', 'id|item/1|5" pipe/2|6" pipe, bent'),
         (
             "id,zip\n0042,02134\n42,\n1234567890123456,1\n",
@@ -88,14 +90,6 @@ def test_an_accent_after_many_plain_rows(saved, encoding, rows):
         ("8", "Café"),
         encoding,
     )
-
-
-def test_a_guessed_code_page_is_announced_with_its_words(saved, capsys):
-    path = saved("id,city\n1,Łódź\n2,Warszawa\n".encode("cp1250"))
-    read(path)
-    assert 'read as cp1252, which gives "£ódŸ"' in capsys.readouterr().err
-    assert read(path, encoding="cp1250")["city"][0] == "Łódź"
-    assert capsys.readouterr().err == ""
 
 
 def test_the_config_names_a_code_page_without_spoiling_utf8(saved):
@@ -129,7 +123,6 @@ def test_a_long_cell_is_intact(saved):
         (bytes(range(256)) * 9, BinaryFileError, None, "binary"),
         (bytes(5000), BinaryFileError, None, "binary"),
         ("a,b\n1,2\n".encode("utf-16-le"), BinaryFileError, None, "utf-16-le"),
-        ("имя,город\nИван,Москва\n".encode("cp1251"), EncodingError, None, "encoding="),
     ],
 )
 def test_a_refusal_names_the_file_line_and_cause(saved, content, error, line, words):

@@ -2,13 +2,15 @@
 
 import io
 import shutil
+import zipfile
 from datetime import date
 from unittest.mock import patch
 
 import openpyxl
 import pytest
 import xlsxwriter
-from dqmill import read
+from dqmill import DqError, read
+from dqmill.clean import parse_money
 from dqmill.tables import LimitError, UnreadableFileError, limits, read_table
 
 FORMATTED = [
@@ -133,3 +135,52 @@ def test_a_panic_of_the_workbook_library_is_a_refusal(saved):
         book.from_filelike.side_effect = panic("range end index 2 out of range")
         with pytest.raises(UnreadableFileError, match="damaged workbook"):
             read_table(saved(with_formula(4)))
+
+
+def marked_and_priced(book, sheet):
+    up = book.add_format({"font_script": 1})
+    sheet.write_row(0, 0, ["crates", "price", "fee"])
+    texts = [("125", up, "3"), (up, "2", "40"), ("Shed", up, "1")]
+    codes = ["[$€-2] #,##0.00", "[$£-809]#,##0.00", "#,##0.00 [$SEK]"]
+    for row, (runs, code) in enumerate(zip(texts, codes, strict=True), 1):
+        sheet.write_rich_string(row, 0, *runs)
+        sheet.write(row, 1, 12.5 - 5 * row, book.add_format({"num_format": code}))
+        sheet.write(row, 2, row, book.add_format({"num_format": codes[0]}))
+
+
+def assert_marks_and_currencies(frame):
+    assert frame["crates"].tolist() == ["125³", "²40", "Shed1"]
+    assert frame["fee"].tolist() == ["1", "2", "3"]
+    with pytest.raises(DqError, match="currenc"):
+        parse_money(frame["price"])
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_raised_marks_and_mixed_currencies_are_kept(saved, inline):
+    frame = read(saved(made(marked_and_priced, in_memory=not inline, constant_memory=inline)))
+    assert frame["price"].tolist() == ["€7.5", "£2.5", "-SEK2.5"]
+    assert_marks_and_currencies(frame)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_marks_and_currencies_as_libreoffice_saves_them(saved, shell, tmp_path, kind):
+    home = f"-env:UserInstallation={(tmp_path / 'office').as_uri()}"
+    shell("soffice", home, "--headless", "--convert-to", kind, saved(made(marked_and_priced), "t.xlsx"))  # fmt: skip
+    assert_marks_and_currencies(read(f"t.{kind}"))
+
+
+def test_a_workbook_with_its_parts_in_no_folder(saved):
+    usual, flat = zipfile.ZipFile(io.BytesIO(made(marked_and_priced))), io.BytesIO()
+    with zipfile.ZipFile(flat, "w") as copy:
+        for name in usual.namelist():
+            copy.writestr(name.removeprefix("xl/"), usual.read(name).replace(b"xl/", b""))
+    assert_marks_and_currencies(read(saved(flat.getvalue())))
+
+
+def test_a_workbook_whose_zip_states_two_times_for_a_part(saved):
+    content = bytearray(made(marked_and_priced))
+    for part in zipfile.ZipFile(io.BytesIO(content)).infolist():
+        content[part.header_offset + 10] ^= 1
+    assert_marks_and_currencies(read(saved(bytes(content))))

@@ -11,7 +11,7 @@ from dqmill.notes import counted, notes_dir, record, say
 from dqmill.tables import arrays
 from dqmill.tables.csv_text import csv_line, inert
 from dqmill.tables.errors import argument
-from dqmill.tables.formats.text import WESTERN
+from dqmill.tables.formats.text import UNICODE, configured_encoding
 from dqmill.tables.reader import read_table
 from dqmill.tables.table import Note, Table
 from dqmill.tables.tidy import settle_long_rows
@@ -92,11 +92,12 @@ def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
 
 def encoding_remark(table: Table) -> str | None:
     """What to say where the encoding is a guess that another code page could also fit."""
-    if table.encoding not in WESTERN:
+    if table.encoding in (None, *UNICODE) or table.encoding == configured_encoding():
         return None
+    other = "cp1250" if table.encoding == "cp1252" else "cp1252"
     return (
         f"read as {table.encoding}, which gives {', '.join(_accented_words(table))}. "
-        f"If that is wrong, name another, as in {argument('encoding', 'cp1250')}."
+        f"If that is wrong, name another, as in {argument('encoding', other)}."
     )
 
 

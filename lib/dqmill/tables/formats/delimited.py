@@ -8,7 +8,14 @@ from itertools import chain, islice
 from dqmill.tables import limits
 from dqmill.tables.errors import UnclosedQuoteError
 from dqmill.tables.formats import OpenText, careful, native
-from dqmill.tables.formats.dialect import Dialect, guess_dialect, marked_separator, take_hint
+from dqmill.tables.formats.dialect import (
+    Dialect,
+    escapes_with_backslash,
+    guess_dialect,
+    marked_separator,
+    take_hint,
+    with_doubled_quotes,
+)
 from dqmill.tables.formats.text import refuse_other_text, whole_lines
 from dqmill.tables.grid import Content, Grid
 from dqmill.tables.options import Options
@@ -26,9 +33,12 @@ def parse(text: OpenText, options: Options) -> Content:
     refuse_other_text(text.start)
     hint, start = take_hint(text.start)
     dialect = guess_dialect(sample, options, hint)
+    chunks = whole_lines(chain([start], text.rest))
+    if escapes_with_backslash(sample, dialect):
+        chunks = (with_doubled_quotes(chunk, dialect) for chunk in chunks)
     return Content(
         "csv",
-        _grids(whole_lines(chain([start], text.rest)), dialect, 2 if hint else 1),
+        _grids(chunks, dialect, 2 if hint else 1),
         starts_quoted=start.startswith(b'"'),
         ends_in_line=text.ends_in_line,
         separator=dialect.separator,

@@ -39,6 +39,7 @@ _HINT = re.compile(rb'"?sep=([ -~\t])"?[,;]*(?:\r\n?|\n)', re.IGNORECASE)
 _QUOTED = re.compile(r'"(?<![^,;\t|\r\n ]")(?>(?:[^"]++|"")*)"')
 _SINGLE_QUOTED = re.compile(r"(?:^|[,;\t|])'[^']*'(?:$|[,;\t|])")
 _LINE_END = re.compile(r"\r\n?|\n")
+_ESCAPE = re.compile(rb'\\(["\\])')
 _PUNCTUATION = re.compile(r"[,;] |(?<=\d),(?=\d)")
 
 
@@ -71,6 +72,28 @@ def guess_dialect(sample: str, options: Options, hint: str | None) -> Dialect:
     if start:
         lines = lines[start - 1 :] or lines
     return Dialect(_guess_separator(lines, options), quote)
+
+
+def escapes_with_backslash(sample: str, dialect: Dialect) -> bool:
+    """Whether the rows are more even if `\\"` is a quote within a cell, and not the cell's end."""
+    if dialect.quote != '"' or '\\"' not in sample:
+        return False
+
+    def even_rows(text: str) -> int:
+        records = csv.reader(io.StringIO(text, newline=""), delimiter=dialect.separator)
+        widths = Counter(len(record) for record in records if record)
+        return max(widths.values()) - widths.total()
+
+    return even_rows(with_doubled_quotes(sample.encode(), dialect).decode()) > even_rows(sample)
+
+
+def with_doubled_quotes(chunk: bytes, dialect: Dialect) -> bytes:
+    def doubled(cell: re.Match[bytes]) -> bytes:
+        return _ESCAPE.sub(lambda escape: escape[1].replace(b'"', b'""'), cell[0])
+
+    borders = re.escape(dialect.separator.encode()) + rb"\r\n"
+    cell = rb'(?<![^%b])"(?:[^"\\]++|\\.)*+"(?![^%b])' % (borders, borders)
+    return re.sub(cell, doubled, chunk) if b"\\" in chunk else chunk
 
 
 def _guess_quote(sample: str) -> str:

@@ -37,6 +37,9 @@ def by_signature(start: bytes) -> str | None:
 
 
 def by_zip_parts(parts: set[str]) -> str | None:
+    if "[Content_Types].xml" in parts:
+        # A workbook's parts need not lie in the usual folder.
+        parts = parts | {f"xl/{part.rpartition('/')[2]}" for part in parts}
     return next((name for name, f in FORMATS.items() if f.zip_part in parts), None)
 
 

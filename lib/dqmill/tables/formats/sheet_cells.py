@@ -67,7 +67,11 @@ class SheetCells:
             ]
             for column, spell in self.spellers.get(number, {}).items():
                 position = column - self._left
-                if 0 <= position < len(row) and type(row[position]) not in (str, bool, CellError):
+                if not 0 <= position < len(row):
+                    continue
+                if isinstance(spell, str):
+                    texts[position] = spell
+                elif type(row[position]) not in (str, bool, CellError):
                     texts[position] = spell(row[position])
             yield texts
 

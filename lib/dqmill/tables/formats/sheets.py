@@ -1,9 +1,11 @@
 """Workbooks: xlsx, xlsb, xls and ods."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Callable
 from functools import partial
+from typing import IO
 from xml.etree.ElementTree import ParseError
 
 from dqmill.tables import limits
@@ -15,7 +17,7 @@ from dqmill.tables.errors import (
     argument,
 )
 from dqmill.tables.formats import OpenFile
-from dqmill.tables.formats.number_formats import ods_spellers, xls_spellers
+from dqmill.tables.formats.number_formats import ods_spellers, without_sole_currencies, xls_spellers
 from dqmill.tables.formats.sheet_cells import SheetCells
 from dqmill.tables.formats.xlsx import Xlsx
 from dqmill.tables.grid import Content
@@ -40,6 +42,8 @@ _DAMAGE = (
     zlib.error,
     EOFError,
     NotImplementedError,
+    RuntimeError,
+    OSError,
 )
 
 
@@ -67,7 +71,7 @@ def parse(source: OpenFile, options: Options) -> Content:
 
 def _parse(source: OpenFile, options: Options) -> Content:
     stream, kind = source.stream, source.format
-    book = CalamineWorkbook.from_filelike(stream)
+    book = _open(stream, kind)
     if xlsx := kind == "xlsx" and Xlsx(stream):
         xlsx.check_areas()
         xlsx.check_shared_texts(source.packed_size)
@@ -88,7 +92,23 @@ def _parse(source: OpenFile, options: Options) -> Content:
         notes += [Note("no_result", line) for line in lines]
     elif kind != "xlsb":
         cells.spellers = (xls_spellers if kind == "xls" else ods_spellers)(stream, sheet.name)
+    cells.spellers = without_sole_currencies(cells.spellers)
     return Content(kind, cells.grids(), sheet=sheet.name, notes=notes, spans=cells.spans())
+
+
+def _open(stream: IO[bytes], kind: str) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(stream)
+    except CalamineError:
+        if kind == "xls":
+            raise
+    # calamine refuses a zip that states two times for a part, as some exporters write it.
+    repacked = io.BytesIO()
+    with zipfile.ZipFile(stream) as archive, zipfile.ZipFile(repacked, "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            copy.writestr(name, archive.read(name))
+    repacked.seek(0)
+    return CalamineWorkbook.from_filelike(repacked)
 
 
 def _load(book: CalamineWorkbook, with_merged: bool, name: str) -> CalamineSheet:

@@ -1,10 +1,10 @@
 """Turning a text file's bytes into UTF-8, and refusing text that is no table."""
 
 import codecs
-import math
 import os
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import IO
 
 from dqmill.project import Project
@@ -21,8 +21,14 @@ from dqmill.tables.options import known_encoding
 
 # Small enough to stay in the processor's cache from the first scan to the last.
 CHUNK_BYTES = limits.MB
-WESTERN = ("cp1252", "latin-1")
+UNICODE = ("utf-8", "utf-8-sig", "utf-16")
+_ONE_BYTE = (*(f"cp{number}" for number in range(1250, 1258)), "latin-1")
+_CODE_PAGES = (*_ONE_BYTE, "cp932", "gb18030", "cp949", "big5")
+# chardet has no option to favour cp1252 in a near tie, such as £5 against Ł5. A few English words
+# do that, and a file's own words soon outweigh them.
+_WESTERN_LEANING = b"\nthe other things with\n\n"
 _EVIDENCE_BLOCK = 2**16
+_HEADER_BYTES = 200
 _EVIDENCE_BYTES = limits.MB
 _CONTROL = bytes([*range(9), *range(14, 26)])
 _HTML = re.compile(
@@ -34,48 +40,53 @@ _HTML = re.compile(
 
 
 def guess_encoding(stream: IO[bytes]) -> str:
-    """Ask charset-normalizer, showing it the parts of the file that are not plain ASCII."""
-    if not (evidence := _evidence(stream)):
-        return "utf-8"
-    import charset_normalizer
+    """Ask chardet, showing it the first line and those that are not plain ASCII."""
+    return encoding_of(_evidence(stream))
 
-    configured = Project.find().setting("encoding")
-    code_pages = [known_encoding(configured)] if configured else WESTERN
+
+def encoding_of(evidence: bytes) -> str:
     # A file that declares UTF-8, as `write` may, is not open to guesses.
-    wanted = ["utf-8", "utf-16", *([] if evidence.startswith(codecs.BOM_UTF8) else code_pages)]
-    matches = charset_normalizer.from_bytes(evidence, cp_isolation=wanted, threshold=math.inf)
-    # Valid UTF-8 is no accident, however messy its text looks. Any bytes are valid in a code page.
-    accepted = {
-        name
-        for match in matches
-        for name in map(known_encoding, match.could_be_from_charset)
-        if name == "utf-8" or match.chaos < 1.0
-    }
-    # Our order, not its ranking, which puts "Â°C" above "°C" in a short file.
-    for encoding in wanted:
-        if encoding in accepted:
-            return encoding
+    if not evidence or evidence.startswith(codecs.BOM_UTF8):
+        return "utf-8"
+    import chardet
+
+    configured = configured_encoding()
+    found = chardet.detect(
+        evidence + _WESTERN_LEANING,
+        max_bytes=len(evidence) + len(_WESTERN_LEANING),
+        include_encodings=UNICODE if configured else (*UNICODE, *_CODE_PAGES),
+        no_match_encoding=None,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    if encoding := found["encoding"] or configured:
+        return known_encoding(encoding)
     _refuse_binary(evidence[:4096])
     raise EncodingError(
-        "The text does not look like UTF-8, UTF-16 or a Western code page.",
-        advice=f'Name its encoding, as in {argument("encoding", "cp1251")}, or set "encoding" in '
+        "The text does not look like UTF-8, UTF-16 or a common code page.",
+        advice=f'Name its encoding, as in {argument("encoding", "cp850")}, or set "encoding" in '
         "dq_config.json.",
     )
 
 
+def configured_encoding() -> str | None:
+    name = Project.find().setting("encoding")
+    return known_encoding(name) if name else None
+
+
 def _evidence(stream: IO[bytes]) -> bytes:
-    """ASCII reads alike in every candidate, so only the other blocks say anything."""
+    """ASCII reads alike in every candidate, so only the other lines say anything."""
     evidence = bytearray()
     while len(evidence) < _EVIDENCE_BYTES and (block := stream.read(_EVIDENCE_BLOCK)):
         if not block.isascii():
-            evidence += block
-            # Two ASCII bytes at an even offset end a character, in UTF-16 too.
-            while not evidence[-2:].isascii() and len(evidence) < limits.ROW_BYTES:
-                if not (more := stream.read(2)):
-                    break
-                evidence += more
+            block += stream.readline(limits.ROW_BYTES)
+            # UTF-16 cannot be cut at the byte of a line end.
+            lines = [block] if b"\0" in block else block.splitlines(keepends=True)
+            evidence += b"".join(filterfalse(bytes.isascii, lines))
     stream.seek(0)
-    return bytes(evidence)
+    header = stream.readline(_HEADER_BYTES) if evidence else b""
+    stream.seek(0)
+    return header * header.isascii() + evidence
 
 
 def ends_in_line(stream: IO[bytes]) -> bool:
@@ -88,7 +99,7 @@ def ends_in_line(stream: IO[bytes]) -> bool:
 
 def utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
-    extends_ascii = encoding in ("utf-8", *WESTERN)
+    extends_ascii = encoding in ("utf-8", *_ONE_BYTE)
     block = stream.read(CHUNK_BYTES)
     while block:
         following = stream.read(CHUNK_BYTES)

@@ -1,4 +1,4 @@
-"""What calamine leaves out of an xlsx file: number formats, and formulas with no result."""
+"""What calamine leaves out of xlsx: number formats, raised text and formulas with no result."""
 
 import posixpath
 import re
@@ -12,7 +12,14 @@ from xml.etree import ElementTree
 import numpy as np
 from dqmill.tables import limits
 from dqmill.tables.cell_text import cell_text
-from dqmill.tables.formats.number_formats import Speller, Spellers, speller_for
+from dqmill.tables.formats.number_formats import (
+    Money,
+    Speller,
+    Spellers,
+    currencies_among,
+    speller_for,
+)
+from dqmill.tables.formats.raised import with_raised_marks
 
 _BUILT_IN = {"9": "0%", "10": "0.00%", **dict.fromkeys(["14", "15", "16", "17", "22"], "yy")}
 _DATE_CODE = re.compile(r'(?:"[^"]*"|\\.|\[[^\]]*\]|[^"\\\[yd])*+[yd]', re.IGNORECASE)
@@ -22,6 +29,9 @@ _ROW = re.compile(rb'r="[A-Z]*(\d{1,7})"')
 _FILLED = re.compile(_PLACE.pattern + rb"[^<>]*(?<!/)>\s*<[^/]")
 _FORMULA_END = rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*"
 _VALUE = re.compile(_FORMULA_END + rb"(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?")
+_SHARED = re.compile(rb'<(?:\w+:)?c\b([^<>]* t="s"[^<>]*)>\s*<(?:\w+:)?v>(\d{1,9})')
+_INLINE = re.compile(rb"<(?:\w+:)?c\b([^<>]*)>\s*(<((?:\w+:)?is)>.*?</\3>)", re.DOTALL)
+_PREFIX = re.compile(rb"(</?)\w+:")
 # The XML of a cell that refers to a shared text is at least this long.
 _CELL_BYTES = 20
 _FORMULA_BYTES = 50_000
@@ -32,11 +42,14 @@ class Xlsx:
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._archive = zipfile.ZipFile(stream)
-        self._book = ElementTree.fromstring(self._archive.read("xl/workbook.xml"))
-        links = self._part("xl/_rels/workbook.xml.rels")
+        books = [name for name in self._archive.namelist() if name.endswith("workbook.xml")]
+        book = min(books, key=len)
+        self._book = ElementTree.fromstring(self._archive.read(book))
+        self._folder = posixpath.dirname(book)
+        links = self._part(self._path("_rels/workbook.xml.rels"))
         targets = {link.get("Id"): link.get("Target", "") for link in ElementTree.fromstring(links)}
         self._sheets = {
-            sheet.get("name"): posixpath.join("/xl", targets.get(link, "")).lstrip("/")
+            sheet.get("name"): self._path(targets.get(link, ""))
             for sheet in self._book.iterfind("{*}sheets/{*}sheet")
             for name, link in sheet.items()
             if name.endswith("}id")
@@ -53,7 +66,7 @@ class Xlsx:
 
     def check_shared_texts(self, packed_size: int) -> None:
         """calamine copies a text into each cell that shares it, however long it is."""
-        texts = re.split(rb"<(?:\w+:)?si\b", self._part("xl/sharedStrings.xml"))[1:]
+        texts = re.split(rb"<(?:\w+:)?si\b", self._shared_texts)[1:]
         longest = max(map(len, texts), default=0)
         sizes = {part.filename: part.file_size for part in self._archive.infolist()}
         for name in self._sheets.values():
@@ -68,6 +81,8 @@ class Xlsx:
         found: Spellers = {}
         styles = {style: speller_for(code) for style, code in self._codes.items()}
         special = {style: speller for style, speller in styles.items() if speller}
+        if len(currencies_among(special.values())) < 2:
+            special = {style: s for style, s in special.items() if not isinstance(s, Money)}
         for style, row, column, _ in _styled(xml, list(special), b""):
             found.setdefault(row, {})[column] = special[style]
         # calamine reads a day before the calendar's first as midnight.
@@ -75,12 +90,35 @@ class Xlsx:
             dates = [style for style, code in self._codes.items() if _DATE_CODE.match(code)]
             for _, row, column, days in _styled(xml, dates, rb"\s*<(?:\w+:)?v>(-\d{1,6}\b[.\d]*)"):
                 found.setdefault(row, {})[column] = self._early_date(days)
+        for tag, text in self._raised_texts(xml):
+            if place := _PLACE.search(tag):
+                row, column = _position(place)
+                found.setdefault(row, {})[column] = text
         return found, self._without_result(xml)
+
+    def _raised_texts(self, xml: bytes) -> Iterator[tuple[bytes, str]]:
+        """The attributes and text of each cell that has a raised mark beside a digit."""
+        if b'"superscript"' in self._shared_texts:
+            items = ElementTree.fromstring(self._shared_texts).iterfind("{*}si")
+            marked = {at: text for at, item in enumerate(items) if (text := _marked(item))}
+            for tag, at in _SHARED.findall(xml) if marked else ():
+                if int(at) in marked:
+                    yield tag, marked[int(at)]
+        for tag, item, _ in _INLINE.findall(xml) if b'"superscript"' in xml else ():
+            if text := _marked(ElementTree.fromstring(_PREFIX.sub(rb"\1", item))):
+                yield tag, text
+
+    @cached_property
+    def _shared_texts(self) -> bytes:
+        return self._part(self._path("sharedStrings.xml"))
+
+    def _path(self, target: str) -> str:
+        return posixpath.join("/", self._folder, target).lstrip("/")
 
     @cached_property
     def _codes(self) -> dict[bytes, str]:
         """The number format of each style."""
-        styles = ElementTree.fromstring(self._part("xl/styles.xml") or b"<none/>")
+        styles = ElementTree.fromstring(self._part(self._path("styles.xml")) or b"<none/>")
         codes = _BUILT_IN | {
             code.get("numFmtId", ""): code.get("formatCode", "")
             for code in styles.iterfind("{*}numFmts/{*}numFmt")
@@ -120,6 +158,15 @@ class Xlsx:
             return self._archive.read(name)
         except KeyError:
             return b""
+
+
+def _marked(item: ElementTree.Element) -> str | None:
+    runs = [
+        (run.findtext("{*}t", ""), run.find("*/{*}vertAlign[@val='superscript']") is not None)
+        for run in item.iterfind("{*}r")
+    ]
+    text = with_raised_marks(runs)
+    return None if text == "".join(plain for plain, _ in runs) else item.findtext("{*}t", "") + text
 
 
 def _may_be_vast(xml: bytes) -> bool:
