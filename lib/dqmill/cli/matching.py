@@ -42,6 +42,7 @@ def matching_options(command: Callable[..., None]) -> Callable[..., None]:
             help="Nobody has two values in this column.",
         ),
         click.option("--threshold", type=float, help="The lowest score of a match, 0 to 1."),
+        click.option("--precision", type=float, help="Or the share of links that must be true."),
         click.option("--budget", type=int, help="About the most candidate pairs."),
         click.option("--truth", type=FILE, help="Report precision and recall against this file."),
         reading_options,

@@ -1,7 +1,7 @@
 """The end of every match: constraints and verdicts, then links or clusters."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -13,7 +13,9 @@ from dqmill.match.clusters import form_clusters
 from dqmill.match.constraints import compile_constraints
 from dqmill.match.digest import leave_digest
 from dqmill.match.graph import all_pairs_in_blocks, components, pair_keys, pairs_in_blocks
-from dqmill.match.pairs import Edges, Outcome, PairTest, ScoredPairs
+from dqmill.match.learn.errors import Estimator, expected_errors
+from dqmill.match.learn.teaching import learn_lessons, taught
+from dqmill.match.pairs import Edges, Lessons, Outcome, PairTest, ScoredPairs
 from dqmill.match.records import Records
 from dqmill.match.result import Matches
 from dqmill.match.rulings import Rulings, VerdictSource, find_rulings
@@ -33,19 +35,36 @@ def decide(
     right: pd.DataFrame | None,
     pairs: ScoredPairs,
     *,
-    threshold: float,
+    threshold: float | Callable[[np.ndarray], float],
     possible: float,
+    precision: float | None = None,
+    lessons: Lessons | None = None,
     links: str = "one-to-one",
     cohesion: float | None = 0.5,
     constraints: Iterable[Any] = (),
     verdicts: VerdictSource = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Matches:
-    """Sort scored pairs into matches, possible matches and non-matches."""
+    """Sort scored pairs into matches, possible matches and non-matches.
+
+    Where the pairs have `evidence`, verdicts first teach their scores, unless the `lessons` are
+    given, and the errors are estimated. The threshold may be chosen from the scores so taught,
+    and a `precision` takes its place.
+    """
     records = Records(left, right, pairs.columns)
     allowed = compile_constraints(constraints, records)
     rules = Rules(records, find_rulings(records, verdicts), allowed, links, cohesion)
+    if lessons is None:
+        lessons = learn_lessons(pairs, records, rules.rulings, links)
+    pairs = taught(pairs, lessons, links)
+    if precision is not None:
+        threshold = Estimator(pairs, records, links).threshold_for(precision)
+    elif callable(threshold):
+        threshold = threshold(pairs.scores)
     matches = rules.apply(pairs, threshold, possible, settings or {})
+    matches.lessons = lessons
+    if pairs.evidence:
+        matches.errors = expected_errors(matches, links)
     matches.report_ties()
     leave_digest(matches)
     return matches

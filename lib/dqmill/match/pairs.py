@@ -1,17 +1,56 @@
 """What a scorer hands over, and what can become of each pair."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from dqmill.match.graph import pair_keys
 from dqmill.match.records import Records
 from dqmill.match.rulings import Rulings
+from dqmill.notes import counted
 
 PairTest = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+# The parts of a learned score that are no field's.
+PRIOR, CONFLICT = "prior", "conflict"
+# What verdicts taught. For each part of a score, the bits to add at each of its levels.
+Lessons = dict[str, dict[str, float]]
+
+
+class Evidence(NamedTuple):
+    """One part of some pairs' scores: its bits, and its level as a place in `names`, or -1."""
+
+    bits: np.ndarray
+    levels: np.ndarray
+    names: Sequence[str]
+
+
+def parts_of(
+    evidence: Callable[[np.ndarray, np.ndarray], Mapping[str, Evidence]],
+    left: np.ndarray,
+    right: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """Each part's bits. A conflict is a part only of the pairs that have one."""
+    found = dict(evidence(left, right))
+    conflict = found.pop(CONFLICT, None)
+    parts = {name: own.bits for name, own in found.items()}
+    if conflict and (conflict.levels >= 0).any():
+        parts[CONFLICT] = np.where(conflict.levels >= 0, conflict.bits, np.nan)
+    return parts
+
+
+class Errors(NamedTuple):
+    """The numbers of pairs that are expected to be decided wrongly."""
+
+    false_links: float
+    missed_links: float
+
+    def __str__(self) -> str:
+        false, missed = (counted(round(count), "link") for count in self)
+        return f"Expect about {false} to be false, and at least {missed} to be missed."
 
 
 @dataclass(frozen=True)
@@ -35,6 +74,14 @@ class ScoredPairs:
     conflicts: Callable[[np.ndarray, np.ndarray], list[str]] | None = None
     # The left and right column behind a part of the score that is not named after one.
     sources: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # What verdicts can teach about. With it, `strength` is log odds in bits, and a score a chance.
+    evidence: Callable[[np.ndarray, np.ndarray], Mapping[str, Evidence]] | None = None
+    # For each of the `Records`: the position of the first that is equal to it, and its rows.
+    profiles: np.ndarray | None = None
+    sizes: np.ndarray | None = None
+
+    def profiles_of(self, records: Records) -> np.ndarray:
+        return np.arange(records.count) if self.profiles is None else self.profiles
 
 
 @dataclass(frozen=True)
@@ -48,6 +95,9 @@ class Edges:
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Edges":
         return Edges(self.a[chosen], self.b[chosen], self.scores[chosen], self.strength[chosen])
+
+    def __add__(self, other: "Edges") -> "Edges":
+        return Edges(*map(np.append, vars(self).values(), vars(other).values()))
 
     def __len__(self) -> int:
         return len(self.a)
@@ -98,6 +148,9 @@ class DecidedPairs:
     threshold: float
     lower_bound: float
     settings: Mapping[str, Any]
+    lessons: Lessons = field(default_factory=dict, kw_only=True)
+    # None where scores are similarities, and no chances.
+    errors: Errors | None = field(default=None, kw_only=True)
 
     def columns_of(self, field: str) -> tuple[str, str]:
         """The left and right column that a field is read from."""

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.evaluate import Evaluation, Truth, evaluate
-from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome
-from dqmill.match.questions import best_questions
+from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Errors, Outcome
+from dqmill.match.questions import Questions
 from dqmill.match.records import Table
 from dqmill.notes import counted, say
 
@@ -35,8 +35,40 @@ class Matches(DecidedPairs):
         return name_clusters(self.records.left, self.labels)
 
     def questions(self, n: int = 50) -> pd.DataFrame:
-        """The pairs most worth a verdict, best first, with the columns of `possible`."""
-        return self.table(best_questions(self, n))
+        """The pairs most worth a verdict, best first, with the `rows` that each one moves.
+
+        They are varied, so that their answers teach the match most.
+        """
+        if n < 0:
+            raise DqError(f"There cannot be {n} questions.")
+        asking = Questions.about_every_pair(self)
+        unjudged = asking.unanswered(*POSSIBLE, Outcome.MATCH, Outcome.LOW_SCORE)
+        return asking.table(asking.best(unjudged, n))
+
+    @cached_property
+    def doubts(self) -> pd.DataFrame:
+        """Each possible match that has no verdict, once. Rivals share a `question` number."""
+        asking = Questions(self)
+        chosen, numbers = asking.doubts()
+        return asking.table(chosen).assign(question=numbers)
+
+    @property
+    def expected_false_links(self) -> float:
+        """How many of the accepted pairs are estimated to be false."""
+        return self._errors().false_links
+
+    @property
+    def expected_missed_links(self) -> float:
+        """How many true pairs are estimated to be among the refused ones that look at all alike."""
+        return self._errors().missed_links
+
+    def _errors(self) -> Errors:
+        if self.errors is None:
+            raise DqError(
+                "Similarities do not say how often they are wrong.",
+                advice="Use link or dedupe, or measure the match with `dq review --audit`.",
+            )
+        return self.errors
 
     def explain(self, left_id: Hashable, right_id: Hashable) -> pd.DataFrame:
         """Each field's values and its part in the score, for any two records."""

@@ -92,6 +92,8 @@ class Copies:
         self.start[self.records[starts]], self.size[self.records[starts]] = starts, sizes
         self.is_first = self.size > 0
         first = np.repeat(starts, sizes)
+        self.first_copy = np.empty(space.records, np.int64)
+        self.first_copy[self.records] = self.records[first]
         usual = np.zeros(space.records, bool)
         usual[self.records] = everyone - first < COUNTED
         # What is learned from: the records without their further copies, which would swamp it.

@@ -1,8 +1,9 @@
 """`link` and `dedupe`: every step from two frames, or one, to the decided pairs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,11 @@ from dqmill.match.learn.choices import (
     describe,
     sources,
 )
+from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.probability import probabilities
 from dqmill.match.learn.scoring import held_apart, learn, score
-from dqmill.match.pairs import Outcome, ScoredPairs
+from dqmill.match.pairs import Errors, Evidence, ScoredPairs, parts_of
 from dqmill.match.records import Records, require_frame
 from dqmill.match.result import Matches
 from dqmill.match.rulings import VerdictSource
@@ -43,11 +45,6 @@ class LearnedMatches(Matches):
     """What a match found, and the plan that repeats it."""
 
     plan: Plan
-
-    @property
-    def expected_false_links(self) -> float:
-        """How many of the accepted pairs are estimated to be false."""
-        return float(np.sum(1 - self.edges.scores[self.outcomes == Outcome.MATCH]))
 
 
 def link(
@@ -113,30 +110,40 @@ def _match(
     if not all(frame.columns.is_unique for frame in frames):
         Records(frames[0], right)
     if space.pairs:
-        pairs, plan, chosen = _score(frames, space, plan, spread)
+        pairs, plan, model, chosen = _score(frames, space, plan, spread)
+        chosen_threshold = partial(choose_threshold, model=model)
     else:
         nobody = np.zeros(0, int)
-        pairs, chosen = ScoredPairs(nobody, nobody, np.zeros(0), lambda *_: {}), {}
+        pairs, chosen = ScoredPairs(nobody, nobody, np.zeros(0), lambda *_: {}), lambda _: {}
+        plan = replace(plan, threshold=plan.threshold or 0, precision=None)
     decided = decide(
         frames[0],
         right,
         pairs,
-        threshold=plan.threshold or 0,
+        threshold=chosen_threshold if plan.threshold is None else plan.threshold,
         possible=plan.possible or 0,
+        precision=plan.precision,
+        lessons=plan.lessons,
         links=plan.links or "many-to-many",
         cohesion=plan.cohesion or 0,
         constraints=constraints,
         verdicts=verdicts,
-        settings=chosen,
     )
+    plan = replace(plan, threshold=decided.threshold, precision=None, lessons=decided.lessons)
     matches = LearnedMatches(**vars(decided), plan=plan)
-    say(f"Found {matches}.")
+    matches.errors = matches.errors or Errors(0, 0)
+    if choices := chosen(plan):
+        if plan.lessons:
+            choices["weights"] += ", and corrected by verdicts"
+        say("\n".join(["Chose:", *(f"  {name}: {line}" for name, line in choices.items())]))
+    matches.settings = {**matches.settings, **choices}
+    say(f"Found {matches}.\n{matches.errors}")
     return matches
 
 
 def _score(
     frames: list[pd.DataFrame], space: Space, plan: Plan, spread: Spread
-) -> tuple[ScoredPairs, Plan, dict[str, str]]:
+) -> tuple[ScoredPairs, Plan, Model, Callable[[Plan], dict[str, str]]]:
     linking = space.right is not None
     progress = say if space.records >= LONG_RUN else lambda _: None
     progress(f"Looking at the columns of {space.records:,} records")
@@ -159,28 +166,19 @@ def _score(
     plan = replace(
         plan,
         links=trainer.links if linking else None,
-        threshold=choose_threshold(scores, model) if plan.threshold is None else plan.threshold,
         possible=POSSIBLE if plan.possible is None else plan.possible,
         cohesion=None if linking else COHESION if plan.cohesion is None else plan.cohesion,
     )
-    chosen = describe(plan, model, dropped, len(first), trainer.matches)
-    say("\n".join(["Chose:", *(f"  {name}: {line}" for name, line in chosen.items())]))
+    chosen = partial(
+        describe, model=model, dropped=dropped, candidates=len(first), matches=trainer.matches
+    )
 
     def numbered(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         offset = space.left if linking else 0
         return np.sort([sides[0].numbers[left], sides[-1].numbers[right] + offset], axis=0)
 
-    def explain(left: np.ndarray, right: np.ndarray) -> dict[str, np.ndarray]:
-        pairs = model.compare(*copies.stand_in[numbered(left, right)])
-        parts = model.parts(pairs)
-        named = {field.name: part for field, part in zip(fields, parts, strict=True)}
-        undoubted = model.undoubted_bits(parts)
-        named["prior"] = undoubted - parts.sum(axis=0)
-        if pairs.doubted.any():
-            named["conflict"] = np.where(
-                pairs.doubted, model.bits(pairs, parts) - undoubted, np.nan
-            )
-        return named
+    def evidence(left: np.ndarray, right: np.ndarray) -> dict[str, Evidence]:
+        return model.evidence(model.compare(*copies.stand_in[numbered(left, right)]))
 
     def conflicts(left: np.ndarray, right: np.ndarray) -> list[str]:
         pairs = model.compare(*copies.stand_in[numbered(left, right)])
@@ -195,16 +193,21 @@ def _score(
         return pd.Index(one * space.records + other).isin(first * space.records + second)
 
     rows = np.concatenate([side.rows for side in sides])
+    positions = rows + space.left * (np.arange(space.records) >= space.left)
+    profiles = np.empty_like(positions)
+    profiles[positions] = positions[copies.first_copy]
     names = {kind: name for name, kind in plan.right_kinds.items() if kind in NAME_KINDS}
     same_part = {name: names[kind] for name, kind in plan.kinds.items() if kind in names}
     pairs = ScoredPairs(
         rows[scored.first],
         rows[scored.second],
         scores.round(6),
-        explain,
+        partial(parts_of, evidence),
         strength=scored.bits.round(3),
         columns=same_part | plan.columns,
         was_candidate=was_candidate,
+        evidence=evidence,
+        profiles=profiles,
         apart=held_apart(model, copies, scored),
         conflicts=conflicts if model.doubt else None,
         sources={
@@ -216,4 +219,4 @@ def _score(
             if own.kind in NAME_KINDS
         },
     )
-    return pairs, plan, chosen
+    return pairs, plan, model, chosen

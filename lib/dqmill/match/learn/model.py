@@ -9,6 +9,7 @@ from dqmill.match.comparisons.text import MIDDLE, Text
 from dqmill.match.encoded import in_threads, look_up, tally
 from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.conflicts import DOUBT, Conflicts
+from dqmill.match.pairs import CONFLICT, PRIOR, Evidence
 
 # The priors count as this many records when a value's frequency is estimated.
 PRIOR_RECORDS = 100
@@ -174,6 +175,22 @@ class Model:
         doubted = pairs.doubted
         bits[doubted] = -np.log2(np.exp2(-bits[doubted]) + self.doubt)
         return bits
+
+    def evidence(self, pairs: Compared) -> dict[str, Evidence]:
+        """Every part of each pair's log odds, with its level."""
+        parts, doubted = self.parts(pairs), pairs.doubted
+        found = {
+            own.name: Evidence(bits, levels, [level.name for level in own.levels])
+            for own, bits, levels in zip(self.fields, parts, pairs.levels, strict=True)
+        }
+        undoubted = self.undoubted_bits(parts)
+        found[PRIOR] = Evidence(undoubted - parts.sum(axis=0), np.zeros(len(pairs), int), ["all"])
+        names: dict[str, int] = {}
+        first = np.full(len(pairs), MISSING)
+        for words, has_it in self.conflicts.each(pairs.levels, pairs.rarity, pairs.first):
+            first[has_it & doubted & (first == MISSING)] = names.setdefault(words, len(names))
+        found[CONFLICT] = Evidence(self.bits(pairs, parts) - undoubted, first, list(names))
+        return found
 
     def undoubted_bits(self, parts: np.ndarray) -> np.ndarray:
         bits = np.clip(parts.sum(axis=0, dtype=float) + self.prior, -500, 500)

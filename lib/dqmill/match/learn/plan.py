@@ -40,8 +40,10 @@ EXPLANATIONS = {
     "prior": "The log odds, in bits, of a pair before it is compared.",
     "relatives": "Pairs of relatives at one address, for each true pair.",
     "doubt": "The odds of two people where names or birth dates conflict and no id agrees.",
+    "lessons": "What verdicts taught: bits to add at a level, or for each bit that a field has.",
     "links": f"One of {', '.join(LINKS)}.",
     "threshold": "The lowest score of a match.",
+    "precision": "The share of links that should be true. It sets the threshold.",
     "possible": "The lowest score of a possible match.",
     "cohesion": "Two groups merge only if the mean score between them is above this.",
 }
@@ -60,8 +62,10 @@ class Plan:
     prior: Bits | None = None
     relatives: Odds | None = None
     doubt: Odds | None = None
+    lessons: dict[str, dict[str, Bits]] | None = None
     links: Annotated[str, OneOf(LINKS)] | None = None
     threshold: Share | None = None
+    precision: Share | None = None
     possible: Share | None = None
     cohesion: Share | None = None
 
@@ -75,7 +79,12 @@ class Plan:
         else:
             node = _load(source) if source else Node({})
         given = node.fields_of(cls, "choice")
-        for name, value in Node(choices).fields_of(cls, "choice").items():
+        stated = Node(choices).fields_of(cls, "choice")
+        if "threshold" in stated:
+            if "precision" in stated:
+                raise DqError("A precision sets the threshold.", advice="Give only one of them.")
+            given.pop("precision", None)
+        for name, value in stated.items():
             given[name] = given.get(name, {}) | value if isinstance(value, dict) else value
         if not all(given.get("keys", [])):
             raise DqError("Each of the keys must name at least one field.", file=node.file)
@@ -88,7 +97,7 @@ class Plan:
         sections = [f"{VERSION_FIELD}: {VERSIONS['plan']}\n"]
         sections += ["# Delete any entry to have it worked out afresh.\n"]
         for name, value in asdict(self).items():
-            if value is not None and (value or name in ("keys", "caps") or value == 0):
+            if value is not None and (value or name in ("keys", "caps", "lessons") or value == 0):
                 text = yaml.safe_dump(
                     {name: value},
                     sort_keys=False,

@@ -34,6 +34,13 @@ def prior_bits(space: Space, links: str, matches: float) -> float:
 def probabilities(
     bits: np.ndarray, first: np.ndarray, second: np.ndarray, links: str
 ) -> np.ndarray:
+    odds = competing_odds(bits, first, second, links)
+    return odds / (1 + odds)
+
+
+def competing_odds(
+    bits: np.ndarray, first: np.ndarray, second: np.ndarray, links: str
+) -> np.ndarray:
     odds = np.exp2(np.clip(bits, -200, 200), dtype=float)
     live = np.flatnonzero(bits > HOPELESS)
     if links != "many-to-many" and len(live):
@@ -47,7 +54,7 @@ def probabilities(
                 right_rivals = _others(own / (1 + left_rivals), second)
                 left_rivals = _others(own / (1 + right_rivals), first)
             odds[live] /= (1 + left_rivals) * (1 + right_rivals)
-    return odds / (1 + odds)
+    return odds
 
 
 def _others(odds: np.ndarray, record: np.ndarray) -> np.ndarray:

@@ -1,0 +1,127 @@
+"""How many links are false, and how many were missed.
+
+Scores alone are too sure of strong links. So they are tempered, and then held against decoys:
+with its best candidate hidden, how often does a record link to someone else?
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from dqmill.core import DqError
+from dqmill.match.graph import components, pair_keys
+from dqmill.match.learn.probability import probabilities
+from dqmill.match.pairs import DecidedPairs, Errors, Outcome, ScoredPairs
+from dqmill.match.records import Records
+
+# A link's log odds, in bits, count as this share of themselves and this many more.
+TEMPERING, HEAD_START = 0.7, 1.0
+# The variance of the logarithm of an estimate: by the scores, and by decoys where few records
+# have a partner, since those that have one may be unlike the rest.
+SCORE_VARIANCE, DECOY_VARIANCE = 1.5, 0.8
+# The thresholds that a wanted precision may choose from.
+THRESHOLDS = np.append(np.arange(50, 99) / 100, 1 - np.outer(0.1 ** np.arange(3, 7), [10, 5, 2]))
+
+
+def expected_errors(matches: DecidedPairs, links: str) -> Errors:
+    """A verdict is taken to be right."""
+    pairs, records = matches.scored, matches.records
+    a, b = pairs.left, pairs.right + records.right.start
+    keys = pd.Index(pair_keys(a, b))
+
+    def having(*outcomes: Outcome) -> np.ndarray:
+        edges = matches.edges[np.isin(matches.outcomes, outcomes)]
+        return keys.isin(pair_keys(edges.a, edges.b))
+
+    accepted = having(Outcome.MATCH)
+    closed = Outcome.SAME_BY_VERDICT, Outcome.DIFFERENT_BY_VERDICT, Outcome.BREAKS_A_CONSTRAINT
+    apart = ~accepted if matches.labels is None else matches.labels[a] != matches.labels[b]
+    false = Estimator(pairs, records, links).false_links(accepted, matches.threshold)
+    return Errors(false, float(pairs.scores[apart & ~having(*closed)].sum()))
+
+
+@dataclass(frozen=True)
+class Estimator:
+    pairs: ScoredPairs
+    records: Records
+    links: str
+
+    def false_links(self, accepted: np.ndarray, threshold: float) -> float:
+        pairs = self.pairs
+        a, b = pairs.left[accepted], pairs.right[accepted] + self.records.right.start
+        scores = pairs.scores[accepted]
+        if self.records.is_dedupe:
+            return float(_tempered(_weakest_joints(self.records.count, a, b, scores)).sum())
+        if self.links == "many-to-many" or not len(a):
+            return float(_tempered(scores).sum())
+        picker, count = self._pickers()
+        partnered = np.bincount(picker, pairs.scores, count).clip(0, 1)
+        to_rivals = np.sum(partnered[picker[accepted]] - scores)
+        by_scores = _tempered(partnered[picker[accepted]]).sum()
+        seen, tried = self._decoys(accepted, partnered >= threshold, threshold)
+        alone = max(count - tried, 1)
+        # Half a decoy is granted, as a count of none shows only that they are rare.
+        by_decoys = min((seen + 0.5) / max(tried, 1) * alone, len(a))
+        if not seen:
+            by_decoys = min(by_decoys, by_scores)
+        variance = 1 / (seen + 0.5) + DECOY_VARIANCE * alone / count
+        weight = SCORE_VARIANCE / (SCORE_VARIANCE + variance)
+        return float(min(to_rivals + by_decoys**weight * by_scores ** (1 - weight), len(a)))
+
+    def _pickers(self) -> tuple[np.ndarray, int]:
+        """Each pair's record in the table whose records have one partner, and that table's size."""
+        left, right = (len(table.frame) for table in self.records.tables)
+        if self.links == "many-to-one" or (self.links == "one-to-one" and left < right):
+            return self.pairs.left, left
+        return self.pairs.right, right
+
+    def _decoys(self, accepted: np.ndarray, tried: np.ndarray, threshold: float) -> tuple[int, int]:
+        """How many of the tried records link to another once their best candidate is hidden."""
+        pairs, (picker, _) = self.pairs, self._pickers()
+        assert pairs.strength is not None
+        own = np.flatnonzero(tried[picker])
+        own = own[np.lexsort((-pairs.strength[own], -pairs.scores[own], picker[own]))]
+        rest = own[np.diff(picker[own], prepend=-1) == 0]
+        if self.links == "one-to-one":
+            picked = pairs.right if picker is pairs.left else pairs.left
+            rest = rest[~np.isin(picked[rest], picked[accepted])]
+        again = probabilities(pairs.strength[rest], picker[rest], rest, "many-to-one")
+        return int(np.sum(again >= threshold)), int(tried.sum())
+
+    def threshold_for(self, precision: float) -> float:
+        """The lowest threshold whose links are estimated to be this precise."""
+        best = 0.0
+        for threshold in THRESHOLDS.round(6).tolist():
+            accepted = self.pairs.scores >= threshold
+            reached = 1 - self.false_links(accepted, threshold) / max(accepted.sum(), 1)
+            if reached >= precision:
+                return threshold
+            best = max(best, reached)
+        raise DqError(
+            f"No threshold gives a precision of {precision}. The best is about {best:.4f}.",
+            advice="Ask for less, or add a column that tells the records apart.",
+        )
+
+
+def _tempered(scores: np.ndarray) -> np.ndarray:
+    """The chance that each link is false."""
+    scores = scores.clip(1e-7, 1 - 1e-7)
+    return 1 / (1 + np.exp2(TEMPERING * np.log2(scores / (1 - scores)) + HEAD_START))
+
+
+def _weakest_joints(count: int, a: np.ndarray, b: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each pair of a cluster, the score that joined its two records' groups.
+
+    A weak pair is as sure as the strong ones that connect it. Groups grow as in Borůvka's method.
+    """
+    joints, group, live = scores.copy(), np.arange(count), np.arange(len(a))
+    while len(live):
+        one, other, own = group[a[live]], group[b[live]], scores[live]
+        best = np.zeros(count)
+        np.maximum.at(best, one, own)
+        np.maximum.at(best, other, own)
+        joining = (own == best[one]) | (own == best[other])
+        joined = components(count, one[joining], other[joining])
+        joints[live] = np.minimum(best[one], best[other])
+        group, live = joined[group], live[joined[one] != joined[other]]
+    return joints
