@@ -122,7 +122,7 @@ class Questions:
         worth = rows * self._doubt(chosen)
         first = np.zeros(0, int)
         if self.matches.scored.evidence and len(chosen) and count:
-            pool = np.unique(spread_over(rows * self._openness(chosen), POOL))
+            pool = np.unique(spread_over(np.sqrt(rows) * self._openness(chosen), POOL))
             first = pool[self._most_telling(chosen[pool], min(count, MOST_TEACHING))]
         rest = np.argsort(-worth, kind="stable")
         return chosen[np.append(first, rest[~np.isin(rest, first)])[:count]]
@@ -151,7 +151,9 @@ class Questions:
         at_stake = affected.T @ affected * stakes.sum() / POOL / (16 * DOUBT_WIDTH)
 
         asked, logits = features.of(*matches.rows(pool)) * NATS, self._logits(pool)
-        rows, is_match = self.rows_moved(pool), matches.outcomes[pool] == Outcome.MATCH
+        # Large groups are peculiar, and would take every question if their rows counted in full.
+        rows = np.sqrt(self.rows_moved(pool))
+        is_match = matches.outcomes[pool] == Outcome.MATCH
         one, other = self._sides(matches.edges.a[pool], matches.edges.b[pool])
         shifts = asked @ covariance
         effects = shifts @ at_stake

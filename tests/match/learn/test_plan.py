@@ -54,7 +54,7 @@ def test_the_budget_bounds_the_work_on_one_huge_block(invent):
         ({"keys": [], "budget": 10}, "raise the budget"),
         ({"weights": {"born": {"near": 1}}}, 'no level "near"'),
         ({"id": "ref"}, 'no id column "ref"'),
-        ({"plan": "absent.yml"}, "cannot be read"),
+        ({"plan": "absent.yml"}, "No such file"),
     ],
 )
 def test_a_wrong_choice_is_named(rosters, choices, message):

@@ -29,6 +29,8 @@ NEIGHBOURLY = 0.7
 MISTAKES = 0.02
 # What is left of the most surprising verdict, so that no single one can move much.
 BOLDEST = 0.25
+# So many pairs that score above this, and as many as far below, each count as part of a verdict.
+ANCHORS, SURE, ANCHOR_WEIGHT = 100, 0.99, 0.2
 STEPS, TRUST_REVIEWS = 24, (5, 10, 15)
 # The most bits by which one step may move a judged pair.
 LONGEST_STEP = 3
@@ -116,14 +118,22 @@ def learn_lessons(pairs: ScoredPairs, records: Records, rulings: Rulings, links:
     judged = judged[np.unique(pair_keys(profile[a[judged]], profile[b[judged]]), True)[1]]
     if not len(judged):
         return {}
-    near = np.sort(judged)
+    anchors = np.setdiff1d(_anchors(pairs.scores), np.flatnonzero(~np.isnan(answers)))
+    answers[anchors] = pairs.scores[anchors].round()
+    near = taken = np.union1d(judged, anchors)
     for _ in range(0 if links == "many-to-many" else 2):
         near = np.flatnonzero(np.isin(a, a[near]) | np.isin(b, b[near]))
     features = Features(pairs)
     seen = features.of(pairs.left[near], pairs.right[near])
     fit = _Fit(seen, pairs.strength[near], a[near], b[near], links)
-    asked = np.searchsorted(near, np.sort(judged))
-    return features.lessons(fit.to(asked, answers[near][asked], features.covariance))
+    asked, is_verdict = np.searchsorted(near, taken), np.isin(taken, judged)
+    return features.lessons(fit.to(asked, answers[taken], is_verdict, features.covariance))
+
+
+def _anchors(scores: np.ndarray) -> np.ndarray:
+    """Some pairs beyond doubt either way. Verdicts on hard pairs must not unsettle them."""
+    groups = np.flatnonzero(scores > SURE), np.flatnonzero(scores < 1 - SURE)
+    return np.concatenate([own[:: len(own) // ANCHORS + 1] for own in groups])
 
 
 class _Fit:
@@ -135,10 +145,12 @@ class _Fit:
         self.features, self.bits, self.links = features * NATS, bits, links
         self.a, self.b = (np.unique(end, return_inverse=True)[1] for end in (a, b))
 
-    def to(self, asked: np.ndarray, answers: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    def to(
+        self, asked: np.ndarray, answers: np.ndarray, is_verdict: np.ndarray, covariance: np.ndarray
+    ) -> np.ndarray:
         """The likeliest correction, by damped Gauss-Newton steps."""
         precision = np.linalg.inv(covariance)
-        correction, trust = np.zeros(len(precision)), np.ones(len(asked))
+        correction, trust = np.zeros(len(precision)), np.where(is_verdict, 1, ANCHOR_WEIGHT)
         for step in range(STEPS):
             logits, slopes = self._linearised(correction, asked)
             chances = _logistic(logits)
@@ -148,7 +160,8 @@ class _Fit:
                 variance = np.sum(slopes @ posterior * slopes, axis=1)
                 # What the other verdicts alone would say of each pair.
                 variance /= np.maximum(1 - firmness * variance, 1e-3)
-                trust = _trust(expected_chance(logits - pull * variance, variance), answers)
+                expected = expected_chance(logits - pull * variance, variance)
+                trust[is_verdict] = _trust(expected[is_verdict], answers[is_verdict])
                 continue
             change = posterior @ (slopes.T @ pull - precision @ correction)
             correction += change / max(1, abs(slopes @ change).max() / (LONGEST_STEP * NATS))
