@@ -222,7 +222,7 @@ def test_limits_on_json_and_on_layers_of_packing(saved, monkeypatch):
     assert read_table(saved(packed)).header == PARTS[0]
     with pytest.raises(UnreadableFileError, match="more than 3 times"):
         read_table(saved(gzip.compress(packed)))
-    monkeypatch.setattr(limits, "JSON_BYTES", 10)
+    monkeypatch.setattr(limits, "WHOLE_BYTES", 10)
     with pytest.raises(LimitError, match="JSON is larger"):
         read_table(saved(SAMPLES["json", None]))
 

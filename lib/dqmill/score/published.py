@@ -58,6 +58,8 @@ def open_published(path: Path, label: str, encoding: str, blanks: list[str]) -> 
         raise NoTable(f"it is compressed ({first.compression})")
     if first.format.startswith("json") and standard_format(label) in ("csv", "tsv", "excel"):
         raise NoTable(f"it is listed as {standard_format(label)}, but is JSON")
+    if first.format in ("html", "xml") and standard_format(label) != first.format:
+        raise NoTable(f"it is {'an HTML page' if first.format == 'html' else 'an XML document'}")
     if len(first.header) < 2 and not first.cells.num_rows:
         raise NoTable("it is one line of text, not a table")
     if is_message(first):

@@ -12,7 +12,9 @@ UNPACKED_BYTES = 512 * MB
 UNPACKED_RATIO = 100
 # Empty cells count where they have to be made: in a sheet, in JSON, and to fill out short rows.
 CELLS_AT_ONCE = 50_000_000
-JSON_BYTES = 1024 * MB
+WHOLE_BYTES = 1024 * MB
+# Parsed, these take about ten times their size.
+MARKUP_BYTES = 256 * MB
 # Each blank line is a note. This many are allowed, and one more for every row.
 BLANK_LINES = 2_000_000
 
@@ -62,14 +64,14 @@ def check_unpacked(size: int, packed_size: int) -> None:
         )
 
 
-def held_whole(blocks: Iterable[bytes]) -> bytearray:
-    """All of a JSON file, whose last record can still add a column."""
-    whole = bytearray()
+def held_whole(blocks: Iterable[bytes], most: int | None = None) -> bytearray:
+    """All of a file whose last record can still add a column or move one."""
+    whole, most = bytearray(), most or WHOLE_BYTES
     for block in blocks:
         whole += block
-        if len(whole) > JSON_BYTES:
+        if len(whole) > most:
             raise LimitError(
-                f"The JSON is larger than the limit of {JSON_BYTES // MB:,} MB.",
+                f"The file is larger than the limit of {most // MB:,} MB for its format.",
                 advice="Split it, or save it as CSV or Parquet.",
             )
     return whole

@@ -85,4 +85,4 @@ def _parse(source: OpenFile, options: Options) -> Content:
     encoding = options.encoding or guess_encoding(source.stream)
     text = open_text(source.stream, encoding)
     name = "csv" if options.separator else registry.by_text(text.start)
-    return replace(registry.parser_of(name).parse(text, options), encoding=encoding)
+    return replace(registry.parser_of(name).parse(text, options), encoding=text.encoding)

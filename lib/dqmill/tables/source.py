@@ -33,7 +33,17 @@ _NOT_TABLES = {
     b"GIF89a": "a GIF image",
     b"II*\0": "a TIFF image",
     b"{\\rtf": "an RTF document",
-    b"SQLite format 3\0": "an SQLite database",
+    b"\0\0\x27\x0a\0\0\0\0": "a shapefile's geometry, whose table is the .dbf file",
+    b"ARROW1\0": "an Arrow or Feather file",
+    b"Obj\x01": "an Avro file",
+    b"\x89HDF": "an HDF5 or NetCDF file",
+    b"CDF\x01": "a NetCDF file",
+    b"RDX2\n": "an R workspace",
+    b"RDX3\n": "an R workspace",
+    b"X\n\0\0\0": "an R data file",
+    b"MATLAB 5.0 MAT": "a MATLAB file",
+    b"PGDMP\x01": "a PostgreSQL dump",
+    b"**COMPRESSED** **": "a SAS CPORT file",
     b"7z\xbc\xaf": "a 7-Zip archive",
     b"BZh91AY": "a bzip2 archive",
     b"Rar!\x1a": "a RAR archive",
@@ -109,6 +119,8 @@ def _kind(stream: IO[bytes]) -> str:
         return "zip"
     if start[257:] == b"ustar\0" or start[256:] == b"\0ustar ":
         raise _not_a_table("a tar archive")
+    if start[8:13] == b"DUCK@":
+        raise _not_a_table("a DuckDB database")
     for signature, name in _NOT_TABLES.items():
         if start.startswith(signature):
             raise _not_a_table(name)
@@ -117,7 +129,8 @@ def _kind(stream: IO[bytes]) -> str:
 
 def _not_a_table(name: str) -> BinaryFileError:
     return BinaryFileError(
-        f"This is {name}, not a table.", advice="Get the data as CSV, a workbook, JSON or Parquet."
+        f"This is {name}, not a table that dqmill reads.",
+        advice="Get the data as CSV, a workbook, JSON or Parquet.",
     )
 
 

@@ -27,3 +27,6 @@ class OpenText:
     rest: Iterator[bytes]
     has_mark: bool
     ends_in_line: bool
+    stream: IO[bytes]
+    # A parser clears this if the file states another.
+    encoding: str | None

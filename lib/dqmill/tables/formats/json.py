@@ -15,6 +15,7 @@ from dqmill.tables.errors import (
     argument,
 )
 from dqmill.tables.formats import OpenText
+from dqmill.tables.formats.geojson import flattened
 from dqmill.tables.formats.text import refuse_other_text
 from dqmill.tables.grid import Content, Grid
 from dqmill.tables.options import Options
@@ -170,7 +171,10 @@ def parse(text: OpenText, options: Options) -> Content:
     document = Document(limits.held_whole(chain([text.start], text.rest)).decode())
     member = options.member
     try:
-        content = _content(*document.records(member))
+        kind, records = document.records(member)
+        if not member and '"Feature"' in document.text:
+            records = ((line, flattened(record)) for line, record in records)
+        content = _content(kind, records)
         if document.member and not member:
             content.notes = [Note("member", 0, (document.member,))]
         return content

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from dqmill.tables import limits
 from dqmill.tables.cell_text import cell_text
 from dqmill.tables.formats.number_formats import Spellers
-from dqmill.tables.grid import Grid
+from dqmill.tables.grid import Content, Grid
 from dqmill.tables.header import MOST_TITLES, YEAR
 from dqmill.tables.table import Note
 from dqmill.values import cell_kind
@@ -24,9 +25,27 @@ _LABEL_HEADING = re.compile(
 Range = tuple[tuple[int, int], tuple[int, int]]
 
 
+class PlainSheet:
+    """Rows of text with merged ranges, which are read as a workbook's sheet is."""
+
+    start = (0, 0)
+
+    def __init__(self, rows: list[list[str]], merged: list[Range]) -> None:
+        self.height, self.width = len(rows), max(map(len, rows), default=0)
+        limits.check_area(self.height, self.width)
+        self._rows, self._merged = rows, merged
+
+    def iter_rows(self, preserve_errors: bool) -> Iterator[list[Any]]:
+        return (row + [""] * (self.width - len(row)) for row in self._rows)
+
+    def content(self, kind: str, name: str) -> Content:
+        cells = SheetCells(self, merged=self._merged)
+        return Content(kind, cells.grids(), sheet=name, notes=cells.notes, spans=cells.spans())
+
+
 @dataclass
 class SheetCells:
-    sheet: CalamineSheet
+    sheet: CalamineSheet | PlainSheet
     spellers: Spellers = field(default_factory=dict)
     merged: list[Range] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)

@@ -18,6 +18,7 @@ from dqmill.tables.errors import (
 )
 from dqmill.tables.formats import OpenFile
 from dqmill.tables.formats.number_formats import ods_spellers, without_sole_currencies, xls_spellers
+from dqmill.tables.formats.records import chosen_sheet
 from dqmill.tables.formats.sheet_cells import SheetCells
 from dqmill.tables.formats.xlsx import Xlsx
 from dqmill.tables.grid import Content
@@ -79,7 +80,7 @@ def _parse(source: OpenFile, options: Options) -> Content:
     if options.sheet is None:
         sheet, others = _only_sheet(book, load)
     else:
-        sheet, others = load(_named(book, options.sheet)), ()
+        sheet, others = load(chosen_sheet(book.sheet_names, options.sheet, "sheet")), ()
     cells = SheetCells(sheet, merged=sheet.merged_cell_ranges if kind != "ods" else [])
     notes = cells.notes
     notes += [Note("other_sheet", 0, others)] if others else []
@@ -115,22 +116,6 @@ def _load(book: CalamineWorkbook, with_merged: bool, name: str) -> CalamineSheet
     sheet = book.get_sheet_by_name(name, load_merged_cells=with_merged)
     limits.check_area(sheet.height, sheet.width)
     return sheet
-
-
-def _named(book: CalamineWorkbook, wanted: str | int) -> str:
-    """By name, whatever its case, or else by number. A number in Python is never a name."""
-    names = book.sheet_names
-    text = str(wanted).strip().casefold()
-    found = [name for name in names if name == wanted]
-    if isinstance(wanted, str):
-        found += [name for name in names if name.strip().casefold() == text]
-    found += [name for number, name in enumerate(names, 1) if str(number) == text]
-    if not found:
-        raise UnreadableFileError(
-            f"There is no sheet {wanted!r}. The sheets are {_listed(names)}.",
-            advice="Give a sheet's name, or its number counted from 1.",
-        )
-    return found[0]
 
 
 def _only_sheet(

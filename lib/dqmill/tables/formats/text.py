@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import re
 from collections.abc import Iterator
 from itertools import filterfalse
 from typing import IO
@@ -13,10 +12,10 @@ from dqmill.tables.errors import (
     BinaryFileError,
     EncodingError,
     HtmlPageError,
-    UnreadableFileError,
     argument,
 )
 from dqmill.tables.formats import OpenText
+from dqmill.tables.formats.registry import HTML_START
 from dqmill.tables.options import known_encoding
 
 # Small enough to stay in the processor's cache from the first scan to the last.
@@ -31,12 +30,6 @@ _EVIDENCE_BLOCK = 2**16
 _HEADER_BYTES = 200
 _EVIDENCE_BYTES = limits.MB
 _CONTROL = bytes([*range(9), *range(14, 26)])
-_HTML = re.compile(
-    rb"\s*(?:<\?xml[^>]*>\s*)?(?>(?:<!--.*?-->\s*)*)"
-    rb"<(?:!doctype\s+html|html|head|body|table|meta|script|style|title|div|h1|link|br|p)[\s>/]"
-    rb"(?![,;\t|])",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 def guess_encoding(stream: IO[bytes]) -> str:
@@ -152,22 +145,14 @@ def open_text(stream: IO[bytes], encoding: str) -> OpenText:
     first = next(blocks, b"")
     # A file that was saved again may have gained a second mark.
     start = first.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8)
-    return OpenText(start, blocks, len(start) < len(first), is_unfinished)
+    return OpenText(start, blocks, len(start) < len(first), is_unfinished, stream, encoding)
 
 
 def refuse_other_text(start: bytes) -> None:
     _refuse_binary(start[:4096])
-    if _HTML.match(start):
-        title = re.search(rb"<title[^>]*>([^<]{1,100})", start, re.IGNORECASE)
-        named = f' ("{" ".join(title[1].decode(errors="replace").split())}")' if title else ""
-        raise HtmlPageError(
-            f"This is an HTML page{named}, not a data file.",
-            advice="Download the file again. If the page shows the table, save that as CSV.",
-        )
-    if start.lstrip().startswith(b"<?xml"):
-        raise UnreadableFileError(
-            "This is an XML document, not a table.", advice="Save its table as CSV or xlsx."
-        )
+    # Other text reaches here only where a separator was given.
+    if HTML_START.match(start):
+        raise HtmlPageError("This is an HTML page, not text with separators.")
 
 
 def _refuse_binary(start: bytes) -> None:
