@@ -15,7 +15,7 @@ from fiction.world import invent
 
 def matches_pointers(project: Project) -> bool:
     """Put the files in DVC's cache, as `dvc pull` would, and see if they are the tracked ones."""
-    pointers = {path: path.read_bytes() for path in project.data_dir.glob("*.dvc")}
+    pointers = {path: path.read_bytes() for path in project.data_dir.glob("*.pointers/**/*.dvc")}
     if not pointers or not (project.root / ".git").exists():
         return True
     try:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 # The build sets this to a folder that holds what one script's last run left for people to read.
@@ -12,6 +13,7 @@ NOTES_DIR_VARIABLE = "DQ_NOTES_DIR"
 REFRESH_VARIABLE = "DQ_REFRESH"
 FACTS_FILE = "facts.jsonl"
 OBJECTION_SUFFIX = ".objection"
+_ITEMS_SHOWN = 10
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -28,6 +30,12 @@ def say(text: str) -> None:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`1 row`, `2,500 rows`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listing(title: str, items: Iterable[str]) -> str:
+    lines = [f"  {item}" for item in items]
+    more = [f"  and {len(lines) - _ITEMS_SHOWN:,} more"] * (len(lines) > _ITEMS_SHOWN)
+    return "\n".join([title, *lines[:_ITEMS_SHOWN], *more])
 
 
 def notes_dir() -> Path | None:

@@ -24,7 +24,8 @@ def test_one_commit_holds_the_pointers_and_the_ledger(enter):
         "First",
         "data/.gitignore",
         "data/ledger/ids.txt",
-        "data/raw.dvc",
+        "data/raw.pointers/event.csv.dvc",
+        "data/raw.pointers/person.csv.dvc",
         "data/release/.gitignore",
         "data/release/datapackage.json",
         "data/release/event.csv.dvc",
@@ -176,6 +177,7 @@ def test_a_worktree_whose_checkout_has_windows_line_ends(enter, dq, tmp_path, mo
     side = project.at(tmp_path / "side")
     shutil.copytree(project.root / "data/raw", side.root / "data/raw")
     monkeypatch.chdir(side.root)
+    side.make()
     side.edit("data/raw/person.csv", "Bo", "Bob")
     side.make()
     assert dq("commit", "-m", "Second").exit_code == 0

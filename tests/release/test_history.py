@@ -124,10 +124,10 @@ def test_a_row_that_only_moved_in_its_source_has_not_changed(enter, dq):
     project.git("commit", "--quiet", "-m", "Units")
     for line in (2, 3):
         project.write({"data/raw/unit.csv": f"id,source_file,source_line\n1,a.csv,{line}\n"}).make()
-        assert dq("commit", "-m", f"Line {line}").exit_code == 0
+        assert dq("commit", "unit", "-m", f"Line {line}").exit_code == 0
     assert "Line 3" not in dq("log", "unit", "--key", "id=1").stdout
-    assert dq("diff", "HEAD~1", "--exit-code").exit_code == 0
-    assert dq("diff", "HEAD~1", "--exit-code", "--compare-lines").exit_code == 1
+    assert dq("diff", "unit", "HEAD~1", "--exit-code").exit_code == 0
+    assert dq("diff", "unit", "HEAD~1", "--exit-code", "--compare-lines").exit_code == 1
 
 
 def test_a_later_layout_is_neither_read_nor_written_over(enter, dq):

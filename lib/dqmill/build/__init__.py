@@ -8,11 +8,12 @@ if TYPE_CHECKING:
     from dqmill.build.explain import graph_svg, graph_text, why
     from dqmill.build.idle import Signature, signature
     from dqmill.build.inbox import INBOX, is_sealed, rescue, seal
-    from dqmill.build.layout import FETCHED, LEDGER, stages
-    from dqmill.build.outcome import outline
+    from dqmill.build.layout import FETCHED, LEDGER, RAW, stages
+    from dqmill.build.outcome import last_outcome, outline
     from dqmill.build.plan import BuildPlan
+    from dqmill.build.pointers import POINTER_SUFFIX, Pointers, pointer_name
     from dqmill.build.public import copy_raw
-    from dqmill.build.scaffold import SCRIPT_TEMPLATES, new_script, write_project
+    from dqmill.build.scaffold import SCRIPT_TEMPLATES, new_script, template_file, write_project
     from dqmill.build.stamps import Packages
 
 __getattr__ = on_first_use(__name__)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 STAGES = ["fetch", "clean", "match", "score", "fuse"]
 FOLDERS_CLOSED_TO_SCRIPTS = ("raw", "hand", "release")
-FETCHED, LEDGER = "fetched", "ledger"
+RAW, FETCHED, LEDGER = "raw", "fetched", "ledger"
 
 
 def top_folder(name: str) -> str:

@@ -12,11 +12,11 @@ from dqmill.build.layout import (
     FETCHED,
     LEDGER,
     find_scripts,
-    folders_above,
     is_kept,
     require_scripts_apart,
     top_folder,
 )
+from dqmill.build.pointers import Pointers
 from dqmill.build.scripts import Analyst, Use
 from dqmill.build.stamps import PYTHON, Packages, Stamp, Stamps
 from dqmill.core import DqError, is_committed, is_glob
@@ -44,6 +44,7 @@ class BuildPlan:
         scripts = map(self.analyst.script, find_scripts(self.project, self.disk))
         self.graph = Graph(scripts, os.path.normpath(self.project.data_dir), self.disk)
         self.stamps = Stamps(project.state_dir, self.disk)
+        self.pointers = Pointers(self.project, self.disk)
 
     def problems(self, refreshing: bool = False) -> list[DqError]:
         """Every reason for `make` to refuse."""
@@ -54,7 +55,9 @@ class BuildPlan:
             if readable:
                 found += self._missing_inputs(step)
             found += self._missing_kept_files(step, refreshing)
-        return list({str(problem): problem for problem in found}.values())
+        return list({str(problem): problem for problem in found}.values()) or (
+            self.pointers.problems(refreshing)
+        )
 
     def require_no_problems(self, refreshing: bool) -> None:
         if problems := self.problems(refreshing):
@@ -147,7 +150,7 @@ class BuildPlan:
 
     def _missing(self, use: Use) -> DqError:
         shown = self.shown(use.name)
-        if self._is_tracked(use.name):
+        if self.pointers.covers(use.name):
             advice = f"{GET_IT_BACK} If it is new, put it there or correct its name."
         elif self.graph.is_stray(use.name) or use.name in self.left_behind:
             problem = f"Missing input: no script writes {shown}."
@@ -175,9 +178,4 @@ class BuildPlan:
         return not self.disk.exists(self.graph.path(name))
 
     def _awaits_pull(self, name: str) -> bool:
-        return self._is_absent(name) and self._is_tracked(name)
-
-    def _is_tracked(self, name: str) -> bool:
-        return any(
-            self.disk.exists(self.graph.path(f"{n}.dvc")) for n in (name, *folders_above(name))
-        )
+        return self._is_absent(name) and self.pointers.covers(name)

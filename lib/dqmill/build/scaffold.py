@@ -42,6 +42,8 @@ _LITTER = {"__pycache__", ".ipynb_checkpoints", "inbox"}
 
 def write_project(project: Project, example: bool) -> tuple[list[Path], list[Path]]:
     """The files written, and those left as they were because they exist and differ."""
+    from dqmill.build.automation import WORKFLOW, requirements, workflow
+
     if example and project.data_dir != project.root / "data":
         raise DqError(
             "The example keeps its files in data/, but this config names another folder.",
@@ -65,10 +67,18 @@ def write_project(project: Project, example: bool) -> tuple[list[Path], list[Pat
             (project.root / folder).mkdir(exist_ok=True)
         for folder in ("raw", "hand"):
             (project.data_dir / folder).mkdir(parents=True, exist_ok=True)
+    for relative, text in (("requirements.txt", requirements), (WORKFLOW, workflow)):
+        if not (project.root / relative).exists():
+            write_whole(project.root / relative, text())
+            written.append(project.root / relative)
     note = project.root / PYTHON_NOTE
     if not note.exists() or not Path(note.read_text().rstrip("\n")).exists():
         write_whole(note, f"{sys.executable}\n")
     return written, kept
+
+
+def template_file(name: str) -> Path:
+    return _template_folder() / name
 
 
 def _template_folder() -> Path:

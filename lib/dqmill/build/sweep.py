@@ -7,11 +7,12 @@ from dqmill.build.inbox import rescue
 from dqmill.build.journal import move, remove
 from dqmill.build.layout import is_kept, top_folder
 from dqmill.build.plan import BuildPlan
+from dqmill.build.pointers import CAUGHT_UP
 from dqmill.core import unused_name
 from dqmill.project import BUILT_FOLDERS
 
 DISPLACED = "displaced"
-_KEPT_IN_STATE_DIR = ("results.sqlite", "lock", ".gitignore", DISPLACED)
+_KEPT_IN_STATE_DIR = ("results.sqlite", "lock", ".gitignore", DISPLACED, CAUGHT_UP)
 
 
 def rescue_if_edited(plan: BuildPlan, name: str) -> Iterator[str]:

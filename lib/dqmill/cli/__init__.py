@@ -26,6 +26,7 @@ COMMANDS_BY_TASK = {
         "schedule",
     ],
     ("Compare and release", "releasing"): ["diff", "commit", "log", "show", "export"],
+    ("Share", "sharing"): ["track", "merge"],
     ("Report", "reporting"): ["report"],
     ("Score a portal", "scoring"): ["generate", "run", "deploy"],
 }

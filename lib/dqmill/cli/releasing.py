@@ -2,14 +2,22 @@
 
 import os
 import sys
-from typing import Any
+from collections.abc import Callable
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import click
 from dqmill.cli.reader_options import file_options, reader_arguments
 from dqmill.core import EXIT_FAILED_CHECK
 from dqmill.notes import counted, printable, say
 
-_FORMATS = ["text", "json", "csv", "html"]
+if TYPE_CHECKING:
+    from dqmill.release import Release
+
+accept_option = click.option(
+    "--accept", is_flag=True, help="Release a sharp change of rows or ids, and record that."
+)
+_FORMATS = ["text", "json", "csv", "html", "markdown"]
 _NOT_WRITTEN = {"xlsx", "xls", "ods", "parquet", "tsv", "jsonl", "pdf"}
 
 
@@ -51,6 +59,7 @@ def diff_command(
     Examples:
       dq diff march.csv april.xlsx --key badge
       dq diff
+      dq diff main --format markdown
       dq diff person v1 v2 -o changes.html
     """
     from dqmill.core import replacing
@@ -59,20 +68,24 @@ def diff_command(
     if output and any(os.path.realpath(output) == os.path.realpath(word) for word in words):
         raise click.UsageError("-o names one of the files to compare.")
     suffix = os.path.splitext(output or "")[1][1:].lower()
+    suffix = "markdown" if suffix == "md" else suffix
     if suffix in _NOT_WRITTEN and not (form or as_json):
         raise click.UsageError(f"A diff is written as {', '.join(_FORMATS)}, not {suffix}.")
     options = reader_arguments(**options)
     found: Diff | dict[str, Diff]
+    revisions = None
     if len(words) == 2 and all(map(_is_file, words)):
         found = diff(words[0], words[1], key, trim=not keep_spaces, **options)
     else:
-        from dqmill.release import compare_named
+        from dqmill.release import compare_named, project_summary
 
-        found = compare_named(words, key, options)
+        found, revisions = compare_named(words, key, options)
     form = "json" if as_json else form or (suffix if suffix in _FORMATS else "text")
     if limit is None and not every_row:
         limit = DEFAULT_LIMITS[form]
     texts = format_diff(found, form, limit)
+    if form == "markdown" and revisions:
+        texts = chain(texts, project_summary(*revisions))
     if not output and sys.stdout.isatty():
         texts = map(printable, texts)
     pieces = (text.encode(errors="replace") for text in texts)
@@ -90,21 +103,28 @@ def diff_command(
 @click.command("commit")
 @click.argument("tables", nargs=-1, metavar="[TABLE...]")
 @click.option("-m", "--message", required=True, help="What this release changes.")
-def commit_command(tables: tuple[str, ...], message: str) -> None:
+@accept_option
+def commit_command(tables: tuple[str, ...], message: str, accept: bool) -> None:
     """Release the fused tables, in one git commit.
 
     Copies them to data/release/ and tracks them with DVC. The commit also holds the pointers to
     the raw and fetched files, and the ledgers. A stale build, a failed check, or an uncommitted
-    script or hand file stops it.
+    script or hand file stops it, and so does a sharp change of rows or ids.
 
     \b
     Example:
       dq commit -m "Add the 2024 rosters"
     """
-    from dqmill.release import FailedChecksError, commit, release_text
+    from dqmill.release import commit
+
+    announce(lambda: commit(message, tables, accept=accept))
+
+
+def announce(releasing: "Callable[[], Release | None]") -> None:
+    from dqmill.release import FailedChecksError, release_text
 
     try:
-        release = commit(message, tables)
+        release = releasing()
     except FailedChecksError as error:
         say(str(error))
         raise SystemExit(EXIT_FAILED_CHECK) from None
@@ -112,7 +132,8 @@ def commit_command(tables: tuple[str, ...], message: str) -> None:
         click.echo("Nothing to release: the tables are as last released.")
     else:
         click.echo(release_text(release))
-        say("To share it: dvc push, then git push.")
+        # A plain `dvc push` would leave out an earlier release that was never sent.
+        say("To share it: dvc push --all-commits, then git push.")
 
 
 @click.command("log")

@@ -90,7 +90,8 @@ class Git:
         self, *arguments: str, index: Path | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         environment = {key: value for key, value in os.environ.items() if key not in _OF_A_HOOK}
-        environment["GIT_OPTIONAL_LOCKS"] = "0"
+        # No one is at the other end of these pipes to edit a message.
+        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
         if index:
             environment["GIT_INDEX_FILE"] = os.fspath(index)
         try:

@@ -7,10 +7,12 @@ if TYPE_CHECKING:
     from dqmill.diff.columns import Columns, UnknownKeyError
     from dqmill.diff.engine import diff
     from dqmill.diff.formats import DEFAULT_LIMITS, format_diff
+    from dqmill.diff.markup import code, grid
     from dqmill.diff.result import (
         Change,
         ColumnChanges,
         Diff,
+        LostValue,
         RepeatedKey,
         Row,
         change_text,
@@ -19,5 +21,5 @@ if TYPE_CHECKING:
         one_line,
     )
 
-__all__ = ["Change", "ColumnChanges", "Diff", "RepeatedKey", "Row", "diff"]
+__all__ = ["Change", "ColumnChanges", "Diff", "LostValue", "RepeatedKey", "Row", "diff"]
 __getattr__ = on_first_use(__name__)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dqmill.diff.sides import TableOrPath
 
 _THREADS = 4
+_ROWS_TO_FIND_HEIRS = 200
 
 
 def diff(
@@ -102,6 +103,9 @@ class _Comparison:
         shared = [name for name in columns.shared if name in key or name not in ignored]
         self.has_shared = bool(shared)
         self.compared = [*shared, EXTRA]
+        self.removed = [name for name in columns.removed if name not in ignored]
+        self.added = columns.added
+        self.heirs: dict[str, str | None] = {}
         self.identity = key or self.compared
         self.found = Findings()
         self.blank_keys = [0, 0]
@@ -121,6 +125,7 @@ class _Comparison:
             settled = self._settle_by_hash(old, new, partners)
             edited = self._settle_the_rest(old, new, partners) | settled
             self._count_shifted(old, new, partners)
+            self._keep_lost(old, new, partners)
             rows = np.flatnonzero(edited)
             before = take(old.select([LINE, *self.compared]), partners[rows])
             self.found.keep_changed(before, take(new, rows))
@@ -175,6 +180,37 @@ class _Comparison:
         for name in self.compared:
             edited[new_rows[paired]] |= differ(olds[name], news[name])
         return edited
+
+    def _keep_lost(self, old: pa.Table, new: pa.Table, partners: np.ndarray) -> None:
+        """A removed column's values are lost, but for those that an added column took over."""
+        if not self.removed:
+            return
+        rows = np.flatnonzero(partners != NONE)
+        olds = take(old.select([LINE, *self.key, *self.removed]), partners[rows])
+        news = take(new.select([LINE, *self.added]), rows)
+        for name in self.removed:
+            is_lost = ~all_blank([olds[name]])
+            if not is_lost.any():
+                continue
+            if name not in self.heirs:
+                self.heirs[name] = self._heir(olds[name], news, np.flatnonzero(is_lost))
+            if heir := self.heirs[name]:
+                is_lost &= differ(olds[name], news[heir])
+            if is_lost.any():
+                cells = olds.select([LINE, *self.key, name])
+                self.found.lost[name].add(cells.filter(arrays.booleans(is_lost)))
+
+    def _heir(self, cells: pa.ChunkedArray, new: pa.Table, filled: np.ndarray) -> str | None:
+        """The added column that holds most of these values in the same rows, if any holds half."""
+        sample = arrays.numbers(filled[:: len(filled) // _ROWS_TO_FIND_HEIRS + 1])
+        values, heir, most = cells.take(sample), None, (len(sample) - 1) // 2
+        for name in self.added:
+            agreeing = int((~differ(values, new[name].take(sample))).sum())
+            if agreeing == len(sample):
+                return name
+            if agreeing > most:
+                heir, most = name, agreeing
+        return heir
 
     def _count_shifted(self, old: pa.Table, new: pa.Table, partners: np.ndarray) -> None:
         if self.places and len(old):

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from dqmill.diff.markup import markdown
 from dqmill.diff.result import ROWS_SHOWN, Diff, column_news, counts_text, lines, one_line
 from dqmill.diff.sides import EXTRA
 from dqmill.pages import template
 from dqmill.tables import csv_line, inert
 
-DEFAULT_LIMITS = {"text": ROWS_SHOWN, "html": 500, "json": None, "csv": None}
+DEFAULT_LIMITS = {"text": ROWS_SHOWN, "html": 500, "json": None, "csv": None, "markdown": 0}
 _CSV_HEADER = ["table", "change", "key", "old_line", "new_line", "column", "old", "new"]
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -18,7 +19,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 def format_diff(found: Diff | Mapping[str, Diff], form: str, limit: int | None) -> Iterator[str]:
     """One diff, or several by their tables' names, with at most `limit` rows of each kind."""
     tables = {"": found} if isinstance(found, Diff) else found
-    return {"text": _text, "json": _json, "csv": _csv, "html": _html}[form](tables, limit)
+    writers = {"text": _text, "json": _json, "csv": _csv, "html": _html, "markdown": markdown}
+    return writers[form](tables, limit)
 
 
 def _text(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
@@ -48,7 +50,7 @@ def _json(tables: Mapping[str, Diff], limit: int | None) -> Iterator[str]:
 
 
 def _json_object(found: Diff, limit: int | None) -> Iterator[str]:
-    facts = ("unchanged", "repeated", "old", "new", "key", "old_rows", "new_rows", "notes")
+    facts = ("unchanged", "repeated", "old", "new", "key", "old_rows", "new_rows", "notes", "lost")
     head = found.counts() | {name: getattr(found, name) for name in facts}
     head["changes_by_column"] = [
         {
@@ -60,6 +62,7 @@ def _json_object(found: Diff, limit: int | None) -> Iterator[str]:
     ]
     lists: dict[str, Iterable[dict[str, Any]]] = {
         "repeated_keys": (repeat._asdict() for repeat in found.repeated_keys(limit)),
+        "lost_values": (value._asdict() for value in found.lost_values(limit)),
         "added_rows": (row._asdict() for row in found.added_rows(limit)),
         "removed_rows": (row._asdict() for row in found.removed_rows(limit)),
         "changed_rows": (
@@ -101,6 +104,8 @@ def _records(found: Diff, limit: int | None) -> Iterator[tuple[object, ...]]:
             yield f"column {kind}", "", "", "", name, "", ""
     for was, name in found.columns.renamed.items():
         yield "column renamed", "", "", "", name, was, name
+    for name, line, cells, was in found.lost_values(limit):
+        yield "lost", key(cells), line, "", name, was, ""
     for cells, before, after in found.repeated_keys(limit):
         yield "repeated key", key(cells), "", "", "", before, after
     for old_line, new_line, cells, old in found.changed_rows(limit):

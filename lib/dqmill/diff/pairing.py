@@ -1,6 +1,6 @@
 """Which new row continues which old row, and the rows that differ, kept as Arrow tables."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -121,6 +121,8 @@ class Findings:
         self.removed = RowsByLine()
         self.changed = RowsByLine()
         self.repeats = RowsByLine()
+        # For each removed column, the line, key and value where a row stayed and its value did not.
+        self.lost: defaultdict[str, RowsByLine] = defaultdict(RowsByLine)
         self._new_width = 0
         # A pile for each compared column, of its old and new cells where they differ.
         self._cells = SpillBuffer(spill.RESULT_BYTES)

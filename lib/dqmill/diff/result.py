@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,15 @@ class RepeatedKey(NamedTuple):
     key: dict[str, str]
     old_rows: int
     new_rows: int
+
+
+class LostValue(NamedTuple):
+    """A value of a removed column, in a row that both versions have."""
+
+    column: str
+    old_line: int
+    key: dict[str, str]
+    value: str
 
 
 class ColumnChanges(NamedTuple):
@@ -82,6 +92,12 @@ class Diff:
         return self.findings.repeats.count
 
     @property
+    def lost(self) -> dict[str, int]:
+        """For each removed column, how many of its values no added column has taken over."""
+        found = self.findings.lost
+        return {name: found[name].count for name in self.columns.old if name in found}
+
+    @property
     def differs(self) -> bool:
         return any(self.counts().values())
 
@@ -114,6 +130,12 @@ class Diff:
                     before[row][name.strip()] = value or ""
                     cells[row].setdefault(name.strip(), "")
             yield from map(Change, old[LINE].to_pylist(), new[LINE].to_pylist(), cells, before)
+
+    def lost_values(self, limit: int | None = None) -> Iterator[LostValue]:
+        """At most `limit` of each column."""
+        for column in self.lost:
+            for line, cells in _rows(self.findings.lost[column], limit):
+                yield LostValue(column, line, {n: cells[n] for n in self.key}, cells[column])
 
     def repeated_keys(self, limit: int | None = None) -> Iterator[RepeatedKey]:
         for rows in _slices(self.findings.repeats, limit):
@@ -213,6 +235,7 @@ def _lines(found: Diff, limit: int | None) -> Iterator[str]:
         yield f"{counted(found.repeated, 'repeated key')}: every row of each is counted."
     yield from found.notes
     yield from _by_column(found)
+    yield from _lost(found, limit)
     sections = [
         ("Changed", found.changed, _changed(found, limit)),
         ("Added", found.added, (_row("+", found, row) for row in found.added_rows(limit))),
@@ -234,6 +257,17 @@ def _by_column(found: Diff) -> Iterator[str]:
         yield f"  {column}: {counted(count, 'cell')}"
         width = len(f"{commonest[0][2]:,}")
         yield from (f"    {times:>{width},} × {change_text(a, b)}" for a, b, times in commonest)
+
+
+def _lost(found: Diff, limit: int | None) -> Iterator[str]:
+    if counts := found.lost:
+        yield from ("", "Values lost with removed columns")
+    values = found.lost_values(limit)
+    for column, count in counts.items():
+        yield f"  {column}: {counted(count, 'value')}"
+        for _, line, key, value in islice(values, count if limit is None else min(count, limit)):
+            place = f"{key_text(key, found.key)}  (line {line})".lstrip()
+            yield f"    {place}  {_shown(value)}"
 
 
 def _changed(found: Diff, limit: int | None) -> Iterator[str]:

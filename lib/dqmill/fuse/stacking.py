@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
+from dqmill import notes
 from dqmill.clean import (
     TEXT,
     as_list,
@@ -93,9 +94,12 @@ def arrange(frame: pd.DataFrame, table: str, *, drop: "str | Iterable[str]" = ()
     """
     from dqmill.check import check
 
-    frame = with_index_as_columns(frame)
-    require_columns(frame, as_list(drop))
-    frame, schema = frame.drop(columns=as_list(drop)), find_schema(table)
+    frame, drop = with_index_as_columns(frame), as_list(drop)
+    require_columns(frame, drop)
+    frame, schema = frame.drop(columns=drop), find_schema(table)
+    if drop:
+        # `dq commit` keeps their values out of the other tables too.
+        notes.record("dropped", columns=drop)
     arranged = stack(frame).reindex(columns=names_under(schema, [frame]))
     for column in schema.columns:
         cells = arranged[column.name]

@@ -1,6 +1,7 @@
 """A history check: its table, its options, its report, and its file in `checks/`."""
 
 import os
+import re
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from dqmill.history.comparison import Judge
 from dqmill.history.measurable import Files, Measurable
 from dqmill.history.measuring import Measurer
 from dqmill.history.options import LISTS, Options
+from dqmill.history.released import MARK_LENGTH
 from dqmill.history.timeline import Timeline
 from dqmill.project import Project, consult
 from dqmill.rules import (
@@ -30,6 +32,7 @@ from dqmill.store import Store
 from dqmill.warehouses import connect
 
 OPTIONS = [option.name for option in fields(Options)]
+_COUNT = re.compile(r"(?i)num_(records|zero|unique)|percent_null|top_freq|count(_if)?\([^()]*\)")
 
 
 class History:
@@ -130,6 +133,23 @@ def check_history(source: object, **options: Any) -> Report:
     report = History(source, **options).run(store)
     store.record_if_writable(report, "python")
     return report
+
+
+def counts_of_build(project: Project, file: Path, md5: str) -> list[tuple[str, str | None, Any]]:
+    """What the last checks counted in this version of a file. A minimum or a mean can give a
+    cell away, so only counts are fit for git."""
+    store = Store(project=project)
+    runs = store.runs(limit=1)
+    counts = {
+        (result.rule, result.column): result.details["value"]
+        for table in (store.report(runs[0]["id"]).tables if runs else ())
+        if table.asset == f"builds of {os.path.relpath(file, project.root)}"
+        for result in table.results
+        if result.details
+        and result.details.get("period", "").endswith(md5[:MARK_LENGTH])
+        and _COUNT.fullmatch(result.rule)
+    }
+    return [(*key, value) for key, value in counts.items()]
 
 
 def load_history(file: str, project: Project) -> History:

@@ -137,10 +137,13 @@ class Point:
     values: dict[Key, Any] = field(default_factory=dict)
     season: Season = ()
     uncast: dict[str, Uncast] = field(default_factory=dict)
+    # Whether only some metrics were kept, so that a count that is absent is not known to be 0.
+    is_partial: bool = False
 
     def value(self, metric: Metric) -> Any:
         found = self.values.get((metric.name, metric.column))
-        return 0 if found is None and metric.is_count and (self.values or not self.rows) else found
+        is_zero = metric.is_count and not self.is_partial and (self.values or not self.rows)
+        return 0 if found is None and is_zero else found
 
     def figures(self) -> str:
         """Equal for equal tables, though sums of floats differ in their last digits."""

@@ -4,14 +4,16 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.release.committing import commit
+    from dqmill.release.committing import commit, merge
     from dqmill.release.comparing import Changes, changes
     from dqmill.release.display import event_text, release_text, table_bytes
     from dqmill.release.exporting import export
     from dqmill.release.history import Release, RowEvent, releases, row_history
     from dqmill.release.manifest import Archive, short_hash, table_name
     from dqmill.release.readiness import FailedChecksError
+    from dqmill.release.summary import project_summary
     from dqmill.release.targets import compare_named
+    from dqmill.release.tracking import track
 
 __all__ = [
     "Changes",

@@ -7,6 +7,7 @@ import shutil
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -26,12 +27,14 @@ from dqmill.core import (
 )
 from dqmill.notes import say
 from dqmill.project import Project
-from dqmill.release import readiness, storage
+from dqmill.release import merging, privacy, readiness, storage
 from dqmill.release.comparing import Version, compare
 from dqmill.release.fused import Fused
 from dqmill.release.history import Release, releases
 from dqmill.release.manifest import MANIFEST, OWN_KEY, Archive, Released, Snapshot, parsed, pick
-from dqmill.release.readiness import pointer_of
+from dqmill.release.storage import pointer_of
+from dqmill.release.tracking import Tracking, note_caught_up, plan_tracking
+from dqmill.release.upheavals import refusal, upheavals
 
 
 class Undo:
@@ -128,9 +131,16 @@ def _link(source: Path, target: Path) -> None:
 
 
 def commit(
-    message: str, tables: Sequence[str] = (), project: Project | None = None
+    message: str,
+    tables: Sequence[str] = (),
+    project: Project | None = None,
+    *,
+    accept: bool = False,
 ) -> Release | None:
-    """Release these fused tables, or all. None if they are all as last released."""
+    """Release these fused tables, or all. None if they are all as last released.
+
+    `accept` lets through a sharp change of rows or ids, and records it.
+    """
     if not message.strip():
         raise DqError("The message is empty.", advice="Say what this release changes.")
     archive = Archive(project)
@@ -139,29 +149,73 @@ def commit(
     with undo.alone():
         readiness.require_settled_repository(archive)
         fused, last = Fused(archive.project), archive.latest()
-        known = sorted({*fused.paths, *last.tables})
-        names = [pick(asked, known, "fused table") for asked in tables] or known
         readiness.require_current_build(fused.plan)
         require_decided(archive.project)
-        if not names:
-            raise DqError("There is no table to release: no script writes one to data/fuse/.")
-        sources = readiness.sources_under_dvc(archive, fused.plan)
         with readiness.passing_checks(archive):
-            readiness.require_committed(archive, fused.plan, sources)
+            names = _chosen(fused, last, tables)
+            tracking = plan_tracking(archive)
+            readiness.require_committed(archive, fused.plan, tracking.sources)
+            privacy.require_no_dropped_values(fused, names)
             following = _next_snapshot(archive, fused, last, names)
-        if following.text() == last.text():
+        _tell_what_stays(fused, following, is_whole=not tables)
+        if replace(following, accepted=last.accepted).text() == last.text():
             return None
         _require_readable(following, fused)
-        _record(archive, fused, undo, (last, following), sources, message)
-    if behind := [
-        n for n, t in following.tables.items() if n in fused.paths and t.md5 != fused.md5(n)
-    ]:
-        say(f"Changed too, but not released: {', '.join(behind)}.")
+        if (found := upheavals(archive, last, following)) and not accept:
+            raise refusal(found)
+        following = replace(_with_measures(fused, last, following), accepted=found)
+        _record(archive, fused, undo, (last, following), tracking, message)
     return releases(archive.project, limit=1)[0]
 
 
+def merge(message: str, project: Project | None = None, *, accept: bool = False) -> Release | None:
+    """End a merge or rebase that stopped at two releases, build, and release the result."""
+    archive = Archive(project)
+    if merging.conclude(archive):
+        say("The branches are merged, with the releases of both.")
+    readiness.require_settled_repository(archive)
+    merging.rebuild(archive)
+    return commit(message, project=archive.project, accept=accept)
+
+
+def _chosen(fused: Fused, last: Snapshot, asked: Sequence[str]) -> list[str]:
+    known = sorted({*fused.paths, *last.tables})
+    if not known:
+        raise DqError("There is no table to release: no script writes one to data/fuse/.")
+    named = [pick(name, known, "fused table") for name in asked]
+    return named or [name for name in known if name not in fused.on_request]
+
+
+def _tell_what_stays(fused: Fused, following: Snapshot, is_whole: bool) -> None:
+    tables = following.tables
+    if behind := [n for n, t in tables.items() if n in fused.paths and t.md5 != fused.md5(n)]:
+        say(f"Changed too, but not released: {', '.join(behind)}.")
+    bare = [name for name in fused.on_request if name in behind or name not in tables]
+    if bare and is_whole:
+        say(f"A table with no schema is released only when you name it: {', '.join(bare)}.")
+
+
+def _with_measures(fused: Fused, last: Snapshot, following: Snapshot) -> Snapshot:
+    """Adds the counts that history checks took, which give every clone the same baseline."""
+    if not (fused.project.root / "checks").exists():
+        return following
+    from dqmill.history import counts_of_build
+
+    tables = dict(following.tables)
+    for name, table in tables.items():
+        is_fresh = table != last.tables.get(name)
+        if is_fresh and (counts := counts_of_build(fused.project, fused.file(name), table.md5)):
+            tables[name] = Released(table.resource | {OWN_KEY: table.facts | {"counts": counts}})
+    return replace(following, tables=tables)
+
+
 def _next_snapshot(archive: Archive, fused: Fused, last: Snapshot, names: list[str]) -> Snapshot:
-    tables = dict(last.tables)
+    # An earlier release may have taken such a table unasked.
+    tables = {
+        name: table
+        for name, table in last.tables.items()
+        if name not in fused.on_request or not privacy.dropped_columns_in(fused, name)
+    }
     for name in names:
         was = tables.pop(name, None)
         if name in fused.paths:
@@ -225,7 +279,7 @@ def _record(
     fused: Fused,
     undo: Undo,
     snapshots: tuple[Snapshot, Snapshot],
-    sources: list[Path],
+    tracking: Tracking,
     message: str,
 ) -> None:
     last, following = snapshots
@@ -233,17 +287,19 @@ def _record(
     kept = {table.path for table in following.tables.values()}
     copies = [archive.folder / table.path for table in fresh]
     gone = [archive.folder / t.path for t in last.tables.values() if t.path not in kept]
-    added = [*copies, *(source for source in sources if source.exists())]
+    added = [*copies, *(source for source in tracking.added_by_hand if source.exists())]
     files = [
         archive.project.root / archive.manifest,
-        *map(pointer_of, [*copies, *gone, *sources]),
+        *map(pointer_of, [*copies, *gone]),
+        *tracking.files,
         *(path.with_name(".gitignore") for path in added if not _is_listed(archive, path)),
     ]
+    ledgers = files_under(fused.plan.graph.path(LEDGER))
     with undo.committing(
         message,
         data=[archive.relative(path) for path in [*copies, *gone]],
         files=list(dict.fromkeys(map(archive.relative, files))),
-        also=[archive.relative(path) for path in files_under(fused.plan.graph.path(LEDGER))],
+        also=[*map(archive.relative, ledgers), *tracking.uncommitted],
     ):
         # With DVC's link modes, a released file leads to the cache's own, which must not change.
         for path in [*filter(Path.is_symlink, copies), *gone, *map(pointer_of, gone)]:
@@ -254,9 +310,12 @@ def _record(
             if md5_of_file(copy) != table.md5:
                 raise DqError("This table changed while it was being released.", file=copy)
         write_whole(archive.project.root / archive.manifest, following.text())
-        storage.track(archive.project.root, added)
+        tracking.apply(archive.project)
+        if copies:
+            storage.track(archive.project.root, copies)
         # A source that changed in the meantime is now recorded, and is not what was built from.
-        readiness.require_current_build(Fused(archive.project).plan)
+        readiness.require_nothing_stale(Fused(archive.project).plan)
+    note_caught_up(archive.project)
 
 
 def _is_listed(archive: Archive, path: Path) -> bool:

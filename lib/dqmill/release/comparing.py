@@ -78,7 +78,9 @@ def changes(
     found = Changes(
         before.commit if before.tables else None, is_stale=bool(fused and fused.plan.stale())
     )
-    for name in [pick(asked, names, "fused or released table") for asked in tables] or names:
+    unasked = set(fused.on_request if fused else ()) - before.tables.keys()
+    chosen = [pick(asked, names, "fused or released table") for asked in tables]
+    for name in chosen or [name for name in names if name not in unasked]:
         was = before.tables.get(name)
         md5 = (
             after[name].md5 if name in after else fused and name in fused.paths and fused.md5(name)

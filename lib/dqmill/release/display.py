@@ -16,6 +16,7 @@ _BLOCK = 2**20
 def release_text(release: Release) -> str:
     width = max(map(len, release.tables), default=0)
     lines = [f"  {name:<{width}}  {_news(facts)}" for name, facts in release.tables.items()]
+    lines += [f"  accepted: {text}" for text in release.accepted]
     return "\n".join(map(one_line, [_heading(release), *lines]))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from dqmill.build import BuildPlan
 from dqmill.core import DqError
+from dqmill.notes import FACTS_FILE
 from dqmill.project import Project
 from dqmill.release.manifest import MANIFEST, listed, metadata_of, table_name
 from dqmill.release.storage import AbsentDataError
@@ -38,6 +39,22 @@ class Fused:
                 if path.lower().endswith(suffix) and (suffix in _TABLES or path in self._schemas):
                     found.setdefault(table_name(path), path)
         return dict(sorted(found.items()))
+
+    @cached_property
+    def on_request(self) -> list[str]:
+        """Where some tables have a schema, one without is a working file until someone names it."""
+        bare = [name for name, path in self.paths.items() if path not in self._schemas]
+        return bare if len(bare) < len(self.paths) else []
+
+    def declared_columns(self, name: str) -> set[str]:
+        schemas = self._schemas.get(self.paths[name], [])
+        return {field["name"] for schema in schemas for field in schema["fields"]}
+
+    def facts(self, event: str) -> list[dict[str, Any]]:
+        """What the scripts recorded of one kind when they last ran."""
+        files = (self.project.notes_of(script) / FACTS_FILE for script in self.plan.graph.steps)
+        lines = (line for file in files if file.exists() for line in file.read_bytes().splitlines())
+        return [fact for fact in map(json.loads, lines) if fact["event"] == event]
 
     def file(self, name: str) -> Path:
         file = self.folder / self.paths[name]

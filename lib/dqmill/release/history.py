@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -27,6 +27,7 @@ class Release:
     tags: list[str]
     message: str
     tables: dict[str, dict[str, Any] | None]
+    accepted: list[str] = field(default_factory=list)
 
 
 def releases(
@@ -63,18 +64,25 @@ def walk(archive: Archive, table: str | None) -> Iterator[tuple[Release, Any, An
         if touched or not (table or len(earlier) > 1):
             tags = [ref[5:] for ref in refs.split(", ") if ref.startswith("tag: ")]
             facts = {n: _facts(archive, earlier[0].get(n), now.tables.get(n)) for n in touched}
-            release = Release(commit, date, author, tags, message.strip(), facts)
+            release = Release(commit, date, author, tags, message.strip(), facts, [*now.accepted])
             yield release, now.tables.get(table or ""), earlier[0].get(table or "")
 
 
 def _log(archive: Archive) -> Iterator[list[str]]:
     if archive.git.commit_of("HEAD"):
         layout = f"--format={'%x00'.join(_FIELDS)}%x00"
-        options = ["--date-order", "--encoding=UTF-8", "--no-commit-header", layout]
+        # Without --full-history, git leaves out the side of a merge whose release was not kept.
+        options = [
+            "--full-history",
+            "--date-order",
+            "--encoding=UTF-8",
+            "--no-commit-header",
+            layout,
+        ]
         text = archive.git.run("rev-list", *options, "HEAD", "--", f":(literal){archive.manifest}")
         fields = os.fsencode(text).decode(errors="replace").split("\0")
         for start in range(0, len(fields) - 1, len(_FIELDS)):
-            yield [field.strip() for field in fields[start : start + len(_FIELDS)]]
+            yield [one.strip() for one in fields[start : start + len(_FIELDS)]]
 
 
 def _is_same(one: Released | None, other: Released | None) -> bool:

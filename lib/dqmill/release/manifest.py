@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -66,12 +66,15 @@ class Snapshot:
     commit: str | None
     metadata: dict[str, Any]
     tables: dict[str, Released]
+    # What `dq commit` would have refused, but for --accept.
+    accepted: Sequence[str] = ()
 
     def text(self) -> str:
         resources = [self.tables[name].resource for name in sorted(self.tables)]
+        accepted = {"accepted": list(self.accepted)} if self.accepted else {}
         package = {
             **self.metadata,
-            OWN_KEY: {"format": VERSIONS["release"]},
+            OWN_KEY: {"format": VERSIONS["release"], **accepted},
             "resources": resources,
         }
         return json.dumps(package, indent=2, ensure_ascii=False) + "\n"
@@ -136,6 +139,7 @@ def parsed(text: bytes, commit: str, file: str | Path) -> Snapshot:
         package = json.loads(text)
         require_known("release", package[OWN_KEY]["format"], file)
         tables = [_checked(resource, commit) for resource in package["resources"]]
+        accepted = list(map(str, package[OWN_KEY].get("accepted", ())))
     except DqError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -144,7 +148,7 @@ def parsed(text: bytes, commit: str, file: str | Path) -> Snapshot:
             file=file,
             advice="Only `dq commit` may write it. Restore it from the last release.",
         ) from None
-    return Snapshot(commit, metadata_of(package), {table.name: table for table in tables})
+    return Snapshot(commit, metadata_of(package), {table.name: table for table in tables}, accepted)
 
 
 def metadata_of(package: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from dqmill.build import FETCHED, LEDGER, BuildPlan, stages
 from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
+from dqmill.notes import listing
 from dqmill.release.manifest import Archive
-from dqmill.release.storage import POINTER_SUFFIX, dvc_folder, ignored_by_dvc
+from dqmill.release.storage import dvc_folder, ignored_by_dvc
 
-_SHOWN = 10
 _BUILD_FILES = ("Makefile", "scripts/write_deps.py", "requirements.txt")
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
@@ -33,7 +33,7 @@ def require_settled_repository(archive: Archive) -> None:
     git = archive.git
     for name, action in _UNFINISHED.items():
         if git.own_path(name).exists():
-            raise DqError(f"A {action} is unfinished.", advice="Finish or abort it first.")
+            raise DqError(f"A {action} is unfinished.", advice="Run `dq merge`, or finish it.")
     if (lock := git.own_path("index.lock")).exists():
         advice = "Wait for it. If none is running, delete this file."
         raise DqError("Another git command is at work.", file=lock, advice=advice)
@@ -47,9 +47,13 @@ def require_settled_repository(archive: Archive) -> None:
 def require_current_build(plan: BuildPlan) -> None:
     if problems := plan.problems():
         raise DqError("\n\n".join(["The project does not build:", *map(str, problems)]))
+    require_nothing_stale(plan)
+
+
+def require_nothing_stale(plan: BuildPlan) -> None:
     if stale := plan.stale():
         reasons = (f"{script}: {'; '.join(why)}" for script, why in stale.items())
-        raise DqError(_listing("The build is stale:", reasons), advice="Run `make` first.")
+        raise DqError(listing("The build is stale:", reasons), advice="Run `make` first.")
 
 
 def require_committed(archive: Archive, plan: BuildPlan, under_dvc: Iterable[Path]) -> None:
@@ -62,12 +66,12 @@ def require_committed(archive: Archive, plan: BuildPlan, under_dvc: Iterable[Pat
     needed = {path for path in used if not f"{path}/".startswith(recorded)}
     if unseen := ignored_by_dvc(archive.project.root, sorted(used - needed)):
         raise DqError(
-            _listing("The build reads files that DVC ignores:", unseen),
+            listing("The build reads files that DVC ignores:", unseen),
             advice="Take them out of .dvcignore, so that a clone has them too.",
         )
     if outside := [path for path in needed if path.startswith("../")]:
         raise DqError(
-            _listing("The build reads files outside the project:", sorted(outside)),
+            listing("The build reads files outside the project:", sorted(outside)),
             advice="Copy them to data/raw/ or data/hand/, so that a clone has them too.",
         )
     code = tuple(f"{folder}/" for folder in [*stages(archive.project), "lib"])
@@ -87,7 +91,7 @@ def require_committed(archive: Archive, plan: BuildPlan, under_dvc: Iterable[Pat
     if loose or ignored:
         lines = [*sorted(loose), *(f"{path} (git ignores it)" for path in sorted(ignored - loose))]
         raise DqError(
-            _listing("These files are not committed, so the release could not be rebuilt:", lines),
+            listing("These files are not committed, so the release could not be rebuilt:", lines),
             advice="Commit them with `git add` and `git commit`, or undo the edits.",
         )
 
@@ -116,26 +120,6 @@ def passing_checks(archive: Archive) -> Iterator[None]:
         raise kind(verdict["text"], advice="Nothing was released: the checks must pass first.")
 
 
-def sources_under_dvc(archive: Archive, plan: BuildPlan) -> list[Path]:
-    """The raw and fetched folders, or the parts of them that have pointers of their own."""
-    in_git, found = archive.git.committed_files(), []
-    for name in ("raw", FETCHED):
-        folder = Path(plan.graph.path(name))
-        pointers = [p for p in folder.rglob(f"*{POINTER_SUFFIX}") if p.is_file()]
-        inside = f"{archive.relative(folder)}/"
-        if pointer_of(folder).exists():
-            found.append(folder)
-        elif pointers:
-            found += sorted(pointer.with_suffix("") for pointer in pointers)
-        elif files_under(os.fspath(folder)) and not any(p.startswith(inside) for p in in_git):
-            found.append(folder)
-    return found
-
-
-def pointer_of(path: Path) -> Path:
-    return path.with_name(path.name + POINTER_SUFFIX)
-
-
 def _needed(archive: Archive, plan: BuildPlan) -> Iterator[str]:
     root, graph = archive.project.root, plan.graph
     names: set[str | Path] = {archive.project.config_file, graph.path("datavalid.yml")}
@@ -157,9 +141,3 @@ def _is_litter(path: str, hand: str) -> bool:
     """Workbooks in the inbox await `dq review`, and no script reads them."""
     parts = path.split("/")
     return path.startswith(f"{hand}inbox/") or is_hidden(parts[-1]) or "__pycache__" in parts
-
-
-def _listing(title: str, items: Iterable[str]) -> str:
-    lines = [f"  {item}" for item in items]
-    more = [f"  and {len(lines) - _SHOWN:,} more"] * (len(lines) > _SHOWN)
-    return "\n".join([title, *lines[:_SHOWN], *more])

@@ -1,15 +1,15 @@
 """DVC: putting files under it, and getting a released table back by its md5 sum."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from dqmill.build import POINTER_SUFFIX
 from dqmill.core import DqError, md5_of_file, redact, write_whole
 from dqmill.notes import say
-
-POINTER_SUFFIX = ".dvc"
 
 
 class AbsentDataError(DqError):
@@ -45,6 +45,40 @@ def track(root: Path, paths: Sequence[Path]) -> None:
             repository.add([str(path) for path in paths], relink=False)
     finally:
         dvcfile.dump_yaml = usual
+
+
+def store(root: Path, folder: Path, by_file: bool) -> list[tuple[Path, dict[str, Any]]]:
+    """Put a folder's files, or else its entries, in DVC's cache. Gives their sums and sizes."""
+    from dvc_data.hashfile.build import build
+    from dvc_data.hashfile.transfer import transfer
+
+    stored = []
+    with _repository(root) as repository:
+        cache, disk, ignore = repository.cache.local, repository.fs, repository.dvcignore
+        paths = []
+        for above, folders, files in ignore.walk(disk, str(folder)):
+            paths += [os.path.join(above, name) for name in (files if by_file else files + folders)]
+            if not by_file:
+                break
+        for path in sorted(paths):
+            staging, meta, built = build(cache, path, disk, "md5", ignore=ignore)
+            if not cache.exists(built.oid):
+                transfer(staging, cache, {built.hash_info}, shallow=False, hardlink=False)
+            # Only so will `dvc checkout` remove it, on a branch that lacks it.
+            repository.state.save_link(path, disk)
+            stored.append((Path(path), {"md5": built.oid, **meta.to_dict()}))
+    return stored
+
+
+def pointer_text(facts: dict[str, Any], path: str) -> bytes:
+    from dvc.utils.serialize import dumps_yaml
+
+    kept = {key: facts[key] for key in ("md5", "size", "nfiles") if key in facts}
+    return dumps_yaml({"outs": [{**kept, "hash": "md5", "path": path}]}).encode()
+
+
+def pointer_of(path: Path) -> Path:
+    return path.with_name(path.name + POINTER_SUFFIX)
 
 
 def ignored_by_dvc(root: Path, paths: Iterable[str]) -> list[str]:

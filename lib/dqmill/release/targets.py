@@ -20,12 +20,13 @@ _STALE = "The build is not current, so the fused tables may be out of date. Run 
 
 def compare_named(
     words: Sequence[str], key: Sequence[str], options: dict[str, Any]
-) -> Diff | dict[str, Diff]:
+) -> tuple[Diff | dict[str, Diff], tuple[str | None, str | None] | None]:
+    """Also gives the two revisions, where the project is compared with an earlier state of it."""
     archive = Archive()
     is_revision = [_is_revision(archive, word) for word in words]
     if len(words) == 2 and not any(is_revision):
         old, new = (_side(archive, word) for word in words)
-        return compare(old, new, key, **options)
+        return compare(old, new, key, **options), None
     if len(words) == 1 and "@" in words[0] and not is_revision[0]:
         words, is_revision = words[0].split("@", 1), [False, True]
     table = None
@@ -36,7 +37,10 @@ def compare_named(
         raise DqError("There are too many things to compare.", advice=_FORMS)
     before, after, *_ = [*revisions, None, None]
     if table:
-        return compare(*_table_versions(archive, table, before, after), key, **options)
+        return compare(*_table_versions(archive, table, before, after), key, **options), (
+            before,
+            after,
+        )
     if key or any(
         value for name, value in options.items() if name not in ("ignore", "compare_lines")
     ):
@@ -45,7 +49,7 @@ def compare_named(
             advice="Name the table, or two files.",
         )
     ignore = [name for names in options["ignore"] for name in names.split(",")]
-    return _every_table(archive, before, after, ignore, options["compare_lines"])
+    return _every_table(archive, before, after, ignore, options["compare_lines"]), (before, after)
 
 
 def _is_revision(archive: Archive, word: str) -> bool:

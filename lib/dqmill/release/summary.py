@@ -1,0 +1,76 @@
+"""What a pull request's reader needs besides the rows: ids, checks and open questions.
+
+A git host shows this to all who can see the repository, so it has counts and names, and no cell.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+
+from dqmill.build import last_outcome, outline
+from dqmill.diff import code, grid
+from dqmill.notes import counted
+from dqmill.release.fused import Fused
+from dqmill.release.manifest import Archive
+
+_RESULTS_SHOWN = 30
+
+
+def project_summary(old: str | None, new: str | None) -> Iterator[str]:
+    """As Markdown. Between two releases there is no build, and so no checks or questions."""
+    archive = Archive()
+    if new is None:
+        fused = Fused(archive.project)
+        yield "\n### Checks\n\n"
+        yield from _checks(fused)
+        yield "\n### Open questions\n\n"
+        yield from _questions(fused)
+
+
+def _checks(fused: Fused) -> Iterator[str]:
+    from dqmill.store import Store
+
+    build, outcome = outline(fused.plan, ()), last_outcome(fused.plan)
+    if fused.plan.stale():
+        yield "**The build is not current**, so these tables may be out of date. Run `make`.\n"
+    elif not build["has_checks"]:
+        yield "The project has no checks.\n"
+    elif outcome is None or outcome.run is None or build["checks_are_stale"]:
+        yield "**The checks have not run** on this build. `make` says why.\n"
+    else:
+        report = Store(project=fused.project).report(outcome.run)
+        failed = sum(not table.success for table in report.tables)
+        total = counted(len(report.tables), "check")
+        yield f"**{failed:,} of {total} failed.**\n" if failed else f"{total} passed.\n"
+        results = [result for result in report.results if result.status != "pass"]
+        results.sort(key=lambda result: result.status not in ("fail", "error"))
+        rows: list[list[str | int]] = [
+            [
+                one.status,
+                code(one.source),
+                code(one.rule),
+                code(one.column) if one.column else "",
+                one.failed,
+            ]
+            for one in results[:_RESULTS_SHOWN]
+        ]
+        if rows:
+            yield "\n"
+            yield from grid(["Status", "Table", "Rule", "Column", "Failures"], rows)
+        if len(results) > len(rows):
+            yield f"\n`dq check` lists {len(results) - len(rows):,} more.\n"
+
+
+def _questions(fused: Fused) -> Iterator[str]:
+    doubtful = dict.fromkeys(fused.plan.graph.steps, 0)
+    for script in doubtful:
+        for digest in fused.project.notes_of(script).glob("match-*.json"):
+            # A script that was cut off leaves half of one, and the build is then not current.
+            with suppress(ValueError):
+                doubtful[script] += json.loads(digest.read_bytes())["possible"]
+    lines = [
+        f"- {code(script)}: {counted(count, 'doubtful pair')} without a verdict\n"
+        for script, count in doubtful.items()
+        if count
+    ]
+    yield from lines or ["None.\n"]
