@@ -19,6 +19,7 @@ MOST_PARTS = 8
 ENOUGH_FIELDS = 6
 # From this many records, any three of the best few fields are a key too.
 MANY_RECORDS, PARTS_IN_THREES = 20_000, 4
+VERY_MANY_RECORDS = 100_000
 
 ALL_PAIRS_UP_TO = 20_000
 # However small the budget, a block of three records is compared.
@@ -34,7 +35,11 @@ def choose_keys(fields: list[Comparison], copies: Copies) -> list[Key]:
     for field in [f for f in ranked if f.name in parts or f.kind in NAME_KINDS]:
         keys += field.keys()
         if len(ranked) < ENOUGH_FIELDS:
-            keys += field.loose_keys([part for part in parts if part != field.name])
+            loose = field.loose_keys([part for part in parts if part != field.name])
+            if len(copies.usual) > VERY_MANY_RECORDS and len(ranked) > PARTS_IN_THREES:
+                # Whole fields find nearly every pair, and part of a name with a field the rest.
+                loose = [key for key in loose if len(key) > 1 and field.kind in NAME_KINDS]
+            keys += loose
     if len(copies.usual) > MANY_RECORDS:
         keys += list(combinations(parts[:PARTS_IN_THREES], 3))
     return keys
@@ -66,7 +71,10 @@ def find_candidates(
     blocker = Blocker(fields, copies, keys, budget)
     found = distinct(np.concatenate(spread(blocker.pairs, keys)))
     first, second = copies.expand(*np.divmod(found, space.records))
-    return np.divmod(distinct(np.append(found, first * space.records + second)), space.records)
+    more = distinct(first * space.records + second)
+    places = np.searchsorted(found, more)
+    new = np.append(found, -1)[places] != more
+    return np.divmod(np.insert(found, places[new], more[new]), space.records)
 
 
 class Blocker:

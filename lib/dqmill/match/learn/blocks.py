@@ -13,8 +13,8 @@ MET = 2
 COUNTED = 3
 AGREEING_PAIRS = 600
 SAMPLED_RECORDS = 100_000
-# The budget: so many pairs a record up to a limit, and a few more for each without one.
-PAIRS_A_RECORD, MOST_PAIRS, FEWEST_PAIRS_A_RECORD = 120, 3_000_000, 5
+# The budget: so many pairs a record up to a limit, and past it still a few for each.
+PAIRS_A_RECORD, MOST_PAIRS, FEWEST_PAIRS_A_RECORD = 125, 3_250_000, 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class Space:
         return self.left * (self.left - 1) // 2 if self.right is None else self.left * self.right
 
     def default_budget(self) -> int:
-        return min(PAIRS_A_RECORD * self.records, MOST_PAIRS) + FEWEST_PAIRS_A_RECORD * self.records
+        return min(
+            PAIRS_A_RECORD * self.records, max(MOST_PAIRS, FEWEST_PAIRS_A_RECORD * self.records)
+        )
 
     def everything(self) -> tuple[np.ndarray, np.ndarray]:
         if self.right is None:

@@ -53,7 +53,7 @@ class Side:
 def _as_arrow(cells: pd.Series) -> pa.Array:
     if not isinstance(cells.dtype, pd.StringDtype):
         cells = column_as_text(cells).replace("", None)
-    array = pa.array(cells, pa.string())
+    array = pa.array(cells.array, pa.string())
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 

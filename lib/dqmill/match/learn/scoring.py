@@ -7,6 +7,7 @@ import numpy as np
 from dqmill.match.clusters import LARGEST_COMPLETE
 from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.category import Category
+from dqmill.match.decide import limited_sides
 from dqmill.match.encoded import Spread, in_threads
 from dqmill.match.graph import all_pairs_in_blocks, components, distinct
 from dqmill.match.learn.blocks import Copies
@@ -19,6 +20,9 @@ BATCH = 400_000
 SURE = 0.9
 # A rough score may drop one match in this many, once the sample has enough to show where.
 MATCHES_PER_LOSS, ENOUGH_MATCHES = 2000, 500
+# A pair that is weaker than all but this share of matches has no chance against a rival that is
+# stronger than this share.
+WEAK_SHARE, STRONG_SHARE = 0.01, 0.2
 
 
 class Scored(NamedTuple):
@@ -93,7 +97,7 @@ def score(
     if trainer.share == 1 and len(trainer.pairs) == len(first):
         scored = Scored(first, second, bits_of(trainer.pairs))
     else:
-        promising = _rough_bits(trainer, stand_in[first], stand_in[second]) >= _rough_cut(trainer)
+        promising = _promising(trainer, stand_in[first], stand_in[second])
         scored = in_batches(first[promising], second[promising])
     scored = Scored(*(column[scored.bits > HOPELESS] for column in scored))
     if copies.linking:
@@ -125,14 +129,20 @@ def _rough_bits(trainer: Trainer, first: np.ndarray, second: np.ndarray) -> np.n
     return bits
 
 
-def _rough_cut(trainer: Trainer) -> float:
-    """The rough score below which the sample held next to none of its matches."""
+def _promising(trainer: Trainer, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The pairs whose rough score is worth refining, going by those of the sample's matches."""
     bits = _rough_bits(trainer, trainer.pairs.first, trainer.pairs.second)
     order = np.argsort(bits)
     lost = np.cumsum(trainer.chances[order])
     if lost[-1] < ENOUGH_MATCHES:
-        return -np.inf
-    return float(bits[order][np.searchsorted(lost, lost[-1] / MATCHES_PER_LOSS)]) - 1
+        return np.ones(len(first), bool)
+    shares = np.array([1 / MATCHES_PER_LOSS, WEAK_SHARE, STRONG_SHARE])
+    least, weak, strong = bits[order][np.searchsorted(lost, lost[-1] * shares)]
+    rough = _rough_bits(trainer, first, second)
+    taken = np.zeros(trainer.model.space.records, bool)
+    for ends, is_limited in zip((first, second), limited_sides(trainer.links), strict=True):
+        taken[ends[rough >= strong]] |= is_limited
+    return rough >= np.where(taken[first] | taken[second], weak, least) - 1
 
 
 def _left_out(scored: Scored, records: int) -> tuple[np.ndarray, np.ndarray]:

@@ -23,6 +23,10 @@ FEW_FIELDS = 2
 DISGUISED = 0.03
 
 ROUNDS = 12
+# Learning ends early once no weight moves by this many bits.
+SETTLED = 0.02
+# Pairs below this many bits are left out of later rounds, if at most this share then remains.
+FORGOTTEN, WORTH_FORGETTING = -20, 0.7
 # The priors count as this many true pairs.
 PRIOR_MATCHES = 30
 # A loose level holds at most this many times its prior share of true pairs.
@@ -159,7 +163,9 @@ class Trainer:
         self.names_agree = model.names_agree(pairs)
         dependence = Dependence(model)
         totals = [self._count(number, counted) for number in range(len(model.fields))]
+        every_pair, kept = pairs, np.arange(len(pairs))
         for turn in range(ROUNDS):
+            before = np.concatenate([[model.prior], *model.weights])
             if turn in (0, *REVIEWS):
                 model.caps = dependence.caps(self.among_matches, self.by_chance)
             parts = model.parts(pairs)
@@ -172,6 +178,14 @@ class Trainer:
                 self.links = infer_links(model.space, bits, pairs.first, pairs.second, counted)
             self.chances = probabilities(bits, pairs.first, pairs.second, self.links) * counted
             self._maximise(parts, totals)
+            change = abs(np.concatenate([[model.prior], *model.weights]) - before).max()
+            if turn > REVIEWS[-1] and change < SETTLED:
+                break
+            if turn >= REVIEWS[0] and (live := bits > FORGOTTEN).mean() < WORTH_FORGETTING:
+                kept, counted, self.chances = kept[live], counted[live], self.chances[live]
+                self.pairs = pairs = pairs[live]
+                self.names_agree = self.names_agree[live]
+        self.pairs, self.chances = every_pair, np.bincount(kept, self.chances, len(every_pair))
 
     def _maximise(self, parts: np.ndarray, totals: list[np.ndarray]) -> None:
         model, chances = self.model, self.chances
