@@ -5,6 +5,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
+from dqmill.tables.formats.text import HTML_START
+
 
 class Format(NamedTuple):
     """One of the last three fields tells the format. Its module loads when such a file is met."""
@@ -19,12 +21,6 @@ class Format(NamedTuple):
 JSON_START = re.compile(
     rb"\s*+(?>(?:(?://|#|```).*\s++)*)"
     rb'(?:\[\s*(?:[{\[]|\]\s*\Z|"[^"\n]*"\s*[,\]]|[-\d.]+\s*,)|\{\s*["}])'
-)
-HTML_START = re.compile(
-    rb"\s*(?:<\?xml[^>]*>\s*)?(?>(?:<!--.*?-->\s*)*)"
-    rb"<(?:!doctype\s+html|html|head|body|table|meta|script|style|title|div|h1|link|br|p)[\s>/]"
-    rb"(?![,;\t|])",
-    re.IGNORECASE | re.DOTALL,
 )
 _XML_START = re.compile(
     rb"\s*<(?:\?xml|!DOCTYPE|!--|[\w:.-]+(?:\s+[\w:.-]+=|>\s*<[^>]*>\s*[^\s,;|]))"

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
 from itertools import filterfalse
 from typing import IO
@@ -15,7 +16,6 @@ from dqmill.tables.errors import (
     argument,
 )
 from dqmill.tables.formats import OpenText
-from dqmill.tables.formats.registry import HTML_START
 from dqmill.tables.options import known_encoding
 
 # Small enough to stay in the processor's cache from the first scan to the last.
@@ -30,6 +30,12 @@ _EVIDENCE_BLOCK = 2**16
 _HEADER_BYTES = 200
 _EVIDENCE_BYTES = limits.MB
 _CONTROL = bytes([*range(9), *range(14, 26)])
+HTML_START = re.compile(
+    rb"\s*(?:<\?xml[^>]*>\s*)?(?>(?:<!--.*?-->\s*)*)"
+    rb"<(?:!doctype\s+html|html|head|body|table|meta|script|style|title|div|h1|link|br|p)[\s>/]"
+    rb"(?![,;\t|])",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def guess_encoding(stream: IO[bytes]) -> str:
