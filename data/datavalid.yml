@@ -14,7 +14,7 @@ schemas:
         description: Stays with the person across agencies and releases.
         unique: true
         no_na: true
-        match_regex: &person_id '^P\d{6}$'
+        match_regex: &person_id '^P\d{6}(-[a-z2-7]{6})?$'
       - name: first_name
         no_na: true
       - name: middle_name

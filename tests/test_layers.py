@@ -18,8 +18,9 @@ PUBLIC_MODULES = {
         *("portal.plugins", "rules.expressions", "store.runs", "tables.arrays", "tables.limits"),
     )
 }
-# `make` enters at build.session, which projects name, and ends by starting these as programs.
+# `make` enters at build.session, which projects name, and starts these as programs.
 STARTED_FROM_BELOW = {
+    ("dqmill.build.session", "dqmill.match.recording"),
     ("dqmill.build.postbuild", "dqmill.check.gate"),
     ("dqmill.build.postbuild", "dqmill.report.__main__"),
 }

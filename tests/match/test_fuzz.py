@@ -1,21 +1,15 @@
 """Any cells, and any text in a stored file, give a result or a DqError."""
 
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 from dqmill import DqError
-from dqmill.match import assign_ids, dedupe, link, read_ledger
+from dqmill.match import assign_ids, dedupe, link, read_ledger, record_verdicts
 from dqmill.match.comparisons.base import KINDS
-from dqmill.match.verdicts import (
-    COLUMNS,
-    Mention,
-    Verdict,
-    editing_verdicts,
-    read_verdicts,
-    write_verdicts,
-)
+from dqmill.match.verdicts import COLUMNS, RECORD_COLUMNS, Mention, Verdict, read_verdicts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -51,7 +45,7 @@ def test_any_cells_of_any_kind(left, right, header, kinds):
 @QUICK
 @given(lines_of("a", "b", "7", "same", "no", "", "{}", "[1]", '"{""name"": 1}"', '"', "'=x"))
 def test_any_verdicts_file(rows):
-    Path("verdicts.csv").write_text(",".join(COLUMNS) + "\n" + rows)
+    Path("verdicts.csv").write_text(",".join(COLUMNS + RECORD_COLUMNS) + "\n" + rows)
     with suppress(DqError):
         assert len(dedupe(PEOPLE, verdicts="verdicts.csv").clusters) == 3
 
@@ -60,10 +54,10 @@ def test_any_verdicts_file(rows):
 @given(st.text(st.sampled_from("a=+-@',;\"\n é1"), min_size=1).map(str.strip).filter(bool))
 def test_a_verdict_comes_back_as_written(text):
     verdict = Verdict(Mention(text), Mention("b", text, ((text, text),)), "same", text, "", text)
-    Path("verdicts.csv").unlink(missing_ok=True)
-    with editing_verdicts(Path("verdicts.csv")) as table:
-        write_verdicts([verdict], table)
-    assert read_verdicts(Path("verdicts.csv")) == [verdict]
+    shutil.rmtree("verdicts.parts", ignore_errors=True)
+    kept = record_verdicts([verdict], text, path=Path("verdicts.csv"))
+    assert read_verdicts(Path("verdicts.csv")) == kept
+    assert (kept[0].left, kept[0].right, kept[0].note) == (verdict.left, verdict.right, text)
 
 
 @QUICK
@@ -77,6 +71,7 @@ def test_a_verdict_comes_back_as_written(text):
     )
 )
 def test_a_ledger_that_opens_can_be_added_to(rows):
+    shutil.rmtree("ledger.parts", ignore_errors=True)
     Path("ledger.csv").write_text("\n".join(["event,id,record,successor", *rows, ""]))
     try:
         read_ledger("ledger.csv")

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,11 @@ LEDGER = Path("ledger/person.csv")
 def run(clusters):
     """`run("ab c")` is two people, and gives each record's number."""
     labels = {record: group for group in clusters.split() for record in group}
-    return {record: int(one[1:]) for record, one in assign_ids(pd.Series(labels), LEDGER).items()}
+    return {record: int(one[1:7]) for record, one in assign_ids(pd.Series(labels), LEDGER).items()}
+
+
+def files():
+    return {path: path.read_bytes() for path in LEDGER.parent.rglob("*") if path.is_file()}
 
 
 def test_ids_stay_as_records_arrive_and_leave():
@@ -25,32 +30,31 @@ def test_ids_stay_as_records_arrive_and_leave():
 
 def test_the_same_input_in_any_order_appends_nothing():
     run("ab c")
-    before = LEDGER.read_text()
+    before = files()
     run("c ba")
-    assert LEDGER.read_text() == before
-    assert before == "event,id,record,successor\nnew,P000001,a,\nadd,P000001,b,\nnew,P000002,c,\n"
+    assert files() == before
 
 
 def test_a_merge_keeps_the_older_id_and_the_other_leads_to_it():
     run("a bc d")
     assert run("a bcd") == {"a": 1, "b": 2, "c": 2, "d": 2}
     assert run("abcd e") == {"a": 1, "b": 1, "c": 1, "d": 1, "e": 4}
-    assert "merge,P000003,,P000002\n" in LEDGER.read_text()
+    assert ("merge", "P000003", "P000002") in read_ledger(LEDGER).events
     assert read_ledger(LEDGER).successor("P000003") == "P000001"
 
 
 def test_a_split_leaves_the_id_with_most_of_its_records():
     run("abc")
     assert run("a bc") == {"a": 2, "b": 1, "c": 1}
-    assert "split,P000001,,P000002\n" in LEDGER.read_text()
+    assert ("split", "P000001", "P000002") in read_ledger(LEDGER).events
     assert read_ledger(LEDGER).successor("P000001") == "P000001"
 
 
-def test_after_a_merge_is_undone_the_old_id_leads_to_its_own_person():
+def test_after_a_merge_is_undone_the_old_id_is_back():
     run("a b")
     run("ab")
-    assert run("a b") == {"a": 1, "b": 3}
-    assert read_ledger(LEDGER).successor("P000002") == "P000003"
+    assert run("a b") == {"a": 1, "b": 2}
+    assert read_ledger(LEDGER).successor("P000002") == "P000002"
 
 
 @settings(max_examples=40)
@@ -58,20 +62,22 @@ def test_after_a_merge_is_undone_the_old_id_leads_to_its_own_person():
     st.lists(st.dictionaries(st.sampled_from("abcdef"), st.integers(0, 3), min_size=1), max_size=5)
 )
 def test_any_history_gives_one_id_to_a_cluster_and_reuses_none(runs):
-    LEDGER.unlink(missing_ok=True)
-    before, retired = "", set()
+    shutil.rmtree(LEDGER.parent, ignore_errors=True)
+    before, holders = {}, {}
     for labels in runs:
         clusters = pd.Series(labels)
         ids = assign_ids(clusters, LEDGER)
         assert ids.factorize()[0].tolist() == clusters.factorize()[0].tolist()
-        assert not retired & set(ids)
-        assert LEDGER.read_text().startswith(before)
-        before = LEDGER.read_text()
+        for person, records in ids.index.groupby(ids).items():
+            assert person not in holders or holders[person] & set(records)
+        assert files().items() >= before.items()
+        before = files()
         assert assign_ids(clusters[::-1], LEDGER).to_dict() == ids.to_dict()
-        assert LEDGER.read_text() == before
+        assert files() == before
         ledger = read_ledger(LEDGER)
-        retired = ledger.merged
-        assert not retired & set(map(ledger.successor, retired))
+        for entry in ledger.entries.to_pylist():
+            holders.setdefault(entry["id"], set()).add(entry["record"])
+        assert not ledger.merged.keys() & {*ids, *map(ledger.successor, holders)}
 
 
 def test_row_numbers_are_not_record_ids():
@@ -80,16 +86,19 @@ def test_row_numbers_are_not_record_ids():
 
 
 def test_an_id_issued_on_two_branches_is_refused():
-    run("a")
-    LEDGER.write_text(LEDGER.read_text() + "new,P000001,z,\n")
+    LEDGER.parent.mkdir()
+    LEDGER.write_text("event,id,record,successor\nnew,P000001,a,\nnew,P000001,z,\n")
     with pytest.raises(DqError, match="line 3: P000001 is issued twice"):
         run("a z")
 
 
 def test_a_committed_ledger_that_is_missing_is_no_fresh_start(shell):
     run("a")
-    for command in ("init", "add .", "commit -m ledger", "rm -r ledger"):
+    for command in ("init", "add .", "commit -m ledger", "clean -xfq"):
         shell("git", *command.split())
+    with pytest.raises(DqError, match="dvc pull"):
+        run("b")
+    shutil.rmtree("ledger")
     with pytest.raises(DqError, match="in git but missing"):
         run("b")
 

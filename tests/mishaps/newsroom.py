@@ -75,7 +75,9 @@ CATALOGUE = {
 }
 _OF_THE_MOMENT = re.compile(
     rb'\d{4}-\d\d-\d\d[ T]\d\d:\d\d[\d:.+Z]*|[0-9a-f]{32,40}|time="[\d.]+"|/[\w/.-]*/copy\w*'
+    rb"|\bv[0-9a-f]{12}\b|\d{8}-\d{6}-[0-9a-f]{12}"
 )
+_DRAWN = re.compile(r"\d{8}-\d{6}-[0-9a-f]{12}")
 
 
 def furnish(project, dq):
@@ -122,7 +124,7 @@ def stored(root):
                 # A reviewed workbook that could not be sealed is only offered for review again.
                 content = re.sub(rb".\0dqmill \w{32}$", b"\0\0", content)
             page = path.suffix == ".html" and content.rstrip().endswith(b"</html>")
-            found[str(name)] = page or _OF_THE_MOMENT.sub(b"", content)
+            found[_DRAWN.sub("", str(name))] = page or _OF_THE_MOMENT.sub(b"", content)
     with closing(sqlite3.connect(root / ".dq/results.sqlite")) as store:
         assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         tables = ("dq_runs", "dq_tables", "dq_results", "dq_silences")

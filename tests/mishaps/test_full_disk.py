@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+from dqmill.match import read_ledger
 
 pytestmark = pytest.mark.slow
 
@@ -51,12 +52,12 @@ def test_a_full_disk_is_named_and_harms_nothing(command, fresh, survived, shell)
 @pytest.mark.parametrize("kilobytes", [0, 8, 16, 24, 40, 100])
 def test_make_on_a_full_disk_keeps_the_ledger(fresh, shell, kilobytes):
     root = fresh()
-    ledger = (root / "data/ledger/person.csv").read_text()
+    ledger = root / "data/ledger/person.csv"
+    before = read_ledger(ledger).entries.to_pylist()
     with (root / "data/raw/left.csv").open("a") as file:
         file.write("a7,Gus Pell,1990-01-01\n")
     on_full_disk(shell, kilobytes, "make")
-    assert (root / "data/ledger/person.csv").read_text().startswith(ledger)
+    assert read_ledger(ledger).entries.to_pylist()[: len(before)] == before
     shell("make", cwd=root)
-    added = (root / "data/ledger/person.csv").read_text().removeprefix(ledger)
-    assert [line.count("a7") for line in added.splitlines()] == [1]
+    assert read_ledger(ledger).entries["record"].to_pylist()[len(before) :] == ["a7"]
     assert "Gus Pell" in (root / "data/fuse/person.csv").read_text()

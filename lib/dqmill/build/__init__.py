@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from dqmill.build.explain import graph_svg, graph_text, why
     from dqmill.build.idle import Signature, signature
     from dqmill.build.inbox import INBOX, is_sealed, rescue, seal
-    from dqmill.build.layout import FETCHED, LEDGER, RAW, stages
+    from dqmill.build.layout import FETCHED, LEDGER, RAW, parts_name, stages
     from dqmill.build.outcome import last_outcome, outline
     from dqmill.build.plan import BuildPlan
     from dqmill.build.pointers import POINTER_SUFFIX, Pointers, pointer_name

@@ -13,7 +13,7 @@ from dqmill.build.disk import md5_of
 from dqmill.build.graph import Step
 from dqmill.build.idle import signature
 from dqmill.build.journal import Journal
-from dqmill.build.layout import is_kept, top_folder
+from dqmill.build.layout import is_kept, ledger_parts, top_folder
 from dqmill.build.plan import BuildPlan
 from dqmill.build.stamps import Stamp, Sums
 from dqmill.build.unwatched import files_named, paths_in_files
@@ -45,7 +45,7 @@ class Attempt:
             data_dir=plan.graph.data_dir,
             sources=list(step.script.code),
             inputs=[*step.inputs, *self._before.inputs],
-            outputs=list(step.outputs),
+            outputs=[*step.outputs, *ledger_parts(step.outputs)],
             mentioned=step.script.mentioned,
             words=step.script.words,
             environment={**environment, NOTES_DIR_VARIABLE: str(self.notes_dir)},

@@ -5,14 +5,16 @@ drops or outdates that seal, so an edit shows without a record kept elsewhere.
 """
 
 import hashlib
+import re
 import shutil
 import zipfile
 from pathlib import Path
 
-from dqmill.core import short_path, unused_name
+from dqmill.core import short_path, unused_name, write_whole
 from dqmill.project import Project
 
 INBOX = "hand/inbox"
+_RECORD_HEADER = re.compile(rb"(left|right)[ _-]record\b", re.IGNORECASE)
 
 
 def seal(workbook: Path) -> None:
@@ -34,12 +36,27 @@ def rescue(workbook: Path, project: Project) -> str | None:
     if not workbook.is_file() or is_sealed(workbook):
         return None
     inbox = project.data_dir / INBOX
-    inbox.mkdir(parents=True, exist_ok=True)
+    hide_inbox(project, making=True)
     kept = unused_name(inbox / workbook.name)
     shutil.move(workbook, kept)
     return (
         f"{short_path(workbook)} was edited, so it moved to {short_path(kept)}. "
         "Run `dq review` to take its verdicts."
+    )
+
+
+def hide_inbox(project: Project, making: bool = False) -> None:
+    """Workbooks hold every cell. The folder ignores itself, whatever the project's own rules."""
+    inbox = project.data_dir / INBOX
+    if (making or inbox.is_dir()) and not (inbox / ".gitignore").exists():
+        write_whole(inbox / ".gitignore", "*\n")
+
+
+def holds_records(project: Project) -> bool:
+    """Whether the verdicts file is of format 1, which kept whole records where git sees them."""
+    verdicts = project.data_dir / "hand/verdicts.csv"
+    return verdicts.is_file() and bool(
+        _RECORD_HEADER.search(verdicts.read_bytes().partition(b"\n")[0])
     )
 
 

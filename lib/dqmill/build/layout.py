@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from dqmill.core import DqError, is_hidden
@@ -23,6 +23,16 @@ def top_folder(name: str) -> str:
 def is_kept(name: str) -> bool:
     """Fetched files and ledgers cannot be made again, so the build never removes them."""
     return top_folder(name) in (FETCHED, LEDGER)
+
+
+def parts_name(name: str) -> str:
+    """The folder in which a ledger or a verdicts file has its parts."""
+    return f"{posixpath.splitext(name)[0]}.parts"
+
+
+def ledger_parts(outputs: Iterable[str]) -> list[str]:
+    """A script that writes a ledger writes these too, without naming them."""
+    return [parts_name(name) for name in outputs if top_folder(name) == LEDGER]
 
 
 def folders_above(name: str) -> Iterator[str]:

@@ -13,6 +13,7 @@ from dqmill.build.layout import (
     LEDGER,
     find_scripts,
     is_kept,
+    ledger_parts,
     require_scripts_apart,
     top_folder,
 )
@@ -90,11 +91,14 @@ class BuildPlan:
 
     def state(self, step: Step, seen: Stamp) -> Stamp:
         """A script's code and files as they are now, with whatever else `seen` names."""
+        parts = [name for name in ledger_parts(step.outputs) if not self._is_absent(name)]
         return Stamp(
             script=step.path,
             code=step.script.code,
             inputs={n: self.disk.md5(self.graph.path(n)) for n in self.graph.input_files(step)},
-            outputs={name: self.disk.md5(self.graph.path(name)) for name in step.outputs},
+            outputs={
+                name: self.disk.md5(self.graph.path(name)) for name in (*step.outputs, *parts)
+            },
             observed={path: self.observe(path) for path in seen.observed},
             probed={path: self._is_there(path) for path in seen.probed},
             settings={k: json.dumps(self.project.config.get(k)) for k in seen.settings},

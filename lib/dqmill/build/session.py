@@ -16,7 +16,7 @@ import traceback
 from contextlib import chdir, suppress
 from pathlib import Path
 
-from dqmill.build import idle, sweep
+from dqmill.build import idle, inbox, sweep
 from dqmill.build.attempt import JOURNALS
 from dqmill.build.builder import Builder
 from dqmill.build.client import LOCK_FILE, SOCKET_FILE
@@ -181,6 +181,7 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
         return idle.IDLE_RULES
     if os.path.exists(RAW_MAKER) and not (project.data_dir / "raw").exists():
         _make_raw(lock)
+    _keep_cells_from_git(project)
     for warning in unknown_key_warnings(project.config):
         say(warning)
     plan = BuildPlan(project)
@@ -200,6 +201,15 @@ def _make_raw(lock: int) -> None:
     maker = subprocess.run([sys.executable, RAW_MAKER], stdout=sys.stderr, pass_fds=[lock])
     if maker.returncode:
         raise DqError("The raw files could not be made.", file=RAW_MAKER)
+
+
+def _keep_cells_from_git(project: Project) -> None:
+    """Earlier versions left them in the inbox and in the verdicts file."""
+    inbox.hide_inbox(project)
+    if inbox.holds_records(project):
+        migration = [sys.executable, "-P", "-m", "dqmill.match.recording"]
+        if subprocess.run(migration, cwd=project.root, stdout=sys.stderr).returncode:
+            raise DqError("The verdicts could not be brought to their present format.")
 
 
 def _new_scratch(lock: int) -> Path:

@@ -9,8 +9,8 @@ VERSION_FIELD = "dqmill_format"
 
 VERSIONS = {
     "config": 1,
-    "ledger": 1,
-    "verdicts": 1,
+    "ledger": 2,
+    "verdicts": 2,
     "corrections": 1,
     "plan": 1,
     "asset": 1,

@@ -24,14 +24,19 @@ if TYPE_CHECKING:
         Variator,
     )
     from dqmill.match.constraints import AtMostOne
+    from dqmill.match.ids.assign import assign_ids
+    from dqmill.match.ids.ledger import IdChanges, fates, id_changes, read_ledger
+    from dqmill.match.ids.links import clusters_from_pairs
     from dqmill.match.learn.files import match_files
     from dqmill.match.learn.matching import dedupe, link
     from dqmill.match.learn.plan import Plan
-    from dqmill.match.ledger import assign_ids, clusters_from_pairs, fates, read_ledger
+    from dqmill.match.parts import files_to_commit, is_private
+    from dqmill.match.recording import record_verdicts, undo_verdict
     from dqmill.match.result import Matches
     from dqmill.match.review.session import review_pairs
     from dqmill.match.threshold.matcher import ThresholdMatcher
     from dqmill.match.threshold.similarities import JaroWinklerSimilarity
+    from dqmill.match.verdicts import Mention, Verdict, read_verdicts
 
 __all__ = [
     "AbsoluteNumericalSimilarity",

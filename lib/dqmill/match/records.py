@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from dqmill.core import DqError
 
+MATCHED = "matched"
+
 
 def require_frame(frame: object) -> None:
     if not isinstance(frame, pd.DataFrame):
@@ -69,6 +71,24 @@ class Table:
             return self.frame.index.take(rows).factorize(sort=True)[0]
         except TypeError:
             return self.text_ids.take(rows).factorize(sort=True)[0]
+
+
+class Matched(str):
+    """The records of a match, which travel in its results' `attrs` to `assign_ids`.
+
+    It is a text, because pandas copies, compares and saves those.
+    """
+
+    # Each table's identifying columns.
+    frames: list[pd.DataFrame]
+    # The ids of rows that describe events, of which one person may have many.
+    events: pd.Index
+
+    def __deepcopy__(self, _: object) -> "Matched":
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return str, (str(self),)
 
 
 class Records:

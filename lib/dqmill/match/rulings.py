@@ -24,7 +24,6 @@ from dqmill.match.verdicts import (
     UNSURE,
     Mention,
     Verdict,
-    project_verdicts,
     read_verdicts,
     refuse_contradictions,
 )
@@ -52,10 +51,7 @@ class Rulings:
 
 
 def find_rulings(records: Records, source: VerdictSource) -> Rulings:
-    if source is None:
-        source = path if (path := project_verdicts()).exists() else False
-    verdicts = [] if source is False else read_verdicts(Path(source))
-    verdicts = [verdict for verdict in verdicts if verdict.verdict]
+    verdicts = [] if source is False else read_verdicts(None if source is None else Path(source))
     ids = {mention.id for verdict in verdicts for mention in (verdict.left, verdict.right)}
     left = _Finder(records.left, ids)
     right = left if records.is_dedupe else _Finder(records.right, ids)

@@ -21,7 +21,7 @@ def respelt_ids(written: Iterable[str], known: Collection[str]) -> dict[str, str
     if not known:
         return {}
     written = set(written)
-    strays = [text for text in written if text not in known]
+    strays = [text for text in written if text not in known and not _has_zeros(text)]
     if not strays:
         return {}
     free = [text for text in known if text not in written]
@@ -29,6 +29,11 @@ def respelt_ids(written: Iterable[str], known: Collection[str]) -> dict[str, str
     meant = {plain_id(text): text for text in free}
     plain = {text: plain_id(text) for text in strays}
     return {text: meant[key] for text, key in plain.items() if key in meant and counts[key] == 2}
+
+
+def _has_zeros(text: str) -> bool:
+    """A spreadsheet adds none, so `0042` never stands for `42`."""
+    return text.isdecimal() and plain_id(text) != text
 
 
 def refuse_rounded(text: str, path: Path, line: int, column: str) -> None:

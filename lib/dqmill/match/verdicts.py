@@ -1,17 +1,18 @@
-"""People's decisions on pairs, and the file that keeps them."""
+"""People's decisions on pairs, and reading the files that keep them."""
 
 import json
 import os
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from dqmill.core import DqError, short_path
+from dqmill.match.parts import Parts
 from dqmill.match.saved_ids import refuse_rounded
 from dqmill.project import Project, consult
-from dqmill.tables import HandTable, Row
+from dqmill.tables import TRACE_COLUMNS, HandTable, Row
 
 SAME, DIFFERENT, UNSURE = "same", "different", "unsure"
 SPELLINGS = {
@@ -21,8 +22,13 @@ SPELLINGS = {
 }
 COLUMNS = [
     "left_id", "right_id", "verdict", "author", "time", "note",
-    "left_source", "right_source", "left_record", "right_record",
+    "left_source", "right_source", "scope", "audit",
 ]  # fmt: skip
+# Format 1 kept the records in the file itself.
+RECORD_COLUMNS = ["left_record", "right_record"]
+UNDONE = "undone"
+# What a verdict covers: all rows that equal its records in the identifying columns, or one row.
+PROFILE, ROW = "profile", "row"
 # As much of a record as is kept with a verdict. It has to fit one cell of a workbook.
 KEPT_VALUES, KEPT_CHARACTERS = 100, 200
 
@@ -35,9 +41,11 @@ class Mention:
     source: str = ""
     values: tuple[tuple[str, str], ...] = ()
 
-    @property
-    def record(self) -> str:
-        return json.dumps(dict(self.values), ensure_ascii=False) if self.values else ""
+    @classmethod
+    def of(cls, record_id: str, source: str, cells: Mapping[str, str]) -> "Mention":
+        """`source` is the name of the record's file."""
+        kept = [name for name in cells if name not in TRACE_COLUMNS][:KEPT_VALUES]
+        return cls(record_id, source, tuple((name, cells[name][:KEPT_CHARACTERS]) for name in kept))
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,12 @@ class Verdict:
     author: str = ""
     time: str = ""
     note: str = ""
+    # PROFILE or ROW. Empty is a profile, unless other verdicts tell its rows apart.
+    scope: str = ""
+    # The name of the random sample of links that it was asked for, if any.
+    audit: str = ""
+    # By which a recorded verdict is undone. A typed one has none.
+    key: str = field(default="", compare=False)
     # Where it is written, for messages.
     place: str = field(default="", compare=False)
     # The row that holds it, with any columns that people added.
@@ -72,53 +86,96 @@ def project_verdicts() -> Path:
     return consult(Project.find().data_dir / "hand" / "verdicts.csv")
 
 
-def read_verdicts(path: Path) -> list[Verdict]:
-    return verdicts_in(HandTable.read(path, COLUMNS[:3], optional=COLUMNS, kind="verdicts"))
+class Batch:
+    """Verdicts that a tool recorded: a table that git holds, and their records, which DVC holds."""
+
+    def __init__(self, parts: Parts, name: str) -> None:
+        self.name = name
+        self.table = HandTable.read(
+            parts.folder / f"{name}.csv", ["key", "verdict"], kind="verdicts"
+        )
+        self.records: dict[str, list[Any]] = json.loads(parts.read(name))["records"]
+
+    def verdicts(self) -> Iterator[Verdict]:
+        for row in self.table.rows:
+            if not row["verdict"] or row["verdict"] == UNDONE:
+                continue
+            if row["key"] not in self.records:
+                advice = "Restore it from git. Type verdicts of your own in verdicts.csv."
+                raise self.table.error(row, "key", "No records are kept under this key.", advice)
+            left, right = (
+                Mention(record_id, source, tuple(values.items()))
+                for record_id, source, values in self.records[row["key"]]
+            )
+            yield _verdict(self.table.path, row, left, right, row["key"])
 
 
-def editing_verdicts(path: Path) -> AbstractContextManager[HandTable]:
-    """Two reviewers at once would each write the file without the other's answer."""
-    return HandTable.editing(path, COLUMNS[:3], optional=COLUMNS, kind="verdicts")
+def read_verdicts(path: Path | None = None, missing_ok: bool = False) -> list[Verdict]:
+    """The verdicts in force, typed and recorded. By default they are the project's."""
+    if path is None:
+        path, missing_ok = project_verdicts(), True
+    parts = Parts(path)
+    is_typed = path.exists() or not (missing_ok or parts.folder.exists())
+    typed = verdicts_in(typed_table(path)) if is_typed else []
+    batches = _batches(parts)
+    rows = [row for batch in batches for row in batch.table.rows]
+    ended = {key for row in rows if row["verdict"] == UNDONE for key in row["replaces"].split()}
+    ended |= {key for row in rows if row["key"] not in ended for key in row["replaces"].split()}
+    recorded = {
+        one.key: one for batch in batches for one in batch.verdicts() if one.key not in ended
+    }
+    return [one for one in typed if one.verdict] + sorted(
+        recorded.values(), key=lambda one: one.time
+    )
+
+
+def _batches(parts: Parts) -> list[Batch]:
+    while True:
+        names = parts.names(".csv")
+        try:
+            return [Batch(parts, name) for name in names]
+        except (DqError, FileNotFoundError):
+            # A review may have replaced its batch just now.
+            if names == parts.names(".csv"):
+                raise
+
+
+def typed_table(path: Path) -> HandTable:
+    return HandTable.read(path, COLUMNS[:3], optional=COLUMNS + RECORD_COLUMNS, kind="verdicts")
 
 
 def verdicts_in(table: HandTable) -> list[Verdict]:
-    """Every row. One that nobody has decided yet has an empty verdict."""
+    """Every row of a typed file. One that nobody has decided yet has an empty verdict."""
     verdicts, path = [], table.path
     for row in table.rows:
-        cells, line = defaultdict(str, row.values()), row.line or 0
-        if not any(cells.values()):
-            continue
-        left, right = (_mention(cells, side, path, line) for side in ("left", "right"))
-        verdicts.append(
-            Verdict(
-                left,
-                right,
-                cells["verdict"] and parse_verdict(cells["verdict"], path, line),
-                cells["author"],
-                cells["time"],
-                cells["note"],
-                place=f"{short_path(path)}, line {line}",
-                row=row,
-            )
-        )
+        cells = defaultdict(str, row.values())
+        # A merge of two branches that each began the file can repeat its header.
+        if any(cells.values()) and cells["verdict"].casefold() != "verdict":
+            left, right = (_mention(cells, side, path, row.line or 0) for side in ("left", "right"))
+            verdicts.append(_verdict(path, row, left, right))
     return verdicts
 
 
-def write_verdicts(verdicts: Sequence[Verdict], table: HandTable) -> None:
-    """Make these the table's rows. One that came from it stays as it was written."""
-    table.rows = []
-    for found in verdicts:
-        if found.row:
-            table.rows.append(found.row)
-            continue
-        cells = [
-            *(found.left.id, found.right.id, found.verdict, found.author, found.time, found.note),
-            *(found.left.source, found.right.source, found.left.record, found.right.record),
-        ]
-        table.append(dict(zip(COLUMNS, cells, strict=True)))
+def _verdict(path: Path, row: Row, left: Mention, right: Mention, key: str = "") -> Verdict:
+    cells = defaultdict(str, row.values())
+    scope = cells["scope"].casefold()
+    return Verdict(
+        left,
+        right,
+        cells["verdict"] and parse_verdict(cells["verdict"], path, row.line),
+        cells["author"],
+        cells["time"],
+        cells["note"],
+        # People may have a column of this name for a purpose of their own.
+        scope if scope in (PROFILE, ROW) else "",
+        cells["audit"],
+        key,
+        place=f"{short_path(path)}, line {row.line}",
+        row=row,
+    )
 
 
-def parse_verdict(text: str, file: str | os.PathLike[str], line: int) -> str:
+def parse_verdict(text: str, file: str | os.PathLike[str] | None, line: int | None = None) -> str:
     if (spelling := text.strip().casefold()) in SPELLINGS:
         return SPELLINGS[spelling]
     raise DqError(

@@ -13,11 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.add import require_decided
-from dqmill.build import LEDGER
 from dqmill.core import (
     DqError,
     Git,
-    files_under,
     locked,
     md5_of_file,
     on_stop_signals,
@@ -25,6 +23,7 @@ from dqmill.core import (
     replacing,
     write_whole,
 )
+from dqmill.match import files_to_commit
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.release import merging, privacy, readiness, storage
@@ -294,7 +293,7 @@ def _record(
         *tracking.files,
         *(path.with_name(".gitignore") for path in added if not _is_listed(archive, path)),
     ]
-    ledgers = files_under(fused.plan.graph.path(LEDGER))
+    ledgers = files_to_commit(archive.project.data_dir)
     with undo.committing(
         message,
         data=[archive.relative(path) for path in [*copies, *gone]],

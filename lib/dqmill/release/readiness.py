@@ -11,6 +11,7 @@ from pathlib import Path
 
 from dqmill.build import FETCHED, LEDGER, BuildPlan, stages
 from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
+from dqmill.match import is_private
 from dqmill.notes import listing
 from dqmill.release.manifest import Archive
 from dqmill.release.storage import dvc_folder, ignored_by_dvc
@@ -133,7 +134,7 @@ def _needed(archive: Archive, plan: BuildPlan) -> Iterator[str]:
         for file in files_under(os.fspath(root / name)) if (root / name).exists() else ():
             in_data = os.path.relpath(file, graph.data_dir)
             is_built = graph.writer_of(in_data) and not in_data.startswith(f"{FETCHED}/")
-            if not is_built and "__pycache__" not in file:
+            if not is_built and "__pycache__" not in file and not is_private(file):
                 yield archive.relative(file)
 
 

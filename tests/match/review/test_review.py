@@ -1,13 +1,18 @@
 """From a workbook or the terminal to the verdicts file, and back into the match."""
 
-import csv
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 from dqmill import DqError
-from dqmill.match import ColumnsIndex, JaroWinklerSimilarity, NoopIndex, ThresholdMatcher
+from dqmill.match import (
+    ColumnsIndex,
+    JaroWinklerSimilarity,
+    NoopIndex,
+    ThresholdMatcher,
+    read_verdicts,
+)
 
 BOOK = Path("data/match/pd_complaints_v_roster.xlsx")
 VERDICTS = Path("data/hand/verdicts.csv")
@@ -48,14 +53,16 @@ def fill_in(sheet="All pairs", **verdicts):
 
 
 def stored():
-    return list(csv.DictReader(VERDICTS.read_text().splitlines()))
+    return read_verdicts()
 
 
 @pytest.fixture
 def reviewed(dq):
     matched().save_pairs_to_excel(BOOK)
     fill_in(c2="Different", r3=" yes")
-    assert dq("review", "--author", "Kim").stdout == "Added 2 verdicts to data/hand/verdicts.csv.\n"
+    assert (
+        dq("review", "--author", "Kim").stdout == "Added 2 verdicts to data/hand/verdicts.parts.\n"
+    )
 
 
 def test_the_workbook_marks_differing_cells_and_is_repeatable():
@@ -82,7 +89,7 @@ def test_verdicts_overrule_scores(dq, request):
     assert accepted() == ["c1-r1", "c3-r3"]
     assert accepted(ROSTER, COMPLAINTS) == ["r1-c1", "r3-c3"]
     assert accepted(verdicts=False) == ["c1-r1", "c2-r2"]
-    assert {(row["author"], row["time"][-1]) for row in stored()} == {("Kim", "Z")}
+    assert {(row.author, row.time[-1]) for row in stored()} == {("Kim", "Z")}
     assert dq("review", BOOK).stdout.startswith("Added 0 verdicts")
 
 
@@ -152,12 +159,12 @@ def test_contradictions_are_named():
 
 
 def test_changing_a_verdict_takes_replace(reviewed, dq):
-    before = VERDICTS.read_text()
+    before = stored()
     fill_in(c1="same", c2="same")
     refused = dq("review")
     assert refused.exit_code == 2
     assert "contradict" in refused.stderr and "(Kim, " in refused.stderr
-    assert VERDICTS.read_text() == before
+    assert stored() == before
     dq("review", "--replace")
     assert accepted() == ["c1-r1", "c2-r2", "c3-r3"]
 
@@ -179,7 +186,7 @@ def test_a_sorted_sheet_is_read_but_a_scrambled_one_is_refused(dq):
     assert "moved without the rest" in dq("review", "bad.xlsx").stderr
     sheet.sort_values("row_key", ascending=False).to_excel("sorted.xlsx", index=False)
     dq("review", "sorted.xlsx")
-    assert [(row["left_id"], row["right_id"]) for row in stored()] == [("c3", "r3")]
+    assert [(row.left.id, row.right.id) for row in stored()] == [("c3", "r3")]
 
 
 def test_the_terminal_asks_the_most_doubtful_first(dq):
@@ -187,7 +194,7 @@ def test_the_terminal_asks_the_most_doubtful_first(dq):
     matched(COMPLAINTS, twins).save_pairs_to_excel(BOOK)
     result = dq("review", input="what\nd\n\ns\nq\n")
     assert "Pair 1 of 4: score 1.000, possible match: tied with a rival" in result.stderr
-    assert [(row["right_id"], row["verdict"]) for row in stored()] == [
+    assert [(row.right.id, row.verdict) for row in stored()] == [
         ("r1", "different"),
         ("r2", "same"),
     ]
@@ -202,7 +209,7 @@ def test_mistakes_are_named(dq):
     matched().save_pairs_to_excel(BOOK)
     fill_in(c1="same", c2="sane")
     assert 'line 4, column verdict: "sane" is not a verdict' in dq("review").stderr
-    assert not VERDICTS.exists()
+    assert not stored()
 
 
 def test_evaluation_against_truth_or_verdicts(reviewed):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from dqmill import DqError, read, write
 from dqmill.build import is_sealed
-from dqmill.match import Plan, assign_ids, link, read_ledger
+from dqmill.match import Plan, assign_ids, link, read_ledger, recording
 from dqmill.match.review import session
 from dqmill.match.verdicts import read_verdicts
 
@@ -90,12 +90,10 @@ def test_rows_and_columns_that_people_add_are_kept_and_formulas_stay_text(dq, wo
     VERDICTS.write_text("left_id,right_id,verdict,note,desk\n003,013,,ask the clerk,metro\n")
     judge(_001="same")
     dq("review", BOOK, "--author", "=cmd()")
-    rows = list(csv.DictReader(VERDICTS.read_text().splitlines()))
-    assert [(row["note"], row["desk"], row["author"]) for row in rows] == [
-        ("ask the clerk", "metro", ""),
-        ("", "", "'=cmd()"),
-    ]
-    assert read_verdicts(VERDICTS)[1].author == "=cmd()"
+    assert VERDICTS.read_text().endswith("desk\n003,013,,ask the clerk,metro\n")
+    (batch,) = VERDICTS.parent.glob("verdicts.parts/*.csv")
+    assert [row["author"] for row in csv.DictReader(batch.read_text().splitlines())] == ["'=cmd()"]
+    assert read_verdicts(VERDICTS)[0].author == "=cmd()"
 
 
 def test_a_sheet_saved_as_csv_with_numbers_for_ids_is_read(dq, workbook):
@@ -116,14 +114,14 @@ def test_a_workbook_without_its_hidden_column_is_refused_and_not_skipped(dq, wor
 def test_two_reviews_at_once_lose_no_verdict(workbook, monkeypatch):
     judge("one.xlsx", _001="no")
     judge("two.xlsx", _002="no")
-    both_have_read, write_verdicts = threading.Barrier(2), session.write_verdicts
+    both_have_read, write_verdicts = threading.Barrier(2), recording._add_batch
 
     def slow_write(*arguments):
         with pytest.raises(threading.BrokenBarrierError):
             both_have_read.wait(0.5)
         write_verdicts(*arguments)
 
-    monkeypatch.setattr(session, "write_verdicts", slow_write)
+    monkeypatch.setattr(recording, "_add_batch", slow_write)
     reviews = [
         threading.Thread(target=session.review_pairs, args=([Path(name)], "Kim", False, False))
         for name in ("one.xlsx", "two.xlsx")
@@ -136,7 +134,7 @@ def test_two_reviews_at_once_lose_no_verdict(workbook, monkeypatch):
 
 def test_a_workbook_saved_again_during_a_review_is_not_marked_as_taken(dq, workbook, monkeypatch):
     judge(_001="no")
-    monkeypatch.setattr(session, "write_verdicts", lambda *_: judge(_001="no", _002="no"))
+    monkeypatch.setattr(recording, "_add_batch", lambda *_: judge(_001="no", _002="no"))
     dq("review", BOOK)
     assert not is_sealed(BOOK)
 
@@ -160,17 +158,15 @@ def test_a_wide_table_has_fewer_pairs_and_columns_on_a_sheet(monkeypatch):
 
 def test_a_ledger_that_went_through_a_spreadsheet_gives_the_same_ids():
     clusters = pd.Series({"007": 1, "012": 2, "ab": 1})
-    before = assign_ids(clusters, LEDGER, prefix="")
     LEDGER.write_text("ID;Event;Record;Successor;Why\n1;NEW;7;;x\n1;ADD;AB;;\n2;NEW;12;;\n")
     after = assign_ids(pd.concat([clusters, pd.Series({"z": 3})]), LEDGER, prefix="")
-    assert after.tolist() == [*before, "000003"]
+    assert after.tolist() == ["000001", "000002", "000001", "000003"]
     assert after.name == "person_id"
-    assert read(LEDGER)["Why"][0] == "x"
+    assert b";Why\n1;NEW;7;;x" in read_ledger(LEDGER).parts[0].original
 
 
 def test_a_sorted_or_cut_ledger_is_refused():
-    for labels in ([1, 2], [1, 1]):
-        assign_ids(pd.Series(labels, ["a", "b"]), LEDGER)
+    LEDGER.write_text("event,id,record,successor\nnew,P1,a,\nnew,P2,b,\nmerge,P2,,P1\nadd,P1,b,\n")
     events = read(LEDGER)
     for harmed, cause in (
         (events.sort_values("id", kind="stable"), "sorted"),
@@ -182,12 +178,12 @@ def test_a_sorted_or_cut_ledger_is_refused():
 
 
 def test_a_later_format_is_refused_and_left_alone(dq, workbook):
-    later = "dqmill_format,pair\n2,x\n"
+    later = "dqmill_format,pair\n3,x\n"
     VERDICTS.write_text(later)
     LEDGER.write_text(later)
     judge(_001="no")
-    assert "verdicts format 2" in dq("review", BOOK).stderr
-    with pytest.raises(DqError, match="ledger format 2"):
+    assert "verdicts format 3" in dq("review", BOOK).stderr
+    with pytest.raises(DqError, match="ledger format 3"):
         assign_ids(pd.Series({"a": 1}), LEDGER)
     assert VERDICTS.read_text() == LEDGER.read_text() == later
     Plan(threshold=0.9).save("plan.yml")

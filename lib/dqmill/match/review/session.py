@@ -1,42 +1,29 @@
 """`dq review`: take the verdicts in workbooks, or ask for them in the terminal."""
 
-import getpass
 import shutil
 import sys
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from dqmill.build import INBOX, is_sealed, seal
-from dqmill.core import DqError, Git, file_sum, files_under, replacing, short_path
+from dqmill.core import DqError, file_sum, files_under, replacing, short_path
 from dqmill.match.pairs import doubt_order
+from dqmill.match.parts import Parts
+from dqmill.match.recording import default_author, migrate_verdicts, record_verdicts
 from dqmill.match.review.reading import NotForReviewError, ShownPair, read_workbook
-from dqmill.match.verdicts import (
-    DIFFERENT,
-    SAME,
-    SPELLINGS,
-    UNSURE,
-    Verdict,
-    editing_verdicts,
-    project_verdicts,
-    read_verdicts,
-    refuse_contradictions,
-    verdicts_in,
-    write_verdicts,
-)
+from dqmill.match.verdicts import SPELLINGS, UNSURE, Verdict, project_verdicts, read_verdicts
 from dqmill.notes import counted, printable, say
 from dqmill.project import Project
-from dqmill.tables import HandTable
 
 PROMPT = "[s]ame, [d]ifferent, [u]nsure, Enter to skip, [q]uit: "
 
 
 def review_pairs(workbooks: Sequence[Path], author: str | None, ask: bool, overrule: bool) -> None:
+    migrate_verdicts()
     paths = workbooks or _project_workbooks()
     if not paths:
         raise DqError(
@@ -54,16 +41,18 @@ def review_pairs(workbooks: Sequence[Path], author: str | None, ask: bool, overr
             say(f"Skipped {short_path(path)}. {error.problem}")
             return [], []
 
-    author = author or _author()
+    author = author or default_author()
     # A workbook is sealed again once its verdicts are taken, and must not undo later changes.
     as_read = {path: file_sum(path, "md5") for path in paths}
     edited = [path for path in paths if (workbooks or not is_sealed(path)) and contents(path)[1]]
-    added = _store([verdict for path in edited for verdict in contents(path)[1]], author, overrule)
+    given = [verdict for path in edited for verdict in contents(path)[1]]
+    added = len(record_verdicts(given, author, overrule=overrule))
     for path in filter(zipfile.is_zipfile, edited):
         _mark_as_taken(path, as_read[path])
     if ask or not edited:
         added += _ask([pair for path in paths for pair in contents(path)[0]], author)
-    print(f"Added {counted(added, 'verdict')} to {printable(short_path(project_verdicts()))}.")
+    folder = short_path(Parts(project_verdicts()).folder)
+    print(f"Added {counted(added, 'verdict')} to {printable(folder)}.")
     if added:
         say("Run `make`, or the match, again to apply them.")
 
@@ -94,49 +83,8 @@ def _project_workbooks() -> list[Path]:
     ]
 
 
-def _stored() -> list[Verdict]:
-    path = project_verdicts()
-    return read_verdicts(path) if path.exists() else []
-
-
-def _store(given: list[Verdict], author: str, overrule: bool) -> int:
-    """Add verdicts to the project's file, all or none, and count those that were new."""
-    with editing_verdicts(project_verdicts()) as table:
-        return _add(given, table, author, overrule)
-
-
-def _add(given: list[Verdict], table: HandTable, author: str, overrule: bool) -> int:
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    stored = verdicts_in(table)
-    known = {(verdict.pair, verdict.verdict) for verdict in stored}
-    settled = {
-        verdict.pair
-        for verdict in given + stored * (not overrule)
-        if verdict.verdict in (SAME, DIFFERENT)
-    }
-    new = {
-        (verdict.pair, verdict.verdict): replace(verdict, author=author, time=now)
-        for verdict in given
-        if (verdict.pair, verdict.verdict) not in known
-        and not (verdict.verdict == UNSURE and verdict.pair in settled)
-    }
-    changed = {pair for pair, _ in new}
-    kept = [
-        verdict
-        for verdict in stored
-        if not (verdict.pair in changed and (overrule or verdict.verdict == UNSURE))
-    ]
-    refuse_contradictions(
-        ((one.left, one.right, one) for one in [*kept, *given] if one.left.values),
-        advice="Correct one of them. To change an earlier verdict on the same pair, add --replace.",
-    )
-    if new:
-        write_verdicts([*kept, *new.values()], table)
-    return len(new)
-
-
 def _ask(pairs: list[ShownPair], author: str) -> int:
-    judged = {verdict.pair for verdict in _stored() if verdict.verdict}
+    judged = {verdict.pair for verdict in read_verdicts()}
     waiting = []
     for pair in pairs:
         key = Verdict(pair.left, pair.right, UNSURE).pair
@@ -160,7 +108,7 @@ def _ask(pairs: list[ShownPair], author: str) -> int:
         if answer:
             verdict = Verdict(pair.left, pair.right, SPELLINGS[answer], place="your answer")
             try:
-                added += _store([verdict], author, overrule=False)
+                added += len(record_verdicts([verdict], author))
             except DqError as error:
                 say(f"Not kept. {error.problem}")
     return added
@@ -180,10 +128,3 @@ def _side_by_side(pair: ShownPair) -> str:
         for number, (name, a, b) in enumerate(rows)
     ]
     return "\n".join([*lines, f"  By field: {pair.parts}"])
-
-
-def _author() -> str:
-    try:
-        return Git(Path()).user_name() or getpass.getuser()
-    except (KeyError, OSError):
-        raise DqError("Verdicts need an author.", advice="Give one with --author.") from None

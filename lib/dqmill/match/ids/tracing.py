@@ -1,0 +1,177 @@
+"""Which entry of a ledger each of today's records continues, and which id each cluster inherits."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.match.graph import components
+from dqmill.match.ids.ledger import Ledger
+from dqmill.match.ids.part import places, texts, unpacked
+from dqmill.match.likeness import BESIDE_A_NEW_VALUE, BESIDE_A_TYPO, Values
+
+NOBODY, SEVERAL = -1, -2
+# Values that more departed records share cannot single one out.
+MOST_NEAR = 50
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Today's records, in the order of their ids."""
+
+    records: pa.Array
+    values: pa.Array
+    # Each record's cluster, numbered from 0.
+    groups: np.ndarray
+    # Rows of events that found no record of their person to link to.
+    unlinked: np.ndarray
+
+
+class Trace:
+    """`entries` has the entry that each record continues, and `holders` that entry's id, or -1.
+
+    `by_id` has the entry with the record's own id, which may be a stranger's.
+    """
+
+    def __init__(self, ledger: Ledger, now: Delivery) -> None:
+        self.ledger, self._now = ledger, now
+        self._stored = texts(ledger.entries["values"])
+        self.by_id = places(now.records, ledger.entries["record"])
+        self.entries = self.by_id.copy()
+        known = np.flatnonzero(self.by_id >= 0)
+        differs = pc.not_equal(now.values.take(known), self._stored.take(self.by_id[known]))
+        self.changed = known[differs.to_numpy(zero_copy_only=False)]
+        if len(self._stored) and _filled(now.values).any():
+            self._follow_values()
+        self.holders = self._holders_of(self.entries)
+
+    def _holders_of(self, entries: np.ndarray) -> np.ndarray:
+        return np.append(self.ledger.holders, NOBODY)[entries]
+
+    def _follow_values(self) -> None:
+        self.entries[self.changed] = NOBODY
+        self._find_reissued()
+        edited = self.changed[self.entries[self.changed] < 0]
+        # A record whose old values turned up under another number has passed its own number on.
+        edited = edited[self._unclaimed()[self.by_id[edited]]]
+        versions = zip(self._old(self.by_id[edited]), self._new(edited), strict=True)
+        kept = edited[[not self.ledger.likeness.is_stranger(*pair) for pair in versions]]
+        self.entries[kept] = self.by_id[kept]
+        self._find_corrected()
+
+    def _unclaimed(self) -> np.ndarray:
+        free = np.ones(len(self._stored), bool)
+        free[self.entries[self.entries >= 0]] = False
+        return free
+
+    def _find_reissued(self) -> None:
+        """The same values under another record id, where they fit one person only."""
+        free, rows = np.flatnonzero(self._unclaimed()), np.flatnonzero(self.entries < 0)
+        found = places(self._now.values.take(rows), self._stored.take(free))
+        rows, found = rows[found >= 0], free[found[found >= 0]]
+        if not len(rows):
+            return
+        alike = pc.dictionary_encode(self._stored).indices.to_numpy()
+        single = _sole(alike, self.ledger.holders)[alike[found]] >= 0
+        rows, found = rows[single], found[single]
+        # Namesakes come and go, so it takes more to know someone who has been away.
+        was_here = self.ledger.entries["present"].to_numpy()[found]
+        weights = [self.ledger.likeness.weight(values.values()) for values in self._new(rows)]
+        sure = np.array(weights) >= np.where(was_here, BESIDE_A_TYPO, BESIDE_A_NEW_VALUE)
+        self.entries[rows[sure]] = found[sure]
+
+    def _find_corrected(self) -> None:
+        """Pair those who just left with clusters that are wholly new, if one value parts them."""
+        now, ledger = self._now, self.ledger
+        holders = self._holders_of(self.entries)
+        left = ledger.entries["present"].to_numpy() & _filled(self._stored) & self._unclaimed()
+        left = np.flatnonzero(left & ~np.isin(ledger.holders, holders[holders >= 0]))
+        arrived = np.flatnonzero(~np.isin(now.groups, now.groups[holders >= 0]))
+        if not (len(left) and len(arrived)):
+            return
+        old, near = dict(zip(left.tolist(), self._old(left), strict=True)), defaultdict(list)
+        # One entry stands for all that are equal.
+        distinct = {
+            (ledger.holders[entry], *values.items()): entry for entry, values in old.items()
+        }
+        for entry in distinct.values():
+            for key in _all_but_one(old[entry]):
+                near[key].append(entry)
+        few = {key: entries for key, entries in near.items() if len(entries) <= MOST_NEAR}
+        pairs = [
+            (row, entry)
+            for row, values in zip(arrived.tolist(), self._new(arrived), strict=True)
+            for entry in {one for key in _all_but_one(values) for one in few.get(key, ())}
+            if ledger.likeness.is_correction(old[entry], values)
+        ]
+        if pairs:
+            rows, entries = np.array(pairs).T
+            groups, ids = now.groups[rows], ledger.holders[entries]
+            sure = (_sole(groups, ids)[groups] >= 0) & (_sole(ids, groups)[ids] >= 0)
+            self.entries[rows[sure]] = entries[sure]
+
+    def _old(self, entries: np.ndarray) -> Iterator[Values]:
+        return map(unpacked, self._stored.take(entries).to_pylist())
+
+    def _new(self, rows: np.ndarray) -> Iterator[Values]:
+        return map(unpacked, self._now.values.take(rows).to_pylist())
+
+
+def _filled(values: pa.Array) -> np.ndarray:
+    return pc.binary_length(values).to_numpy() > 0
+
+
+def _all_but_one(values: Values) -> Iterator[int]:
+    items = tuple(values.items())
+    yield hash(items)
+    yield from (hash(items[:at] + items[at + 1 :]) for at in range(len(items)))
+
+
+def _sole(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each key, the one value that it comes with, or else NOBODY or SEVERAL."""
+    found = np.full(keys.max(initial=-1) + 1, NOBODY)
+    found[keys] = values
+    found[keys[found[keys] != values]] = SEVERAL
+    return found
+
+
+def kept_together(now: Delivery, holders: np.ndarray) -> np.ndarray:
+    """The groups, with the events of a person whom the roster dropped in one, and their equals."""
+    if not now.unlinked.any():
+        return now.groups
+    listed = holders[~now.unlinked & (holders >= 0)]
+    new = now.unlinked & (holders < 0)
+    holders = np.where(now.unlinked & ~np.isin(holders, listed), holders, NOBODY)
+    alike = pc.dictionary_encode(now.values).indices.to_numpy()
+    known = now.unlinked & (holders >= 0) & _filled(now.values)
+    owner = _sole(np.append(alike[known], alike.max() + 1), np.append(holders[known], NOBODY))
+    holders[new] = owner[alike[new]]
+    rows = np.flatnonzero(holders >= 0)
+    anyone = np.zeros(holders.max(initial=0) + 1, np.int64)
+    anyone[holders[rows]] = now.groups[rows]
+    return components(now.groups.max() + 1, now.groups[rows], anyone[holders[rows]])[now.groups]
+
+
+def heirs(holders: np.ndarray, seniority: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each group's id, or -1. An id follows most of its records, or on a tie its first.
+
+    A group that inherits several keeps the oldest.
+    """
+    inherited = np.full(groups.max(initial=-1) + 1, NOBODY)
+    rows = np.flatnonzero(holders >= 0)
+    ids, homes = holders[rows], groups[rows]
+    heir = _sole(ids, homes)
+    torn = heir[ids] == SEVERAL
+    if torn.any():
+        by_age = np.argsort(seniority[rows[torn]], kind="stable")
+        votes = ids[torn][by_age] * len(inherited) + homes[torn][by_age]
+        votes, first, count = np.unique(votes, return_index=True, return_counts=True)
+        winners = votes[np.lexsort((first, -count))]
+        chosen, best = np.unique(winners // len(inherited), return_index=True)
+        heir[chosen] = winners[best] % len(inherited)
+    claimed = np.flatnonzero(heir >= 0)
+    inherited[heir[claimed]] = len(heir)
+    np.minimum.at(inherited, heir[claimed], claimed)
+    return inherited
