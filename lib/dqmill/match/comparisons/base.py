@@ -97,11 +97,18 @@ class Comparison:
     # Whether it tells where someone lives, and whether it reaches that household alone.
     is_whereabouts: ClassVar[bool] = False
     is_contact: ClassVar[bool] = False
+    # Whether records have a value of their own, which may be rare. A fit between two has none.
+    has_rarity: ClassVar[bool] = True
     # Where two tables differ about a column, the kind with the higher number is used.
     precedence: ClassVar[int] = 0
     # Whether to find candidates by it while other fields exist, and by which cuts of a value.
     is_key: ClassVar[bool] = True
     cuts: ClassVar[Sequence[str]] = ("start", "end")
+
+    # Whether the records come from several tables, each with its own habits.
+    spans_tables = False
+    # What a summary calls its column in each table.
+    titles: Sequence[str] = ()
 
     def __init_subclass__(cls) -> None:
         own = vars(cls)
@@ -163,6 +170,10 @@ class Comparison:
         some = copy(self)
         some.values = self.values.of_records(records)
         return some
+
+    def detail(self, records: np.ndarray) -> np.ndarray:
+        """Higher for a value that says more, as a day does than a year."""
+        return np.zeros(len(records), int)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The level of each pair of records. A fraction places a pair within its level."""

@@ -3,14 +3,18 @@
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.comparisons.base import Level, Sign, Spelling
+from dqmill.match.comparisons.base import Comparison, Key, Level, Sign, Spelling
 from dqmill.match.comparisons.column import MOST, USUALLY, Column
+from dqmill.match.encoded import Values, look_up
+from dqmill.match.graph import spans
 from dqmill.values import code_keys
 
 SHORTEST_IDENTIFIER = 6
 # Serial numbers are dense if the middle half of them spans under this many times their count.
 DENSE_SPAN, FEWEST_SERIALS = 10, 20
+MOST_BADGES = 20
 
 
 class Code(Spelling):
@@ -54,3 +58,59 @@ class Code(Spelling):
     @cached_property
     def is_identifier(self) -> bool:
         return bool(np.median(self.values.lengths) >= SHORTEST_IDENTIFIER)
+
+
+class Badge(Comparison):
+    """Numbers of which one person may hold several in turn, and which pass to others after."""
+
+    kind = "badge"
+    header = r"\b(badge|star|shield|collar)s?( ?(no|nr|num|numbers?|id))?( ?\d+)?$"
+
+    SAME = Level("same", 0.85, 2e-4)
+    DIFFERENT = Level("different", 0.15, 1)
+
+    is_distinctive = True
+    precedence = 2
+    cuts = ()
+
+    @classmethod
+    def recognise(cls, column: Column) -> Sign:
+        return Sign.UNMISTAKABLE.where(cls.heads(column) and column.has_digits)
+
+    @staticmethod
+    def standardise(texts: pa.Array, /) -> pa.Array:
+        """A cell's numbers, with a space between them."""
+        split = pc.split_pattern_regex(texts, r"[;|/]|, ", max_splits=MOST_BADGES)
+        keys = code_keys(split.flatten()).fill_null("")
+        joined = pc.binary_join(pa.ListArray.from_arrays(split.offsets, keys), " ")
+        joined = pc.utf8_trim_whitespace(pc.replace_substring_regex(joined, "  +", " "))
+        return pc.if_else(pc.equal(joined, ""), None, joined)
+
+    @property
+    def is_identifier(self) -> bool:
+        return True
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        """A row for each distinct value's first number, one for its second, and so on."""
+        split = pc.split_pattern(self.values.distinct, " ")
+        counts = pc.list_value_length(split).to_numpy()
+        place, owner = spans(np.zeros(len(counts), int), counts)
+        numbers = np.full((counts.max(initial=1), len(counts)), -1, np.int32)
+        numbers[place, owner] = Values.of(split.flatten()).codes
+        return numbers
+
+    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        shared, left = np.zeros(len(one), bool), np.arange(len(one))
+        for ours in self._numbers:
+            left = left[ours[one[left]] >= 0]
+            shared[left] |= (self._numbers[:, other[left]] == ours[one[left]]).any(axis=0)
+        return self.first_level({self.SAME: shared})
+
+    def keys(self) -> list[Key]:
+        return [(f"{self.name}:any",)] if len(self._numbers) > 1 else []
+
+    def key_values(self, cut: str) -> list[np.ndarray] | None:
+        if cut != "any":
+            return super().key_values(cut)
+        return [look_up(numbers, self.codes, -1) for numbers in self._numbers]

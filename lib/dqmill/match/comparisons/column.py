@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -12,7 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.encoded import Values
-from dqmill.values import TITLES, fold_cells, is_birth_column, short_forms, word_keys, word_list
+from dqmill.values import (
+    TITLES,
+    date_keys,
+    fold_cells,
+    is_birth_column,
+    short_forms,
+    word_keys,
+    word_list,
+)
 
 SAMPLE = 600
 # Shares of the sample. Real columns hold strays, so no test asks for every value.
@@ -46,6 +54,11 @@ class Column:
     cells: list[str]
     sample: list[str]
     sample_words: list[list[str]]
+    # Other columns whose cells were taken into this one, as a month and a day are into a year.
+    joined: tuple[str, ...] = ()
+    # For a column of ages, the births that they imply, and the column or year that dates them.
+    births: Values | None = None
+    as_of: str = ""
 
     @classmethod
     def of(cls, name: str, values: Values, sampled: np.ndarray) -> "Column":
@@ -83,7 +96,23 @@ class Column:
 
     @cached_property
     def is_headed_birth(self) -> bool:
-        return is_birth_column(self.name)
+        return self.births is not None or is_birth_column(self.name)
+
+    @cached_property
+    def dates(self) -> Values:
+        return self.births or self.values.renamed(date_keys(self.values.distinct, self.name))
+
+    @property
+    def title(self) -> str:
+        """Its name, with those of the columns that go into it."""
+        return " + ".join([self.name, *self.joined]) + (
+            f" as of {self.as_of}" if self.as_of else ""
+        )
+
+    def of_rows(self, rows: np.ndarray) -> "Column":
+        """Some of the rows, with the sample of all."""
+        births = self.births and self.births.take(rows)
+        return replace(self, values=self.values.take(rows), births=births)
 
     def share_with(self, vocabulary: frozenset[str]) -> float:
         return float(np.mean([not vocabulary.isdisjoint(split) for split in self.sample_words]))

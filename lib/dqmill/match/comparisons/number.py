@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 from dqmill.match.comparisons.base import Comparison, Level, Sign
-from dqmill.match.comparisons.column import Column
+from dqmill.match.comparisons.column import MOST, Column
 from dqmill.tables import amounts_of
 from dqmill.values import CLEAR_SHARE, decimal_mark, number_kind, read_form
 
@@ -19,7 +19,7 @@ class Number(Comparison):
     """Nearness is the share of records that lie between two values."""
 
     kind = "number"
-    header = r"\b(price|amount|cost|total|salary|age|lat|latitude|lon|lng|longitude|weight)\b"
+    header = r"\b(price|amount|cost|total|salary|lat|latitude|lon|lng|longitude|weight)\b"
 
     SAME = Level("same", 0.5, 0.01)
     NEXT = Level("within 0.1% of records", 0.1, 0.002)
@@ -68,3 +68,16 @@ class Number(Comparison):
         gap = np.abs(self._quantiles[one] - self._quantiles[other])
         widest = {self.NEXT: 0.001, self.CLOSE: 0.01, self.NEAR: 0.05, self.FAR: 0.2}
         return self.first_level({level: gap <= share for level, share in widest.items()})
+
+
+class Age(Number):
+    """Beside a date, it is compared as the year of birth that it implies."""
+
+    kind = "age"
+    header = r"\bage\b"
+
+    @classmethod
+    def recognise(cls, column: Column) -> Sign:
+        return Sign.UNMISTAKABLE.where(
+            cls.heads(column) and column.share(r"\d{1,3}(\.\d+)?") > MOST
+        )

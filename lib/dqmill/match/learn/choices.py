@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.comparisons.base import Comparison
+from dqmill.match.comparisons.date import DATE_KINDS, Event
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.text import Text
+from dqmill.match.comparisons.timeline import RANDOM_PAIRS, Timeline
 from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.columns import correspond, find_names, judge_tables
+from dqmill.match.learn.lives import births_of, years_of
 from dqmill.match.learn.model import Model, name_fields
 from dqmill.match.learn.plan import Plan
-from dqmill.match.learn.prepare import Side, build_fields
+from dqmill.match.learn.prepare import Side, build_fields, with_implied_births
 from dqmill.match.learn.selection import (
     EVENT,
     are_parties,
@@ -49,7 +52,7 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
     _require("column", plan.columns.values(), names[-1])
     # Where a row came from says nothing about who it is.
     skipped = {*plan.ignore, *({*TRACE_COLUMNS} - plan.kinds.keys())}
-    sides = [Side.of(frame, skipped) for frame in frames]
+    sides = [Side.of(frame, skipped, {*plan.kinds, *plan.right_kinds}) for frame in frames]
     samples = [list(side.columns.values()) for side in sides]
     given = [
         {name: kind for name, kind in (plan.kinds | own).items() if name in side.columns}
@@ -57,17 +60,30 @@ def choose_columns(frames: list[pd.DataFrame], plan: Plan) -> tuple[list[Side], 
     ]
     kinds = judge_tables(samples, given)
     if len(sides) == 1:
-        return sides, replace(plan, kinds=kinds[0], right_kinds={}, columns={})
+        return with_implied_births(sides, kinds), replace(
+            plan, kinds=kinds[0], right_kinds={}, columns={}
+        )
     for one, other in (0, 1), (1, 0):
         unstated = [p for p in samples[other] if p.name not in plan.kinds | stated[other]]
         kinds[other] |= find_names(samples[one], kinds[one], unstated, kinds[other])
+    sides = with_implied_births(sides, kinds)
     paired = {
         left: right
-        for left, right in plan.columns.items()
+        for left, right in (map(Side.holder, sides, pair) for pair in plan.columns.items())
         if not {left, right} & skipped
         if "ignore" not in (plan.kinds.get(left), plan.right_kinds.get(right))
         if not (kinds[0][left] == kinds[1][right] and kinds[0][left] in NAME_KINDS)
     }
+    ours, theirs = (births_of(side.columns, own) for side, own in zip(sides, kinds, strict=True))
+    by_age = ours and theirs and (ours.births or theirs.births)
+    if (
+        ours
+        and theirs
+        and by_age
+        and ours.name not in paired
+        and theirs.name not in paired.values()
+    ):
+        paired[ours.name] = theirs.name
     columns = correspond(samples[0], samples[1], kinds, paired)
     return sides, replace(plan, kinds=kinds[0], right_kinds=kinds[1], columns=columns)
 
@@ -93,6 +109,7 @@ def choose_fields(
     if space.right and not plan.links and (EVENT in dropped.values() or are_parties(fields)):
         plan = replace(plan, links=links_of_events(fields, space))
     partners = [plan.columns[name] for name in dropped if name in plan.columns]
+    before = plan
     plan = replace(
         plan,
         kinds=plan.kinds | dict.fromkeys(dropped, "ignore"),
@@ -105,14 +122,46 @@ def choose_fields(
             is_alone = all(f is name or f.is_steady for f in fields)
             is_a_list = space.right is None and len(fields) == 1
             name.is_strict = name.is_party or is_a_list or (is_alone and space.records < FEW_NAMES)
+    if any(field.kind in NAME_KINDS for field in fields):
+        plan, timeline = _choose_timeline(sides, space, before, plan, stated)
+        fields += timeline
     return fields, plan, dropped
+
+
+def _choose_timeline(
+    sides: list[Side], space: Space, judged: Plan, plan: Plan, stated: Plan
+) -> tuple[Plan, list[Comparison]]:
+    """Dates that are not compared with their like still say when someone was alive and at work."""
+    compared = _compared_columns(plan, len(sides) == 2)
+    kinds, years, is_needed = [dict(plan.kinds), dict(plan.right_kinds)], [], False
+    for side, own, guessed, paired in zip(
+        sides,
+        kinds,
+        (judged.kinds, judged.right_kinds),
+        (compared, compared.values()),
+        strict=False,
+    ):
+        births = births_of(side.columns, own)
+        for name, column in side.columns.items():
+            if guessed[name] in DATE_KINDS and name not in paired:
+                is_needed = True
+                is_open = name not in stated.kinds | stated.right_kinds and column is not births
+                if is_open and own[name] in ("date", "ignore"):
+                    own[name] = Event.kind
+        years.append(years_of(side.columns, own, len(side.rows)))
+    if is_needed:
+        timeline = Timeline(np.hstack(years))
+        if timeline.fit(*space.sample(RANDOM_PAIRS)):
+            return replace(plan, kinds=kinds[0], right_kinds=kinds[1]), [timeline]
+    return plan, []
 
 
 def _compared_columns(plan: Plan, linking: bool) -> dict[str, str]:
     """The pairs of columns that are compared whole, in the order of the left table."""
     if linking:
         return {name: plan.columns[name] for name in plan.kinds if name in plan.columns}
-    return {name: name for name, kind in plan.kinds.items() if kind not in (*NAME_KINDS, "ignore")}
+    apart = (*NAME_KINDS, Event.kind, "ignore")
+    return {name: name for name, kind in plan.kinds.items() if kind not in apart}
 
 
 def choose_weights(model: Model, plan: Plan) -> Plan:
@@ -180,6 +229,14 @@ def describe(
     lines = {}
     used: list[set[str]] = [set(), set()]
     for field, weights, rarity in zip(model.fields, model.weights, model.rarity, strict=True):
+        if isinstance(field, Timeline):
+            dated = [[n for n, kind in kinds.items() if kind in DATE_KINDS] for kinds in tables]
+            for own, names in zip(used, dated, strict=False):
+                own.update(names)
+            lines[f"{' and '.join(map(_listed, filter(None, dated)))} (one life)"] = bits_of(
+                field, weights, rarity
+            )
+            continue
         if field.kind in NAME_KINDS:
             columns = [sources(field.kind, kinds) for kinds in tables]
             # A suffix is compared even if only one table writes any.
@@ -191,9 +248,9 @@ def describe(
             columns = [field.name, plan.columns.get(field.name, field.name)]
         for own, column in zip(used, columns, strict=False):
             own.add(column)
-        same = weights[0] + rarity[field.codes >= 0].mean()
-        lines[f"{' = '.join(dict.fromkeys(filter(None, columns)))} ({field.label})"] = (
-            f"same {same:+.1f} bits, different {weights[-1]:+.1f}"
+        titles = field.titles or filter(None, columns)
+        lines[f"{' = '.join(dict.fromkeys(titles))} ({field.label})"] = bits_of(
+            field, weights, rarity
         )
     unused = [
         name
@@ -218,6 +275,13 @@ def describe(
         lines["links"] = plan.links
     lines["scores"] = f"a match from {plan.threshold}, a possible match from {plan.possible}"
     return lines
+
+
+def bits_of(field: Comparison, weights: np.ndarray, rarity: np.ndarray) -> str:
+    if not field.has_rarity:
+        return f"from {weights[1:].max():+.1f} bits to {weights[1:].min():+.1f}"
+    same = weights[0] + rarity[field.codes >= 0].mean()
+    return f"same {same:+.1f} bits, different {weights[-1]:+.1f}"
 
 
 def _listed(names: list[str]) -> str:

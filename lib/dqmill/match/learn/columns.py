@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 from dqmill.match.comparisons.base import KINDS
 from dqmill.match.comparisons.column import HALF, MOST, Column
+from dqmill.match.comparisons.date import DATE_KINDS, Date, Event
 from dqmill.match.comparisons.person import KNOWN_IN_WHOLE, NAME_KINDS, FullName, Surname
 from dqmill.values import word_keys
 from rapidfuzz import fuzz
@@ -219,7 +220,7 @@ def correspond(
 ) -> dict[str, str]:
     """Left column to right column, likeliest first. Name parts find each other by kind."""
     both_named = all(set(side.values()) & {"full_name", "surname"} for side in kinds)
-    unpaired = {"ignore", *(NAME_KINDS if both_named else ())}
+    unpaired = {"ignore", Event.kind, *(NAME_KINDS if both_named else ())}
     left = [p for p in left if kinds[0][p.name] not in unpaired and p.sample]
     right = [p for p in right if kinds[1][p.name] not in unpaired and p.sample]
     if len(left) * len(right) > MOST_COLUMNS**2:
@@ -237,18 +238,22 @@ def correspond(
         for other in right:
             vocabulary, shape = map(_cosine, traits[id(one)], traits[id(other)])
             kind, other_kind = kinds[0][one.name], kinds[1][other.name]
-            alike = kind == other_kind or (KINDS[kind].is_wordy and KINDS[other_kind].is_wordy)
+            are_dates = kind in DATE_KINDS, other_kind in DATE_KINDS
+            alike = kind == other_kind or all(are_dates)
+            alike |= KINDS[kind].is_wordy and KINDS[other_kind].is_wordy
+            moments = _moment(one, kind), _moment(other, other_kind)
+            if all(moments) and moments[0] != moments[1]:
+                continue
             header = fuzz.token_set_ratio(one.header, other.header) / 100
-            births = one.is_headed_birth + other.is_headed_birth
-            events = one.says("event") + other.says("event")
+            is_an_event = (other if moments[0] else one).says("event") and any(moments)
             score = (
                 max(vocabulary, _shared_values(one, other))
                 + SAME_SHAPE * shape
                 + LIKE_KIND * alike
-                - HINT * (not alike and "date" in (kind, other_kind))
+                - HINT * (not alike and any(are_dates))
                 + HINT * (kind == other_kind and KINDS[kind].is_distinctive)
-                + HINT * (header > LIKE_HEADER or (kind == other_kind == "date" and births == 2))
-                - HINT * (kind == other_kind == "date" and births == 1 and events == 1)
+                + HINT * (header > LIKE_HEADER or all(moments))
+                - HINT * (all(are_dates) and not all(moments) and is_an_event)
                 + HINT * (one.header == other.header)
                 + ENOUGH * (len(left) == len(right) == 1 and not both_named and alike)
             )
@@ -258,6 +263,13 @@ def correspond(
         if -score >= ENOUGH and one_name not in pairs and other_name not in pairs.values():
             pairs[one_name] = other_name
     return pairs
+
+
+def _moment(column: Column, kind: str) -> str | None:
+    """Which moment of a life a column dates, where its header says."""
+    if kind == Date.kind:
+        return "birth" if column.is_headed_birth else None
+    return kind if kind in DATE_KINDS else None
 
 
 def find_names(

@@ -9,11 +9,17 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
-from dqmill.match.comparisons.date import Date
+from dqmill.match.comparisons.code import Badge
+from dqmill.match.comparisons.date import TO_THE_DAY, Date, Milestone
 from dqmill.match.comparisons.person import GivenName, Suffix, Surname
 from dqmill.match.comparisons.text import Text
+from dqmill.match.comparisons.timeline import Timeline
+from dqmill.match.encoded import look_up
 from dqmill.match.graph import all_pairs_in_blocks
+from dqmill.match.learn.anchors import rare_names, repeats
 from dqmill.match.learn.blocks import Space, agreeing_pairs
 
 # The odds of two people, given a conflict. The pair is then a possible match at best.
@@ -32,6 +38,7 @@ MOST_OTHER_NAMES, STRAY_NAMES = 0.2, 0.02
 # Going by a middle name is a table's habit from this many pairs and share of unlike given names.
 HABIT_PAIRS, HABIT_SHARE = 10, 0.05
 RARE_SURNAME_RECORDS, HABIT_SAMPLE = 4, 10_000
+SEX, MALE = re.compile("(?i)sex|gender"), ("m", "male", "man")
 # A VAT number is not among these: a group of firms may share one.
 REGISTRATION = re.compile(
     r"(?i)^(?!.*vat).*((company|charity|regist\w+).?(no|num)"
@@ -50,12 +57,29 @@ class Conflicts:
         self.details = [n for n, f in enumerate(fields) if f.is_whereabouts]
         self.contacts = [n for n in self.details if fields[n].is_contact]
         self.names = [n for n in (self.given, self.middle, self.surname) if n is not None]
-        self.others = [n for n in range(len(fields)) if n not in (*self.names, self.suffix)]
+        self.careers = [n for n, f in enumerate(fields) if isinstance(f, Milestone)]
+        self.badges = [n for n, f in enumerate(fields) if isinstance(f, Badge)]
+        self.timeline = number.get("timeline")
+        apart = (*self.names, self.suffix, self.timeline)
+        self.others = [n for n in range(len(fields)) if n not in apart]
+        self.sexes = [f for f in fields if f.kind == "category" and SEX.search(f.name)]
+        self.spans_tables = any(field.spans_tables for field in fields)
         self.strict = [n for n, f in enumerate(fields) if isinstance(f, Text) and f.is_strict]
         codes = [(n, f.name) for n, f in enumerate(fields) if f.kind == "code"]
         self.registrations = [n for n, header in codes if REGISTRATION.search(header)]
         self.ids = [n for n, f in enumerate(fields) if f.kind == "code" and self._is_personal(f)]
-        self.middle_names_serve = self.linking and self._go_by_middle_names(space.left)
+        self.middle_names_serve = self.spans_tables and self._go_by_middle_names(space.left)
+        self.lasting = [n for n in (*self.ids, *self.badges) if not self._changes(fields[n])]
+
+    def _changes(self, code: Comparison) -> bool:
+        """Whether people often get a new one, as the records of rare names show."""
+        if self.given is None or self.surname is None or code.kind == "code":
+            return False
+        levels = code.compare(
+            *repeats(rare_names([self.fields[self.given], self.fields[self.surname]]))
+        )
+        changed, kept = np.sum(levels == code.DIFFERENT), np.sum(levels == SAME)
+        return bool(changed >= max(HABIT_PAIRS, HABIT_SHARE * kept))
 
     def _go_by_middle_names(self, left: int) -> bool:
         """Whether one table has legal names and the other everyday ones, as rare surnames show."""
@@ -66,7 +90,7 @@ class Conflicts:
         rows = np.flatnonzero(rare & (codes >= 0))
         rows = rows[codes[rows] % (len(rows) // HABIT_SAMPLE + 1) == 0]
         first, second = all_pairs_in_blocks(codes[rows], rows)
-        across = (first < left) != (second < left)
+        across = ((first < left) != (second < left)) | (not self.linking)
         levels = self.fields[self.given].compare(first[across], second[across])
         unlike = np.sum(levels >= GivenName.BY_MIDDLE)
         return bool(np.sum(levels == GivenName.BY_MIDDLE) >= max(HABIT_PAIRS, HABIT_SHARE * unlike))
@@ -112,26 +136,43 @@ class Conflicts:
             for own in levels[self.strict]:
                 yield from self._of_organisations(own, levels, rarity)
             return
+
+        def on_one_day(numbers: list[int], *close: int) -> np.ndarray:
+            found = np.zeros(len(first), bool)
+            for n in numbers:
+                agrees = np.flatnonzero(np.isin(levels[n], close) & (rarity[n] > FEWEST_BITS))
+                found[agrees] |= self.fields[n].detail(first[agrees]) == TO_THE_DAY
+            return found
+
         born_apart = ~agree(self.births, Date.ONE_DIGIT)
+        same_birthday = on_one_day(self.births, SAME, Date.SWAPPED, Date.ONE_DIGIT)
+        same_career, same_badge = on_one_day(self.careers, SAME), agree(self.badges, SAME)
         same_contact, same_detail = agree(self.contacts, ONE_TYPO), agree(self.details, ONE_TYPO)
-        unsupported = born_apart & ~same_detail
+        strangers = born_apart & ~same_career
+        unsupported = strangers & ~same_detail & ~same_badge
+        # A class shares its hiring day, and a son may get his father's badge. It takes both.
+        same_post = same_badge & ~strangers
+        same_given = np.zeros(len(first), bool)
         if self.given is not None:
             own = levels[self.given]
-            yield "different given names", own >= GivenName.ANOTHER_NAME
+            same_given = (own == SAME) | (own == GivenName.NICKNAME)
+            yield "different given names", (own >= GivenName.ANOTHER_NAME) & ~same_post
             yield "a missing given name", (own == MISSING) & unsupported
             yield "a remote nickname", (own == GivenName.UNLIKE_NICKNAME) & unsupported
             if not self.middle_names_serve:
                 # A middle name is often a parent's or a grandparent's first.
-                by_middle = (own == GivenName.BY_MIDDLE) & born_apart & ~same_contact
+                by_middle = (own == GivenName.BY_MIDDLE) & strangers & ~same_contact
                 yield "one's given name is the other's middle name", by_middle
         if self.middle is not None:
             differ = levels[self.middle] == self.fields[self.middle].DIFFERENT
-            yield "different middle names", differ & born_apart
+            yield "different middle names", differ & ~same_birthday & ~same_post
         if self.surname is not None:
             own, surname = levels[self.surname], self.fields[self.surname]
             assert isinstance(surname, Surname)
-            # Someone who marries keeps a birthday, and often a phone or a town.
+            # Someone who marries keeps a birthday, and often a phone, a town or a job.
             married = agree(self.births, SAME) & same_detail
+            same_job = (same_career & ~born_apart) | same_badge
+            married |= same_given & (same_post | (same_job & ~self._is_male(first)))
             yield "different surnames", (own == surname.DIFFERENT) & ~married
             yield "surnames that are only similar", (own == Surname.SIMILAR) & unsupported
             yield "a missing surname", (own == MISSING) & unsupported
@@ -140,22 +181,38 @@ class Conflicts:
                 nameless = (own == surname.DIFFERENT) | ((own == MISSING) & born_apart)
                 yield "no name in common", nameless & (levels[self.given] == MISSING)
         for n in self.births:
-            two_digits = (levels[n] == Date.TWO_DIGITS) & unsupported
-            yield "different birth dates", (levels[n] == self.fields[n].DIFFERENT) | two_digits
+            differ = (levels[n] == Date.DIFFERENT) | ((levels[n] == Date.TWO_DIGITS) & unsupported)
+            yield "different birth dates", differ & ~(same_career & same_badge)
+        if self.timeline is not None:
+            own = levels[self.timeline]
+            yield "dates that cannot be one life", own == Timeline.DIFFERENT
+            outside = (own == Timeline.OUT_OF_SERVICE) & strangers
+            yield "an event far outside the term of service", outside
         if len(self.details) > 1:
             # Nothing but the name is left of someone who would have moved.
             differing = [levels[n] == self.fields[n].DIFFERENT for n in self.details]
             moved = (np.sum(differing, axis=0) > 1) & unsupported
             yield "different addresses, phones or places", moved
-        for n in self.ids:
+        for n in self.lasting:
             differ = levels[n] > self.fields[n].agrees_up_to
-            yield f"a different {self.fields[n].name}", differ & born_apart
-        if self.suffix is not None and not self.linking:
-            # Another table may leave suffixes out. This one writes them, to part two people.
-            one_sided = levels[self.suffix] == Suffix.ONE_SIDED
-            yield "Jr or the like on one record only", one_sided & born_apart
+            yield f"a different {self.fields[n].name}", differ & strangers
+        if self.suffix is not None:
+            one_sided = (levels[self.suffix] == Suffix.ONE_SIDED) & strangers
+            if self.spans_tables:
+                # Another table may leave suffixes out. One table writes them to part two people.
+                one_sided &= ~agree(self.others, SAME)
+                if self.timeline is not None:
+                    one_sided &= levels[self.timeline] != Timeline.IN_SERVICE
+            yield "Jr or the like on one record only", one_sided
         if any(self.fields[n].is_steady for n in self.others):
             yield "only a common name agrees", self._namesakes(levels, rarity)
+
+    def _is_male(self, records: np.ndarray) -> np.ndarray:
+        found = np.zeros(len(records), bool)
+        for sex in self.sexes:
+            is_male = pc.is_in(sex.values.distinct, pa.array(MALE)).to_numpy(False)
+            found |= look_up(is_male, sex.codes[records], False)
+        return found
 
     def _of_organisations(
         self, name: np.ndarray, levels: np.ndarray, rarity: np.ndarray

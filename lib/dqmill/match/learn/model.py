@@ -99,8 +99,14 @@ class Model:
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> Compared:
         graded = np.array(in_threads(lambda field: field.compare(first, second), self.fields))
-        levels = np.floor(graded).astype(np.int8)
         rarity = np.array([np.minimum(bits[first], bits[second]) for bits in self.rarity])
+        return self.compared(first, second, graded, rarity)
+
+    def compared(
+        self, first: np.ndarray, second: np.ndarray, graded: np.ndarray, rarity: np.ndarray
+    ) -> Compared:
+        """The pairs, given each field's grades, and the rarity of the values that earned them."""
+        levels = np.floor(graded).astype(np.int8)
         conflict = self.conflicts.found(levels, rarity, first)
         vouched = self.conflicts.vouched(levels)
         return Compared(first, second, levels, rarity, graded - levels, conflict, vouched)
@@ -214,6 +220,8 @@ def name_fields(fields: list[Comparison]) -> list[int]:
 
 def _rarity(field: Comparison, space: Space) -> np.ndarray:
     """For each record, the bits against an unrelated record having its value."""
+    if not field.has_rarity:
+        return np.zeros(space.records, np.float32)
     counts = field.values.counts
     tables = np.split(field.codes, [space.left]) if space.right else [field.codes]
     within = np.concatenate([tally(codes, len(counts)) for codes in tables])

@@ -1,18 +1,25 @@
 """From users' frames to the fields that are compared."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dqmill.match.comparisons.base import KINDS, Comparison
 from dqmill.match.comparisons.column import Column
+from dqmill.match.comparisons.date import Date
 from dqmill.match.comparisons.name_parts import name_parts
+from dqmill.match.comparisons.number import Age
 from dqmill.match.comparisons.person import NAME_KINDS, NAME_PARTS
 from dqmill.match.comparisons.text import Text
 from dqmill.match.encoded import Values, in_threads, stack
+from dqmill.match.learn.anchors import rare_names
 from dqmill.match.learn.blocks import COUNTED
+from dqmill.match.learn.compound import join_columns
+from dqmill.match.learn.lives import imply_births
 from dqmill.match.records import column_as_text
 from dqmill.values import word_keys
 
@@ -29,8 +36,13 @@ class Side:
         """Where each row of the frame stands in the sorted order."""
         return np.argsort(self.rows)
 
+    def holder(self, name: str) -> str:
+        """The column itself, or the one that it was joined to."""
+        return next((own.name for own in self.columns.values() if name in own.joined), name)
+
     @classmethod
-    def of(cls, frame: pd.DataFrame, skipped: set[str]) -> "Side":
+    def of(cls, frame: pd.DataFrame, skipped: set[str], stated: Collection[str] = ()) -> "Side":
+        """Columns that hold one value between them become one, unless their kind is `stated`."""
         names = [name for name in frame.columns if str(name) not in skipped]
         cells = {str(name): _as_arrow(frame[name]) for name in names}
         if not cells:
@@ -47,7 +59,7 @@ class Side:
             return Column.of(name, values.take(rows), usual)
 
         columns = in_threads(sampled, zip(cells, encoded, strict=True))
-        return cls(rows, {column.name: column for column in columns})
+        return cls(rows, {own.name: own for own in join_columns(columns, usual, stated)})
 
 
 def _as_arrow(cells: pd.Series) -> pa.Array:
@@ -74,6 +86,24 @@ def _fingerprints(column: tuple[int, Values]) -> np.ndarray:
     return np.append(hashes, np.uint64(0))[values.codes]
 
 
+def with_implied_births(
+    sides: list[Side], kinds: list[dict[str, str]], names: list[Comparison] | None = None
+) -> list[Side]:
+    """Where tables of people have ages, these gain the births that they imply."""
+    if not any(Age.kind in own.values() for own in kinds):
+        return sides
+    names = [
+        f for f in names or build_names(sides, kinds, {}) if f.kind in ("given_name", "surname")
+    ]
+    if not names:
+        return sides
+    rare = np.split(
+        rare_names(names), np.cumsum([len(side.rows) for side in sides[:-1]], dtype=int)
+    )
+    tables = imply_births([side.columns for side in sides], kinds, rare)
+    return [Side(side.rows, columns) for side, columns in zip(sides, tables, strict=True)]
+
+
 def build_fields(
     sides: list[Side], kinds: list[dict[str, str]], pairs: dict[str, str]
 ) -> list[Comparison]:
@@ -81,21 +111,26 @@ def build_fields(
     beside = list(sides[0].columns.values())
 
     def column_field(names: tuple[str, str]) -> list[Comparison]:
-        kind = _common_kind([side[name] for side, name in zip(kinds, names, strict=False)])
         columns = [side.columns[name] for side, name in zip(sides, names, strict=False)]
-        return [kind.of_columns(columns, beside)]
+        kind = common_kind([side[name] for side, name in zip(kinds, names, strict=False)], columns)
+        field = kind.of_columns(columns, beside)
+        field.titles = [column.title for column in columns]
+        return [field]
 
-    jobs = [partial(_name_fields, sides, kinds, pairs)]
+    jobs = [partial(build_names, sides, kinds, pairs)]
     jobs += [partial(column_field, names) for names in pairs.items()]
     fields = [field for built in in_threads(lambda job: job(), jobs) for field in built]
     for field in fields:
         if field.kind in NAME_KINDS and field.name in pairs:
             field.name += " in the name"
+        field.spans_tables = len(sides) > 1
     return [field for field in fields if field.codes.max() >= 0]
 
 
-def _common_kind(names: list[str]) -> type[Comparison]:
+def common_kind(names: list[str], columns: list[Column]) -> type[Comparison]:
     """Where two tables differ about a column, the kind that assumes least."""
+    if all(own.births or name == Date.kind for name, own in zip(names, columns, strict=True)):
+        return Date
     kinds = {KINDS[name] for name in names if name in KINDS and name not in NAME_KINDS}
     if len(kinds) == len(set(names)) == 1:
         return kinds.pop()
@@ -103,9 +138,10 @@ def _common_kind(names: list[str]) -> type[Comparison]:
     return max(ranked, key=lambda kind: (kind.precedence, kind.kind), default=Text)
 
 
-def _name_fields(
-    sides: list[Side], kinds: list[dict[str, str]], pairs: dict[str, str]
+def build_names(
+    sides: list[Side], kinds: list[dict[str, str]], pairs: dict[str, str], stacked: bool = False
 ) -> list[Comparison]:
+    """A field for each part of a name that every table has, or any of those that are `stacked`."""
     tables = [
         name_parts(
             {
@@ -114,7 +150,9 @@ def _name_fields(
                 if kind in NAME_KINDS and name not in paired
             }
         )
-        for side, side_kinds, paired in zip(sides, kinds, (pairs, pairs.values()), strict=False)
+        for side, side_kinds, paired in zip(
+            sides, kinds, chain([pairs], repeat(pairs.values())), strict=False
+        )
     ]
     present = sorted({part for table in tables for part in table})
     if not present:
@@ -134,5 +172,6 @@ def _name_fields(
     return [
         part(parts)
         for part in NAME_PARTS
-        if part.levels and (any if part.kind == "suffix" else all)(part.kind in t for t in tables)
+        if part.levels
+        and (any if stacked or part.kind == "suffix" else all)(part.kind in t for t in tables)
     ]

@@ -5,10 +5,11 @@ import re
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
 from dqmill.match.comparisons.column import HALF, PAYEE
-from dqmill.match.comparisons.date import Date
+from dqmill.match.comparisons.date import DATE_KINDS, Date
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.text import Text
 from dqmill.match.encoded import tally
+from dqmill.match.learn.anchors import RARE, whole_names
 from dqmill.match.learn.blocking import usefulness
 from dqmill.match.learn.blocks import AGREEING_PAIRS, Space, agreeing_pairs, blocks
 from dqmill.match.learn.model import name_fields
@@ -24,11 +25,10 @@ OWN_CODE = re.compile(
     r"|(?<![a-z])(vat|tax|crn|[et]in|duns|uei|abn)(?![a-z])"
 )
 REGION = re.compile("(?i)(?<![a-z])(state|country|province|county|city|town)(?![a-z])")
+MEASURES = (*DATE_KINDS, "number", "age")
 FEWEST_NAMES = 4
 # Names repeat this many times more often than namesakes explain, whose names go together.
 REPEATS = 5
-# The most namesakes that a name may expect, for its repeats to count.
-RARE = 0.05
 # A detail of a person is the same in more of that person's rows than this.
 STEADY = 0.3
 # An invoice's number is on many of its payee's rows, and the payee's own on nearly all.
@@ -51,7 +51,7 @@ def irrelevant_fields(fields: list[Comparison], space: Space) -> dict[str, str]:
         pairs = agreeing_pairs(names[0].codes, across=space.left if space.right else None)
         found = {field.name: DETAIL for field in others if not _identifies(field, pairs, space)}
     if space.right:
-        codes = [field for field in others if field.kind == "code"]
+        codes = [field for field in others if field.kind in ("code", "badge")]
         found |= {field.name: NUMBERING for field in codes if _only_numbers(field, names, space)}
     return found
 
@@ -85,7 +85,7 @@ def _identifies(field: Comparison, pairs: np.ndarray, space: Space) -> bool:
     """A type of expense is often steady for a payee, and yet says nothing of who that is."""
     if field.kind == "phone" or _is_a_home(field, None) or getattr(field, "is_birth", False):
         return True
-    if space.right and field.kind in ("date", "number", "code") and pairs.shape[1] >= FEWEST_NAMES:
+    if space.right and field.kind in (*MEASURES, "code") and pairs.shape[1] >= FEWEST_NAMES:
         # Two tables may list the same payments.
         return not _changes(field, pairs, space)
     header = {"code": OWN_CODE, "category": REGION, "text": REGION}.get(field.kind)
@@ -113,8 +113,8 @@ def _of_events(fields: list[Comparison], names: list[Comparison], space: Space) 
             if any(np.mean(own > Date.ONE_DIGIT) > HALF for own in born):
                 # These are namesakes, and show nothing.
                 return []
-            one_person = any(np.mean(own == SAME) > HALF for own in born)
-            dated = any(field.kind in ("date", "number") for field in changing)
+            one_person = any(np.mean((own >= SAME) & (own < Date.ONE_DIGIT)) > HALF for own in born)
+            dated = any(field.kind in MEASURES for field in changing)
             # So may those be that differ in their phone or home.
             moved = any(field.kind == "phone" or _is_a_home(field, across) for field in changing)
             return changing if one_person or (dated and not moved) else []
@@ -128,8 +128,8 @@ def _is_a_home(field: Comparison, across: int | None) -> bool:
 
 def _repeats(names: list[Comparison], records: np.ndarray, across: int | None) -> np.ndarray:
     """A pair of records for each repeated name, if that is more than namesakes would give."""
-    parts = [field.codes[records].astype(np.int64) for field in names]
-    whole = np.where(np.min(parts, axis=0) < 0, -1, parts[0] * (parts[-1].max() + 1) + parts[-1])
+    parts = [field.codes[records] for field in names]
+    whole = whole_names(names)[records]
     named = np.flatnonzero(whole >= 0)
     members, starts, sizes = blocks(named, whole[named])
     pairs = np.stack([members[starts], members[starts + sizes - 1]])
