@@ -37,6 +37,9 @@ _ROW_OPTIONS = [
     click.option("--keep-all", is_flag=True, help="Keep totals, footnotes and repeated headers."),
 ]
 
+# Kept apart, as commands that work on a project mean one of its tables by this word.
+table_option = click.option("--table", help="One of several tables, by title or by number from 1.")
+
 
 def file_options(function: Command) -> Command:
     """The options that say how a file is laid out, for commands that see all of its rows."""

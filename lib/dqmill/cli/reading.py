@@ -7,15 +7,30 @@ from pathlib import Path
 from typing import Any
 
 import click
-from dqmill.cli.reader_options import reader_arguments, reading_options, take_file_options
+from dqmill.cli.reader_options import (
+    reader_arguments,
+    reading_options,
+    table_option,
+    take_file_options,
+)
 from dqmill.core import DqError
 from dqmill.notes import printable
 
 
 @click.command("read")
 @click.argument("file", type=click.Path(allow_dash=True))
+@click.option("--list", "lists", is_flag=True, help="List the file's tables, and print no rows.")
+@table_option
+@click.option("--stack", metavar="COLUMN", help="Stack all tables, and name each in this column.")
+@click.option(
+    "--stack-by",
+    type=click.Choice(["sheet", "title"]),
+    default="sheet",
+    show_default=True,
+    help="What names a table in that column.",
+)
 @reading_options
-def read_command(file: str, **options: Any) -> None:
+def read_command(file: str, lists: bool, stack: str | None, stack_by: str, **options: Any) -> None:
     """Print any table as UTF-8 CSV.
 
     FILE is CSV, a workbook, JSON or Parquet, perhaps in gzip or zip, or - for standard input.
@@ -24,10 +39,22 @@ def read_command(file: str, **options: Any) -> None:
     \b
     Example:
       dq read spending.xlsx --sheet March > march.csv
+      dq read results.xlsx --list
+      dq read results.xlsx --table 2
     """
-    from dqmill.tables import csv_bytes, read_aloud
+    from dqmill.tables import csv_bytes, list_tables, read_aloud, stack_tables
 
-    table = read_aloud(file, **reader_arguments(**options))
+    if lists + (stack is not None) + (options["table"] is not None) > 1:
+        raise click.UsageError("Give only one of --list, --table and --stack.")
+    arguments = reader_arguments(**options)
+    if lists:
+        for listed in list_tables(file, **arguments):
+            click.echo(printable(str(listed)))
+        return
+    if stack is None:
+        table = read_aloud(file, **arguments)
+    else:
+        table = stack_tables(file, stack, stack_by, None, False, arguments)
     pieces = csv_bytes(table.header, table.cells)
     if sys.stdout.isatty():
         pieces = (printable(str(piece, "utf-8")).encode() for piece in pieces)

@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.tables.amounts import Shapes, amounts_of
     from dqmill.tables.arrays import booleans, numbers, numbers_of, strings
+    from dqmill.tables.contents import ListedTable
     from dqmill.tables.csv_text import csv_bytes, csv_line, inert
     from dqmill.tables.errors import (
         AmbiguousFileError,
@@ -20,13 +21,21 @@ if TYPE_CHECKING:
     from dqmill.tables.explore.columns import ColumnProfile, profile_column, trimmed
     from dqmill.tables.explore.profiles import Profile, profile
     from dqmill.tables.formats.registry import JSON_START
-    from dqmill.tables.frames import FILE_AND_LINE, TRACE_COLUMNS, read, source_name
+    from dqmill.tables.frames import (
+        FILE_AND_LINE,
+        HEADINGS,
+        TRACE_COLUMNS,
+        read,
+        read_stacked,
+        source_name,
+    )
     from dqmill.tables.hand import HandTable, Row, column_key
     from dqmill.tables.naming import unique_names
     from dqmill.tables.options import Options
-    from dqmill.tables.reader import open_table, read_grid, read_table
+    from dqmill.tables.reader import list_tables, open_table, read_grid, read_table
     from dqmill.tables.remarks import encoding_remark, read_aloud
     from dqmill.tables.source import STANDARD_INPUT, zip_members
+    from dqmill.tables.stacking import stack_tables
     from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among
     from dqmill.tables.tidy import is_tidy, settle_long_rows
     from dqmill.tables.workbook import CELL_LENGTH, fits_a_cell, open_workbook
@@ -39,14 +48,17 @@ __all__ = [
     "EncodingError",
     "HtmlPageError",
     "LimitError",
+    "ListedTable",
     "Note",
     "Profile",
     "Table",
     "UnclosedQuoteError",
     "UnreadableFileError",
+    "list_tables",
     "open_table",
     "profile",
     "read",
+    "read_stacked",
     "read_table",
     "write",
 ]

@@ -1,24 +1,24 @@
 """Refusing a table whose rows would put cells under the wrong names."""
 
+import re
 from functools import cached_property
 from itertools import pairwise
 
-import numpy as np
 from dqmill.tables.errors import (
     AmbiguousFileError,
     UnclosedQuoteError,
     UnreadableFileError,
     argument,
 )
-from dqmill.tables.header import fits, named_typed_columns, typed_columns
-from dqmill.tables.lines import Line
+from dqmill.tables.lines import Line, fits, typed_columns
 from dqmill.tables.options import Options
-from dqmill.tables.table import Table
+from dqmill.tables.table import Note, Table
 
 _SAMPLE_ROWS = 20
 _FEW_ROWS = 10
-# A file with more gaps than this is spaced out, not divided.
-_MOST_GAPS = 200
+_FEWEST_ALIKE = 2
+_MOST_SHORT_ROWS = 200
+_DIGIT = re.compile(r"\d")
 _KEEP_ALL = "keep_all=True (--keep-all)"
 
 
@@ -29,7 +29,6 @@ def refuse_doubtful_rows(table: Table, options: Options, ends_in_line: bool) -> 
     doubts.swallowed_cells()
     if len(table.header) < 2 or not len(table.lines):
         return
-    doubts.second_table()
     if table.format == "csv":
         doubts.broken_row()
         if ends_in_line and not options.last_line:
@@ -72,7 +71,7 @@ class _Doubts:
 
     def broken_row(self) -> None:
         """A line end in a cell with no quotes leaves two short rows, the second one shifted."""
-        for upper, lower in pairwise(self.short[:_MOST_GAPS]):
+        for upper, lower in pairwise(self.short[:_MOST_SHORT_ROWS]):
             if lower.line != upper.line + 1:
                 continue
             whole = [*upper.cells[:-1], f"{upper.cells[-1]} {lower.cells[0]}", *lower.cells[1:]]
@@ -99,30 +98,18 @@ class _Doubts:
                 f"If the row is whole: {argument('last_line', self.short[0].line)}.",
             )
 
-    def second_table(self) -> None:
-        """After a gap comes a line of words, above columns of another kind than so far."""
-        if not (blank := [note.line for note in self.table.notes if note.kind == "blank_row"]):
-            return
-        starts = np.unique(np.searchsorted(self.table.lines, blank)).tolist()
-        for start in starts if len(starts) <= _MOST_GAPS else ():
-            lines = self._lines(start, start + _SAMPLE_ROWS) if start else []
-            titles = next((n for n, line in enumerate(lines[:4]) if len(line.filled) > 1), None)
-            if titles is None or lines[titles].has_values:
-                continue
-            line, *below = lines[titles:]
-            named = named_typed_columns(line, below)
-            above = self._lines(max(0, start - _SAMPLE_ROWS), start)
-            words = {line.cells[position] for position in named}
-            is_new = [all(row.kind(at) == "text" for row in above) for at in named]
-            goes_on = any(line.cells[at] == above[-1].cell(at) for at in line.filled)
-            if (any(is_new) or len(words) > 1) and not goes_on:
-                raise another_header(line.number)
 
-
-def another_header(line: int) -> AmbiguousFileError:
-    return AmbiguousFileError(
-        "This line looks like the header of another table, with other columns or in another order.",
-        line=line,
-        advice=f"Read the upper table with {argument('last_line', line - 1)}, and the lower with "
-        f"{argument('header', line)}. If it is a row: {_KEEP_ALL}.",
-    )
+def shortened_last_cell(table: Table) -> list[Note]:
+    """In a text with no final line end, a last figure with fewer places than all above it."""
+    lines = table.lines
+    if len(lines) <= _FEWEST_ALIKE or any(note.line > lines[-1] for note in table.notes[-1:]):
+        return []
+    *above, last = [cell or "" for cell in table.columns[-1][-_SAMPLE_ROWS:].to_pylist()]
+    figures = [cell for cell in above if cell]
+    if not last[:1].isdigit() or len(figures) < _FEWEST_ALIKE:
+        return []
+    shape, *shapes = (_DIGIT.sub("0", cell) for cell in (last, *figures))
+    is_short = all(len(other) > len(shape) and other.startswith(shape) for other in shapes)
+    endings = {other.lstrip("0,") for other in shapes}
+    lacks_ending = len(endings) == 1 and len(shape.lstrip("0,")) < len(*endings)
+    return [Note("cut_cell", int(lines[-1]), table.last_row)] if is_short or lacks_ending else []

@@ -3,34 +3,54 @@
 import re
 from collections.abc import Sequence
 
-from dqmill.tables.lines import is_split_prose
+from dqmill.tables.lines import RULE, is_split_prose
 from dqmill.values import cell_kind
 
+_OPENER = (
+    r"(?:foot)?notes?|sources?|n\.?b\.?|key|caveats?|quellen?|anmerkung(?:en)?|stand|fuente|fonte|"
+    r"notas?|bron|källa|kilde|kaynak|last updated?"
+)
+_SIGN = r"[*†‡§#©]+|\[\w{1,2}\]|\((?:\d+|[a-z])\)|[¹²³⁴-⁹]+|(?:\d{1,2}|[a-z])[)/]"
 _MARKER = re.compile(
-    r"(?:(?:foot)?notes?|sources?|n\.?b\.?|key|caveats?)(?: ?\d*\s*:|$)|please note\b|```$|"
-    r"end of (?:report|file|data|table)\b|page \d+ of \d+$|(?:[*†‡#©]+|\[\d+\]|\(\d+\))\s*\S+\s|"
+    rf"(?:{_OPENER})(?: ?\d*\s*:|$)|please note\b|copyright\b|```$|[-=_]{{3,}}$|"
+    rf"end of (?:report|file|data|table)\b|page \d+ of \d+$|(?:{_SIGN})\s*\S+\s|"
     r"\(?\d[\d,]* (?:rows?|records?|row\(s\))\b",
     re.IGNORECASE,
 )
+# The key to a note that stands in the next cell: a sign, a number or a word for a note.
+_KEY = re.compile(rf"(?:{_OPENER}) ?\d*:?|{_SIGN}|\w{{1,2}}\.?|\W{{1,3}}", re.IGNORECASE)
 Row = Sequence[str]
 
 
+def is_marked_note(text: str) -> bool:
+    return bool(_MARKER.match(text))
+
+
+def may_be_a_note(row: Row) -> bool:
+    """A quick look at a last row that is as wide as the others."""
+    cells = [cell for cell in row if cell]
+    return len(cells) < 2 or len(row[0].split()) > 3 or _is_keyed(cells) or _is_rule(cells)
+
+
 def find_footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]) -> list[int]:
-    """The positions of the footnotes that end these rows."""
+    """The positions of the footnotes that end these rows. A sure one vouches for those below it."""
     sample = rows[: max(1, len(rows) // 2)][:20]
     end = len(rows)
     while end and _prose_of(rows[end - 1], sample):
         end -= 1
     above = [row for row in rows[:end] if sum(map(bool, row)) > 1]
     found: list[int] = []
-    after_gap = under_heading = False
+    after_gap = is_vouched_for = False
     for row in range(end, len(rows)):
         position, text = _prose_of(rows[row], sample) or (0, "")
         after_gap |= lines[row] - 1 in gaps
-        if _is_footnote(position, text, above, after_gap) or under_heading:
+        is_keyed = _is_keyed([cell for cell in rows[row] if cell.strip()])
+        may_open = after_gap or not is_keyed or is_marked_note(text)
+        if is_vouched_for or (may_open and _is_footnote(position, text, above, after_gap)):
             found.append(row)
-            under_heading |= text.endswith(":") or len(text.split()) == 1
-        elif found and after_gap and len(text.split()) > 1:
+            is_vouched_for |= text.endswith(":") or len(text.split()) == 1
+            is_vouched_for |= after_gap and is_marked_note(text)
+        elif found and (after_gap or is_marked_note(rows[found[0]][0])) and len(text.split()) > 1:
             found.append(row)
         else:
             found = []
@@ -38,13 +58,27 @@ def find_footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]
 
 
 def _prose_of(row: Row, above: Sequence[Row]) -> tuple[int, str] | None:
-    """The position and text of a row's only cell, also if it was cut at its commas."""
+    """The position and text of a row's only cell, also if it has a key or was cut at its commas."""
     filled = [position for position, cell in enumerate(row) if cell.strip()]
-    if len(filled) == 1:
-        return filled[0], row[filled[0]].strip()
+    cells = [row[position].strip() for position in filled]
+    if len(cells) == 1 or _is_rule(cells):
+        return filled[0], cells[0]
     if is_split_prose(row) and not any(is_split_prose(other) for other in above):
         return 0, ",".join(row).strip(", ")
+    if _is_keyed(cells):
+        others = [other for other in above if any(other)]
+        is_sparse = all(sum(map(bool, other)) > 2 for other in others)
+        if is_sparse or all(cell_kind("".join(o[filled[1] :][:1])) == "number" for o in others):
+            return (filled[0], " ".join(cells)) if others else None
     return None
+
+
+def _is_keyed(cells: Row) -> bool:
+    return len(cells) == 2 and bool(_KEY.fullmatch(cells[0])) and cell_kind(cells[1]) == "text"
+
+
+def _is_rule(cells: Row) -> bool:
+    return bool(cells) and all(len(cell) > 2 and RULE.fullmatch(cell) for cell in cells)
 
 
 def _is_footnote(position: int, text: str, above: Sequence[Row], after_gap: bool) -> bool:

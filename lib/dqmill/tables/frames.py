@@ -14,6 +14,7 @@ from dqmill.core import DqError
 from dqmill.project import Project
 from dqmill.tables import arrays
 from dqmill.tables.remarks import read_aloud
+from dqmill.tables.stacking import stack_tables
 from dqmill.tables.table import Table
 
 if TYPE_CHECKING:
@@ -22,12 +23,15 @@ if TYPE_CHECKING:
 FILE_AND_LINE = ("source_file", "source_line")
 # A row from a PDF has a page in place of a line.
 TRACE_COLUMNS = (*FILE_AND_LINE, "source_page")
+# The key in `attrs` under which each column has its heading in each line of the header.
+HEADINGS = "headings"
 
 
 def read(
     path: str | os.PathLike[str],
     *,
     sheet: str | int | None = None,
+    table: str | int | None = None,
     member: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -44,6 +48,8 @@ def read(
 
     Args:
         sheet: A workbook's sheet, by name or by number counted from 1.
+        table: One of several tables, by title or by number counted from 1, as `dq read --list`
+            shows them.
         member: A file in a zip archive.
         encoding: Such as "cp1250".
         separator: One character, or "tab", "space" or "none".
@@ -57,12 +63,10 @@ def read(
         trim: Remove the space around cells.
         trace: Add the columns `source_file` and `source_line`.
     """
-    import pandas as pd
-    from pandas.api.internals import create_dataframe_from_blocks
-
-    table = read_aloud(
+    found = read_aloud(
         path,
         sheet=sheet,
+        table=table,
         member=member,
         encoding=encoding,
         separator=separator,
@@ -75,6 +79,36 @@ def read(
         trim=trim,
         large_strings=True,
     )
+    return _frame(found, trace, member)
+
+
+def read_stacked(
+    path: str | os.PathLike[str],
+    into: str,
+    *,
+    by: str = "sheet",
+    only: Sequence[str | int] | None = None,
+    union: bool = False,
+    trace: bool = False,
+    **options: Any,
+) -> pd.DataFrame:
+    """Read a file's tables as one, with a first column that says which each row is from.
+
+    Args:
+        into: The name of that column, such as "year".
+        by: What it holds: the "sheet" name, or the table's "title".
+        only: The tables to read, each as `table=` of `read` takes it. By default, all.
+        union: Allow tables whose columns differ, and leave empty what each lacks.
+        options: Those of `read`.
+    """
+    table = stack_tables(path, into, by, only, union, {**options, "large_strings": True})
+    return _frame(table, trace, options.get("member"))
+
+
+def _frame(table: Table, trace: bool, member: str | None) -> pd.DataFrame:
+    import pandas as pd
+    from pandas.api.internals import create_dataframe_from_blocks
+
     columns = dict(zip(table.cells.column_names, table.columns, strict=True))
     if trace:
         columns |= _trace(table, member if table.compression == "zip" else None)
@@ -87,7 +121,9 @@ def read(
     ]
     index = pd.RangeIndex(len(table.lines))
     frame = create_dataframe_from_blocks(blocks, index, _labels(tuple(columns)).copy())
-    frame.attrs["source"] = os.fspath(path)
+    frame.attrs["source"] = table.path
+    if table.headings:
+        frame.attrs[HEADINGS] = dict(zip(table.cells.column_names, table.headings, strict=False))
     return frame
 
 

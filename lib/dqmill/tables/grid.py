@@ -1,6 +1,7 @@
 """Records as a parser found them, before anything is known about a header."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
@@ -47,6 +48,18 @@ class Grid:
         columns = [arrays.strings(cells) if any(cells) else empty for cells in by_column]
         return cls(columns, widths, np.array(lines, np.int64), bad_quotes)
 
+    def part(self, rows: slice, columns: slice) -> "Grid":
+        """No cell is copied."""
+        part = copy(self)
+        part.__dict__.pop("blank", None)
+        part.columns = [column[rows] for column in self.columns[columns]]
+        part.trimmed = [column[rows] for column in self.trimmed[columns]]
+        part.widths = (self.widths[rows] - columns.start).clip(0, len(part.columns))
+        part.lines = self.lines[rows]
+        kept = range(len(self))[rows]
+        part.bad_quotes = [row - kept.start for row in self.bad_quotes if row in kept]
+        return part
+
     def __len__(self) -> int:
         return len(self.lines)
 
@@ -61,10 +74,13 @@ class Grid:
                 tuple([column[int(row)].as_py() or "" for column in columns[:width]])
                 for row, width in zip(positions, widths, strict=True)
             ]
-        wanted = np.zeros(len(self), bool)
-        wanted[positions] = True
-        chosen = arrays.booleans(wanted)
-        columns = [column.filter(chosen) for column in columns]
+        first, count = int(positions[0]), int(positions[-1] - positions[0]) + 1
+        columns = [column.slice(first, count) for column in columns]
+        if count > len(widths):
+            wanted = np.zeros(count, bool)
+            wanted[np.subtract(positions, first)] = True
+            chosen = arrays.booleans(wanted)
+            columns = [column.filter(chosen) for column in columns]
         if all(column.null_count == len(column) for column in columns):
             empty = {width: ("",) * width for width in set(widths)}
             return [empty[width] for width in widths]
@@ -112,6 +128,11 @@ class Content:
     notes: list[Note] = field(default_factory=list)
     spans: Spans = field(default_factory=dict)
     title: str = ""
+    # The place in its sheet of the grids' first column, counted from 0.
+    left: int = 0
+    # The reader fills these in.
+    path: str = ""
+    compression: str | None = None
 
 
 def _trim(column: pa.Array) -> pa.Array:

@@ -1,57 +1,54 @@
-"""Finding the header among a file's first lines."""
+"""Finding the header among a region's first lines: one line of it, and then how far it reaches."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
-from statistics import median_high
 
-from dqmill.tables.lines import Line, is_split_prose
-from dqmill.values import cell_kind, is_placeholder
+from dqmill.tables.grid import Spans
+from dqmill.tables.lines import (
+    BODY_LINES,
+    COMMENTS,
+    Line,
+    is_heading,
+    is_label,
+    is_period,
+    is_split_prose,
+    is_unit,
+    named_typed_columns,
+    records_among,
+    typed_columns,
+    usual_fill,
+)
+from dqmill.tables.naming import joined_names
+from dqmill.values import cell_kind
 
 # Titles may take this many lines that are not blank. The rest of the sample shows the body.
 MOST_TITLES = 100
-SAMPLE_LINES = MOST_TITLES + 30
-BODY_LINES = 30
-JUDGED_CELLS = 60
-_COMMENTS = ("# ", "```")
+SAMPLE_LINES = MOST_TITLES + BODY_LINES
+MOST_METADATA = 20
 YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 
 
-def is_plainly_header(lines: list[Line], widths: set[int]) -> bool:
-    """Most files start with a different word for every column, above a row with a number."""
-    line = lines[0]
-    return (
-        len(line.filled) > 1
-        and widths <= {0, len(set(line.cells))}
-        and list(line.written) == line.cells
-        and all(line.cells)
-        and not is_label(line.cells[0])
-        and not line.has_values
-        and any(lines[-1].kind(position) != "text" for position in lines[-1].filled)
-    )
-
-
 def find_header(lines: list[Line]) -> int:
-    """The header's position: the first line, unless a later one shows that to be a title."""
-    if all(len(line.filled) == 1 for line in lines):
+    """The position of a header line: the first line, unless a later one shows it to be a title."""
+    if all(line.is_lone for line in lines):
         return _header_of_one_column(lines)
     best = 0
     for position in range(1, min(len(lines), MOST_TITLES + 1)):
         line, below = lines[position], lines[position + 1 : position + 1 + BODY_LINES]
-        if len(line.filled) < 2 or (not below and len(lines[best].filled) > 1 and position > 1):
+        if line.is_lone or (not below and not lines[best].is_lone and position > 1):
             continue
         if is_heading(line, below) and _are_titles(lines[:position], line, below):
             best = position
         elif _starts_the_rows(line, lines[best], below):
-            break
-    return best
+            return best or _above_the_rows(lines, position)
+    return best or _above_the_rows(lines, next(n for n, x in enumerate(lines) if not x.is_lone))
 
 
 def _header_of_one_column(lines: list[Line]) -> int:
     """Any value could be the name, so a title has to be a comment or stand apart."""
     texts = [line.cells[line.filled[0]] for line in lines]
-    comments = len(list(takewhile(lambda text: text.startswith(_COMMENTS), texts)))
+    comments = len(list(takewhile(lambda text: text.startswith(COMMENTS), texts)))
     if 0 < comments < len(texts) - 1 and cell_kind(texts[comments]) == "text":
         return comments
     for position in range(1, min(len(lines) - 1, 10)):
@@ -65,104 +62,31 @@ def _header_of_one_column(lines: list[Line]) -> int:
     return 0
 
 
-def table_among_titles(titles: list[Line], rows: int) -> Line | None:
-    """The header of a table that has as many `rows` as the one for which it would be dropped."""
-    for start, line in enumerate(titles):
-        if len(line.filled) > 1 and not line.has_values and not is_label(line.cell(0)):
-            body = [row for row in titles[start + 1 :] if row.filled == line.filled]
-            if len(body) >= max(2, min(rows, 10)) and named_typed_columns(line, body):
-                return line
-    return None
-
-
-def lacks_row_names(header: Line, below: list[Line]) -> bool:
-    """R starts each row with a unique name, and gives that column no place in its quoted header."""
-    return (
-        len(below) > 1
-        and all(header.cells)
-        and all(len(row.cells) == len(header.cells) + 1 and row.cells[-1] for row in below)
-        and len({row.cells[0] for row in below}) == len(below)
-    )
-
-
-def are_years(line: Line, positions: list[int], below: list[Line]) -> bool:
-    """Years make fair headings, unless the columns hold years."""
-
-    def has_years(row: Line) -> bool:
-        return all(YEAR.fullmatch(row.cell(position)) for position in positions)
-
-    return has_years(line) and not (below and all(map(has_years, below[:3])))
-
-
-def are_steps(line: Line, positions: list[int], fewest: int) -> bool:
-    """So do even steps, such as 1, 2, 3 or 10, 20, 30."""
-    cells = [line.cells[position] for position in positions]
-    if len(cells) < fewest or not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
-        return False
-    steps = {int(after) - int(before) for before, after in pairwise(cells)}
-    return steps == {1} or (len(cells) > 2 and len(steps) == 1 and steps != {0})
-
-
-def typed_columns(lines: list[Line]) -> dict[int, str]:
-    """The columns that hold mostly numbers or mostly dates."""
-    kinds: dict[int, Counter[str]] = {}
-    for line in lines:
-        for position in line.filled[:JUDGED_CELLS]:
-            kinds.setdefault(position, Counter())[line.kind(position)] += 1
-    return {
-        position: max(("number", "date"), key=counts.__getitem__)
-        for position, counts in kinds.items()
-        if counts["text"] <= 0.3 * counts.total()
-    }
-
-
-def fits(cells: Sequence[str], typed: dict[int, str]) -> bool:
-    """Whether a row has its numbers and dates in these columns."""
-    kinds = [(cell_kind("".join(cells[at : at + 1]).strip()), kind) for at, kind in typed.items()]
-    return any(a == b for a, b in kinds) and all(a in ("", b) for a, b in kinds)
-
-
-def named_typed_columns(line: Line, below: list[Line]) -> list[int]:
-    """The columns of numbers or dates that have a word or a year above them in this line."""
-    return [
-        position
-        for position in typed_columns(below)
-        if (line.kind(position) == "text" and not is_placeholder(line.cells[position]))
-        or are_years(line, [position], below)
-    ]
-
-
-def is_heading(line: Line, below: list[Line]) -> bool:
-    values = [position for position in line.filled if line.kind(position) != "text"]
-    if not values:
-        return True
-    if 4 * len(values) <= len(line.filled) and len(named_typed_columns(line, below)) > len(values):
-        return True
-    if all(line.kind(position) == "date" for position in values):
-        return len(values) > 1 and "date" not in typed_columns(below).values()
-    has_corner = line.kind(0) != "number"
-    return are_years(line, values, below) or (has_corner and are_steps(line, values, fewest=3))
-
-
-def is_label(cell: str) -> bool:
-    return cell.endswith(":") or cell.startswith(_COMMENTS)
-
-
-def _usual_fill(lines: list[Line]) -> int:
-    return median_high([len(line.filled) for line in lines if len(line.filled) > 1] or [0])
+def _above_the_rows(lines: list[Line], start: int) -> int:
+    """No line made titles of those above it. A lone phrase at the top is no header even so."""
+    rows = lines[start : start + BODY_LINES]
+    if not lines[0].is_lone or lines[0].filled[0] in typed_columns(rows[1:]).keys() - {0}:
+        return 0
+    for position in reversed(range(1, start)):
+        if set(named_typed_columns(lines[position], rows)) - {lines[start].filled[0]}:
+            return position
+    is_phrase = len(lines[0].text.split()) > 2 and not lines[1].follows(lines[0])
+    return start if is_phrase and lines[start].has_values and len(rows[0].filled) > 2 else 0
 
 
 def _starts_the_rows(line: Line, header: Line, below: list[Line]) -> bool:
     """A line as full as those below it, or one with a value under each name so far."""
     fits = line.has_values and line.filled == header.filled and not is_label(header.cell(0))
-    return len(line.filled) > 2 and (fits or len(line.filled) >= _usual_fill(below))
+    is_full = len(line.filled) >= usual_fill(below) and not is_split_prose(line.written)
+    return len(line.filled) > 2 and (fits or is_full)
 
 
 def _are_titles(above: list[Line], header: Line, below: list[Line]) -> bool:
-    if 2 * len(header.filled) <= _usual_fill(below):
-        return False
     typed = len(named_typed_columns(header, below))
-    if len(above) == 1 and len(above[0].filled) == 1 and not typed:
+    names_the_figures = not header.cell(0) and typed == len(header.filled)
+    if 2 * len(header.filled) < usual_fill(below) + (not names_the_figures):
+        return False
+    if len(above) == 1 and above[0].is_lone and not typed:
         return _is_lone_title(above[0], header, below)
     gap = header.number > above[-1].number + 1
     return all(_is_title(line, header, below, typed, gap) for line in above)
@@ -170,15 +94,14 @@ def _are_titles(above: list[Line], header: Line, below: list[Line]) -> bool:
 
 def _is_lone_title(line: Line, header: Line, below: list[Line]) -> bool:
     """One cell above rows of plain text may be the only name that the header has."""
-    if header.number > line.number + 1 or line.cells[0].startswith(_COMMENTS):
+    if header.number > line.number + 1 or line.cells[0].startswith(COMMENTS):
         return True
     if len(line.written) == 1 and is_split_prose(header.written):
         return False
     if not below and len(header.filled) == 2:
         return False
-    several_words = len(line.cells[line.filled[0]].split()) > 1
     even = all(len(row.written) == len(header.written) for row in below)
-    return several_words or (even and len(header.filled) > 2)
+    return len(line.text.split()) > 1 or (even and len(header.filled) > 2)
 
 
 def _is_title(line: Line, header: Line, below: list[Line], typed: int, gap: bool) -> bool:
@@ -194,3 +117,157 @@ def _is_title(line: Line, header: Line, below: list[Line], typed: int, gap: bool
     widths = {len(row.written) for row in [header, *below[:5]]}
     fits_no_row = len(widths) == 1 and len(line.written) not in widths and len(below) > 1
     return typed > 0 and fits_no_row and filled != wanted
+
+
+class Extent:
+    """A header's first and last line among `lines`, grown from the one at `found`.
+
+    A neighbour joins it if it tells columns apart, or if it stands over the figures and has no
+    row label. A line between two lines of the header belongs to it too.
+    """
+
+    def __init__(self, lines: list[Line], found: int, spans: Spans) -> None:
+        self._lines, self._spans = lines, spans
+        self._used = {position for line in lines[found + 1 :] for position in line.filled}
+        self.first = self.last = found
+        self._grow_up()
+        self._grow_down()
+        self._grow_up()
+
+    def _faults(self, first: int, last: int, from_column: int = 0) -> int:
+        """How many of the columns in use these lines leave with a blank or a repeated name."""
+        names = joined_names(self._lines[first : last + 1], self._spans)
+        used = [position for position in self._used if position >= from_column]
+        return len(used) - len({names[at] for at in used if at < len(names)} - {""})
+
+    def _grow_up(self) -> None:
+        rows = records_among(self._lines[self.last + 1 :])
+        for position in reversed(range(self.first)):
+            line, under = self._lines[position], self._lines[position + 1]
+            if not _may_be_above(line, under, self._lines[self.first]):
+                return
+            faults = self._faults(self.first, self.last)
+            if (faults and self._faults(position, self.last) < faults) or (
+                position + 1 == self.first and self._tops_the_figures(line, under, rows)
+            ):
+                self.first = position
+
+    def _tops_the_figures(self, line: Line, under: Line, rows: list[Line]) -> bool:
+        """Headings that are merged, or evenly spaced, over nothing but columns of figures."""
+        if line.is_lone or line.cell(0) or not under.follows(line):
+            return False
+        named = named_typed_columns(line, rows)
+        if len(named) < len(line.filled[: len(typed_columns(rows))]) or len(named) < 2:
+            return False
+        if all(is_unit(line.cells[position]) for position in line.filled):
+            return False
+        step = line.filled[1] - line.filled[0]
+        is_even = line.filled == list(range(line.filled[0], under.filled[-1] + 1, step))
+        return is_even or self._spans.get(line.number, {}).keys() >= set(line.filled)
+
+    def _grow_down(self) -> None:
+        for position in range(self.last + 1, len(self._lines) - 1):
+            line, rest = self._lines[position], self._lines[position + 1 :]
+            if count_metadata([line, *rest]) and not self._faults(self.first, self.last, 1):
+                return
+            rows = records_among(rest)
+            verdict = self._heads_figures(position, rows) if rows else False
+            if verdict or (verdict is False and self._heads_words(position)):
+                self.last = position
+            elif verdict is False:
+                return
+
+    def _heads_figures(self, position: int, rows: list[Line]) -> bool | None:
+        """Whether a line below the header is part of it. None if only a later one can show that."""
+        line, above = self._lines[position], self._lines[self.first : position]
+        if line.folded == above[-1].folded:
+            return None
+        if not is_heading(line, rows):
+            return False
+        faults = self._faults(self.first, position - 1)
+        tells_apart = self._faults(self.first, position) < faults
+        named = named_typed_columns(line, rows)
+        if all(not upper.cell(at) for upper in above for at in range(line.filled[-1] + 1)):
+            return self._names_the_labels(position, rows, named)
+        label = rows[0].filled[0]
+        is_open = line.cell(label) in ("", *(upper.cell(label) for upper in above))
+        cells = [line.cells[at] for at in line.filled if at > label]
+        are_units = bool(cells) and all(map(is_unit, cells))
+        if not is_open:
+            words = {line.cells[at] for at in named}
+            has_figures = any(line.cells[at] not in words for at in line.values)
+            return tells_apart and not has_figures and (len(words) > 1 or are_units)
+        if not named:
+            is_scale = line.has_values and all(row.cell(label) for row in rows)
+            return tells_apart and is_scale and line.filled == line.values
+        if line.is_lone and self._recurs(position):
+            return False
+        if tells_apart:
+            return True
+        is_stray = line.is_lone and len(typed_columns(rows)) > 2
+        return None if are_units or is_stray else not line.has_values or len(named) > 1
+
+    def _names_the_labels(self, position: int, rows: list[Line], named: list[int]) -> bool | None:
+        """Left of all headings, a line names the row labels, or else heads the first section."""
+        line = self._lines[position]
+        if line.has_values or self._recurs(position):
+            return False
+        is_near = line.follows(self._lines[position - 1]) and position > 1
+        stands_apart = is_near and not self._lines[position + 1].follows(line)
+        return bool(named) or not line.is_lone or stands_apart or None
+
+    def _recurs(self, position: int) -> bool:
+        """Whether a line is one of several alike, as the headings of sections are."""
+        filled = self._lines[position].filled
+        later = self._lines[position + 1 :]
+        return any(
+            line.filled == filled and not line.has_values and following.has_values
+            for line, following in pairwise(later)
+        )
+
+    def _heads_words(self, position: int) -> bool:
+        """With no figures to go by, sub-headings leave open the columns that need none."""
+        line, header = self._lines[position], self._lines[position - 1]
+        rows = self._lines[position + 1 :]
+        spanned = {
+            at
+            for right in line.filled
+            if right > header.filled[0] and header.cell(right) in ("", header.cell(right - 1))
+            for at in (right - 1, right)
+        }
+        alone = [at for at in header.filled if at not in spanned]
+        is_full = {at: all(row.cell(at) for row in rows) for at in {*alone, *spanned}}
+        return (
+            bool(spanned)
+            and line.follows(header)
+            and is_heading(line, rows)
+            and all(line.cell(at) in ("", header.cells[at]) for at in alone)
+            and any(map(is_full.get, alone))
+            and all(map(is_full.get, spanned))
+            and self._faults(self.first, position) < self._faults(self.first, position - 1)
+        )
+
+
+def _may_be_above(line: Line, under: Line, header: Line) -> bool:
+    """A title starts at the left edge, and one blank line may part headings, but not a lone one."""
+    if line.is_lone:
+        is_near = under.follows(line) and line.filled[0] > header.filled[0]
+    else:
+        is_near = under.follows(line) or (under.record == line.record + 2 and not line.cell(0))
+    is_remark = is_label(line.cells[line.filled[0]]) and len(line.filled) < 3
+    return is_near and not is_remark and not is_split_prose(line.written) and is_heading(line, [])
+
+
+def count_metadata(lines: Sequence[Line]) -> int:
+    """How many lines below a header describe its series, as `Unit` and `Frequency` do.
+
+    Each has a word of its own where the rows have their period, and some have words for figures.
+    """
+    top = list(takewhile(lambda line: not is_period(line.cell(0)), lines[: MOST_METADATA + 1]))
+    rows = list(lines[len(top) : len(top) + 3])
+    labels = {line.cell(0) for line in top if line.has_word(0)}
+    if not rows or len(labels) != len(top) or not all(is_period(row.cell(0)) for row in rows):
+        return 0
+    figures = {at for row in lines[len(top) :][:BODY_LINES] for at in row.values} - {0}
+    worded = [line for line in top if any(map(line.has_word, figures)) and not line.has_values]
+    return len(top) if len(worded) > 1 else 0

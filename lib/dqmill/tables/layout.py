@@ -1,7 +1,7 @@
 """Laying records out under their header: names, blank lines and ragged rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 from dqmill.tables import arrays, limits
 from dqmill.tables.errors import UnclosedQuoteError, argument
 from dqmill.tables.grid import Content, Grid
-from dqmill.tables.header import fits, typed_columns
-from dqmill.tables.lines import Line
+from dqmill.tables.head import Head, find_head
+from dqmill.tables.header import SAMPLE_LINES
+from dqmill.tables.lines import Line, fits, typed_columns
 from dqmill.tables.naming import unique_names
 from dqmill.tables.options import NO_SEPARATOR, Options
-from dqmill.tables.table import Note, Table
-from dqmill.tables.top import read_header, take_top
+from dqmill.tables.sheet import Sheet
+from dqmill.tables.table import TITLE_BREAK, Note, Table
 
 _SAMPLE_ROWS = 20
 _MOST_SUSPECTS = 200
@@ -78,18 +79,32 @@ def _suspects(
 _TO_LARGE = pc.CastOptions(pa.large_string())
 
 
+def stream(content: Content, options: Options) -> Iterator[Table]:
+    """A whole sheet as one table, holding only as much of it at once as shows its head."""
+    grids = within_limits(content.grids)
+    top, filled = [], 0
+    for grid in grids:
+        top.append(grid)
+        filled += int(np.count_nonzero(~grid.blank & (grid.lines >= options.header_lines[1])))
+        if filled >= SAMPLE_LINES:
+            break
+    head = find_head(Sheet(top, content.spans), content, options)
+    return lay_out(content, head, chain(top, grids), options)
+
+
 def lay_out(
-    path: str, compression: str | None, content: Content, options: Options
+    content: Content, head: Head, grids: Iterable[Grid], options: Options
 ) -> Iterator[Table]:
     """A table for each grid, and at least one."""
-    grids = _within_limits(content.grids)
-    top = take_top(grids, options)
-    notes: list[Note] = []
-    header, header_line, top_rows = read_header(top, content, options, notes)
-    names = unique_names(header)
+    names = unique_names(head.names)
+    header_line, top_rows = (
+        (head.lines[-1].number, head.lines[-1].record + 1) if head.lines else (0, 0)
+    )
     separator = "," if content.separator == NO_SEPARATOR else content.separator
     keeps_blank_rows = content.verbatim and not options.keep_all
-    for grid in chain(top or [Grid.from_rows([], [])], grids):
+    title, notes = title_of(content, head), list(head.notes)
+    grids = iter(grids)
+    for grid in chain([next(grids, None) or Grid.from_rows([], [])], grids):
         is_row = _sort_records(grid, top_rows, len(names), keeps_blank_rows, options, notes)
         top_rows -= len(grid)
         if content.separator and options.quote is None and not content.verbatim:
@@ -99,22 +114,28 @@ def lay_out(
         if notes:
             notes = sorted(notes, key=lambda note: note.line)
         yield Table(
-            path,
-            header,
+            content.path,
+            head.names,
             header_line,
             _cells(grid, is_row, names, options),
             grid.lines[is_row],
             notes,
             content.format,
-            compression,
+            content.compression,
             content.encoding,
             separator,
             content.sheet,
+            title,
+            head.headings,
         )
         notes = []
 
 
-def _within_limits(grids: Iterator[Grid]) -> Iterator[Grid]:
+def title_of(content: Content, head: Head) -> str:
+    return TITLE_BREAK.join(filter(None, [content.title, *(line.text for line in head.titles)]))
+
+
+def within_limits(grids: Iterator[Grid]) -> Iterator[Grid]:
     blank = total = 0
     for grid in filter(len, grids):
         blank, total = blank + int(np.count_nonzero(grid.blank)), total + len(grid)

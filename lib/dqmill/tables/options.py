@@ -16,6 +16,7 @@ LONG_ROW_CHOICES = ("refuse", "keep", "set_aside")
 @dataclass
 class Options:
     sheet: str | int | None = None
+    table: str | int | None = None
     member: str | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -52,6 +53,10 @@ class Options:
             isinstance(self.names, str) or not isinstance(self.names, Sized) or not len(self.names)
         ):
             raise DqError('names must be a list of column names, such as ["id", "name"].')
+        if isinstance(self.table, bool) or not isinstance(self.table, Integral | str | None):
+            raise DqError(
+                f"table must be a number, counted from 1, or a title; not {self.table!r}."
+            )
         if self.long_rows not in LONG_ROW_CHOICES:
             raise DqError(f"long_rows must be one of {', '.join(LONG_ROW_CHOICES)}.")
 

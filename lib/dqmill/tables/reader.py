@@ -4,48 +4,54 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from dqmill.core import DqError
 from dqmill.tables import limits
-from dqmill.tables.formats import OpenFile, registry
+from dqmill.tables.contents import Found, ListedTable, choose, found_in, only_table
+from dqmill.tables.errors import EmptyFileError
+from dqmill.tables.formats import OpenFile, OpenText, registry
 from dqmill.tables.formats.text import guess_encoding, open_text
 from dqmill.tables.grid import Content, Grid, Spans
-from dqmill.tables.layout import lay_out
+from dqmill.tables.layout import stream
 from dqmill.tables.options import Options
 from dqmill.tables.source import open_source
 from dqmill.tables.table import Table, joined
-from dqmill.tables.tidy import tidy
 
 _BATCH_BYTES = 32 * limits.MB
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
-    """Read a whole file, with each row's line and notes on all that was noticed.
+    """Read a whole table, with each row's line and notes on all that was noticed.
 
     It takes the options of `read`. With `keep_all=True`, every line below the header that is not
     blank stays a row, and ragged rows are padded or cut.
     """
     chosen = Options(**options)
-    with _opened(os.fspath(path), chosen) as (content, tables):
-        table = joined(list(tables))
-        return table if chosen.keep_all else tidy(table, chosen, content)
+    if chosen.table is not None:
+        with tables_of(path, chosen) as tables:
+            return choose(tables, chosen.table).under(chosen).read(chosen)
+    with _opened(path, chosen) as (content, _):
+        if chosen.keep_all:
+            return joined(list(stream(content, chosen)))
+        return only_table(content, chosen).read(chosen)
 
 
 def open_table(path: str | os.PathLike[str], **options: Any) -> Iterator[Table]:
     """Read a file in batches, at least one, which all have the same columns.
 
-    Memory stays bounded only with `keep_all=True`: totals and blank columns show in the whole
-    table alone, so without it there is a single batch.
+    Memory stays bounded only with `keep_all=True` and no `table`: totals, blank columns and further
+    tables show in the whole file alone, so otherwise there is a single batch.
     """
     chosen = Options(**options)
-    if not chosen.keep_all:
+    if not chosen.keep_all or chosen.table is not None:
         yield read_table(path, **options)
         return
-    with _opened(os.fspath(path), chosen) as (_, tables):
+    with _opened(path, chosen) as (content, _):
         batch: list[Table] = []
         size = 0
-        for table in tables:
+        for table in stream(content, chosen):
             if size >= _BATCH_BYTES:
                 yield joined(batch)
                 batch, size = [], 0
@@ -54,35 +60,64 @@ def open_table(path: str | os.PathLike[str], **options: Any) -> Iterator[Table]:
         yield joined(batch)
 
 
+def list_tables(path: str | os.PathLike[str], **options: Any) -> list[ListedTable]:
+    """Every table of a file, or of one `sheet`, in the order in which `table=` counts them."""
+    chosen = Options(**options)
+    with tables_of(path, chosen) as tables:
+        return [found.listed(number, chosen) for number, found in enumerate(tables, 1)]
+
+
 def read_grid(
     rows: Sequence[Sequence[str]], *, spans: Spans | None = None, path: str = "", **options: Any
 ) -> list[Table]:
     """Every table in a grid of cells, such as a PDF's, each with its title, header and notes.
 
-    Lines count the rows from 1. It takes the options of `read`, and `keep_all=True` keeps totals.
+    Lines count the rows from 1. It takes the options of `read`. With `keep_all=True` the grid is
+    one table, which keeps its totals and is never refused.
     """
     chosen = Options(**options)
     grid = Grid.from_rows(rows, range(1, len(rows) + 1))
-    content = Content("grid", iter([grid]), spans=spans or {})
-    table = joined(list(lay_out(path, None, content, chosen)))
-    return [table if chosen.keep_all else tidy(table, chosen, content)]
+    content = Content("grid", iter([grid]), spans=spans or {}, path=path)
+    if chosen.keep_all:
+        return [joined(list(stream(content, chosen)))]
+    return [found.read(chosen) for found in found_in(content, chosen)]
 
 
 @contextmanager
-def _opened(path: str, options: Options) -> Iterator[tuple[Content, Iterator[Table]]]:
+def tables_of(path: str | os.PathLike[str], options: Options) -> Iterator[Iterator[Found]]:
+    """They are found with no options on the header, so that their numbers never change."""
+    neutral = replace(options, header=None, names=None, last_line=None, keep_all=False)
+    with _opened(path, neutral, every_sheet=options.sheet is None) as (first, others):
+        yield (found for each in chain([first], others) for found in found_in(each, neutral))
+
+
+@contextmanager
+def _opened(
+    path: str | os.PathLike[str], options: Options, every_sheet: bool = False
+) -> Iterator[tuple[Content, Iterator[Content]]]:
+    """The first sheet, and the others."""
+    name = os.fspath(path)
     try:
-        with open_source(path, options.member) as source:
-            content = _parse(source, options)
-            yield content, lay_out(path, source.compression, content, options)
+        with open_source(name, options.member) as source:
+            contents = _parse(name, source, options, every_sheet)
+            if (first := next(contents, None)) is None:
+                raise EmptyFileError("The file holds no table.")
+            yield first, contents
     except DqError as error:
-        error.file = error.file or path
+        error.file = error.file or name
         raise
 
 
-def _parse(source: OpenFile, options: Options) -> Content:
-    if source.format != "text":
-        return registry.parser_of(source.format).parse(source, options)
-    encoding = options.encoding or guess_encoding(source.stream)
-    text = open_text(source.stream, encoding)
-    name = "csv" if options.separator else registry.by_text(text.start)
-    return replace(registry.parser_of(name).parse(text, options), encoding=text.encoding)
+def _parse(path: str, source: OpenFile, options: Options, every_sheet: bool) -> Iterator[Content]:
+    opened: OpenFile | OpenText = source
+    name, encoding = source.format, None
+    if name == "text":
+        opened = text = open_text(source.stream, options.encoding or guess_encoding(source.stream))
+        encoding = text.encoding
+        name = "csv" if options.separator else registry.by_text(text.start)
+    parser = registry.parser_of(name)
+    parse_all = getattr(parser, "parse_all", None) if every_sheet else None
+    for content in parse_all(opened, options) if parse_all else [parser.parse(opened, options)]:
+        content.path, content.compression = path, source.compression
+        content.encoding = encoding or content.encoding
+        yield content

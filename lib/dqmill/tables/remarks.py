@@ -23,6 +23,12 @@ _NOUNS = {
     "units": "units row",
     "bad_quote": "row",
     "no_result": "row",
+    "metadata": "metadata row",
+    "column_numbers": "column-number row",
+    "unequal_total": "total",
+    "needed_total": "total",
+    "cut_cell": "row",
+    "other_title": "new title",
 }
 _KEPT = {
     "short_row": "padded {} with empty cells",
@@ -30,13 +36,22 @@ _KEPT = {
     "bad_quote": "kept the stray quotes of {}",
     "no_result": "left empty the formulas with no saved result in {}",
     "unequal_total": "kept {} among the rows, as it is not a sum of rows above it",
+    "needed_total": "kept {} among the rows, as totals hold figures that no other row has",
+    "cut_cell": "the file may be cut off: it has no final line end, and the last cell of {} is "
+    "shorter than those above it",
+    "summary": "took {} above the table for titles; `dq read --list` shows every table",
+    "other_title": "read on below {}, where the header comes again; `dq read --list` shows every "
+    "table",
     "merged_number": "kept {} in the top row only, so that an amount counts once",
 }
 
 
 def read_aloud(path: str | os.PathLike[str], **options: Any) -> Table:
     """Read for a person: cut no cell, and say what was guessed and set aside."""
-    table = read_table(path, **options)
+    return told(read_table(path, **options), options)
+
+
+def told(table: Table, options: dict[str, Any]) -> Table:
     if options.get("keep_all"):
         table = settle_long_rows(table, options.get("long_rows", "refuse"))
     for remark in _remarks(table, options.get("encoding") is not None):
@@ -49,7 +64,8 @@ def _leave_for_the_build(table: Table) -> None:
     aside = [note for note in table.notes if note.set_aside]
     record("read", file=table.path, rows=len(table.lines), set_aside=len(aside))
     if aside and (folder := notes_dir()):
-        identity = zlib.crc32(os.fsencode(f"{table.path}\0{table.sheet}"))
+        place = f"\0{table.header_line}\0{table.header}"
+        identity = zlib.crc32(os.fsencode(f"{table.path}\0{table.sheet}{place}"))
         name = f"set-aside-{os.path.basename(table.path)[:40]}-{identity:08x}.csv"
         rows = [["file", "line", "reason", "cells"]]
         rows += [
@@ -103,7 +119,7 @@ def encoding_remark(table: Table) -> str | None:
 
 def _tally(notes: list[Note]) -> str:
     kind = notes[0].kind
-    noun = "total" if kind == "unequal_total" else _NOUNS.get(kind, kind.replace("_", " "))
+    noun = _NOUNS.get(kind, kind.replace("_", " "))
     lines = ", ".join(str(note.line) for note in notes[:3]) + ", …" * (len(notes) > 3)
     return f"{counted(len(notes), noun)} (line{'s' * (len(notes) > 1)} {lines})"
 

@@ -8,6 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+# What parts the lines of a title.
+TITLE_BREAK = " | "
+
 
 class Note(NamedTuple):
     """Something noticed on a line. `set_aside` says that the line is not among the rows."""
@@ -34,6 +37,8 @@ class Table:
     separator: str | None = None
     sheet: str | None = None
     title: str = ""
+    # Where the header has several lines, each column's heading in each.
+    headings: Sequence[tuple[str, ...]] = ()
 
     @cached_property
     def columns(self) -> list[pa.ChunkedArray]:

@@ -2,44 +2,51 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from dqmill.notes import counted
 from dqmill.tables import arrays, totals
-from dqmill.tables.doubts import another_header, refuse_doubtful_rows
+from dqmill.tables.doubts import refuse_doubtful_rows, shortened_last_cell
 from dqmill.tables.errors import AmbiguousFileError, argument
-from dqmill.tables.footnotes import find_footnotes
+from dqmill.tables.footnotes import find_footnotes, may_be_a_note
 from dqmill.tables.grid import Content
-from dqmill.tables.lines import is_unit
+from dqmill.tables.header import MOST_METADATA, count_metadata
+from dqmill.tables.lines import BODY_LINES, RULE, Line, is_unit, records_among, typed_columns
 from dqmill.tables.naming import unique_names
 from dqmill.tables.options import Options
+from dqmill.tables.sheet import is_one_of
 from dqmill.tables.table import Note, Table
 from dqmill.values import cell_kind
 
 # Footnotes and totals are looked for among this many last rows.
 _TAIL_ROWS = 200
-_RULE = re.compile(r":?[-=_]{2,}:?")
+_COLUMN_NUMBER = re.compile(r"[(\[]?-?(\d+)[)\]]?")
+_UNITS_LABEL = re.compile(r"(?:units?|einheit|unité|unidad|eenheid)\b.*", re.IGNORECASE)
 
 
-def tidy(table: Table, options: Options, content: Content) -> Table:
+def tidy(table: Table, options: Options, content: Content, repeats: dict[int, str]) -> Table:
+    """`repeats` gives the kind of each line on which a further page repeats the head."""
     if not content.verbatim:
         if len(table.header) > 1:
-            table = _set_aside(table, _repeated_headers(table))
-            table = _without_tail(_without_units(table))
+            if repeats:
+                rows = np.flatnonzero(np.isin(table.lines, list(repeats))).tolist()
+                table = _set_aside(table, {row: repeats[int(table.lines[row])] for row in rows})
+            table = _without_tail(_set_aside(table, _about_the_columns(table)))
         refuse_doubtful_rows(table, options, content.ends_in_line)
+        if content.ends_in_line and not options.last_line:
+            table = replace(table, notes=table.notes + shortened_last_cell(table))
     return _without_blank_columns(settle_long_rows(table, options.long_rows))
 
 
 def is_tidy(batch: Table) -> bool:
     """Whether `tidy` would find only rows in this part of a file, wherever the file ends."""
     count = len(batch.lines)
+    named = {at: name.strip() for at, name in enumerate(batch.header) if name.strip()}
     return len(batch.header) < 2 or not (
         count < 2
-        or _repeated_headers(batch)
-        or _without_units(batch) is not batch
+        or (named and is_one_of(batch.columns[min(named)], tuple(named.values())).any())
+        or _about_the_columns(batch)
         or _footnotes(batch, count)
         or totals.may_hold_totals(batch)
     )
@@ -65,77 +72,49 @@ def _set_aside(table: Table, kinds: dict[int, str]) -> Table:
     return replace(table, cells=rest, lines=table.lines[kept], notes=notes)
 
 
-def _plain(cell: str) -> str:
-    return cell.strip().lstrip("\ufeff").strip('"').casefold()
-
-
-def _repeated_headers(table: Table) -> dict[int, str]:
-    """Rows that repeat the header, and the titles that are repeated just above them."""
-    names = [name.strip() for name in table.header]
-    named = [position for position, name in enumerate(names) if name]
-    if len(named) < 2 or not len(table.lines):
+def _about_the_columns(table: Table) -> dict[int, str]:
+    """The first rows, where they hold underlines, units, the columns' numbers or metadata."""
+    if len(table.lines) < 2 or not table.header_line:
         return {}
-    # The second name, because a file that was appended may start with a byte-order mark.
-    found = pc.call_function("is_in", [table.columns[named[1]]], _spellings(tuple(names)))
-    if not (candidates := np.flatnonzero(arrays.mask_of(found)).tolist()):
+    cells = (cell for column in table.columns[1:] if (cell := column[0].as_py()))
+    figure = next((cell for cell in cells if cell_kind(cell) != "text"), None)
+    if figure and not is_unit(figure) and not _may_number_a_column(figure):
         return {}
-    header = [_plain(name) for name in names]
-    known = set(header) - {""}
-    titles = {_words(note.cells) for note in table.notes if note.kind == "title"}
-    gaps = {note.line for note in table.notes if note.kind == "blank_row"}
-    kinds = {}
-    for row in candidates:
-        if _plain(table.columns[named[0]][row].as_py() or "") not in known:
-            continue
-        cells = [_plain(cell) for cell in table.row(row)]
-        if cells == header:
-            kinds[row] = "repeated_header"
-            while (row := row - 1) >= 0 and _words(table.row(row)) in titles:
-                kinds[row] = "title"
-            if row > 0 and int(table.lines[row]) - 1 in gaps and _is_heading(table.row(row)):
-                kinds[row] = "title"
-        elif sorted(cells) == sorted(header) or _is_mostly(known, cells):
-            raise another_header(int(table.lines[row]))
+    lines = [Line(0, row) for row in table.rows(0, MOST_METADATA + BODY_LINES)]
+    kinds = dict.fromkeys(range(count_metadata(lines)), "metadata")
+    while len(kinds) + 1 < len(lines) and (
+        kind := _kind_of(lines[len(kinds)], lines[len(kinds) + 1 :])
+    ):
+        kinds[len(kinds)] = kind
     return kinds
 
 
-@lru_cache(maxsize=16)
-def _spellings(names: tuple[str, ...]) -> pc.SetLookupOptions:
-    spellings = {spelled for name in names for spelled in (name, name.upper(), name.lower())}
-    return pc.SetLookupOptions(arrays.strings(list(spellings - {""})))
+def _may_number_a_column(cell: str) -> bool:
+    return (found := _COLUMN_NUMBER.fullmatch(cell)) is not None and found[1] in ("1", "2")
 
 
-def _is_mostly(names: set[str], cells: list[str]) -> bool:
-    """Whether a row is a header like this one, with a column more or less."""
-    filled = [cell for cell in cells if cell]
-    shared = len(names.intersection(filled))
-    return shared > 1 and 3 * shared >= 2 * len(filled) and set(map(cell_kind, filled)) == {"text"}
-
-
-def _is_heading(cells: tuple[str, ...]) -> bool:
-    return not any(cells[1:]) and len(cells[0].split()) > 2
-
-
-def _words(cells: tuple[str, ...]) -> str:
-    return " ".join(" ".join(cells).split())
-
-
-def _without_units(table: Table) -> Table:
-    """A first row of nothing but dashes, or units above numbers, belongs to the header."""
-    if len(table.lines) < 2 or not table.header_line:
-        return table
-    filled = ((cell, column) for column in table.columns if (cell := column[0].as_py()))
-    first = next(filled, None)
-    if first and not (_RULE.fullmatch(first[0]) or is_unit(first[0])):
-        return table
-    cells = [first, *filled] if first else []
-    if len(cells) > 1 and all(_RULE.fullmatch(cell) for cell, _ in cells):
-        return _set_aside(table, {0: "underline"})
-    if cells and all(
-        is_unit(cell) and cell_kind(below[1].as_py() or "") == "number" for cell, below in cells
-    ):
-        return _set_aside(table, {0: "units"})
-    return table
+def _kind_of(line: Line, below: list[Line]) -> str | None:
+    cells = [line.cells[position] for position in line.filled]
+    if len(cells) > 1 and all(map(RULE.fullmatch, cells)):
+        return "underline"
+    rows = records_among(below)
+    if not cells or not rows:
+        return None
+    numbers = [found[1] for cell in cells if (found := _COLUMN_NUMBER.fullmatch(cell))]
+    if len(cells) > 2 and numbers == [str(number) for number in range(1, len(cells) + 1)]:
+        is_unlike = not line.has_word(0) and all(row.has_word(0) for row in rows)
+        if (is_unlike and len(rows) > 1) or all(cell[0] in "([" for cell in cells):
+            return "column_numbers"
+    is_labelled = bool(_UNITS_LABEL.fullmatch(line.cell(0)))
+    typed = typed_columns(rows)
+    units = line.filled[is_labelled:]
+    if not units or any(line.kind(at) != "text" and not is_unit(line.cells[at]) for at in units):
+        return None
+    # Units that change further down head a section each, and are all that tells the rows apart.
+    if any(other.filled == line.filled and not other.has_values for other in below):
+        return None
+    are_units = is_labelled or all(is_unit(line.cells[at]) for at in units)
+    return "units" if are_units and all(typed.get(at) == "number" for at in units) else None
 
 
 def _without_tail(table: Table) -> Table:
@@ -146,16 +125,17 @@ def _without_tail(table: Table) -> Table:
     kinds = _footnotes(table, count)
     last = max(row for row in range(max(0, count - len(kinds) - 1), count) if row not in kinds)
     claims = totals.find_totals(table, last)
-    kinds |= {row: "total" for row, adds_up in claims.items() if adds_up}
-    if last in kinds:
+    sums = [row for row, adds_up in claims.items() if adds_up]
+    if last in sums:
         kinds |= _footnotes(table, last)
-    unequal = [
-        Note("unequal_total", int(table.lines[row]), table.row(row))
-        for row, adds_up in claims.items()
-        if not adds_up
-    ]
-    if unequal:
-        table = replace(table, notes=sorted(table.notes + unequal, key=lambda note: note.line))
+    kept = {row: "unequal_total" for row, adds_up in claims.items() if not adds_up}
+    if totals.hold_a_value_alone(table, sums):
+        kept |= dict.fromkeys(sums, "needed_total")
+    else:
+        kinds |= dict.fromkeys(sums, "total")
+    if kept:
+        notes = [Note(kind, int(table.lines[row]), table.row(row)) for row, kind in kept.items()]
+        table = replace(table, notes=sorted(table.notes + notes, key=lambda note: note.line))
     return _set_aside(table, kinds)
 
 
@@ -163,7 +143,7 @@ def _footnotes(table: Table, end: int) -> dict[int, str]:
     """Those that end the rows before this one."""
     last = table.last_row if end == len(table.lines) else table.row(end - 1)
     is_odd = any(note.line >= table.lines[end - 1] for note in table.notes[-_TAIL_ROWS:])
-    if not is_odd and sum(map(bool, last)) > 1 and len(last[0].split()) <= 3:
+    if not is_odd and not may_be_a_note(last):
         return {}
     start = max(0, end - _TAIL_ROWS)
     written = {note.line: note.cells for note in table.notes if note.cells and not note.set_aside}
@@ -221,4 +201,5 @@ def _without_blank_columns(table: Table) -> Table:
         Note("blank_column", table.header_line, (names[position],)) for position in sorted(blank)
     ]
     cells = table.cells.select(kept).rename_columns(unique_names(header))
-    return replace(table, header=header, cells=cells, notes=notes + table.notes)
+    headings = [table.headings[position] for position in kept if position < len(table.headings)]
+    return replace(table, header=header, cells=cells, notes=notes + table.notes, headings=headings)

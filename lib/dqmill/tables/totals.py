@@ -48,14 +48,39 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
         adds_up = all(sums.agreeing(last, _amounts_in(cells), 0, is_detail))
         if adds_up and _is_no_coincidence(table, last):
             found[last] = True
+        elif _is_labelled_in_full(cells) and last > 1:
+            amounts = _amounts_in(cells)
+            agreeing = compress(amounts, sums.agreeing(last, amounts, 0, is_detail))
+            if sum(_digits(cells[at]) > 2 for at in agreeing) > 1:
+                found[last] = True
     return found
+
+
+def _is_labelled_in_full(cells: Sequence[str]) -> bool:
+    """Whether a row says "total" beside other text, such as a code. It takes several sums."""
+    return label_of(cells) == "loose" and any(_LABEL.fullmatch(cell.strip()) for cell in cells)
+
+
+def hold_a_value_alone(table: Table, rows: list[int]) -> bool:
+    """Whether one of these totals has a figure in a column that its group leaves empty."""
+    ends = np.array(sorted(rows), np.int64)
+    starts = np.append(0, ends[:-1] + 1)
+    for column in table.columns if rows else ():
+        if column.null_count:
+            is_filled = arrays.mask_of(column.is_valid())
+            before = np.append(0, np.cumsum(is_filled))
+            alone = ends[is_filled[ends] & (ends > starts) & (before[ends] == before[starts])]
+            cells = (column[row].as_py().strip() for row in alone.tolist())
+            if any(_is_number(cell) and _digits(cell) for cell in cells):
+                return True
+    return False
 
 
 def may_hold_totals(table: Table) -> bool:
     """Whether a part of a table has a row that would be a total, if the rows above added up."""
     last = len(table.lines) - 1
     is_bare = label_of(table.last_row) is not None and _is_no_coincidence(table, last)
-    return is_bare or any(_labelled_rows(table, last))
+    return is_bare or _is_labelled_in_full(table.last_row) or any(_labelled_rows(table, last))
 
 
 def _may_be_a_name(table: Table, row: int) -> bool:
