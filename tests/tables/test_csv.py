@@ -114,7 +114,7 @@ def test_a_long_cell_is_intact(saved):
         ("id,name\n1,Al\n2,Mock, Bo\n3,Cy\n", AmbiguousFileError, 3, "long_rows="),
         ("id,name\n1,Al\n2,Mock, Bo\n", AmbiguousFileError, 3, "long_rows="),
         ("a,b;c\nd,e;f\n", AmbiguousFileError, None, "separator="),
-        ("paid,due\n1,2\ndue,paid\n3,4\n", AmbiguousFileError, 3, "another order"),
+        ("paid,due\n1,2\ndue,paid\n3,4\n", AmbiguousFileError, 3, "holds 2 tables"),
         ("", EmptyFileError, None, "empty"),
         ("\ufeff \n,,\n", EmptyFileError, None, "empty"),
         ("\n<!DOCTYPE html>\n<title>Not found</title>", HtmlPageError, None, "Not found"),

@@ -130,7 +130,6 @@ class Extent:
         self._lines, self._spans = lines, spans
         self._used = {position for line in lines[found + 1 :] for position in line.filled}
         self.first = self.last = found
-        self._grow_up()
         self._grow_down()
         self._grow_up()
 
@@ -187,7 +186,8 @@ class Extent:
         faults = self._faults(self.first, position - 1)
         tells_apart = self._faults(self.first, position) < faults
         named = named_typed_columns(line, rows)
-        if all(not upper.cell(at) for upper in above for at in range(line.filled[-1] + 1)):
+        corner = [cell for upper in above for cell in upper.cells[: line.filled[-1] + 1]]
+        if all(map(is_label, filter(None, corner))):
             return self._names_the_labels(position, rows, named)
         label = rows[0].filled[0]
         is_open = line.cell(label) in ("", *(upper.cell(label) for upper in above))

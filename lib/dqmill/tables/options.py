@@ -29,6 +29,8 @@ class Options:
     trim: bool = True
     # The kind of Arrow string that pandas holds. Converting as we go saves a copy at the end.
     large_strings: bool = False
+    # Listing a file's tables takes all its sheets, where reading one needs a choice.
+    every_sheet: bool = False
 
     def __post_init__(self) -> None:
         if self.separator is not None:

@@ -87,19 +87,19 @@ def read_grid(
 def tables_of(path: str | os.PathLike[str], options: Options) -> Iterator[Iterator[Found]]:
     """They are found with no options on the header, so that their numbers never change."""
     neutral = replace(options, header=None, names=None, last_line=None, keep_all=False)
-    with _opened(path, neutral, every_sheet=options.sheet is None) as (first, others):
+    with _opened(path, replace(neutral, every_sheet=options.sheet is None)) as (first, others):
         yield (found for each in chain([first], others) for found in found_in(each, neutral))
 
 
 @contextmanager
 def _opened(
-    path: str | os.PathLike[str], options: Options, every_sheet: bool = False
+    path: str | os.PathLike[str], options: Options
 ) -> Iterator[tuple[Content, Iterator[Content]]]:
     """The first sheet, and the others."""
     name = os.fspath(path)
     try:
         with open_source(name, options.member) as source:
-            contents = _parse(name, source, options, every_sheet)
+            contents = _parse(name, source, options)
             if (first := next(contents, None)) is None:
                 raise EmptyFileError("The file holds no table.")
             yield first, contents
@@ -108,7 +108,7 @@ def _opened(
         raise
 
 
-def _parse(path: str, source: OpenFile, options: Options, every_sheet: bool) -> Iterator[Content]:
+def _parse(path: str, source: OpenFile, options: Options) -> Iterator[Content]:
     opened: OpenFile | OpenText = source
     name, encoding = source.format, None
     if name == "text":
@@ -116,7 +116,7 @@ def _parse(path: str, source: OpenFile, options: Options, every_sheet: bool) -> 
         encoding = text.encoding
         name = "csv" if options.separator else registry.by_text(text.start)
     parser = registry.parser_of(name)
-    parse_all = getattr(parser, "parse_all", None) if every_sheet else None
+    parse_all = getattr(parser, "parse_all", None)
     for content in parse_all(opened, options) if parse_all else [parser.parse(opened, options)]:
         content.path, content.compression = path, source.compression
         content.encoding = encoding or content.encoding

@@ -32,7 +32,8 @@ class Sheet:
     def lines(self, start: int, stop: int) -> list[Line]:
         wanted = range(max(start, 0), min(stop, len(self)))
         if new := [index for index in wanted if index not in self._lines]:
-            records, made = self.records[new], []
+            records = self.records[new]
+            made: list[Line] = []
             for grid, offset in self._reaching(int(records[0]), int(records[-1]) + 1):
                 own = records[(records >= offset) & (records < offset + len(grid))]
                 rows = own - offset

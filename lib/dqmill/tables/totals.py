@@ -33,7 +33,7 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
     sums = _Sums(table.cells)
     is_detail = np.ones(len(table.lines), bool)
     found: dict[int, bool] = {}
-    start = 0
+    in_part, start = [], 0
     for (row, cells), later in pairwise([*_labelled_rows(table, last), (0, ())]):
         # Only one of the last few can be a grand total, and summing from the top is slow.
         starts = (start, 0) if row > last - _GRAND_TOTAL_ROWS else (start,)
@@ -42,7 +42,12 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
             # To equal one row proves nothing, unless the next group ends in a total too.
             has_next = bool(later[0]) and sums.explain(*later, row + 1, is_detail)
             found[row] = has_next or not sums.explain(row, cells, row - 1, is_detail)
+        if found[row] and not all(sums.agreeing(row, _amounts_in(cells), start, is_detail)):
+            in_part.append(row)
         is_detail[row], start = not found[row], row + 1
+    if found and not found[max(found)]:
+        # The last total may rest on earlier ones, whose figures the rows do not quite give.
+        found |= dict.fromkeys(in_part, False)
     cells = table.last_row if last == len(table.lines) - 1 else table.row(last)
     if last not in found and label_of(cells):
         adds_up = all(sums.agreeing(last, _amounts_in(cells), 0, is_detail))

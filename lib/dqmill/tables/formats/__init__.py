@@ -1,7 +1,7 @@
 """A module for each format, listed in `registry`. Its `parse` turns a file into grids of text.
 
-A format whose files hold several sheets or tables also has `parse_all`, with the same arguments.
-It yields the `Content` of each, named in `sheet`, for `dq read --list` and `table=`.
+A format whose files may hold several sheets or tables has `parse_all` in its place, which yields
+the `Content` of each that `records.chosen_sheets` names.
 """
 
 from collections.abc import Iterator

@@ -1,16 +1,17 @@
 """Access databases, from Access 2000 on."""
 
+from collections.abc import Iterator
 from importlib.util import find_spec
 
 from dqmill.tables import limits
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.formats import OpenFile
-from dqmill.tables.formats.records import chosen_sheet, content_of, refusing_damage
+from dqmill.tables.formats.records import chosen_sheets, content_of, refusing_damage
 from dqmill.tables.grid import Content
 from dqmill.tables.options import Options
 
 
-def parse(source: OpenFile, options: Options) -> Content:
+def parse_all(source: OpenFile, options: Options) -> Iterator[Content]:
     if not find_spec("pyopenvba"):
         raise UnreadableFileError(
             'An Access database needs an extra: run pip install ".[access]" in the dqmill clone.'
@@ -20,8 +21,8 @@ def parse(source: OpenFile, options: Options) -> Content:
     whole = limits.held_whole(iter(lambda: source.stream.read(limits.MB), b""))
     with refusing_damage("Access database"):
         database = AccessDatabase(bytes(whole))
-        name = chosen_sheet(database.table_names(), options.sheet)
-        table = database.table(name)
-        names = list(table.column_names)
-        records = ([row[column] for column in names] for row in table.rows())
-        return content_of("access", names, records, sheet=name)
+        for name in chosen_sheets(database.table_names(), options):
+            table = database.table(name)
+            names = list(table.column_names)
+            records = ([row[column] for column in names] for row in table.rows())
+            yield content_of("access", names, records, sheet=name)

@@ -9,7 +9,7 @@ from dqmill.tables.errors import HtmlPageError, UnreadableFileError
 from dqmill.tables.formats import OpenText
 from dqmill.tables.formats.markup import tree_of
 from dqmill.tables.formats.raised import with_raised_marks
-from dqmill.tables.formats.records import chosen_sheet
+from dqmill.tables.formats.records import chosen_sheets
 from dqmill.tables.formats.sheet_cells import PlainSheet, Range
 from dqmill.tables.grid import Content
 from dqmill.tables.naming import unique_names
@@ -31,7 +31,7 @@ _WIDEST_SPAN = 1000
 _TITLE_LENGTH = 100
 
 
-def parse(text: OpenText, options: Options) -> Content:
+def parse_all(text: OpenText, options: Options) -> Iterator[Content]:
     root = tree_of(text, options, is_html=True)
     title = "" if root is None else " ".join(root.findtext(".//title", "").split())[:_TITLE_LENGTH]
     is_error = _ERROR_TITLE.search(title) and options.sheet is None
@@ -43,13 +43,13 @@ def parse(text: OpenText, options: Options) -> Content:
             advice="Download the file again. If the page shows the table, save that as CSV.",
         )
     names = unique_names([_name(table, number) for number, table in enumerate(tables, 1)])
-    name = chosen_sheet(names, options.sheet)
-    table = tables[names.index(name)]
-    if table is tables[-1] and _is_cut_off(text):
-        raise UnreadableFileError(
-            "The page is cut off inside its table.", advice="Download the file again."
-        )
-    return _sheet(table).content("html", name)
+    for name in chosen_sheets(names, options):
+        table = tables[names.index(name)]
+        if table is tables[-1] and _is_cut_off(text):
+            raise UnreadableFileError(
+                "The page is cut off inside its table.", advice="Download the file again."
+            )
+        yield _sheet(table).content("html", name)
 
 
 def _holds_data(table: Any) -> bool:

@@ -13,6 +13,7 @@ from dqmill.tables.cell_text import cell_text
 from dqmill.tables.errors import AmbiguousFileError, EmptyFileError, UnreadableFileError, argument
 from dqmill.tables.formats import OpenFile
 from dqmill.tables.grid import Content, Grid
+from dqmill.tables.options import Options
 
 _ROWS_AT_ONCE = 20_000
 
@@ -40,6 +41,10 @@ def content_of(
 
 def _text(value: object) -> str:
     return value.hex() if isinstance(value, bytes) else cell_text(value)
+
+
+def chosen_sheets(names: Sequence[str], options: Options) -> Sequence[str]:
+    return names if options.every_sheet else [chosen_sheet(names, options.sheet)]
 
 
 def chosen_sheet(names: Sequence[str], wanted: str | int | None, noun: str = "table") -> str:

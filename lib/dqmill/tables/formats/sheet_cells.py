@@ -51,7 +51,7 @@ class SheetCells:
     notes: list[Note] = field(default_factory=list)
 
     @property
-    def _left(self) -> int:
+    def left(self) -> int:
         return self.sheet.start[1] if self.sheet.start else 0
 
     def spans(self) -> dict[int, dict[int, int]]:
@@ -59,7 +59,7 @@ class SheetCells:
         found: dict[int, dict[int, int]] = {}
         for (top, left), (_, right) in self.merged:
             if right > left:
-                found.setdefault(top + 1, {})[left - self._left] = right - self._left
+                found.setdefault(top + 1, {})[left - self.left] = right - self.left
         return found
 
     def grids(self) -> Iterator[Grid]:
@@ -85,7 +85,7 @@ class SheetCells:
                 for cell in row
             ]
             for column, spell in self.spellers.get(number, {}).items():
-                position = column - self._left
+                position = column - self.left
                 if not 0 <= position < len(row):
                     continue
                 if isinstance(spell, str):
@@ -98,8 +98,8 @@ class SheetCells:
         """A label merged down over several rows holds for each. An amount must count once."""
         starts: dict[int, list[tuple[int, int]]] = {}
         for (top, left), (bottom, _) in self.merged:
-            if bottom > top and 0 <= left - self._left < self.sheet.width:
-                starts.setdefault(top, []).append((left - self._left, bottom))
+            if bottom > top and 0 <= left - self.left < self.sheet.width:
+                starts.setdefault(top, []).append((left - self.left, bottom))
         reaching: list[tuple[int, int, str]] = []
         columns = {position for ranges in starts.values() for position, _ in ranges}
         labelled: set[int] = set()

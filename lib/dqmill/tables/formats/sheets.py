@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO
 from xml.etree.ElementTree import ParseError
@@ -48,9 +48,9 @@ _DAMAGE = (
 )
 
 
-def parse(source: OpenFile, options: Options) -> Content:
+def parse_all(source: OpenFile, options: Options) -> Iterator[Content]:
     try:
-        return _parse(source, options)
+        yield from _parse(source, options)
     except PasswordError:
         raise UnreadableFileError(
             "The workbook needs a password.", advice="Save a copy without one."
@@ -70,31 +70,30 @@ def parse(source: OpenFile, options: Options) -> Content:
         ) from None
 
 
-def _parse(source: OpenFile, options: Options) -> Content:
+def _parse(source: OpenFile, options: Options) -> Iterator[Content]:
     stream, kind = source.stream, source.format
     book = _open(stream, kind)
     if xlsx := kind == "xlsx" and Xlsx(stream):
         xlsx.check_areas()
         xlsx.check_shared_texts(source.packed_size)
     load = partial(_load, book, kind != "ods")
-    if options.sheet is None:
-        sheet, others = _only_sheet(book, load)
-    else:
-        sheet, others = load(chosen_sheet(book.sheet_names, options.sheet, "sheet")), ()
-    cells = SheetCells(sheet, merged=sheet.merged_cell_ranges if kind != "ods" else [])
-    notes = cells.notes
-    notes += [Note("other_sheet", 0, others)] if others else []
-    if xlsx:
-        cells.spellers, unknown = xlsx.spellers(sheet.name)
-        for row, column in unknown:
-            cells.spellers.setdefault(row, {})[column] = lambda _: ""
-        last = options.last_line
-        lines = sorted({row + 1 for row, _ in unknown if last is None or row < last})
-        notes += [Note("no_result", line) for line in lines]
-    elif kind != "xlsb":
-        cells.spellers = (xls_spellers if kind == "xls" else ods_spellers)(stream, sheet.name)
-    cells.spellers = without_sole_currencies(cells.spellers)
-    return Content(kind, cells.grids(), sheet=sheet.name, notes=notes, spans=cells.spans())
+    for sheet, others in _chosen(book, load, options):
+        cells = SheetCells(sheet, merged=sheet.merged_cell_ranges if kind != "ods" else [])
+        notes = cells.notes
+        notes += [Note("other_sheet", 0, others)] if others else []
+        if xlsx:
+            cells.spellers, unknown = xlsx.spellers(sheet.name)
+            for row, column in unknown:
+                cells.spellers.setdefault(row, {})[column] = lambda _: ""
+            last = options.last_line
+            lines = sorted({row + 1 for row, _ in unknown if last is None or row < last})
+            notes += [Note("no_result", line) for line in lines]
+        elif kind != "xlsb":
+            cells.spellers = (xls_spellers if kind == "xls" else ods_spellers)(stream, sheet.name)
+        cells.spellers = without_sole_currencies(cells.spellers)
+        yield Content(
+            kind, cells.grids(), sheet=sheet.name, notes=notes, spans=cells.spans(), left=cells.left
+        )
 
 
 def _open(stream: IO[bytes], kind: str) -> CalamineWorkbook:
@@ -118,10 +117,13 @@ def _load(book: CalamineWorkbook, with_merged: bool, name: str) -> CalamineSheet
     return sheet
 
 
-def _only_sheet(
-    book: CalamineWorkbook, load: Callable[[str], CalamineSheet]
-) -> tuple[CalamineSheet, tuple[str, ...]]:
-    """The one sheet that shows a table, and the names of the others that are not empty."""
+def _chosen(
+    book: CalamineWorkbook, load: Callable[[str], CalamineSheet], options: Options
+) -> Iterator[tuple[CalamineSheet, tuple[str, ...]]]:
+    """Unless one is named, the sheets that show a table, with the names of others not empty."""
+    if options.sheet is not None:
+        yield load(chosen_sheet(book.sheet_names, options.sheet, "sheet")), ()
+        return
     filled, shown, tables = [], [], []
     for entry in book.sheets_metadata:
         if entry.typ != SheetTypeEnum.WorkSheet:
@@ -135,13 +137,16 @@ def _only_sheet(
     if not filled:
         raise EmptyFileError("The workbook is empty.")
     candidates = tables or shown
-    if len(candidates) != 1:
+    if not candidates or (len(candidates) > 1 and not options.every_sheet):
         raise AmbiguousFileError(
             f"{'Several' if shown else 'Only hidden'} sheets hold data: {_listed(filled)}.",
-            advice=f"Choose one with {argument('sheet', (candidates or filled)[0])}.",
+            advice=f"Choose one with {argument('sheet', (candidates or filled)[0])}. "
+            "`dq read --list` shows their tables.",
         )
-    chosen = sheet if sheet.name == candidates[0] else load(candidates[0])
-    return chosen, tuple(name for name in filled if name != chosen.name)
+    others = tuple(name for name in filled if name not in candidates)
+    for name in candidates:
+        yield sheet if sheet.name == name else load(name), others
+        others = ()
 
 
 def _is_a_note(sheet: CalamineSheet) -> bool:

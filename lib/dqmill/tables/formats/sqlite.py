@@ -1,11 +1,12 @@
 """SQLite databases, GeoPackages among them."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 
 from dqmill.tables import limits
 from dqmill.tables.formats import OpenFile
-from dqmill.tables.formats.records import chosen_sheet, content_of, on_disk, refusing_damage
+from dqmill.tables.formats.records import chosen_sheets, content_of, on_disk, refusing_damage
 from dqmill.tables.grid import Content
 from dqmill.tables.options import Options
 
@@ -17,7 +18,7 @@ _TABLES = """
 """
 
 
-def parse(source: OpenFile, options: Options) -> Content:
+def parse_all(source: OpenFile, options: Options) -> Iterator[Content]:
     with on_disk(source) as path, refusing_damage("SQLite database"):
         # Recent rows may lie in a log beside the file. With no log, leave none behind.
         logs = (path.with_name(f"{path.name}-{ending}") for ending in ("wal", "journal"))
@@ -25,10 +26,10 @@ def parse(source: OpenFile, options: Options) -> Content:
         with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as database:
             database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.ROW_BYTES)
             database.execute("PRAGMA trusted_schema = OFF")
-            table = chosen_sheet([name for (name,) in database.execute(_TABLES)], options.sheet)
-            if encoding := options.encoding:
-                database.text_factory = lambda text: text.decode(encoding)
-            quoted = table.replace('"', '""')
-            rows = database.execute(f'SELECT * FROM "{quoted}"')
-            names = [name for name, *_ in rows.description]
-            return content_of("sqlite", names, rows, sheet=table)
+            for table in chosen_sheets([name for (name,) in database.execute(_TABLES)], options):
+                if encoding := options.encoding:
+                    database.text_factory = lambda text: text.decode(encoding)
+                quoted = table.replace('"', '""')
+                rows = database.execute(f'SELECT * FROM "{quoted}"')
+                names = [name for name, *_ in rows.description]
+                yield content_of("sqlite", names, rows, sheet=table)

@@ -9,7 +9,7 @@ from dqmill.tables import limits
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.formats import OpenText
 from dqmill.tables.formats.markup import tree_of
-from dqmill.tables.formats.records import chosen_sheet, content_of
+from dqmill.tables.formats.records import chosen_sheets, content_of
 from dqmill.tables.grid import Content
 from dqmill.tables.options import Options
 from dqmill.tables.table import Note
@@ -24,7 +24,7 @@ _MESSAGES = {"error", "errors", "fault", "exception", "exceptionreport", "servic
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema"
 
 
-def parse(text: OpenText, options: Options) -> Content:
+def parse_all(text: OpenText, options: Options) -> Iterator[Content]:
     root = tree_of(text, options, is_html=False)
     declared = root.getroottree().docinfo.internalDTD
     if (declared is not None and declared.entities()) or any(True for _ in root.iter(etree.Entity)):
@@ -40,7 +40,11 @@ def parse(text: OpenText, options: Options) -> Content:
         )
     outer = [path for path in lists if not any(path.startswith(f"{other}/") for other in lists)]
     inner = [path for path in lists if path not in outer]
-    path = chosen_sheet(outer if options.sheet is None else outer + inner, options.sheet)
+    for path in chosen_sheets(outer if options.sheet is None else outer + inner, options):
+        yield _content(lists, path, options)
+
+
+def _content(lists: dict[str, list[Any]], path: str, options: Options) -> Content:
     around = {parent for other in lists if path.startswith(f"{other}/") for parent in lists[other]}
     inherited = {
         parent: _flat(parent, f"{_name(parent.tag)}.", lists[path][0].tag) for parent in around
