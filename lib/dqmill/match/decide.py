@@ -15,7 +15,7 @@ from dqmill.match.digest import leave_digest
 from dqmill.match.graph import all_pairs_in_blocks, components, pair_keys, pairs_in_blocks
 from dqmill.match.learn.errors import Estimator, expected_errors
 from dqmill.match.learn.teaching import learn_lessons, taught
-from dqmill.match.pairs import Edges, Lessons, Outcome, PairTest, ScoredPairs
+from dqmill.match.pairs import ACCEPTED, Edges, Lessons, Outcome, PairTest, ScoredPairs
 from dqmill.match.records import Records
 from dqmill.match.result import Matches
 from dqmill.match.rulings import Rulings, VerdictSource, find_rulings
@@ -53,7 +53,10 @@ def decide(
     """
     records = Records(left, right, pairs.columns)
     allowed = compile_constraints(constraints, records)
-    rules = Rules(records, find_rulings(records, verdicts), allowed, links, cohesion)
+    one_per_left, one_per_right = limited_sides(links)
+    repeating = not one_per_right, not one_per_left
+    rulings = find_rulings(records, verdicts, pairs.profiles, pairs.identifying, repeating)
+    rules = Rules(records, rulings, allowed, links, cohesion)
     if lessons is None:
         lessons = learn_lessons(pairs, records, rules.rulings, links)
     pairs = taught(pairs, lessons, links)
@@ -106,6 +109,8 @@ class Rules:
             outcomes[by_score] = chosen[by_score[rivals]]
             outcomes[(outcomes == Outcome.MATCH) & ~passing] = Outcome.BELOW_THRESHOLD
             settings = {"links": self.links, **settings}
+        accepted = np.isin(outcomes, ACCEPTED)
+        self.rulings.refuse_lost_links(edges.a[accepted], edges.b[accepted])
         shown = outcomes != Outcome.LOW_SCORE
         return Matches(
             records,

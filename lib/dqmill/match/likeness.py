@@ -13,6 +13,8 @@ from rapidfuzz.distance import OSA
 
 Values = Mapping[str, str]
 
+# How many records show which values are common.
+SAMPLE = 2_000
 # A value that more of the people have, such as a rank or a town, tells nothing about one of them.
 COMMON_SHARE = 0.05
 # In a short table, that many may share a value by being one person or one family.

@@ -79,6 +79,8 @@ class ScoredPairs:
     # For each of the `Records`: the position of the first that is equal to it, and its rows.
     profiles: np.ndarray | None = None
     sizes: np.ndarray | None = None
+    # The columns of each table that say who a record is about. Where none are named, all do.
+    identifying: Sequence[Sequence[str]] = ((), ())
 
     def profiles_of(self, records: Records) -> np.ndarray:
         return np.arange(records.count) if self.profiles is None else self.profiles

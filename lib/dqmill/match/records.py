@@ -83,6 +83,8 @@ class Matched(str):
     frames: list[pd.DataFrame]
     # The ids of rows that describe events, of which one person may have many.
     events: pd.Index
+    # The ids of pairs that a verdict keeps apart.
+    apart: list[tuple[str, str]]
 
     def __deepcopy__(self, _: object) -> "Matched":
         return self

@@ -10,7 +10,7 @@ from dqmill.core import DqError
 from dqmill.match.evaluate import Evaluation, Truth, evaluate
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Errors, Outcome
 from dqmill.match.questions import Questions
-from dqmill.match.records import Table
+from dqmill.match.records import MATCHED, Matched, Table
 from dqmill.notes import counted, say
 
 
@@ -20,7 +20,9 @@ class Matches(DecidedPairs):
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """`left_id`, `right_id` and `score` of the accepted pairs, best first."""
-        return self.table(self.ranked(*ACCEPTED)).drop(columns="reason")
+        pairs = self.table(self.ranked(*ACCEPTED)).drop(columns="reason")
+        pairs.attrs[MATCHED] = self._matched()
+        return pairs
 
     @cached_property
     def possible(self) -> pd.DataFrame:
@@ -32,7 +34,25 @@ class Matches(DecidedPairs):
         """For every record of a deduplicated table, the lowest id in its cluster."""
         if self.labels is None:
             raise DqError("A match of two tables has links, not clusters.", advice="Use `.pairs`.")
-        return name_clusters(self.records.left, self.labels)
+        clusters = name_clusters(self.records.left, self.labels)
+        clusters.attrs[MATCHED] = self._matched()
+        return clusters
+
+    def _matched(self) -> Matched:
+        matched, tables = Matched("records"), self.records.tables
+        matched.frames = [
+            table.frame[list(columns)] if columns else table.frame
+            for table, columns in zip(tables, self.scored.identifying, strict=False)
+        ]
+        many = {"many-to-one": tables[0], "one-to-many": tables[-1]}
+        links = self.settings.get("links", "")
+        matched.events, matched.apart = pd.Index([], dtype="str"), []
+        if links in many:
+            ids, rulings = tables[0].text_ids.append(tables[-1].text_ids), self.rulings
+            a, b = np.concatenate([rulings.different, rulings.different_within, rulings.unsure]).T
+            matched.events = many[links].text_ids
+            matched.apart = list(zip(ids[a], ids[b], strict=True))
+        return matched
 
     def questions(self, n: int = 50) -> pd.DataFrame:
         """The pairs most worth a verdict, best first, with the `rows` that each one moves.

@@ -1,42 +1,39 @@
-"""Finding the records that verdicts speak of in today's tables.
-
-Ids alone would not do: two tables can both have a record 17, and a reissued file can number its
-rows afresh. So a verdict also keeps each record's values.
-"""
+"""What the verdicts say of one match: the pairs of today's records that each of them covers."""
 
 import os
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-from dqmill.match.records import Records, Table, column_as_text
-from dqmill.match.saved_ids import respelt_ids
+from dqmill.core import DqError
+from dqmill.match.finding import Finder
+from dqmill.match.records import Records
 from dqmill.match.verdicts import (
     DIFFERENT,
-    KEPT_CHARACTERS,
+    PROFILE,
+    ROW,
     SAME,
     UNSURE,
-    Mention,
     Verdict,
     read_verdicts,
     refuse_contradictions,
 )
 from dqmill.notes import counted, say
-from dqmill.tables import TRACE_COLUMNS, column_key
-from rapidfuzz.distance import Indel
 
 VerdictSource = str | os.PathLike[str] | Literal[False] | None
 
-# How alike a record must still be for its id to count as the same record.
-MINIMUM_LIKENESS = 0.75
-# This many values identify a record even under another id in a file of another name.
-DISTINCTIVE_VALUES = 4
+
+class Claim(NamedTuple):
+    """`a` stands for the verdict's left record, and `b` for its right one."""
+
+    a: int
+    b: int
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -48,157 +45,222 @@ class Rulings:
     unsure: np.ndarray
     # In a match of two tables: records of one table that are different people.
     different_within: np.ndarray
+    # Each verdict that applies, with the records that it names.
+    claims: Sequence[Claim] = ()
+    # Verdicts of "different" that have lost a record, with the table for each of their sides.
+    lost: Sequence[tuple[Verdict, Finder, Finder]] = field(default=(), repr=False)
+
+    def refuse_lost_links(self, a: np.ndarray, b: np.ndarray) -> None:
+        """Stop if one of these links may be a pair that someone refused, with a record changed."""
+        confirmed = set(map(tuple, self.same.tolist()))
+        ones, others = np.append(a, b), np.append(b, a)
+        for verdict, left, right in self.lost:
+            sides = (left, verdict.left), (right, verdict.right)
+            for (near, named), (far, missing) in (sides, sides[::-1]):
+                if far.find(missing):
+                    continue
+                anchors = near.find(named) or [
+                    record for record in near.leads(named) if near.resembles(named, record)
+                ]
+                linked = np.isin(ones, anchors)
+                for one, other in zip(ones[linked].tolist(), others[linked].tolist(), strict=True):
+                    if far.resembles(missing, other) and _ordered(one, other) not in confirmed:
+                        now = far.table.text_ids[other - far.table.start]
+                        raise DqError(
+                            f"{verdict}, but {missing.id} cannot be found, and {now}, which "
+                            "resembles it, would be linked in its place.",
+                            advice=f"If {now} is that record, type the verdict again with the "
+                            "new id in data/hand/verdicts.csv. Either way, then delete that line.",
+                        )
 
 
-def find_rulings(records: Records, source: VerdictSource) -> Rulings:
+def find_rulings(
+    records: Records,
+    source: VerdictSource,
+    profiles: np.ndarray | None = None,
+    identifying: Sequence[Sequence[str]] = ((), ()),
+    repeating: tuple[bool, bool] = (True, True),
+) -> Rulings:
+    """A verdict covers a whole profile in a table that is `repeating` people.
+
+    `profiles` has for each record the position of the first that equals it in the columns that
+    are `identifying` in its table.
+    """
     verdicts = [] if source is False else read_verdicts(None if source is None else Path(source))
     ids = {mention.id for verdict in verdicts for mention in (verdict.left, verdict.right)}
-    left = _Finder(records.left, ids)
-    right = left if records.is_dedupe else _Finder(records.right, ids)
-    claims, within = [], []
+    left = Finder(records.left, ids, identifying[0])
+    right = left if records.is_dedupe else Finder(records.right, ids, identifying[-1])
+    equal = _Profiles(records, profiles, repeating)
+    claims, guesses, lost = [], [], []
     for verdict in verdicts:
-        found, verdict = _pairs_meant(verdict, left, right)
-        claims += [(min(pair), max(pair), verdict) for pair in found]
-        if not found and verdict.verdict == DIFFERENT and left is not right:
-            for side in (left, right):
-                pairs = product(side.find(verdict.left), side.find(verdict.right))
-                within += [(a, b, verdict) for a, b in pairs if a != b]
-    refuse_contradictions(claims + within)
-    if bare := [
-        v for *_, v in claims if v.verdict == SAME and not any(map(_is_placed, (v.left, v.right)))
-    ]:
+        found = _claims(verdict, left, right, equal)
+        mended = []
+        if not found and verdict.verdict == DIFFERENT:
+            for sides in dict.fromkeys([(left, right), (right, left)]):
+                mended += _after_corrections(verdict, *sides)
+                if sides[0].may_hold(verdict.left) and sides[1].may_hold(verdict.right):
+                    lost.append((verdict, *sides))
+        guesses += mended
+        claims += found or ([] if mended else _held_back(verdict, left, right))
+    covered = equal.spread(claims)
+    refuse_contradictions((*_ordered(a, b), verdict) for a, b, verdict in covered)
+    if bare := [v for *_, v in claims if v.verdict == SAME and not _is_placed(v)]:
         say(f"Linked {counted(len(bare), 'pair')} by id alone, the first by {bare[0]}.")
     same, different, unsure = (
-        {(a, b) for a, b, verdict in claims if verdict.verdict == word}
+        {_ordered(a, b) for a, b, verdict in covered if verdict.verdict == word}
         for word in (SAME, DIFFERENT, UNSURE)
     )
-    chosen = same, different, unsure - same - different, {(a, b) for a, b, _ in within}
-    return Rulings(*(np.array(sorted(pairs), np.int64).reshape(-1, 2) for pairs in chosen))
+    # A guess at a corrected record yields to anything that a person said of the record itself.
+    guessed = {_ordered(a, b) for a, b, _ in equal.spread(guesses)} - same - unsure
+    different |= guessed
+    within = {pair for pair in different if not equal.is_across(*pair)}
+    chosen = same, different - within, unsure - same - different, within
+    arrays = (np.array(sorted(pairs), np.int64).reshape(-1, 2) for pairs in chosen)
+    return Rulings(*arrays, claims=claims + guesses, lost=lost)
 
 
-def _is_placed(mention: Mention) -> bool:
-    return bool(mention.values or mention.source)
+def _ordered(a: int, b: int) -> tuple[int, int]:
+    return min(a, b), max(a, b)
 
 
-def _pairs_meant(
-    verdict: Verdict, left: "_Finder", right: "_Finder"
-) -> tuple[list[tuple[int, int]], Verdict]:
-    """The pairs that a verdict is about, and what it still says of them."""
-    for one, other in ((verdict.left, verdict.right), (verdict.right, verdict.left)):
-        a, b = left.find(one), right.find(other)
-        pairs = [pair for pair in product(a, b) if pair[0] != pair[1]]
-        if verdict.verdict == SAME and len(pairs) > 1 and left is not right:
+def _is_placed(verdict: Verdict) -> bool:
+    return any(side.values or side.source for side in (verdict.left, verdict.right))
+
+
+def _claims(verdict: Verdict, left: Finder, right: Finder, equal: "_Profiles") -> list[Claim]:
+    """The pairs that a verdict names. If a row is gone, its equals stand in for it."""
+    ways = [(left, right), (right, left)]
+    if verdict.verdict == DIFFERENT:
+        ways += [(left, left), (right, right)]
+    for one, other in dict.fromkeys(ways):
+        a, b = one.find(verdict.left), other.find(verdict.right)
+        if verdict.scope != ROW:
+            a = equal.one_of_each(a or one.equals(verdict.left) * equal.covers(one))
+            b = equal.one_of_each(b or other.equals(verdict.right) * equal.covers(other), a)
+        found = [Claim(x, y, verdict) for x, y in product(a, b) if x != y]
+        if verdict.verdict == SAME and len(found) > 1 and left is not right:
             say(f"{verdict} was not applied: several records are exactly alike. Give them ids.")
-            return [], verdict
-        if pairs:
-            return pairs, verdict
+            return []
+        if found:
+            return found
+    return []
+
+
+def _after_corrections(verdict: Verdict, left: Finder, right: Finder) -> list[Claim]:
+    a = left.find(verdict.left) or left.corrections(verdict.left)
+    b = a and (right.find(verdict.right) or right.corrections(verdict.right))
+    return [Claim(x, y, verdict) for x, y in product(a, b) if x != y]
+
+
+def _held_back(verdict: Verdict, left: Finder, right: Finder) -> list[Claim]:
+    """What a verdict still says when a record has kept its id, and little else."""
     sides = (left, verdict.left), (right, verdict.right)
     lost = [mention.id for finder, mention in sides if not finder.find(mention)]
     same_files = all(finder.is_source_of(mention) for finder, mention in sides)
     traced = all(finder.has_trace_of(mention) for finder, mention in sides)
     if not (lost and traced and (len(lost) == 1 or same_files)):
-        return [], verdict
+        return []
     a, b = (finder.find(mention) or finder.with_id(mention) for finder, mention in sides)
     # An edit to a record must not bring back a link that a person refused.
     held = [] if verdict.verdict == SAME else [(x, y) for x, y in product(a, b) if x != y]
     effect = "now only holds the pair back" if held else "was not applied"
     say(f"{verdict} {effect}: {lost[0]} no longer looks like the record judged.")
-    return held, replace(verdict, verdict=UNSURE)
+    return [Claim(x, y, replace(verdict, verdict=UNSURE)) for x, y in held]
 
 
-class _Finder:
-    def __init__(self, table: Table, ids: set[str]) -> None:
-        self.table = table
-        self._respelt = respelt_ids(ids, set(table.text_ids.tolist())) if ids else {}
-        self._lookups: dict[str, pd.Index] = {}
-        # Line numbers serve as ids, but go to other records whenever a row is added.
-        self._by_line = table.frame.index.name in TRACE_COLUMNS
+class _Profiles:
+    """The rows that one answer covers. In a table that lists each person once, equal rows are
+    namesakes, and each is a profile of its own.
+    """
 
-    def with_id(self, mention: Mention) -> list[int]:
-        lasting = self.table.has_ids and not self._by_line
-        return [self.table.start + row for row in self._by_id(mention) if lasting]
+    def __init__(
+        self, records: Records, profiles: np.ndarray | None, repeating: tuple[bool, bool]
+    ) -> None:
+        self._records = records
+        self._repeating = [
+            table
+            for table, repeats in zip(records.tables, repeating, strict=False)
+            if profiles is not None and (repeats or records.is_dedupe)
+        ]
+        self._of = np.arange(records.count)
+        for table in self._repeating if profiles is not None else ():
+            rows = slice(table.start, table.start + len(table.frame))
+            self._of[rows] = np.asarray(profiles)[rows]
 
-    def _by_id(self, mention: Mention) -> list[int]:
-        return _positions(self.table.text_ids, self._respelt.get(mention.id, mention.id))
+    def covers(self, finder: Finder) -> bool:
+        return finder.table in self._repeating
 
-    def find(self, mention: Mention) -> list[int]:
-        return [self.table.start + row for row in self._rows(mention)]
+    def is_across(self, a: int, b: int) -> bool:
+        return self._records.is_dedupe or a < self._records.right.start <= b
 
-    def is_source_of(self, mention: Mention) -> bool:
-        return bool(mention.source) and mention.source.lower() == self.table.source.lower()
+    def one_of_each(self, rows: list[int], besides: Sequence[int] = ()) -> list[int]:
+        """A row for each profile, if possible none of `besides`."""
+        return list(
+            {self._of[row]: row for row in sorted(rows, key=lambda r: r not in besides)}.values()
+        )
 
-    def has_trace_of(self, mention: Mention) -> bool:
-        """Whether a record that cannot be found may have changed, rather than be absent."""
-        if self._by_line or not self.table.has_ids:
-            return self.is_source_of(mention)
-        alike = self.is_source_of(mention) and self._holding(self._shared_values(mention))
-        return bool(mention.values) and bool(self._by_id(mention) or alike)
+    def spread(self, claims: list[Claim]) -> list[Claim]:
+        """The claims for every row that they cover."""
+        divided = self._divided(claims)
+        alone = {row for claim in claims for row in self._singled_out(claim)}
 
-    def _rows(self, mention: Mention) -> list[int]:
-        by_id = self._by_id(mention)
-        if not mention.values:
-            return by_id if not mention.source or self.is_source_of(mention) else []
-        values = self._shared_values(mention)
-        if self._by_line or not self.table.has_ids:
-            rows = self._holding(values) if 2 * len(values) > len(mention.values) else []
-            return by_id if self._by_line and by_id and by_id[0] in rows else rows
-        likeness = self._likeness(by_id[0], values) if by_id else 0
-        renumbered = bool(by_id) and self.is_source_of(mention)
-        distinctive = sum(len(value) > 2 for value in values.values()) >= DISTINCTIVE_VALUES
-        if likeness < 1 and (renumbered or distinctive):
-            moved = self._holding(values)
-            if moved:
-                return moved if len(moved) == 1 else []
-        return by_id if likeness >= MINIMUM_LIKENESS else []
+        def covered(row: int, claim: Claim) -> list[int]:
+            if self._of[row] in divided or row in self._singled_out(claim):
+                return [row]
+            return [one for one in self._members(row) if one not in alone] or [row]
 
-    def _shared_values(self, mention: Mention) -> dict[str, str]:
-        cells = _comparable(pa.array([value for _, value in mention.values], pa.string()))
-        names = (column_key(name) for name, _ in mention.values)
-        known = zip(names, cells.to_pylist(), strict=True)
-        return {name: value for name, value in known if name in self._columns}
-
-    def _holding(self, values: dict[str, str]) -> list[int]:
-        """The rows that have exactly these values."""
-        filled = [name for name, value in values.items() if value]
-        if not filled:
-            return []
-        rarest = max(filled, key=self._variety.__getitem__)
-        if rarest not in self._lookups:
-            self._lookups[rarest] = pd.Index(self._columns[rarest].to_pandas())
         return [
-            row
-            for row in _positions(self._lookups[rarest], values[rarest])
-            if all(self._columns[name][row].as_py() == value for name, value in values.items())
+            Claim(a, b, claim.verdict)
+            for claim in claims
+            for a, b in self._pairs(covered(claim.a, claim), covered(claim.b, claim), claim)
+            if a != b
         ]
 
-    def _likeness(self, row: int, values: dict[str, str]) -> float:
-        """A column counts by its number of distinct values: a shared rank or sex says little."""
-        parts = [
-            (self._variety[name], Indel.normalized_similarity(value, cell))
-            for name, value in values.items()
-            if value and (cell := self._columns[name][row].as_py())
-        ]
-        total = sum(weight for weight, _ in parts)
-        return sum(weight * likeness for weight, likeness in parts) / total if total else 0
+    def _pairs(self, ones: list[int], others: list[int], claim: Claim) -> Iterator[tuple[int, int]]:
+        if claim.verdict.verdict == SAME and self._records.is_dedupe:
+            # Within one table the rest follows, and all the pairs could be millions.
+            yield from ((a, others[0]) for a in ones)
+            yield from ((ones[0], b) for b in others)
+        else:
+            yield from product(ones, others)
+
+    def _singled_out(self, claim: Claim) -> list[int]:
+        """A verdict on a row is on its left record, or else on the one that can have equals."""
+        if claim.verdict.scope != ROW:
+            return []
+        return [claim.a if len(self._members(claim.a)) > 1 or self._records.is_dedupe else claim.b]
+
+    def _divided(self, claims: list[Claim]) -> set[int]:
+        """Profiles whose rows verdicts tell apart. Each of those verdicts is for its own row."""
+        divided, said = set(), defaultdict(list)
+        for a, b, verdict in claims:
+            if verdict.scope == ROW or verdict.verdict == UNSURE:
+                continue
+            if self._of[a] == self._of[b] and verdict.verdict == DIFFERENT:
+                divided.add(self._of[a])
+            said[self._of[a]].append((a, self._of[b], verdict))
+            said[self._of[b]].append((b, self._of[a], verdict))
+        for profile, sayings in said.items():
+            if len({row for row, *_ in sayings}) < 2:
+                continue
+            for (row, partner, one), (other_row, other_partner, other) in product(
+                sayings, repeat=2
+            ):
+                if partner == other_partner:
+                    # Two answers that were each given for the whole profile contradict each other.
+                    parts = one.verdict != other.verdict and {one.scope, other.scope} != {PROFILE}
+                else:
+                    parts = one.verdict == other.verdict == SAME and not self._records.is_dedupe
+                if parts and row != other_row:
+                    divided.add(profile)
+        return divided
+
+    def _members(self, row: int) -> list[int]:
+        order, profiles = self._sorted
+        start, end = np.searchsorted(profiles, [self._of[row], self._of[row] + 1])
+        return order[start:end].tolist()
 
     @cached_property
-    def _columns(self) -> dict[str, pa.Array]:
-        return {
-            column_key(str(name)): _comparable(pa.array(column_as_text(cells)))
-            for name, cells in self.table.frame.items()
-        }
-
-    @cached_property
-    def _variety(self) -> dict[str, int]:
-        return {name: len(cells.unique()) for name, cells in self._columns.items()}
-
-
-def _comparable(texts: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.utf8_slice_codeunits(texts, 0, KEPT_CHARACTERS))
-
-
-def _positions(index: pd.Index, key: str) -> list[int]:
-    if key not in index:
-        return []
-    found = index.get_loc(key)
-    return [found] if isinstance(found, int) else np.arange(len(index))[found].tolist()
+    def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self._of, kind="stable")
+        return order, self._of[order]

@@ -122,7 +122,10 @@ def read_verdicts(path: Path | None = None, missing_ok: bool = False) -> list[Ve
     ended = {key for row in rows if row["verdict"] == UNDONE for key in row["replaces"].split()}
     ended |= {key for row in rows if row["key"] not in ended for key in row["replaces"].split()}
     recorded = {
-        one.key: one for batch in batches for one in batch.verdicts() if one.key not in ended
+        (one.key, one.verdict): one
+        for batch in batches
+        for one in batch.verdicts()
+        if one.key not in ended
     }
     return [one for one in typed if one.verdict] + sorted(
         recorded.values(), key=lambda one: one.time

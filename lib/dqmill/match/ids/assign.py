@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +27,14 @@ from dqmill.match.ids.part import (
     texts,
 )
 from dqmill.match.ids.tracing import NOBODY, Delivery, Trace, heirs, kept_together
-from dqmill.match.records import MATCHED, Matched, Table, codes_without_blanks, require_frame
+from dqmill.match.records import (
+    MATCHED,
+    Matched,
+    Table,
+    as_text,
+    codes_without_blanks,
+    require_frame,
+)
 from dqmill.notes import counted, say
 
 MOST_SHOWN = 5
@@ -41,43 +49,37 @@ def assign_ids(
     *,
     records: pd.DataFrame | None = None,
     unlinked: pd.Series | None = None,
+    apart: Iterable[tuple[Hashable, Hashable]] | None = None,
 ) -> pd.Series:
     """A lasting id for each record, given its cluster. What changes is entered in the ledger.
 
     `records` has the identifying values by record id, so that an id can follow a record that is
     reissued under another. `unlinked` is true for the rows of events that found no roster record:
-    they stay together if they were one person. Both come with the result of a match.
+    they can stay with the person they had, but for the pairs that verdicts keep `apart`. The
+    `clusters` or `pairs` of a match bring all three along.
     """
-    now, order = _delivery(clusters, records, unlinked)
-    files = LedgerFiles(Path(ledger), lambda: now.records.to_pylist())
+    now, order = _delivery(clusters, records, unlinked, apart)
+    files = LedgerFiles(Path(ledger), now.records.to_pylist)
     files.migrate()
     settled = Trace(files.settled(), now)
     last = Trace(files.whole(), now) if files.drafts else settled
-    # Where it has them, the settled ledger says whose the records are: a draft may be a trial.
-    holders = settled.holders
-    if last is not settled:
-        drafted = np.append(places(last.ledger.ids, settled.ledger.ids), NOBODY)[last.holders]
-        own = np.where(last.holders < 0, NOBODY, last.holders + len(settled.ledger.ids))
-        holders = np.where(holders >= 0, holders, np.where(drafted >= 0, drafted, own))
-    now = replace(now, groups=_in_order(kept_together(now, holders)))
+    groups, held = kept_together(now, *_known(settled, last))
+    now = replace(now, groups=_in_order(groups))
 
     names = _inherited(now, settled, last)
     issued = settled.ledger.issued
     if last is not settled and (places(names.drop_null(), settled.ledger.ids) < 0).any():
         issued = last.ledger.issued
     if new := names.null_count:
-        is_new = names.is_null().to_numpy(zero_copy_only=False)
-        tag = (
-            _tag(now, is_new, clusters.array[order], settled.ledger, issued)
-            if files.may_have_branches()
-            else ""
-        )
+        is_new, tag = names.is_null().to_numpy(zero_copy_only=False), ""
+        if files.may_have_branches():
+            tag = _tag(now, is_new, clusters.array[order], settled.ledger, issued)
         names = pc.replace_with_mask(names, is_new, _minted(prefix, issued, new, tag))
     ids = names.take(now.groups)
 
     events = _events(settled, ids)
     generation = 1 + max((part.generation for part in settled.ledger.parts), default=0)
-    files.save(Part(generation, issued + new, _entries(now, settled, ids, events), events))
+    files.save(Part(generation, issued + new, _entries(now, settled, ids, held, events), events))
     announced = {event for name in files.drafts for event in files.parts[name].events}
     if moves := [event for event in events if event not in announced]:
         say(_moves_text(files.path, moves, now, settled, ids))
@@ -87,8 +89,25 @@ def assign_ids(
     return pd.Series(found, clusters.index, name=f"{files.path.stem}_id")
 
 
+def _known(settled: Trace, last: Trace) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each record's former id, and whether the record is held.
+
+    The draft may be a trial, so it speaks only of the records that the settled ledger lacks.
+    """
+    if last is settled:
+        return settled.holders, settled.held()
+    numbers = places(last.ledger.ids, settled.ledger.ids)
+    numbers = np.where(numbers < 0, len(settled.ledger.ids) + np.arange(len(numbers)), numbers)
+    is_settled = settled.holders >= 0
+    holders = np.where(is_settled, settled.holders, np.append(numbers, NOBODY)[last.holders])
+    return holders, np.where(is_settled, settled.held(), last.held())
+
+
 def _delivery(
-    clusters: pd.Series, records: pd.DataFrame | None, unlinked: pd.Series | None
+    clusters: pd.Series,
+    records: pd.DataFrame | None,
+    unlinked: pd.Series | None,
+    apart: Iterable[tuple[Hashable, Hashable]] | None,
 ) -> tuple[Delivery, np.ndarray]:
     """The records in the order of their ids, and the row of `clusters` that each comes from."""
     if not isinstance(clusters, pd.Series):
@@ -120,14 +139,20 @@ def _delivery(
         loose = unlinked.reindex(clusters.index, fill_value=False).to_numpy(bool)[order]
     elif isinstance(matched, Matched):
         loose = (places(ids, matched.events) >= 0) & (np.bincount(groups)[groups] == 1)
-    return Delivery(ids, values, groups, loose), order
+    if apart is None:
+        apart = matched.apart if isinstance(matched, Matched) else ()
+    ends = [as_text(end) for pair in apart for end in pair] if loose.any() else []
+    pairs = (places(ends, ids) if ends else np.zeros(0, np.int64)).reshape(-1, 2)
+    return Delivery(ids, values, groups, loose, pairs[(pairs >= 0).all(axis=1)]), order
 
 
 def _values(ids: pa.Array, frames: list[pd.DataFrame], must_cover: bool) -> pa.Array:
     blank = pa.scalar("", TEXT)
-    if not frames:
+    known = pa.chunked_array([texts(Table(frame, 0).text_ids) for frame in frames], TEXT)
+    # If two tables share ids, the script has renamed some, and whose they are is unknown.
+    if not frames or (len(frames) > 1 and len(known.unique()) < len(known)):
         return pa.repeat(blank, len(ids))
-    rows = places(ids, pa.concat_arrays([texts(Table(frame, 0).text_ids) for frame in frames]))
+    rows = places(ids, known)
     if must_cover and (rows < 0).any():
         raise DqError(
             f'The records have no row for "{ids[int(np.argmin(rows))]}".',
@@ -225,13 +250,16 @@ def _events(trace: Trace, ids: pa.Array) -> list[Event]:
     return sorted(events, key=lambda event: (event.event == MERGE, event))
 
 
-def _entries(now: Delivery, trace: Trace, ids: pa.Array, events: list[Event]) -> pa.Table:
+def _entries(
+    now: Delivery, trace: Trace, ids: pa.Array, held: np.ndarray, events: list[Event]
+) -> pa.Table:
     """The entries that differ from the ledger's: records that came, changed, moved or left."""
     old = trace.ledger.entries
     was_here = np.append(old["present"].to_numpy(), False)
     fresh = _moved(trace, ids) | ~was_here[trace.by_id] | (trace.entries != trace.by_id)
+    fresh |= held != np.append(old["held"].to_numpy(), False)[trace.by_id]
     fresh[trace.changed] = True
-    come = entries_table(now.records, ids, now.values)
+    come = entries_table(now.records, ids, now.values, held=held)
     if not fresh.all():
         come = come.filter(fresh)
 

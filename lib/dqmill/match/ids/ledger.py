@@ -27,7 +27,7 @@ from dqmill.match.ids.part import (
     texts,
     unpacked,
 )
-from dqmill.match.likeness import Likeness
+from dqmill.match.likeness import SAMPLE, Likeness
 from dqmill.match.parts import IN_HISTORY, POINTER, Parts, git_above, git_index, new_salt
 from dqmill.notes import say
 from dqmill.tables import HandTable
@@ -39,7 +39,6 @@ TITLE = (
 ).encode()
 # A part that git itself holds, with no pointer: for data that is not private.
 OPEN = ".parquet"
-SAMPLE = 2_000
 _VERBS = {MERGE: "was merged into", SPLIT: "lost records to", MOVE: "is now"}
 
 

@@ -17,7 +17,10 @@ DIGITS = 6
 # MOVE comes only from format 1, where the records of a retired id could get a third one.
 MERGE, SPLIT, MOVE = "merge", "split", "move"
 TEXT = pa.large_string()
-ENTRY = pa.schema({"record": TEXT, "id": TEXT, "values": TEXT, "present": pa.bool_()})
+# A record is `present` if the last build had it, and `held` if only the ledger kept it with its id.
+ENTRY = pa.schema(
+    {"record": TEXT, "id": TEXT, "values": TEXT, "present": pa.bool_(), "held": pa.bool_()}
+)
 # ASCII's separators: of a record's values, of a value from its column, and in an entry's record
 # of the id that had it before the record's number went to someone else.
 _BETWEEN, _NAMED, FORMERLY = "\x1e", "\x1f", "\x1d"
@@ -73,10 +76,13 @@ def places(wanted: Any, among: Any) -> np.ndarray:
     return pc.index_in(texts(wanted), texts(among)).fill_null(-1).to_numpy().astype(np.int64)
 
 
-def entries_table(records: Any, ids: Any, values: Any = None, present: bool = True) -> pa.Table:
-    values = pa.repeat(pa.scalar("", TEXT), len(records)) if values is None else values
-    columns = [*map(texts, (records, ids, values)), pa.repeat(present, len(records))]
-    return pa.Table.from_arrays(columns, schema=ENTRY)
+def entries_table(
+    records: Any, ids: Any, values: Any = None, present: bool = True, held: Any = None
+) -> pa.Table:
+    count = len(records)
+    values = pa.repeat(pa.scalar("", TEXT), count) if values is None else values
+    flags = pa.repeat(present, count), pa.repeat(False, count) if held is None else pa.array(held)
+    return pa.Table.from_arrays([*map(texts, (records, ids, values)), *flags], schema=ENTRY)
 
 
 def packed(frame: pd.DataFrame) -> pa.Array:

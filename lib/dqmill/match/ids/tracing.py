@@ -27,6 +27,8 @@ class Delivery:
     groups: np.ndarray
     # Rows of events that found no record of their person to link to.
     unlinked: np.ndarray
+    # Pairs of rows that a verdict keeps apart.
+    apart: np.ndarray
 
 
 class Trace:
@@ -87,7 +89,7 @@ class Trace:
         now, ledger = self._now, self.ledger
         holders = self._holders_of(self.entries)
         left = ledger.entries["present"].to_numpy() & _filled(self._stored) & self._unclaimed()
-        left = np.flatnonzero(left & ~np.isin(ledger.holders, holders[holders >= 0]))
+        left = np.flatnonzero(left & ~np.isin(ledger.holders, holders[~now.unlinked]))
         arrived = np.flatnonzero(~np.isin(now.groups, now.groups[holders >= 0]))
         if not (len(left) and len(arrived)):
             return
@@ -111,6 +113,28 @@ class Trace:
             groups, ids = now.groups[rows], ledger.holders[entries]
             sure = (_sole(groups, ids)[groups] >= 0) & (_sole(ids, groups)[ids] >= 0)
             self.entries[rows[sure]] = entries[sure]
+
+    def held(self) -> np.ndarray:
+        """The unlinked events that stay with their person, since nothing says that they are not
+        theirs: the roster dropped the person, or changed a value by which they were linked.
+        """
+        now, holders = self._now, self.holders
+        loose = now.unlinked & (holders >= 0)
+        if not loose.any():
+            return loose
+        rows = np.flatnonzero(np.isin(holders, holders[loose]))
+        differs = pc.not_equal(now.values.take(rows), self._stored.take(self.entries[rows]))
+        rows = rows[
+            differs.to_numpy(zero_copy_only=False) & _filled(self._stored)[self.entries[rows]]
+        ]
+        versions = zip(self._old(self.entries[rows]), self._new(rows), strict=True)
+        is_mended = np.array([self.ledger.likeness.is_correction(*pair) for pair in versions], bool)
+        listed = ~now.unlinked
+        listed[rows[is_mended]] = False
+        was_held = self.ledger.entries["held"].to_numpy()[self.entries]
+        held = loose & (was_held | ~np.isin(holders, holders[listed]))
+        held[rows[~is_mended]] = False
+        return held
 
     def _old(self, entries: np.ndarray) -> Iterator[Values]:
         return map(unpacked, self._stored.take(entries).to_pylist())
@@ -137,21 +161,27 @@ def _sole(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     return found
 
 
-def kept_together(now: Delivery, holders: np.ndarray) -> np.ndarray:
-    """The groups, with the events of a person whom the roster dropped in one, and their equals."""
-    if not now.unlinked.any():
-        return now.groups
-    listed = holders[~now.unlinked & (holders >= 0)]
-    new = now.unlinked & (holders < 0)
-    holders = np.where(now.unlinked & ~np.isin(holders, listed), holders, NOBODY)
+def kept_together(
+    now: Delivery, holders: np.ndarray, held: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The groups after `held` rows, and new rows that equal them, have joined their people.
+
+    Also the rows that did so.
+    """
+    if not held.any():
+        return now.groups, held
     alike = pc.dictionary_encode(now.values).indices.to_numpy()
-    known = now.unlinked & (holders >= 0) & _filled(now.values)
+    known, new = held & _filled(now.values), now.unlinked & (holders < 0)
     owner = _sole(np.append(alike[known], alike.max() + 1), np.append(holders[known], NOBODY))
-    holders[new] = owner[alike[new]]
-    rows = np.flatnonzero(holders >= 0)
-    anyone = np.zeros(holders.max(initial=0) + 1, np.int64)
-    anyone[holders[rows]] = now.groups[rows]
-    return components(now.groups.max() + 1, now.groups[rows], anyone[holders[rows]])[now.groups]
+    holders = np.where(new, owner[alike], holders)
+    held = (held | new) & (holders >= 0)
+    a, b = now.apart.T
+    held[now.apart[holders[a] == holders[b]]] = False
+    home = np.zeros(holders.max() + 1, np.int64)
+    for rows in (held, ~now.unlinked & (holders >= 0)):
+        home[holders[rows]] = now.groups[rows]
+    joined = components(now.groups.max() + 1, now.groups[held], home[holders[held]])
+    return joined[now.groups], held
 
 
 def heirs(holders: np.ndarray, seniority: np.ndarray, groups: np.ndarray) -> np.ndarray:

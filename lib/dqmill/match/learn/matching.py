@@ -141,6 +141,21 @@ def _match(
     return matches
 
 
+def _identifying(frames: list[pd.DataFrame], plan: Plan) -> list[list[str]]:
+    """Each table's columns that are compared: its names, and whatever the other table has too."""
+    partners = {name: plan.columns.get(name, name) for name in plan.kinds}
+    paired = {name: other for name, other in partners.items() if other in frames[-1]}
+    sides = (plan.kinds, paired), (plan.right_kinds or plan.kinds, paired.values())
+    return [
+        [
+            name
+            for name, kind in kinds.items()
+            if name in frame and (kind in NAME_KINDS or (kind != "ignore" and name in shared))
+        ]
+        for frame, (kinds, shared) in zip(frames, sides, strict=False)
+    ]
+
+
 def _score(
     frames: list[pd.DataFrame], space: Space, plan: Plan, spread: Spread
 ) -> tuple[ScoredPairs, Plan, Model, Callable[[Plan], dict[str, str]]]:
@@ -208,6 +223,7 @@ def _score(
         was_candidate=was_candidate,
         evidence=evidence,
         profiles=profiles,
+        identifying=_identifying(frames, plan),
         apart=held_apart(model, copies, scored),
         conflicts=conflicts if model.doubt else None,
         sources={
