@@ -1,6 +1,6 @@
 """History checks and Python rules: their speed, and the band's errors on the taxi trips.
 
-python benchmarks/bench_history.py [--quick] [parquet] [csv] [rules] [taxi]
+python benchmarks/bench_history.py [--quick] [parquet] [csv] [rules] [taxi] [series]
 """
 
 import argparse
@@ -82,11 +82,14 @@ def judged_days(frame, first, last):
     measurer = Measurer(Files("trips", [Source.of(frame)]), options)
     judge = Judge("trips", "day", options.formula, ignore_zero=False)
 
-    def alarms(case, status="fail"):
-        results = judge.results(measurer.metrics, case, series=False)
+    timeline = Timeline(measurer, options)
+    groupings = timeline.groupings()
+
+    def alarms(case, status="fail", by=groupings):
+        results = judge.results(measurer.metrics, by, case, series=False)
         return {(result.rule, result.column) for result in results if result.status == status}
 
-    return {case.current.label: case for case in Timeline(measurer, options).comparisons()}, alarms
+    return {case.current.label: case for case in timeline.comparisons()}, alarms
 
 
 def with_faults(trips):
@@ -126,6 +129,9 @@ def taxi_errors(quick):
         print(f"  {day}: {len(found)} metrics, {sorted(found, key=str)[:3]}")
     later = [day for day in cases if day >= "2020" and alarms(cases[day])]
     print(f"2020, by month: {dict(Counter(day[:7] for day in later))}")
+    for day in later:
+        if day >= "2020-07":
+            print(f"  {day}: {sorted(alarms(cases[day]), key=str)[:3]}")
     spring = [day for day in later if "2020-03" < day < "2020-05"]
     print(
         f"March and April 2020: {len(spring)} of 61 days alarm: {' '.join(d[5:] for d in spring)}"
@@ -134,18 +140,45 @@ def taxi_errors(quick):
         faulty, _ = judged_days(frame, first, last)
         # One faulty day against its true history. Only a metric that passed before counts.
         found = sum(
-            bool(alarms(replace(cases[day], current=faulty[day].current)) - usual[day])
+            bool(alarms(replace(cases[day], current=faulty[day].current), by=[]) - usual[day])
             for day in usual
         )
         print(f"{fault}: found on {found} of {len(usual)} days, {found / len(usual):.1%}")
 
 
+def series_errors(quick, draw):
+    """False alarms over a year of each invented series, and faults planted one at a time."""
+    import numpy as np
+    from daily_series import FAULTS, SERIES, with_fault
+    from dqmill.check import History
+
+    def failures(table):
+        return {(result.rule, result.column) for result in table.problems}
+
+    for name, (make, total, measures) in SERIES.items():
+        random = np.random.default_rng(draw)
+        table = make(random, 365)
+        days = sorted(set(table["day"]))[7:]
+        judged = History(table, date_column="day", on=days[0], through=days[-1]).run().tables
+        usual = dict(zip(days, map(failures, judged), strict=True))
+        alarms = Counter(rule for found in usual.values() for rule in found)
+        print(f"{name}: {sum(map(bool, usual.values()))} of {len(days)} days fail: {dict(alarms)}")
+        for fault in FAULTS[: None if total else -1]:
+            tried, found = random.choice(days, 5 if quick else 20, replace=False), 0
+            for day in tried:
+                faulty = with_fault(table, day, fault, random, total, measures)
+                [judged] = History(faulty, date_column="day", on=day).run().tables
+                found += bool(failures(judged) - usual[day])
+            print(f"  {fault}: {found} of {len(tried)} found")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "cases", nargs="*", help="parquet, csv, rules or taxi; by default the first three"
+        "cases", nargs="*", help="parquet, csv, rules, taxi or series; by default the first three"
     )
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--draw", type=int, default=0, help="another draw of the invented series")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         cases = {
@@ -153,6 +186,7 @@ def main():
             "csv": lambda: profile_speed(Path(name), given.quick, "csv"),
             "rules": lambda: rules_speed(Path(name), given.quick),
             "taxi": lambda: taxi_errors(given.quick),
+            "series": lambda: series_errors(given.quick, given.draw),
         }
         for case in given.cases or ["parquet", "csv", "rules"]:
             cases[case]()

@@ -52,11 +52,12 @@ def test_an_asset_s_batches_are_in_calendar_order(days, form, pattern, first):
     assert [*(rows for _, rows in details["series"]), details["value"]] == [1, 2, 3, 4, 5, 6]
 
 
-def test_a_pass_names_its_batch_and_a_first_run_says_what_it_left(dq):
+def test_a_run_names_the_batches_that_it_judged(dq):
     arrive(1, 2, 3, 4, 5)
     first, second = (dq("history", "in", "--against", "batches").stdout for _ in range(2))
     assert "2018-05.csv" in second and "PASS" in second
-    assert "takes 4 earlier batches on trust" in first and "trust" not in second
+    assert "2018-04.csv" in first and "No band judges the first 3" in first
+    assert "2018-04.csv" not in second
 
 
 def test_a_bad_batch_fails_until_it_is_mended():
@@ -94,10 +95,10 @@ def test_failed_batches_are_no_reference():
     assert not failing(start="2018-05")
 
 
-def test_a_start_has_a_first_run_judge_every_batch():
+def test_a_first_run_judges_every_batch():
     arrive(1, 2, 3, 4, 6)
     arrive(5, spoil=in_cents)
-    assert failing(start="2018-01") == ["05"]
+    assert failing() == ["05"]
 
 
 def test_a_silence_ends_and_an_accepted_batch_stays_accepted(dq):
@@ -134,7 +135,10 @@ def test_faults_that_the_default_profile_finds(spoil):
     arrive(1, 2, 3, 4, 5)
     assert not failing()
     arrive(6, 7, spoil=spoil)
-    assert failing() == ["06", "07"]
+    assert failing()[0] == "06"
+    # The second may have passed as a lasting change, but not once the first is corrected.
+    arrive(6)
+    assert failing() == ["07"]
     builds = [*map(payments, range(1, 6)), spoil(payments(6)), spoil(payments(7)), payments(8)]
     passed = [check_history(build, against="builds", name="t").success for build in builds]
     assert passed == [True] * 5 + [False, False, True]

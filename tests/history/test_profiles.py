@@ -128,16 +128,19 @@ def statuses(frame, rule, column, first="2024-03-04"):
     return [r.status for r in report.results if (r.rule, r.column) == (rule, column)]
 
 
-def test_a_new_level_fails_three_times_but_a_fault_goes_on_failing():
+def test_a_lasting_change_fails_once_but_a_wrong_unit_goes_on_failing():
     frame = sales()
     frame["amount"] = 20 + frame["amount"] % 1
     since = frame["day"] >= "2024-03-04"
-    for factor, wanted in ((1.3, ["fail"] * 3 + ["warn"] * 2), (100, ["fail"] * 5)):
+    for factor, wanted in ((1.3, ["fail"] + ["warn"] * 4), (100, ["fail"] * 5)):
         changed = frame.assign(amount=frame["amount"].mask(since, frame["amount"] * factor))
         assert statuses(changed, "mean", "amount") == wanted
     blank = frame.assign(kind=frame["kind"].mask(since))
-    assert statuses(blank, "percent_null", "kind") == ["fail"] * 5
-    assert statuses(frame[~since | (frame.index % 2 == 0)], "count(*)", None) == ["fail"] * 5
+    assert statuses(blank, "percent_null", "kind") == ["fail"] + ["warn"] * 4
+    assert (
+        statuses(frame[~since | (frame.index % 2 == 0)], "count(*)", None)
+        == ["fail"] + ["warn"] * 4
+    )
 
 
 def test_a_column_s_history_starts_with_its_first_value():

@@ -161,6 +161,14 @@ def test_history(typed_table, typed_file, options):
     assert outcomes(History(typed_table, **options).run()) == outcomes(here)
 
 
+def test_history_by_segment(engine):
+    cells = [(day, shop) for day in range(9) for shop in range(4)]
+    rows = [(f"2020-01-0{day + 1}", f"s{shop}", str(0 if (day, shop) == (8, 2) else 50 + day * 7 % 5 + shop)) for day, shop in cells]  # fmt: skip
+    table = engine.load("shops", {"day": "text", "shop": "text", "sales": "text"}, rows)
+    [failure] = History(table, date_column="day", on="latest").run().tables[0].problems
+    assert (failure.rule, failure.details["segments"]) == ("segment-zero", ["s2"])
+
+
 def test_history_on_dates_in_text(engine, tmp_path):
     days = [date(2020, 1, 1) + timedelta(i % 9) for i in range(60)]
     rows = [(f"{day}T23:30:00-01:00" if i % 4 else str(day), str(i)) for i, day in enumerate(days)]

@@ -116,6 +116,8 @@ def _thresholds(context: click.Context, _: object, pairs: tuple[str, ...]) -> di
 @click.option("--numeric", metavar="COLUMN", multiple=True, help="Profile it as numbers.")
 @click.option("--categorical", metavar="COLUMN", multiple=True, help="Profile it as categories.")
 @click.option("--profile", is_flag=True, help="Profile every column. The default with no metric.")
+@click.option("--group-by", metavar="COLUMN", multiple=True, help="Watch each of its segments.")
+@click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave it out of the profile.")
 @click.option("--formula", default="max_over_min", help="max_over_min or relative_diff.")
 @click.option("--ignore-zero", is_flag=True, help="Pass a ratio that has 0 on either side.")
 @click.option("--allow-empty", is_flag=True, help="Exit 0 where the history is too short.")

@@ -8,21 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from dqmill.core import DqError, file_sum
-from dqmill.history.comparison import MIN_PERIODS, Comparison, Judge
+from dqmill.history.comparison import Judge
 from dqmill.history.measurable import FILE_NUMBER, Files
 from dqmill.history.measuring import WHOLE_TABLE, Measurer
 from dqmill.history.options import Options
 from dqmill.history.periods import LATEST
-from dqmill.history.thresholds import Point
-from dqmill.notes import counted
+from dqmill.history.points import MIN_PERIODS, Comparison, Point
+from dqmill.history.segments import measure_segments
 from dqmill.project import Project
 from dqmill.rules import Result, Source, TableResult, listed
 from dqmill.values import MONTHS
 from sqlglot import exp
 
 _SETTLED = "settled"
-# Snapshots of a table that seldom changes are copies by right.
-_DISTINCT_SHARE = 0.75
 _ADVICE = (
     'Find what changed. If the batch is right, give accept: "{0}" (--accept). '
     'If the change will last, give start: "{0}" (--start).'
@@ -43,7 +41,6 @@ class Batches:
             raise DqError("The batch to judge lies before the start.")
         # A batch that is asked for by name says nothing of the others.
         self.is_gate = options.on in (None, LATEST)
-        self._notes: list[str] = []
         self._settled: list[str] = []
         self._passes: dict[int, str] = {}
         self._due = self._unsettled(sources, stored) if self.is_gate else [self._last]
@@ -53,36 +50,45 @@ class Batches:
         self.table.reference = max(self._read.index(self._due[0]) - 1, 0)
 
     def judged(self, judge: Judge) -> TableResult:
-        """Oldest first, since a batch that fails is left out of the history of the next."""
+        """Oldest first, since a batch that fails is no model for the next."""
         measurer = Measurer(self.table, self._options)
-        measured = measurer.measure(exp.var(FILE_NUMBER) if len(self._read) > 1 else WHOLE_TABLE)
+        batch = exp.var(FILE_NUMBER) if len(self._read) > 1 else WHOLE_TABLE
+        measured = measurer.measure(batch)
+        groupings = measure_segments(measurer, measured, batch)
         points = {
             number: replace(measured.get(place, Point("")), label=self._labels[number])
             for place, number in enumerate(self._read)
         }
         table = TableResult(judge.source, None, sum(points[n].rows for n in self._due), [])
         for number in self._due:
-            baseline = [points[n] for n in self._window(number) if n in points and points[n].rows]
+            window = [points[n] for n in self._window(number) if points[n].rows]
+            baseline = [point for point in window if not point.failed or point is window[-1]]
             case = Comparison(points[number], baseline, len(baseline))
             # No later run will give the first batches a longer history.
             is_early = number - self._first < MIN_PERIODS
             case.is_young = is_early and (number < self._last or self._options.start is not None)
             case.advice = _ADVICE.format(case.current.label)
-            results = judge.results(measurer.metrics, case, series=True)
-            results += _copies(judge.source, case) if self._options.profiles_all else []
+            results = judge.results(measurer.metrics, groupings, case, series=True)
             for result in results:
                 if number in self._accepted and result.status in ("fail", "empty"):
                     result.status, result.failed = "warn", 0
                     result.advice = f"{case.current.label} was accepted as it is."
             statuses = {result.status for result in results}
-            if self.is_gate and statuses <= {"pass", "warn"}:
+            # It may have passed only for being like a batch that will be corrected.
+            is_provisional = any(point.failed for point in window)
+            if self.is_gate and statuses <= {"pass", "warn"} and not is_provisional:
                 self._settled.append(self._passes[number])
-            if "fail" in statuses:
-                del points[number]
-            table.results += results
+            points[number].failed = "fail" in statuses
+            if number != self._last:
+                # Of the older batches, only what needs a look is worth storing.
+                unremarkable = ("pass", "warn") if case.is_young else ("pass",)
+                results = [result for result in results if result.status not in unremarkable]
+            table.results[:0] = results
         if self.is_gate:
             table.results[0].details = (table.results[0].details or {}) | {_SETTLED: self._settled}
-        table.notes = [f"Judged {listed([self._labels[n] for n in self._due])}.", *self._notes]
+        table.notes = [f"Judged {listed([self._labels[n] for n in self._due])}."]
+        if early := sum(n - self._first < MIN_PERIODS for n in self._due[:-1]):
+            table.notes.append(f"No band judges the first {early}, for lack of a history.")
         return table
 
     def _unsettled(self, sources: Sequence[Source], stored: Sequence[Result]) -> list[int]:
@@ -92,21 +98,12 @@ class Batches:
         terms = repr(replace(options, on=None, accept=[], allow_empty=False))
         root = Project.find().root
         for number in range(self._first, self._last + 1):
-            trusted = _stamp(sources[number], root)
-            passed = self._passes[number] = _digest(f"{trusted}{terms}".encode())
-            if number == self._last:
-                due.append(number)
-            elif options.start is None and (trusted in known or not stored):
-                self._settled.append(trusted)
-            elif passed in known:
+            stamp = _stamp(sources[number], root)
+            passed = self._passes[number] = _digest(f"{stamp}{terms}".encode())
+            if passed in known and number != self._last:
                 self._settled.append(passed)
             else:
                 due.append(number)
-        if self._settled and not stored:
-            count = counted(len(self._settled), "earlier batch", "earlier batches")
-            self._notes.append(
-                f"This first run takes {count} on trust. With start (--start), all are judged."
-            )
         return due
 
     def _window(self, number: int) -> range:
@@ -122,18 +119,6 @@ class Batches:
             advice = f"Name one batch, such as {labels[-1]}."
             raise DqError(f'{len(named)} batches have "{name}" in their name.', advice=advice)
         return named[0]
-
-
-def _copies(source: str, case: Comparison) -> list[Result]:
-    """Last month's file, sent again, is as usual as a batch can be."""
-    earlier, current = {point.figures(): point for point in case.baseline}, case.current
-    twin = earlier.get(current.figures())
-    if not twin or len(earlier) < max(MIN_PERIODS, _DISTINCT_SHARE * len(case.baseline)):
-        return []
-    expected = "a batch must differ from those before it"
-    result = Result(source, "duplicate-batch", None, "fail", current.rows, expected, case.advice, 1)
-    result.found = f"{current.label}: every metric is the same as in {twin.label}"
-    return [result]
 
 
 def _labels(sources: Sequence[Source]) -> list[str]:

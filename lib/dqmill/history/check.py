@@ -70,15 +70,15 @@ class History:
         if options.against == "periods":
             timeline = Timeline(measurer, options)
             cases, undated = timeline.comparisons(), timeline.undated(self.name)
-            dated = timeline.dated
+            dated, groupings = timeline.dated, timeline.groupings()
         else:
             builds = self._stored_as()
             stored = (store or Store()).last_measured(builds, self.rules)
-            cases = [among_builds(measurer, stored, options)]
+            cases, groupings = [among_builds(measurer, stored, options)], []
         self.lasting = isinstance(table, Files) and not dated
         judge, report = self._judge_of("build" if builds else options.period), Report([])
         for case in cases:
-            results = judge.results(measurer.metrics, case, series=case is cases[-1])
+            results = judge.results(measurer.metrics, groupings, case, series=case is cases[-1])
             judged = TableResult(self.name, None, case.current.rows, [], results, rules=self.rules)
             judged.allow_empty, judged.asset = options.allow_empty, builds
             report.tables.append(judged)
@@ -99,7 +99,9 @@ class History:
         return Report([judged])
 
     def _judge_of(self, noun: str) -> Judge:
-        return Judge(self.name, noun, self.options.formula, self.options.ignore_zero)
+        options = self.options
+        named = [*options.numeric, *options.categorical]
+        return Judge(self.name, noun, options.formula, options.ignore_zero, named)
 
     def _stored_as(self) -> str:
         """The same from any working folder, and after the project has moved."""

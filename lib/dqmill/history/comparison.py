@@ -4,16 +4,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
+from statistics import median
 from typing import Any
 
-from dqmill.history.metrics import Metric
-from dqmill.history.thresholds import Finding, Point, by_band, by_identity, by_ratio, shown
+from dqmill.history.causes import by_cause, incidents
+from dqmill.history.metrics import ROW_COUNT, Metric
+from dqmill.history.points import Comparison, Point, shown
+from dqmill.history.segments import Grouping
+from dqmill.history.thresholds import Finding, by_band, by_identity, by_ratio
 from dqmill.notes import counted
 from dqmill.rules import Result, Status, is_number
 
-MIN_PERIODS = 3
 NOT_CAST = "type-or-format-error"
-_ADVICE = "Find what changed. If the data is right, silence this or start the history later."
+_OPTIONAL_FROM_PERCENT = 50
+_FREE_TEXT_LETTERS = 24
+# Fewer cells than this may all be missing by chance.
+_SURELY_FILLED = 10
 _CASTS = {
     "number": (
         "numbers, such as 1234.5",
@@ -24,34 +30,33 @@ _CASTS = {
 
 
 @dataclass
-class Comparison:
-    current: Point
-    # Those that hold rows, in order, and how many of them lie before the current one.
-    baseline: Sequence[Point]
-    earlier: int
-    needed: int = MIN_PERIODS
-    # Whether such periods have always been empty, as an office's Sundays are.
-    rests: bool = False
-    hint: str = ""
-    advice: str = _ADVICE
-    # Whether a history that is too short is to be expected, and only warns.
-    is_young: bool = False
-
-
-@dataclass
 class Judge:
     source: str
     noun: str
     formula: str
     ignore_zero: bool
+    # Columns that the user asked for, and which are judged even if they look like remarks.
+    named: Sequence[str] = ()
 
-    def results(self, metrics: Sequence[Metric], case: Comparison, series: bool) -> list[Result]:
-        return [*(self._result(metric, case, series) for metric in metrics), *self._uncast(case)]
+    def results(
+        self,
+        metrics: Sequence[Metric],
+        groupings: Sequence[Grouping],
+        case: Comparison,
+        series: bool,
+    ) -> list[Result]:
+        columns = {m.column for m in metrics if m.column and m.threshold is None}
+        remarks = {name for name in columns.difference(self.named) if _holds_remarks(name, case)}
+        results = [self._result(m, case, series, m.column in remarks) for m in metrics]
+        found = incidents(groupings, case, self.noun)
+        return by_cause([*results, *self._uncast(case)], found, self.source, case)
 
-    def _result(self, metric: Metric, case: Comparison, series: bool) -> Result:
+    def _result(self, metric: Metric, case: Comparison, series: bool, is_remark: bool) -> Result:
         current = case.current
         past = [point for point in _since_it_began(metric, case) if point.value(metric) is not None]
         finding, advice = self._finding(metric, case, past)
+        if finding.status in ("fail", "warn") and current.rows and metric.threshold is None:
+            finding = _excused(metric, case, is_remark) or finding
         demand = "stay within the band of its history"
         if metric.threshold is not None:
             basis = f"the mean of {self._count(len(past))}" if len(past) != 1 else past[0].label
@@ -103,7 +108,12 @@ class Judge:
             return by_identity(value, values, "fail" if metric.threshold else "warn"), case.advice
         if metric.threshold is None:
             later = len(case.baseline) - case.earlier
-            return by_band(metric, current, past, len(past) - later), case.advice
+            finding = by_band(metric, current, past, len(past) - later)
+            is_miscount = finding.status == "fail" and metric.name == ROW_COUNT
+            share = value / finding.band.expected if is_miscount and finding.band else 1
+            if share < 1 and case.is_holiday(share):
+                finding = Finding("warn", f"{finding.found}; it looks like a holiday", finding.band)
+            return finding, case.advice
         finding = by_ratio(value, values, metric.threshold, self.formula, self.ignore_zero)
         return finding, case.advice
 
@@ -133,9 +143,42 @@ class Judge:
         return counted(count, self.noun, "batches" if self.noun == "batch" else None)
 
 
+def _holds_remarks(column: str, case: Comparison) -> bool:
+    """Free text, and what is filled in only now and then, follow no pattern."""
+    history = _since_filled(column, case.baseline)
+
+    def usual(metric: str) -> float:
+        found = [point.values.get((metric, column)) for point in history]
+        return median([value for value in found if value is not None] or [0])
+
+    filled, is_text = usual("num_records"), ("top", column) in case.current.values
+    if usual("percent_null") >= _OPTIONAL_FROM_PERCENT:
+        return is_text or filled < _SURELY_FILLED
+    return usual("avg_str_len") >= _FREE_TEXT_LETTERS and usual("num_unique") >= filled / 2
+
+
+def _excused(metric: Metric, case: Comparison, is_remark: bool) -> Finding | None:
+    """A retired column fails once, and remarks only if they stop altogether."""
+    if not metric.column or not case.before:
+        return None
+    filled = [point.values.get(("num_records", metric.column)) or 0 for point in case.before]
+    is_blank = not case.current.values.get(("num_records", metric.column))
+    if is_remark and not (is_blank and min(filled) >= _SURELY_FILLED):
+        return Finding("pass", "not judged, as it holds free text or optional remarks")
+    if is_blank and case.before[-1].values.get(("percent_null", metric.column)) == 100:
+        status: Status = "warn" if metric.name == "percent_null" else "pass"
+        return Finding(status, f"blank, as in {case.before[-1].label}")
+    return None
+
+
 def _since_it_began(metric: Metric, case: Comparison) -> Sequence[Point]:
     """The periods before a column first held a value say nothing of what it should hold."""
-    filled = "num_records", metric.column
-    if metric.threshold is not None or not case.current.values.get(filled):
+    if metric.threshold is not None:
+        return [point for point in case.baseline if not point.failed] or case.baseline
+    if not case.current.values.get(("num_records", metric.column)):
         return case.baseline
-    return list(dropwhile(lambda point: not point.values.get(filled), case.baseline))
+    return _since_filled(metric.column, case.baseline)
+
+
+def _since_filled(column: str | None, points: Sequence[Point]) -> Sequence[Point]:
+    return list(dropwhile(lambda point: not point.values.get(("num_records", column)), points))

@@ -21,8 +21,8 @@ from dqmill.history.metrics import (
     profile,
 )
 from dqmill.history.options import Options
+from dqmill.history.points import Point, Uncast
 from dqmill.history.spellings import SHARE_OF_KIND, iso_times, plain_numbers
-from dqmill.history.thresholds import Point, Uncast
 from dqmill.rules import SHARED, Expr, any_of, regex_like, sql
 from dqmill.values import is_code_column
 from sqlglot import exp
@@ -44,7 +44,7 @@ Span = tuple[datetime, datetime]
 
 class Measurer:
     def __init__(self, table: Measurable, options: Options) -> None:
-        self.table, self.columns, self._options = table, Columns(table), options
+        self.table, self.columns, self.options = table, Columns(table), options
         self.date_column = options.date_column and self.columns.find(options.date_column)
         self.metrics: list[Metric] = []
         self._held: dict[str, str] | None = None
@@ -56,7 +56,7 @@ class Measurer:
             return self._scanned(period, where)
         self.table.required = self.date_column
         unread = {}
-        if self._options.decimal == ",":
+        if self.options.decimal == ",":
             # 1.234 would cast, and to the wrong number.
             unread = self._casts(self.metrics)
         else:
@@ -66,15 +66,16 @@ class Measurer:
             if not unread:
                 return points
         readers = {name: partial(self._respelt, name, kind) for name, kind in unread.items()}
-        if (readers and self.table.respell(readers)) or self._options.decimal == ",":
+        if (readers and self.table.respell(readers)) or self.options.decimal == ",":
             return self._scanned(period, where)
         return points
 
     def _chosen(self, where: Expr | None) -> list[Metric]:
-        options, columns, profiled = self._options, self.columns, {}
+        options, columns, profiled = self.options, self.columns, {}
         if options.profiles_all:
             held = self._kinds_held(where).items()
-            profiled = {name: kind for name, kind in held if name != self.date_column}
+            left_out = {self.date_column, *map(columns.find, options.ignore)}
+            profiled = {name: kind for name, kind in held if name not in left_out}
         for names, kind in ((options.numeric, "number"), (options.categorical, "text")):
             profiled |= {columns.find(name): kind for name in names}
         written = [*[ROW_COUNT] * bool(profiled or options.profiles_all), *options.metrics]
@@ -125,7 +126,7 @@ class Measurer:
         ]
 
     def _respelt(self, name: str, kind: str, cells: pa.Array) -> pa.Array:
-        options = self._options
+        options = self.options
         try:
             if kind == "number":
                 return plain_numbers(cells, options.decimal)
@@ -203,9 +204,13 @@ class _Layer:
 
 
 def grouped(
-    period: Expr, values: Sequence[Expr], where: Expr | None, table: Measurable
+    period: Expr,
+    values: Sequence[Expr],
+    where: Expr | None,
+    table: Measurable,
+    by: Sequence[Expr] = (),
 ) -> exp.Select:
-    """A row for each period: the period, then the values."""
+    """A row for each period and value of `by`: the period, those values, then the `values`."""
     cells, counts, tops = _Layer("dq_"), _Layer("dq_count_"), _Layer("dq_top_")
 
     def lifted(node: Expr) -> Expr:
@@ -213,6 +218,7 @@ def grouped(
 
     spelled = _in_duckdb if table.dialect == "duckdb" else _by_windows(counts, tops)
     outputs = [value.transform(lifted).transform(spelled, copy=False) for value in values]
+    keys = [PERIOD, *map(cells.name, by)]
     rows = exp.select(exp.alias_(period, PERIOD.name), *cells.outputs())
     rows = rows.from_(table.node.copy(), copy=False)
     if where is not None:
@@ -223,8 +229,8 @@ def grouped(
             rows = exp.select("*", *layer.outputs()).from_(inner, copy=False)
     named = [exp.alias_(output, f"dq_metric_{i}", copy=False) for i, output in enumerate(outputs)]
     inner = rows.subquery("dq_rows", copy=False)
-    query = exp.select(PERIOD.copy(), *named).from_(inner, copy=False)
-    return query.group_by(PERIOD.copy(), copy=False)
+    query = exp.select(*(key.copy() for key in keys), *named).from_(inner, copy=False)
+    return query.group_by(*(key.copy() for key in keys), copy=False)
 
 
 def period_of(columns: Columns, name: str, unit: str) -> Expr:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from dqmill.core import DqError, Node, OneOf
-from dqmill.history.comparison import MIN_PERIODS
 from dqmill.history.periods import DEFAULT_WINDOW, LATEST, is_relative
+from dqmill.history.points import MIN_PERIODS
 from dqmill.history.thresholds import FORMULAS
 
 HISTORIES = ("periods", "batches", "builds")
 READER_OPTIONS = ("sheet", "member", "encoding", "separator", "quote", "header", "names", "trim")
-LISTS = ("metrics", "numeric", "categorical", "accept")
+LISTS = ("metrics", "numeric", "categorical", "accept", "group_by", "ignore")
 _DEFAULT_LENGTH = 24
 
 
@@ -37,6 +37,8 @@ class Options:
     numeric: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     profile: bool = False
+    group_by: list[str] = field(default_factory=list)
+    ignore: list[str] = field(default_factory=list)
     threshold: float | None = None
     formula: Annotated[str, OneOf(FORMULAS)] = FORMULAS[0]
     ignore_zero: bool = False
@@ -87,6 +89,8 @@ class Options:
             raise DqError(f"The window must be at least {MIN_PERIODS}.")
         if self.accept and self.against != "batches":
             raise DqError(f"accept has no meaning against {self.against}.", advice="Give a start.")
+        if self.group_by and self.against == "builds":
+            raise DqError("group_by has no meaning against builds.")
         if self.against != "periods":
             unused = ["date_column", "through", "end", "days_back"]
             for option in unused + ["on"] * (self.against == "builds"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dqmill.core import VERSIONS, Git
 from dqmill.history.metrics import ROW_COUNT
-from dqmill.history.thresholds import Point
+from dqmill.history.points import Point
 from dqmill.project import Project, consult
 
 RELEASED = "release"

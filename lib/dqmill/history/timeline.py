@@ -2,19 +2,26 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import cached_property, partial
+from statistics import median
 
 from dqmill.core import DqError
-from dqmill.history.comparison import MIN_PERIODS, NOT_CAST, Comparison
-from dqmill.history.measuring import Measurer, at_any_time, period_of, within
+from dqmill.history.bands import MIN_IN_SEASON
+from dqmill.history.comparison import NOT_CAST
+from dqmill.history.measuring import Measurer, at_any_time, grouped, period_of, within
 from dqmill.history.options import Options
 from dqmill.history.periods import DEFAULT_WINDOW, LATEST, Calendar, Window, now, span_of
-from dqmill.history.thresholds import MIN_IN_SEASON, Point, shown
+from dqmill.history.points import MIN_PERIODS, Comparison, Point, shown
+from dqmill.history.segments import Grouping, measure_segments
 from dqmill.notes import counted
-from dqmill.rules import Result, Status, as_moment
+from dqmill.rules import Expr, Result, Status, as_moment, sql
 
 # Of a usual period's rows. So many without a date could change its verdict.
 _SHARE_THAT_MATTERS = 0.25
+_FIXED_HOLIDAYS = {(12, 25), (1, 1)}
+_WEEKS_AROUND, _QUIET_SHARE = (-3, -2, -1, 1, 2, 3), 0.75
+_AS_QUIET = 1.3
 
 
 class Timeline:
@@ -36,6 +43,14 @@ class Timeline:
             begun = self._periods[: bisect_right(self._periods, now())]
             self.dated |= not begun or len(begun) < len(self._periods)
             self._judged = begun[-1:] or [self._calendar.floor(now())]
+
+    def groupings(self) -> list[Grouping]:
+        """Measured only now, as `latest` is not known before the first scan."""
+        first, last = self._judged[0], self._judged[-1]
+        low = min(first, self._window.around(first)[0])
+        high = max(last, self._window.around(last)[1])
+        points = {period: point for period, point in self._points.items() if low <= period <= high}
+        return measure_segments(self._measurer, points, self._period, self._compared(), as_moment)
 
     def comparisons(self) -> list[Comparison]:
         return [self._comparison(period) for period in self._judged]
@@ -86,16 +101,21 @@ class Timeline:
             raise DqError('"through" is before "on".')
         return calendar.between(first, last)
 
+    @property
+    def _period(self) -> Expr:
+        return period_of(self._measurer.columns, self._column, self._calendar.unit)
+
+    def _compared(self) -> Expr:
+        """The rows of the periods that are judged, and of their history."""
+        first, last = self._judged[0], self._judged[-1]
+        spans = [(first, last), (self._window.around(first)[0], self._window.around(last)[1])]
+        spans = [(low, self._calendar.shift(high, 1)) for low, high in spans]
+        return within(self._measurer.columns, self._column, *spans)
+
     def _measure(self) -> tuple[dict[datetime, Point], Point | None]:
         measurer, calendar = self._measurer, self._calendar
-        where = at_any_time(measurer.columns, self._column)
-        if self._judged:
-            first, last = self._judged[0], self._judged[-1]
-            spans = [(first, last), (self._window.around(first)[0], self._window.around(last)[1])]
-            spans = [(low, calendar.shift(high, 1)) for low, high in spans]
-            where = within(measurer.columns, self._column, *spans)
-        period = period_of(measurer.columns, self._column, calendar.unit)
-        points = measurer.measure(period, where)
+        where = self._compared() if self._judged else at_any_time(measurer.columns, self._column)
+        points = measurer.measure(self._period, where)
         undated = points.pop(None, None)
         dated = {moment: point for key, point in points.items() if (moment := as_moment(key))}
         for moment, point in dated.items():
@@ -111,6 +131,8 @@ class Timeline:
         point = self._points.get(current) or Point(calendar.label(current), season=season)
         case = Comparison(point, [self._points[p] for p in chosen], bisect_left(chosen, current))
         case.needed = 1 if self._window.days_back else MIN_PERIODS
+        if calendar.unit == "day":
+            case.is_holiday = partial(self._is_holiday, current)
         if self._options.on is None:
             case.hint = "For a table that no longer grows, use --on with a date, or --on latest."
         if season and chosen:
@@ -118,3 +140,26 @@ class Timeline:
             like = sum(other.season == season for other in case.baseline)
             case.rests = weeks >= MIN_IN_SEASON and like <= weeks // 4
         return case
+
+    def _is_holiday(self, day: datetime, share: float) -> bool:
+        """Whether its date, or its weekday in that week of the year, was as quiet a year before."""
+        if (day.month, day.day) in _FIXED_HOLIDAYS:
+            return True
+        quiet = min(_QUIET_SHARE, share * _AS_QUIET)
+        dates = [day - timedelta(days) for days in (365, 366)]
+        same_date = [date for date in dates if date.day == day.day]
+        for then in [*same_date, day - timedelta(weeks=52), day - timedelta(weeks=53)]:
+            around = (
+                self._rows_a_year_before.get(then + timedelta(weeks=n), 0) for n in _WEEKS_AROUND
+            )
+            if 0 < self._rows_a_year_before.get(then, 0) < quiet * median(around):
+                return True
+        return False
+
+    @cached_property
+    def _rows_a_year_before(self) -> dict[datetime | None, int]:
+        table, reach = self._measurer.table, max(_WEEKS_AROUND) + 1
+        first = self._judged[0] - timedelta(weeks=53 + reach)
+        where = table.within(self._column, first, self._judged[-1] - timedelta(weeks=52 - reach))
+        counts = table.run(grouped(self._period, [sql("COUNT(*)")], where, table))
+        return {as_moment(day): rows for day, rows in counts}

@@ -9,6 +9,7 @@ from dqmill.pages import template
 from dqmill.rules.results import Result, RunResult, TableResult
 
 _VALUE_WIDTH = 70
+_EFFECTS_WIDTH = 200
 _METRICS_SHOWN = 12
 _EMPTY = 'The table has no rows. If that is right, use --allow-empty or the key "allow_empty".'
 
@@ -117,16 +118,34 @@ def _in_brief(table: TableResult, passed: bool) -> list[str]:
     is_short = passed and table.kind == "history" and len(table.results) <= _METRICS_SHOWN
     shown = [result for result in table.results if is_short or result.status != "pass"]
     alike: dict[tuple[str, ...], list[Result]] = {}
-    for number, result in enumerate(shown):
-        is_shared = table.kind == "history" and "expected" not in (result.details or {})
+    effects: dict[tuple[Any, ...], list[Result]] = {}
+    # The sort is stable, and a history check lists the likeliest cause first.
+    for number, result in enumerate(shown if is_short else sorted(shown, key=_is_no_failure)):
+        details = result.details or {}
+        if cause := details.get("cause"):
+            effects.setdefault((_period(result), cause["rule"], cause["column"]), []).append(result)
+            continue
+        is_shared = table.kind == "history" and "expected" not in details
         key = result.status, result.found or "", "" if is_shared else str(number)
         alike.setdefault(key, []).append(result)
     lines = []
     for result, *others in alike.values():
         more = f" and {counted(len(others), 'other metric')}" if others else ""
         lines.append(f"{_status(result)}: {_rule(result)}{_setting(result)}{more}: {result.found}")
+        causes = [(_period(one), one.rule, one.column) for one in (result, *others)]
+        if following := [_rule(effect) for cause in causes for effect in effects.get(cause, ())]:
+            lines.append(f"  and with it: {_cut('; '.join(following), _EFFECTS_WIDTH)}")
     advice = dict.fromkeys(result.advice for result in shown if result.status != "pass")
     return [*(part for line in lines for part in line.splitlines()), *filter(None, advice)]
+
+
+def _is_no_failure(result: Result) -> bool:
+    return result.status not in ("fail", "error")
+
+
+def _period(result: Result) -> str:
+    """What a history check found begins with the period's label."""
+    return (result.found or "").partition(": ")[0]
 
 
 def _setting(result: Result) -> str:
