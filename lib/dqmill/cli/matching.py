@@ -108,14 +108,27 @@ def dedupe_command(file: Path, **options: Any) -> None:
 @click.option("--ask", is_flag=True, help="Ask in the terminal even if a workbook had verdicts.")
 @click.option("--author", help="Who decided. By default, git's user name.")
 @click.option("--replace", is_flag=True, help="Let workbooks change earlier verdicts on a pair.")
+@click.option("--audit", is_flag=True, help="Measure precision on a random sample of links.")
+@click.option(
+    "--sample",
+    type=click.IntRange(1, 400),
+    default=200,
+    show_default=True,
+    help="How many links an audit asks about.",
+)
 def review_command(
-    workbooks: tuple[Path, ...], ask: bool, author: str | None, replace: bool
+    workbooks: tuple[Path, ...],
+    ask: bool,
+    author: str | None,
+    replace: bool,
+    audit: bool,
+    sample: int,
 ) -> None:
     """Record people's verdicts on doubtful pairs.
 
     Takes the verdict column of the WORKBOOKS, by default those in data/match and data/hand/inbox.
-    If that is empty, asks in the terminal, most doubtful pair first. Verdicts go to
-    data/hand/verdicts.csv and overrule every score.
+    If that is empty, asks in the terminal, the most consequential pair first. A verdict overrules
+    its pair's score, and teaches the match about the other pairs.
 
     \b
     Example:
@@ -123,4 +136,4 @@ def review_command(
     """
     from dqmill.match import review_pairs
 
-    review_pairs(workbooks, author, ask, replace)
+    review_pairs(workbooks, author, ask, replace, sample if audit else None)

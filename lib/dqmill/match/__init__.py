@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         Swap,
         Variator,
     )
+    from dqmill.match.audit import Audit, current_audits
     from dqmill.match.constraints import AtMostOne
     from dqmill.match.ids.assign import assign_ids
     from dqmill.match.ids.ledger import IdChanges, fates, id_changes, read_ledger

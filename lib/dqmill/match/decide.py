@@ -1,5 +1,6 @@
 """The end of every match: constraints and verdicts, then links or clusters."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -57,6 +58,8 @@ def decide(
     repeating = not one_per_right, not one_per_left
     rulings = find_rulings(records, verdicts, pairs.profiles, pairs.identifying, repeating)
     rules = Rules(records, rulings, allowed, links, cohesion)
+    stated = precision, None if callable(threshold) else threshold
+    audit_name = _audit_name(records, pairs, stated)
     if lessons is None:
         lessons = learn_lessons(pairs, records, rules.rulings, links)
     pairs = taught(pairs, lessons, links)
@@ -68,9 +71,16 @@ def decide(
     matches.lessons = lessons
     if pairs.evidence:
         matches.errors = expected_errors(matches, links)
+        matches.audit_name = audit_name
     matches.report_ties()
     leave_digest(matches)
     return matches
+
+
+def _audit_name(records: Records, pairs: ScoredPairs, stated: object) -> str:
+    """Verdicts are no part of it, as an audit gives some."""
+    mark = zlib.crc32(np.sort(pairs.scores).tobytes(), zlib.crc32(repr(stated).encode()))
+    return f"{' and '.join(table.source or 'a table' for table in records.tables)} ({mark:08x})"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_order
+from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome
+from dqmill.match.questions import Questions
 from dqmill.match.records import Records, as_text
 from dqmill.notes import notes_dir
 from dqmill.tables import TRACE_COLUMNS
@@ -27,15 +28,18 @@ def leave_digest(matches: DecidedPairs, *, replace: bool = True) -> None:
         _numbers[records] = next(_next_number)
     if _numbers[records] > MOST_MATCHES:
         return
+    asking = Questions(matches)
     digest = {
         "tables": [{"name": table.source, "rows": len(table.frame)} for table in records.tables],
         "threshold": float(matches.threshold),
         "accepted": matches.count(*ACCEPTED),
-        "possible": matches.count(*POSSIBLE),
+        "possible": len(asking.doubts[0]),
+        "errors": matches.errors and matches.errors._asdict(),
+        "audit": matches.audit_name,
         "judged": matches.count(Outcome.SAME_BY_VERDICT, Outcome.DIFFERENT_BY_VERDICT),
         "parts": "Similarity" if matches.scored.strength is None else "Weight",
         "histogram": _histogram(matches),
-        "pairs": _doubtful_pairs(matches),
+        "pairs": _doubtful_pairs(matches, asking.doubts[0][:MOST_PAIRS]),
     }
     (folder / f"match-{_numbers[records]:02}.json").write_text(json.dumps(digest))
 
@@ -54,14 +58,7 @@ def _histogram(matches: DecidedPairs) -> dict[str, Any]:
     return {name: values.tolist() for name, values in counts.items()}
 
 
-def _doubtful_pairs(matches: DecidedPairs) -> list[dict[str, Any]]:
-    possible = matches.ranked(*POSSIBLE)
-    order = doubt_order(matches.edges.scores[possible], np.array(True), matches.threshold)
-    chosen = possible[order]
-    # One record with many rivals should not fill the page, so each record's first pair leads.
-    is_first = np.zeros(len(chosen), bool)
-    is_first[np.unique(matches.edges.a[chosen], return_index=True)[1]] = True
-    chosen = chosen[np.sort(np.argsort(~is_first, kind="stable")[:MOST_PAIRS])]
+def _doubtful_pairs(matches: DecidedPairs, chosen: np.ndarray) -> list[dict[str, Any]]:
     if not len(chosen):
         return []
     records, (a, b) = matches.records, matches.rows(chosen)

@@ -153,6 +153,8 @@ class DecidedPairs:
     lessons: Lessons = field(default_factory=dict, kw_only=True)
     # None where scores are similarities, and no chances.
     errors: Errors | None = field(default=None, kw_only=True)
+    # Names the tables and these scores of them, so that an audit does not outlive its links.
+    audit_name: str = field(default="", kw_only=True)
 
     def columns_of(self, field: str) -> tuple[str, str]:
         """The left and right column that a field is read from."""

@@ -73,6 +73,21 @@ class Questions:
         edges = self.matches.edges[chosen]
         return chosen[~pd.Index(pair_keys(*self._sides(edges.a, edges.b))).duplicated()]
 
+    def once_for_equal_rows(self, chosen: np.ndarray) -> np.ndarray:
+        """The first of these edges for each pair of profiles and outcome."""
+        edges = self.matches.edges[chosen]
+        keys = pair_keys(self._profiles[edges.a], self._profiles[edges.b])
+        seen = pd.DataFrame({"pair": keys, "outcome": self.matches.outcomes[chosen]})
+        return chosen[~seen.duplicated().to_numpy()]
+
+    def random_links(self, count: int) -> np.ndarray:
+        """Links that their scores made, in an order that their ids fix and nothing can favour."""
+        matches = self.matches
+        chosen = self.once_for_equal_rows(matches.ranked(Outcome.MATCH))
+        a, b = matches.rows(chosen)
+        ids = matches.records.left.text_ids[a] + "\t" + matches.records.right.text_ids[b]
+        return chosen[np.argsort(pd.util.hash_array(ids.to_numpy()), kind="stable")[:count]]
+
     def unanswered(self, *outcomes: Outcome) -> np.ndarray:
         """The strongest edge of each question that has no verdict."""
         matches, rulings = self.matches, self.matches.rulings
@@ -101,6 +116,7 @@ class Questions:
             return np.where(scores >= matches.threshold, 1, 0.5) - abs(scores - matches.threshold)
         return np.where(outcomes == Outcome.MATCH, 1 - scores, scores)
 
+    @cached_property
     def doubts(self) -> tuple[np.ndarray, np.ndarray]:
         """Every possible match that is unanswered, best first, and the number of its question.
 

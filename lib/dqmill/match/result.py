@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from dqmill.core import DqError
+from dqmill.match.audit import SAMPLE_SIZE
 from dqmill.match.evaluate import Evaluation, Truth, evaluate
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Errors, Outcome
 from dqmill.match.questions import Questions
@@ -69,8 +70,12 @@ class Matches(DecidedPairs):
     def doubts(self) -> pd.DataFrame:
         """Each possible match that has no verdict, once. Rivals share a `question` number."""
         asking = Questions(self)
-        chosen, numbers = asking.doubts()
+        chosen, numbers = asking.doubts
         return asking.table(chosen).assign(question=numbers)
+
+    def audit_sample(self, n: int = SAMPLE_SIZE) -> pd.DataFrame:
+        """Accepted links in a fixed random order. Verdicts on them take `audit_name` as `audit`."""
+        return self.table(Questions(self).random_links(n)).drop(columns="reason")
 
     @property
     def expected_false_links(self) -> float:
@@ -86,7 +91,7 @@ class Matches(DecidedPairs):
         if self.errors is None:
             raise DqError(
                 "Similarities do not say how often they are wrong.",
-                advice="Use link or dedupe, or measure the match with `dq review --audit`.",
+                advice="Use link or dedupe, or measure the match with `evaluate`.",
             )
         return self.errors
 
@@ -131,6 +136,8 @@ class Matches(DecidedPairs):
             counted(self.count(*ACCEPTED), "match", "matches"),
             counted(self.count(*POSSIBLE), "possible match", "possible matches"),
         ]
+        if (asked := len(Questions(self).unanswered(*POSSIBLE))) != self.count(*POSSIBLE):
+            found[-1] += f" ({asked:,} to ask about)"
         if self.labels is not None:
             clusters = counted(int(np.count_nonzero(np.bincount(self.labels))), "cluster")
             found.append(f"{counted(self.records.count, 'record')} in {clusters}")

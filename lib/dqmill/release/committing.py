@@ -23,7 +23,7 @@ from dqmill.core import (
     replacing,
     write_whole,
 )
-from dqmill.match import files_to_commit
+from dqmill.match import current_audits, files_to_commit
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.release import merging, privacy, readiness, storage
@@ -221,7 +221,8 @@ def _next_snapshot(archive: Archive, fused: Fused, last: Snapshot, names: list[s
             taken = {table.resource["name"] for table in tables.values()}
             now = _described(archive, fused, name, was, _resource_name(name, was, taken))
             tables[name] = was if was and was.is_same_as(now) else now
-    return Snapshot(None, fused.metadata(), tables)
+    audits = [audit.facts() for audit in current_audits(fused.project, fused.plan.graph.steps)]
+    return Snapshot(None, fused.metadata(), tables, audits=audits)
 
 
 def _require_readable(following: Snapshot, fused: Fused) -> None:

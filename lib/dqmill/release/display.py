@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -17,6 +18,11 @@ def release_text(release: Release) -> str:
     width = max(map(len, release.tables), default=0)
     lines = [f"  {name:<{width}}  {_news(facts)}" for name, facts in release.tables.items()]
     lines += [f"  accepted: {text}" for text in release.accepted]
+    if release.audits:
+        from dqmill.match import Audit
+
+        counts = itemgetter("name", "same", "different", "unsure")
+        lines += [f"  audit of {Audit(*counts(facts))}" for facts in release.audits]
     return "\n".join(map(one_line, [_heading(release), *lines]))
 
 

@@ -28,6 +28,7 @@ class Release:
     message: str
     tables: dict[str, dict[str, Any] | None]
     accepted: list[str] = field(default_factory=list)
+    audits: list[dict[str, Any]] = field(default_factory=list)
 
 
 def releases(
@@ -64,7 +65,8 @@ def walk(archive: Archive, table: str | None) -> Iterator[tuple[Release, Any, An
         if touched or not (table or len(earlier) > 1):
             tags = [ref[5:] for ref in refs.split(", ") if ref.startswith("tag: ")]
             facts = {n: _facts(archive, earlier[0].get(n), now.tables.get(n)) for n in touched}
-            release = Release(commit, date, author, tags, message.strip(), facts, [*now.accepted])
+            notes = [*now.accepted], [*now.audits]
+            release = Release(commit, date, author, tags, message.strip(), facts, *notes)
             yield release, now.tables.get(table or ""), earlier[0].get(table or "")
 
 

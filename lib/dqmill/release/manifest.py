@@ -68,13 +68,16 @@ class Snapshot:
     tables: dict[str, Released]
     # What `dq commit` would have refused, but for --accept.
     accepted: Sequence[str] = ()
+    # The measured precision of the links that the tables were built from.
+    audits: Sequence[dict[str, Any]] = ()
 
     def text(self) -> str:
         resources = [self.tables[name].resource for name in sorted(self.tables)]
         accepted = {"accepted": list(self.accepted)} if self.accepted else {}
+        audits = {"audits": list(self.audits)} if self.audits else {}
         package = {
             **self.metadata,
-            OWN_KEY: {"format": VERSIONS["release"], **accepted},
+            OWN_KEY: {"format": VERSIONS["release"], **accepted, **audits},
             "resources": resources,
         }
         return json.dumps(package, indent=2, ensure_ascii=False) + "\n"
@@ -140,6 +143,7 @@ def parsed(text: bytes, commit: str, file: str | Path) -> Snapshot:
         require_known("release", package[OWN_KEY]["format"], file)
         tables = [_checked(resource, commit) for resource in package["resources"]]
         accepted = list(map(str, package[OWN_KEY].get("accepted", ())))
+        audits = list(map(_checked_audit, package[OWN_KEY].get("audits", ())))
     except DqError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -148,7 +152,8 @@ def parsed(text: bytes, commit: str, file: str | Path) -> Snapshot:
             file=file,
             advice="Only `dq commit` may write it. Restore it from the last release.",
         ) from None
-    return Snapshot(commit, metadata_of(package), {table.name: table for table in tables}, accepted)
+    by_name = {table.name: table for table in tables}
+    return Snapshot(commit, metadata_of(package), by_name, accepted, audits)
 
 
 def metadata_of(package: Mapping[str, Any]) -> dict[str, Any]:
@@ -190,6 +195,12 @@ def _are_counts(changes: dict[str, Any]) -> bool:
     return all(isinstance(n, int) for n in rows) and all(
         isinstance(c, list | dict) for c in columns
     )
+
+
+def _checked_audit(audit: dict[str, Any]) -> dict[str, Any]:
+    if not all(isinstance(audit[name], int) for name in ("same", "different", "unsure")):
+        raise ValueError(audit)
+    return audit | {"name": str(audit["name"])}
 
 
 def _checked(resource: dict[str, Any], commit: str) -> Released:

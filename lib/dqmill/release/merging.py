@@ -81,7 +81,7 @@ def _settle(archive: Archive, base: str, incoming: str) -> None:
         if table := side.tables.get(name):
             tables[name], pointer = table, pointer_of(archive.folder / table.path)
             files[pointer] = git.file_at(table.commit, archive.relative(pointer)) or b""
-    merged = Snapshot(None, theirs.metadata, tables, theirs.accepted)
+    merged = Snapshot(None, theirs.metadata, tables, theirs.accepted, theirs.audits)
     files[archive.project.root / archive.manifest] = merged.text().encode()
     for path in (path for path in unmerged if path.endswith("/.gitignore")):
         texts = (git.file_at(side, path) or b"" for side in ("HEAD", incoming))

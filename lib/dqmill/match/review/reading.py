@@ -1,6 +1,7 @@
 """Reading a review workbook back: its pairs, and the verdicts written on them."""
 
 import json
+import math
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,11 +9,15 @@ from pathlib import Path
 
 from dqmill.core import DqError, short_path
 from dqmill.match.review.workbook import (
+    AUDIT_COLUMN,
     DECISION_SHEET,
-    PAIR_COLUMNS,
+    OWN_COLUMNS,
     PARTS_COLUMN,
+    QUESTION_COLUMN,
     RECORD_COLUMN,
+    ROWS_COLUMN,
     THRESHOLD_ROW,
+    WHY_COLUMN,
 )
 from dqmill.match.saved_ids import plain_id
 from dqmill.match.verdicts import Mention, Verdict, parse_verdict
@@ -36,6 +41,14 @@ class ShownPair:
     threshold: float
     status: str
     parts: str
+    # Its place on its sheet.
+    number: float
+    # 0 if nothing is asked about it, and None if the sheet does not say.
+    question: int | None
+    rows_moved: int
+    why: str
+    # The name of the audit, for a pair on its sheet.
+    audit: str
 
 
 def read_workbook(path: Path) -> tuple[list[ShownPair], list[Verdict]]:
@@ -49,29 +62,36 @@ def read_workbook(path: Path) -> tuple[list[ShownPair], list[Verdict]]:
             file=path,
             advice="A match writes one with save_pairs_to_excel.",
         )
-    pairs: dict[tuple[Mention, Mention], ShownPair] = {}
+    pairs: dict[tuple[Mention, Mention, str], ShownPair] = {}
     verdicts = []
     for sheet, rows in listed.items():
         place = short_path(path) + (f", sheet {sheet}" if sheet else "")
         for lines in _rows_by_pair(rows, place):
             left, right = _mentions(lines, place)
             top, bottom = (row for _, row in lines)
-            own = [*PAIR_COLUMNS, PARTS_COLUMN, RECORD_COLUMN, "score_range", "cluster_idx"]
-            pairs[left, right] = ShownPair(
+            audit = top.get(AUDIT_COLUMN, "")
+            pairs[left, right, audit] = ShownPair(
                 left,
                 right,
-                tuple((name, top[name], bottom[name]) for name in top if name not in own),
+                tuple((name, top[name], bottom[name]) for name in top if name not in OWN_COLUMNS),
                 _number(top.get("sim_score", "")),
                 _number(threshold),
                 top.get("status", ""),
                 top.get(PARTS_COLUMN, ""),
+                _number(top["pair_idx"]),
+                _count(top[QUESTION_COLUMN]) if QUESTION_COLUMN in top else None,
+                _count(top.get(ROWS_COLUMN, "")),
+                top.get(WHY_COLUMN, ""),
+                audit,
             )
             note = "; ".join(dict.fromkeys(row["note"] for _, row in lines if row.get("note")))
             for line, row in lines:
                 if row["verdict"]:
                     word = parse_verdict(row["verdict"], place, line)
                     verdicts.append(
-                        Verdict(left, right, word, note=note, place=f"{place}, line {line}")
+                        Verdict(
+                            left, right, word, note=note, audit=audit, place=f"{place}, line {line}"
+                        )
                     )
     return list(pairs.values()), verdicts
 
@@ -138,6 +158,10 @@ def _mentions(lines: list[tuple[int, dict[str, str]]], place: str) -> tuple[Ment
         line=lines[0][0],
         advice=REBUILD,
     )
+
+
+def _count(text: str) -> int:
+    return int(number) if math.isfinite(number := _number(text)) else 0
 
 
 def _number(text: str) -> float:

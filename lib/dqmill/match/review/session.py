@@ -1,28 +1,32 @@
 """`dq review`: take the verdicts in workbooks, or ask for them in the terminal."""
 
 import shutil
-import sys
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 from dqmill.build import INBOX, is_sealed, seal
 from dqmill.core import DqError, file_sum, files_under, replacing, short_path
-from dqmill.match.pairs import doubt_order
+from dqmill.match.audit import Audit
 from dqmill.match.parts import Parts
 from dqmill.match.recording import default_author, migrate_verdicts, record_verdicts
+from dqmill.match.review.asking import Asker
 from dqmill.match.review.reading import NotForReviewError, ShownPair, read_workbook
-from dqmill.match.verdicts import SPELLINGS, UNSURE, Verdict, project_verdicts, read_verdicts
+from dqmill.match.verdicts import Verdict, project_verdicts, read_verdicts
 from dqmill.notes import counted, printable, say
 from dqmill.project import Project
 
-PROMPT = "[s]ame, [d]ifferent, [u]nsure, Enter to skip, [q]uit: "
 
-
-def review_pairs(workbooks: Sequence[Path], author: str | None, ask: bool, overrule: bool) -> None:
+def review_pairs(
+    workbooks: Sequence[Path],
+    author: str | None,
+    ask: bool,
+    overrule: bool,
+    audit: int | None = None,
+) -> None:
+    """With `audit`, ask about so many of each workbook's random sample of links."""
     migrate_verdicts()
     paths = workbooks or _project_workbooks()
     if not paths:
@@ -49,12 +53,34 @@ def review_pairs(workbooks: Sequence[Path], author: str | None, ask: bool, overr
     added = len(record_verdicts(given, author, overrule=overrule))
     for path in filter(zipfile.is_zipfile, edited):
         _mark_as_taken(path, as_read[path])
-    if ask or not edited:
-        added += _ask([pair for path in paths for pair in contents(path)[0]], author)
+    asker, audits = Asker(author), {verdict.audit for verdict in given} - {""}
+    if audit:
+        samples = _samples([pair for path in paths for pair in contents(path)[0]])
+        audits |= samples.keys()
+        for name, sample in samples.items():
+            asker.audit(name, sample, audit)
+    elif ask or not edited:
+        asker.settle_doubts([contents(path)[0] for path in paths])
+    added += asker.added
     folder = short_path(Parts(project_verdicts()).folder)
     print(f"Added {counted(added, 'verdict')} to {printable(folder)}.")
+    for name in sorted(audits):
+        print(f"Audit of {printable(str(Audit.of(name, read_verdicts())))}.")
     if added:
         say("Run `make`, or the match, again to apply them.")
+
+
+def _samples(pairs: list[ShownPair]) -> dict[str, list[ShownPair]]:
+    samples: dict[str, list[ShownPair]] = {}
+    for pair in sorted(pairs, key=lambda pair: pair.number):
+        if pair.audit:
+            samples.setdefault(pair.audit, []).append(pair)
+    if not samples:
+        raise DqError(
+            "No workbook has a sample of accepted links to audit.",
+            advice="Write one with save_pairs_to_excel or --review, from link, dedupe or resolve.",
+        )
+    return samples
 
 
 def _mark_as_taken(path: Path, as_read: str) -> None:
@@ -81,50 +107,3 @@ def _project_workbooks() -> list[Path]:
         and not path.name.startswith("~$")
         and not (path.is_relative_to(data / INBOX) and is_sealed(path))
     ]
-
-
-def _ask(pairs: list[ShownPair], author: str) -> int:
-    judged = {verdict.pair for verdict in read_verdicts()}
-    waiting = []
-    for pair in pairs:
-        key = Verdict(pair.left, pair.right, UNSURE).pair
-        doubtful = pair.status.startswith("possible") or (pair.status == "match" and pair.score < 1)
-        if doubtful and key not in judged and not pair.status.endswith("by verdict"):
-            judged.add(key)
-            waiting.append(pair)
-    order = doubt_order(
-        np.array([pair.score for pair in waiting]),
-        np.array([pair.status.startswith("possible") for pair in waiting], bool),
-        np.array([pair.threshold for pair in waiting]),
-    )
-    added = 0
-    for number, pair in enumerate((waiting[i] for i in order), 1):
-        say(f"\nPair {number:,} of {len(waiting):,}: score {pair.score:.3f}, {pair.status}")
-        say(_side_by_side(pair))
-        while (answer := _answer()) not in ("", "q", "quit", *SPELLINGS):
-            pass
-        if answer in ("q", "quit"):
-            break
-        if answer:
-            verdict = Verdict(pair.left, pair.right, SPELLINGS[answer], place="your answer")
-            try:
-                added += len(record_verdicts([verdict], author))
-            except DqError as error:
-                say(f"Not kept. {error.problem}")
-    return added
-
-
-def _answer() -> str:
-    print(PROMPT, end="", file=sys.stderr, flush=True)
-    return (sys.stdin.readline() or "q").strip().casefold()
-
-
-def _side_by_side(pair: ShownPair) -> str:
-    rows = [("id", pair.left.id, pair.right.id), *(row for row in pair.cells if any(row[1:]))]
-    rows = [(name, " ".join(a.split()), " ".join(b.split())) for name, a, b in rows]
-    name_width, left_width = (min(max(len(row[i]) for row in rows), 50) for i in (0, 1))
-    lines = [
-        f"{'*' if a != b and number else ' '} {name:<{name_width}}  {a:<{left_width}}  {b}"
-        for number, (name, a, b) in enumerate(rows)
-    ]
-    return "\n".join([*lines, f"  By field: {pair.parts}"])

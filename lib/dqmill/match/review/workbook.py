@@ -12,6 +12,7 @@ from dqmill.build import rescue, seal
 from dqmill.core import DqError, replacing
 from dqmill.match.evaluate import evaluate
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_order
+from dqmill.match.questions import Questions
 from dqmill.match.records import Table, as_text
 from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
 from dqmill.notes import say
@@ -19,13 +20,17 @@ from dqmill.project import Project
 from dqmill.tables import CELL_LENGTH, TRACE_COLUMNS, column_key, fits_a_cell, open_workbook
 
 DECISION_SHEET = "Decision"
+QUESTIONS_SHEET = "Questions"
 THRESHOLD_ROW = "match_threshold"
 # Hidden: the record as it stood, which lets a verdict find it again.
 RECORD_COLUMN = "dq_record"
 PAIR_COLUMNS = ["pair_idx", "sim_score", "status", "verdict", "note", "row_key"]
-PARTS_COLUMN = "score_by_field"
+PARTS_COLUMN, WHY_COLUMN, ROWS_COLUMN = "score_by_field", "reason_in_words", "rows_moved"
+QUESTION_COLUMN, AUDIT_COLUMN = "question_idx", "audit_sample"
+LAST_COLUMNS = [QUESTION_COLUMN, ROWS_COLUMN, WHY_COLUMN, PARTS_COLUMN, RECORD_COLUMN]
+OWN_COLUMNS = {*PAIR_COLUMNS, *LAST_COLUMNS, AUDIT_COLUMN, "score_range", "cluster_idx"}
 
-MOST_PAIRS = 20_000
+MOST_PAIRS, AUDIT_PAIRS = 20_000, 400
 MOST_COLUMNS, MOST_CELLS = 2000, 2_100_000
 WIDEST_COLUMN = 40
 
@@ -68,19 +73,31 @@ def save_pairs(
     step: float,
     include_exact_matches: bool,
 ) -> None:
-    listed = listed_pairs(matches, include_exact_matches)
+    asking = Questions(matches)
+    listed = asking.once_for_equal_rows(listed_pairs(matches, include_exact_matches))
     scores = matches.edges.scores[listed]
     sample, ranges = sample_pairs(scores, sample_counts, matches.lower_bound, 1, step)
     sheets: dict[str, Sheet] = {
         "Sample pairs": (listed[sample], {"score_range": ranges}),
         "All pairs": (listed, {}),
     }
-    save_workbook(matches, path, sheets)
+    if matches.audit_name:
+        drawn = asking.random_links(AUDIT_PAIRS)
+        sheets[QUESTIONS_SHEET] = asking.doubts[0], {}
+        sheets["Audit"] = drawn, {AUDIT_COLUMN: np.full(len(drawn), matches.audit_name)}
+    save_workbook(matches, path, sheets, asking)
 
 
 def save_workbook(
-    matches: DecidedPairs, path: str | os.PathLike[str], sheets: Mapping[str, Sheet]
+    matches: DecidedPairs,
+    path: str | os.PathLike[str],
+    sheets: Mapping[str, Sheet],
+    asking: Questions | None = None,
 ) -> None:
+    asking = asking or Questions(matches)
+    asked, numbers = asking.doubts
+    question = np.zeros(len(matches.edges), int)
+    question[asked] = numbers
     if moved := rescue(Path(path), Project.find()):
         say(moved)
     decision = _decision(matches)
@@ -95,9 +112,10 @@ def save_workbook(
                     order = doubt_order(
                         matches.edges.scores[chosen], is_possible, matches.threshold
                     )
-                    kept = np.sort(order[:most])
+                    rank = np.where(question[chosen], question[chosen], len(asked) + 1)
+                    kept = np.sort(order[np.argsort(rank[order], kind="stable")][:most])
                     chosen, leading = chosen[kept], {k: v[kept] for k, v in leading.items()}
-                _write_pairs(book, name, matches, chosen, leading)
+                _write_pairs(book, name, asking, chosen, leading, question[chosen].tolist())
             sheet = book.add_worksheet(DECISION_SHEET)
             sheet.set_column(0, 0, 30, book.add_format({"bold": True}))
             sheet.fit_to_pages(1, 0)
@@ -116,6 +134,8 @@ def _decision(matches: DecidedPairs) -> dict[str, Any]:
         "lower_bound": matches.lower_bound,
         **matches.settings,
     }
+    if matches.errors:
+        decision["estimated_errors"] = str(matches.errors)
     if len(matches.rulings.same) or len(matches.rulings.different):
         decision["scores_against_verdicts"] = evaluate(matches, None)
     decision["how_to_review"] = (
@@ -127,18 +147,18 @@ def _decision(matches: DecidedPairs) -> dict[str, Any]:
 def _write_pairs(
     book: Any,
     name: str,
-    matches: DecidedPairs,
+    asking: Questions,
     chosen: np.ndarray,
     leading: Mapping[str, np.ndarray],
+    questions: list[int],
 ) -> None:
-    records = matches.records
+    matches, records = asking.matches, asking.matches.records
     rows = matches.rows(chosen)
     columns = _lined_up(matches)
     own = [*leading, *PAIR_COLUMNS]
-    reserved = {*own, PARTS_COLUMN, RECORD_COLUMN}
     titles = [" / ".join(dict.fromkeys(filter(None, pair))) for pair in columns]
-    titles = [f"{title} (data)" if column_key(title) in reserved else title for title in titles]
-    header = [*own, *titles, PARTS_COLUMN, RECORD_COLUMN]
+    titles = [f"{title} (data)" if column_key(title) in OWN_COLUMNS else title for title in titles]
+    header = [*own, *titles, *LAST_COLUMNS]
     styles = {
         (top, marked): book.add_format(
             {"align": "left", "top": int(top), "top_color": "#999999"}
@@ -147,6 +167,8 @@ def _write_pairs(
         for top, marked in product((True, False), repeat=2)
     }
     sheet = book.add_worksheet(name)
+    if name == QUESTIONS_SHEET and len(chosen):
+        sheet.activate()
     sheet.write_row(0, 0, header, book.add_format({"bold": True, "bg_color": "#DDDDDD"}))
     widths = [len(title) + 2 for title in header]
 
@@ -154,6 +176,7 @@ def _write_pairs(
     parts = dict(matches.scored.explain(*rows).items()) if len(chosen) else {}
     parts = {field: np.asarray(part).tolist() for field, part in parts.items()}
     reasons = matches.reasons(chosen)
+    sentences, moved = asking.sentences(chosen), asking.rows_moved(chosen).tolist()
     firsts = [values.tolist() for values in leading.values()]
     for pair, edge in enumerate(chosen.tolist()):
         outcome, score = Outcome(matches.outcomes[edge]), float(matches.edges.scores[edge])
@@ -164,11 +187,13 @@ def _write_pairs(
         differs = [
             _are_comparable(names) and a != b for names, a, b in zip(columns, *cells, strict=True)
         ]
-        marks = [False] * len(own) + differs + [False, False]
+        marks = [False] * len(own) + differs + [False] * len(LAST_COLUMNS)
         why = ", ".join(f"{k} {v[pair]:.2f}" for k, v in parts.items() if np.isfinite(v[pair]))
         for side in (0, 1):
             record_id, _, mention = sides[side][pair]
-            line = [*about, record_id, *cells[side], "" if side else why, mention]
+            remarks = ["", ""] if side else [sentences[pair], why]
+            line = [*about, record_id, *cells[side], questions[pair] or "", moved[pair]]
+            line += [*remarks, mention]
             for column, (value, marked) in enumerate(zip(line, marks, strict=True)):
                 sheet.write(1 + 2 * pair + side, column, value, styles[not side, marked])
                 widths[column] = max(widths[column], len(str(value)))
