@@ -192,8 +192,8 @@ def test_a_sorted_sheet_is_read_but_a_scrambled_one_is_refused(dq):
 def test_the_terminal_asks_the_most_doubtful_first(dq):
     twins = pd.concat([ROSTER, table("roster.csv", r5="ann reed")])
     matched(COMPLAINTS, twins).save_pairs_to_excel(BOOK)
-    result = dq("review", input="what\nd\n\ns\nq\n")
-    assert "Pair 1 of 4: score 1.000, possible match: tied with a rival" in result.stderr
+    result = dq("review", input="what\nd\n\n\ns\nq\n")
+    assert "Pair 1 of 3: score 1.000, possible match: tied with a rival" in result.stderr
     assert [(row.right.id, row.verdict) for row in stored()] == [
         ("r1", "different"),
         ("r2", "same"),
@@ -258,7 +258,7 @@ def test_a_long_sheet_keeps_the_most_doubtful_pairs(monkeypatch):
     monkeypatch.setattr("dqmill.match.review.workbook.MOST_PAIRS", 1)
     matched().save_pairs_to_excel(BOOK)
     book = openpyxl.load_workbook(BOOK)
-    assert [row[5] for row in book["All pairs"].values] == ["row_key", "c2", "r2"]
+    assert [row[5] for row in book["All pairs"].values] == ["row_key", "c3", "r3"]
     assert dict(book["Decision"].values)["All pairs"] == "holds the 1 most doubtful of 3 pairs"
 
 

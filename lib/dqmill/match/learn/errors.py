@@ -93,10 +93,12 @@ class Estimator:
         best = 0.0
         for threshold in THRESHOLDS.round(6).tolist():
             accepted = self.pairs.scores >= threshold
+            if best and not accepted.any():
+                break
             reached = 1 - self.false_links(accepted, threshold) / max(accepted.sum(), 1)
             if reached >= precision:
                 return threshold
-            best = max(best, reached)
+            best = max(best, reached, 1e-9)
         raise DqError(
             f"No threshold gives a precision of {precision}. The best is about {best:.4f}.",
             advice="Ask for less, or add a column that tells the records apart.",
