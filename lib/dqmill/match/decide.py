@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -58,6 +58,10 @@ def decide(
     repeating = not one_per_right, not one_per_left
     rulings = find_rulings(records, verdicts, pairs.profiles, pairs.identifying, repeating)
     rules = Rules(records, rulings, allowed, links, cohesion)
+    # Equal rows of a table that lists everyone once are namesakes, to be asked about one by one.
+    everyone = np.arange(records.count)
+    repeats = np.where(everyone < len(left), *repeating)
+    pairs = replace(pairs, profiles=np.where(repeats, pairs.profiles_of(records), everyone))
     stated = precision, None if callable(threshold) else threshold
     audit_name = _audit_name(records, pairs, stated)
     if lessons is None:
