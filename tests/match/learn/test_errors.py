@@ -38,13 +38,17 @@ def test_links_that_are_held_back_count_as_missed(rosters):
     assert link(*rosters, threshold=1).expected_missed_links > link(*rosters).expected_missed_links
 
 
-def test_a_precision_sets_the_threshold(rosters):
-    names = [frame[["first_name", "last_name"]] for frame in rosters]
-    loose, strict = link(*names, precision=0.9), link(*names, precision=0.993)
-    assert loose.plan.threshold < strict.plan.threshold
-    assert len(loose.pairs) > len(strict.pairs) > 0
-    assert strict.expected_false_links <= 0.007 * len(strict.pairs)
-    assert link(*names, plan=loose.plan, precision=0.993).threshold == strict.threshold
+def test_a_precision_sets_the_threshold(invent):
+    """The commoner a name, the likelier that its one bearer in each table is two people."""
+    everyone = invent.people(9000)
+    names = everyone[["first_name"]].assign(last_name=everyone["last_name"].str[:2] + "son")
+    tables = names[:6000], names[3000:]
+    loose, strict = link(*tables, precision=0.8), link(*tables, precision=0.95)
+    assert len(loose.pairs) > len(strict.pairs) > 100
+    assert false_links(strict) / len(strict.pairs) < false_links(loose) / len(loose.pairs)
+    assert strict.expected_false_links <= 0.05 * len(strict.pairs)
+    assert false_links(strict) <= 0.1 * len(strict.pairs)
+    assert link(*tables, plan=loose.plan, precision=0.95).threshold == strict.threshold
 
 
 def test_a_precision_out_of_reach_is_refused(namesakes):
