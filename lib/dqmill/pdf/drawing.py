@@ -20,22 +20,27 @@ _TOUCHING_PT = 0.3
 _SHADES_COMPARED = 200
 _THINNEST_STRIP_PT = 1.2
 _NARROWEST_CHART_LINE_PT = 50
+_WEDGE_SIDES = 3
+_SMALLEST_WEDGE_PT = 25
 _PALE_RGB_SUM = 450
 
 
 def bars(filled: list[Box]) -> list[Box]:
     """Rectangles of one thickness that stand on one line and have many lengths."""
-    groups: dict[tuple[int, int, int], dict[int, Box]] = defaultdict(dict)
+    groups: dict[tuple[int, int, float], dict[int, Box]] = defaultdict(dict)
     for box in filled:
-        width, height = round(box.right - box.left), round(box.bottom - box.top)
-        groups[0, round(box.bottom), width][height] = box
-        groups[1, round(box.left), height][width] = box
-    return [
+        width, height = box.right - box.left, box.bottom - box.top
+        # Equal thicknesses may round apart, but not both ways.
+        for shift in (0, 0.5):
+            groups[0, round(box.bottom), round(width + shift) - shift][round(height)] = box
+            groups[1, round(box.left), round(height + shift) - shift][round(width)] = box
+    found = (
         box
         for (_, _, thickness), group in groups.items()
         if len(group) > _MOST_LENGTHS_WITHOUT_A_CHART and thickness > _WIDEST_SEAM
         for box in group.values()
-    ]
+    )
+    return list(dict.fromkeys(found))
 
 
 def shade_edges(shades: Iterable[list[Box]]) -> tuple[list[Rule], list[Rule]]:
@@ -147,18 +152,17 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
         raw.FPDFPath_GetDrawMode(item, fill, stroke)
         colour = _colour(item, raw.FPDFPageObj_GetFillColor)
         stroked = stroke.value and _colour(item, raw.FPDFPageObj_GetStrokeColor) != colour
-        for sides, slants, whole in _figures(item, outer, view):
+        for sides, slants, is_curved, whole in _figures(item, outer, view):
             if fill.value and not slants and colour != _WHITE:
                 filled.append(whole)
             if fill.value and max(colour) < _DARK and whole.bottom - whole.top > _THICKEST_RULE:
                 drawing.dark_boxes.append(whole)
             elif fill.value and drawing.texts and not raw.FPDFPageObj_HasTransparency(item):
                 drawing.covers.append((len(drawing.texts), whole))
-            if (
-                slants > 2
-                and not fill.value
-                and whole.right - whole.left > _NARROWEST_CHART_LINE_PT
-            ):
+            width, height = whole.right - whole.left, whole.bottom - whole.top
+            is_line = slants > 2 and not fill.value and width > _NARROWEST_CHART_LINE_PT
+            is_wedge = fill.value and is_curved and slants and slants + len(sides) <= _WEDGE_SIDES
+            if is_line or (is_wedge and min(width, height) > _SMALLEST_WEDGE_PT):
                 drawing.chart_marks.append(whole)
             elif not sides:
                 drawing.curves += 1
@@ -207,8 +211,8 @@ def _colour(item: Any, getter: Any) -> Colour:
 
 def _figures(
     item: Any, outer: pdfium.PdfMatrix | None, view: View
-) -> Iterator[tuple[list[Box], int, Box]]:
-    """Each figure of a path: its level and upright sides, how many sides slant, and its bounds."""
+) -> Iterator[tuple[list[Box], int, bool, Box]]:
+    """Each figure of a path: its square sides, how many slant, if it curves, and its bounds."""
     matrix, x, y = _matrix(item, outer), ctypes.c_float(), ctypes.c_float()
     figures: list[list[tuple[float, float, int]]] = []
     for index in range(raw.FPDFPath_CountSegments(item)):
@@ -226,6 +230,11 @@ def _figures(
             for (x0, y0, _), (x1, y1, kind) in pairwise(points)
             if kind == raw.FPDF_SEGMENT_LINETO and min(abs(x1 - x0), abs(y1 - y0)) < 1
         ]
-        xs, ys, _ = zip(*points, strict=True)
+        xs, ys, kinds = zip(*points, strict=True)
         slants = sum(kind == raw.FPDF_SEGMENT_LINETO for _, _, kind in points) - len(sides)
-        yield sides, slants, Box(min(xs), min(ys), max(xs), max(ys))
+        yield (
+            sides,
+            slants,
+            raw.FPDF_SEGMENT_BEZIERTO in kinds,
+            Box(min(xs), min(ys), max(xs), max(ys)),
+        )

@@ -21,6 +21,9 @@ def how_to_install(extra: str) -> str:
     return f'run pip install ".[{extra}]" in the dqmill clone'
 
 
+NEEDS_OCR = f"scans need the ocr extra, so {how_to_install('ocr')}"
+
+
 def require_azure() -> None:
     if not installed("azure"):
         raise DqError(f"This needs the azure extra: {how_to_install('azure')}.")

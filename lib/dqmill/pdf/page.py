@@ -6,8 +6,9 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from dqmill.notes import counted
 from dqmill.pdf.drawing import read_drawing
-from dqmill.pdf.extras import how_to_install
+from dqmill.pdf.extras import NEEDS_OCR
 from dqmill.pdf.layout import find_grids, stray_rows
+from dqmill.pdf.layout.charts import without_axes
 from dqmill.pdf.redaction import without_covered, without_redacted
 from dqmill.pdf.runs import read_runs
 from dqmill.pdf.shapes import Box, Page, Sheet
@@ -51,7 +52,7 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
     wanted = options.ocr == "always" or needs_ocr or (earlier_ocr and options.can_ocr)
     if wanted and options.ocr != "never":
         if not options.can_ocr:
-            return Page([], f"scans need the ocr extra, so {how_to_install('ocr')}", failed=True)
+            return Page([], NEEDS_OCR, failed=True)
         return _read_scan(page, options, review)
 
     if needs_ocr:
@@ -85,6 +86,7 @@ def _read_scan(page: pdfium.PdfPage, options: Options, review: Path | None) -> P
 
 
 def _search(sheet: Sheet, options: Options) -> Page:
+    sheet = sheet if options.area else without_axes(sheet)
     grids = find_grids(sheet, options.area, options.columns)
     remark = "" if grids else "no columns in the text" if sheet.words else "no text"
     return Page(grids, remark, strays=[] if options.area else stray_rows(sheet, grids))

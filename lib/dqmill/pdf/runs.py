@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
+from dqmill.pdf.layout.direction import RIGHT_TO_LEFT
 
 # PDFium marks a hyphen that ends a line with the code 2.
 _SPELLING = {2: "-", 0xAD: "-", 0xFFFE: "-", 0: "\ufffd"} | {
@@ -118,7 +119,11 @@ def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
             and not space
             and last_start <= x0 < end + _TOUCHING_EM * new.size
         ):
-            letters += letter
+            # A run holds its letters from the left, also those of an Arabic ligature.
+            if not shift and RIGHT_TO_LEFT.match(letter):
+                letters = letters[:-1] + letter + letters[-1:]
+            else:
+                letters += letter
         else:
             if letters:
                 runs.append(Run(letters, start, end, baseline, style, seam))

@@ -37,6 +37,8 @@ class Text:
     words: Sequence["Text"] = ()
     seam: bool = False
     """Whether the file sets it apart from the word before, as it would the start of a cell."""
+    tilt: int = 0
+    """1 if it is read up the page, and -1 if down."""
     x: float = field(init=False)
     y: float = field(init=False)
     size: float = field(init=False)

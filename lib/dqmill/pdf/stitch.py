@@ -7,7 +7,7 @@ from statistics import median
 
 from dqmill.notes import counted
 from dqmill.pdf.continuation import Growing
-from dqmill.pdf.layout.wording import CAPTION, is_figure, is_value
+from dqmill.pdf.layout.wording import CAPTION, continues, is_figure, is_value, unfinished
 from dqmill.pdf.shapes import GUESS, Cell, Grid, Page, Stray
 from dqmill.pdf.table import Extraction, PdfTable
 
@@ -28,6 +28,8 @@ _LETTER_WIDTH_PT = 4
 _ROWS_COMPARED = 20
 _MOST_EDGES_ALIKE_BY_CHANCE = 10
 _FEWEST_ROW_CELLS = 3
+_FEWEST_PROSE_LINES = 3
+_PROSE_SPACES = 8
 
 
 def without_furniture(pages: dict[int, Page]) -> dict[int, Page]:
@@ -109,6 +111,8 @@ def ending_of(table: PdfTable, xs: list[float], page: Page) -> tuple[Grid | None
         is_next = stray.y - last_y < _WIDEST_LEADING if found else not rest
         if [cell.text for cell in cells] in table.header:
             continue
+        if sum(map(_is_prose, rest)) >= _FEWEST_PROSE_LINES:
+            cells = []
         if cells and _is_full_row(table, cells):
             ys.append(stray.y)
         elif cells and (is_next or not found) and _wraps(table, xs, stray, cells):
@@ -127,6 +131,11 @@ def ending_of(table: PdfTable, xs: list[float], page: Page) -> tuple[Grid | None
         return None, page
     remark = page.remark if page.grids else ""
     return Grid(found, xs, [*ys, last_y]), page._replace(strays=rest, remark=remark)
+
+
+def _is_prose(stray: Stray) -> bool:
+    """A table does not go on below a paragraph."""
+    return len(stray.cells) == 1 and stray.text.count(" ") >= _PROSE_SPACES
 
 
 def _placed(stray: Stray, xs: list[float]) -> list[Cell]:
@@ -157,13 +166,15 @@ def _wraps(table: PdfTable, xs: list[float], stray: Stray, cells: list[Cell]) ->
         and right < xs[cell.column + 1] + _OVERRUN_PT
         and not (table.holds_numbers(cell.column) or is_value(cell.text))
         for cell, (left, right, *_) in zip(cells, stray.cells, strict=True)
-    ) and any(
-        # Longer than a line of its column.
-        cell.column
-        and _LETTER_WIDTH_PT * len(row[cell.column]) > xs[cell.column + 1] - xs[cell.column]
-        for cell in cells
-        for row in table.rows[-_ROWS_COMPARED:]
-    )
+    ) and any(cell.column and _may_run_on(table, xs, cell) for cell in cells)
+
+
+def _may_run_on(table: PdfTable, xs: list[float], cell: Cell) -> bool:
+    """Its column has texts longer than a line, or the last row stops in mid-sentence."""
+    texts = [row[cell.column] for row in table.rows[-_ROWS_COMPARED:]]
+    if texts[-1] and (unfinished(texts[-1]) or (continues(cell.text) and " " in texts[-1])):
+        return True
+    return _LETTER_WIDTH_PT * max(map(len, texts)) > xs[cell.column + 1] - xs[cell.column]
 
 
 def _keeps_to_columns(

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dqmill.core import DqError, replacing, short_path, write_whole
 from dqmill.notes import counted, say
 from dqmill.pdf.document import page_ranges
+from dqmill.pdf.extras import NEEDS_OCR
 from dqmill.pdf.layout.wording import is_number
 
 if TYPE_CHECKING:
@@ -93,15 +94,23 @@ class Extraction:
     def notes(self) -> list[str]:
         notes = [f"No table on {pages}: {why}." for pages, why in _by_reason(self.skipped)]
         notes += [f"Check {pages}: {why}." for pages, why in _by_reason(self.remarks)]
+        notes += [] if self._has_failed else self._unread_notes()
         if self.doubts:
             pages = page_ranges(doubt.page for doubt in self.doubts)
             notes.append(f"{counted(len(self.doubts), 'cell')} may be misread, on {pages}.")
         return notes
 
     def raise_for_unread(self) -> None:
-        if self.unread:
-            problems = [f"Could not read {pages}: {why}." for pages, why in _by_reason(self.unread)]
-            raise DqError(" ".join(problems), file=self.source)
+        if self._has_failed:
+            raise DqError(" ".join(self._unread_notes()), file=self.source)
+
+    @property
+    def _has_failed(self) -> bool:
+        """A cover or a photograph does not cost a report the tables of its text pages."""
+        return any(why != NEEDS_OCR or not self.tables for why in self.unread.values())
+
+    def _unread_notes(self) -> list[str]:
+        return [f"Could not read {pages}: {why}." for pages, why in _by_reason(self.unread)]
 
 
 def _by_reason(reasons: dict[int, str]) -> list[tuple[str, str]]:
@@ -127,7 +136,7 @@ def write_folder(result: Extraction, folder: Path, pictures: dict[int, Path]) ->
     stem, digits = Path(result.source).stem, max(2, len(str(len(result.tables))))
     for number, table in enumerate(result.tables, 1):
         result.files.append(folder / f"{stem}-table-{number:0{digits}}.csv")
-        write_rows(result.files[-1], printed_rows(table))
+        write_rows(result.files[-1], csv_rows(table))
     written = list(result.files)
     for number, picture in pictures.items():
         written.append(folder / "review" / f"{stem}-page-{number:04}.png")
@@ -141,12 +150,11 @@ def write_folder(result: Extraction, folder: Path, pictures: dict[int, Path]) ->
             path.unlink()
 
 
-def printed_rows(table: PdfTable) -> list[list[str]]:
-    """The table as printed, every header row included, and then each row's page."""
-    first, *lower = table.header or [table.columns]
-    pages = [table.row_pages[0] if table.rows else ""] * len(lower) + table.row_pages
-    rows = zip(lower + table.rows, pages, strict=True)
-    return [[*first, PAGE_COLUMN], *([*row, str(page)] for row, page in rows)]
+def csv_rows(table: PdfTable) -> list[list[str]]:
+    """One line of headings, and each row with its page."""
+    names = table.header[0] if len(table.header) == 1 else table.columns
+    rows = zip(table.rows, table.row_pages, strict=True)
+    return [[*names, PAGE_COLUMN], *([*row, str(page)] for row, page in rows)]
 
 
 def write_doubts(result: Extraction, path: Path) -> None:

@@ -35,6 +35,8 @@ _MARK_GAP_EM = 0.35
 _LEAST_MARK_RISE_EM = 0.1
 _MOST_MARK_RISE_EM = 0.6
 _MARK_SIZE_RATIO = 0.9
+_LONGEST_MARK = 4
+_MARK_REACH_EM = 0.3
 
 
 def untangled(runs: list[Run], upright: int) -> list[Run]:
@@ -104,6 +106,7 @@ def _part(left: list[Run], right: list[Run]) -> None:
 
 
 _MARGIN = 40
+_TILTS = {1: 1, 3: -1}
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -153,6 +156,7 @@ def place_words(runs: list[Run], view: View) -> list[Text]:
         text = run.text if run.text.isprintable() else _repaired(run.text)
         word = Text(box.left, box.bottom - size, box.right, box.bottom, text, run.style.bold)
         word.seam = run.seam
+        word.tilt = _TILTS.get((turn - view.turn) % 4, 0)
         word.confidence = 0.0 if "\ufffd" in text else GUESS if run.overprinted else 1.0
         # A stamp that runs up the margin is no part of a row.
         is_stamp = turn != view.turn and len(text) > _LONGEST_SIDEWAYS_HEADING
@@ -183,7 +187,7 @@ def _repaired(text: str) -> str:
 def _with_marks_and_sideways_phrases(runs: list[Run], upright: int) -> list[Run]:
     """Raised and lowered marks join the line of their neighbour."""
     joined: list[Run] = []
-    for run in runs:
+    for run in _marks_after_their_words(runs):
         last = joined[-1] if joined else None
         if last and last.style.turn == run.style.turn:
             size = max(last.style.size, run.style.size)
@@ -206,6 +210,34 @@ def _with_marks_and_sideways_phrases(runs: list[Run], upright: int) -> list[Run]
                     joined[-1] = _levelled(last, run, run.text[0], rise < 0)
         joined.append(run)
     return joined
+
+
+def _marks_after_their_words(runs: list[Run]) -> list[Run]:
+    """Some programs write a line's subscripts and footnote marks after all the rest of it."""
+    if not runs:
+        return runs
+    small = _MARK_SIZE_RATIO * median(run.style.size for run in runs)
+    marks = [run for run in runs if run.style.size < small and len(run.text) <= _LONGEST_MARK]
+    if not marks:
+        return runs
+    by_end = sorted((run for run in runs if run.style.size >= small), key=lambda run: run.end)
+    ends = [run.end for run in by_end]
+    following: dict[int, Run] = {}
+    for mark in marks:
+        reach = _MARK_REACH_EM * mark.style.size
+        for word in by_end[bisect(ends, mark.start - reach) : bisect(ends, mark.start + reach)]:
+            rise = abs(word.baseline - mark.baseline) / word.style.size
+            if _LEAST_MARK_RISE_EM < rise < _MOST_MARK_RISE_EM:
+                following.setdefault(id(word), mark)
+                break
+    moved = set(map(id, following.values()))
+    return [
+        each
+        for run in runs
+        if id(run) not in moved
+        for each in (run, following.get(id(run)))
+        if each
+    ]
 
 
 def _levelled(mark: Run, base: Run, beside: str, raised: bool) -> Run:

@@ -1,6 +1,7 @@
 """From the words and rules of a page to its grids. The same for text pages and scans."""
 
 import math
+import re
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,12 +11,16 @@ from dqmill.pdf.layout.lines import Line, lines_of, phrase_of, words_in
 from dqmill.pdf.layout.rules import BORDER_PT, between
 from dqmill.pdf.layout.search import Search
 from dqmill.pdf.layout.typed import without_typed_lines
-from dqmill.pdf.layout.unruled import box_around
+from dqmill.pdf.layout.unruled import box_around, line_gap
 from dqmill.pdf.layout.wording import CAPTION, PAGE_NUMBER
 from dqmill.pdf.shapes import Box, Grid, Rule, Sheet, Stray, Text
 
 _SAME_HEIGHT_PT = 10
 _TITLE_REACH_PT = 70
+_TITLE_GAP_EM = 0.8
+_LARGER_PT = 0.5
+_LONGEST_PLAIN_TITLE = 6
+_LONGEST_SUBTITLE = 8
 
 
 def find_grids(sheet: Sheet, area: Box | None = None, columns: Sequence[float] = ()) -> list[Grid]:
@@ -67,20 +72,33 @@ def _stated(lines: list[Line], sheet: Sheet, columns: Sequence[float]) -> list[G
 
 
 def _with_title(grid: Grid, words: list[Text], grids: list[Grid]) -> Grid:
-    """The caption above a table, or else the line just above it."""
+    """The caption above a table, or else the lines of a title just above it."""
     box = grid.box
     above = lines_of((word for word in words if word.y < box.top), [])
     ceiling = max([box.top - _TITLE_REACH_PT, *(g.ys[-1] for g in grids if g.ys[-1] <= box.top)])
-    texts = [
-        " ".join(
-            p.text
+    lines: list[Line] = []
+    for line in above:
+        over = [
+            p
             for p in line.phrases
             if p.left < box.right and (p.right > box.left or len(line.phrases) == 1)
-        )
-        for line in above
-        if line.y > ceiling
-    ]
-    texts = [kept for text in texts if (kept := PAGE_NUMBER.sub("", text).strip())]
-    start = max((n for n, text in enumerate(texts) if CAPTION.match(text)), default=-1)
+        ]
+        if line.y > ceiling and over and PAGE_NUMBER.sub("", Line(over).text).strip():
+            lines.append(Line(over))
+    texts = [PAGE_NUMBER.sub("", line.text).strip() for line in lines]
+    start = max((n for n, text in enumerate(texts) if CAPTION.match(text)), default=None)
+    if start is None:
+        start = len(lines) - 1
+        while start > 0 and _is_title_over(lines[start - 1], lines[start]):
+            start -= 1
     preamble = " ".join(PAGE_NUMBER.sub("", line.text) for line in above)
     return grid._replace(title=" ".join(texts[start:]), preamble=preamble)
+
+
+def _is_title_over(upper: Line, lower: Line) -> bool:
+    """As a contest's name stands over `Vote For 1`."""
+    if line_gap(upper, lower) > _TITLE_GAP_EM or len(upper.phrases) > 1 or upper.text[-1] == ".":
+        return False
+    is_label = len(upper.text.split()) <= _LONGEST_PLAIN_TITLE and not re.search(r"\d", upper.text)
+    stands_out = upper.bold or upper.size > lower.size + _LARGER_PT
+    return (stands_out or is_label) and len(lower.text.split()) <= _LONGEST_SUBTITLE

@@ -2,11 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from operator import attrgetter
 
+from dqmill.pdf.layout.direction import runs_from_the_right
 from dqmill.pdf.layout.lines import Line, levels_of, phrase_of
 from dqmill.pdf.layout.rules import BORDER_PT, between, enclosing
 from dqmill.pdf.layout.wording import LIST_MARK, is_figure, is_number, is_value, joined_lines
@@ -23,6 +25,7 @@ _WIDE_SPACE_EM = 0.4
 _FEWEST_SPLIT_ROWS = 3
 _SPLIT_ROWS_SHARE = 0.5
 _OVERHANG_EM = 0.4
+_OVERHANG_SHARE = 0.15
 
 
 def stacks(rows: Sequence[Sequence[Text]]) -> list[Span]:
@@ -141,7 +144,9 @@ def cut_lines(lines: list[Line], low: float, high: float) -> None:
 
 def columns_under(phrase: Text, edges: Sequence[float]) -> tuple[int, int]:
     """The first and last column that a phrase reaches well into."""
-    slack = min(_OVERHANG_EM * phrase.size, (phrase.right - phrase.left) / 2)
+    width = phrase.right - phrase.left
+    overhang = max(_OVERHANG_EM * phrase.size, min(_OVERHANG_SHARE * width, phrase.size / 2))
+    slack = min(overhang, width / 2)
     last = len(edges) - 1
     return (
         bisect_right(edges, phrase.left + slack, 1, last) - 1,
@@ -227,13 +232,25 @@ def value_columns(rows: Iterable[Row]) -> set[int]:
 def cell_of(pieces: list[Piece], row: int, row_span: int = 1) -> Cell:
     if len(pieces) == 1:
         only, span = pieces[0], pieces[0].last - pieces[0].first + 1
-        return Cell(row, only.first, only.phrase.text, row_span, span, only.phrase.confidence)
+        if not only.phrase.words[0].tilt:
+            return Cell(row, only.first, only.phrase.text, row_span, span, only.phrase.confidence)
     first, last = min(p.first for p in pieces), max(p.last for p in pieces)
     phrases = [piece.phrase for piece in pieces]
-    text = ""
-    for level in levels_of(phrases):
-        text = joined_lines(text, " ".join(phrase.text for phrase in level))
+    text = reduce(joined_lines, _lines_in_a_cell(phrases), "")
     return Cell(row, first, text, row_span, last - first + 1, min(p.confidence for p in phrases))
+
+
+def _lines_in_a_cell(phrases: list[Text]) -> Iterator[str]:
+    words = [word for phrase in phrases for word in phrase.words]
+    if all(word.tilt for word in words):
+        # The lines of a sideways heading stand side by side.
+        yield from (
+            w.text for w in sorted(words, key=lambda w: (round(w.tilt * w.x), -w.tilt * w.y))
+        )
+        return
+    for level in levels_of(phrases):
+        texts = [phrase.text for phrase in level]
+        yield " ".join(texts[::-1] if runs_from_the_right("".join(texts)) else texts)
 
 
 def cells_of(row: Row, number: int) -> list[Cell]:

@@ -14,6 +14,7 @@ from dqmill.pdf.layout.columns import (
     value_columns,
 )
 from dqmill.pdf.layout.lines import Line
+from dqmill.pdf.layout.records import two_line_grid
 from dqmill.pdf.layout.rows import body_rows, take_tall_cells
 from dqmill.pdf.layout.rules import between, full_width, parted
 from dqmill.pdf.layout.wording import continues, is_datum, is_number
@@ -110,8 +111,9 @@ def header_cells(lines: list[Row], xs: list[float], across: list[Rule], ruled: b
     """Lines stacked over the same columns are one cell. A heading over several is a row above."""
     if not ruled:
         for number, line in enumerate(lines[:-1]):
-            _widen_by_centring(line, [p for lower in lines[number + 1 :] for p in lower], xs)
-            _widen_over_underlines(line, lines[number + 1], xs, across)
+            below = next((lower for lower in lines[number + 1 :] if len(lower) > 1), lines[-1])
+            if not _widen_over_underlines(line, below, xs, across):
+                _widen_by_centring(line, [p for lower in lines[number + 1 :] for p in lower], xs)
     stacks: list[list[Piece]] = []
     depths: list[int] = []
     lowest: dict[int, int] = {}
@@ -174,14 +176,25 @@ def _lines_up(above: Piece, below: Piece) -> bool:
     return above.first == above.last and offset < _ALIGNED_EM * a.size
 
 
-def _widen_over_underlines(line: Row, below: Row, xs: list[float], across: list[Rule]) -> None:
-    """A short rule under a heading shows which columns it covers."""
+def _widen_over_underlines(line: Row, below: Row, xs: list[float], across: list[Rule]) -> bool:
+    """A short rule under a heading shows which columns it covers. Several share them out."""
     middles = [(left + right) / 2 for left, right in pairwise(xs)]
+    is_widened = False
     for rule in between(across, line[0].phrase.y, below[0].phrase.y):
         over = [piece for piece in line if rule.start <= piece.phrase.x <= rule.end]
         columns = [column for column, x in enumerate(middles) if rule.start <= x <= rule.end]
-        if len(over) == 1 and 1 < len(columns) < len(middles):
-            over[0].first, over[0].last = columns[0], columns[-1]
+        if not over or not len(over) < len(columns) < len(middles):
+            continue
+        share, rest = divmod(len(columns), len(over))
+        firsts = columns[::share]
+        if len(over) == 1 or (
+            not rest
+            and all(f <= p.first and p.last < f + share for p, f in zip(over, firsts, strict=True))
+        ):
+            for piece, first in zip(over, firsts, strict=True):
+                piece.first, piece.last = first, first + share - 1
+            is_widened = True
+    return is_widened
 
 
 def grid_of(
@@ -193,6 +206,8 @@ def grid_of(
         r for r in between(across, box.top, box.bottom) if r.start < box.right and r.end > box.left
     ]
     placed = place(lines, xs, box, across, down)
+    if not down and (doubled := two_line_grid(placed, xs, box)):
+        return doubled
     length = header_length(placed, full_width(across, box), len(xs) - 1)
     head, body = placed[:length], placed[length:]
     cells = header_cells(head, xs, across, ruled=bool(down))

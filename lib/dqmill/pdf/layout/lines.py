@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from dqmill.pdf.layout.direction import in_reading_order
 from dqmill.pdf.layout.rules import parted
 from dqmill.pdf.layout.wording import BULLET, is_number
 from dqmill.pdf.shapes import Rule, Text, bounds
@@ -212,7 +213,7 @@ def phrase_of(words: Sequence[Text]) -> Text:
             first.top,
             first.right,
             first.bottom,
-            first.text,
+            in_reading_order(first.text),
             first.bold,
             first.confidence,
             words,
@@ -223,4 +224,13 @@ def phrase_of(words: Sequence[Text]) -> Text:
         text += word.text if touching else f" {word.text}"
     main = max(words, key=lambda word: len(word.text))
     right, confidence = max(w.right for w in words), min(w.confidence for w in words)
-    return Text(first.left, main.top, right, main.bottom, text, main.bold, confidence, words)
+    return Text(
+        first.left,
+        main.top,
+        right,
+        main.bottom,
+        in_reading_order(text),
+        main.bold,
+        confidence,
+        words,
+    )

@@ -5,7 +5,7 @@ from itertools import groupby
 from dqmill.pdf.layout.columns import columns_under
 from dqmill.pdf.layout.lines import Line, lines_of
 from dqmill.pdf.layout.rules import NARROWEST_COLUMN_PT, Frame, between, full_width
-from dqmill.pdf.layout.wording import CAPTION, FOOTNOTE, is_figure, is_number
+from dqmill.pdf.layout.wording import CAPTION, FOOTNOTE, is_figure, is_number, is_value
 from dqmill.pdf.shapes import Box, Rule, Text
 
 _SAME_SIDES_PT = 4
@@ -14,6 +14,9 @@ _FIRST_LINE_REACH_PT = 40
 _TOUCHING_PT = 6
 _RULE_OVERLAP_PT = 5
 _LAST_ROW_GAP_EM = 1.2
+_HEADER_REACH_EM = 3.5
+_HEADER_LINE_GAP_EM = 0.7
+_WRAP_GAP_EM = 0.3
 _LEVEL_PT = 1.5
 _LABELLED_ROWS_SHARE = 0.7
 _LONGEST_MARK = 3
@@ -95,7 +98,43 @@ def framed_region(
                 break
             lines.insert(0, line)
             box = box._replace(top=line.top - 1)
+    if any(is_figure(phrase.text) for phrase in lines[0].phrases):
+        above = lines_of((word for word in beside if word.y < box.top), [])
+        if header := _detached_header(above, box, walls):
+            return header + lines, box._replace(top=header[0].top - 1)
     return lines, box
+
+
+def _detached_header(above: list[Line], box: Box, walls: list[float]) -> list[Line]:
+    """Headings that stand over a frame's columns, loose or in a box of their own."""
+    header: list[Line] = []
+    named: set[int] = set()
+    top, reach = box.top, _HEADER_REACH_EM
+    for line in reversed(above):
+        under = [columns_under(phrase, walls) for phrase in line.phrases]
+        if (
+            top - line.bottom > reach * line.size
+            or CAPTION.match(line.text)
+            or any(is_figure(phrase.text) for phrase in line.phrases)
+            or any(first < last for first, last in under)
+            or (under == [(0, 0)] and top - line.bottom > _WRAP_GAP_EM * line.size)
+        ):
+            break
+        header.insert(0, line)
+        named.update(first for first, _ in under)
+        top, reach = line.top, _HEADER_LINE_GAP_EM
+    return header if len(named) >= max(2, _FILLED_COLUMNS_SHARE * (len(walls) - 1)) else []
+
+
+def is_part_of_rows(lines: list[Line], box: Box, words: list[Text], found: list[Frame]) -> bool:
+    """Whether its rows go on to the right of a frame, with figures that no frame holds."""
+    beyond = [w for w in words if w.left > box.right and box.top < w.y < box.bottom]
+    loose = [w for w in beyond if not any(frame.box.holds(w) for frame in found)]
+    if not loose or not all(is_value(word.text) for word in loose):
+        return False
+    rows = [line.y for line in lines if is_figure(line.phrases[-1].text)]
+    longer = sum(any(abs(word.y - y) < _LEVEL_PT for word in loose) for y in rows)
+    return longer > max(1, _LABELLED_ROWS_SHARE * len(rows))
 
 
 def _labels_outside(words: list[Text], box: Box, lines: list[Line]) -> list[Text]:

@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
+from dqmill.pdf.layout.charts import is_chart
 from dqmill.pdf.layout.grid import grid_of
 from dqmill.pdf.layout.lines import Line, lines_of, words_in
-from dqmill.pdf.layout.ruled import framed_region, joined
+from dqmill.pdf.layout.ruled import framed_region, is_part_of_rows, joined
 from dqmill.pdf.layout.rules import fences, frames, full_width
 from dqmill.pdf.layout.unruled import aligned_regions, box_around
 from dqmill.pdf.layout.wording import LIST_MARK, continues, is_number, is_value
@@ -27,7 +28,6 @@ _PROSE_GAP_EM = 0.7
 _DISTINCT_LINES_SHARE = 0.9
 _NARROWEST_PROSE_EM = 10
 _RUNNING_LINES_SHARE = 0.55
-_FEWEST_WORDED_CELLS = 3
 # How much of a grid must be filled. Rules and a header each vouch for a sparser one.
 _WELL_FILLED_SHARE = 0.8
 _FILLED_WITH_RULES_OR_HEADER_SHARE = 0.35
@@ -136,10 +136,7 @@ def is_table(grid: Grid, sheet: Sheet, ruled: bool) -> bool:
     filled = sum(cell.row_span * cell.column_span for cell in grid.cells) / (height * width)
     if width < 2 or full_rows < 2:
         return False
-    wordless = sum(cell.text[0].isalpha() for cell in grid.cells) < _FEWEST_WORDED_CELLS
-    if (filled < _WELL_FILLED_SHARE or wordless) and any(
-        grid.box.overlaps(mark) for mark in sheet.chart_marks
-    ):
+    if is_chart(grid, sheet, filled, ruled):
         return False
     if ruled:
         return filled > _FILLED_WITH_RULES_OR_HEADER_SHARE or (
@@ -182,9 +179,10 @@ class Search:
         self.grids: list[Grid] = []
 
     def in_frames(self) -> None:
-        for frame, across, down in joined(frames(self.sheet), self.words):
+        found = joined(frames(self.sheet), self.words)
+        for frame, across, down in found:
             lines, box = framed_region(self.words, frame, across, down)
-            if lines:
+            if lines and not is_part_of_rows(lines, box, self.words, found):
                 self._take(grid_of(lines, box, across, down), ruled=True)
 
     def between_rules(self) -> None:

@@ -245,9 +245,18 @@ def _without_lone_headers(lines: list[Line], cores: list[tuple[int, int]]) -> li
         for (start, end), (following, _) in pairwise(cores)
         if end - start > _LONGEST_LONE_HEADER
         or following - end > _MOST_LINES_BELOW_LONE_HEADER
-        or is_headed(lines[following])
+        or (is_headed(lines[following]) and not _is_upper_tier(lines, end, following))
         or not all(map(is_headed, lines[start:end]))
     ] + cores[-1:]
+
+
+def _is_upper_tier(lines: list[Line], end: int, following: int) -> bool:
+    """Whether more headings follow at once, and figures below them."""
+    stretch = lines[end - 1 : following + 1]
+    return all(
+        line_gap(above, below) < _LONE_HEADING_GAP_EM and not is_outside(below)
+        for above, below in pairwise(stretch)
+    ) and not all(map(is_headed, lines[following : following + _MOST_HEADER_LINES]))
 
 
 def _carries_on(lines: list[Line], start: int, end: int, next_start: int, next_end: int) -> bool:
