@@ -82,8 +82,8 @@ def is_chart(grid: Grid, sheet: Sheet, filled: float, ruled: bool) -> bool:
     wordless = sum(cell.text[0].isalpha() for cell in grid.cells) < _FEWEST_WORDED_CELLS
     if filled < _WELL_FILLED_SHARE or wordless:
         return True
-    if ruled and grid.header_rows:
-        return False
+    if ruled:
+        return not grid.header_rows and len(marks) >= _FEWEST_BARS
     figures = [word for word in sheet.words if grid.box.holds(word) and is_figure(word.text)]
     labelled = sum(any(map(mark.holds, figures)) for mark in marks)
     is_legend = not figures and len(grid.ys) <= _FEWEST_BARS

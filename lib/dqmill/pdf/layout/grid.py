@@ -17,7 +17,7 @@ from dqmill.pdf.layout.lines import Line
 from dqmill.pdf.layout.records import two_line_grid
 from dqmill.pdf.layout.rows import body_rows, take_tall_cells
 from dqmill.pdf.layout.rules import between, full_width, parted
-from dqmill.pdf.layout.wording import continues, is_datum, is_number
+from dqmill.pdf.layout.wording import continues, is_datum, is_number, unfinished
 from dqmill.pdf.shapes import Box, Cell, Grid, Rule, bounds
 
 _MOST_LINES = 12
@@ -27,6 +27,7 @@ _MOST_BOLD_LINES = 4
 _MOST_UNMARKED_LINES = 6
 _EXTRA_GAP_EM = 0.2
 _NAMED_COLUMNS_SHARE = 0.6
+_CENTRED_EM = 0.2
 _ALIGNED_EM = 0.15
 _ROW_RULE_SHARE = 0.5
 
@@ -83,7 +84,11 @@ def _set_apart(lines: list[Row], width: int) -> int:
 
 def _is_data(line: Row, values: set[int]) -> bool:
     figures = [p for p in line if p.first in values and is_datum(p.phrase.text)]
-    worded = [p for p in line if p.first in values and p.first and p.phrase.text[:3].isalpha()]
+    worded = [
+        p
+        for p in line
+        if p.first in values and p.first and p.phrase.text[:3].isalpha() and p not in figures
+    ]
     years = [p for p in line if p.first in values and is_number(p.phrase.text)]
     return len(figures) > len(worded) or (len(values) == len(years) == 1 and len(line) > 1)
 
@@ -120,8 +125,12 @@ def header_cells(lines: list[Row], xs: list[float], across: list[Rule], ruled: b
     for piece in (piece for line in lines for piece in line):
         columns = range(piece.first, piece.last + 1)
         above = {lowest[column] for column in columns if column in lowest}
-        if len(above) == 1 and _same_cell(stacks[min(above)][-1], piece, across):
-            stacks[min(above)].append(piece)
+        if len(above) == 1 and _same_cell((stack := stacks[min(above)])[-1], piece, across):
+            stack.append(piece)
+            first, last = min(p.first for p in stack), max(p.last for p in stack)
+            for each in stack:
+                each.first, each.last = first, last
+            lowest.update(dict.fromkeys(range(first, last + 1), min(above)))
             continue
         depths.append(max((depths[index] + 1 for index in above), default=0))
         stacks.append([piece])
@@ -146,9 +155,15 @@ def header_cells(lines: list[Row], xs: list[float], across: list[Rule], ruled: b
 
 
 def _same_cell(above: Piece, below: Piece, across: list[Rule]) -> bool:
-    return (above.first, above.last) == (below.first, below.last) and not parted(
-        across, above.phrase.y, below.phrase.y, below.phrase.x
+    """The lines of a heading that is centred over several columns differ in their reach."""
+    upper, lower = above.phrase, below.phrase
+    is_centred = abs(upper.x - lower.x) < _CENTRED_EM * upper.size and (
+        (continues(lower.text) and lower.text[0] != "(")
+        or unfinished(upper.text)
+        or below.last - below.first > above.last - above.first
     )
+    is_alike = is_centred or (above.first, above.last) == (below.first, below.last)
+    return is_alike and not parted(across, upper.y, lower.y, lower.x)
 
 
 def _widen_by_centring(line: Row, lower: list[Piece], xs: list[float]) -> None:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
+from dqmill.pdf.layout.banded import banded_regions
 from dqmill.pdf.layout.charts import is_chart
 from dqmill.pdf.layout.grid import grid_of
 from dqmill.pdf.layout.lines import Line, lines_of, words_in
@@ -39,6 +40,7 @@ _MOSTLY_SHARE = 0.6
 _FENCE_SIDE_PT = 6
 _FENCE_END_PT = 12
 _PROSE_SHARE = 0.8
+_MOST_PROSE_LINES = 25
 _FEWEST_RULES_IN_PROSE = 4
 _LONG_PHRASE_WORDS = 5
 _FENCES_APART_PT = 10
@@ -86,6 +88,10 @@ def prose_words(lines: list[Line]) -> set[Text]:
         if len(beside) > _BESIDE_SHARE * len(block):
             found.update(w for line in level for p in line.phrases if box.holds(p) for w in p.words)
     return found
+
+
+def _is_mostly_prose(lines: list[Line]) -> bool:
+    return len(prose_words(lines)) > _PROSE_SHARE * len(words_in(lines))
 
 
 def _is_column_of_cells(block: list[Text], labels: dict[Text, Text]) -> bool:
@@ -195,7 +201,11 @@ class Search:
             ]
             if not any(map(fence.holds, words)):
                 continue
-            for region in self._regions(lines_of(words, self.sheet.down)):
+            lines = lines_of(words, self.sheet.down)
+            if self._take_banded(lines, fence):
+                left = set(self.words)
+                lines = lines_of(filter(left.__contains__, words), self.sheet.down)
+            for region in self._regions(lines):
                 box = box_around(region)
                 rules = full_width(
                     self.sheet.across,
@@ -203,9 +213,24 @@ class Search:
                 )
                 loose = self._short_phrases_level_with(box) - set(words)
                 cut_off = len(loose) > len(region) / 2 and not self._fenced_elsewhere(loose, fence)
-                prose = len(prose_words(region)) > _PROSE_SHARE * len(words_in(region))
+                prose = _is_mostly_prose(region)
                 if len(rules) >= (_FEWEST_RULES_IN_PROSE if prose else 2) and not cut_off:
                     self._take(grid_of(region, box, self.sheet.across, []), ruled=False)
+
+    def _take_banded(self, lines: list[Line], fence: Box) -> bool:
+        count, own = len(self.grids), set(words_in(lines))
+        for region, top, bottom in banded_regions(lines, full_width(self.sheet.across, fence)):
+            box = box_around(region)
+            is_cut_off = any(top < word.y < bottom and word not in own for word in self.words) and (
+                len(self._short_phrases_level_with(box) - own) > len(region) / 2
+            )
+            # A page of two columns may have rules around its head, and one at its foot.
+            if is_cut_off or (len(region) > _MOST_PROSE_LINES and _is_mostly_prose(region)):
+                continue
+            grid = grid_of(region, box, self.sheet.across, [])
+            if grid.header_rows:
+                self._take(grid, ruled=True)
+        return len(self.grids) > count
 
     def _short_phrases_level_with(self, box: Box) -> set[Text]:
         lines = lines_of((word for word in self.words if box.top < word.y < box.bottom), [])
