@@ -17,6 +17,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pypdfium2 as pdfium
+from dqmill.pdf import extract
 from harness import DQ, HERE, PUBLIC_DATA, Timing, peer_environment, report, time_command
 from rapidfuzz import fuzz, process
 
@@ -61,21 +62,13 @@ def peer_command(peer, output, files):
     return [peer_python(), "-W", "ignore", "-c", PEERS[peer] + SAVE, output, *files]
 
 
-def our_tables(pdf, scratch):
-    """What `dq extract` writes, without the page column."""
-    folder = scratch / pdf.stem
-    subprocess.run(
-        [DQ, "extract", pdf, "-o", folder], cwd=scratch, capture_output=True, check=False
-    )
-    tables = []
-    for path in sorted(folder.glob("*.csv")):
-        with open(path, encoding="utf-8", newline="") as file:
-            tables.append([row[:-1] for row in csv.reader(file)])
-    return tables
+def our_tables(pdf):
+    """With the header's rows as printed, as the references and the peers have them."""
+    return [table.header + table.rows for table in extract(pdf).tables]
 
 
 def compare(title, references, scratch, each_file):
-    found = {"dqmill": [our_tables(pdf, scratch) for pdf in references]}
+    found = {"dqmill": [our_tables(pdf) for pdf in references]}
     for peer in PEERS:
         subprocess.run(peer_command(peer, scratch / "found.json", references), check=True)
         found[peer] = json.loads((scratch / "found.json").read_text())
@@ -112,7 +105,7 @@ def scans(scratch, quick):
     for pdf in sorted(PDFS.glob("scanned/*.pdf"))[-1 if quick else 0 :]:
         with open(pdf.with_suffix(".csv"), encoding="utf-8", newline="") as file:
             reference = list(csv.DictReader(file))
-        read = _votes(our_tables(pdf, scratch), {row["precinct"] for row in reference})
+        read = _votes(our_tables(pdf), {row["precinct"] for row in reference})
         absent, right = Counter(), 0
         for row in reference:
             surname = f" {row['candidate'].split()[-1]} ("

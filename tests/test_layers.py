@@ -98,6 +98,8 @@ def test_names_in_strings_point_down(library):
     depth = {
         f"dqmill.{name}": n for n, row in enumerate(layers) for name in re.findall(r"\w+", row)
     }
+    # The top package, which offers `read`, lies above every layer.
+    depth["dqmill"] = -1
     upward = {
         (module, target)
         for module in library.imports

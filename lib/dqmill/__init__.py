@@ -6,7 +6,7 @@ if __name__ != "dqmill":
     )
 
 from dqmill.core import DqError
-from dqmill.core.lazy import on_first_use
+from dqmill.core.lazy import OFFERED, on_first_use
 from dqmill.project import data, expand, expose_helpers
 
 # Spelled out because importing `typing` costs an idle `make` a fifth of its time.
@@ -16,5 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["DqError", "data", "expand", "read", "write"]
 __getattr__ = on_first_use(__name__)
+# So that the reader, which lies below it, can read a PDF.
+OFFERED["extract"] = "dqmill.pdf"
 
 expose_helpers()

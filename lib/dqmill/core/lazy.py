@@ -7,6 +7,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+# What a lower layer may call in a higher one, by name, and its package. `dqmill` fills this in.
+OFFERED: dict[str, str] = {}
+
+
+def offered(name: str) -> "Any":
+    return getattr(__import__(OFFERED[name], fromlist=[name]), name)
+
 
 def on_first_use(package: str) -> "Callable[[str], Any]":
     """The `__getattr__` of a package, for the names that it imports under `if TYPE_CHECKING:`.

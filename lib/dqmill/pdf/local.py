@@ -53,7 +53,8 @@ def extract(
         say(f"{short_path(path)}: {note}")
     result.raise_for_unread()
     if output is not None:
-        pictures = {number: cache.picture(number) for number in numbers if cache and images}
+        drawn = [number for number in numbers if images and number not in result.unread]
+        pictures = {number: cache.picture(number) for number in drawn if cache}
         write_folder(result, Path(output), pictures)
     elif result.doubts and (folder := notes_dir()):
         write_doubts(result, folder / f"{Path(path).stem}-doubtful-cells.csv")

@@ -59,17 +59,22 @@ class PdfTable:
         texts = [row[column] for row in self.rows[-20:] if row[column]]
         return sum(map(is_number, texts)) > len(texts) / 2
 
+    def filled_rows(self) -> list[list[str]]:
+        """The rows, with a cell that covers several repeated in each."""
+        rows = [list(row) for row in self.rows]
+        for first, column, height in self.spans:
+            for row in rows[first + 1 : first + height]:
+                row[column] = row[column] or rows[first][column]
+        return rows
+
     def to_frame(self) -> pd.DataFrame:
-        """Text columns and `source_page`. A cell that covers several rows is repeated in each."""
+        """The filled rows as text columns, and `source_page`."""
         import pandas as pd
 
         rows = [
             [cell or None for cell in row] + [str(page)]
-            for row, page in zip(self.rows, self.row_pages, strict=True)
+            for row, page in zip(self.filled_rows(), self.row_pages, strict=True)
         ]
-        for first, column, height in self.spans:
-            for row in rows[first + 1 : first + height]:
-                row[column] = row[column] or rows[first][column]
         return pd.DataFrame(rows, columns=distinct_names([*self.columns, PAGE_COLUMN]), dtype="str")
 
     def __str__(self) -> str:

@@ -50,6 +50,10 @@ def open_published(path: Path, label: str, encoding: str, blanks: list[str]) -> 
     if not os.access(path, os.R_OK):
         # Like a limit, this is no fault of the publisher's.
         raise tables.LimitError("this user may not read the file")
+    with open(path, "rb") as file:
+        # Whatever can be extracted from it, it is not open data.
+        if file.read(5) == b"%PDF-":
+            raise tables.BinaryFileError("This is a PDF, not a table.", file=path)
     options: dict[str, Any] = {"encoding": encoding or None}
     if standard_format(label) == "tsv":
         options["separator"] = "\t"

@@ -110,14 +110,14 @@ def _opened(
 
 def _parse(path: str, source: OpenFile, options: Options) -> Iterator[Content]:
     opened: OpenFile | OpenText = source
-    name, encoding = source.format, None
+    name = source.format
     if name == "text":
         opened = text = open_text(source.stream, options.encoding or guess_encoding(source.stream))
-        encoding = text.encoding
         name = "csv" if options.separator else registry.by_text(text.start)
     parser = registry.parser_of(name)
     parse_all = getattr(parser, "parse_all", None)
     for content in parse_all(opened, options) if parse_all else [parser.parse(opened, options)]:
         content.path, content.compression = path, source.compression
-        content.encoding = encoding or content.encoding
+        if isinstance(opened, OpenText):
+            content.encoding = opened.encoding
         yield content

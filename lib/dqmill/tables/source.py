@@ -26,7 +26,6 @@ STANDARD_INPUT = "-"
 _MOST_LAYERS = 3
 _IN_MEMORY_BYTES = 32 * limits.MB
 _NOT_TABLES = {
-    b"%PDF-": "a PDF",
     b"\x89PNG": "a PNG image",
     b"\xff\xd8\xff": "a JPEG image",
     b"GIF87a": "a GIF image",

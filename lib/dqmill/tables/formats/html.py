@@ -87,7 +87,8 @@ def _sheet(table: Any) -> PlainSheet:
     covered: dict[int, int] = {}
     elements = [*table.xpath(_ROWS), *table.xpath("tfoot/tr")]
     for number, element in enumerate(elements):
-        rows.append(row := [])
+        row: list[str] = []
+        rows.append(row)
         for cell in element.iterchildren("td", "th"):
             while covered.get(len(row), -1) >= number:
                 row.append("")

@@ -5,9 +5,10 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache, partial
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 from xml.etree import ElementTree
 
 from dqmill.tables.cell_text import cell_text
@@ -25,7 +26,8 @@ _UP_TO = re.compile(r"\[<=(\d{1,15})\]")
 _LOCAL_SIGN = re.compile(r"\[\$([^-\]]*)")
 
 
-class Money(NamedTuple):
+@dataclass(frozen=True)
+class Money:
     sign: str
 
     def __call__(self, value: float) -> str:

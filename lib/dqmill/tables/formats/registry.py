@@ -48,6 +48,7 @@ FORMATS = {
     "spss": Format("statistical", signature=re.compile(rb"\$FL[23]@")),
     "sas": Format("statistical", signature=_SAS),
     "xport": Format("statistical", signature=b"HEADER RECORD*******LIB"),
+    "pdf": Format("pdf", signature=b"%PDF-"),
     "parquet": Format("parquet", signature=b"PAR1\x15"),
     "xls": Format("sheets", signature=b"\xd0\xcf\x11\xe0"),
     "xlsx": Format("sheets", zip_part="xl/workbook.xml"),

@@ -13,7 +13,7 @@ from dqmill.tables.formats.records import content_of, refusing_damage
 from dqmill.tables.grid import Content
 from dqmill.tables.options import Options
 
-_READERS = {
+_READERS: dict[str, tuple[str, Any]] = {
     "stata": ("Stata file", pyreadstat.read_dta),
     "spss": ("SPSS file", pyreadstat.read_sav),
     "sas": ("SAS file", pyreadstat.read_sas7bdat),

@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
-from itertools import filterfalse
 from typing import IO
 
 from dqmill.project import Project
@@ -81,7 +80,7 @@ def _evidence(stream: IO[bytes]) -> bytes:
             block += stream.readline(limits.ROW_BYTES)
             # UTF-16 cannot be cut at the byte of a line end.
             lines = [block] if b"\0" in block else block.splitlines(keepends=True)
-            evidence += b"".join(filterfalse(bytes.isascii, lines))
+            evidence += b"".join(line for line in lines if not line.isascii())
     stream.seek(0)
     header = stream.readline(_HEADER_BYTES) if evidence else b""
     stream.seek(0)

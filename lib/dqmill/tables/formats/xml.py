@@ -65,9 +65,10 @@ def _content(lists: dict[str, list[Any]], path: str, options: Options) -> Conten
 
 def _lists(parents: list[Any], path: str) -> Iterator[tuple[str, list[Any]]]:
     """The records below these elements, by their path."""
-    by_name, repeated = defaultdict(list), set()
+    by_name = defaultdict(list)
+    repeated: set[str] = set()
     for parent in parents:
-        seen = set()
+        seen: set[str] = set()
         for child in parent:
             if (len(child) or child.attrib) and not _is_field(child) and _SCHEMA not in child.tag:
                 by_name[name := _name(child.tag)].append(child)
