@@ -90,6 +90,17 @@ def test_an_edited_workbook_moves_to_the_inbox(project, goal):
     assert openpyxl.load_workbook("data/hand/inbox/m.xlsx").active["A1"].value == "same"
 
 
+def test_the_inbox_stays_out_of_git_whatever_the_projects_own_rules(project, shell):
+    project.write({"data/hand/inbox/old.xlsx": "cells", "data/raw/a": "a"})
+    shell("git", "init")
+    shell("git", "add", "data/hand")
+    project.write({"data/hand/inbox/new.xlsx": "cells", "clean/a.py": copying("raw/a", "clean/a")})
+    assert "git rm -r --cached data/hand/inbox" in project.output()
+    shell("git", "rm", "-r", "--cached", "data/hand/inbox")
+    shell("git", "add", ".")
+    assert "inbox" not in shell("git", "ls-files").stdout
+
+
 def test_a_workbook_from_a_script_run_alone_is_no_review(project, shell):
     saving = script('Workbook().save(data("fuse/a.xlsx"))', imports="from openpyxl import Workbook")
     project.write({"fuse/a.py": saving})

@@ -5,10 +5,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from dqmill import read
 from dqmill.check import Store
-from dqmill.match import read_ledger
+from dqmill.match import assign_ids, read_ledger, read_verdicts
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +27,33 @@ def test_a_retired_id_leads_to_its_successor():
 def test_a_verdict_still_overrules_its_score(dq):
     links = dq("link", "data/left.csv", "data/right.csv", "--id", "id").stdout
     assert [line.split(",")[:2] for line in links.splitlines()[1:]] == [["a1", "b1"]]
+
+
+def test_a_ledger_moves_out_of_git_whole(capsys):
+    path = Path("data/ledger/person.csv")
+    original = path.read_bytes()
+    ids = assign_ids(pd.Series({"a1": 1, "b1": 1, "a2": 2, "z": 3}), path)
+    assert ids.tolist() == ["P000001", "P000001", "P000002", "P000004"]
+    assert "git's history still holds" in capsys.readouterr().err
+    assert "a1" not in path.read_text()
+    ledger = read_ledger(path)
+    assert (ledger.successor("P000003"), ledger.parts[0].original) == ("P000001", original)
+
+
+@pytest.mark.parametrize("command", ["review", "make"])
+def test_verdicts_move_out_of_git_whole(dq, shell, command):
+    typed = Path("data/hand/verdicts.csv")
+    header, row = typed.read_text().splitlines()
+    typed.write_text(f"{header},Desk\n{row},metro\nx,y,unsure,,,,,,,,city\n")
+    before = read_verdicts()
+    dq("init")
+    said = shell("make", expect=None) if command == "make" else dq("review")
+    assert "git's history still holds" in said.stderr
+    assert read_verdicts() == before[::-1]
+    public = "".join(path.read_text() for path in Path("data/hand").rglob("*.csv"))
+    assert "metro" in public and "city" in public
+    assert "Marsh" not in public and "a2," not in public
+    test_a_verdict_still_overrules_its_score(dq)
 
 
 def test_a_new_run_adds_to_the_score_history(dq):

@@ -10,7 +10,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
-from dqmill.core import short_path, unused_name, write_whole
+from dqmill.core import Git, short_path, unused_name, write_whole
 from dqmill.project import Project
 
 INBOX = "hand/inbox"
@@ -36,7 +36,8 @@ def rescue(workbook: Path, project: Project) -> str | None:
     if not workbook.is_file() or is_sealed(workbook):
         return None
     inbox = project.data_dir / INBOX
-    hide_inbox(project, making=True)
+    inbox.mkdir(parents=True, exist_ok=True)
+    hide_inbox(project)
     kept = unused_name(inbox / workbook.name)
     shutil.move(workbook, kept)
     return (
@@ -45,19 +46,30 @@ def rescue(workbook: Path, project: Project) -> str | None:
     )
 
 
-def hide_inbox(project: Project, making: bool = False) -> None:
-    """Workbooks hold every cell. The folder ignores itself, whatever the project's own rules."""
+def hide_inbox(project: Project) -> str | None:
+    """Workbooks hold every cell, so the folder ignores itself, whatever the project's own rules.
+
+    Returns a warning if git has some already.
+    """
     inbox = project.data_dir / INBOX
-    if (making or inbox.is_dir()) and not (inbox / ".gitignore").exists():
+    if not inbox.is_dir():
+        return None
+    if not (inbox / ".gitignore").exists():
         write_whole(inbox / ".gitignore", "*\n")
+    if not Git(inbox).output("ls-files", "--", ":(icase)*.xlsx"):
+        return None
+    return (
+        f"git holds the review workbooks in {short_path(inbox)}, with all their cells. Run "
+        f'`git rm -r --cached {short_path(inbox)}`, and see "Old values in git\'s history" in '
+        "docs/reference/review.md."
+    )
 
 
 def holds_records(project: Project) -> bool:
     """Whether the verdicts file is of format 1, which kept whole records where git sees them."""
     verdicts = project.data_dir / "hand/verdicts.csv"
-    return verdicts.is_file() and bool(
-        _RECORD_HEADER.search(verdicts.read_bytes().partition(b"\n")[0])
-    )
+    header = verdicts.read_bytes().partition(b"\n")[0] if verdicts.is_file() else b""
+    return bool(_RECORD_HEADER.search(header))
 
 
 def _checksum(archive: zipfile.ZipFile) -> bytes:

@@ -205,7 +205,8 @@ def _make_raw(lock: int) -> None:
 
 def _keep_cells_from_git(project: Project) -> None:
     """Earlier versions left them in the inbox and in the verdicts file."""
-    inbox.hide_inbox(project)
+    if warning := inbox.hide_inbox(project):
+        say(warning)
     if inbox.holds_records(project):
         migration = [sys.executable, "-P", "-m", "dqmill.match.recording"]
         if subprocess.run(migration, cwd=project.root, stdout=sys.stderr).returncode:

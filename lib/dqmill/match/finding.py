@@ -97,6 +97,11 @@ class Finder:
         rows = zip(*(self._columns[name][::step].to_pylist() for name in names), strict=True)
         return Likeness(dict(zip(names, row, strict=True)) for row in rows)
 
+    def mentions(self, records: list[int]) -> list[Mention]:
+        rows = np.array(records, np.int64) - self.table.start
+        described = zip(self.table.text_ids[rows], self.table.texts(rows), strict=True)
+        return [Mention.of(record_id, self.table.source, cells) for record_id, cells in described]
+
     def is_source_of(self, mention: Mention) -> bool:
         return bool(mention.source) and mention.source.lower() == self.table.source.lower()
 

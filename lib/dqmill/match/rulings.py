@@ -1,8 +1,11 @@
 """What the verdicts say of one match: the pairs of today's records that each of them covers."""
 
+import hashlib
+import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -10,7 +13,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
-from dqmill.core import DqError
+from dqmill.core import DqError, write_whole
 from dqmill.match.finding import Finder
 from dqmill.match.records import Records
 from dqmill.match.verdicts import (
@@ -19,11 +22,13 @@ from dqmill.match.verdicts import (
     ROW,
     SAME,
     UNSURE,
+    Mention,
     Verdict,
     read_verdicts,
     refuse_contradictions,
 )
 from dqmill.notes import counted, say
+from dqmill.project import Project
 
 VerdictSource = str | os.PathLike[str] | Literal[False] | None
 
@@ -57,7 +62,7 @@ class Rulings:
         for verdict, left, right in self.lost:
             sides = (left, verdict.left), (right, verdict.right)
             for (near, named), (far, missing) in (sides, sides[::-1]):
-                if far.find(missing):
+                if far.with_id(missing) and far.find(missing):
                     continue
                 anchors = near.find(named) or [
                     record for record in near.leads(named) if near.resembles(named, record)
@@ -102,6 +107,7 @@ def find_rulings(
                     lost.append((verdict, *sides))
         guesses += mended
         claims += found or ([] if mended else _held_back(verdict, left, right))
+    lost += _lost_by_id(verdicts, claims, left, right)
     covered = equal.spread(claims)
     refuse_contradictions((*_ordered(a, b), verdict) for a, b, verdict in covered)
     if bare := [v for *_, v in claims if v.verdict == SAME and not _is_placed(v)]:
@@ -150,6 +156,52 @@ def _after_corrections(verdict: Verdict, left: Finder, right: Finder) -> list[Cl
     a = left.find(verdict.left) or left.corrections(verdict.left)
     b = a and (right.find(verdict.right) or right.corrections(verdict.right))
     return [Claim(x, y, verdict) for x, y in product(a, b) if x != y]
+
+
+def _lost_by_id(
+    verdicts: list[Verdict], claims: list[Claim], left: Finder, right: Finder
+) -> list[tuple[Verdict, Finder, Finder]]:
+    """Typed refusals that this match has applied before and now cannot, with their records as then.
+
+    A typed row has only ids, so each run notes the records. The note can stop a match, and never
+    changes its result, since other clones do not have it.
+    """
+    typed = {
+        repr((one.left.id, one.right.id)): one
+        for one in verdicts
+        if one.verdict == DIFFERENT and not (one.left.values or one.right.values)
+    }
+    if not typed:
+        return []
+    project = Project.find()
+    tables = [(side.table.source, *side.table.frame.columns) for side in (left, right)]
+    note = (
+        project.state_dir / "refusals" / f"{hashlib.sha256(repr(tables).encode()).hexdigest()}.json"
+    )
+    before = json.loads(note.read_bytes()) if note.exists() else {}
+    found = {
+        key: _ordered(a, b)
+        for a, b, one in claims
+        if (key := repr((one.left.id, one.right.id))) in typed
+        and (left is right or min(a, b) < right.table.start <= max(a, b))
+    }
+    sides = (
+        finder.mentions([pair[end] for pair in found.values()])
+        for end, finder in enumerate((left, right))
+    )
+    now = {
+        key: [[side.id, side.source, dict(side.values)] for side in pair]
+        for key, *pair in zip(found, *sides, strict=True)
+    }
+    if not now.items() <= before.items():
+        project.hide_state_from_git()
+        with suppress(OSError):
+            write_whole(note, json.dumps(before | now))
+    lost = []
+    for key in sorted(typed.keys() & before.keys() - found.keys()):
+        one, other = (Mention.of(*side) for side in before[key])
+        lost.append((replace(typed[key], left=one, right=other), left, right))
+    return lost
 
 
 def _held_back(verdict: Verdict, left: Finder, right: Finder) -> list[Claim]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
+from dqmill.build import INBOX
 from dqmill.core import DqError, Git, exclusive, has_login, redact, write_together
 from dqmill.notes import counted
 from dqmill.portal import FILES, HARVESTS_FILE, Settings, load_harvests, load_listings, load_table
@@ -41,6 +42,7 @@ class Deployment:
             raise DqError("A merge is unfinished.", file=self.folder, advice="Resolve it first.")
         self._refuse_another_branch()
         self._refuse_secrets()
+        self._refuse_workbooks()
 
     def perform(self, write_report: Callable[[Project, Path], list[Path]]) -> str:
         """`write_report` fills a folder and lists its files. Returns what was pushed, as a line."""
@@ -80,6 +82,19 @@ class Deployment:
                 f"lacks, such as {others[0]!r}.",
                 advice=f'Run `git switch {self.branch}`, or change "branch" in the config.',
             )
+
+    def _refuse_workbooks(self) -> None:
+        """A review workbook holds whole records, and a push sends it even if it was deleted since."""
+        for remote in self.remotes:
+            unpushed = ["HEAD", "--not", f"--remotes={remote}"]
+            added = ["--format=", "--name-only", "--diff-filter=AM", "--full-history"]
+            inbox = f":(top,glob,icase)**/{INBOX}/**/*.xlsx"
+            if books := self._git.output("log", *added, *unpushed, "--", inbox).splitlines():
+                raise DqError(
+                    f"This would publish a review workbook that was committed: {books[0]}",
+                    advice='Remove it from the history first: see "Old values in git\'s history" '
+                    "in docs/reference/review.md.",
+                )
 
     def _refuse_secrets(self) -> None:
         """What a public catalogue listed is no secret, and nor is what every remote has already."""

@@ -175,8 +175,10 @@ def kept_together(
     owner = _sole(np.append(alike[known], alike.max() + 1), np.append(holders[known], NOBODY))
     holders = np.where(new, owner[alike], holders)
     held = (held | new) & (holders >= 0)
-    a, b = now.apart.T
-    held[now.apart[holders[a] == holders[b]]] = False
+    a, b = now.apart[holders[now.apart[:, 0]] == holders[now.apart[:, 1]]].T
+    # Of two rows that must part, the one goes that is at odds with more of the others.
+    odds = np.bincount(np.append(a, b), minlength=len(held)) * held
+    held[np.where(odds[a] > odds[b], a, b)] = False
     home = np.zeros(holders.max() + 1, np.int64)
     for rows in (held, ~now.unlinked & (holders >= 0)):
         home[holders[rows]] = now.groups[rows]
