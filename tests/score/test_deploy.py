@@ -92,6 +92,16 @@ def test_the_commits_of_a_draft_branch_are_not_published(git, dq):
     assert "git switch live" in result.stderr
 
 
+def test_a_review_workbook_in_the_history_is_not_published(git, dq):
+    Path("data/hand/inbox").mkdir(parents=True)
+    Path("data/hand/inbox/pairs.xlsx").write_text("cells")
+    for command in ("add data/hand", "commit -m Work", "rm -r data/hand", "commit -m Tidy"):
+        git(command)
+    result = dq("run", "--deploy")
+    assert (result.exit_code, git("branch", "origin")) == (2, [])
+    assert "data/hand/inbox/pairs.xlsx" in result.stderr
+
+
 def test_the_variables_that_git_gives_a_hook_move_no_file(git, dq, portal, monkeypatch):
     portal.run()
     with monkeypatch.context() as hook:

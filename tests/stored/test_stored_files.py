@@ -54,6 +54,8 @@ def test_verdicts_move_out_of_git_whole(dq, shell, command):
     assert "metro" in public and "city" in public
     assert "Marsh" not in public and "a2," not in public
     test_a_verdict_still_overrules_its_score(dq)
+    shutil.rmtree("data/hand/verdicts.parts")
+    assert "are missing" in dq("link", "data/left.csv", "data/right.csv", "--id", "id").stderr
 
 
 def test_a_new_run_adds_to_the_score_history(dq):

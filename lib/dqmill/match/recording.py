@@ -141,6 +141,10 @@ def _migrate(path: Path) -> None:
     moved = {id(one.row) for one in moving}
     table.rows = [row for row in table.rows if id(row) not in moved]
     table.header = {key: name for key, name in table.header.items() if key not in RECORD_COLUMNS}
+    if moving:
+        # It stops an older dqmill, and a clone that lacks the folder, from matching without them.
+        where = f"Recorded verdicts are in {Parts(path).folder.name}"
+        table.append({"note": where, VERSION_FIELD: str(VERSIONS["verdicts"])})
     table.save(table.to_bytes())
     if not (attributes := path.with_name(".gitattributes")).exists():
         write_whole(attributes, f"{_MERGE_RULE}\n")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dqmill.core import DqError, short_path
+from dqmill.core import VERSION_FIELD, DqError, short_path
 from dqmill.match.parts import Parts
 from dqmill.match.saved_ids import refuse_rounded
 from dqmill.project import Project, consult
@@ -118,6 +118,15 @@ def read_verdicts(path: Path | None = None, missing_ok: bool = False) -> list[Ve
     is_typed = path.exists() or not (missing_ok or parts.folder.exists())
     typed = verdicts_in(typed_table(path)) if is_typed else []
     batches = _batches(parts)
+    if not batches and any(
+        one.row and one.row[VERSION_FIELD] == "2" and not one.verdict for one in typed
+    ):
+        raise DqError(
+            f"The verdicts that moved to {short_path(parts.folder)}/ are missing.",
+            file=path,
+            advice="Whoever has that folder must commit it and run `dvc push`. "
+            "Then run `git pull` and `dvc pull`.",
+        )
     rows = [row for batch in batches for row in batch.table.rows]
     ended = {key for row in rows if row["verdict"] == UNDONE for key in row["replaces"].split()}
     ended |= {key for row in rows if row["key"] not in ended for key in row["replaces"].split()}

@@ -84,7 +84,7 @@ class Deployment:
             )
 
     def _refuse_workbooks(self) -> None:
-        """A review workbook holds whole records, and a push sends it even if it was deleted since."""
+        """A review workbook holds whole records, and a push sends even a deleted one."""
         for remote in self.remotes:
             unpushed = ["HEAD", "--not", f"--remotes={remote}"]
             added = ["--format=", "--name-only", "--diff-filter=AM", "--full-history"]
