@@ -120,9 +120,18 @@ def find_rulings(
     guessed = {_ordered(a, b) for a, b, _ in equal.spread(guesses)} - same - unsure
     different |= guessed
     within = {pair for pair in different if not equal.is_across(*pair)}
-    chosen = same, different - within, unsure - same - different, within
-    arrays = (np.array(sorted(pairs), np.int64).reshape(-1, 2) for pairs in chosen)
-    return Rulings(*arrays, claims=claims + guesses, lost=lost)
+    return Rulings(
+        _array(same),
+        _array(different - within),
+        _array(unsure - same - different),
+        _array(within),
+        claims + guesses,
+        lost,
+    )
+
+
+def _array(pairs: set[tuple[int, int]]) -> np.ndarray:
+    return np.array(sorted(pairs), np.int64).reshape(-1, 2)
 
 
 def _ordered(a: int, b: int) -> tuple[int, int]:
