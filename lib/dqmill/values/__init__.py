@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         date_keys,
         fold_cells,
         phone_keys,
+        romanise_cells,
         text_keys,
         unescape_cells,
         word_keys,
@@ -77,6 +78,16 @@ if TYPE_CHECKING:
     from dqmill.values.organisations import LEGAL_FORMS, Organisation, parse_organisation
     from dqmill.values.periods import APRIL, Period, find_period, is_half_named_year, read_periods
     from dqmill.values.phones import is_phone_region, parse_phone
+    from dqmill.values.scripts import (
+        LATIN,
+        SYLLABIC,
+        romanise,
+        romanise_name,
+        romanised_key,
+        script_of,
+        sound_key,
+        spelling_key,
+    )
     from dqmill.values.text import LONGEST_VALUE, fold, snake_case, squeeze, words_of
     from dqmill.values.times import parse_time
     from dqmill.values.words import word_list

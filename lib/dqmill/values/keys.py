@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from dqmill.values.date_columns import read_dates
 from dqmill.values.dates import date_key, is_span
 from dqmill.values.missing import PLACEHOLDERS
+from dqmill.values.scripts import romanise
 from dqmill.values.words import standard_spellings, word_list
 
 # Time and memory grow with every word of a text, and only its rarest few are compared.
@@ -43,6 +44,10 @@ def fold_cells(cells: pa.Array) -> pa.Array:
 
 def unescape_cells(cells: pa.Array) -> pa.Array:
     return _where(cells, pc.match_substring(cells, "&"), lambda some: _each(html.unescape, some))
+
+
+def romanise_cells(cells: pa.Array) -> pa.Array:
+    return _where(cells, pc.invert(pc.string_is_ascii(cells)), lambda some: _each(romanise, some))
 
 
 def word_keys(cells: pa.Array) -> pa.Array:

@@ -17,6 +17,7 @@ from dqmill.values import (
     date_keys,
     fold_cells,
     is_birth_column,
+    script_of,
     short_forms,
     word_keys,
     word_list,
@@ -73,6 +74,10 @@ class Column:
     def header(self) -> str:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", " ", self.name)
         return fold_cells(pa.array([spaced.strip()]))[0].as_py()
+
+    @cached_property
+    def script(self) -> str:
+        return script_of(self.cells)
 
     def header_has(self, pattern: str) -> bool:
         return re.search(pattern, self.header) is not None

@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from dqmill.values import LEGAL_FORMS, are_two_names
+from dqmill.values import LEGAL_FORMS, are_two_names, spelling_key
 from rapidfuzz.distance import OSA
 
 _FORMS = frozenset(map(str.lower, LEGAL_FORMS))
@@ -13,6 +13,12 @@ _ACCOUNT_NUMBER = re.compile(r"\d{6}")
 # What is added to a name to make that of a neighbour, a parent or a sister.
 _SISTERLY = re.compile(r"(north|south|east|west)(ern|east|west)?|central|holdings?|i{2,3}|iv|\d+")
 _SHORTEST_WITH_TYPO = 5
+# In words. A longer text is a title, which one word does not make another.
+_LONGEST_NAME = 8
+# In letters. Hardly any two words as long as the second differ in one or two.
+_SHORTEST_WORD, _SHORTEST_UNMISTAKABLE = 4, 11
+_NUMBER = re.compile(r"[1-9]\d*|[ivx]{1,4}")
+_HISSES = str.maketrans("cz", "ss")
 # Letters for each edit that is allowed: in words that are run together, and in one word.
 _JOINED_LETTERS_PER_EDIT, _LETTERS_PER_EDIT = 8, 4
 
@@ -50,6 +56,26 @@ def difference(one: str, other: str) -> Difference:
         return Difference.TYPO
     explained = _stand_for(extra, lacking) or _stand_for(lacking, extra)
     return Difference.PARTIAL if explained else Difference.ANOTHER_NAME
+
+
+def differ_by_a_word(one: str, other: str) -> bool:
+    """Whether all that differs is a number, or a word such as Painting and Printing."""
+    ours, theirs = (name.split() for name in (one, other))
+    if len(ours) != len(theirs) or len(ours) > _LONGEST_NAME:
+        return False
+    changed = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
+    if len(changed) != 1:
+        return False
+    if all(map(_NUMBER.fullmatch, changed[0])):
+        return True
+    if min(map(len, changed[0])) < _SHORTEST_WORD:
+        return False
+    a, b = changed[0]
+    if spelling_key(a).translate(_HISSES) == spelling_key(b).translate(_HISSES):
+        return False
+    # A letter that is dropped, added or swapped seldom makes another word, and a wrong one does.
+    is_replaced = len(a) == len(b) and sorted(a) != sorted(b)
+    return is_replaced and (a + b).isalpha() and len(a) < _SHORTEST_UNMISTAKABLE
 
 
 def _is_a_typo(one: str, other: str) -> bool:

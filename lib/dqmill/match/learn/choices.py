@@ -9,6 +9,7 @@ from dqmill.core import DqError
 from dqmill.match.comparisons.base import Comparison
 from dqmill.match.comparisons.date import DATE_KINDS, Event
 from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.comparisons.subject import as_subject
 from dqmill.match.comparisons.text import Text
 from dqmill.match.comparisons.timeline import RANDOM_PAIRS, Timeline
 from dqmill.match.learn.blocks import Space
@@ -34,8 +35,6 @@ FALSE_PERSON_COST = 4
 LOWEST_THRESHOLD = 0.5
 # For people, and where there were too few matches to learn from.
 CAUTIOUS_THRESHOLD = 0.75
-# Fewer names than this cannot show which words are common, and make any two look likely.
-FEW_NAMES = 60
 DIGITS = 3
 
 MOST_NAMED = 30
@@ -117,11 +116,10 @@ def choose_fields(
         columns={name: other for name, other in plan.columns.items() if name not in dropped},
     )
     fields = [field for field in fields if field.name not in dropped]
-    for name in (fields[number] for number in name_fields(fields)):
-        if isinstance(name, Text):
-            is_alone = all(f is name or f.is_steady for f in fields)
-            is_a_list = space.right is None and len(fields) == 1
-            name.is_strict = name.is_party or is_a_list or (is_alone and space.records < FEW_NAMES)
+    for number in name_fields(fields):
+        if isinstance(text := fields[number], Text):
+            others = [field for field in fields if field is not text]
+            fields[number] = as_subject(text, others, space.left, space.right)
     if any(field.kind in NAME_KINDS for field in fields):
         plan, timeline = _choose_timeline(sides, space, before, plan, stated)
         fields += timeline

@@ -64,7 +64,7 @@ class Conflicts:
         self.others = [n for n in range(len(fields)) if n not in apart]
         self.sexes = [f for f in fields if f.kind == "category" and SEX.search(f.name)]
         self.spans_tables = any(field.spans_tables for field in fields)
-        self.strict = [n for n, f in enumerate(fields) if isinstance(f, Text) and f.is_strict]
+        self.subjects = [n for n, f in enumerate(fields) if isinstance(f, Text) and f.is_subject]
         codes = [(n, f.name) for n, f in enumerate(fields) if f.kind == "code"]
         self.registrations = [n for n, header in codes if REGISTRATION.search(header)]
         self.ids = [n for n, f in enumerate(fields) if f.kind == "code" and self._is_personal(f)]
@@ -133,8 +133,9 @@ class Conflicts:
             return ((own != MISSING) & (own <= last) & (rarity[numbers] > FEWEST_BITS)).any(axis=0)
 
         if not self.about_people:
-            for own in levels[self.strict]:
-                yield from self._of_organisations(own, levels, rarity)
+            for n in self.subjects:
+                is_strict = getattr(self.fields[n], "is_strict", False)
+                yield from self._of_things(levels[n], is_strict, levels, rarity)
             return
 
         def on_one_day(numbers: list[int], *close: int) -> np.ndarray:
@@ -214,8 +215,8 @@ class Conflicts:
             found |= look_up(is_male, sex.codes[records], False)
         return found
 
-    def _of_organisations(
-        self, name: np.ndarray, levels: np.ndarray, rarity: np.ndarray
+    def _of_things(
+        self, name: np.ndarray, is_strict: bool, levels: np.ndarray, rarity: np.ndarray
     ) -> Iterator[tuple[str, np.ndarray]]:
         """Bodies of one kind share words, and neighbours and sister firms an address."""
         same_address, same_phone, moved = np.zeros((3, len(name)), bool)
@@ -230,17 +231,20 @@ class Conflicts:
         moved &= (levels[self.contacts] != MISSING).any(axis=0)
         unregistered = ~(levels[self.registrations] == SAME).any(axis=0)
         unplaced = unregistered & ~(same_address | same_phone)
+        yield "a word that only looks alike", (name == Text.OTHER_WORD) & unplaced
+        for n in self.registrations:
+            yield f"a different {self.fields[n].name}", levels[n] > SAME
+        yield "different addresses or phones", moved & unplaced
+        if not is_strict:
+            return
         differ = (name == Text.OTHER_NUMBER) | (
             (name > Text.SHARES_90) & ~(same_address & same_phone)
         )
         yield "different names", differ & unregistered
         yield "names that agree in part", (name == Text.SHARES_90) & unplaced
         yield "a missing name", (name == MISSING) & unregistered
-        yield "different addresses or phones", moved & unplaced
         for n in self.births:
             yield "different birth dates", (levels[n] == self.fields[n].DIFFERENT) & unregistered
-        for n in self.registrations:
-            yield f"a different {self.fields[n].name}", levels[n] > SAME
 
     def _namesakes(self, levels: np.ndarray, rarity: np.ndarray) -> np.ndarray:
         """The pairs with a common name that differ in all else that both records state."""

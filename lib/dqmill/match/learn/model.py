@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
+from dqmill.match.comparisons.subject import Measured
 from dqmill.match.comparisons.text import MIDDLE, Text
 from dqmill.match.encoded import in_threads, look_up, tally
 from dqmill.match.learn.blocks import Space
@@ -120,12 +121,15 @@ class Model:
             same = pairs.rarity[number] + np.float32(weights[SAME])
             if own.near_is_capped:
                 bits = np.minimum(bits, np.maximum(same - 1, 0))
-            if isinstance(own, Text):
+            if isinstance(own, Measured):
+                measured = own.bits(pairs.within_level[number], self.prior) * (levels != MISSING)
+                bits = same = look_up(weights, levels, 0) + measured
+            elif isinstance(own, Text):
                 bits -= np.float32(SLOPE) * (pairs.within_level[number] - MIDDLE) * (levels > SAME)
-                if own.is_strict or len(self.fields) == 1:
-                    same = np.maximum(same, np.float32(EQUAL_NAMES - self.prior))
-                    # Acme Ltd belongs with Acme Ltd before it does with Acme.
-                    same -= pairs.within_level[number]
+            if isinstance(own, Text) and (own.is_strict or len(self.fields) == 1):
+                same = np.maximum(same, np.float32(EQUAL_NAMES - self.prior))
+                # Acme Ltd belongs with Acme Ltd before it does with Acme.
+                same -= pairs.within_level[number]
             parts[number] = np.where(levels == SAME, same, bits)
         if not capped:
             return parts

@@ -15,6 +15,10 @@ OFTEN_SHARED, EVER_SHARED = 0.2, 0.01
 # One table repeats if it does so this many times as often as the other. A long list holds
 # lookalikes of everything, so against one `LOPSIDED` times as short it needs more.
 MORE_SHARED, MORE_SHARED_IF_LOPSIDED, LOPSIDED = 2, 5, 3
+# The share of names without a partner that seem to have one, as Flowering Orchards may.
+LOOKALIKES = 0.06
+# A long list that names things several times does so in other words, which look less alike.
+ALIAS_BITS = 1
 
 
 def prior_bits(space: Space, links: str, matches: float) -> float:
@@ -29,6 +33,19 @@ def prior_bits(space: Space, links: str, matches: float) -> float:
     free_left = left if links == "one-to-many" else unmatched(left)
     free_right = right if links == "many-to-one" else unmatched(right)
     return float(np.log2(matches / max(free_left * free_right, (min(left, right) / 10) ** 2)))
+
+
+def title_bits(space: Space, links: str) -> float:
+    """What it takes to single out a record's partner from the table that it picks from."""
+    larger = max(space.left, space.right or 0)
+    picked = {"one-to-many": space.left, "many-to-one": space.right}.get(links) or larger
+    return float(min(np.log2(picked) + ALIAS_BITS, np.log2(larger)))
+
+
+def beyond_lookalikes(space: Space, matches: float) -> float:
+    """The matches between two lists of names, less those that any two such lists seem to have."""
+    unmatched = max(min(space.left, space.right or 0) - matches, 0)
+    return max(matches - LOOKALIKES * unmatched, 0.5)
 
 
 def probabilities(
@@ -73,7 +90,12 @@ def smaller_picks(space: Space) -> str:
 
 
 def infer_links(
-    space: Space, bits: np.ndarray, first: np.ndarray, second: np.ndarray, counted: np.ndarray
+    space: Space,
+    bits: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    counted: np.ndarray,
+    by_title: bool,
 ) -> str:
     """See how often a record has a second partner that is as convincing as most matches are."""
     paired = counted & (probabilities(bits, first, second, "one-to-one") > 0.5)
@@ -94,6 +116,8 @@ def infer_links(
         return "one-to-one"
     lopsided = not 1 / LOPSIDED < space.left / (space.right or 1) < LOPSIDED
     margin = MORE_SHARED_IF_LOPSIDED if lopsided else MORE_SHARED
-    if max(many_left, many_right) < margin * min(many_left, many_right):
+    # Names of things have lookalikes enough to give a few of them a second partner.
+    is_seldom = by_title and lopsided and max(many_left, many_right) < OFTEN_SHARED
+    if is_seldom or max(many_left, many_right) < margin * min(many_left, many_right):
         return smaller_picks(space) if lopsided else "one-to-one"
     return "many-to-one" if many_left > many_right else "one-to-many"

@@ -5,12 +5,20 @@ These are Fellegi and Sunter's m and u. The first is found by expectation and ma
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
+from dqmill.match.comparisons.subject import Title
 from dqmill.match.comparisons.text import Text
 from dqmill.match.encoded import Values, tally
 from dqmill.match.learn.blocking import find_candidates
 from dqmill.match.learn.blocks import Copies, Space, agreeing_pairs
 from dqmill.match.learn.model import Compared, Model
-from dqmill.match.learn.probability import infer_links, prior_bits, probabilities, smaller_picks
+from dqmill.match.learn.probability import (
+    beyond_lookalikes,
+    infer_links,
+    prior_bits,
+    probabilities,
+    smaller_picks,
+    title_bits,
+)
 
 RANDOM_PAIRS = 10_000
 # The priors count as this many random pairs.
@@ -71,7 +79,7 @@ def among_lookalikes(field: Comparison, space: Space) -> np.ndarray | None:
     A list of ministries holds many names that differ in one word. If two lists resemble each
     other no more than each resembles itself, they have nothing in common.
     """
-    if space.right is None or not isinstance(field, Text):
+    if space.right is None or not isinstance(field, Text) or field.fixed_weights:
         return None
     shares = []
     for codes in np.split(field.codes, [space.left]):
@@ -148,6 +156,7 @@ class Trainer:
         self.stated_links = "many-to-many" if space.right is None else links
         self.links = self.stated_links or smaller_picks(space)
         self.matches = max(min(space.left, space.right or space.left) / 4, 0.5)
+        self.by_title = any(isinstance(field, Title) for field in fields)
         self.by_chance, self.filled = at_random(model)
         self.lookalikes = [
             among_lookalikes(field, space) if len(fields) <= FEW_FIELDS else None
@@ -175,7 +184,8 @@ class Trainer:
                 model.doubt = model.conflicts.doubt(chances, pairs.levels, pairs.conflict)
             bits = model.bits(pairs, parts if turn else model.forgiving(parts))
             if turn in REVIEWS and not self.stated_links:
-                self.links = infer_links(model.space, bits, pairs.first, pairs.second, counted)
+                ends = pairs.first, pairs.second
+                self.links = infer_links(model.space, bits, *ends, counted, self.by_title)
             self.chances = probabilities(bits, pairs.first, pairs.second, self.links) * counted
             self._maximise(parts, totals)
             change = abs(np.concatenate([[model.prior], *model.weights]) - before).max()
@@ -214,11 +224,15 @@ class Trainer:
 
     def _set_weights(self, unmatched: list[np.ndarray]) -> None:
         model = self.model
-        model.prior = prior_bits(model.space, self.links, self.matches)
+        matches = beyond_lookalikes(model.space, self.matches) if self.by_title else self.matches
+        model.prior = prior_bits(model.space, self.links, matches)
         model.weights = []
         for n, matched in enumerate(self.among_matches):
             if fixed := model.fields[n].fixed_weights:
-                model.weights.append(np.array(fixed))
+                is_title = isinstance(model.fields[n], Title)
+                model.weights.append(
+                    np.array(fixed) + is_title * title_bits(model.space, self.links)
+                )
                 continue
             # A level too rare for the random pairs to show is still seen among the candidates.
             seen = self.lookalikes[n]

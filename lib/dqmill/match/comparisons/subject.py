@@ -1,0 +1,153 @@
+"""The text that says what a record is, where the match is not about people."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from dqmill.match.comparisons.base import MISSING, Comparison, Key
+from dqmill.match.comparisons.organisation import Difference, difference
+from dqmill.match.comparisons.resemblance import UNLIKE, Resemblance
+from dqmill.match.comparisons.text import Text
+from dqmill.match.comparisons.trigrams import Nearest, Trigrams
+from dqmill.match.encoded import look_up
+
+# Fewer names than this cannot show which words are common, and make any two look likely.
+FEW_NAMES = 60
+# From this many texts, a search by trigrams is cut short, and words find candidates too.
+MANY_TEXTS = 50_000
+
+
+class Measured(Text):
+    """A text whose bits are measured for each pair. Its levels' weights are added to them."""
+
+    is_subject = True
+    fixed_weights = (0.0,) * len(Text.levels)
+
+    # The place of a pair within its level runs through this many bits, from `UNLIKE`.
+    RANGE = 40
+
+    @classmethod
+    def of(cls, text: Text) -> Self:
+        field = cls(text.name, text.values)
+        vars(field).update(vars(text))
+        return field
+
+    def measure(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def neighbours(self) -> list[Nearest]:
+        raise NotImplementedError
+
+    def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        levels = np.floor(super().compare(first, second))
+        present = np.flatnonzero(levels != MISSING)
+        size = len(self.values.distinct)
+        both = self.codes[first[present]].astype(np.int64) * size + self.codes[second[present]]
+        pairs, which = np.unique(both, return_inverse=True)
+        shortfall = 1 - (self.measure(*np.divmod(pairs, size)) - UNLIKE) / self.RANGE
+        levels[present] += shortfall.clip(0, 0.999)[which]
+        return levels
+
+    def bits(self, within_level: np.ndarray, prior: float) -> np.ndarray:
+        return UNLIKE + self.RANGE * (1 - within_level)
+
+    def keys(self) -> list[Key]:
+        return [(f"{self.name}:neighbours",)]
+
+    def loose_keys(self, others: list[str]) -> list[Key]:
+        is_enough = not others and len(self.values.distinct) < MANY_TEXTS
+        return [] if is_enough else [*super().keys(), *super().loose_keys(others)]
+
+    def key_values(self, cut: str) -> list[np.ndarray] | None:
+        """The cut "neighbours" files a text under itself and under those nearest to it."""
+        if cut != "neighbours":
+            return super().key_values(cut)
+        nearest = (rank for own in self.neighbours() for rank in own.texts.T)
+        return [self.codes, *(look_up(rank, self.codes, -1) for rank in nearest)]
+
+
+class Title(Measured):
+    """The name of a thing in two tables, judged by the trained network."""
+
+    resemblance: Resemblance
+
+    @classmethod
+    def linking(cls, text: Text, left: int) -> Self:
+        field = cls.of(text)
+        field.resemblance = Resemblance(text.values, left, text.tokens)
+        return field
+
+    def measure(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return self.resemblance.bits(one, other)
+
+    def neighbours(self) -> list[Nearest]:
+        return self.resemblance.across
+
+
+class Spellings(Measured):
+    """One table's texts, where each thing is written in many ways, with more or fewer details."""
+
+    NEIGHBOURS = 12
+    # Texts are grouped down to this mean cosine.
+    LEAST_COSINE = 0.3
+    # The bits of two texts at that cosine, and those for each whole unit of it above or below.
+    IN_A_GROUP, IN_TWO_GROUPS = (1.0, 6), (-1.5, 30)
+    # A text is part of another if that holds this share of it. So many texts are, or have, a part.
+    HELD, NESTED = 0.9, 0.6
+    # Words in a text, on average. Shorter ones are bare names.
+    FEWEST_WORDS = 4.5
+    FEWEST_TEXTS, SAMPLE = 10, 500
+
+    @cached_property
+    def trigrams(self) -> Trigrams:
+        return Trigrams(self.values.distinct)
+
+    def are_many(self, is_alone: bool) -> bool:
+        """Whether most texts are another with details added. Beside other fields, typos count."""
+        size = len(self.values.distinct)
+        if size < self.FEWEST_TEXTS or self.tokens.lengths.mean() < self.FEWEST_WORDS:
+            return False
+        asking = np.arange(size) % (size // self.SAMPLE + 1) == 0
+        nearest = self.trigrams.nearest(asking, np.ones(size, bool), self.NEIGHBOURS).texts
+        one, place = np.nonzero(nearest >= 0)
+        other = nearest[one, place]
+        overlap = self.tokens.overlap(one, other)
+        nested = np.flatnonzero(np.maximum(overlap.first, overlap.second) > self.HELD)
+        if is_alone:
+            names = (self.values.texts(ends[nested]) for ends in (one, other))
+            nested = nested[np.fromiter(map(difference, *names), int) == Difference.PARTIAL]
+        return len(set(one[nested])) > self.NESTED * asking.sum()
+
+    def measure(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        excess = self.trigrams.cosine(one, other) - self.LEAST_COSINE
+        together = self.IN_A_GROUP[0] + self.IN_A_GROUP[1] * np.maximum(excess, 0)
+        apart = self.IN_TWO_GROUPS[0] + self.IN_TWO_GROUPS[1] * np.minimum(excess, 0)
+        return np.where(self._groups[one] == self._groups[other], together, apart)
+
+    def bits(self, within_level: np.ndarray, prior: float) -> np.ndarray:
+        """The groups give the odds themselves, so the prior has no say."""
+        return super().bits(within_level, prior) - prior
+
+    def neighbours(self) -> list[Nearest]:
+        return [self._nearest]
+
+    @cached_property
+    def _nearest(self) -> Nearest:
+        every = np.ones(len(self.values.distinct), bool)
+        return self.trigrams.nearest(every, every, self.NEIGHBOURS)
+
+    @cached_property
+    def _groups(self) -> np.ndarray:
+        return self.trigrams.groups(self._nearest, self.LEAST_COSINE)
+
+
+def as_subject(text: Text, others: list[Comparison], left: int, right: int | None) -> Text:
+    """The way to compare a text that names the records, given the `others` that are compared."""
+    text.is_subject = True
+    is_loose = right is None and not (text.is_party or any(own.is_whereabouts for own in others))
+    if is_loose and (spellings := Spellings.of(text)).are_many(is_alone=not others):
+        return spellings
+    is_alone = all(own.is_steady or own.kind == "code" for own in others)
+    is_a_list = right is None and not others
+    text.is_strict = text.is_party or is_a_list or (is_alone and len(text.codes) < FEW_NAMES)
+    return text if right is None or text.is_strict else Title.linking(text, left)
