@@ -22,6 +22,7 @@ from dqmill.match.learn.choices import (
     describe,
     sources,
 )
+from dqmill.match.learn.fit import mistaken_names
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.probability import probabilities
@@ -162,6 +163,7 @@ def _score(
     linking = space.right is not None
     progress = say if space.records >= LONG_RUN else lambda _: None
     progress(f"Looking at the columns of {space.records:,} records")
+    stated = plan
     sides, judged = choose_columns(frames, plan)
     fields, plan, dropped = choose_fields(sides, space, judged, plan)
     progress("Finding candidates")
@@ -174,6 +176,14 @@ def _score(
     first, second = find_candidates(fields, copies, keys, budget, spread)
     progress(f"Learning weights from {len(first):,} candidates")
     trainer = learn(fields, copies, first, second, plan.links)
+    if better := mistaken_names(
+        trainer, sides, [plan.kinds, plan.right_kinds], stated.kinds | stated.right_kinds
+    ):
+        columns = ", ".join(dict.fromkeys(name for own in better for name in own))
+        say(f"Read as people's names, {columns} did not fit the other columns. Starting again.")
+        right_kinds = stated.right_kinds | (better[1] if linking else {})
+        stated = replace(stated, kinds=stated.kinds | better[0], right_kinds=right_kinds)
+        return _score(frames, space, stated, spread)
     model = trainer.model
     plan = choose_weights(model, plan)
     scored = score(trainer, copies, first, second, progress, spread)
