@@ -7,12 +7,12 @@ import pandas as pd
 SYLLABLES = [a + b + c for a in "bcdfghklmnprstvw" for b in "aeiou" for c in ("", "n", "r", "l")]
 
 
-def _words(random: np.random.Generator, count: int, syllables: int) -> np.ndarray:
+def words(random: np.random.Generator, count: int, syllables: int) -> np.ndarray:
     parts = random.choice(SYLLABLES, (count, syllables))
     return np.array(["".join(word) for word in parts], object)
 
 
-def _skewed(random: np.random.Generator, options: np.ndarray, count: int) -> np.ndarray:
+def skewed(random: np.random.Generator, options: np.ndarray, count: int) -> np.ndarray:
     weights = 1 / (np.arange(len(options)) + 10)
     return random.choice(options, count, p=weights / weights.sum())
 
@@ -22,14 +22,14 @@ def people(count: int, seed: int = 0) -> pd.DataFrame:
     random = np.random.default_rng(seed)
     given = np.array(sorted({name for name, _, _ in nicknames.name_triplets()}), object)
     random.shuffle(given)
-    towns = _words(random, 2000, 3)
-    town = _skewed(random, np.arange(len(towns)), count)
+    towns = words(random, 2000, 3)
+    town = skewed(random, np.arange(len(towns)), count)
     days = np.arange("1930-01-01", "2005-01-01", dtype="datetime64[D]").astype(str).astype(object)
     return pd.DataFrame(
         {
             "person": np.arange(count),
-            "first_name": _skewed(random, given, count),
-            "last_name": _skewed(random, _words(random, 50_000, 3), count),
+            "first_name": skewed(random, given, count),
+            "last_name": skewed(random, words(random, 50_000, 3), count),
             "born": random.choice(days, count),
             "town": towns[town],
             "postcode": (10_000 + town * 40 + random.integers(40, size=count)).astype(str),

@@ -15,7 +15,7 @@ COMMANDS_BY_TASK = {
     ("Add files", "adding"): ["undecided"],
     ("Build", "building"): ["init", "new", "why", "graph"],
     ("Read and clean", "reading"): ["read", "profile", "extract", "suggest"],
-    ("Match", "matching"): ["link", "dedupe", "review"],
+    ("Match", "matching"): ["resolve", "link", "dedupe", "review"],
     ("Check", "checking"): [
         "check",
         "suggest-checks",

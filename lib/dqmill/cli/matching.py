@@ -19,55 +19,46 @@ def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) 
     return once_each(text.rpartition("=")[::2] for text in given)
 
 
-def matching_options(command: Callable[..., None]) -> Callable[..., None]:
-    options: list[Callable[..., Any]] = [
-        click.option("--id", metavar="COLUMN", help="The ids. By default, line numbers."),
-        click.option("-o", "--output", type=FILE, help="By default, standard output."),
-        click.option("--review", type=FILE, help="Write a workbook for `dq review`."),
-        click.option("--plan", type=FILE, help="Follow a saved plan."),
-        click.option("--save-plan", type=FILE, help="Save the choices, to edit and pin."),
-        click.option(
-            "--kind",
-            "kinds",
-            metavar="COLUMN=KIND",
-            multiple=True,
-            callback=_assignments,
-            help="Say what a column holds, such as ref=code.",
-        ),
-        click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out."),
-        click.option(
-            "--at-most-one",
-            metavar="COLUMN",
-            multiple=True,
-            help="Nobody has two values in this column.",
-        ),
-        click.option("--threshold", type=float, help="The lowest score of a match, 0 to 1."),
-        click.option("--precision", type=float, help="Or the share of links that must be true."),
-        click.option("--budget", type=int, help="About the most candidate pairs."),
-        click.option("--truth", type=FILE, help="Report precision and recall against this file."),
-        reading_options,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _all_of(*options: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    def with_options(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return with_options
 
 
-def run(paths: list[Path], options: dict[str, Any]) -> None:
-    from dqmill.core import tuned_for_one_run
-
-    reading = {name: options.pop(name) for name in READING}
-    with tuned_for_one_run():
-        from dqmill.match import match_files
-
-        match_files(paths, reader_arguments(**reading), **options)
-
-
-@click.command("link")
-@click.argument("left", type=FILE)
-@click.argument("right", type=FILE)
-@matching_options
-@click.option("--right-id", metavar="COLUMN", help="RIGHT's ids, if named otherwise.")
-@click.option(
+common_options = _all_of(
+    click.option("--id", metavar="COLUMN", help="The ids. By default, line numbers."),
+    click.option("-o", "--output", type=FILE, help="By default, standard output."),
+    click.option("--review", type=FILE, help="Write a workbook for `dq review`."),
+    click.option(
+        "--kind",
+        "kinds",
+        metavar="COLUMN=KIND",
+        multiple=True,
+        callback=_assignments,
+        help="Say what a column holds, such as ref=code.",
+    ),
+    click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out."),
+    click.option(
+        "--at-most-one",
+        metavar="COLUMN",
+        multiple=True,
+        help="Nobody has two values in this column.",
+    ),
+    click.option("--threshold", type=float, help="The lowest score of a match, 0 to 1."),
+)
+matching_options = _all_of(
+    common_options,
+    click.option("--plan", type=FILE, help="Follow a saved plan."),
+    click.option("--save-plan", type=FILE, help="Save the choices, to edit and pin."),
+    click.option("--precision", type=float, help="The share of links that must be true."),
+    click.option("--budget", type=int, help="About the most candidate pairs."),
+    click.option("--truth", type=FILE, help="Report precision and recall against this file."),
+    reading_options,
+)
+column_option = click.option(
     "--column",
     "columns",
     metavar="LEFT=RIGHT",
@@ -75,6 +66,46 @@ def run(paths: list[Path], options: dict[str, Any]) -> None:
     callback=_assignments,
     help="Compare these two columns.",
 )
+
+
+def run(paths: list[Path], options: dict[str, Any], *, resolving: bool = False) -> None:
+    from dqmill.core import tuned_for_one_run
+
+    reading = {name: options.pop(name) for name in READING}
+    with tuned_for_one_run():
+        from dqmill.match import match_files, resolve_files
+
+        (resolve_files if resolving else match_files)(paths, reader_arguments(**reading), **options)
+
+
+@click.command("resolve")
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@common_options
+@column_option
+@click.option(
+    "--roster", "rosters", metavar="FILE", multiple=True, help="Its rows are different people."
+)
+@click.option("--ledger", type=FILE, help="Keep the entity ids here, so that they last.")
+@reading_options
+def resolve_command(files: tuple[Path, ...], **options: Any) -> None:
+    """Give every row of the files the id of its person or organisation.
+
+    Writes source, id and entity_id for each row, and says what it chose. A COLUMN is that of
+    every file, or that of one as in roster.csv.star.
+
+    \b
+    Example:
+      dq resolve roster.csv complaints.csv awards.xlsx --id id -o people.csv
+    """
+    run(list(files), options, resolving=True)
+
+
+@click.command("link")
+@click.argument("left", type=FILE)
+@click.argument("right", type=FILE)
+@matching_options
+@click.option("--right-id", metavar="COLUMN", help="RIGHT's ids, if named otherwise.")
+@column_option
 @click.option("--links", help="one-to-one, many-to-one, one-to-many or many-to-many.")
 def link_command(left: Path, right: Path, **options: Any) -> None:
     """Link the records of two files that are about one person or thing.

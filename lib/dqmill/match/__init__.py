@@ -25,10 +25,13 @@ if TYPE_CHECKING:
     )
     from dqmill.match.audit import Audit, current_audits
     from dqmill.match.constraints import AtMostOne
+    from dqmill.match.entities.resolution import Resolution
+    from dqmill.match.entities.resolving import resolve
+    from dqmill.match.entities.stored import stored_resolutions
     from dqmill.match.ids.assign import assign_ids
     from dqmill.match.ids.ledger import IdChanges, fates, id_changes, read_ledger
     from dqmill.match.ids.links import clusters_from_pairs
-    from dqmill.match.learn.files import match_files
+    from dqmill.match.learn.files import match_files, resolve_files
     from dqmill.match.learn.matching import dedupe, link
     from dqmill.match.learn.plan import Plan
     from dqmill.match.parts import files_to_commit, is_private
@@ -57,6 +60,7 @@ __all__ = [
     "Plan",
     "RefuseToScoreException",
     "RelativeNumericalSimilarity",
+    "Resolution",
     "SimSumScorer",
     "StringSimilarity",
     "Swap",
@@ -67,5 +71,6 @@ __all__ = [
     "dedupe",
     "link",
     "read_ledger",
+    "resolve",
 ]
 __getattr__ = on_first_use(__name__)

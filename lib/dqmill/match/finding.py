@@ -37,6 +37,9 @@ class Finder:
         # Line numbers serve as ids, but go to other records whenever a row is added.
         self._by_line = table.frame.index.name in TRACE_COLUMNS
 
+    def has(self, record: int) -> bool:
+        return 0 <= record - self.table.start < len(self.table.frame)
+
     def with_id(self, mention: Mention) -> list[int]:
         lasting = self.table.has_ids and not self._by_line
         return [self.table.start + row for row in self._by_id(mention) if lasting]
@@ -71,7 +74,7 @@ class Finder:
         return [self.table.start + row for row in sorted(rows)]
 
     def resembles(self, mention: Mention, record: int) -> bool:
-        if not (self.may_hold(mention) and 0 <= record - self.table.start < len(self.table.frame)):
+        if not (self.may_hold(mention) and self.has(record)):
             return False
         old = self._identity(mention)
         return not self._judge.is_stranger(_filled(old), self._values_of(record, old))

@@ -148,6 +148,15 @@ class Records:
         return np.argsort(np.lexsort((self.left.id_order(rows), hashes)))
 
 
+class Stack(Records):
+    """Any number of tables, in which any two records may be one person."""
+
+    def __init__(self, tables: list[Table]) -> None:
+        self.is_dedupe, self.tables = True, tables
+        self.left = self.right = tables[0]
+        self.count = tables[-1].start + len(tables[-1].frame)
+
+
 def as_text(value: Any) -> str:
     """A cell as a file would spell it, so that 7, 7.0 and "7" are recognised as one value."""
     if isinstance(value, str):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from itertools import combinations_with_replacement, product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -84,7 +84,7 @@ def find_rulings(
     source: VerdictSource,
     profiles: np.ndarray | None = None,
     identifying: Sequence[Sequence[str]] = ((), ()),
-    repeating: tuple[bool, bool] = (True, True),
+    repeating: Sequence[bool] = (True, True),
 ) -> Rulings:
     """A verdict covers a whole profile in a table that is `repeating` people.
 
@@ -93,21 +93,25 @@ def find_rulings(
     """
     verdicts = [] if source is False else read_verdicts(None if source is None else Path(source))
     ids = {mention.id for verdict in verdicts for mention in (verdict.left, verdict.right)}
-    left = Finder(records.left, ids, identifying[0])
-    right = left if records.is_dedupe else Finder(records.right, ids, identifying[-1])
+    finders = [
+        Finder(table, ids, columns)
+        for table, columns in zip(records.tables, identifying, strict=False)
+    ]
+    tables = list(combinations_with_replacement(finders, 2) if records.is_dedupe else [finders])
     equal = _Profiles(records, profiles, repeating)
     claims, guesses, lost = [], [], []
     for verdict in verdicts:
-        found = _claims(verdict, left, right, equal)
+        found = _first_claims(verdict, tables, equal)
         mended = []
         if not found and verdict.verdict == DIFFERENT:
-            for sides in dict.fromkeys([(left, right), (right, left)]):
+            for sides in dict.fromkeys(way for a, b in tables for way in ((a, b), (b, a))):
                 mended += _after_corrections(verdict, *sides)
                 if sides[0].may_hold(verdict.left) and sides[1].may_hold(verdict.right):
                     lost.append((verdict, *sides))
         guesses += mended
-        claims += found or ([] if mended else _held_back(verdict, left, right))
-    lost += _lost_by_id(verdicts, claims, left, right)
+        held = (_held_back(verdict, a, b) for a, b in tables)
+        claims += found or ([] if mended else next(filter(None, held), []))
+    lost += [own for a, b in tables for own in _lost_by_id(verdicts, claims, a, b)]
     covered = equal.spread(claims)
     refuse_contradictions((*_ordered(a, b), verdict) for a, b, verdict in covered)
     if bare := [v for *_, v in claims if v.verdict == SAME and not _is_placed(v)]:
@@ -140,6 +144,27 @@ def _ordered(a: int, b: int) -> tuple[int, int]:
 
 def _is_placed(verdict: Verdict) -> bool:
     return any(side.values or side.source for side in (verdict.left, verdict.right))
+
+
+def _first_claims(
+    verdict: Verdict, tables: Sequence[Sequence[Finder]], equal: "_Profiles"
+) -> list[Claim]:
+    """Of many tables, those that the verdict names come first. An id must not be in doubt."""
+
+    def named(sides: Sequence[Finder]) -> int:
+        mentions = verdict.left, verdict.right
+        return max(sum(map(Finder.is_source_of, way, mentions)) for way in (sides, sides[::-1]))
+
+    found = [
+        own for a, b in sorted(tables, key=named)[::-1] if (own := _claims(verdict, a, b, equal))
+    ]
+    is_bare = not (verdict.left.values and verdict.right.values)
+    if is_bare and len({frozenset(own[0][:2]) for own in found}) > 1:
+        raise DqError(
+            f"{verdict}, but several tables have these ids.",
+            advice="Name their files in the columns left_source and right_source.",
+        )
+    return found[0] if found else []
 
 
 def _claims(verdict: Verdict, left: Finder, right: Finder, equal: "_Profiles") -> list[Claim]:
@@ -192,7 +217,8 @@ def _lost_by_id(
         key: _ordered(a, b)
         for a, b, one in claims
         if (key := repr((one.left.id, one.right.id))) in typed
-        and (left is right or min(a, b) < right.table.start <= max(a, b))
+        and left.has(min(a, b))
+        and right.has(max(a, b))
     }
     sides = (
         finder.mentions([pair[end] for pair in found.values()])
@@ -235,7 +261,7 @@ class _Profiles:
     """
 
     def __init__(
-        self, records: Records, profiles: np.ndarray | None, repeating: tuple[bool, bool]
+        self, records: Records, profiles: np.ndarray | None, repeating: Sequence[bool]
     ) -> None:
         self._records = records
         self._repeating = [

@@ -231,7 +231,7 @@ def describe(
             dated = [[n for n, kind in kinds.items() if kind in DATE_KINDS] for kinds in tables]
             for own, names in zip(used, dated, strict=False):
                 own.update(names)
-            lines[f"{' and '.join(map(_listed, filter(None, dated)))} (one life)"] = bits_of(
+            lines[f"{' and '.join(map(listed, filter(None, dated)))} (one life)"] = bits_of(
                 field, weights, rarity
             )
             continue
@@ -257,11 +257,11 @@ def describe(
         if name not in own and name not in dropped and kind != "alias"
     ]
     for reason in dict.fromkeys(dropped.values()):
-        lines[f"not compared, as it {reason}"] = _listed(
+        lines[f"not compared, as it {reason}"] = listed(
             [n for n in dropped if dropped[n] == reason]
         )
     if unused:
-        lines["not compared"] = _listed(list(dict.fromkeys(unused)))
+        lines["not compared"] = listed(list(dict.fromkeys(unused)))
     keys = f"from {counted(len(plan.keys), 'key')}" if plan.keys else "which is all of them"
     lines["candidates"] = f"{counted(candidates, 'pair')}, {keys}"
     lines["weights"] = (
@@ -282,6 +282,6 @@ def bits_of(field: Comparison, weights: np.ndarray, rarity: np.ndarray) -> str:
     return f"same {same:+.1f} bits, different {weights[-1]:+.1f}"
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     more = len(names) - MOST_NAMED
     return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -16,6 +16,7 @@ from dqmill.match.comparisons.person import (
     KNOWN_IN_WHOLE,
     NAME_KINDS,
     FullName,
+    GivenName,
     Surname,
 )
 from dqmill.values import word_keys, word_list
@@ -106,6 +107,10 @@ def _settle(
             own for own in unheaded if not any(KINDS[kind].heads(own) for kind in NAME_KINDS)
         ]
         kinds |= {own.name: "text" for own in unheaded if kinds[own.name] in NAME_KINDS}
+    if any(kinds[own.name] == "surname" and Surname.heads(own) for own in columns):
+        # Several given names look like a whole name.
+        several = [own for own in guessed if kinds[own.name] in ("full_name", "text")]
+        kinds |= {own.name: "given_name" for own in several if GivenName.heads(own)}
     _keep_one_name(columns, kinds, stated, familiarity)
     if "given_name" in kinds.values() and "surname" not in kinds.values():
         _find_surname(columns, kinds, stated)
@@ -247,7 +252,7 @@ def correspond(
     stated: dict[str, str],
 ) -> dict[str, str]:
     """Left column to right column, likeliest first. Name parts find each other by kind."""
-    both_named = all(set(side.values()) & {"full_name", "surname"} for side in kinds)
+    both_named = all(set(side.values()) & {"full_name", "surname", "name"} for side in kinds)
     unpaired = {"ignore", Event.kind, *(NAME_KINDS if both_named else ())}
     left = [p for p in left if kinds[0][p.name] not in unpaired and p.sample]
     right = [p for p in right if kinds[1][p.name] not in unpaired and p.sample]
@@ -325,6 +330,10 @@ def find_names(
             options = [(fit, name) for fit, name in options if fit > ONE_PART and name not in found]
             found |= {max(options)[1]: kind} if options else {}
     return found if len(found) == 2 else {}
+
+
+def likeness_of_words(one: Column, other: Column) -> float:
+    return max(_cosine(_vocabulary(one), _vocabulary(other)), _shared_values(one, other))
 
 
 def _most_varied(columns: list[Column], taken: Container[str]) -> list[Column]:

@@ -1,12 +1,14 @@
-"""Matching files to files, as `dq link` and `dq dedupe` do."""
+"""Matching files to files, as `dq link`, `dq dedupe` and `dq resolve` do."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.constraints import AtMostOne
+from dqmill.match.entities.resolving import resolve
 from dqmill.match.learn.matching import dedupe, link
 from dqmill.match.verdicts import project_verdicts
 from dqmill.notes import say
@@ -30,8 +32,7 @@ def match_files(
     inputs = [*paths, truth, project_verdicts()]
     _refuse_clashes([output, review], [*inputs, choices["plan"], save_plan])
     _refuse_clashes([save_plan], inputs)
-    if review and review.suffix.lower() != ".xlsx":
-        raise DqError("A review workbook's name must end in .xlsx.", file=review)
+    _require_workbook(review)
     ids = [id, right_id or id][: len(paths)]
     frames = [
         read(path, trace=column is None, **reading) for path, column in zip(paths, ids, strict=True)
@@ -51,6 +52,49 @@ def match_files(
         matches.plan.save(save_plan)
     if review:
         matches.save_pairs_to_excel(review)
+    _put_out(table, output)
+
+
+def resolve_files(
+    paths: list[Path],
+    reading: dict[str, Any],
+    *,
+    id: str | None,
+    output: Path | None,
+    review: Path | None,
+    ledger: Path | None,
+    at_most_one: tuple[str, ...],
+    rosters: tuple[str, ...],
+    **choices: Any,
+) -> None:
+    _refuse_clashes([output, review, ledger], [*paths, project_verdicts()])
+    _require_workbook(review)
+    if repeated := [name for name, n in Counter(path.name for path in paths).items() if n > 1]:
+        problem = (
+            f'Two of the files are named "{repeated[0]}", so their rows could not be told apart.'
+        )
+        raise DqError(problem, advice="Give each file once, or rename one.")
+    if ledger and not id:
+        raise DqError("A ledger needs ids that outlast line numbers.", advice="Add --id.")
+    resolution = resolve(
+        {path.name: read(path, trace=id is None, **reading) for path in paths},
+        id=id or "source_line",
+        ledger=ledger,
+        rosters=[Path(name).name for name in rosters] or None,
+        constraints=list(map(AtMostOne, at_most_one)),
+        **{name: value for name, value in choices.items() if value is not None},
+    )
+    if review:
+        resolution.save_pairs_to_excel(review)
+    _put_out(resolution.ids, output)
+
+
+def _require_workbook(review: Path | None) -> None:
+    if review and review.suffix.lower() != ".xlsx":
+        raise DqError("A review workbook's name must end in .xlsx.", file=review)
+
+
+def _put_out(table: pd.DataFrame, output: Path | None) -> None:
     if output:
         write(table, output)
     else:

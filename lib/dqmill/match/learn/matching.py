@@ -81,7 +81,7 @@ def dedupe(
     return _match([frame], [id], Plan.of(plan, choices), constraints, verdicts)
 
 
-def _with_ids(frame: pd.DataFrame, column: str | None) -> pd.DataFrame:
+def with_ids(frame: pd.DataFrame, column: str | None) -> pd.DataFrame:
     require_frame(frame)
     if column is None or (column not in frame and column == frame.index.name):
         return frame
@@ -105,7 +105,7 @@ def _match(
     verdicts: VerdictSource,
 ) -> LearnedMatches:
     frames, spread = gathered(given, ids)
-    frames = list(map(_with_ids, frames, ids))
+    frames = list(map(with_ids, frames, ids))
     right = frames[1] if len(frames) == 2 else None
     space = Space(len(frames[0]), None if right is None else len(right))
     if not all(frame.columns.is_unique for frame in frames):

@@ -1,0 +1,247 @@
+"""Deciding which profiles are one entity, for all tables at once.
+
+Round by round, each group picks its likeliest partner among the groups that tell more than it does.
+Partners that cannot be one person compete for it, so a record that fits two goes to neither.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Self
+
+import numpy as np
+from dqmill.match.comparisons.base import MISSING
+from dqmill.match.entities.groups import Groups
+from dqmill.match.entities.profiles import Profiles
+from dqmill.match.graph import all_pairs_in_blocks, components, distinct, pair_keys
+from dqmill.match.learn.model import Compared, Model
+from dqmill.match.pairs import Outcome, PairTest
+from dqmill.match.rulings import Rulings
+
+BATCH = 400_000
+MOST_ROUNDS = 30
+# In bits: pairs below this are forgotten, and two rows of one roster start this far behind.
+HOPELESS, ROSTER_BITS = -8, 10
+# A partner with a conflict counts as a rival with this many bits fewer.
+CONFLICT_BITS = 8
+# So many groups may join one in a round, as each is held against all the others.
+MOST_JOINERS = 40
+# Above this score, two partners are not rivals.
+LIKELY = 0.5
+
+
+@dataclass(frozen=True)
+class Links:
+    """Pairs of groups. `upper` has the lower number, and so tells more."""
+
+    upper: np.ndarray
+    lower: np.ndarray
+    # The log odds that the two are one, and the evidence that orders rivals once those are high.
+    bits: np.ndarray
+    strength: np.ndarray
+    # `Outcome.MATCH`, or what bars the pair.
+    outcome: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        return type(self)(*(getattr(self, own.name)[chosen] for own in fields(self)))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(np.append, vars(self).values(), vars(other).values()))
+
+    def __len__(self) -> int:
+        return len(self.upper)
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self.lower.astype(np.int64) << 32 | self.upper
+
+    def bits_between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The links are in the order of their keys. A pair that is absent or barred has no odds."""
+        keys, wanted = self.keys, np.maximum(a, b).astype(np.int64) << 32 | np.minimum(a, b)
+        at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        is_open = (keys[at] == wanted) & (self.outcome[at] == Outcome.MATCH)
+        return np.where(is_open, self.bits[at], -np.inf)
+
+
+@dataclass(eq=False)
+class Joining:
+    """The entities, how each profile came to its own, and the links that were left open."""
+
+    model: Model
+    profiles: Profiles
+    rulings: Rulings
+    allowed: PairTest | None
+    threshold: float
+    # The groups before each round.
+    history: list[np.ndarray] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        count = len(self.profiles)
+        self.groups = Groups(self.model, components(count, *self.rulings.same.T).astype(np.int32))
+        # For each profile that led a group into another: that group, the round and the score.
+        self.joined = np.full(count, -1, np.int32)
+        self.round = np.full(count, -1, np.int8)
+        self.score, self.bits = np.ones((2, count), np.float32)
+        # Groups that fit a partner no better than a namesake of theirs does.
+        self.tied = np.zeros(count, bool)
+        # The other links that groups had when they joined one.
+        self.passed_over: list[Links] = []
+
+    def run(self, first: np.ndarray, second: np.ndarray) -> None:
+        self.links = self._scored(first, second)
+        for _ in range(MOST_ROUNDS):
+            best, scores = self.picks()
+            sure = scores >= self.threshold
+            moving, scores = self._without_clashes(self.links[best[sure]], scores[sure])
+            if not len(moving):
+                if self._has_new_ties:
+                    continue
+                break
+            self.joined[moving.lower], self.score[moving.lower] = moving.upper, scores
+            self.round[moving.lower], self.bits[moving.lower] = len(self.history), moving.bits
+            links = self.links
+            is_other = (self.joined[links.lower] >= 0) & (self.joined[links.lower] != links.upper)
+            self.passed_over.append(links[is_other])
+            self.history.append(before := self.groups.of_profile)
+            after = before.copy()
+            after[moving.lower] = moving.upper
+            self.groups = Groups(self.model, after[before])
+            touched = np.zeros(len(before), bool)
+            touched[moving.lower] = touched[moving.upper] = True
+            stale = touched[self.links.lower] | touched[self.links.upper]
+            links = self.links[~stale] + self._scored(
+                self.links.upper[stale], self.links.lower[stale]
+            )
+            self.links = links[np.argsort(links.keys, kind="stable")]
+
+    def _scored(self, first: np.ndarray, second: np.ndarray) -> Links:
+        """The links between the groups of these profiles, but for the hopeless ones."""
+        a, b = self.groups.of_profile[first], self.groups.of_profile[second]
+        keys = distinct((np.maximum(a, b).astype(np.int64) << 32 | np.minimum(a, b))[a != b])
+        upper, lower = (keys & 0xFFFFFFFF).astype(np.int32), (keys >> 32).astype(np.int32)
+        bits, strength = np.empty((2, len(keys)), np.float32)
+        for start in range(0, len(keys), BATCH):
+            batch = slice(start, start + BATCH)
+            pairs, _ = self.groups.compare(upper[batch], lower[batch])
+            parts = self.model.parts(pairs)
+            bits[batch] = self.model.bits(pairs, parts)
+            evidence = parts.sum(axis=0) + self.model.prior
+            strength[batch] = evidence - CONFLICT_BITS * (pairs.doubted & (bits[batch] < 0))
+        links = Links(upper, lower, bits, strength, np.zeros(len(keys), np.int8))
+        links = links[bits > HOPELESS]
+        listed = self._in_one_roster(links.upper, links.lower)
+        links.bits[listed] -= ROSTER_BITS
+        links.strength[listed] -= ROSTER_BITS
+        links = links[links.bits > HOPELESS]
+        links.outcome[:] = self._bars(links.upper, links.lower)
+        return links
+
+    def _in_one_roster(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        rosters, groups = self.profiles.in_rosters, self.groups.of_profile
+        # The rosters' profiles come first, and lead their groups.
+        listed = np.flatnonzero(rosters.any(axis=1))
+        moved = listed[groups[listed] != listed]
+        if len(moved):
+            rosters = rosters.copy()
+            np.bitwise_or.at(rosters, groups[moved], rosters[moved])
+        return np.asarray((rosters[a] & rosters[b]).any(axis=1))
+
+    def _bars(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        outcome = np.full(len(a), Outcome.MATCH, np.int8)
+        if self.allowed and len(a):
+            first, second, pair = self.groups.every_pair(a, b)
+            outcome[pair[~self.allowed(first, second)]] = Outcome.BREAKS_A_CONSTRAINT
+        for judged, bar in (
+            (self.rulings.unsure, Outcome.UNSURE_BY_VERDICT),
+            (self.rulings.different, Outcome.DIFFERENT_BY_VERDICT),
+        ):
+            if len(judged):
+                outcome[np.isin(pair_keys(a, b), pair_keys(*self.groups.of_profile[judged.T]))] = (
+                    bar
+                )
+        return outcome
+
+    def picks(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's best link upward, and its score among the rivals."""
+        links = self.links
+        # A pair that someone was unsure of still competes.
+        live = np.flatnonzero(np.isin(links.outcome, (Outcome.MATCH, Outcome.UNSURE_BY_VERDICT)))
+        if not len(live):
+            return live, np.zeros(0)
+        lower, strength = links.lower[live], links.strength[live]
+        is_first = np.diff(lower, prepend=-1) > 0
+        picker = np.cumsum(is_first) - 1
+        behind = np.maximum.reduceat(strength, np.flatnonzero(is_first))[picker] - strength
+        top = np.flatnonzero(behind == 0)
+        best = live[top[np.diff(picker[top], prepend=-1) > 0]]
+        near = np.flatnonzero((behind < -HOPELESS) & (live != best[picker]))
+        picker, weight = picker[near], np.exp2(-behind[near])
+        partner = links.upper[best][picker]
+        are_two = 1 / (1 + np.exp2(links.bits_between(partner, links.upper[live[near]])))
+        alone = 1 + np.exp2(-links.bits[best].astype(float))
+        are_two[are_two < 1 - self.threshold] = 0
+        torn = self.tied.copy()
+        # A partner that is torn between two people does not bring them together.
+        for _ in range(3):
+            rivals = np.bincount(picker, weight * np.where(torn[partner], 1, are_two), len(best))
+            scores = 1 / (alone + rivals)
+            torn[links.lower[best]] |= (scores < self.threshold) & (1 / alone >= self.threshold)
+        scores[self.tied[links.lower[best]]] *= LIKELY
+        return best, np.where(links.outcome[best] == Outcome.MATCH, scores, 0)
+
+    def _without_clashes(self, picks: Links, scores: np.ndarray) -> tuple[Links, np.ndarray]:
+        """The picks that hold in this round. Those that join one group must fit each other too."""
+        is_moving = np.zeros(len(self.tied), bool)
+        is_moving[picks.lower] = True
+        order = np.flatnonzero(~is_moving[picks.upper])
+        order = order[np.lexsort((-picks.strength[order], picks.upper[order]))]
+        targets = picks.upper[order]
+        order = order[np.arange(len(order)) - np.searchsorted(targets, targets) < MOST_JOINERS]
+        picks, scores = picks[order], scores[order]
+        stronger, weaker = all_pairs_in_blocks(picks.upper, np.arange(len(picks)))
+        a, b = picks.lower[stronger], picks.lower[weaker]
+        waits = np.zeros(len(picks), bool)
+        self._has_new_ties = False
+        if len(a):
+            unlikely = self.links.bits_between(a, b) < 0
+            stronger, weaker, a, b = (own[unlikely] for own in (stronger, weaker, a, b))
+            waits[weaker] = True
+            is_close = picks.strength[stronger] - picks.strength[weaker] < self._least_margin
+            stronger, weaker, a, b = (own[is_close] for own in (stronger, weaker, a, b))
+            tied = self._are_two(a, b, picks.upper[stronger])
+            waits[stronger[tied]] = self.tied[a[tied]] = self.tied[b[tied]] = True
+            self._has_new_ties = bool(tied.any())
+        return picks[~waits], scores[~waits]
+
+    @property
+    def _least_margin(self) -> float:
+        return float(np.log2(self.threshold / max(1 - self.threshold, 1e-9) + 1e-9))
+
+    def _are_two(self, a: np.ndarray, b: np.ndarray, partner: np.ndarray) -> np.ndarray:
+        """Whether two groups are different people, by something on which the partner is silent."""
+        found = (self._bars(a, b) != Outcome.MATCH) | self._in_one_roster(a, b)
+        if len(a):
+            between, toward = (self.groups.compare(own, a)[0] for own in (b, partner))
+            parting = [
+                (levels == own.DIFFERENT) & (silent == MISSING)
+                for own, levels, silent in zip(
+                    self.model.fields, between.levels, toward.levels, strict=True
+                )
+                if not own.is_weak
+            ]
+            found |= between.doubted & np.any(parting, axis=0)
+        return found
+
+    def compare(self, upper: np.ndarray, lower: np.ndarray) -> tuple[Compared, np.ndarray]:
+        """As `Groups.compare`, for the groups as they stood when the lower joined another."""
+        stages = [*self.history, self.groups.of_profile]
+        stage = np.where(self.round[lower] < 0, len(self.history), self.round[lower])
+        stages.append(np.arange(len(self.tied)))
+        for number, groups in enumerate(stages[:-1]):
+            # Two profiles of one group can only be compared by themselves.
+            stage[(stage == number) & (groups[upper] == groups[lower])] = len(stages) - 1
+        pairs, ends = self.groups.compare(upper[:0], lower[:0])
+        for number in np.unique(stage):
+            groups, chosen = stages[number], stage == number
+            some = Groups(self.model, groups).compare(groups[upper[chosen]], groups[lower[chosen]])
+            pairs, ends = pairs + some[0], np.append(ends, some[1], axis=-1)
+        back = np.argsort(np.argsort(stage, kind="stable"))
+        return pairs[back], ends[..., back]

@@ -1,0 +1,184 @@
+"""Rows that describe someone in the same way become one profile."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from dqmill.match.comparisons.base import SAME, Comparison
+from dqmill.match.comparisons.date import Date
+from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.comparisons.timeline import BORN, DIED, FIRST_SEEN
+from dqmill.match.entities.sources import Source
+from dqmill.match.learn.anchors import repeats
+from dqmill.match.learn.blocking import usefulness
+from dqmill.match.learn.lives import births_of
+
+# Rows that are this many years from all others with their name may be a namesake's.
+LONGEST_ABSENCE = 8
+# Ages imply one of two years of birth for a person, and some are a year wrong.
+WIDEST_BIRTH_GAP = 1
+# A table is a roster if under this share of its rare names come again, with nothing against it.
+ROSTER_REPEATS = 0.03
+# A shorter table of events may name nobody twice by chance.
+FEWEST_TO_TELL = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """Numbered from the most telling to the least, the rosters' first."""
+
+    sources: list[Source]
+    rosters: list[Source]
+    fields: list[Comparison]
+    # The profile of each row.
+    of_row: np.ndarray
+    # For each profile: its first row, and its number of rows.
+    example: np.ndarray
+    sizes: np.ndarray
+    years: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.example)
+
+    @cached_property
+    def source(self) -> np.ndarray:
+        starts = [source.start for source in self.sources]
+        return np.searchsorted(starts, self.example, "right") - 1
+
+    @cached_property
+    def in_rosters(self) -> np.ndarray:
+        """For each profile, a bit for its roster."""
+        own = np.array([[s is roster for roster in self.rosters] for s in self.sources], bool)
+        return np.packbits(own.reshape(len(self.sources), -1), axis=1)[self.source]
+
+
+def find_rosters(
+    sources: list[Source], fields: list[Comparison], stated: Collection[str] | None
+) -> list[Source]:
+    if stated is not None:
+        return [source for source in sources if source.name in stated]
+    return [own for own in sources if len(sources) > 1 and _is_a_roster(own, fields)]
+
+
+def _is_a_roster(source: Source, fields: list[Comparison]) -> bool:
+    """Whether it lists each person once. Rows that differ in a lasting trait are namesakes."""
+    has_events = "event_date" in source.kinds.values()
+    if has_events and source.size < FEWEST_TO_TELL:
+        return False
+    first, second = repeats(source.rare) + source.start
+    agree, differ = np.zeros((2, len(first)), bool)
+    for own in fields:
+        if own.is_identifier or own.is_contact or own.kind in ("middle_name", "suffix"):
+            levels = own.compare(first, second)
+            differ |= levels >= own.DIFFERENT
+            agree |= (levels == SAME) & (own.kind not in NAME_KINDS)
+    return bool(np.sum(agree | ~differ) * source.recurring <= ROSTER_REPEATS * len(first))
+
+
+def equal_rows(
+    sources: list[Source],
+    rosters: list[Source],
+    fields: list[Comparison],
+    kept_apart: list[np.ndarray],
+) -> np.ndarray:
+    """A number for each row that its equals share. They agree in each of `kept_apart` too."""
+    chief = [own for own in fields if own.kind in ("given_name", "surname") or own.name == "name"]
+    is_nameless = np.max([own.codes for own in chief], axis=0) < 0
+    numbers = []
+    for source in sources:
+        own = np.arange(source.size)
+        if source not in rosters:
+            births = births_of(source.columns, source.kinds)
+            by_age = bool(births and births.births)
+            keyed = [f for f in fields if not (by_age and isinstance(f, Date) and f.is_birth)]
+            codes = [own[source.rows] for own in (*(f.codes for f in keyed), *kept_apart)]
+            own = _numbered([*codes, np.where(is_nameless[source.rows], own, -1)])
+            if by_age:
+                own = _parted(own, source.years[BORN], WIDEST_BIRTH_GAP)
+            if chief[0].kind != "text" and not any(_is_personal(f, source) for f in fields):
+                own = _parted(own, source.years[FIRST_SEEN], LONGEST_ABSENCE, keeps_undated=True)
+        numbers.append(own + source.start)
+    return np.concatenate(numbers)
+
+
+def find_profiles(
+    sources: list[Source], rosters: list[Source], fields: list[Comparison], equal: np.ndarray
+) -> Profiles:
+    """Rows of one table with one number in `equal` are a profile."""
+    of_row, examples, spans, count = [], [], [], 0
+    for source in sources:
+        own = pd.factorize(equal[source.rows])[0]
+        example = _examples(own, source.years[BORN])
+        of_row.append(own + count)
+        examples.append(example + source.start)
+        spans.append(_spans(own, example, source.years))
+        count += len(example)
+    example, profile = np.concatenate(examples), np.concatenate(of_row)
+    sizes = np.bincount(profile, minlength=count)
+    fields = [own.of_records(example) for own in fields]
+    listed = np.repeat([source in rosters for source in sources], list(map(len, examples)))
+    told = sum((own.codes >= 0) * round(_worth(own), 1) for own in fields)
+    order = np.lexsort((-sizes, -told, ~listed))
+    number = np.empty(count, np.int32)
+    number[order] = np.arange(count)
+    fields = [own.of_records(order) for own in fields]
+    years = np.hstack(spans)[:, order]
+    return Profiles(sources, rosters, fields, number[profile], example[order], sizes[order], years)
+
+
+def _worth(field: Comparison) -> float:
+    """The bits of a value, where there is one."""
+    return usefulness(field) / max(float(np.mean(field.codes >= 0)), 1e-9)
+
+
+def _is_personal(field: Comparison, source: Source) -> bool:
+    """Whether namesakes in this table would differ in it."""
+    return field.is_identifier and field.codes[source.rows].max(initial=-1) >= 0
+
+
+def _numbered(columns: list[np.ndarray]) -> np.ndarray:
+    key, size = np.zeros(len(columns[0]), np.int64), 1
+    for codes in columns:
+        width = int(codes.max(initial=-1)) + 2
+        if size * width >> 62:
+            key, distinct = pd.factorize(key)
+            size = len(distinct)
+        if width > 1:
+            key, size = key * width + codes + 1, size * width
+    return pd.factorize(key)[0]
+
+
+def _parted(
+    profile: np.ndarray, years: np.ndarray, widest: int, keeps_undated: bool = False
+) -> np.ndarray:
+    """Part each profile wherever its rows' years have a wider gap."""
+    if np.isnan(years).all():
+        return profile
+    span = 10_000
+    which, keys = pd.factorize(profile * span + np.nan_to_num(years).astype(np.int64), sort=True)
+    is_new = np.diff(keys, prepend=-span) > widest
+    if keeps_undated:
+        is_new[1:] &= (keys[:-1] % span > 0) | (keys[1:] // span > keys[:-1] // span)
+    return (np.cumsum(is_new) - 1)[which]
+
+
+def _examples(profile: np.ndarray, born: np.ndarray) -> np.ndarray:
+    """Each profile's first row. Where ages imply several years, it is one with the middle year."""
+    rows = np.arange(len(profile))
+    if not np.isnan(born).all():
+        born = np.nan_to_num(born)
+        mean = np.bincount(profile, born) / np.bincount(profile)
+        rows = rows[np.argsort(np.abs(born - mean[profile]) > 0.5, kind="stable")]
+    example = np.empty(profile.max(initial=-1) + 1, np.int64)
+    example[profile[rows[::-1]]] = rows[::-1]
+    return example
+
+
+def _spans(profile: np.ndarray, example: np.ndarray, years: np.ndarray) -> np.ndarray:
+    spans = years[:, example]
+    if len(example) < len(profile):
+        for moment in np.flatnonzero(~np.isnan(years).all(axis=1)):
+            (np.fmin if moment < DIED else np.fmax).at(spans[moment], profile, years[moment])
+    return spans

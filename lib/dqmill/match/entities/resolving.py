@@ -1,0 +1,191 @@
+"""`resolve`: every step from the tables to an id for each of their rows."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dqmill.core import DqError
+from dqmill.match.comparisons.base import Comparison
+from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.comparisons.timeline import RANDOM_PAIRS, Timeline
+from dqmill.match.constraints import AtMostOne, compile_constraints
+from dqmill.match.entities.joining import Joining
+from dqmill.match.entities.judged import Judged
+from dqmill.match.entities.profiles import Profiles, equal_rows, find_profiles, find_rosters
+from dqmill.match.entities.resolution import Resolution
+from dqmill.match.entities.sources import Stated, read_sources
+from dqmill.match.entities.stored import store
+from dqmill.match.entities.traits import Trait, find_traits
+from dqmill.match.entities.views import Views
+from dqmill.match.learn.blocking import ALL_PAIRS_UP_TO, choose_keys, find_candidates
+from dqmill.match.learn.blocks import Copies, Space
+from dqmill.match.learn.choices import bits_of, listed
+from dqmill.match.learn.matching import LONG_RUN, with_ids
+from dqmill.match.learn.model import Model
+from dqmill.match.learn.plan import Plan
+from dqmill.match.learn.scoring import learn
+from dqmill.match.records import Records, Table
+from dqmill.match.rulings import VerdictSource
+from dqmill.notes import counted, say
+
+THRESHOLD = 0.8
+MOST_SOURCES = 200
+# Candidate pairs: for each profile, and besides.
+PAIRS_A_PROFILE, SPARE_PAIRS = 12, 2_000_000
+# However many profiles belong to someone known, this share may be of someone new.
+FEWEST_NEW = 0.1
+
+
+def resolve(
+    tables: Mapping[str, pd.DataFrame] | pd.DataFrame,
+    *,
+    id: str | Mapping[str, str] | None = None,
+    ledger: str | os.PathLike[str] | None = None,
+    prefix: str = "P",
+    kinds: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    ignore: Collection[str] = (),
+    rosters: Collection[str] | None = None,
+    threshold: float = THRESHOLD,
+    constraints: Iterable[Any] = (),
+    verdicts: VerdictSource = None,
+) -> Resolution:
+    """Give every row of every table the id of the person or organisation that it is about.
+
+    `id` names the column of row ids, or each table's; by default they are the index. With a
+    `ledger`, entity ids last from one run to the next. All else is worked out unless stated.
+    """
+    Plan.of(None, {"threshold": threshold})
+    if isinstance(tables, pd.DataFrame):
+        tables = {Path(tables.attrs.get("source") or "table").stem: tables}
+    given = _tables(tables, id)
+    stated = Stated(kinds or {}, columns or {}, _several(ignore), rosters and _several(rosters))
+    stated.check(given)
+    constraints = list(constraints)
+    rows = sum(len(table.frame) for table in given.values())
+    progress = say if rows >= LONG_RUN else lambda _: None
+
+    progress(f"Looking at the columns of {rows:,} rows")
+    filled = {name: table for name, table in given.items() if len(table.frame)}
+    sources, names = read_sources(filled, stated)
+    traits = find_traits(sources, stated)
+    fields = _fields(names, traits, rows, len(sources))
+    traits = [trait for trait in traits if trait.name in {own.name for own in fields}]
+    lists = find_rosters(sources, fields, stated.rosters)
+    views = Views({str(name): frame for name, frame in tables.items()}, given, sources, traits)
+    single = [views.column(own.column) for own in constraints if isinstance(own, AtMostOne)]
+    equal = equal_rows(sources, lists, fields, single)
+    judged = Judged(views, verdicts, equal)
+    profiles = find_profiles(sources, lists, fields, judged.parted)
+    del fields, names
+
+    progress(f"Comparing {len(profiles):,} profiles")
+    model, first, second = _learn(profiles)
+    allowed = None
+    if constraints:
+        allowed = compile_constraints(
+            constraints, Records(views.whole_rows(profiles.example), None)
+        )
+    joining = Joining(model, profiles, judged.of_profiles(profiles), allowed, threshold)
+    joining.run(first, second)
+    judged.refuse_lost_links(profiles, joining.groups.of_profile)
+
+    chosen = _choices(profiles, traits, model, threshold)
+    say("\n".join(["Chose:", *(f"  {name}: {line}" for name, line in chosen.items())]))
+    resolution = Resolution(views, joining, chosen, Path(ledger) if ledger else None, prefix)
+    say(f"Found {resolution}.\n{resolution.reasons.errors}")
+    store(resolution)
+    return resolution
+
+
+def _several(names: Collection[str]) -> Collection[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _tables(
+    tables: Mapping[str, pd.DataFrame], ids: str | Mapping[str, str] | None
+) -> dict[str, Table]:
+    """In the order of their names, so that the order in which they were given cannot matter."""
+    if not isinstance(tables, Mapping) or not 0 < len(tables) <= MOST_SOURCES:
+        raise DqError(
+            f"Give from 1 to {MOST_SOURCES} tables, each under a name.",
+            advice='Write resolve({"roster": roster, "complaints": complaints}).',
+        )
+    found, start = {}, 0
+    for name in sorted(tables, key=str):
+        if isinstance(ids, Mapping) and name not in ids:
+            raise DqError(f'`id` names no column for the table "{name}".')
+        frame = with_ids(tables[name], ids[name] if isinstance(ids, Mapping) else ids)
+        found[str(name)] = table = Table(frame, start)
+        table.source = table.source or str(name)
+        start += len(frame)
+    if not start:
+        raise DqError("There are no rows to resolve.")
+    return found
+
+
+def _fields(
+    names: list[Comparison], traits: list[Trait], rows: int, tables: int
+) -> list[Comparison]:
+    fields = list(names)
+    for trait in traits:
+        built = trait.build(rows)
+        while built.name in (*(own.name for own in fields), *Views.RESERVED):
+            built.name += "_"
+        if built.codes.max() >= 0:
+            trait.name = built.name
+            fields.append(built)
+    for own in fields:
+        own.spans_tables = tables > 1
+    return fields
+
+
+def _learn(profiles: Profiles) -> tuple[Model, np.ndarray, np.ndarray]:
+    """The model, and the candidate pairs."""
+    space, fields = Space(len(profiles), None), list(profiles.fields)
+    if not space.pairs:
+        return Model(fields, space), *np.zeros((2, 0), int)
+    copies = Copies(fields, space, counted=space.records)
+    keys = [] if space.pairs <= ALL_PAIRS_UP_TO else choose_keys(fields, copies)
+    budget = PAIRS_A_PROFILE * len(profiles) + SPARE_PAIRS
+    first, second = find_candidates(fields, copies, keys, budget)
+    if any(own.kind in NAME_KINDS for own in fields):
+        timeline = Timeline(profiles.years)
+        fields += [timeline] if timeline.fit(*space.sample(RANDOM_PAIRS)) else []
+    trainer = learn(fields, copies, first, second, None)
+    # The model's prior is for any pair. A profile, though, is one person's or else someone new's,
+    # and the fewer are new, the likelier is its best partner.
+    pairs, is_likely = trainer.pairs, trainer.chances > 0.5
+    asked = np.count_nonzero(~profiles.in_rosters.any(axis=1)) * trainer.share
+    known = len(np.unique(pairs.second[is_likely]))
+    trainer.model.prior -= np.log2(np.clip(1 - known / (asked + 10), FEWEST_NEW, 1))
+    return trainer.model, first, second
+
+
+def _choices(
+    profiles: Profiles, traits: list[Trait], model: Model, threshold: float
+) -> dict[str, str]:
+    lines = {}
+    for number, source in enumerate(profiles.sources):
+        count = counted(int(np.sum(profiles.source == number)), "profile")
+        role = "a roster of different people" if source in profiles.rosters else count
+        used = {trait.columns[source].name for trait in traits if source in trait.columns}
+        kinds = source.kinds
+        used |= {name for name in kinds if kinds[name] in (*NAME_KINDS, "name")}
+        dated = [name for name in kinds if name not in used and kinds[name].endswith("_date")]
+        unused = [name for name in kinds if name not in {*used, *dated}]
+        lines[source.name] = "; ".join(
+            [f"{counted(source.size, 'row')}, {role}", f"named by {listed(source.name_columns)}"]
+            + [f"dated by {listed(dated)}"] * bool(dated)
+            + [f"not compared: {listed(unused)}"] * bool(unused)
+        )
+    titles = {trait.name: trait.titles for trait in traits}
+    for own, weights, rarity in zip(model.fields, model.weights, model.rarity, strict=False):
+        label = "one life" if isinstance(own, Timeline) else own.label
+        title = f"{titles.get(own.name, own.name)} ({label})" if own.name != label else label
+        lines[title] = bits_of(own, weights, rarity)
+    lines["scores"] = f"a link from {threshold}"
+    return lines
