@@ -127,3 +127,35 @@ def test_no_format_can_steer_a_terminal(form):
     os.close(screen)
     assert "[2J" in shown.decode()
     assert not {"\x1b", "\x9b"} & set(shown.decode())
+
+
+@pytest.mark.parametrize("form", ["text", "json", "csv", "html"])
+def test_a_value_that_leaves_with_its_column_is_shown(dq, file, form):
+    file("old.csv", "sku,note\nk1,fragile\nk2,heavy\nk3,\n")
+    file("new.csv", "sku,remark\nk2,heavy\nk1,\nk3,\n")
+    shown = dq("diff", "old.csv", "new.csv", "--key", "sku", "--format", form).stdout
+    assert "fragile" in shown
+    assert "heavy" not in shown
+
+
+def test_a_column_that_nothing_replaces_loses_every_value(dq, file):
+    file("old.csv", "sku,note,a\nk1,x,1\nk2,y,1\nk3,z,1\nk4,gone with its row,1\n")
+    file("new.csv", "sku,other\nk1,x\nk2,q\nk3,r\n")
+    found = json.loads(dq("diff", "old.csv", "new.csv", "--ignore", "a", "--json").stdout)
+    assert found["lost"] == {"note": 3}
+
+
+def test_markdown_has_no_cell_unless_asked_and_keeps_text_as_text(dq, file):
+    from markdown_it import MarkdownIt
+
+    odd = "`<b>|[x](y)"
+    file("old.csv", f"id,{odd}\nkey1,before\n")
+    file("new.csv", f'id,{odd}\nkey1,"after\n```\n<img src=x>"\n')
+    plain = dq("diff", *FILES, "--format", "markdown").stdout
+    assert "| 1 | 1 | 0 | 0 | 1 |" in plain
+    assert not any(cell in plain for cell in ("key1", "before", "after"))
+    assert dq("diff", *FILES, "--all", "-o", "all.md").exit_code == 0
+    page = MarkdownIt("commonmark").enable("table").render(Path("all.md").read_text())
+    assert "before" in page
+    assert "<code>`&lt;b&gt;|[x](y)</code>" in page
+    assert not any(tag in page for tag in ("<b>", "<img", "<a "))

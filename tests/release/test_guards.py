@@ -1,0 +1,100 @@
+"""What must not reach a release: private columns, and changes that nobody has looked at."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from projects import copying, script
+
+MERGING = script(
+    'merged = merge_clusters(read(data("raw/secret.csv")), "person_id")',
+    'write(arrange(merged.records, "person", drop="ssn"), data("fuse/person.csv"))',
+    'write(merged.conflicts, data("fuse/conflicts.csv"))',
+    'write(merged.origins, data("fuse/origins.csv"))',
+    'write(merged.records, data("fuse/whole.csv"))',
+    'write(merged.conflicts[merged.conflicts["column"] != "ssn"], data("fuse/fit.csv"))',
+    imports="from dqmill import read, write\nfrom dqmill.fuse import arrange, merge_clusters",
+)
+
+
+def built_and_committed(project, files):
+    project.write(files).make()
+    project.git("add", ".")
+    project.git("commit", "--quiet", "--allow-empty", "-m", "Work")
+    return project
+
+
+def people(numbers):
+    return {
+        "data/raw/person.csv": "person_id,name,badge\n" + "".join(f"P{n},A,1\n" for n in numbers)
+    }
+
+
+def test_a_dropped_column_reaches_no_release(enter, dq):
+    secret = "person_id,name,ssn\nP1,Ann,000-01\nP1,Anne,000-02\n"
+    built_and_committed(
+        enter("released"), {"data/raw/secret.csv": secret, "fuse/person.py": MERGING}
+    )
+    assert "only when you name it: conflicts, fit," in dq("commit", "-m", "All").stderr
+    assert dq("diff", "--exit-code").exit_code == 0
+    for table in ("conflicts", "origins", "whole"):
+        refused = dq("commit", table, "-m", "Named")
+        assert (refused.exit_code, "values of ssn" in refused.stderr) == (2, True)
+    assert dq("commit", "fit", "-m", "Named").exit_code == 0
+    assert dq("export", "-o", "out").exit_code == 0
+    exported = "".join(file.read_text() for file in Path("out").iterdir())
+    assert "Anne" in exported
+    assert "000-0" not in exported
+
+
+def test_a_released_table_that_turns_out_to_be_private_is_withdrawn(enter, dq):
+    files = {
+        "data/raw/secret.csv": "person_id,name,ssn\nP1,Ann,000-01\n",
+        "fuse/copy_all.py": copying("raw/secret.csv", "fuse/all.csv"),
+    }
+    project = built_and_committed(enter("released"), files)
+    assert dq("commit", "all", "-m", "Named").exit_code == 0
+    built_and_committed(project, {"fuse/person.py": MERGING})
+    assert "all     withdrawn" in dq("commit", "-m", "Next").stdout
+
+
+def test_a_sharp_change_needs_a_flag_which_the_release_records(enter, dq):
+    project = enter("released")
+    for numbers, objection in [
+        (range(100), None),
+        (range(90), None),
+        (range(50, 140), "50 of the 90 keys of person vanish"),
+        (range(50, 60), "person shrinks from 90 rows to 10"),
+        (range(50, 55), None),
+    ]:
+        project.write(people(numbers)).make()
+        before, result = project.state(), dq("commit", "-m", "Next")
+        if objection:
+            assert (result.exit_code, project.state()) == (2, before)
+            assert objection in result.stderr
+            result = dq("commit", "-m", "Next", "--accept")
+            assert "Nothing to release" in dq("commit", "-m", "Again").stdout
+        assert result.exit_code == 0
+        latest = json.loads(dq("log", "--json", "-n", 1).stdout)[0]
+        assert latest["accepted"] == ([objection] if objection else [])
+
+
+@pytest.mark.slow
+def test_a_fresh_clone_fails_a_gutted_table_by_the_releases(enter, dq, tmp_path):
+    check = "table: fuse/person.csv\nagainst: builds\nthresholds:\n  count(*): 1.2\n  count(badge): 1.2\n  max(badge): 2\n"
+    files = {"checks/person.history.yml": check, "data/.gitignore": "/fuse/\n/raw\n"}
+    project = built_and_committed(enter("built"), files | people(range(100)))
+    for count in (100, 101, 102):
+        project.write(people(range(count))).make()
+        assert dq("commit", "-m", "Next").exit_code == 0
+    assert "count(badge)" in project.read("data/release/datapackage.json")
+    assert "max(" not in project.read("data/release/datapackage.json")
+
+    clone = project.copy(tmp_path / "clone")
+    (clone.root / ".dq/results.sqlite").unlink()
+    clone.write(people(range(103))).make()
+    (clone.root / ".dq/results.sqlite").unlink()
+    assert "count(*)" in clone.write(people(range(10))).refusal()
+    blanked = people(range(103))["data/raw/person.csv"].replace(",1\n", ",\n", 60)
+    assert "count(badge)" in clone.write({"data/raw/person.csv": blanked}).refusal()
