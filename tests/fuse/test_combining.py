@@ -230,3 +230,18 @@ def test_a_merged_date_is_one_that_a_row_has():
     dates = ["p|1960|1|5", "p|1960|2|6", "p|1961|2|7", "p|1962|3|7"]
     merged = merge_clusters(table("id|birth_year|birth_month|birth_day", *dates), "id")
     assert rows_of(merged.records)[0] in dates
+
+
+def test_an_event_cites_the_row_that_had_its_date(file):
+    file("roster.csv", "person,hired,left\nP1,,2020-01-01\nP2,2001-01-01,\n")
+    file("payroll.csv", "person,hired,left\nP2,2002-02-02,2022-02-02\nP1,2015-09-01,\n")
+    rows = stack([read(name, trace=True) for name in ("roster.csv", "payroll.csv")])
+    merged = merge_clusters(rows, "person", prefer={"source_file": ["roster.csv", "payroll.csv"]})
+    people = join(merged.records, table("person|unit", "P1|a", "P2|b"), "person")
+    events = to_events(people, {"hired": "hire", "left": "leave"}, keep="person")
+    assert events[["date", "source_file", "source_line"]].astype(str).to_numpy().tolist() == [
+        ["2015-09-01", "payroll.csv", "3"],
+        ["2020-01-01", "roster.csv", "2"],
+        ["2001-01-01", "roster.csv", "3"],
+        ["2022-02-02", "payroll.csv", "2"],
+    ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import copying, script
+from projects import REPOSITORY, copying, script
 
 MERGING = script(
     'merged = merge_clusters(read(data("raw/secret.csv")), "person_id")',
@@ -78,6 +78,53 @@ def test_a_sharp_change_needs_a_flag_which_the_release_records(enter, dq):
         assert result.exit_code == 0
         latest = json.loads(dq("log", "--json", "-n", 1).stdout)[0]
         assert latest["accepted"] == ([objection] if objection else [])
+
+
+@pytest.mark.slow
+def test_many_ids_that_move_need_the_flag_and_are_summarised(enter, dq):
+    ids = script(
+        'rows = read(data("raw/person.csv")).set_index("person_id")',
+        'assign_ids(rows["name"], data("ledger/who.csv"))',
+        imports="from dqmill import read\nfrom dqmill.match import assign_ids",
+    )
+
+    def paired(count):
+        rows = (f"P{n},N{n // 2 if n < 2 * count else n},1\n" for n in range(100))
+        return {"data/raw/person.csv": "person_id,name,badge\n" + "".join(rows)}
+
+    project = built_and_committed(enter("released"), {"match/ids.py": ids} | paired(0))
+    assert dq("commit", "-m", "Apart").exit_code == 0
+    project.write(paired(2)).make()
+    assert dq("commit", "-m", "A correction").exit_code == 0
+    project.write(paired(22)).make()
+    assert "of the 98 ids in data/ledger/who.csv, 20 merge" in dq("commit", "-m", "Loose").stderr
+    summary = dq("diff", "--format", "markdown").stdout
+    assert "| `who` | 98 | 0 | 20 | 0 | 0 |" in summary
+    assert summary.count("merged into") == 20
+    assert dq("commit", "-m", "Loose", "--accept").exit_code == 0
+    project.write(paired(0)).make()
+    assert "22 split" in dq("commit", "-m", "Strict").stderr
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_a_row_that_a_merge_brought_back_is_named(enter, dq, how):
+    project = enter("released")
+    attributes = (REPOSITORY / ".gitattributes").read_text()
+
+    def commit(files):
+        project.write(files).git("add", ".")
+        project.git("commit", "--quiet", "-m", "Correct")
+
+    commit({".gitattributes": attributes, "data/hand/t.csv": "value,standard\nsgt,sargent\n"})
+    project.git("switch", "--quiet", "-c", "side")
+    commit({"data/hand/t.csv": "value,standard\nsgt,sargent\nlt,lieutenant\n"})
+    project.git("switch", "--quiet", "main")
+    commit({"data/hand/t.csv": "value,standard\nsgt,sergeant\n"})
+    project.git(how, "side", *["--no-edit"] * (how == "merge"))
+    project.write(people(range(3))).make()
+    assert "a merge kept 1 row that one side removed" in dq("commit", "-m", "Next").stderr
+    commit({"data/hand/t.csv": project.read("data/hand/t.csv").replace("sgt,sargent\n", "")})
+    assert dq("commit", "-m", "Next").exit_code == 0
 
 
 @pytest.mark.slow

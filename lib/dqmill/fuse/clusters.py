@@ -1,7 +1,8 @@
 """One record for each cluster of rows, with the values that lost listed beside it."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -24,21 +25,20 @@ from dqmill.clean import (
     text_of,
 )
 from dqmill.core import DqError
+from dqmill.fuse.lent_dates import is_dated, note_lent_dates
 from dqmill.fuse.stacking import with_index_as_columns
-from dqmill.tables import TRACE_COLUMNS
+from dqmill.tables import TRACE_COLUMNS, arrays
 from dqmill.values import ISO_DATE, is_date, read_form
 
 _NUMBER = re.compile(r"-?\d{1,38}(?:\.\d{1,38})?", re.ASCII)
 _SAMPLE_VALUES = 200
+_THREADS = 4
 
 
 def ranks(distinct: Distinct, *, descending: bool = False) -> np.ndarray:
     """Each row's rank among the distinct values, from 0. Blanks come last, and 9 before 10."""
     texts = distinct.array
-    keys = {"text": texts}
-    if not pc.match_substring_regex(texts, f"^{_NUMBER.pattern}$").false_count:
-        keys = {"number": texts.cast(pa.decimal256(76, 38)), **keys}
-    order = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy()
+    order = _sorted(_sort_keys(texts, np.arange(len(texts))))
     # Trimming can make two values one.
     in_order = texts.take(order).dictionary_encode()
     count, places = len(in_order.dictionary), in_order.indices.to_numpy()
@@ -84,15 +84,21 @@ def _is_quantity(value: str) -> bool:
 
 @dataclass(frozen=True)
 class Merged:
-    """`conflicts` has a row per value that lost. `origins` has one per value that was kept."""
+    """`conflicts` has a row per value that lost. `origins` has one per value that was kept.
+
+    Both can be far longer than `records`, so each is made only when asked for.
+    """
 
     records: pd.DataFrame
-    conflicts: pd.DataFrame
+    _list_conflicts: Callable[[], pd.DataFrame] = field(repr=False)
     _list_origins: Callable[[], pd.DataFrame] = field(repr=False)
 
     @cached_property
+    def conflicts(self) -> pd.DataFrame:
+        return self._list_conflicts()
+
+    @cached_property
     def origins(self) -> pd.DataFrame:
-        """It has a row for each cell, so it is made only when asked for."""
         return self._list_origins()
 
 
@@ -100,9 +106,57 @@ class _Listed(NamedTuple):
     """Some rows of one column, and for each the row whose value its cluster kept."""
 
     name: str
-    text: Distinct
     rows: np.ndarray
     winners: np.ndarray
+
+
+class _Ranking:
+    """The rows of each cluster, best first, before their values have a say."""
+
+    def __init__(
+        self, cluster: np.ndarray, precedence: list[np.ndarray], tie_breaks: list[np.ndarray]
+    ) -> None:
+        self.cluster, self._precedence, self._tie_breaks = cluster, precedence, tie_breaks
+        self._order = _sorted([cluster, *precedence, *tie_breaks])
+        self.leaders = self._order[_starts(cluster[self._order])]
+
+    def choose(self, texts: list[pa.Array]) -> tuple[np.ndarray, np.ndarray]:
+        """Each cluster's row for these columns, or -1; and the rows of clusters that disagree."""
+        filled = np.sum([arrays.mask_of(text.is_valid()) for text in texts], axis=0, dtype=np.int16)
+        rows = self._order[filled[self._order] > 0]
+        within = self.cluster[rows]
+        is_first = _starts(within)
+        chosen = np.full(len(self.leaders), -1)
+        chosen[within[is_first]] = rows[is_first]
+        # In the table's own order, which is far quicker to read.
+        later = np.flatnonzero((filled > 0) & (chosen[self.cluster] != np.arange(len(filled))))
+        is_disputed = np.zeros(len(chosen), bool)
+        is_disputed[self.cluster[later[_differ(texts, later, chosen[self.cluster[later]])]]] = True
+        disputed = rows[is_disputed[within]]
+        if len(disputed):
+            winners = self._vote(texts, filled, disputed)
+            chosen[self.cluster[winners]] = winners
+        return chosen, disputed
+
+    def _vote(self, texts: list[pa.Array], filled: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        keys = [key for text in texts for key in _sort_keys(text, rows)]
+        rows = rows[_sorted([self.cluster[rows], *keys])]
+        within = self.cluster[rows]
+        is_new_value = _starts(within)
+        is_new_value[1:] |= _differ(texts, rows[1:], rows[:-1])
+        value = np.cumsum(is_new_value)
+        order = [
+            *(key[rows] for key in self._precedence),
+            *[-filled[rows]] * (len(texts) > 1),
+            -np.bincount(value)[value],
+            *(key[rows] for key in self._tie_breaks),
+        ]
+        best = np.arange(len(rows))
+        for key in order:
+            least = np.full(len(self.leaders), np.iinfo(key.dtype).max, key.dtype)
+            np.minimum.at(least, within[best], key[best])
+            best = best[key[best] == least[within[best]]]
+        return rows[best[_starts(within[best])]]
 
 
 def merge_clusters(
@@ -127,42 +181,59 @@ def merge_clusters(
     require_columns(frame, sorted(grouped, key=str))
     if by in ("column", "kept", "other"):
         raise DqError(f"Conflicts have their own column {by}.", advice="Rename it first.")
-    blank = np.flatnonzero(as_text(frame[by]).isna())
+    labels = Distinct(frame[by])
+    blank = np.flatnonzero(labels.row_codes < 0)
     refuse_rows(frame, [by], blank, "had no cluster", "Give every row a cluster, if only its own.")
-    frame = frame.reset_index(drop=True)
-    cluster = ranks(Distinct(frame[by]))
-    precedence = [ranks_by_rule(frame[name], rule) for name, rule in prefer.items()]
+    frame, cluster = frame.reset_index(drop=True), ranks(labels)
     trace = [name for name in TRACE_COLUMNS if name in frame.columns]
-    tie_breaks = [ranks(Distinct(frame[name])) for name in trace]
-    leaders = _best(cluster, np.arange(len(frame)), [*precedence, *tie_breaks])
-    columns = {name: frame[name].iloc[leaders].array for name in [by, *trace]}
+    ranking = _Ranking(
+        cluster,
+        [ranks_by_rule(frame[name], rule) for name, rule in prefer.items()],
+        [ranks(Distinct(frame[name])) for name in trace],
+    )
+    columns = {name: frame[name].iloc[ranking.leaders].array for name in [by, *trace]}
     conflicts: list[_Listed] = []
     origins: list[_Listed] = []
     taken = {*columns, *grouped}
-    for group in groups + [[name] for name in frame.columns if name not in taken]:
-        texts = [Distinct(frame[name]) for name in group]
-        values = [ranks(text) for text in texts]
-        filled = np.sum([text.row_codes >= 0 for text in texts], axis=0)
-        order = [*precedence, -filled, -_votes([cluster, *values]), *tie_breaks, *values]
-        winners = _best(cluster, np.flatnonzero(filled), order)
-        chosen = np.full(len(leaders), -1)
-        chosen[cluster[winners]] = winners
-        for name, text, value in zip(group, texts, values, strict=True):
+    groups += [[name] for name in frame.columns if name not in taken]
+    for group, (texts, chosen, disputed) in zip(
+        groups, _in_threads(ranking, frame, groups), strict=True
+    ):
+        for name, text in zip(group, texts, strict=True):
             columns[name] = keeping_integers(frame[name]).array.take(chosen, allow_fill=True)
-            lost = np.flatnonzero((text.row_codes >= 0) & (value != value[chosen[cluster]]))
-            conflicts.append(_Listed(name, text, lost, chosen[cluster[lost]]))
-            kept = winners[text.row_codes[winners] >= 0]
-            origins.append(_Listed(name, text, kept, kept))
-    rows = frame[[by, *trace]]
-    merged = Merged(
-        pd.DataFrame({name: columns[name] for name in frame.columns}),
-        _listing(rows, conflicts, [by, "column", "kept", "other", *trace]),
-        partial(_listing, rows, origins, [by, "column", "kept", *trace]),
-    )
+            is_filled = np.append(arrays.mask_of(text.is_valid()), False)
+            lost = disputed[is_filled[disputed]]
+            lost = lost[_differ([text], lost, chosen[cluster[lost]])]
+            conflicts.append(_Listed(name, lost, chosen[cluster[lost]]))
+            kept = chosen[is_filled[chosen]]
+            origins.append(_Listed(name, kept, kept))
+            if trace and is_dated(text):
+                leaders = ranking.leaders[cluster[kept]]
+                is_lent = _differ([text], kept, leaders)
+                note_lent_dates(frame[[name, *trace]], kept[is_lent], leaders[is_lent])
     # Rows are expected to differ in what ranks them, and in their own ids.
-    expected = [name for name in frame if name in prefer or _is_id(name, frame[name])]
-    _report(merged.conflicts[~merged.conflicts["column"].isin(expected)], by)
-    return merged
+    odd = [
+        part
+        for part in conflicts
+        if len(part.rows) and part.name not in prefer and not _is_id(part.name, frame[part.name])
+    ]
+    _report(odd, cluster, by)
+    return Merged(
+        pd.DataFrame({name: columns[name] for name in frame.columns}, copy=False),
+        partial(_listing, frame, conflicts, [by, "column", "kept", "other", *trace]),
+        partial(_listing, frame, origins, [by, "column", "kept", *trace]),
+    )
+
+
+def _in_threads(
+    ranking: _Ranking, frame: pd.DataFrame, groups: list[list[str]]
+) -> Iterator[tuple[list[pa.Array], np.ndarray, np.ndarray]]:
+    """Each group's texts and choice, a few at a time so that memory stays level."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for start in range(0, len(groups), _THREADS):
+            some = [[_text(frame[n]) for n in group] for group in groups[start : start + _THREADS]]
+            for texts, choice in zip(some, pool.map(ranking.choose, some), strict=True):
+                yield texts, *choice
 
 
 def _groups(frame: pd.DataFrame, by: str, together: Iterable[Sequence[str]]) -> list[list[str]]:
@@ -176,48 +247,77 @@ def _groups(frame: pd.DataFrame, by: str, together: Iterable[Sequence[str]]) -> 
     return groups + [parts for parts in dates if free.issuperset(parts)]
 
 
-def _votes(keys: list[np.ndarray]) -> np.ndarray:
-    """For each row, how many rows have the same keys."""
-    codes = keys[0]
-    for key in keys[1:]:
-        codes = pd.factorize(codes * (len(key) + 1) + key)[0]
-    return np.bincount(codes)[codes]
+def _text(cells: pd.Series) -> pa.Array:
+    """As `as_text` gives it. Finding the distinct values first would take longer than merging."""
+    text = pa.array((cells if cells.dtype == TEXT else as_text(cells)).array, pa.large_string())
+    text = pc.utf8_trim_whitespace(text.combine_chunks() if hasattr(text, "chunks") else text)
+    is_empty = pc.equal(text, "")
+    return pc.if_else(is_empty, None, text) if is_empty.true_count else text
+
+
+def _differ(texts: list[pa.Array], rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    differs = np.zeros(len(rows), bool)
+    for text in texts:
+        one, other = text.take(rows), text.take(others)
+        unequal = pc.coalesce(pc.not_equal(one, other), pc.xor(one.is_null(), other.is_null()))
+        differs |= arrays.mask_of(unequal)
+    return differs
+
+
+def _starts(values: np.ndarray) -> np.ndarray:
+    """Where each run of equal values begins."""
+    return np.diff(values, prepend=-1) != 0
+
+
+def _sort_keys(column: pa.Array, rows: np.ndarray) -> list[pa.Array]:
+    """In a column of numbers, 9 comes before 10."""
+    texts, pattern = column.take(rows), f"^{_NUMBER.pattern}$"
+    if any(pc.match_substring_regex(part, pattern).false_count for part in (texts[:1], column)):
+        return [texts]
+    return [texts.cast(pa.decimal256(76, 38)), texts]
+
+
+def _sorted(keys: "list[np.ndarray | pa.Array]") -> np.ndarray:
+    """A stable order, with blanks last."""
+    names = list(map(str, range(len(keys))))
+    order = pc.sort_indices(pa.table(keys, names), [(name, "ascending") for name in names])
+    return order.to_numpy().astype(np.intp)
 
 
 def _is_id(name: object, cells: pd.Series) -> bool:
     return str(name).lower().split("_")[-1] in ("id", "uid") and as_text(cells).is_unique
 
 
-def _best(cluster: np.ndarray, rows: np.ndarray, order: list[np.ndarray]) -> np.ndarray:
-    """Of `rows`, the first of each cluster when sorted by the keys in `order`."""
-    for key in (*order, np.arange(len(cluster))):
-        values, within = key[rows], cluster[rows]
-        least = np.full(len(cluster), np.iinfo(values.dtype).max)
-        np.minimum.at(least, within, values)
-        rows = rows[values == least[within]]
-    return rows[np.argsort(cluster[rows])]
-
-
-def _listing(rows: pd.DataFrame, parts: list[_Listed], names: list[str]) -> pd.DataFrame:
-    def spelled(pieces: list[pa.Array]) -> Any:
+def _listing(frame: pd.DataFrame, parts: list[_Listed], names: list[str]) -> pd.DataFrame:
+    def spelled(pieces: Iterable[pa.Array]) -> Any:
         return TEXT.__from_arrow__(pa.chunked_array(pieces, pa.large_string()))
 
+    parts = [part for part in parts if len(part.rows)]
+    texts = [_text(frame[part.name]) for part in parts]
     places = np.concatenate([np.zeros(0, int), *(part.rows for part in parts)])
-    listed = rows.iloc[places].assign(
-        column=spelled(
-            [pa.repeat(pa.scalar(str(p.name), pa.large_string()), len(p.rows)) for p in parts]
-        ),
-        kept=spelled([p.text.array.take(p.text.codes.take(p.winners)) for p in parts]),
-        other=spelled([p.text.array.take(p.text.codes.take(p.rows)) for p in parts]),
+    own = [name for name in names if name == names[0] or name in TRACE_COLUMNS]
+    listed = (
+        frame[own]
+        .iloc[places]
+        .assign(
+            column=spelled(
+                [pa.repeat(pa.scalar(str(p.name), pa.large_string()), len(p.rows)) for p in parts]
+            ),
+            kept=spelled([text.take(p.winners) for text, p in zip(texts, parts, strict=True)]),
+            other=spelled([text.take(p.rows) for text, p in zip(texts, parts, strict=True)]),
+        )
     )
     listed.attrs = {}
     return listed[names].drop_duplicates().sort_values(names, ignore_index=True)
 
 
-def _report(conflicts: pd.DataFrame, by: str) -> None:
-    counts = conflicts.groupby("column")[by].nunique()
-    if len(counts):
+def _report(conflicts: list[_Listed], cluster: np.ndarray, by: str) -> None:
+    def clusters_of(rows: np.ndarray) -> int:
+        return int(np.count_nonzero(np.bincount(cluster[rows])))
+
+    if counts := dict(sorted((str(part.name), clusters_of(part.rows)) for part in conflicts)):
         where = ", ".join(f"{name} ({count:,})" for name, count in counts.items())
-        clusters = notes.counted(conflicts[by].nunique(), "cluster")
+        total = clusters_of(np.concatenate([part.rows for part in conflicts]))
+        clusters = notes.counted(total, "cluster")
         notes.say(f"{by}: rows disagree in {clusters}, on {where}. See the result's conflicts.")
-        notes.record("conflicts", by=by, columns=counts.to_dict())
+        notes.record("conflicts", by=by, columns=counts)

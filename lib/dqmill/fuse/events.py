@@ -15,6 +15,7 @@ from dqmill.clean import (
     split_dates,
 )
 from dqmill.core import DqError
+from dqmill.fuse.lent_dates import cite_lenders
 from dqmill.fuse.stacking import stack, with_index_as_columns
 from dqmill.tables import TRACE_COLUMNS
 
@@ -51,7 +52,7 @@ def to_events(
         dates = as_text(as_written(frame[column]))
         convert(frame[[column, *trace]].assign(**{column: dates}), split_dates, column)
         part = frame[[*keep, *extras.get(column, []), *trace]]
-        parts.append(part.assign(kind=kind, date=dates).dropna(subset="date"))
+        parts.append(cite_lenders(part.assign(kind=kind, date=dates).dropna(subset="date"), column))
     events = stack(parts)
     rows = pd.Index([row for part in parts for row in part.index.tolist()], dtype="int64")
     if undated := len(frame) - rows.nunique():

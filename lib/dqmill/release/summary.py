@@ -7,24 +7,54 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dqmill.build import last_outcome, outline
+from dqmill.build import LEDGER, last_outcome, outline
 from dqmill.diff import code, grid
+from dqmill.match import id_changes
 from dqmill.notes import counted
 from dqmill.release.fused import Fused
 from dqmill.release.manifest import Archive
 
-_RESULTS_SHOWN = 30
+_MOST_SHOWN = 30
 
 
 def project_summary(old: str | None, new: str | None) -> Iterator[str]:
-    """As Markdown. Between two releases there is no build, and so no checks or questions."""
+    """As Markdown. Between two releases there is no build, and so nothing to add."""
     archive = Archive()
     if new is None:
         fused = Fused(archive.project)
+        yield from _ids(archive, (archive.at(old) if old else archive.latest()).commit)
         yield "\n### Checks\n\n"
         yield from _checks(fused)
         yield "\n### Open questions\n\n"
         yield from _questions(fused)
+
+
+def _ids(archive: Archive, since: str | None) -> Iterator[str]:
+    """Ids are made by dqmill, and say nothing of their people."""
+    ledgers = id_changes(archive.project.data_dir / LEDGER, since) if since else []
+    if not ledgers:
+        return
+    yield "\n### Ids\n\n"
+    rows: list[list[str | int]] = [
+        [
+            code(one.ledger.stem),
+            one.before,
+            one.new,
+            *map(len, (one.merged, one.split, one.vanished)),
+        ]
+        for one in ledgers
+    ]
+    yield from grid(["Ledger", "Before", "New", "Merged", "Split", "Vanished"], rows)
+    moves = [
+        f"- {code(old)} {verb} {code(new)}\n"
+        for one in ledgers
+        for verb, ids in (("merged into", one.merged), ("lost records to", one.split))
+        for old, new in ids.items()
+    ]
+    moves += [f"- {code(old)} vanished\n" for one in ledgers for old in one.vanished]
+    yield from ["\n", *moves[:_MOST_SHOWN]] if moves else ()
+    if len(moves) > _MOST_SHOWN:
+        yield f"- and {len(moves) - _MOST_SHOWN:,} more\n"
 
 
 def _checks(fused: Fused) -> Iterator[str]:
@@ -52,7 +82,7 @@ def _checks(fused: Fused) -> Iterator[str]:
                 code(one.column) if one.column else "",
                 one.failed,
             ]
-            for one in results[:_RESULTS_SHOWN]
+            for one in results[:_MOST_SHOWN]
         ]
         if rows:
             yield "\n"
