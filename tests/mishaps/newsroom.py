@@ -57,6 +57,7 @@ COMMANDS = {
     "silence": "silence fuse/person.csv --until 2999-01-01",
     "diff": "diff data/raw/left.csv data/raw/right.csv --key name -o old.csv",
     "commit": "commit -m Second",
+    "track": "track",
     "export": "export -o old.sqlite --force",
     "report": "report -o site",
     "generate": "generate datajson URL",
@@ -99,6 +100,7 @@ def furnish(project, dq):
     git("add .", "commit -qm Start")
     run("commit -m First")
     project.edit("data/raw/left.csv", "a5,", "a9,")
+    project.write({"data/raw/letter.txt": "Enclosed."})
     project.make()
     workbook = openpyxl.load_workbook("pairs.xlsx")
     header, *rows = workbook["All pairs"].iter_rows()

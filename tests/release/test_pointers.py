@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from projects import REPOSITORY
+
 NEW = "data/raw/new, ü.csv"
 
 
@@ -78,7 +80,8 @@ def test_an_idle_make_notices_a_new_pointer(pair, dq):
 def test_a_pointer_to_the_whole_folder_is_replaced(enter, dq, shell, tmp_path):
     ann = enter("built")
     shell("dvc", "remote", "add", "--default", "store", tmp_path / "store")
-    shell("dvc", "add", "data/raw")
+    shutil.copy(REPOSITORY / "tests/stored/scripts_0_2_0/scripts/dvc_add.sh", "scripts")
+    shell("scripts/dvc_add.sh")
     ann.git("add", ".")
     ann.git("commit", "--quiet", "-m", "As 0.2.0 kept it")
     shell("dvc", "push")
@@ -86,7 +89,7 @@ def test_a_pointer_to_the_whole_folder_is_replaced(enter, dq, shell, tmp_path):
     shell("dvc", "pull", cwd=ben.root)
 
     ann.write({NEW: "a"})
-    shell("sh", "-c", "dvc add data/raw && git commit -am More && dvc push")
+    shell("sh", "-c", "scripts/dvc_add.sh && git commit -am More && dvc push")
     ben.git("pull", "--quiet")
     shell("dvc", "fetch", cwd=ben.root)
     assert NEW in ben.write({"data/raw/bens.csv": "b"}).refusal()
@@ -94,6 +97,7 @@ def test_a_pointer_to_the_whole_folder_is_replaced(enter, dq, shell, tmp_path):
     ann.make()
     assert dq("commit", "-m", "First").exit_code == 0
     assert not (ann.root / "data/raw.dvc").exists()
+    shell("scripts/dvc_add.sh")
     assert ann.git("status", "--porcelain") == ""
     shell("dvc", "push")
     ben.git("pull", "--quiet")

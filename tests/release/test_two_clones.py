@@ -28,8 +28,36 @@ files: {fuse/person.csv: {schema: person}}
 schemas:
   person: {columns: [{name: uid, unique: true, no_na: true}, {name: name}, {name: person_id}]}
 """
-GIVEN = ["Ada", "Boris", "Cyrus", "Dinah", "Edgar", "Flora", "Gwen", "Hugo", "Irma", "Jasper", "Karin", "Lionel", "Mona", "Nigel"]
-FAMILY = ["Quill", "Marsh", "Dunmore", "Farrow", "Winslow", "Tennant", "Oakes", "Pruitt", "Rudge", "Sable", "Upton", "Vance"]
+GIVEN = [
+    "Ada",
+    "Boris",
+    "Cyrus",
+    "Dinah",
+    "Edgar",
+    "Flora",
+    "Gwen",
+    "Hugo",
+    "Irma",
+    "Jasper",
+    "Karin",
+    "Lionel",
+    "Mona",
+    "Nigel",
+]
+FAMILY = [
+    "Quill",
+    "Marsh",
+    "Dunmore",
+    "Farrow",
+    "Winslow",
+    "Tennant",
+    "Oakes",
+    "Pruitt",
+    "Rudge",
+    "Sable",
+    "Upton",
+    "Vance",
+]
 
 
 class Team:

@@ -173,6 +173,8 @@ def merge(message: str, project: Project | None = None, *, accept: bool = False)
     if merging.conclude(archive):
         say("The branches are merged, with the releases of both.")
     readiness.require_settled_repository(archive)
+    if not merging.is_unreleased(archive):
+        raise DqError("There is no merge or rebase to finish.", advice="Run `git pull` first.")
     merging.rebuild(archive)
     return commit(message, project=archive.project, accept=accept)
 

@@ -33,9 +33,14 @@ def conclude(archive: Archive) -> bool:
             git.run("rebase", "--continue")
         except DqError:
             # It fails too when it only stops at the next commit that conflicts.
-            if not _unmerged(git):
+            if git.commit_of("REBASE_HEAD") in (None, replayed):
                 raise
     return True
+
+
+def is_unreleased(archive: Archive) -> bool:
+    """Whether a merge or rebase has ended, and no release has followed."""
+    return any(_joins(archive.git, archive.latest().commit))
 
 
 def rebuild(archive: Archive) -> None:
