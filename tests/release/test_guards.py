@@ -106,8 +106,15 @@ def test_many_ids_that_move_need_the_flag_and_are_summarised(enter, dq):
     assert "22 split" in dq("commit", "-m", "Strict").stderr
 
 
-@pytest.mark.parametrize("how", ["merge", "rebase"])
-def test_a_row_that_a_merge_brought_back_is_named(enter, dq, how):
+@pytest.mark.parametrize(
+    ("how", "theirs", "unwanted", "count"),
+    [
+        ("merge", "sgt,sargent\nlt,lieutenant\n", "sgt,sargent\n", "1 row"),
+        ("rebase", "sgt,sargent\nlt,lieutenant\n", "sgt,sargent\n", "1 row"),
+        ("merge", "sgt,serjeant\n", "sgt,serjeant\n", "2 rows"),
+    ],
+)
+def test_a_row_that_a_merge_should_not_have_kept_is_named(enter, dq, how, theirs, unwanted, count):
     project = enter("released")
     attributes = (REPOSITORY / ".gitattributes").read_text()
 
@@ -117,13 +124,13 @@ def test_a_row_that_a_merge_brought_back_is_named(enter, dq, how):
 
     commit({".gitattributes": attributes, "data/hand/t.csv": "value,standard\nsgt,sargent\n"})
     project.git("switch", "--quiet", "-c", "side")
-    commit({"data/hand/t.csv": "value,standard\nsgt,sargent\nlt,lieutenant\n"})
+    commit({"data/hand/t.csv": f"value,standard\n{theirs}"})
     project.git("switch", "--quiet", "main")
     commit({"data/hand/t.csv": "value,standard\nsgt,sergeant\n"})
     project.git(how, "side", *["--no-edit"] * (how == "merge"))
     project.write(people(range(3))).make()
-    assert "a merge kept 1 row that one side removed" in dq("commit", "-m", "Next").stderr
-    commit({"data/hand/t.csv": project.read("data/hand/t.csv").replace("sgt,sargent\n", "")})
+    assert f"a merge kept {count} that one side removed" in dq("commit", "-m", "Next").stderr
+    commit({"data/hand/t.csv": project.read("data/hand/t.csv").replace(unwanted, "")})
     assert dq("commit", "-m", "Next").exit_code == 0
 
 

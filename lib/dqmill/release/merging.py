@@ -113,11 +113,27 @@ def revived_rows(archive: Archive, since: str | None) -> Iterator[str]:
                 (git.file_at(commit, path) or b"").splitlines()
                 for commit in (base, one, other, result, "HEAD")
             )
-            revived = ({*old} - ({*ours} & {*theirs})) & {*joined}
-            lines = [str(n) for n, line in enumerate(now, 1) if line in revived and line.strip()]
+            doubtful = _overruled({*old}, {*ours}, {*theirs}, {*joined} & {*now})
+            lines = [str(n) for n, line in enumerate(now, 1) if line in doubtful and line.strip()]
             if lines and path.endswith(_HAND_TABLES):
-                rows = counted(len(lines), "row")
-                yield f"{path}, line {', '.join(lines)}: a merge kept {rows} that one side removed"
+                rows = f"{counted(len(lines), 'row')} that one side removed or changed"
+                yield f"{path}, line {', '.join(lines)}: a merge kept {rows}"
+
+
+def _overruled(
+    old: set[bytes], ours: set[bytes], theirs: set[bytes], kept: set[bytes]
+) -> set[bytes]:
+    """Rows that a side removed, and both sides' versions of one row, known by its first cell."""
+    versions = [kept & (ours - theirs - old), kept & (theirs - ours - old)]
+    rivals = set.intersection(
+        *({*map(_first_cell, rows)} for rows in [old - ours - theirs, *versions])
+    )
+    both_versions = {row for rows in versions for row in rows if _first_cell(row) in rivals}
+    return (kept & (old - (ours & theirs))) | both_versions
+
+
+def _first_cell(row: bytes) -> bytes:
+    return re.split(rb"[,;\t]", row)[0]
 
 
 def _joins(git: Git, since: str | None) -> Iterator[tuple[str, str, str]]:
