@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dqmill.core import Node
 
 CONFIG_FILE = "dq_config.json"
+SCHEMA_FILE = "datavalid.yml"
 STATE_DIR = ".dq"
 BUILT_FOLDERS = ("clean", "match", "score", "fuse")
 
@@ -58,6 +59,12 @@ class Project:
     @property
     def data_dir(self) -> Path:
         return self.folder("data_dir", "data")
+
+    @property
+    def schema_file(self) -> Path:
+        """`datavalid.yml` in the data folder, or in the root if that is the only one."""
+        usual, in_root = (folder / SCHEMA_FILE for folder in (self.data_dir, self.root))
+        return in_root if not consult(usual).exists() and consult(in_root).exists() else usual
 
     @property
     def state_dir(self) -> Path:

@@ -100,7 +100,7 @@ def test_keep_going_builds_what_does_not_need_the_failure(project):
     assert project.built_files() == {"data/clean/b": b"a"}
 
 
-@pytest.mark.parametrize("name", ["data/datavalid.yaml", "datavalid.yml", "datavalid.yaml"])
+@pytest.mark.parametrize("name", ["data/datavalid.yaml", "datavalid.yaml"])
 def test_a_misplaced_file_of_rules_stops_the_build(project, name):
     project.write({"data/raw/a": "n\n1\n", "clean/a.py": copying("raw/a", "clean/a.csv")}).make()
     project.write({name: "files: {clean/a.csv: {schema: s}}\nschemas: {s: {}}"})

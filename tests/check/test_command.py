@@ -224,3 +224,14 @@ def test_a_draft_passes_the_batch_that_it_came_from(file, dq):
     file("t.csv", "id ,Net pay ,code\n1,5e-324,1E308\n2,3,-17E307\n3,4,5\n")
     assert dq("suggest-checks", "t.csv", "-o", "s.json").exit_code == 0
     assert dq("check", "t.csv", "--suite", "s.json").exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["fuse/t.csv", "data/fuse/t.csv"])
+def test_the_only_datavalid_file_may_lie_in_the_root(file, dq, name):
+    file("dq_config.json", "{}")
+    rules = f"files: {{{name}: {{schema: s}}}}\nschemas: {{s: {{columns: [{{name: id, unique: true}}]}}}}"
+    file("datavalid.yml", rules)
+    file("data/fuse/t.csv", "id\n1\n1\n")
+    assert dq("check").exit_code == 1
+    file("data/datavalid.yml", rules)
+    assert "would not be run" in dq("check").stderr

@@ -166,3 +166,28 @@ def test_the_manifest_has_a_version_and_a_later_one_is_refused(server):
     with pytest.raises(DqError, match="format 2"):
         fetch([url], FOLDER)
     assert manifest() == later
+
+
+def test_a_server_names_a_file_and_its_charset(server, monkeypatch):
+    headers = {"Content-Type": "text/csv; charset=koi8-r", "Content-Disposition": 'attachment; filename="../May 2024.csv"'}  # fmt: skip
+    url = server.add("/download", Reply("id,name\n1,Ёж\n".encode("koi8-r"), headers=headers))
+    [path] = fetch([url], FOLDER)
+    assert path == Path(FOLDER, "May_2024.csv")
+    assert read(path)["name"].tolist() == ["Ёж"]
+    monkeypatch.setenv("DQ_REFRESH", "1")
+    assert fetch([url], FOLDER) == fetch([url], FOLDER) == [path]
+    assert fetch({"mine.csv": url}, "other") == [Path("other/mine.csv")]
+
+
+@pytest.mark.parametrize(("query", "kept"), [("id", b"2"), ("X-Amz-Signature", b"1")])
+def test_a_tag_holds_for_a_link_that_is_only_signed_anew(server, monkeypatch, query, kept):
+    def tagged(request):
+        is_known = "If-None-Match" in request.headers
+        return Reply(status=304) if is_known else Reply(request.query[query].encode(), headers={"ETag": '"1"'})  # fmt: skip
+
+    target = server.add("/file", tagged)
+    moves = [Reply(status=302, headers={"Location": f"{target}?{query}={n}"}) for n in "12"]
+    url = server.add("/latest.csv", in_turn(*moves))
+    monkeypatch.setenv("DQ_REFRESH", "1")
+    fetch([url], FOLDER)
+    assert fetch([url], FOLDER)[0].read_bytes() == kept

@@ -104,7 +104,7 @@ def test_a_busy_portal_is_asked_again(generate, portal, ckan):
         (SEARCH, "Bad request"),
         (SEARCH, {"success": True, "result": {"count": 7, "results": []}}),
         (SEARCH, {"success": True, "result": {"count": 7, "results": [{"id": "a"}, {"id": "b"}]}}),
-        (ORGANIZATIONS, Reply(status=403)),
+        (ORGANIZATIONS, Reply(status=500)),
     ],
 )
 def test_an_incomplete_harvest_changes_nothing(generate, portal, ckan, path, answer):
@@ -186,6 +186,54 @@ def test_recorded_replies(generate, portal, ckan, public_data, name):
     assert all(row["publisher_id"] in publishers for row in portal.rows("sources"))
 
 
+def test_a_portal_that_hides_its_organizations_is_harvested(generate, portal, ckan):
+    ckan.server.add(ORGANIZATIONS, Reply(status=403))
+    assert "does not list its organizations" in generate("ckan", ckan.url).stderr
+    publishers = {row["id"] for row in portal.rows("publishers")}
+    assert ids(portal) and {row["publisher_id"] for row in portal.rows("sources")} <= publishers
+
+
+def test_a_page_that_times_out_is_asked_for_in_smaller_ones(generate, portal, ckan):
+    portal.configure(fetch={"retries": 0})
+    dataset = {"id": "d", "resources": [{"id": "r", "url": f"{ckan.url}/a.csv"}]}
+    page = {"success": True, "result": {"count": 2, "results": [dataset, {"id": "bare"}]}}
+    ckan.server.add(
+        SEARCH, lambda request: Reply(status=504) if int(request.query["rows"]) > 100 else page
+    )
+    assert "Left out 1 dataset with no file" in generate("ckan", ckan.url).stderr
+    assert ids(portal) == ["r"]
+
+
+def test_arcgis_hub_lists_its_files_as_access_urls(generate, portal, server):
+    def entry(path, media):
+        return {"accessURL": f"{server.url}{path}", "mediaType": media}
+
+    files = [
+        entry("/api/download/v1/items/7/csv?layers=0", "text/csv"),
+        entry("/datasets/7", "text/html"),
+    ]
+    files += [entry("/api/download/v1/items/7/geojson?layers=0", "application/vnd.geo+json")]
+    server.add(
+        "/data.json", {"dataset": [{"identifier": "7", "distribution": files}, {"identifier": "8"}]}
+    )
+    told = generate("datajson", server.url).stderr
+    assert [row["data"] for row in portal.rows("sources")] == [files[0]["accessURL"]]
+    for left_out in ("1 file of other formats", "1 link to a page", "1 dataset with no file"):
+        assert f"Left out {left_out}" in told
+
+
+def test_a_source_keeps_its_id_when_socrata_moves_it(generate, portal, server):
+    old = server.add("/api/views/abcd-1234/rows.csv", Reply(status=410))
+    new = server.add("/api/v3/views/abcd-1234/export.csv", CLEAN)
+    found = []
+    for url in (old, new):
+        file = {"downloadURL": f"{url}?accessType=DOWNLOAD", "mediaType": "text/csv"}
+        server.add("/data.json", {"dataset": [{"identifier": "a", "distribution": [file]}]})
+        generate("datajson", server.url)
+        found.append((ids(portal), portal.scores()))
+    assert found[0] == found[1] and found[0][1] == [100]
+
+
 def test_socrata(generate, portal, server):
     names = [f"abcd-{number:04}" for number in range(7)]
     resource = {"name": "Spend", "attribution": "Dept. of Roads", "createdAt": "2020-01-02T00:00Z"}
@@ -195,7 +243,7 @@ def test_socrata(generate, portal, server):
         return {"resultSetSize": 7, "results": [{"resource": {"id": n, **resource}} for n in page]}
 
     server.add("/api/catalog/v1", catalogue)
-    server.add("/api/views/abcd-0000/rows.csv", CLEAN)
+    server.add("/api/v3/views/abcd-0000/export.csv", CLEAN)
     generate("socrata", server.url)
     assert ids(portal) == names
     assert portal.rows("publishers")[-1] == {"id": "dept-of-roads", "title": "Dept. of Roads"}

@@ -117,6 +117,15 @@ def test_dead_links_score_zero_but_a_dead_network_fails_the_run(portal, serve):
     assert portal.snapshot() == before
 
 
+def test_a_host_whose_every_source_fails_stops_the_run(portal, serve):
+    live, moved = serve(), serve()
+    gone = [moved.add(f"/{name}", Reply(status=410)) for name in "abc"]
+    portal.list(live.add("/a", CLEAN), *gone)
+    assert "3 sources, HTTP 410" in portal.run(expect=2).stderr
+    portal.configure(dead_hosts=[moved.url.removeprefix("http://")])
+    assert portal.scores() == [100, 0, 0, 0]
+
+
 def test_our_own_limits_cost_a_publisher_nothing(portal, server):
     portal.configure(fetch={"max_megabytes": 0.001})
     big, busy = server.add("/b", CLEAN * 100), server.add("/c", Reply(status=429))

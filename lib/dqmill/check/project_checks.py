@@ -12,7 +12,7 @@ from dqmill.check.assets import Asset
 from dqmill.check.engines import run_jobs
 from dqmill.core import YAML_ENDINGS, DqError, Node, file_sum, short_path
 from dqmill.notes import counted
-from dqmill.project import Project, consult
+from dqmill.project import SCHEMA_FILE, Project, consult
 from dqmill.rules import (
     CHECKS_FOLDER,
     FAILING_ROWS,
@@ -31,7 +31,6 @@ from dqmill.rules import (
 )
 from dqmill.store import Store
 
-DATAVALID_FILE = "datavalid.yml"
 HISTORY_ENDINGS = (".history.json", ".history.yml", ".history.yaml")
 
 
@@ -46,11 +45,11 @@ class ProjectChecks:
     # False once a run's verdict depends on more than the files: the day, a warehouse, or code.
     lasting: bool = True
 
-    def add_datavalid(self, folder: Path) -> None:
-        self.datavalid = Datavalid.load(folder / DATAVALID_FILE)
+    def add_datavalid(self, config: Datavalid) -> None:
+        self.datavalid = config
         self.notes += self.datavalid.notes
         for name, schema in self.datavalid.files.items():
-            self._add_tables(folder, name, schema)
+            self._add_tables(config.folder, name, schema)
 
     def add_folder(self) -> None:
         used, unplaced = set(), []
@@ -103,9 +102,7 @@ class ProjectChecks:
     def run_all(self, *, allow_empty: bool = False) -> Report:
         """For someone who asked for a check: that there is none is no pass."""
         if not (report := self.run(allow_empty=allow_empty)).tables:
-            advice = (
-                f"Name a file to check, or list tables in {DATAVALID_FILE} or {CHECKS_FOLDER}/."
-            )
+            advice = f"Name a file to check, or list tables in {SCHEMA_FILE} or {CHECKS_FOLDER}/."
             raise DqError(" ".join(["There is nothing to check.", *self.notes]), advice=advice)
         return report
 
@@ -195,24 +192,25 @@ def find_checks(folder: str | os.PathLike[str] | None = None) -> ProjectChecks:
     checks = ProjectChecks(Project.find(folder))
     named = Path(folder if folder is not None else checks.project.root)
     is_data_folder = folder is not None or not checks.project.config_file.exists()
-    if is_data_folder and (named / DATAVALID_FILE).exists():
-        checks.add_datavalid(named)
+    if is_data_folder and (named / SCHEMA_FILE).exists():
+        checks.add_datavalid(Datavalid.load(named / SCHEMA_FILE))
         return checks
-    _refuse_stray_rules(named, named if is_data_folder else checks.project.data_dir)
-    _refuse_stray_rules(checks.project.data_dir, checks.project.data_dir)
+    schema_file = checks.project.schema_file
+    _refuse_stray_rules(named, named if is_data_folder else schema_file.parent)
+    _refuse_stray_rules(checks.project.data_dir, schema_file.parent)
     if not named.samefile(checks.project.root):
         advice = "Give the project's own folder, or name the files to check without --dir."
-        raise DqError(f"This folder has no {DATAVALID_FILE}.", file=named, advice=advice)
-    if consult(checks.project.data_dir / DATAVALID_FILE).exists():
-        checks.add_datavalid(checks.project.data_dir)
+        raise DqError(f"This folder has no {SCHEMA_FILE}.", file=named, advice=advice)
+    if schema_file.exists():
+        checks.add_datavalid(Datavalid.of_project(checks.project))
     checks.add_folder()
     return checks
 
 
 def _refuse_stray_rules(folder: Path, home: Path) -> None:
-    for file in (folder / "datavalid.yaml", folder / DATAVALID_FILE):
-        if file != home / DATAVALID_FILE and consult(file).exists():
-            advice = f"It belongs at {short_path(home / DATAVALID_FILE)}"
+    for file in (folder / "datavalid.yaml", folder / SCHEMA_FILE):
+        if file != home / SCHEMA_FILE and consult(file).exists():
+            advice = f"It belongs at {short_path(home / SCHEMA_FILE)}"
             advice += "." if folder == home else ", and names its tables from that folder."
             raise DqError("This would not be run.", file=file, advice=advice)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         explained,
         short_path,
     )
+    from dqmill.core.fetch_manifest import Manifest, load_manifest, manifest_entry, save_manifest
     from dqmill.core.files import (
         PARTIAL_SUFFIX,
         file_sum,

@@ -12,7 +12,7 @@ BUILD_AND_CHECK_KEYS = (
 PORTAL_KEYS = (
     *("cache_dir", "source_file", "publisher_file", "result_file", "run_file", "performance_file"),
     *("datapackage_file", "report_dir", "remotes", "branch", "generator", "goodtables"),
-    *("assess_timeliness", "timeliness"),
+    *("assess_timeliness", "dead_hosts", "timeliness"),
 )
 CONFIG_KEYS = (*BUILD_AND_CHECK_KEYS, *PORTAL_KEYS)
 

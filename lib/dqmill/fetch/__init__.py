@@ -5,7 +5,9 @@ from dqmill.core.lazy import on_first_use
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.fetch.addresses import (
+        former_address,
         has_scheme,
+        host_of,
         is_listed,
         is_web_address,
         unique_file_name,
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from dqmill.fetch.errors import Cause, FetchError
     from dqmill.fetch.folder import fetch
     from dqmill.fetch.limits import Limits
-    from dqmill.fetch.manifest import gap_at
 
 __all__ = ["fetch"]
 __getattr__ = on_first_use(__name__)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import requests
 import urllib3.exceptions as low_level
 from dqmill.fetch import responses
-from dqmill.fetch.addresses import host_of, is_web_address, origin_of
+from dqmill.fetch.addresses import current_address, host_of, is_web_address, origin_of
 from dqmill.fetch.errors import Cause, FetchError
 from dqmill.fetch.guard import GuardedAdapter
 from dqmill.fetch.limits import Limits
@@ -182,6 +182,9 @@ class Client:
                 if status in responses.GOOD_STATUSES or (status == 304 and headers):
                     response.url = url
                     return receive(response, self._body(response))
+                if status in responses.GONE_STATUSES and current_address(url) != url:
+                    url = current_address(url)
+                    continue
                 failure = responses.refusal(response, self.limits, proxied)
                 if failure.wait <= self.limits.max_wait:
                     host.hold(failure.wait)

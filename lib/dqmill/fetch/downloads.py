@@ -20,9 +20,10 @@ from dqmill.core import (
     replacing,
     write_whole,
 )
-from dqmill.fetch.addresses import host_of, is_listed, url_digest
+from dqmill.fetch.addresses import host_of, is_listed, unsigned, url_digest
 from dqmill.fetch.client import MAX_CONNECTIONS, Client
 from dqmill.fetch.errors import Cause, FetchError
+from dqmill.fetch.responses import description
 
 VALIDATORS = ("ETag", "Last-Modified")
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
@@ -57,7 +58,7 @@ class Copies:
         def conditions(asked: str) -> dict[str, str]:
             """A redirect may lead to another file today, which the old answers say nothing of."""
             found = {}
-            # A signed link has a new query every time, and its tag still stands for its content.
+            # A signed link is signed anew every time, and its tag still stands for its content.
             if "ETag" in known and known.get("path") == _place(asked)["path"]:
                 found["If-None-Match"] = known["ETag"]
             if "Last-Modified" in known and known.get("from") == _place(asked)["from"]:
@@ -78,11 +79,16 @@ class Copies:
                 if url in self._treasured and (what := _stand_in(partial)) and not _stand_in(path):
                     raise FetchError(f"the server now sends {what}", Cause.BAD_ANSWER)
             said = {name: response.headers[name] for name in VALIDATORS if name in response.headers}
+            said |= description(response)
             self._remember(
                 {"address": url_digest(url), "md5": md5.hexdigest(), **_place(response.url), **said}
             )
 
         self.client.get(url, receive, conditions)
+
+    def stated(self, url: str, fact: str) -> str:
+        """What the server last gave as the copy's `name` or `charset`, if anything."""
+        return self._known.get(url_digest(url), {}).get(fact, "")
 
     def _remember(self, entry: dict[str, str]) -> None:
         with self._lock:
@@ -94,7 +100,7 @@ class Copies:
 
 
 def _place(url: str) -> dict[str, str]:
-    return {"from": url_digest(url), "path": url_digest(url.partition("?")[0])}
+    return {"from": url_digest(url), "path": url_digest(unsigned(url))}
 
 
 def _stand_in(path: Path) -> str | None:

@@ -9,9 +9,12 @@ from pathlib import Path, PurePosixPath
 from dqmill.core import (
     VERSION_FIELD,
     DqError,
+    Manifest,
+    load_manifest,
     md5_of_file,
     redact,
     replacing,
+    save_manifest,
     short_path,
     write_whole,
 )
@@ -23,10 +26,10 @@ from dqmill.fetch.addresses import (
     url_file_name,
 )
 from dqmill.fetch.limits import Limits
-from dqmill.fetch.manifest import Manifest, load_manifest, save_manifest
 from dqmill.notes import REFRESH_VARIABLE, counted, object_to, record, say
 from dqmill.project import Project
 
+_NO_FILE_ENDINGS = ("", ".php", ".asp", ".aspx", ".ashx", ".jsp", ".cfm", ".cgi", ".do")
 Source = str | os.PathLike[str]
 Sources = Mapping[str, Source] | Iterable[Source] | Source
 
@@ -74,8 +77,10 @@ def _by_own_names(sources: list[str], manifest: Manifest, project: Project) -> d
     """A file keeps the name that it was fetched under, or else the folder would hold it twice."""
     plain = {s: url_file_name(s) if has_scheme(s) else Path(s).name for s in sources}
     uses = Counter(name.lower() for name in plain.values())
+    served = {entry.get("address"): name for name, entry in manifest.items() if "named_by" in entry}
     named = {}
     for source, name in plain.items():
+        name = served.get(url_digest(source), name)
         origin = portable(source, project)
         key, value = ("address", url_digest(source)) if has_scheme(source) else ("source", origin)
         unique = unique_file_name(origin)
@@ -112,6 +117,8 @@ def fetch(sources: Sources, folder: Source, *, keep_unlisted: bool = False) -> l
     manifest = load_manifest(folder)
     named = named_sources(sources, manifest, project)
     refresh = os.environ.get(REFRESH_VARIABLE) == "1"
+    # An address such as `/download?id=7` does not name its file, but its server may.
+    unnamed = [] if isinstance(sources, Mapping) else [n for n in named if n not in manifest]
     wanted = {}
     try:
         for name, source in named.items():
@@ -121,7 +128,9 @@ def fetch(sources: Sources, folder: Source, *, keep_unlisted: bool = False) -> l
                 wanted[name] = source
         if wanted:
             held = [url for name, url in named.items() if name not in wanted and has_scheme(url)]
-            _download(wanted, held, folder, manifest, project)
+            served = _download(wanted, held, folder, manifest, project)
+            served = {name: served[name] for name in unnamed if name in served}
+            named = _renamed(named, served, folder, manifest)
     finally:
         save_manifest(folder, manifest)
     listed = _listed[folder.resolve()]
@@ -129,6 +138,23 @@ def fetch(sources: Sources, folder: Source, *, keep_unlisted: bool = False) -> l
     object_to(url_digest(str(folder.resolve())), _unlisted(folder, manifest.keys() - listed))
     record("fetch", folder=folder, files=len(named), requested=len(wanted))
     return [folder / name for name in named]
+
+
+def _renamed(
+    named: dict[str, str], served: dict[str, str], folder: Path, manifest: Manifest
+) -> dict[str, str]:
+    """A new file whose address has no ending takes its server's name, unless that is in use."""
+    uses = Counter(name.lower() for name in [*served.values(), *manifest])
+    renamed = {}
+    for name, source in named.items():
+        new, ending = served.get(name, ""), PurePosixPath(url_file_name(source)).suffix.lower()
+        is_free = uses[new.lower()] == 1 and not (folder / new).exists()
+        if _is_safe(new) and is_free and ending in _NO_FILE_ENDINGS:
+            (folder / name).rename(folder / new)
+            manifest[new] = manifest.pop(name) | {"named_by": "server"}
+            name = new
+        renamed[name] = source
+    return renamed
 
 
 def _unlisted(folder: Path, names: set[str]) -> str:
@@ -166,7 +192,8 @@ def _copy(source: Path, folder: Path, name: str, manifest: Manifest, project: Pr
 
 def _download(
     wanted: dict[str, str], held: list[str], folder: Path, manifest: Manifest, project: Project
-) -> None:
+) -> dict[str, str]:
+    """Returns what the servers call these files."""
     # A clone that already holds its files never pays for importing requests.
     from dqmill.fetch.client import Client
     from dqmill.fetch.downloads import Copies, download_all
@@ -185,7 +212,12 @@ def _download(
             "address": url_digest(url),
             "md5": md5_of_file(folder / first) or "",
         }
-        manifest.update(dict.fromkeys(names_of[url], entry))
+        if charset := copies.stated(url, "charset"):
+            entry["charset"] = charset
+        for name in names_of[url]:
+            manifest[name] = entry | {
+                k: v for k, v in manifest.get(name, {}).items() if k == "named_by"
+            }
 
     log = project.state_dir / "fetch" / f"{url_digest(str(folder.resolve()))}.jsonl"
     paths = {url: folder / names[0] for url, names in names_of.items()}
@@ -211,3 +243,4 @@ def _download(
                 write_whole(path, b"")
                 manifest[name] = {"source": redact(url), "missing": str(failure)}
                 say(f"{problem} {short_path(path)} is empty until `make refresh` brings it.")
+    return {name: given for name, url in wanted.items() if (given := copies.stated(url, "name"))}

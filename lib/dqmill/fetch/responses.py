@@ -1,19 +1,22 @@
 """What a server's answer means: its status, where it leads, and whether its body is whole."""
 
+import codecs
 import time
 from collections.abc import Iterator
+from email.message import Message
 from string import punctuation
 from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 import urllib3.exceptions as low_level
-from dqmill.fetch.addresses import origin_of
+from dqmill.fetch.addresses import origin_of, safe_file_name
 from dqmill.fetch.errors import Cause, FetchError
 from dqmill.fetch.limits import Limits
 from urllib3 import Retry
 
 # 203 is a 200 that a proxy has touched.
 GOOD_STATUSES = (200, 203)
+GONE_STATUSES = (404, 410)
 # With 202 a portal says that it is still preparing an export. Neither is a fault in the file.
 COME_BACK_STATUSES = (202, 429)
 PASSING_STATUSES = (*COME_BACK_STATUSES, 408, 425, 500, 502, 503, 504)
@@ -21,6 +24,8 @@ PASSING_STATUSES = (*COME_BACK_STATUSES, 408, 425, 500, 502, 503, 504)
 OWN_NETWORK_STATUSES = (407, 511)
 # What a proxy says in the publisher's place when it may not, or cannot, reach it.
 PROXY_STATUSES = (403, 502, 503, 504)
+# Servers say these of any file, whatever it holds.
+_DEFAULT_CHARSETS = ("utf-8", "ascii", "iso8859-1")
 
 
 def is_from_own_network(response: requests.Response, proxied: bool) -> bool:
@@ -59,6 +64,21 @@ def redirect_target(url: str, response: requests.Response) -> str:
     if here.username and not there.username and origin_of(url) == origin_of(target):
         return there._replace(netloc=here.netloc).geturl()
     return target
+
+
+def description(response: requests.Response) -> dict[str, str]:
+    """The `charset` and the file's `name`, as far as the server states them."""
+    headers, found = Message(), {}
+    for header in ("Content-Type", "Content-Disposition"):
+        headers[header] = response.headers.get(header, "")
+    if name := headers.get_filename():
+        found["name"] = safe_file_name(name.replace("\\", "/").rpartition("/")[2])
+    try:
+        charset = codecs.lookup(headers.get_content_charset() or "ascii").name
+        b"".decode(charset)
+    except (LookupError, ValueError):
+        return found
+    return found if charset in _DEFAULT_CHARSETS else found | {"charset": charset}
 
 
 def body_of(response: requests.Response, limits: Limits) -> Iterator[bytes]:

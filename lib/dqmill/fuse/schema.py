@@ -11,20 +11,20 @@ import pandas as pd
 from anyascii import anyascii
 from dqmill.clean import SUGGESTIONS, quoted, some
 from dqmill.core import DqError, did_you_mean, write_whole
-from dqmill.project import Project, consult
+from dqmill.project import Project
 
 if TYPE_CHECKING:
     from dqmill.rules import Datavalid, DatavalidSchema
 
 
 def schema_file() -> Path:
-    return consult(Project.find().data_dir / "datavalid.yml")
+    return Project.find().schema_file
 
 
 def load_schemas() -> "Datavalid":
     from dqmill.check import Datavalid
 
-    return Datavalid.load(schema_file())
+    return Datavalid.of_project(Project.find())
 
 
 def find_schema(table: str) -> "DatavalidSchema":
@@ -69,7 +69,7 @@ def write_package(path: str | os.PathLike[str], name: str = "dataset", **metadat
     resources = [
         _resource(table.relative_to(folder), schema.table_schema())
         for file, schema in load_schemas().files.items()
-        if (table := Path(os.path.abspath(source.parent / file))).is_relative_to(folder)
+        if (table := Path(os.path.abspath(Project.find().data_dir / file))).is_relative_to(folder)
     ]
     if not resources:
         advice = "List each fused table under `files:`, with its schema."

@@ -55,6 +55,7 @@ DEFAULTS: dict[str, Any] = {
     "branch": "master",
     "generator": {},
     "allowed_hosts": [],
+    "dead_hosts": [],
     "fetch": {},
     "assess_timeliness": False,
     "timeliness.timeliness_strategy": [],

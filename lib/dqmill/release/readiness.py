@@ -77,13 +77,14 @@ def require_committed(archive: Archive, plan: BuildPlan, under_dvc: Iterable[Pat
         )
     code = tuple(f"{folder}/" for folder in [*stages(archive.project), "lib"])
     hand = plan.shown("hand/")
+    schema_file = archive.relative(archive.project.schema_file)
     loose = {
         path
         for path in edited
         if path in needed
         or (path.startswith(code) and path.endswith(".py"))
         or (path.startswith((hand, "checks/")) and not _is_litter(path, hand))
-        or (path in (*_BUILD_FILES, plan.shown("datavalid.yml"), archive.project.config_file.name))
+        or (path in (*_BUILD_FILES, schema_file, archive.project.config_file.name))
     }
     ignored = needed - committed - edited
     config = archive.relative(dvc_folder(archive.project.root) / "config")
@@ -101,7 +102,7 @@ def require_committed(archive: Archive, plan: BuildPlan, under_dvc: Iterable[Pat
 def passing_checks(archive: Archive) -> Iterator[None]:
     """While the block runs, asks the gate that ends `make`: a silence may have run out since."""
     project = archive.project
-    if not ((project.data_dir / "datavalid.yml").exists() or (project.root / "checks").exists()):
+    if not (project.schema_file.exists() or (project.root / "checks").exists()):
         yield
         return
     with tempfile.TemporaryDirectory() as scratch:
@@ -123,7 +124,7 @@ def passing_checks(archive: Archive) -> Iterator[None]:
 
 def _needed(archive: Archive, plan: BuildPlan) -> Iterator[str]:
     root, graph = archive.project.root, plan.graph
-    names: set[str | Path] = {archive.project.config_file, graph.path("datavalid.yml")}
+    names: set[str | Path] = {archive.project.config_file, archive.project.schema_file}
     names.update(_BUILD_FILES)
     for stamp in filter(None, map(plan.stamps.get, graph.steps)):
         # A local file that was fetched reaches a clone through data/fetched.

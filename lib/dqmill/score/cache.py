@@ -2,13 +2,24 @@
 
 import os
 import time
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from dqmill.core import DqError, redact
-from dqmill.fetch import Cause, FetchError, has_scheme, is_web_address, unique_file_name, url_digest
+from dqmill.fetch import (
+    Cause,
+    FetchError,
+    has_scheme,
+    host_of,
+    is_listed,
+    is_web_address,
+    unique_file_name,
+    url_digest,
+)
 from dqmill.notes import counted, say
 from dqmill.portal import Settings
 from dqmill.score.schemas import load_schema
@@ -19,7 +30,10 @@ if TYPE_CHECKING:
 VALIDATORS = ".validators.jsonl"
 UNFINISHED = ".unfinished-run"
 RESUME_HOURS = 12
+WHOLE_HOST = 3
+_PUBLISHERS_FAULTS = (Cause.BAD_ANSWER, Cause.UNREACHABLE, Cause.SILENT)
 ALLOW_ADVICE = 'If the host is yours, add it to "allowed_hosts" in the config.'
+DEAD_ADVICE = 'Harvest again, or try later. If the files are gone, add the host to "dead_hosts".'
 
 
 class Cache:
@@ -89,7 +103,30 @@ class Cache:
             raise self.settings.error(f"Every source was refused: {refused[0]}.", ALLOW_ADVICE)
         if refused:
             say(f"Refused {counted(len(refused), 'source')}: {refused[0]}. {ALLOW_ADVICE}")
+        self._refuse_failed_hosts(addresses, failures)
         return failures
+
+    def charset_of(self, address: str) -> str:
+        return self._copies.stated(address, "charset") if is_web_address(address) else ""
+
+    def _refuse_failed_hosts(
+        self, addresses: Collection[str], failed: Mapping[str, FetchError]
+    ) -> None:
+        """A block or a retired address is likelier than that each file has gone."""
+        by_host = defaultdict(list)
+        for url in filter(is_web_address, addresses):
+            parts = urlsplit(url)
+            if not is_listed(parts.hostname or "", parts.port, self.settings["dead_hosts"]):
+                by_host[host_of(url)].append(failed.get(url))
+        told = [
+            f"  {host}: {counted(len(failures), 'source')}, {failures[0]}"
+            for host, failures in by_host.items()
+            if len(failures) >= min(WHOLE_HOST, max(len(addresses), 2))
+            and all(failure and failure.cause in _PUBLISHERS_FAULTS for failure in failures)
+        ]
+        if told:
+            problem = "\n".join(["Nothing was scored, as every source of a host failed:", *told])
+            raise self.settings.error(problem, DEAD_ADVICE)
 
     def finish(self) -> None:
         self._unfinished.unlink(missing_ok=True)

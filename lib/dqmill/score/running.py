@@ -87,7 +87,7 @@ def _assessed(
             cache.path_of(source.address),
             schemas.get(source.schema),
             source.format,
-            source.encoding,
+            source.encoding or cache.charset_of(source.address),
         )
         for source in sources
         if source.address not in failures
@@ -100,7 +100,7 @@ def _assessed(
         else:
             found = next(assessments)
         if found.past_limit:
-            say(f"ListedFile {source.row['id']} has no result in this run: {found.fatal}.")
+            say(f"Source {source.row['id']} has no result in this run: {found.fatal}.")
         else:
             yield source, replace(found, days_late=delay)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from dqmill.core import DqError, is_glob
-from dqmill.fetch import gap_at, has_scheme
+from dqmill.core import DqError, is_glob, manifest_entry
+from dqmill.fetch import has_scheme
 from dqmill.portal import OPTIONS, PIPELINE, Settings
 from dqmill.project import Project, consult, expand
 from dqmill.score.assess import Assessor, FileToScore
@@ -44,7 +44,7 @@ def score_files(
     for file, found in zip(files, assessments, strict=True):
         if found.past_limit:
             raise DqError(f"This file cannot be scored: {found.fatal}.", file=file)
-        if found.fatal and (gap := gap_at(file)):
+        if found.fatal and (gap := manifest_entry(file).get("missing")):
             found = Assessment(fatal=f"it could not be fetched ({gap})")
         errors = sum(found.counts.values()) + bool(found.fatal)
         rows.append((_portable(file, project), found.rows, errors, found.score, found.summary))

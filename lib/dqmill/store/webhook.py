@@ -1,5 +1,6 @@
 """Telling a URL of failures and recoveries. No cell value leaves unless the config asks for it."""
 
+import html
 import json
 import re
 from collections import defaultdict
@@ -16,6 +17,8 @@ from dqmill.rules import PYTHON_PREFIX, Report, Result, TableResult
 from dqmill.store.database import Database
 
 MAX_EVENTS = 200
+# Discord takes 2,000 characters.
+_CHAT_EVENTS, _CHAT_WIDTH = 10, 170
 _PLACE = ("source", "asset", "check", "rule", "column")
 # For each table and its rules, the rules and columns whose failure the webhook knows of.
 Known = defaultdict[tuple[Any, ...], set[tuple[str, str | None]]]
@@ -59,8 +62,7 @@ class Webhook:
             recoveries += [self._place(*key, *one) for one in recovered]
             known[key] -= set(recovered)
             known[key] |= {(result.rule, result.column) for result in table.problems}
-        told = counted(len(failures), "failure"), counted(len(recoveries), "recovery", "recoveries")
-        news = {"text": f"dqmill: {told[0]}, {told[1]}.", "run": run, "success": report.success}
+        news = _for_chat(failures, recoveries) | {"run": run, "success": report.success}
         news |= {"failures": failures[:MAX_EVENTS], "recoveries": recoveries[:MAX_EVENTS]}
         if not (self._url and (failures or recoveries) and self._send(news)):
             return
@@ -92,6 +94,22 @@ class Webhook:
             say(f"The webhook was not told of this run: {error.problem}.")
             return False
         return True
+
+
+def _for_chat(failures: list[dict[str, Any]], recoveries: list[dict[str, Any]]) -> dict[str, Any]:
+    """Slack shows `text`, and Discord `content`. In neither may a name mention anyone."""
+    told = counted(len(failures), "failure"), counted(len(recoveries), "recovery", "recoveries")
+    events = [("Failed", one) for one in failures] + [("Recovered", one) for one in recoveries]
+    lines = [f"dqmill: {told[0]}, {told[1]}."]
+    for word, event in events[:_CHAT_EVENTS]:
+        column = f", column {event['column']}" if event["column"] else ""
+        name = f"{event['source']}: {event['rule']}{column}"
+        lines.append(f"{word}: `{' '.join(name.replace('`', ' ').split())[:_CHAT_WIDTH]}`")
+    if len(events) > _CHAT_EVENTS:
+        lines.append(f"and {len(events) - _CHAT_EVENTS:,} more")
+    content = "\n".join(lines)
+    text = html.escape(content, quote=False)
+    return {"text": text, "content": content, "allowed_mentions": {"parse": []}}
 
 
 def _unsettled(table: TableResult) -> set[tuple[str, str | None]]:

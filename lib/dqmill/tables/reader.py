@@ -112,7 +112,8 @@ def _parse(path: str, source: OpenFile, options: Options) -> Iterator[Content]:
     opened: OpenFile | OpenText = source
     name = source.format
     if name == "text":
-        opened = text = open_text(source.stream, options.encoding or guess_encoding(source.stream))
+        encoding = options.encoding or guess_encoding(source.stream, path)
+        opened = text = open_text(source.stream, encoding)
         name = "csv" if options.separator else registry.by_text(text.start)
     parser = registry.parser_of(name)
     parse_all = getattr(parser, "parse_all", None)

@@ -197,7 +197,10 @@ def test_the_webhook_counts_all_lists_200_and_follows_no_redirect(checks, hook, 
     server.answer = 307
     assert "it answered 307" in dq("rules").stderr
     [news] = server.told
-    assert (len(news["failures"]), news["text"]) == (200, "dqmill: 201 failures, 0 recoveries.")
+    first, named, *_, last = news["text"].splitlines()
+    assert (len(news["failures"]), first) == (200, "dqmill: 201 failures, 0 recoveries.")
+    assert news["failures"][0]["rule"] in named and last == "and 191 more"
+    assert news["content"] == news["text"] and len(news["content"]) <= 2000
 
 
 @pytest.mark.parametrize(("login", "sent"), [("", None), ("me:a%40b@", "Basic bWU6YUBi")])

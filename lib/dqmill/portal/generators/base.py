@@ -53,7 +53,7 @@ class BaseGenerator:
         try:
             return self.client.get_json(url)
         except FetchError as failure:
-            raise incomplete(f"{redact(url)} gave no catalogue: {failure}") from None
+            raise incomplete(f"{redact(url)} gave no catalogue: {failure}") from failure
 
 
 class CatalogueGenerator(BaseGenerator):
@@ -67,6 +67,8 @@ class CatalogueGenerator(BaseGenerator):
                 advice="Start it with https:// or http://.",
             )
         self.publishers: dict[str, Record] = {}
+        # How many of each sort of entry gave no source, such as `dataset with no file`.
+        self.left_out: Counter[str] = Counter()
 
     def files(self) -> Iterator[tuple[Record, Record]]:
         raise NotImplementedError
@@ -85,6 +87,9 @@ class CatalogueGenerator(BaseGenerator):
         if others:
             kinds = ", ".join(f"{count:,} {kind[:30]}" for kind, count in others.most_common(6))
             say(f"Left out {counted(others.total(), 'file')} of other formats, such as {kinds}.")
+        for what, count in (+self.left_out).items():
+            noun, _, why = what.partition(" ")
+            say(f"Left out {counted(count, noun)} {why}.")
         _write(sources_filepath, sources)
 
     def generate_publishers(self, publishers_filepath: str) -> None:

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+from dqmill.core import DqError
+from dqmill.fetch import Cause, FetchError
+from dqmill.notes import say
 from dqmill.portal.formats import format_of
 from dqmill.portal.generators.base import (
     MAX_PAGES,
@@ -19,7 +22,9 @@ from dqmill.portal.generators.base import (
     value_at,
 )
 
-PAGE_SIZE = 1000
+PAGE_SIZE, SMALLEST_PAGE = 1000, 10
+NOT_ALLOWED = ("HTTP 401", "HTTP 403", "HTTP 404")
+TOO_SLOW = ("HTTP 502", "HTTP 504", "the download stalled")
 PASSES = 3
 EXTRAS = {"contact-email": "email", "contact-name": "contact", "category": "type"}
 
@@ -27,6 +32,8 @@ Files = list[tuple[Record, Record]]
 
 
 class CkanGenerator(CatalogueGenerator):
+    _shrunk_by = 1
+
     def files(self) -> Iterator[tuple[Record, Record]]:
         datasets: dict[str, Files] = {}
         for _ in range(PASSES):
@@ -34,10 +41,20 @@ class CkanGenerator(CatalogueGenerator):
             count, overlapped = self._scan(datasets)
             # Pages of one cannot overlap, so there a pass has to confirm the one before.
             if len(datasets) >= count and (overlapped or len(datasets) == known):
+                self.left_out["dataset with no file"] = sum(not own for own in datasets.values())
                 return (file for _, files in sorted(datasets.items()) for file in files)
         raise incomplete(f"the portal counts {count:,} datasets and gave {len(datasets):,}")
 
     def generate_publishers(self, publishers_filepath: str) -> None:
+        try:
+            self.publishers = dict(sorted((self.publishers | self._organizations()).items()))
+        except DqError as error:
+            if getattr(error.__cause__, "problem", "") not in NOT_ALLOWED:
+                raise
+            say("The portal does not list its organizations, so only those of the files are kept.")
+        super().generate_publishers(publishers_filepath)
+
+    def _organizations(self) -> dict[str, Record]:
         listed: dict[str, Record] = {}
         for _ in range(MAX_PAGES):
             page = self._call(
@@ -54,8 +71,7 @@ class CkanGenerator(CatalogueGenerator):
             if found.keys() <= listed.keys():
                 break
             listed |= found
-        self.publishers = dict(sorted((self.publishers | listed).items()))
-        super().generate_publishers(publishers_filepath)
+        return listed
 
     def _scan(self, datasets: dict[str, Files]) -> tuple[int, bool]:
         """Page through once. Gives the portal's count, and whether all pages overlapped.
@@ -67,7 +83,7 @@ class CkanGenerator(CatalogueGenerator):
         previous = None
         start, overlaps, always_overlapped = 0, False, True
         for _ in range(MAX_PAGES):
-            result = self._call("package_search", rows=PAGE_SIZE, start=start, sort="id asc")
+            result = self._search(start)
             count, page = value_at(result, "count"), objects_at(result, "results")
             if not isinstance(count, int):
                 raise incomplete("package_search gave no count")
@@ -85,6 +101,21 @@ class CkanGenerator(CatalogueGenerator):
             always_overlapped &= overlaps
             start += len(ids) - overlaps
         raise incomplete(f"the catalogue has more than {MAX_PAGES:,} pages")
+
+    def _search(self, start: int) -> Any:
+        """A portal that is too slow for a large page is asked for smaller ones."""
+        while True:
+            size = max(PAGE_SIZE // self._shrunk_by, 1)
+            try:
+                return self._call("package_search", rows=size, start=start, sort="id asc")
+            except DqError as error:
+                failure = error.__cause__
+                is_slow = isinstance(failure, FetchError) and (
+                    failure.cause is Cause.SILENT or failure.problem in TOO_SLOW
+                )
+                if not is_slow or size <= SMALLEST_PAGE:
+                    raise
+                self._shrunk_by *= 10
 
     def _call(self, action: str, **parameters: object) -> Any:
         parts = urlsplit(self.base_url)

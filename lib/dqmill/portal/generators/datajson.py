@@ -1,13 +1,13 @@
 """A DCAT-US catalogue, known by its file name `data.json`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from dqmill.core import redact
-from dqmill.fetch import FetchError, url_digest
-from dqmill.portal.formats import format_of
+from dqmill.fetch import FetchError, former_address, url_digest, url_file_name
+from dqmill.portal.formats import format_of, standard_format
 from dqmill.portal.generators.base import (
     MAX_PAGES,
     CatalogueGenerator,
@@ -28,7 +28,8 @@ NO_SUCH_PAGE = ("HTTP 400", "HTTP 403", "HTTP 404", "HTTP 410")
 
 class DataJsonGenerator(CatalogueGenerator):
     def files(self) -> Iterator[tuple[Record, Record]]:
-        listed = [(list(_sources(one)), *_office(one)) for one in self._datasets()]
+        listed = [(list(self._sources(one)), *_office(one)) for one in self._datasets()]
+        self.left_out["dataset with no file to download"] = sum(not own for own, *_ in listed)
         # Many departments have an office of the same name, such as that of an inspector general.
         parents = defaultdict(set)
         for _, name, parent in listed:
@@ -37,6 +38,25 @@ class DataJsonGenerator(CatalogueGenerator):
         for sources, name, parent in listed:
             title = joined_title(parent, name) if len(parents[name.casefold()]) > 1 else name
             yield from ((source, publisher_named(title)) for source in sources)
+
+    def _sources(self, dataset: dict[str, Any]) -> Iterator[Record]:
+        for distribution in objects_at(dataset, "distribution"):
+            download = text_at(distribution, "downloadURL")
+            url = download or text_at(distribution, "accessURL")
+            labels = text_at(distribution, "mediaType"), text_at(distribution, "format")
+            if not (download or _is_a_file(url, labels)):
+                self.left_out["link to a page or an API"] += 1
+                continue
+            dates = [
+                text_at(at, key) for key in ("issued", "modified") for at in (distribution, dataset)
+            ]
+            yield {
+                "id": url_digest(f"{_identifier(dataset)} {former_address(url)}"),
+                "title": joined_title(text_at(dataset, "title"), text_at(distribution, "title")),
+                "data": url,
+                "format": format_of(url, *labels),
+                "created_at": first_date(*dates),
+            }
 
     def _datasets(self) -> Iterator[dict[str, Any]]:
         parts = urlsplit(self.base_url)
@@ -89,21 +109,8 @@ def _office(dataset: dict[str, Any]) -> tuple[str, str]:
     return name, text_at(dataset, "publisher", "subOrganizationOf", "name")
 
 
-def _sources(dataset: dict[str, Any]) -> Iterator[Record]:
-    for distribution in objects_at(dataset, "distribution"):
-        download = text_at(distribution, "downloadURL")
-        url = download or text_at(distribution, "accessURL")
-        # An accessURL is a landing page or an API, unless its own ending says otherwise.
-        if not download and not format_of(url):
-            continue
-        labels = text_at(distribution, "mediaType"), text_at(distribution, "format")
-        dates = [
-            text_at(at, key) for key in ("issued", "modified") for at in (distribution, dataset)
-        ]
-        yield {
-            "id": url_digest(f"{_identifier(dataset)} {url}"),
-            "title": joined_title(text_at(dataset, "title"), text_at(distribution, "title")),
-            "data": url,
-            "format": format_of(url, *labels),
-            "created_at": first_date(*dates),
-        }
+def _is_a_file(access_url: str, labels: Sequence[str]) -> bool:
+    """It is a page or an API, unless its ending says otherwise, or it ends as ArcGIS Hub's do."""
+    last = standard_format(url_file_name(access_url))
+    is_download = "/download" in access_url and bool(format_of("", *labels))
+    return bool(format_of(access_url)) or is_download or last in map(standard_format, labels)

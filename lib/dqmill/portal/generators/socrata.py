@@ -62,7 +62,7 @@ class SocrataGenerator(CatalogueGenerator):
             "id": name,
             "title": text_at(item, "resource", "name"),
             # The row endpoints stop at 1,000 rows without a word. This one gives the whole table.
-            "data": f"{site}/api/views/{quote(name, safe='')}/rows.csv?accessType=DOWNLOAD",
+            "data": f"{site}/api/v3/views/{quote(name, safe='')}/export.csv?accessType=DOWNLOAD",
             "format": "csv",
             "created_at": first_date(
                 text_at(item, "resource", "createdAt"), text_at(item, "resource", "updatedAt")

@@ -94,9 +94,9 @@ _FORMATS = (".csv", ".tsv", ".parquet", ".jsonl")
 
 
 def gather(survey: Survey) -> Facts | None:
-    schema_file = survey.project.data_dir / "datavalid.yml"
+    schema_file = survey.project.schema_file
     found = survey.watch(schema_file)
-    schemas = survey.remember("schemas", found, lambda: _schemas(schema_file)) if found else {}
+    schemas = survey.remember("schemas", found, partial(_schemas, survey)) if found else {}
     sums = {name: md5 for name, md5 in survey.outline["sums"].items() if name.endswith(_FORMATS)}
     release = release_changes(survey, sums, found)
     tables = []
@@ -137,12 +137,12 @@ def pages(facts: Facts) -> Iterator[Page]:
     yield Page("tables.html", "tables", "Tables", facts)
 
 
-def _schemas(path: Path) -> Facts:
+def _schemas(survey: Survey) -> Facts:
     from dqmill.check import Datavalid
     from dqmill.core import is_glob
 
     try:
-        files = Datavalid.load(path).files
+        files = Datavalid.of_project(survey.project).files
     except DqError:
         return {}  # The checks say what is wrong with it.
     return {

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from dqmill.core import Node
+from dqmill.project import Project
 from dqmill.rules.datavalid.columns import Column
 from dqmill.rules.datavalid.tasks import DATE_TASKS, ValidationTask
 from dqmill.rules.documents import load_rules
@@ -70,6 +71,15 @@ class Datavalid:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         return cls(load_rules(path), Path(path).parent)
+
+    @classmethod
+    def of_project(cls, project: Project) -> Self:
+        """Its tables go by their names in the data folder, also where the file is in the root."""
+        found = cls(load_rules(project.schema_file), project.data_dir)
+        if project.schema_file.parent != project.data_dir:
+            prefix = f"{os.path.relpath(project.data_dir, project.root)}/"
+            found.files = {name.removeprefix(prefix): own for name, own in found.files.items()}
+        return found
 
     def to_markdown(self) -> str:
         return _data_dictionary(self)

@@ -4,8 +4,10 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO
 
+from dqmill.core import manifest_entry
 from dqmill.project import Project
 from dqmill.tables import limits
 from dqmill.tables.errors import (
@@ -37,18 +39,18 @@ HTML_START = re.compile(
 )
 
 
-def guess_encoding(stream: IO[bytes]) -> str:
+def guess_encoding(stream: IO[bytes], path: str) -> str:
     """Ask chardet, showing it the first line and those that are not plain ASCII."""
-    return encoding_of(_evidence(stream))
+    return encoding_of(_evidence(stream), path)
 
 
-def encoding_of(evidence: bytes) -> str:
+def encoding_of(evidence: bytes, path: str = "") -> str:
     # A file that declares UTF-8, as `write` may, is not open to guesses.
     if not evidence or evidence.startswith(codecs.BOM_UTF8):
         return "utf-8"
     import chardet
 
-    configured = configured_encoding()
+    configured = manifest_entry(Path(path)).get("charset") or configured_encoding()
     found = chardet.detect(
         evidence + _WESTERN_LEANING,
         max_bytes=len(evidence) + len(_WESTERN_LEANING),

@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
-from dqmill.core import VERSION_FIELD, VERSIONS, DqError, require_known, write_whole
+from dqmill.core.errors import DqError
+from dqmill.core.files import write_whole
+from dqmill.core.versions import VERSION_FIELD, VERSIONS, require_known
 
 MANIFEST = ".manifest.json"
 
@@ -34,9 +36,9 @@ def save_manifest(folder: Path, manifest: Manifest) -> None:
         write_whole(folder / MANIFEST, json.dumps(versioned, indent=2, sort_keys=True) + "\n")
 
 
-def gap_at(path: Path) -> str | None:
-    """Why a fetched file is empty, if that is because its download failed."""
+def manifest_entry(path: Path) -> dict[str, str]:
+    """What is on record of a file, if it was fetched."""
     for folder in path.parents:
         if (folder / MANIFEST).exists():
-            return load_manifest(folder).get(path.relative_to(folder).as_posix(), {}).get("missing")
-    return None
+            return load_manifest(folder).get(path.relative_to(folder).as_posix(), {})
+    return {}
