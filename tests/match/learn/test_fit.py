@@ -40,7 +40,7 @@ def test_given_names_that_part_a_household_stay_names():
         "Hugh",
         "Ivy",
         "Joan",
-        "Karl",
+        "Walter",
     ] + [None] * 2
     matches = dedupe(homes)
     assert matches.plan.kinds["who"] == "given_name"
