@@ -139,6 +139,7 @@ def dedupe_command(file: Path, **options: Any) -> None:
 @click.option("--ask", is_flag=True, help="Ask in the terminal even if a workbook had verdicts.")
 @click.option("--author", help="Who decided. By default, git's user name.")
 @click.option("--replace", is_flag=True, help="Let workbooks change earlier verdicts on a pair.")
+@click.option("--undo", metavar="KEY", help="Withdraw the recorded verdict with this key.")
 @click.option("--audit", is_flag=True, help="Measure precision on a random sample of links.")
 @click.option(
     "--sample",
@@ -152,6 +153,7 @@ def review_command(
     ask: bool,
     author: str | None,
     replace: bool,
+    undo: str | None,
     audit: bool,
     sample: int,
 ) -> None:
@@ -165,6 +167,10 @@ def review_command(
     Example:
       dq review data/match/harbor_pd_complaints_v_roster.xlsx
     """
-    from dqmill.match import review_pairs
+    from dqmill.match import review_pairs, undo_verdict
+    from dqmill.notes import printable
 
-    review_pairs(workbooks, author, ask, replace, sample if audit else None)
+    if undo is None:
+        review_pairs(workbooks, author, ask, replace, sample if audit else None)
+    else:
+        click.echo(printable(f"Withdrew {undo_verdict(undo, author)}."))

@@ -109,19 +109,20 @@ def git_above(path: Path) -> tuple[Git, str]:
 
 
 def files_to_commit(data_dir: Path) -> list[Path]:
-    """The ledgers' files that git is to hold.
+    """The ledgers' files that git is to hold, and the rules that keep all parts out of it.
 
     Also sees to it that `dvc push` can send every part of the ledgers and the verdicts.
     """
-    for folder in (LEDGER, "hand"):
-        for parts in (data_dir / folder).rglob(parts_name("*")):
-            Parts(parts).cache_all()
-    ledgers = data_dir / LEDGER
-    found = [
-        *map(Path, files_under(os.fspath(ledgers))),
-        *ledgers.rglob(f"{parts_name('*')}/.gitignore"),
+    folders = [
+        found for top in (LEDGER, "hand") for found in (data_dir / top).rglob(parts_name("*"))
     ]
-    return sorted(path for path in found if not is_private(path))
+    for folder in folders:
+        Parts(folder).cache_all()
+    files = [
+        *map(Path, files_under(os.fspath(data_dir / LEDGER))),
+        *(folder / ".gitignore" for folder in folders),
+    ]
+    return sorted(path for path in files if path.exists() and not is_private(path))
 
 
 def is_private(path: str | os.PathLike[str]) -> bool:

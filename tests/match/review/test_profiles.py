@@ -124,13 +124,13 @@ def test_a_verdict_on_a_record_with_zeros_is_not_for_one_without():
     assert links(roster=table("roster.csv", **{"42": ADA, "43": BO})) == "c142 c242 c343"
 
 
-def test_undoing_brings_back_what_was_overruled():
+def test_undoing_brings_back_what_was_overruled(dq):
     first = judge("c1", "r1", "different", note="Another badge", audit="May")
     second = judge("c1", "r1", "same", overrule=True)
     assert read_verdicts() == [second]
     assert undo_verdict(second.key, "Kim") == second
     assert [(one.note, one.audit) for one in read_verdicts()] == [("Another badge", "May")]
-    undo_verdict(first.key, "Kim")
+    assert "c1 and r1: different (Kim" in dq("review", "--undo", first.key).stdout
     assert links() == "c1r1 c2r1 c3r2"
     with pytest.raises(DqError, match="No verdict in force"):
         undo_verdict(first.key, "Kim")
