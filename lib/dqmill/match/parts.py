@@ -8,6 +8,7 @@ the pointer has its md5 sum.
 import hashlib
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from dqmill.project import consult
 
 PRIVATE, POINTER = ".private", ".private.dvc"
 _IGNORED = f"# These hold cells. DVC shares them, by the pointers beside them.\n*{PRIVATE}\n"
+_EXCLUDED = b"**/*.parts/*.private"
 _MD5 = re.compile(r"md5: ['\"]?([0-9a-f]{32})")
 _PULL = "Run `dvc pull`. If that does not bring it, whoever committed it has yet to run `dvc push`."
 IN_HISTORY = (
@@ -34,6 +36,7 @@ class Parts:
 
     def __init__(self, owner: Path) -> None:
         self.folder = consult(Path(parts_name(os.fspath(owner))))
+        self._is_hidden = False
 
     def names(self, ending: str = POINTER) -> list[str]:
         """A private file without a pointer does not count: another branch left it behind."""
@@ -52,6 +55,7 @@ class Parts:
             raise DqError("This DVC pointer is missing.", file=pointer, advice=advice)
         if not file.is_file():
             raise DqError("This file is kept in DVC, and is not here.", file=file, advice=_PULL)
+        self._hide()
         content, named = file.read_bytes(), _MD5.search(pointer.read_text(errors="replace"))
         if not named or named[1] != _md5(content):
             advice = "Delete it, restore its pointer from git, and run `dvc pull`."
@@ -66,6 +70,7 @@ class Parts:
         pointer = (
             f"outs:\n- md5: {_md5(content)}\n  size: {len(content)}\n  hash: md5\n  path: {file}\n"
         )
+        self._hide()
         self._cache(content)
         write_together(
             {
@@ -84,6 +89,17 @@ class Parts:
         """For parts that were written before the project had DVC, or whose cache was emptied."""
         for name in self.names():
             self._cache(self.read(name))
+
+    def _hide(self) -> None:
+        """A switch to an older branch takes the folder's `.gitignore` away, and leaves the parts."""
+        if self._is_hidden:
+            return
+        self._is_hidden = True
+        with suppress(DqError, OSError):
+            rules = git_above(self.folder)[0].own_path("info/exclude")
+            lines = rules.read_bytes().splitlines() if rules.exists() else []
+            if _EXCLUDED not in lines:
+                write_whole(rules, b"\n".join([*lines, _EXCLUDED, b""]))
 
     def _cache(self, content: bytes) -> None:
         """What `dvc add` would do. That takes a second, and fails while another script runs it."""

@@ -19,6 +19,11 @@ def require_frame(frame: object) -> None:
         raise DqError(problem, advice="Load a file with dqmill.read.")
 
 
+def holds_ids(index: pd.Index) -> bool:
+    """An unnamed integer index only numbers the rows, and changes when they move."""
+    return index.name is not None or index.dtype.kind not in "iu"
+
+
 class Table:
     """One side of a match. Its index holds the record ids."""
 
@@ -40,8 +45,7 @@ class Table:
         self.frame = frame.copy(deep=False)
         self.start = start
         self.source = os.path.basename(source or "")
-        # An unnamed integer index only numbers the rows, and changes when they move.
-        self.has_ids = frame.index.name is not None or frame.index.dtype.kind not in "iu"
+        self.has_ids = holds_ids(frame.index)
 
     @cached_property
     def text_ids(self) -> pd.Index:

@@ -134,6 +134,25 @@ def test_two_branches_that_give_one_record_id_to_two_people_keep_them_apart(git,
     assert build("1 2 3") == {**ours, "u3": theirs["u2"]}
 
 
+def test_an_id_that_two_branches_issued_in_the_first_format_is_refused(git, commit):
+    LEDGER.parent.mkdir(parents=True)
+    LEDGER.write_text("event,id,record,successor\nnew,P000001,u1,\n")
+    commit("branch side")
+    for record, then in (("2", "switch side"), ("3", "merge --no-edit main")):
+        LEDGER.write_text(f"{LEDGER.read_text()}new,P000002,u{record},\n")
+        build(f"1 {record}")
+        commit(then)
+    with pytest.raises(DqError, match="P000002 was issued to other people"):
+        build("1 2 3")
+
+
+def test_parts_stay_out_of_git_on_a_branch_from_before_them(git, commit):
+    commit("branch older")
+    build("1")
+    commit("switch older")
+    assert list(Path().rglob("*.private")) and not git("status --porcelain")
+
+
 def test_verdicts_that_two_branches_contradict_name_both_authors(git, commit):
     commit("branch side")
     kims = judge("u1", "u2", "same", "Kim")

@@ -33,6 +33,8 @@ from dqmill.match.records import (
     Table,
     as_text,
     codes_without_blanks,
+    column_as_text,
+    holds_ids,
     require_frame,
 )
 from dqmill.notes import counted, say
@@ -113,15 +115,13 @@ def _delivery(
     if not isinstance(clusters, pd.Series):
         problem = f"The clusters must be a Series, not a {type(clusters).__name__}."
         raise DqError(problem, advice="Give `matches.clusters`, or use clusters_from_pairs.")
-    table = Table(clusters.to_frame(), 0)
-    ids = texts(table.text_ids)
+    ids = _as_texts(clusters.index)
     order = pc.sort_indices(ids).to_numpy().astype(np.int64)
     ids = ids.take(order)
-    if (
-        not table.has_ids
-        or pc.any(pc.equal(ids, "")).as_py()
-        or pc.any(pc.equal(ids[1:], ids[:-1])).as_py()
-    ):
+    is_blank = bool(len(ids)) and not ids[0].as_py()
+    if is_blank or pc.any(pc.equal(ids[1:], ids[:-1])).as_py() or not holds_ids(clusters.index):
+        # This names an id that is missing or repeated, but is slow.
+        Table(clusters.to_frame(), 0)
         raise DqError(
             "Every record needs an id of its own that does not change when the rows move.",
             advice="Index the clusters by such a column, with set_index.",
@@ -133,7 +133,10 @@ def _delivery(
     if records is not None:
         require_frame(records)
         frames = [records]
-    values = _values(ids, frames, must_cover=records is not None)
+    if len(frames) == 1 and frames[0].index.is_(clusters.index):
+        values = packed(frames[0]).take(order)
+    else:
+        values = _values(ids, frames, must_cover=records is not None)
     loose = np.zeros(len(ids), bool)
     if unlinked is not None:
         loose = unlinked.reindex(clusters.index, fill_value=False).to_numpy(bool)[order]
@@ -148,9 +151,11 @@ def _delivery(
 
 def _values(ids: pa.Array, frames: list[pd.DataFrame], must_cover: bool) -> pa.Array:
     blank = pa.scalar("", TEXT)
-    known = pa.chunked_array([texts(Table(frame, 0).text_ids) for frame in frames], TEXT)
-    # If two tables share ids, the script has renamed some, and whose they are is unknown.
-    if not frames or (len(frames) > 1 and len(known.unique()) < len(known)):
+    known = pa.chunked_array([_as_texts(frame.index) for frame in frames], TEXT)
+    if not frames or len(known.unique()) < len(known):
+        if must_cover:
+            Table(frames[0], 0)
+        # If two tables share ids, the script has renamed some, and whose they are is unknown.
         return pa.repeat(blank, len(ids))
     rows = places(ids, known)
     if must_cover and (rows < 0).any():
@@ -160,6 +165,10 @@ def _values(ids: pa.Array, frames: list[pd.DataFrame], must_cover: bool) -> pa.A
         )
     values = pa.chunked_array(list(map(packed, frames))).take(pa.array(rows, mask=rows < 0))
     return texts(values).fill_null(blank)
+
+
+def _as_texts(index: pd.Index) -> pa.Array:
+    return texts(column_as_text(index.to_flat_index().to_series()))
 
 
 def _in_order(groups: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,9 @@ class Ledger:
     """The history of every id."""
 
     def __init__(self, parts: Iterable[Part]) -> None:
-        self.parts = sorted(parts, key=lambda part: (part.generation, part.salt))
+        self.parts = sorted(
+            parts, key=lambda part: (part.generation, len(part.original), part.salt)
+        )
         self.issued = max((part.issued for part in self.parts), default=0)
         self.events = [event for part in self.parts for event in part.events]
         # Every entry ever made, and the last one for each record, in the order of arrival.
@@ -152,6 +155,7 @@ class LedgerFiles:
             if "event" in table.header or VERSION_FIELD not in table.header:
                 table = HandTable.read(path, first_format.COLUMNS)
                 self.unmigrated = first_format.as_part(table, records())
+        self._refuse_ids_issued_twice()
         if path.exists() and not (self.parts or self.unmigrated):
             raise DqError(
                 f"The entries of this ledger are missing: {short_path(self._folder.folder)}/.",
@@ -165,6 +169,22 @@ class LedgerFiles:
         for file in sorted([*kept, *[self.path] * bool(git_index(self.path))]):
             if not file.exists():
                 raise DqError("This ledger is in git but missing here.", file=file, advice=RESTORE)
+
+    def _refuse_ids_issued_twice(self) -> None:
+        """Two branches may each have added people in format 1, and then each left it."""
+        first = [part for part in self.parts.values() if part.original]
+        for one, other in combinations(first, 2):
+            alike = one.entries.join(other.entries, ["id", "record"], join_type="left semi")["id"]
+            ids = one.entries["id"]
+            twice = ids.filter((places(ids, other.entries["id"]) >= 0) & (places(ids, alike) < 0))
+            if len(twice):
+                raise DqError(
+                    f"{twice[0]} was issued to other people on two branches, before the ledger "
+                    "had parts.",
+                    file=self._folder.folder,
+                    advice="Remove with `git rm` the pointers that one branch added there. Keep "
+                    "those of the branch whose ids were published.",
+                )
 
     def _read(self, name: str, is_open: bool = False) -> Part:
         file = self._folder.folder / f"{name}{OPEN}"

@@ -40,7 +40,9 @@ class Trace:
     def __init__(self, ledger: Ledger, now: Delivery) -> None:
         self.ledger, self._now = ledger, now
         self._stored = texts(ledger.entries["values"])
-        self.by_id = places(now.records, ledger.entries["record"])
+        listed = texts(ledger.entries["record"])
+        is_as_listed = listed.equals(now.records)
+        self.by_id = np.arange(len(listed)) if is_as_listed else places(now.records, listed)
         self.entries = self.by_id.copy()
         known = np.flatnonzero(self.by_id >= 0)
         differs = pc.not_equal(now.values.take(known), self._stored.take(self.by_id[known]))
