@@ -91,7 +91,7 @@ class Parts:
             self._cache(self.read(name))
 
     def _hide(self) -> None:
-        """A switch to an older branch takes the folder's `.gitignore` away, and leaves the parts."""
+        """A switch to an older branch removes the folder's `.gitignore`, and leaves the parts."""
         if self._is_hidden:
             return
         self._is_hidden = True
