@@ -195,3 +195,24 @@ def test_the_reader_lists_and_reads_a_pdfs_tables(dq, tmp_path):
     assert read(path, table=1).values.tolist() == roster(3)
     with pytest.raises(BinaryFileError, match="no table"):
         read(drawn(tmp_path / "b.pdf", lambda canvas: put(canvas, [[PROSE]])))
+
+
+def test_contents_and_notes_are_no_tables(tmp_path):
+    entries = [[f"1.{n}", name, str(3 * n)] for n, (name, *_) in enumerate(roster(6), 1)]
+    notes = [
+        ["†", "Not", "applicable."],
+        ["*", "Interpret", "with care."],
+        ["#", "Rounds", "to zero."],
+    ]
+    assert contents(tmp_path, lambda c: put(c, entries), lambda c: put(c, notes)) == []
+
+
+def test_a_caption_within_the_headers_box_does_not_take_the_header_along(tmp_path):
+    def page(canvas):
+        put(canvas, [["Table 1. Staff"], HEADER, *roster(3)], top=716)
+        canvas.rect(68, 646, 388, 84)
+        canvas.line(68, 696, 456, 696)
+        for x in XS[1:]:
+            canvas.line(x - 4, 712, x - 4, 646)
+
+    assert contents(tmp_path, page) == [[HEADER, *roster(3)]]

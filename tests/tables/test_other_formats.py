@@ -15,20 +15,20 @@ from dqmill.tables import AmbiguousFileError, HtmlPageError, UnreadableFileError
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-ROWS = [["zip", "name", "born", "pay"], ["02134", "Zoë Mock", "1980-02-29", "12.5"], ["00501", "Al", "", ""]]  # fmt: skip
-FRAME = pd.DataFrame({"zip": ["02134", "00501"], "name": ["Zoë Mock", "Al"], "born": [date(1980, 2, 29), None], "pay": [12.5, None]})  # fmt: skip
+ROWS = [["zip", "name", "born", "pay"], ["02134", "Zoë Mock", "1980-02-29", "12.1"], ["00501", "Al", "", ""]]  # fmt: skip
+FRAME = pd.DataFrame({"zip": ["02134", "00501"], "name": ["Zoë Mock", "Al"], "born": [date(1980, 2, 29), None], "pay": [12.1, None]})  # fmt: skip
 TABLE = "<table>" + "".join(f"<tr><td>{'<td>'.join(row)}" for row in ROWS) + "</table>"
 XML = """<?xml version="1.0"?><staff><made>2020</made>
-<person zip="02134"><name>Zoë Mock</name><born>1980-02-29</born><pay>12.5</pay></person>
+<person zip="02134"><name>Zoë Mock</name><born>1980-02-29</born><pay>12.1</pay></person>
 <person zip="00501"><name>Al</name><born/></person></staff>"""
-FIXED = "zip    name      born         pay\n02134  Zoë Mock  1980-02-29  12.5\n00501  Al\n"
+FIXED = "zip    name      born         pay\n02134  Zoë Mock  1980-02-29  12.1\n00501  Al\n"
 
 
 def dbf(encoding="cp1252", driver=3):
     fields = [(b"zip", b"C", 5), (b"name", b"C", 9), (b"born", b"D", 8), (b"pay", b"N", 7)]
     head = struct.pack("<4BIHH17xB2x", 3, 120, 1, 1, 3, 161, 30, driver)
     head += b"".join(struct.pack("<11sc4xB15x", *field) for field in fields) + b"\r"
-    rows = [b" 02134" + "Zoë Mock".encode(encoding).ljust(9) + b"19800229 12.500", b"*" + b"9" * 29, b" 00501Al" + b" " * 15 + b"*" * 7]  # fmt: skip
+    rows = [b" 02134" + "Zoë Mock".encode(encoding).ljust(9) + b"19800229 12.100", b"*" + b"9" * 29, b" 00501Al" + b" " * 15 + b"*" * 7]  # fmt: skip
     return head + b"".join(rows) + b"\x1a"
 
 
@@ -43,9 +43,9 @@ def sqlite(path, *more):
 def access(path):
     library = pytest.importorskip("pyopenvba", reason="needs the access extra")
     with library.AccessDatabase.create_new(made := path.with_suffix(".accdb")) as database:
-        database.execute("CREATE TABLE staff (zip TEXT(5), name TEXT(20), born DATETIME, pay DOUBLE)")  # fmt: skip
+        database.execute("CREATE TABLE staff (zip TEXT(5), name TEXT(20), born DATETIME, pay SINGLE)")  # fmt: skip
         table = database.table("staff")
-        table.insert_row({"zip": "02134", "name": "Zoë Mock", "born": datetime(1980, 2, 29), "pay": 12.5})  # fmt: skip
+        table.insert_row({"zip": "02134", "name": "Zoë Mock", "born": datetime(1980, 2, 29), "pay": 12.1})  # fmt: skip
         table.insert_row({"zip": "00501", "name": "Al"})
         database.save()
     made.rename(path)

@@ -28,6 +28,7 @@ _MOST_UNMARKED_LINES = 6
 _EXTRA_GAP_EM = 0.2
 _NAMED_COLUMNS_SHARE = 0.6
 _CENTRED_EM = 0.2
+_OFF_CENTRE_SHARE = 0.2
 _ALIGNED_EM = 0.15
 _ROW_RULE_SHARE = 0.5
 
@@ -122,10 +123,10 @@ def header_cells(lines: list[Row], xs: list[float], across: list[Rule], ruled: b
     stacks: list[list[Piece]] = []
     depths: list[int] = []
     lowest: dict[int, int] = {}
-    for piece in (piece for line in lines for piece in line):
+    for line, piece in ((each, piece) for each in lines for piece in each):
         columns = range(piece.first, piece.last + 1)
         above = {lowest[column] for column in columns if column in lowest}
-        if len(above) == 1 and _same_cell((stack := stacks[min(above)])[-1], piece, across):
+        if len(above) == 1 and _same_cell((stack := stacks[min(above)])[-1], piece, line, across):
             stack.append(piece)
             first, last = min(p.first for p in stack), max(p.last for p in stack)
             for each in stack:
@@ -154,7 +155,7 @@ def header_cells(lines: list[Row], xs: list[float], across: list[Rule], ruled: b
     return sorted(cells)
 
 
-def _same_cell(above: Piece, below: Piece, across: list[Rule]) -> bool:
+def _same_cell(above: Piece, below: Piece, line: Row, across: list[Rule]) -> bool:
     """The lines of a heading that is centred over several columns differ in their reach."""
     upper, lower = above.phrase, below.phrase
     is_centred = abs(upper.x - lower.x) < _CENTRED_EM * upper.size and (
@@ -162,7 +163,8 @@ def _same_cell(above: Piece, below: Piece, across: list[Rule]) -> bool:
         or unfinished(upper.text)
         or below.last - below.first > above.last - above.first
     )
-    is_alike = is_centred or (above.first, above.last) == (below.first, below.last)
+    is_alone = sum(p.first <= above.last and above.first <= p.last for p in line) == 1
+    is_alike = (is_centred and is_alone) or (above.first, above.last) == (below.first, below.last)
     return is_alike and not parted(across, upper.y, lower.y, lower.x)
 
 
@@ -176,6 +178,10 @@ def _widen_by_centring(line: Row, lower: list[Piece], xs: list[float]) -> None:
     if not all(
         first <= p.first and p.last < first + share for p, first in zip(heads, firsts, strict=True)
     ):
+        return
+    off_centre = abs(heads[0].phrase.x - (xs[1] + xs[-1]) / 2) / (xs[-1] - xs[1])
+    is_wrapped = any(_lines_up(heads[0], p) and p.phrase.text[0].islower() for p in lower)
+    if len(heads) == 1 and (heads[0].first > 1 or is_wrapped) and off_centre > _OFF_CENTRE_SHARE:
         return
     texts = [piece.phrase.text for piece in lower if piece.first]
     repeated = len(heads) > 1 and len(set(texts)) <= len(texts) / 2

@@ -65,14 +65,22 @@ def framed_region(
         lines = lines_of(filter(box.holds, words), down)
     inner = between(down, box.left + NARROWEST_COLUMN_PT, box.right - NARROWEST_COLUMN_PT)
     rules = full_width(across, box)
-    bands = [list(band) for _, band in groupby(lines, lambda line: sum(y < line.y for y in rules))]
+
+    def band_of(line: Line) -> tuple[int, bool]:
+        return sum(y < line.y for y in rules), any(r.start <= line.y <= r.end for r in inner)
+
+    bands = [list(band) for _, band in groupby(lines, band_of)]
     whole = len(bands)
     while bands and _is_remark(bands[0], inner):
-        bottom = bands.pop(0)[-1].y
-        box = box._replace(top=next((y for y in rules if y > bottom), bottom))
+        last = bands.pop(0)[-1]
+        below = bands[0][0].y if bands else box.bottom
+        box = box._replace(top=next((y for y in rules if last.y < y < below), last.bottom))
     while bands and _is_remark(bands[-1], inner):
-        top = bands.pop()[0].y
-        box = box._replace(bottom=max((y for y in rules if y < top), default=top))
+        first = bands.pop()[0]
+        above_it = bands[-1][-1].y if bands else box.top
+        box = box._replace(
+            bottom=max((y for y in rules if above_it < y < first.y), default=first.top)
+        )
     lines = [line for band in bands for line in band]
     if not lines:
         return lines, box

@@ -12,7 +12,7 @@ from dqmill.pdf.layout.lines import Line, lines_of, words_in
 from dqmill.pdf.layout.ruled import framed_region, is_part_of_rows, joined
 from dqmill.pdf.layout.rules import fences, frames, full_width
 from dqmill.pdf.layout.unruled import aligned_regions, box_around
-from dqmill.pdf.layout.wording import LIST_MARK, continues, is_number, is_value
+from dqmill.pdf.layout.wording import CONTENTS, LIST_MARK, SECTION, continues, is_number, is_value
 from dqmill.pdf.shapes import Box, Grid, Sheet, Text, bounds
 
 _BLOCK_GAP_EM = 1.6
@@ -36,6 +36,9 @@ _FILLED_WITH_BOTH_SHARE = 0.15
 _FILLED_WITH_NEITHER_SHARE = 0.55
 _WORDY_SPACES = 5
 _LONGEST_PLAIN_LIST = 4
+_WIDEST_CONTENTS = 3
+_LONGEST_PAGE_NUMBER = 3
+_STRAY_NUMBERS_SHARE = 0.15
 _MOSTLY_SHARE = 0.6
 _FENCE_SIDE_PT = 6
 _FENCE_END_PT = 12
@@ -144,6 +147,8 @@ def is_table(grid: Grid, sheet: Sheet, ruled: bool) -> bool:
         return False
     if is_chart(grid, sheet, filled, ruled):
         return False
+    if not grid.header_rows and _is_contents(grid, sheet):
+        return False
     if ruled:
         return filled > _FILLED_WITH_RULES_OR_HEADER_SHARE or (
             grid.header_rows > 0 and filled > _FILLED_WITH_BOTH_SHARE
@@ -159,7 +164,9 @@ def is_table(grid: Grid, sheet: Sheet, ruled: bool) -> bool:
         and (not grid.header_rows or not grid.cells[0].text[0].isupper())
     ):
         return False
-    if not figures and not grid.header_rows and _mostly([c.text for c in grid.cells], continues):
+    if not grid.header_rows and _are_notes(grid, columns[0]):
+        return False
+    if _is_cut_prose(grid, figures):
         return False
     wordy = sum(
         _mostly(texts, lambda text: text.count(" ") >= _WORDY_SPACES) for texts in columns.values()
@@ -171,6 +178,44 @@ def is_table(grid: Grid, sheet: Sheet, ruled: bool) -> bool:
     return filled > (
         _FILLED_WITH_RULES_OR_HEADER_SHARE if grid.header_rows else _FILLED_WITH_NEITHER_SHARE
     ) and (width > 2 or figures > 0 or grid.header_rows > 0 or full_rows > _LONGEST_PLAIN_LIST)
+
+
+def _is_cut_prose(grid: Grid, figure_columns: int) -> bool:
+    """Justified text, whose stretched spaces happen to line up."""
+    texts = [cell.text for cell in grid.cells]
+    if not _mostly(texts, continues):
+        return False
+    numbers = sum(map(is_number, texts))
+    has_stray_numbers = 0 < numbers < _STRAY_NUMBERS_SHARE * len(texts) and not figure_columns
+    return has_stray_numbers or not (figure_columns or grid.header_rows)
+
+
+def _is_contents(grid: Grid, sheet: Sheet) -> bool:
+    """Headings with rising page numbers, under such a title or with numbers of their own."""
+    width = len(grid.xs) - 1
+    last = [cell.text for cell in grid.cells if cell.column == width - 1]
+    pages = [int(text) for text in last if text.isdecimal() and len(text) <= _LONGEST_PAGE_NUMBER]
+    if (
+        width > _WIDEST_CONTENTS
+        or len(pages) <= _MOSTLY_SHARE * len(last)
+        or pages != sorted(pages)
+    ):
+        return False
+    entries = [cell.text for cell in grid.cells if cell.column == 0]
+    return len(pages) > _LONGEST_PLAIN_LIST and (
+        sum(bool(SECTION.match(text)) for text in entries) > len(entries) / 2
+        or any(CONTENTS.fullmatch(word.text) for word in sheet.words if word.y < grid.ys[0])
+    )
+
+
+def _are_notes(grid: Grid, marks: list[str]) -> bool:
+    """A mark such as † before each sentence."""
+    ends = list({cell.row: cell.text for cell in sorted(grid.cells)}.values())
+    return (
+        _mostly(marks, lambda text: len(text) == 1)
+        and _mostly(ends, lambda text: text.endswith("."))
+        and not any(is_number(cell.text) for cell in grid.cells if cell.column)
+    )
 
 
 def _mostly(texts: list[str], test: Callable[[str], object]) -> bool:
@@ -238,7 +283,7 @@ class Search:
             phrase
             for line in lines
             for phrase in line.phrases
-            if len(phrase.words) < _LONG_PHRASE_WORDS
+            if len(phrase.words) < _LONG_PHRASE_WORDS and not phrase.text[0].islower()
         ]
         return {word for phrase in phrases for word in phrase.words} - prose_words(lines)
 

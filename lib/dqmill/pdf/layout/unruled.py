@@ -19,6 +19,9 @@ from dqmill.pdf.layout.wording import (
 from dqmill.pdf.shapes import Box, Rule, Text, bounds
 
 _MOST_FOOTER_PHRASES = 3
+_STRETCHED_SPACE_EM = 0.9
+_SENTENCE_WORDS = 8
+_LOWER_CASE_SHARE = 0.7
 _MOST_HEADER_LINES = 10
 _HEADER_REACH_EM = 2.2
 _HEADER_REACH_RATIO = 1.3
@@ -67,6 +70,19 @@ def is_outside(line: Line) -> bool:
     return bool(numbered or CAPTION.match(line.text) or FOOTNOTE.match(line.text))
 
 
+def is_running(line: Line) -> bool:
+    """A line of prose that was cut into phrases where no gap is wider than a stretched space."""
+    if len(line.phrases) < 2 or any(
+        right.left - left.right > _STRETCHED_SPACE_EM * line.size
+        for left, right in pairwise(line.phrases)
+    ):
+        return False
+    words = line.text.split()
+    return len(words) >= _SENTENCE_WORDS and sum(map(continues, words)) > _LOWER_CASE_SHARE * len(
+        words
+    )
+
+
 def line_gap(above: Line, below: Line) -> float:
     return (below.top - above.bottom) / min(above.size, below.size)
 
@@ -108,7 +124,7 @@ def _heads(
     """Whether the last line of `above` belongs to the table that starts at `below`."""
     line = above[-1]
     gap = line_gap(line, below)
-    if is_outside(line) or line.size > _TITLE_SIZE_RATIO * below.size:
+    if is_outside(line) or is_running(line) or line.size > _TITLE_SIZE_RATIO * below.size:
         return False
     if gap < -_OVERLAP_EM:
         return True
@@ -118,7 +134,9 @@ def _heads(
     more_above = len(above) > 1 and line_gap(above[-2], line) < max(
         _TIER_GAP_EM, _WIDER_GAP_RATIO * gap
     )
-    more_above = more_above and any(len(higher.phrases) > 1 for higher in above[-_NEARBY_LINES:-1])
+    more_above = more_above and any(
+        len(higher.phrases) > 1 and not is_running(higher) for higher in above[-_NEARBY_LINES:-1]
+    )
     if not is_headed(below) or (len(below.phrases) == 1 and below.left <= spans[0][1]):
         # Here lie the header's last line, a section's heading or the start of a label.
         wrapped = aligned and gap < _WRAP_GAP_EM and not ruled_off and continues(below.text)
@@ -220,7 +238,7 @@ def _cores(lines: list[Line]) -> list[tuple[int, int]]:
     """Ranges of lines that begin and end with several phrases, and agree on their columns."""
     blocks: list[list[int]] = []
     for number, line in enumerate(lines):
-        if len(line.phrases) > 1 and not is_outside(line):
+        if len(line.phrases) > 1 and not is_outside(line) and not is_running(line):
             close = (
                 blocks
                 and blocks[-1][1] == number

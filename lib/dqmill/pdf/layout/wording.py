@@ -16,6 +16,8 @@ CAPTION = re.compile(
     r" ?[A-Z]{0,3}[-.]?\d",
     re.IGNORECASE,
 )
+CONTENTS = re.compile("contents|sommaire|inhalt(?:sverzeichnis)?|índice", re.IGNORECASE)
+SECTION = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.?(?: [A-Z]|$)")
 FOOTNOTE = re.compile(r"(?:data )?(?:sources?|notes?) ?[:.]", re.IGNORECASE)
 PAGE_NUMBER = re.compile(r"\bpage:? ?\d+(?: ?(?:of|/) ?\d+)?|^[-– ]*\d+[-– ]*$", re.IGNORECASE)
 BULLET = re.compile("[•·▪■□●○◦‣►➢✓\ue000-\uf8ff]")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from importlib.util import find_spec
+from typing import Any
 
 from dqmill.tables import limits
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.formats import OpenFile
-from dqmill.tables.formats.records import chosen_sheets, content_of, refusing_damage
+from dqmill.tables.formats.records import chosen_sheets, content_of, from_single, refusing_damage
 from dqmill.tables.grid import Content
 from dqmill.tables.options import Options
 
@@ -24,5 +25,13 @@ def parse_all(source: OpenFile, options: Options) -> Iterator[Content]:
         for name in chosen_sheets(database.table_names(), options):
             table = database.table(name)
             names = list(table.column_names)
-            records = ([row[column] for column in names] for row in table.rows())
+            records = _records(table)
             yield content_of("access", names, records, sheet=name)
+
+
+def _records(table: Any) -> Iterator[list[object]]:
+    names = list(table.column_names)
+    singles = [column.name for column in table.columns if column.type_name == "Single"]
+    for row in table.rows():
+        row |= {name: from_single(row[name]) for name in singles if row[name] is not None}
+        yield [row[name] for name in names]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import count, islice
 from pathlib import Path
 
+import numpy as np
 from dqmill.core import DqError
 from dqmill.tables import limits
 from dqmill.tables.cell_text import cell_text
@@ -37,6 +38,11 @@ def content_of(
         rows = [[_text(value) for value in record] for record in batch]
         grids.append(Grid.from_rows(rows, list(islice(numbers, len(rows)))))
     return Content(kind, iter(grids), list(names), verbatim=True, sheet=sheet)
+
+
+def from_single(value: float) -> float:
+    """A 32-bit 0.1, which widens to 0.10000000149."""
+    return float(str(np.float32(value)))
 
 
 def _text(value: object) -> str:

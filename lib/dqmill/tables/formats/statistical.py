@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pyreadstat
 from dqmill.tables import limits
 from dqmill.tables.cell_text import cell_text
 from dqmill.tables.formats import OpenFile
-from dqmill.tables.formats.records import content_of, refusing_damage
+from dqmill.tables.formats.records import content_of, from_single, refusing_damage
 from dqmill.tables.grid import Content
 from dqmill.tables.options import Options
 
@@ -64,7 +63,7 @@ def _cells(values: list[Any], name: str, about: Any) -> Iterator[object]:
         elif padded:
             yield cell_text(value).zfill(int(padded[1]))
         else:
-            yield float(str(np.float32(value))) if is_single else value
+            yield from_single(value) if is_single else value
 
 
 def _period(count: int, unit: str) -> str:
