@@ -167,13 +167,15 @@ def records(people: int, rows: int, seed: int = 0) -> dict[str, pd.DataFrame]:
     )
     own = events("salaries", 0.1, 0.003)
     name = own.last(with_suffix=True) + ", " + own.first() + " " + own.of("middle")
+    # Some worked for the city before they joined the police, and some ages are simply wrong.
+    employed = own.of("hired") - own.unlucky(0.08) * (own.who % 3 + 0.4)
     tables["salaries"] = own.table(
         year=own.number(own.when),
         employee=name.str.strip(),
         title=own.rank(),
         salary=own.number(40_000 + 1500 * (own.when - own.of("hired")).round()),
-        age_at_hire=own.number(own.of("hired") - own.of("born")),
-        org_hire_date=own.date(own.of("hired") - own.unlucky(0.08) * (own.who % 9 + 0.4)),
+        age_at_hire=own.number(employed - own.of("born") + 3 * own.unlucky(0.01)),
+        org_hire_date=own.date(employed),
     )
     for name, table in tables.items():
         table.insert(0, "id", name[0].upper() + pd.Series(table.index).astype("str"))

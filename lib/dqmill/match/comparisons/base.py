@@ -212,7 +212,7 @@ class Comparison:
 
     def key_values(self, cut: str) -> list[np.ndarray] | None:
         """The numbers under which each record is filed, or -1. None if there is no such cut."""
-        bounds = {"start": (0, KEY_LETTERS), "end": (-KEY_LETTERS, None)}
+        bounds = {"start": (0, KEY_LETTERS), "end": (-KEY_LETTERS, None), "initial": (0, 1)}
         if cut not in bounds:
             return None if cut else [self.codes]
         letters = Values.of(pc.utf8_slice_codeunits(self.values.distinct, *bounds[cut]))

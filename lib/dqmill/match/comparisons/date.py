@@ -124,6 +124,14 @@ class Year(Date):
     graded_from = A_YEAR_APART
     near_is_typo = near_is_capped = False
 
+    # Any two years in a row are filed together under one of these cuts.
+    NEIGHBOURS = ("two years", "two other years")
+
+    def key_values(self, cut: str) -> list[np.ndarray] | None:
+        if cut not in self.NEIGHBOURS:
+            return super().key_values(cut)
+        return [look_up((self._parts[0] + self.NEIGHBOURS.index(cut)) // 2, self.codes, -1)]
+
 
 class Milestone(Date):
     """One table's career may start with the first job, and another's with the first promotion.

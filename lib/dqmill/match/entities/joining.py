@@ -9,7 +9,9 @@ from typing import Self
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING
+from dqmill.match.entities.candidates import Candidates, Pairs
 from dqmill.match.entities.groups import Groups
+from dqmill.match.entities.lookalikes import Lookalikes
 from dqmill.match.entities.profiles import Profiles
 from dqmill.match.graph import all_pairs_in_blocks, components, distinct, pair_keys
 from dqmill.match.learn.model import Compared, Model
@@ -17,9 +19,13 @@ from dqmill.match.pairs import Outcome, PairTest
 from dqmill.match.rulings import Rulings
 
 BATCH = 400_000
-MOST_ROUNDS = 30
+MOST_ROUNDS = 25
 # In bits: pairs below this are forgotten, and two rows of one roster start this far behind.
-HOPELESS, ROSTER_BITS = -8, 10
+HOPELESS, ROSTER_BITS = -12, 10
+# With this much evidence, an id among it, a link need not wait for rivals under other names.
+SURE_BITS = 10
+# A refused rival is worth telling of from these log odds, and competes within so many bits.
+NOTABLE, RIVAL_BITS = -4, 8
 # A partner with a conflict counts as a rival with this many bits fewer.
 CONFLICT_BITS = 8
 # So many groups may join one in a round, as each is held against all the others.
@@ -37,6 +43,7 @@ class Links:
     # The log odds that the two are one, and the evidence that orders rivals once those are high.
     bits: np.ndarray
     strength: np.ndarray
+    is_sure: np.ndarray
     # `Outcome.MATCH`, or what bars the pair.
     outcome: np.ndarray
 
@@ -55,6 +62,8 @@ class Links:
 
     def bits_between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """The links are in the order of their keys. A pair that is absent or barred has no odds."""
+        if not len(a):
+            return np.zeros(0)
         keys, wanted = self.keys, np.maximum(a, b).astype(np.int64) << 32 | np.minimum(a, b)
         at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         is_open = (keys[at] == wanted) & (self.outcome[at] == Outcome.MATCH)
@@ -72,6 +81,7 @@ class Joining:
     threshold: float
     # The groups before each round.
     history: list[np.ndarray] = field(default_factory=list)
+    lookalikes: Lookalikes | None = None
 
     def __post_init__(self) -> None:
         count = len(self.profiles)
@@ -85,32 +95,57 @@ class Joining:
         # The other links that groups had when they joined one.
         self.passed_over: list[Links] = []
 
-    def run(self, first: np.ndarray, second: np.ndarray) -> None:
-        self.links = self._scored(first, second)
+    def run(self, candidates: Candidates, tried: Pairs) -> None:
+        """`tried` has every candidate of a sample of the profiles."""
+        self.links = self._scored(*candidates.by_name())
+        self._join(only_sure=True)
+        groups = self.groups.of_profile
+        # Two rows of one roster have met by name, and need meet in no other way.
+        sources = self.profiles.source[groups]
+        is_placed = self.profiles.is_listed[groups] & (sources == sources[0])
+        first, second = candidates.of(np.flatnonzero(~is_placed), groups)
+        self.links = self._scored(
+            np.append(first, self.links.upper), np.append(second, self.links.lower)
+        )
+        self._join()
+        lookalikes = Lookalikes(self.model, self.profiles)
+        ends = self.links.upper, self.links.lower
+        if (
+            self.profiles.rosters
+            and self.model.conflicts.about_people
+            and lookalikes.fit(self.groups, ends, tried)
+        ):
+            self.lookalikes = lookalikes
+            self.links = self._scored(*ends)
+            self._join()
+
+    def _join(self, *, only_sure: bool = False) -> None:
         for _ in range(MOST_ROUNDS):
             best, scores = self.picks()
-            sure = scores >= self.threshold
-            moving, scores = self._without_clashes(self.links[best[sure]], scores[sure])
-            if not len(moving):
-                if self._has_new_ties:
-                    continue
-                break
-            self.joined[moving.lower], self.score[moving.lower] = moving.upper, scores
-            self.round[moving.lower], self.bits[moving.lower] = len(self.history), moving.bits
-            links = self.links
-            is_other = (self.joined[links.lower] >= 0) & (self.joined[links.lower] != links.upper)
-            self.passed_over.append(links[is_other])
-            self.history.append(before := self.groups.of_profile)
-            after = before.copy()
-            after[moving.lower] = moving.upper
-            self.groups = Groups(self.model, after[before])
-            touched = np.zeros(len(before), bool)
-            touched[moving.lower] = touched[moving.upper] = True
-            stale = touched[self.links.lower] | touched[self.links.upper]
-            links = self.links[~stale] + self._scored(
-                self.links.upper[stale], self.links.lower[stale]
-            )
-            self.links = links[np.argsort(links.keys, kind="stable")]
+            picks = self.links[best]
+            taken = (scores >= self.threshold) & (picks.is_sure | (not only_sure))
+            ties = np.count_nonzero(self.tied)
+            moving, scores = self._without_clashes(picks[taken], scores[taken])
+            if len(moving):
+                self._move(moving, scores)
+            elif np.count_nonzero(self.tied) == ties:
+                return
+
+    def _move(self, moving: Links, scores: np.ndarray) -> None:
+        links, before = self.links, self.groups.of_profile
+        self.joined[moving.lower], self.score[moving.lower] = moving.upper, scores
+        self.round[moving.lower], self.bits[moving.lower] = len(self.history), moving.bits
+        is_other = (self.joined[links.lower] >= 0) & (self.joined[links.lower] != links.upper)
+        self.passed_over.append(links[is_other & (links.bits > NOTABLE)])
+        self.history.append(before)
+        after = before.copy()
+        after[moving.lower] = moving.upper
+        self.groups = Groups(self.model, after[before])
+        touched = np.zeros(len(before), bool)
+        touched[moving.lower] = touched[moving.upper] = True
+        stale = touched[links.lower] | touched[links.upper]
+        links = links[~stale] + self._scored(links.upper[stale], links.lower[stale])
+        self.links = links[np.argsort(links.keys, kind="stable")]
 
     def _scored(self, first: np.ndarray, second: np.ndarray) -> Links:
         """The links between the groups of these profiles, but for the hopeless ones."""
@@ -118,14 +153,22 @@ class Joining:
         keys = distinct((np.maximum(a, b).astype(np.int64) << 32 | np.minimum(a, b))[a != b])
         upper, lower = (keys & 0xFFFFFFFF).astype(np.int32), (keys >> 32).astype(np.int32)
         bits, strength = np.empty((2, len(keys)), np.float32)
+        is_sure = np.zeros(len(keys), bool)
+        model = self.model
+        ids = [n for n, own in enumerate(model.fields) if own.is_identifier and own.has_rarity]
         for start in range(0, len(keys), BATCH):
             batch = slice(start, start + BATCH)
             pairs, _ = self.groups.compare(upper[batch], lower[batch])
-            parts = self.model.parts(pairs)
-            bits[batch] = self.model.bits(pairs, parts)
-            evidence = parts.sum(axis=0) + self.model.prior
+            parts = model.parts(pairs)
+            evidence = parts.sum(axis=0) + model.prior
+            bits[batch] = model.bits(pairs, parts)
+            if self.lookalikes:
+                is_alone = self.groups.sizes[pairs.first] == 1
+                least = self.lookalikes.bits(pairs, evidence, is_alone)
+                bits[batch] = np.maximum(bits[batch], least)
             strength[batch] = evidence - CONFLICT_BITS * (pairs.doubted & (bits[batch] < 0))
-        links = Links(upper, lower, bits, strength, np.zeros(len(keys), np.int8))
+            is_sure[batch] = (strength[batch] > SURE_BITS) & (parts[ids] > 0).any(axis=0)
+        links = Links(upper, lower, bits, strength, is_sure, np.zeros(len(keys), np.int8))
         links = links[bits > HOPELESS]
         listed = self._in_one_roster(links.upper, links.lower)
         links.bits[listed] -= ROSTER_BITS
@@ -136,8 +179,7 @@ class Joining:
 
     def _in_one_roster(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         rosters, groups = self.profiles.in_rosters, self.groups.of_profile
-        # The rosters' profiles come first, and lead their groups.
-        listed = np.flatnonzero(rosters.any(axis=1))
+        listed = np.flatnonzero(self.profiles.is_listed)
         moved = listed[groups[listed] != listed]
         if len(moved):
             rosters = rosters.copy()
@@ -172,7 +214,7 @@ class Joining:
         behind = np.maximum.reduceat(strength, np.flatnonzero(is_first))[picker] - strength
         top = np.flatnonzero(behind == 0)
         best = live[top[np.diff(picker[top], prepend=-1) > 0]]
-        near = np.flatnonzero((behind < -HOPELESS) & (live != best[picker]))
+        near = np.flatnonzero((behind < RIVAL_BITS) & (live != best[picker]))
         picker, weight = picker[near], np.exp2(-behind[near])
         partner = links.upper[best][picker]
         are_two = 1 / (1 + np.exp2(links.bits_between(partner, links.upper[live[near]])))
@@ -198,17 +240,16 @@ class Joining:
         picks, scores = picks[order], scores[order]
         stronger, weaker = all_pairs_in_blocks(picks.upper, np.arange(len(picks)))
         a, b = picks.lower[stronger], picks.lower[weaker]
+        clash = self._in_one_roster(a, b) | (self._bars(a, b) != Outcome.MATCH)
+        unsure = np.flatnonzero(~(picks.is_sure[stronger] & picks.is_sure[weaker]))
+        clash[unsure] |= self.links.bits_between(a[unsure], b[unsure]) < 0
+        stronger, weaker, a, b = (own[clash] for own in (stronger, weaker, a, b))
         waits = np.zeros(len(picks), bool)
-        self._has_new_ties = False
-        if len(a):
-            unlikely = self.links.bits_between(a, b) < 0
-            stronger, weaker, a, b = (own[unlikely] for own in (stronger, weaker, a, b))
-            waits[weaker] = True
-            is_close = picks.strength[stronger] - picks.strength[weaker] < self._least_margin
-            stronger, weaker, a, b = (own[is_close] for own in (stronger, weaker, a, b))
-            tied = self._are_two(a, b, picks.upper[stronger])
-            waits[stronger[tied]] = self.tied[a[tied]] = self.tied[b[tied]] = True
-            self._has_new_ties = bool(tied.any())
+        waits[weaker] = True
+        is_close = picks.strength[stronger] - picks.strength[weaker] < self._least_margin
+        stronger, a, b = stronger[is_close], a[is_close], b[is_close]
+        tied = self._are_two(a, b, picks.upper[stronger])
+        waits[stronger[tied]] = self.tied[a[tied]] = self.tied[b[tied]] = True
         return picks[~waits], scores[~waits]
 
     @property

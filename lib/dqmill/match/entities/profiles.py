@@ -48,10 +48,19 @@ class Profiles:
         return np.searchsorted(starts, self.example, "right") - 1
 
     @cached_property
+    def is_listed(self) -> np.ndarray:
+        return np.asarray(self.in_rosters.any(axis=1))
+
+    @cached_property
     def in_rosters(self) -> np.ndarray:
         """For each profile, a bit for its roster."""
         own = np.array([[s is roster for roster in self.rosters] for s in self.sources], bool)
         return np.packbits(own.reshape(len(self.sources), -1), axis=1)[self.source]
+
+
+def chief_names(fields: list[Comparison]) -> list[Comparison]:
+    """The given name and the surname, or an organisation's name."""
+    return [own for own in fields if own.kind in ("given_name", "surname") or own.name == "name"]
 
 
 def find_rosters(
@@ -84,7 +93,7 @@ def equal_rows(
     kept_apart: list[np.ndarray],
 ) -> np.ndarray:
     """A number for each row that its equals share. They agree in each of `kept_apart` too."""
-    chief = [own for own in fields if own.kind in ("given_name", "surname") or own.name == "name"]
+    chief = chief_names(fields)
     is_nameless = np.max([own.codes for own in chief], axis=0) < 0
     numbers = []
     for source in sources:

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from dqmill.match.comparisons.base import MISSING
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.timeline import FIRST_SEEN, LAST_SEEN
-from dqmill.match.entities.joining import Joining, Links
+from dqmill.match.entities.joining import NOTABLE, Joining, Links
 from dqmill.match.entities.views import TEXT, Views
 from dqmill.match.learn.matching import POSSIBLE as LEAST_SCORE
+from dqmill.match.learn.model import Compared
 from dqmill.match.pairs import (
     CONFLICT,
     POSSIBLE,
@@ -30,8 +31,7 @@ from dqmill.match.result import Matches
 
 # A question shows this many rivals at most, and none that is this many bits behind the best.
 MOST_RIVALS, FAR_BEHIND = 5, 5
-# A refused rival is worth telling of from these log odds, in bits.
-NOTABLE = -4
+HABIT, HABIT_LEVEL = "lookalikes", "too many such pairs to be lookalikes"
 
 
 class ProfileMatches(Matches):
@@ -119,7 +119,16 @@ class Reasons:
 
     def _evidence(self, left: np.ndarray, right: np.ndarray) -> dict[str, Evidence]:
         pairs, _ = self.joining.compare(np.minimum(left, right), np.maximum(left, right))
-        return self.joining.model.evidence(pairs)
+        return self._parts(pairs)
+
+    def _parts(self, pairs: Compared) -> dict[str, Evidence]:
+        joining = self.joining
+        parts = joining.model.evidence(pairs)
+        if joining.lookalikes:
+            joined = joining.joined[pairs.second] == pairs.first
+            gain = (joining.bits[pairs.second] - joining.model.bits(pairs)).round(2) * joined
+            parts[HABIT] = Evidence(gain, np.where(gain > 0, 0, MISSING), [HABIT_LEVEL])
+        return parts
 
     def _conflicts(self, left: np.ndarray, right: np.ndarray) -> list[str]:
         conflict = self._evidence(left, right)[CONFLICT]
@@ -196,7 +205,7 @@ class Reasons:
         witnesses = dict(zip((own.name for own in model.fields), ends, strict=True))
         named = {own.name for own in model.fields if own.kind in NAME_KINDS}
         tables = []
-        for name, part in (model.evidence(pairs) if len(profiles) else {}).items():
+        for name, part in (self._parts(pairs) if len(profiles) else {}).items():
             present = np.flatnonzero(part.levels != MISSING)
             cells = self.shown.get("name" if name in named else name)
             if name in witnesses and cells is not None:

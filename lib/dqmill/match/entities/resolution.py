@@ -52,8 +52,7 @@ class Resolution:
             )
         index = pd.Index(pd.array(views.keys, dtype="str"), name="record")
         described = pa.table(self.reasons.described).take(self.profile_of)
-        is_listed = profiles.in_rosters.any(axis=1)
-        unlinked = ~is_listed[groups] & bool(profiles.rosters)
+        unlinked = ~profiles.is_listed[groups] & bool(profiles.rosters)
         ids = assign_ids(
             pd.Series(groups[self.profile_of], index),
             ledger,

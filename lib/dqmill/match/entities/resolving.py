@@ -12,7 +12,8 @@ from dqmill.match.comparisons.base import Comparison
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.timeline import RANDOM_PAIRS, Timeline
 from dqmill.match.constraints import AtMostOne, compile_constraints
-from dqmill.match.entities.joining import Joining
+from dqmill.match.entities.candidates import Candidates, Pairs
+from dqmill.match.entities.joining import LIKELY, Joining
 from dqmill.match.entities.judged import Judged
 from dqmill.match.entities.profiles import Profiles, equal_rows, find_profiles, find_rosters
 from dqmill.match.entities.resolution import Resolution
@@ -20,23 +21,23 @@ from dqmill.match.entities.sources import Stated, read_sources
 from dqmill.match.entities.stored import store
 from dqmill.match.entities.traits import Trait, find_traits
 from dqmill.match.entities.views import Views
-from dqmill.match.learn.blocking import ALL_PAIRS_UP_TO, choose_keys, find_candidates
-from dqmill.match.learn.blocks import Copies, Space
+from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.choices import bits_of, listed
 from dqmill.match.learn.matching import LONG_RUN, with_ids
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
-from dqmill.match.learn.scoring import learn
+from dqmill.match.learn.scoring import TRAINING_PAIRS
+from dqmill.match.learn.training import Trainer
 from dqmill.match.records import Records, Table
 from dqmill.match.rulings import VerdictSource
 from dqmill.notes import counted, say
 
 THRESHOLD = 0.8
 MOST_SOURCES = 200
-# Candidate pairs: for each profile, and besides.
-PAIRS_A_PROFILE, SPARE_PAIRS = 12, 2_000_000
+# The model learns from every candidate of about this many profiles.
+PROBES = 10_000
 # However many profiles belong to someone known, this share may be of someone new.
-FEWEST_NEW = 0.1
+FEWEST_NEW, PRIOR_NEW = 0.1, 10
 
 
 def resolve(
@@ -83,14 +84,17 @@ def resolve(
     del fields, names
 
     progress(f"Comparing {len(profiles):,} profiles")
-    model, first, second = _learn(profiles)
+    candidates, everyone = Candidates(profiles), np.arange(len(profiles), dtype=np.int32)
+    stride = len(profiles) // PROBES + 1
+    tried = candidates.of(everyone[::stride], everyone)
+    model = _learn(profiles, tried, 1 / stride)
     allowed = None
     if constraints:
         allowed = compile_constraints(
             constraints, Records(views.whole_rows(profiles.example), None)
         )
     joining = Joining(model, profiles, judged.of_profiles(profiles), allowed, threshold)
-    joining.run(first, second)
+    joining.run(candidates, tried)
     judged.refuse_lost_links(profiles, joining.groups.of_profile)
 
     chosen = _choices(profiles, traits, model, threshold)
@@ -143,26 +147,25 @@ def _fields(
     return fields
 
 
-def _learn(profiles: Profiles) -> tuple[Model, np.ndarray, np.ndarray]:
-    """The model, and the candidate pairs."""
+def _learn(profiles: Profiles, tried: Pairs, share: float) -> Model:
+    """`tried` has every candidate of this share of the profiles."""
     space, fields = Space(len(profiles), None), list(profiles.fields)
-    if not space.pairs:
-        return Model(fields, space), *np.zeros((2, 0), int)
-    copies = Copies(fields, space, counted=space.records)
-    keys = [] if space.pairs <= ALL_PAIRS_UP_TO else choose_keys(fields, copies)
-    budget = PAIRS_A_PROFILE * len(profiles) + SPARE_PAIRS
-    first, second = find_candidates(fields, copies, keys, budget)
-    if any(own.kind in NAME_KINDS for own in fields):
+    if space.pairs and any(own.kind in NAME_KINDS for own in fields):
         timeline = Timeline(profiles.years)
         fields += [timeline] if timeline.fit(*space.sample(RANDOM_PAIRS)) else []
-    trainer = learn(fields, copies, first, second, None)
+    model = Model(fields, space)
+    first, second = (own[tried[0] < tried[1]] for own in tried)
+    stride = len(first) // TRAINING_PAIRS + 1
+    sampled = pd.factorize(second)[0] % stride == 0
+    trainer = Trainer(model, share / stride, None)
+    pairs = model.compare(first[sampled], second[sampled])
+    trainer.train(pairs, np.ones(len(pairs), bool))
     # The model's prior is for any pair. A profile, though, is one person's or else someone new's,
     # and the fewer are new, the likelier is its best partner.
-    pairs, is_likely = trainer.pairs, trainer.chances > 0.5
-    asked = np.count_nonzero(~profiles.in_rosters.any(axis=1)) * trainer.share
-    known = len(np.unique(pairs.second[is_likely]))
-    trainer.model.prior -= np.log2(np.clip(1 - known / (asked + 10), FEWEST_NEW, 1))
-    return trainer.model, first, second
+    asked = np.count_nonzero(~profiles.is_listed) * trainer.share
+    known = len(np.unique(pairs.second[trainer.chances > LIKELY]))
+    model.prior -= np.log2(np.clip(1 - known / (asked + PRIOR_NEW), FEWEST_NEW, 1))
+    return model
 
 
 def _choices(

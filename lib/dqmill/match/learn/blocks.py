@@ -83,7 +83,7 @@ class Copies:
     So a supplier that is paid a thousand times does not crowd its own misspellings out.
     """
 
-    def __init__(self, fields: list[Comparison], space: Space, counted: int = COUNTED) -> None:
+    def __init__(self, fields: list[Comparison], space: Space) -> None:
         everyone = np.arange(space.records)
         values = (everyone >= space.left).astype(np.int64) << 40
         for field in fields:
@@ -97,7 +97,7 @@ class Copies:
         self.first_copy = np.empty(space.records, np.int64)
         self.first_copy[self.records] = self.records[first]
         usual = np.zeros(space.records, bool)
-        usual[self.records] = everyone - first < counted
+        usual[self.records] = everyone - first < COUNTED
         # What is learned from: the records without their further copies, which would swamp it.
         self.usual = np.flatnonzero(usual)
         left = int(usual[: space.left].sum())
