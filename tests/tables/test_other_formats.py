@@ -186,6 +186,7 @@ def test_geojson(saved, grid):
         ("id name   pay\n-- ----- ----\n01 Al      12\n02 Bo Li    7\n", "id|name|pay/01|Al|12/02|Bo Li|7"),
         ("name\nAl  Mock\nBo  Mock\nCy  Mock\n", "name/Al  Mock/Bo  Mock/Cy  Mock"),
         ("full  name,pay\nAlan  Mock,1\nBoaz  Mock,2\n", "full  name|pay/Alan  Mock|1/Boaz  Mock|2"),
+        ("Pay  list\nid   ,name   ,pay\n1    ,Al     ,5\n2    ,Bo     ,6\n", "id|name|pay/1|Al|5/2|Bo|6"),
         ("id,name\n1,Al  Mock\n2,Bo  Mock\n", "id|name/1|Al  Mock/2|Bo  Mock"),
     ],
 )  # fmt: skip

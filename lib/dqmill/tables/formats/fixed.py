@@ -59,7 +59,7 @@ def _header_at(sample: list[str]) -> int | None:
         if not below or _RULE.fullmatch(line) or re.search(r'[\t|;,]|^"', line):
             continue
         spaced = [row for row in below if _GAP.search(row)]
-        if len(spaced) < len(below) / 2 or any("\t" in row for row in below):
+        if len(spaced) < len(below) / 2 or sum(map(_is_delimited, below)) > len(below) / 2:
             continue
         blanks = Counter(
             at for row in spaced for at, c in enumerate(row.ljust(len(line))) if c == " "
@@ -69,6 +69,11 @@ def _header_at(sample: list[str]) -> int | None:
         if shared == len(gaps) > most:
             best, most = number, shared
     return best
+
+
+def _is_delimited(line: str) -> bool:
+    """A comma within a number or before a space may be part of a cell."""
+    return bool(re.search(r"[\t;|]|(?<!\d),(?! )|,(?![\d ])| ,", line))
 
 
 def _edges(lines: list[str]) -> list[int]:
