@@ -84,6 +84,11 @@ def workbook(project: Path, size: int, shape: str) -> None:
     write(payments(size, shape), project / "data/raw/t.xlsx")
 
 
+def web_page(project: Path, size: int, shape: str) -> None:
+    (project / "data/raw").mkdir(parents=True, exist_ok=True)
+    payments(size, shape).to_html(project / "data/raw/t.html", index=False, na_rep="")
+
+
 def as_published(project: Path, size: int, shape: str) -> None:
     """Names, dates and amounts that are yet to be cleaned."""
     frame = payments(size, shape)

@@ -184,3 +184,8 @@ def test_quotes_can_be_plain_text_and_long_rows_can_be_kept(saved):
 def test_a_wrong_argument_is_refused(saved, options):
     with pytest.raises(DqError):
         read(saved("a,b\n1,2\n"), **options)
+
+
+def test_a_header_that_runs_on_to_excels_last_column(saved):
+    table = read_table(saved("item,qty" + "," * 16_382 + "\r\n" + "bolt,40\r\n" * 7000))
+    assert (table.header, len(table.lines)) == (["item", "qty"], 7000)

@@ -114,10 +114,10 @@ def test_rows_in_sqlites_log_are_read(tmp_path):
 def test_a_pages_spans_marks_and_layout(saved, grid):
     page = """<html><title>Error rates</title><table><tr><td><table><tr><td><a>Home</a><td><a>Help</a>
     <tr><td><a>News</a><td><a>Jobs</a></table><td><div><table>
-    <thead><tr><th rowspan=2>Unit<th colspan=2>Stops<th colspan=2>Fines<tr><th>Men<th>Women<th>Men<th>Women</thead>
+    <thead><tr><th rowspan=2>Unit<th colspan=2>Stops<tr><th>Men<th>Women</thead>
     <tr><td rowspan=2>K9<br>north<td>125<sup>3</sup><td><span style="display:none">0007</span>7
-    <tr><td>4<script>9</script><td>&nbsp;<tr><td>K8<td>5<td>6<td>1<td>2<tr><td>K7<td>8<td>9<td>3<td>4</table></div></table>"""
-    assert [row[:3] for row in grid(read_table(saved(page)))] == [["Unit", "Stops Men", "Stops Women"], ["K9 north", "125³", "7"], ["K9 north", "4", ""], ["K8", "5", "6"], ["K7", "8", "9"]]  # fmt: skip
+    <tr><td>4<script>9</script><td>&nbsp;<tr><td>K8<td>5<td>6<tr><td>K7<td>8<td>9</table></div></table>"""
+    assert grid(read_table(saved(page))) == [["Unit", "Stops Men", "Stops Women"], ["K9 north", "125³", "7"], ["K9 north", "4", ""], ["K8", "5", "6"], ["K7", "8", "9"]]  # fmt: skip
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """CSV and its kin. Each chunk takes the native route, unless its quoting is irregular."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
@@ -21,6 +22,7 @@ from dqmill.tables.grid import Content, Grid
 from dqmill.tables.options import Options
 
 _WORKERS = min(os.cpu_count() or 1, 4)
+_RUN_ON = 1000
 _SAMPLE_BYTES = 2**16
 
 
@@ -33,6 +35,7 @@ def parse(text: OpenText, options: Options) -> Content:
     refuse_other_text(text.start)
     hint, start = take_hint(text.start)
     dialect = guess_dialect(sample, options, hint)
+    start = _without_run_on(start, dialect.separator.encode())
     chunks = whole_lines(chain([start], text.rest))
     if escapes_with_backslash(sample, dialect):
         chunks = (with_doubled_quotes(chunk, dialect) for chunk in chunks)
@@ -43,6 +46,17 @@ def parse(text: OpenText, options: Options) -> Content:
         ends_in_line=text.ends_in_line,
         separator=dialect.separator,
     )
+
+
+def _without_run_on(start: bytes, separator: bytes) -> bytes:
+    """Excel may save a header with a separator for every column of the sheet, and no row so."""
+    end = start.find(separator * _RUN_ON, 0, _SAMPLE_BYTES)
+    if end < 0 or not (
+        run := re.compile(b"%b++(?=[\r\n])" % re.escape(separator)).match(start, end)
+    ):
+        return start
+    is_vast = len(run[0]) * start.count(b"\n") > limits.CELLS_AT_ONCE
+    return start[:end] + start[run.end() :] if is_vast else start
 
 
 def _grids(chunks: Iterator[bytes], dialect: Dialect, line: int = 1) -> Iterator[Grid]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile, zip_longest
 from typing import Any
 
 from dqmill.tables import limits
@@ -49,7 +50,7 @@ def parse_all(text: OpenText, options: Options) -> Iterator[Content]:
             raise UnreadableFileError(
                 "The page is cut off inside its table.", advice="Download the file again."
             )
-        yield _sheet(table).content("html", name)
+        yield _content(table, name)
 
 
 def _holds_data(table: Any) -> bool:
@@ -80,7 +81,27 @@ def _is_cut_off(text: OpenText) -> bool:
     return not re.search(rb"</(?:table|body|html)", page[page.rfind(b"<tr") :])
 
 
-def _sheet(table: Any) -> PlainSheet:
+def _content(table: Any, name: str) -> Content:
+    """A header of several rows that the page marks as such needs no guessing."""
+    rows, merged = _cells(table)
+    marked = takewhile(lambda row: not row.xpath("td[normalize-space()]"), table.xpath(_ROWS))
+    widths = [len(row.findall("th")) for row in marked]
+    depth = len(widths)
+    if 1 < depth < len(rows) and widths[0] > 1:
+        for (top, left), (_, right) in merged:
+            if top < depth:
+                rows[top][left : right + 1] = [rows[top][left]] * (right - left + 1)
+        names = [" ".join(filter(None, parts)) for parts in zip_longest(*rows[:depth])]
+        rows[:depth] = [names]
+        merged = [
+            ((top - depth + 1, left), (bottom - depth + 1, right))
+            for (top, left), (bottom, right) in merged
+            if top >= depth
+        ]
+    return PlainSheet(rows, merged).content("html", name)
+
+
+def _cells(table: Any) -> tuple[list[list[str]], list[Range]]:
     rows: list[list[str]] = []
     merged: list[Range] = []
     # For a column, the last row that a cell from above covers.
@@ -99,7 +120,7 @@ def _sheet(table: Any) -> PlainSheet:
                 limits.check_area(len(elements), len(row))
                 merged.append(((number, left), (bottom, len(row) - 1)))
                 covered |= dict.fromkeys(range(left, len(row)), bottom)
-    return PlainSheet(rows, merged)
+    return rows, merged
 
 
 def _span(cell: Any, name: str) -> int:
