@@ -4,7 +4,9 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.add.adding import Added, add
     from dqmill.add.questions import decide, listing, require_decided, tally, undecided
+    from dqmill.clean import Question
 
-__all__ = ["decide", "undecided"]
+__all__ = ["Added", "Question", "add", "decide", "undecided"]
 __getattr__ = on_first_use(__name__)

@@ -13,7 +13,13 @@ if TYPE_CHECKING:
     from dqmill.build.plan import BuildPlan
     from dqmill.build.pointers import POINTER_SUFFIX, Pointers, pointer_name
     from dqmill.build.public import copy_raw
-    from dqmill.build.scaffold import SCRIPT_TEMPLATES, new_script, template_file, write_project
+    from dqmill.build.scaffold import (
+        SCRIPT_TEMPLATES,
+        new_script,
+        require_script_name,
+        template_file,
+        write_project,
+    )
     from dqmill.build.stamps import Packages
 
 __getattr__ = on_first_use(__name__)

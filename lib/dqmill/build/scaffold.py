@@ -142,8 +142,7 @@ if __name__ == "__main__":
 }
 
 
-def new_script(project: Project, stage: str, name: str) -> Path:
-    name = name.removesuffix(".py")
+def require_script_name(name: str) -> None:
     if (
         not re.fullmatch(r"[^\W_][\w-]*", name)
         or name.startswith("test_")
@@ -158,6 +157,11 @@ def new_script(project: Project, stage: str, name: str) -> Path:
             f"A script named {name}.py would hide the Python module of that name.",
             advice=f"Choose another name, such as {name}_table.",
         )
+
+
+def new_script(project: Project, stage: str, name: str) -> Path:
+    name = name.removesuffix(".py")
+    require_script_name(name)
     path = project.root / stage / f"{name}.py"
     if path.exists():
         raise DqError("This script exists already.", file=path, advice="Choose another name.")

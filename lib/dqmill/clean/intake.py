@@ -26,15 +26,13 @@ from dqmill.clean.parts import Part, file_answer, read_parts
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, did_you_mean
 from dqmill.project import expand
-from dqmill.tables import FILE_AND_LINE, Table, read_aloud, source_name
+from dqmill.tables import FILE_AND_LINE, read_aloud, source_name
 from dqmill.values import fold
 
 FILE, LINE = FILE_AND_LINE
 MOST_EXAMPLES = 5
 ASIDE_COLUMNS = [FILE, LINE, "reason", "column", "text"]
 _OPEN = "undecided"
-# A row that repeats one word, such as NIL, in this many cells says that there are no rows.
-_FEWEST_NIL_CELLS = 3
 
 
 class Intake:
@@ -160,7 +158,7 @@ class Intake:
         if answer != READ:
             reasons[:] = "dropped_file" if answer else f"{_OPEN}_file"
         else:
-            reasons[_nil_returns(table)] = "nil_return"
+            reasons[:] = "nil_return" if part.is_nil_return else ""
             totals = [note.line for note in table.notes if note.kind == "unequal_total"]
             if totals and not self.decisions.get("file", file=part.name):
                 why = f"Line {totals[0]} looks like a total, but is not the sum of the rows above."
@@ -339,16 +337,6 @@ def _mapped(mapping: dict[str, str], tables: list[pa.Table]) -> pd.DataFrame:
     mapped = map_columns(frame.rename(columns=labels), spellings)
     mapped.attrs = {}
     return mapped
-
-
-def _nil_returns(table: Table) -> np.ndarray:
-    same = np.zeros(len(table.lines), bool)
-    if (
-        len(table.lines) == 1
-        and len(cells := list(filter(None, table.row(0)))) >= _FEWEST_NIL_CELLS
-    ):
-        same[0] = len(set(cells)) == 1 and not any(map(str.isdigit, cells[0]))
-    return same
 
 
 def _doubt_other_currencies(attempts: list[Attempt]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from dqmill.clean.corrections import MISSING
 from dqmill.clean.distinct import TEXT
+from dqmill.clean.money import parse_numbers
 from dqmill.clean.refusal import RefusedValues
 from dqmill.core import DqError
 from dqmill.values import is_placeholder
@@ -55,6 +56,8 @@ def attempt(
     """A placeholder such as `N/A` is blanked, as is all that is unreadable with errors="blank"."""
     options, tried = dict(options), Attempt(cells, cells)
     blanks_the_rest = options.pop("errors", None) == "blank"
+    if cleaner is parse_numbers and "decimal" not in options and _has_padding(cells):
+        tried.give_up("Its numbers start with zeros, which a code would lose.", "point")
     while not tried.doubt:
         try:
             tried.cleaned = cleaner(cells, **options)
@@ -71,6 +74,10 @@ def attempt(
         tried.cleaned.attrs = {}
         break
     return tried
+
+
+def _has_padding(cells: pd.Series) -> bool:
+    return cells.dtype == TEXT and bool(cells.str.fullmatch(r"0\d+").any())
 
 
 def _sort_out(tried: Attempt, error: RefusedValues, blanks_the_rest: bool) -> None:

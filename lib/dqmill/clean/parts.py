@@ -1,6 +1,7 @@
 """The tables that a publisher's file holds: one, or one for each zip member and sheet."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +11,18 @@ from dqmill.clean.decisions import READ, READER_OPTIONS, Decision, Decisions
 from dqmill.clean.headers import DROP
 from dqmill.clean.text import quoted
 from dqmill.core import DqError, file_sum
-from dqmill.tables import AmbiguousFileError, Table, UnreadableFileError, read_table, zip_members
+from dqmill.tables import (
+    AmbiguousFileError,
+    Table,
+    UnreadableFileError,
+    list_tables,
+    read_table,
+    zip_members,
+)
 
 Reader = Callable[..., Table]
 _CHECKSUM_DIGITS = 12
+_FEWEST_NIL_CELLS = 3
 
 
 @dataclass
@@ -29,6 +38,14 @@ class Part:
     def checksum(self) -> str:
         """Of the whole file. The letter keeps a spreadsheet from taking it for a number."""
         return f"x{file_sum(self.path, 'md5')[:_CHECKSUM_DIGITS]}"
+
+    @property
+    def is_nil_return(self) -> bool:
+        """A body with nothing to declare sends one row that says NIL, or the like, throughout."""
+        if not self.table or len(self.table.lines) != 1:
+            return False
+        cells = list(filter(None, self.table.row(0)))
+        return len(cells) >= _FEWEST_NIL_CELLS and len(set(cells)) == 1 and cells[0].isalpha()
 
     @property
     def headers(self) -> list[str]:
@@ -73,6 +90,9 @@ def _pieces(path: Path, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """What follows the file's name for each table in it, and the option that chooses that one."""
     if "member" not in options and len(members := zip_members(path)) > 1:
         return {f"/{member}": {"member": member} for member in sorted(members)}
+    with suppress(UnreadableFileError):
+        if "table" not in options and len(tables := list_tables(path, **options)) > 1:
+            return {f"#{listed.number}": {"table": listed.number} for listed in tables}
     return {}
 
 

@@ -12,7 +12,7 @@ from dqmill.notes import say
 
 # A heading of the help and its module, which defines `NAME_command` for each name.
 COMMANDS_BY_TASK = {
-    ("Add files", "adding"): ["undecided"],
+    ("Add files", "adding"): ["add", "undecided"],
     ("Build", "building"): ["init", "new", "why", "graph"],
     ("Read and clean", "reading"): ["read", "profile", "extract", "suggest"],
     ("Match", "matching"): ["resolve", "link", "dedupe", "review"],

@@ -90,6 +90,6 @@ if TYPE_CHECKING:
     )
     from dqmill.values.text import LONGEST_VALUE, fold, snake_case, squeeze, words_of
     from dqmill.values.times import parse_time
-    from dqmill.values.words import word_list
+    from dqmill.values.words import standard_spellings, word_list
 
 __getattr__ = on_first_use(__name__)

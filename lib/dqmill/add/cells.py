@@ -1,0 +1,234 @@
+"""Drafting what concerns cells: each column's cleaner, each file's formats, and spellings."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import pandas as pd
+from dqmill import clean
+from dqmill.add.draft import Draft
+from dqmill.add.samples import DATE, EMPTY, NUMBER, TEXT, VARIED, Sample
+from dqmill.add.wording import QUANTITIES, meaning_of, names_someone
+from dqmill.clean import Intake, Part, Question, suggest_corrections
+from dqmill.values import (
+    PLAIN_NUMBER,
+    find_period,
+    fold,
+    number_kind,
+    read_dates,
+    read_datetime,
+    read_form,
+    words_of,
+)
+
+_CODES = frozenset({"id", "postcode", "phone"})
+# With more cells than this that are no numbers, a column of whole numbers holds labels.
+_STRAYS = 0.02
+# Only a category's labels may be written where git sees them.
+_MOST_LABELS, _ROWS_A_LABEL = 40, 10
+_PERSONAL = frozenset(words_of("name first last middle address email phone postcode birth note id"))
+_ORDERS = {"DMY": "the day first", "MDY": "the month first"}
+
+
+def cleaner_for(column: str, samples: Sequence[Sample], is_numeric: bool = False) -> str | None:
+    """The name of the cleaner for a column, or None if it stays text."""
+    filled = [sample for sample in samples if sample.family != EMPTY]
+    families, words = Counter(sample.family for sample in filled), set(meaning_of(column))
+    is_quantity = is_numeric or bool(words & QUANTITIES)
+    guess = DATE if "date" in words else NUMBER if is_quantity else TEXT
+    family = NUMBER if is_numeric else max(families, key=families.__getitem__, default=guess)
+    cells = {cell for sample in set(filled) for cell in sample.counts}
+    if family == DATE:
+        times = (read_datetime(cell, 2000)[1] for cell in cells if ":" in cell)
+        return "parse_datetimes" if any(t and t.strip("0:") for t in times) else "parse_dates"
+    if family != NUMBER or (words & _CODES and not is_quantity):
+        return None
+    forms = [read_form(cell) for cell in cells]
+    if any(PLAIN_NUMBER.fullmatch(cell) and not read_form(cell).places for cell in cells):
+        return None  # Such as a float with twenty places, which is best left as it is.
+    if forms and sum(form.is_percentage for form in forms) > len(forms) / 2:
+        return "parse_percentages"
+    places = Counter(min(form.places.values()) for form in forms if form.places)
+    if any(form.currency for form in forms) or max(places, default=0) == 2 or "amount" in words:
+        return "parse_money"
+    has_labels = any(
+        sample.kind.kind == "code" or sample.share(number_kind) < 1 - _STRAYS for sample in filled
+    )
+    return None if has_labels and not is_quantity and not any(places) else "parse_numbers"
+
+
+def names_in(column: str, samples: Sequence[Sample]) -> str | None:
+    """`people` or `organisations`, if that is what the column names."""
+    words = set(meaning_of(column))
+    if words & {"first", "last"} and "name" in words:
+        return "people"
+    varied = [sample for sample in samples if sample.variety > VARIED and sample.family == TEXT]
+    for trait, plural in (("person", "people"), ("organisation", "organisations")):
+        if sum(trait in sample.traits for sample in varied) > len(samples) / 2:
+            return plural
+    return None
+
+
+def draft_cells(
+    parts: Sequence[Part],
+    cleaners: Mapping[str, str | None],
+    samples: Mapping[str, Sequence[Sample]],
+    draft: Draft,
+) -> tuple[int, list[Question]]:
+    """Try what the script will do, and give its rows and its questions."""
+    intake = Intake.of_parts(parts, draft.decisions)
+    rows = intake.stack(cleaners)
+    for column, cleaner in cleaners.items():
+        if not cleaner:
+            _draft_spellings(rows[column], samples.get(column, []), draft)
+    rows = intake.correct(rows)
+    for column, cleaner in cleaners.items():
+        if cleaner:
+            intake.convert(rows, getattr(clean, cleaner), column)
+    evidence = _Evidence(parts, rows, cleaners)
+    for question in list(intake.questions.values()):
+        if question.kind == "format" and (settled := evidence.settle(question)):
+            draft.put("format", settled[0], **question.about, why=settled[1])
+            del intake.questions[question.key]
+            file, column = question.about["file"], question.about["column"]
+            intake.convert(evidence.rows_of(file), getattr(clean, question.cleaner), column)
+    for question in intake.questions.values():
+        draft.put(question.kind, None, **question.cells())
+    return len(rows), list(intake.questions.values())
+
+
+def _draft_spellings(cells: pd.Series, samples: Sequence[Sample], draft: Draft) -> None:
+    column, labels = str(cells.name), cells.dropna().unique()
+    if not 1 < len(labels) <= min(_MOST_LABELS, cells.count() / _ROWS_A_LABEL):
+        return
+    whole = Sample(column, list(labels))
+    words = {word for one in (whole, *samples) for word in meaning_of(one.header)}
+    may_be_private = (
+        words & _PERSONAL
+        or names_someone(column)
+        or whole.given_names > 0.1
+        or whole.share(re.compile(r"[\d@]").search) > 0.3
+    )
+    if may_be_private:
+        return
+    stated = {
+        fold(row.cells.get(name, "")): row.answer
+        for row in draft.decisions.of_kind("value")
+        if row.cells.get("column", column) == column and row.answer
+        for name in ("value", "standard")
+    }
+    suggested = suggest_corrections(cells).dropna(subset="why")
+    for value, standard, _, why in suggested.itertuples(index=False):
+        if fold(value) in stated:
+            continue
+        standard = stated.get(fold(standard)) or standard
+        about = {"value": value, "column": column}
+        if why == "spelling":
+            draft.put("value", None, **about, suggestion=standard, why=f"Perhaps {standard}.")
+        else:
+            draft.put("value", standard, **about, why="It differs in case or punctuation alone.")
+
+
+class _Evidence:
+    """What the rest of a file, and other files, say about a column that leaves a doubt."""
+
+    def __init__(
+        self, parts: Sequence[Part], rows: pd.DataFrame, cleaners: Mapping[str, str | None]
+    ) -> None:
+        self.rows, self.places = rows, rows.groupby("source_file").indices
+        self.cleaners = cleaners
+        self.layouts: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self.layout_of = {part.name: tuple(part.headers) for part in parts}
+        for name in self.places:
+            self.layouts[self.layout_of[str(name)]].append(str(name))
+        self._shown: dict[tuple[tuple[str, ...], str], set[str]] = {}
+
+    def rows_of(self, file: str) -> pd.DataFrame:
+        return self.rows.take(self.places[file])
+
+    def settle(self, question: Question) -> tuple[str, str] | None:
+        """A format, and the reason for it."""
+        file, column = question.about["file"], question.about["column"]
+        values = self._values([file], column)
+        if "DMY" in question.choices and not _may_have_year_first(values):
+            return next(self._orders(file, column, values), None)
+        if "comma" in question.choices:
+            return self._mark(file, column)
+        sample = Sample("date", values)
+        if question.cleaner.startswith("parse_date") and sample.has_serials:
+            return "excel_serials", "Its dates are a spreadsheet's day numbers."
+        return None
+
+    def _values(self, files: Iterable[str], column: str) -> list[str]:
+        cells = self.rows[column]
+        return list(dict.fromkeys(v for f in files for v in cells.take(self.places[f]).dropna()))
+
+    def _in_layout(self, file: str, column: str) -> set[str]:
+        key = self.layout_of[file], column
+        if key not in self._shown:
+            self._shown[key] = _readings(self._values(self.layouts[key[0]], column))
+        return self._shown[key]
+
+    def _orders(self, file: str, column: str, values: list[str]) -> Iterator[tuple[str, str]]:
+        kin = [name for name, cleaner in self.cleaners.items() if cleaner and "date" in cleaner]
+        own = _readings(value for name in kin for value in self._values([file], name)) & {*_ORDERS}
+        if len(own) == 1:
+            yield min(own), f"Other dates in this file have {_ORDERS[min(own)]}."
+        if own:
+            return
+        if period := find_period(file.rpartition("/")[2]):
+            first, last = (day.isoformat() for day in period)
+            fitting = [
+                order
+                for order in _ORDERS
+                if all(first <= day <= last for day in read_dates(values, order=order).dates if day)
+            ]
+            if len(fitting) == 1:
+                yield (
+                    fitting[0],
+                    "Only so do its dates lie in the period that the file's name gives.",
+                )
+        if len(shown := self._in_layout(file, column) & {*_ORDERS}) == 1:
+            yield min(shown), f"The other files of this layout have {_ORDERS[min(shown)]}."
+
+    def _mark(self, file: str, column: str) -> tuple[str, str] | None:
+        kin = [name for name, cleaner in self.cleaners.items() if cleaner and "date" not in cleaner]
+        sources = {
+            "Other numbers in this file": _readings(
+                value for name in kin for value in self._values([file], name)
+            ),
+            "The other files of this layout": self._in_layout(file, column),
+        }
+        for source, shown in sources.items():
+            if len(marks := shown & {"point", "comma"}) == 1:
+                return min(marks), f"{source} have a decimal {min(marks)}."
+        if ((), column) not in self._shown:
+            self._shown[(), column] = _readings(self.rows[column].dropna().unique())
+        own = {char for value in self._values([file], column) for char in value} & {".", ","}
+        if len(own) == 1 and self._shown[(), column] & {"plain", "long"} == {"plain"}:
+            mark = "point" if own == {","} else "comma"
+            return mark, "No file has three decimal places here, so the mark groups thousands."
+        return None
+
+
+def _may_have_year_first(values: list[str]) -> bool:
+    return read_dates(values).order == "YMD"
+
+
+def _readings(values: Iterable[str]) -> set[str]:
+    """The formats that these values prove.
+
+    Also `plain` for a number that is beyond doubt, and `long` if it has three places or more.
+    """
+    shown = set()
+    for value in values:
+        form = read_form(value)
+        if form.places and not form.is_in_doubt:
+            shown.add("long" if min(form.places.values()) >= 3 else "plain")
+            if len(form.likely_marks) == 1:
+                shown.add("point" if form.likely_marks == ["."] else "comma")
+        elif not form.places:
+            days = read_datetime(value, 2039)[0]
+            if bool(days.DMY) != bool(days.MDY):
+                shown.add("DMY" if days.DMY else "MDY")
+    return shown

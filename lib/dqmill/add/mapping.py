@@ -1,0 +1,333 @@
+"""Which header of each layout is which column.
+
+Every header gets log odds for every column, from its name, its values and what the other layouts
+have shown. A layout's headers are then weighed together, since each column takes one at most. What
+is sure in one round is evidence in the next.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise, permutations
+from typing import NamedTuple
+
+import numpy as np
+from dqmill.add.layouts import Layout
+from dqmill.add.samples import DATE, EMPTY, NUMBER, TEXT, VARIED, Sample, resemblance
+from dqmill.add.wording import QUANTITIES, likeness, meaning_of, names_someone, says_nothing
+from dqmill.clean import header_identity, quoted
+from dqmill.values import words_of
+
+# The probability at which a header is mapped, in each round. The surest go first.
+SURE = (0.985, 0.96, 0.9, 0.9, 0.9, 0.9)
+# Below this probability for every column, a header is dropped without a question.
+UNLIKELY = 0.12
+# Each layout is compared with at most so many others, so that time grows with the files alone.
+MOST_REFERENCES = 80
+_BEAM, _HOPELESS, _FAR_BEHIND = 48, -4, 8
+
+# Log odds by the likeness of a header to a name.
+_LIKENESS, _NAME_ODDS = (-1, 0, 0.25, 0.5, 0.7, 0.85, 1), (-5, -0.7, -0.2, 1.5, 3, 4.5, 7.5)
+_OF_AN_ALIAS = 0.7
+_DECIDED_ELSEWHERE, _SEEN_BESIDE_IT = 3, -3.5
+_SAME_NEIGHBOUR = 0.5
+_IN_ORDER, _OUT_OF_ORDER, _IN_NO_ORDER = 1, -4, -1.5
+_SAME_SIZE = 4
+_USUALLY, _NEARLY_ALWAYS = 0.75, 0.9
+# Of two dates, the one whose name has the lower of these comes first.
+_TURNS = {"birth": 0, "start": 1, "end": 3, "death": 3}
+_UNMISTAKABLE = frozenset({"email", "url", "phone", "postcode", "sex", "state", "address", "first"})
+_TEXT_WORDS = frozenset(words_of("name description note city county country organisation"))
+
+
+class Choice(NamedTuple):
+    """`column` is the likeliest, if any is likely at all."""
+
+    column: str | None
+    probability: float
+    why: str
+
+    @property
+    def is_sure(self) -> bool:
+        return self.probability >= SURE[-1]
+
+
+Mapped = dict[int, str]
+
+
+def map_layouts(layouts: Sequence[Layout], columns: Sequence[str]) -> list[list[Choice]]:
+    """For each layout, a choice for each of its headers."""
+    if not layouts:
+        return []
+    matcher = _Matcher(layouts, columns)
+    mapped = [{at: name for at, name in layout.fixed.items() if name} for layout in layouts]
+    for threshold in SURE:
+        choices = [matcher.choose(number, mapped) for number in range(len(layouts))]
+        before, mapped = mapped, [_surest(some, threshold) for some in choices]
+        if threshold == SURE[-1] and mapped == before:
+            break
+    return choices
+
+
+def _surest(choices: list[Choice], threshold: float) -> Mapped:
+    likely = ((place, one) for place, one in enumerate(choices) if one.probability >= threshold)
+    return {place: one.column for place, one in likely if one.column}
+
+
+class _Matcher:
+    def __init__(self, layouts: Sequence[Layout], columns: Sequence[str]) -> None:
+        self.layouts, self.columns = layouts, columns
+        self.names = [
+            np.array([[_name_odds(one, name) for name in columns] for one in layout.samples])
+            for layout in layouts
+        ]
+        self.expected = [
+            np.array([[_expected_odds(one, name) for name in columns] for one in layout.samples])
+            for layout in layouts
+        ]
+        self.references = self._best_known()
+        self.others = [one for number in self.references for one in layouts[number].samples]
+        owners = [(n, at) for n in self.references for at in range(len(layouts[n].samples))]
+        self.owners = np.array([number for number, _ in owners])
+        self.places = [place for _, place in owners]
+        self.identities = np.array([_identity(one) for one in self.others])
+        self.alike = _resemblances(layouts, self.others)
+        self._meant: tuple[list[Mapped], np.ndarray] | None = None
+
+    def _best_known(self) -> list[int]:
+        """The layouts that best name each column, and then those of most files."""
+        numbers = sorted(range(len(self.layouts)), key=lambda n: -len(self.layouts[n].parts))
+        best = np.array([self.names[number].max(axis=0) for number in numbers])
+        for row, number in enumerate(numbers):
+            best[
+                row, np.isin(self.columns, list(map(str, self.layouts[number].fixed.values())))
+            ] = 9
+        namers = [numbers[row] for row in np.argsort(-best, axis=0, kind="stable")[:3].ravel()]
+        return list(dict.fromkeys(namers + numbers))[:MOST_REFERENCES]
+
+    def _meanings(self, mapped: list[Mapped]) -> np.ndarray:
+        """The column of each of the other samples in this round, or "" for none."""
+        if self._meant is None or self._meant[0] is not mapped:
+            pairs = zip(self.owners, self.places, strict=True)
+            self._meant = mapped, np.array([mapped[n].get(place, "") for n, place in pairs])
+            self._orders = _Orders(self.layouts, mapped, self.references)
+        return self._meant[1]
+
+    def choose(self, number: int, mapped: list[Mapped]) -> list[Choice]:
+        layout, meanings = self.layouts[number], self._meanings(mapped)
+        if len(layout.fixed) == len(layout.headers):
+            return [Choice(layout.fixed[at], 1, "") for at in range(len(layout.headers))]
+        weighed = [self._weigh(number, at, meanings) for at in range(len(self.columns))]
+        odds = np.column_stack([some for some, _ in weighed])
+        for place, hint in layout.hints.items():
+            odds[place, np.equal(self.columns, hint)] += _DECIDED_ELSEWHERE
+        for place, name in layout.fixed.items():
+            odds[place] = -np.inf
+            odds[:, np.equal(self.columns, name or "")] = -np.inf
+        shares = _probabilities(layout, self.columns, odds, self._orders.without(number))
+        choices = []
+        for place, sample in enumerate(layout.samples):
+            best = int(shares[place].argmax())
+            if place in layout.fixed:
+                choices.append(Choice(layout.fixed[place], 1, ""))
+            elif shares[place].sum() < UNLIKELY:
+                choices.append(Choice(None, 1 - shares[place].sum(), ""))
+            else:
+                why = self._reason(number, place, best, weighed[best][1][place], sample)
+                choices.append(Choice(self.columns[best], float(shares[place, best]), why))
+        return choices
+
+    def _weigh(self, number: int, at: int, meanings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each header's log odds for one column, and that column's nearest sample elsewhere."""
+        samples, alike = self.layouts[number].samples, self.alike[number][0]
+        names, expected = self.names[number][:, at], self.expected[number][:, at]
+        elsewhere = self.owners != number
+        members = elsewhere & (meanings == self.columns[at])
+        having, of = members.sum(), len(self.references) - (number in self.references)
+        # A column that was asked for is likelier there than not, until other layouts lack it.
+        prior = np.clip(math.log((having + 2) / ((of - having) / 2 + 1)), -1.5, 1.2)
+        filled = members & np.array([one.family != EMPTY for one in self.others])
+        if not filled.any():
+            return names + expected + max(prior, 0.5), np.full(len(samples), -1)
+        nearest = np.flatnonzero(filled)[alike[:, filled].argmax(axis=1)]
+        values = alike[:, filled].max(axis=1)
+        # What stands beside the column in another layout is not that column.
+        rivals = np.isin(self.owners, self.owners[members]) & ~members
+        dropped = rivals & (meanings == "")
+        behind = np.maximum(
+            alike[:, rivals].max(axis=1, initial=-9) - values,
+            alike[:, dropped].max(axis=1, initial=-9) - values + 1,
+        )
+        # One file among many is bound to look alike, which counts fully only if they share values.
+        shared = self.alike[number][1][np.arange(len(samples)), nearest]
+        values -= (0.5 - shared).clip(0) * (values - np.median(alike[:, filled], axis=1)).clip(0, 4)
+        # Publishers differ, above all in sizes and dates, so values hardly outweigh a good name.
+        has_range = np.array([sample.family in (DATE, NUMBER) for sample in samples])
+        is_named = (names > _NAME_ODDS[-2]) | (has_range & (names > 1.5))
+        floor = np.where(is_named & (alike[:, filled].max(axis=1) > -3.5), -1, -3.5)
+        values = np.where(values < -6, values, (values - behind.clip(0, 4)).clip(floor, None))
+        aliases = {self.others[other].header for other in np.flatnonzero(members)}
+        seen_beside = set(self.identities[rivals]) - set(self.identities[members]) - {""}
+        by_name = [
+            max(name, _OF_AN_ALIAS * max(_name_odds(sample, alias) for alias in aliases))
+            if name > _NAME_ODDS[0] / 2 and not says_nothing(sample.header)
+            else name
+            for sample, name in zip(samples, names, strict=True)
+        ]
+        beside = [_SEEN_BESIDE_IT * (_identity(sample) in seen_beside) for sample in samples]
+        return prior + np.add(by_name, beside) + values + expected / 2, nearest
+
+    def _reason(self, number: int, place: int, at: int, nearest: int, sample: Sample) -> str:
+        name, reasons = self.names[number][place, at], []
+        if name >= _NAME_ODDS[-1]:
+            return "It has the column's name."
+        if name > 1:
+            reasons.append("its name is like the column's")
+        if nearest >= 0:
+            odds, shared = (matrix[place, nearest] for matrix in self.alike[number])
+            other = f"{quoted(self.others[nearest].header)} in other files"
+            if shared > 0.4:
+                reasons.append(f"it shares values with {other}")
+            elif odds > 0:
+                reasons.append(f"its values are like those of {other}")
+        elif self.expected[number][place, at] > 0:
+            reasons.append("its values are of the kind that the column's name suggests")
+        text = ", and ".join(reasons) or "the file lacks that column otherwise"
+        return f"{text[0].upper()}{text[1:]}."
+
+
+def _resemblances(layouts: Sequence[Layout], others: list[Sample]) -> list[tuple[np.ndarray, ...]]:
+    found = []
+    for start in range(0, len(layouts), MOST_REFERENCES):
+        some = layouts[start : start + MOST_REFERENCES]
+        matrices = resemblance([one for layout in some for one in layout.samples], others)
+        cuts = np.cumsum([len(layout.samples) for layout in some])[:-1]
+        found += zip(*(np.split(m.astype(np.float32), cuts) for m in matrices), strict=True)
+    return found
+
+
+def _identity(sample: Sample) -> str:
+    return (
+        "" if says_nothing(sample.header) else f"{sample.family} {header_identity(sample.header)}"
+    )
+
+
+def _name_odds(sample: Sample, name: str) -> float:
+    found = likeness(sample.header, name, sample.traits)
+    if says_nothing(sample.header) and not found:
+        return 0
+    return _odds_of_likeness(found)
+
+
+def _odds_of_likeness(found: float) -> float:
+    for (low, high), (least, most) in zip(pairwise(_LIKENESS), pairwise(_NAME_ODDS), strict=True):
+        if found <= high:
+            return least + (most - least) * (found - low) / (high - low)
+    return _NAME_ODDS[-1]
+
+
+def _expected_odds(sample: Sample, name: str) -> float:
+    """What the values say for a column of this name, before any other file has shown it."""
+    words, traits = set(meaning_of(name)), sample.traits
+    if "name" not in words:
+        words -= {"first", "last"}
+    if sample.family == EMPTY:
+        return -1.5
+    if "date" in words or words <= _TURNS.keys():
+        return 1.5 if sample.family == DATE else -2 if "year" in traits else -5
+    if sample.family == DATE:
+        return -5 if words & (QUANTITIES | _TEXT_WORDS | _UNMISTAKABLE | {"id"}) else 0
+    if marked := words & (_UNMISTAKABLE | {"year", "percent"}):
+        if marked & traits:
+            return 3.5
+        return -4 if marked & {"email", "url"} or traits & _UNMISTAKABLE else -1
+    if "id" in words:
+        if "id" in traits:
+            return sample.is_reference and "year" not in traits
+        return -5 if sample.length > 1.5 else -2
+    if words & QUANTITIES:
+        return (1.5 if words & traits else 0.3) if sample.family == NUMBER else -4
+    if words & _TEXT_WORDS and sample.family != TEXT:
+        return -4
+    if "last" in words:
+        return (
+            1.5 if sample.length < 1.4 and sample.variety > VARIED and "first" not in traits else -2
+        )
+    if ("name" in words or names_someone(name)) and traits & {"person", "organisation"}:
+        return 2.5
+    return 2.5 * bool(words & traits) - bool(traits & _UNMISTAKABLE)
+
+
+class _Orders:
+    """Which columns stand side by side in the layouts, and which of two has the lesser values."""
+
+    def __init__(self, layouts: Sequence[Layout], mapped: list[Mapped], numbers: list[int]) -> None:
+        self.beside: dict[tuple[str, str], set[int]] = defaultdict(set)
+        self.less: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
+        self.own = -1
+        for number in numbers:
+            names, precedence = mapped[number], layouts[number].precedence
+            for place in names.keys() & {place - 1 for place in names}:
+                self.beside[names[place], names[place + 1]].add(number)
+            for pair in precedence.keys() & permutations(names, 2):
+                self.less[names[pair[0]], names[pair[1]]][number] = precedence[pair]
+
+    def without(self, number: int) -> "_Orders":
+        self.own = number
+        return self
+
+    def odds(self, layout: Layout, one: tuple[int, str], other: tuple[int, str]) -> float:
+        (left, first), (right, second) = sorted((one, other))
+        is_usual = right == left + 1 and bool(self.beside.get((first, second), set()) - {self.own})
+        odds = _SAME_NEIGHBOUR * is_usual
+        share = layout.precedence.get((left, right))
+        if share is None or "id" in meaning_of(first) + meaning_of(second):
+            return odds
+        are_dates = layout.samples[left].family == DATE
+        seen = [one for n, one in self.less.get((first, second), {}).items() if n != self.own]
+        usual = sum(seen) / len(seen) if seen else _by_names(first, second) if are_dates else 0.5
+        if max(usual, 1 - usual) < _NEARLY_ALWAYS:
+            return odds
+        agreeing = share if usual > 0.5 else 1 - share
+        if agreeing >= _USUALLY:
+            # Where one is far larger, its size has said so already.
+            sizes = sorted(abs(layout.samples[place].median) for place in (left, right))
+            return odds + _IN_ORDER * (sizes[1] < _SAME_SIZE * sizes[0])
+        return odds + (_OUT_OF_ORDER if agreeing <= 1 - _USUALLY else _IN_NO_ORDER)
+
+
+def _by_names(first: str, second: str) -> float:
+    one, other = (
+        min((_TURNS[word] for word in meaning_of(name) if word in _TURNS), default=None)
+        for name in (first, second)
+    )
+    if one == other or {one, other} == {_TURNS["start"], None}:
+        return 0.5
+    return float((2 if one is None else one) < (2 if other is None else other))
+
+
+def _probabilities(
+    layout: Layout, columns: Sequence[str], odds: np.ndarray, orders: _Orders
+) -> np.ndarray:
+    """Each pairing's share among the likeliest ways to map the whole layout."""
+    in_reach = odds > np.maximum(odds.max(axis=0) - _FAR_BEHIND, _HOPELESS)
+    fixed = tuple((place, name) for place, name in layout.fixed.items() if name)
+    ways: list[tuple[float, tuple[tuple[int, str], ...]]] = [(0, fixed)]
+    for place in np.argsort(-odds.max(axis=1), kind="stable").tolist():
+        longer = list(ways)
+        for at in np.flatnonzero(in_reach[place]):
+            pair, together = (place, columns[at]), dict[tuple[int, str], float]()
+            for score, pairs in ways:
+                for other in pairs:
+                    if other not in together:
+                        is_taken = other[1] == pair[1]
+                        together[other] = -np.inf if is_taken else orders.odds(layout, pair, other)
+                score += odds[place, at] + sum(map(together.__getitem__, pairs))
+                longer.append((score, (*pairs, pair)))
+        longer.sort(key=lambda way: -way[0])
+        ways = [way for way in longer[:_BEAM] if way[0] > longer[0][0] - 2 * _FAR_BEHIND]
+    shares, numbers = np.zeros(odds.shape), {name: at for at, name in enumerate(columns)}
+    for score, pairs in ways:
+        for place, name in pairs[len(fixed) :]:
+            shares[place, numbers[name]] += math.exp(score - ways[0][0])
+    return shares / sum(math.exp(score - ways[0][0]) for score, _ in ways)

@@ -1,0 +1,120 @@
+import random
+import sys
+from collections import Counter
+from datetime import date, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from dqmill import read
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+
+
+def table(**columns):
+    rows = zip(*columns.values(), strict=True)
+    return "".join(",".join(map(str, row)) + "\n" for row in [columns, *rows])
+
+
+def days(seed, year=2020):
+    return [date(year, 1, 1) + timedelta(n) for n in random.Random(seed).sample(range(900), 30)]
+
+
+def later(dates):
+    return [day + timedelta(3 + n) for n, day in enumerate(dates)]
+
+
+@pytest.mark.parametrize(
+    ("header", "column", "cells"),
+    [
+        ("D.O.B.", "birth_date", days(1, 1970)),
+        ("HIRE_DT", "hire_date", days(1)),
+        ("Nachname", "last_name", ["Quill", "Marsh", "Dunmore"]),
+        ("Fecha de nacimiento", "birth_date", days(1, 1970)),
+        ("Entuty", "entity", ["North", "South"]),
+        ("candidatevotes", "votes", [120, 4500, 77]),
+        ("Contact", "email", ["a@example.org", "b@example.org"]),
+    ],
+)
+def test_a_header_is_known_by_other_spellings(add, header, column, cells):
+    text = table(**{header: cells, "Checked": ["yes"] * len(cells)})
+    assert add("--columns", column, a=text)["a"] == {header: column, "Checked": None}
+
+
+@pytest.mark.parametrize(
+    ("header", "column", "cells"),
+    [
+        ("First Name", "last_name", ["Ada", "Edward"]),
+        ("End Date", "start_date", days(1)),
+        ("Country", "county", ["Spain", "Peru"]),
+        ("Supplier Type", "supplier", ["Small", "Large"]),
+        ("Overtime", "salary", [120.5, 80.25]),
+    ],
+)
+def test_a_header_that_only_resembles_a_column_is_not_mapped(add, header, column, cells):
+    text = table(**{"Id": range(len(cells)), header: cells})
+    assert add("--columns", f"id,{column}", a=text)["a"][header] is None
+
+
+def test_of_two_dates_it_knows_which_comes_first(add):
+    named = table(Ordered=days(1), Shipped=later(days(1)))
+    vague = table(Field1=later(days(2)), Field2=days(2))
+    found = add("--columns", "ordered,shipped", named=named, vague=vague)
+    assert found["vague"] == {"Field1": "shipped", "Field2": "ordered"}
+
+
+def test_two_dates_in_no_order_stay_open(add):
+    named, vague = table(Ordered=days(1), Shipped=days(2)), table(Field1=days(3), Field2=days(4))
+    found = add("--columns", "ordered,shipped", named=named, vague=vague)
+    assert set(found["vague"].values()) == {None} and "2 headers" in add.result.stderr
+
+
+@pytest.mark.parametrize("header", ["Amount (£000)", "Amount ($)"])
+def test_amounts_in_other_units_stay_open(add, header):
+    def payments(header, seed):
+        return table(Date=days(seed), **{header: [f"{n}1.50" for n in range(30)]})
+
+    files = {"a": payments("Amount (£)", 1), "b": payments("Amount £", 2), "c": payments(header, 3)}
+    assert add("--columns", "date,amount", **files)["c"] == {"Date": "date", header: None}
+
+
+@pytest.fixture
+def bench(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    import bench_add
+
+    yield bench_add
+    for name in ("bench_add", "layouts", "harness"):
+        del sys.modules[name]
+
+
+@pytest.mark.slow
+def test_generated_layouts_on_seven_subjects(bench):
+    counts = Counter()
+    for name, fields in (bench.layouts.SUBJECTS | bench.layouts.HELD_OUT).items():
+        truth = bench.layouts.write_files(Path(name), fields, publishers=8, seed=99)
+        found = bench.add(truth, name, columns=bench.layouts.wanted(fields), dry_run=True)
+        counts += bench.tally(found.headers, truth)
+    assert counts["right"] >= 0.85 * counts["wanted"] and counts["wrong"] <= 0.03 * counts["wanted"]
+
+
+@pytest.mark.slow
+def test_uk_spending_comes_out_as_in_the_example(bench, public_data, shell, dq, tmp_path):
+    from projects import REPOSITORY
+
+    source = public_data("uk-spend/raw")
+    columns = set(read(bench.EXAMPLE / "hand/headers.csv")["column"]) - {"(drop)"}
+    dq("init")
+    found = bench.add(sorted(source.glob("*/*/*")), "payment", columns=sorted(columns)).headers
+    counts = bench.tally(found, bench.spending_truth(found))
+    assert counts["agreed"] >= 0.95 * counts["headers"] > 95 * counts["wrong"]
+    shell("make")
+    shell("cp", "-r", bench.EXAMPLE.parent, example := tmp_path / "example")
+    shell("make", f"TOOLS={REPOSITORY}/", f"SOURCE={source}", cwd=example)
+    ours, theirs = (read(root / "data/fuse/payment.csv") for root in (tmp_path, example))
+    assert len(ours) == len(theirs)
+    assert sum(map(Decimal, ours["amount"].dropna())) == sum(
+        map(Decimal, theirs["amount"].dropna())
+    )
+    dated = ours["date"].notna()
+    assert dated.mean() > 0.999 and ours["date"][dated].equals(theirs["date"][dated])
