@@ -43,6 +43,7 @@ FILES = {
 LINK = "link data/raw/left.csv data/raw/right.csv --id id"
 COMMANDS = {
     "init": "init --folder_path other",
+    "add": "add data/raw/left.csv --table staff",
     "new": "new clean extra",
     "graph": "graph -o old.svg",
     "extract": "extract report.pdf -o tables",
