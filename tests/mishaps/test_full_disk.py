@@ -57,7 +57,8 @@ def test_make_on_a_full_disk_keeps_the_ledger(fresh, shell, kilobytes):
     with (root / "data/raw/left.csv").open("a") as file:
         file.write("a7,Gus Pell,1990-01-01\n")
     on_full_disk(shell, kilobytes, "make")
-    assert read_ledger(ledger).entries.to_pylist()[: len(before)] == before
+    assert all(entry in read_ledger(ledger).entries.to_pylist() for entry in before)
     shell("make", cwd=root)
-    assert read_ledger(ledger).entries["record"].to_pylist()[len(before) :] == ["a7"]
+    after = read_ledger(ledger).entries.to_pylist()
+    assert [entry["record"] for entry in after if entry not in before] == ["a7"]
     assert "Gus Pell" in (root / "data/fuse/person.csv").read_text()

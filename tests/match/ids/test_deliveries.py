@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from dqmill import DqError
 from dqmill.clean import add_id
-from dqmill.match import assign_ids, clusters_from_pairs, link, read_ledger
+from dqmill.match import assign_ids, clusters_from_pairs, link, read_ledger, resolve
 
 LEDGER = Path("person.csv")
 COLUMNS = ["first_name", "last_name", "birth_date", "hired"]
@@ -118,6 +118,13 @@ def test_events_stay_with_a_person_who_is_renamed_until_a_verdict_parts_them():
     assert after["r9"] not in (after["c1"], after["c2"])
 
 
+def test_people_whom_no_roster_ever_listed_can_still_be_told_apart():
+    unlinked = pd.Series(True, ["a", "b"])
+    for labels in ([1, 1], [1, 2]):
+        ids = assign_ids(pd.Series(labels, unlinked.index), LEDGER, unlinked=unlinked)
+    assert ids.is_unique
+
+
 def test_a_link_that_the_match_no_longer_makes_is_not_kept():
     events, roster = table(c1=ADA.replace("Quill", "Quil"), c2=BO), table(r1=ADA, r2=BO)
     assert linked(events, roster).nunique() == 2
@@ -157,6 +164,12 @@ def deliveries(seed):
         serving |= {next(serial): hire() for _ in range(8)}
 
 
+def resolved(events, roster):
+    ids = resolve({"roster": roster, "events": events}, ledger=LEDGER).ids
+    return ids.set_index("id")["entity_id"][[*roster.index, *events.index]]
+
+
+@pytest.mark.parametrize("script", [linked, resolved])
 @pytest.mark.parametrize(
     "committing",
     [
@@ -165,12 +178,12 @@ def deliveries(seed):
         pytest.param("monthly", marks=pytest.mark.slow),
     ],
 )
-def test_no_id_moves_over_twelve_monthly_deliveries(shell, committing):
+def test_no_id_moves_over_twelve_monthly_deliveries(shell, committing, script):
     if committing != "never":
         shell("git", "init")
     id_of = {}
     for month, (roster, events) in enumerate(deliveries(seed=len(committing))):
-        ids = linked(events[COLUMNS], roster[COLUMNS])
+        ids = script(events[COLUMNS], roster[COLUMNS])
         for who, person in zip([*roster["who"], *events["who"]], ids, strict=True):
             assert id_of.setdefault(who, person) == person, month
         if committing == "monthly" or (committing == "once" and not month):

@@ -53,12 +53,16 @@ class Resolution:
         index = pd.Index(pd.array(views.keys, dtype="str"), name="record")
         described = pa.table(self.reasons.described).take(self.profile_of)
         unlinked = ~profiles.is_listed[groups] & bool(profiles.rosters)
+        rulings = self.joining.rulings
+        refused = np.concatenate([rulings.different, rulings.unsure])
+        one, other = views.positions[profiles.example[refused]].T
         ids = assign_ids(
             pd.Series(groups[self.profile_of], index),
             ledger,
             prefix,
             records=described.to_pandas().set_axis(index),
             unlinked=pd.Series(unlinked[self.profile_of], index),
+            apart=zip(index[one], index[other], strict=True),
         )
         return as_arrow(ids).take(views.positions[profiles.example])
 

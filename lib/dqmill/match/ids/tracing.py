@@ -134,7 +134,10 @@ class Trace:
         listed = ~now.unlinked
         listed[rows[is_mended]] = False
         was_held = self.ledger.entries["held"].to_numpy()[self.entries]
-        held = loose & (was_held | ~np.isin(holders, holders[listed]))
+        gone = np.array(self.ledger.entries["present"])
+        gone[self.by_id[(self.by_id >= 0) & (self.by_id == self.entries)]] = False
+        upset = np.append(self.ledger.holders[gone], holders[rows[is_mended]])
+        held = loose & (was_held | (np.isin(holders, upset) & ~np.isin(holders, holders[listed])))
         held[rows[~is_mended]] = False
         return held
 
@@ -177,10 +180,18 @@ def kept_together(
     owner = _sole(np.append(alike[known], alike.max() + 1), np.append(holders[known], NOBODY))
     holders = np.where(new, owner[alike], holders)
     held = (held | new) & (holders >= 0)
-    a, b = now.apart[holders[now.apart[:, 0]] == holders[now.apart[:, 1]]].T
-    # Of two rows that must part, the one goes that is at odds with more of the others.
-    odds = np.bincount(np.append(a, b), minlength=len(held)) * held
-    held[np.where(odds[a] > odds[b], a, b)] = False
+    # A group joins whole, so it must be one person's, with no row at odds with that person.
+    person = _sole(
+        np.append(now.groups[held], now.groups.max() + 1), np.append(holders[held], NOBODY)
+    )
+    joining = np.where(person[now.groups] == NOBODY, holders, person[now.groups])
+    a, b = now.apart[joining[now.apart[:, 0]] == joining[now.apart[:, 1]]].T
+    # Of two groups that must part, the one goes that is at odds with more rows.
+    a, b = now.groups[a], now.groups[b]
+    size = np.bincount(now.groups, minlength=len(person))
+    odds = np.bincount(np.append(a, b), minlength=len(person)) / size.clip(1) * (person >= 0)
+    person[np.where(odds[a] > odds[b], a, b)] = NOBODY
+    held &= person[now.groups] >= 0
     home = np.zeros(holders.max() + 1, np.int64)
     for rows in (held, ~now.unlinked & (holders >= 0)):
         home[holders[rows]] = now.groups[rows]
