@@ -20,7 +20,9 @@ def matches_pointers(project: Project) -> bool:
         return True
     try:
         commit = [sys.executable, "-m", "dvc", "commit", "--force", "--quiet", *map(str, pointers)]
-        subprocess.run(commit, cwd=project.root, check=True)
+        # It fails where a pointer names a file that the example does not make.
+        if subprocess.run(commit, cwd=project.root).returncode:
+            return False
         return all(path.read_bytes().split() == old.split() for path, old in pointers.items())
     finally:
         for path, old in pointers.items():

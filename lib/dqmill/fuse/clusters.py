@@ -122,7 +122,7 @@ class _Ranking:
 
     def choose(self, texts: list[pa.Array]) -> tuple[np.ndarray, np.ndarray]:
         """Each cluster's row for these columns, or -1; and the rows of clusters that disagree."""
-        filled = np.sum([arrays.mask_of(text.is_valid()) for text in texts], axis=0, dtype=np.int16)
+        filled = np.array([arrays.mask_of(text.is_valid()) for text in texts]).sum(0, np.int16)
         rows = self._order[filled[self._order] > 0]
         within = self.cluster[rows]
         is_first = _starts(within)

@@ -73,8 +73,9 @@ def store(root: Path, folder: Path, by_file: bool) -> list[tuple[Path, dict[str,
 def pointer_text(facts: dict[str, Any], path: str) -> bytes:
     from dvc.utils.serialize import dumps_yaml
 
-    kept = {key: facts[key] for key in ("md5", "size", "nfiles") if key in facts}
-    return dumps_yaml({"outs": [{**kept, "hash": "md5", "path": path}]}).encode()
+    kept: dict[str, Any] = {key: facts[key] for key in ("md5", "size", "nfiles") if key in facts}
+    pointer: dict[str, Any] = {"outs": [kept | {"hash": "md5", "path": path}]}
+    return dumps_yaml(pointer).encode()
 
 
 def pointer_of(path: Path) -> Path:
