@@ -138,15 +138,16 @@ class Pointers:
             return None
 
     def _read(self, file: str) -> Pointer | None:
-        signature = self._disk.signature(file)
-        found = _MD5.findall(Path(file).read_text(errors="replace")) if signature else []
-        if len(found) > 1 and "\n<<<<<<< " in Path(file).read_text(errors="replace"):
+        # git replaces a pointer, which shows in its folder, so an idle `make` skips the files.
+        text, written = Path(file).read_text(errors="replace"), os.stat(file).st_mtime_ns
+        found = _MD5.findall(text)
+        if len(found) > 1 and "\n<<<<<<< " in text:
             raise DqError(
                 "Two branches gave this file different contents.",
                 file=file,
                 advice="Choose with `git checkout --ours` or `--theirs`, then run `dvc pull`.",
             )
-        return Pointer(file, found[0], signature[2]) if signature and found else None
+        return Pointer(file, found[0], written) if found else None
 
     def _under(self, folder: str, top: str) -> dict[str, str]:
         files = (file for file in self._walk(folder) if file.endswith(POINTER_SUFFIX))
