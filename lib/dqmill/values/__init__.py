@@ -81,10 +81,11 @@ if TYPE_CHECKING:
     from dqmill.values.scripts import (
         LATIN,
         SYLLABIC,
+        is_latin,
         romanise,
         romanise_name,
         romanised_key,
-        script_of,
+        scripts_of,
         sound_key,
         spelling_key,
     )

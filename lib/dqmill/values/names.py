@@ -51,6 +51,8 @@ _INITIALS = "BCFG"
 _NAME = r"[^\W\d_]+(?:['-][^\W\d_]+)*"
 _LISTED = re.compile(rf"({_NAME}), ?({_NAME}\.?(?: {_NAME}\.?)*)")
 _SPOKEN = re.compile(rf"((?=\S{{3}}){_NAME})((?: [A-Z]\.?)*) ((?=\S{{3}}){_NAME})")
+# `Testov Ivan Petrovich`
+_PATRONYMIC_LAST = re.compile(r"(?i)[^ ,]+ [^ ,]+ \w+([eo]v[iy]ch|[eio]vna|[ео]вич|[еіої]вна)")
 _ABBREVIATION = re.compile(r"(\w\w+)\.")
 
 
@@ -74,8 +76,10 @@ def capitalise_name(text: str) -> str:
 
 
 def last_name_first(names: Sequence[str]) -> str | None:
-    """An example, if known given names show that a column reads `Smith John`."""
+    """An example, if known given names or patronymics show that a column reads `Smith John`."""
     sample = names[:: len(names) // _SAMPLE_NAMES + 1]
+    if len(fathered := list(filter(_PATRONYMIC_LAST.fullmatch, sample))) > len(sample) / 2:
+        return fathered[0]
     starts = {name: name.split()[:2] for name in sample if "," not in name}
     # `DUPONT Marie` says its own order.
     pairs = {n: w for n, w in starts.items() if len(w) == 2 and w[0].isupper() == w[1].isupper()}

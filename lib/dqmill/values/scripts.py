@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 LATIN = "Latin"
@@ -11,6 +11,7 @@ LATIN = "Latin"
 WITHOUT_VOWELS = frozenset({"Arabic", "Hebrew"})
 SYLLABIC = frozenset({"Hangul", "Chinese"})
 
+_GOOD_PART = 0.1
 _NAMES_KEPT = 2**17
 _BEYOND_LATIN = re.compile("[^\x00-\u036f\u1e00-\u2bff]")
 _SYLLABIC_NAME = re.compile("([\uac00-\ud7a3\u4e00-\u9fff]) ?([\uac00-\ud7a3\u4e00-\u9fff]{1,3})")
@@ -20,12 +21,16 @@ _ARABIC_ARTICLE = re.compile(r"(?i)\b(?:[ae]l[- ]|ال)(?=\w\w)")
 _SERVANT_OF = re.compile(r"(?i)\b(abd|عبد)(?:[aeiou]l|ال|[aeiou]\b)?[- ]*(?=\w\w)")
 
 
-def script_of(texts: Iterable[str]) -> str:
-    """The script in which most of the texts begin to be written."""
-    scripts = Counter(
-        _script(found[0]) if (found := _BEYOND_LATIN.search(text)) else LATIN for text in texts
+def scripts_of(texts: Sequence[str]) -> frozenset[str]:
+    """The scripts that a good part of the texts are written in."""
+    found = Counter(
+        _script(other[0]) if other else LATIN for other in map(_BEYOND_LATIN.search, texts)
     )
-    return max(sorted(scripts), key=scripts.__getitem__, default=LATIN)
+    return frozenset(script for script, uses in found.items() if uses >= _GOOD_PART * len(texts))
+
+
+def is_latin(text: str) -> bool:
+    return text.isascii() or not _BEYOND_LATIN.search(text)
 
 
 def _script(letter: str) -> str:
@@ -35,7 +40,7 @@ def _script(letter: str) -> str:
 
 def romanise(text: str) -> str:
     """Text in Latin letters is left as it is, with its accents."""
-    if text.isascii() or not _BEYOND_LATIN.search(text):
+    if is_latin(text):
         return text
     from anyascii import anyascii
 

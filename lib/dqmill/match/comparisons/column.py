@@ -17,10 +17,14 @@ from dqmill.values import (
     date_keys,
     fold_cells,
     is_birth_column,
-    script_of,
+    is_latin,
+    romanise,
+    romanise_name,
+    scripts_of,
     short_forms,
     word_keys,
     word_list,
+    words_of,
 )
 
 SAMPLE = 600
@@ -31,10 +35,15 @@ THINGS, LISTS = 0.15, 0.3
 # Words in a person's whole name, on average.
 SHORTEST_NAME, LONGEST_NAME = 1.5, 4.5
 
+# The share of people whose first word another has too, and the most that share their last word.
+RECURRING_NAMES, GENERIC, FEWEST_GENERIC = 0.25, 0.08, 6
+# No digits, brackets or signs, and at most one comma.
+_WHOLE_NAME = r"[^\d,()&/:+]+(,[^\d,()&/:+]+)?"
+
 PAYEE = "supplier|vendor|payee|recipient|beneficiary|contractor|merchant|grantee|creditor|donor"
 # What a header says of its column's part in a row, whatever the column's kind.
 ROLES = {
-    "name": r"^(full ?)?(name|nom|nombre|nome|naam)$",
+    "name": rf"^(full ?)?({'|'.join(word_list('name_headers'))})$",
     "person": r"\b(dob|born|birth\w*|gender|sex|badge|rank)\b",
     "subject": r"\b(name|title)$|^product$",
     "organisation": r"^(company|business|firm|organi[sz]ation)( name)?$",
@@ -51,7 +60,7 @@ class Column:
 
     name: str
     values: Values
-    # The sample as it was written, in lower case without accents, and as words.
+    # The sample as it was written, in lower case without accents, and as Latin words.
     cells: list[str]
     sample: list[str]
     sample_words: list[list[str]]
@@ -67,17 +76,20 @@ class Column:
         cells = values.distinct.take(codes[:: len(codes) // SAMPLE + 1])
         said = word_keys(cells)
         cells = pc.utf8_trim_whitespace(cells.filter(said.is_valid()))
-        split = [plain.split() for plain in said.drop_null().to_pylist()]
+        latin = said.drop_null().to_pylist()
+        split = [
+            own.split() if is_latin(own) else words_of(romanise_name(own)) or [own] for own in latin
+        ]
         return cls(name, values, cells.to_pylist(), fold_cells(cells).to_pylist(), split)
 
     @cached_property
     def header(self) -> str:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", " ", self.name)
-        return fold_cells(pa.array([spaced.strip()]))[0].as_py()
+        return fold_cells(pa.array([romanise(spaced.strip())]))[0].as_py()
 
     @cached_property
-    def script(self) -> str:
-        return script_of(self.cells)
+    def scripts(self) -> frozenset[str]:
+        return scripts_of(self.cells)
 
     def header_has(self, pattern: str) -> bool:
         return re.search(pattern, self.header) is not None
@@ -152,6 +164,23 @@ class Column:
         """Whether each value could be one person's whole name."""
         lists = self.share(r"(?s).*(;|\w \w+, .+ \w).*") > LISTS
         return SHORTEST_NAME <= self.length < LONGEST_NAME and not (lists or self.names_things)
+
+    @cached_property
+    def is_shaped_as_names(self) -> bool:
+        """Whether the values are like people's names in any language, going by no list of them."""
+        if not self.could_be_names or self.share(_WHOLE_NAME) < NEARLY_ALL:
+            return False
+        if self.share(r"[^,]+, ?[^,]+") > MOST:
+            return True
+        names = {tuple(split) for split in self.sample_words}
+        firsts, lasts = (Counter(name[end] for name in names) for end in (0, -1))
+        # People share their first word with others. Things share their last, as Stakes or Museum.
+        recurring = sum(uses for uses in firsts.values() if uses > 1) / len(names)
+        is_generic = max(lasts.values()) > max(GENERIC * len(names), FEWEST_GENERIC)
+        has_small_words = np.mean(
+            [cell[0].isupper() and cell.split()[-1].islower() for cell in self.cells]
+        )
+        return recurring > RECURRING_NAMES and not is_generic and has_small_words < THINGS
 
     @cached_property
     def given_names(self) -> float:

@@ -10,8 +10,8 @@ from dqmill.match.comparisons.base import MISSING, SAME, Comparison, Key, Level,
 from dqmill.match.comparisons.column import SHORTEST_NAME, Column
 from dqmill.match.comparisons.place import Place
 from dqmill.match.encoded import Values
-from dqmill.values import are_two_names, short_forms
-from rapidfuzz.distance import JaroWinkler, LCSseq, Postfix, Prefix
+from dqmill.values import are_two_names, short_forms, sound_key, spelling_key
+from rapidfuzz.distance import Indel, JaroWinkler, LCSseq, Postfix, Prefix
 from rapidfuzz.process import cpdist
 
 # Words in one part of a name, on average.
@@ -22,13 +22,17 @@ KNOWN_ALONE, KNOWN_IN_WHOLE, KNOWN_IF_HEADED = 0.3, 0.35, 0.1
 FEWEST_GIVEN_NAMES = 20
 SHORTEST_WITH_TYPO = 3
 # Jaro-Winkler likeness below this is not worked out.
-LEAST_LIKENESS = 0.8
+LEAST_LIKENESS = 0.68
+# Two romanisations of one name have their consonants in common, and this much of their spelling.
+ROMANISED_LIKENESS, SHORTEST_ROMANISED = 0.65, 5
 SWAPPED_EDITS = 2
 
 
 class NamePart(Comparison):
-    def __init__(self, parts: dict[str, Values]) -> None:
+    def __init__(self, parts: dict[str, Values], spans_scripts: bool = False) -> None:
+        """Where names come from several scripts, any two that sound alike may be one."""
         super().__init__(self.label, parts[self.kind])
+        self.spans_scripts = spans_scripts
         self.parts = {part: values.codes for part, values in parts.items()}
 
     @classmethod
@@ -54,6 +58,34 @@ class NamePart(Comparison):
             starts,
             cpdist(*texts, scorer=JaroWinkler.similarity, score_cutoff=LEAST_LIKENESS),
         )
+
+    def _sound_alike(
+        self, one: np.ndarray, other: np.ndarray, shorter: np.ndarray, likeness: np.ndarray
+    ) -> np.ndarray:
+        """Yusuf and Youssef."""
+        found = self.spans_scripts | ((likeness > 0) & (shorter >= SHORTEST_ROMANISED))
+        ours, theirs = (self.values.texts(ends[found]) for ends in (one, other))
+        alike = np.array(
+            [sound_key(a) == sound_key(b) for a, b in zip(ours, theirs, strict=True)], bool
+        )
+        if not self.spans_scripts and alike.any():
+            spelt = (list(map(spelling_key, names[alike])) for names in (ours, theirs))
+            alike[alike] = cpdist(*spelt, scorer=Indel.normalized_similarity) >= ROMANISED_LIKENESS
+        found[found] = alike
+        return found
+
+    def key_values(self, cut: str) -> list[np.ndarray] | None:
+        if cut != "sound":
+            return super().key_values(cut)
+        return [
+            self.values.renamed(
+                pa.array(map(sound_key, self.values.distinct.to_pylist()), pa.string())
+            ).codes
+        ]
+
+    def loose_keys(self, others: list[str]) -> list[Key]:
+        by_sound = [(f"{self.name}:sound",), *((f"{self.name}:sound", own) for own in others[:2])]
+        return super().loose_keys(others) + by_sound * self.spans_scripts
 
     def _crosses(self, part: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Whether either record has this part where the other has another."""
@@ -115,6 +147,7 @@ class GivenName(Forename):
     CUT_SHORT = Level("cut short", 0.02, 1e-3)
     ONE_EDIT = Level("one edit", 0.04, 5e-4)
     SIMILAR = Level("similar", 0.015, 5e-3)
+    SOUNDS_ALIKE = Level("sounds alike", 0.004, 2e-4)
     BY_MIDDLE = Level("goes by the middle name", 0.015, 2e-3)
     SWAPPED = Level("swapped with the surname", 0.01, 2e-4)
     ANOTHER_NAME = Level("alike but another name", 0.004, 2e-3)
@@ -159,6 +192,7 @@ class GivenName(Forename):
                 self.CUT_SHORT: starts & (shorter >= self.SHORTEST_STEM) & (edits > 1),
                 self.ONE_EDIT: typo,
                 self.SIMILAR: (likeness >= self.ALIKE) | (edits <= most_edits),
+                self.SOUNDS_ALIKE: self._sound_alike(one, other, shorter, likeness),
             }
         )
         alike = np.flatnonzero(level < self.FIRST_LETTER)
@@ -237,6 +271,7 @@ class Surname(NamePart):
     ONE_EDIT = Level("one edit", 0.05, 3e-4)
     PART_OF_DOUBLE = Level("part of a double name", 0.025, 2e-4)
     SIMILAR = Level("similar", 0.02, 2e-3)
+    SOUNDS_ALIKE = Level("sounds alike", 0.004, 1e-4)
     SWAPPED = Level("swapped with the given name", 0.01, 2e-4)
     DIFFERENT = Level("different", 0.035, 0.99)
 
@@ -269,6 +304,7 @@ class Surname(NamePart):
                 self.ONE_EDIT: (edits == 1) & (shorter >= SHORTEST_WITH_TYPO),
                 self.PART_OF_DOUBLE: (starts | ends) & halves,
                 self.SIMILAR: (likeness >= self.ALIKE) | two_typos,
+                self.SOUNDS_ALIKE: self._sound_alike(one, other, shorter, likeness),
             }
         )
 
@@ -330,4 +366,6 @@ def _part_held(column: Column) -> type[NamePart] | None:
         varied = len(set(column.sample)) > min(FEWEST_GIVEN_NAMES, len(column.sample) / 2)
         return GivenName if varied and column.given_names > KNOWN_ALONE else None
     likely = column.given_names > (KNOWN_IF_HEADED if FullName.heads(column) else KNOWN_IN_WHOLE)
+    is_headed = column.says("name") or FullName.heads(column)
+    likely |= is_headed and column.is_shaped_as_names
     return FullName if likely and column.could_be_names else None

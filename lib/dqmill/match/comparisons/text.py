@@ -81,7 +81,7 @@ class Text(Comparison):
             is_named = column.says("name") or column.says("organisation")
             return column.says("payee") or (has_amounts and is_named)
 
-        if len({column.script for column in columns}) > 1:
+        if len({script for column in columns for script in column.scripts}) > 1:
             columns = [replace(own, values=own.values.map(romanise_cells)) for own in columns]
         field = super().of_columns(columns, beside)
         field.is_party = any(map(names_parties, columns))

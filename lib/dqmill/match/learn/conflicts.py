@@ -159,6 +159,8 @@ class Conflicts:
             same_given = (own == SAME) | (own == GivenName.NICKNAME)
             yield "different given names", (own >= GivenName.ANOTHER_NAME) & ~same_post
             yield "a missing given name", (own == MISSING) & unsupported
+            sounds_alike = (own == GivenName.SOUNDS_ALIKE) & unsupported
+            yield "given names that only sound alike", sounds_alike
             yield "a remote nickname", (own == GivenName.UNLIKE_NICKNAME) & unsupported
             if not self.middle_names_serve:
                 # A middle name is often a parent's or a grandparent's first.
@@ -175,7 +177,8 @@ class Conflicts:
             same_job = (same_career & ~born_apart) | same_badge
             married |= same_given & (same_post | (same_job & ~self._is_male(first)))
             yield "different surnames", (own == surname.DIFFERENT) & ~married
-            yield "surnames that are only similar", (own == Surname.SIMILAR) & unsupported
+            similar = (own == Surname.SIMILAR) | (own == Surname.SOUNDS_ALIKE)
+            yield "surnames that are only similar", similar & unsupported
             yield "a missing surname", (own == MISSING) & unsupported
             yield "the surname Doe", surname.is_doe(first) & unsupported
             if self.given is not None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from dqmill.match.comparisons.base import KINDS, Comparison
 from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.date import Date
-from dqmill.match.comparisons.name_parts import name_parts
+from dqmill.match.comparisons.name_customs import read_names
 from dqmill.match.comparisons.number import Age
 from dqmill.match.comparisons.person import NAME_KINDS, NAME_PARTS
 from dqmill.match.comparisons.text import Text
@@ -142,18 +142,17 @@ def build_names(
     sides: list[Side], kinds: list[dict[str, str]], pairs: dict[str, str], stacked: bool = False
 ) -> list[Comparison]:
     """A field for each part of a name that every table has, or any of those that are `stacked`."""
-    tables = [
-        name_parts(
-            {
-                kind: side.columns[name].values
-                for name, kind in side_kinds.items()
-                if kind in NAME_KINDS and name not in paired
-            }
-        )
+    columns = [
+        {
+            kind: side.columns[name]
+            for name, kind in side_kinds.items()
+            if kind in NAME_KINDS and name not in paired
+        }
         for side, side_kinds, paired in zip(
             sides, kinds, chain([pairs], repeat(pairs.values())), strict=False
         )
     ]
+    tables, spans_scripts = read_names(columns)
     present = sorted({part for table in tables for part in table})
     if not present:
         return []
@@ -170,7 +169,7 @@ def build_names(
     codes = np.split(merged.codes, len(present))
     parts = {part: Values(own, merged.distinct) for part, own in zip(present, codes, strict=True)}
     return [
-        part(parts)
+        part(parts, spans_scripts)
         for part in NAME_PARTS
         if part.levels
         and (any if stacked or part.kind == "suffix" else all)(part.kind in t for t in tables)
