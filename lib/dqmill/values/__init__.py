@@ -4,7 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.values.addresses import Address, parse_address
+    from dqmill.values.addresses import POSTCODE, Address, parse_address
     from dqmill.values.currencies import CURRENCY_SIGNS, currency_of
     from dqmill.values.date_columns import DateColumn, is_birth_column, possible_orders, read_dates
     from dqmill.values.dates import (
@@ -75,9 +75,14 @@ if TYPE_CHECKING:
         read_form,
         read_number,
     )
-    from dqmill.values.organisations import LEGAL_FORMS, Organisation, parse_organisation
+    from dqmill.values.organisations import (
+        LEGAL_FORMS,
+        Organisation,
+        parse_organisation,
+        take_legal_form,
+    )
     from dqmill.values.periods import APRIL, Period, find_period, is_half_named_year, read_periods
-    from dqmill.values.phones import is_phone_region, parse_phone
+    from dqmill.values.phones import PHONE, is_phone_region, parse_phone
     from dqmill.values.scripts import (
         LATIN,
         SYLLABIC,

@@ -26,6 +26,8 @@ _PART_OF = {
     "Zip": "zip_code",
     "CountryName": "country",
 }
+# In lower case, those that look like nothing else: British, Canadian and ZIP+4.
+POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{5}-\d{4}"
 # The tagger would label a British, Canadian or continental address as if it were American.
 _FOREIGN_POSTCODE = re.compile(
     r"\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]\b(?! (?:fl|floor|st|street|ave|avenue)\b)"

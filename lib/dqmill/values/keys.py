@@ -32,6 +32,8 @@ _NO_CODE = f"^(|9{{5,}}|{_RUNS}|1234567890?|987654321)$"
 _NO_DATE = "^(0|9999|2999|1111|17530101|1899123[01]|1900010[01]|19010101|20991231)"
 # P.L.C. is PLC.
 _INITIALS = r"\b([a-z]) ([a-z])\b" + r"(?: ([a-z])\b)?" * 3
+# The SEC writes where a firm is registered after its name: `Test Corp /OH/`.
+_STATE_TAG = r" /[A-Z]{2,3}/?$"
 
 _ISO_DAY = r"^(\d{4})-?(\d\d)-?(\d\d)([ T].*)?$"
 
@@ -63,7 +65,9 @@ def compact_keys(cells: pa.Array) -> pa.Array:
 
 def text_keys(cells: pa.Array) -> pa.Array:
     """A model number is one word, so that XA-12 is XA12 and is not XB-12."""
-    start = pc.utf8_slice_codeunits(cells, 0, LONGEST_TEXT)
+    start = pc.replace_substring_regex(
+        pc.utf8_slice_codeunits(cells, 0, LONGEST_TEXT), _STATE_TAG, ""
+    )
     joined = pc.replace_substring_regex(start, r"\b(\pL{1,4})-(\d)|(\d)-(\pL{1,2})\b", r"\1\2\3\4")
     words = pc.replace_substring_regex(word_keys(joined), _INITIALS, r"\1\2\3\4\5")
     return _respell(words, standard_spellings("organisation_words"))

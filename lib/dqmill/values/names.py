@@ -14,6 +14,7 @@ from dqmill.values.name_case import recase
 from dqmill.values.name_grammar import NAME_OR_TITLE, TRAILING_TITLES, Name, parser, split_name
 from dqmill.values.name_words import CREDENTIALS, GENERATIONS, TELLING_WORDS, TITLES
 from dqmill.values.text import LONGEST_VALUE, squeeze
+from dqmill.values.words import word_list
 
 NameOrder = Literal["first last", "last first"]
 NAME_ORDERS = ("first last", "last first")
@@ -27,6 +28,7 @@ _WORD = re.compile(r"(\w+(?:['-]\w+)*)")
 _ORDINARY = re.compile(r"(?:[Oo]')?[^\W\d_]{3,}(?:-[^\W\d_]{3,})*(?<![ÃÂ])")
 _TELLING = TELLING_WORDS | TRAILING_TITLES | NAME_OR_TITLE
 _NAME_KINDS = ("given", "family", "familiar")
+_HONORIFICS, _POSTNOMINALS = (frozenset(word_list(own)) for own in ("honorifics", "postnominals"))
 _NO_PART = TITLES | CREDENTIALS | GENERATIONS.keys()
 # A scanner's or a typist's slip, as in `Mart9n`.
 _WITH_A_DIGIT = re.compile(r"(?=.{4})[A-Za-z]*[0-9][A-Za-z]*")
@@ -96,7 +98,7 @@ def name_key(text: str, order: NameOrder) -> str:
 
     A name that `parse_name` refuses gets its likeliest parts: they are weighed, not believed.
     """
-    text = _tidy(text[:LONGEST_VALUE])
+    text = _unwrapped(_tidy(text[:LONGEST_VALUE]))
     if plain := _plain_key(text, order):
         return plain
     shape, words = _shape(text)
@@ -107,6 +109,15 @@ def name_key(text: str, order: NameOrder) -> str:
     else:
         initials = []
     return _key_of_shape(shape, order, bool(words), len(initials)).format(*words, *initials)
+
+
+def _unwrapped(text: str) -> str:
+    """Without the honorifics that nameparser takes for names, while two words are left."""
+    words = text.split()
+    for end, known in (0, _HONORIFICS), (-1, _POSTNOMINALS):
+        while len(words) > 2 and words[end].lower().replace(".", "").strip("()") in known:
+            del words[end]
+    return " ".join(words).rstrip(",")
 
 
 def _plain_key(text: str, order: NameOrder) -> str | None:

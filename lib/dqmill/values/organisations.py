@@ -18,6 +18,21 @@ def _letters(text: str) -> str:
 _STANDARD = {_letters(text): form for text, form in standard_spellings("legal_forms").items()}
 LEGAL_FORMS = tuple(dict.fromkeys(_STANDARD.values()))
 
+# These stand before a name as often as after it.
+_LEADING = {"OOO", "OAO", "ZAO", "PAO", "JSC", "OJSC", "CJSC", "PJSC", "LLC"}
+
+
+def take_legal_form(words: list[str]) -> tuple[list[str], str | None]:
+    """Folded words without a legal form at either end, and the one at the end, if any."""
+    for length in range(min(_LONGEST_FORM, len(words) - 1), 0, -1):
+        if _STANDARD.get("".join(words[:length])) in _LEADING:
+            words = words[length:]
+            break
+    for length in range(min(_LONGEST_FORM, len(words) - 1), 0, -1):
+        if form := _STANDARD.get("".join(words[-length:])):
+            return words[:-length], form
+    return words, None
+
 
 class Organisation(NamedTuple):
     organisation: str

@@ -4,6 +4,8 @@ import re
 
 from dqmill.values.text import squeeze
 
+# Written as nothing else is: with a country's prefix, or in the American or British groups.
+PHONE = r"(\+\d[\d ().-]{7,}|\(?\d{3}\)?[ .-]+\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4})"
 # A number that has been through a column of floats. Abroad, one more digit may still be valid.
 _AS_FLOAT = re.compile(r"(?<=\d{7})\.0$")
 

@@ -19,11 +19,17 @@ from dqmill.values import (
 
 # Two words, unless the second is as short as a suffix, or a description: `5th Earl of Testwood`.
 _ADDS_NOTHING = r"^[\pL\pN'-]+( [\pL\pN'-]{4,})?$|\b\d+(st|nd|rd|th) \w|\bof\b"
+# `TESTWOODJR`. Nasr is a name.
+_JOINED_SUFFIX = r"(?i)([a-z]{4})(jr)($|[ ,.])|([a-z]{3}[b-z])(sr)($|[ ,.])"
 _NICKNAME = r'["(“](?P<nickname>[^")”]*)[")”]'
 
 
 def name_parts(columns: dict[str, Values]) -> dict[str, Values]:
     """The parts that one table's name columns give. A part's own column has the last word."""
+    columns = {
+        kind: own.map(_part_suffixes) if kind in ("surname", "full_name") else own
+        for kind, own in columns.items()
+    }
     is_split = {"given_name", "surname"} <= columns.keys()
     parts = _of_whole_names(columns["full_name"], is_split) if "full_name" in columns else {}
     for kind in ("given_name", "surname"):
@@ -39,6 +45,12 @@ def name_parts(columns: dict[str, Values]) -> dict[str, Values]:
         generations = pa.array([suffix_key(suffix) or None for suffix in written], pa.string())
         parts["suffix"] = columns["suffix"].renamed(generations)
     return parts
+
+
+def _part_suffixes(names: pa.Array) -> pa.Array:
+    if not pc.match_substring_regex(names, _JOINED_SUFFIX).true_count:
+        return names
+    return pc.replace_substring_regex(names, _JOINED_SUFFIX, r"\1\4 \2\5\3\6")
 
 
 def _of_whole_names(column: Values, is_split: bool) -> dict[str, Values]:

@@ -2,22 +2,20 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
-from dqmill.values import LEGAL_FORMS, are_two_names, spelling_key
+from dqmill.values import are_two_names, spelling_key, take_legal_form, word_list
 from rapidfuzz.distance import OSA
 
-_FORMS = frozenset(map(str.lower, LEGAL_FORMS))
-_SMALL_WORDS = frozenset({"the", "and", "of", "for"})
-_TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "messrs"})
+_SMALL_WORDS, _SISTER_WORDS = (frozenset(word_list(f"{own}_words")) for own in ("small", "sister"))
+_TITLES = frozenset(word_list("titles"))
 _ACCOUNT_NUMBER = re.compile(r"\d{6}")
-# What is added to a name to make that of a neighbour, a parent or a sister.
-_SISTERLY = re.compile(r"(north|south|east|west)(ern|east|west)?|central|holdings?|i{2,3}|iv|\d+")
 _SHORTEST_WITH_TYPO = 5
 # In words. A longer text is a title, which one word does not make another.
 _LONGEST_NAME = 8
 # In letters. Hardly any two words as long as the second differ in one or two.
 _SHORTEST_WORD, _SHORTEST_UNMISTAKABLE = 4, 11
-_NUMBER = re.compile(r"[1-9]\d*|[ivx]{1,4}")
+_NUMBER = re.compile(r"\d+|[ivx]{1,4}")
 _HISSES = str.maketrans("cz", "ss")
 # Letters for each edit that is allowed: in words that are run together, and in one word.
 _JOINED_LETTERS_PER_EDIT, _LETTERS_PER_EDIT = 8, 4
@@ -35,13 +33,15 @@ class Difference(IntEnum):
 
 def difference(one: str, other: str) -> Difference:
     """Both are lower-case words with single spaces."""
-    ours, theirs = ([w for w in name.split() if w not in _SMALL_WORDS] for name in (one, other))
+    (ours, our_form), (theirs, their_form) = _split(one), _split(other)
+    ours, theirs = list(ours), list(theirs)
     # One name may leave these out, but Mr is not Mrs, nor Ltd PLC.
+    if our_form and their_form and our_form != their_form:
+        return Difference.SISTER
     for place, is_optional in (
         (0, _ACCOUNT_NUMBER.search),
         (0, _TITLES.__contains__),
         (-1, _ACCOUNT_NUMBER.search),
-        (-1, _FORMS.__contains__),
     ):
         having = [name for name in (ours, theirs) if len(name) > 1 and is_optional(name[place])]
         if len({name.pop(place) for name in having}) > 1:
@@ -50,12 +50,28 @@ def difference(one: str, other: str) -> Difference:
         return Difference.NONE if ours else Difference.ANOTHER_NAME
     extra = [word for word in ours if word not in theirs]
     lacking = [word for word in theirs if word not in ours]
-    if any(map(_SISTERLY.fullmatch, extra + lacking)):
+    if any(word in _SISTER_WORDS or _NUMBER.fullmatch(word) for word in extra + lacking):
         return Difference.SISTER
     if len(extra) == len(lacking) == 1 and _is_a_typo(extra[0], lacking[0]):
         return Difference.TYPO
     explained = _stand_for(extra, lacking) or _stand_for(lacking, extra)
     return Difference.PARTIAL if explained else Difference.ANOTHER_NAME
+
+
+@lru_cache(maxsize=2**16)
+def _split(name: str) -> tuple[list[str], str | None]:
+    """The words that count, and the legal form, which an account number may follow."""
+    words = name.split()
+    account = [words.pop()] if words[1:] and _ACCOUNT_NUMBER.search(words[-1]) else []
+    words, form = take_legal_form(words)
+    return [word for word in words if word not in _SMALL_WORDS] + account, form
+
+
+def are_only_sisters(one: str, other: str) -> bool:
+    """Whether all that differs is a legal form, or words such as East and Holdings."""
+    (ours, our_form), (theirs, their_form) = _split(one), _split(other)
+    own = {*ours} ^ {*theirs}
+    return own <= _SISTER_WORDS and bool(own or len({our_form, their_form} - {None}) > 1)
 
 
 def differ_by_a_word(one: str, other: str) -> bool:
@@ -67,7 +83,7 @@ def differ_by_a_word(one: str, other: str) -> bool:
     if len(changed) != 1:
         return False
     if all(map(_NUMBER.fullmatch, changed[0])):
-        return True
+        return len({number.lstrip("0") for number in changed[0]}) > 1
     if min(map(len, changed[0])) < _SHORTEST_WORD:
         return False
     a, b = changed[0]

@@ -22,7 +22,7 @@ KNOWN_ALONE, KNOWN_IN_WHOLE, KNOWN_IF_HEADED = 0.3, 0.35, 0.1
 FEWEST_GIVEN_NAMES = 20
 SHORTEST_WITH_TYPO = 3
 # Jaro-Winkler likeness below this is not worked out.
-LEAST_LIKENESS = 0.68
+LEAST_LIKENESS = 0.62
 # Two romanisations of one name have their consonants in common, and this much of their spelling.
 ROMANISED_LIKENESS, SHORTEST_ROMANISED = 0.65, 5
 SWAPPED_EDITS = 2
@@ -147,7 +147,7 @@ class GivenName(Forename):
     CUT_SHORT = Level("cut short", 0.02, 1e-3)
     ONE_EDIT = Level("one edit", 0.04, 5e-4)
     SIMILAR = Level("similar", 0.015, 5e-3)
-    SOUNDS_ALIKE = Level("sounds alike", 0.004, 2e-4)
+    SOUNDS_ALIKE = Level("sounds alike", 0.015, 3e-4)
     BY_MIDDLE = Level("goes by the middle name", 0.015, 2e-3)
     SWAPPED = Level("swapped with the surname", 0.01, 2e-4)
     ANOTHER_NAME = Level("alike but another name", 0.004, 2e-3)
@@ -238,8 +238,9 @@ class MiddleName(Forename):
     ALIKE = 0.85
 
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        _, starts, likeness = self._measure(one, other)
+        shorter, starts, likeness = self._measure(one, other)
         alike = starts | (likeness >= self.ALIKE) | self._is_nickname(one, other)
+        alike |= self._sound_alike(one, other, shorter, likeness)
         return self.first_level({self.VARIANT: alike})
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -271,7 +272,7 @@ class Surname(NamePart):
     ONE_EDIT = Level("one edit", 0.05, 3e-4)
     PART_OF_DOUBLE = Level("part of a double name", 0.025, 2e-4)
     SIMILAR = Level("similar", 0.02, 2e-3)
-    SOUNDS_ALIKE = Level("sounds alike", 0.004, 1e-4)
+    SOUNDS_ALIKE = Level("sounds alike", 0.015, 2e-4)
     SWAPPED = Level("swapped with the given name", 0.01, 2e-4)
     DIFFERENT = Level("different", 0.035, 0.99)
 

@@ -2,9 +2,7 @@
 
 from dqmill.match.comparisons.base import Level, Sign, Spelling
 from dqmill.match.comparisons.column import MOSTLY, Column
-from dqmill.values import phone_keys
-
-_PHONE = r"(\+\d[\d ().-]{7,}|\(?\d{3}\)?[ .-]+\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4})"
+from dqmill.values import PHONE, phone_keys
 
 
 class Phone(Spelling):
@@ -25,4 +23,4 @@ class Phone(Spelling):
         if not column.has_digits:
             return Sign.NONE
         headed = cls.heads(column) and column.share(r"[^a-z]{6,}") > MOSTLY
-        return Sign.UNMISTAKABLE.where(headed or column.share(_PHONE) > MOSTLY)
+        return Sign.UNMISTAKABLE.where(headed or column.share(PHONE) > MOSTLY)

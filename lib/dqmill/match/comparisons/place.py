@@ -2,8 +2,8 @@
 
 from dqmill.match.comparisons.base import Level, Sign, Spelling
 from dqmill.match.comparisons.column import MOSTLY, Column
+from dqmill.values import POSTCODE
 
-_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{5}-\d{4}"
 # Words in a value, on average.
 LONGEST_POSTCODE, LONGEST_NAME = 2.2, 3
 
@@ -25,4 +25,4 @@ class Place(Spelling):
         if not column.has_digits:
             return Sign.HEADER.where(cls.heads(column) and column.length < LONGEST_NAME)
         headed = cls.heads(column) and column.length < LONGEST_POSTCODE
-        return Sign.PATTERN.where(headed or column.share(_POSTCODE) > MOSTLY)
+        return Sign.PATTERN.where(headed or column.share(POSTCODE) > MOSTLY)

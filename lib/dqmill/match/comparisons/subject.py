@@ -4,8 +4,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from dqmill.match.comparisons.base import MISSING, Comparison, Key
-from dqmill.match.comparisons.organisation import Difference, difference
+from dqmill.match.comparisons.base import MISSING, SAME, Comparison, Key
+from dqmill.match.comparisons.organisation import Difference, are_only_sisters
 from dqmill.match.comparisons.resemblance import UNLIKE, Resemblance
 from dqmill.match.comparisons.text import Text
 from dqmill.match.comparisons.trigrams import Nearest, Trigrams
@@ -77,6 +77,16 @@ class Title(Measured):
         field.resemblance = Resemblance(text.values, left, text.tokens)
         return field
 
+    def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        graded = super().grade(one, other)
+        close = np.flatnonzero(graded < self.SHARES_40)
+        found = self.differences(one[close], other[close])
+        graded[close[found == Difference.NONE]] = SAME
+        close = close[found == Difference.SISTER]
+        names = (self.values.texts(ends[close]) for ends in (one, other))
+        graded[close[np.fromiter(map(are_only_sisters, *names), bool)]] = self.OTHER_WORD
+        return graded
+
     def measure(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         return self.resemblance.bits(one, other)
 
@@ -114,8 +124,7 @@ class Spellings(Measured):
         overlap = self.tokens.overlap(one, other)
         nested = np.flatnonzero(np.maximum(overlap.first, overlap.second) > self.HELD)
         if is_alone:
-            names = (self.values.texts(ends[nested]) for ends in (one, other))
-            nested = nested[np.fromiter(map(difference, *names), int) == Difference.PARTIAL]
+            nested = nested[self.differences(one[nested], other[nested]) == Difference.PARTIAL]
         return len(set(one[nested])) > self.NESTED * asking.sum()
 
     def measure(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:

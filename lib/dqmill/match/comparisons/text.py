@@ -129,11 +129,13 @@ class Text(Comparison):
             graded[near[apart]] = self.OTHER_WORD + MIDDLE
         return graded
 
+    def differences(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.fromiter(map(difference, self.values.texts(one), self.values.texts(other)), int)
+
     def _strictly(self, graded: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Each kind of difference has a level of its own, which the conflicts go by."""
         close = np.flatnonzero(graded < self.SHARES_30)
-        names = (self.values.texts(ends[close]) for ends in (one, other))
-        found = np.fromiter(map(difference, *names), int, len(close))
+        found = self.differences(one[close], other[close])
         levels = {
             Difference.NONE: self.SAME,
             Difference.TYPO: self.RESPELT,

@@ -234,7 +234,7 @@ class Conflicts:
         moved &= (levels[self.contacts] != MISSING).any(axis=0)
         unregistered = ~(levels[self.registrations] == SAME).any(axis=0)
         unplaced = unregistered & ~(same_address | same_phone)
-        yield "a word that only looks alike", (name == Text.OTHER_WORD) & unplaced
+        yield "names that differ by a word", (name == Text.OTHER_WORD) & unplaced
         for n in self.registrations:
             yield f"a different {self.fields[n].name}", levels[n] > SAME
         yield "different addresses or phones", moved & unplaced

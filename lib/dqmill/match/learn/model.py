@@ -24,6 +24,8 @@ TWINS = 0.1
 MOST_WEAK_FIELDS = 2
 # The least log odds of two things that have one name, and nothing else to be compared by.
 EQUAL_NAMES = 6
+# What it costs if they are equal only but for a legal form or the order of their words.
+REWORDED = 3
 # The bits of a lone text: so many for its words' weight, plus a base, up to so many more than
 # it takes to single out a record.
 BITS_PER_WEIGHT, BASE_BITS, SPARE_BITS = 1.2, 5, 10
@@ -127,7 +129,10 @@ class Model:
             elif isinstance(own, Text):
                 bits -= np.float32(SLOPE) * (pairs.within_level[number] - MIDDLE) * (levels > SAME)
             if isinstance(own, Text) and (own.is_strict or len(self.fields) == 1):
-                same = np.maximum(same, np.float32(EQUAL_NAMES - self.prior))
+                least = np.float32(EQUAL_NAMES - self.prior)
+                if isinstance(own, Measured):
+                    least -= REWORDED * (own.codes[pairs.first] != own.codes[pairs.second])
+                same = np.maximum(same, least)
                 # Acme Ltd belongs with Acme Ltd before it does with Acme.
                 same -= pairs.within_level[number]
             parts[number] = np.where(levels == SAME, same, bits)
