@@ -5,7 +5,7 @@ These are Fellegi and Sunter's m and u. The first is found by expectation and ma
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
-from dqmill.match.comparisons.subject import Title
+from dqmill.match.comparisons.subject import Measured, Title
 from dqmill.match.comparisons.text import Text
 from dqmill.match.encoded import Values, tally
 from dqmill.match.learn.blocking import find_candidates
@@ -123,6 +123,8 @@ class Dependence:
         rest = total - parts[self.agreed_on, np.arange(len(pairs))]
         caps = {}
         for rank, number in enumerate(self.weakest_first):
+            if isinstance(model.fields[number], Measured):
+                continue
             present = pairs.levels[number] != MISSING
             strangers = present & (rest - parts[number] < STRANGERS)
             strangers &= total - parts[number] + model.prior < STRANGERS
