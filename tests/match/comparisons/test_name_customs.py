@@ -117,7 +117,11 @@ def test_names_that_no_romanisation_brings_together_are_refused():
     """Japanese names are written in Chinese characters, and read in another way."""
     family = {"山田": "Yamada", "鈴木": "Suzuki", "高橋": "Takahashi", "渡辺": "Watanabe"}
     characters = dict(
-        zip("一二三四五六七八九十", ["ichi", "ji", "zo", "shi", "go", "roku", "nana", "hachi", "ku", "to"], strict=True)
+        zip(
+            "一二三四五六七八九十",
+            ["ichi", "ji", "zo", "shi", "go", "roku", "nana", "hachi", "ku", "to"],
+            strict=True,
+        )
     )
     names = list(product(family, characters))
     ours = people(f"{family[surname]}{characters[n]} {family[surname]}" for surname, n in names)

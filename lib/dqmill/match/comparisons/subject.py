@@ -98,21 +98,24 @@ class Spellings(Measured):
     """One table's texts, where each thing is written in many ways, with more or fewer details."""
 
     NEIGHBOURS = 12
-    # Texts are grouped down to this mean cosine.
-    LEAST_COSINE = 0.3
-    # The bits of two texts at that cosine, and those for each whole unit of it above or below.
-    IN_A_GROUP, IN_TWO_GROUPS = (1.0, 6), (-1.5, 30)
+    # Texts are grouped down to a mean cosine, at which two of a group have so many bits. Other
+    # fields will add theirs, and may well agree for two works of one author.
+    ALONE, AMONG_OTHERS = (0.3, 1.0), (0.7, -1.0)
+    # The bits for a whole unit of cosine above that, and below. Two groups start lower by `GAP`.
+    RISE, FALL, GAP = 6, 30, 2.5
     # A text is part of another if that holds this share of it. So many texts are, or have, a part.
     HELD, NESTED = 0.9, 0.6
     # Words in a text, on average. Shorter ones are bare names.
     FEWEST_WORDS = 4.5
     FEWEST_TEXTS, SAMPLE = 10, 500
 
+    is_alone = True
+
     @cached_property
     def trigrams(self) -> Trigrams:
         return Trigrams(self.values.distinct)
 
-    def are_many(self, is_alone: bool) -> bool:
+    def are_many(self) -> bool:
         """Whether most texts are another with details added. Beside other fields, typos count."""
         size = len(self.values.distinct)
         if size < self.FEWEST_TEXTS or self.tokens.lengths.mean() < self.FEWEST_WORDS:
@@ -123,14 +126,15 @@ class Spellings(Measured):
         other = nearest[one, place]
         overlap = self.tokens.overlap(one, other)
         nested = np.flatnonzero(np.maximum(overlap.first, overlap.second) > self.HELD)
-        if is_alone:
+        if self.is_alone:
             nested = nested[self.differences(one[nested], other[nested]) == Difference.PARTIAL]
         return len(set(one[nested])) > self.NESTED * asking.sum()
 
     def measure(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        excess = self.trigrams.cosine(one, other) - self.LEAST_COSINE
-        together = self.IN_A_GROUP[0] + self.IN_A_GROUP[1] * np.maximum(excess, 0)
-        apart = self.IN_TWO_GROUPS[0] + self.IN_TWO_GROUPS[1] * np.minimum(excess, 0)
+        least, bits = self._grouping
+        excess = self.trigrams.cosine(one, other) - least
+        together = bits + self.RISE * np.maximum(excess, 0)
+        apart = bits - self.GAP + self.FALL * np.minimum(excess, 0)
         return np.where(self._groups[one] == self._groups[other], together, apart)
 
     def bits(self, within_level: np.ndarray, prior: float) -> np.ndarray:
@@ -140,6 +144,10 @@ class Spellings(Measured):
     def neighbours(self) -> list[Nearest]:
         return [self._nearest]
 
+    @property
+    def _grouping(self) -> tuple[float, float]:
+        return self.ALONE if self.is_alone else self.AMONG_OTHERS
+
     @cached_property
     def _nearest(self) -> Nearest:
         every = np.ones(len(self.values.distinct), bool)
@@ -147,15 +155,17 @@ class Spellings(Measured):
 
     @cached_property
     def _groups(self) -> np.ndarray:
-        return self.trigrams.groups(self._nearest, self.LEAST_COSINE)
+        return self.trigrams.groups(self._nearest, self._grouping[0])
 
 
 def as_subject(text: Text, others: list[Comparison], left: int, right: int | None) -> Text:
     """The way to compare a text that names the records, given the `others` that are compared."""
     text.is_subject = True
-    is_loose = right is None and not (text.is_party or any(own.is_whereabouts for own in others))
-    if is_loose and (spellings := Spellings.of(text)).are_many(is_alone=not others):
-        return spellings
+    if right is None and not (text.is_party or any(own.is_whereabouts for own in others)):
+        spellings = Spellings.of(text)
+        spellings.is_alone = not others
+        if spellings.are_many():
+            return spellings
     is_alone = all(own.is_steady or own.kind == "code" for own in others)
     is_a_list = right is None and not others
     text.is_strict = text.is_party or is_a_list or (is_alone and len(text.codes) < FEW_NAMES)
