@@ -12,20 +12,20 @@ _RESOLVE = '''\
 """Which rows of these tables are about the same {entity}. The ledger keeps each one's id."""
 
 from dqmill import data, read, write
-from dqmill.clean import add_id
 from dqmill.fuse import stack
 from dqmill.match import resolve
 
-TABLES = {{
-    {item},
-}}
-TRACE = ["source_file", "source_line"]
+LINK = ["source_file", "source_line", "{entity}_id"]
 
 if __name__ == "__main__":
-    tables = {{name: add_id(read(file), "row_id", TRACE) for name, file in TABLES.items()}}
+    tables = {{
+        {item},
+    }}
+    for rows in tables.values():
+        rows["row_id"] = rows["source_file"] + ":" + rows["source_line"]
     found = resolve(tables, id="row_id", ledger=data("ledger/{entity}.csv"), prefix="{prefix}")
     found.save_pairs_to_excel(data("match/{entity}.xlsx"))
-    links = [found.attach(name, "{entity}_id")[[*TRACE, "{entity}_id"]] for name in tables]
+    links = [found.attach(name, "{entity}_id")[LINK] for name in tables]
     write(stack(links), data("match/{entity}.csv"))
     write(found.profiles, data("match/{entity}_profiles.csv"))
 '''
@@ -57,13 +57,13 @@ def link_to_entity(
     """The scripts to write or extend. `drafted` are those that are about to be written."""
     require_script_name(entity)
     root, writers = plan.project.root, plan.graph.writers
-    item = f'{literal(table)}: data("clean/{table}.csv")'
+    item = f'{literal(table)}: read(data("clean/{table}.csv"))'
     if step := writers.get(f"ledger/{entity}.csv"):
         script = Script(root / step.path)
-        if not (script.has("TABLES") and script.names(f"match/{entity}.csv")):
+        if not (script.has("tables") and script.has("LINK")):
             return _extended_by_hand(script, table)
         is_listed = script.names(f"clean/{table}.csv")
-        made = {} if is_listed else {script.path: script.extended("TABLES", [item])}
+        made = {} if is_listed else {script.path: script.extended("tables", [item])}
     else:
         made = _started(entity, table, item, plan)
         rules = {f"{entity}_id": "no_na: true, unique: true", "name": "", "rows": "integer: true"}

@@ -164,7 +164,7 @@ class Sample:
     def form(self) -> list[float]:
         """Measures on which a difference of 1 is a large one."""
         if self.family != TEXT:
-            return [0, 0, 0, 0, 0, 1.2 * min(1, 4 * self.fractions)]
+            return [0, 0, 0, 0, 0, 0.6 * min(1, 4 * self.fractions)]
         return [
             0.7 * math.log(self._mean(len)),
             0.6 * math.log(self.length or 1),
