@@ -16,7 +16,7 @@ from dqmill.match.digest import leave_digest
 from dqmill.match.graph import all_pairs_in_blocks, components, pair_keys, pairs_in_blocks
 from dqmill.match.learn.errors import Estimator, expected_errors
 from dqmill.match.learn.teaching import learn_lessons, taught
-from dqmill.match.pairs import ACCEPTED, Edges, Lessons, Outcome, PairTest, ScoredPairs
+from dqmill.match.pairs import ACCEPTED, CONFLICT, Edges, Lessons, Outcome, PairTest, ScoredPairs
 from dqmill.match.records import Records
 from dqmill.match.result import Matches
 from dqmill.match.rulings import Rulings, VerdictSource, find_rulings
@@ -29,6 +29,8 @@ LINK_KINDS = {
     "many-to-many": (False, False),
 }
 EDGES_PER_ROUND = 20_000
+# The most records in the clusters that verdicts join whole.
+MOST_JOINED = 1000
 
 
 def decide(
@@ -107,11 +109,7 @@ class Rules:
         passing = (by_score & (edges.scores >= threshold)) | (outcomes == Outcome.SAME_BY_VERDICT)
         labels = None
         if records.is_dedupe:
-            apart = np.concatenate([self.rulings.different, self.rulings.unsure])
-            opposed = edges[:0] if pairs.apart is None else edges[np.flatnonzero(pairs.apart)]
-            labels, grouped = form_clusters(
-                records, edges, passing, self.cohesion, self.allowed, apart, opposed
-            )
+            labels, grouped = self._clusters(pairs, edges, passing)
             outcomes[passing & by_score] = grouped[by_score[passing]]
             weak = by_score & ~passing & (labels[edges.a] != labels[edges.b])
             outcomes[weak] = Outcome.BELOW_THRESHOLD
@@ -137,6 +135,23 @@ class Rules:
             possible,
             settings,
         )
+
+    def _clusters(
+        self, pairs: ScoredPairs, edges: Edges, passing: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        apart = np.concatenate([self.rulings.different, self.rulings.unsure])
+        opposed = edges[:0] if pairs.apart is None else edges[np.flatnonzero(pairs.apart)]
+        rules = self.cohesion, self.allowed, apart
+        if pairs.evidence and len(self.rulings.same):
+            by_score = passing & np.isfinite(edges.strength)
+            before, _ = form_clusters(self.records, edges, by_score, *rules, opposed)
+            implied, conflicting = _implied_pairs(pairs, before, self.rulings.same)
+            keys, implied_keys = pair_keys(edges.a, edges.b), pair_keys(implied.a, implied.b)
+            scores = np.where(np.isin(keys, implied_keys), 1, edges.scores)
+            edges = replace(edges, scores=scores) + implied[~np.isin(implied_keys, keys)]
+            passing = np.pad(passing, (0, len(edges) - len(passing)))
+            opposed = opposed[~np.isin(pair_keys(opposed.a, opposed.b), implied_keys)] + conflicting
+        return form_clusters(self.records, edges, passing, *rules, opposed)
 
     def without_clusters(self, pairs: ScoredPairs, threshold: float) -> Matches:
         """Accept every pair that passes, with no regard to its rivals."""
@@ -188,6 +203,26 @@ class Rules:
         return np.column_stack(
             all_pairs_in_blocks(components(self.records.count, *same.T)[rows], rows)
         )
+
+
+def _implied_pairs(pairs: ScoredPairs, labels: np.ndarray, same: np.ndarray) -> tuple[Edges, Edges]:
+    """A verdict that joins two clusters vouches for their other pairs too.
+
+    Not so for those with a conflict that the judged pairs lack, which are returned second.
+    """
+    assert pairs.evidence
+    joined = components(len(labels), *labels[same.T])[labels]
+    rows = np.flatnonzero(np.isin(joined, joined[same]) & (np.bincount(joined)[joined] <= MOST_JOINED))
+    a, b = all_pairs_in_blocks(joined[rows], rows)
+    a, b = (ends[labels[a] != labels[b]] for ends in (a, b))
+    implied = Edges(a, b, np.ones(len(a)), np.zeros(len(a)))
+    if not len(a):
+        return implied, implied
+    conflict = pairs.evidence(a, b)[CONFLICT].levels
+    kinds = joined[a] << 32 | (conflict + 1)
+    judged = np.isin(pair_keys(a, b), pair_keys(*same.T))
+    is_vouched = (conflict < 0) | np.isin(kinds, kinds[judged])
+    return implied[is_vouched], implied[~is_vouched]
 
 
 def _mark(

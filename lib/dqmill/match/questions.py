@@ -15,7 +15,13 @@ POOL = 3000
 # After this many, there is little left to teach, and only the rows moved count.
 MOST_TEACHING = 200
 # How many rows an answer is worth for each that it is expected to teach.
-TEACHING = 1.0
+TEACHING = 10
+# The pairs that an answer joins or parts count to this power, and those that it parts double.
+REACH, PARTING = 0.75, 2
+# A record's closest partners are its links above this quantile of strength.
+CLOSE = 0.75
+# What is left of a question's worth for each one about the same record or cluster.
+FRESH = 0.5
 # Pairs count as doubtful within about this many nats of even odds.
 DOUBT_WIDTH = 2.5
 # The least doubt that is worth a question.
@@ -68,10 +74,12 @@ class Questions:
         )
         return one, other
 
-    def once_each(self, chosen: np.ndarray) -> np.ndarray:
-        """The first of these edges for each question."""
-        edges = self.matches.edges[chosen]
-        return chosen[~pd.Index(pair_keys(*self._sides(edges.a, edges.b))).duplicated()]
+    def once_each(self, ranked: np.ndarray) -> np.ndarray:
+        """The middle one of each question's edges. The strongest would flatter two clusters."""
+        edges = self.matches.edges[ranked]
+        question, _ = pd.factorize(pair_keys(*self._sides(edges.a, edges.b)))
+        sizes = np.bincount(question)
+        return ranked[np.argsort(question, kind="stable")[np.cumsum(sizes) - sizes // 2 - 1]]
 
     def once_for_equal_rows(self, chosen: np.ndarray) -> np.ndarray:
         """The first of these edges for each pair of profiles and outcome."""
@@ -89,7 +97,7 @@ class Questions:
         return chosen[np.argsort(pd.util.hash_array(ids.to_numpy()), kind="stable")[:count]]
 
     def unanswered(self, *outcomes: Outcome) -> np.ndarray:
-        """The strongest edge of each question that has no verdict."""
+        """An edge for each question that has no verdict."""
         matches, rulings = self.matches, self.matches.rulings
         chosen = self.once_each(matches.ranked(*outcomes))
         judged = np.concatenate([rulings.same, rulings.different, rulings.unsure])
@@ -106,6 +114,23 @@ class Questions:
             return np.maximum(rows[one], rows[other]).astype(int)
         rows = np.append(rows, np.bincount(matches.labels, sizes, count))
         return np.minimum(rows[one], rows[other]).astype(int)
+
+    def _reach(self, chosen: np.ndarray) -> np.ndarray:
+        """How much an answer settles by itself.
+
+        Large groups are peculiar, and would take every question if they counted in full.
+        """
+        matches, edges = self.matches, self.matches.edges[chosen]
+        if matches.labels is None:
+            return np.sqrt(self.rows_moved(chosen))
+        one, other = matches.labels[edges.a], matches.labels[edges.b]
+        sizes = np.bincount(matches.labels, matches.scored.sizes)
+        # Within a cluster, each record would take its closest partners with it.
+        close = matches.edges[matches.outcomes == Outcome.MATCH]
+        close = close[close.strength >= np.quantile(close.strength, CLOSE)] if len(close) else close
+        partners = 1 + np.bincount(np.append(close.a, close.b), minlength=len(matches.labels))
+        parted = PARTING * partners[edges.a] * partners[edges.b]
+        return np.where(one == other, parted, sizes[one] * sizes[other]) ** REACH
 
     def _doubt(self, chosen: np.ndarray) -> np.ndarray:
         """The chance that each edge was decided wrongly."""
@@ -138,7 +163,7 @@ class Questions:
         worth = rows * self._doubt(chosen)
         first = np.zeros(0, int)
         if self.matches.scored.evidence and len(chosen) and count:
-            pool = np.unique(spread_over(np.sqrt(rows) * self._openness(chosen), POOL))
+            pool = np.unique(spread_over(self._reach(chosen) * self._openness(chosen), POOL))
             first = pool[self._most_telling(chosen[pool], min(count, MOST_TEACHING))]
         rest = np.argsort(-worth, kind="stable")
         return chosen[np.append(first, rest[~np.isin(rest, first)])[:count]]
@@ -167,10 +192,10 @@ class Questions:
         at_stake = affected.T @ affected * stakes.sum() / POOL / (16 * DOUBT_WIDTH)
 
         asked, logits = features.of(*matches.rows(pool)) * NATS, self._logits(pool)
-        # Large groups are peculiar, and would take every question if their rows counted in full.
-        rows = np.sqrt(self.rows_moved(pool))
+        rows = self._reach(pool)
         is_match = matches.outcomes[pool] == Outcome.MATCH
-        one, other = self._sides(matches.edges.a[pool], matches.edges.b[pool])
+        groups = self._profiles if matches.labels is None else matches.labels
+        one, other = groups[matches.edges.a[pool]], groups[matches.edges.b[pool]]
         shifts = asked @ covariance
         effects = shifts @ at_stake
         fresh = np.ones(len(pool))
@@ -187,8 +212,8 @@ class Questions:
             alike = (gain[pick] * (asked @ shifts[pick]))[:, None]
             shifts, effects = shifts - alike * shifts[pick], effects - alike * effects[pick]
             # An answer about a record says much about its other pairs.
-            fresh[np.isin(one, (one[pick], other[pick]))] /= 2
-            fresh[np.isin(other, (one[pick], other[pick]))] /= 2
+            fresh[np.isin(one, (one[pick], other[pick]))] *= FRESH
+            fresh[np.isin(other, (one[pick], other[pick]))] *= FRESH
         return picked
 
     def sentences(self, chosen: np.ndarray) -> list[str]:
