@@ -2,11 +2,13 @@
 
 import json
 import math
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from dqmill.match.verdicts import DIFFERENT, SAME, UNSURE, Verdict, read_verdicts
 from dqmill.notes import counted
 from dqmill.project import Project
@@ -65,6 +67,12 @@ class Audit:
             f"{self.name}: precision {self.precision:.3f} (95% interval {low:.3f} to {high:.3f}), "
             f"from {counted(self.size, 'link')}: {self.different:,} false{unsure}"
         )
+
+
+def audit_name(sources: Iterable[str], untaught: np.ndarray, stated: object) -> str:
+    """Names the tables, and marks their scores or weights before an audit's verdicts move them."""
+    mark = zlib.crc32(np.sort(untaught).tobytes(), zlib.crc32(repr(stated).encode()))
+    return f"{' and '.join(source or 'a table' for source in sources)} ({mark:08x})"
 
 
 def _wilson(true: int, size: int, side: int) -> float:

@@ -1,6 +1,5 @@
 """The end of every match: constraints and verdicts, then links or clusters."""
 
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from dqmill.core import DqError
+from dqmill.match.audit import audit_name
 from dqmill.match.clusters import form_clusters
 from dqmill.match.constraints import compile_constraints
 from dqmill.match.digest import leave_digest
@@ -65,7 +65,7 @@ def decide(
     repeats = np.where(everyone < len(left), *repeating)
     pairs = replace(pairs, profiles=np.where(repeats, pairs.profiles_of(records), everyone))
     stated = precision, None if callable(threshold) else threshold
-    audit_name = _audit_name(records, pairs, stated)
+    sample = audit_name([table.source for table in records.tables], pairs.scores, stated)
     if lessons is None:
         lessons = learn_lessons(pairs, records, rules.rulings, links)
     pairs = taught(pairs, lessons, links)
@@ -77,16 +77,10 @@ def decide(
     matches.lessons = lessons
     if pairs.evidence:
         matches.errors = expected_errors(matches, links)
-        matches.audit_name = audit_name
+        matches.audit_name = sample
     matches.report_ties()
     leave_digest(matches)
     return matches
-
-
-def _audit_name(records: Records, pairs: ScoredPairs, stated: object) -> str:
-    """Verdicts are no part of it, as an audit gives some."""
-    mark = zlib.crc32(np.sort(pairs.scores).tobytes(), zlib.crc32(repr(stated).encode()))
-    return f"{' and '.join(table.source or 'a table' for table in records.tables)} ({mark:08x})"
 
 
 @dataclass(frozen=True)
@@ -212,7 +206,9 @@ def _implied_pairs(pairs: ScoredPairs, labels: np.ndarray, same: np.ndarray) -> 
     """
     assert pairs.evidence
     joined = components(len(labels), *labels[same.T])[labels]
-    rows = np.flatnonzero(np.isin(joined, joined[same]) & (np.bincount(joined)[joined] <= MOST_JOINED))
+    rows = np.flatnonzero(
+        np.isin(joined, joined[same]) & (np.bincount(joined)[joined] <= MOST_JOINED)
+    )
     a, b = all_pairs_in_blocks(joined[rows], rows)
     a, b = (ends[labels[a] != labels[b]] for ends in (a, b))
     implied = Edges(a, b, np.ones(len(a)), np.zeros(len(a)))

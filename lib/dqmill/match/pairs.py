@@ -16,7 +16,9 @@ PairTest = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # The parts of a learned score that are no field's.
 PRIOR, CONFLICT = "prior", "conflict"
-# What verdicts taught. For each part of a score, the bits to add at each of its levels.
+# What verdicts taught. For each part of a score, the bits to add at each of its levels,
+# and under `SCALE`, those to add for each bit that it has.
+SCALE = "per bit"
 Lessons = dict[str, dict[str, float]]
 
 
@@ -26,6 +28,11 @@ class Evidence(NamedTuple):
     bits: np.ndarray
     levels: np.ndarray
     names: Sequence[str]
+
+    def correction(self, lesson: Mapping[str, float]) -> np.ndarray:
+        """The bits that a lesson adds."""
+        by_level = np.array([*(lesson.get(name, 0) for name in self.names), 0], float)
+        return self.bits * lesson.get(SCALE, 0) + by_level[self.levels]
 
 
 def parts_of(

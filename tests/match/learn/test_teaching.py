@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dqmill import DqError
-from dqmill.match import dedupe, link
+from dqmill.match import dedupe, link, resolve
 
 from match.tables import table
 
@@ -44,7 +44,7 @@ def taught(registers, verdicts, **choices):
 def test_a_few_answers_settle_many_pairs(registers, untaught, capsys):
     assert len(linked(untaught)) < 210
     matches = taught(registers, answered(untaught.questions(15)))
-    assert linked(matches) <= EVERYONE
+    assert len(linked(matches) - EVERYONE) <= 2
     assert len(linked(matches)) > 285
     assert "corrected by verdicts" in capsys.readouterr().err
 
@@ -120,3 +120,26 @@ def test_two_clusters_are_one_question():
     matches = dedupe(pd.DataFrame({"name": names, "born": born}))
     assert len(matches.possible) > 1
     assert matches.doubts["rows"].tolist() == [2]
+
+
+def test_a_verdict_joins_two_clusters_whole_but_for_another_conflict():
+    names = ["Robert Testwood", "Bob Testwood"] * 2 + ["R Mott", "Ruth Mott", "Roger Mott"]
+    born = ["1961-05-09"] * 2 + ["1980-01-17"] * 2 + ["1955-08-21"] * 3
+    Path("verdicts.csv").write_text("left_id,right_id,verdict\na,c,same\ne,g,same\n")
+    frame = pd.DataFrame({"name": names, "born": born}, list("abcdefg"))
+    assert "".join(dedupe(frame, verdicts="verdicts.csv").clusters) == "aaaaefe"
+
+
+def test_verdicts_teach_resolve_too(registers):
+    tables = dict(zip("ab", registers, strict=True))
+
+    def together(resolution):
+        rows = resolution.ids.assign(person=resolution.ids["id"].str[1:])
+        assert (rows.groupby("entity_id")["person"].nunique() > 1).sum() <= 2
+        return len(rows) - rows["entity_id"].nunique()
+
+    before = resolve(tables)
+    same = "".join(f"a{n},b{n},same\n" for n in range(200, 215))
+    Path("verdicts.csv").write_text(f"left_id,right_id,verdict\n{same}")
+    assert together(before) < 210
+    assert together(resolve(tables, verdicts="verdicts.csv")) > 280

@@ -61,6 +61,16 @@ def test_an_audit_measures_precision_and_can_be_continued(dq, links):
     assert "0.889 (95% interval 0.490 to 0.982), from 10 links: 1 false, 1 unsure" in rest.stdout
 
 
+def test_resolved_people_can_be_audited(dq, links):
+    command = "resolve", "left.csv", "right.csv", "--id", "id", "--review", "book.xlsx"
+    dq(*command, "--precision", "0.99")
+    dq("review", "book.xlsx", "--audit", input="s\nd\nq\n")
+    dq(*command, "--precision", "0.99")
+    said = dq("review", "book.xlsx", "--audit", input="s\nq\n").stdout
+    assert "left.csv and right.csv" in said
+    assert "from 3 links: 1 false" in said
+
+
 def test_only_the_audit_sheet_counts_towards_an_audit(dq, links):
     book = openpyxl.load_workbook("book.xlsx")
     for name, rows in ("Audit", (2, 4)), ("All pairs", (2,)):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from dqmill.match.audit import audit_name
 from dqmill.match.comparisons.base import MISSING
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.timeline import FIRST_SEEN, LAST_SEEN
@@ -176,6 +177,11 @@ class Reasons:
             LEAST_SCORE,
             self.choices,
             errors=self.errors,
+            audit_name=audit_name(
+                [source.name for source in joining.profiles.sources],
+                np.concatenate([[joining.model.prior], *joining.model.weights]),
+                (len(index), joining.threshold),
+            ),
         )
 
     def profile_table(self, entity_ids: pa.Array) -> pa.Table:

@@ -23,10 +23,12 @@ from dqmill.match.entities.traits import Trait, find_traits
 from dqmill.match.entities.views import Views
 from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.choices import bits_of, listed
+from dqmill.match.learn.errors import stricter_threshold
 from dqmill.match.learn.matching import LONG_RUN, with_ids
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.scoring import TRAINING_PAIRS
+from dqmill.match.learn.teaching import teach
 from dqmill.match.learn.training import Trainer
 from dqmill.match.records import Records, Table
 from dqmill.match.rulings import VerdictSource
@@ -51,6 +53,7 @@ def resolve(
     ignore: Collection[str] = (),
     rosters: Collection[str] | None = None,
     threshold: float = THRESHOLD,
+    precision: float | None = None,
     constraints: Iterable[Any] = (),
     verdicts: VerdictSource = None,
 ) -> Resolution:
@@ -60,6 +63,7 @@ def resolve(
     `ledger`, entity ids last from one run to the next. All else is worked out unless stated.
     """
     Plan.of(None, {"threshold": threshold})
+    Plan.of(None, {"precision": precision})
     if isinstance(tables, pd.DataFrame):
         tables = {Path(tables.attrs.get("source") or "table").stem: tables}
     given = _tables(tables, id)
@@ -93,8 +97,15 @@ def resolve(
         allowed = compile_constraints(
             constraints, Records(views.whole_rows(profiles.example), None)
         )
-    joining = Joining(model, profiles, judged.of_profiles(profiles), allowed, threshold)
-    joining.run(candidates, tried)
+    rulings = judged.of_profiles(profiles)
+    teach(model, *(own[tried[0] < tried[1]] for own in tried), rulings)
+    while True:
+        joining = Joining(model, profiles, rulings, allowed, threshold)
+        joining.run(candidates, tried)
+        stricter = precision and stricter_threshold(joining.score[joining.joined >= 0], precision)
+        if not stricter or stricter <= threshold:
+            break
+        threshold = stricter
     judged.refuse_lost_links(profiles, joining.groups.of_profile)
 
     chosen = _choices(profiles, traits, model, threshold)
@@ -190,5 +201,7 @@ def _choices(
         label = "one life" if isinstance(own, Timeline) else own.label
         title = f"{titles.get(own.name, own.name)} ({label})" if own.name != label else label
         lines[title] = bits_of(own, weights, rarity)
+    if model.lessons:
+        lines["weights"] = "corrected by verdicts"
     lines["scores"] = f"a link from {threshold}"
     return lines

@@ -4,6 +4,7 @@ Scores alone are too sure of strong links. So they are tempered, and then held a
 with its best candidate hidden, how often does a record link to someone else?
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,19 +91,29 @@ class Estimator:
 
     def threshold_for(self, precision: float) -> float:
         """The lowest threshold whose links are estimated to be this precise."""
-        best = 0.0
-        for threshold in THRESHOLDS.round(6).tolist():
-            accepted = self.pairs.scores >= threshold
-            if best and not accepted.any():
-                break
-            reached = 1 - self.false_links(accepted, threshold) / max(accepted.sum(), 1)
-            if reached >= precision:
-                return threshold
-            best = max(best, reached, 1e-9)
-        raise DqError(
-            f"No threshold gives a precision of {precision}. The best is about {best:.4f}.",
-            advice="Ask for less, or add a column that tells the records apart.",
-        )
+        return _lowest_threshold(self.pairs.scores, self.false_links, precision)
+
+
+def stricter_threshold(scores: np.ndarray, precision: float) -> float:
+    """The lowest threshold at which links with these scores are so precise."""
+    return _lowest_threshold(scores, lambda kept, _: float(np.sum(1 - scores[kept])), precision)
+
+
+def _lowest_threshold(
+    scores: np.ndarray, false_links: Callable[[np.ndarray, float], float], precision: float
+) -> float:
+    reached: list[float] = []
+    for threshold in THRESHOLDS.round(6).tolist():
+        accepted = scores >= threshold
+        if reached and not accepted.any():
+            break
+        reached.append(1 - false_links(accepted, threshold) / max(accepted.sum(), 1))
+        if reached[-1] >= precision:
+            return threshold
+    raise DqError(
+        f"No threshold gives a precision of {precision}. The best is about {max(reached):.4f}.",
+        advice="Ask for less, or add a column that tells the records apart.",
+    )
 
 
 def _tempered(scores: np.ndarray) -> np.ndarray:

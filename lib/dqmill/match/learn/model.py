@@ -10,7 +10,7 @@ from dqmill.match.comparisons.text import MIDDLE, Text
 from dqmill.match.encoded import in_threads, look_up, tally
 from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.conflicts import DOUBT, Conflicts
-from dqmill.match.pairs import CONFLICT, PRIOR, Evidence
+from dqmill.match.pairs import CONFLICT, PRIOR, Evidence, Lessons
 
 # The priors count as this many records when a value's frequency is estimated.
 PRIOR_RECORDS = 100
@@ -74,6 +74,7 @@ class Model:
     relatives: float = 0.3
     doubt: float = DOUBT
     prior: float = 0.0
+    lessons: Lessons = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rarity = in_threads(lambda field: _rarity(field, self.space), self.fields)
@@ -186,8 +187,12 @@ class Model:
 
     def bits(self, pairs: Compared, parts: np.ndarray | None = None) -> np.ndarray:
         """The log odds of each pair, before it competes with others."""
-        bits = self.undoubted_bits(self.parts(pairs) if parts is None else parts)
-        doubted = pairs.doubted
+        if self.lessons:
+            return np.sum([own.bits for own in self.evidence(pairs).values()], axis=0)
+        return self._untaught_bits(pairs, self.parts(pairs) if parts is None else parts)
+
+    def _untaught_bits(self, pairs: Compared, parts: np.ndarray) -> np.ndarray:
+        bits, doubted = self.undoubted_bits(parts), pairs.doubted
         bits[doubted] = -np.log2(np.exp2(-bits[doubted]) + self.doubt)
         return bits
 
@@ -204,7 +209,13 @@ class Model:
         first = np.full(len(pairs), MISSING)
         for words, has_it in self.conflicts.each(pairs.levels, pairs.rarity, pairs.first):
             first[has_it & doubted & (first == MISSING)] = names.setdefault(words, len(names))
-        found[CONFLICT] = Evidence(self.bits(pairs, parts) - undoubted, first, list(names))
+        found[CONFLICT] = Evidence(
+            self._untaught_bits(pairs, parts) - undoubted, first, list(names)
+        )
+        for name, lesson in self.lessons.items():
+            found[name] = found[name]._replace(
+                bits=found[name].bits + found[name].correction(lesson)
+            )
         return found
 
     def undoubted_bits(self, parts: np.ndarray) -> np.ndarray:

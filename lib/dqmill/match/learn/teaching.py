@@ -9,15 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from dqmill.match.encoded import look_up
 from dqmill.match.graph import pair_keys
-from dqmill.match.learn.probability import competing_odds, probabilities
-from dqmill.match.pairs import CONFLICT, PRIOR, Evidence, Lessons, ScoredPairs
+from dqmill.match.learn.model import Model
+from dqmill.match.learn.probability import HOPELESS, competing_odds, probabilities
+from dqmill.match.pairs import CONFLICT, PRIOR, SCALE, Evidence, Lessons, ScoredPairs
 from dqmill.match.records import Records
 from dqmill.match.rulings import Rulings
-
-# In a lesson, the bits to add for each bit that a part has.
-SCALE = "per bit"
 
 # How far the weights may be off, as standard deviations in bits: the prior, a level of a field,
 # and a conflict. Then as shares: the bits of one field, and those of all together.
@@ -34,7 +31,7 @@ ANCHORS, SURE, ANCHOR_WEIGHT = 100, 0.99, 0.2
 STEPS, TRUST_REVIEWS = 24, (5, 10, 15)
 # The most bits by which one step may move a judged pair.
 LONGEST_STEP = 3
-TYPICAL_PAIRS = 2000
+TYPICAL_PAIRS, SAMPLED_PAIRS = 2000, 60_000
 BATCH = 400_000
 DIGITS = 3
 NATS = np.log(2)
@@ -109,15 +106,48 @@ def judged_pairs(pairs: ScoredPairs, records: Records, rulings: Rulings) -> np.n
 def learn_lessons(pairs: ScoredPairs, records: Records, rulings: Rulings, links: str) -> Lessons:
     if not (pairs.evidence and (len(rulings.same) or len(rulings.different))):
         return {}
-    assert pairs.strength is not None
     answers = judged_pairs(pairs, records, rulings)
     a, b = pairs.left, pairs.right + records.right.start
     judged = np.flatnonzero(~np.isnan(answers))
     # An answer counts once, however many equal rows it covers.
     profile = pairs.profiles_of(records)
     judged = judged[np.unique(pair_keys(profile[a[judged]], profile[b[judged]]), True)[1]]
+    return _lessons(pairs, answers, judged, links)
+
+
+def teach(model: Model, first: np.ndarray, second: np.ndarray, rulings: Rulings) -> None:
+    """Correct a model of one table, given a sample of its candidates.
+
+    Rivals are not in view here, and a sure pair that was refused most likely lost to one.
+    """
+    judged = np.concatenate([rulings.same, rulings.different])
+    if not len(judged):
+        return
+    stride = len(first) // SAMPLED_PAIRS + 1
+    seen = model.compare(
+        np.append(judged[:, 0], first[::stride]), np.append(judged[:, 1], second[::stride])
+    )
+    bits = model.bits(seen)
+    answers = np.full(len(seen), np.nan)
+    answers[: len(judged)] = np.arange(len(judged)) < len(rulings.same)
+    scores = probabilities(bits, seen.first, seen.second, "many-to-many")
+
+    def evidence(left: np.ndarray, right: np.ndarray) -> dict[str, Evidence]:
+        return model.evidence(model.compare(left, right))
+
+    pairs = ScoredPairs(seen.first, seen.second, scores, lambda *_: {}, bits, evidence=evidence)
+    telling = np.flatnonzero(
+        ((answers == 1) | ((answers == 0) & (scores < SURE))) & (bits > HOPELESS)
+    )
+    model.lessons = _lessons(pairs, answers, telling, "many-to-many")
+
+
+def _lessons(pairs: ScoredPairs, answers: np.ndarray, judged: np.ndarray, links: str) -> Lessons:
+    """`answers` has a place for every pair, and `judged` are those to learn from."""
     if not len(judged):
         return {}
+    assert pairs.strength is not None
+    a, b = pairs.left, pairs.right
     anchors = np.setdiff1d(_anchors(pairs.scores), np.flatnonzero(~np.isnan(answers)))
     answers[anchors] = pairs.scores[anchors].round()
     near = taken = np.union1d(judged, anchors)
@@ -212,12 +242,8 @@ def taught(pairs: ScoredPairs, lessons: Lessons, links: str) -> ScoredPairs:
     evidence = pairs.evidence
 
     def added(left: np.ndarray, right: np.ndarray) -> dict[str, np.ndarray]:
-        found = {}
-        for part, own in evidence(left, right).items():
-            lesson = lessons.get(part, {})
-            by_level = np.array([lesson.get(name, 0) for name in own.names], float)
-            found[part] = own.bits * lesson.get(SCALE, 0) + look_up(by_level, own.levels, 0)
-        return found
+        parts = evidence(left, right).items()
+        return {part: own.correction(lessons.get(part, {})) for part, own in parts}
 
     def explain(left: np.ndarray, right: np.ndarray) -> dict[str, np.ndarray]:
         more = added(left, right)
