@@ -6,7 +6,7 @@ import sys
 import pytest
 from dqmill.check import History, Report, Store, check
 from dqmill.check.engines import Remote, Unreachable
-from dqmill.warehouses.table import Refused
+from dqmill.databases import Refused
 
 from warehouses import dirty, servers
 
@@ -121,7 +121,7 @@ def test_the_date_column_is_filtered_bare(bigquery, sent):
 def test_a_failed_job_is_told_from_a_lost_connection(reason, passes):
     """The emulator fails no job, so these are made as the client makes them."""
     jobs = pytest.importorskip("google.cloud.bigquery.job.base")
-    from dqmill.warehouses.bigquery import _explained
+    from dqmill.databases.bigquery import _explained
 
     with pytest.raises(Unreachable if passes else Refused, match="why"), _explained("t"):
         raise jobs._error_result_to_exception({"reason": reason, "message": "why"})

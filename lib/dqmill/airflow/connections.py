@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from airflow.sdk import BaseHook
 from dqmill.core import DqError
-from dqmill.rules import Remote
+from dqmill.databases import Remote
 
 _GOOGLE = ("google_cloud_platform", "gcpbigquery")
 # Airflow's own hook hands the driver every extra but these.

@@ -9,7 +9,8 @@ from airflow.sdk import BaseOperator
 from airflow.sdk.exceptions import AirflowFailException
 from dqmill.airflow.connections import table_at
 from dqmill.core import DqError
-from dqmill.rules import CONNECTION_ERROR, Unreachable
+from dqmill.databases import Unreachable
+from dqmill.rules import CONNECTION_ERROR
 
 if TYPE_CHECKING:
     from airflow.sdk import Context

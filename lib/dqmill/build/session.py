@@ -33,7 +33,7 @@ from dqmill.core import (
     write_whole,
 )
 from dqmill.notes import notes_dir, say
-from dqmill.project import CONFIG_FILE, Project
+from dqmill.project import CONFIG_FILE, LAST_REFRESH, Project
 
 AFTER_A_FAULT = "The last good files are kept. Fix this, then run make again."
 
@@ -177,6 +177,8 @@ def _recover(project: Project) -> None:
 
 def _start(project: Project, lock: int, options: dict[str, str]) -> str:
     refreshing, forcing = "refresh" in options, "always-make" in options
+    if refreshing:
+        write_whole(LAST_REFRESH, os.urandom(8).hex())
     if not refreshing and not forcing and idle.nothing_changed():
         return idle.IDLE_RULES
     if os.path.exists(RAW_MAKER) and not (project.data_dir / "raw").exists():

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from dqmill.rules import Job, Remote, Report, TableResult, Unreachable, check_locally
+from dqmill.databases import Remote, Unreachable
+from dqmill.rules import Job, Report, TableResult, check_locally
 
 __all__ = ["Remote", "Unreachable"]
 

@@ -11,6 +11,7 @@ from dqmill.check.api import as_suite
 from dqmill.check.assets import Asset
 from dqmill.check.engines import run_jobs
 from dqmill.core import YAML_ENDINGS, DqError, Node, file_sum, short_path
+from dqmill.databases import is_remote
 from dqmill.notes import counted
 from dqmill.project import SCHEMA_FILE, Project, consult
 from dqmill.rules import (
@@ -24,7 +25,6 @@ from dqmill.rules import (
     Source,
     TableResult,
     is_earlier,
-    is_remote,
     load_rules,
     refuse_misspelt,
     watched_files,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.core import DqError, files_under, write_whole
+from dqmill.databases import is_remote
 from dqmill.notes import counted, say
 from dqmill.project import Project
 from dqmill.rules import (
@@ -17,7 +18,6 @@ from dqmill.rules import (
     Report,
     RuleSet,
     Source,
-    is_remote,
     require_free,
     require_unchecked,
     start_reading,

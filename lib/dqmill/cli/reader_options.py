@@ -39,6 +39,7 @@ _ROW_OPTIONS = [
 
 # Kept apart, as commands that work on a project mean one of its tables by this word.
 table_option = click.option("--table", help="One of several tables, by title or by number from 1.")
+query_option = click.option("--query", metavar="SQL", help="The rows to read from a database.")
 
 
 def file_options(function: Command) -> Command:

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 from dqmill.cli.reader_options import (
+    query_option,
     reader_arguments,
     reading_options,
     table_option,
@@ -29,6 +30,7 @@ from dqmill.notes import printable
     show_default=True,
     help="What names a table in that column.",
 )
+@query_option
 @reading_options
 def read_command(file: str, lists: bool, stack: str | None, stack_by: str, **options: Any) -> None:
     """Print any table as UTF-8 CSV.
@@ -67,6 +69,7 @@ def read_command(file: str, lists: bool, stack: str | None, stack_by: str, **opt
 @click.option("--json", "output", flag_value="json", help="Print the profile as JSON.")
 @click.option("--schema", "output", flag_value="schema", help="Print a draft Table Schema.")
 @click.option("--datavalid", "output", flag_value="datavalid", help="Print it for datavalid.yml.")
+@query_option
 @reading_options
 def profile_command(file: str, output: str | None, **options: Any) -> None:
     """Describe each column of a table, or draft its schema.
@@ -98,7 +101,7 @@ def _tell_faults(file: str, schema: dict[str, Any], arguments: dict[str, Any]) -
     from dqmill.notes import say
 
     if not os.path.isfile(file):
-        say("A pipe is read once, so the draft was not tried on it.")
+        say("The draft was not tried, as a pipe or a database is read only once.")
     elif not (report := check(file, schema=schema, **arguments)):
         codes = ("empty" if r.status == "empty" else r.rule for r in report.tables[0].problems)
         faults = ", ".join(dict.fromkeys(codes))

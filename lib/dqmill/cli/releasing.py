@@ -7,7 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
-from dqmill.cli.reader_options import file_options, reader_arguments
+from dqmill.cli.reader_options import file_options, query_option, reader_arguments
 from dqmill.core import EXIT_FAILED_CHECK
 from dqmill.notes import counted, printable, say
 
@@ -22,7 +22,9 @@ _NOT_WRITTEN = {"xlsx", "xls", "ods", "parquet", "tsv", "jsonl", "pdf"}
 
 
 def _is_file(word: str) -> bool:
-    return word == "-" or (os.path.exists(word) and not os.path.isdir(word))
+    from dqmill.databases import is_remote
+
+    return word == "-" or is_remote(word) or (os.path.exists(word) and not os.path.isdir(word))
 
 
 @click.command("diff")
@@ -37,6 +39,7 @@ def _is_file(word: str) -> bool:
 @click.option("--all", "every_row", is_flag=True, help="List every row.")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything differs.")
 @click.option("--keep-spaces", is_flag=True, help="Count spaces around a file's cells.")
+@query_option
 @file_options
 def diff_command(
     words: tuple[str, ...],
@@ -71,6 +74,8 @@ def diff_command(
     suffix = "markdown" if suffix == "md" else suffix
     if suffix in _NOT_WRITTEN and not (form or as_json):
         raise click.UsageError(f"A diff is written as {', '.join(_FORMATS)}, not {suffix}.")
+    if any("://" in word for word in words) and not (len(words) == 2 and all(map(_is_file, words))):
+        raise click.UsageError("Compare a database's table with a file, or with another URL.")
     options = reader_arguments(**options)
     found: Diff | dict[str, Diff]
     revisions = None
@@ -201,7 +206,7 @@ def show_command(table: str) -> None:
 
 @click.command("export")
 @click.argument("revision", default="HEAD")
-@click.option("-o", "--output", required=True, type=click.Path(), help="A file or a folder.")
+@click.option("-o", "--output", required=True, type=click.Path(), help="A file, folder or URL.")
 @click.option(
     "--format",
     type=click.Choice(["package", "sqlite", "parquet", "xlsx"]),
@@ -212,7 +217,7 @@ def show_command(table: str) -> None:
 def export_command(
     revision: str, output: str, format: str | None, tables: tuple[str, ...], force: bool
 ) -> None:
-    """Write a release as a Data Package, SQLite, Parquet or a workbook.
+    """Write a release as a Data Package, SQLite, Parquet, a workbook or PostgreSQL tables.
 
     REVISION is any git revision. Without one, this writes the last release.
 
@@ -221,8 +226,10 @@ def export_command(
       dq export -o officers.sqlite
       dq export v1 -o officers-v1.zip
     """
+    from dqmill.databases import Remote, is_remote
     from dqmill.release import export, short_hash
 
     release = export(output, revision, format=format, tables=tables, force=force)
     commit = short_hash(release.commit)
-    say(f"Wrote {counted(len(release.tables), 'table')} of {commit} to {output}.")
+    place = Remote(output).name if is_remote(output) else output
+    say(f"Wrote {counted(len(release.tables), 'table')} of {commit} to {place}.")

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
+from dqmill.databases import is_remote
 from dqmill.notes import counted
 from dqmill.tables import Table, arrays, csv_line, encoding_remark, open_table, titles_among
 
@@ -104,8 +105,11 @@ class Side:
         if source is None:
             return cls(label or "nothing", [], iter(()))
         if isinstance(source, str | os.PathLike):
+            # Against a file, a query is for the database alone.
+            options = options if is_remote(source) else {**options, "query": None}
             tables = open_table(source, keep_all=True, **options)
-            first, label = next(tables), label or short_path(source)
+            first = next(tables)
+            label = label or short_path(first.path)
         else:
             first, tables, label = _of_frame(source), iter(()), label or "frame"
         side = cls(label, first.cells.column_names, chain([first], tables))

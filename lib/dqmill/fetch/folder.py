@@ -1,6 +1,7 @@
 """`fetch`: fills one folder of a project from addresses and paths."""
 
 import os
+import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -18,9 +19,11 @@ from dqmill.core import (
     short_path,
     write_whole,
 )
+from dqmill.databases import Remote, Unreachable, is_database, with_query
 from dqmill.fetch.addresses import (
     has_scheme,
     is_web_address,
+    safe_file_name,
     unique_file_name,
     url_digest,
     url_file_name,
@@ -31,7 +34,8 @@ from dqmill.project import Project
 
 _NO_FILE_ENDINGS = ("", ".php", ".asp", ".aspx", ".ashx", ".jsp", ".cfm", ".cgi", ".do")
 Source = str | os.PathLike[str]
-Sources = Mapping[str, Source] | Iterable[Source] | Source
+# A pair is a database's URL and a query.
+Sources = Mapping[str, Source | tuple[str, str]] | Iterable[Source] | Source
 
 
 def named_sources(sources: Sources, manifest: Manifest, project: Project) -> dict[str, str]:
@@ -57,15 +61,19 @@ def named_sources(sources: Sources, manifest: Manifest, project: Project) -> dic
 def portable(source: str, project: Project) -> str:
     """How a source is written down: with no folder of this machine."""
     if has_scheme(source):
-        return source
+        return Remote(source).name if is_database(source) else source
     path = project.root / source
     return path.relative_to(project.root).as_posix() if project.root in path.parents else path.name
 
 
 def _text(source: object) -> str:
+    if isinstance(source, tuple) and len(source) == 2 and is_database(source[0]):
+        return with_query(*source)
     if not isinstance(source, str | os.PathLike) or "\0" in str(source):
         raise DqError(f"{redact(repr(source))[:200]} is neither an http(s) address nor a path.")
     text = str(os.fspath(source))
+    if is_database(text):
+        return text
     if not has_scheme(text.strip()):
         return text
     if not is_web_address(text.strip()):
@@ -75,7 +83,7 @@ def _text(source: object) -> str:
 
 def _by_own_names(sources: list[str], manifest: Manifest, project: Project) -> dict[str, str]:
     """A file keeps the name that it was fetched under, or else the folder would hold it twice."""
-    plain = {s: url_file_name(s) if has_scheme(s) else Path(s).name for s in sources}
+    plain = {source: _own_name(source) for source in sources}
     uses = Counter(name.lower() for name in plain.values())
     served = {entry.get("address"): name for name, entry in manifest.items() if "named_by" in entry}
     named = {}
@@ -84,12 +92,20 @@ def _by_own_names(sources: list[str], manifest: Manifest, project: Project) -> d
         origin = portable(source, project)
         key, value = ("address", url_digest(source)) if has_scheme(source) else ("source", origin)
         unique = unique_file_name(origin)
+        if is_database(source):
+            key, value = "source", origin
         is_its_own = manifest.get(name, {}).get(key) == value
         is_free = uses[name.lower()] == 1 and unique not in manifest
         named[name if is_its_own or is_free else unique] = source
     if len(named) < len(plain):
         raise DqError("Two paths have one file name.", advice="Name them: {name: path, ...}.")
     return named
+
+
+def _own_name(source: str) -> str:
+    if is_database(source):
+        return f"{safe_file_name(re.split('[/=]', Remote(source).name)[-1])}.csv"
+    return url_file_name(source) if has_scheme(source) else Path(source).name
 
 
 def _is_safe(name: object) -> bool:
@@ -124,10 +140,14 @@ def fetch(sources: Sources, folder: Source, *, keep_unlisted: bool = False) -> l
         for name, source in named.items():
             if not has_scheme(source):
                 _copy(project.root / source, folder, name, manifest, project)
+            elif is_database(source):
+                _copy_table(Remote(source), folder, name, manifest, refresh)
             elif refresh or not _has_copy(folder / name, manifest.get(name, {}), source):
                 wanted[name] = source
         if wanted:
-            held = [url for name, url in named.items() if name not in wanted and has_scheme(url)]
+            held = [
+                url for name, url in named.items() if name not in wanted and is_web_address(url)
+            ]
             served = _download(wanted, held, folder, manifest, project)
             served = {name: served[name] for name in unnamed if name in served}
             named = _renamed(named, served, folder, manifest)
@@ -188,6 +208,30 @@ def _copy(source: Path, folder: Path, name: str, manifest: Manifest, project: Pr
         with replacing(folder / name) as partial:
             shutil.copyfile(source, partial)
     manifest[name] = {"source": origin, "md5": md5}
+
+
+def _copy_table(remote: Remote, folder: Path, name: str, manifest: Manifest, refresh: bool) -> None:
+    """Who logs in is no part of the address, so that colleagues share the copy."""
+    from dqmill.tables import csv_bytes, read_table
+
+    path = folder / name
+    if path.suffix.lower() != ".csv":
+        raise DqError("A table is fetched as CSV.", file=path, advice="End its name with .csv.")
+    address = " ".join([remote.name, *remote.taking("query")[0]])
+    has_copy = _has_copy(path, manifest.get(name, {}), address)
+    if has_copy and not refresh:
+        return
+    try:
+        table = read_table(remote.url, keep_all=True, trim=False)
+    except Unreachable as error:
+        if not has_copy:
+            raise
+        say(f"{remote.name} could not be fetched: {error.problem} The old copy stays.")
+        return
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.writelines(csv_bytes(table.header, table.cells, verbatim=True))
+    md5 = md5_of_file(path) or ""
+    manifest[name] = {"source": remote.name, "address": url_digest(address), "md5": md5}
 
 
 def _download(

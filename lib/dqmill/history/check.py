@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dqmill.core import DqError, Node, short_path
+from dqmill.databases import Remote, is_remote
 from dqmill.history.batches import Batches, in_order, order_of
 from dqmill.history.builds import among_builds
 from dqmill.history.comparison import Judge
@@ -19,12 +20,10 @@ from dqmill.project import Project, consult
 from dqmill.rules import (
     HISTORY_PREFIX,
     BatchFolder,
-    Remote,
     Report,
     Result,
     Source,
     TableResult,
-    is_remote,
     load_rules,
     watched_files,
 )

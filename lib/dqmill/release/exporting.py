@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dqmill.core import DqError, md5_of_file, replacing, write_together
+from dqmill.databases import Remote, is_remote
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.release.manifest import MANIFEST, Archive, Released, Snapshot, parsed
@@ -100,7 +101,15 @@ def export(
     project: Project | None = None,
 ) -> Snapshot:
     """Write the release as of `revision`. Without `format`, the target's extension decides."""
-    target, archive = Path(target), Archive(project)
+    archive = Archive(project)
+    if is_remote(target):
+        from dqmill.release import writers
+
+        release = _chosen(archive.at(revision), tables)
+        files = {name: archive.file(table) for name, table in release.tables.items()}
+        writers.write_postgres(writers.load(release, files), Remote(str(target)), force)
+        return release
+    target = Path(target)
     suffix = "" if target.is_dir() else target.suffix.lower()
     format = format or _BY_SUFFIX.get(suffix)
     if format not in FORMATS:

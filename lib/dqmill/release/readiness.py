@@ -13,6 +13,7 @@ from dqmill.build import FETCHED, LEDGER, BuildPlan, stages
 from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
 from dqmill.match import is_private
 from dqmill.notes import listing
+from dqmill.project import LAST_REFRESH
 from dqmill.release.manifest import Archive
 from dqmill.release.storage import dvc_folder, ignored_by_dvc
 
@@ -129,6 +130,12 @@ def _needed(archive: Archive, plan: BuildPlan) -> Iterator[str]:
     for stamp in filter(None, map(plan.stamps.get, graph.steps)):
         # A local file that was fetched reaches a clone through data/fetched.
         observed = {} if graph.steps[stamp.script].fetches else stamp.observed
+        if LAST_REFRESH in observed:
+            raise DqError(
+                "This script reads a database, so the release could not be rebuilt.",
+                file=stamp.script,
+                advice="Fetch the table in a script of fetch/, and read the copy.",
+            )
         names.update(stamp.code, (path for path in observed if not path.endswith("/")))
         names.update(map(graph.path, [*stamp.inputs, *stamp.outputs]))
     for name in names:

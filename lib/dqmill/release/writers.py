@@ -1,4 +1,4 @@
-"""Released tables with the types that their cells bear out, as SQLite, Parquet or a workbook."""
+"""Released tables with the types that their cells bear out, written in each typed format."""
 
 import re
 import sqlite3
@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError
+from dqmill.databases import NewTable, Remote, replace_tables
 from dqmill.notes import say
 from dqmill.release.manifest import Released, Snapshot, listed
-from dqmill.tables import read_table, settle_long_rows
+from dqmill.tables import postgres_csv, read_table, settle_long_rows
 
 # A double, and so a spreadsheet, keeps 15 digits. A leading zero marks a code, not a number.
 _EXACT_DIGITS = 15
@@ -109,6 +110,7 @@ def _distinct(cells: pa.Table, columns: list[str]) -> pa.Table:
 
 
 _SQL_TYPES = {pa.string(): "TEXT", pa.int64(): "INTEGER", pa.float64(): "REAL"}
+_POSTGRES_TYPES = {pa.string(): "text", pa.int64(): "bigint", pa.float64(): "numeric"}
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL, _SHEET_NAME = 1_048_575, 16_384, 32_767, 31
 _ABOUT = "About"
 
@@ -141,6 +143,15 @@ def _fill_database(tables: list[Typed], target: Path) -> None:
                 advice = "It takes 2,000 columns, and names that differ in more than letter case."
                 raise DqError(problem, advice=advice) from None
         database.commit()
+
+
+def write_postgres(tables: list[Typed], remote: Remote, overwrite: bool) -> None:
+    def as_new(table: Typed) -> NewTable:
+        columns = {column.name: _POSTGRES_TYPES[column.type] for column in table.cells.schema}
+        return NewTable(columns, postgres_csv(table.cells), table.key if table.is_keyed else ())
+
+    parents_first = sorted(tables, key=lambda table: len(table.links))
+    replace_tables(remote, {table.name: as_new(table) for table in parents_first}, overwrite)
 
 
 def write_parquet(tables: list[Typed], release: Snapshot, target: Path) -> None:

@@ -44,9 +44,15 @@ if TYPE_CHECKING:
     )
     from dqmill.rules.patterns import regex_like
     from dqmill.rules.plan import rules_for
-    from dqmill.rules.remote import CONNECTION_ERROR, Remote, Unreachable, is_remote
     from dqmill.rules.report import Report
-    from dqmill.rules.results import HISTORY_PREFIX, PYTHON_PREFIX, Result, Status, TableResult
+    from dqmill.rules.results import (
+        CONNECTION_ERROR,
+        HISTORY_PREFIX,
+        PYTHON_PREFIX,
+        Result,
+        Status,
+        TableResult,
+    )
     from dqmill.rules.rule import Facts, Header, Judgement, Layout, Rule, RuleSet, listed, slug
     from dqmill.rules.schema.package import is_package, package_jobs
     from dqmill.rules.schema.table_schema import Schema

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from dqmill import tables
 from dqmill.core import DqError, files_under, is_glob
+from dqmill.databases import Unreachable
 from dqmill.rules.evaluation import judge
 from dqmill.rules.plan import QueryPlan
-from dqmill.rules.remote import CONNECTION_ERROR, Unreachable
-from dqmill.rules.results import Result, Status, TableResult
+from dqmill.rules.results import CONNECTION_ERROR, Result, Status, TableResult
 from dqmill.rules.rule import Header, Layout, RuleSet
 from dqmill.rules.scan import Scan
 from dqmill.rules.sources import Source

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from dqmill.rules.sources import Source
 
 Status = Literal["pass", "fail", "warn", "error", "silenced", "empty"]
+# The rule of the result that a table gets when its engine is out of reach.
+CONNECTION_ERROR = "connection-error"
 # The `rules` of a table that these kinds of check have judged: the word, then any name.
 HISTORY_PREFIX, PYTHON_PREFIX = "history:", "python:"
 

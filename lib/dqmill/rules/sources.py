@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
-from dqmill.rules.remote import Remote, is_remote
+from dqmill.databases import Remote, is_remote
 from dqmill.tables import Options, Table, has_spaced_separators, joined, open_table
 
 if TYPE_CHECKING:

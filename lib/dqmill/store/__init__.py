@@ -4,7 +4,6 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.store.database import PostgresUrl
     from dqmill.store.silences import Silence, moment_from
     from dqmill.store.store import STORE_VARIABLE, Store
 

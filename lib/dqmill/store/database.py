@@ -1,4 +1,4 @@
-"""One transaction on SQLite or PostgreSQL. A password never leaves this module."""
+"""One transaction on SQLite or PostgreSQL."""
 
 import json
 import os
@@ -8,19 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-from dqmill.core import HIDDEN, DqError, without_secrets
-from dqmill.rules import Unreachable
+from dqmill.core import DqError
+from dqmill.databases import PostgresUrl, Unreachable, is_postgres
 
 WAIT_SECONDS = 60
 IN_MEMORY = ":memory:"
-_CONNECT_SECONDS = 10
 _LOCK = int.from_bytes(b"dqmill")
-_POSTGRES = re.compile(
-    r"postgres(?:ql)?(?:\+\w+)?://(?:(?P<user>.*)@)?(?P<place>[^?]*)(?P<query>.*)",
-    re.IGNORECASE | re.DOTALL,
-)
 _ADVICE = {
     "SQLITE_BUSY": "Another program holds it. Try again.",
     "SQLITE_FULL": "Free some space; `dq runs --prune 90d` drops old runs. No earlier run is lost.",
@@ -73,43 +67,10 @@ class _Postgres(Database):
         return self.all(f"{self._insert(table, row)} RETURNING id", *row)[0][0]
 
 
-class PostgresUrl:
-    """Connects by a URL, and keeps its password out of every message."""
-
-    def __init__(self, address: str, of: str = "table") -> None:
-        if not (url := _POSTGRES.fullmatch(address)) or re.search("[@/?]", url["user"] or ""):
-            # The driver would take part of the password for the host, and send it to be looked up.
-            raise DqError(
-                f"In the password of the {of}'s URL, write @ as %40, / as %2F and ? as %3F."
-            )
-        self._user, self._place, self._query = url["user"] or "", url["place"], url["query"]
-        self._is_garbled = ":" in self._place and not re.search(r":\d+(/|,|$)|\](/|$)", self._place)
-        self.name = f"postgresql://{'' if self._is_garbled else self._place}"
-
-    def connect(self, **options: Any) -> Any:
-        import psycopg
-
-        address = f"postgresql://{self._user and self._user + '@'}{self._place}{self._query}"
-        if "connect_timeout=" not in self._query and "PGCONNECT_TIMEOUT" not in os.environ:
-            options.setdefault("connect_timeout", _CONNECT_SECONDS)
-        # A pooler such as PgBouncer may lose prepared statements.
-        options.setdefault("prepare_threshold", None)
-        return psycopg.connect(address, **options)
-
-    def told(self, error: object) -> str:
-        if self._is_garbled:
-            return "its URL has a port that is not a number"
-        problem = " ".join(str(error).split())
-        secrets = [self._user.partition(":")[2], *re.findall("password=([^&]*)", self._query)]
-        for secret in filter(None, secrets):
-            problem = problem.replace(secret, HIDDEN).replace(unquote(secret), HIDDEN)
-        return without_secrets(problem)
-
-
 @contextmanager
 def transaction(address: str, *, writes: bool) -> Iterator[Database]:
     """A writer holds the store's one lock, so that checks take turns, even at creating it."""
-    if _POSTGRES.fullmatch(address):
+    if is_postgres(address):
         opened = _postgres(PostgresUrl(address, of="results store"), writes)
     elif address.startswith("sqlite:///") or not re.search(r":/|:[^/]*@|password\s*=", address):
         opened = _sqlite(address.removeprefix("sqlite:///"), writes)

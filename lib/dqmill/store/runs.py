@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dqmill.core import DqError
+from dqmill.databases import Remote, is_remote
 from dqmill.notes import counted, printable, say
-from dqmill.rules import Remote, Result, TableResult, is_remote
+from dqmill.rules import Result, TableResult
 from dqmill.store.silences import Silence, duration_from, moment_from
 from dqmill.store.store import Store
 

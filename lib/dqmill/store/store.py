@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dqmill.core import DqError, write_whole
+from dqmill.databases import Remote, is_remote
 from dqmill.notes import say
 from dqmill.project import Project
-from dqmill.rules import Remote, Report, Result, TableResult, is_remote
+from dqmill.rules import Report, Result, TableResult
 from dqmill.store.database import IN_MEMORY, Database, transaction
 from dqmill.store.layout import (
     FIRST_WITH,

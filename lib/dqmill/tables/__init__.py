@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among
     from dqmill.tables.tidy import is_tidy, settle_long_rows
     from dqmill.tables.workbook import CELL_LENGTH, fits_a_cell, open_workbook
-    from dqmill.tables.writer import text_table, with_named_index, write
+    from dqmill.tables.writer import postgres_csv, text_table, with_named_index, write
 
 __all__ = [
     "AmbiguousFileError",

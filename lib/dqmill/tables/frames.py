@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 from dqmill.core import DqError
+from dqmill.databases import is_remote
 from dqmill.project import Project
 from dqmill.tables import arrays
 from dqmill.tables.remarks import read_aloud
@@ -32,6 +33,7 @@ def read(
     *,
     sheet: str | int | None = None,
     table: str | int | None = None,
+    query: str | None = None,
     member: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -50,6 +52,7 @@ def read(
         sheet: A workbook's sheet, by name or by number counted from 1.
         table: One of several tables, by title or by number counted from 1, as `dq read --list`
             shows them.
+        query: SQL that gives the rows, where `path` is the URL of a database.
         member: A file in a zip archive.
         encoding: Such as "cp1250".
         separator: One character, or "tab", "space" or "none".
@@ -67,6 +70,7 @@ def read(
         path,
         sheet=sheet,
         table=table,
+        query=query,
         member=member,
         encoding=encoding,
         separator=separator,
@@ -136,6 +140,8 @@ def _labels(names: tuple[str, ...]) -> pd.Index:
 
 def source_name(path: str | os.PathLike[str]) -> str:
     """A file as a trace names it: from the data folder or the project, where it lies in one."""
+    if is_remote(path):
+        return str(path)
     project, whole = Project.find(), Path(os.path.abspath(path))
     homes = [home for home in (project.data_dir, project.root) if whole.is_relative_to(home)]
     return (whole.relative_to(homes[0]) if homes else Path(path)).as_posix()

@@ -17,6 +17,7 @@ LONG_ROW_CHOICES = ("refuse", "keep", "set_aside")
 class Options:
     sheet: str | int | None = None
     table: str | int | None = None
+    query: str | None = None
     member: str | None = None
     encoding: str | None = None
     separator: str | None = None

@@ -8,6 +8,8 @@ from itertools import chain
 from typing import Any
 
 from dqmill.core import DqError
+from dqmill.databases import Remote, is_remote, open_rows, with_query
+from dqmill.project import LAST_REFRESH, Project, consult
 from dqmill.tables import limits
 from dqmill.tables.contents import Found, ListedTable, choose, found_in, only_table
 from dqmill.tables.errors import EmptyFileError
@@ -97,7 +99,12 @@ def _opened(
 ) -> Iterator[tuple[Content, Iterator[Content]]]:
     """The first sheet, and the others."""
     name = os.fspath(path)
+    if is_remote(name):
+        yield _from_database(Remote(with_query(name, options.query))), iter(())
+        return
     try:
+        if options.query is not None:
+            raise DqError("A query needs the URL of a database.", advice="For files, try dq query.")
         with open_source(name, options.member) as source:
             contents = _parse(name, source, options)
             if (first := next(contents, None)) is None:
@@ -106,6 +113,20 @@ def _opened(
     except DqError as error:
         error.file = error.file or name
         raise
+
+
+def _from_database(remote: Remote) -> Content:
+    from dqmill.tables.formats.records import content_of
+
+    consult(Project.find().root / LAST_REFRESH)
+    try:
+        with open_rows(remote) as (names, rows):
+            content = content_of(remote.engine, names, rows)
+    except DqError as error:
+        error.file = error.file or remote.name
+        raise
+    content.path = remote.name
+    return content
 
 
 def _parse(path: str, source: OpenFile, options: Options) -> Iterator[Content]:

@@ -7,11 +7,13 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 from dqmill.core import DqError, replacing, write_whole
+from dqmill.databases import Remote, is_remote
 from dqmill.notes import record
 from dqmill.tables import arrays
 from dqmill.tables.cell_text import cell_text, column_text, has_times
@@ -25,13 +27,24 @@ if TYPE_CHECKING:
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 # An array of Arrow's `string` holds 2 GB, and quoting and joining its cells adds to that.
 _PIECE_BYTES = 2**28
+_ROWS_A_PIECE = 65_536
+_SQL_TYPES = {
+    "integer": "bigint",
+    "floating": "double precision",
+    "decimal": "numeric",
+    "boolean": "boolean",
+    "date": "date",
+    "datetime64": "timestamp",
+}
 
 
 def write(frame: pd.DataFrame | pd.Series, path: str | os.PathLike[str]) -> None:
-    """Write a frame in the format that the extension names. An index is kept if it has a name."""
+    """Write a frame as the extension says, or to PostgreSQL. An index is kept if it has a name."""
     import pandas as pd
 
-    writer = _WRITERS.get(Path(path).suffix.lower())
+    remote = Remote(str(path)) if is_remote(path) else None
+    name = remote.name if remote else os.fspath(path)
+    writer = partial(_write_database, remote) if remote else _WRITERS.get(Path(path).suffix.lower())
     if isinstance(frame, pd.Series) and frame.name is not None:
         frame = frame.to_frame()
     try:
@@ -46,9 +59,9 @@ def write(frame: pd.DataFrame | pd.Series, path: str | os.PathLike[str]) -> None
             )
         writer(_with_plain_columns(frame), Path(path))
     except DqError as error:
-        error.file = os.fspath(path)
+        error.file = name
         raise
-    record("write", file=os.fspath(path), rows=len(frame))
+    record("write", file=name, rows=len(frame))
 
 
 def text_table(frame: pd.DataFrame) -> pa.Table:
@@ -167,6 +180,31 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
     table = pa.Table.from_arrays(columns, list(frame.columns)).combine_chunks()
     with replacing(path) as draft:
         pyarrow.parquet.write_table(table, draft, compression="snappy", store_schema=False)
+
+
+def _write_database(remote: Remote, frame: pd.DataFrame, _: Path) -> None:
+    from dqmill.databases import NewTable, replace_tables
+
+    columns = {str(name): _sql_type(column) for name, column in frame.items()}
+    replace_tables(remote, {"": NewTable(columns, postgres_csv(text_table(frame)))})
+
+
+def postgres_csv(cells: pa.Table) -> Iterator[bytes]:
+    """All text is quoted, so that only a missing cell is null and no cell ends the data."""
+    import pyarrow.csv
+
+    for number, batch in enumerate(cells.to_batches(_ROWS_A_PIECE)):
+        options = pyarrow.csv.WriteOptions(include_header=number == 0)
+        pyarrow.csv.write_csv(batch, piece := BytesIO(), options)
+        yield piece.getvalue()
+
+
+def _sql_type(column: pd.Series) -> str:
+    from pandas.api.types import infer_dtype
+
+    if getattr(column.dtype, "tz", None):
+        return "timestamptz"
+    return _SQL_TYPES.get(infer_dtype(column), "text")
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from dqmill.core import DqError
+from dqmill.databases import Refused, Unreachable
 from dqmill.rules import (
     DUPLICATE_ROW,
     Facts,
@@ -15,7 +16,6 @@ from dqmill.rules import (
     RuleSet,
     Source,
     TableResult,
-    Unreachable,
     failing_row,
     finish_result,
     new_result,
@@ -26,7 +26,7 @@ from dqmill.rules import (
 )
 from dqmill.warehouses.drivers import connect
 from dqmill.warehouses.queries import CHECKED, FAILED, SELECTED, Queries, is_by_row, united
-from dqmill.warehouses.table import Refused, RemoteTable
+from dqmill.warehouses.table import RemoteTable
 from sqlglot import exp
 
 MOST_DISTINCT = 100_000

@@ -5,16 +5,15 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
-from urllib.parse import unquote
 
-from dqmill.core import DqError, without_secrets
-from dqmill.rules import Expr, Remote, Unreachable, literal, sql
+from dqmill.core import DqError
+from dqmill.databases import Remote, spark_errors, spark_frame
+from dqmill.rules import Expr, literal, sql
 from dqmill.warehouses import regex
-from dqmill.warehouses.table import Kind, RemoteTable, settings_of, table_node
+from dqmill.warehouses.table import Kind, RemoteTable, table_node
 from dqmill.warehouses.translation import Translator, call, is_call, share_of
-from py4j.protocol import Py4JError, Py4JNetworkError
-from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from py4j.protocol import Py4JError
+from pyspark.sql import DataFrame
 from sqlglot import exp
 
 _KINDS: dict[str, Kind] = {
@@ -33,7 +32,6 @@ _SETTINGS = {
     "spark.sql.variable.substitute": "false",
 }
 # Spark reads text files too, but by its own rules, which differ from those of dqmill's reader.
-_FORMATS = ["parquet", "orc", "delta", "iceberg", "avro"]
 
 
 class _Spark(Translator):
@@ -70,7 +68,7 @@ class _Table(RemoteTable):
         self._session = frame.sparkSession
 
     def _fetch(self, query: str) -> list[Any]:
-        with _explained(self.name):
+        with spark_errors(self.name):
             columns = self._session.sql(query).toArrow().columns
         return list(zip(*(column.to_pylist() for column in columns), strict=True))
 
@@ -79,8 +77,8 @@ class _Table(RemoteTable):
 def open_table(remote: Remote) -> Iterator[RemoteTable]:
     view = f"dq_{uuid.uuid4().hex}"
     with ExitStack() as undo:
-        with _explained(remote.name):
-            frame = remote.options["frame"] if "frame" in remote.options else _frame(remote)
+        with spark_errors(remote.name):
+            frame = remote.options["frame"] if "frame" in remote.options else spark_frame(remote)
             if not isinstance(frame, DataFrame):
                 raise DqError(f"Give a Spark DataFrame, not a {type(frame).__name__}.")
             session = frame.sparkSession
@@ -90,32 +88,6 @@ def open_table(remote: Remote) -> Iterator[RemoteTable]:
             frame.createTempView(view)
             undo.callback(_quietly, session.catalog.dropTempView, view)
         yield _Table(remote.name, frame, view)
-
-
-def _frame(remote: Remote) -> DataFrame:
-    settings = settings_of(remote, ["path", "format"])
-    master, _, table = remote.url.partition("://")[2].partition("?")[0].partition("/")
-    if bool(table) == ("path" in settings):
-        advice = "Write it as spark:///database.table or spark:///?path=folder.parquet"
-        raise DqError("The URL must name a table or a path.", file=remote.name, advice=advice)
-    if (form := settings.get("format", "parquet")) not in _FORMATS:
-        raise DqError(f"The format must be one of: {', '.join(_FORMATS)}.", file=remote.name)
-    builder = SparkSession.builder.master(f"spark://{master}") if master else SparkSession.builder
-    session = remote.options.get("session") or builder.getOrCreate()
-    if table:
-        return session.table(table_node(*unquote(table).split(".")).sql("spark"))
-    return session.read.load(settings["path"], form)
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (Py4JNetworkError, ConnectionError) as error:
-        raise Unreachable(f"Spark did not answer: {error}", file=name) from None
-    except (PySparkException, Py4JError) as error:
-        told = str(getattr(error, "java_exception", error)).strip().partition("\n")[0]
-        raise DqError(f"Spark refused: {without_secrets(told)}") from None
 
 
 def _quietly(undo: Any, *arguments: object) -> None:

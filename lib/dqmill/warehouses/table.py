@@ -1,14 +1,13 @@
 """What every engine offers: one table's columns, and read-only queries on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, Literal
-from urllib.parse import unquote
 
 from dqmill.core import DqError
-from dqmill.rules import Expr, Remote, column, listed, number, sql, timestamp
+from dqmill.rules import Expr, column, number, sql, timestamp
 from dqmill.values import SPACES
 from dqmill.warehouses.translation import Translator
 from sqlglot import exp
@@ -20,10 +19,6 @@ _NUMBER_AS_TEXT = (
     "CASE WHEN ABS(:x) < 1e18 AND :x = FLOOR(:x) THEN CAST(CAST(:x AS BIGINT) AS TEXT) "
     "WHEN NOT ISNAN(CAST(:x AS DOUBLE)) THEN CAST(:x AS TEXT) END"
 )
-
-
-class Refused(DqError):
-    """No further query of this check may run, whichever rule it is for."""
 
 
 class RemoteTable(ABC):
@@ -89,16 +84,6 @@ def table_node(*names: str) -> exp.Table:
         raise DqError(f'"{".".join(names)}" is no name of a table.')
     parts = (exp.Identifier(this=name, quoted=True) for name in reversed(names))
     return exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)))
-
-
-def settings_of(remote: Remote, known: Collection[str]) -> dict[str, str]:
-    """What follows the ? of a URL. A misspelt setting is refused: it could leave a limit unset."""
-    pairs = (pair.partition("=") for pair in remote.url.partition("?")[2].split("&") if pair)
-    settings = {key: unquote(value) for key, _, value in pairs}
-    for key in settings.keys() - known:
-        advice = f"Its settings are {listed(list(known))}."
-        raise DqError(f'The URL has no setting "{key}".', file=remote.name, advice=advice)
-    return settings
 
 
 def _first_day_from(moment: datetime) -> str:

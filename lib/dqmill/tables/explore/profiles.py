@@ -83,7 +83,8 @@ class Profile:
 def profile(source: str | os.PathLike[str] | pd.DataFrame, **options: Any) -> Profile:
     """Describe each column of a frame, or of a file, which is read with the options of `read`."""
     if isinstance(source, str | os.PathLike):
-        name, cells = os.fspath(source), read_aloud(source, **options).cells
+        table = read_aloud(source, **options)
+        name, cells = table.path, table.cells
     elif not hasattr(source, "columns"):
         raise DqError(f"profile() takes a file or a DataFrame, not a {type(source).__name__}.")
     else:
