@@ -187,6 +187,9 @@ def test_geojson(saved, grid):
         ("name\nAl  Mock\nBo  Mock\nCy  Mock\n", "name/Al  Mock/Bo  Mock/Cy  Mock"),
         ("full  name,pay\nAlan  Mock,1\nBoaz  Mock,2\n", "full  name|pay/Alan  Mock|1/Boaz  Mock|2"),
         ("Pay  list\nid   ,name   ,pay\n1    ,Al     ,5\n2    ,Bo     ,6\n", "id|name|pay/1|Al|5/2|Bo|6"),
+        ("Name      Town\nAl Mock   Ayr", "Name|Town/Al Mock|Ayr"),
+        ("         Men   All\nNorth     94   217\nEast       3    20\n", "|Men|All/North|94|217/East|3|20"),
+        ("MOCK COUNTY\nPAY LIST   PAGE 1\n\nname     id   pay\nAl Li     1     5\nBo Ng     2     6\n", "name|id|pay/Al Li|1|5/Bo Ng|2|6"),
         ("id,name\n1,Al  Mock\n2,Bo  Mock\n", "id|name/1|Al  Mock/2|Bo  Mock"),
     ],
 )  # fmt: skip
@@ -212,3 +215,21 @@ def test_statas_labels_periods_and_padded_codes(tmp_path, grid):
     assert grid(read_table(tmp_path / "t"))[1:] == [["F", "2020-02", "1961-01-01", "01001"], ["3", "1960-01", "1960-01-01", "00007"]]  # fmt: skip
     pd.DataFrame({"share": [0.1]}, dtype="float32").to_stata(tmp_path / "old", write_index=False)
     assert read_table(tmp_path / "old").last_row == ("0.1",)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "<tr><td>1<td>2</tr><td>3<td>4</td><tr><td>5<td>6</table>",
+        "<tr><td><div>1<td>2<tr><td><div>3<td>4<tr><td>5<td>6</table></html>",
+        "<tr><td>1<td>2</body></html><tr><td>3<td>4<tr><td>5<td>6</table>",
+    ],
+)
+def test_a_page_with_missing_tags_reads_as_a_browser_shows_it(saved, grid, rest):
+    table = read_table(saved(f"<table><tr><td>a<td>b{rest}"))
+    assert grid(table) == [["a", "b"], ["1", "2"], ["3", "4"], ["5", "6"]]
+
+
+def test_xml_attributes_of_one_name_in_two_namespaces(saved):
+    path = saved('<r xmlns:a="a"><x n="1" a:n="2"/><x n="3" a:n="4"/></r>')
+    assert read_table(path).last_row == ("3", "4")

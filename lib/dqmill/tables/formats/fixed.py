@@ -24,14 +24,23 @@ _ROWS_AT_ONCE = 20_000
 
 def parse(text: OpenText, options: Options) -> Content:
     """Text whose gaps do not line up is left to the CSV parser."""
-    start = _header_at(_LINE_END.split(text.start.decode(errors="ignore"), _SAMPLE_LINES)[:-1])
+    sample = _LINE_END.split(text.start.decode(errors="ignore"), _SAMPLE_LINES)[:_SAMPLE_LINES]
+    start = None if options.names and len(options.names) == 1 else _header_at(sample)
     if start is None:
         return delimited.parse(text, options)
     whole = limits.held_whole(chain([text.start], text.rest), limits.MARKUP_BYTES)
     lines = _LINE_END.split(whole.decode().replace("\f", "").removesuffix("\n").removesuffix("\r"))
-    edges = _edges(lines[start : options.last_line])
-    rows = [[line.strip()] for line in lines[:start]]
-    rows += [_cells(line, edges) for line in lines[start:]]
+    # The line that shows most columns may be a row, under a header that leaves one unnamed.
+    top = start
+    while top and _GAP.search(lines[top - 1]):
+        top -= 1
+    body = lines[start : options.last_line] or lines[start:]
+    edges = _edges(body)
+    if top < start:
+        # The upper lines narrow the gutters too, unless they span columns.
+        edges = max(_edges(body + lines[top:start]), edges, key=len)
+    rows = [[line.strip()] for line in lines[:top]]
+    rows += [_cells(line, edges) for line in lines[top:]]
     if joined := next(filter(_GAP.search, rows[start]), None):
         raise AmbiguousFileError(
             f'The text is set in columns, but some line runs across those under "{joined}".',
@@ -51,10 +60,6 @@ def _header_at(sample: list[str]) -> int | None:
     """Of the first lines, the one whose gaps most of the lines below share, and with most gaps."""
     best, most = None, 0
     for number, line in enumerate(sample[:_MOST_TITLES]):
-        # Under a line that reads as a header, spaced lines are the cells of one column.
-        is_under_a_name = number and 0 < len(sample[number - 1].split()) <= _LONGEST_LONE_NAME
-        if best is None and is_under_a_name and len(_GAP.findall(line)) == 1:
-            return None
         below = [row for row in sample[number + 1 :] if row.strip() and not _RULE.fullmatch(row)]
         if not below or _RULE.fullmatch(line) or re.search(r'[\t|;,]|^"', line):
             continue
@@ -68,7 +73,11 @@ def _header_at(sample: list[str]) -> int | None:
         shared = sum(any(blanks[at] >= _ALIGNED_SHARE * len(spaced) for at in gap) for gap in gaps)
         if shared == len(gaps) > most:
             best, most = number, shared
-    return best
+    # Under a line that reads as a header, lines with one gap are the cells of one column.
+    is_under_a_name = best and 0 < len(sample[best - 1].split()) <= _LONGEST_LONE_NAME
+    return (
+        None if is_under_a_name and most == 1 and not _GAP.search(sample[(best or 0) - 1]) else best
+    )
 
 
 def _is_delimited(line: str) -> bool:

@@ -26,6 +26,10 @@ _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _UNSEEN = {"script", "style", "template"}
 _BREAKS = {"br", "p", "div", "li", "tr", "td", "th"}
 _ROWS = "tr | */tr[not(parent::tfoot or parent::table)]"
+_TANGLED = (
+    "boolean(.//td[not(parent::tr)] | .//th[not(parent::tr)]"
+    " | .//tr[not(parent::table or parent::*/parent::table)])"
+)
 _TEXT_FIELDS = ".//input[@type='password' or @type='text' or not(@type)] | .//textarea"
 # The most that browsers obey.
 _WIDEST_SPAN = 1000
@@ -36,6 +40,8 @@ def parse_all(text: OpenText, options: Options) -> Iterator[Content]:
     root = tree_of(text, options, is_html=True)
     title = "" if root is None else " ".join(root.findtext(".//title", "").split())[:_TITLE_LENGTH]
     is_error = _ERROR_TITLE.search(title) and options.sheet is None
+    for table in [] if root is None else list(root.iter("table")):
+        _untangle(table)
     tables = [] if root is None or is_error else list(filter(_holds_data, root.iter("table")))
     if not tables:
         named = f' ("{title}")' if title else ""
@@ -51,6 +57,25 @@ def parse_all(text: OpenText, options: Options) -> Iterator[Content]:
                 "The page is cut off inside its table.", advice="Download the file again."
             )
         yield _content(table, name)
+
+
+def _untangle(table: Any) -> None:
+    """Where tags are missing, put each cell in a row and each row in the table."""
+    if not table.xpath(_TANGLED):
+        return
+    parts = [p for p in table.iter("tr", "td", "th") if next(p.iterancestors("table")) is table]
+    in_a_row = [next(part.iterancestors("tr", "table")) is not table for part in parts]
+    row, is_implied = None, False
+    for part, has_row in zip(parts, in_a_row, strict=True):
+        if part.tag == "tr":
+            row, is_implied = part, False
+            if part.getparent().tag != "tfoot":
+                table.append(row)
+            continue
+        if row is None or not (has_row or is_implied):
+            table.append(row := table.makeelement("tr"))
+            is_implied = True
+        row.append(part)
 
 
 def _holds_data(table: Any) -> bool:

@@ -14,6 +14,7 @@ from lxml import etree
 _DECLARES_CODE_PAGE = re.compile(
     rb"""<(?:\?xml|meta)[^>]*(?:encoding|charset)=["']?+(?!utf)""", re.I
 )
+_END_OF_PAGE = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
 _HEAD_BYTES = 4096
 
 
@@ -26,6 +27,9 @@ def tree_of(text: OpenText, options: Options, *, is_html: bool) -> Any:
         blocks, encoding = chain(iter(lambda: text.stream.read(limits.MB), b"")), ""
         text.encoding = None
     whole = bytes(limits.held_whole(blocks, limits.MARKUP_BYTES))
+    if is_html:
+        # A browser reads on past these, and this parser would not.
+        whole = _END_OF_PAGE.sub(b"", whole)
     common = {"encoding": encoding or None, "no_network": True}
     common |= {"remove_comments": True, "remove_pis": True}
     parser = (

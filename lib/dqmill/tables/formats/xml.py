@@ -108,7 +108,9 @@ def _cells(element: Any, prefix: str, without: str | None) -> dict[str, Any]:
     for key, value in element.items():
         if _SCHEMA not in key and not (key == "name" and _is_field(element)):
             name = _name(key)
-            cells[prefix + "@" * (name in children) + name] = value
+            while name in children or prefix + name in cells:
+                name = f"@{name}"
+            cells[prefix + name] = value
     for name, alike in () if is_prose else children.items():
         if len(alike) == 1:
             cells |= _cells(alike[0], f"{prefix}{name}.", without)
