@@ -43,7 +43,7 @@ def mistyped(frame: pd.DataFrame, seed: int = 0, rate: float = 0.1) -> pd.DataFr
     copy = frame.copy()
     for column in frame.columns.drop("person"):
         cells = frame[column].to_numpy(object, copy=True)
-        for row in np.flatnonzero(random.random(len(cells)) < rate):
+        for row in np.flatnonzero((random.random(len(cells)) < rate) & frame[column].notna()):
             text = cells[row]
             at = random.integers(len(text))
             if text[at].isalnum():
