@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
     from dqmill.clean.parts import Part, file_answer, read_parts
     from dqmill.clean.refusal import RefusedValues, refuse, refuse_rows
+    from dqmill.clean.reshaping import pair_lines, ungroup, unpivot
     from dqmill.clean.salaries import parse_currencies, parse_salaries
     from dqmill.clean.suggest import draft_corrections, suggest_corrections
     from dqmill.clean.text import quoted, some
@@ -84,6 +85,7 @@ __all__ = [
     "fix_digits",
     "map_columns",
     "mark_missing",
+    "pair_lines",
     "parse_addresses",
     "parse_currencies",
     "parse_date",
@@ -105,6 +107,8 @@ __all__ = [
     "split_dates",
     "suggest_corrections",
     "tidy_text",
+    "ungroup",
+    "unpivot",
     "verify",
 ]
 __getattr__ = on_first_use(__name__)
