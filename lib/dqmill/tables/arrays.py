@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def strings(values: Sequence[str], *, empty_is_null: bool = True) -> pa.Array:
@@ -60,12 +61,21 @@ def bytes_of(texts: pa.Array) -> memoryview:
     return memoryview(texts.buffers()[2] or b"")[offsets[0] : offsets[-1]]
 
 
+def picked(
+    text: np.ndarray, offsets: np.ndarray, places: np.ndarray, is_valid: np.ndarray
+) -> pa.Array:
+    """Some of the pieces into which `offsets` cut a text, as large strings."""
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+    pieces = pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
+    chosen = pa.Array.from_buffers(pa.int64(), len(places), [_bits(is_valid), pa.py_buffer(places)])
+    return pc.call_function("array_take", [pieces, chosen])
+
+
 def without_empties(texts: pa.Array) -> pa.Array:
     offsets = offsets_of(texts)
     filled = _bits(offsets[1:] > offsets[:-1])
-    return pa.StringArray.from_buffers(
-        len(texts), pa.py_buffer(offsets), texts.buffers()[2], filled
-    )
+    buffers = [filled, pa.py_buffer(offsets), texts.buffers()[2]]
+    return pa.Array.from_buffers(texts.type, len(texts), buffers)
 
 
 def _bits(mask: np.ndarray) -> pa.Buffer:

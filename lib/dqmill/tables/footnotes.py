@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dqmill.tables.lines import RULE, is_split_prose
+from dqmill.tables.lines import RULE, is_mark, is_split_prose
 from dqmill.values import cell_kind
 
 _OPENER = (
@@ -40,20 +40,25 @@ def find_footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]
         end -= 1
     above = [row for row in rows[:end] if sum(map(bool, row)) > 1]
     found: list[int] = []
+    # Lines that are notes only if a sure one follows them.
+    unsure: list[int] = []
     after_gap = is_vouched_for = False
     for row in range(end, len(rows)):
         position, text = _prose_of(rows[row], sample) or (0, "")
         after_gap |= lines[row] - 1 in gaps
         is_keyed = _is_keyed([cell for cell in rows[row] if cell.strip()])
+        is_legend = after_gap and (text.endswith(":") or (is_keyed and not text[0].isalnum()))
         may_open = after_gap or not is_keyed or is_marked_note(text)
-        if is_vouched_for or (may_open and _is_footnote(position, text, above, after_gap)):
-            found.append(row)
-            is_vouched_for |= text.endswith(":") or len(text.split()) == 1
+        is_sure = is_legend or (may_open and _is_footnote(position, text, above, after_gap))
+        if is_vouched_for or (is_sure and above):
+            found, unsure = [*found, *unsure, row], []
+            is_vouched_for |= is_legend or text.endswith(":") or len(text.split()) == 1
             is_vouched_for |= after_gap and is_marked_note(text)
         elif found and (after_gap or is_marked_note(rows[found[0]][0])) and len(text.split()) > 1:
             found.append(row)
         else:
-            found = []
+            is_unsure = after_gap and len(text.split()) > 1 and all(map(_has_figures, above))
+            found, unsure = [], [*unsure, row] if is_unsure else []
     return found
 
 
@@ -71,6 +76,10 @@ def _prose_of(row: Row, above: Sequence[Row]) -> tuple[int, str] | None:
         if is_sparse or all(cell_kind("".join(o[filled[1] :][:1])) == "number" for o in others):
             return (filled[0], " ".join(cells)) if others else None
     return None
+
+
+def _has_figures(row: Row) -> bool:
+    return any(cell_kind(cell.strip()) == "number" or is_mark(cell) for cell in row if cell)
 
 
 def _is_keyed(cells: Row) -> bool:

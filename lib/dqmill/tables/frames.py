@@ -15,7 +15,6 @@ from dqmill.databases import is_remote
 from dqmill.project import Project
 from dqmill.tables import arrays
 from dqmill.tables.remarks import read_aloud
-from dqmill.tables.stacking import stack_tables
 from dqmill.tables.table import Table
 
 if TYPE_CHECKING:
@@ -105,6 +104,8 @@ def read_stacked(
         union: Allow tables whose columns differ, and leave empty what each lacks.
         options: Those of `read`.
     """
+    from dqmill.tables.stacking import stack_tables
+
     table = stack_tables(path, into, by, only, union, {**options, "large_strings": True})
     return _frame(table, trace, options.get("member"))
 
@@ -119,9 +120,10 @@ def _frame(table: Table, trace: bool, member: str | None) -> pd.DataFrame:
     text = pd.StringDtype("pyarrow", na_value=np.nan)
     wrap: Callable[..., Any] = pd.arrays.ArrowStringArray
     # On a small file, the checks of pd.DataFrame() would take as long as the parsing.
+    places = np.arange(len(columns)).reshape(-1, 1)
     blocks = [
-        (wrap(column, dtype=text), np.array([position]))
-        for position, column in enumerate(columns.values())
+        (wrap(column, dtype=text), place)
+        for column, place in zip(columns.values(), places, strict=True)
     ]
     index = pd.RangeIndex(len(table.lines))
     frame = create_dataframe_from_blocks(blocks, index, _labels(tuple(columns)).copy())

@@ -1,6 +1,6 @@
 """Records as a parser found them, before anything is known about a header."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,7 +20,8 @@ class Grid:
     """Consecutive records, held as columns and padded with nulls to the widest.
 
     `widths` has the number of cells that each record really had, which is 0 for an empty line.
-    `bad_quotes` has the positions of the records whose quoting needed repair.
+    `bad_quotes` has the positions of the records whose quoting needed repair. A parser that
+    knows which columns may have space around a cell gives them as `padded`.
     """
 
     def __init__(
@@ -29,9 +30,13 @@ class Grid:
         widths: np.ndarray,
         lines: np.ndarray,
         bad_quotes: Sequence[int] = (),
+        padded: Container[int] | None = None,
     ) -> None:
         self.columns = columns
-        self.trimmed = [_trim(column) for column in columns]
+        self.trimmed = [
+            _trim(column) if padded is None or position in padded else column
+            for position, column in enumerate(columns)
+        ]
         self.widths = widths
         self.lines = lines
         self.bad_quotes = bad_quotes
@@ -139,9 +144,9 @@ def _trim(column: pa.Array) -> pa.Array:
     if column.null_count == len(column):
         return column
     # As signed bytes, every kind of space is at most 32. Most columns hold none at all.
-    text = np.frombuffer(column.buffers()[2], np.int8)
+    text = np.frombuffer(arrays.bytes_of(column), np.int8)
     if np.minimum.reduce(text, initial=127) > ord(" "):
         return column
     trimmed = pc.call_function("utf8_trim_whitespace", [column])
-    unchanged = trimmed.buffers()[2].size == column.buffers()[2].size
+    unchanged = len(arrays.bytes_of(trimmed)) == len(text)
     return column if unchanged else arrays.without_empties(trimmed)

@@ -155,7 +155,7 @@ def _doubt(head: Head, below: list[Line]) -> AmbiguousFileError | None:
             "or number them with header=False (--no-header). "
             f"If it is the header: {argument('header', line.number)}.",
         )
-    if len(below) > 3 and below[0].follows(line) and _may_be_a_header(below):
+    if len(below) > 3 and below[0].follows(line) and _may_be_a_header(line, below):
         first = head.lines[0].number
         alone = (first, line.number) if len(head.lines) > 1 else first
         return AmbiguousFileError(
@@ -184,10 +184,10 @@ def _unclear_spans(lines: list[Line], sheet: Sheet) -> AmbiguousFileError | None
     )
 
 
-def _may_be_a_header(lines: list[Line]) -> bool:
+def _may_be_a_header(header: Line, lines: list[Line]) -> bool:
     """A first row with a different word over every column of numbers or dates may be no row."""
     line, *rows = lines
-    if line.has_values or count_metadata(lines):
+    if line.has_values or count_metadata(header, lines):
         return False
     typed = typed_columns(rows)
     words = {line.cells[position] for position in named_typed_columns(line, rows)}

@@ -26,6 +26,8 @@ from dqmill.values import cell_kind
 MOST_TITLES = 100
 SAMPLE_LINES = MOST_TITLES + BODY_LINES
 MOST_METADATA = 20
+# Beside a line of years, these name the line and not the first column.
+_TIME = ("time", "period")
 YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 
 
@@ -38,6 +40,8 @@ def find_header(lines: list[Line]) -> int:
         line, below = lines[position], lines[position + 1 : position + 1 + BODY_LINES]
         if line.is_lone or (not below and not lines[best].is_lone and position > 1):
             continue
+        if position == best + 1 and count_metadata(lines[best], lines[position:]):
+            return best
         if is_heading(line, below) and _are_titles(lines[:position], line, below):
             best = position
         elif _starts_the_rows(line, lines[best], below):
@@ -82,7 +86,7 @@ def _starts_the_rows(line: Line, header: Line, below: list[Line]) -> bool:
 
 
 def _are_titles(above: list[Line], header: Line, below: list[Line]) -> bool:
-    typed = len(named_typed_columns(header, below))
+    typed = len(named_typed_columns(header, records_among(below)))
     names_the_figures = not header.cell(0) and typed == len(header.filled)
     if 2 * len(header.filled) < usual_fill(below) + (not names_the_figures):
         return False
@@ -112,7 +116,9 @@ def _is_title(line: Line, header: Line, below: list[Line], typed: int, gap: bool
     signs = typed + gap + is_label(line.cells[line.filled[0]])
     if 2 * filled <= wanted:
         return signs > 0 or wanted >= 3 * filled
-    if signs > 1 and (filled < wanted or is_label(line.cells[line.filled[0]])):
+    if signs > 1 and (
+        filled < wanted + (gap and signs > 2) or is_label(line.cells[line.filled[0]])
+    ):
         return True
     widths = {len(row.written) for row in [header, *below[:5]]}
     fits_no_row = len(widths) == 1 and len(line.written) not in widths and len(below) > 1
@@ -167,7 +173,8 @@ class Extent:
     def _grow_down(self) -> None:
         for position in range(self.last + 1, len(self._lines) - 1):
             line, rest = self._lines[position], self._lines[position + 1 :]
-            if count_metadata([line, *rest]) and not self._faults(self.first, self.last, 1):
+            is_complete = not self._faults(self.first, self.last, 1)
+            if is_complete and count_metadata(self._lines[self.last], [line, *rest]):
                 return
             rows = records_among(rest)
             verdict = self._heads_figures(position, rows) if rows else False
@@ -187,8 +194,14 @@ class Extent:
         tells_apart = self._faults(self.first, position) < faults
         named = named_typed_columns(line, rows)
         corner = [cell for upper in above for cell in upper.cells[: line.filled[-1] + 1]]
-        if all(map(is_label, filter(None, corner))):
+        if all(
+            is_label(cell) or (cell.lower() in _TIME and above[-1].has_values)
+            for cell in corner
+            if cell
+        ):
             return self._names_the_labels(position, rows, named)
+        if any(row.cell(at) == line.cells[at] for at in named if line.has_word(at) for row in rows):
+            return False
         label = rows[0].filled[0]
         is_open = line.cell(label) in ("", *(upper.cell(label) for upper in above))
         cells = [line.cells[at] for at in line.filled if at > label]
@@ -200,7 +213,8 @@ class Extent:
         if not named:
             is_scale = line.has_values and all(row.cell(label) for row in rows)
             return tells_apart and is_scale and line.filled == line.values
-        if line.is_lone and self._recurs(position):
+        own = [at for at in line.filled if all(upper.cell(at) != line.cells[at] for upper in above)]
+        if (len(named) == 1 and len(own) > 1) or (line.is_lone and self._recurs(position)):
             return False
         if tells_apart:
             return True
@@ -214,7 +228,8 @@ class Extent:
             return False
         is_near = line.follows(self._lines[position - 1]) and position > 1
         stands_apart = is_near and not self._lines[position + 1].follows(line)
-        return bool(named) or not line.is_lone or stands_apart or None
+        is_announced = self._lines[position - 1].cell(0).lower() in _TIME
+        return bool(named) or not line.is_lone or stands_apart or is_announced or None
 
     def _recurs(self, position: int) -> bool:
         """Whether a line is one of several alike, as the headings of sections are."""
@@ -258,7 +273,7 @@ def _may_be_above(line: Line, under: Line, header: Line) -> bool:
     return is_near and not is_remark and not is_split_prose(line.written) and is_heading(line, [])
 
 
-def count_metadata(lines: Sequence[Line]) -> int:
+def count_metadata(header: Line, lines: Sequence[Line]) -> int:
     """How many lines below a header describe its series, as `Unit` and `Frequency` do.
 
     Each has a word of its own where the rows have their period, and some have words for figures.
@@ -270,4 +285,6 @@ def count_metadata(lines: Sequence[Line]) -> int:
         return 0
     figures = {at for row in lines[len(top) :][:BODY_LINES] for at in row.values} - {0}
     worded = [line for line in top if any(map(line.has_word, figures)) and not line.has_values]
-    return len(top) if len(worded) > 1 else 0
+    is_new_header = len(top) > 1 and not top[-1].follows(top[-2])
+    is_named = all(map(header.cell, figures))
+    return len(top) if len(worded) > 1 and is_named and not is_new_header else 0

@@ -20,6 +20,7 @@ from dqmill.tables.table import TITLE_BREAK, Note, Table
 
 _SAMPLE_ROWS = 20
 _MOST_SUSPECTS = 200
+_STRINGS = [(kind, pc.CastOptions(kind)) for kind in (pa.string(), pa.large_string())]
 _LINE_END = re.compile(r"[\r\n]+")
 
 
@@ -74,9 +75,6 @@ def _suspects(
         for likely in marks == breaks * (width - 1), arrays.mask_of(opens_alone):
             found = rows[likely & has_a_row & (breaks > 0)][:_MOST_SUSPECTS]
             yield from ((row, position) for row in found.tolist())
-
-
-_TO_LARGE = pc.CastOptions(pa.large_string())
 
 
 def stream(content: Content, options: Options) -> Iterator[Table]:
@@ -185,8 +183,11 @@ def _cells(grid: Grid, is_row: np.ndarray, names: list[str], options: Options) -
     if len(columns) < len(names):
         limits.check_area(len(grid), len(names))
         columns += [pa.nulls(len(grid), pa.string())] * (len(names) - len(columns))
-    if options.large_strings:
-        columns = [pc.call_function("cast", [column], _TO_LARGE) for column in columns]
+    kind, cast = _STRINGS[options.large_strings]
+    columns = [
+        column if column.type == kind else pc.call_function("cast", [column], cast)
+        for column in columns
+    ]
     cells = pa.Table.from_arrays(columns, names)
     first = len(grid) - np.count_nonzero(is_row)
     return cells.slice(first) if is_row[first:].all() else cells.filter(arrays.booleans(is_row))

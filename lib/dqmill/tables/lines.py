@@ -18,7 +18,7 @@ RULE = re.compile(r":?[-=_]{2,}:?")
 
 _SCALE = r"(?:['’]?000s?|1[ ,.]?000|k|m|mn|bn|mio\.?|mill\.|mrd\.?|(?:thousand|million|billion)s?)"
 _MEASURE = r"(?:[kmcµ]?[gm][23²³]?|m?[lL]|[kMG]Wh?|ha|t|(?i:tonnes|hours|days|years)|FTE|°[CF])"
-_COUNT = r"(?:no\.?|numbers?|count|persons|per ?cent(?:age)?|index|rate|ratio|anzahl|prozent)"
+_COUNT = r"(?:no\.?|numbers?|persons|per ?cent(?:age)?|index|ratio|dollars|euros?|anzahl|prozent)"
 _UNIT = re.compile(
     rf"[(\[]?(?i:in )?(?:%(?: [a-z ]+)?|(?i:['’]000s?|000s|(?:thousand|million|billion)s?|{_COUNT})"
     rf"|{_MEASURE}(?:/(?:[shd]|{_MEASURE}))?"

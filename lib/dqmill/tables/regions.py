@@ -1,10 +1,11 @@
 """Dividing a sheet into regions, one for each table, which may lie below or beside each other."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from heapq import merge
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 import numpy as np
 from dqmill.tables.footnotes import is_marked_note
@@ -51,7 +52,7 @@ class Region:
 def find_regions(
     sheet: Sheet, content: Content, options: Options, *, for_one: bool = False
 ) -> list[Region]:
-    """Every table of a sheet, from the top down and from left to right. There is at least one.
+    """Every table of a sheet, from left to right and from the top down. There is at least one.
 
     `for_one` is for a reader who expects one table, and only notes what puts no cell under a wrong
     name: a short summary above a long table, and other rows under the same header and a new title.
@@ -63,6 +64,8 @@ def find_regions(
         head = find_head(sheet, content, options, start)
         if content.verbatim or not head.lines or len(head.names) < 2:
             return [*regions, _part(sheet, start, len(sheet), head, content, options)]
+        if not start and (sides := _side_by_side(Region(sheet, head), content, options)):
+            return sides
         if not options.header and (count := _table_among(head.titles)):
             upper = find_regions(sheet.between(start, start + count), content, options)
             rows = count - upper[0].head.size
@@ -75,7 +78,8 @@ def find_regions(
         stop = body.find_end()
         region = _part(sheet, start, stop if stop < end else len(sheet), head, content, options)
         region.repeats = body.repeats
-        regions += _side_by_side(region, content, options) or [region]
+        sides = [] if region.sheet is sheet else _side_by_side(region, content, options)
+        regions += sides or [region]
         start = stop
         options = replace(options, header=None, names=None) if options.header else options
     return regions
@@ -97,14 +101,19 @@ def _table_among(titles: list[Line]) -> int:
         later = titles[start + 1 :]
         rows = [row for row in later if row.has_values and {*row.filled} >= {*line.filled}]
         if len(rows) > 1 and is_heading(line, rows) and named_typed_columns(line, rows):
-            end = max(n for n, row in enumerate(titles, 1) if not row.is_lone)
+            end = max(n for n, row in enumerate(titles, 1) if not _is_prose(row))
             return len(titles) - _count_titles(titles[end - 1 :], None)
     return 0
 
 
+def _is_prose(line: Line) -> bool:
+    """A title or a note has one cell, or a second for its mark, as in `Source:`."""
+    return line.is_lone or (len(line.filled) == 2 and is_label(line.cells[line.filled[0]]))
+
+
 def _count_titles(above: list[Line], header: Line | None) -> int:
     """How many of the last lines are titles of what follows, and not notes on what went before."""
-    lone = list(takewhile(lambda line: line.is_lone, reversed(above[1:])))[::-1]
+    lone = list(takewhile(_is_prose, reversed(above[1:])))[::-1]
     lines = [above[-len(lone) - 1], *lone, *([header] if header else [])]
     numbered = [n for n, line in enumerate(lone) if _NUMBERED_TITLE.match(line.text)]
     gaps = [n for n in range(len(lines) - 1) if not lines[n + 1].follows(lines[n])]
@@ -123,13 +132,13 @@ class _Body:
         self.repeats: dict[int, str] = {}
 
     def find_end(self) -> int:
-        false_starts = [0, 0, 0]
+        false_starts = Counter[int]()
         passed = self.start
         for index, sort in self._suspects(false_starts):
             if index < passed:
                 continue
             lines = self.sheet.lines(index, min(index + _MOST_BETWEEN, self.end))
-            index += len(list(takewhile(lambda line: line.is_lone, lines)))
+            index += len(list(takewhile(_is_prose, lines)))
             passed = index + 1
             if index == self.end:
                 break
@@ -143,11 +152,11 @@ class _Body:
                 false_starts[sort] += 1
         return self.end
 
-    def _suspects(self, false_starts: list[int]) -> Iterator[tuple[int, int]]:
-        """Lines after a gap, with a name from the header, or with a word in place of a figure."""
+    def _suspects(self, false_starts: Counter[int]) -> Iterator[tuple[int, int]]:
+        """Lines after a gap, of one cell, with a name of the header, or a word among figures."""
         sheet, line = self.sheet, self.head.lines[-1]
         names = tuple(cell for upper in self.head.lines for cell in upper.cells if cell)
-        sorts = [sheet.after_gaps, sheet.echoing(line.filled[0], names)]
+        sorts = [sheet.after_gaps, sheet.lone, sheet.echoing(line.filled[0], names)]
         first = sheet.lines(self.start, self.start + (1 if self.head.is_plain else BODY_LINES))
         if row := next((row for row in first if row.has_values), None):
             figures = (at for at in row.filled[1:] if row.kind(at) != "text")
@@ -191,7 +200,7 @@ class _Body:
             rest = above[: len(above) - count]
             is_apart = len(own[0].text.split()) > 2 and not own[0].follows(rest[-1])
             if self.for_one and len(own) == 1 and is_apart and self._has_other_rows(block.stop):
-                self.head.notes.append(Note("other_title", own[0].number))
+                self.head.notes.append(Note("other_title", header[-1].number + 1))
                 again += own
             elif self.head.titles or is_apart:
                 return block.start - count
@@ -217,9 +226,9 @@ class _Body:
             top, index = above.pop(), index - 1
         count = _count_titles(above, top)
         titles, above = above[len(above) - count :], above[: len(above) - count]
-        rows = [row for row in above if not row.is_lone]
+        rows = [row for row in above if not _is_prose(row)]
         is_first = index - len(above) - count == self.start
-        if not rows or (is_first and count_metadata([*above, line, *below])):
+        if not rows or (is_first and count_metadata(self.head.lines[-1], [*above, line, *below])):
             return None
         is_apart = not [*titles, top][0].follows(above[-1])
         return index - count if self._heads_another(line, rows, below, titles, is_apart) else None
@@ -236,23 +245,23 @@ class _Body:
         if not below or any(line.cells[at] == above[-1].cell(at) for at in line.filled):
             return False
         rows = records_among(below)
+        is_numbered = any(_NUMBERED_TITLE.match(title.text) for title in titles)
         lacks_label = line.filled[0] > above[-1].filled[0]
         is_led_up_to = bool(titles) or label_of(above[-1].cells) == "total"
         if line.has_values:
-            is_announced = is_apart and (bool(titles) or self.head.lines[-1].has_values)
+            is_announced = is_numbered or (is_apart and bool(titles or self.head.lines[-1].values))
             return _are_periods(line, above) and bool(lacks_label or shared or is_announced)
         if len(set(cells)) == 1 or all(is_unit(line.cells[at]) for at in line.filled[1:]):
             # A heading or a unit for the section below, unless the first column is named anew.
             return is_apart and not lacks_label and bool(shared and rows)
         named = named_typed_columns(line, rows)
         words = {line.cells[position] for position in named}
-        if not is_apart:
+        if not is_apart and not is_numbered:
             return len(words) + bool(shared) > 1 and bool(shared or lacks_label or is_led_up_to)
         if len(words) > 1 or any(all(row.has_word(at) for row in above) for at in named):
             return True
         if any(row.cell(at) == line.cells[at] for row in above + below for at in line.filled):
             return False
-        is_numbered = any(_NUMBERED_TITLE.match(title.text) for title in titles)
         is_wider = line.filled[-1] >= max(len(self.head.lines[-1].filled), above[-1].filled[-1] + 1)
         is_new = is_wider and not any(upper.cell(line.filled[-1]) for upper in self.head.lines)
         return bool(words or shared or is_numbered or (is_new and titles))
@@ -264,8 +273,11 @@ def _is_upper_heading(line: Line, under: Line, above: list[Line]) -> bool:
         return False
     rows = records_among(above)
     if line.has_values:
-        return not line.cell(0) and are_years(line, line.values, rows[-3:])
-    return any(at and line.has_word(at) for at in typed_columns(rows))
+        return _are_periods(line, rows) and (not line.cell(0) or under.filled[0] > 0)
+    is_wider = all(line.filled[-1] > row.filled[-1] for row in rows)
+    return (is_wider and bool(rows) and not line.cell(0)) or any(
+        at and line.has_word(at) for at in typed_columns(rows)
+    )
 
 
 def _are_periods(line: Line, above: list[Line]) -> bool:
@@ -289,15 +301,22 @@ def _side_by_side(region: Region, content: Content, options: Options) -> list[Re
     runs = [
         list(run) for is_used, run in groupby(range(max(used) + 1), used.__contains__) if is_used
     ]
-    for number, run in enumerate(runs[1:], 1):
-        before = [position for earlier in runs[:number] for position in earlier]
-        if len(before) < 2 or len(run) < 2 or not _has_own_labels(lines, before[0], run[0]):
+    edges, first = [0], runs[0][0]
+    for before, run in pairwise(runs):
+        if before[-1] == first or len(run) < 2 or not _has_own_labels(lines, first, run[0]):
             continue
-        sides = sheet.columns(0, run[0] - 1), sheet.columns(run[0], None)
-        left, right = (Region(side, find_head(side, content, options)) for side in sides)
-        if not sheet.filled(run[0] - 1).any() and _are_apart(left, right):
-            return [each for side in sides for each in find_regions(side, content, options)]
-    return []
+        nearest = sheet.columns(edges[-1], run[0] - 1), sheet.columns(run[0], run[-1] + 1)
+        is_gutter = not sheet.filled(run[0] - 1).any()
+        if is_gutter and _are_apart(*(_top_of(side, content, options) for side in nearest)):
+            edges.append(first := run[0])
+    sides = map(sheet.columns, edges, [*edges[1:], None]) if len(edges) > 1 else ()
+    return [each for side in sides for each in find_regions(side, content, options)]
+
+
+def _top_of(side: Sheet, content: Content, options: Options) -> Region:
+    head = find_head(side, content, options)
+    end = _Body(side, head, head.size, len(side), False).find_end()
+    return _part(side, 0, end, head, content, options)
 
 
 def _has_own_labels(lines: list[Line], first: int, position: int) -> bool:
@@ -317,15 +336,14 @@ def _are_apart(left: Region, right: Region) -> bool:
         return False
     ends = [side.head.lines[-1].number for side in (left, right)]
     if ends[0] >= rows[1][0].number or ends[1] >= rows[0][0].number:
-        return bool(named_typed_columns(right.head.lines[0], rows[1]) or right.head.titles)
+        names_figures = any(named_typed_columns(line, rows[1]) for line in right.head.lines)
+        return names_figures or bool(right.head.titles)
     labels = [[row.cell(own[0].filled[0]) for row in own] for own in rows]
     if any(title.filled == [0] for title in right.head.titles) and left.head.titles:
         return True
     if labels[0] == labels[1]:
         return False
-    first_names = [
-        side.head.names[own[0].filled[0]] for side, own in zip((left, right), rows, strict=True)
-    ]
+    first_names = [next(filter(None, side.head.names), "") for side in (left, right)]
     if first_names[0] == first_names[1] or all(map(_is_labels_and_figures, rows)):
         return True
     full = [_full_lines(side) for side in (left, right)]

@@ -28,7 +28,7 @@ _NOUNS = {
     "unequal_total": "total",
     "needed_total": "total",
     "cut_cell": "row",
-    "other_title": "new title",
+    "other_title": "further table",
 }
 _KEPT = {
     "short_row": "padded {} with empty cells",
@@ -40,8 +40,7 @@ _KEPT = {
     "cut_cell": "the file may be cut off: it has no final line end, and the last cell of {} is "
     "shorter than those above it",
     "summary": "took {} above the table for titles; `dq read --list` shows every table",
-    "other_title": "read on below {}, where the header comes again; `dq read --list` shows every "
-    "table",
+    "other_title": "read on into {} with the same header; `dq read --list` shows each table",
     "merged_number": "kept {} in the top row only, so that an amount counts once",
 }
 

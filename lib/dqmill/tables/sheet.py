@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -51,6 +52,13 @@ class Sheet:
         if not len(self) or self.records[-1] - self.records[0] == len(self) - 1:
             return self.records[:0]
         return np.flatnonzero(np.diff(self.records) > 1) + 1
+
+    @cached_property
+    def lone(self) -> np.ndarray:
+        """The lines of one cell."""
+        if not (is_lone := self._joined(_is_lone)).any():
+            return self.records[:0]
+        return np.flatnonzero(is_lone[self.records])
 
     def filled(self, position: int) -> np.ndarray:
         """Whether each line has a cell in a column."""
@@ -112,15 +120,27 @@ class Sheet:
 
 
 def is_one_of(column: pa.Array | pa.ChunkedArray, names: tuple[str, ...]) -> np.ndarray:
-    return arrays.mask_of(pc.call_function("is_in", [column], _spellings(names)))
+    return arrays.mask_of(pc.call_function("is_in", [column], _spellings(names, column.type)))
 
 
 @lru_cache(maxsize=16)
-def _spellings(names: tuple[str, ...]) -> pc.SetLookupOptions:
+def _spellings(names: tuple[str, ...], kind: pa.DataType) -> pc.SetLookupOptions:
     cases = {case for name in names for case in (name, name.upper(), name.lower(), name.title())}
     # A file that was appended may start with a byte-order mark.
     marked = [f"\ufeff{quote}{name}{quote}" for name in names[:1] for quote in ("", '"')]
-    return pc.SetLookupOptions(arrays.strings([*cases - {""}, *marked]))
+    return pc.SetLookupOptions(arrays.strings([*cases - {""}, *marked]).cast(kind))
+
+
+def _is_lone(grid: Grid) -> np.ndarray:
+    full = (column for column in grid.trimmed if not column.null_count)
+    if next(islice(full, 1, None), None) is not None:
+        return np.zeros(len(grid), bool)
+    counts = np.zeros(len(grid), np.int32)
+    for column in grid.trimmed:
+        counts += arrays.mask_of(column.is_valid())
+        if counts.min(initial=2) > 1:
+            break
+    return np.asarray(counts == 1)
 
 
 def _has_word(column: pa.Array) -> np.ndarray:

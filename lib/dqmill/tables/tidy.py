@@ -22,6 +22,8 @@ from dqmill.values import cell_kind
 # Footnotes and totals are looked for among this many last rows.
 _TAIL_ROWS = 200
 _COLUMN_NUMBER = re.compile(r"[(\[]?-?(\d+)[)\]]?")
+# Relief agencies tag their columns in a row, as in `#affected+killed`.
+_TAG = re.compile(r"#[a-z]\w+(?: ?\+\w+)*")
 _UNITS_LABEL = re.compile(r"(?:units?|einheit|unité|unidad|eenheid)\b.*", re.IGNORECASE)
 
 
@@ -80,8 +82,9 @@ def _about_the_columns(table: Table) -> dict[int, str]:
     figure = next((cell for cell in cells if cell_kind(cell) != "text"), None)
     if figure and not is_unit(figure) and not _may_number_a_column(figure):
         return {}
-    lines = [Line(0, row) for row in table.rows(0, MOST_METADATA + BODY_LINES)]
-    kinds = dict.fromkeys(range(count_metadata(lines)), "metadata")
+    rows = table.rows(0, MOST_METADATA + BODY_LINES)
+    lines = [Line(0, row, record) for record, row in enumerate(rows)]
+    kinds = dict.fromkeys(range(count_metadata(Line(0, table.header), lines)), "metadata")
     while len(kinds) + 1 < len(lines) and (
         kind := _kind_of(lines[len(kinds)], lines[len(kinds) + 1 :])
     ):
@@ -97,6 +100,8 @@ def _kind_of(line: Line, below: list[Line]) -> str | None:
     cells = [line.cells[position] for position in line.filled]
     if len(cells) > 1 and all(map(RULE.fullmatch, cells)):
         return "underline"
+    if len(cells) > 1 and all(map(_TAG.fullmatch, cells)):
+        return "metadata"
     rows = records_among(below)
     if not cells or not rows:
         return None

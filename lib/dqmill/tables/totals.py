@@ -188,11 +188,11 @@ def _amounts_in(row: Sequence[str]) -> list[int]:
 
 def label_of(row: Sequence[str]) -> str | None:
     """`total` for a row that says so, `loose` for one that may, `bare` for only amounts."""
-    kinds = [(_is_number(text), text) for text in map(str.strip, row)]
-    texts = [text for is_number, text in kinds if not is_number and any(map(str.isalnum, text))]
-    if not any(is_number and "%" not in text for is_number, text in kinds):
-        return None
-    if len(texts) > 1 and not _TOTAL.search(" ".join(texts)):
+    cells = [cell.strip() for cell in row]
+    worded = (cell for cell in cells if any(map(str.isalnum, cell)) and not _is_number(cell))
+    # Most rows show at their first word that they are no total.
+    texts = list(worded if _TOTAL.search(" ".join(cells)) else islice(worded, 1))
+    if (texts and not _TOTAL.search(" ".join(texts))) or not _amounts_in(cells):
         return None
     if not texts:
         return "bare"

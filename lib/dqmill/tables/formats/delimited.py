@@ -22,8 +22,9 @@ from dqmill.tables.grid import Content, Grid
 from dqmill.tables.options import Options
 
 _WORKERS = min(os.cpu_count() or 1, 4)
-_RUN_ON = 1000
 _SAMPLE_BYTES = 2**16
+# A format on a whole row makes Excel save its empty cells, up to column 16,384.
+_RUN_ON = 10_000
 
 
 def parse(text: OpenText, options: Options) -> Content:
@@ -35,8 +36,9 @@ def parse(text: OpenText, options: Options) -> Content:
     refuse_other_text(text.start)
     hint, start = take_hint(text.start)
     dialect = guess_dialect(sample, options, hint)
-    start = _without_run_on(start, dialect.separator.encode())
     chunks = whole_lines(chain([start], text.rest))
+    if dialect.separator * _RUN_ON in sample.partition("\n")[0]:
+        chunks = _without_run_ons(chunks, dialect.separator.encode())
     if escapes_with_backslash(sample, dialect):
         chunks = (with_doubled_quotes(chunk, dialect) for chunk in chunks)
     return Content(
@@ -48,15 +50,14 @@ def parse(text: OpenText, options: Options) -> Content:
     )
 
 
-def _without_run_on(start: bytes, separator: bytes) -> bytes:
-    """Excel may save a header with a separator for every column of the sheet, and no row so."""
-    end = start.find(separator * _RUN_ON, 0, _SAMPLE_BYTES)
-    if end < 0 or not (
-        run := re.compile(b"%b++(?=[\r\n])" % re.escape(separator)).match(start, end)
-    ):
-        return start
-    is_vast = len(run[0]) * start.count(b"\n") > limits.CELLS_AT_ONCE
-    return start[:end] + start[run.end() :] if is_vast else start
+def _without_run_ons(chunks: Iterator[bytes], separator: bytes) -> Iterator[bytes]:
+    """Lines that run on all lose the same number of empty cells, so that they stay even."""
+    mark = re.escape(separator)
+    run_on = re.compile(rb"(?<!%b)%b{%d,}+(?=[\r\n])" % (mark, mark, _RUN_ON))
+    surplus = limits.ROW_BYTES
+    for chunk in chunks:
+        surplus = min([surplus, *map(len, run_on.findall(chunk))])
+        yield run_on.sub(lambda run: run[0][surplus:], chunk)  # noqa: B023
 
 
 def _grids(chunks: Iterator[bytes], dialect: Dialect, line: int = 1) -> Iterator[Grid]:

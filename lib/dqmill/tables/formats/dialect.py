@@ -118,7 +118,7 @@ def _guess_separator(lines: list[str], options: Options) -> str:
         return separator
     # The first line is either a title, or the header of a single column.
     rows = [Line(n, line.split(separator)) for n, line in enumerate(lines, 1) if line.strip()]
-    if not options.header and find_header(rows):
+    if not options.header and find_header([row for row in rows if row.filled] or rows[:1]):
         return separator
     only_prose = all(line.count(",") == line.count(", ") for line in filled)
     return NO_SEPARATOR if only_prose else ","

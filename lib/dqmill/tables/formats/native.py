@@ -10,12 +10,14 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from dqmill.tables import limits
+from dqmill.tables import arrays, limits
 from dqmill.tables.formats.dialect import Dialect
 from dqmill.tables.grid import Grid
 
 _LF, _CR = 10, 13
 _MOST_PADDING = 64
+# Up to this size, it takes longer to start Arrow's CSV reader than to pick the cells out.
+_SMALL_BYTES = 2**16
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
@@ -36,6 +38,8 @@ class Scanned:
         return len(self.text)
 
     def grid(self) -> Grid:
+        if self.size <= _SMALL_BYTES and (small := self._small_grid()):
+            return small
         empty = self.starts == self.ends
         first = int(empty.argmin())
         width = len(self._separators(self.starts[first], self.ends[first])) + 1
@@ -50,13 +54,45 @@ class Scanned:
         widths[empty] = 0
         return Grid(columns, widths, self.lines)
 
+    def _small_grid(self) -> Grid | None:
+        """Even records with no doubled quote, whose cells are all cut out in one step."""
+        separators, rows = self._separators(0, self.size), len(self.lines)
+        width = len(separators) // rows + 1
+        if not 1 < width <= limits.COLUMNS or len(separators) % rows:
+            return None
+        # Each cell's start and end. To Arrow, what lies between two cells is one more string.
+        bounds = np.empty((rows, 2 * width), np.int64)
+        bounds[:, 0], bounds[:, -1] = self.starts, self.ends
+        bounds[:, 1:-1:2] = separators.reshape(rows, -1)
+        bounds[:, 2::2] = bounds[:, 1:-1:2] + 1
+        offsets = bounds.ravel()
+        starts, ends = offsets[::2], offsets[1::2]
+        if len(self.quotes):
+            is_quoted = self.text[starts] == ord(self.dialect.quote)
+            if 2 * np.count_nonzero(is_quoted) != len(self.quotes):
+                return None
+            starts += is_quoted
+            ends -= is_quoted
+        if np.count_nonzero(ends < starts):
+            return None
+        is_filled = ends > starts
+        order = np.arange(0, len(offsets), 2).reshape(rows, width).T.ravel()
+        cells = arrays.picked(self.text, offsets, order, is_filled.reshape(rows, width).T)
+        columns = [cells.slice(start, rows) for start in range(0, len(order), rows)]
+        # As signed bytes, every kind of space is at most 32.
+        signed = self.text.view(np.int8)
+        is_padded = (np.minimum(signed[starts], signed[ends - 1]) <= ord(" ")) & is_filled
+        padded = set((is_padded.nonzero()[0] % width).tolist())
+        return Grid(columns, np.full(rows, width), self.lines, padded=padded)
+
     def _separators(self, start: int, end: int) -> np.ndarray:
-        found = np.flatnonzero(self.text[start:end] == ord(self.dialect.separator)) + start
+        found = (self.text[start:end] == ord(self.dialect.separator)).nonzero()[0] + start
         if not len(self.quotes):
             return found
-        inside = np.searchsorted(found, self.quotes)
-        runs = np.diff(inside, prepend=0, append=len(found))
-        return found[np.repeat(np.arange(len(runs)) % 2 == 0, runs)]
+        cuts = np.concatenate(([0], found.searchsorted(self.quotes), [len(found)]))
+        is_outside = np.zeros(len(cuts) - 1, bool)
+        is_outside[::2] = True
+        return found[is_outside.repeat(cuts[1:] - cuts[:-1])]
 
     def _split_ragged(self, widths: np.ndarray) -> list[pa.Array]:
         width = int(widths.max())
@@ -92,9 +128,10 @@ def scan(chunk: bytes, dialect: Dialect, line: int) -> Scanned | None:
         if (paired := _paired_quotes(chunk, text, dialect)) is None:
             return None
         quotes = paired
-        outside = np.searchsorted(quotes, ends) % 2 == 0
-        ends, nexts, lines = ends[outside], nexts[outside], lines[np.append(True, outside)]
-    starts = np.append(0, nexts)
+        if np.count_nonzero(inside := quotes.searchsorted(ends) & 1):
+            outside = inside == 0
+            ends, nexts, lines = ends[outside], nexts[outside], lines[np.append(True, outside)]
+    starts = np.concatenate(([0], nexts))
     return Scanned(
         text[: starts[-1]], dialect, quotes, starts[:-1], ends, lines[:-1], int(lines[-1])
     )
@@ -102,9 +139,7 @@ def scan(chunk: bytes, dialect: Dialect, line: int) -> Scanned | None:
 
 def _paired_quotes(chunk: bytes, text: np.ndarray, dialect: Dialect) -> np.ndarray | None:
     """The quotes that open and close cells, without those in bare cells, such as inch marks."""
-    quotes = np.flatnonzero(text == ord(dialect.quote))
-    borders = np.zeros(256, bool)
-    borders[[_LF, _CR, ord(dialect.separator), ord(dialect.quote)]] = True
+    quotes, borders = (text == ord(dialect.quote)).nonzero()[0], _borders(dialect)
     opens, closes = borders[text[quotes - 1]], borders[text[quotes + 1]]
     paired = np.ones(len(quotes), bool)
     # Leaving a quote out swaps the roles of all that follow it.
@@ -121,6 +156,14 @@ def _paired_quotes(chunk: bytes, text: np.ndarray, dialect: Dialect) -> np.ndarr
             start += 1
         paired[index:start] = False
     return quotes[paired] if closes[paired][1::2].all() else None
+
+
+@lru_cache(maxsize=16)
+def _borders(dialect: Dialect) -> np.ndarray:
+    """For each byte, whether a quote beside it may open or close a cell."""
+    borders = np.zeros(256, bool)
+    borders[[_LF, _CR, ord(dialect.separator), ord(dialect.quote)]] = True
+    return borders
 
 
 def _line_ends(text: np.ndarray, has_returns: bool) -> tuple[np.ndarray, np.ndarray]:
