@@ -63,7 +63,7 @@ def run(case: str, folder: Path, quick: bool) -> None:
         for code in (OURS, PANDAS.format(encoding=encoding))
     )
     title = f"{files} files of {count} rows" if files > 1 else f"{count:,} rows by 12, {case}"
-    target = "2x, in less memory" if case == "regular" else ""
+    target = {"regular": "2x, in less memory", "tiny-files": "1.5x"}.get(case, "")
     report(f"Read {title}", ours, "pandas", theirs, target)
 
 

@@ -15,6 +15,7 @@ from dqmill.tables import (
     read_stacked,
     read_table,
 )
+
 from sheet_layouts import sheet
 
 SHEETS = 60
