@@ -1,7 +1,10 @@
 import csv
 import json
 import re
+import sys
+from pathlib import Path
 
+import pytest
 from dqmill.tables import AmbiguousFileError, HtmlPageError, UnreadableFileError, read_table
 
 
@@ -20,6 +23,13 @@ def test_every_uk_spending_file_has_its_header_or_a_true_refusal(public_data):
         assert re.search("(?i)supplier|merchant|row labels", header), path
     assert len(files) == 188
     assert refused == {"2016-04.csv": HtmlPageError, "zip_csv.zip": AmbiguousFileError}
+
+
+@pytest.mark.slow
+def test_hard_published_tables_are_all_right(public_data, shell):
+    scorer = Path(__file__).parents[2] / "benchmarks" / "bench_tables.py"
+    result = shell(sys.executable, scorer, public_data("hard-tables"))
+    assert re.findall(r"(\d+) of (\d+) right", result.stdout) == [("17", "17"), ("8", "8")]
 
 
 def test_csv_spectrum(public_data, grid, saved):

@@ -110,7 +110,7 @@ PUBLISHED = {
     ),
     "a title that holds the separator": (
         "Table 7;;;\nBirths: towns; months; sex;\nRegister;;;\n;;boys;girls\n"
-        "1990;May;31;32\n1990;June;33;34\n",
+        "1990;May;31;32\n1990;June;33;34\n____;;;\nCounted late; by hand;in part;\n© Office;2020;;\n",
         "||boys|girls",
         [5, 6],
     ),

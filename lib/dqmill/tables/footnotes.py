@@ -17,6 +17,8 @@ _MARKER = re.compile(
     r"\(?\d[\d,]* (?:rows?|records?|row\(s\))\b",
     re.IGNORECASE,
 )
+# A line that opens so is a note even where it was cut at the separator.
+_CREDIT = re.compile(rf"©|copyright\b|(?:{_OPENER}) ?\d*\s*:", re.IGNORECASE)
 # The key to a note that stands in the next cell: a sign, a number or a word for a note.
 _KEY = re.compile(rf"(?:{_OPENER}) ?\d*:?|{_SIGN}|\w{{1,2}}\.?|\W{{1,3}}", re.IGNORECASE)
 Row = Sequence[str]
@@ -29,7 +31,9 @@ def is_marked_note(text: str) -> bool:
 def may_be_a_note(row: Row) -> bool:
     """A quick look at a last row that is as wide as the others."""
     cells = [cell for cell in row if cell]
-    return len(cells) < 2 or len(row[0].split()) > 3 or _is_keyed(cells) or _is_rule(cells)
+    if len(cells) < 2 or len(row[0].split()) > 3:
+        return True
+    return _is_keyed(cells) or _is_rule(cells) or bool(_CREDIT.match(cells[0]))
 
 
 def find_footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]) -> list[int]:
@@ -38,6 +42,8 @@ def find_footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]
     end = len(rows)
     while end and _prose_of(rows[end - 1], sample):
         end -= 1
+    if (rule := _closing_rule(rows)) is not None and rule < end:
+        return list(range(rule, len(rows)))
     above = [row for row in rows[:end] if sum(map(bool, row)) > 1]
     found: list[int] = []
     # Lines that are notes only if a sure one follows them.
@@ -62,6 +68,17 @@ def find_footnotes(rows: list[tuple[str, ...]], lines: list[int], gaps: set[int]
     return found
 
 
+def _closing_rule(rows: list[tuple[str, ...]]) -> int | None:
+    """A ruled line with only sentences below it, though the separator may have cut them."""
+    for position in reversed(range(1, len(rows))):
+        cells = [cell.strip() for cell in rows[position] if cell.strip()]
+        if len(cells) == 1 and _is_rule(cells):
+            return position if _has_figures(rows[position - 1]) else None
+        if len(cells) > 1 and _has_figures(cells) and not _CREDIT.match(cells[0]):
+            break
+    return None
+
+
 def _prose_of(row: Row, above: Sequence[Row]) -> tuple[int, str] | None:
     """The position and text of a row's only cell, also if it has a key or was cut at its commas."""
     filled = [position for position, cell in enumerate(row) if cell.strip()]
@@ -70,9 +87,11 @@ def _prose_of(row: Row, above: Sequence[Row]) -> tuple[int, str] | None:
         return filled[0], cells[0]
     if is_split_prose(row) and not any(is_split_prose(other) for other in above):
         return 0, ",".join(row).strip(", ")
+    is_sparse = all(sum(map(bool, other)) > len(cells) for other in above if any(other))
+    if is_sparse and cells and _CREDIT.match(cells[0]):
+        return filled[0], " ".join(cells)
     if _is_keyed(cells):
         others = [other for other in above if any(other)]
-        is_sparse = all(sum(map(bool, other)) > 2 for other in others)
         if is_sparse or all(cell_kind("".join(o[filled[1] :][:1])) == "number" for o in others):
             return (filled[0], " ".join(cells)) if others else None
     return None

@@ -137,8 +137,9 @@ class _Body:
         for index, sort in self._suspects(false_starts):
             if index < passed:
                 continue
-            lines = self.sheet.lines(index, min(index + _MOST_BETWEEN, self.end))
-            index += len(list(takewhile(_is_prose, lines)))
+            farthest = min(index + _MOST_BETWEEN, self.end)
+            while index < farthest and _is_prose(self.sheet.line(index)):
+                index += 1
             passed = index + 1
             if index == self.end:
                 break
@@ -173,7 +174,7 @@ class _Body:
 
     def _repeated_header(self, index: int) -> range | None:
         """The lines around this one that are the header again, with any units below it."""
-        (line,) = self.sheet.lines(index, index + 1)
+        line = self.sheet.line(index)
         header = [upper.folded for upper in self.head.lines]
         if line.folded not in header:
             return None
@@ -217,9 +218,12 @@ class _Body:
 
     def _start_of_table(self, index: int) -> int | None:
         """Where the titles start of the table that this line heads, if it heads one."""
-        line, *below = self.sheet.lines(index, min(index + 1 + BODY_LINES, self.end))
+        line = self.sheet.line(index)
+        if line.is_lone or index == self.start or not is_heading(line, []):
+            return None
+        below = self.sheet.lines(index + 1, min(index + 1 + BODY_LINES, self.end))
         above = self.sheet.lines(max(self.start, index - _MOST_BETWEEN), index)
-        if line.is_lone or not above or not is_heading(line, records_among(below)):
+        if not is_heading(line, records_among(below)):
             return None
         top = line
         while len(above) > 1 and _is_upper_heading(above[-1], top, above[:-1]):

@@ -42,6 +42,9 @@ class Sheet:
             self._lines.update(zip(new, made, strict=True))
         return [self._lines[index] for index in wanted]
 
+    def line(self, index: int) -> Line:
+        return self._lines.get(index) or self.lines(index, index + 1)[0]
+
     def index_of(self, number: int) -> int:
         """How many of its lines come before the file's line with this number."""
         return int(np.searchsorted(self._joined(lambda grid: grid.lines)[self.records], number))
