@@ -23,16 +23,23 @@ HOME = ["address", "phone", "party"]
 # What each kind of lookalike has from the person whom it resembles. All else is its own.
 SHARED = {
     "twin": ["last_name", "born", *HOME],
+    "twin with a like name": ["last_name", "born", *HOME],
+    "cousin with a remote nickname": ["last_name", "party"],
     "sibling": ["last_name", *HOME],
-    "sibling with no given name": ["last_name"],
+    "sibling with no given name": ["last_name", "party"],
     "son with a suffix": ["first_name", "middle_name", "last_name", *HOME],
     "son with another middle name": ["first_name", "last_name", *HOME],
     "grandson who has the name second": ["last_name", "party"],
     "lodger": ["first_name", *HOME],
     "lodger with no given name": HOME,
+    "lodger with no given name and no surname": HOME,
     "stranger with no surname": ["first_name", "middle_name"],
     "stranger with a like surname": ["first_name", "party"],
     "namesake": ["first_name", "last_name"],
+}
+NAME_PAIRS = {
+    "twin with a like name": [("paul", "paula"), ("mario", "maria"), ("louis", "louise")],
+    "cousin with a remote nickname": [("john", "ian"), ("mary", "polly"), ("edward", "ted")],
 }
 
 
@@ -52,7 +59,7 @@ def households(count: int, seed: int) -> pd.DataFrame:
 def two_registers(count: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Two thirds of the left table are in the right one. Each of the rest has a lookalike there."""
     everyone = households(count + count // 3, seed)
-    left, others = everyone[:count], everyone[count:].copy()
+    left, others = everyone[:count].copy(), everyone[count:].copy()
     models = left[: len(others)].set_axis(others.index)
     kind = pd.Series(np.resize(list(SHARED), len(others)), others.index)
     for name, columns in SHARED.items():
@@ -62,6 +69,10 @@ def two_registers(count: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     others.loc[kind.str.contains("no given name"), "first_name"] = None
     others.loc[kind.str.contains("no surname"), "last_name"] = None
     others.loc[kind.str.contains("like surname"), "last_name"] = models["last_name"] + "ez"
+    for name, pairs in NAME_PAIRS.items():
+        rows = np.flatnonzero(kind == name)
+        ours, theirs = np.resize(pairs, (len(rows), 2)).T
+        left.loc[rows, "first_name"], others.loc[others.index[rows], "first_name"] = ours, theirs
     left.loc[left.index[-5:], "suffix"] = "Sr"
     return left, pd.concat([others, mistyped(left[len(others) :], seed, rate=0.04)])
 
@@ -87,7 +98,7 @@ def errors(tables: tuple[pd.DataFrame, ...], without: str, seen: Counter[str]) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--people", type=int, default=660, help="in each table")
+    parser.add_argument("--people", type=int, default=840, help="in each table")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     tables, seen = two_registers(options.people, options.seed), Counter()
