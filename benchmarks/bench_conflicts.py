@@ -1,6 +1,6 @@
 """What each conflict rule is worth: false and missed links among relatives, with it and without.
 
-python benchmarks/bench_conflicts.py [--people N] [--seed N]
+python benchmarks/bench_conflicts.py [--only KIND] [--people N] [--seed N]
 
 The people are invented, and the labels are model-labelled: they follow from how rows are made.
 """
@@ -56,12 +56,12 @@ def households(count: int, seed: int) -> pd.DataFrame:
     )
 
 
-def two_registers(count: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def two_registers(count: int, seed: int, kinds: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Two thirds of the left table are in the right one. Each of the rest has a lookalike there."""
     everyone = households(count + count // 3, seed)
     left, others = everyone[:count].copy(), everyone[count:].copy()
     models = left[: len(others)].set_axis(others.index)
-    kind = pd.Series(np.resize(list(SHARED), len(others)), others.index)
+    kind = pd.Series(np.resize(kinds, len(others)), others.index)
     for name, columns in SHARED.items():
         others.loc[kind == name, columns] = models[columns]
     others.loc[kind == "son with a suffix", "suffix"] = "Jr"
@@ -100,8 +100,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=840, help="in each table")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--only", choices=SHARED, help="one kind, among nine times as many strangers"
+    )
     options = parser.parse_args()
-    tables, seen = two_registers(options.people, options.seed), Counter()
+    kinds = [options.only, *["stranger"] * 9] if options.only else list(SHARED)
+    tables, seen = two_registers(options.people, options.seed, kinds), Counter()
     with_all = errors(tables, "", seen)
     print("| Without the rule | False links | Missed links |")
     print(f"| (with all) | {with_all[0]} | {with_all[1]} |")

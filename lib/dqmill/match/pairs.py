@@ -83,6 +83,7 @@ class ScoredPairs:
     sources: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     # What verdicts can teach about. With it, `strength` is log odds in bits, and a score a chance.
     evidence: Callable[[np.ndarray, np.ndarray], Mapping[str, Evidence]] | None = None
+    about_people: bool = True
     # For each of the `Records`: the position of the first that is equal to it, and its rows.
     profiles: np.ndarray | None = None
     sizes: np.ndarray | None = None

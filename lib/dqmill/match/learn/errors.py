@@ -6,6 +6,7 @@ with its best candidate hidden, how often does a record link to someone else?
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,25 @@ from dqmill.match.learn.probability import probabilities
 from dqmill.match.pairs import DecidedPairs, Errors, Outcome, ScoredPairs
 from dqmill.match.records import Records
 
-# A link's log odds, in bits, count as this share of themselves and this many more.
-TEMPERING, HEAD_START = 0.7, 1.0
-# The variance of the logarithm of an estimate: by the scores, and by decoys where few records
-# have a partner, since those that have one may be unlike the rest.
-SCORE_VARIANCE, DECOY_VARIANCE = 1.5, 0.8
+
+class Calibration(NamedTuple):
+    """How far scores can be believed. These were fitted to the benchmark's sets."""
+
+    # A link's log odds, in bits, count as this share of themselves and this many more.
+    tempering: float
+    head_start: float
+    # In a cluster, how much a pair's own score counts beside the one that joined its records.
+    own_share: float
+    # The variance that the logarithm of a count of decoys gains where few records have a partner,
+    # since those that have one may be unlike the rest.
+    decoy_variance: float
+
+
+OF_PEOPLE, OF_THINGS = Calibration(0.7, 1, 0, 0.8), Calibration(0.5, 0, 0.5, 0.3)
+# The bits that a link gains from fitting a whole cluster.
+CLUSTER_BITS = 1
+# The variance of the logarithm of an estimate by the scores.
+SCORE_VARIANCE = 1.5
 # The thresholds that a wanted precision may choose from.
 THRESHOLDS = np.append(np.arange(50, 99) / 100, 1 - np.outer(0.1 ** np.arange(3, 7), [10, 5, 2]))
 
@@ -51,21 +66,28 @@ class Estimator:
         pairs = self.pairs
         a, b = pairs.left[accepted], pairs.right[accepted] + self.records.right.start
         scores = pairs.scores[accepted]
+        trust = OF_PEOPLE if pairs.about_people else OF_THINGS
+
+        def expected(bits: np.ndarray) -> float:
+            return float(np.sum(1 / (1 + np.exp2(trust.tempering * bits + trust.head_start))))
+
         if self.records.is_dedupe:
-            return float(_tempered(_weakest_joints(self.records.count, a, b, scores)).sum())
+            joints = _bits(_weakest_joints(self.records.count, a, b, scores))
+            bits = joints + trust.own_share * (_bits(scores) - joints)
+            return expected(bits + CLUSTER_BITS / trust.tempering)
         if self.links == "many-to-many" or not len(a):
-            return float(_tempered(scores).sum())
+            return expected(_bits(scores))
         picker, count = self._pickers()
         partnered = np.bincount(picker, pairs.scores, count).clip(0, 1)
         to_rivals = np.sum(partnered[picker[accepted]] - scores)
-        by_scores = _tempered(partnered[picker[accepted]]).sum()
+        by_scores = expected(_bits(partnered[picker[accepted]]))
         seen, tried = self._decoys(accepted, partnered >= threshold, threshold)
         alone = max(count - tried, 1)
         # Half a decoy is granted, as a count of none shows only that they are rare.
         by_decoys = min((seen + 0.5) / max(tried, 1) * alone, len(a))
         if not seen:
             by_decoys = min(by_decoys, by_scores)
-        variance = 1 / (seen + 0.5) + DECOY_VARIANCE * alone / count
+        variance = 1 / (seen + 0.5) + trust.decoy_variance * alone / count
         weight = SCORE_VARIANCE / (SCORE_VARIANCE + variance)
         return float(min(to_rivals + by_decoys**weight * by_scores ** (1 - weight), len(a)))
 
@@ -116,10 +138,9 @@ def _lowest_threshold(
     )
 
 
-def _tempered(scores: np.ndarray) -> np.ndarray:
-    """The chance that each link is false."""
+def _bits(scores: np.ndarray) -> np.ndarray:
     scores = scores.clip(1e-7, 1 - 1e-7)
-    return 1 / (1 + np.exp2(TEMPERING * np.log2(scores / (1 - scores)) + HEAD_START))
+    return np.log2(scores / (1 - scores))
 
 
 def _weakest_joints(count: int, a: np.ndarray, b: np.ndarray, scores: np.ndarray) -> np.ndarray:

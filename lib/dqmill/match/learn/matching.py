@@ -232,6 +232,7 @@ def _score(
         columns=same_part | plan.columns,
         was_candidate=was_candidate,
         evidence=evidence,
+        about_people=model.conflicts.about_people,
         profiles=profiles,
         identifying=_identifying(frames, plan),
         apart=held_apart(model, copies, scored),
