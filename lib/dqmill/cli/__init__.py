@@ -25,6 +25,7 @@ COMMANDS_BY_TASK = {
         "runs",
         "schedule",
     ],
+    ("Explore", "exploring"): ["serve", "query"],
     ("Compare and release", "releasing"): ["diff", "commit", "log", "show", "export"],
     ("Share", "sharing"): ["track", "merge"],
     ("Report", "reporting"): ["report"],

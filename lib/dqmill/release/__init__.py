@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from dqmill.release.comparing import Changes, changes
     from dqmill.release.display import event_text, release_text, table_bytes
     from dqmill.release.exporting import export
+    from dqmill.release.fused import Fused
     from dqmill.release.history import Release, RowEvent, releases, row_history
     from dqmill.release.manifest import Archive, short_hash, table_name
     from dqmill.release.readiness import FailedChecksError

@@ -129,14 +129,21 @@ def run_sql(select: str, **tables: pa.Table) -> pa.Table:
             connection.unregister(name)
 
 
-def open_duckdb(readable: str | None = None) -> duckdb.DuckDBPyConnection:
-    """A connection that reads the tables that it is handed, one file at most, and no extension."""
+def open_duckdb(
+    readable: str | None = None, setup: Sequence[str] = ()
+) -> duckdb.DuckDBPyConnection:
+    """A connection that reads the tables that it is handed, one file at most, and no extension.
+
+    The statements of `setup` run first, while files and settings are still within reach.
+    """
     connection = duckdb.connect(config=_SETTINGS)
     # In a notebook that lacks widgets there is no bar, and DuckDB refuses even to turn it off.
     with suppress(duckdb.InvalidInputException):
         connection.execute("SET enable_progress_bar = false")
     # Otherwise the day on which a time falls depends on the machine.
     connection.execute("SET TimeZone = 'UTC'")
+    for statement in setup:
+        connection.execute(statement)
     if readable:
         connection.execute(f"SET allowed_paths = [{_text(exp.Literal.string(readable))}]")
     connection.execute("SET enable_external_access = false")

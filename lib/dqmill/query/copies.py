@@ -1,0 +1,147 @@
+"""A DuckDB file under .dq/ for each table that was asked about, good until its own file changes.
+
+It holds the cells as text, in columns named by position, so that no header reaches SQL.
+"""
+
+import hashlib
+import json
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+from dqmill.build import is_settled, signature
+from dqmill.core import DqError, explained, locked, remove_partials, replacing
+from dqmill.project import Project
+from dqmill.query.catalogue import TableFile
+from dqmill.rules import open_duckdb
+from dqmill.tables import Table, numbers, read_table, settle_long_rows
+
+FOLDER = "tables"
+_FORMAT = 1
+# What a search compares: neither letter case nor accents count.
+FOLDED = "lower(strip_accents({}))"
+# A leading zero marks a code, not a number.
+_WHOLE = r"-?(0|[1-9]\d{0,17})"
+# The narrowest type comes first. Amounts are decimals, so that their sums are exact.
+_SHAPES = {
+    "BIGINT": rf"{_WHOLE}(\.0)?",
+    "DECIMAL(18, 2)": r"-?(0|[1-9]\d{0,15})(\.\d\d?)?",
+    "DOUBLE": r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d\d?)?",
+    "DATE": r"\d{4}-\d\d-\d\d",
+    "TIMESTAMP": r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?Z?)?",
+    "BOOLEAN": "true|false|True|False|TRUE|FALSE",
+}
+_SAMPLE_ROWS = 200
+_SETTLING_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Copy:
+    """The table `cells` has `line`, `words` for searches, and `c0`, `c1` and so on."""
+
+    file: Path
+    columns: list[str]
+    # The narrowest SQL type that holds every cell of each column unaltered. None if all are blank.
+    types: list[str | None]
+    # About how many different values each column has.
+    distinct: list[int]
+    rows: int
+    # Lines of a publisher's file that are no rows, such as titles and totals.
+    set_aside: int
+
+
+def copy_of(project: Project, table: TableFile) -> Copy:
+    folder = project.state_dir / FOLDER
+    stem = _digest(table.path, table.part, table.is_as_published)
+    while not is_settled(state := signature(str(table.path))):
+        time.sleep(_SETTLING_SECONDS)
+    version = _digest(_FORMAT, duckdb.__version__, state, project.setting("encoding"))
+    file = folder / f"{stem}-{version}.duckdb"
+    if found := _stored(file):
+        return found
+    project.hide_state_from_git()
+    try:
+        folder.mkdir(exist_ok=True)
+        with locked(folder / f"{stem}.lock"):
+            if found := _stored(file):
+                return found
+            remove_partials(folder, f".{stem}")
+            for older in folder.glob(f"{stem}-*"):
+                older.unlink(missing_ok=True)
+            with replacing(file.with_suffix(".json")) as facts, replacing(file) as partial:
+                copy = _write(_read(table), partial, file)
+                facts.write_text(json.dumps({**vars(copy), "file": None}))
+            return copy
+    except OSError as error:
+        raise explained(error) from None
+    except duckdb.Error as error:
+        raise DqError(f"The table could not be copied for queries: {error}", file=file) from None
+
+
+def connect(copies: Mapping[str, Copy], *setup: str) -> duckdb.DuckDBPyConnection:
+    """A connection that reads these copies, each under its alias, and no other file."""
+    attached = [f"ATTACH {literal(c.file)} AS {alias} (READ_ONLY)" for alias, c in copies.items()]
+    # What does not fit in memory would otherwise go to the working folder.
+    return open_duckdb(setup=["SET temp_directory = ''", *attached, *setup])
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def _stored(file: Path) -> Copy | None:
+    with suppress(OSError, ValueError, TypeError):
+        if file.is_file():
+            return Copy(**{**json.loads(file.with_suffix(".json").read_bytes()), "file": file})
+    return None
+
+
+def _read(table: TableFile) -> Table:
+    if table.is_as_published:
+        return settle_long_rows(read_table(table.path, table=table.part), "keep")
+    return settle_long_rows(read_table(table.path, keep_all=True, trim=False), "refuse")
+
+
+@contextmanager
+def _writing(partial: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    setup = ["SET temp_directory = ''", f"ATTACH {literal(partial)} AS copy", "USE copy"]
+    with closing(open_duckdb(setup=setup)) as connection:
+        yield connection
+        connection.execute("CHECKPOINT copy")
+
+
+def _write(table: Table, partial: Path, file: Path) -> Copy:
+    names = [f"c{place}" for place in range(len(table.columns))]
+    cells = pa.table([numbers(table.lines), *table.columns], ["line", *names])
+    words = FOLDED.format(f"concat_ws(chr(10), {', '.join(names)})")
+    with _writing(partial) as connection:
+        connection.register("given", cells.to_reader(2**16))
+        connection.execute(f"CREATE TABLE cells AS SELECT *, {words} AS words FROM given")
+        counts = ", ".join(f"approx_count_distinct({name})" for name in names)
+        distinct = list(connection.execute(f"SELECT {counts} FROM cells").fetchall()[0])
+        types = [
+            _type_of(connection, name, column) if values else None
+            for name, column, values in zip(names, table.columns, distinct, strict=True)
+        ]
+    set_aside = sum(note.set_aside for note in table.notes)
+    return Copy(file, table.cells.column_names, types, distinct, len(cells), set_aside)
+
+
+def _type_of(connection: duckdb.DuckDBPyConnection, name: str, column: pa.ChunkedArray) -> str:
+    sample = [cell for cell in column[:_SAMPLE_ROWS].to_pylist() if cell]
+    for kind, shape in _SHAPES.items():
+        if all(re.fullmatch(shape, cell) for cell in sample):
+            fits = f"regexp_full_match({name}, '{shape}') AND TRY_CAST({name} AS {kind}) NOT NULL"
+            misfit = f"SELECT 1 FROM cells WHERE {name} NOT NULL AND NOT ({fits}) LIMIT 1"
+            if not connection.execute(misfit).fetchall():
+                return kind
+    return "VARCHAR"

@@ -1,0 +1,1 @@
+"""A module for each screen, whose `screen` is a Flask blueprint."""
