@@ -3,11 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dqmill import clean
+from dqmill.add.scripts import Script
 from dqmill.clean import (
     DROP,
     MISSING,
@@ -49,6 +51,12 @@ def undecided(table: str | None = None, project: Project | None = None) -> list[
         if table in (None, name)
         for question in _open(Decisions(hand_folder(project, name)), records.get(name))
     ]
+    columns_of = cache(lambda name: _columns(project, name))
+    for question in questions:
+        if question.kind == "file" and not question.choices:
+            question.choices = [READ, DROP]
+        elif question.kind == "header" and not question.choices and columns_of(question.table):
+            question.choices = [*columns_of(question.table), DROP]
     kinds = list(TOPICS)
     return sorted(questions, key=lambda one: (one.table, kinds.index(one.kind), -(one.rows or 0)))
 
@@ -115,6 +123,13 @@ def hand_folder(project: Project, table: str) -> Path:
     return project.data_dir / "hand" / table
 
 
+def _columns(project: Project, table: str) -> list[str]:
+    try:
+        return Script(project.root / "clean" / f"{table}.py").texts("COLUMNS")
+    except (DqError, OSError):
+        return []  # The script is the user's own, and the next `make` gives its columns.
+
+
 def _is_drafted(headers: Path) -> bool:
     """A header table of the user's own, for `map_columns`, has no column of suggestions."""
     return b"suggestion" in headers.read_bytes()
@@ -137,7 +152,7 @@ def _open(decisions: Decisions, record_file: Path | None) -> Iterator[Question]:
 
 
 def _require_fitting(question: Question, answer: str) -> None:
-    choices = [READ, DROP] if question.kind == "file" and not question.choices else question.choices
+    choices = question.choices
     if not answer:
         raise DqError(f"The answer about {question.subject} is empty.")
     if question.kind == "format":

@@ -130,10 +130,11 @@ class Script:
         return text in _texts(ast.walk(self.tree))
 
     def cleaners(self, columns: Sequence[str], known: Iterable[str]) -> dict[str, str | None]:
-        """Each column's cleaner, where it is one of the `known`."""
+        """Each column's cleaner, where it is one of the `known` and the script gives no options."""
         found: dict[str, str | None] = dict.fromkeys(columns)
         for call in self.calls("convert"):
-            if len(call.args) > 2 and (name := ast.unparse(call.args[1])) in known:
+            is_plain = len(call.args) > 2 and not call.keywords
+            if is_plain and (name := ast.unparse(call.args[1])) in known:
                 found |= {column: name for column in _texts(call.args[2:]) if column in found}
         return found
 

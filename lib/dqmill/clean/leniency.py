@@ -73,6 +73,8 @@ def attempt(
         tried.currency = tried.cleaned.attrs.get("currency")
         tried.cleaned.attrs = {}
         break
+    if tried.doubt and blanks_the_rest:
+        tried.blanked, tried.refused, tried.doubt = tried.cells.dropna().unique().tolist(), [], None
     return tried
 
 
@@ -96,4 +98,4 @@ def _sort_out(tried: Attempt, error: RefusedValues, blanks_the_rest: bool) -> No
     else:
         tried.refused += error.values
         if len(error.values) > MOST_ODD_VALUES:
-            tried.give_up("Its values are written in two ways that contradict each other.")
+            tried.give_up("Its values are written in two ways that contradict each other.", MISSING)
