@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -284,3 +285,17 @@ def test_two_branches_that_add_to_one_table_merge(dq, shell, file, built):
         shell("git", "commit", "-qam", branch)
     shell("git", "merge", "main")
     assert all(built()["supplier"]) and len(built()["supplier"]) == 9
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "column", "cells", "asked"),
+    [
+        ("860.50", "about 860", "amount", ["1200.00", "", "415.25"], 1),
+        ("860.50", "8.6050E+02", "amount", ["1200.00", "860.50", "415.25"], 0),
+        ("02/04/2024", "soon", "date", ["2024-03-25", "", "2024-04-09"], 1),
+        (r"(\d\d)/../2024", r"453\1", "date", ["2024-02-03", "2024-01-11", "2024-01-18"], 0),
+    ],
+)
+def test_a_short_column_with_odd_cells_keeps_its_kind(add, built, old, new, column, cells, asked):
+    add(*COLUMNS, harbor=re.sub(old, new, HARBOR))
+    assert built()[column] == cells and len(undecided()) == asked

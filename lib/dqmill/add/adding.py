@@ -88,7 +88,7 @@ def add(
 ) -> Added:
     """Add files, folders or URLs to a table. The project changes in one step, or not at all."""
     project = project or Project.find()
-    given = list(map(os.fspath, [files] if isinstance(files, str | os.PathLike) else files))
+    given = [os.fspath(one) for one in ([files] if isinstance(files, str | os.PathLike) else files)]
     require_script_name(table)
     if not dry_run and not project.config_file.exists():
         raise DqError("This folder is no project yet.", advice="Run `dq init` first.")

@@ -4,16 +4,20 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 from dqmill import clean
 from dqmill.add.draft import Draft
 from dqmill.add.samples import DATE, EMPTY, NUMBER, TEXT, VARIED, Sample
 from dqmill.add.wording import QUANTITIES, meaning_of, names_someone
-from dqmill.clean import Intake, Part, Question, suggest_corrections
+from dqmill.clean import Distinct, Intake, Part, Question, suggest_corrections
 from dqmill.values import (
+    CLEAR_SHARE,
     PLAIN_NUMBER,
     find_period,
     fold,
+    from_excel_serial,
+    in_full,
     number_kind,
     read_dates,
     read_datetime,
@@ -44,7 +48,7 @@ def cleaner_for(column: str, samples: Sequence[Sample], is_numeric: bool = False
     if family != NUMBER or (words & _CODES and not is_quantity):
         return None
     forms = [read_form(cell) for cell in cells]
-    if any(PLAIN_NUMBER.fullmatch(cell) and not read_form(cell).places for cell in cells):
+    if any(PLAIN_NUMBER.fullmatch(cell) and not read_form(in_full(cell)).places for cell in cells):
         return None  # Such as a float with twenty places, which is best left as it is.
     if forms and sum(form.is_percentage for form in forms) > len(forms) / 2:
         return "parse_percentages"
@@ -83,6 +87,8 @@ def draft_cells(
             _draft_spellings(rows[column], samples.get(column, []), draft)
     rows = intake.correct(rows)
     for column, cleaner in cleaners.items():
+        if cleaner and "date" in cleaner:
+            _draft_serials(rows, column, draft)
         if cleaner:
             intake.convert(rows, getattr(clean, cleaner), column)
     evidence = _Evidence(parts, rows, cleaners)
@@ -97,6 +103,15 @@ def draft_cells(
     return len(rows), list(intake.questions.values())
 
 
+def _draft_serials(rows: pd.DataFrame, column: str, draft: Draft) -> None:
+    filled = rows[rows[column].notna()]
+    are_serials = Distinct(filled[column]).map(from_excel_serial).notna()
+    shares = are_serials.groupby(filled["source_file"]).mean()
+    for file in shares.index[shares >= CLEAR_SHARE]:
+        why = "Its dates are a spreadsheet's day numbers."
+        draft.put("format", "excel_serials", file=file, column=column, why=why)
+
+
 def _draft_spellings(cells: pd.Series, samples: Sequence[Sample], draft: Draft) -> None:
     column, labels = str(cells.name), cells.dropna().unique()
     if not 1 < len(labels) <= min(_MOST_LABELS, cells.count() / _ROWS_A_LABEL):
@@ -105,7 +120,7 @@ def _draft_spellings(cells: pd.Series, samples: Sequence[Sample], draft: Draft) 
     words = {word for one in (whole, *samples) for word in meaning_of(one.header)}
     may_be_private = (
         words & _PERSONAL
-        or names_someone(column)
+        or names_someone(column.removesuffix("s"))
         or whole.given_names > 0.1
         or whole.share(re.compile(r"[\d@]").search) > 0.3
     )
@@ -135,12 +150,13 @@ class _Evidence:
     def __init__(
         self, parts: Sequence[Part], rows: pd.DataFrame, cleaners: Mapping[str, str | None]
     ) -> None:
-        self.rows, self.places = rows, rows.groupby("source_file").indices
+        groups = rows.groupby("source_file").indices
+        self.rows, self.places = rows, {str(file): np.asarray(at) for file, at in groups.items()}
         self.cleaners = cleaners
         self.layouts: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self.layout_of = {part.name: tuple(part.headers) for part in parts}
         for name in self.places:
-            self.layouts[self.layout_of[str(name)]].append(str(name))
+            self.layouts[self.layout_of[name]].append(name)
         self._shown: dict[tuple[tuple[str, ...], str], set[str]] = {}
 
     def rows_of(self, file: str) -> pd.DataFrame:
@@ -154,9 +170,6 @@ class _Evidence:
             return next(self._orders(file, column, values), None)
         if "comma" in question.choices:
             return self._mark(file, column)
-        sample = Sample("date", values)
-        if question.cleaner.startswith("parse_date") and sample.has_serials:
-            return "excel_serials", "Its dates are a spreadsheet's day numbers."
         return None
 
     def _values(self, files: Iterable[str], column: str) -> list[str]:

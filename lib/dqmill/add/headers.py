@@ -121,7 +121,7 @@ def draft_headers(
                 some = [Answer(None, one.why, one.suggestion or one.column or "") for one in some]
             for sample, answer in zip(layout.samples, some, strict=True):
                 by_header[header_identity(sample.header)].append((part, sample.header, answer))
-                if answer.column in columns:
+                if answer.column and answer.column != DROP:
                     samples[answer.column].append(sample)
     for uses in by_header.values():
         _put_rows(uses, draft)

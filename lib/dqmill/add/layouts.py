@@ -53,11 +53,11 @@ class Layout:
 
 
 def group_by_layout(parts: Iterable[Part]) -> list[list[Part]]:
-    """Headers that say nothing tie no files together."""
+    """A header row that says nothing ties no files together."""
     groups = defaultdict(list)
     for part in parts:
         kinds = tuple(map(_usual_kind, _some_rows(part, _ROWS_FOR_KINDS)))
-        alone = part.name if any(map(says_nothing, part.headers)) else None
+        alone = part.name if all(map(says_nothing, part.headers)) else None
         groups[tuple(part.headers), kinds, alone].append(part)
     return list(groups.values())
 

@@ -8,6 +8,7 @@ is sure in one round is evidence in the next.
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
@@ -90,7 +91,8 @@ class _Matcher:
         owners = [(n, at) for n in self.references for at in range(len(layouts[n].samples))]
         self.owners = np.array([number for number, _ in owners])
         self.places = [place for _, place in owners]
-        self.identities = np.array([_identity(one) for one in self.others])
+        self.identities = np.array([_identity(one) for one in self.others], object)
+        self.are_filled = np.array([one.family != EMPTY for one in self.others])
         self.alike = _resemblances(layouts, self.others)
         self._meant: tuple[list[Mapped], np.ndarray] | None = None
 
@@ -146,7 +148,7 @@ class _Matcher:
         having, of = members.sum(), len(self.references) - (number in self.references)
         # A column that was asked for is likelier there than not, until other layouts lack it.
         prior = np.clip(math.log((having + 2) / ((of - having) / 2 + 1)), -1.5, 1.2)
-        filled = members & np.array([one.family != EMPTY for one in self.others])
+        filled = members & self.are_filled
         if not filled.any():
             return names + expected + max(prior, 0.5), np.full(len(samples), -1)
         nearest = np.flatnonzero(filled)[alike[:, filled].argmax(axis=1)]
@@ -166,10 +168,10 @@ class _Matcher:
         is_named = (names > _NAME_ODDS[-2]) | (has_range & (names > 1.5))
         floor = np.where(is_named & (alike[:, filled].max(axis=1) > -3.5), -1, -3.5)
         values = np.where(values < -6, values, (values - behind.clip(0, 4)).clip(floor, None))
-        aliases = {self.others[other].header for other in np.flatnonzero(members)}
+        aliases = frozenset(self.others[other].header for other in np.flatnonzero(members).tolist())
         seen_beside = set(self.identities[rivals]) - set(self.identities[members]) - {""}
         by_name = [
-            max(name, _OF_AN_ALIAS * max(_name_odds(sample, alias) for alias in aliases))
+            max(name, _OF_AN_ALIAS * _alias_odds(sample.header, sample.traits, aliases))
             if name > _NAME_ODDS[0] / 2 and not says_nothing(sample.header)
             else name
             for sample, name in zip(samples, names, strict=True)
@@ -197,7 +199,7 @@ class _Matcher:
 
 
 def _resemblances(layouts: Sequence[Layout], others: list[Sample]) -> list[tuple[np.ndarray, ...]]:
-    found = []
+    found: list[tuple[np.ndarray, ...]] = []
     for start in range(0, len(layouts), MOST_REFERENCES):
         some = layouts[start : start + MOST_REFERENCES]
         matrices = resemblance([one for layout in some for one in layout.samples], others)
@@ -217,6 +219,11 @@ def _name_odds(sample: Sample, name: str) -> float:
     if says_nothing(sample.header) and not found:
         return 0
     return _odds_of_likeness(found)
+
+
+@lru_cache(maxsize=2**15)
+def _alias_odds(header: str, traits: frozenset[str], aliases: frozenset[str]) -> float:
+    return _odds_of_likeness(max(likeness(header, alias, traits) for alias in aliases))
 
 
 def _odds_of_likeness(found: float) -> float:
@@ -315,7 +322,7 @@ def _probabilities(
     ways: list[tuple[float, tuple[tuple[int, str], ...]]] = [(0, fixed)]
     for place in np.argsort(-odds.max(axis=1), kind="stable").tolist():
         longer = list(ways)
-        for at in np.flatnonzero(in_reach[place]):
+        for at in np.flatnonzero(in_reach[place]).tolist():
             pair, together = (place, columns[at]), dict[tuple[int, str], float]()
             for score, pairs in ways:
                 for other in pairs:

@@ -27,6 +27,8 @@ from dqmill.values import (
 
 DATE, NUMBER, TEXT, EMPTY = "date", "number", "text", "empty"
 MOSTLY = 0.7
+# One stray word must not make text of a column of three dates.
+_SHARE_OF_A_KIND = 0.6
 # A column with more `variety` than this holds more than a few labels.
 VARIED = 0.55
 # Features are hashed into this many places, so that all pairs are compared in one product.
@@ -63,7 +65,7 @@ class Sample:
     def __init__(self, header: str, cells: Sequence[str | None]) -> None:
         self.header, self.cells = header, cells
         self.counts = Counter(cell for cell in cells if cell and not is_placeholder(cell))
-        self.kind = column_kind(self.counts, header)
+        self.kind = column_kind(self.counts, header, _SHARE_OF_A_KIND)
         self.has_serials = self.kind.kind == "integer" and self._are_day_numbers()
         if self.kind.kind in DATE_KINDS or self.has_serials or self._are_compact_dates():
             self.family = DATE

@@ -111,7 +111,8 @@ def _spliced(text: str, keys: list[str], block: list[str], addition: Any) -> str
     def lines(indent: int) -> str:
         return "".join(f"{' ' * indent}{line}{ending}" for line in block)
 
-    node, label = yaml.compose(text), None
+    node: Any = yaml.compose(text)
+    label = None
     for key in keys:
         entries = {name.value: (name, value) for name, value in (node.value if node else [])}
         if key not in entries and len(keys) == 1:

@@ -32,13 +32,14 @@ _ASPECTS = frozenset(
 _CONTRASTS = (
     frozenset({"first", "middle", "last"}),
     frozenset({"birth", "start", "end", "death"}),
-    frozenset({"address", "city", "county", "state", "country", "postcode", "phone", "email"}),
+    frozenset({"address", "city", "county", "state", "country", "postcode"}),
+    frozenset({"address", "phone", "fax", "email", "url"}),
     frozenset({"net", "gross"}),
     frozenset({"year", "month", "age"}),
     frozenset({"latitude", "longitude"}),
 )
 _ENDING = re.compile(r"(?<=...)(?:ations?|ments?|ions?|ings?|ies|ed|es|al|e|s|y)$")
-_SOMEONE = re.compile(r".{3,}(?:er|or|ee|ant|ent|ate|man|ist|ary)s?")
+_SOMEONE = re.compile(r".{3,}(?:er|or|ee|ant|ent|ate|man|ist|ary)")
 _SCALE = re.compile(
     r"(?i)(?<![\d,.])0{3}s?\b|\b(?:thousands?|millions?|billions?)\b|[£$€] ?[kmb]n?\b"
 )

@@ -72,7 +72,7 @@ class Intake:
         empty = pd.DataFrame(columns=[*columns, FILE, LINE], dtype=TEXT)
         stacked = pd.concat([empty, *frames], ignore_index=True).astype(TEXT)
         places = stacked[FILE].map({name: place for place, name in enumerate(sorted(self.parts))})
-        return tidy_text(stacked.take(places.argsort(kind="stable")).reset_index(drop=True))
+        return tidy_text(stacked.take(places.to_numpy().argsort(kind="stable")).reset_index(drop=True))
 
     def correct(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Give each spelling that `values.csv` lists for every file its standard."""
@@ -231,7 +231,7 @@ class Intake:
         pieces: list[pd.Series] = []
         attempts: dict[str, Attempt] = {}
         for file, places in whole.groupby(FILE, sort=False).indices.items():
-            rows, name = whole.take(places), str(file)
+            rows, name = whole.take(np.asarray(places)), str(file)
             for text, row in self._answered(rows, column, name, typed[""] + typed[name]).items():
                 same = Distinct(rows[column]).map(fold) == text
                 pieces.append(self._standard(rows.loc[same, column], row, cleaner))
