@@ -189,7 +189,7 @@ class _Addition:
             problem = "This script exists, and does not read its files through an Intake."
             raise DqError(problem, file=self.paths["clean"], advice=advice)
         graph = self.plan.graph
-        for stage in ("clean", "fuse"):
+        for stage in () if "clean" in self.scripts else ("clean", "fuse"):
             output, own = f"{stage}/{self.table}.csv", f"{stage}/{self.table}.py"
             if (step := graph.writers.get(output)) and step.path != own:
                 raise DqError(f"{step.path} writes {output} already.", advice=advice)
@@ -253,9 +253,9 @@ class _Addition:
                 made["clean"] = script.extended("FILES", items)
         else:
             made["clean"] = scripts.clean_script(table, folders, cleaners)
-            if "fuse" not in self.scripts:
-                schema = self.schema.name if self.schema else table
-                made["fuse"] = scripts.fuse_script(table, schema, self.row_id)
+        if "fuse" not in self.scripts and f"fuse/{table}.csv" not in self.plan.graph.writers:
+            schema = self.schema.name if self.schema else table
+            made["fuse"] = scripts.fuse_script(table, schema, self.row_id)
         return {
             self.paths[stage]: text.encode() if isinstance(text, str) else text
             for stage, text in made.items()

@@ -72,7 +72,9 @@ class Intake:
         empty = pd.DataFrame(columns=[*columns, FILE, LINE], dtype=TEXT)
         stacked = pd.concat([empty, *frames], ignore_index=True).astype(TEXT)
         places = stacked[FILE].map({name: place for place, name in enumerate(sorted(self.parts))})
-        return tidy_text(stacked.take(places.to_numpy().argsort(kind="stable")).reset_index(drop=True))
+        return tidy_text(
+            stacked.take(places.to_numpy().argsort(kind="stable")).reset_index(drop=True)
+        )
 
     def correct(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Give each spelling that `values.csv` lists for every file its standard."""
