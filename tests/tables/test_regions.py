@@ -153,6 +153,11 @@ PUBLISHED = {
         "site|Arrests M|Arrests F|Arrests All|Stops M|Stops F|Stops All",
         [3, 4],
     ),
+    "all in quotes, between a title and a source": (
+        '"People"\n"Sex";"Unit";"2019"\n"Men";"no.";"85"\n"Women";"no.";"86"\n"Source: the office"\n',
+        "Sex|Unit|2019",
+        [3, 4],
+    ),
     "percentiles": (
         "Job,Pay,,\n,10,50,90\nCook,210.5,330.5,480.5\nClerk,250.5,390.5,560.5\n",
         "Job|Pay 10|Pay 50|Pay 90",

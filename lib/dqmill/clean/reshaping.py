@@ -1,6 +1,7 @@
 """From the shapes that are made for print to a row for each record."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -143,7 +144,7 @@ def _is_handed_down(
     return ~is_lost
 
 
-def _filled_down(texts: np.ndarray, starts: np.ndarray) -> pd.api.extensions.ExtensionArray:
+def _filled_down(texts: np.ndarray, starts: np.ndarray) -> Any:
     latest = np.maximum.accumulate(np.where(starts, np.arange(len(texts)), 0))
     return as_text(pd.Series(texts[latest], dtype=TEXT)).array
 
@@ -204,7 +205,7 @@ def _second_header(
         upper = unique_names([known[name][0] for name in names])
         renamed = dict(zip(names, upper, strict=True))
         second = {renamed[name]: known[name][1] for name in names if known[name][1]}
-        return frame.rename(columns=renamed), second, renamed.get(anchor, anchor)
+        return frame.rename(columns=renamed), second, anchor and renamed.get(anchor, anchor)
     cells = [texts_of(frame[name][:1])[0] for name in names] if len(frame) else []
     if not any(cells) or {cell_kind(cell) for cell in cells} - {"", "text"}:
         raise DqError(

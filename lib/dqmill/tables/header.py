@@ -104,7 +104,7 @@ def _is_lone_title(line: Line, header: Line, below: list[Line]) -> bool:
         return False
     if not below and len(header.filled) == 2:
         return False
-    even = all(len(row.written) == len(header.written) for row in below)
+    even = all(len(row.written) == len(header.written) for row in below if not row.is_lone)
     return len(line.text.split()) > 1 or (even and len(header.filled) > 2)
 
 
