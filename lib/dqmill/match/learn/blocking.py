@@ -24,6 +24,8 @@ VERY_MANY_RECORDS = 100_000
 ALL_PAIRS_UP_TO = 20_000
 # However small the budget, a block of three records is compared.
 FEWEST_PAIRS_A_BLOCK = 3
+# Fibonacci hashing, into a table with a few times as many slots as rows.
+GOLDEN_RATIO, SPARE_HASH_BITS = np.uint64(0x9E3779B97F4A7C15), 1
 
 
 def choose_keys(fields: list[Comparison], copies: Copies) -> list[Key]:
@@ -107,7 +109,10 @@ class Blocker:
         return records, values
 
     def pairs(self, key: Key) -> np.ndarray:
-        records, starts, sizes = blocks(*self.table(key))
+        records, values = self.table(key)
+        if len(key) > 1:
+            records, values = self._repeated(records, values)
+        records, starts, sizes = blocks(records, values)
         lefts = self._lefts(records, starts)
         cost = self._cost(sizes, lefts)
         kept = (cost > 0) & (cost <= self.limit(cost))
@@ -116,6 +121,21 @@ class Blocker:
         begins = one + 1 if self.space.right is None else (starts + lefts)[block]
         other, which = spans(begins, (starts + sizes)[block] - begins)
         return records[one][which] * self.space.records + records[other]
+
+    def _repeated(self, records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows whose value may make a pair. To hash costs less than to sort the others too."""
+        bits = len(values).bit_length() + SPARE_HASH_BITS
+        slots = (values.view(np.uint64) * GOLDEN_RATIO >> np.uint64(64 - bits)).view(np.int64)
+        if self.space.right is None:
+            kept = np.bincount(slots)[slots] > 1
+        else:
+            ours, theirs = np.split(slots, [np.searchsorted(records, self.space.left)])
+            seen = np.zeros(1 << bits, np.int8)
+            seen[ours] = 1
+            seen[theirs] |= 2
+            kept = seen[slots] == 3
+        rows = np.flatnonzero(kept)
+        return records[rows], values[rows]
 
     def limit(self, cost: np.ndarray) -> int:
         """The most pairs that a block may make: small blocks go first, until the share is spent."""
