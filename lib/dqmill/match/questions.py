@@ -14,10 +14,9 @@ from dqmill.match.pairs import CONFLICT, POSSIBLE, PRIOR, DecidedPairs, Edges, O
 POOL = 3000
 # After this many, there is little left to teach, and only the rows moved count.
 MOST_TEACHING = 200
-# How many rows an answer is worth for each that it is expected to teach.
-TEACHING = 10
-# The pairs that an answer joins or parts count to this power, and those that it parts double.
-REACH, PARTING = 0.75, 2
+# Beside the pairs that an answer teaches about, those that it settles count as this share of
+# themselves: between two tables, and where it parts a cluster.
+LINKING, PARTING = 0.1, 0.5
 # A record's closest partners are its links above this quantile of strength.
 CLOSE = 0.75
 # What is left of a question's worth for each one about the same record or cluster.
@@ -116,21 +115,21 @@ class Questions:
         return np.minimum(rows[one], rows[other]).astype(int)
 
     def _reach(self, chosen: np.ndarray) -> np.ndarray:
-        """How much an answer settles by itself.
-
-        Large groups are peculiar, and would take every question if they counted in full.
-        """
+        """The pairs that an answer settles by itself."""
         matches, edges = self.matches, self.matches.edges[chosen]
         if matches.labels is None:
-            return np.sqrt(self.rows_moved(chosen))
+            # Much repeated records are peculiar, and would take every question.
+            return LINKING * np.sqrt(self.rows_moved(chosen))
         one, other = matches.labels[edges.a], matches.labels[edges.b]
-        sizes = np.bincount(matches.labels, matches.scored.sizes)
+        # Between two clusters, pairs that were never candidates are not at stake.
+        every = pair_keys(matches.labels[matches.edges.a], matches.labels[matches.edges.b])
+        joined = pd.Series(every).value_counts()[pair_keys(one, other)].to_numpy()
         # Within a cluster, each record would take its closest partners with it.
         close = matches.edges[matches.outcomes == Outcome.MATCH]
         close = close[close.strength >= np.quantile(close.strength, CLOSE)] if len(close) else close
         partners = 1 + np.bincount(np.append(close.a, close.b), minlength=len(matches.labels))
         parted = PARTING * partners[edges.a] * partners[edges.b]
-        return np.where(one == other, parted, sizes[one] * sizes[other]) ** REACH
+        return np.where(one == other, parted, joined)
 
     def _doubt(self, chosen: np.ndarray) -> np.ndarray:
         """The chance that each edge was decided wrongly."""
@@ -192,7 +191,7 @@ class Questions:
         at_stake = affected.T @ affected * stakes.sum() / POOL / (16 * DOUBT_WIDTH)
 
         asked, logits = features.of(*matches.rows(pool)) * NATS, self._logits(pool)
-        rows = self._reach(pool)
+        reach = self._reach(pool)
         is_match = matches.outcomes[pool] == Outcome.MATCH
         groups = self._profiles if matches.labels is None else matches.labels
         one, other = groups[matches.edges.a[pool]], groups[matches.edges.b[pool]]
@@ -206,7 +205,7 @@ class Questions:
             firm = chance * (1 - chance) / np.sqrt(1 + np.pi * variance / 8)
             gain = firm / (1 + firm * variance)
             teaches = gain * np.einsum("ij,ij->i", shifts, effects)
-            worth = fresh * (TEACHING * teaches + rows * np.where(is_match, 1 - chance, chance))
+            worth = fresh * (teaches + reach * np.where(is_match, 1 - chance, chance))
             worth[picked] = -1
             picked.append(pick := int(np.argmax(worth.round(9))))
             alike = (gain[pick] * (asked @ shifts[pick]))[:, None]
