@@ -256,7 +256,7 @@ SUBJECTS = {
         ROW,
     ],
 }
-# Nothing was adjusted to these.
+# No weight was set on these.
 HELD_OUT = {
     "donations": [
         Field("donor", "Contributor|Given By|Contrib Name|Donante|Spender", person),
