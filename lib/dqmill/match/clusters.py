@@ -42,6 +42,9 @@ def form_clusters(
     doubtful = (np.bincount(labels[firm], minlength=records.count) < sizes * (sizes - 1) // 2)[
         labels
     ]
+    if cohesion is not None and allowed is None:
+        contested = np.concatenate([opposed.a, apart.ravel()]).astype(int)
+        doubtful &= ~_holds_together(edges, labels, cohesion, contested)
     rows = np.flatnonzero(doubtful)
     if not len(rows):
         return labels, outcomes
@@ -69,6 +72,22 @@ def form_clusters(
         outcomes[edge] = outcome
     labels[groups.rows] = groups.rows[groups.group_of]
     return labels, outcomes
+
+
+def _holds_together(
+    edges: Edges, labels: np.ndarray, cohesion: float, contested: np.ndarray
+) -> np.ndarray:
+    """The records whose component has a mean score above `cohesion`, however it is cut in two.
+
+    The larger side of a cut has half the records, and shares out what any one record falls short.
+    """
+    count, inside = len(labels), (labels[edges.a] == labels[edges.b]) & (edges.scores > 0)
+    ends, scores = np.append(edges.a[inside], edges.b[inside]), np.tile(edges.scores[inside], 2)
+    sizes = np.bincount(labels)[labels]
+    shortfall = sizes - 1 - np.bincount(ends, (scores * SCORE_UNIT).round(), count) / SCORE_UNIT
+    is_weak = shortfall >= (1 - cohesion) * np.ceil(sizes / 2)
+    is_weak[contested] = True
+    return np.bincount(labels, is_weak, count)[labels] == 0
 
 
 class _Groups:

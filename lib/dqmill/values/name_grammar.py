@@ -3,7 +3,7 @@
 import re
 from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from dqmill.values.given_names import is_given_name
 from dqmill.values.name_case import recase
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # Forms filled in as `Last, First` often end in one of these.
 TRAILING_TITLES = {"mr", "mrs", "ms", "dr", "rev", "hon", "sen", "rep", "sgt", "msgt", "lt", "col"}
+# nameparser knows these as something else.
+MORE_TITLES = {"dep", "revd"}
 # With no first name after them these are first names, as in `Major R. Owens`.
 NAME_OR_TITLE = {"baron", "major", "prince", "king", "duke", "earl", "queen", "dean", "ed"}
 # `Test, Jr., Al`, `TEST,AL,B`, `AlbertB. Test` and `P.O. Al Test`, as nameparser expects them.
@@ -48,20 +50,37 @@ class Name(NamedTuple):
 
 
 @cache
-def parser(order: str) -> "Parser":
-    from nameparser import FAMILY_FIRST, GIVEN_FIRST, Lexicon, Parser, Policy
+def lexicon() -> "Lexicon":
+    from nameparser import Lexicon
 
+    return Lexicon.default()
+
+
+@cache
+def _parser(order: str, is_extended: bool) -> "Parser":
+    from nameparser import FAMILY_FIRST, GIVEN_FIRST, Parser, Policy
+
+    words = lexicon()
+    for kind, more in _more_words().items() if is_extended else ():
+        words = words.add(*sorted(more), kind=kind)
     policy = Policy(name_order=GIVEN_FIRST if order == "first last" else FAMILY_FIRST)
-    lexicon = Lexicon.default()
-    ranks = [*_unknown(RANKS, lexicon), "dep", "revd"]
-    lexicon = lexicon.add(*ranks, kind="title").add(
-        *_unknown(CREDENTIALS, lexicon), kind="credential"
+    return Parser(lexicon=words, policy=policy)
+
+
+@cache
+def _more_words() -> dict[Literal["title", "credential"], set[str]]:
+    ranks, credentials = (
+        {word for word in own if not lexicon().readings_of(word)} for own in (RANKS, CREDENTIALS)
     )
-    return Parser(lexicon=lexicon, policy=policy)
+    return {"title": ranks | MORE_TITLES, "credential": credentials}
 
 
-def _unknown(words: frozenset[str], lexicon: "Lexicon") -> list[str]:
-    return [word for word in sorted(words) if not lexicon.readings_of(word)]
+def _parse(text: str, order: str) -> "ParsedName":
+    """To extend the lexicon takes as long as to read hundreds of names, and few need it."""
+    words = set(re.findall(r"\w+", text.lower().replace(".", ""))) | set(
+        re.findall(r"\w+", text.lower())
+    )
+    return _parser(order, any(words & more for more in _more_words().values())).parse(text)
 
 
 def split_name(text: str, order: str) -> tuple[Name, bool]:
@@ -72,13 +91,13 @@ def split_name(text: str, order: str) -> tuple[Name, bool]:
     sure = not (asides.in_doubt or NOT_ONE_NAME.search(text))
     for pattern, usual in _RESPELLINGS:
         text = pattern.sub(usual, text)
-    parsed = parser(order).parse(text)
+    parsed = _parse(text, order)
     if not one_case and "," not in text and order == "first last":
         marked = _marked_surname(text, parsed)
         if marked is None:
             sure = False
         elif marked != text:
-            text, parsed = marked, parser(order).parse(marked)
+            text, parsed = marked, _parse(marked, order)
     if any(doubt.kind.value == "comma-structure" for doubt in parsed.ambiguities):
         sure = False
     titles, credentials = _words(parsed.title), parsed.credentials.replace(",", " ").split()

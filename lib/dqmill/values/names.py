@@ -11,7 +11,14 @@ from typing import Literal
 
 from dqmill.values.given_names import is_given_name
 from dqmill.values.name_case import recase
-from dqmill.values.name_grammar import NAME_OR_TITLE, TRAILING_TITLES, Name, parser, split_name
+from dqmill.values.name_grammar import (
+    MORE_TITLES,
+    NAME_OR_TITLE,
+    TRAILING_TITLES,
+    Name,
+    lexicon,
+    split_name,
+)
 from dqmill.values.name_words import CREDENTIALS, GENERATIONS, TELLING_WORDS, TITLES
 from dqmill.values.text import LONGEST_VALUE, squeeze
 from dqmill.values.words import word_list
@@ -26,7 +33,7 @@ _SAMPLE_NAMES = 500
 _SHAPES_KEPT, _WORDS_KEPT = 2**14, 2**18
 _WORD = re.compile(r"(\w+(?:['-]\w+)*)")
 _ORDINARY = re.compile(r"(?:[Oo]')?[^\W\d_]{3,}(?:-[^\W\d_]{3,})*(?<![ÃÂ])")
-_TELLING = TELLING_WORDS | TRAILING_TITLES | NAME_OR_TITLE
+_TELLING = TELLING_WORDS | TRAILING_TITLES | NAME_OR_TITLE | MORE_TITLES
 _NAME_KINDS = ("given", "family", "familiar")
 _HONORIFICS, _POSTNOMINALS = (frozenset(word_list(own)) for own in ("honorifics", "postnominals"))
 _NO_PART = TITLES | CREDENTIALS | GENERATIONS.keys()
@@ -215,9 +222,9 @@ def _stand_ins(word: str, marked: bool) -> tuple[str, ...] | None:
 
 
 def _is_ordinary(word: str) -> bool:
-    lower, lexicon = word.lower(), parser("first last").lexicon
+    lower = word.lower()
     return bool(_ORDINARY.fullmatch(word)) and all(
-        piece not in _TELLING and all(r.kind in _NAME_KINDS for r in lexicon.readings_of(piece))
+        piece not in _TELLING and all(r.kind in _NAME_KINDS for r in lexicon().readings_of(piece))
         for piece in {lower, *lower.split("-")}
     )
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 LATIN = "Latin"
 # Scripts that leave vowels out, and those that write the surname first, as one syllable.
@@ -17,6 +17,7 @@ _BEYOND_LATIN = re.compile("[^\x00-\u036f\u1e00-\u2bff]")
 _SYLLABIC_NAME = re.compile("([\uac00-\ud7a3\u4e00-\u9fff]) ?([\uac00-\ud7a3\u4e00-\u9fff]{1,3})")
 # In Bulgarian the hard sign is a vowel, and in Russian it is rare.
 _BEFORE_ROMANISING = str.maketrans({"ъ": "a", "Ъ": "A", "ь": "", "Ь": "", "ة": "a"})
+_DOUBLED = re.compile(r"(.)(?=\1)")
 _ARABIC_ARTICLE = re.compile(r"(?i)\b(?:[ae]l[- ]|ال)(?=\w\w)")
 _SERVANT_OF = re.compile(r"(?i)\b(abd|عبد)(?:[aeiou]l|ال|[aeiou]\b)?[- ]*(?=\w\w)")
 
@@ -57,13 +58,12 @@ def romanise_name(text: str) -> str:
 
 def _respelling(*rules: tuple[str, str]) -> Callable[[str], str]:
     """Applies all rules in one pass, the earliest that fits at each place, and drops doubles."""
-    pattern = re.compile("|".join(f"({written})" for written, _ in rules))
-    doubled = re.compile(r"(.)\1+")
+    compiled = cache(lambda: re.compile("|".join(f"({written})" for written, _ in rules)))
 
     @lru_cache(maxsize=_NAMES_KEPT)
     def respell(word: str) -> str:
-        usual = pattern.sub(lambda found: rules[(found.lastindex or 0) - 1][1], word)
-        return doubled.sub(r"\1", usual) or word
+        usual = compiled().sub(lambda found: rules[(found.lastindex or 0) - 1][1], word)
+        return _DOUBLED.sub("", usual) or word
 
     return respell
 

@@ -22,9 +22,10 @@ KNOWN_ALONE, KNOWN_IN_WHOLE, KNOWN_IF_HEADED = 0.3, 0.35, 0.1
 FEWEST_GIVEN_NAMES = 20
 SHORTEST_WITH_TYPO = 3
 # Jaro-Winkler likeness below this is not worked out.
-LEAST_LIKENESS = 0.62
+LEAST_LIKENESS = 0.8
 # Two romanisations of one name have their consonants in common, and this much of their spelling.
-ROMANISED_LIKENESS, SHORTEST_ROMANISED = 0.65, 5
+# Before that is worked out, they must share this much as they are written.
+ROMANISED_LIKENESS, WRITTEN_LIKENESS, SHORTEST_ROMANISED = 0.65, 0.52, 5
 SWAPPED_EDITS = 2
 
 
@@ -59,12 +60,14 @@ class NamePart(Comparison):
             cpdist(*texts, scorer=JaroWinkler.similarity, score_cutoff=LEAST_LIKENESS),
         )
 
-    def _sound_alike(
-        self, one: np.ndarray, other: np.ndarray, shorter: np.ndarray, likeness: np.ndarray
-    ) -> np.ndarray:
+    def _sound_alike(self, one: np.ndarray, other: np.ndarray, shorter: np.ndarray) -> np.ndarray:
         """Yusuf and Youssef."""
-        found = self.spans_scripts | ((likeness > 0) & (shorter >= SHORTEST_ROMANISED))
-        ours, theirs = (self.values.texts(ends[found]) for ends in (one, other))
+        ours, theirs = self.values.texts(one), self.values.texts(other)
+        likeness = cpdist(ours, theirs, scorer=Indel.normalized_similarity)
+        found = self.spans_scripts | (
+            (likeness > WRITTEN_LIKENESS) & (shorter >= SHORTEST_ROMANISED)
+        )
+        ours, theirs = ours[found], theirs[found]
         alike = np.array(
             [sound_key(a) == sound_key(b) for a, b in zip(ours, theirs, strict=True)], bool
         )
@@ -192,7 +195,7 @@ class GivenName(Forename):
                 self.CUT_SHORT: starts & (shorter >= self.SHORTEST_STEM) & (edits > 1),
                 self.ONE_EDIT: typo,
                 self.SIMILAR: (likeness >= self.ALIKE) | (edits <= most_edits),
-                self.SOUNDS_ALIKE: self._sound_alike(one, other, shorter, likeness),
+                self.SOUNDS_ALIKE: self._sound_alike(one, other, shorter),
             }
         )
         alike = np.flatnonzero(level < self.FIRST_LETTER)
@@ -240,7 +243,7 @@ class MiddleName(Forename):
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         shorter, starts, likeness = self._measure(one, other)
         alike = starts | (likeness >= self.ALIKE) | self._is_nickname(one, other)
-        alike |= self._sound_alike(one, other, shorter, likeness)
+        alike |= self._sound_alike(one, other, shorter)
         return self.first_level({self.VARIANT: alike})
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -305,7 +308,7 @@ class Surname(NamePart):
                 self.ONE_EDIT: (edits == 1) & (shorter >= SHORTEST_WITH_TYPO),
                 self.PART_OF_DOUBLE: (starts | ends) & halves,
                 self.SIMILAR: (likeness >= self.ALIKE) | two_typos,
-                self.SOUNDS_ALIKE: self._sound_alike(one, other, shorter, likeness),
+                self.SOUNDS_ALIKE: self._sound_alike(one, other, shorter),
             }
         )
 

@@ -1,7 +1,7 @@
 """The text that says what a record is, where the match is not about people."""
 
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison, Key
@@ -20,6 +20,8 @@ MANY_TEXTS = 50_000
 class Measured(Text):
     """A text whose bits are measured for each pair. Its levels' weights are added to them."""
 
+    # What a summary says in place of its weights.
+    summary: ClassVar[str]
     is_subject = True
     fixed_weights = (0.0,) * len(Text.levels)
 
@@ -69,6 +71,7 @@ class Measured(Text):
 class Title(Measured):
     """The name of a thing in two tables, judged by the trained network."""
 
+    summary = "weighed by its rare words, spelling and lookalikes"
     resemblance: Resemblance
 
     @classmethod
@@ -96,6 +99,8 @@ class Title(Measured):
 
 class Spellings(Measured):
     """One table's texts, where each thing is written in many ways, with more or fewer details."""
+
+    summary = "written in many ways, so grouped by shared spelling"
 
     NEIGHBOURS = 12
     # Texts are grouped down to a mean cosine, at which two of a group have so many bits. Other

@@ -9,7 +9,7 @@ from dqmill.core import DqError
 from dqmill.match.comparisons.base import Comparison
 from dqmill.match.comparisons.date import DATE_KINDS, Event
 from dqmill.match.comparisons.person import NAME_KINDS
-from dqmill.match.comparisons.subject import as_subject
+from dqmill.match.comparisons.subject import Measured, as_subject
 from dqmill.match.comparisons.text import Text
 from dqmill.match.comparisons.timeline import RANDOM_PAIRS, Timeline
 from dqmill.match.learn.blocks import Space
@@ -276,6 +276,8 @@ def describe(
 
 
 def bits_of(field: Comparison, weights: np.ndarray, rarity: np.ndarray) -> str:
+    if isinstance(field, Measured):
+        return field.summary
     if not field.has_rarity:
         return f"from {weights[1:].max():+.1f} bits to {weights[1:].min():+.1f}"
     same = weights[0] + rarity[field.codes >= 0].mean()
