@@ -81,3 +81,10 @@ def test_many_spellings_of_one_body_come_together():
 def test_a_list_of_like_bodies_stays_apart():
     names = [f"{stem} Community Primary School, Harbor, UK" for stem in STEMS]
     assert dedupe(pd.DataFrame({"body": names})).clusters.is_unique
+
+
+def test_lists_of_lookalikes_with_nothing_in_common_are_not_linked():
+    sports = ["Hockey", "Handball", "Volleyball"]
+    forms = ["{} {} League", "{} Womens {} League", "{} {} League Cup", "{} Junior {} League"]
+    names = [form.format(stem, sport) for stem in STEMS[:20] for sport in sports for form in forms]
+    assert not links([name for n, name in enumerate(names) if n % 5], names[::5])

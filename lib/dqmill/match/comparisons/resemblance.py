@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.comparisons.tokens import Held, Tokens
 from dqmill.match.comparisons.trigrams import Nearest, Trigrams
-from dqmill.match.encoded import Values
+from dqmill.match.encoded import Values, tally
 from dqmill.values import sound_key
 from rapidfuzz.distance import Indel, Postfix, Prefix
 from rapidfuzz.process import cpdist
@@ -27,6 +27,8 @@ NEAR = 0.5
 LEAST_COSINE, UNLIKE = 0.05, -16.0
 SHORTEST_CODE, LONG_CODE = 3, 8
 SHORTEST_ACRONYM = 3
+# The texts that are tried as decoys, which are at most one in so many, and the bits that convince.
+DECOYS, TEXTS_A_DECOY, CONVINCING = 500, 5, 2
 # These tell more about a text's table than about the text.
 EITHER_WAY = ("nearest lookalike", "third lookalike", "singled out", "narrowed down")
 
@@ -36,10 +38,7 @@ class Resemblance:
         """The first `left` records are the left table's."""
         self.texts, self.tokens, self.trigrams = texts, tokens, Trigrams(texts.distinct)
         size = len(texts.distinct)
-        self.tables = [
-            np.bincount(codes + 1, minlength=size + 1)[1:] > 0
-            for codes in np.split(texts.codes, [left])
-        ]
+        self.tables = [tally(codes, size) > 0 for codes in np.split(texts.codes, [left])]
         self.letters = Values(texts.codes, pc.replace_substring(texts.distinct, " ", ""))
         initials = pc.replace_substring_regex(texts.distinct, r"(\S)\S* ?", r"\1")
         self.initials = Values(texts.codes, initials)
@@ -190,6 +189,25 @@ class Resemblance:
         hidden = np.maximum(inputs @ list(network["hidden"].values()) + network["bias"], 0)
         bits[alike] = np.maximum(hidden @ network["output"] + network["base"], UNLIKE)
         return bits
+
+    def seeming_partners(self, table: int) -> float:
+        """The share of the other table's texts that have a convincing partner in this one."""
+        asking = np.flatnonzero(self.tables[1 - table])
+        asking = asking[:: len(asking) // DECOYS + 1]
+        twins = np.where(self.tables[table][asking], asking, -1)
+        nearest = np.column_stack([twins, self.across[1 - table].texts[asking]])
+        text, place = np.nonzero(nearest >= 0)
+        ends = nearest[text, place], asking[text]
+        odds = np.exp2(self.bits(*(ends[::-1] if table else ends)) - CONVINCING)
+        total = np.bincount(text, odds, len(asking))
+        return float(np.sum(total / (1 + total)) / max(len(asking), 1))
+
+    def decoys(self, table: int) -> "Resemblance":
+        """One table as the left, with some of its texts moved to the right, where none belongs."""
+        own = np.flatnonzero(self.tables[table])
+        is_moved = np.arange(len(own)) % max(len(own) // DECOYS, TEXTS_A_DECOY) == 0
+        texts = Values(np.append(own[~is_moved], own[is_moved]), self.texts.distinct)
+        return Resemblance(texts, int(np.sum(~is_moved)), self.tokens)
 
 
 @cache

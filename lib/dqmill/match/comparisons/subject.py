@@ -73,11 +73,13 @@ class Title(Measured):
 
     summary = "weighed by its rare words, spelling and lookalikes"
     resemblance: Resemblance
+    _beyond: dict[int, float]
 
     @classmethod
     def linking(cls, text: Text, left: int) -> Self:
         field = cls.of(text)
         field.resemblance = Resemblance(text.values, left, text.tokens)
+        field._beyond = {}
         return field
 
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -95,6 +97,13 @@ class Title(Measured):
 
     def neighbours(self) -> list[Nearest]:
         return self.resemblance.across
+
+    def beyond_decoys(self, table: int) -> float:
+        """The share of seeming partners in a table that its own names would not find there too."""
+        if table not in self._beyond:
+            decoys = self.resemblance.decoys(table).seeming_partners(0)
+            self._beyond[table] = 1 - decoys / (self.resemblance.seeming_partners(table) + 1e-9)
+        return self._beyond[table]
 
 
 class Spellings(Measured):

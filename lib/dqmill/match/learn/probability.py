@@ -16,7 +16,9 @@ OFTEN_SHARED, EVER_SHARED = 0.2, 0.01
 # lookalikes of everything, so against one `LOPSIDED` times as short it needs more.
 MORE_SHARED, MORE_SHARED_IF_LOPSIDED, LOPSIDED = 2, 5, 3
 # The share of names without a partner that seem to have one, as Flowering Orchards may.
-LOOKALIKES = 0.06
+LOOKALIKES = 0.03
+# With this share of them beyond what decoys find, no match is believed, and with that, all are.
+BEYOND_DECOYS = (0.2, 0.4)
 # A long list that names things several times does so in other words, which look less alike.
 ALIAS_BITS = 1
 
@@ -42,10 +44,11 @@ def title_bits(space: Space, links: str) -> float:
     return float(min(np.log2(picked) + ALIAS_BITS, np.log2(larger)))
 
 
-def beyond_lookalikes(space: Space, matches: float) -> float:
+def beyond_lookalikes(space: Space, matches: float, beyond_decoys: float) -> float:
     """The matches between two lists of names, less those that any two such lists seem to have."""
     unmatched = max(min(space.left, space.right or 0) - matches, 0)
-    return max(matches - LOOKALIKES * unmatched, 0.5)
+    believed = float(np.interp(beyond_decoys, BEYOND_DECOYS, (0, 1)))
+    return max(believed * matches - LOOKALIKES * unmatched, 0.5)
 
 
 def probabilities(

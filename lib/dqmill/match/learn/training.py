@@ -158,6 +158,7 @@ class Trainer:
         self.stated_links = "many-to-many" if space.right is None else links
         self.links = self.stated_links or smaller_picks(space)
         self.matches = max(min(space.left, space.right or space.left) / 4, 0.5)
+        self.is_reviewed = False
         self.by_title = any(isinstance(field, Title) for field in fields)
         self.by_chance, self.filled = at_random(model)
         self.lookalikes = [
@@ -189,6 +190,7 @@ class Trainer:
                 ends = pairs.first, pairs.second
                 self.links = infer_links(model.space, bits, *ends, counted, self.by_title)
             self.chances = probabilities(bits, pairs.first, pairs.second, self.links) * counted
+            self.is_reviewed = turn >= REVIEWS[0]
             self._maximise(parts, totals)
             change = abs(np.concatenate([[model.prior], *model.weights]) - before).max()
             if turn > REVIEWS[-1] and change < SETTLED:
@@ -226,8 +228,7 @@ class Trainer:
 
     def _set_weights(self, unmatched: list[np.ndarray]) -> None:
         model = self.model
-        matches = beyond_lookalikes(model.space, self.matches) if self.by_title else self.matches
-        model.prior = prior_bits(model.space, self.links, matches)
+        model.prior = prior_bits(model.space, self.links, self._believed_matches())
         model.weights = []
         for n, matched in enumerate(self.among_matches):
             if fixed := model.fields[n].fixed_weights:
@@ -247,6 +248,18 @@ class Trainer:
             )
             ratios[SAME], ratios[-1] = matched[SAME], min(ratios[-1], 1)
             model.weights.append(np.log2(ratios))
+
+    def _believed_matches(self) -> float:
+        """Two lists of leagues or ministries seem to have partners even where they have none."""
+        space, (first, *others) = self.model.space, self.model.fields
+        if not self.by_title:
+            return self.matches
+        beyond_decoys = 1.0
+        if isinstance(first, Title) and not others and self.is_reviewed:
+            links = smaller_picks(space) if self.links == "one-to-one" else self.links
+            if links != "many-to-many":
+                beyond_decoys = first.beyond_decoys(int(links == "many-to-one"))
+        return beyond_lookalikes(space, self.matches, beyond_decoys)
 
     def _count(self, number: int, weights: np.ndarray) -> np.ndarray:
         levels = len(self.model.fields[number].levels)
