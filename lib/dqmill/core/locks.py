@@ -8,12 +8,13 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from dqmill.core.errors import DqError
-from filelock import FileLock, Timeout
 
 
 @contextmanager
 def locked(lock_file: Path, if_busy: DqError | None = None) -> Iterator[None]:
     """Wait for the lock, or given `if_busy`, raise that rather than wait."""
+    from filelock import FileLock, Timeout
+
     try:
         held = FileLock(lock_file).acquire(timeout=0 if if_busy else None)
     except Timeout as error:

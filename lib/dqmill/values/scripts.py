@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 LATIN = "Latin"
-# Scripts that leave vowels out, and those that write the surname first, as one syllable.
-WITHOUT_VOWELS = frozenset({"Arabic", "Hebrew"})
+# Scripts that leave some vowels out, and those that write the surname first, as one syllable.
+WITHOUT_VOWELS = frozenset(
+    {"Arabic", "Hebrew", "Thai", "Devanagari", "Bengali", "Gujarati", "Gurmukhi"}
+)
 SYLLABIC = frozenset({"Hangul", "Chinese"})
 
 _GOOD_PART = 0.1
@@ -16,7 +18,17 @@ _NAMES_KEPT = 2**17
 _BEYOND_LATIN = re.compile("[^\x00-\u036f\u1e00-\u2bff]")
 _SYLLABIC_NAME = re.compile("([\uac00-\ud7a3\u4e00-\u9fff]) ?([\uac00-\ud7a3\u4e00-\u9fff]{1,3})")
 # In Bulgarian the hard sign is a vowel, and in Russian it is rare.
-_BEFORE_ROMANISING = str.maketrans({"ъ": "a", "Ъ": "A", "ь": "", "Ь": "", "ة": "a"})
+_BEFORE_ROMANISING = str.maketrans({"ъ": "a", "Ъ": "A", "ь": "", "Ь": "", "ة": "a", "\u0902": "n"})
+# Greek pairs of letters that are one sound, which anyascii spells letter by letter.
+_GREEK_PAIRS = [
+    (r"(?<=ο)[υύ]", "u"),
+    (r"(?<=[αε])[υύ](?=[θκξπστφχ])", "f"),
+    (r"(?<=[αε])[υύ]", "v"),
+    (r"\bμπ", "b"),
+    (r"\bντ", "d"),
+    (r"\bγκ", "g"),
+    (r"γ(?=γ)", "n"),
+]
 _DOUBLED = re.compile(r"(.)(?=\1)")
 _ARABIC_ARTICLE = re.compile(r"(?i)\b(?:[ae]l[- ]|ال)(?=\w\w)")
 _SERVANT_OF = re.compile(r"(?i)\b(abd|عبد)(?:[aeiou]l|ال|[aeiou]\b)?[- ]*(?=\w\w)")
@@ -46,6 +58,10 @@ def romanise(text: str) -> str:
     from anyascii import anyascii
 
     composed = unicodedata.normalize("NFC", text)
+    if "Greek" in scripts_of([composed]):
+        for pair, sound in _GREEK_PAIRS:
+            composed = re.sub(pair, sound, composed.lower())
+        composed = composed.title()
     return anyascii(composed.translate(_BEFORE_ROMANISING)).replace("`", "")
 
 
@@ -103,7 +119,7 @@ _korean_key = _respelling(
     ("e?ui|ee|y(?![aeiou])", "i"),
     ("a[ei]", "e"),
 )
-_without_vowels = _respelling(("[aeiouv]|h$", ""), ("g", "j"), ("c", "s"), ("p", "b"))
+_without_vowels = _respelling(("[aeiouv]|h$", ""), ("g", "j"), ("c", "s"), ("[pf]", "b"))
 _sound = _respelling(("[aeiouvh]", ""), ("g", "k"), ("[cjz]", "s"), ("d", "t"), ("b", "p"))
 
 

@@ -30,6 +30,7 @@ SCRIPTS = {
     },
     "Greek": {
         "Eleftherios Vlachakoudis": "Ελευθέριος Βλαχακούδης",
+        "Dora Bakopoulou": "Ντόρα Μπακοπούλου",
         "Photini Xanthelaki": "Φωτεινή Ξανθελάκη",
         "Kyriakos Tzimourtas": "Κυριάκος Τζιμούρτας",
     },
@@ -38,6 +39,7 @@ SCRIPTS = {
         "Youssef Barkouni": "يوسف برقوني",
         "Fatima Mazrouki": "فاطمة مزروقي",
     },
+    "Devanagari": {"Narendra Barvekar": "नरेंद्र बर्वेकर", "Sanjay Kotharia": "संजय कोठारिया"},
     "Hangul": {"LEE Dal-moon": "이달문", "Park Byul Hee": "박별희", "Sol-bin Chung": "정솔빈"},
 }
 SCRIPTS["several"] = dict(next(iter(names.items())) for names in SCRIPTS.values())
@@ -58,10 +60,25 @@ def test_a_birthday_does_not_link_other_names_in_another_script(script):
     assert link(people(ours), people(theirs[1:] + theirs[:1])).pairs.empty
 
 
+def test_a_substitution_is_learned_from_those_born_on_one_day_and_not_from_names_alone():
+    """Ukrainian has an h for the letter that Russian reads as g."""
+    given = {"Hlib": "Гліб", "Hanna": "Ганна", "Olha": "Ольга"}
+    family = {"Hohola": "Гогола", "Hryha": "Грига", "Luhovyh": "Луговиг", "Dohan": "Доган"}
+    ours, theirs = (
+        [" ".join(name) for name in product(*own)]
+        for own in [(given, family), (given.values(), family.values())]
+    )
+    assert linked(link(people(ours), people(theirs)).pairs) == in_order(ours)
+    alone = link(
+        people(ours, births=False), people(theirs, births=False), kinds={"name": "full_name"}
+    )
+    assert alone.pairs.empty
+
+
 def test_one_table_may_mix_scripts():
     names = SCRIPTS["Greek"]
     both = pd.concat([people(names), people(names.values())], ignore_index=True)
-    assert dedupe(both).clusters.factorize()[0].tolist() == [0, 1, 2, 0, 1, 2]
+    assert dedupe(both).clusters.factorize()[0].tolist() == [*range(len(names))] * 2
 
 
 def test_two_romanisations_are_possible_alone_and_a_match_with_a_birthday():

@@ -88,3 +88,15 @@ def test_lists_of_lookalikes_with_nothing_in_common_are_not_linked():
     forms = ["{} {} League", "{} Womens {} League", "{} {} League Cup", "{} Junior {} League"]
     names = [form.format(stem, sport) for stem in STEMS[:20] for sport in sports for form in forms]
     assert not links([name for n, name in enumerate(names) if n % 5], names[::5])
+
+
+@pytest.mark.parametrize(("planned", "later"), [(len(FIRMS), 10), (10, len(FIRMS))])
+def test_a_plan_keeps_its_way_of_comparing_as_the_tables_change(planned, later):
+    def tables(size):
+        left = pd.DataFrame({"name": FIRMS[:size]})
+        return left, pd.DataFrame({"name": [*FIRMS[: size - 2], "Osprey Foods", "Ibex Mining"]})
+
+    first = link(*tables(planned))
+    assert link(*tables(planned), plan=first.plan).pairs.equals(first.pairs)
+    pairs = link(*tables(later), plan=first.plan).pairs
+    assert sorted(pairs["right_id"].astype(int)) == list(range(later - 2))

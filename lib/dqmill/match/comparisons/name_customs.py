@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from dqmill.core import DqError
 from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.name_parts import name_parts
+from dqmill.match.comparisons.substitutions import learn_substitutions
 from dqmill.match.encoded import Values
 from dqmill.values import (
     LATIN,
@@ -37,7 +38,9 @@ ENOUGH_NAMES, LEAST_SHARED = 30, 0.03
 _TWO_SURNAMES = re.compile(r"([^,]+?) ((?:(?:de|del|la|los) )*\S{3,} (?:(?:de|del|la|y|i) )*\S+)")
 
 
-def read_names(tables: list[dict[str, Column]]) -> tuple[list[Names], bool]:
+def read_names(
+    tables: list[dict[str, Column]], births: list[Column | None]
+) -> tuple[list[Names], bool]:
     """Each table's parts of names, and whether they were brought together from several scripts."""
     scripts = Counter(s for table in tables for own in table.values() for s in own.scripts)
     foreign = sorted(scripts.keys() - {LATIN})
@@ -52,14 +55,28 @@ def read_names(tables: list[dict[str, Column]]) -> tuple[list[Names], bool]:
         latin = _surname_first(latin, key, is_usual=SYLLABIC.issuperset(foreign))
 
     def keyed_parts(names: Names) -> Names:
-        parts = name_parts(names)
-        return {
-            kind: own if kind == "suffix" else _rewritten(own, key) for kind, own in parts.items()
-        }
+        return _respelt(name_parts(names), key)
 
     parts = _in_one_custom(latin, keyed_parts)
+    dates = [own.dates for own in births if own]
+    if len(dates) == len(parts) == 2 and all(
+        {"given_name", "surname"} <= own.keys() for own in parts
+    ):
+        letters = learn_substitutions(list(map(_whole_names, parts)), dates)
+        parts = [_respelt(own, lambda word: word.translate(letters)) for own in parts]
     _require_shared_words(parts, sorted(scripts))
     return parts, True
+
+
+def _respelt(parts: Names, change: Rewriting) -> Names:
+    return {
+        kind: own if kind == "suffix" else _rewritten(own, change) for kind, own in parts.items()
+    }
+
+
+def _whole_names(parts: Names) -> list[str]:
+    cells = (parts[kind].cells().fill_null("") for kind in ("given_name", "surname"))
+    return pc.binary_join_element_wise(*cells, " ").to_pylist()
 
 
 def _romanised(column: Values) -> Values:

@@ -1,5 +1,7 @@
 """The text that says what a record is, where the match is not about people."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -23,6 +25,7 @@ class Measured(Text):
     # What a summary says in place of its weights.
     summary: ClassVar[str]
     is_subject = True
+    levels = tuple(replace(level, name=f"added if {level.name}") for level in Text.levels)
     fixed_weights = (0.0,) * len(Text.levels)
 
     # The place of a pair within its level runs through this many bits, from `UNLIKE`.
@@ -172,15 +175,24 @@ class Spellings(Measured):
         return self.trigrams.groups(self._nearest, self._grouping[0])
 
 
-def as_subject(text: Text, others: list[Comparison], left: int, right: int | None) -> Text:
-    """The way to compare a text that names the records, given the `others` that are compared."""
+def as_subject(
+    text: Text, others: list[Comparison], left: int, right: int | None, stated: Collection[str]
+) -> Text:
+    """The way to compare a text that names the records, given the `others` that are compared.
+
+    The levels for which a plan has `stated` weights show whether it was measured, as it must stay.
+    """
     text.is_subject = True
-    if right is None and not (text.is_party or any(own.is_whereabouts for own in others)):
+    was_measured = any(level.name in stated for level in Measured.levels)
+    is_open = not (stated or text.is_party)
+    if right is None:
         spellings = Spellings.of(text)
         spellings.is_alone = not others
-        if spellings.are_many():
+        is_open &= not any(own.is_whereabouts for own in others)
+        if was_measured or (is_open and spellings.are_many()):
             return spellings
-    is_alone = all(own.is_steady or own.kind == "code" for own in others)
-    is_a_list = right is None and not others
-    text.is_strict = text.is_party or is_a_list or (is_alone and len(text.codes) < FEW_NAMES)
-    return text if right is None or text.is_strict else Title.linking(text, left)
+    is_few = len(text.codes) < FEW_NAMES and all(f.is_steady or f.kind == "code" for f in others)
+    if right is not None and (was_measured or (is_open and not is_few)):
+        return Title.linking(text, left)
+    text.is_strict = text.is_party or is_few or (right is None and not others)
+    return text

@@ -119,7 +119,8 @@ def choose_fields(
     for number in name_fields(fields):
         if isinstance(text := fields[number], Text):
             others = [field for field in fields if field is not text]
-            fields[number] = as_subject(text, others, space.left, space.right)
+            levels = stated.weights.get(text.name, {})
+            fields[number] = as_subject(text, others, space.left, space.right, levels)
     if any(field.kind in NAME_KINDS for field in fields):
         plan, timeline = _choose_timeline(sides, space, before, plan, stated)
         fields += timeline

@@ -19,7 +19,7 @@ from dqmill.match.encoded import Values, in_threads, stack
 from dqmill.match.learn.anchors import rare_names
 from dqmill.match.learn.blocks import COUNTED
 from dqmill.match.learn.compound import join_columns
-from dqmill.match.learn.lives import imply_births
+from dqmill.match.learn.lives import births_of, imply_births
 from dqmill.match.records import column_as_text
 from dqmill.values import word_keys
 
@@ -152,7 +152,8 @@ def build_names(
             sides, kinds, chain([pairs], repeat(pairs.values())), strict=False
         )
     ]
-    tables, spans_scripts = read_names(columns)
+    births = [births_of(side.columns, own) for side, own in zip(sides, kinds, strict=False)]
+    tables, spans_scripts = read_names(columns, births)
     present = sorted({part for table in tables for part in table})
     if not present:
         return []
