@@ -233,7 +233,7 @@ class Questions:
             why = HELD_BACK.get(outcome, "")
             if not why and outcome != Outcome.MATCH:
                 why = f"Against them: {conflict}." if conflict else self._why_low(edge)
-            found.append(f"{_likeness(alike, unlike)} {why}".strip())
+            found.append(f"{_likeness([*alike], [*unlike])} {why}".strip())
         return found
 
     def _why_low(self, edge: int) -> str:

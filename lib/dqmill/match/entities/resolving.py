@@ -98,7 +98,7 @@ def resolve(
             constraints, Records(views.whole_rows(profiles.example), None)
         )
     rulings = judged.of_profiles(profiles)
-    teach(model, *(own[tried[0] < tried[1]] for own in tried), rulings)
+    teach(model, tried, rulings)
     while True:
         joining = Joining(model, profiles, rulings, allowed, threshold)
         joining.run(candidates, tried)

@@ -32,7 +32,7 @@ class Calibration(NamedTuple):
 
 OF_PEOPLE, OF_THINGS = Calibration(0.7, 1, 0, 0.8), Calibration(0.5, 0, 0.5, 0.3)
 # The bits that a link gains from fitting a whole cluster.
-CLUSTER_BITS = 1
+CLUSTER_BITS = 0.6
 # The variance of the logarithm of an estimate by the scores.
 SCORE_VARIANCE = 1.5
 # The thresholds that a wanted precision may choose from.

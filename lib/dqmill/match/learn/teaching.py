@@ -4,7 +4,7 @@ The weights that were learned without labels are the prior mean. The fit is to t
 verdicts, so their order cannot matter.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -85,7 +85,7 @@ def _prior_covariance(seen: Mapping[str, Evidence]) -> np.ndarray:
         levels = np.arange(start + 1, start + size)
         apart = abs(levels[:, None] - levels)
         if part == PRIOR:
-            own = PRIOR_SPREAD**2
+            own = np.full(apart.shape, PRIOR_SPREAD**2)
         elif part == CONFLICT:
             own = CONFLICT_SPREAD**2 * np.where(apart, 0.25, 1)
         else:
@@ -115,7 +115,7 @@ def learn_lessons(pairs: ScoredPairs, records: Records, rulings: Rulings, links:
     return _lessons(pairs, answers, judged, links)
 
 
-def teach(model: Model, first: np.ndarray, second: np.ndarray, rulings: Rulings) -> None:
+def teach(model: Model, candidates: Sequence[np.ndarray], rulings: Rulings) -> None:
     """Correct a model of one table, given a sample of its candidates.
 
     Rivals are not in view here, and a sure pair that was refused most likely lost to one.
@@ -123,6 +123,7 @@ def teach(model: Model, first: np.ndarray, second: np.ndarray, rulings: Rulings)
     judged = np.concatenate([rulings.same, rulings.different])
     if not len(judged):
         return
+    first, second = (ends[candidates[0] < candidates[1]] for ends in candidates)
     stride = len(first) // SAMPLED_PAIRS + 1
     seen = model.compare(
         np.append(judged[:, 0], first[::stride]), np.append(judged[:, 1], second[::stride])
