@@ -156,6 +156,20 @@ class Questions:
         order = np.argsort(number, kind="stable")
         return chosen[order], number[order] + 1
 
+    def doubts_among_rivals(self) -> np.ndarray:
+        """The doubts, each question followed by the weaker pairs that compete for its records."""
+        matches, (chosen, numbers) = self.matches, self.doubts
+        beaten = self.once_for_equal_rows(matches.ranked(Outcome.BEATEN_BY_A_RIVAL))
+        places = np.full(len(beaten), len(chosen) + 1)
+        for ends, free in (matches.edges.a, "one-to-many"), (matches.edges.b, "many-to-one"):
+            if matches.labels is None and matches.settings.get("links") != free:
+                first = np.full(matches.records.count, len(chosen) + 1)
+                np.minimum.at(first, ends[chosen], numbers)
+                places = np.minimum(places, first[ends[beaten]])
+        near = places <= len(chosen)
+        order = np.argsort(np.append(numbers, places[near]), kind="stable")
+        return np.append(chosen, beaten[near])[order]
+
     def best(self, chosen: np.ndarray, count: int) -> np.ndarray:
         """So many of these edges, the most worth an answer first."""
         rows = self.rows_moved(chosen)

@@ -51,6 +51,18 @@ def test_each_doubt_is_asked_once_with_its_rivals_and_before_any_sure_link(dq, d
     assert re.search(r"c3 +r3 +\(rival r5\)\n\* name +J Mott +Joan Mott +Jack Mott", said)
 
 
+def test_a_weaker_rival_is_shown_and_not_counted(dq):
+    write(table("id|name|town", "c1|Ann Testwood|"), "left.csv")
+    write(table("id|name|town", "r1|Ann Testwood|York", "r2|Annie Testwood|Leeds"), "right.csv")
+    dq(*LINK, "--threshold", "0.99", "--links", "one-to-one")
+    shown = sheet("Questions")[1::2]
+    assert shown["row_key"].tolist() == ["r1", "r2"]
+    assert shown["question_idx"].count() == 1
+    said = dq("review", "book.xlsx", input="q\n").stderr
+    assert "Pair 1 of 1" in said
+    assert "(rival r2)" in said
+
+
 def test_an_audit_measures_precision_and_can_be_continued(dq, links):
     first = dq("review", "book.xlsx", "--audit", "--sample", "10", input="s\n\ns\nd\nq\n")
     assert "precision 0.667 (95% interval 0.208 to 0.939), from 3 links: 1 false" in first.stdout

@@ -1,13 +1,14 @@
 """Asking about pairs in the terminal. Each answer is kept at once."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
 from dqmill.core import DqError
 from dqmill.match.audit import Audit
-from dqmill.match.pairs import doubt_order
+from dqmill.match.pairs import Outcome, doubt_order
 from dqmill.match.recording import record_verdicts
 from dqmill.match.review.reading import ShownPair
 from dqmill.match.verdicts import SPELLINGS, UNSURE, Verdict, read_verdicts
@@ -27,11 +28,17 @@ class Asker:
         """Ask the questions, and after them about the weakest of the accepted links."""
         questions = [self._unjudged(rivals) for pairs in workbooks for rivals in _questions(pairs)]
         waiting = [(pair, rivals) for rivals in questions for pair in rivals]
+        every = [pair for pairs in workbooks for pair in pairs]
+        beaten = defaultdict(list)
+        for pair in every:
+            if pair.status.endswith(Outcome.BEATEN_BY_A_RIVAL.reason):
+                beaten[pair.left].append(pair)
+                beaten[pair.right].append(pair)
         for number, (pair, rivals) in enumerate(waiting, 1):
             others = [other for other in rivals if other is not pair]
+            others += beaten[pair.left] + beaten[pair.right]
             if not self._ask(f"Pair {number:,} of {len(waiting):,}", pair, others):
                 return
-        every = (pair for pairs in workbooks for pair in pairs)
         accepted = self._unjudged([p for p in every if p.status == "match" and p.score < 1])
         if accepted:
             say("\nNo doubtful pair is left. You may check accepted links, the weakest first.")

@@ -83,7 +83,7 @@ def save_pairs(
     }
     if matches.audit_name:
         drawn = asking.random_links(AUDIT_PAIRS)
-        sheets[QUESTIONS_SHEET] = asking.doubts[0], {}
+        sheets[QUESTIONS_SHEET] = asking.doubts_among_rivals(), {}
         sheets["Audit"] = drawn, {AUDIT_COLUMN: np.full(len(drawn), matches.audit_name)}
     save_workbook(matches, path, sheets, asking)
 
