@@ -13,7 +13,7 @@ COLUMNS = {
 
 if __name__ == "__main__":
     complaints = (
-        read(data("raw/brackwater_so/complaints.csv"), trace=True)
+        read(data("raw/brackwater_so/complaints.csv"), encoding="cp1252", trace=True)
         .pipe(map_columns, COLUMNS)
         .pipe(correct, data("hand/brackwater_so_values.csv"), "allegation", "finding")
         .pipe(finish_complaints, "brackwater_so")

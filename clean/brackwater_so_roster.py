@@ -17,7 +17,7 @@ COLUMNS = {
 
 if __name__ == "__main__":
     roster = (
-        read(data("raw/brackwater_so/roster.csv"), trace=True)
+        read(data("raw/brackwater_so/roster.csv"), encoding="cp1252", trace=True)
         .pipe(map_columns, COLUMNS)
         .pipe(mark_missing, ["N/A"], "left_date")
         .pipe(correct, data("hand/brackwater_so_values.csv"), "rank", "sex")

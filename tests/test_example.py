@@ -119,8 +119,8 @@ def test_a_fused_row_leads_back_to_its_line(built):
 def test_make_ends_with_scores_workbooks_a_package_and_a_summary(built):
     scores = {row["file"]: int(row["score"]) for row in table(built, "score/scores.csv")}
     assert scores["raw/alder_pd/roster.xlsx"] < scores["raw/cinder_pd/roster.csv"] == 100
-    book = openpyxl.load_workbook(built / "data/match/alder_pd_complaints_v_roster.xlsx")
-    assert book.sheetnames == ["Sample pairs", "All pairs", "Decision"]
+    book = openpyxl.load_workbook(built / "data/match/people.xlsx")
+    assert {"Sample pairs", "All pairs", "Questions", "Decision"} <= set(book.sheetnames)
     package = datapackage.Package(str(built / "data/fuse/datapackage.json"), strict=True)
     rows = {resource.name: len(resource.read()) for resource in package.resources}
     summary = " ".join((built.parent / "output").read_text().split())
@@ -141,7 +141,7 @@ def test_only_what_depends_on_an_edit_runs_again(copy, shell):
         "clean/alder_pd_complaints.py",
         "fuse/allegation.py",
         "fuse/event.py",
-        "match/alder_pd.py",
+        "match/people.py",
     ]
 
 

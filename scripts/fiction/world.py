@@ -93,8 +93,9 @@ def invent(start: int = 1) -> World:
     jobs += [*namesakes, *_moves(dice, [job for job in jobs if job.left][::5])]
     accused = [jobs[dice.below(len(jobs))] for _ in range(150)] + [jobs[4], namesakes[0]]
     complaints = [_complaint(dice, job, number) for number, job in enumerate(accused, 1)]
-    # Nothing on this one says which of the two officers of that name it is about.
-    unclear = replace(_complaint(dice, jobs[4], len(accused) + 1), gives_badge=False)
+    # Nothing on this one says which of the two officers of that name it is about: both served then.
+    unclear = _complaint(dice, replace(jobs[4], hired=namesakes[0].hired), len(accused) + 1)
+    unclear = replace(unclear, job=jobs[4], gives_badge=False)
     return World(jobs, [*complaints, unclear])
 
 

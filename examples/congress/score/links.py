@@ -33,7 +33,9 @@ def accuracy(records):
 
 if __name__ == "__main__":
     members = read(data("clean/legislators.csv"))
-    links = read(data("match/member_links.csv")).set_index("left_id")["right_id"]
+    people = read(data("match/person_ids.csv")).set_index("record_id")["person_id"]
+    member_of = members["record_id"].set_axis(members["record_id"].map(people))
+    links = people.map(member_of[~member_of.index.duplicated()])
     records = with_published_ids(stack(data("clean/records/*.csv")))
     records["linked"] = records["record_id"].map(links)
     records["true"] = records["published_id"].map(owners(members))

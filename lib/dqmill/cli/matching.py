@@ -165,7 +165,7 @@ def review_command(
 
     \b
     Example:
-      dq review data/match/harbor_pd_complaints_v_roster.xlsx
+      dq review data/match/people.xlsx
     """
     from dqmill.match import review_pairs, undo_verdict
     from dqmill.notes import printable

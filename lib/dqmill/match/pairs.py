@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -163,6 +163,9 @@ class DecidedPairs:
     errors: Errors | None = field(default=None, kw_only=True)
     # Names the tables and these scores of them, so that an audit does not outlive its links.
     audit_name: str = field(default="", kw_only=True)
+
+    # Whether an answer always moves the first record's cluster, and never the second's.
+    left_moves: ClassVar[bool] = False
 
     def columns_of(self, field: str) -> tuple[str, str]:
         """The left and right column that a field is read from."""

@@ -112,7 +112,7 @@ class Questions:
         if matches.labels is None:
             return np.maximum(rows[one], rows[other]).astype(int)
         rows = np.append(rows, np.bincount(matches.labels, sizes, count))
-        return np.minimum(rows[one], rows[other]).astype(int)
+        return np.minimum(rows[one], rows[one if matches.left_moves else other]).astype(int)
 
     def _reach(self, chosen: np.ndarray) -> np.ndarray:
         """The pairs that an answer settles by itself."""
@@ -151,7 +151,7 @@ class Questions:
         edges = self.matches.edges[chosen]
         one, other = self._sides(edges.a, edges.b)
         claims = np.bincount(np.append(one, other))
-        contested = np.where(claims[one] >= claims[other], one, other)
+        contested = np.where((claims[one] >= claims[other]) | self.matches.left_moves, one, other)
         number = pd.factorize(contested)[0]
         order = np.argsort(number, kind="stable")
         return chosen[order], number[order] + 1

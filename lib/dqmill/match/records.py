@@ -69,6 +69,11 @@ class Table:
         }
         return [{name: cells[row] for name, cells in columns.items()} for row in range(len(rows))]
 
+    def origins(self, rows: np.ndarray) -> list[tuple[str, str, dict[str, str]]]:
+        """The id, file and cells by which a verdict on each of these rows finds it again."""
+        ids = map(as_text, self.frame.index.take(rows))
+        return [(own, self.source, cells) for own, cells in zip(ids, self.texts(rows), strict=True)]
+
     def id_order(self, rows: np.ndarray) -> np.ndarray:
         """For each row, a number that sorts as its id does."""
         try:
@@ -158,6 +163,7 @@ class Stack(Records):
     def __init__(self, tables: list[Table]) -> None:
         self.is_dedupe, self.tables = True, tables
         self.left = self.right = tables[0]
+        self.right_names, self._rows = {}, {}
         self.count = tables[-1].start + len(tables[-1].frame)
 
 

@@ -59,6 +59,9 @@ class Date(Comparison):
         dates = [own.dates for own in columns]
         by_year = cls is Date and any(map(_holds_years, dates))
         field = (Year if by_year else cls)(columns[0].name, stack(dates))
+        if isinstance(field, Milestone) and any(map(_holds_years, dates)):
+            # A start and an end that are both near show one era, and must not count twice.
+            field.agrees_up_to = field.EARLIER_5  # type: ignore[misc, assignment]
         field.is_birth = cls is Date and all(map(holds_births, columns))
         return field
 

@@ -21,6 +21,8 @@ from dqmill.values import (
 _ADDS_NOTHING = r"^[\pL\pN'-]+( [\pL\pN'-]{4,})?$|\b\d+(st|nd|rd|th) \w|\bof\b"
 # `TESTWOODJR`. Nasr is a name.
 _JOINED_SUFFIX = r"(?i)([a-z]{4})(jr)($|[ ,.])|([a-z]{3}[b-z])(sr)($|[ ,.])"
+# A suffix that has lost its space, as in `TESTWOODJR`.
+_GLUED = r"(?i)(\pL{3})(jr|iii)$"
 _NICKNAME = r'["(“](?P<nickname>[^")”]*)[")”]'
 
 
@@ -68,19 +70,29 @@ def _of_whole_names(column: Values, is_split: bool) -> dict[str, Values]:
 
 
 def _of_one_part(column: Values, part: str) -> dict[str, Values]:
+    if part == "surname":
+        column = column.map(lambda names: pc.replace_substring_regex(names, _GLUED, r"\1 \2"))
     if pc.all(pc.utf8_is_alpha(column.distinct)).as_py():
         return {part: column.map(word_keys)}
     column = column.map(fold_cells)
-    nicknames = compact_keys(pc.struct_field(pc.extract_regex(column.distinct, _NICKNAME), 0))
-    plain = pc.replace_substring_regex(column.distinct, _NICKNAME, " ")
+    is_harder = pc.invert(pc.utf8_is_alpha(column.distinct))
+    harder = column.distinct.filter(is_harder)
+    nicknames = compact_keys(pc.struct_field(pc.extract_regex(harder, _NICKNAME), 0))
+    plain = pc.replace_substring_regex(harder, _NICKNAME, " ")
     plain = pc.replace_substring_regex(plain, r"(\pL)-(\pL)", r"\1\2")
     halves = pc.extract_regex(plain, r"(?s)(?P<before>[^,]*)(?P<after>.*)").flatten()
     texts = [*map(word_keys, halves), nicknames]
     cells = zip(*(each.fill_null("").to_pylist() for each in texts), strict=True)
-    return _parts(column, [part_key(part, *cell) for cell in cells], part)
+    keys = pa.array([part_key(part, *cell) for cell in cells], pa.string())
+    # A single word is the part itself.
+    before, after = part_key(part, "word", "", "").split("word")
+    words = pc.binary_join_element_wise(before, column.distinct, after, "")
+    return _parts(column, pc.replace_with_mask(words, is_harder, keys), part)
 
 
-def _parts(column: Values, keys: list[str], needed: str | None = None) -> dict[str, Values]:
+def _parts(
+    column: Values, keys: list[str] | pa.Array, needed: str | None = None
+) -> dict[str, Values]:
     """The parts that any of the names has, and the `needed` one."""
     split = pc.split_pattern(pa.array(keys, pa.string()), KEY_SEPARATOR)
     written = {part: Values.of(pc.list_element(split, n)) for n, part in enumerate(KEY_PARTS)}

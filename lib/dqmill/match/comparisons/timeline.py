@@ -14,7 +14,7 @@ from dqmill.match.encoded import Values, look_up, tally
 # The rows of `Timeline.years`. The first three are as early, and the rest as late, as may be.
 BORN, STARTED, FIRST_SEEN, DIED, ENDED, LAST_SEEN = range(6)
 # Ages: of the youngest recruit, of most who are on record, and of the oldest.
-YOUNGEST_AT_WORK, USUAL_AGES, OLDEST = 12, (17, 75), 115
+YOUNGEST_AT_WORK, USUAL_AGES, OLDEST = 12, (17, 85), 115
 # A pension, a lawsuit or a medal may bear a name for some years after a death.
 YEARS_AFTER_DEATH = 5
 LONGEST_SERVICE = 60
@@ -88,19 +88,18 @@ class Timeline(Comparison):
         ]
         return bool(counts.any())
 
-    def pooled(self, groups: np.ndarray) -> Self:
-        """At each group's number, the span of all its records."""
+    def pooled(self, members: np.ndarray, starts: np.ndarray) -> Self:
+        """The first record of each run of `members` gets the span of the whole run."""
         pooled = copy(self)
         pooled.years = self.years.copy()
-        others = np.flatnonzero(groups != np.arange(len(groups)))
         for moment, years in enumerate(pooled.years):
             widen = np.fmin if moment < DIED else np.fmax
-            widen.at(years, groups[others], years[others])
+            years[members[starts]] = widen.reduceat(years[members], starts)
         return pooled
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         one, other = self.years[:, first], self.years[:, second]
-        outside = np.fmax(_outside_term(one, other), _outside_term(other, one))
+        outside = np.fmax(outside_term(one, other), outside_term(other, one))
         (begins, ends), (other_begins, other_ends) = _active(one), _active(other)
         apart = np.maximum(begins - other_ends, other_begins - ends)
         # Two terms are compared by their starts and ends, where both are known.
@@ -138,7 +137,7 @@ def _active(years: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return begins, np.fmax(np.fmax(ended, years[LAST_SEEN]), begins)
 
 
-def _outside_term(served: np.ndarray, seen: np.ndarray) -> np.ndarray:
+def outside_term(served: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """By how many years one record's events overrun the other's term.
 
     An event's year is given a year's grace, as it may mean any day of it.

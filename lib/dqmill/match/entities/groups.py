@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.timeline import Timeline
@@ -26,65 +27,91 @@ class Groups:
     def sizes(self) -> np.ndarray:
         return np.bincount(self.of_profile, minlength=len(self.of_profile))
 
-    def members(self, groups: np.ndarray) -> np.ndarray:
-        wanted = np.zeros(len(self.of_profile), bool)
-        wanted[groups] = True
-        return np.flatnonzero(wanted[self.of_profile])
-
     def every_pair(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each profile of one group with each of the other, and the number of their pair."""
-        members = self.members(np.append(a, b))
-        return self._crossed(members[np.argsort(self.of_profile[members], kind="stable")], a, b)
+        some = self._some(a, b)
+        return some.crossed(np.ones(len(some.members), bool))
 
     def compare(self, a: np.ndarray, b: np.ndarray) -> tuple[Compared, np.ndarray]:
         """Each field counts by the two values that agree best. Also gives whose those are."""
         model = self.model
         pooled = np.flatnonzero((self.sizes[a] > 1) | (self.sizes[b] > 1))
-        members = self.members(np.append(a[pooled], b[pooled]))
+        some = self._some(a[pooled], b[pooled])
 
         def best(number: int) -> tuple[np.ndarray, np.ndarray]:
             field, ends = model.fields[number], np.stack([a, b]).astype(np.int32)
             if not len(pooled):
                 return field.compare(a, b), ends
             if isinstance(field, Timeline):
-                return field.pooled(self.of_profile).compare(a, b), ends
-            first, second, pair = self._crossed(self._witnesses(field, members), *ends[:, pooled])
+                return field.pooled(some.members, some.starts).compare(a, b), ends
+            first, second, pair = some.crossed(some.witnesses(field))
+            graded = field.compare(first, second)
             if len(pair) > len(pooled):
-                levels = field.compare(first, second).astype(int)
-                rarity = np.minimum(*model.rarity[number][np.stack([first, second])])
-                bits = look_up(model.weights[number], levels, 0) + rarity * (levels == SAME)
+                levels, rarity = graded.astype(int), model.rarity[number]
+                bits = look_up(model.weights[number], levels, 0)
+                bits += np.minimum(rarity[first], rarity[second]) * (levels == SAME)
                 starts = np.flatnonzero(np.diff(pair, prepend=-1))
                 top = np.flatnonzero(bits == np.maximum.reduceat(bits, starts)[pair])
                 top = top[np.diff(pair[top], prepend=-1) > 0]
-                first, second = first[top], second[top]
+                first, second, graded = first[top], second[top], graded[top]
+            found = np.empty(len(a), np.float32)
+            found[single], found[pooled] = field.compare(a[single], b[single]), graded
             ends[:, pooled] = first, second
-            return field.compare(*ends), ends
+            return found, ends
 
+        single = np.flatnonzero((self.sizes[a] == 1) & (self.sizes[b] == 1))
         graded, ends = map(np.array, zip(*in_threads(best, range(len(model.fields))), strict=True))
         rarity = [np.minimum(*bits[own]) for bits, own in zip(model.rarity, ends, strict=True)]
         return model.compared(a, b, graded, np.array(rarity)), ends
 
-    def _witnesses(self, field: Comparison, members: np.ndarray) -> np.ndarray:
-        """A profile for each of a group's values, by group. An initial yields to a whole name."""
-        codes, groups = field.codes[members], self.of_profile[members]
+    @cached_property
+    def _by_group(self) -> tuple[np.ndarray, np.ndarray]:
+        """The profiles by group and then by number, and where each group starts."""
+        packed = np.sort(self.of_profile.astype(np.int64) << 32 | np.arange(len(self.of_profile)))
+        return (packed & 0xFFFFFFFF).astype(np.int32), np.cumsum(self.sizes) - self.sizes
+
+    def _some(self, a: np.ndarray, b: np.ndarray) -> "_Some":
+        ends, groups = pd.factorize(np.append(a, b))
+        profiles, starts = self._by_group if len(a) else (a, b)
+        places, owner = spans(starts[groups], self.sizes[groups])
+        return _Some(profiles[places], owner, *np.split(ends, 2))
+
+
+@dataclass(frozen=True)
+class _Some:
+    """The groups of some pairs, numbered afresh so that the work follows their number."""
+
+    # Each group's profiles in turn, and the group of each.
+    members: np.ndarray
+    owner: np.ndarray
+    a: np.ndarray
+    b: np.ndarray
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.owner, prepend=-1))
+
+    def witnesses(self, field: Comparison) -> np.ndarray:
+        """A member for each of a group's values. An initial yields to a whole name."""
+        codes = field.codes[self.members]
         if field.kind in NAME_KINDS:
             detail = look_up(np.minimum(field.values.lengths, 2), codes, -1)
         else:
-            detail = np.where(codes < 0, -1, field.detail(members))
-        most = np.full(len(self.of_profile), -1, detail.dtype)
-        np.maximum.at(most, groups, detail)
-        kept = detail == most[groups]
-        # Most profiles only repeat what the first of their group says.
-        kept &= (members == groups) | (codes != field.codes[groups])
-        members, codes, groups = members[kept], codes[kept], groups[kept].astype(np.int64)
-        _, first = np.unique(groups << 32 | (codes + 1), return_index=True)
-        members = np.sort(groups[first] << 32 | members[first])
-        place = np.arange(len(members)) - np.searchsorted(members, members >> 32 << 32)
-        return members[place < MOST_VALUES] & 0xFFFFFFFF
+            detail = np.where(codes < 0, -1, field.detail(self.members))
+        left = np.flatnonzero(detail == np.maximum.reduceat(detail, self.starts)[self.owner])
+        chosen = np.zeros(len(codes), bool)
+        for _ in range(MOST_VALUES):
+            is_first = np.diff(self.owner[left], prepend=-1) > 0
+            chosen[left[is_first]] = True
+            left = left[codes[left] != codes[left[is_first]][np.cumsum(is_first) - 1]]
+        return chosen
 
-    def _crossed(self, members: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, ...]:
-        counts = np.bincount(self.of_profile[members], minlength=len(self.of_profile))
+    def crossed(self, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
+        members = self.members[chosen]
+        if len(members) == len(self.starts):
+            return members[self.a], members[self.b], np.arange(len(self.a))
+        counts = np.bincount(self.owner[chosen])
         starts = np.cumsum(counts) - counts
-        one, pair = spans(starts[a], counts[a])
-        other, which = spans(starts[b][pair], counts[b][pair])
+        one, pair = spans(starts[self.a], counts[self.a])
+        other, which = spans(starts[self.b][pair], counts[self.b][pair])
         return members[one[which]], members[other], pair[which]

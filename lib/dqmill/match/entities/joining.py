@@ -18,7 +18,7 @@ from dqmill.match.learn.model import Compared, Model
 from dqmill.match.pairs import Outcome, PairTest
 from dqmill.match.rulings import Rulings
 
-BATCH = 400_000
+BATCH = 200_000
 MOST_ROUNDS = 25
 # In bits: pairs below this are forgotten, and two rows of one roster start this far behind.
 HOPELESS, ROSTER_BITS = -12, 10
@@ -82,6 +82,8 @@ class Joining:
     # The groups before each round.
     history: list[np.ndarray] = field(default_factory=list)
     lookalikes: Lookalikes | None = None
+    # Fewer, for a roster that shows repeats.
+    roster_bits: float = ROSTER_BITS
 
     def __post_init__(self) -> None:
         count = len(self.profiles)
@@ -98,6 +100,10 @@ class Joining:
     def run(self, candidates: Candidates, tried: Pairs) -> None:
         """`tried` has every candidate of a sample of the profiles."""
         self.links = self._scored(*candidates.by_name())
+        is_repeat = self.in_one_roster(self.links.upper, self.links.lower) & (self.links.bits > 0)
+        if repeats := len(distinct(self.links.lower[is_repeat])):
+            listed = np.count_nonzero(self.profiles.is_listed)
+            self.roster_bits = min(ROSTER_BITS, np.log2(listed / repeats) + 1)
         self._join(only_sure=True)
         groups = self.groups.of_profile
         # Two rows of one roster have met by name, and need meet in no other way.
@@ -170,14 +176,14 @@ class Joining:
             is_sure[batch] = (strength[batch] > SURE_BITS) & (parts[ids] > 0).any(axis=0)
         links = Links(upper, lower, bits, strength, is_sure, np.zeros(len(keys), np.int8))
         links = links[bits > HOPELESS]
-        listed = self._in_one_roster(links.upper, links.lower)
-        links.bits[listed] -= ROSTER_BITS
-        links.strength[listed] -= ROSTER_BITS
+        listed = self.in_one_roster(links.upper, links.lower)
+        links.bits[listed] -= self.roster_bits
+        links.strength[listed] -= self.roster_bits
         links = links[links.bits > HOPELESS]
         links.outcome[:] = self._bars(links.upper, links.lower)
         return links
 
-    def _in_one_roster(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    def in_one_roster(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         rosters, groups = self.profiles.in_rosters, self.groups.of_profile
         listed = np.flatnonzero(self.profiles.is_listed)
         moved = listed[groups[listed] != listed]
@@ -240,7 +246,7 @@ class Joining:
         picks, scores = picks[order], scores[order]
         stronger, weaker = all_pairs_in_blocks(picks.upper, np.arange(len(picks)))
         a, b = picks.lower[stronger], picks.lower[weaker]
-        clash = self._in_one_roster(a, b) | (self._bars(a, b) != Outcome.MATCH)
+        clash = self.in_one_roster(a, b) | (self._bars(a, b) != Outcome.MATCH)
         unsure = np.flatnonzero(~(picks.is_sure[stronger] & picks.is_sure[weaker]))
         clash[unsure] |= self.links.bits_between(a[unsure], b[unsure]) < 0
         stronger, weaker, a, b = (own[clash] for own in (stronger, weaker, a, b))
@@ -258,7 +264,7 @@ class Joining:
 
     def _are_two(self, a: np.ndarray, b: np.ndarray, partner: np.ndarray) -> np.ndarray:
         """Whether two groups are different people, by something on which the partner is silent."""
-        found = (self._bars(a, b) != Outcome.MATCH) | self._in_one_roster(a, b)
+        found = (self._bars(a, b) != Outcome.MATCH) | self.in_one_roster(a, b)
         if len(a):
             between, toward = (self.groups.compare(own, a)[0] for own in (b, partner))
             parting = [

@@ -9,9 +9,10 @@ import pandas as pd
 from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.date import Date
 from dqmill.match.comparisons.person import NAME_KINDS
-from dqmill.match.comparisons.timeline import BORN, DIED, FIRST_SEEN
+from dqmill.match.comparisons.timeline import BORN, DIED, FIRST_SEEN, outside_term
 from dqmill.match.entities.sources import Source
-from dqmill.match.learn.anchors import repeats
+from dqmill.match.graph import spans
+from dqmill.match.learn.anchors import repeats, whole_names
 from dqmill.match.learn.blocking import usefulness
 from dqmill.match.learn.lives import births_of
 
@@ -23,6 +24,8 @@ WIDEST_BIRTH_GAP = 1
 ROSTER_REPEATS = 0.03
 # A shorter table of events may name nobody twice by chance.
 FEWEST_TO_TELL = 200
+# A name that more rows of the rosters have is too common for dates to settle.
+MOST_TERMS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +111,7 @@ def equal_rows(
                 own = _parted(own, source.years[BORN], WIDEST_BIRTH_GAP)
             if chief[0].kind != "text" and not any(_is_personal(f, source) for f in fields):
                 own = _parted(own, source.years[FIRST_SEEN], LONGEST_ABSENCE, keeps_undated=True)
+                own = _parted_by_terms(own, source, rosters, whole_names(chief))
         numbers.append(own + source.start)
     return np.concatenate(numbers)
 
@@ -116,13 +120,13 @@ def find_profiles(
     sources: list[Source], rosters: list[Source], fields: list[Comparison], equal: np.ndarray
 ) -> Profiles:
     """Rows of one table with one number in `equal` are a profile."""
-    of_row, examples, spans, count = [], [], [], 0
+    of_row, examples, lives, count = [], [], [], 0
     for source in sources:
         own = pd.factorize(equal[source.rows])[0]
         example = _examples(own, source.years[BORN])
         of_row.append(own + count)
         examples.append(example + source.start)
-        spans.append(_spans(own, example, source.years))
+        lives.append(_lives(own, example, source.years))
         count += len(example)
     example, profile = np.concatenate(examples), np.concatenate(of_row)
     sizes = np.bincount(profile, minlength=count)
@@ -133,7 +137,7 @@ def find_profiles(
     number = np.empty(count, np.int32)
     number[order] = np.arange(count)
     fields = [own.of_records(order) for own in fields]
-    years = np.hstack(spans)[:, order]
+    years = np.hstack(lives)[:, order]
     return Profiles(sources, rosters, fields, number[profile], example[order], sizes[order], years)
 
 
@@ -173,6 +177,29 @@ def _parted(
     return (np.cumsum(is_new) - 1)[which]
 
 
+def _parted_by_terms(
+    profile: np.ndarray, source: Source, rosters: list[Source], names: np.ndarray
+) -> np.ndarray:
+    """Rows that fit no one namesake's term, but several between them, go by the terms they fit."""
+    if not rosters:
+        return profile
+    listed = np.concatenate([names[roster.rows] for roster in rosters])
+    terms = np.hstack([roster.years for roster in rosters])
+    order = np.argsort(listed, kind="stable")
+    starts, ends = (
+        np.searchsorted(listed[order], names[source.rows], side) for side in ("left", "right")
+    )
+    counts = np.where(names[source.rows] < 0, 0, ends - starts)
+    namesake, row = spans(starts, np.where((counts > 1) & (counts <= MOST_TERMS), counts, 0))
+    outside = outside_term(terms[:, order[namesake]], source.years[:, row]) > 0
+    fits = np.bincount(row, ~outside * 2.0 ** (namesake - starts[row]), source.size).astype(
+        np.int64
+    )
+    all_fit = np.full(profile.max() + 1, -1)
+    np.bitwise_and.at(all_fit, profile[fits > 0], fits[fits > 0])
+    return _numbered([profile, np.where(all_fit[profile] == 0, fits, 0)])
+
+
 def _examples(profile: np.ndarray, born: np.ndarray) -> np.ndarray:
     """Each profile's first row. Where ages imply several years, it is one with the middle year."""
     rows = np.arange(len(profile))
@@ -185,9 +212,9 @@ def _examples(profile: np.ndarray, born: np.ndarray) -> np.ndarray:
     return example
 
 
-def _spans(profile: np.ndarray, example: np.ndarray, years: np.ndarray) -> np.ndarray:
-    spans = years[:, example]
+def _lives(profile: np.ndarray, example: np.ndarray, years: np.ndarray) -> np.ndarray:
+    lives = years[:, example]
     if len(example) < len(profile):
         for moment in np.flatnonzero(~np.isnan(years).all(axis=1)):
-            (np.fmin if moment < DIED else np.fmax).at(spans[moment], profile, years[moment])
-    return spans
+            (np.fmin if moment < DIED else np.fmax).at(lives[moment], profile, years[moment])
+    return lives

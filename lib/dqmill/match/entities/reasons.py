@@ -27,19 +27,43 @@ from dqmill.match.pairs import (
     parts_of,
 )
 from dqmill.match.questions import Questions
-from dqmill.match.records import Records
+from dqmill.match.records import Stack, Table
 from dqmill.match.result import Matches
 
 # A question shows this many rivals at most, and none that is this many bits behind the best.
 MOST_RIVALS, FAR_BEHIND = 5, 5
-HABIT, HABIT_LEVEL = "lookalikes", "too many such pairs to be lookalikes"
+# The parts of a score that are not the model's: each one's level, and whether it adds or takes.
+ADJUSTMENTS = {
+    "lookalikes": ("too many such pairs to be lookalikes", 1),
+    "roster": ("two rows of one roster", -1),
+}
 
 
 class ProfileMatches(Matches):
     """The links between profiles. On the left is the one that would move."""
 
+    left_moves = True
+
     def rows(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.edges.a[chosen], self.edges.b[chosen]
+
+
+class ProfileTable(Table):
+    """A verdict on a profile is kept as one on a row of its source."""
+
+    def __init__(self, frame: pd.DataFrame, views: Views, positions: np.ndarray) -> None:
+        super().__init__(frame, 0)
+        self.source = ", ".join(source.name for source in views.sources)
+        self._tables, self._positions = [source.table for source in views.sources], positions
+
+    def origins(self, rows: np.ndarray) -> list[tuple[str, str, dict[str, str]]]:
+        positions, found = self._positions[rows], {}
+        for table in self._tables:
+            own = positions[
+                (positions >= table.start) & (positions < table.start + len(table.frame))
+            ]
+            found |= dict(zip(own, table.origins(own - table.start), strict=True))
+        return [found[position] for position in positions]
 
 
 @dataclass(eq=False)
@@ -125,10 +149,15 @@ class Reasons:
     def _parts(self, pairs: Compared) -> dict[str, Evidence]:
         joining = self.joining
         parts = joining.model.evidence(pairs)
-        if joining.lookalikes:
-            joined = joining.joined[pairs.second] == pairs.first
-            gain = (joining.bits[pairs.second] - joining.model.bits(pairs)).round(2) * joined
-            parts[HABIT] = Evidence(gain, np.where(gain > 0, 0, MISSING), [HABIT_LEVEL])
+        # What the joining made of the model's odds.
+        joined = joining.joined[pairs.second] == pairs.first
+        change = (joining.bits[pairs.second] - joining.model.bits(pairs)).round(2) * joined
+        is_listed = ~joined & joining.in_one_roster(pairs.first, pairs.second)
+        change[is_listed] = -joining.roster_bits
+        for name, (level, sign) in ADJUSTMENTS.items():
+            applies = np.sign(change) == sign
+            if applies.any():
+                parts[name] = Evidence(change * applies, np.where(applies, 0, MISSING), [level])
         return parts
 
     def _conflicts(self, left: np.ndarray, right: np.ndarray) -> list[str]:
@@ -167,7 +196,9 @@ class Reasons:
             sizes=joining.profiles.sizes,
         )
         return ProfileMatches(
-            Records(pa.table(cells).to_pandas().set_axis(index), None),
+            Stack(
+                [ProfileTable(pa.table(cells).to_pandas().set_axis(index), views, self._positions)]
+            ),
             pairs,
             joining.rulings,
             edges,

@@ -13,7 +13,7 @@ from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.timeline import RANDOM_PAIRS, Timeline
 from dqmill.match.constraints import AtMostOne, compile_constraints
 from dqmill.match.entities.candidates import Candidates, Pairs
-from dqmill.match.entities.joining import LIKELY, Joining
+from dqmill.match.entities.joining import Joining
 from dqmill.match.entities.judged import Judged
 from dqmill.match.entities.profiles import Profiles, equal_rows, find_profiles, find_rosters
 from dqmill.match.entities.resolution import Resolution
@@ -85,7 +85,7 @@ def resolve(
     equal = equal_rows(sources, lists, fields, single)
     judged = Judged(views, verdicts, equal)
     profiles = find_profiles(sources, lists, fields, judged.parted)
-    del fields, names
+    del fields, names, equal, single
 
     progress(f"Comparing {len(profiles):,} profiles")
     candidates, everyone = Candidates(profiles), np.arange(len(profiles), dtype=np.int32)
@@ -165,16 +165,32 @@ def _learn(profiles: Profiles, tried: Pairs, share: float) -> Model:
         timeline = Timeline(profiles.years)
         fields += [timeline] if timeline.fit(*space.sample(RANDOM_PAIRS)) else []
     model = Model(fields, space)
+    if not space.pairs:
+        model.weights = [np.zeros(len(own.levels)) for own in fields]
+        return model
     first, second = (own[tried[0] < tried[1]] for own in tried)
     stride = len(first) // TRAINING_PAIRS + 1
     sampled = pd.factorize(second)[0] % stride == 0
-    trainer = Trainer(model, share / stride, None)
     pairs = model.compare(first[sampled], second[sampled])
-    trainer.train(pairs, np.ones(len(pairs), bool))
+    # A profile with namesakes in a roster would teach that one person differs as they do.
+    named = pairs[model.names_agree(pairs) & profiles.is_listed[pairs.first]]
+    claims = pd.MultiIndex.from_arrays([named.second, profiles.source[named.first]])
+    is_clear = ~np.isin(pairs.second, named.second[claims.duplicated()])
+    kept = (len(np.unique(pairs.second[is_clear])) + 1) / (len(np.unique(pairs.second)) + 1)
+    trainer = Trainer(model, share * kept / stride, None)
+    if not is_clear.any():
+        return model
+    trainer.train(pairs := pairs[is_clear], np.ones(len(pairs), bool))
+    # Relatives share names, and the model allows for them already.
+    model.caps = {
+        pair: most
+        for pair, most in model.caps.items()
+        if pair[0] not in model.names or not model.conflicts.about_people
+    }
     # The model's prior is for any pair. A profile, though, is one person's or else someone new's,
     # and the fewer are new, the likelier is its best partner.
     asked = np.count_nonzero(~profiles.is_listed) * trainer.share
-    known = len(np.unique(pairs.second[trainer.chances > LIKELY]))
+    known = len(np.unique(pairs.second[model.bits(pairs) > 0]))
     model.prior -= np.log2(np.clip(1 - known / (asked + PRIOR_NEW), FEWEST_NEW, 1))
     return model
 
@@ -199,7 +215,8 @@ def _choices(
     titles = {trait.name: trait.titles for trait in traits}
     for own, weights, rarity in zip(model.fields, model.weights, model.rarity, strict=False):
         label = "one life" if isinstance(own, Timeline) else own.label
-        title = f"{titles.get(own.name, own.name)} ({label})" if own.name != label else label
+        title = titles.get(own.name, own.name)
+        title += f" ({label})" * (title != label)
         lines[title] = bits_of(own, weights, rarity)
     if model.lessons:
         lines["weights"] = "corrected by verdicts"

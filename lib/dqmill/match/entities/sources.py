@@ -188,8 +188,8 @@ def _of_things(sources: list[Source]) -> list[Comparison]:
         others = [other for other in chosen if other and other is not column]
         is_known = column and (
             column.name in source.stated
-            or not others
-            or max(likeness_of_words(column, other) for other in others) >= SHARED_WORDS
+            or len(sources) == 1
+            or any(likeness_of_words(column, other) >= SHARED_WORDS for other in others)
             or (not people and any(map(column.says, ("payee", "organisation", "subject"))))
         )
         if not is_known:

@@ -88,6 +88,10 @@ def find_traits(sources: list[Source], stated: Stated) -> list[Trait]:
         enough = STEADY if _has_events(source) or len(sources) > 1 else STEADY_IF_SHARED
         for name, own in steady.items():
             is_wanted = name in source.stated or (own >= enough and has_repeats)
+            # These tell a list's namesakes from its repeats.
+            is_wanted |= own >= STEADY and (
+                source.columns[name].is_headed_birth or source.kinds[name] == "badge"
+            )
             if is_wanted and (source, name) not in trait_of:
                 trait_of[source, name] = Trait({source: source.columns[name]})
         births = births_of(source.columns, source.kinds)

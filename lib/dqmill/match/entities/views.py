@@ -115,8 +115,9 @@ class Views:
             known = {str(name) for own in self.sources for name in own.table.frame}
             raise DqError(f'There is no column "{spelling}".', advice=choose_from(spelling, known))
         for trait in self.traits:
-            if any(columns[source] == own.name for source, own in trait.columns.items()):
-                columns |= {s: own.name for s, own in trait.columns.items() if not columns[s]}
+            alike = {source: own.name for source, own in trait.columns.items() if not own.births}
+            if any(columns[source] == name for source, name in alike.items()):
+                columns |= {source: name for source, name in alike.items() if not columns[source]}
         parts = [
             source.table.frame.rename(columns=str)[name]
             if name

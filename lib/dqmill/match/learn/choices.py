@@ -21,6 +21,7 @@ from dqmill.match.learn.prepare import Side, build_fields, with_implied_births
 from dqmill.match.learn.selection import (
     EVENT,
     are_parties,
+    hold_only_namesakes,
     irrelevant_fields,
     links_of_events,
     surplus_fields,
@@ -107,6 +108,9 @@ def choose_fields(
     dropped = {name: reason for name, reason in dropped.items() if name not in wanted}
     if space.right and not plan.links and (EVENT in dropped.values() or are_parties(fields)):
         plan = replace(plan, links=links_of_events(fields, space))
+    kept = [field for field in fields if field.name not in dropped]
+    if space.right and not plan.links and hold_only_namesakes(kept, space):
+        plan = replace(plan, links="one-to-one")
     partners = [plan.columns[name] for name in dropped if name in plan.columns]
     before = plan
     plan = replace(
@@ -115,7 +119,7 @@ def choose_fields(
         right_kinds=plan.right_kinds | dict.fromkeys(partners, "ignore"),
         columns={name: other for name, other in plan.columns.items() if name not in dropped},
     )
-    fields = [field for field in fields if field.name not in dropped]
+    fields = kept
     for number in name_fields(fields):
         if isinstance(text := fields[number], Text):
             others = [field for field in fields if field is not text]

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
@@ -19,7 +20,7 @@ from dqmill.match.comparisons.text import Text
 from dqmill.match.comparisons.timeline import Timeline
 from dqmill.match.encoded import look_up
 from dqmill.match.graph import all_pairs_in_blocks
-from dqmill.match.learn.anchors import rare_names, repeats
+from dqmill.match.learn.anchors import rare_names, repeats, whole_names
 from dqmill.match.learn.blocks import Space, agreeing_pairs
 
 # The odds of two people, given a conflict. The pair is then a possible match at best.
@@ -37,6 +38,8 @@ ONE_TYPO = Text.RESPELT
 MOST_OTHER_NAMES, STRAY_NAMES = 0.2, 0.02
 # Going by a middle name is a table's habit from this many pairs and share of unlike given names.
 HABIT_PAIRS, HABIT_SHARE = 10, 0.05
+# Going by a nickname is one where such pairs are this many times what twins explain.
+BEYOND_TWINS = 3
 RARE_SURNAME_RECORDS, HABIT_SAMPLE = 4, 10_000
 SEX, MALE = re.compile("(?i)sex|gender"), ("m", "male", "man")
 # A VAT number is not among these: a group of firms may share one.
@@ -69,7 +72,28 @@ class Conflicts:
         self.registrations = [n for n, header in codes if REGISTRATION.search(header)]
         self.ids = [n for n, f in enumerate(fields) if f.kind == "code" and self._is_personal(f)]
         self.middle_names_serve = self.spans_tables and self._go_by_middle_names(space.left)
+        self.nicknames_serve = self.linking and self._go_by_nicknames(space)
         self.lasting = [n for n in (*self.ids, *self.badges) if not self._changes(fields[n])]
+
+    def _go_by_nicknames(self, space: Space) -> bool:
+        """Whether surname and birthday meet another given name across tables more than twins do.
+
+        Twins are as common within a table as across two.
+        """
+        if self.given is None or self.surname is None or not self.births:
+            return False
+        birth, rows = self.fields[self.births[0]], np.arange(space.records)
+        key = whole_names([self.fields[self.surname], birth])
+        rows = rows[(key >= 0) & (birth.detail(rows) == TO_THE_DAY)]
+        key = pd.factorize(key[rows])[0]
+        is_small = np.bincount(key)[key] <= RARE_SURNAME_RECORDS
+        first, second = all_pairs_in_blocks(key[is_small], rows[is_small])
+        differ = self.fields[self.given].compare(first, second) >= GivenName.FIRST_LETTER
+        across = (first < space.left) != (second < space.left)
+        within = Space(space.records, None).pairs - space.pairs
+        twins = (np.sum(differ & ~across) + 1) * space.pairs / max(within, 1)
+        seen = np.sum(differ & across)
+        return bool(max(HABIT_PAIRS, BEYOND_TWINS * twins) <= seen <= STRAY_NAMES * across.sum())
 
     def _changes(self, code: Comparison) -> bool:
         """Whether people often get a new one, as the records of rare names show."""
@@ -157,7 +181,10 @@ class Conflicts:
         if self.given is not None:
             own = levels[self.given]
             same_given = (own == SAME) | (own == GivenName.NICKNAME)
-            yield "different given names", (own >= GivenName.ANOTHER_NAME) & ~same_post
+            is_a_nickname = on_one_day(self.births, SAME) & self.nicknames_serve
+            is_a_nickname &= own >= GivenName.FIRST_LETTER
+            differ = (own >= GivenName.ANOTHER_NAME) & ~same_post
+            yield "different given names", differ & ~is_a_nickname
             yield "a missing given name", (own == MISSING) & unsupported
             sounds_alike = (own == GivenName.SOUNDS_ALIKE) & unsupported
             yield "given names that only sound alike", sounds_alike
@@ -204,9 +231,13 @@ class Conflicts:
             one_sided = (levels[self.suffix] == Suffix.ONE_SIDED) & strangers
             if self.spans_tables:
                 # Another table may leave suffixes out. One table writes them to part two people.
-                one_sided &= ~agree(self.others, SAME)
+                is_left_out = agree(self.others, SAME)
                 if self.timeline is not None:
-                    one_sided &= levels[self.timeline] != Timeline.IN_SERVICE
+                    is_left_out |= levels[self.timeline] == Timeline.IN_SERVICE
+                if not self.linking:
+                    # In a stack of tables the first record is the fuller, and would have it.
+                    is_left_out &= (self.fields[self.suffix].codes[first] >= 0) | same_badge
+                one_sided &= ~is_left_out
             yield "Jr or the like on one record only", one_sided
         if any(self.fields[n].is_steady for n in self.others):
             yield "only a common name agrees", self._namesakes(levels, rarity)

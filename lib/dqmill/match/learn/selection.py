@@ -5,7 +5,7 @@ import re
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
 from dqmill.match.comparisons.column import HALF, PAYEE
-from dqmill.match.comparisons.date import DATE_KINDS, Date
+from dqmill.match.comparisons.date import DATE_KINDS, Date, Milestone
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.text import Text
 from dqmill.match.encoded import tally
@@ -27,6 +27,8 @@ OWN_CODE = re.compile(
 REGION = re.compile("(?i)(?<![a-z])(state|country|province|county|city|town)(?![a-z])")
 MEASURES = (*DATE_KINDS, "number", "age")
 FEWEST_NAMES = 4
+# Pairs of namesakes that a table must expect, for its repeats to pass as such.
+FEWEST_NAMESAKES = 10
 # Names repeat this many times more often than namesakes explain, whose names go together.
 REPEATS = 5
 # A detail of a person is the same in more of that person's rows than this.
@@ -81,6 +83,24 @@ def links_of_events(fields: list[Comparison], space: Space) -> str | None:
     return f"{'many' if left else 'one'}-to-{'many' if right else 'one'}" if left or right else None
 
 
+def hold_only_namesakes(fields: list[Comparison], space: Space) -> bool:
+    """Whether names recur in both tables about as namesakes do, and nothing tells more."""
+    names = [fields[number] for number in name_fields(fields)]
+    if len(names) < 2 or any(own.is_identifier or own.is_contact for own in fields):
+        return False
+
+    def pairs(codes: np.ndarray) -> float:
+        counts = np.unique(codes[codes >= 0], return_counts=True)[1]
+        return float(counts @ (counts - 1) / 2)
+
+    seen, expected = np.zeros((2, 2))
+    for table, rows in enumerate(np.split(np.arange(space.records), [space.left])):
+        given, surname = (pairs(own.codes[rows]) for own in names)
+        seen[table] = pairs(whole_names(names)[rows])
+        expected[table] = given * surname / max(len(rows) * (len(rows) - 1) / 2, 1)
+    return bool(expected.max() >= FEWEST_NAMESAKES and (seen <= REPEATS / 2 * (expected + 1)).all())
+
+
 def _identifies(field: Comparison, pairs: np.ndarray, space: Space) -> bool:
     """A type of expense is often steady for a payee, and yet says nothing of who that is."""
     if field.kind == "phone" or _is_a_home(field, None) or getattr(field, "is_birth", False):
@@ -114,7 +134,9 @@ def _of_events(fields: list[Comparison], names: list[Comparison], space: Space) 
                 # These are namesakes, and show nothing.
                 return []
             one_person = any(np.mean((own >= SAME) & (own < Date.ONE_DIGIT)) > HALF for own in born)
-            dated = any(field.kind in MEASURES for field in changing)
+            # Two tables may date one career differently.
+            passing = [f for f in changing if across is None or not isinstance(f, Milestone)]
+            dated = any(field.kind in MEASURES for field in passing)
             # So may those be that differ in their phone or home.
             moved = any(field.kind == "phone" or _is_a_home(field, across) for field in changing)
             return changing if one_person or (dated and not moved) else []

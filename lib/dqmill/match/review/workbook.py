@@ -13,7 +13,7 @@ from dqmill.core import DqError, replacing
 from dqmill.match.evaluate import evaluate
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_order
 from dqmill.match.questions import Questions
-from dqmill.match.records import Table, as_text
+from dqmill.match.records import Table
 from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
 from dqmill.notes import say
 from dqmill.project import Project
@@ -235,17 +235,17 @@ def _shown_records(
 ) -> list[tuple[str, dict[str, str], str]]:
     """Each record's id and cells, and its hidden description."""
     shown: list[tuple[str, dict[str, str], str]] = []
-    for label, cells in zip(table.frame.index.take(rows), table.texts(rows), strict=True):
-        kept = [name for name in cells if name not in TRACE_COLUMNS][:KEPT_VALUES]
-        values = {name: cells[name][:KEPT_CHARACTERS] for name in kept}
+    for (label, source, own), cells in zip(table.origins(rows), table.texts(rows), strict=True):
+        kept = [name for name in own if name not in TRACE_COLUMNS][:KEPT_VALUES]
+        values = {name: own[name][:KEPT_CHARACTERS] for name in kept}
         mention = {
             "pair": len(shown),
             "side": side,
-            "id": as_text(label),
-            "source": table.source,
+            "id": label,
+            "source": source,
             "values": values,
         }
         while not fits_a_cell(text := json.dumps(mention, ensure_ascii=False)) and values:
             values.popitem()
-        shown.append((as_text(label), cells, text))
+        shown.append((label, cells, text))
     return shown
