@@ -21,7 +21,9 @@ def labelled(name: str, seed: int = 0) -> dict[str, pd.DataFrame]:
     """Each table, with its rows' true people in the column `person`."""
     if name in SIZES:
         return police.records(*SIZES[name], seed)
-    tables = {path.stem: read(path) for path in sorted((PUBLIC_DATA / "resolve" / name).glob("*.csv"))}
+    tables = {
+        path.stem: read(path) for path in sorted((PUBLIC_DATA / "resolve" / name).glob("*.csv"))
+    }
     truth = tables.pop("truth")[["id", "person"]]
     return {source: table.merge(truth, on="id") for source, table in tables.items()}
 

@@ -59,9 +59,6 @@ class Date(Comparison):
         dates = [own.dates for own in columns]
         by_year = cls is Date and any(map(_holds_years, dates))
         field = (Year if by_year else cls)(columns[0].name, stack(dates))
-        if isinstance(field, Milestone) and any(map(_holds_years, dates)):
-            # A start and an end that are both near show one era, and must not count twice.
-            field.agrees_up_to = field.EARLIER_5  # type: ignore[misc, assignment]
         field.is_birth = cls is Date and all(map(holds_births, columns))
         return field
 
@@ -152,7 +149,9 @@ class Milestone(Date):
     EARLIER_5 = Level("up to 5 years earlier", 0.03, 6e-2)
     LATER_10 = Level("up to 10 years later", 0.02, 9e-2)
     EARLIER_10 = Level("up to 10 years earlier", 0.02, 9e-2)
-    DIFFERENT = Level("different", 0.05, 0.58)
+    LATER_20 = Level("up to 20 years later", 0.01, 0.12)
+    EARLIER_20 = Level("up to 20 years earlier", 0.01, 0.12)
+    DIFFERENT = Level("different", 0.02, 0.34)
 
     agrees_up_to = unchanged_up_to = AS_FAR_AS_GIVEN
     graded_from = DIFFERENT
@@ -170,6 +169,7 @@ class Milestone(Date):
                 self.LATER_2: years <= 2,
                 self.LATER_5: years <= 5,
                 self.LATER_10: years <= 10,
+                self.LATER_20: years <= 20,
             }
         )
 

@@ -27,7 +27,7 @@ FEWEST_BITS = 2.5
 # The most namesakes in the rosters that a profile meets by name. With none there, it meets so many.
 MOST_NAMESAKES, LEADERS = 6, 2
 # A key gives up to so many pairs for each profile that asks, and so many more.
-PAIRS_AN_ASKER, SPARE_PAIRS, LARGEST_BLOCK = 5, 100_000, 150
+PAIRS_AN_ASKER, SPARE_PAIRS, LARGEST_BLOCK = 1, 100_000, 150
 
 
 @dataclass(eq=False)

@@ -86,7 +86,10 @@ def resolve_files(
     )
     if review:
         resolution.save_pairs_to_excel(review)
-    _put_out(resolution.ids, output)
+    ids = resolution.ids
+    # The tables take more memory than all else, and writing needs some of it.
+    del resolution
+    _put_out(ids, output)
 
 
 def _require_workbook(review: Path | None) -> None:
