@@ -4,6 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.tables.published import published_lines
     from dqmill.tables.amounts import Shapes, amounts_of
     from dqmill.tables.arrays import booleans, numbers, numbers_of, strings
     from dqmill.tables.contents import ListedTable
