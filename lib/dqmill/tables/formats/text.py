@@ -24,9 +24,9 @@ CHUNK_BYTES = limits.MB
 UNICODE = ("utf-8", "utf-8-sig", "utf-16")
 _ONE_BYTE = (*(f"cp{number}" for number in range(1250, 1258)), "latin-1")
 _CODE_PAGES = (*_ONE_BYTE, "cp932", "gb18030", "cp949", "big5")
-# chardet has no option to favour cp1252 in a near tie, such as £5 against Ł5. A few English words
+# chardet has no option to favour cp1252 in a near tie, such as £5 against Ł5. A few French words
 # do that, and a file's own words soon outweigh them.
-_WESTERN_LEANING = b"\nthe other things with\n\n"
+_WESTERN_LEANING = b"\nles autres choses que nous avons pour\n\n"
 _EVIDENCE_BLOCK = 2**16
 _HEADER_BYTES = 200
 _EVIDENCE_BYTES = limits.MB
