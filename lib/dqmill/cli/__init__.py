@@ -25,7 +25,7 @@ COMMANDS_BY_TASK = {
         "runs",
         "schedule",
     ],
-    ("Explore", "exploring"): ["serve", "query"],
+    ("Explore", "exploring"): ["serve", "trace", "query"],
     ("Compare and release", "releasing"): ["diff", "commit", "log", "show", "export"],
     ("Share", "sharing"): ["track", "merge"],
     ("Report", "reporting"): ["report"],

@@ -1,10 +1,12 @@
 """The commands that look into a project's data."""
 
+import json
 import sys
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
+from dqmill.core import DqError, write_whole
 from dqmill.notes import counted, printable, say
 from dqmill.project import Project
 
@@ -99,3 +101,42 @@ def _print_table(answer: "Answer") -> None:
         total > table.row_count
     )
     say(counted(total, "row") + rest)
+
+
+@click.command("trace")
+@click.argument("words", nargs=-1, required=True, metavar="ID | NAME")
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write one page of HTML.")
+def trace_command(words: tuple[str, ...], as_json: bool, output: str | None) -> None:
+    """Show every record behind a person, and why they are one.
+
+    Given a name, it lists the entities that have it. It shows what the last build stored.
+
+    \b
+    Examples:
+      dq trace alice testwood
+      dq trace P000042 -o P000042.html
+    """
+    from dataclasses import asdict
+
+    from dqmill.trace import candidates_text, find_entities, trace_entity, trace_page, trace_text
+
+    if output and not output.lower().endswith((".html", ".htm")):
+        raise click.UsageError("-o writes a page, so end its name with .html.")
+    project, asked = Project.find(), " ".join(words).strip()
+    trace = trace_entity(project, asked) or trace_entity(project, asked[:1].upper() + asked[1:])
+    if not trace:
+        found, count = find_entities(project, asked)
+        if not found:
+            advice = "Try a surname alone. Ids come from `resolve` or `assign_ids`, under `make`."
+            raise DqError(f'No entity has the id or the name "{asked}".', advice=advice)
+        listed = json.dumps({"matches": list(map(asdict, found)), "count": count}, indent=2)
+        click.echo(listed if as_json else candidates_text(found, count))
+        if output:
+            raise DqError("A page is about one entity.", advice="Give one of these ids.")
+        return
+    if output:
+        write_whole(output, trace_page(trace, project.root.name))
+        say(f"Wrote {output}. It holds raw lines, which may be private.")
+    if as_json or not output:
+        click.echo(json.dumps(asdict(trace), indent=2) if as_json else trace_text(trace))

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from dqmill.match.entities.resolving import resolve
     from dqmill.match.entities.stored import stored_resolutions
     from dqmill.match.ids.assign import assign_ids
-    from dqmill.match.ids.ledger import IdChanges, fates, id_changes, read_ledger
+    from dqmill.match.ids.ledger import IdChanges, fates, id_changes, ledgers_in, read_ledger
     from dqmill.match.ids.links import clusters_from_pairs
     from dqmill.match.learn.files import match_files, resolve_files
     from dqmill.match.learn.matching import dedupe, link
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from dqmill.match.review.session import review_pairs
     from dqmill.match.threshold.matcher import ThresholdMatcher
     from dqmill.match.threshold.similarities import JaroWinklerSimilarity
-    from dqmill.match.verdicts import Mention, Verdict, read_verdicts
+    from dqmill.match.verdicts import DIFFERENT, PROFILE, ROW, SAME, Mention, Verdict, read_verdicts
 
 __all__ = [
     "AbsoluteNumericalSimilarity",

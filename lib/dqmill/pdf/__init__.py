@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.pdf.document import split_pdf
     from dqmill.pdf.local import extract, read_pdf
+    from dqmill.pdf.marking import marked_page
     from dqmill.pdf.table import Doubt, Extraction, PdfTable
 
 __all__ = ["Doubt", "Extraction", "PdfTable", "extract", "read_pdf"]

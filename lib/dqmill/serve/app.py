@@ -13,7 +13,11 @@ from flask import Flask, Response, abort, send_file
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug.exceptions import HTTPException
 
-SCREENS = ("home",)
+SCREENS = (
+    "person",
+    "source",
+    "home",
+)
 _ASSETS = Path(__file__).with_name("assets")
 _HEADLINES = {
     404: "There is no such page",

@@ -4,7 +4,6 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.tables.published import published_lines
     from dqmill.tables.amounts import Shapes, amounts_of
     from dqmill.tables.arrays import booleans, numbers, numbers_of, strings
     from dqmill.tables.contents import ListedTable
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from dqmill.tables.hand import HandTable, Row, column_key
     from dqmill.tables.naming import unique_names
     from dqmill.tables.options import Options
+    from dqmill.tables.published import published_lines
     from dqmill.tables.reader import list_tables, open_table, read_grid, read_table
     from dqmill.tables.remarks import encoding_remark, read_aloud
     from dqmill.tables.source import STANDARD_INPUT, zip_members

@@ -20,7 +20,7 @@ class Excerpt:
 def published_file(project: Project, source_file: str) -> tuple[Path, str | None]:
     """The file that a trace names, and any member of it. Cells name it, so it must be data."""
     folder = project.data_dir.resolve()
-    named = folder / source_file
+    named = folder / source_file.replace("\0", "")
     for path in (named, *named.parents):
         if path.is_file() and path.resolve().is_relative_to(folder):
             return path, None if path == named else named.relative_to(path).as_posix()

@@ -270,6 +270,10 @@ def _ledgers_in(folder: Path) -> Iterator[LedgerFiles]:
             yield LedgerFiles(path)
 
 
+def ledgers_in(folder: Path) -> Iterator[Ledger]:
+    return (files.whole() for files in _ledgers_in(folder))
+
+
 def fates(ids: Iterable[str], folder: Path) -> list[str]:
     """Each merge and split of these ids in a folder's ledgers, in words, newest first."""
     wanted = set(ids)

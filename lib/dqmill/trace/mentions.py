@@ -1,0 +1,53 @@
+"""The rows of a project's built tables that carry an entity's id."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from dqmill.core import DqError
+from dqmill.project import Project
+from dqmill.query import Catalogue, connect, copy_of
+
+Cells = dict[str, str]
+_ID_COLUMN = re.compile(r"(.*[_ ])?u?id", re.IGNORECASE)
+
+
+@dataclass
+class Mentions:
+    area: str
+    table: str
+    # The column that holds the id.
+    column: str
+    rows: list[Cells]
+    # Whether the table has a row for each entity, and so holds the fused values.
+    is_of_entities: bool
+
+
+def id_places(project: Project, columns: Sequence[str]) -> list[int]:
+    """The columns that are named after a ledger, as `assign_ids` names them."""
+    names = {"entity_id", *(f"{path.stem}_id" for path in project.data_dir.glob("ledger/*.csv"))}
+    return [place for place, name in enumerate(columns) if name.lower() in names]
+
+
+def mentions_of(project: Project, entity: str) -> Iterator[Mentions]:
+    catalogue = Catalogue(project)
+    for table in [*catalogue.tables("fuse"), *catalogue.tables("match")]:
+        try:
+            copy = copy_of(project, table)
+        except DqError:
+            continue  # A script may write anything there, and the checks say what is wrong.
+        others = [at for at, name in enumerate(copy.columns) if _ID_COLUMN.fullmatch(name)]
+        with closing(connect({"t": copy})) as connection:
+            for place in id_places(project, copy.columns) or others:
+                query = f"SELECT * EXCLUDE (line, words) FROM t.cells WHERE c{place} = ?"
+                if not (found := connection.execute(f"{query} ORDER BY line", [entity]).fetchall()):
+                    continue
+                rows = [
+                    dict(zip(copy.columns, (c or "" for c in row), strict=True)) for row in found
+                ]
+                is_key = len(rows) == 1 and connection.execute(
+                    f"SELECT count(DISTINCT c{place}) FROM t.cells"
+                ).fetchone() == (copy.rows,)
+                yield Mentions(table.area, table.name, copy.columns[place], rows, is_key)
+                break

@@ -1,0 +1,147 @@
+import html
+import json
+import re
+import shutil
+from io import BytesIO
+from pathlib import Path
+
+import openpyxl
+import pytest
+from dqmill.pdf import marked_page
+from dqmill.project import Project
+from dqmill.serve.app import create_app
+from PIL import Image
+from reportlab.pdfgen.canvas import Canvas
+
+pytestmark = pytest.mark.xdist_group("trace")
+ROSTER = [
+    ["R1", "Zoë Testwood", "1970-03-04"],
+    ["R2", "Osgood Mockford", "1968-11-30"],
+    ["R3", "Ines Fakeley", "1981-05-06"],
+]
+COMPLAINTS = """Complaints, 2020
+
+id;name;born;filed;note
+C1;Zoe Testwood;1970-03-04;2020-01-05;<b>rude</b>
+C2;Zoe Testwood;1970-03-04;2019-07-01;late
+C3;Osgood Mockford;1968-11-30;2020-02-02;late
+"""
+MATCH = """
+from dqmill import data, read, write
+from dqmill.fuse import merge_clusters, stack
+from dqmill.match import resolve
+
+roster = read(data("raw/roster.xlsx"), sheet="Staff", trace=True)
+complaints = read(data("raw/complaints.csv"), trace=True)
+people = resolve({"roster": roster, "complaints": complaints}, id="id", ledger=data("ledger/person.csv"),
+                 kinds={"born": "birth_date", "filed": "event_date", "note": "ignore"}, rosters=["roster"])
+write(people.attach("roster", "person_id"), data("match/roster.csv"))
+write(people.attach("complaints", "person_id"), data("match/complaints.csv"))
+write(people.attach("roster", "person_id")[["person_id", "name"]], data("fuse/person.csv"))
+"""
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, shell):
+    root = tmp_path_factory.mktemp("traced")
+    shell("dq", "init", cwd=root)
+    book = openpyxl.Workbook()
+    for sheet, rows in (("Dogs", [["D1", "Rex", "2015-01-01"]] * 3), ("Staff", ROSTER)):
+        for row in [["id", "name", "born"], *rows]:
+            (book[sheet] if sheet in book else book.create_sheet(sheet)).append(row)
+    book.save(root / "data/raw/roster.xlsx")
+    (root / "data/raw/complaints.csv").write_text(COMPLAINTS)
+    (root / "match/people.py").write_text(MATCH)
+    shell("make", cwd=root)
+    return root
+
+
+@pytest.fixture
+def zoe(built, tmp_path, monkeypatch, dq):
+    """Her id, in a copy of the project."""
+    monkeypatch.chdir(shutil.copytree(built, tmp_path / "project"))
+    [found] = json.loads(dq("trace", "testwood", "--json").stdout)["matches"]
+    return found["id"]
+
+
+@pytest.fixture
+def client(zoe):
+    client = create_app(Project.find(), "secret").test_client()
+    client.environ_base |= {"HTTP_ORIGIN": "http://localhost"}
+    client.get("/?token=secret")
+    return client
+
+
+@pytest.mark.parametrize("name", ["ZOE testwood", "Testwood, Zoë", "testwod zo"])
+def test_a_name_is_found_however_it_is_typed(zoe, dq, name):
+    [line] = dq("trace", name).stdout.splitlines()
+    assert line.startswith(zoe) and "3 rows" in line
+
+
+def test_an_unknown_name_is_an_error(zoe, dq):
+    assert dq("trace", "nobody").exit_code == 2
+
+
+def test_a_trace_has_the_values_the_raw_lines_and_the_reasons(zoe, dq):
+    trace = json.loads(dq("trace", zoe, "--json").stdout)
+    [name] = trace["values"]
+    assert name["value"] == "Zoë Testwood"
+    assert name["lost"] == [{"value": "Zoe Testwood", "file": "raw/complaints.csv", "line": "4"}]
+    rows = {row["id"]: row for profile in trace["profiles"] for row in profile["rows"]}
+    assert rows["R1"]["published"] == [{"sheet": "Staff", "text": " | ".join(ROSTER[0])}]
+    assert rows["C2"]["published"][0]["text"] == COMPLAINTS.splitlines()[4]
+    assert rows["C2"]["date"] == "2019-07-01"
+    assert any(one["value"] == "1970-03-04" and one["bits"] > 0 for one in trace["profiles"][1]["evidence"])  # fmt: skip
+    assert COMPLAINTS.splitlines()[3] in dq("trace", zoe).stdout
+
+
+def test_the_page_keeps_cells_as_text(zoe, dq):
+    assert dq("trace", zoe, "-o", "zoe.html").exit_code == 0
+    page = Path("zoe.html").read_text()
+    assert "&lt;b&gt;rude" in page and "<b>rude" not in page
+
+
+def test_a_row_opens_its_source_and_nothing_outside_the_data(zoe, client):
+    links = re.findall(r'href="(/source[^"#]*)', client.get(f"/person/{zoe}").text)
+    [link] = {html.unescape(link) for link in links if "xlsx" in link}
+    source = client.get(link).text
+    assert re.search(r'id="marked".*Zoë Testwood', source) and "Rex" not in source
+    for outside in (
+        "../Makefile",
+        str(Path("Makefile").absolute()),
+        "raw/../../Makefile/x",
+        "a%00",
+    ):
+        assert client.get(f"/source?file={outside}&line=1").status_code == 400
+
+
+def test_verdicts_from_the_person_screen_reach_the_next_build(zoe, client, dq, shell):
+    def rows():
+        trace = json.loads(dq("trace", zoe, "--json").stdout)
+        return sorted(row["id"] for own in trace["profiles"] for row in own["rows"]), trace
+
+    form = {"source": "complaints", "first_row": "C1", "row": "C2", "note": "her cousin"}
+    assert client.post(f"/person/{zoe}", data=form).status_code == 303
+    [ines] = json.loads(dq("trace", "fakeley", "--json").stdout)["matches"]
+    form = {"source": "roster", "first_row": "R3", "same_as": zoe}
+    assert client.post(f"/person/{ines['id']}", data=form).status_code == 303
+    assert client.post(f"/person/{zoe}", data=form).status_code == 400
+    shell("make")
+    ids, trace = rows()
+    assert ids == ["C1", "R1", "R3"]
+    assert ("different", "her cousin") in [
+        (one["verdict"], one["note"]) for one in trace["verdicts"]
+    ]
+    assert all(one["author"] and one["time"] for one in trace["verdicts"])
+    assert ines["id"] in " ".join(trace["history"])
+    assert dq("trace", ines["id"]).stdout == dq("trace", zoe).stdout
+
+
+def test_the_row_of_a_pdf_is_marked():
+    page = Canvas("t.pdf", (400, 400))
+    for y, line in ((300, "Ann Testwood 1"), (200, "Zoe Testwood 2"), (100, "Zoe Mockford 3")):
+        page.drawString(50, y, line)
+    page.save()
+    picture = Image.open(BytesIO(marked_page("t.pdf", 1, "Zoe Testwood")))
+    margin = [picture.getpixel((5, picture.height * (397 - y) // 400)) for y in (300, 200, 100)]
+    assert [colour != (255, 255, 255) for colour in margin] == [False, True, False]
