@@ -34,7 +34,7 @@ from dqmill.match import resolve
 roster = read(data("raw/roster.xlsx"), sheet="Staff", trace=True)
 complaints = read(data("raw/complaints.csv"), trace=True)
 people = resolve({"roster": roster, "complaints": complaints}, id="id", ledger=data("ledger/person.csv"),
-                 kinds={"born": "birth_date", "filed": "event_date", "note": "ignore"}, rosters=["roster"])
+                 kinds={"born": "date", "filed": "event_date", "note": "ignore"}, rosters=["roster"])
 write(people.attach("roster", "person_id"), data("match/roster.csv"))
 write(people.attach("complaints", "person_id"), data("match/complaints.csv"))
 write(people.attach("roster", "person_id")[["person_id", "name"]], data("fuse/person.csv"))
@@ -67,7 +67,6 @@ def zoe(built, tmp_path, monkeypatch, dq):
 @pytest.fixture
 def client(zoe):
     client = create_app(Project.find(), "secret").test_client()
-    client.environ_base |= {"HTTP_ORIGIN": "http://localhost"}
     client.get("/?token=secret")
     return client
 
