@@ -180,7 +180,7 @@ class Column:
         has_small_words = np.mean(
             [cell[0].isupper() and cell.split()[-1].islower() for cell in self.cells]
         )
-        return recurring > RECURRING_NAMES and not is_generic and has_small_words < THINGS
+        return bool(recurring > RECURRING_NAMES and not is_generic and has_small_words < THINGS)
 
     @cached_property
     def given_names(self) -> float:

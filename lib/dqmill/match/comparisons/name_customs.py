@@ -95,6 +95,7 @@ def _surname_first(tables: list[Names], key: Rewriting, is_usual: bool) -> list[
     def keys(*parts: str) -> list[str]:
         return [key("".join(words_of(part))) for part in parts]
 
+    wholes: list[list[str]]
     wholes = [t["full_name"].distinct.to_pylist() if "full_name" in t else [] for t in tables]
     listed = [keys(*text.split(",", 1)) for texts in wholes for text in texts if "," in text]
     listed += [
@@ -145,7 +146,7 @@ def _in_one_custom(tables: list[Names], split: Callable[[Names], Names]) -> list
         return parts
     rows = list(map(_some_names, parts))
     # Two tables in opposite orders agree whichever is turned, so the less familiar one is.
-    familiar = [np.mean([is_given_name(name[0]) for name in own] or [0]) for own in rows]
+    familiar = [np.mean([is_given_name(name[0]) for name in own] or [False]) for own in rows]
     for n in np.argsort(familiar, kind="stable"):
         if tables[n].keys() != {"full_name"}:
             continue
