@@ -100,3 +100,9 @@ def test_a_plan_keeps_its_way_of_comparing_as_the_tables_change(planned, later):
     assert link(*tables(planned), plan=first.plan).pairs.equals(first.pairs)
     pairs = link(*tables(later), plan=first.plan).pairs
     assert sorted(pairs["right_id"].astype(int)) == list(range(later - 2))
+
+
+@pytest.mark.parametrize("header", ["name", "company"])
+def test_every_row_of_a_name_that_both_tables_repeat_is_linked(header):
+    frame = pd.DataFrame({header: FIRMS[:20] * 2 + FIRMS})
+    assert len(link(frame, frame).pairs) == 20 * 3 * 3 + len(FIRMS) - 20

@@ -37,6 +37,8 @@ SHORTEST_NAME, LONGEST_NAME = 1.5, 4.5
 
 # The share of people whose first word another has too, and the most that share their last word.
 RECURRING_NAMES, GENERIC, FEWEST_GENERIC = 0.25, 0.08, 6
+# A first word that more of them have is no one's name, as Hotel or Lake.
+GENERIC_FIRST = 0.25
 # No digits, brackets or signs, and at most one comma.
 _WHOLE_NAME = r"[^\d,()&/:+]+(,[^\d,()&/:+]+)?"
 
@@ -170,6 +172,8 @@ class Column:
         """Whether the values are like people's names in any language, going by no list of them."""
         if not self.could_be_names or self.share(_WHOLE_NAME) < NEARLY_ALL:
             return False
+        if self.share_with(frozenset(word_list("filler_words"))) > 1 - NEARLY_ALL:
+            return False
         if self.share(r"[^,]+, ?[^,]+") > MOST:
             return True
         names = {tuple(split) for split in self.sample_words}
@@ -177,6 +181,7 @@ class Column:
         # People share their first word with others. Things share their last, as Stakes or Museum.
         recurring = sum(uses for uses in firsts.values() if uses > 1) / len(names)
         is_generic = max(lasts.values()) > max(GENERIC * len(names), FEWEST_GENERIC)
+        is_generic |= max(firsts.values()) > max(GENERIC_FIRST * len(names), FEWEST_GENERIC)
         has_small_words = np.mean(
             [cell[0].isupper() and cell.split()[-1].islower() for cell in self.cells]
         )

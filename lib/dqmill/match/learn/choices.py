@@ -20,10 +20,10 @@ from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.prepare import Side, build_fields, with_implied_births
 from dqmill.match.learn.selection import (
     EVENT,
-    are_parties,
     hold_only_namesakes,
     irrelevant_fields,
     links_of_events,
+    may_recur,
     surplus_fields,
 )
 from dqmill.match.learn.training import PRIOR_MATCHES
@@ -106,7 +106,7 @@ def choose_fields(
     dropped = irrelevant_fields(fields, space)
     dropped |= surplus_fields([field for field in fields if field.name not in dropped])
     dropped = {name: reason for name, reason in dropped.items() if name not in wanted}
-    if space.right and not plan.links and (EVENT in dropped.values() or are_parties(fields)):
+    if space.right and not plan.links and (EVENT in dropped.values() or may_recur(fields)):
         plan = replace(plan, links=links_of_events(fields, space))
     kept = [field for field in fields if field.name not in dropped]
     if space.right and not plan.links and hold_only_namesakes(kept, space):

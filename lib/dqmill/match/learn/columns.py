@@ -9,17 +9,16 @@ from functools import cache
 import numpy as np
 import pyarrow.compute as pc
 from dqmill.match.comparisons.base import KINDS
-from dqmill.match.comparisons.column import HALF, MOST, NEARLY_ALL, Column
+from dqmill.match.comparisons.column import HALF, MOST, Column
 from dqmill.match.comparisons.date import DATE_KINDS, Date, Event
 from dqmill.match.comparisons.person import (
-    KNOWN_IF_HEADED,
     KNOWN_IN_WHOLE,
     NAME_KINDS,
     FullName,
     GivenName,
     Surname,
 )
-from dqmill.values import word_keys, word_list
+from dqmill.values import word_keys
 from rapidfuzz import fuzz
 
 MOST_NAMES = 50_000
@@ -30,8 +29,6 @@ SPARSE = 0.45
 # Words in a value, on average: of a usual surname, of the longest, and of a thing's name.
 USUAL_SURNAME, LONGEST_SURNAME, SHORTEST_TITLE = 1.25, 1.6, 1.8
 
-# A first word that more of the names have is no one's name, as Hotel or Lake.
-COMMONEST_NAME = 0.25
 
 # Two columns correspond from this score. Their shared values give up to 1, and hints add to it.
 ENOUGH = 0.6
@@ -119,11 +116,7 @@ def _settle(
         of_people = any(own.says("person") for own in columns)
         for column in guessed:
             is_named = kinds[column.name] == "text" and column.says("name")
-            if (
-                is_named
-                and column.could_be_names
-                and (of_people or _built_like_names(column, columns))
-            ):
+            if of_people and is_named and column.could_be_names:
                 kinds[column.name] = "full_name"
                 break
     whole = [own for own in guessed if kinds[own.name] == "full_name"]
@@ -138,21 +131,6 @@ def _settle(
         if kinds[column.name] in ("text", "category") and column.filled < SPARSE * fullest:
             kinds[column.name] = "ignore"
     return kinds
-
-
-def _built_like_names(column: Column, beside: list[Column]) -> bool:
-    """People share given names, and firms their last words. Species share a genus, though, so
-    a lone list must also hold some names that are known."""
-    names = {tuple(split) for split in column.sample_words}
-    if len(names) < FEWEST_VALUES or (len(beside) == 1 and column.given_names < KNOWN_IF_HEADED):
-        return False
-    firsts, lasts = (Counter(name[place] for name in names) for place in (0, -1))
-    return (
-        column.share(r"\D+\s\D+") > NEARLY_ALL
-        and column.share_with(frozenset(word_list("filler_words"))) < 1 - NEARLY_ALL
-        and len(firsts) < MOST * len(lasts)
-        and max(firsts.values()) < COMMONEST_NAME * len(names)
-    )
 
 
 def _keep_one_name(

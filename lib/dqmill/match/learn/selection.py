@@ -62,6 +62,13 @@ def are_parties(fields: list[Comparison]) -> bool:
     return any(getattr(fields[number], "is_party", False) for number in name_fields(fields))
 
 
+def may_recur(fields: list[Comparison]) -> bool:
+    """Whether rows of one name are one thing's: a payee's, or with only steady details."""
+    names = [fields[number] for number in name_fields(fields)]
+    is_alone = all(field.is_steady for field in fields if field not in names)
+    return are_parties(fields) or (is_alone and any(isinstance(own, Text) for own in names))
+
+
 def surplus_fields(fields: list[Comparison]) -> dict[str, str]:
     """Fields are held against each other in twos, so their number must have a bound."""
     if len(fields) <= MOST_FIELDS:
@@ -79,7 +86,9 @@ def links_of_events(fields: list[Comparison], space: Space) -> str | None:
     """A table of events has many rows for one name, and each of them is to be linked."""
     names = [fields[number] for number in name_fields(fields)]
     tables = np.split(np.arange(space.records), [space.left])
-    left, right = (_repeats(names, rows, None).shape[1] >= FEWEST_NAMES for rows in tables)
+    left, right = (
+        _repeats(names, rows, None, may_recur(fields)).shape[1] >= FEWEST_NAMES for rows in tables
+    )
     return f"{'many' if left else 'one'}-to-{'many' if right else 'one'}" if left or right else None
 
 
@@ -126,7 +135,7 @@ def _of_events(fields: list[Comparison], names: list[Comparison], space: Space) 
     # The widest view that shows repeats has the last word: a date may tie two tables' rows.
     for records in reversed(views):
         across = space.left if space.right and len(records) == space.records else None
-        pairs = _repeats(names, records, across)
+        pairs = _repeats(names, records, across, are_parties(names))
         if pairs.shape[1] >= FEWEST_NAMES:
             changing = [field for field in fields if _changes(field, pairs, space)]
             born = [birth.compare(*pairs) for birth in births]
@@ -148,7 +157,9 @@ def _is_a_home(field: Comparison, across: int | None) -> bool:
     return field.kind == "address" and (across is not None or not SCENE.search(field.name))
 
 
-def _repeats(names: list[Comparison], records: np.ndarray, across: int | None) -> np.ndarray:
+def _repeats(
+    names: list[Comparison], records: np.ndarray, across: int | None, are_expected: bool
+) -> np.ndarray:
     """A pair of records for each repeated name, if that is more than namesakes would give."""
     parts = [field.codes[records] for field in names]
     whole = whole_names(names)[records]
@@ -158,7 +169,7 @@ def _repeats(names: list[Comparison], records: np.ndarray, across: int | None) -
     repeated = sizes > 1 if across is None else (pairs[0] < across) & (pairs[1] >= across)
     if len(names) == 1:
         # A title that recurs now and then, such as "Editorial", is on different things.
-        share = RECURRING_PARTIES if are_parties(names) else RECURRING_TEXTS
+        share = RECURRING_PARTIES if are_expected else RECURRING_TEXTS
         repeated &= across is None and sizes[repeated].sum() > share * len(named)
     else:
         # Each name counts once, so that one busy person does not make a given name look common.
