@@ -27,6 +27,8 @@ class Row:
     # As cleaned, where a built table has the row with its entity's id.
     cells: Cells = field(default_factory=dict)
     date: str = ""
+    # The cells that describe the event, and not the person.
+    details: list[str] = field(default_factory=list)
     # `sheet` and `text` of the raw line: one, unless several sheets could hold it.
     published: list[Record] = field(default_factory=list)
 
@@ -103,6 +105,9 @@ def _profiles(stored: Stored, entity: str, mentions: Sequence[Mentions]) -> list
         own.evidence = [
             _only(one, "field value other_value level bits") for one in evidence[number]
         ]
+        for one in own.evidence:
+            if one["field"] == "prior":
+                one.update(field="before any evidence", level=None)
         own.rivals = [
             {"id": one["rival_entity_id"], "name": others[one["rival_profile"]]["name"]}
             | _only(one, "bits reason conflict")
@@ -135,11 +140,18 @@ class _Cleaned:
                 self._cells |= {(*place, name, cell): cells for name, cell in cells.items()}
 
     def row(self, record: Record, source: Record) -> Row:
-        place = [record[name] for name in TRACE_COLUMNS]
+        file, line, page = place = [record[name] for name in TRACE_COLUMNS]
         keys = [[str(part or "") for part in place], [""] * len(place)]
         found = (self._cells.get((*key, source["id"], record["id"])) for key in keys)
         cells = next(filter(None, found), {})
-        return Row(source["name"], record["id"], *place, cells, _date(cells, source["dated_by"]))
+        date, personal = _date(cells, source["dated_by"]), [source["id"], *source["identifying"]]
+        details = _details(cells, date, personal)
+        return Row(source["name"], record["id"], file, line, page, cells, date, details)
+
+
+def _details(cells: Cells, date: str, skipped: Iterable[str] = ()) -> list[str]:
+    left_out = {*skipped, *TRACE_COLUMNS}
+    return [cell for name, cell in cells.items() if name not in left_out and cell not in ("", date)]
 
 
 def _date(cells: Cells, columns: Iterable[str]) -> str:
@@ -151,9 +163,10 @@ def _rows_as_profiles(mentions: Sequence[Mentions]) -> list[Profile]:
 
     def row(table: Mentions, cells: Cells) -> Row:
         file, line, page = (cells.get(name) or None for name in TRACE_COLUMNS)
-        line_and_page = (int(n) if n and n.isdecimal() else None for n in (line, page))
+        at = [int(n) if n and n.isdecimal() else None for n in (line, page)]
         dated = [name for name in cells if "date" in name.lower() and "birth" not in name.lower()]
-        return Row(table.table, "", file, *line_and_page, cells, _date(cells, dated))
+        date = _date(cells, dated)
+        return Row(table.table, "", file, at[0], at[1], cells, date, _details(cells, date))
 
     return [
         Profile(f"{table.area}/{table.table}", "", {}, [row(table, one) for one in table.rows])

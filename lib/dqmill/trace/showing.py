@@ -53,8 +53,10 @@ def _profile(profile: Profile) -> Iterator[str]:
     yield f"{profile.source}: {', '.join(told)}"
     yield from [f"  {profile.reason}"] if profile.reason else []
     for one in profile.evidence:
-        both = f" ({one['value']} against {one['other_value']})" if one["value"] else ""
-        yield f"  {one['bits']:+6.1f} bits  {one['field']}: {one['level'] or ''}{both}".rstrip(": ")
+        both = " against ".join(filter(None, [one["value"], one["other_value"]]))
+        yield f"  {one['bits']:+6.1f} bits  {one['field']}: {one['level'] or ''}{both and f' ({both})'}".rstrip(
+            ": "
+        )
     for one in profile.rivals:
         yield f"  Not {one['id']} {one['name']}: {one['conflict'] or one['reason']}"
     for row in profile.rows:

@@ -1,5 +1,6 @@
 """The lines of a raw file, as they were published."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,9 @@ def published_file(project: Project, source_file: str) -> tuple[Path, str | None
     """The file that a trace names, and any member of it. Cells name it, so it must be data."""
     folder = project.data_dir.resolve()
     named = folder / source_file.replace("\0", "")
+    if not named.is_file():
+        # `dq add` writes FILE#2 for a file's second table.
+        named = Path(re.sub(r"#\d+$", "", str(named)))
     for path in (named, *named.parents):
         if path.is_file() and path.resolve().is_relative_to(folder):
             return path, None if path == named else named.relative_to(path).as_posix()
