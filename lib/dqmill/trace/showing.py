@@ -54,9 +54,8 @@ def _profile(profile: Profile) -> Iterator[str]:
     yield from [f"  {profile.reason}"] if profile.reason else []
     for one in profile.evidence:
         both = " against ".join(filter(None, [one["value"], one["other_value"]]))
-        yield f"  {one['bits']:+6.1f} bits  {one['field']}: {one['level'] or ''}{both and f' ({both})'}".rstrip(
-            ": "
-        )
+        told = ": ".join(filter(None, [one["field"], one["level"]]))
+        yield f"  {one['bits']:+6.1f} bits  {told}" + (f" ({both})" if both else "")
     for one in profile.rivals:
         yield f"  Not {one['id']} {one['name']}: {one['conflict'] or one['reason']}"
     for row in profile.rows:
