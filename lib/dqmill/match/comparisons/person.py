@@ -67,15 +67,20 @@ class NamePart(Comparison):
         found = self.spans_scripts | (
             (likeness > WRITTEN_LIKENESS) & (shorter >= SHORTEST_ROMANISED)
         )
-        ours, theirs = ours[found], theirs[found]
-        alike = np.array(
-            [sound_key(a) == sound_key(b) for a, b in zip(ours, theirs, strict=True)], bool
-        )
-        if not self.spans_scripts and alike.any():
-            spelt = (list(map(spelling_key, names[alike])) for names in (ours, theirs))
-            alike[alike] = cpdist(*spelt, scorer=Indel.normalized_similarity) >= ROMANISED_LIKENESS
-        found[found] = alike
+        if not self.spans_scripts and found.any():
+            spelt = (list(map(spelling_key, names[found])) for names in (ours, theirs))
+            found[found] = cpdist(*spelt, scorer=Indel.normalized_similarity) >= ROMANISED_LIKENESS
+        both = zip(ours[found], theirs[found], strict=True)
+        found[found] = [sound_key(a) == sound_key(b) for a, b in both]
         return found
+
+    def _or_by_sound(
+        self, level: np.ndarray, alike: int, one: np.ndarray, other: np.ndarray, shorter: np.ndarray
+    ) -> np.ndarray:
+        """Sounds are slow to work out, so only the pairs that are different so far are asked."""
+        rest = np.flatnonzero(level == self.DIFFERENT)
+        level[rest[self._sound_alike(one[rest], other[rest], shorter[rest])]] = alike
+        return level
 
     def key_values(self, cut: str) -> list[np.ndarray] | None:
         if cut != "sound":
@@ -195,9 +200,9 @@ class GivenName(Forename):
                 self.CUT_SHORT: starts & (shorter >= self.SHORTEST_STEM) & (edits > 1),
                 self.ONE_EDIT: typo,
                 self.SIMILAR: (likeness >= self.ALIKE) | (edits <= most_edits),
-                self.SOUNDS_ALIKE: self._sound_alike(one, other, shorter),
             }
         )
+        level = self._or_by_sound(level, self.SOUNDS_ALIKE, one, other, shorter)
         alike = np.flatnonzero(level < self.FIRST_LETTER)
         texts = self.values.texts(one[alike]), self.values.texts(other[alike])
         apart = np.array(list(map(are_two_names, *texts)), bool)
@@ -303,14 +308,14 @@ class Surname(NamePart):
         ends = cpdist(*texts, scorer=Postfix.similarity, dtype=np.int32) == shorter
         halves = (shorter >= self.SHORTEST_HALF) & (edits >= self.SHORTEST_HALF)
         two_typos = (edits == 2) & (shorter >= self.SHORTEST_WITH_TWO_TYPOS)
-        return self.first_level(
+        level = self.first_level(
             {
                 self.ONE_EDIT: (edits == 1) & (shorter >= SHORTEST_WITH_TYPO),
                 self.PART_OF_DOUBLE: (starts | ends) & halves,
                 self.SIMILAR: (likeness >= self.ALIKE) | two_typos,
-                self.SOUNDS_ALIKE: self._sound_alike(one, other, shorter),
             }
         )
+        return self._or_by_sound(level, self.SOUNDS_ALIKE, one, other, shorter)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = super().compare(first, second)

@@ -21,7 +21,7 @@ from dqmill.match.comparisons.timeline import Timeline
 from dqmill.match.encoded import look_up
 from dqmill.match.graph import all_pairs_in_blocks
 from dqmill.match.learn.anchors import rare_names, repeats, whole_names
-from dqmill.match.learn.blocks import Space, agreeing_pairs
+from dqmill.match.learn.blocks import SAMPLED_RECORDS, Space, agreeing_pairs
 
 # The odds of two people, given a conflict. The pair is then a possible match at best.
 DOUBT = 4.0
@@ -84,7 +84,8 @@ class Conflicts:
             return False
         birth, rows = self.fields[self.births[0]], np.arange(space.records)
         key = whole_names([self.fields[self.surname], birth])
-        rows = rows[(key >= 0) & (birth.detail(rows) == TO_THE_DAY)]
+        is_sampled = birth.codes % (space.records // SAMPLED_RECORDS + 1) == 0
+        rows = rows[(key >= 0) & is_sampled & (birth.detail(rows) == TO_THE_DAY)]
         key = pd.factorize(key[rows])[0]
         is_small = np.bincount(key)[key] <= RARE_SURNAME_RECORDS
         first, second = all_pairs_in_blocks(key[is_small], rows[is_small])
