@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import police
 from dqmill import write
 from people import SYLLABLES, mistyped, people, with_duplicates
 from reportlab.platypus import PageBreak, SimpleDocTemplate, Table
@@ -121,6 +122,11 @@ def two_rosters(project: Path, size: int, shape: str) -> None:
         shuffled = side.sample(frac=1, random_state=1, ignore_index=True)
         numbered = shuffled.assign(id=name[0] + shuffled.index.astype(str))
         write(numbered[PERSON], project / f"data/raw/{name}.csv")
+
+
+def police_records(project: Path, size: int, shape: str) -> None:
+    for name, rows in police.records(size // 10, size).items():
+        write(rows.drop(columns="person"), project / f"data/raw/{name}.csv")
 
 
 def portal(project: Path, size: int, shape: str) -> None:

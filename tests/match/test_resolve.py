@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from dqmill import DqError, read, write
-from dqmill.match import AtMostOne, resolve, stored_resolutions
+from dqmill.match import AtMostOne, Comparison, Level, resolve, stored_resolutions
+from dqmill.match.comparisons.base import KINDS
 from dqmill.project import Project
 from openpyxl import load_workbook
 
@@ -327,3 +328,23 @@ def test_baseball_meets_the_targets(public_data, police):
     wrong, split = police.mistakes(ids["entity_id"], ids["id"].map(truth))
     assert wrong <= 0.002
     assert split <= 0.02
+
+
+def test_a_comparison_of_ones_own(monkeypatch):
+    monkeypatch.setitem(KINDS, "unit", None)
+
+    class Unit(Comparison):
+        kind = "unit"
+        SAME = Level("same", 0.8, 0.02)
+        SAME_AREA = Level("same area", 0.19, 0.1)
+        DIFFERENT = Level("different", 0.01, 0.88)
+
+        def grade(self, one, other):
+            ours, theirs = self.values.texts(one), self.values.texts(other)
+            return self.first_level({self.SAME_AREA: ours.astype("U1") == theirs.astype("U1")})
+
+    roster = ROSTER.assign(unit=["11", "12", "13", "21", "31"])
+    complaints = COMPLAINTS.assign(unit=["12", "12", "13", "13", "34", "34", "15"])
+    people = resolve({"roster": roster, "complaints": complaints}, id="id", kinds={"unit": "unit"})
+    assert "C5 C6 R5" in people_of(people)
+    assert "same area" in people.explain("complaints", "C5")["level"].tolist()

@@ -49,6 +49,7 @@ COMMANDS = {
     "extract": "extract report.pdf -o tables",
     "suggest": "suggest data/raw/left.csv name -o names.csv",
     "link": f"{LINK} -o old.csv --review new.xlsx --save-plan plan.json",
+    "resolve": "resolve data/raw/left.csv data/raw/right.csv --id id -o old.csv --review new.xlsx",
     "dedupe": "dedupe data/raw/left.csv --id id -o old.csv",
     "review": "review pairs.xlsx --author Tester",
     "check": "check --junit old.xml --force",

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         Variator,
     )
     from dqmill.match.audit import Audit, current_audits
+    from dqmill.match.comparisons.base import Comparison, Level
     from dqmill.match.constraints import AtMostOne
     from dqmill.match.entities.resolution import Resolution
     from dqmill.match.entities.resolving import resolve
@@ -48,9 +49,11 @@ __all__ = [
     "AlterScorer",
     "AtMostOne",
     "ColumnsIndex",
+    "Comparison",
     "DateSimilarity",
     "DissimilarFilter",
     "JaroWinklerSimilarity",
+    "Level",
     "Matches",
     "MaxScorer",
     "MinScorer",

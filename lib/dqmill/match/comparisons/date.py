@@ -55,7 +55,7 @@ class Date(Comparison):
         )
 
     @classmethod
-    def of_columns(cls, columns: list[Column], beside: list[Column]) -> "Date":  # type: ignore[override]
+    def of_columns(cls, columns: list[Column], beside: list[Column]) -> "Date":
         dates = [own.dates for own in columns]
         by_year = cls is Date and any(map(_holds_years, dates))
         field = (Year if by_year else cls)(columns[0].name, stack(dates))

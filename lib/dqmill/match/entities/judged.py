@@ -40,7 +40,8 @@ class Judged:
                 if partner != self.equal[row] or verdict:
                     partner = ~other if partner == self.equal[row] else partner
                     said.setdefault(row, set()).add((verdict, partner))
-        parted, numbers = self.equal.copy(), {}
+        parted = self.equal.copy()
+        numbers: dict[object, int] = {}
         for row, sayings in said.items():
             key = self.equal[row], frozenset(sayings)
             parted[row] = numbers.setdefault(key, len(parted) + len(numbers))

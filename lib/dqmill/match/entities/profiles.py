@@ -132,7 +132,9 @@ def find_profiles(
     sizes = np.bincount(profile, minlength=count)
     fields = [own.of_records(example) for own in fields]
     listed = np.repeat([source in rosters for source in sources], list(map(len, examples)))
-    told = sum((own.codes >= 0) * round(_worth(own), 1) for own in fields)
+    told = np.zeros(count)
+    for field in fields:
+        told += (field.codes >= 0) * round(_worth(field), 1)
     order = np.lexsort((-sizes, -told, ~listed))
     number = np.empty(count, np.int32)
     number[order] = np.arange(count)

@@ -57,7 +57,8 @@ class ProfileTable(Table):
         self._tables, self._positions = [source.table for source in views.sources], positions
 
     def origins(self, rows: np.ndarray) -> list[tuple[str, str, dict[str, str]]]:
-        positions, found = self._positions[rows], {}
+        positions = self._positions[rows]
+        found: dict[int, tuple[str, str, dict[str, str]]] = {}
         for table in self._tables:
             own = positions[
                 (positions >= table.start) & (positions < table.start + len(table.frame))

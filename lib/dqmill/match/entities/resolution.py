@@ -130,7 +130,7 @@ class Resolution:
         return self.views.tables[source]
 
     def __repr__(self) -> str:
-        entities = counted(np.count_nonzero(self.joining.groups.sizes), "entity", "entities")
+        entities = counted(int(np.count_nonzero(self.joining.groups.sizes)), "entity", "entities")
         rows, profiles = counted(len(self.profile_of), "row"), len(self.joining.profiles)
         doubts = counted(self.reasons.question_count, "question")
         return f"{entities} in {rows} and {counted(profiles, 'profile')}, and {doubts}"

@@ -239,7 +239,7 @@ def _agreement(
         built.translate(len(levels), first, second)
     strangers = second[np.argsort(pd.util.hash_array(second))]
     agreeing, by_chance = (
-        np.mean(built.compare(first, own) < built.unchanged_up_to + 1)
+        float(np.mean(built.compare(first, own) < built.unchanged_up_to + 1))
         for own in (second, strangers)
     )
     if len(first) < FEWEST_SHARED:

@@ -38,8 +38,8 @@ ONE_TYPO = Text.RESPELT
 MOST_OTHER_NAMES, STRAY_NAMES = 0.2, 0.02
 # Going by a middle name is a table's habit from this many pairs and share of unlike given names.
 HABIT_PAIRS, HABIT_SHARE = 10, 0.05
-# Going by a nickname is one where such pairs are this many times what twins explain.
-BEYOND_TWINS = 3
+# Going by a nickname is one from so many times the known twins, up to this share of the matches.
+BEYOND_TWINS, MOST_NICKNAMES = 10, 0.03
 RARE_SURNAME_RECORDS, HABIT_SAMPLE = 4, 10_000
 SEX, MALE = re.compile("(?i)sex|gender"), ("m", "male", "man")
 # A VAT number is not among these: a group of firms may share one.
@@ -78,7 +78,7 @@ class Conflicts:
     def _go_by_nicknames(self, space: Space) -> bool:
         """Whether surname and birthday meet another given name across tables more than twins do.
 
-        Twins are as common within a table as across two.
+        Twins show where one of them has a partner too. A large share would be no nicknames either.
         """
         if self.given is None or self.surname is None or not self.births:
             return False
@@ -91,10 +91,10 @@ class Conflicts:
         first, second = all_pairs_in_blocks(key[is_small], rows[is_small])
         differ = self.fields[self.given].compare(first, second) >= GivenName.FIRST_LETTER
         across = (first < space.left) != (second < space.left)
-        within = Space(space.records, None).pairs - space.pairs
-        twins = (np.sum(differ & ~across) + 1) * space.pairs / max(within, 1)
-        seen = np.sum(differ & across)
-        return bool(max(HABIT_PAIRS, BEYOND_TWINS * twins) <= seen <= STRAY_NAMES * across.sum())
+        partnered = np.append(first[across & ~differ], second[across & ~differ])
+        are_twins = np.isin(first, partnered) | np.isin(second, partnered)
+        seen, twins = (np.sum(across & differ & own) for own in (~are_twins, are_twins))
+        return bool(max(HABIT_PAIRS, BEYOND_TWINS * twins) <= seen <= MOST_NICKNAMES * across.sum())
 
     def _changes(self, code: Comparison) -> bool:
         """Whether people often get a new one, as the records of rare names show."""
