@@ -105,4 +105,10 @@ def test_a_plan_keeps_its_way_of_comparing_as_the_tables_change(planned, later):
 @pytest.mark.parametrize("header", ["name", "company"])
 def test_every_row_of_a_name_that_both_tables_repeat_is_linked(header):
     frame = pd.DataFrame({header: FIRMS[:20] * 2 + FIRMS})
-    assert len(link(frame, frame).pairs) == 20 * 3 * 3 + len(FIRMS) - 20
+    ours, theirs = (
+        pd.DataFrame({header: [f"{town} City Council"] * 3}) for town in ("Westerby", "Winterby")
+    )
+    assert (
+        len(link(*(pd.concat([frame, own], ignore_index=True) for own in (ours, theirs))).pairs)
+        == 20 * 3 * 3 + len(FIRMS) - 20
+    )

@@ -12,9 +12,12 @@ from dqmill.match.comparisons.resemblance import UNLIKE, Resemblance
 from dqmill.match.comparisons.text import Text
 from dqmill.match.comparisons.trigrams import Nearest, Trigrams
 from dqmill.match.encoded import look_up
+from dqmill.match.graph import distinct
 
 # Fewer names than this cannot show which words are common, and make any two look likely.
 FEW_NAMES = 60
+# A table with a smaller share of distinct names is one of events, copied from a list of its own.
+DISTINCT = 0.8
 # From this many texts, a search by trigrams is cut short, and words find candidates too.
 MANY_TEXTS = 50_000
 
@@ -191,8 +194,11 @@ def as_subject(
         is_open &= not any(own.is_whereabouts for own in others)
         if was_measured or (is_open and spellings.are_many()):
             return spellings
-    is_few = len(text.codes) < FEW_NAMES and all(f.is_steady or f.kind == "code" for f in others)
-    if right is not None and (was_measured or (is_open and not is_few)):
+    tables = [codes[codes >= 0] for codes in np.split(text.codes, [left])]
+    recurs = right is not None and any(len(distinct(own)) < DISTINCT * len(own) for own in tables)
+    is_alone = all(own.is_steady or own.kind == "code" for own in others)
+    is_exact = is_alone and (recurs or len(text.codes) < FEW_NAMES)
+    if right is not None and (was_measured or (is_open and not is_exact)):
         return Title.linking(text, left)
-    text.is_strict = text.is_party or is_few or (right is None and not others)
+    text.is_strict = text.is_party or is_exact or (right is None and not others)
     return text
