@@ -132,7 +132,8 @@ class Model:
             if isinstance(own, Text) and (own.is_strict or len(self.fields) == 1):
                 least = np.float32(EQUAL_NAMES - self.prior)
                 if isinstance(own, Measured):
-                    least -= REWORDED * (own.codes[pairs.first] != own.codes[pairs.second])
+                    is_reworded = own.codes[pairs.first] != own.codes[pairs.second]
+                    same, least = same + REWORDED * ~is_reworded, least - REWORDED * is_reworded
                 same = np.maximum(same, least)
                 # Acme Ltd belongs with Acme Ltd before it does with Acme.
                 same -= pairs.within_level[number]
