@@ -348,3 +348,29 @@ def test_a_comparison_of_ones_own(monkeypatch):
     people = resolve({"roster": roster, "complaints": complaints}, id="id", kinds={"unit": "unit"})
     assert "C5 C6 R5" in people_of(people)
     assert "same area" in people.explain("complaints", "C5")["level"].tolist()
+
+
+def test_others_named_in_an_event_are_not_taken_for_its_officer(city, police):
+    tables, truth = city
+    force, random = tables["force"], np.random.default_rng(0)
+    others = force.sample(frac=1, random_state=0, ignore_index=True)
+    subjects = pd.DataFrame(
+        {
+            "subject_age": random.integers(15, 60, len(force)),
+            "subject_birth_year": random.integers(1950, 1999, len(force)),
+            "investigator": others["officer_first_name"] + " " + others["officer_last_name"],
+        }
+    )
+    people = resolve({"roster": tables["roster"], "force": subjects.join(force)}, id="id")
+    assert "subject_age, subject_birth_year, investigator" in people.choices["force"]
+    assert any("officer_age as of trr_date" in line for line in people.choices)
+    wrong, split = police.mistakes(people.ids["entity_id"], people.ids["id"].map(truth))
+    assert wrong <= 0.002
+    assert split <= 0.02
+
+
+def test_a_publishers_own_name_is_not_taken_for_its_payees():
+    paid = table("id|body|amount", "P1|Harbor Council|1.50", "P2|Harbor Council|2.75")
+    register = table("id|company", "R1|Harbor Council", "R2|Birch Catering")
+    with pytest.raises(DqError, match='"paid" seems to hold names'):
+        resolve({"paid": paid, "register": register}, id="id")

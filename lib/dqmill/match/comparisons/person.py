@@ -144,7 +144,7 @@ class Forename(NamePart):
 class GivenName(Forename):
     kind = "given_name"
     header = (
-        r"\b(first|given|fore|christian|f) ?(name|nm)s?\b|^(name )?(first|given)$"
+        r"\b(first|given|fore|christian|f) ?(name|nme?)s?\b|^(name )?(first|given)$"
         r"|\b(prenom|vorname|voornaam)\b"
     )
 
@@ -235,7 +235,7 @@ class GivenName(Forename):
 
 class MiddleName(Forename):
     kind = "middle_name"
-    header = r"\b(middle|m) ?(name|nm|initial)s?\b|^((name )?middle|mi)$"
+    header = r"\b(middle|m) ?(name|nme?|init|initial)s?\b|^((name )?middle|mi)$"
 
     SAME = Level("same", 0.5, 2e-2)
     VARIANT = Level("initial or variant", 0.45, 5e-2)
@@ -272,7 +272,7 @@ class MiddleName(Forename):
 class Surname(NamePart):
     kind = "surname"
     header = (
-        r"\b(last|family|sur|l) ?(name|nm)s?\b|^(name )?(last|family)$"
+        r"\b(last|family|sur|l) ?(name|nme?)s?\b|^(name )?(last|family)$"
         r"|\b(apellidos?|nachname|cognome|achternaam|sobrenome)\b"
     )
 

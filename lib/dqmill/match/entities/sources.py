@@ -11,8 +11,9 @@ from dqmill.match.comparisons.base import KINDS, Comparison
 from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.text import Text
+from dqmill.match.comparisons.timeline import in_years
 from dqmill.match.graph import distinct
-from dqmill.match.learn.anchors import rare_names
+from dqmill.match.learn.anchors import rare_names, repeats, shared
 from dqmill.match.learn.columns import find_names, judge_tables, likeness_of_words
 from dqmill.match.learn.lives import years_of
 from dqmill.match.learn.prepare import Side, build_names, with_implied_births
@@ -22,6 +23,8 @@ from dqmill.tables import TRACE_COLUMNS
 WHOLE_NAME = {"full_name", "surname"}
 # A column of names shares at least this much of its words with another table's.
 SHARED_WORDS = 0.1
+# A share of names that recur, or of births that agree, and the pairs that it takes to show one.
+OFTEN, FEWEST_BIRTHS = 0.35, 12
 NAME_ADVICE = (
     "Say which column it is, with kinds= (--kind): full_name, or given_name and surname, "
     "or text for an organisation."
@@ -138,10 +141,47 @@ def read_sources(
     names = _of_people(sources) or _of_things(sources)
     chief = [own for own in names if own.kind in ("given_name", "surname", "text")]
     rare = rare_names(chief)
+    for source in sources:
+        source.rare = rare[source.rows]
+    for source in sources:
+        source.kinds |= dict.fromkeys(_births_of_others(source, sources), "ignore")
     sides = with_implied_births([s.side for s in sources], [s.kinds for s in sources], names)
     for source, side in zip(sources, sides, strict=True):
-        source.side, source.rare = side, rare[source.rows]
+        source.side = side
     return sources, names
+
+
+def _births_of_others(source: Source, sources: list[Source]) -> list[str]:
+    """The columns that date the birth of someone else in the event, such as a person arrested."""
+
+    def births(own: Source) -> list[Column]:
+        return [
+            c for name, c in own.columns.items() if c.is_headed_birth and own.kinds[name] == "date"
+        ]
+
+    def agreement(ours: Column, theirs: Column, pairs: np.ndarray) -> float:
+        one, other = (
+            in_years(c.dates.of_records(rows))[0]
+            for c, rows in zip((ours, theirs), pairs, strict=True)
+        )
+        gaps = np.abs(one - other)[~np.isnan(one - other)]
+        return float(np.mean(gaps <= 1)) if len(gaps) >= FEWEST_BIRTHS else np.nan
+
+    found = []
+    for column in births(source):
+        across = [
+            agreement(column, theirs, shared(source.rare, other.rare))
+            for other in sources
+            if other is not source
+            for theirs in births(other)
+        ]
+        # Namesakes differ in birth too, but are few among rare names.
+        changes = (
+            source.recurring > OFTEN and agreement(column, column, repeats(source.rare)) < OFTEN
+        )
+        if changes and column.name not in source.stated and not any(own > OFTEN for own in across):
+            found.append(column.name)
+    return found
 
 
 def _is_named(source: Source) -> bool:
@@ -159,14 +199,23 @@ def _of_people(sources: list[Source]) -> list[Comparison]:
     return [own for own in fields if own.codes.max() >= 0]
 
 
+def _may_name_things(column: Column, source: Source) -> bool:
+    is_text = source.kinds[column.name] in ("text", "category", "full_name")
+    if column.name in source.stated:
+        return is_text
+    # One value on every row is the publisher's name.
+    is_varied = len(column.values.distinct) > 1 or source.size == 1
+    is_headed = any(map(column.says, ("payee", "organisation", "name")))
+    return is_text and (is_headed or (column.is_wordy and is_varied))
+
+
 def _of_things(sources: list[Source]) -> list[Comparison]:
     """One column of each table: that which says it is a name, or has the words of the others."""
     options = [
         [
             column
             for name, column in source.columns.items()
-            if source.kinds[name] in ("text", "category", "full_name") and column.sample
-            if column.is_wordy or name in source.stated
+            if column.sample and _may_name_things(column, source)
         ]
         for source in sources
     ]

@@ -111,6 +111,7 @@ def _settle(
     _keep_one_name(columns, kinds, stated, familiarity)
     if "given_name" in kinds.values() and "surname" not in kinds.values():
         _find_surname(columns, kinds, stated)
+        _keep_one_name(columns, kinds, stated, familiarity)
     if not {"full_name", "surname"} & {*kinds.values()}:
         # Few names of most languages are in the list of given names.
         of_people = any(own.says("person") for own in columns)

@@ -66,7 +66,9 @@ def imply_births(
                 if other and other.is_headed_birth:
                     ours, theirs = shared(own_names, other_names)
                     born[ours] = np.floor(in_years(other.dates.of_records(theirs))[0])
-            dated = _with_births(ages[0], columns, own_kinds, repeats(own_names), born)
+            pairs = repeats(own_names)
+            options = (_with_births(own, columns, own_kinds, pairs, born) for own in ages)
+            _, dated = max(options, key=lambda option: option[0])
             columns = columns | {dated.name: dated}
         implied.append(columns)
     return implied
@@ -78,9 +80,10 @@ def _with_births(
     kinds: Mapping[str, str],
     pairs: np.ndarray,
     born: np.ndarray,
-) -> Column:
-    """Ages may be as of any date of the row, or of one year for the whole table.
+) -> tuple[float, Column]:
+    """The ages with their births, and how well those fit.
 
+    Ages may be as of any date of the row, or of one year for the whole table.
     `pairs` of rows have one rare name, and `born` is what another table says of a row's name.
     """
     numbers = ages.values.map(Age.standardise)
@@ -105,8 +108,8 @@ def _with_births(
 
     best = max(options, key=lambda name: round(fit(options[name]), 2), default=None)
     if best is None or fit(options[best]) < HALF:
-        return ages
-    return replace(ages, births=as_births(options[best]), as_of=best)
+        return 0.0, ages
+    return fit(options[best]), replace(ages, births=as_births(options[best]), as_of=best)
 
 
 def as_births(years: np.ndarray) -> Values:
