@@ -10,6 +10,7 @@ from dqmill.match.comparisons.category import Category
 from dqmill.match.decide import limited_sides
 from dqmill.match.encoded import Spread, in_threads
 from dqmill.match.graph import all_pairs_in_blocks, components, distinct
+from dqmill.match.learn.blocking import VERY_MANY_RECORDS
 from dqmill.match.learn.blocks import Copies
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.probability import HOPELESS
@@ -52,7 +53,10 @@ def learn(
 
 def _train(model: Model, first: np.ndarray, second: np.ndarray, links: str | None) -> Trainer:
     """Learn from all the pairs of some of the records, seen together with their rivals."""
-    stride = len(first) // TRAINING_PAIRS + 1
+    # The candidates of very many records come from small blocks, and are rich in matches.
+    stride = (
+        len(first) // TRAINING_PAIRS * (2 if model.space.records > VERY_MANY_RECORDS else 1) + 1
+    )
     trainer = Trainer(model, 1 / stride, links)
     sampled = second % stride == 0
     pairs = model.compare(first[sampled], second[sampled])
