@@ -19,7 +19,7 @@ def test_the_overview_says_what_fails_and_what_needs_a_person(full):
     said = words(full.root / LOCAL, "index")
     assert "1 of 3 checks fails" in said
     assert "Allowed values rank 1 row in data/fuse/person.csv" in said
-    assert "2 pairs need a verdict" in said
+    assert "1 pair needs a verdict" in said
     assert "1 failure is silenced" in said
     assert sections(full.root / LOCAL) == [
         "index",

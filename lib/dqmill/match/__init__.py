@@ -29,10 +29,10 @@ if TYPE_CHECKING:
     from dqmill.match.entities.resolution import Resolution
     from dqmill.match.entities.resolving import resolve
     from dqmill.match.entities.stored import stored_resolutions
+    from dqmill.match.files import match_files, resolve_files
     from dqmill.match.ids.assign import assign_ids
     from dqmill.match.ids.ledger import IdChanges, fates, id_changes, ledgers_in, read_ledger
     from dqmill.match.ids.links import clusters_from_pairs
-    from dqmill.match.learn.files import match_files, resolve_files
     from dqmill.match.learn.matching import dedupe, link
     from dqmill.match.learn.plan import Plan
     from dqmill.match.parts import files_to_commit, is_private

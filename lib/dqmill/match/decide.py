@@ -13,13 +13,13 @@ from dqmill.match.audit import audit_name
 from dqmill.match.clusters import form_clusters
 from dqmill.match.constraints import compile_constraints
 from dqmill.match.digest import leave_digest
+from dqmill.match.errors import Estimator, expected_errors
 from dqmill.match.graph import all_pairs_in_blocks, components, pair_keys, pairs_in_blocks
-from dqmill.match.learn.errors import Estimator, expected_errors
-from dqmill.match.learn.teaching import learn_lessons, taught
 from dqmill.match.pairs import ACCEPTED, CONFLICT, Edges, Lessons, Outcome, PairTest, ScoredPairs
 from dqmill.match.records import Records
 from dqmill.match.result import Matches
 from dqmill.match.rulings import Rulings, VerdictSource, find_rulings
+from dqmill.match.teaching import learn_lessons, taught
 
 # Whether a left record, and a right record, may have only one link.
 LINK_KINDS = {

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from dqmill.match.graph import pair_keys
-from dqmill.match.learn.teaching import NATS, Features, expected_chance, judged_pairs, spread_over
 from dqmill.match.pairs import CONFLICT, POSSIBLE, PRIOR, DecidedPairs, Edges, Outcome
+from dqmill.match.teaching import NATS, Features, expected_chance, judged_pairs, spread_over
 
 # Questions are chosen from a sample of this many, by what they teach about as many pairs.
 POOL = 3000

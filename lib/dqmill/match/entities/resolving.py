@@ -19,16 +19,16 @@ from dqmill.match.entities.profiles import Profiles, equal_rows, find_profiles, 
 from dqmill.match.entities.resolution import Resolution
 from dqmill.match.entities.sources import Stated, read_sources
 from dqmill.match.entities.stored import store
+from dqmill.match.entities.taught import teach
 from dqmill.match.entities.traits import Trait, find_traits
 from dqmill.match.entities.views import Views
+from dqmill.match.errors import stricter_threshold
 from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.choices import bits_of, listed
-from dqmill.match.learn.errors import stricter_threshold
 from dqmill.match.learn.matching import LONG_RUN, with_ids
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.scoring import TRAINING_PAIRS
-from dqmill.match.learn.teaching import teach
 from dqmill.match.learn.training import Trainer
 from dqmill.match.records import Records, Table
 from dqmill.match.rulings import VerdictSource

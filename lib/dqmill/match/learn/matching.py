@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.competition import probabilities
 from dqmill.match.decide import decide
 from dqmill.match.encoded import Spread
 from dqmill.match.learn.blocking import ALL_PAIRS_UP_TO, choose_keys, find_candidates
@@ -25,7 +26,6 @@ from dqmill.match.learn.choices import (
 from dqmill.match.learn.fit import mistaken_names
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
-from dqmill.match.learn.probability import probabilities
 from dqmill.match.learn.scoring import held_apart, learn, score
 from dqmill.match.pairs import Errors, Evidence, ScoredPairs, parts_of
 from dqmill.match.records import Records, require_frame

@@ -1,11 +1,9 @@
-"""From evidence to probability. Where a record can have one partner, its candidates compete."""
+"""The odds of a pair before it is compared, and how many partners a record can have."""
 
 import numpy as np
+from dqmill.match.competition import probabilities
 from dqmill.match.learn.blocks import Space
 
-ROUNDS = 4
-# Pairs below this many bits can neither match nor sway another candidate.
-HOPELESS = -12
 # However many are matched, a record may still be among this share that are not.
 ALWAYS_UNMATCHED = 0.03
 # A pair convinces within a bit of this quantile of the matches, and with at least these bits.
@@ -49,42 +47,6 @@ def beyond_lookalikes(space: Space, matches: float, beyond_decoys: float) -> flo
     unmatched = max(min(space.left, space.right or 0) - matches, 0)
     believed = float(np.interp(beyond_decoys, BEYOND_DECOYS, (0, 1)))
     return max(believed * matches - LOOKALIKES * unmatched, 0.5)
-
-
-def probabilities(
-    bits: np.ndarray, first: np.ndarray, second: np.ndarray, links: str
-) -> np.ndarray:
-    odds = competing_odds(bits, first, second, links)
-    return odds / (1 + odds)
-
-
-def competing_odds(
-    bits: np.ndarray, first: np.ndarray, second: np.ndarray, links: str
-) -> np.ndarray:
-    odds = np.exp2(np.clip(bits, -200, 200), dtype=float)
-    live = np.flatnonzero(bits > HOPELESS)
-    if links != "many-to-many" and len(live):
-        own, first, second = odds[live], first[live], second[live]
-        if links != "one-to-one":
-            odds[live] /= 1 + _others(own, first if links == "many-to-one" else second)
-        else:
-            # Belief propagation: a rival counts for less if it has a better partner itself.
-            left_rivals = np.zeros(len(live))
-            for _ in range(ROUNDS):
-                right_rivals = _others(own / (1 + left_rivals), second)
-                left_rivals = _others(own / (1 + right_rivals), first)
-            odds[live] /= (1 + left_rivals) * (1 + right_rivals)
-    return odds
-
-
-def _others(odds: np.ndarray, record: np.ndarray) -> np.ndarray:
-    """The summed odds of a record's other pairs. Subtracting the largest would lose them."""
-    best = np.zeros(record.max() + 1)
-    np.maximum.at(best, record, odds)
-    top = best[record]
-    is_top = odds == top
-    rest, tops = np.bincount(record, odds * ~is_top)[record], np.bincount(record, is_top)[record]
-    return rest + (tops - 1) * top + (top - odds)
 
 
 def smaller_picks(space: Space) -> str:

@@ -7,13 +7,13 @@ import numpy as np
 from dqmill.match.clusters import LARGEST_COMPLETE
 from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.category import Category
+from dqmill.match.competition import HOPELESS
 from dqmill.match.decide import limited_sides
 from dqmill.match.encoded import Spread, in_threads
 from dqmill.match.graph import all_pairs_in_blocks, components, distinct
 from dqmill.match.learn.blocking import VERY_MANY_RECORDS
 from dqmill.match.learn.blocks import Copies
 from dqmill.match.learn.model import Compared, Model
-from dqmill.match.learn.probability import HOPELESS
 from dqmill.match.learn.training import Trainer
 
 TRAINING_PAIRS = 60_000

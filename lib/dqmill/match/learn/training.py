@@ -7,6 +7,7 @@ import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
 from dqmill.match.comparisons.subject import Measured, Title
 from dqmill.match.comparisons.text import Text
+from dqmill.match.competition import probabilities
 from dqmill.match.encoded import Values, tally
 from dqmill.match.learn.blocking import find_candidates
 from dqmill.match.learn.blocks import Copies, Space, agreeing_pairs
@@ -15,7 +16,6 @@ from dqmill.match.learn.probability import (
     beyond_lookalikes,
     infer_links,
     prior_bits,
-    probabilities,
     smaller_picks,
     title_bits,
 )

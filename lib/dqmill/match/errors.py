@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from dqmill.core import DqError
+from dqmill.match.competition import probabilities
 from dqmill.match.graph import components, pair_keys
-from dqmill.match.learn.probability import probabilities
 from dqmill.match.pairs import DecidedPairs, Errors, Outcome, ScoredPairs
 from dqmill.match.records import Records
 

@@ -4,14 +4,13 @@ The weights that were learned without labels are the prior mean. The fit is to t
 verdicts, so their order cannot matter.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from dqmill.match.competition import competing_odds, probabilities
 from dqmill.match.graph import pair_keys
-from dqmill.match.learn.model import Model
-from dqmill.match.learn.probability import HOPELESS, competing_odds, probabilities
 from dqmill.match.pairs import CONFLICT, PRIOR, SCALE, Evidence, Lessons, ScoredPairs
 from dqmill.match.records import Records
 from dqmill.match.rulings import Rulings
@@ -31,7 +30,7 @@ ANCHORS, SURE, ANCHOR_WEIGHT = 100, 0.99, 0.2
 STEPS, TRUST_REVIEWS = 24, (5, 10, 15)
 # The most bits by which one step may move a judged pair.
 LONGEST_STEP = 3
-TYPICAL_PAIRS, SAMPLED_PAIRS = 2000, 60_000
+TYPICAL_PAIRS = 2000
 BATCH = 400_000
 DIGITS = 3
 NATS = np.log(2)
@@ -112,38 +111,10 @@ def learn_lessons(pairs: ScoredPairs, records: Records, rulings: Rulings, links:
     # An answer counts once, however many equal rows it covers.
     profile = pairs.profiles_of(records)
     judged = judged[np.unique(pair_keys(profile[a[judged]], profile[b[judged]]), True)[1]]
-    return _lessons(pairs, answers, judged, links)
+    return fit_lessons(pairs, answers, judged, links)
 
 
-def teach(model: Model, candidates: Sequence[np.ndarray], rulings: Rulings) -> None:
-    """Correct a model of one table, given a sample of its candidates.
-
-    Rivals are not in view here, and a sure pair that was refused most likely lost to one.
-    """
-    judged = np.concatenate([rulings.same, rulings.different])
-    if not len(judged):
-        return
-    first, second = (ends[candidates[0] < candidates[1]] for ends in candidates)
-    stride = len(first) // SAMPLED_PAIRS + 1
-    seen = model.compare(
-        np.append(judged[:, 0], first[::stride]), np.append(judged[:, 1], second[::stride])
-    )
-    bits = model.bits(seen)
-    answers = np.full(len(seen), np.nan)
-    answers[: len(judged)] = np.arange(len(judged)) < len(rulings.same)
-    scores = probabilities(bits, seen.first, seen.second, "many-to-many")
-
-    def evidence(left: np.ndarray, right: np.ndarray) -> dict[str, Evidence]:
-        return model.evidence(model.compare(left, right))
-
-    pairs = ScoredPairs(seen.first, seen.second, scores, lambda *_: {}, bits, evidence=evidence)
-    telling = np.flatnonzero(
-        ((answers == 1) | ((answers == 0) & (scores < SURE))) & (bits > HOPELESS)
-    )
-    model.lessons = _lessons(pairs, answers, telling, "many-to-many")
-
-
-def _lessons(pairs: ScoredPairs, answers: np.ndarray, judged: np.ndarray, links: str) -> Lessons:
+def fit_lessons(pairs: ScoredPairs, answers: np.ndarray, judged: np.ndarray, links: str) -> Lessons:
     """`answers` has a place for every pair, and `judged` are those to learn from."""
     if not len(judged):
         return {}
