@@ -145,3 +145,10 @@ def test_names_that_no_romanisation_brings_together_are_refused():
     theirs = people(f"{surname}{n}郎" for surname, n in names)
     with pytest.raises(DqError, match=r"different scripts \(Chinese and Latin\)"):
         link(ours, theirs)
+
+
+def test_a_title_alone_is_no_given_name():
+    left = people(["Testwood", "Quillby"]).rename(columns={"name": "last_name"})
+    ours, theirs = left.assign(first_name=["Sir", "Ann B"]), left.assign(first_name=["Tom", "Ann"])
+    parts = link(ours, theirs).explain(0, 0).set_index("field")["part"]
+    assert parts["given name"] == 0

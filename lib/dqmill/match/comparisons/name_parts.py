@@ -4,8 +4,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.encoded import Values
 from dqmill.values import (
+    CREDENTIALS,
+    GENERATIONS,
     KEY_PARTS,
     KEY_SEPARATOR,
+    TITLES,
     NameOrder,
     compact_keys,
     fold_cells,
@@ -20,9 +23,7 @@ from dqmill.values import (
 # Two words, unless the second is as short as a suffix, or a description: `5th Earl of Testwood`.
 _ADDS_NOTHING = r"^[\pL\pN'-]+( [\pL\pN'-]{4,})?$|\b\d+(st|nd|rd|th) \w|\bof\b"
 # `TESTWOODJR`. Nasr is a name.
-_JOINED_SUFFIX = r"(?i)([a-z]{4})(jr)($|[ ,.])|([a-z]{3}[b-z])(sr)($|[ ,.])"
-# A suffix that has lost its space, as in `TESTWOODJR`.
-_GLUED = r"(?i)(\pL{3})(jr|iii)$"
+_JOINED_SUFFIX = r"(?i)([a-z]{3})(jr|iii)($|[ ,.])|([a-z]{3}[b-z])(sr)($|[ ,.])"
 _NICKNAME = r'["(“](?P<nickname>[^")”]*)[")”]'
 
 
@@ -70,12 +71,11 @@ def _of_whole_names(column: Values, is_split: bool) -> dict[str, Values]:
 
 
 def _of_one_part(column: Values, part: str) -> dict[str, Values]:
-    if part == "surname":
-        column = column.map(lambda names: pc.replace_substring_regex(names, _GLUED, r"\1 \2"))
     if pc.all(pc.utf8_is_alpha(column.distinct)).as_py():
         return {part: column.map(word_keys)}
     column = column.map(fold_cells)
-    is_harder = pc.invert(pc.utf8_is_alpha(column.distinct))
+    is_title = pc.is_in(column.distinct, pa.array([*TITLES, *CREDENTIALS, *GENERATIONS]))
+    is_harder = pc.or_(pc.invert(pc.utf8_is_alpha(column.distinct)), is_title)
     harder = column.distinct.filter(is_harder)
     nicknames = compact_keys(pc.struct_field(pc.extract_regex(harder, _NICKNAME), 0))
     plain = pc.replace_substring_regex(harder, _NICKNAME, " ")
