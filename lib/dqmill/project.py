@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 CONFIG_FILE = "dq_config.json"
 SCHEMA_FILE = "datavalid.yml"
 STATE_DIR = ".dq"
+REPORT_FOLDER = "report"
 # `make refresh` changes it, and so reruns the scripts that read a database, which consult it.
 LAST_REFRESH = f"{STATE_DIR}/last-refresh"
 BUILT_FOLDERS = ("clean", "match", "score", "fuse")

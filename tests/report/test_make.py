@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from projects import copying
+from projects import copying, script
 from report.pages import LOCAL, sections, words
 
 SCHEMA = "files: {fuse/a.csv: {schema: a}}\nschemas: {a: {columns: [{name: id, unique: true}]}}"
@@ -90,3 +90,39 @@ def test_a_table_without_rules_is_not_said_to_pass(built):
     built.write({"data/datavalid.yml": SCHEMA}).make()
     assert "passes every check, but 1 table has none" in words(LOCAL, "index*")
     assert "b.csv. Describe each" in words(LOCAL, "index*")
+
+
+@pytest.mark.parametrize("fault", ["1 / 0", "def ("])
+def test_a_failed_build_is_never_said_to_pass(built, dq, fault):
+    built.write({"data/datavalid.yml": SCHEMA}).make()
+    good = built.read("fuse/b.py")
+    built.write({"fuse/b.py": f"{good}\n{fault}\n"}).refusal()
+    dq("report", "--public", "-o", "site")
+    for folder in (LOCAL, "site"):
+        assert "The build failed in fuse/b.py" in words(folder, "index")
+        assert "passes every check" not in words(folder, "index") + words(folder, "checks")
+    built.write({"fuse/b.py": good}).make()
+    assert "failed" not in words(LOCAL, "index")
+
+
+def test_rows_add_up_and_only_true_faults_are_remarked_on(project):
+    body = """
+        people = read(data("raw/a.csv")).pipe(correct, data("hand/days.csv"), "day", errors="keep")
+        people = convert(people, parse_dates, "day", errors="blank")
+        write(people[people["id"] != "3"], data("fuse/a.csv"))
+        write(read(data("hand/days.csv")), data("fuse/days.csv"))
+    """
+    imports = (
+        "from dqmill import read, write\nfrom dqmill.clean import convert, correct, parse_dates"
+    )
+    project.write(
+        {
+            "fuse/a.py": script(body, imports=imports),
+            "data/raw/a.csv": "id,day\n1,2020-01-31\n,\n2,soon\n3,2020-02-01\n",
+            "data/hand/days.csv": "value,standard\nnever,2020-01-01\n",
+        }
+    ).make()
+    assert (
+        "2 rows to fuse/a.csv; 1 row to fuse/days.csv. 1 cell of day cannot be read as a date: "
+        "left blank. 1 row of days.csv matched no value. 4 1 1 2"
+    ) in words(LOCAL, "pipeline")

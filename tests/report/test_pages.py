@@ -69,6 +69,8 @@ def test_a_table_has_its_dictionary_and_profile(full):
 def test_the_pipeline_accounts_for_every_row(full):
     said = words(full.root / LOCAL, "pipeline")
     assert "1 set aside roster 5 in → 4 out" in said
+    said = words(full.root / LOCAL, "step-*")
+    assert "Title 1" in said
     assert f"Set aside line 1 of data/raw/city/roster.csv (title): Roster of {SECRET}title" in said
 
 

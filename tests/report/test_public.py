@@ -13,7 +13,7 @@ def test_the_public_report_holds_no_value_or_pair(full, dq):
         "check",
         "checks.html",
         "match",
-        "pipeline.html",
+        "step",
         "table",
     }
     assert dq("report", full.root / "dq_config.json", "--public", "-o", "site").exit_code == 0

@@ -174,7 +174,8 @@ def test_a_build_keeps_what_was_set_aside(saved, tmp_path, monkeypatch, capsys):
     read(path)
     assert "set aside 1 title row (line 1), 1 total row (line 5)." in capsys.readouterr().err
     fact = json.loads((tmp_path / "facts.jsonl").read_text())
-    assert fact == {"event": "read", "file": str(path), "rows": 2, "set_aside": 2}
+    assert (fact["file"], fact["rows"], fact["set_aside"]) == (str(path), 2, 2)
+    assert fact["reasons"] == {"title": 1, "total": 1}
     assert read(next(tmp_path.glob("set-aside-*"))).values.tolist() == [
         ["table.csv", "1", "title", "Spending"],
         ["table.csv", "5", "total", "Total,,30.75"],

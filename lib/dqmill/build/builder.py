@@ -21,6 +21,10 @@ from dqmill.notes import REFRESH_VARIABLE
 _ROUNDS = 5
 
 
+class ScriptFailed(DqError):
+    """The terminal has already shown why."""
+
+
 class Builder:
     """Requests come on their own threads. All but the waiting for a script is done in turn."""
 
@@ -64,6 +68,10 @@ class Builder:
             caller.out(postbuild.summary(self._plan, outcome, written, len(self._built), seconds))
             postbuild.allow_idling(self._plan, outcome, written)
             return outcome.status
+
+    def report_failure(self, error: DqError) -> None:
+        with self._turn:
+            postbuild.report_failure(self._plan.project, error)
 
     def close(self) -> None:
         with self._turn:
@@ -153,7 +161,7 @@ class Builder:
         except DqError as error:
             if str(error):
                 caller.err(str(error))
-            raise DqError("") from None
+            raise ScriptFailed("", file=step.path) from None
         finally:
             attempt.roll_back_unless_stamped()
             caller.out(f"{outcome:<8} {step.path}  {time.monotonic() - started:.2f} s")

@@ -9,8 +9,11 @@ from typing import Any
 
 from dqmill.build.layout import top_folder
 from dqmill.build.plan import BuildPlan
+from dqmill.project import Project
 
 LAST_OUTCOME = "verdict.json"
+# What stopped the last build. The next one removes it.
+FAILURES = "failures.json"
 
 
 @dataclass
@@ -44,6 +47,12 @@ def last_outcome(plan: BuildPlan) -> CheckOutcome | None:
     return None
 
 
+def last_failures(project: Project) -> list[dict[str, str | None]]:
+    with suppress(OSError, ValueError):
+        return json.loads((project.state_dir / FAILURES).read_bytes())
+    return []
+
+
 def sums_of(plan: BuildPlan, paths: list[str] | dict[str, str | None]) -> dict[str, str | None]:
     """A folder that the checks listed counts by its names: they name the files that they read."""
     return {
@@ -73,6 +82,7 @@ def outline(plan: BuildPlan, stale: Collection[str]) -> dict[str, Any]:
         "rows": {name: rows for stamp in plan.stamps for name, rows in stamp.rows.items()},
         "sums": {name: plan.disk.md5(graph.path(name)) for name in fused},
         "library": plan.packages.version("dqmill"),
+        "failures": last_failures(plan.project),
         "has_checks": is_checked,
         "outcome": last and {"status": last.status, "text": last.text, "run": last.run},
         "checks_are_stale": bool(last and is_outdated(plan, last)),

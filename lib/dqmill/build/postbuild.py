@@ -3,6 +3,9 @@
 import json
 import marshal
 import os
+import subprocess
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +13,11 @@ from dqmill.build.idle import IDLE_RULES, SNAPSHOT, Signature, signature, surrou
 from dqmill.build.launcher import Caller, Launcher
 from dqmill.build.makefile import IDLE_TEXT, idle_rules
 from dqmill.build.outcome import (
+    FAILURES,
     LAST_OUTCOME,
     CheckOutcome,
     has_checks,
+    last_failures,
     last_outcome,
     outline,
     sums_of,
@@ -20,6 +25,7 @@ from dqmill.build.outcome import (
 from dqmill.build.plan import BuildPlan
 from dqmill.core import DqError, write_whole
 from dqmill.notes import counted, printable
+from dqmill.project import REPORT_FOLDER, Project
 
 _TABLES_SHOWN = 12
 _FIRST_STEPS = """\
@@ -93,6 +99,20 @@ def check_and_report(
         caller.err("The report was not written. Run `dq report` to try again.")
         return outcome, Written()
     return outcome, Written(*marshal.loads(answer.read_bytes()))
+
+
+def report_failure(project: Project, *errors: DqError) -> None:
+    """Note what stopped the build, so that no report goes on saying that the data passes."""
+    failures = last_failures(project)
+    for error in errors:
+        file = error.file and os.path.relpath(error.file, project.root)
+        if (failure := {"file": file, "text": error.problem and str(error)}) not in failures:
+            failures.append(failure)
+    with suppress(OSError):
+        write_whole(project.state_dir / FAILURES, json.dumps(failures))
+        if (project.state_dir / REPORT_FOLDER).is_dir():
+            command = [sys.executable, "-P", "-m", "dqmill.report"]
+            subprocess.run(command, cwd=project.root, capture_output=True)
 
 
 def summary(

@@ -16,13 +16,14 @@ import traceback
 from contextlib import chdir, suppress
 from pathlib import Path
 
-from dqmill.build import idle, inbox, sweep
+from dqmill.build import idle, inbox, postbuild, sweep
 from dqmill.build.attempt import JOURNALS
-from dqmill.build.builder import Builder
+from dqmill.build.builder import Builder, ScriptFailed
 from dqmill.build.client import LOCK_FILE, SOCKET_FILE
 from dqmill.build.journal import Journal
 from dqmill.build.launcher import Caller, Launcher
 from dqmill.build.makefile import RULES, building_rules, step_keys
+from dqmill.build.outcome import FAILURES
 from dqmill.build.plan import BuildPlan
 from dqmill.core import (
     EXIT_COULD_NOT_RUN,
@@ -87,12 +88,15 @@ class Server:
             action(self._scripts[request[1]], caller)
             return 0
         except DqError as error:
-            if str(error):
-                caller.err(str(error))
+            fault = error
         except OSError as error:
-            caller.err(str(explained(error, AFTER_A_FAULT)))
+            fault = explained(error, AFTER_A_FAULT)
         except Exception:
-            caller.err(traceback.format_exc())
+            fault = DqError(traceback.format_exc())
+        if not caller.has_left:
+            self._builder.report_failure(fault)
+        if str(fault) and not isinstance(fault, ScriptFailed):
+            caller.err(str(fault))
         return EXIT_COULD_NOT_RUN
 
 
@@ -186,8 +190,13 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
     _keep_cells_from_git(project)
     for warning in unknown_key_warnings(project.config):
         say(warning)
+    (project.state_dir / FAILURES).unlink(missing_ok=True)
     plan = BuildPlan(project)
-    plan.require_no_problems(refreshing)
+    try:
+        plan.require_no_problems(refreshing)
+    except DqError:
+        postbuild.report_failure(project, *plan.problems(refreshing))
+        raise
     forced = {p for p, step in plan.graph.steps.items() if forcing or (refreshing and step.fetches)}
     stale = list(plan.stale(forced | plan.reading_variables))
     keys = step_keys(plan)

@@ -66,6 +66,7 @@ def correct(
             errors,
             hint=lambda value: did_you_mean(value, filter(None, standards.values())),
             choices=UNCOVERED_CHOICES,
+            is_fault=errors != "keep",
         )
         pairs = zip(keys, distinct.values, strict=True)
         return distinct.spread(

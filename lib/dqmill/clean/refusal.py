@@ -48,10 +48,11 @@ def refuse(
     hint: Callable[[str], str | None] = lambda value: None,
     choices: Sequence[str] = ("raise", "blank"),
     noun: str = "cell",
+    is_fault: bool = True,
 ) -> None:
     """Stop for the distinct values at `places`, or else say what became of them.
 
-    `problem` follows "3 cells", as in "cannot be read as a date".
+    `problem` follows "3 cells", as in "cannot be read as a date". The report lists faults.
     """
     check_choice("errors", errors, choices)
     if not len(places):
@@ -71,7 +72,9 @@ def refuse(
     text = f"{notes.counted(cells, noun)} {problem}{outcome}:{shown}"
     if errors != "raise":
         distinct.say(text)
-        notes.record("unparsed", file=file, column=column, cells=cells, kept=errors == "keep")
+        if is_fault:
+            kept = errors == "keep"
+            notes.record("refused", column=column, cells=cells, problem=problem, kept=kept)
         return
     line = _line_of(first, file, column, distinct.series.index[row])
     error = RefusedValues(text, file=file, line=line, column=column, advice=advice)

@@ -11,7 +11,7 @@ from dqmill.build import Signature, is_settled, signature
 from dqmill.core import PARTIAL_SUFFIX, DqError, holds, write_whole
 from dqmill.notes import printable
 from dqmill.pages import assets, template
-from dqmill.project import Project
+from dqmill.project import REPORT_FOLDER, Project
 from dqmill.report.sections import (
     checks,
     matching,
@@ -62,7 +62,7 @@ class Folder:
         return False
 
 
-LOCAL_FOLDER, PUBLIC_FOLDER = "report", "report-public"
+PUBLIC_FOLDER = "report-public"
 SECTIONS = {
     "publishers": publishers,
     "checks": checks,
@@ -99,7 +99,7 @@ def write_report(
     """Write the site from what the project has stored. Only `make` gives `outlines`."""
     project.hide_state_from_git()
     target = Folder(_place(project, folder, public))
-    survey = Survey(project, next(outlines) if outlines else _outline(project), not outlines)
+    survey = Survey(project, next(outlines) if outlines else present_outline(project), not outlines)
     facts = _gather(survey, [name for name in SECTIONS if name != "checks"])
     if outlines:
         # While the checks run there is time to spare for loading templates.
@@ -116,6 +116,7 @@ def write_report(
         "name": facts["overview"]["name"],
         "sections": [name for name in SECTIONS if name in facts],
         "public": public,
+        "has_failed": bool(survey.outline["failures"]),
     }
     drawn = survey.recall("drawn", str(target.path)) or {}
     now = _draw(list(_pages(facts)), frame, survey.cache_dir, target, drawn)
@@ -138,7 +139,7 @@ def publish(project: Project, folder: Path) -> list[Path]:
 
 
 def _place(project: Project, folder: str | os.PathLike[str] | None, public: bool) -> Path:
-    local = project.state_dir / LOCAL_FOLDER
+    local = project.state_dir / REPORT_FOLDER
     if folder is None:
         return project.state_dir / PUBLIC_FOLDER if public else local
     if public and Path(folder).resolve() == local.resolve():
@@ -147,7 +148,7 @@ def _place(project: Project, folder: str | os.PathLike[str] | None, public: bool
     return Path(os.path.abspath(folder))
 
 
-def _outline(project: Project) -> Facts:
+def present_outline(project: Project) -> Facts:
     from dqmill.build import BuildPlan, outline
 
     plan = BuildPlan(project)

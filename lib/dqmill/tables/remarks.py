@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import pyarrow.compute as pc
@@ -61,10 +61,12 @@ def told(table: Table, options: dict[str, Any]) -> Table:
 
 def _leave_for_the_build(table: Table) -> None:
     aside = [note for note in table.notes if note.set_aside]
-    record("read", file=table.path, rows=len(table.lines), set_aside=len(aside))
+    place = f"\0{table.header_line}\0{table.header}"
+    identity = zlib.crc32(os.fsencode(f"{table.path}\0{table.sheet}{place}"))
+    counts = {"rows": len(table.lines), "set_aside": len(aside)}
+    reasons = Counter(note.kind for note in aside)
+    record("read", file=table.path, table=identity, **counts, reasons=reasons)
     if aside and (folder := notes_dir()):
-        place = f"\0{table.header_line}\0{table.header}"
-        identity = zlib.crc32(os.fsencode(f"{table.path}\0{table.sheet}{place}"))
         name = f"set-aside-{os.path.basename(table.path)[:40]}-{identity:08x}.csv"
         rows = [["file", "line", "reason", "cells"]]
         rows += [

@@ -134,7 +134,7 @@ function spread({ counts }) {
   };
 }
 
-Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: colour("quiet"), locale: "en" });
+Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, locale: "en" });
 Object.assign(Chart.defaults.interaction, { mode: "index", intersect: false });
 Chart.defaults.font.family = colour("sans");
 Chart.defaults.plugins.legend.display = false;
@@ -142,6 +142,15 @@ Chart.defaults.plugins.tooltip.displayColors = false;
 Chart.defaults.plugins.tooltip.filter = (item) => item.parsed.y !== null;
 
 const kinds = { months, scores, history: metric, spread };
-for (const canvas of document.querySelectorAll("canvas[data-chart]")) {
-  new Chart(canvas, kinds[canvas.dataset.kind](JSON.parse(canvas.dataset.chart)));
+
+function draw() {
+  Chart.defaults.color = colour("quiet");
+  for (const canvas of document.querySelectorAll("canvas[data-chart]")) {
+    Chart.getChart(canvas)?.destroy();
+    new Chart(canvas, kinds[canvas.dataset.kind](JSON.parse(canvas.dataset.chart)));
+  }
 }
+
+draw();
+// A canvas keeps the colours that it was painted in.
+for (const query of ["(prefers-color-scheme: dark)", "print"]) matchMedia(query).addEventListener("change", draw);

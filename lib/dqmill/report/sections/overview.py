@@ -22,6 +22,10 @@ def gather(survey: Survey, sections: Facts) -> Facts:
         "pitch": about.get("pitch") or about.get("description"),
         "context": about.get("context"),
         "admin": about.get("admin"),
+        "stopped_by": [
+            {"file": one["file"] and survey.portable(one["file"]), PRIVATE: {"text": one["text"]}}
+            for one in survey.outline["failures"]
+        ],
         "stale_scripts": stale,
         "is_stale": bool(stale or survey.outline["checks_are_stale"]),
         "is_unchecked": survey.outline["has_checks"] and "checks" not in sections,
