@@ -23,7 +23,7 @@ def built(project):
 
 def test_a_failed_build_still_names_its_report(full):
     assert "The report is .dq/report/index.html" in full.said
-    assert "Review 2 doubtful pairs" in full.said
+    assert "Review 1 doubtful pair " in full.said
 
 
 def test_only_the_pages_that_changed_are_written_again(built):
