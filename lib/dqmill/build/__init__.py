@@ -4,6 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.build.client import LOCK_FILE
     from dqmill.build.disk import Disk, is_settled
     from dqmill.build.explain import graph_svg, graph_text, why
     from dqmill.build.idle import Signature, signature

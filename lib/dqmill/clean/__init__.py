@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     )
     from dqmill.clean.ids import add_id
     from dqmill.clean.intake import Intake
+    from dqmill.clean.merging import merge_spellings, standards_in
     from dqmill.clean.money import parse_money, parse_numbers, parse_percentages
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
     from dqmill.clean.parts import Part, file_answer, read_parts

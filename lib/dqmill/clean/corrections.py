@@ -12,6 +12,7 @@ from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.refusal import refuse
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, did_you_mean, short_path
+from dqmill.project import Project
 from dqmill.tables import HandTable
 from dqmill.values import fold, snake_case
 
@@ -75,7 +76,16 @@ def correct(
 
     corrected = convert(frame, correct_column, *columns)
     _report_unused(rows, seen, name)
+    if file:
+        record_corrected(file, seen)
     return corrected
+
+
+def record_corrected(table: str | os.PathLike[str], columns: Iterable[str]) -> None:
+    """Tells the workbench where a merge of these columns' spellings belongs."""
+    if notes.notes_dir():
+        place = os.path.relpath(table, Project.find().data_dir)
+        notes.record("corrections", table=place, columns=list(columns))
 
 
 def verify(

@@ -17,8 +17,16 @@ from dqmill import notes
 from dqmill.clean.arguments import as_list, require_columns
 from dqmill.clean.column_types import stack_column
 from dqmill.clean.columns import tidy_text
-from dqmill.clean.corrections import MISSING, correct
-from dqmill.clean.decisions import QUESTIONS_SUFFIX, READ, Decision, Decisions, Key, Question
+from dqmill.clean.corrections import MISSING, correct, record_corrected
+from dqmill.clean.decisions import (
+    QUESTIONS_SUFFIX,
+    READ,
+    TOPICS,
+    Decision,
+    Decisions,
+    Key,
+    Question,
+)
 from dqmill.clean.distinct import TEXT, Distinct
 from dqmill.clean.headers import DROP, map_columns
 from dqmill.clean.leniency import Attempt, attempt
@@ -79,9 +87,10 @@ class Intake:
     def correct(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Give each spelling that `values.csv` lists for every file its standard."""
         require_columns(frame, FILE_AND_LINE)
-        for column in frame.columns.drop(list(FILE_AND_LINE)):
-            if frame[column].dtype == TEXT:
-                frame = self._corrected(frame, column)
+        columns = [c for c in frame.columns.drop(list(FILE_AND_LINE)) if frame[c].dtype == TEXT]
+        for column in columns:
+            frame = self._corrected(frame, column)
+        record_corrected(self.decisions.folder / TOPICS["value"].file, columns)
         return frame
 
     def convert(
@@ -91,6 +100,7 @@ class Intake:
         require_columns(frame, [*columns, *FILE_AND_LINE])
         for column in columns if len(frame) else ():
             frame = frame.assign(**{column: self._converted(frame, column, cleaner, options)})
+            notes.record("conversion", column=column)
         return frame
 
     def set_aside(self) -> pd.DataFrame:

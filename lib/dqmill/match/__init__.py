@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         Swap,
         Variator,
     )
-    from dqmill.match.audit import Audit, current_audits
+    from dqmill.match.audit import SAMPLE_SIZE, Audit, current_audits
     from dqmill.match.comparisons.base import Comparison, Level
     from dqmill.match.constraints import AtMostOne
     from dqmill.match.entities.resolution import Resolution
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from dqmill.match.recording import record_verdicts, undo_verdict
     from dqmill.match.result import Matches
     from dqmill.match.review.session import review_pairs
+    from dqmill.match.review.stored import Answered, Doubt, StoredReview, read_review, review_files
     from dqmill.match.threshold.matcher import ThresholdMatcher
     from dqmill.match.threshold.similarities import JaroWinklerSimilarity
     from dqmill.match.verdicts import DIFFERENT, PROFILE, ROW, SAME, Mention, Verdict, read_verdicts

@@ -9,6 +9,7 @@ import numpy as np
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome
 from dqmill.match.questions import Questions
 from dqmill.match.records import Records, as_text
+from dqmill.match.review.stored import leave_review
 from dqmill.notes import notes_dir
 from dqmill.tables import TRACE_COLUMNS
 
@@ -42,6 +43,7 @@ def leave_digest(matches: DecidedPairs, *, replace: bool = True) -> None:
         "pairs": _doubtful_pairs(matches, asking.doubts[0][:MOST_PAIRS]),
     }
     (folder / f"match-{_numbers[records]:02}.json").write_text(json.dumps(digest))
+    leave_review(asking, folder / f"review-{_numbers[records]:02}.json")
 
 
 def _histogram(matches: DecidedPairs) -> dict[str, Any]:

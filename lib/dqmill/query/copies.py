@@ -36,6 +36,7 @@ _SHAPES = {
     "TIMESTAMP": r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?Z?)?",
     "BOOLEAN": "true|false|True|False|TRUE|FALSE",
 }
+NUMERIC = ("BIGINT", "DECIMAL(18, 2)", "DOUBLE")
 _SAMPLE_ROWS = 200
 _SETTLING_SECONDS = 0.02
 
@@ -53,6 +54,9 @@ class Copy:
     rows: int
     # Lines of a publisher's file that are no rows, such as titles and totals.
     set_aside: int
+
+    def __hash__(self) -> int:
+        return hash(self.file)
 
 
 def copy_of(project: Project, table: TableFile) -> Copy:

@@ -17,6 +17,11 @@ SCREENS = (
     "person",
     "source",
     "home",
+    "review",
+    "values",
+    "tables",
+    "changes",
+    "report",
 )
 _ASSETS = Path(__file__).with_name("assets")
 _HEADLINES = {

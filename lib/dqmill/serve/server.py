@@ -9,7 +9,6 @@ from contextlib import suppress
 import waitress
 from dqmill.core import DqError
 from dqmill.project import Project
-from dqmill.serve.app import create_app
 from dqmill.serve.guards import LOOPBACK, UPLOAD_BYTES
 
 USUAL_PORT = 8642
@@ -21,17 +20,19 @@ class Server:
         if not project.config_file.is_file():
             advice = "Go to a project's folder, or start one with `dq init`."
             raise DqError("There is no project here.", file=project.root, advice=advice)
-        token = secrets.token_urlsafe(24)
+        self._project, self._token = project, secrets.token_urlsafe(24)
         self._socket = _listen(port)
-        self._app = create_app(project, token)
-        self.address = f"http://{LOOPBACK}:{self._socket.getsockname()[1]}/?token={token}"
+        self.address = f"http://{LOOPBACK}:{self._socket.getsockname()[1]}/?token={self._token}"
 
     def run(self) -> None:
         """Until Ctrl-C."""
+        # The screens load pandas and DuckDB, while the browser starts.
+        from dqmill.serve.app import create_app
+
         # It would warn whenever a request waits for a thread.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         waitress.create_server(
-            self._app,
+            create_app(self._project, self._token),
             sockets=[self._socket],
             threads=_THREADS,
             max_request_body_size=UPLOAD_BYTES,

@@ -101,7 +101,7 @@ def save_workbook(
     if moved := rescue(Path(path), Project.find()):
         say(moved)
     decision = _decision(matches)
-    most = max(min(MOST_PAIRS, MOST_CELLS // (2 * len(_lined_up(matches)) + 1)), 1)
+    most = max(min(MOST_PAIRS, MOST_CELLS // (2 * len(lined_up(matches)) + 1)), 1)
     with replacing(path) as draft:
         with open_workbook(draft) as book:
             for name, (chosen, leading) in sheets.items():
@@ -154,7 +154,7 @@ def _write_pairs(
 ) -> None:
     matches, records = asking.matches, asking.matches.records
     rows = matches.rows(chosen)
-    columns = _lined_up(matches)
+    columns = lined_up(matches)
     own = [*leading, *PAIR_COLUMNS]
     titles = [" / ".join(dict.fromkeys(filter(None, pair))) for pair in columns]
     titles = [f"{title} (data)" if column_key(title) in OWN_COLUMNS else title for title in titles]
@@ -172,7 +172,7 @@ def _write_pairs(
     sheet.write_row(0, 0, header, book.add_format({"bold": True, "bg_color": "#DDDDDD"}))
     widths = [len(title) + 2 for title in header]
 
-    sides = list(map(_shown_records, (records.left, records.right), rows, ("left", "right")))
+    sides = list(map(shown_records, (records.left, records.right), rows, ("left", "right")))
     parts = dict(matches.scored.explain(*rows).items()) if len(chosen) else {}
     parts = {field: np.asarray(part).tolist() for field, part in parts.items()}
     reasons = matches.reasons(chosen)
@@ -185,7 +185,7 @@ def _write_pairs(
         about += [round(score, 6) if np.isfinite(score) else "", status, "", ""]
         cells = [[sides[s][pair][1].get(names[s], "") for names in columns] for s in (0, 1)]
         differs = [
-            _are_comparable(names) and a != b for names, a, b in zip(columns, *cells, strict=True)
+            are_comparable(names) and a != b for names, a, b in zip(columns, *cells, strict=True)
         ]
         marks = [False] * len(own) + differs + [False] * len(LAST_COLUMNS)
         why = ", ".join(f"{k} {v[pair]:.2f}" for k, v in parts.items() if np.isfinite(v[pair]))
@@ -211,7 +211,7 @@ def _write_pairs(
     sheet.fit_to_pages(1, 0)
 
 
-def _lined_up(matches: DecidedPairs) -> list[tuple[str, str]]:
+def lined_up(matches: DecidedPairs) -> list[tuple[str, str]]:
     """The left and right name of each column, shared ones first. One that is lacking is empty."""
     records = matches.records
     left, right = (list(map(str, t.frame.columns)) for t in (records.left, records.right))
@@ -222,15 +222,15 @@ def _lined_up(matches: DecidedPairs) -> list[tuple[str, str]]:
     ]
     paired = {name for _, name in pairs}
     pairs += [("", name) for name in right if name not in paired]
-    return sorted(pairs, key=lambda names: not _are_comparable(names))[:MOST_COLUMNS]
+    return sorted(pairs, key=lambda names: not are_comparable(names))[:MOST_COLUMNS]
 
 
-def _are_comparable(names: tuple[str, str]) -> bool:
+def are_comparable(names: tuple[str, str]) -> bool:
     """Both tables have the column, and it describes the record rather than its place in a file."""
     return all(names) and names[0] not in TRACE_COLUMNS
 
 
-def _shown_records(
+def shown_records(
     table: Table, rows: np.ndarray, side: str
 ) -> list[tuple[str, dict[str, str], str]]:
     """Each record's id and cells, and its hidden description."""

@@ -1,0 +1,222 @@
+"""One table searched, filtered, sorted and counted by its values."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import duckdb
+import pyarrow as pa
+from dqmill.core import DqError, choose_from
+from dqmill.query.copies import FOLDED, NUMERIC, Copy, connect, literal
+
+PAGE_ROWS = 50
+FACET_VALUES = 10
+MOST_FACETS, MOST_TERMS = 12, 30
+# A column of so few values is a category, and the first few of them are counted unasked.
+_CATEGORY_VALUES, _USUAL_FACETS = 30, 3
+OPERATORS = {
+    "is": "{cell} IS NOT DISTINCT FROM nullif({value}, '')",
+    "is not": "{cell} IS DISTINCT FROM nullif({value}, '')",
+    "contains": f"contains({FOLDED.format('{cell}')}, {FOLDED.format('{value}')})",
+    "at least": "{typed} >= {bound}",
+    "at most": "{typed} <= {bound}",
+}
+_OPEN_COPIES = 8
+_BATCH_ROWS = 32_768
+
+
+class Filter(NamedTuple):
+    column: str
+    operator: str
+    value: str
+
+
+@dataclass(frozen=True)
+class View:
+    """A row must hold each word of `search`, and pass each filter. `facets=None` picks some."""
+
+    search: str = ""
+    filters: Sequence[Filter] = ()
+    sort: str = ""
+    descending: bool = False
+    facets: Sequence[str] | None = None
+    page: int = 1
+
+
+class Facet(NamedTuple):
+    column: str
+    counts: list[tuple[str, int]]
+    # Values beyond those that are listed.
+    others: int
+
+
+@dataclass(frozen=True)
+class Page:
+    """Each of `rows` is a line of the file, and its cells."""
+
+    number: int
+    count: int
+    rows: list[tuple[int, list[str]]]
+    facets: list[Facet]
+
+    @property
+    def first(self) -> int:
+        return (self.number - 1) * PAGE_ROWS + 1
+
+    @property
+    def is_last(self) -> bool:
+        return self.number * PAGE_ROWS >= self.count
+
+
+def browse(copy: Copy, view: View) -> Page:
+    facets = list(dict.fromkeys(usual_facets(copy) if view.facets is None else view.facets))
+    if len(facets) > MOST_FACETS:
+        raise DqError(f"At most {MOST_FACETS} columns can be counted at once.")
+    counted = [_cell(copy, name) for name in facets]
+    with _cursor(copy) as cursor:
+        hits = f"(SELECT rowid AS place, * FROM copy.cells WHERE {_condition(copy, view)})"
+        if view.search.strip():
+            # A search costs more than all the rest, so it runs once.
+            needed = dict.fromkeys([*counted, *([_cell(copy, view.sort)] if view.sort else [])])
+            cursor.execute(
+                f"CREATE TEMP TABLE hits AS SELECT {', '.join(['place', *needed])} FROM {hits}"
+            )
+            hits = "hits"
+        ((count,),) = cursor.execute(f"SELECT count(*) FROM {hits}").fetchall()
+        number = max(min(view.page, -(-count // PAGE_ROWS)), 1)
+        window = f"LIMIT {PAGE_ROWS} OFFSET {(number - 1) * PAGE_ROWS}"
+        cursor.execute(f"SELECT place FROM {hits} {_order(copy, view)} {window}")
+        places = [place for (place,) in cursor.fetchall()]
+        chosen = ", ".join(map(str, places or [-1]))
+        cursor.execute(f"SELECT rowid, * EXCLUDE words FROM copy.cells WHERE rowid IN ({chosen})")
+        rows = {
+            place: (line, [c or "" for c in cells]) for place, line, *cells in cursor.fetchall()
+        }
+        found = [_facet(cursor, hits, *pair) for pair in zip(facets, counted, strict=True)]
+    return Page(number, count, [rows[place] for place in places], found)
+
+
+def all_rows(copy: Copy, view: View, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """Every page's rows, in batches."""
+    cells = ", ".join(_cell(copy, name) for name in columns or copy.columns)
+    hits = f"(SELECT rowid AS place, * FROM copy.cells WHERE {_condition(copy, view)})"
+    with _cursor(copy) as cursor:
+        rows = cursor.sql(f"SELECT {cells} FROM {hits} {_order(copy, view)}")
+        for batch in rows.to_arrow_reader(_BATCH_ROWS):
+            yield pa.Table.from_batches([batch])
+
+
+def rows_with(copy: Copy, column: str, values: Sequence[str]) -> dict[str, dict[str, str]]:
+    """For each of these values of a column, the first row that has it."""
+    cell, wanted = _cell(copy, column), ", ".join([*map(_text, values), "NULL"])
+    firsts = f"SELECT min(rowid) FROM copy.cells WHERE {cell} IN ({wanted}) GROUP BY {cell}"
+    with _cursor(copy) as cursor:
+        cursor.execute(f"SELECT * EXCLUDE (line, words) FROM copy.cells WHERE rowid IN ({firsts})")
+        rows = [
+            dict(zip(copy.columns, (c or "" for c in r), strict=True)) for r in cursor.fetchall()
+        ]
+    return {row[column]: row for row in rows}
+
+
+def usual_facets(copy: Copy) -> list[str]:
+    most = min(_CATEGORY_VALUES, copy.rows // 2)
+    sizes = zip(copy.columns, copy.distinct, strict=True)
+    return [name for name, values in sizes if 1 < values <= most][:_USUAL_FACETS]
+
+
+def _cursor(copy: Copy) -> "closing[duckdb.DuckDBPyConnection]":
+    return closing(_connection(copy).cursor())
+
+
+@lru_cache(_OPEN_COPIES)
+def _connection(copy: Copy) -> duckdb.DuckDBPyConnection:
+    """It stays open, so that what was read stays in memory."""
+    return connect({"copy": copy})
+
+
+def _cell(copy: Copy, column: str) -> str:
+    if column not in copy.columns:
+        raise DqError(f'There is no column "{column}".', advice=choose_from(column, copy.columns))
+    return f"c{copy.columns.index(column)}"
+
+
+def _number(copy: Copy, column: str) -> str | None:
+    is_numeric = copy.types[copy.columns.index(column)] in NUMERIC
+    return f"CAST({_cell(copy, column)} AS DOUBLE)" if is_numeric else None
+
+
+def _text(value: str) -> str:
+    return literal(value).replace("\0", "' || chr(0) || '")
+
+
+def _condition(copy: Copy, view: View) -> str:
+    words = sorted(set(view.search.split()), key=len, reverse=True)
+    if len(words) + len(view.filters) > MOST_TERMS:
+        raise DqError(f"A view can have at most {MOST_TERMS} words and filters.")
+    tests = [f"contains(words, {FOLDED.format(_text(word))})" for word in words]
+    return " AND ".join([*(_test(copy, one) for one in view.filters), *tests]) or "true"
+
+
+def _test(copy: Copy, given: Filter) -> str:
+    if given.operator not in OPERATORS:
+        raise DqError(f'"{given.operator}" is no filter.', advice=f"Use {', '.join(OPERATORS)}.")
+    test, cell, value = OPERATORS[given.operator], _cell(copy, given.column), _text(given.value)
+    typed, bound = cell, value
+    if "{bound}" in test:
+        if number := _number(copy, given.column):
+            typed, bound = number, f"CAST({literal(_as_number(given))} AS DOUBLE)"
+        elif _is_period(given.value):
+            # At most 2020 includes all of its days.
+            dated = f"regexp_matches({cell}, '^\\d{{4}}(-|$)')"
+            typed = f"CASE WHEN {dated} THEN left({cell}, {len(given.value)}) END"
+            if copy.types[copy.columns.index(given.column)] == "VARCHAR":
+                _require_dates(copy, given, dated)
+        else:
+            _require_dates(copy, given, "false")
+    return test.format(cell=cell, value=value, typed=typed, bound=bound)
+
+
+def _is_period(text: str) -> bool:
+    return bool(re.fullmatch(r"\d{4}(-\d\d){0,2}", text))
+
+
+def _require_dates(copy: Copy, given: Filter, dated: str) -> None:
+    """As text, 9 is more than 10, and 25/03/2011 later than 01/09/2015."""
+    cell = _cell(copy, given.column)
+    with _cursor(copy) as cursor:
+        cursor.execute(f"SELECT 1 FROM copy.cells WHERE {cell} NOT NULL AND NOT {dated} LIMIT 1")
+        if cursor.fetchall():
+            raise DqError(
+                f'"{given.operator} {given.value}" cannot be tested on {given.column}.',
+                advice="It takes a column of plain numbers, or one of dates like 2024-03-25, "
+                "and a number, year, month or day that is written likewise.",
+            )
+
+
+def _as_number(given: Filter) -> float:
+    try:
+        return float(given.value)
+    except ValueError:
+        problem = f'{given.column} holds numbers, and "{given.value}" is none.'
+        raise DqError(problem, advice="Write it like 1250.50.") from None
+
+
+def _order(copy: Copy, view: View) -> str:
+    """DuckDB keeps the file's order by itself."""
+    if not view.sort:
+        return ""
+    key = f"lower({_cell(copy, view.sort)})"
+    key = _number(copy, view.sort) or key
+    return f"ORDER BY {key} {'DESC' if view.descending else 'ASC'} NULLS LAST, place"
+
+
+def _facet(cursor: duckdb.DuckDBPyConnection, hits: str, column: str, cell: str) -> Facet:
+    found = cursor.execute(
+        f"SELECT {cell}, count(*) AS n, count(*) OVER () FROM {hits} GROUP BY {cell} "
+        f"ORDER BY n DESC, {cell} LIMIT {FACET_VALUES}"
+    ).fetchall()
+    others = found[0][2] - len(found) if found else 0
+    return Facet(column, [(value or "", count) for value, count, _ in found], others)
