@@ -24,6 +24,7 @@ _SQL_TYPES = {
     "datetime": ["TIMESTAMP", "DATE"],
     "boolean": ["BOOLEAN"],
 }
+_READING = re.compile(r"(\s|\(|--.*\n)*+(pivot|select|from|with)\b", re.IGNORECASE)
 _ONLY_SELECT = "A query is one SELECT statement: it reads tables, and changes nothing."
 
 
@@ -75,15 +76,10 @@ def _require_select(sql: str) -> None:
         raise DqError("The query holds bytes that are not text.")
     with closing(connect({})) as connection:
         kinds = [statement.type for statement in connection.extract_statements(sql)]
-    # A PIVOT first makes a type of its column's values, in memory.
-    if kinds[-1:] != [duckdb.StatementType.SELECT] or (len(kinds) > 1 and _has_several(sql)):
+    # A PIVOT counts as several statements, since it first makes a type of its column's values.
+    is_pivot = kinds == [duckdb.StatementType.MULTI] and _READING.match(sql)
+    if kinds != [duckdb.StatementType.SELECT] and not is_pivot:
         raise DqError(_ONLY_SELECT)
-
-
-def _has_several(sql: str) -> bool:
-    text = sql.encode()
-    tokens = b"".join(text[start : start + 1] for start, _ in duckdb.tokenize(sql))
-    return b";" in tokens.strip(b";")
 
 
 def _named_in(catalogue: Catalogue, sql: str) -> tuple[dict[TableFile, Copy], DqError | None]:

@@ -1,7 +1,9 @@
 """What every screen uses: the project, the layout, and a word for the page that follows a form."""
 
+import json
 import re
 import threading
+import time
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +22,7 @@ T = TypeVar("T")
 MENU = ("home", "review", "values", "tables", "person", "changes", "report")
 # A message travels in a cookie, which holds 4,000 bytes.
 _MESSAGE_CHARACTERS = 700
+_RETRY_SECONDS = 0.05
 
 
 class Workbench:
@@ -30,6 +33,7 @@ class Workbench:
         self.deciding = threading.Lock()
         self.root = project.root
         self._config_file = project.config_file
+        self._notes: dict[str, Any] = {}
         self._kept: dict[Hashable, tuple[object, Any]] = {}
 
     @property
@@ -48,6 +52,22 @@ class Workbench:
         if is_reliable:
             self._kept[name] = (files, states, basis), value
         return value
+
+    def from_notes(self, name: str, read: Callable[[], T]) -> T:
+        """What `read` finds in the scripts' notes. A build takes them away as it runs each script.
+
+        So while one runs, this gives what was read before it began.
+        """
+        while not (name in self._notes and self.builder.is_busy()):
+            was_busy = self.builder.is_busy()
+            try:
+                self._notes[name] = read()
+                break
+            except (FileNotFoundError, json.JSONDecodeError):
+                if not (was_busy or self.builder.is_busy()):
+                    raise
+                time.sleep(_RETRY_SECONDS)
+        return self._notes[name]
 
     def data_file(self, name: str) -> Path:
         """The file that a request names, relative to the data folder. Anything else is a 404."""

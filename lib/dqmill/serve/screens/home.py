@@ -4,10 +4,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from dqmill.add import add, tally, undecided
+from dqmill.add import add, tally
 from dqmill.core import DqError, unused_name
 from dqmill.serve.guards import UPLOAD_BYTES, UPLOAD_FILES
 from dqmill.serve.screens.review import backlog
+from dqmill.serve.screens.values import open_questions
 from dqmill.serve.workbench import done, own_address, page, workbench
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
@@ -25,7 +26,7 @@ def index() -> str:
     except DqError as error:
         facts["problems"].append(str(error))
     try:
-        questions = undecided(project=bench.project)
+        questions = open_questions()
         facts["undecided"] = tally(questions) if questions else ""
     except DqError as error:
         facts["problems"].append(str(error))

@@ -1,7 +1,6 @@
 """One question at a time: is this record the same person as that one?"""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -67,11 +66,13 @@ class Backlog:
 
 
 def backlog() -> Backlog:
-    bench, reviews = workbench(), []
-    for file in review_files(bench.project):
-        # A running build may be replacing it.
-        with suppress(FileNotFoundError, json.JSONDecodeError):
-            reviews.append(bench.kept(file, [file], partial(read_review, bench.project, file)))
+    bench = workbench()
+
+    def stored() -> list[StoredReview]:
+        files = review_files(bench.project)
+        return [bench.kept(f, [f], partial(read_review, bench.project, f)) for f in files]
+
+    reviews = bench.from_notes("reviews", stored)
     verdicts = read_verdicts()
     answered = Answered(verdicts)
     every = [(doubt, review) for review in reviews for doubt in review.questions]

@@ -1,8 +1,6 @@
 """Deciding files, headers, formats and values, and merging spellings."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +12,7 @@ from dqmill.clean import (
     MISSING,
     READ,
     UNDECIDED,
+    Decisions,
     merge_spellings,
     standards_in,
     suggest_corrections,
@@ -57,13 +56,23 @@ class Cluster(NamedTuple):
     spellings: list[tuple[str, int]]
 
 
+def open_questions() -> list[Question]:
+    """The hand tables have the last word, also on a list from before the running build."""
+    bench = workbench()
+    listed = bench.from_notes("undecided", lambda: undecided(project=bench.project))
+    hand = bench.project.data_dir / "hand"
+    rows = {table: Decisions(hand / table).rows for table in {one.table for one in listed}}
+    answers = ((one, (row := rows[one.table].get(one.key)) and row.answer) for one in listed)
+    return [one for one, answer in answers if not answer or answer == one.despite]
+
+
 @screen.get("")
 def index() -> str:
     bench = workbench()
-    questions = undecided(project=bench.project)
+    questions = open_questions()
     start = min(max(request.args.get("from", 0, int), 0), max(len(questions) - 1, 0))
     by_table: dict[TableFile, list[str]] = {}
-    for one in _correctable():
+    for one in bench.from_notes("correctable", _correctable):
         by_table.setdefault(one.table, []).append(one.column)
     return page(
         "values",
@@ -85,7 +94,7 @@ def settle() -> Response:
     back = url_for(".index", **{"from": form.get("from", type=int) or None})  # type: ignore[arg-type]
     with bench.deciding:
         # Another tab, or an edit by hand, may have answered it since the page was drawn.
-        question = next((q for q in undecided(project=bench.project) if _name(q) == name), None)
+        question = next((q for q in open_questions() if _name(q) == name), None)
         if question is None:
             return done("That was decided elsewhere meanwhile, and stays so.", back, "warn")
         try:
@@ -161,21 +170,21 @@ def _choices(question: Question) -> list[str]:
 
 def _chosen() -> Correctable:
     wanted = [request.args.get(name) for name in ("area", "table", "column")]
-    for one in _correctable():
+    for one in workbench().from_notes("correctable", _correctable):
         if [one.table.area, one.table.name, one.column] == wanted:
             return one
     abort(404)
 
 
-def _correctable() -> Iterator[Correctable]:
+def _correctable() -> list[Correctable]:
     """As the scripts recorded it: a row in any other table would change nothing."""
     bench = workbench()
     data, catalogue = bench.project.data_dir, Catalogue(bench.project)
     built = {table.path: table for area in ("clean", "fuse") for table in catalogue.tables(area)}
+    found = []
     for step in bench.builder.standing().outline.get("steps", []):
-        facts, notes = [], bench.project.notes_of(step["script"]) / FACTS_FILE
-        with suppress(FileNotFoundError, json.JSONDecodeError):
-            facts = list(map(json.loads, notes.read_bytes().splitlines()))
+        notes = bench.project.notes_of(step["script"]) / FACTS_FILE
+        facts = list(map(json.loads, notes.read_bytes().splitlines())) if notes.exists() else []
         # Of two tables that correct a column, the later has the last word.
         corrected = {
             column: Path(fact["table"])
@@ -187,7 +196,8 @@ def _correctable() -> Iterator[Correctable]:
         if table := next(filter(None, (built.get(data / name) for name in step["outputs"])), None):
             for column, file in corrected.items():
                 if file.parts[0] == "hand" and column not in parsed:
-                    yield Correctable(table, column, data / file)
+                    found.append(Correctable(table, column, data / file))
+    return found
 
 
 def _clusters(copy: Copy, column: str) -> list[Cluster]:
