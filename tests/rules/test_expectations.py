@@ -1,3 +1,4 @@
+import re
 import sys
 from datetime import date
 
@@ -31,15 +32,15 @@ def suite(name, **kwargs):
         ("column_min_to_be_between", {"column": "n", "min_value": 0, "max_value": 5}, None),
         ("column_max_to_be_between", {"column": "n", "max_value": 9}, []),
         ("column_mean_to_be_between", {"column": "m", "max_value": 100}, [4]),
-        ("column_values_to_not_be_null", {"column": "note"}, [3]),
+        ("column_values_to_not_be_null", {"column": "note"}, [3, 4]),
         ("column_values_to_be_unique", {"column": "code"}, [2, 4]),
         ("column_values_to_be_in_set", {"column": "code", "value_set": ["42", 7]}, [2, 4]),
         ("column_values_to_be_increasing", {"column": "n"}, [5]),
         ("column_values_to_be_increasing", {"column": "day"}, [4, 5]),
         ("column_values_to_be_of_type", {"column": "m", "type_": "float64"}, [4]),
         ("column_type_to_be", {"column": "n", "type_": "INTEGER"}, None),
-        ("column_values_to_match_like_pattern", {"column": "note", "like_pattern": "_!_%", "escape": "!"}, [4, 5]),
-        ("column_values_to_be_json_parseable", {"column": "note"}, [2, 4]),
+        ("column_values_to_match_like_pattern", {"column": "note", "like_pattern": "_!_%", "escape": "!"}, [5]),
+        ("column_values_to_be_json_parseable", {"column": "note"}, [2]),
         ("column_values_to_not_be_outliers", {"column": "n"}, [4]),
         ("column_values_to_not_be_outliers", {"column": "n", "method": "std", "multiplier": 2}, None),
         ("column_proportion_of_non_null_values_to_be_between", {"column": "note", "min_value": 0.8}, []),
@@ -65,11 +66,11 @@ def test_expectations_on_a_file(file, failures, name, kwargs, lines):
     [
         ('n > 1 & code == "42"', [3]),
         ("1 < `n` <= 10 or note.isnull()", [3, 4]),
-        ('col("note").notNull()', [2, 4, 5]),
-        ("note IS NULL OR n = 0", [3, 5]),
+        ('col("note").notNull()', [2, 5]),
+        ("note IS NULL OR n = 0", [3, 4, 5]),
         ("n not in [1, 2] and note != 'a & b'", [4, 5]),
         ({"type": "comparison", "column": {"name": "n"}, "operator": "IN", "parameter": [0]}, [5]),
-        ({"type": "or", "conditions": [{"type": "nullity", "column": {"name": "note"}, "is_null": True}]}, [3]),
+        ({"type": "or", "conditions": [{"type": "nullity", "column": {"name": "note"}, "is_null": True}]}, [3, 4]),
     ],
 )  # fmt: skip
 def test_row_conditions(file, failures, condition, lines):
@@ -155,17 +156,9 @@ def test_result_fields():
 @pytest.mark.parametrize(
     ("rules", "message"),
     [
-        (suite("column_values_to_be_uniqe", column="a"), "line 4: .*\nDid you mean"),
-        (suite("column_values_to_be_unique", column="a", mosty=1), 'line 7: .*no argument "mosty"'),
-        (suite("column_mean_to_be_between", column="a", mostly=1), 'no argument "mostly"'),
         (suite("column_values_to_be_unique"), "kwargs.column: This is missing"),
         (suite("column_values_to_be_unique", column="a", mostly=90), "between 0 and 1"),
         (suite("column_values_to_be_between", column="a", min_value="5"), "in quotes"),
-        (suite("column_values_to_be_of_type", column="a", type_="wood"), "not known"),
-        (
-            suite("column_values_to_be_null", column="a", row_condition="open('x')"),
-            "not understood",
-        ),
         (suite("table_row_count_to_equal", value={"$PARAMETER": "n"}), "has no value"),
         (suite("unexpected_rows_expectation", unexpected_rows_query="DROP TABLE t"), "one SELECT"),
     ],
@@ -173,6 +166,74 @@ def test_result_fields():
 def test_a_bad_suite_is_refused_with_its_place(file, rules, message):
     with pytest.raises(DqError, match=message):
         Suite.load(file("suite.json", rules))
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        (suite("column_values_to_be_uniqe", column="a"), "line 4: .*no expectation"),
+        (suite("column_values_to_be_unique", column="a", mosty=1), 'line 7: .*no argument "mosty"'),
+        (suite("column_mean_to_be_between", column="a", mostly=1), 'no argument "mostly"'),
+        (suite("column_values_to_be_of_type", column="a", type_="wood"), "not known"),
+        (suite("column_values_to_be_in_type_list", column="a", type_list=["wood", "bool"]), "not known"),
+        (suite("column_values_to_be_null", column="a", row_condition="open('x')"), "not understood"),
+    ],
+)  # fmt: skip
+def test_what_is_not_known_is_one_error_and_the_rest_runs(file, rules, message):
+    known = suite("column_values_to_be_unique", column="a")["expectations"]
+    path = file("suite.json", {"expectations": rules["expectations"] + known})
+    report = check(file("t.csv", "a\n1\n1\n"), suite=path)
+    assert [result.status for result in report.results] == ["error", "fail"]
+    assert re.search(message, report.results[0].found) and report.exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("names", "good", "bad"),
+    [
+        (["BIT"], "1", "2"),
+        (["UUID"], "123e4567-e89b-12d3-a456-426614174000", "123"),
+        (["JSONB"], "[1]", "[1"),
+        (["TIME"], "10:30:00", "25:00:00"),
+        (["timedelta64[ns]", "<M8[ns]"], "2 days 01:00:00", "soon"),
+        (["ByteType()", "Int8Dtype", "int_"], "1", "x"),
+    ],
+)
+def test_the_type_names_of_other_engines(file, failures, names, good, bad):
+    rules = Suite("s").expect_column_values_to_be_in_type_list("a", names)
+    rules.expect_column_values_to_be_in_type_list("a", ["NCHAR", "dtype('O')", "category", "wood"])
+    report = check(file("t.csv", f"a\n{good}\n{bad}\n"), suite=rules)
+    assert list(failures(report).values()) == [[3]]
+
+
+def test_an_argument_that_asks_for_what_is_done_anyway(file):
+    rules = suite("column_values_to_be_between", column="a", min_value=0)
+    rules["expectations"][0]["kwargs"]["allow_cross_type_comparisons"] = True
+    assert check(file("t.csv", "a\n1\n"), suite=rules)
+
+
+@pytest.mark.parametrize(
+    ("stated", "blank", "odd"),
+    [(None, [3, 4, 5, 7], [6]), ([], [7], [3, 4, 5, 6]), (["-"], [6, 7], [3, 4, 5])],
+)
+def test_missing_values_are_those_of_pandas_unless_stated(file, stated, blank, odd):
+    rules = Suite("s", missing_values=stated).expect_column_values_to_not_be_null("a")
+    saved = rules.expect_column_values_to_be_between("a", 0).save("s.json")
+    report = check(file("t.csv", "n,a\n1,5\n2,NULL\n3,N/A\n4,NaN\n5,-\n6,\n"), suite=saved)
+    assert [result.lines.tolist() for result in report.results] == [blank, odd]
+
+
+def test_a_missing_word_is_no_copy_and_no_part_of_a_mean_but_can_be_forbidden(file):
+    rules = Suite("s").expect_column_values_to_be_unique("a")
+    rules.expect_column_mean_to_be_between("a", 3, 3).expect_column_values_to_be_json_parseable("a")
+    rules.expect_column_values_to_not_be_in_set("a", ["NA"])
+    report = check(file("t.csv", "a\n2\nNA\nNA\n4\n"), suite=rules)
+    assert [result.failed for result in report.results] == [0, 0, 0, 2]
+
+
+def test_a_source_with_nulls_of_its_own_has_no_missing_words(file):
+    frame, rules = pd.DataFrame({"a": ["NA"]}), suite("column_values_to_not_be_null", column="a")
+    frame.to_parquet("t.parquet")
+    assert check(frame, "t.parquet", file("t.json", [{"a": "NA"}]), suite=rules)
 
 
 def test_a_query_cannot_read_a_file(file):

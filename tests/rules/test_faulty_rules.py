@@ -176,8 +176,8 @@ def test_a_packages_dialect_is_followed_or_refused(file, failures):
 
     file("t.csv", "n\n\\N\n")
     assert failures(check(package(nullSequence="\\N"))) == {("required-constraint", "n"): [2]}
-    with pytest.raises(DqError, match="escapeChar"):
-        check(package(escapeChar="\\"))
+    with pytest.raises(DqError, match="lineTerminator"):
+        check(package(lineTerminator=";"))
 
 
 @pytest.mark.parametrize("name", ["s.json", "a.asset.json"])

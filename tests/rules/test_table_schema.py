@@ -11,7 +11,11 @@ LONG = 9007199254740993
 
 
 def field(kind, **rest):
-    own = {k: rest.pop(k) for k in list(rest) if k.endswith(("Char", "Number", "Values", "format"))}
+    own = {
+        k: rest.pop(k)
+        for k in list(rest)
+        if k.endswith(("Char", "Number", "Values", "format", "Type", "delimiter"))
+    }
     return {"name": "x", "type": kind, "constraints": rest, **own}
 
 
@@ -28,7 +32,20 @@ def field(kind, **rest):
         (field("number", bareNumber=False, minimum=0), ["1.5 m", "5kg", "£5 monthly"], TYPE, ["£1.5m", "$2 bn", "45k", "£1.5 m", "3 million", "1.5m€"]),
         (field("integer", groupChar=" ", bareNumber=False), ["EUR 1 500", "7 %", " 50"], TYPE, ["1 50", "12 3456"]),
         (field("number", decimalChar=","), ["1,5"], TYPE, ["1.234"]),
-        (field("date", format="any"), ["2020-03-01"], TYPE, ["5", "May 2020"]),
+        (field("date", format="any"), ["2020-03-01", "1850-01", "May 2020", "1850"], TYPE, ["5", "45", "May", "3 May"]),
+        (field("number"), [" 1.5 ", "\u00a07", "+.5", "5."], TYPE, ["555 123 4567", "1_0", "1 . 5", "- 5", "+-5"]),
+        (field("number", groupChar=" "), ["1 500", "1\u00a0500.5"], TYPE, ["1 50", "1_500"]),
+        (field("datetime"), ["2024-01-26T15:00:00", "2024-01-26T15:00:00.300-05:00", "2024-01-26T15:00:00.000Z"], TYPE, ["2024-01-26 15:00:00", "2024-01-26T15:00", "2023-02-29T00:00:00"]),
+        (field("datetime", maximum="2024-01-26T15:00:00+01:00"), ["2024-01-26T14:00:00Z", "2024-01-26T16:00:00+02:00"], "maximum-constraint", ["2024-01-26T14:00:00.001", "2024-01-26T10:00:00-05:00"]),
+        (field("datetime", format="%Y-%m-%dT%H:%M:%SZ"), ["2024-01-26T15:00:00Z"], TYPE, ["2024-01-26T15:00:00"]),
+        (field("time", maximum="10:30:00.5"), ["10:30:00.5", "11:30:00+01:00"], "maximum-constraint", ["10:30:00.6", "10:00:00-01:00"]),
+        (field("list", itemType="integer", delimiter=";"), ["1;2", "3"], TYPE, ["1,2", "1;x", "1;"]),
+        (field("list", itemType="date"), ["2020-01-01,2020-02-29"], TYPE, ["2021-02-29"]),
+        (field("list", maxLength=2), ["long,longer"], "maximum-length-constraint", ["a,b,c"]),
+        (field("list", itemType="integer", enum=[[1, 2], "3"]), ["01,2", "3"], ENUM, ["2,1"]),
+        (field("string", pattern=r"\p{Lu}[\p{L} ]+"), ["José Ó"], "pattern-constraint", ["josé", "A1"]),
+        (field("string", pattern=r"(?!X)\P{Nd}+"), ["José"], "pattern-constraint", ["Xi", "a1"]),
+        (field("string", pattern="[a-z-[aeiou]]+"), ["xyz"], "pattern-constraint", ["abc", "b]"]),
         (field("date", format="any", maximum="2020-06-01"), ["2020-01-12", "03/02/2020"], "maximum-constraint", ["01/12/2020"]),
         (field("string", format="email"), ["a.b+c@example.org"], TYPE, ["a@example.org, b@example.org"]),
         (field("string", format="binary"), ["YQ=="], TYPE, ["!!!!"]),

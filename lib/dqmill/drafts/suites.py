@@ -5,6 +5,7 @@ to batch (dates, running numbers) gets a type and no range.
 """
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -24,10 +25,12 @@ from dqmill.rules import (
     TableResult,
     column,
     listed,
+    missing_words,
     number,
     regex_like,
     sql,
     timestamp,
+    with_missing,
 )
 from dqmill.values import is_code_column
 
@@ -67,7 +70,8 @@ class ProfileRules(RuleSet):
 
     def rules(self, header: Header) -> list[Rule]:
         written = {name.strip() for name in header.written}
-        return [self._measure(name) for name in header.names if name in written]
+        words = missing_words(header, None)
+        return [with_missing(self._measure(n), words) for n in header.names if n in written]
 
     def _measure(self, name: str) -> Rule:
         text = column(name)
@@ -83,7 +87,9 @@ class ProfileRules(RuleSet):
             "",
             (name,),
             metrics=metrics,
-            judge=lambda f: Judgement(details=dict(f.metrics)),
+            judge=lambda f: Judgement(
+                details={**f.metrics, "type": f.layout.header.declared_type(name)}
+            ),
         )
 
 
@@ -174,12 +180,19 @@ def _suggest_column(
     if is_key and is_code_column(name):
         suite.expect_column_values_to_be_unique(name)
     mostly = _share(1 - SPARE_ODD_VALUES - chance)
-    if is_dated:
+    # Where a column is declared to be text, no expectation of another type can pass.
+    is_text = any(batch["type"] == "text" for batch in seen)
+    if is_dated and is_text:
+        suite.expect_column_values_to_be_between(name, "0001-01-01")
+    elif is_dated:
         suite.expect_column_values_to_be_of_type(name, "datetime")
     elif (
         is_numeric and total["numbers"] == total["filled"] and (is_key or is_code or _drifts(seen))
     ):
-        suite.expect_column_values_to_be_in_type_list(name, ["int", "float"])
+        if is_text:
+            suite.expect_column_values_to_be_between(name, -sys.float_info.max)
+        else:
+            suite.expect_column_values_to_be_in_type_list(name, ["int", "float"])
     elif is_numeric and not is_code:
         return not _suggest_range(suite, name, [b for b in seen if b["numbers"]], mostly)
     elif spelt and (shapes := shapes_of(spelt)):

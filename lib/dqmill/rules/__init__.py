@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from dqmill.rules.duck import as_sql, open_duckdb, run_sql
     from dqmill.rules.engine import Job, check_locally, unreadable_result
     from dqmill.rules.evaluation import failing_row, finish_result, new_result, prior_patterns
+    from dqmill.rules.expectations.missing import missing_words, with_missing
     from dqmill.rules.expectations.suite import Suite
     from dqmill.rules.expressions import (
+        BLANKED,
         IN_PYTHON,
         PARSED_TIME,
         SHARED,

@@ -1,5 +1,6 @@
 """Runs rules' expressions on DuckDB, over Arrow tables of text."""
 
+import json
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError
 from dqmill.rules.arrays import text_array
-from dqmill.rules.expressions import EXACT_IN_DOUBLE, IN_PYTHON, SHARED, Expr
+from dqmill.rules.expressions import BLANKED, EXACT_IN_DOUBLE, IN_PYTHON, SHARED, Expr
 from dqmill.rules.rule import Header
-from dqmill.tables import numbers
+from dqmill.tables import bytes_of, numbers
 from sqlglot import exp
 
 # DuckDB gives each record batch to one thread.
@@ -39,6 +40,7 @@ class Query:
         self._lookups: list[Callable[[pa.Table], pa.ChunkedArray]] = []
         self._shared: dict[str, str] = {}
         self._derived: dict[tuple[int, Callable[[str], str | None]], str] = {}
+        self._blanked: dict[tuple[int, str], str] = {}
         self.columns: dict[int, str] = {}
 
     def bind(self, expression: Expr) -> str:
@@ -55,6 +57,8 @@ class Query:
         more = {f"l{i}": find(cells) for i, find in enumerate(self._lookups)}
         for (number, convert), name in self._derived.items():
             more[name] = _converted(cells[f"c{number}"], convert)
+        for (number, words), name in self._blanked.items():
+            more[name] = _without_words(cells[f"c{number}"], json.loads(words))
         names = [
             *(self.columns.values() or ["c0"]),
             *(n for n in _OF_ROWS if cells.schema.get_field_index(n) >= 0),
@@ -72,6 +76,9 @@ class Query:
         if isinstance(node, exp.Anonymous) and (convert := node.meta.get(IN_PYTHON)):
             key = (self._use(node.expressions[0]), convert)
             return exp.var(self._derived.setdefault(key, f"p{len(self._derived)}"))
+        if isinstance(node, exp.Anonymous) and node.name == BLANKED:
+            cell, words = self._use(node.expressions[0]), node.expressions[1].name
+            return exp.var(self._blanked.setdefault((cell, words), f"b{len(self._blanked)}"))
         if isinstance(node, exp.Paren) and node.meta.get(SHARED) and not node.find(exp.Window):
             text = self.bind(node.this)
             return exp.var(self._shared.setdefault(text, f"v{len(self._shared)}"))
@@ -165,7 +172,8 @@ def as_sql(query: Expr) -> str:
 
 def _exact_cast(cast: exp.TryCast) -> str | None:
     """Left to itself, DuckDB reads +-5 as -5, and drops a time's offset, zone or PM."""
-    if cast.is_type("double") and isinstance(cast.this, exp.Column | exp.Cast):
+    is_cell = isinstance(cast.this, exp.Column | exp.Cast) or cast.this.name == BLANKED
+    if cast.is_type("double") and is_cell:
         return "(CASE WHEN {x} NOT LIKE '+-%' THEN TRY_CAST({x} AS DOUBLE) END)"
     if cast.is_type("double"):
         # Named twice, the operand would be computed even for rows that never reach this cast.
@@ -203,6 +211,17 @@ class _Stream:
 
 def _text(expression: Expr) -> str:
     return expression.sql("duckdb", copy=False)
+
+
+def _without_words(cells: pa.ChunkedArray, words: list[str]) -> pa.ChunkedArray:
+    # A column of digits has no byte as high as a letter, and is spared the search.
+    needed = min(max(word.encode()) for word in words)
+    texts = (np.frombuffer(bytes_of(chunk), np.uint8) for chunk in cells.chunks if len(chunk))
+    if all(text.max(initial=0) < needed for text in texts):
+        return cells
+    found = pc.is_in(cells, text_array(words))
+    has_any = any(chunk.true_count for chunk in found.chunks)
+    return pc.if_else(found, pa.nulls(1, cells.type)[0], cells) if has_any else cells
 
 
 def _converted(cells: pa.ChunkedArray, convert: Callable[[str], str | None]) -> pa.Array:

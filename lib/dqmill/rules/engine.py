@@ -35,7 +35,9 @@ class Job(NamedTuple):
     asset: str | None = None
 
     def labelled(self, table: TableResult) -> TableResult:
-        table.rules = ", ".join(rules.name for rules in self.rule_sets) or "structure"
+        table.rules = (
+            ", ".join(dict.fromkeys(rules.name for rules in self.rule_sets)) or "structure"
+        )
         table.asset = self.asset
         return table
 
@@ -62,7 +64,7 @@ def check_locally(jobs: Iterable[Job]) -> list[TableResult]:
         try:
             for batch in source.batches():
                 if layout is None:
-                    plan = plan_for(Header(tuple(batch.header)), rule_sets)
+                    plan = plan_for(Header.of(batch), rule_sets)
                     layout = Layout(source, plan.header, batch.header_line)
                     layout.remarks = source.remarks(batch)
                     scan = scans.get(plan) or scans.setdefault(plan, Scan(plan))

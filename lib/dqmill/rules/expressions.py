@@ -3,6 +3,7 @@
 Names and values enter only as nodes of the tree, never as SQL text.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime
@@ -16,6 +17,7 @@ from sqlglot import exp
 Expr = exp.Expr
 SHARED = "dq_shared"
 IN_PYTHON = "dq_in_python"
+BLANKED = "DQ_BLANKED"
 # Marks the reading of a time by a format, which a column of real times does not need.
 PARSED_TIME = "dq_parsed_time"
 # From here on a double no longer tells neighbouring integers apart.
@@ -61,6 +63,11 @@ def in_python(name: str, convert: Callable[[str], str | None]) -> Expr:
     call = exp.Anonymous(this="DQ_PYTHON", expressions=[column(name)])
     call.meta[IN_PYTHON] = convert
     return call
+
+
+def blanked(name: str, words: Iterable[str]) -> Expr:
+    """A column that is null where it holds one of the words. Each engine has its own way."""
+    return exp.Anonymous(this=BLANKED, expressions=[column(name), literal(json.dumps(list(words)))])
 
 
 def accepted_by(name: str, test: Callable[[str], object]) -> Expr:

@@ -1,8 +1,12 @@
 """Users write Python's regular expressions; SQL engines run RE2's, which is fast and smaller."""
 
 import re
+import sys
+import unicodedata
 import warnings
 from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
 from typing import Literal
 
 import pyarrow as pa
@@ -16,7 +20,7 @@ _ANCHORED = {"search": "{}", "match": "^(?:{})", "fullmatch": "^(?:{})$"}
 # RE2 reads these as ASCII only, so `\w+` would refuse José.
 _UNICODE_CLASSES = {r"\w": r"\pL\pN_", r"\s": r"\s\v\x1c-\x1f\x85\pZ"}
 _PYTHON_ONLY = (r"\b", r"\B", "{,")
-_TOKEN = re.compile(r"\\.|\[\^?\]?|\{,|.", re.DOTALL)
+_TOKEN = re.compile(r"\\[pP]\{[^}]*\}|\\.|\[\^?\]?|\{,|.", re.DOTALL)
 _MULTILINE = re.compile(r"\(\?[a-z]*m")
 _COMMENTED = re.compile(r"\(\?(#|[a-z]*x).*\[", re.DOTALL)
 
@@ -40,9 +44,32 @@ def compile_pattern(pattern: object) -> re.Pattern[str]:
         raise DqError(f"A pattern must be text, not {pattern!r}.")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(pattern)
+            return re.compile("".join(_spelt_out(*token) for token in _tokens(pattern)))
     except (re.error, OverflowError, RecursionError) as error:
         raise DqError(f"{pattern!r} is not a regular expression: {error}.") from None
+
+
+def _spelt_out(token: str, in_class: bool) -> str:
+    """Python has no Unicode categories, such as \\p{L}, so it gets their characters."""
+    if token[:3] not in (r"\p{", r"\P{"):
+        return token
+    name, is_wanted = token[3:-1], token[1] == "p"
+    if not name or not any(category.startswith(name) for category, _ in _category_ranges()):
+        raise re.error(f"{token} is no general category of Unicode, such as L or Nd")
+    members = "".join(
+        span for category, span in _category_ranges() if category.startswith(name) == is_wanted
+    )
+    return members if in_class else f"[{members}]"
+
+
+@cache
+def _category_ranges() -> list[tuple[str, str]]:
+    ranges, first = [], 0
+    for category, run in groupby(map(unicodedata.category, map(chr, range(sys.maxunicode + 1)))):
+        last = first + len(list(run)) - 1
+        ranges.append((category, rf"\U{first:08x}-\U{last:08x}"))
+        first = last + 1
+    return ranges
 
 
 def _for_re2(pattern: str) -> str | None:

@@ -80,7 +80,10 @@ class QueryPlan:
 
 def rules_for(header: Header, rule_sets: Sequence[RuleSet]) -> list[Rule]:
     own = [rule for rule_set in rule_sets for rule in rule_set.rules(header)]
-    return [*structure_rules(header, whole=_is_whole(rule_sets), telling=_identifier(own)), *own]
+    has_key = any(rule.name == "unique-constraint" for rule in own)
+    copies_warn = not has_key and any(rule_set.allows_copies for rule_set in rule_sets)
+    whole, telling = _is_whole(rule_sets), _identifier(own)
+    return [*structure_rules(header, whole=whole, telling=telling, copies_warn=copies_warn), *own]
 
 
 def _is_whole(rule_sets: Sequence[RuleSet]) -> bool:

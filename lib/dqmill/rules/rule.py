@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from dqmill.rules.expressions import Expr
     from dqmill.rules.sources import Source
-    from dqmill.tables import Note
+    from dqmill.tables import Note, Table
     from sqlglot import exp
 
 SAMPLE_ROWS = 20
@@ -25,6 +25,25 @@ SAMPLE_ROWS = 20
 @dataclass(frozen=True)
 class Header:
     written: tuple[str, ...]
+    # Where the source has types, those of each column's cells, such as "date" or "text".
+    types: tuple[frozenset[str], ...] = ()
+    # As the reader names it, or "frame" or "warehouse".
+    format: str = ""
+
+    @classmethod
+    def of(cls, table: Table) -> Header:
+        names = table.cells.column_names if table.types else ()
+        types = tuple(table.types.get(name, frozenset()) for name in names)
+        return cls(tuple(table.header), types, table.format)
+
+    def types_in(self, name: str) -> frozenset[str]:
+        known = self.types and name in self.numbers
+        return self.types[self.numbers[name]] if known else frozenset()
+
+    def declared_type(self, name: str) -> str | None:
+        """The type of a whole column, where the source holds it to one."""
+        is_declared = self.format in ("parquet", "warehouse", "frame")
+        return min(self.types_in(name), default=None) if is_declared else None
 
     @cached_property
     def names(self) -> list[str]:
@@ -165,6 +184,8 @@ class RuleSet(ABC):
     structure = False
     # Whether a failure may end by itself, as a date in the future does.
     dated = False
+    # Whether a repeated row is only a warning, in a table that has no key.
+    allows_copies = False
 
     @abstractmethod
     def rules(self, header: Header) -> list[Rule]:

@@ -284,7 +284,7 @@ def _keys_of(parent: Parent) -> pa.Table:
     assert parent.source
     found = []
     for batch in parent.source.batches():
-        header = Header(tuple(batch.header))
+        header = Header.of(batch)
         query = Query(header)
         key: Expr | None = parent.key(header)
         assert key is not None

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
 from dqmill.databases import Remote, is_remote
-from dqmill.tables import Options, Table, has_spaced_separators, joined, open_table
+from dqmill.tables import Options, Table, has_spaced_separators, open_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 FIRST_LINE = 2
 TINY_BYTES, LARGE_BYTES, HEAD_START_BYTES = 2**18, 8 * 2**20, 48 * 2**20
 BATCHES_AHEAD = 48
+_BY_DTYPE_KIND = {"i": "integer", "u": "integer", "f": "number", "b": "boolean", "M": "timestamp"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,19 +116,6 @@ def start_reading(sources: Sequence[Source]) -> None:
     reader.shutdown(wait=False)
 
 
-def from_parts(name: str, parts: Sequence[str], options: Mapping[str, Any]) -> Source:
-    """One table that was cut into several files, of which only the first has the header."""
-    import tempfile
-    from pathlib import Path
-
-    with tempfile.TemporaryDirectory() as folder:
-        whole = Path(folder, Path(parts[0]).name)
-        contents = (Path(part).read_bytes() for part in parts)
-        whole.write_bytes(b"".join(c if c.endswith(b"\n") else c + b"\n" for c in contents))
-        batches = list(Source.of(whole, options).batches())
-    return Source(name, table=joined(batches))
-
-
 def _without_cells_of_spaces(batch: Table) -> Table:
     cells = batch.cells
     for place, column in enumerate(cells.columns):
@@ -146,9 +134,10 @@ def _as_text(frame: pd.DataFrame) -> Table:
         raise DqError("The frame has no columns, so there is nothing to check.")
     cells = text_table(frame)
     lines = np.arange(cells.num_rows) + FIRST_LINE
-    return Table(
-        "frame", [name.strip() for name in cells.column_names], 1, cells, lines, [], "frame"
-    )
+    kinds = zip(cells.column_names, (dtype.kind for dtype in frame.dtypes), strict=False)
+    types = {name: frozenset([_BY_DTYPE_KIND[k]]) for name, k in kinds if k in _BY_DTYPE_KIND}
+    header = [name.strip() for name in cells.column_names]
+    return Table("frame", header, 1, cells, lines, [], "frame", types=types)
 
 
 def read_ahead(batches: Iterator[Table]) -> Iterator[Table]:

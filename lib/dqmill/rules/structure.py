@@ -10,7 +10,9 @@ from dqmill.tables import titles_among
 DUPLICATE_ROW = "duplicate-row"
 
 
-def structure_rules(header: Header, *, whole: bool, telling: tuple[str, ...]) -> list[Rule]:
+def structure_rules(
+    header: Header, *, whole: bool, telling: tuple[str, ...], copies_warn: bool
+) -> list[Rule]:
     """All of them, or else only those that tell when other rules would see the wrong cells."""
     blank_header, duplicate_header, blank_row, short_row, long_row, *of_cells = _LINE_RULES
     if not whole:
@@ -23,6 +25,7 @@ def structure_rules(header: Header, *, whole: bool, telling: tuple[str, ...]) ->
         advice="Remove the copies, or add a column that tells them apart.",
         fails=repeats_earlier([*cells, raggedness()]),
         key=tuple(map(column, telling)) or cells,
+        warn_only=copies_warn,
     )
     return [blank_header, duplicate_header, blank_row, duplicate_row, *_LINE_RULES[3:]]
 

@@ -2,12 +2,58 @@
 
 import json
 import math
-from datetime import datetime, time, timedelta
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.tables import arrays
+
+_PYTHON_TYPES: dict[type, str] = {
+    str: "text",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    date: "date",
+    datetime: "timestamp",
+    time: "time",
+    list: "list",
+}
+_ARROW_TYPES = {
+    "text": lambda kind: kind in (pa.string(), pa.large_string()),
+    "boolean": pa.types.is_boolean,
+    "integer": pa.types.is_integer,
+    "number": lambda kind: pa.types.is_floating(kind) or pa.types.is_decimal(kind),
+    "date": pa.types.is_date,
+    "timestamp": pa.types.is_timestamp,
+    "time": pa.types.is_time,
+    "list": lambda kind: pa.types.is_list(kind) or pa.types.is_large_list(kind),
+}
+
+
+def note_types(
+    types: dict[int, frozenset[str]], rows: Iterable[Iterable[type]], left: int = 0
+) -> None:
+    """Add the Python types of some rows' values to those of their columns."""
+    for place, kind in {pair for row in rows for pair in enumerate(row, left)}:
+        if name := _PYTHON_TYPES.get(kind):
+            types[place] = types.get(place, frozenset()) | {name}
+
+
+def spell_rows(
+    rows: Sequence[Sequence[object]],
+) -> tuple[list[list[str]], dict[int, frozenset[str]]]:
+    """Their cells as text, and the types of each column."""
+    types: dict[int, frozenset[str]] = {}
+    note_types(types, (map(type, row) for row in rows))
+    return [list(map(cell_text, row)) for row in rows], types
+
+
+def types_of(kind: pa.DataType) -> frozenset[str]:
+    """The same for an Arrow column."""
+    plain = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return frozenset(name for name, fits in _ARROW_TYPES.items() if fits(plain))
 
 
 def cell_text(value: object, digits: int | None = None) -> str:

@@ -118,7 +118,8 @@ class Content:
 
     `names` is set by formats that state their columns, such as JSON. `verbatim` promises a header
     on the first line and nothing but rows below it. `spans` has a sheet's merged headings.
-    `title` is a caption that stands outside the grid. `notes` may grow as the grids are read.
+    `title` is a caption that stands outside the grid. `types` has, by their place in the sheet,
+    the types of the columns' cells. It and `notes` may grow as the grids are read.
     """
 
     format: str
@@ -135,6 +136,7 @@ class Content:
     title: str = ""
     # The place in its sheet of the grids' first column, counted from 0.
     left: int = 0
+    types: dict[int, frozenset[str]] = field(default_factory=dict)
     # The reader fills these in.
     path: str = ""
     compression: str | None = None

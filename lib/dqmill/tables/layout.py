@@ -101,7 +101,7 @@ def lay_out(
     separator = "," if content.separator == NO_SEPARATOR else content.separator
     keeps_blank_rows = content.verbatim and not options.keep_all
     title, notes = title_of(content, head), list(head.notes)
-    grids = iter(grids)
+    grids, types = iter(grids), content.types
     for grid in chain([next(grids, None) or Grid.from_rows([], [])], grids):
         is_row = _sort_records(grid, top_rows, len(names), keeps_blank_rows, options, notes)
         top_rows -= len(grid)
@@ -125,6 +125,7 @@ def lay_out(
             content.sheet,
             title,
             head.headings,
+            {name: types[at] for at, name in enumerate(names, content.left) if at in types},
         )
         notes = []
 

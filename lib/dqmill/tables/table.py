@@ -1,7 +1,7 @@
 """What the reader returns: the rows, where each came from, and what it noticed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class Table:
     title: str = ""
     # Where the header has several lines, each column's heading in each.
     headings: Sequence[tuple[str, ...]] = ()
+    # In a format that has types, those that each column's cells had before they became text.
+    types: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> list[pa.ChunkedArray]:
@@ -82,4 +84,5 @@ def joined(batches: Sequence[Table]) -> Table:
         cells=pa.concat_tables([batch.cells for batch in batches]),
         lines=np.concatenate([batch.lines for batch in batches]),
         notes=[note for batch in batches for note in batch.notes],
+        types=batches[-1].types,
     )

@@ -9,7 +9,6 @@ from dqmill.databases import Refused, Unreachable
 from dqmill.rules import (
     DUPLICATE_ROW,
     Facts,
-    Header,
     Job,
     Layout,
     Rule,
@@ -51,7 +50,7 @@ def _checked(source: Source, rule_sets: Sequence[RuleSet]) -> TableResult:
     with connect(source.remote) as table:
         if not table.columns:
             raise DqError("This table has no columns.", file=table.name)
-        layout = Layout(source, Header(tuple(table.columns)), 1, remote=table)
+        layout = Layout(source, table.header, 1, remote=table)
         return _Check(table, layout, rules_for(layout.header, rule_sets)).result()
 
 

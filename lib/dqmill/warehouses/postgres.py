@@ -60,6 +60,12 @@ class _Table(RemoteTable):
         kinds = {server.connection.adapters.types[own].oid: kind for own, kind in _KINDS.items()}
         found = {column.name: kinds.get(column.type_code, "other") for column in columns}
         super().__init__(server.name, node, found)
+        types = server.connection.adapters.types
+        self.type_names = {
+            column.name: known.name
+            for column in columns
+            if (known := types.get(column.type_code)) and known.oid == column.type_code
+        }
 
     def _fetch(self, query: str) -> list[Any]:
         try:

@@ -6,7 +6,6 @@ from dqmill.rules import (
     PARSED_TIME,
     SHARED,
     Expr,
-    Header,
     Rule,
     all_of,
     column,
@@ -159,7 +158,7 @@ class Queries:
     def _orphans(self, rule: Rule, rows: Expr, key: Expr) -> Expr:
         if rule.parent is None or rule.parent.source is not None:
             raise self._table.translator.cannot("its foreign key refers to a file")
-        known = self._rows.bind(all_of([rule.parent.key(Header(tuple(self._table.columns)))]))
+        known = self._rows.bind(all_of([rule.parent.key(self._table.header)]))
         parents = _select([exp.alias_(known, "dq_known")], self._rows.source(known)).distinct()
         absent = exp.alias_(missing(exp.var("dq_known")), "dq_fails")
         joined = _select([exp.Star(), absent], rows).join(

@@ -65,6 +65,7 @@ class _Table(RemoteTable):
             column: _KINDS.get(re.split(r"\W", kind)[0], "other") for column, kind in frame.dtypes
         }
         super().__init__(name, table_node(view), kinds)
+        self.type_names = dict(frame.dtypes)
         self._session = frame.sparkSession
 
     def _fetch(self, query: str) -> list[Any]:

@@ -7,13 +7,14 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from dqmill.core import DqError
-from dqmill.rules import Expr, column, number, sql, timestamp
+from dqmill.rules import Expr, Header, column, number, sql, timestamp
 from dqmill.values import SPACES
 from dqmill.warehouses.translation import Translator
 from sqlglot import exp
 
 Kind = Literal["text", "integer", "number", "boolean", "date", "timestamp", "other"]
 NUMERIC, TEMPORAL = ("integer", "number"), ("date", "timestamp")
+_SINGLE_PRECISION = ("float4", "float")
 # Engines write a whole number as 7, 7.0 or 7.00.
 _NUMBER_AS_TEXT = (
     "CASE WHEN ABS(:x) < 1e18 AND :x = FLOOR(:x) THEN CAST(CAST(:x AS BIGINT) AS TEXT) "
@@ -27,6 +28,13 @@ class RemoteTable(ABC):
     def __init__(self, name: str, node: exp.Table, columns: dict[str, Kind]) -> None:
         self.name, self.node, self.columns = name, node, columns
         self.dialect = self.translator.dialect
+        # The engine's own name for a type, where that says more than the column's kind.
+        self.type_names: dict[str, str] = {}
+
+    @property
+    def header(self) -> Header:
+        types = (self.type_names.get(n, k) if k == "other" else k for n, k in self.columns.items())
+        return Header(tuple(self.columns), tuple(frozenset([kind]) for kind in types), "warehouse")
 
     def run(self, select: exp.Query) -> list[tuple[Any, ...]]:
         """The rows of a query that was written as for DuckDB."""
@@ -56,7 +64,11 @@ class RemoteTable(ABC):
         """The column as doubles, null where a cell will not cast."""
         if self.columns[name] not in NUMERIC:
             return number(self.text(name))
-        value = sql("CAST(:x AS DOUBLE)", x=column(name))
+        value = column(name)
+        if self.type_names.get(name) in _SINGLE_PRECISION:
+            # Widened as it is, 99.9 would be 99.9000015.
+            value = sql("CAST(:x AS TEXT)", x=value)
+        value = sql("CAST(:x AS DOUBLE)", x=value)
         return value if self.columns[name] == "integer" else self.translator.without_nan(value)
 
     def moment(self, name: str) -> Expr:

@@ -6,13 +6,24 @@ An engine's own try-cast cannot serve: PostgreSQL 15 has none, and Spark's takes
 So a pattern decides what casts, and the engine converts only what the pattern lets through.
 """
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar
 
 from dqmill.core import DqError
-from dqmill.rules import IN_PYTHON, Expr, literal, regex_like, row_position, shared, sql, without
+from dqmill.rules import (
+    BLANKED,
+    IN_PYTHON,
+    Expr,
+    literal,
+    regex_like,
+    row_position,
+    shared,
+    sql,
+    without,
+)
 from dqmill.warehouses.regex import Flavour, respelt
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import SqlglotError
@@ -140,6 +151,10 @@ def _spelt_out(node: Expr) -> Expr:
         raise DqError("it needs the rows to have an order")
     if isinstance(node, exp.TryCast):
         return shared(try_cast(node.this, node.to))
+    if is_call(node, BLANKED):
+        text, words = node.expressions
+        is_word = exp.In(this=text.copy(), expressions=[*map(literal, json.loads(words.name))])
+        return shared(sql("CASE WHEN NOT :word THEN :x END", word=is_word, x=text))
     if is_call(node, "TRY_STRPTIME"):
         return strptime(node.expressions[0], node.expressions[1].name)
     if is_call(node, "ISFINITE"):

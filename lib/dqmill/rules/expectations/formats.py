@@ -1,6 +1,6 @@
 """Expectations on how each value of a column is written, and on its type.
 
-A cell of text has a type if it casts to it; a typed column, by its dtype.
+A cell of text has a type if it casts to it; a typed column, by the type that it was declared with.
 """
 
 import json
@@ -15,19 +15,40 @@ from dqmill.rules.expectations.catalogue import expectation
 from dqmill.rules.expectations.values import each_value
 from dqmill.rules.expressions import Expr, all_of, any_of, present, sql, unless
 from dqmill.rules.patterns import matches, regex_like
-from dqmill.rules.rule import Facts, Judgement, Rule, listed
+from dqmill.rules.rule import Facts, Header, Judgement, Rule, listed
 from dqmill.rules.schema.casts import by_format, json_test, require_readable
 
 # The names of Python, NumPy, pandas, Spark and SQL, lower-cased, without size or "type".
 _FAMILIES = {
-    "integer": "int integer uint long short byte bigint smallint tinyint byteint",
-    "number": "float double doubleprecision real decimal numeric number bignumeric",
-    "text": "str string object o unicode text varchar nvarchar char character charactervarying",
+    "integer": "int integer uint long short byte bigint smallint tinyint byteint mediumint "
+    "serial bigserial smallserial hugeint",
+    "number": "float double doubleprecision real decimal numeric number bignumeric money "
+    "smallmoney",
+    "text": "str string object o unicode text varchar nvarchar char character charactervarying "
+    "nchar ntext bpchar citext clob longtext mediumtext tinytext enum category categorical",
     "boolean": "bool boolean",
-    "date": "date datetime timestamp datetimetz datetimetzd timestampntz timestamptz",
+    "bit": "bit",
+    "date": "date datetime timestamp datetimetz datetimetzd timestampntz timestamptz "
+    "timestampltz smalldatetime datetimeoffset timestampwithtimezone timestampwithouttimezone m",
+    "time": "time timetz timewithtimezone timewithouttimezone",
+    "duration": "interval timedelta",
+    "uuid": "uuid uniqueidentifier",
+    "json": "json jsonb variant",
 }
 _FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names.split()}
-_BY_DTYPE_KIND = {"i": "integer", "u": "integer", "f": "number", "b": "boolean", "M": "date"}
+_CLOCK = r"[0-9]{1,2}:[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?"
+_SHAPES = {
+    "integer": r"^\s*[+-]?[0-9]+\s*$",
+    "bit": "(?i)^(0|1|true|false)$",
+    "time": r"^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?(Z|[-+][0-9:]+)?$",
+    "duration": rf"^-?([0-9]+ days?(,? \+?{_CLOCK})?|[0-9]*{_CLOCK}|PT?[0-9][0-9.YMWDTHS]*)$",
+    "uuid": "(?i)^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$",
+}
+_ON_TYPES = (
+    "expect_column_values_to_be_of_type",
+    "expect_column_type_to_be",
+    "expect_column_values_to_be_in_type_list",
+)
 
 
 @expectation
@@ -143,35 +164,53 @@ def expect_column_type_to_be(column: str, type_: str) -> Rule:
 
 @expectation
 def expect_column_values_to_be_in_type_list(column: str, type_list: list[str] | None) -> Rule:
-    families = set(map(_family, type_list)) if type_list is not None else set(_FAMILIES)
-    good = any_of(_is_of(family, ex.column(column)) for family in sorted(families))
+    named = {name: _family(name) for name in (_FAMILIES if type_list is None else type_list)}
+    families = set(filter(None, named.values()))
+    good = any_of(_is_of(family, column) for family in sorted(families))
 
     def judge(facts: Facts) -> Judgement:
-        frame = facts.layout.source.frame
-        if frame is None:
-            return Judgement()
-        dtype = frame.dtypes.iloc[facts.layout.header.names.index(column)]
-        name = dtype.type.__name__
-        family = _BY_DTYPE_KIND.get(dtype.kind)
-        fits = family is None or family in families
-        return Judgement(fits, f"the column is of type {name}", {"observed_value": name})
+        verdict, header = Judgement(), facts.layout.header
+        declared = header.declared_type(column)
+        family = _family(declared or "")
+        if (frame := facts.layout.source.frame) is not None:
+            declared = frame.dtypes.iloc[header.numbers[column]].type.__name__
+        if declared:
+            fits = family in (None, *families) or (family == "boolean" and "bit" in families)
+            found = f"the column is of type {declared}"
+            verdict = Judgement(fits, found, {"observed_value": declared})
+        # Where a type that we know fits, one that we do not know changes nothing.
+        unknown = [name for name in named if not named[name]]
+        if unknown and (facts.failed or not verdict.passed or not families):
+            advice = "Use int, float, str, bool or datetime, or their names in pandas or SQL."
+            raise DqError(f'The type "{unknown[0]}" is not known.', advice=advice)
+        return verdict
 
     words = f"be of the type {listed(type_list or [])}"
-    return replace(each_value(column, words, good), judge=judge)
+    return replace(each_value(column, words, good if families else ex.literal(True)), judge=judge)
 
 
-def _family(name: str) -> str:
-    plain = re.sub(r"[(\[].*|[\d_ ]|^(np|numpy|pd|pandas)\.", "", str(name).lower())
-    for spelling in (plain, plain.removesuffix("type"), plain.removesuffix("dtype")):
-        if family := _FAMILY_OF.get(spelling):
-            return family
-    advice = "Use int, float, str, bool or datetime, or their names in pandas, Spark or SQL."
-    raise DqError(f'The type "{name}" is not known.', advice=advice)
+def by_declared_type(rule: Rule, header: Header) -> Rule:
+    """A warehouse cannot parse JSON as Python does, and need not where the column has a type."""
+    if rule.name not in _ON_TYPES or rule.fails is None or header.format != "warehouse":
+        return rule
+    is_declared = _family(header.declared_type(rule.columns[0]) or "")
+    return replace(rule, fails=ex.literal(False)) if is_declared else rule
 
 
-def _is_of(family: str, text: Expr) -> Expr:
+def _family(name: str) -> str | None:
+    inner = re.sub(r"^dtype\('(.*)'\)$", r"\1", str(name))
+    plain = re.sub(r"[(\[].*|[\d_ <>]|^(np|numpy|pd|pandas)\.", "", inner.lower())
+    spellings = (plain, plain.removesuffix("type"), plain.removesuffix("dtype"))
+    return next(filter(None, map(_FAMILY_OF.get, spellings)), None)
+
+
+def _is_of(family: str, column: str) -> Expr:
+    text = ex.column(column)
+    if family in _SHAPES:
+        return regex_like(text, _SHAPES[family])
+    if family == "json":
+        return ex.accepted_by(column, lambda cell: [json.loads(cell)])
     return {
-        "integer": regex_like(text, r"^\s*[+-]?[0-9]+\s*$"),
         "number": sql("TRY_CAST(:x AS DOUBLE) IS NOT NULL", x=text),
         "text": present(text),
         "boolean": sql("LOWER(:x) IN ('true', 'false')", x=text),

@@ -6,7 +6,7 @@ import json
 import operator
 import os
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -34,10 +34,11 @@ from dqmill.rules.expectations import (
 )
 from dqmill.rules.expectations.catalogue import BUILDERS, Builder
 from dqmill.rules.expectations.conditions import condition
+from dqmill.rules.expectations.missing import missing_words, with_missing
 from dqmill.rules.expectations.result_fields import with_result_fields
 from dqmill.rules.expectations.table import READING_OTHER_TABLES
 from dqmill.rules.orderings import rules_for_orderings
-from dqmill.rules.rule import Header, Judgement, Rule, RuleSet, fitted
+from dqmill.rules.rule import Facts, Header, Judgement, Rule, RuleSet, fitted
 
 # Each of these modules adds its expectations to BUILDERS. Those that go row by row take `mostly`.
 _PER_ROW = (values, formats, columns)
@@ -55,10 +56,10 @@ _COMMON = [
     *("catch_exceptions", "include_config", "batch_id", "meta", "notes", "description", "id"),
 ]
 # Older suites spell these out. They are accepted where they ask for nothing.
-_RETIRED = [
-    *("parse_strings_as_datetimes", "allow_cross_type_comparisons", "output_strftime_format"),
-    *("auto", "profiler_config", "windows"),
-]
+_RETIRED = ["output_strftime_format", "auto", "profiler_config", "windows"]
+# A cell is always read in the kind of its bound, which is what these ask for.
+_IMPLIED = ["parse_strings_as_datetimes", "allow_cross_type_comparisons"]
+MISSING_VALUES = "missing_values"
 _HAS_EXPECTATIONS = Rule(
     "empty-suite",
     "a suite must check something",
@@ -85,12 +86,21 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 class Suite(RuleSet):
     """Add to it with a method named after any expectation; each returns the suite."""
 
-    def __init__(self, name: str, parameters: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        missing_values: Sequence[str] | None = None,
+    ) -> None:
         self.name = name
         self.meta: dict[str, Any] = {}
+        if missing_values is not None:
+            self.meta[MISSING_VALUES] = as_node(missing_values).read(list[str])
         self.parameters = dict(parameters or {})
         self.expectations: list[dict[str, Any]] = []
         self._rules: list[Rule] = []
+        self._listed: dict[Rule, list[Any]] = {}
 
     @classmethod
     def load(
@@ -115,9 +125,12 @@ class Suite(RuleSet):
         )
         suite.meta = node["meta"].get(dict, {})
         require_known("suite", suite.meta.get(VERSION_FIELD), node.file)
+        if suite.meta:
+            refuse_misspelt(node["meta"], [MISSING_VALUES])
+            node["meta"][MISSING_VALUES].get(list[str])
         node["expectations"].of(list)
         for entry in node["expectations"].each():
-            suite._add(entry)
+            suite._add(entry, is_loaded=True)
         return suite
 
     def __getattr__(self, name: str) -> Callable[..., "Suite"]:
@@ -145,7 +158,9 @@ class Suite(RuleSet):
 
     @property
     def fingerprint(self) -> str | None:  # type: ignore[override]
-        text = json.dumps([self.expectations, self.parameters], default=str)
+        text = json.dumps(
+            [self.expectations, self.parameters, self.meta.get(MISSING_VALUES)], default=str
+        )
         if "now()" in text or any(rule.name in READING_OTHER_TABLES for rule in self._rules):
             return None
         return Node(text).fingerprint()
@@ -157,9 +172,16 @@ class Suite(RuleSet):
     def rules(self, header: Header) -> list[Rule]:
         if not self._rules:
             return [_HAS_EXPECTATIONS]
-        rules = [fitted(rule, header) for rule in self._rules]
-        casts = (cast for rule in rules for cast in rules_for_orderings(rule, rule.where))
-        return [*rules, *{(cast.fails, cast.warn_only): cast for cast in casts}.values()]
+        words = missing_words(header, self.meta.get(MISSING_VALUES))
+        rules, casts = [], {}
+        for given in self._rules:
+            rule = formats.by_declared_type(fitted(given, header), header)
+            # A word that an expectation lists is a value, or else no cell could be found to be it.
+            own = [word for word in words if word not in self._listed.get(given, ())]
+            rules.append(with_missing(rule, own))
+            for cast in rules_for_orderings(rule, rule.where):
+                casts[cast.fails, cast.warn_only] = with_missing(cast, own)
+        return [*rules, *casts.values()]
 
     def to_json(self) -> dict[str, Any]:
         """In the 1.x form."""
@@ -173,30 +195,53 @@ class Suite(RuleSet):
         write_whole(file, json.dumps(self.to_json(), indent=2, ensure_ascii=False) + "\n")
         return file
 
-    def _add(self, entry: Node) -> None:
+    def _add(self, entry: Node, *, is_loaded: bool = False) -> None:
         entry.only(_ENTRY_KEYS)
         kind = entry["expectation_type"] or entry["type"]
-        if kind.of(str) not in BUILDERS:
-            advice = choose_from(kind.value, BUILDERS)
-            raise kind.error(f'There is no expectation "{kind.value}".', advice)
+        kind.of(str)
         kwargs = replace(entry["kwargs"], value=entry["kwargs"].get(dict, {}))
-        with kwargs.blamed():
-            given = {k: resolved(v, self.parameters) for k, v in kwargs.value.items()}
-            rule = _compiled(kind.value, replace(kwargs, value=given))
         severity = (entry["severity"] or kwargs["severity"]).one_of(_SEVERITIES, "critical")
-        self._rules.append(replace(rule, warn_only=severity != "critical"))
+        try:
+            _require_known(kind, kwargs)
+        except DqError as error:
+            if not is_loaded:
+                raise
+            self._rules.append(_unknown(kind.value, error))
+        else:
+            with kwargs.blamed():
+                given = {k: resolved(v, self.parameters) for k, v in kwargs.value.items()}
+                rule = _compiled(kind.value, replace(kwargs, value=given))
+            self._rules.append(rule := replace(rule, warn_only=severity != "critical"))
+            self._listed[rule] = given.get("value_set") or []
         kept = {k: v for k in ("severity", "meta", "notes", "description") if (v := entry[k].value)}
         self.expectations.append({"type": kind.value, "kwargs": kwargs.value, **kept})
 
 
+def _require_known(kind: Node, kwargs: Node) -> None:
+    """Great Expectations may well know what we do not: it has plugins, and all of pandas."""
+    if kind.value not in BUILDERS:
+        advice = choose_from(kind.value, BUILDERS)
+        raise kind.error(f'There is no expectation "{kind.value}".', advice)
+    builder = BUILDERS[kind.value]
+    own = [*inspect.signature(builder).parameters, *_COMMON, *_IMPLIED]
+    own += [key for key in _RETIRED if not kwargs[key].value]
+    kwargs.only([*own, *(["mostly"] if inspect.getmodule(builder) in _PER_ROW else [])], "argument")
+    if (where := kwargs["row_condition"]).value and isinstance(where.value, str):
+        with where.blamed():
+            condition(where)
+
+
+def _unknown(name: str, error: DqError) -> Rule:
+    def judge(facts: Facts) -> Judgement:
+        raise DqError(error.problem, file=error.file, line=error.line)
+
+    advice = error.advice or "Correct the expectation, or state it another way."
+    return Rule(name, "the expectation must be one that dqmill can run", advice=advice, judge=judge)
+
+
 def _compiled(name: str, kwargs: Node) -> Rule:
     builder = BUILDERS[name]
-    own = inspect.signature(builder).parameters
     per_row = inspect.getmodule(builder) in _PER_ROW
-    unused = [key for key in _RETIRED if not kwargs[key].value]
-    # ISO dates are always compared as dates, which is what this asks for.
-    unused.append("parse_strings_as_datetimes")
-    kwargs.only([*own, *_COMMON, *unused, *(["mostly"] if per_row else [])], "argument")
     if not 0 <= (mostly := kwargs["mostly"].get(float, 1)) <= 1:
         raise kwargs["mostly"].error("mostly must lie between 0 and 1.")
     rule = replace(builder(**_arguments(builder, kwargs)), name=name)

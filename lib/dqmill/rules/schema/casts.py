@@ -37,10 +37,11 @@ TYPES = {
     "duration": "an ISO 8601 duration",
     "object": "a JSON object",
     "array": "a JSON array",
+    "list": "a list",
     "geopoint": "a point",
     "geojson": "GeoJSON",
 }
-TIME_FORMATS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "datetime": "%Y-%m-%dT%H:%M:%SZ"}
+TIME_FORMATS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "datetime": "%Y-%m-%dT%H:%M:%S"}
 _FORMATS = {
     "string": ["default", "email", "uri", "binary", "uuid"],
     "geopoint": ["default", "array", "object"],
@@ -51,6 +52,27 @@ _SHAPES = {"email": r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", "binary": r"[A-Za-z0-9+/\s
 _TRUE, _FALSE = ["true", "True", "TRUE", "1"], ["false", "False", "FALSE", "0"]
 # DuckDB has a year 0000, and Python has not.
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+_DAY = f"{_YEAR}-[0-9][0-9]?-[0-9][0-9]?"
+_ZONE = "(?:Z|[+-](?:0[0-9]|1[0-4])(?::?[0-5][0-9])?)?"
+_CLOCK = rf"(?:[01]?[0-9]|2[0-3]):[0-5]?[0-9]:[0-5]?[0-9](?:\.[0-9]+)?{_ZONE}"
+# XML Schema's forms, and how the reader or a warehouse spells a cell that has the type.
+_STANDARD = {"date": _DAY, "time": _CLOCK, "datetime": f"{_DAY}T{_CLOCK}"}
+_TYPED = {
+    "date": f"{_DAY}(?:[T ]00:00:00{_ZONE})?",
+    "time": _CLOCK,
+    "datetime": f"{_DAY}(?:[T ]{_CLOCK})?",
+}
+_TYPES_OF = {"date": {"date", "timestamp"}, "time": {"time"}, "datetime": {"date", "timestamp"}}
+_PLAIN_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_ITEMS: dict[str, tuple[str, Callable[[str], object]]] = {
+    "string": ("(?s).*", str),
+    "integer": ("[-+]?[0-9]+", int),
+    "number": (f"{_PLAIN_NUMBER}|(?i:nan|-?inf)", float),
+    "boolean": ("|".join(_TRUE + _FALSE), _TRUE.__contains__),
+    "date": (_DAY, date.fromisoformat),
+    "time": (_CLOCK, time.fromisoformat),
+    "datetime": (_STANDARD["datetime"], datetime.fromisoformat),
+}
 # The sign stays, however it is written: -$7, $-7, ($7), 7-, 7 CR and CR 7 are all negative.
 _NEGATIVES = (
     r"^[^-0-9]*\(([^-()]*[0-9][^-()]*)\)[^0-9]*$",
@@ -84,7 +106,7 @@ def format_of(field: Node, kind: str) -> str:
         if "%" in given:
             with field["format"].blamed():
                 require_readable(given)
-        return TIME_FORMATS[kind] if given == "default" else given
+        return given
     is_plain = given == "default" or kind not in _FORMATS
     return "default" if is_plain else field["format"].one_of(_FORMATS[kind])
 
@@ -96,17 +118,49 @@ def require_readable(form: str) -> None:
         raise DqError(f"This format cannot be read back: {error}.") from None
 
 
-def cast(field: Node, kind: str, name: str) -> Cast:
+def cast(field: Node, kind: str, name: str, types: frozenset[str]) -> Cast:
+    """`types` are those that the column's cells had in their source. A format is for text only."""
     text, form = column(name), format_of(field, kind)
     if kind == "any" or (kind == "string" and form == "default"):
         return Cast(text, str)
     if kind in ("integer", "number", "year"):
-        return _numeric(field, kind, text)
+        return _numeric(field, kind, text, types)
     if kind == "boolean":
-        return _boolean(field, text)
-    if kind in TIME_FORMATS and (value := by_format(text, form)) is not None:
+        return _boolean(field, text, "boolean" in types)
+    if kind == "list":
+        return _list(field, name, "list" in types)
+    is_typed = bool(types & _TYPES_OF.get(kind, set()))
+    if kind in TIME_FORMATS and (value := _moment(text, kind, form, types)) is not None:
         return _temporal(kind, form, value)
-    return _rare(kind, form, name)
+    return _rare(kind, form, name, is_typed)
+
+
+def _moment(text: Expr, kind: str, form: str, types: frozenset[str]) -> Expr | None:
+    """None where only Python can read the format."""
+    if form != "default":
+        written = by_format(text, form)
+    elif kind == "date":
+        written = by_format(text, TIME_FORMATS[kind])
+    else:
+        written = _iso(text, kind, _STANDARD[kind])
+    if not types & _TYPES_OF[kind]:
+        return written
+    typed = _iso(text, kind, _TYPED[kind])
+    if types <= _TYPES_OF[kind]:
+        # A warehouse's own value serves, unless a date must prove to have no time of day.
+        typed.meta[PARSED_TIME] = kind == "datetime" or types == {"date"}
+        return typed
+    return None if written is None else sql("COALESCE(:a, :b)", a=typed, b=written)
+
+
+def _iso(text: Expr, kind: str, shape: str) -> Expr:
+    whole = {
+        "date": without(text, "[T ].*"),
+        "time": sql("'1900-01-01 ' || :x", x=text),
+        "datetime": text,
+    }[kind]
+    template = "CASE WHEN :ok THEN TRY_CAST(:x AS TIMESTAMP) END"
+    return sql(template, ok=regex_like(text, f"^{shape}$"), x=whole)
 
 
 def by_format(text: Expr, form: str) -> Expr | None:
@@ -133,10 +187,13 @@ def _quoted(text: str) -> str:
     return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
 
 
-def _numeric(field: Node, kind: str, text: Expr) -> Cast:
+def _numeric(field: Node, kind: str, cell: Expr, types: frozenset[str]) -> Cast:
+    text = cell
     group, point = field["groupChar"].get(str, ""), field["decimalChar"].get(str, ".")
     if not point or point == group:
         raise field["decimalChar"].error("decimalChar must be given, and differ from groupChar.")
+    if group.isspace():
+        text = sql("REPLACE(REPLACE(:x, '\u00a0', :mark), '\u202f', :mark)", x=text, mark=group)
     if group:
         text = _ungrouped(text, group, point)
     if point != ".":
@@ -146,9 +203,19 @@ def _numeric(field: Node, kind: str, text: Expr) -> Cast:
         text = _with_its_sign(text)
         around = r"^[^-0-9]*?(-?)[^-0-9]*?(\.?[0-9](?:.*[0-9])?)[^0-9]*$"
         text = sql("REGEXP_REPLACE(:x, :around, :kept)", x=text, around=around, kept=r"\1\2")
+    if types & {"integer", "number"} and (text is not cell or kind != "number"):
+        # JSON and decimal columns spell a whole number as 10.0.
+        typed = cell if kind == "number" else without(cell, r"\.0+$")
+        is_plain = regex_like(cell, f"^{_PLAIN_NUMBER}$")
+        text = sql("CASE WHEN :plain THEN :typed ELSE :x END", plain=is_plain, typed=typed, x=text)
     if kind == "number":
-        spaced = without(text, r"[\s\pZ]")
-        value = sql("COALESCE(TRY_CAST(:x AS DOUBLE), TRY_CAST(:y AS DOUBLE))", x=text, y=spaced)
+        # DuckDB would read 1_0 as ten.
+        value = sql(
+            "CASE WHEN NOT CONTAINS(:x, '_') THEN "
+            "COALESCE(TRY_CAST(:x AS DOUBLE), TRY_CAST(:bare AS DOUBLE)) END",
+            x=text,
+            bare=without(text, r"^[\s\pZ]+|[\s\pZ]+$"),
+        )
     else:
         shape = regex_like(text, r"^[0-9]{4}$" if kind == "year" else r"^\s*[+-]?[0-9]+\s*$")
         value = sql("CASE WHEN :ok THEN TRY_CAST(:x AS DOUBLE) END", ok=shape, x=text)
@@ -192,8 +259,10 @@ def _ungrouped(text: Expr, group: str, point: str) -> Expr:
     )
 
 
-def _boolean(field: Node, text: Expr) -> Cast:
+def _boolean(field: Node, text: Expr, is_typed: bool) -> Cast:
     yes, no = field["trueValues"].names() or _TRUE, field["falseValues"].names() or _FALSE
+    if is_typed:
+        yes, no = [*yes, "true", "True", "TRUE"], [*no, "false", "False", "FALSE"]
     trimmed = sql("TRIM(:x)", x=text)
     value = sql(
         "CASE WHEN :yes THEN TRUE WHEN :no THEN FALSE "
@@ -210,7 +279,9 @@ def _boolean(field: Node, text: Expr) -> Cast:
 def _temporal(kind: str, form: str, value: Expr) -> Cast:
     def constant(given: Any) -> date:
         try:
-            moment = datetime.strptime(str(given), form)
+            moment = datetime.strptime(
+                str(given), TIME_FORMATS[kind] if form == "default" else form
+            )
         except ValueError:
             moment = datetime.fromisoformat(f"1900-01-01 {given}" if kind == "time" else str(given))
         return moment.date() if kind == "date" else moment
@@ -220,13 +291,41 @@ def _temporal(kind: str, form: str, value: Expr) -> Cast:
     return Cast(shared(value), constant)
 
 
-def _rare(kind: str, form: str, name: str) -> Cast:
+def _list(field: Node, name: str, is_typed: bool) -> Cast:
+    shape, read = _ITEMS[field["itemType"].one_of(_ITEMS, "string")]
+    if not (delimiter := field["delimiter"].get(str, ",")):
+        raise field["delimiter"].error("A delimiter cannot be empty.")
+
+    def canonical(given: Any) -> str | None:
+        try:
+            if isinstance(given, str):
+                is_array = is_typed and given.startswith("[")
+                given = json.loads(given) if is_array else given.split(delimiter)
+            items = [str(item) if read is str else str(item).strip() for item in given]
+            if all(re.fullmatch(shape, item) for item in items):
+                return json.dumps([_canonical(read(item)) for item in items])
+        except (ValueError, ArithmeticError, RecursionError):
+            pass
+        return None
+
+    return Cast(in_python(name, canonical), partial(_constant, canonical))
+
+
+def _constant(canonical: Callable[[Any], str | None], given: Any) -> str:
+    if (text := canonical(given)) is None:
+        raise DqError("unreadable")
+    return text
+
+
+def _rare(kind: str, form: str, name: str, is_typed: bool) -> Cast:
     """The value is text that sorts and compares as the cast values do."""
     from tableschema import config, types
 
     def canonical(given: Any, day_first: bool = False) -> str | None:
         try:
             with warnings.catch_warnings(action="ignore"):
+                if is_typed and re.fullmatch(_TYPED[kind], str(given)):
+                    return _canonical(_in_any_format(kind, str(given), False))
                 if form == "any":
                     return _canonical(_in_any_format(kind, str(given), day_first))
                 if kind == "string" and not re.fullmatch(_SHAPES.get(form, "(?s).*"), str(given)):
@@ -236,18 +335,16 @@ def _rare(kind: str, form: str, name: str) -> Cast:
         except (RecursionError, ValueError, ArithmeticError):
             return None
 
-    def constant(given: Any) -> str:
-        if (text := canonical(given)) is None:
-            raise DqError("unreadable")
-        return text
-
     is_unordered = form == "any" and kind != "time"
     other = in_python(name, partial(canonical, day_first=True)) if is_unordered else None
-    return Cast(in_python(name, canonical), constant, other_reading=other)
+    return Cast(in_python(name, canonical), partial(_constant, canonical), other_reading=other)
 
 
 def _in_any_format(kind: str, text: str, day_first: bool) -> date | time:
-    """dateutil fills what is absent from a default, so 5 or May would pass for a date."""
+    """dateutil fills what is absent from a default, so 5 or May would pass for a date.
+
+    A year or a month of one, such as 1850-01, stands for its first day.
+    """
     from dateutil.parser import parse
 
     day_first = day_first and not re.match(r"\s*[0-9]{4}", text)
@@ -262,7 +359,8 @@ def _in_any_format(kind: str, text: str, day_first: bool) -> date | time:
         parse(text, default=default, dayfirst=day_first, tzinfos=lambda _, offset: offset)
         for default in defaults
     )
-    if moment != again:
+    is_period = kind != "time" and moment.day != again.day and f"{again.year:04}" in text
+    if moment != again and not (is_period and moment.year == again.year):
         raise ValueError
     return moment.date() if kind == "date" else moment.time() if kind == "time" else moment
 

@@ -1,12 +1,14 @@
 """The rules of one Table Schema field."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any
 
-from dqmill.core import Node
+from dqmill.core import DqError, Node
 from dqmill.rules.documents import refuse_misspelt
 from dqmill.rules.expressions import (
     EXACT_IN_DOUBLE,
@@ -45,13 +47,19 @@ _CONSTRAINTS = ["required", "unique", "pattern", "enum", "jsonSchema", *_BOUNDS,
 _KEYS = [
     *("name", "type", "format", "constraints", "missingValues", "categories"),
     *("groupChar", "decimalChar", "bareNumber", "trueValues", "falseValues"),
+    *("delimiter", "itemType"),
 ]
+_ORDERED = ("integer", "number", "date", "time", "datetime", "year", "yearmonth", "duration")
+# XML Schema's [a-z-[aeiou]], which Python would take for one class and a bracket.
+_SUBTRACTION = re.compile(r"(?<!\\)(\[(?:\\.|[^][\\])+)-(\[(?:\\.|[^][\\])+\])\]")
 
 
 class Field:
     """A field of a schema, bound to the column of a table that holds it."""
 
-    def __init__(self, node: Node, name: str, blanks: list[str], *, in_key: bool) -> None:
+    def __init__(
+        self, node: Node, name: str, blanks: list[str], types: frozenset[str], *, in_key: bool
+    ) -> None:
         self.name = name
         self._node = node
         refuse_misspelt(node, [*_KEYS, *_CONSTRAINTS], ["rdfType", "categoriesOrdered"])
@@ -59,7 +67,7 @@ class Field:
         self._constraints = _constraints(node)
         self.required = self._constraints["required"].get(bool) or in_key
         self.unique = self._constraints["unique"].get(bool)
-        self._cast = cast(node, self._kind, name)
+        self._cast = cast(node, self._kind, name, types)
         self.text = column(name)
         blanks = missing_values(node, blanks)
         self.filled = _filled(self.text, blanks)
@@ -99,7 +107,8 @@ class Field:
             yield self._rule("required-constraint", "filled", blank, advice=advice)
         if given["pattern"]:
             with given["pattern"].blamed():
-                good = matches(self.name, pattern := given["pattern"].value, "fullmatch")
+                pattern = _SUBTRACTION.sub(r"(?:(?!\2)\1])", given["pattern"].of(str))
+                good = matches(self.name, pattern, "fullmatch")
             if self.value != self.text and self._is_text:
                 # Where a blank is a value, it too must fit the pattern.
                 fits = bool(compile_pattern(pattern).fullmatch(""))
@@ -109,7 +118,9 @@ class Field:
                     fits=fits,
                     good=good,
                 )
-            yield self._demand("pattern-constraint", f"of the pattern {pattern}", good)
+            yield self._demand(
+                "pattern-constraint", f"of the pattern {given['pattern'].value}", good
+            )
         if self.unique:
             yield unique_rule([self])
         for options in filter(None, [given["enum"], self._node["categories"]]):
@@ -133,13 +144,17 @@ class Field:
 
     def _described(self) -> str:
         form = format_of(self._node, self._kind)
+        if form == "default":
+            form = TIME_FORMATS.get(self._kind, form)
+        if self._kind == "list":
+            return f"a list, each item {TYPES[self._node['itemType'].get(str, 'string')]}"
         if form in ("default", "any"):
             return TYPES[self._kind]
         return f"{TYPES[self._kind]} {'like' if self._kind in TIME_FORMATS else 'of format'} {form}"
 
     def _bound(self, key: str, operator: str) -> Expr:
         node = self._constraints[key]
-        if self._kind in ("string", "any", "boolean", "object", "array", "geopoint", "geojson"):
+        if self._kind not in _ORDERED:
             raise node.error(f"A field of type {self._kind} has no {key}.", "Set the field's type.")
         bound = self._constant(node)
         good = sql(f":x {operator} :bound", x=self._like([bound]), bound=bound)
@@ -157,8 +172,9 @@ class Field:
         return number_like(digits, values) if is_long and digits is not None else self.value
 
     def _length(self) -> Expr:
-        if self._kind in ("array", "object"):
-            return sql("CAST(:x AS INT)", x=in_python(self.name, _items))
+        if self._kind in ("array", "object", "list", "geojson"):
+            read = self._cast.constant
+            return sql("CAST(:x AS INT)", x=in_python(self.name, partial(_items, read)))
         return sql("LENGTH(COALESCE(:x, ''))", x=self.text)
 
     def _constant(self, node: Node) -> object:
@@ -223,8 +239,8 @@ def _filled(text: Expr, blanks: list[str]) -> Expr:
     return sql("NOT :x", x=is_in(sql("COALESCE(:x, '')", x=text), blanks))
 
 
-def _items(text: str) -> str | None:
+def _items(read: Callable[[str], object], text: str) -> str | None:
     try:
-        return str(len(json.loads(text)))
-    except (ValueError, TypeError, RecursionError):
+        return str(len(json.loads(str(read(text)))))
+    except (DqError, ValueError, TypeError, RecursionError):
         return None

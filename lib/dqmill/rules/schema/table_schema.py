@@ -60,7 +60,7 @@ class Schema(RuleSet):
         options = f"{order_fields}{infer_fields}{structure}"
         self.fingerprint = None if self._foreign else node.fingerprint() + options
         # Compiling now finds a faulty field even if no table has its column.
-        self._compiled: dict[tuple[str, str], tuple[Field, list[Rule]]] = {}
+        self._compiled: dict[tuple[str, str, frozenset[str]], tuple[Field, list[Rule]]] = {}
         for name in self._fields:
             self._compile(name, name)
 
@@ -80,7 +80,7 @@ class Schema(RuleSet):
         rules = list(self._header_rules(header, columns))
         fields = {}
         for name, column in columns.items():
-            fields[name], own = self._compile(name, column)
+            fields[name], own = self._compile(name, column, header.types_in(column))
             rules += own
         for key in self._keys:
             if key and fields.keys() >= set(key) and not (fields[key[0]].unique and len(key) == 1):
@@ -100,13 +100,16 @@ class Schema(RuleSet):
         columns = self._columns(header)
         if not columns.keys() >= set(names):
             return []
-        return [self._compile(name, columns[name])[0] for name in names]
+        return [self._compile(n, columns[n], header.types_in(columns[n]))[0] for n in names]
 
-    def _compile(self, name: str, column: str) -> tuple[Field, list[Rule]]:
-        if (name, column) not in self._compiled:
-            field = Field(self._fields[name], column, self._blanks, in_key=name in self._primary)
-            self._compiled[name, column] = field, list(field.rules())
-        return self._compiled[name, column]
+    def _compile(
+        self, name: str, column: str, types: frozenset[str] = frozenset()
+    ) -> tuple[Field, list[Rule]]:
+        if (key := (name, column, types)) not in self._compiled:
+            in_key = name in self._primary
+            field = Field(self._fields[name], column, self._blanks, types, in_key=in_key)
+            self._compiled[key] = field, list(field.rules())
+        return self._compiled[key]
 
     def _columns(self, header: Header) -> dict[str, str]:
         """Cells are checked under the field of their heading, wherever their column stands."""
@@ -160,7 +163,7 @@ class Schema(RuleSet):
                 return
             source, schema = parent
         theirs = schema.key_for(schema.known(reference["fields"]))
-        their_header = Header(tuple(next(source.batches()).header)) if source else header
+        their_header = Header.of(next(source.batches())) if source else header
         fields = self._bound(key["fields"].names(), header)
         # A column that either table lacks is reported once, as that table's header error.
         if fields and theirs(their_header) is None and schema._absent:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from dqmill.tables import limits
+from dqmill.tables.cell_text import note_types
 from dqmill.tables.errors import (
     AmbiguousFileError,
     EmptyFileError,
@@ -191,6 +192,7 @@ def parse(text: OpenText, options: Options) -> Content:
 def _content(kind: str, records: Iterator[tuple[int, Any]]) -> Content:
     grids: list[Grid] = []
     names: dict[str, None] = {}
+    types: dict[int, frozenset[str]] = {}
     shape, count, filled = None, 0, 0
     while batch := list(islice(records, _ROWS_AT_ONCE)):
         shape = shape or type(batch[0][1])
@@ -206,18 +208,20 @@ def _content(kind: str, records: Iterator[tuple[int, Any]]) -> Content:
         if shape is dict:
             names |= {key: None for record in values for key in record}
             limits.check_area(count if len(names) > 100 else 1, len(names))
-        cells = (map(record.get, names) for record in values) if shape is dict else values
+        cells = [[*map(record.get, names)] for record in values] if shape is dict else values
+        seen = {tuple(map(type, row)) for row in cells}
+        note_types(types, ([float if kind is Number else kind for kind in row] for row in seen))
         rows = [[cell if isinstance(cell, str) else _text(cell) for cell in row] for row in cells]
         grids.append(Grid.from_rows(rows, lines))
     if not filled:
         raise EmptyFileError("The JSON holds no records.")
     if shape is list:
-        return Content(kind, iter(grids))
+        return Content(kind, iter(grids), types=types)
     for grid in grids:
         grid.widths[:] = len(names)
     # An escape can spell half a character, which no file can hold.
     header = [name.encode(errors="replace").decode() for name in names]
-    return Content(kind, iter(grids), header, verbatim=True)
+    return Content(kind, iter(grids), header, verbatim=True, types=types)
 
 
 def _text(value: Any) -> str:

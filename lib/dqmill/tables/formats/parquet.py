@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 from dqmill.tables import limits
-from dqmill.tables.cell_text import column_text, has_times
+from dqmill.tables.cell_text import column_text, has_times, types_of
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.formats import OpenFile
 from dqmill.tables.grid import Content, Grid
@@ -35,7 +35,8 @@ def parse(source: OpenFile, options: Options) -> Content:
         )
     except _DAMAGE as error:
         raise _damaged(error) from None
-    return Content("parquet", _grids(file, size), names, verbatim=True)
+    types = dict(enumerate(map(types_of, schema.types)))
+    return Content("parquet", _grids(file, size), names, verbatim=True, types=types)
 
 
 def _grids(file: pyarrow.parquet.ParquetFile, size: int) -> Iterator[Grid]:

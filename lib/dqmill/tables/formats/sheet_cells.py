@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from dqmill.tables import limits
-from dqmill.tables.cell_text import cell_text
+from dqmill.tables.cell_text import cell_text, note_types
 from dqmill.tables.formats.number_formats import Spellers
 from dqmill.tables.grid import Content, Grid
 from dqmill.tables.header import MOST_TITLES, YEAR
@@ -49,6 +49,8 @@ class SheetCells:
     spellers: Spellers = field(default_factory=dict)
     merged: list[Range] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    types: dict[int, frozenset[str]] = field(default_factory=dict)
+    _row_types: set[tuple[type, ...]] = field(default_factory=set)
 
     @property
     def left(self) -> int:
@@ -65,6 +67,8 @@ class SheetCells:
     def grids(self) -> Iterator[Grid]:
         rows, line = self._filled_down(), 1
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            note_types(self.types, self._row_types, self.left)
+            self._row_types.clear()
             yield Grid.from_rows(batch, range(line, line + len(batch)))
             line += len(batch)
 
@@ -78,6 +82,7 @@ class SheetCells:
             if row == blank:
                 yield blank
                 continue
+            self._row_types.add(tuple(map(type, row)))
             texts = [
                 cell
                 if type(cell) is str

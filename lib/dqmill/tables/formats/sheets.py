@@ -92,7 +92,13 @@ def _parse(source: OpenFile, options: Options) -> Iterator[Content]:
             cells.spellers = (xls_spellers if kind == "xls" else ods_spellers)(stream, sheet.name)
         cells.spellers = without_sole_currencies(cells.spellers)
         yield Content(
-            kind, cells.grids(), sheet=sheet.name, notes=notes, spans=cells.spans(), left=cells.left
+            kind,
+            cells.grids(),
+            sheet=sheet.name,
+            notes=notes,
+            spans=cells.spans(),
+            left=cells.left,
+            types=cells.types,
         )
 
 
