@@ -57,6 +57,9 @@ class _CheckOperator(BaseOperator):
         from dqmill.check import History
 
         given = {key: value for key, value in options.items() if value is not None}
+        if isinstance(limits := given.get("thresholds"), Mapping):
+            # Airflow fills in a mapping's values only, and these metrics are its keys.
+            given["thresholds"] = {self.render_template(k, context): v for k, v in limits.items()}
         if given.get("against") == "builds" and not store:
             raise DqError("A history of builds needs store=, where each build is recorded.")
         if given.get("against", "periods") == "periods" and context.get("logical_date"):

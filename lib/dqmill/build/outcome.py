@@ -30,7 +30,8 @@ class CheckOutcome:
 def has_checks(plan: BuildPlan) -> bool:
     """A misplaced or misnamed `datavalid.yml` counts, so that the checks can refuse it."""
     checks = plan.disk.listing(os.path.join(plan.root, "checks"))
-    return bool(checks) or any(
+    has_package = plan.disk.exists(os.path.join(plan.graph.data_dir, "fuse", "datapackage.json"))
+    return bool(checks or has_package) or any(
         plan.disk.exists(os.path.join(folder, name))
         for folder in (plan.graph.data_dir, plan.root)
         for name in ("datavalid.yml", "datavalid.yaml")

@@ -1,4 +1,4 @@
-"""Every check of a project: the files of `datavalid.yml`, and what `checks/` names."""
+"""Every check of a project: `datavalid.yml`, the keys of its package, and what `checks/` names."""
 
 import hashlib
 import os
@@ -24,8 +24,10 @@ from dqmill.rules import (
     Schema,
     Source,
     TableResult,
+    has_foreign_keys,
     is_earlier,
     load_rules,
+    package_jobs,
     refuse_misspelt,
     watched_files,
 )
@@ -50,6 +52,12 @@ class ProjectChecks:
         self.notes += self.datavalid.notes
         for name, schema in self.datavalid.files.items():
             self._add_tables(config.folder, name, schema)
+
+    def add_package(self) -> None:
+        """Only a package with foreign keys: any other repeats what `datavalid.yml` says."""
+        package = consult(self.project.data_dir / "fuse" / "datapackage.json")
+        if package.is_file() and has_foreign_keys(package):
+            self.jobs += package_jobs(package)
 
     def add_folder(self) -> None:
         used, unplaced = set(), []
@@ -204,6 +212,7 @@ def find_checks(folder: str | os.PathLike[str] | None = None) -> ProjectChecks:
     if schema_file.exists():
         checks.add_datavalid(Datavalid.of_project(checks.project))
     checks.add_folder()
+    checks.add_package()
     return checks
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 from urllib.parse import unquote
 
@@ -38,8 +38,16 @@ class BigQuery:
 
     def table(self) -> bigquery.Table:
         with _explained(self.name):
-            reference = bigquery.DatasetReference(*self.parts[:2]).table(self.parts[2])
-            return self._client.get_table(reference, RETRY, REQUEST_SECONDS)
+            return self._table_at(self.parts)
+
+    def look_up(self, parts: list[str]) -> bigquery.Table | None:
+        with _explained(self.name), suppress(api.NotFound):
+            return self._table_at(parts)
+        return None
+
+    def _table_at(self, parts: list[str]) -> bigquery.Table:
+        reference = bigquery.DatasetReference(*parts[:2]).table(parts[2])
+        return self._client.get_table(reference, RETRY, REQUEST_SECONDS)
 
     def rows(self, query: str | None) -> tuple[list[str], list[Any]]:
         return self.fetch(query or f"SELECT * FROM `{'.'.join(self.parts)}`")

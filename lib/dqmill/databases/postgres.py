@@ -50,12 +50,15 @@ class Postgres:
         if len(self.tables) != 1:
             advice = "End it like this: postgresql://host/database?table=payments"
             raise DqError("The URL must name one table.", file=self.name, advice=advice)
-        spellings = (self.tables[0].replace('"', ""), self.tables[0].lower())
-        quoted = [self.quoted(*spelling.split(".")) for spelling in spellings]
-        if not (found := self.execute(_FIND, *quoted).fetchone()):
+        if not (found := self.look_up(self.tables[0])):
             advice = "Name it as table=NAME or table=SCHEMA.NAME."
             raise DqError(f'There is no table "{self.tables[0]}".', file=self.name, advice=advice)
         return found
+
+    def look_up(self, name: str, *schema: str) -> tuple[str, str] | None:
+        spellings = (name.replace('"', ""), name.lower())
+        quoted = [self.quoted(*schema, *spelling.split(".")) for spelling in spellings]
+        return self.execute(_FIND, *quoted).fetchone()
 
     def quoted(self, *parts: str) -> str:
         return sql.Identifier(*parts).as_string(self.connection)

@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.drafts.formats import shapes_of
+from dqmill.drafts.keys import columns_of, references
 from dqmill.notes import say
 from dqmill.rules import (
     Header,
@@ -112,6 +113,8 @@ def draft_suite(name: str, batches: list[Source], report: Report) -> Suite:
         for found in shared
         if _suggest_column(suite, found, seen[found], tables, spelt[found])
     ]
+    for reference in references(batches, shared):
+        suite.expect_column_values_to_be_present_in_other_table(*reference)
     if unbounded:
         names = listed(unbounded, len(unbounded))
         say(f"These numbers and dates are left without a range: {names}.")
@@ -130,11 +133,7 @@ def _cells(batches: list[Source], names: list[str]) -> dict[str, list[pa.Chunked
     found = defaultdict(list)
     for batch in batches if names else ():
         if batch.size or batch.frame is not None:
-            parts = (
-                part.cells.rename_columns(Header(tuple(part.header)).names)
-                for part in batch.batches()
-            )
-            cells = pa.concat_tables(part.select(names) for part in parts)
+            cells = columns_of(batch, names)
             for name in names:
                 if len(filled := cells[name].drop_null()):
                     found[name].append(filled)

@@ -52,6 +52,7 @@ class History:
         if self.options.decimal == ",":
             raise DqError("A decimal comma is read in files only.", advice="Cast it in a view.")
         with connect(self.source) as table:
+            table.expose(self.options.date_column or "")
             return self._judge(table, store)
 
     @property

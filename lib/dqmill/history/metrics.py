@@ -108,16 +108,43 @@ def from_sql(
 ) -> Metric:
     """A user's aggregate. A text column is cast wherever it is used as a number or a date."""
     tree, casts = exp.Paren(this=_parsed(text, columns.table.dialect)), set()
-    uses = [(node, columns.find(node.name)) for node in tree.find_all(exp.Column)]
-    for node, name, wanted in [(node, name, _wanted_as(node)) for node, name in uses]:
+    uses = [
+        (node, *_path_of(node, columns), _wanted_as(node)) for node in tree.find_all(exp.Column)
+    ]
+    for node, name, fields, wanted in uses:
+        if fields:
+            node.replace(exp.Dot.build([column(name), *fields]))
+            continue
         if columns.kinds[name] != "text" or wanted is None:
-            node.replace(columns.as_it_is(name))
+            node.replace(_uncast(node, name, columns))
             continue
         if wanted == _ORDERED:
             wanted = "time" if is_time(name) else "number"
         casts.add((name, wanted))
         node.replace(columns.cast(name, wanted))
     return Metric(text, None, tree.this, threshold, frozenset(casts))
+
+
+def _path_of(node: exp.Column, columns: Columns) -> tuple[str, list[Expr]]:
+    """The column that a name means, and for `rec.amount` the fields within it."""
+    parts: list[Expr] = [part.copy() for part in node.parts]
+    holders = {name.lower(): name for name, kind in columns.kinds.items() if kind == "other"}
+    if len(parts) > 1 and parts[0].name.lower() not in holders:
+        parts = parts[1:] if parts[0].name == columns.table.node.name else parts
+    if len(parts) > 1 and (holder := holders.get(parts[0].name.lower())):
+        return holder, parts[1:]
+    return columns.find(".".join(part.name for part in parts)), []
+
+
+def _uncast(node: exp.Column, name: str, columns: Columns) -> Expr:
+    """In a warehouse, a column means what it does to the engine. A file's blank cell equals ''."""
+    if columns.table.dialect != "duckdb":
+        return column(name)
+    value, test = columns.as_it_is(name), node.find_ancestor(exp.EQ, exp.NEQ, exp.In, exp.AggFunc)
+    others = test.iter_expressions() if isinstance(test, exp.Predicate) else ()
+    if columns.kinds[name] == "text" and any(o.is_string and not o.name for o in others):
+        return sql("COALESCE(:x, '')", x=value)
+    return value
 
 
 def _parsed(text: str, dialect: str) -> Expr:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         unless,
         without,
     )
+    from dqmill.rules.other_tables import TABLE_ENDINGS, NoSuchTable, find_file, folders_near
     from dqmill.rules.outputs import (
         DICTIONARY,
         FAILING_ROWS,
@@ -56,7 +57,7 @@ if TYPE_CHECKING:
         TableResult,
     )
     from dqmill.rules.rule import Facts, Header, Judgement, Layout, Rule, RuleSet, listed, slug
-    from dqmill.rules.schema.package import is_package, package_jobs
+    from dqmill.rules.schema.package import has_foreign_keys, is_package, package_jobs
     from dqmill.rules.schema.table_schema import Schema
     from dqmill.rules.sources import Source, start_reading
     from dqmill.rules.structure import DUPLICATE_ROW

@@ -12,6 +12,7 @@ from dqmill.rules.results import Result, Status, TableResult
 from dqmill.rules.rule import SAMPLE_ROWS, Facts, Fault, Judgement, Layout, Rule
 from dqmill.rules.scan import Scan
 from dqmill.rules.structure import DUPLICATE_ROW
+from dqmill.tables import FILE_AND_LINE
 
 # Whole rows of a wider table, for a rule on each column, would grow as the square of its width.
 WHOLE_ROW_COLUMNS, LEADING_COLUMNS = 100, 10
@@ -40,7 +41,7 @@ class Samples:
         self._leading = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def of(self, rule: Rule, positions: np.ndarray) -> list[dict[str, str | None]]:
-        names = [] if self._is_whole else [*rule.columns, *rule.reads[:LEADING_COLUMNS]]
+        names = [] if self._is_whole else _telling(rule, self._cells.column_names)
         own = {name: self._cells[name] for name in names}
         rows = []
         for at in positions[: rule.sample_rows].tolist():
@@ -52,6 +53,11 @@ class Samples:
                 }
             rows.append(cells)
         return rows
+
+
+def _telling(rule: Rule, names: Sequence[str]) -> list[str]:
+    """What a row of a wide table keeps besides its leading columns."""
+    return [*rule.columns, *rule.reads[:LEADING_COLUMNS], *(n for n in FILE_AND_LINE if n in names)]
 
 
 def _abridged(text: str | None) -> str | None:
@@ -97,6 +103,8 @@ def finish_result(
 ) -> None:
     """Give a result its status, once its failing rows are counted, and add it to its table."""
     try:
+        if rule in layout.unmet:
+            raise layout.unmet[rule]
         judgement = rule.judge(facts) if rule.judge and facts else _SOUND
     except DqError as error:
         result.status, result.found = "error", str(error)
@@ -104,6 +112,8 @@ def finish_result(
         if judgement is not _SOUND or result.failed or not layout.rows:
             result.status = _status(rule, result, judgement, layout)
             _apply(judgement, result, table)
+            if judgement.rows:
+                result.rows = [failing_row(rule, at, _kept(rule, c)) for at, c in judgement.rows]
     if not rule.quiet or result.status not in ("pass", "empty"):
         table.results.append(result)
 
@@ -167,6 +177,13 @@ def failing_row(rule: Rule, line: int | None, cells: dict[str, str | None]) -> d
     values = [cells[name] for name in rule.columns]
     value = values[0] if len(values) == 1 else values or None
     return {"line": line, "column": ", ".join(rule.columns) or None, "value": value, "cells": cells}
+
+
+def _kept(rule: Rule, cells: dict[str, str | None]) -> dict[str, str | None]:
+    names = list(cells)
+    if len(names) > WHOLE_ROW_COLUMNS:
+        names = [*names[:LEADING_COLUMNS], *_telling(rule, names)]
+    return {name: _abridged(cells[name]) for name in names}
 
 
 def _status(rule: Rule, result: Result, judgement: Judgement, layout: Layout) -> Status:

@@ -185,7 +185,14 @@ def _place(row: dict[str, Any]) -> str:
         return f"{place}: {_quoted(row['value'])}" if row.get("value") else place
     value = row["value"] if row["column"] else list(row["cells"].values())
     values = value if isinstance(value, list) else [value]
-    return f"{place}: {_cut(', '.join(map(_quoted, values)), 2 * _VALUE_WIDTH)}"
+    shown = _cut(", ".join(map(_quoted, values)), 2 * _VALUE_WIDTH)
+    return f"{place}: {shown}{_origin(row['cells'])}"
+
+
+def _origin(cells: dict[str, str | None]) -> str:
+    """Where a row of a built table was published, and so where it can be corrected."""
+    file, line = cells.get("source_file"), cells.get("source_line")
+    return f" (from {_cut(f'{file}, line {line}', 2 * _VALUE_WIDTH)})" if file and line else ""
 
 
 def _quoted(value: str | None) -> str:

@@ -14,12 +14,14 @@ from dqmill.tables import unique_names
 if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
+    from dqmill.core import DqError
     from dqmill.rules.expressions import Expr
     from dqmill.rules.sources import Source
     from dqmill.tables import Note, Table
     from sqlglot import exp
 
 SAMPLE_ROWS = 20
+ORPHAN_ADVICE = "Add the row that is referred to, or correct the reference."
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,23 @@ class Fault(NamedTuple):
 
 
 class Queryable(Protocol):
-    """A table in a warehouse, for rules that bring a query of their own."""
+    """A table, for rules that bring a query of their own or name another table."""
 
+    name: str
     node: exp.Table
 
+    @property
+    def columns(self) -> Mapping[str, str]: ...
+
+    def text(self, name: str) -> Expr: ...
+
+    def other(self, name: str) -> Queryable:
+        """The table that a rule on this one means by a name. It may be this very one."""
+
+    def run(self, select: exp.Query) -> list[tuple[Any, ...]]: ...
+
+
+class InEngine(Queryable, Protocol):
     def run_as_written(self, select: Expr) -> list[tuple[Any, ...]]: ...
 
 
@@ -92,8 +107,10 @@ class Layout:
     rows: int = 0
     first_line: int = 0
     notes: dict[str, list[Note]] = field(default_factory=dict)
-    remote: Queryable | None = None
+    remote: InEngine | None = None
     remarks: list[str] = field(default_factory=list)
+    # The foreign keys whose parent could not be had.
+    unmet: dict[Rule, DqError] = field(default_factory=dict)
 
     def noted(self, kind: str) -> Sequence[Note]:
         return self.notes.get(kind, ())
@@ -123,12 +140,14 @@ class Judgement(NamedTuple):
     note: str | None = None
     # How many failures there are, where neither rows nor faults count them.
     failures: int = 1
+    # Failing rows to show, each as its line and its cells.
+    rows: Sequence[tuple[int | None, dict[str, str | None]]] = ()
 
 
 class Parent(NamedTuple):
-    """The keys that a foreign key may hold. Without a source, they are in the same table."""
+    """The keys that a foreign key may hold: a source's, a named table's, or the table's own."""
 
-    source: Source | None
+    source: Source | str | None
     key: Callable[[Header], Expr | None]
 
 
@@ -149,6 +168,8 @@ class Rule:
     key: tuple[Expr, ...] = ()
     # With a parent, a row fails when the parent lacks its one key.
     parent: Parent | None = None
+    # The names of the other tables on which its verdict rests.
+    other_tables: tuple[str, ...] = ()
     # For `judge`: aggregates over the selected rows, and a value whose occurrences are counted.
     metrics: Mapping[str, Expr] = field(default_factory=dict)
     tally: Expr | None = None

@@ -11,11 +11,14 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+from dqmill.core import DqError
 from dqmill.rules.arrays import NO_ROWS, among_sorted, text_array, to_numpy
 from dqmill.rules.duck import METRICS_A_QUERY, Query, positional
 from dqmill.rules.expressions import Expr, all_of
+from dqmill.rules.other_tables import find_file
 from dqmill.rules.plan import QueryPlan, run_section
 from dqmill.rules.rule import Header, Layout, Parent, Rule
+from dqmill.rules.sources import Source
 from dqmill.tables import Table, numbers
 
 MEMORY_BYTES = 640 * 2**20
@@ -225,6 +228,23 @@ class Scan:
         return near[among_sorted(hashes[near], repeated)]
 
     def _orphans(self, rule: Rule, parent: Parent) -> np.ndarray:
+        if not isinstance(parent.source, str):
+            return self._absent_from(rule, parent)
+        # Tables in different folders may mean different files by one name.
+        found, by_file = [NO_ROWS], {}
+        for part, layout in enumerate(self.layouts):
+            try:
+                file = find_file(parent.source, layout.source)
+                if file.path not in by_file:
+                    by_file[file.path] = self._absent_from(rule, parent._replace(source=file))
+            except DqError as error:
+                layout.unmet[rule] = error
+                continue
+            first, last = np.searchsorted(by_file[file.path], self.starts[part : part + 2])
+            found.append(by_file[file.path][first:last])
+        return np.concatenate(found)
+
+    def _absent_from(self, rule: Rule, parent: Parent) -> np.ndarray:
         query = Query(self.plan.header)
         key, where = query.bind(rule.key[0]), query.bind(all_of(rule.scope))
         if parent.source is None:
@@ -281,7 +301,7 @@ def _with_rows_of_blanks(batch: Table) -> Table:
 
 
 def _keys_of(parent: Parent) -> pa.Table:
-    assert parent.source
+    assert isinstance(parent.source, Source)
     found = []
     for batch in parent.source.batches():
         header = Header.of(batch)

@@ -1,11 +1,12 @@
 """Rules in BigQuery's SQL."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from dqmill.databases import BigQuery, Remote, open_bigquery
-from dqmill.rules import Expr, sql
+from dqmill.rules import Expr, NoSuchTable, column, sql
 from dqmill.warehouses.table import Kind, RemoteTable, table_node
 from dqmill.warehouses.translation import Translator, call, is_call, share_of
 from sqlglot import exp
@@ -18,6 +19,9 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(["STRING", "TIME"], "text"),
     "DATE": "date",
 }
+_INGESTED = "_PARTITIONTIME"
+# Where a table's node keeps the filter without which BigQuery would refuse to read it.
+_REQUIRED_FILTER = "dq_partitions"
 
 
 class BigQuerySql(Translator):
@@ -80,18 +84,53 @@ def _with_windows(select: exp.Select) -> exp.Select:
     return select.from_(below.subquery("dq_windows", copy=False), copy=False)
 
 
+def _with_required_filters(query: Expr) -> Expr:
+    """They let every partition through. A query's own filter still prunes, and the cap holds."""
+    query = query.copy()
+    for table in [t for t in query.find_all(exp.Table) if _REQUIRED_FILTER in t.meta]:
+        name, lowest = table.meta[_REQUIRED_FILTER]
+        every = sql("(:x IS NULL OR :x >= :lowest)", x=column(name), lowest=lowest)
+        select = table.parent_select
+        if select and isinstance(table.parent, exp.From) and not select.args.get("joins"):
+            select.where(every, copy=False)
+        else:
+            alias = table.args.pop("alias", None)
+            rows = exp.select("*").from_(table.copy()).where(every)
+            table.replace(exp.Subquery(this=rows, alias=alias))
+    return query
+
+
 class _Table(RemoteTable):
     translator = BigQuerySql()
 
-    def __init__(self, project: BigQuery) -> None:
+    def __init__(self, project: BigQuery, parts: list[str], described: Any) -> None:
         self._project = project
         kinds: dict[str, Kind] = {
             field.name: "other"
             if field.mode == "REPEATED"
             else _KINDS.get(field.field_type, "other")
-            for field in project.table().schema
+            for field in described.schema
         }
-        super().__init__(project.name, table_node(*project.parts), kinds)
+        super().__init__(project.name, table_node(*parts), kinds)
+        by_time, by_range = described.time_partitioning, described.range_partitioning
+        if by_time and not by_time.field:
+            self._hidden[_INGESTED] = "timestamp"
+            if by_time.type_ == "DAY":
+                self._hidden["_PARTITIONDATE"] = "date"
+        if described.require_partition_filter and (partitions := by_time or by_range):
+            lowest = "0001-01-01" if by_time else -(2**63)
+            self.node.meta[_REQUIRED_FILTER] = partitions.field or _INGESTED, lowest
+
+    def run_as_written(self, select: Expr) -> list[tuple[Any, ...]]:
+        return super().run_as_written(_with_required_filters(select))
+
+    def _open_other(self, name: str) -> RemoteTable:
+        given = name.rsplit(".", 2)
+        parts = [*(part.name for part in self.node.parts[: -len(given)]), *given]
+        is_name = all(parts) and not re.search(r"[`\\/?#]", name)
+        if not is_name or not (described := self._project.look_up(parts)):
+            raise NoSuchTable(f'There is no table "{".".join(parts)}".')
+        return _Table(self._project, parts, described)
 
     def _fetch(self, query: str) -> list[Any]:
         return self._project.fetch(query)[1]
@@ -100,4 +139,4 @@ class _Table(RemoteTable):
 @contextmanager
 def open_table(remote: Remote) -> Iterator[RemoteTable]:
     with open_bigquery(remote) as project:
-        yield _Table(project)
+        yield _Table(project, project.parts, project.table())

@@ -7,7 +7,7 @@ from typing import Any
 import psycopg
 from dqmill.core import DqError
 from dqmill.databases import Postgres, Remote, open_postgres
-from dqmill.rules import Expr, sql
+from dqmill.rules import Expr, NoSuchTable, sql
 from dqmill.warehouses import regex
 from dqmill.warehouses.table import Kind, RemoteTable, table_node
 from dqmill.warehouses.translation import Translator, call, is_call, share_of
@@ -54,8 +54,8 @@ class _Postgres(Translator):
 class _Table(RemoteTable):
     translator = _Postgres()
 
-    def __init__(self, server: Postgres) -> None:
-        self._server, node = server, table_node(*server.find_table())
+    def __init__(self, server: Postgres, schema: str, name: str) -> None:
+        self._server, node = server, table_node(schema, name)
         columns = server.execute(f"SELECT * FROM {node.sql('postgres')} LIMIT 0").description or []
         kinds = {server.connection.adapters.types[own].oid: kind for own, kind in _KINDS.items()}
         found = {column.name: kinds.get(column.type_code, "other") for column in columns}
@@ -67,6 +67,12 @@ class _Table(RemoteTable):
             if (known := types.get(column.type_code)) and known.oid == column.type_code
         }
 
+    def _open_other(self, name: str) -> RemoteTable:
+        schema = [] if "." in name else [self.node.db]
+        if not (found := self._server.look_up(name, *schema)):
+            raise NoSuchTable(f'There is no table "{".".join([*schema, name])}".')
+        return _Table(self._server, *found)
+
     def _fetch(self, query: str) -> list[Any]:
         try:
             return self._server.execute(query).fetchall()
@@ -77,4 +83,4 @@ class _Table(RemoteTable):
 @contextmanager
 def open_table(remote: Remote) -> Iterator[RemoteTable]:
     with open_postgres(remote) as server:
-        yield _Table(server)
+        yield _Table(server, *server.find_table())

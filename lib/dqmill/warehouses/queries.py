@@ -7,6 +7,7 @@ from dqmill.rules import (
     SHARED,
     Expr,
     Rule,
+    Source,
     all_of,
     column,
     missing,
@@ -156,10 +157,11 @@ class Queries:
         return select.group_by(found.copy(), copy=False).limit(limit, copy=False)
 
     def _orphans(self, rule: Rule, rows: Expr, key: Expr) -> Expr:
-        if rule.parent is None or rule.parent.source is not None:
+        if rule.parent is None or isinstance(name := rule.parent.source, Source):
             raise self._table.translator.cannot("its foreign key refers to a file")
-        known = self._rows.bind(all_of([rule.parent.key(self._table.header)]))
-        parents = _select([exp.alias_(known, "dq_known")], self._rows.source(known)).distinct()
+        theirs = Rows(table := self._table.other(name) if name else self._table)
+        known = theirs.bind(all_of([rule.parent.key(table.header)]))
+        parents = _select([exp.alias_(known, "dq_known")], theirs.source(known)).distinct()
         absent = exp.alias_(missing(exp.var("dq_known")), "dq_fails")
         joined = _select([exp.Star(), absent], rows).join(
             parents.subquery("dq_parents", copy=False),

@@ -5,10 +5,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from dqmill.core import DqError
 from dqmill.databases import Remote, spark_errors, spark_frame
-from dqmill.rules import Expr, literal, sql
+from dqmill.rules import Expr, NoSuchTable, literal, sql
 from dqmill.warehouses import regex
 from dqmill.warehouses.table import Kind, RemoteTable, table_node
 from dqmill.warehouses.translation import Translator, call, is_call, share_of
@@ -58,15 +59,27 @@ class _Spark(Translator):
 class _Table(RemoteTable):
     translator = _Spark()
 
-    def __init__(self, name: str, frame: DataFrame, view: str) -> None:
+    def __init__(self, name: str, frame: DataFrame, node: exp.Table, listed_as: str) -> None:
         if len(set(frame.columns)) < len(frame.columns):
             raise DqError("Two columns have one name.", file=name, advice="Rename one of them.")
         kinds = {
             column: _KINDS.get(re.split(r"\W", kind)[0], "other") for column, kind in frame.dtypes
         }
-        super().__init__(name, table_node(view), kinds)
+        super().__init__(name, node, kinds)
+        # Its name in the catalogue, where it has one.
+        self._listed_as = listed_as
         self.type_names = dict(frame.dtypes)
         self._session = frame.sparkSession
+
+    def _open_other(self, name: str) -> RemoteTable:
+        home = [] if "." in name else self._listed_as.split(".")[:-1]
+        node = table_node(*home, *name.split("."))
+        if (listed_as := ".".join([*home, name])).lower() == self._listed_as.lower():
+            return self
+        with spark_errors(self.name):
+            if not self._session.catalog.tableExists(node.sql("spark")):
+                raise NoSuchTable(f'There is no table "{listed_as}".')
+            return _Table(self.name, self._session.table(node.sql("spark")), node, listed_as)
 
     def _fetch(self, query: str) -> list[Any]:
         with spark_errors(self.name):
@@ -88,7 +101,8 @@ def open_table(remote: Remote) -> Iterator[RemoteTable]:
                 session.conf.set(key, value)
             frame.createTempView(view)
             undo.callback(_quietly, session.catalog.dropTempView, view)
-        yield _Table(remote.name, frame, view)
+        listed_as = unquote(urlsplit(remote.url).path).removeprefix("/")
+        yield _Table(remote.name, frame, table_node(view), listed_as)
 
 
 def _quietly(undo: Any, *arguments: object) -> None:

@@ -28,6 +28,8 @@ class RemoteTable(ABC):
     def __init__(self, name: str, node: exp.Table, columns: dict[str, Kind]) -> None:
         self.name, self.node, self.columns = name, node, columns
         self.dialect = self.translator.dialect
+        self._hidden: dict[str, Kind] = {}
+        self._others: dict[str, RemoteTable] = {}
         # The engine's own name for a type, where that says more than the column's kind.
         self.type_names: dict[str, str] = {}
 
@@ -35,6 +37,18 @@ class RemoteTable(ABC):
     def header(self) -> Header:
         types = (self.type_names.get(n, k) if k == "other" else k for n, k in self.columns.items())
         return Header(tuple(self.columns), tuple(frozenset([kind]) for kind in types), "warehouse")
+
+    def other(self, name: str) -> "RemoteTable":
+        """A table of the same connection. A bare name is one of this table's schema or dataset."""
+        if name not in self._others:
+            found = self._open_other(name)
+            self._others[name] = self if found.node == self.node else found
+        return self._others[name]
+
+    def expose(self, name: str) -> None:
+        """Count a column that `SELECT *` leaves out, if this names one, among the others."""
+        if kind := self._hidden.get(name.upper()):
+            self.columns[name.upper()] = kind
 
     def run(self, select: exp.Query) -> list[tuple[Any, ...]]:
         """The rows of a query that was written as for DuckDB."""
@@ -85,6 +99,10 @@ class RemoteTable(ABC):
         # Every engine reads a bare literal in the column's own type.
         spell = _first_day_from if self.columns[name] == "date" else str
         return sql(template, x=column(name), start=spell(start), end=spell(end))
+
+    @abstractmethod
+    def _open_other(self, name: str) -> "RemoteTable":
+        """Raises `NoSuchTable` if there is none."""
 
     @abstractmethod
     def _fetch(self, query: str) -> Iterable[Iterable[Any]]: ...

@@ -29,6 +29,7 @@ from dqmill.rules.expectations import (
     columns,
     distribution,
     formats,
+    keys,
     table,
     values,
 )
@@ -36,12 +37,11 @@ from dqmill.rules.expectations.catalogue import BUILDERS, Builder
 from dqmill.rules.expectations.conditions import condition
 from dqmill.rules.expectations.missing import missing_words, with_missing
 from dqmill.rules.expectations.result_fields import with_result_fields
-from dqmill.rules.expectations.table import READING_OTHER_TABLES
 from dqmill.rules.orderings import rules_for_orderings
 from dqmill.rules.rule import Facts, Header, Judgement, Rule, RuleSet, fitted
 
 # Each of these modules adds its expectations to BUILDERS. Those that go row by row take `mostly`.
-_PER_ROW = (values, formats, columns)
+_PER_ROW = (values, formats, keys, columns)
 _ON_THE_WHOLE = (aggregates, distribution, table)
 _SUITE_KEYS = ["expectations", "suite_parameters", "evaluation_parameters", "meta"]
 _OTHER_SUITE_KEYS = ["expectation_suite_name", "data_asset_type", "ge_cloud_id"]
@@ -161,7 +161,7 @@ class Suite(RuleSet):
         text = json.dumps(
             [self.expectations, self.parameters, self.meta.get(MISSING_VALUES)], default=str
         )
-        if "now()" in text or any(rule.name in READING_OTHER_TABLES for rule in self._rules):
+        if "now()" in text or any(rule.other_tables for rule in self._rules):
             return None
         return Node(text).fingerprint()
 

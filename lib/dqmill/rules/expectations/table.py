@@ -1,21 +1,30 @@
-"""Expectations on a table's columns and size, and those written as queries."""
+"""Expectations on a table's columns and size, on other tables, and those written as queries."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
+from dqmill.core import DqError
 from dqmill.notes import counted
+from dqmill.rules import expressions
 from dqmill.rules.expectations.aggregates import ADVICE, observed
 from dqmill.rules.expectations.catalogue import Bounds, expectation, rule
-from dqmill.rules.expectations.queries import LINE, Select, other_table
-from dqmill.rules.rule import Facts, Fault, Judgement, Rule, listed
+from dqmill.rules.expectations.queries import Found, Select
+from dqmill.rules.expressions import Expr, sql
+from dqmill.rules.other_tables import LocalTable, column_of, table_at_hand, table_name
+from dqmill.rules.rule import SAMPLE_ROWS, Facts, Fault, Header, Judgement, Queryable, Rule, listed
+from dqmill.tables import numbers
+from sqlglot import exp
 
-# Their results depend on more than the table that is checked.
-READING_OTHER_TABLES = [
-    "expect_table_row_count_to_equal_other_table",
-    "expect_query_results_to_match_comparison",
-]
+# A warehouse sends no more rows than this to be compared.
+MOST_COMPARED_ROWS = 100_000
+# Decimals add up alike in any order and on any engine, as doubles do not.
+_EXACT = "TRY_CAST(:x AS DECIMAL(38, 9))"
+_SUMS = {"sum": f"SUM({_EXACT})", "unread": f"COUNT(:x) - COUNT({_EXACT})"}
+_DISAGREE = "Find which of the tables has lost, gained or changed rows."
 
 
 def _on_table(expected: str, judge: Callable[[Facts], Judgement]) -> Rule:
@@ -108,15 +117,52 @@ def expect_table_columns_to_match_set(
     return _on_table(f"the columns must {words} {listed(column_set or [])}", judge)
 
 
+def _measured(table: Queryable, values: Iterable[Expr]) -> tuple[Any, ...]:
+    outputs = (exp.alias_(value, f"dq_a{number}") for number, value in enumerate(values))
+    return table.run(exp.select(*outputs).from_(table.node.copy()))[0]
+
+
 @expectation
 def expect_table_row_count_to_equal_other_table(other_table_name: str) -> Rule:
     def judge(facts: Facts) -> Judgement:
-        other = other_table(other_table_name, facts.layout.source)
-        count = sum(len(batch.lines) for batch in other.batches())
+        other = table_at_hand(facts).other(other_table_name)
+        [count] = _measured(other, [sql("COUNT(*)")])
         verdict = observed(facts.selected == count, {"self": facts.selected, "other": count})
         return verdict._replace(found=f"found {facts.selected:,} against {count:,}")
 
-    return _on_table(f"there must be as many rows as in {other_table_name}", judge)
+    expected = f"there must be as many rows as in {table_name(other_table_name)}"
+    return rule(expected, judge=judge, advice=_DISAGREE, other_tables=(other_table_name,))
+
+
+@expectation
+def expect_column_sum_to_equal_other_table(
+    column: str, other_table_name: str, other_column: str | None = None, tolerance: float = 0
+) -> Rule:
+    if tolerance < 0:
+        raise DqError("The tolerance cannot be negative.")
+    name, theirs = table_name(other_table_name), other_column or column
+
+    def judge(facts: Facts) -> Judgement:
+        other = table_at_hand(facts).other(name)
+        text = other.text(column_of(name, Header(tuple(other.columns)), theirs))
+        total, unread = _measured(other, (sql(template, x=text) for template in _SUMS.values()))
+        for count, table in ((facts.metrics.get("unread"), "this table"), (unread, name)):
+            if count:
+                return Judgement(False, f"{counted(count, 'cell')} of {table} cannot be added up")
+        own, total = (Decimal(str(value or 0)) for value in (facts.metrics.get("sum"), total))
+        agree = abs(own - total) <= Decimal(str(tolerance))
+        verdict = observed(agree, {"self": float(own), "other": float(total)})
+        return verdict._replace(found=f"found {own.normalize():,f} against {total.normalize():,f}")
+
+    within = f", to within {tolerance}" if tolerance else ""
+    return rule(
+        f'the sum must equal that of "{theirs}" in {name}{within}',
+        column,
+        metrics={key: sql(text, x=expressions.column(column)) for key, text in _SUMS.items()},
+        judge=judge,
+        advice=_DISAGREE,
+        other_tables=(name,),
+    )
 
 
 @expectation
@@ -124,19 +170,32 @@ def unexpected_rows_expectation(unexpected_rows_query: str) -> Rule:
     select = Select(unexpected_rows_query)
 
     def judge(facts: Facts) -> Judgement:
-        lines: list[int] = []
-        if remote := facts.layout.remote:
-            count = select.count_in(remote)
-        else:
-            found = select.on(*facts.cells())
-            count = found.num_rows
-            lines = found[LINE].to_pylist() if found.column_names.count(LINE) == 1 else []
-        verdict, told = observed(not count, count), counted(count, "unexpected row")
-        faults = [Fault(line) for line in lines if line]
-        return verdict._replace(found=told, faults=faults, failures=count)
+        found = select.run(table := table_at_hand(facts), SAMPLE_ROWS)
+        return observed(not found.total, found.total)._replace(
+            found=counted(found.total, "unexpected row"),
+            faults=[Fault(line) for line in found.lines],
+            failures=found.total,
+            rows=_own_rows(table, found),
+        )
 
     expected = f"this query must find no rows: {' '.join(unexpected_rows_query.split())}"
-    return rule(expected, judge=judge)
+    return rule(expected, judge=judge, other_tables=select.other_tables)
+
+
+def _own_rows(table: Queryable, found: Found) -> list[tuple[int | None, dict[str, Any]]]:
+    """Only the checked table's columns are shown: another table's may be private."""
+    if isinstance(table, LocalTable):
+        cells, lines = table.cells
+        places = np.flatnonzero(np.isin(lines, found.lines))[:SAMPLE_ROWS]
+        rows = cells.take(numbers(places)).to_pylist() if len(places) else []
+        return list(zip(lines[places].tolist(), rows, strict=True))
+    names = [name.lower() for name in found.names]
+    own = {name: names.index(name.lower()) for name in table.columns if name.lower() in names}
+    return [
+        (None, {name: None if row[at] is None else str(row[at]) for name, at in own.items()})
+        for row in found.rows
+        if own and len(row) == len(names)
+    ]
 
 
 @expectation
@@ -144,21 +203,28 @@ def expect_query_results_to_match_comparison(
     base_query: str, comparison_data_source_name: str, comparison_query: str, mostly: float = 1
 ) -> Rule:
     base, comparison = Select(base_query), Select(comparison_query)
+    name = table_name(comparison_data_source_name)
 
     def judge(facts: Facts) -> Judgement:
-        other = other_table(comparison_data_source_name, facts.layout.source)
-        ours, theirs = _rows(base.on(*facts.cells())), _rows(comparison.on_source(other))
+        table = table_at_hand(facts)
+        ours, theirs = _rows(base, table), _rows(comparison, table.other(name))
         total = max(ours.total(), theirs.total())
         wrong = total - (ours & theirs).total()
         details = {"unexpected_count": wrong, "unexpected_percent": 100 * wrong / max(total, 1)}
         passed = not wrong or (total - wrong) / total >= mostly
         return Judgement(passed, f"{wrong:,} of {counted(total, 'row')} differ", details)
 
-    return _on_table(f"the query must give the same rows on {comparison_data_source_name}", judge)
+    expected = f"the query must give the same rows on {name}"
+    return rule(expected, judge=judge, advice=ADVICE, other_tables=(name,))
 
 
-def _rows(found: Any) -> Counter[tuple[object, ...]]:
-    columns = zip(found.column_names, found.columns, strict=True)
-    cells = (column.to_pylist() for name, column in columns if name != LINE)
-    rows = zip(*cells, strict=True)
-    return Counter(tuple(repr(c) if isinstance(c, list | dict) else c for c in row) for row in rows)
+def _rows(select: Select, table: Queryable) -> Counter[tuple[object, ...]]:
+    is_local = isinstance(table, LocalTable)
+    found = select.run(table, None if is_local else MOST_COMPARED_ROWS)
+    if not is_local and found.total > MOST_COMPARED_ROWS:
+        problem = f"The query gives more than {MOST_COMPARED_ROWS:,} rows to compare."
+        raise DqError(problem, advice="Join the tables in an unexpected_rows_expectation.")
+    return Counter(
+        tuple(repr(cell) if isinstance(cell, list | dict) else cell for cell in row)
+        for row in found.rows
+    )

@@ -57,6 +57,12 @@ def package_jobs(path: str | os.PathLike[str], **options: bool) -> list[Job]:
     return jobs
 
 
+def has_foreign_keys(path: str | os.PathLike[str]) -> bool:
+    schemas = [resource["schema"] for resource in load_rules(path)["resources"].each()]
+    at_hand = [s for s in schemas if s and not (isinstance(s.value, str) and "://" in s.value)]
+    return any(_inline(schema)["foreignKeys"].value for schema in at_hand)
+
+
 def _schema_of(resource: Node) -> Node:
     """The dialect's `nullSequence` is one more missing value."""
     schema = inline(resource["schema"])

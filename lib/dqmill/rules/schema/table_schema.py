@@ -7,7 +7,18 @@ from typing import Any, Self
 from dqmill.core import Node, as_node
 from dqmill.rules.documents import load_rules, refuse_misspelt
 from dqmill.rules.expressions import Expr, all_of, any_of, present, sql
-from dqmill.rules.rule import Fault, Header, Layout, Parent, Rule, RuleSet, listed, slug
+from dqmill.rules.other_tables import column_of, table_name
+from dqmill.rules.rule import (
+    ORPHAN_ADVICE,
+    Fault,
+    Header,
+    Layout,
+    Parent,
+    Rule,
+    RuleSet,
+    listed,
+    slug,
+)
 from dqmill.rules.schema.fields import Field, missing_values, unique_rule
 from dqmill.rules.sources import Source
 from dqmill.rules.structure import line_rule
@@ -154,33 +165,53 @@ class Schema(RuleSet):
     def _foreign_key(self, key: Node, header: Header) -> Iterator[Rule]:
         reference = key["reference"]
         target = reference["resource"].get(str, "")
-        source, schema = None, self
+        own, source, schema = key["fields"].names(), None, self
+        if target not in ("", "self") and not reference["package"] and not self.parents:
+            with reference["resource"].blamed():
+                parent = Parent(table_name(target), self._key_like(own, reference))
+            if fields := self._bound(own, header):
+                yield _foreign_key_rule(fields, reference, parent)
+            return
         if target not in ("", "self") or reference["package"]:
             if target not in self.parents or reference["package"]:
                 advice = "Check the datapackage.json that holds both tables."
                 raise reference.error(f'The table "{target}" is not at hand.', advice)
-            if (parent := self.parents[target]) is None:
+            if (resource := self.parents[target]) is None:
                 return
-            source, schema = parent
+            source, schema = resource
         theirs = schema.key_for(schema.known(reference["fields"]))
         their_header = Header.of(next(source.batches())) if source else header
-        fields = self._bound(key["fields"].names(), header)
+        fields = self._bound(own, header)
         # A column that either table lacks is reported once, as that table's header error.
         if fields and theirs(their_header) is None and schema._absent:
             raise reference.error("The table that is referred to lacks these columns.")
         if fields and theirs(their_header) is not None:
-            sound = [sql(":x IS NOT NULL OR NOT :f", x=f.value, f=f.filled) for f in fields]
-            yield Rule(
-                "foreign-key",
-                f"each value must be in {listed(reference['fields'].names())} "
-                f"of {target or 'this table'}",
-                tuple(field.name for field in fields),
-                "Add the row that is referred to, or correct the reference.",
-                applies=all_of([any_of(present(field.value) for field in fields), *sound]),
-                key=(_key_text(fields),),
-                parent=Parent(source, theirs),
-                after_structure=True,
-            )
+            yield _foreign_key_rule(fields, reference, Parent(source, theirs))
+
+    def _key_like(self, own: list[str], reference: Node) -> Callable[[Header], Expr]:
+        """The key of a table that has no schema here is read as the fields that refer to it."""
+
+        def key(header: Header) -> Expr:
+            table, names = reference["resource"].value, reference["fields"].names()
+            columns = [column_of(table, header, name) for name in names]
+            return _key_text([self._compile(*pair)[0] for pair in zip(own, columns, strict=True)])
+
+        return key
+
+
+def _foreign_key_rule(fields: list[Field], reference: Node, parent: Parent) -> Rule:
+    sound = [sql(":x IS NOT NULL OR NOT :f", x=f.value, f=f.filled) for f in fields]
+    table = reference["resource"].get(str) or "this table"
+    return Rule(
+        "foreign-key",
+        f"each value must be in {listed(reference['fields'].names())} of {table}",
+        tuple(field.name for field in fields),
+        ORPHAN_ADVICE,
+        applies=all_of([any_of(present(field.value) for field in fields), *sound]),
+        key=(_key_text(fields),),
+        parent=parent,
+        after_structure=True,
+    )
 
 
 def _header_rule(code: str, expected: str, advice: str, places: list[Any]) -> Rule:
