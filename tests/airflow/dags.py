@@ -28,6 +28,14 @@ with DAG(
         dag=dag,
     )
 
+with DAG("templated", schedule=None, default_args=default_args):
+    DqCheckOperator(
+        task_id="today",
+        conn_id="books",
+        source="daily",
+        history={"date_column": "day", "thresholds": {"count(nullif(note, '{{ ds }}'))": 1.5}},
+    )
+
 with DAG("general", schedule=None, default_args=default_args):
     for task, connection, most in (("good", "books", 9), ("bad", "books", 1), ("lost", "gone", 9)):
         bounds = {"column": "amount", "max_value": most}

@@ -85,6 +85,15 @@ def test_the_plugins_dag(run_dag):
             assert [result["status"] for result in report["results"]] == statuses
 
 
+def test_a_metric_is_templated(run_dag):
+    rows = [(f"2019-12-{day}", note) for day in range(10, 16) for note in ("2019-12-15", "x")]
+    with servers.postgres_server() as postgres:
+        postgres.load("daily", {"day": "date", "note": "text"}, rows)
+        books = postgres.address.replace("postgresql:", "postgres:")
+        state, _, report = run_dag("templated", "2019-12-15", books=books)[0]["today"]
+    assert (state, report["results"][0]["result"]["value"]) == ("success", 1)
+
+
 def test_failed_data_is_not_retried_and_a_lost_connection_is(run_dag):
     with servers.postgres_server() as postgres:
         postgres.load("payments_20191215", {"amount": "text"}, [("1",), ("5",)])

@@ -129,6 +129,12 @@ def test_sums_must_agree_exactly(tables, file, paid, tolerance, found):
     assert (result.found if result.status != "pass" else None) == found
 
 
+def test_a_table_has_as_many_rows_as_its_copy(file):
+    for name in ("a.csv", "b.csv"):
+        file(name, "x,y\n1,2\n,\n\n3,4\n")
+    assert check("a.csv", suite=suite().expect_table_row_count_to_equal_other_table("b"))
+
+
 def package():
     people = {"fieldsMatch": "subset", "fields": [{"name": "person_id", "type": "integer"}]}
     return {

@@ -13,8 +13,7 @@ from dqmill.project import Project, consult
 from dqmill.rules.duck import as_sql, run_sql
 from dqmill.rules.expressions import Expr, column
 from dqmill.rules.rule import Facts, Header, Queryable
-from dqmill.rules.sources import Source
-from dqmill.tables import joined
+from dqmill.rules.sources import Source, with_rows_of_blanks
 from sqlglot import exp
 
 TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx")
@@ -77,12 +76,20 @@ class LocalTable:
         """All of them, and their lines."""
         if self._given:
             return self._given()
-        table = joined(list(self.source.batches()))
-        return table.cells.rename_columns(Header(tuple(table.header)).names), table.lines
+        return self._read(list(self.columns))
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, str]:
-        return dict.fromkeys(self.cells[0].column_names, "text")
+        if self._given:
+            return dict.fromkeys(self.cells[0].column_names, "text")
+        return dict.fromkeys(Header.of(next(self.source.batches())).names, "text")
+
+    def _read(self, names: list[str]) -> Cells:
+        parts, lines = [], []
+        for batch in map(with_rows_of_blanks, self.source.batches()):
+            parts.append(batch.cells.rename_columns(list(self.columns)).select(names))
+            lines.append(batch.lines)
+        return pa.concat_tables(parts), np.concatenate(lines)
 
     def text(self, name: str) -> Expr:
         return column(name)
@@ -96,7 +103,8 @@ class LocalTable:
         select, places = select.copy(), dict[str, str]()
         for node in list(select.find_all(exp.Column)):
             node.replace(exp.var(places.setdefault(node.name, f"c{len(places)}")))
-        cells = self.cells[0].select(list(places) or [0])
+        names = list(places) or list(self.columns)[:1]
+        cells = self.cells[0].select(names) if self._given else self._read(names)[0]
         cells = cells.rename_columns(list(places.values()) or ["c0"])
         answer = run_sql(as_sql(select), **{self.node.name: cells})
         return list(zip(*(values.to_pylist() for values in answer.columns), strict=True))

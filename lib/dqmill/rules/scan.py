@@ -6,7 +6,6 @@ Each table is a `part` of the scan, and `pos` counts rows across all of them.
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from dqmill.rules.expressions import Expr, all_of
 from dqmill.rules.other_tables import find_file
 from dqmill.rules.plan import QueryPlan, run_section
 from dqmill.rules.rule import Header, Layout, Parent, Rule
-from dqmill.rules.sources import Source
+from dqmill.rules.sources import Source, with_rows_of_blanks
 from dqmill.tables import Table, numbers
 
 MEMORY_BYTES = 640 * 2**20
@@ -105,7 +104,7 @@ class Scan:
 
     def add(self, layout: Layout, batch: Table) -> None:
         if batch.notes and not self.plan.whole:
-            batch = _with_rows_of_blanks(batch)
+            batch = with_rows_of_blanks(batch)
         if not self.layouts or self.layouts[-1] is not layout:
             self.layouts.append(layout)
             layout.first_line = int(batch.lines[0]) if len(batch.lines) else 0
@@ -279,25 +278,6 @@ class Scan:
         if not written:
             return pa.nulls(len(positions), pa.string())
         return text_array([written.get(at) for at in positions.tolist()])
-
-
-def _with_rows_of_blanks(batch: Table) -> Table:
-    """Where `blank-row` only warns, a line such as `,,` must not escape a rule against blanks."""
-    fewest = min(2, len(batch.header))
-    blanks = [
-        note.line
-        for note in batch.notes
-        if note.kind == "blank_row" and len(note.cells) >= fewest and note.line > batch.header_line
-    ]
-    if not blanks or batch.format != "csv":
-        return batch
-    nulls = pa.table(
-        [pa.nulls(len(blanks), pa.string())] * len(batch.header), batch.cells.schema.names
-    )
-    lines = np.append(batch.lines, blanks)
-    order = np.argsort(lines)
-    cells = pa.concat_tables([batch.cells, nulls]).take(numbers(order))
-    return replace(batch, cells=cells, lines=lines[order])
 
 
 def _keys_of(parent: Parent) -> pa.Table:

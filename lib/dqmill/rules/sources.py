@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
 from dqmill.databases import Remote, is_remote
-from dqmill.tables import Options, Table, has_spaced_separators, open_table
+from dqmill.tables import Options, Table, has_spaced_separators, numbers, open_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,6 +114,25 @@ def start_reading(sources: Sequence[Source]) -> None:
         if size > TINY_BYTES:
             source.start_reading(reader)
     reader.shutdown(wait=False)
+
+
+def with_rows_of_blanks(batch: Table) -> Table:
+    """Where `blank-row` only warns, a line such as `,,` must not escape a rule against blanks."""
+    fewest = min(2, len(batch.header))
+    blanks = [
+        note.line
+        for note in batch.notes
+        if note.kind == "blank_row" and len(note.cells) >= fewest and note.line > batch.header_line
+    ]
+    if not blanks or batch.format != "csv":
+        return batch
+    nulls = pa.table(
+        [pa.nulls(len(blanks), pa.string())] * len(batch.header), batch.cells.schema.names
+    )
+    lines = np.append(batch.lines, blanks)
+    order = np.argsort(lines)
+    cells = pa.concat_tables([batch.cells, nulls]).take(numbers(order))
+    return replace(batch, cells=cells, lines=lines[order])
 
 
 def _without_cells_of_spaces(batch: Table) -> Table:

@@ -60,7 +60,7 @@ def package_jobs(path: str | os.PathLike[str], **options: bool) -> list[Job]:
 def has_foreign_keys(path: str | os.PathLike[str]) -> bool:
     schemas = [resource["schema"] for resource in load_rules(path)["resources"].each()]
     at_hand = [s for s in schemas if s and not (isinstance(s.value, str) and "://" in s.value)]
-    return any(_inline(schema)["foreignKeys"].value for schema in at_hand)
+    return any(inline(schema)["foreignKeys"].value for schema in at_hand)
 
 
 def _schema_of(resource: Node) -> Node:

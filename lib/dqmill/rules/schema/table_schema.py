@@ -194,7 +194,8 @@ class Schema(RuleSet):
         def key(header: Header) -> Expr:
             table, names = reference["resource"].value, reference["fields"].names()
             columns = [column_of(table, header, name) for name in names]
-            return _key_text([self._compile(*pair)[0] for pair in zip(own, columns, strict=True)])
+            pairs = zip(own, columns, strict=True)
+            return _key_text([self._compile(n, c, header.types_in(c))[0] for n, c in pairs])
 
         return key
 
