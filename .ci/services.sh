@@ -31,9 +31,11 @@ command -v npm >/dev/null || dq_debian npm
 dq_environment s3
 dq_environment bqemulator
 dq_environment airflow
+dq_environment frictionless
 
 export PATH="$PATH:$dq_cache/azurite/node_modules/.bin"
 export DQ_TEST_S3_BIN="$dq_cache/s3/bin"
 export DQ_TEST_POSTGRES_BIN=/usr/lib/postgresql/15/bin
 export DQ_TEST_BQEMULATOR="$dq_cache/bqemulator"
 export DQ_TEST_AIRFLOW="$dq_cache/airflow"
+export DQ_TEST_FRICTIONLESS="$dq_cache/frictionless"

@@ -27,6 +27,7 @@ def package(file):
         ({"hash": hashlib.md5(WHOLE.encode()).hexdigest().upper()}, "hash-count"),
         ({"hash": f"sha256:{hashlib.sha256(WHOLE.encode()).hexdigest()}"}, "hash-count"),
         ({"bytes": len(WHOLE)}, "byte-count"),
+        ({"bytes": str(len(WHOLE)), "hash": ""}, "byte-count"),
         ({"rows": 3}, "row-count"),
         ({"stats": {"rows": 3, "fields": 2}}, "row-count"),
     ],

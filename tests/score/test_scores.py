@@ -5,6 +5,7 @@ import zipfile
 from fractions import Fraction
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import xlsxwriter
 from dqmill.score import score_files
@@ -166,6 +167,14 @@ def test_processors_choose_what_counts(portal, processors, score):
     Path("s.json").write_text(json.dumps(SCHEMA))
     portal.configure({"processors": processors}, {"schema_key": "schema"})
     assert portal.scores({"data": CLEAN + b"3,Cy,30\nx,Di,40\n", "schema": "s.json"}) == [score]
+
+
+def test_a_workbook_of_real_dates_scores_as_its_csv_does():
+    schema = {"fields": [{"name": "n"}, {"name": "day", "type": "date", "format": "%d/%m/%Y"}]}
+    Path("a.csv").write_text("n,day\n1,31/01/2020\n2,01/02/2020\n")
+    days = pd.to_datetime(["2020-01-31", "2020-02-01"])
+    pd.DataFrame({"n": [1, 2], "day": days}).to_excel("a.xlsx", index=False)
+    assert score_files("a.*", schema=schema)["score"].tolist() == [100, 100]
 
 
 def test_an_old_style_schema_is_understood():

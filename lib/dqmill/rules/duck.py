@@ -219,7 +219,7 @@ def _without_words(cells: pa.ChunkedArray, words: list[str]) -> pa.ChunkedArray:
     texts = (np.frombuffer(bytes_of(chunk), np.uint8) for chunk in cells.chunks if len(chunk))
     if all(text.max(initial=0) < needed for text in texts):
         return cells
-    found = pc.is_in(cells, text_array(words))
+    found = pc.is_in(cells, text_array([*words]))
     has_any = any(chunk.true_count for chunk in found.chunks)
     return pc.if_else(found, pa.nulls(1, cells.type)[0], cells) if has_any else cells
 

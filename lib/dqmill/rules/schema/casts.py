@@ -47,8 +47,13 @@ _FORMATS = {
     "geopoint": ["default", "array", "object"],
     "geojson": ["default", "topojson"],
 }
-# tableschema looks only at an address's start, and skips whatever is not base64.
-_SHAPES = {"email": r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", "binary": r"[A-Za-z0-9+/\s]*=?=?\s*"}
+_ATOM, _LABEL = r"[\w!#$%&'*+/=?^`{|}~-]+", r"[^\W_]+(?:-+[^\W_]+)*"
+# tableschema looks only at an address's start, skips whatever is not base64, and takes any year.
+_SHAPES = {
+    "email": rf"{_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+{_LABEL}(?<![0-9])",
+    "binary": r"[A-Za-z0-9+/\s]*=?=?\s*",
+    "yearmonth": r"\s*[0-9]{4}-[0-9][0-9]?\s*",
+}
 _TRUE, _FALSE = ["true", "True", "TRUE", "1"], ["false", "False", "FALSE", "0"]
 # DuckDB has a year 0000, and Python has not.
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
@@ -321,6 +326,8 @@ def _rare(kind: str, form: str, name: str, is_typed: bool) -> Cast:
     """The value is text that sorts and compares as the cast values do."""
     from tableschema import config, types
 
+    shape = _SHAPES.get(form if kind == "string" else kind)
+
     def canonical(given: Any, day_first: bool = False) -> str | None:
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -328,7 +335,7 @@ def _rare(kind: str, form: str, name: str, is_typed: bool) -> Cast:
                     return _canonical(_in_any_format(kind, str(given), False))
                 if form == "any":
                     return _canonical(_in_any_format(kind, str(given), day_first))
-                if kind == "string" and not re.fullmatch(_SHAPES.get(form, "(?s).*"), str(given)):
+                if shape and not re.fullmatch(shape, str(given)):
                     return None
                 value = getattr(types, f"cast_{kind}")(form, given)
             return None if value == config.ERROR else _canonical(value)

@@ -98,9 +98,9 @@ def source_of(resource: Node, name: str, fields: list[str] | None) -> Source:
     options = _reader_options(resource, dialect, fields)
     if resource["data"]:
         ending = "." + resource["format"].get(str, "csv").lower()
-        parts = partial(list, [resource["data"].value.encode()])
+        content = resource["data"].value.encode()
         options["encoding"] = "utf-8"
-        read = partial(_from_parts, parts, ending, options, dialect, fields)
+        read = partial(_from_parts, lambda: [content], ending, options, dialect, fields)
         return _Assembled(name, assemble=cache(read))
     place = resource["path"] or resource["url"]
     if not (paths := [local(place, part) for part in place.names()]):

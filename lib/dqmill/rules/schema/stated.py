@@ -23,8 +23,9 @@ class Stated(RuleSet):
         self.name = resource.file.name if resource.file else "package"
         self.files = files
         self.is_about_files = bool(files) and states_content(resource)
-        # The results of a file are kept under its content, which says nothing of further parts.
-        self.fingerprint = resource.fingerprint() if len(files) == 1 else None
+        # Results are kept under one file's content, which leaves out other parts and a dialect's.
+        is_alone = len(files) == 1 and not isinstance(resource["dialect"].value, str)
+        self.fingerprint = resource.fingerprint() if is_alone else None
         counts: list[tuple[str, str, Callable[[Facts], int]]] = [
             ("rows", "row-count", lambda facts: facts.layout.rows),
             ("fields", "field-count", lambda facts: len(facts.layout.header.names)),
@@ -34,9 +35,7 @@ class Stated(RuleSet):
         self._rules = [
             _rule(code, f"the file must have {number:,} {key}", number, count)
             for key, code, count in counts
-            # Some packages list their fields under this key.
-            if not isinstance((node := _stated(resource, key)).value, list)
-            and (number := node.get(int)) is not None
+            if (number := _number(_stated(resource, key))) is not None
         ]
         self._rules += [self._hash_rule(*pair) for pair in _hashes(resource) if files]
 
@@ -56,7 +55,7 @@ class Stated(RuleSet):
 
 
 def states_content(resource: Node) -> bool:
-    return bool(_stated(resource, "bytes") or _hashes(resource))
+    return _number(_stated(resource, "bytes")) is not None or bool(_hashes(resource))
 
 
 def listing_of(stated: Stated) -> Source:
@@ -70,6 +69,14 @@ def _stated(resource: Node, key: str) -> Node:
     """frictionless has also written these under `stats`."""
     has_stats = isinstance(resource["stats"].value, dict)
     return resource[key] or (resource["stats"] if has_stats else resource)[key]
+
+
+def _number(node: Node) -> int | None:
+    """Portals put a size in quotes, or leave it empty, and some list a table's fields."""
+    if node.value == "" or isinstance(node.value, list):
+        return None
+    is_quoted = isinstance(node.value, str) and node.value.isdecimal()
+    return int(node.value) if is_quoted else node.get(int)
 
 
 def _hashes(resource: Node) -> list[tuple[str, str]]:
