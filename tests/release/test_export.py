@@ -95,6 +95,8 @@ def test_a_forced_export_keeps_no_table_of_the_one_before(dq):
     Path("out/notes.txt").write_text("mine")
     export("out", tables=["event"], force=True)
     assert {path.name for path in Path("out").iterdir()} == {
+        "CHANGES.md",
+        "README.md",
         "datapackage.json",
         "event.csv",
         "notes.txt",
@@ -108,7 +110,7 @@ def test_a_database_that_is_open_is_not_replaced(dq):
 
 
 def test_a_table_too_long_for_a_sheet_is_refused(dq, monkeypatch):
-    monkeypatch.setattr(writers, "_SHEET_ROWS", 2)
+    monkeypatch.setattr(writers, "SHEET_ROWS", 2)
     assert "past a sheet's limit of 2 rows" in dq("export", "-o", "out.xlsx").stderr
     assert not Path("out.xlsx").exists()
 

@@ -26,7 +26,7 @@ COMMANDS_BY_TASK = {
         "schedule",
     ],
     ("Explore", "exploring"): ["serve", "trace", "query"],
-    ("Compare and release", "releasing"): ["diff", "commit", "log", "show", "export"],
+    ("Compare and release", "releasing"): ["diff", "commit", "log", "show", "export", "site"],
     ("Share", "sharing"): ["track", "merge"],
     ("Report", "reporting"): ["report"],
     ("Score a portal", "scoring"): ["generate", "run", "deploy"],

@@ -233,3 +233,22 @@ def export_command(
     commit = short_hash(release.commit)
     place = Remote(output).name if is_remote(output) else output
     say(f"Wrote {counted(len(release.tables), 'table')} of {commit} to {place}.")
+
+
+@click.command("site")
+@click.argument("revision", default="HEAD")
+@click.option("-o", "--output", required=True, type=click.Path(), help="The folder to write.")
+def site_command(revision: str, output: str) -> None:
+    """Write a site where readers search and download a release.
+
+    REVISION is any git revision. Without one, this takes the last release. A column that looks
+    private stops it until "site" in dq_config.json lists the column as withheld or public.
+
+    \b
+    Example:
+      dq site -o public
+    """
+    from dqmill.site import write_site
+
+    edition = write_site(output, revision)
+    say(f"Wrote the site of version {edition.version}. Open {os.path.join(output, 'index.html')}.")

@@ -14,7 +14,7 @@ PORTAL_KEYS = (
     *("datapackage_file", "report_dir", "remotes", "branch", "generator", "goodtables"),
     *("assess_timeliness", "dead_hosts", "timeliness"),
 )
-CONFIG_KEYS = (*BUILD_AND_CHECK_KEYS, *PORTAL_KEYS)
+CONFIG_KEYS = (*BUILD_AND_CHECK_KEYS, *PORTAL_KEYS, "site")
 
 
 def unknown_key_warnings(keys: Iterable[str], known: Collection[str] = CONFIG_KEYS) -> list[str]:

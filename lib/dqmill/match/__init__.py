@@ -31,7 +31,14 @@ if TYPE_CHECKING:
     from dqmill.match.entities.stored import stored_resolutions
     from dqmill.match.files import match_files, resolve_files
     from dqmill.match.ids.assign import assign_ids
-    from dqmill.match.ids.ledger import IdChanges, fates, id_changes, ledgers_in, read_ledger
+    from dqmill.match.ids.ledger import (
+        IdChanges,
+        fates,
+        id_changes,
+        ledgers_in,
+        read_ledger,
+        retired_ids,
+    )
     from dqmill.match.ids.links import clusters_from_pairs
     from dqmill.match.learn.matching import dedupe, link
     from dqmill.match.learn.plan import Plan

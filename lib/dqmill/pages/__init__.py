@@ -4,6 +4,14 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.pages.rendering import assets, month, notebook_table, number, share, template
+    from dqmill.pages.rendering import (
+        assets,
+        month,
+        notebook_table,
+        number,
+        replaceable_templates,
+        share,
+        template,
+    )
 
 __getattr__ = on_first_use(__name__)

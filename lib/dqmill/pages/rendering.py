@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -28,6 +28,21 @@ def template(name: str, cache_dir: Path | None = None) -> "jinja2.Template":
             cache_dir.mkdir(parents=True, exist_ok=True)
     can_cache = cache_dir and os.access(cache_dir, os.W_OK)
     return _environment(cache_dir if can_cache else None).get_template(name)
+
+
+def replaceable_templates(package: str, own: Path | None) -> "Callable[[str], jinja2.Template]":
+    """A package's templates, or a project's `own` in their place, which may extend `usual/NAME`."""
+    import jinja2
+
+    usual = _LIBRARY / package / "templates"
+    folders = {
+        package: [own, usual] if own else [usual],
+        "usual": [usual],
+        "pages": [_ASSETS.with_name("templates")],
+    }
+    loaders = {prefix: jinja2.FileSystemLoader(places) for prefix, places in folders.items()}
+    environment = _environment(None).overlay(loader=jinja2.PrefixLoader(loaders))
+    return lambda name: environment.get_template(f"{package}/{name}")
 
 
 def notebook_table(

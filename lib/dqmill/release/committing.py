@@ -31,6 +31,7 @@ from dqmill.release.comparing import Version, compare
 from dqmill.release.fused import Fused
 from dqmill.release.history import Release, releases
 from dqmill.release.manifest import MANIFEST, OWN_KEY, Archive, Released, Snapshot, parsed, pick
+from dqmill.release.provenance import provenance
 from dqmill.release.storage import pointer_of
 from dqmill.release.tracking import Tracking, note_caught_up, plan_tracking
 from dqmill.release.upheavals import refusal, upheavals
@@ -150,19 +151,23 @@ def commit(
         fused, last = Fused(archive.project), archive.latest()
         readiness.require_current_build(fused.plan)
         require_decided(archive.project)
-        with readiness.passing_checks(archive):
+        with readiness.passing_checks(archive) as verdict:
             names = _chosen(fused, last, tables)
             tracking = plan_tracking(archive)
             readiness.require_committed(archive, fused.plan, tracking.sources)
             privacy.require_no_dropped_values(fused, names)
             following = _next_snapshot(archive, fused, last, names)
         _tell_what_stays(fused, following, is_whole=not tables)
-        if replace(following, accepted=last.accepted).text() == last.text():
+        if (
+            replace(following, accepted=last.accepted, provenance=last.provenance).text()
+            == last.text()
+        ):
             return None
         _require_readable(following, fused)
         if (found := upheavals(archive, last, following)) and not accept:
             raise refusal(found)
-        following = replace(_with_measures(fused, last, following), accepted=found)
+        made = provenance(fused, following, verdict.get("run"))
+        following = replace(_with_measures(fused, last, following), accepted=found, provenance=made)
         _record(archive, fused, undo, (last, following), tracking, message)
     return releases(archive.project, limit=1)[0]
 

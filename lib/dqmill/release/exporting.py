@@ -13,13 +13,15 @@ from dqmill.core import DqError, md5_of_file, replacing, write_together
 from dqmill.databases import Remote, is_remote
 from dqmill.notes import say
 from dqmill.project import Project
-from dqmill.release.manifest import MANIFEST, Archive, Released, Snapshot, parsed
+from dqmill.release.edition import RETIRED, Edition, successors
+from dqmill.release.manifest import MANIFEST, OWN_KEY, Archive, Released, Snapshot, parsed
 
 _BLOCK = 2**20
 
 
-def write_package(release: Snapshot, files: dict[str, Path], target: Path) -> None:
+def write_package(edition: Edition, files: dict[str, Path], target: Path) -> None:
     """`target` is a folder, or else it becomes a zip file."""
+    release = edition.release
     with tempfile.TemporaryDirectory() as scratch:
         tables: dict[str, Released] = {}
         paths: dict[str, Path] = {}
@@ -30,7 +32,30 @@ def write_package(release: Snapshot, files: dict[str, Path], target: Path) -> No
                 file = Path(scratch, str(len(tables)))
                 table = _as_plain_csv(table, files[name], file)
             tables[name], paths[table.path] = table, file
-        _pack(replace(release, tables=tables), paths, target)
+        package = replace(release, tables=tables, metadata=edition.metadata())
+        _pack({MANIFEST: package.text(), **_notes(edition)}, paths, target)
+
+
+def _notes(edition: Edition) -> dict[str, str]:
+    return {"README.md": edition.readme(), "CHANGES.md": edition.changes()}
+
+
+def retired_table(retired: dict[str, dict[str, str]], file: Path) -> Released:
+    """Write each ledger's retired ids to a file, and describe it as a released table."""
+    meanings = {
+        "entity": "The kind of thing that the id stood for.",
+        "retired_id": "An id that is no longer in use.",
+        "successor_id": "The id that its records have now.",
+    }
+    rows = [(name, *pair) for name, ids in retired.items() for pair in ids.items()]
+    with file.open("w", encoding="utf-8", newline="") as text:
+        csv.writer(text, lineterminator="\n").writerows([meanings, *rows])
+    fields = [{"name": k, "type": "string", "description": v} for k, v in meanings.items()]
+    resource = {"name": RETIRED, "path": f"{RETIRED}.csv", "format": "csv", "encoding": "utf-8"}
+    described = {"profile": "tabular-data-resource", "schema": {"fields": fields}}
+    facts = {"key": ["entity", "retired_id"], "rows": len(rows), "since": None, "changes": {}}
+    summed = {"hash": md5_of_file(file), "bytes": file.stat().st_size}
+    return Released({**resource, **summed, **described, OWN_KEY: facts})
 
 
 def _is_plain_csv(table: Released, file: Path) -> bool:
@@ -57,15 +82,17 @@ def _as_plain_csv(table: Released, source: Path, file: Path) -> Released:
     return replace(table, resource=resource | {"hash": md5_of_file(file)})
 
 
-def _pack(release: Snapshot, paths: dict[str, Path], target: Path) -> None:
+def _pack(texts: dict[str, str], paths: dict[str, Path], target: Path) -> None:
     if target.is_dir():
-        (target / MANIFEST).write_bytes(release.text().encode())
+        for name, text in texts.items():
+            (target / name).write_bytes(text.encode())
         for path, file in paths.items():
             (target / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, target / path)
         return
     with zipfile.ZipFile(target, "w") as archive:
-        archive.writestr(_entry(MANIFEST), release.text())
+        for name, text in texts.items():
+            archive.writestr(_entry(name), text)
         for path, file in paths.items():
             entry = _entry(path)
             entry.file_size = file.stat().st_size
@@ -124,15 +151,17 @@ def export(
     is_folder = suffix != {"package": ".zip", "parquet": ".parquet"}.get(format, suffix)
     _require_room(target, archive, is_folder, force)
     files = {name: archive.file(table) for name, table in release.tables.items()}
+    if _withholds(archive.project):
+        say("This export holds every released cell, also those that the site withholds.")
     if not is_folder:
         with replacing(target) as partial:
-            _write(format, release, files, partial)
+            _write(format, archive, release, files, partial)
         return release
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".dq-") as scratch:
         draft = Path(scratch, "export")
         draft.mkdir()
-        _write(format, release, files, draft)
+        _write(format, archive, release, files, draft)
         _move_into(draft, target)
     return release
 
@@ -152,12 +181,21 @@ def _closed(table: Released, resources: set[str]) -> Released:
     return replace(table, resource={**table.resource, "schema": schema})
 
 
-def _require_room(target: Path, archive: Archive, is_folder: bool, force: bool) -> None:
-    project, place = archive.project, target.resolve()
+def _withholds(project: Project) -> bool:
+    site = project.setting("site")
+    return isinstance(site, dict) and bool(site.get("withheld") or site.get("withheld_ids"))
+
+
+def require_apart(target: Path, project: Project) -> None:
+    place = target.resolve()
     own = [project.data_dir / name for name in ("release", "raw", "fetched", "hand", "ledger")]
     if place == project.root.resolve() or any(place.is_relative_to(f.resolve()) for f in own):
         problem = "An export here could replace the project's own files."
         raise DqError(problem, file=target, advice="Choose another place.")
+
+
+def _require_room(target: Path, archive: Archive, is_folder: bool, force: bool) -> None:
+    require_apart(target, archive.project)
     if journals := [end for end in ("-wal", "-journal") if os.path.exists(f"{target}{end}")]:
         advice = f"Close the program that has it open, or delete {target.name}{journals[0]}."
         raise DqError(
@@ -171,14 +209,30 @@ def _require_room(target: Path, archive: Archive, is_folder: bool, force: bool) 
         raise DqError("This exists already.", file=target, advice=advice)
 
 
-def _write(format: str, release: Snapshot, files: dict[str, Path], target: Path) -> None:
-    if format == "package":
-        write_package(release, files, target)
-        return
-    from dqmill.release import writers
+def _write(
+    format: str, archive: Archive, release: Snapshot, files: dict[str, Path], target: Path
+) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        has_room = RETIRED not in release.tables and (format != "parquet" or target.is_dir())
+        if has_room and any((retired := _retired(archive, release)).values()):
+            files = files | {RETIRED: Path(scratch, f"{RETIRED}.csv")}
+            table = retired_table(retired, files[RETIRED])
+            release = replace(release, tables=release.tables | {RETIRED: table})
+        edition = Edition.of(archive, release)
+        if format == "package":
+            write_package(edition, files, target)
+            return
+        from dqmill.release import writers
 
-    tables = writers.load(release, files)
-    writers.WRITERS[format](tables, release, target)
+        writers.WRITERS[format](writers.load(release, files), edition, target)
+
+
+def _retired(archive: Archive, release: Snapshot) -> dict[str, dict[str, str]]:
+    try:
+        return successors(archive, release.commit)
+    except DqError as error:
+        say(f"The export lacks the table of retired ids, as a ledger cannot be read.\n{error}")
+        return {}
 
 
 def _exported_before(folder: Path) -> set[Path]:

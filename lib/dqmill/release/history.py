@@ -11,7 +11,7 @@ from typing import Any
 from dqmill.core import DqError
 from dqmill.project import Project
 from dqmill.release.comparing import Version, compare
-from dqmill.release.manifest import Archive, Released, pick
+from dqmill.release.manifest import Archive, Released, Snapshot, pick
 from dqmill.release.storage import AbsentDataError
 
 _FIELDS = ("%H", "%P", "%aI", "%an", "%D", "%B")
@@ -45,9 +45,11 @@ def releases(
     return [release for release, *_ in islice(walk(archive, table), limit)]
 
 
-def walk(archive: Archive, table: str | None) -> Iterator[tuple[Release, Any, Any]]:
-    """Each release, with `table` as it made it and as it found it."""
-    entries = list(_log(archive))
+def walk(
+    archive: Archive, table: str | None, last: str = "HEAD"
+) -> Iterator[tuple[Release, Any, Any]]:
+    """Each release up to `last`, with `table` as it made it and as it found it."""
+    entries = list(_log(archive, last))
     if table:
         names = {name for commit, *_ in entries for name in archive.snapshot(commit).tables}
         if not names:
@@ -70,8 +72,15 @@ def walk(archive: Archive, table: str | None) -> Iterator[tuple[Release, Any, An
             yield release, now.tables.get(table or ""), earlier[0].get(table or "")
 
 
-def _log(archive: Archive) -> Iterator[list[str]]:
-    if archive.git.commit_of("HEAD"):
+def columns_ever(archive: Archive, release: Snapshot) -> set[tuple[str, str]]:
+    """Each table and column of any release that leads to HEAD, or to this one."""
+    commits = {entry[0] for last in {"HEAD", release.commit or ""} for entry in _log(archive, last)}
+    tables = (table for commit in commits for table in archive.snapshot(commit).tables.values())
+    return {(table.name, column) for table in tables for column in table.columns}
+
+
+def _log(archive: Archive, last: str) -> Iterator[list[str]]:
+    if archive.git.commit_of(last):
         layout = f"--format={'%x00'.join(_FIELDS)}%x00"
         # Without --full-history, git leaves out the side of a merge whose release was not kept.
         options = [
@@ -81,7 +90,7 @@ def _log(archive: Archive) -> Iterator[list[str]]:
             "--no-commit-header",
             layout,
         ]
-        text = archive.git.run("rev-list", *options, "HEAD", "--", f":(literal){archive.manifest}")
+        text = archive.git.run("rev-list", *options, last, "--", f":(literal){archive.manifest}")
         fields = os.fsencode(text).decode(errors="replace").split("\0")
         for start in range(0, len(fields) - 1, len(_FIELDS)):
             yield [one.strip() for one in fields[start : start + len(_FIELDS)]]

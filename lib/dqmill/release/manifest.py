@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -14,6 +14,7 @@ from dqmill.release.storage import stored_copy
 
 MANIFEST = "datapackage.json"
 OWN_KEY = "dqmill"
+_PROVENANCE = ("linking", "checks")
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class Snapshot:
     accepted: Sequence[str] = ()
     # The measured precision of the links that the tables were built from.
     audits: Sequence[dict[str, Any]] = ()
+    # The counts of its `linking` and the results of its `checks`.
+    provenance: dict[str, Any] = field(default_factory=dict)
 
     def text(self) -> str:
         resources = [self.tables[name].resource for name in sorted(self.tables)]
@@ -77,7 +80,7 @@ class Snapshot:
         audits = {"audits": list(self.audits)} if self.audits else {}
         package = {
             **self.metadata,
-            OWN_KEY: {"format": VERSIONS["release"], **accepted, **audits},
+            OWN_KEY: {"format": VERSIONS["release"], **accepted, **audits, **self.provenance},
             "resources": resources,
         }
         return json.dumps(package, indent=2, ensure_ascii=False) + "\n"
@@ -144,6 +147,7 @@ def parsed(text: bytes, commit: str, file: str | Path) -> Snapshot:
         tables = [_checked(resource, commit) for resource in package["resources"]]
         accepted = list(map(str, package[OWN_KEY].get("accepted", ())))
         audits = list(map(_checked_audit, package[OWN_KEY].get("audits", ())))
+        provenance = {key: package[OWN_KEY][key] for key in _PROVENANCE if key in package[OWN_KEY]}
     except DqError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -153,7 +157,7 @@ def parsed(text: bytes, commit: str, file: str | Path) -> Snapshot:
             advice="Only `dq commit` may write it. Restore it from the last release.",
         ) from None
     by_name = {table.name: table for table in tables}
-    return Snapshot(commit, metadata_of(package), by_name, accepted, audits)
+    return Snapshot(commit, metadata_of(package), by_name, accepted, audits, provenance)
 
 
 def metadata_of(package: Mapping[str, Any]) -> dict[str, Any]:

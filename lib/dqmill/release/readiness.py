@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from dqmill.build import FETCHED, LEDGER, BuildPlan, stages
 from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
@@ -100,24 +101,28 @@ def require_committed(archive: Archive, plan: BuildPlan, under_dvc: Iterable[Pat
 
 
 @contextmanager
-def passing_checks(archive: Archive) -> Iterator[None]:
-    """While the block runs, asks the gate that ends `make`: a silence may have run out since."""
+def passing_checks(archive: Archive) -> Iterator[dict[str, Any]]:
+    """While the block runs, asks the gate that ends `make`: a silence may have run out since.
+
+    What it yields holds the gate's answer once the block has ended.
+    """
     project = archive.project
+    verdict: dict[str, Any] = {}
     if not (project.schema_file.exists() or (project.root / "checks").exists()):
-        yield
+        yield verdict
         return
     with tempfile.TemporaryDirectory() as scratch:
         answer = Path(scratch, "verdict.json")
         gate = [sys.executable, "-P", "-m", "dqmill.check.gate", str(answer)]
         with subprocess.Popen(gate, cwd=project.root, stdout=subprocess.DEVNULL) as running:
             try:
-                yield
+                yield verdict
                 running.wait()
             finally:
                 running.terminate()
         if running.returncode:
             raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
-        verdict = json.loads(answer.read_bytes())
+        verdict |= json.loads(answer.read_bytes())
     if verdict["status"]:
         kind = FailedChecksError if verdict["status"] == EXIT_FAILED_CHECK else DqError
         raise kind(verdict["text"], advice="Nothing was released: the checks must pass first.")

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -13,8 +14,10 @@ import pyarrow.compute as pc
 from dqmill.core import DqError
 from dqmill.databases import NewTable, Remote, replace_tables
 from dqmill.notes import say
+from dqmill.release.edition import Edition
 from dqmill.release.manifest import Released, Snapshot, listed
-from dqmill.tables import postgres_csv, read_table, settle_long_rows
+from dqmill.release.sheets import fill_sheets
+from dqmill.tables import fits_a_cell, postgres_csv, read_table, settle_long_rows
 
 # A double, and so a spreadsheet, keeps 15 digits. A leading zero marks a code, not a number.
 _EXACT_DIGITS = 15
@@ -22,6 +25,10 @@ _NUMBERS = {
     "integer": (r"^-?(0|[1-9]\d*)(\.0+)?$", pa.int64()),
     "number": (r"^-?(0|[1-9]\d*)(\.\d{1,300})?$", pa.float64()),
 }
+
+
+class SheetLimitError(DqError):
+    pass
 
 
 class Link(NamedTuple):
@@ -42,7 +49,7 @@ class Typed:
 
 
 def load(release: Snapshot, files: dict[str, Path]) -> list[Typed]:
-    tables = {name: _typed(table, files[name]) for name, table in release.tables.items()}
+    tables = {name: typed(table, cells_of(files[name])) for name, table in release.tables.items()}
     by_resource = {release.tables[name].resource["name"]: table for name, table in tables.items()}
     for name, table in tables.items():
         declared = [
@@ -61,8 +68,7 @@ def cells_of(file: Path) -> pa.Table:
     return settle_long_rows(read_table(file, keep_all=True, trim=False), "refuse").cells
 
 
-def _typed(table: Released, file: Path) -> Typed:
-    cells = cells_of(file)
+def typed(table: Released, cells: pa.Table) -> Typed:
     fields = {field["name"]: field for field in table.schema["fields"]}
     for place, name in enumerate(cells.column_names):
         if (kind := fields.get(name, {}).get("type")) in _NUMBERS:
@@ -111,18 +117,18 @@ def _distinct(cells: pa.Table, columns: list[str]) -> pa.Table:
 
 _SQL_TYPES = {pa.string(): "TEXT", pa.int64(): "INTEGER", pa.float64(): "REAL"}
 _POSTGRES_TYPES = {pa.string(): "text", pa.int64(): "bigint", pa.float64(): "numeric"}
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL, _SHEET_NAME = 1_048_575, 16_384, 32_767, 31
+SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL, _SHEET_NAME = 1_048_575, 16_384, 32_767, 31
 _ABOUT = "About"
 
 
-def write_sqlite(tables: list[Typed], release: Snapshot, target: Path) -> None:
+def write_sqlite(tables: list[Typed], edition: Edition, target: Path) -> None:
     try:
-        _fill_database(tables, target)
+        _fill_database(tables, edition, target)
     except sqlite3.Error as error:
         raise DqError(f"SQLite could not write the export: {error}.") from None
 
 
-def _fill_database(tables: list[Typed], target: Path) -> None:
+def _fill_database(tables: list[Typed], edition: Edition, target: Path) -> None:
     with closing(sqlite3.connect(target)) as database:
         database.execute("PRAGMA journal_mode = OFF")
         for table in tables:
@@ -142,7 +148,18 @@ def _fill_database(tables: list[Typed], target: Path) -> None:
                 problem = f"SQLite cannot hold the table {table.name}: {error}."
                 advice = "It takes 2,000 columns, and names that differ in more than letter case."
                 raise DqError(problem, advice=advice) from None
+        # A view, so that a program which lists the tables finds the data's alone.
+        facts = [
+            database.execute("SELECT quote(?) || ', ' || quote(?)", fact).fetchone()[0]
+            for fact in _about(edition).items()
+        ]
+        rows = ", ".join(f"({fact})" for fact in facts)
+        database.execute(f"CREATE VIEW IF NOT EXISTS _about (fact, value) AS VALUES {rows}")
         database.commit()
+
+
+def _about(edition: Edition) -> dict[str, str]:
+    return edition.facts() | {"readme": edition.readme(), "changes": edition.changes()}
 
 
 def write_postgres(tables: list[Typed], remote: Remote, overwrite: bool) -> None:
@@ -154,16 +171,22 @@ def write_postgres(tables: list[Typed], remote: Remote, overwrite: bool) -> None
     replace_tables(remote, {table.name: as_new(table) for table in parents_first}, overwrite)
 
 
-def write_parquet(tables: list[Typed], release: Snapshot, target: Path) -> None:
+def write_parquet(tables: list[Typed], edition: Edition, target: Path) -> None:
     import pyarrow.parquet
 
     for table in tables:
         file = target / f"{table.name}.parquet" if target.is_dir() else target
         file.parent.mkdir(parents=True, exist_ok=True)
-        pyarrow.parquet.write_table(table.cells, file)
+        pyarrow.parquet.write_table(table.cells.replace_schema_metadata(_about(edition)), file)
 
 
-def write_workbook(tables: list[Typed], release: Snapshot, target: Path) -> None:
+def write_workbook(tables: list[Typed], edition: Edition, target: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        _write_all_but_rows(tables, edition, frame := Path(scratch, "frame.xlsx"))
+        fill_sheets(frame, [table.cells for table in tables], target)
+
+
+def _write_all_but_rows(tables: list[Typed], edition: Edition, target: Path) -> None:
     from dqmill.tables import open_workbook
 
     with open_workbook(target) as book:
@@ -171,8 +194,8 @@ def write_workbook(tables: list[Typed], release: Snapshot, target: Path) -> None
         names = _sheet_names(tables)
         for table, name in zip(tables, names, strict=True):
             cells, sheet = table.cells, book.add_worksheet(name)
-            if len(cells) > _SHEET_ROWS or cells.num_columns > _SHEET_COLUMNS:
-                raise _too_large(table, f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns")
+            if len(cells) > SHEET_ROWS or cells.num_columns > _SHEET_COLUMNS:
+                raise _too_large(table, f"{SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns")
             if name != table.name:
                 say(f'The table {table.name} is on the sheet "{name}", as Excel limits names.')
             sheet.write_row(0, 0, cells.column_names, bold)
@@ -180,15 +203,17 @@ def write_workbook(tables: list[Typed], release: Snapshot, target: Path) -> None
             sheet.autofilter(0, 0, len(cells), cells.num_columns - 1)
             for place, title in enumerate(cells.column_names):
                 column = cells[place]
-                longest = pc.max(pc.utf8_length(column.cast(pa.string()))).as_py() or 0
-                if max(longest, len(title)) > _SHEET_CELL:
+                lengths = pc.utf8_length(texts := column.cast(pa.string()))
+                longest = pc.max(lengths).as_py() or 0
+                long = texts.filter(pc.greater(lengths, _SHEET_CELL // 2)).to_pylist()
+                if not all(map(fits_a_cell, [title, *long])):
                     raise _too_large(table, f"{_SHEET_CELL:,} characters in a cell of {title}")
-                sheet.set_column(place, place, min(max(longest, len(title) + 2) + 3, 60))
                 style = whole if column.type == pa.int64() else None
-                sheet.write_column(1, place, column.to_pylist(), style)
+                sheet.set_column(place, place, min(max(longest, len(title) + 2) + 3, 60), style)
         about = book.add_worksheet(_ABOUT)
-        about.write(0, 0, str(release.metadata.get("title") or release.metadata.get("name")), bold)
-        about.write(1, 0, f"Release {release.commit}")
+        about.write(0, 0, edition.title, bold)
+        about.write(1, 0, f"Release {edition.release.commit}")
+        about.write(2, 0, f"Version {edition.version}, released {edition.date}")
         about.write_row(3, 0, ["Sheet", "Column", "Key", "Description"], bold)
         about.set_column(0, 1, 24)
         about.set_column(3, 3, 80)
@@ -198,6 +223,11 @@ def write_workbook(tables: list[Typed], release: Snapshot, target: Path) -> None
             for title, field in table.fields.items()
         ]
         for number, row in enumerate(dictionary, 4):
+            about.write_row(number, 0, row)
+        start = len(dictionary) + 5
+        about.write_row(start, 0, ["Version", "Released", "Table", "Changes"], bold)
+        changes = [[s.version, s.date, *news] for s in edition.steps for news in s.news().items()]
+        for number, row in enumerate(changes, start + 1):
             about.write_row(number, 0, row)
 
 
@@ -242,4 +272,4 @@ def _sheet_names(tables: list[Typed]) -> list[str]:
 
 def _too_large(table: Typed, limit: str) -> DqError:
     problem = f"The table {table.name} is past a sheet's limit of {limit}."
-    return DqError(problem, advice="Export it as SQLite or Parquet.")
+    return SheetLimitError(problem, advice="Export it as SQLite or Parquet.")

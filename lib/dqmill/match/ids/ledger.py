@@ -284,6 +284,18 @@ def fates(ids: Iterable[str], folder: Path) -> list[str]:
     ]
 
 
+def retired_ids(folder: Path, commit: str | None = None) -> dict[str, dict[str, str]]:
+    """By the name of each ledger in a folder, its retired ids with their successors."""
+    ledgers = {
+        files.path.stem: files.at(commit) if commit else files.whole()
+        for files in _ledgers_in(folder)
+    }
+    return {
+        name: {old: ledger.successor(old) for old in sorted(ledger.merged)}
+        for name, ledger in ledgers.items()
+    }
+
+
 @dataclass(frozen=True)
 class IdChanges:
     """What became of the ids that one ledger had in use at a commit."""

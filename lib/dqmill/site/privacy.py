@@ -1,0 +1,275 @@
+"""Takes what is withheld out of the tables, before anything is written from them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.core import DqError, Node, choose_from
+from dqmill.notes import counted, say
+from dqmill.release import Released
+from dqmill.site.search import plain_words
+from dqmill.site.shape import Table, Tables, name_columns
+from dqmill.values import BIRTH_DATE, has_full_dates, is_birth_column, sensitive_kind, snake_case
+
+MASK = "[withheld]"
+Successors = dict[str, dict[str, str]]
+# A column of kinds, such as that of an event, has no more distinct values.
+_MOST_KINDS = 200
+
+
+@dataclass(frozen=True)
+class Mention:
+    """How a text names someone: the pattern of its `plain_words`, and a word that it must have."""
+
+    word: str
+    pattern: re.Pattern[str]
+
+
+@dataclass
+class Withheld:
+    """What was taken out, for whatever else might speak of it."""
+
+    columns: set[tuple[str, str]] = field(default_factory=set)
+    ids: set[str] = field(default_factory=set)
+    mentions: list[Mention] = field(default_factory=list)
+
+    def is_in(self, text: str) -> bool:
+        """Whether a text, such as a release's message, names a withheld column or person."""
+        if not (self.columns or self.mentions):
+            return False
+        words, *headers = plain_words(pa.array([text, *(c for _, c in self.columns)])).to_pylist()
+        return any(f" {header} " in f" {words} " for header in headers) or any(
+            mention.pattern.search(words) for mention in self.mentions
+        )
+
+    def scrubbed(self, value: Any) -> Any:
+        """Metadata, without the texts that name what is withheld."""
+        if isinstance(value, dict):
+            kept = {key: self.scrubbed(item) for key, item in value.items() if not self.is_in(key)}
+            return {key: item for key, item in kept.items() if item is not None}
+        if isinstance(value, list):
+            return [item for item in map(self.scrubbed, value) if item is not None]
+        return None if isinstance(value, str) and self.is_in(value) else value
+
+
+def withhold(
+    tables: Tables, ever: set[tuple[str, str]], retired: Successors, node: Node
+) -> Withheld:
+    """`ever` has each column of any release, and `retired` the ids that are retired today."""
+    withheld = Withheld(_listed(node["withheld"], ever))
+    public = _listed(node["public"], ever) - withheld.columns
+    _withhold_people(tables, retired, node["withheld_ids"], withheld)
+    for table in tables.values():
+        gone = [name for name in table.columns if (table.name, name) in withheld.columns]
+        table.cells = table.cells.drop_columns(gone)
+        table.id = None if table.id in gone else table.id
+        table.names = [name for name in table.names if table.id and name not in gone]
+        table.references = [link for link in table.references if link.column not in gone]
+    for name in [name for name, table in tables.items() if not table.columns]:
+        del tables[name]
+    _mask_mentions(tables, withheld.mentions)
+    _require_decided(tables, public, node)
+    for table in tables.values():
+        table.released = _described(table, withheld)
+    return withheld
+
+
+def _listed(node: Node, ever: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    """A misspelt name is refused, since it would withhold nothing."""
+    chosen = set()
+    for item in node.each():
+        found = {(t, c) for t, c in ever if item.value in (c, f"{t}.{c}")}
+        if not found:
+            names = sorted({name for t, c in ever for name in (c, f"{t}.{c}")})
+            problem = f'No release has a column "{item.value}".'
+            raise item.error(problem, choose_from(item.value, names))
+        chosen |= found
+    return chosen
+
+
+def _withhold_people(tables: Tables, retired: Successors, node: Node, withheld: Withheld) -> None:
+    entities = [table for table in tables.values() if table.names]
+    for item in node.each():
+        kind, _, bare = item.value.partition(":")
+        is_qualified = bool(bare) and kind in tables
+        asked = bare if is_qualified else item.value
+        ids = {asked}
+        for successors in retired.values():
+            now = successors.get(asked, asked)
+            ids |= {now, *(old for old, new in successors.items() if new == now)}
+        sought = [tables[kind]] if is_qualified else entities
+        holders = [
+            table for table in sought if table.id and _among(table, table.id, ids).true_count
+        ]
+        if not holders and len(ids) == 1:
+            advice = (
+                "Copy it from the entity's page. If it has left the data, take it off the list."
+            )
+            raise item.error(f'No entity of this release has the id "{asked}".', advice)
+        if len(holders) > 1:
+            choices = " or ".join(f'"{table.name}:{asked}"' for table in holders)
+            raise item.error("Several tables have this id.", f"Write {choices}.")
+        withheld.ids |= ids
+        withheld.mentions += _mentions_of_ids(ids)
+        for table in holders:
+            theirs = _among(table, table.id or "", ids)
+            if table.names:
+                withheld.mentions += _mentions_of_names(table.full_names().filter(theirs).unique())
+            table.cells = table.cells.filter(pc.invert(theirs))
+            _remove_rows_about(tables, table, ids)
+
+
+def _among(table: Table, column: str, ids: set[str]) -> pa.Array:
+    return pc.is_in(pc.utf8_trim_whitespace(table.column(column)), pa.array(ids, pa.string()))
+
+
+def _remove_rows_about(tables: Tables, parent: Table, ids: set[str]) -> None:
+    """And the rows about those rows. Another entity stays, and loses only the reference."""
+    for table in tables.values():
+        for column in (link.column for link in table.references if link.parent == parent.name):
+            if not (theirs := _among(table, column, ids)).true_count:
+                continue
+            if table.names and column != table.id:
+                _replace(table, column, pc.if_else(theirs, None, table.column(column)))
+                continue
+            keys = (
+                set(table.column(table.id).filter(theirs).drop_null().to_pylist())
+                if table.id
+                else set()
+            )
+            table.cells = table.cells.filter(pc.invert(theirs))
+            if keys:
+                _remove_rows_about(tables, table, keys)
+
+
+def _replace(table: Table, name: str, cells: pa.Array) -> None:
+    table.cells = table.cells.set_column(table.columns.index(name), name, cells)
+
+
+def _mentions_of_ids(ids: set[str]) -> Iterator[Mention]:
+    """An id that is a bare number cannot be told from an amount."""
+    for words in plain_words(pa.array(sorted(ids))).to_pylist():
+        if re.search(r"[^\d ]", words):
+            yield Mention(max(words.split(), key=len), re.compile(rf"\b{words}\b"))
+
+
+def _mentions_of_names(names: pa.Array) -> Iterator[Mention]:
+    """The first word and the last, in either order, with middle names or initials between."""
+    in_order = pc.replace_substring_regex(names, "^([^,]+),(.+)$", r"\2 \1")
+    for name in plain_words(in_order).to_pylist():
+        whole = [word for word in name.split() if len(word) > 1] or name.split()
+        words = re.sub(r" (jr|sr|ii|iii|iv)\b", "", " ".join(whole)).split()
+        if len(words) == 1:
+            yield Mention(words[0], re.compile(rf"\b{words[0]}\b"))
+        # A second surname is often left off.
+        for last in words[1:][-2:]:
+            first, own = words[0], "|".join(whole)
+            between = rf" (\w+ )?((\w|{own}) )*" if len(words) == 2 else rf" ((\w|{own}) )*"
+            yield Mention(last, re.compile(rf"\b({first}{between}{last}|{last}{between}{first})\b"))
+
+
+def _mask_mentions(tables: Tables, mentions: list[Mention]) -> None:
+    """Other rows may name a withheld person, in a note or as an officer who was never linked."""
+    if not mentions:
+        return
+    namesakes = {
+        name: table.column(table.id).filter(_mentioning(table.full_names(), mentions))
+        for name, table in tables.items()
+        if table.id and table.names
+    }
+    for table in tables.values():
+        owners = {link.column: link.parent for link in table.references if link.parent in namesakes}
+        owners |= {table.id: table.name} if table.id and table.names else {}
+        is_anothers = pa.repeat(False, len(table.cells))
+        for column, parent in owners.items():
+            is_anothers = pc.or_(is_anothers, pc.is_in(table.column(column), namesakes[parent]))
+        masked = {
+            n: _mentioning(table.column(n), mentions) for n in table.columns if n not in owners
+        }
+        if not table.names and len(parts := name_columns(table)) > 1:
+            whole = _mentioning(replace(table, names=parts).full_names(), mentions)
+            masked |= {name: pc.or_(masked[name], whole) for name in parts}
+        for name, found in masked.items():
+            if count := (found := pc.and_not(found, is_anothers)).true_count:
+                _replace(table, name, pc.if_else(found, MASK, table.column(name)))
+                cells = counted(count, "cell")
+                say(
+                    f"{table.name}, column {name}: {MASK} replaces {cells} naming someone withheld."
+                )
+
+
+def _mentioning(cells: pa.Array, mentions: list[Mention]) -> pa.Array:
+    distinct = cells.unique().drop_null()
+    texts = plain_words(distinct)
+    words = pc.split_pattern(texts, " ")
+    has_word = pc.is_in(words.flatten(), pa.array([mention.word for mention in mentions]))
+    places = pc.list_parent_indices(words).filter(has_word).unique()
+    found = [
+        cell
+        for cell, text in zip(
+            distinct.take(places).to_pylist(), texts.take(places).to_pylist(), strict=True
+        )
+        if any(mention.word in text and mention.pattern.search(text) for mention in mentions)
+    ]
+    return pc.is_in(cells, pa.array(found, pa.string()))
+
+
+def _require_decided(tables: Tables, public: set[tuple[str, str]], node: Node) -> None:
+    found = {
+        f"{table.name}.{column}": kind
+        for table in tables.values()
+        for column, kind in _sensitive(table)
+        if (table.name, column) not in public
+    }
+    if found:
+        names = ", ".join(f'"{name}"' for name in found)
+        lines = "".join(f"\n  {name} seems to hold {kind}" for name, kind in found.items())
+        raise DqError(
+            f"These columns may be private:{lines}",
+            file=node.file,
+            advice=f'List each under "withheld" or "public", as in\n  '
+            f'"site": {{"withheld": [{names}]}}\n'
+            "Nothing was written.",
+        )
+
+
+def _sensitive(table: Table) -> Iterator[tuple[str, str]]:
+    distinct = {name: table.column(name).unique().drop_null() for name in table.columns}
+    # In a table of events, a birth is a row of one kind.
+    births = pa.repeat(False, len(table.cells))
+    for name, cells in distinct.items():
+        if len(cells) <= _MOST_KINDS and snake_case(name).endswith(("kind", "type", "event")):
+            kinds = pa.array(filter(is_birth_column, cells.to_pylist()), pa.string())
+            births = pc.or_(births, pc.is_in(table.column(name), kinds))
+    for name, cells in distinct.items():
+        if kind := sensitive_kind(name, cells, is_of_people=bool(table.names)):
+            yield name, kind
+        elif _gives_birth_days(name, table.column(name), births):
+            yield name, BIRTH_DATE
+
+
+def _gives_birth_days(name: str, cells: pa.Array, births: pa.Array) -> bool:
+    """As the day beside a birth's year and month does, or the date of the rows that are births."""
+    if snake_case(name) in ("birth_day", "dob_day", "day_of_birth"):
+        return cells.null_count < len(cells)
+    return "date" in name.lower() and has_full_dates(cells.filter(births))
+
+
+def _described(table: Table, withheld: Withheld) -> Released:
+    """Only types and descriptions are kept of a schema, whose rules can list cells."""
+    declared = {field["name"]: field for field in table.released.schema["fields"]}
+    fields = [
+        {"name": name, "type": declared.get(name, {}).get("type", "string")}
+        | withheld.scrubbed({"description": declared.get(name, {}).get("description")})
+        for name in table.columns
+    ]
+    key = table.released.facts["key"]
+    facts = {"key": key if set(key) <= set(table.columns) else [], "rows": len(table.cells)}
+    resource = {name: table.released.resource[name] for name in ("name", "path")}
+    resource |= withheld.scrubbed({"description": table.released.resource.get("description")})
+    return replace(
+        table.released, resource=resource | {"schema": {"fields": fields}, "dqmill": facts}
+    )

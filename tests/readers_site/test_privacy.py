@@ -1,0 +1,124 @@
+import pytest
+
+SECRETS = ["zebulon", "quixwell", "p000003", "hiddennote", "hiddenoutcome", "onlyhis"]
+SECRETS += ["birth_date", "birth date", "1971-03-14", "1982-11-23"]
+
+
+def holders(room, secret):
+    return {name for name, text in room.every_byte() if secret in text}
+
+
+def test_what_is_withheld_is_in_no_byte_of_a_site_that_once_held_it(officers):
+    officers.site(public=["birth_date"])
+    assert all(holders(officers, secret) for secret in SECRETS)
+    kinds = {name.rpartition(".")[2] for name in holders(officers, "quixwell")}
+    assert kinds >= {"html", "js", "csv", "xlsx", "sqlite", "parquet", "md"}
+
+    said = officers.site(withheld=["person.birth_date"], withheld_ids=["P000003"])
+    texts = dict(officers.every_byte())
+    assert [(secret, name) for secret in SECRETS for name in texts if secret in texts[name]] == []
+    assert "complaint, column note: [withheld] replaces 2 cells" in said
+    assert "01/16/2020 C4 [withheld]" in officers.record(officers.addresses()["Ann Testwood"])
+    assert [path.name for path in officers.root.glob(".public*")] == []
+
+
+@pytest.mark.parametrize("revision", ["v1", "v2"])
+@pytest.mark.parametrize("listed", ["P000001", "P000006"])
+def test_a_person_is_withheld_under_every_id_that_they_had(officers, revision, listed):
+    officers.site(revision, withheld=["birth_date"], withheld_ids=[listed])
+    texts = " ".join(text for _, text in officers.every_byte())
+    assert not any(
+        word in texts for word in ("p000001", "p000006", "müller", "muller", "sustained")
+    )
+    assert "testwood" in texts
+
+
+def test_a_namesake_stays_and_an_unlinked_row_loses_the_name(newsroom):
+    people = "person_id,name\nP1,Jo Marsh\nP2,Jo Marsh\n"
+    events = "person_id,first_name,last_name,what\nP1,Jo,Marsh,a\nP2,Jo,Marsh,b\n,Jo,Marsh,c\n"
+    newsroom.release({"person": people, "event": events})
+    newsroom.site(withheld_ids=["P1"])
+    assert newsroom.files()["downloads/person.csv"] == b"person_id,name\nP2,Jo Marsh\n"
+    rows = newsroom.files()["downloads/event.csv"].decode().splitlines()[1:]
+    assert rows == ["P2,Jo,Marsh,b", ",[withheld],[withheld],c"]
+
+
+def test_a_withheld_supervisor_takes_nobody_with_them(newsroom):
+    newsroom.release({"person": "person_id,name,boss_person_id\n1,Al Fox,\n2,Bo Lee,1\n"})
+    newsroom.site(withheld_ids=["1"])
+    assert newsroom.files()["downloads/person.csv"].endswith(b"_id\n2,Bo Lee,\n")
+
+
+def test_a_person_is_withheld_from_rows_whose_id_column_is_withheld(officers):
+    officers.site(withheld=["birth_date", "complaint.person_id"], withheld_ids=["P000003"])
+    assert not holders(officers, "hiddennote")
+
+
+PRIVATE = {
+    "SSN": ("123456789", "a national id"),
+    "code": ("078-05-1120", "a national id"),
+    "ref": ("QQ 12 34 56 C", "a national id"),
+    "DOB": ("3/14/71", "a full birth date"),
+    "Geburtsdatum": ("14.03.1971", "a full birth date"),
+    "born": ("March 14 1971", "a full birth date"),
+    "birth_day": ("14", "a full birth date"),
+    "HomeAddress": ("The Old Mill", "a home address"),
+    "address1": ("Mill House", "a home address"),
+    "where": ("lives at 12 Elm Tree Road", "a home address"),
+    "ort": ("Hauptstraße 5", "a home address"),
+    "Tel.": ("5045550142", "a phone number"),
+    "notes": ("call (504) 555-0142 after six", "a phone number"),
+    "contact": ("ann@example.org", "an email address"),
+}
+HARMLESS = {
+    "birth_year": "1971",
+    "birth_month": "1971-03",
+    "birth_place": "Lyon",
+    "hire_date": "1999-01-04",
+    "case_number": "1986-0130",
+    "amount": "1234567.89",
+    "cell": "B12",
+    "event_id": "12345678a0123456",
+    "phone": "",
+}
+
+
+def test_each_column_that_looks_private_stops_the_command(newsroom):
+    cells = {name: cell for name, (cell, _) in PRIVATE.items()} | HARMLESS
+    newsroom.release({"t": f"{','.join(cells)}\n{','.join(cells.values())}\n"})
+    said = newsroom.refusal()
+    found = [line.strip() for line in said.splitlines() if "seems to hold" in line]
+    assert found == [f"t.{name} seems to hold {kind}" for name, (_, kind) in PRIVATE.items()]
+    assert not any(cell in said for cell, _ in PRIVATE.values() if len(cell) > 2)
+    assert not newsroom.out.exists()
+    newsroom.site(public=list(PRIVATE))
+
+
+def test_births_are_found_without_a_header_that_says_so(newsroom):
+    people = "".join(f"P{n},Name {n},{1950 + 5 * n}-02-13\n" for n in range(8))
+    events = "person_id,kind,date\nP1,officer_birth,1955-02-13\n"
+    newsroom.release({"person": f"person_id,name,d\n{people}", "event": events})
+    assert '["person.d", "event.date"]' in newsroom.refusal()
+
+
+def test_one_address_among_many_rows_is_found(newsroom):
+    notes = "".join(f"note {n}\n" for n in range(5000))
+    newsroom.release({"t": f"remark\n{notes}write to a@example.org\n"})
+    assert "t.remark seems to hold an email address" in newsroom.refusal()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"withheld": ["birthdate"]}, 'No release has a column "birthdate"'),
+        ({"withheld_ids": ["P00003"]}, 'No entity of this release has the id "P00003"'),
+        ({"witheld_ids": ["P000003"]}, 'There is no key "witheld_ids"'),
+        ({"colours": {"accent": "red;}"}}, "must be a colour"),
+        ({"columns": {"person": ["nme"]}}, 'has no column "nme"'),
+    ],
+)
+def test_a_misspelt_setting_leaves_the_earlier_site(officers, settings, message):
+    officers.site(public=["birth_date"])
+    before = officers.files()
+    assert message in officers.refusal(public=["birth_date"], **settings)
+    assert officers.files() == before
