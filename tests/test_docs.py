@@ -194,7 +194,7 @@ def test_every_config_key_is_in_the_reference():
     keys = found_in_library(r'(?i:project|find\(\)|self)\.(?:setting|folder)\(\s*"(\w+)"')
     assert {"data_dir", "stages"} <= keys
     listed = set(re.findall(r"`(\w+)`", reference_section("Config")))
-    known = {*config_keys.BUILD_AND_CHECK_KEYS, *config_keys.PORTAL_KEYS}
+    known = set(config_keys.CONFIG_KEYS)
     assert (keys | {key.partition(".")[0] for key in PORTAL_KEYS}) - known == set()
     assert known - listed == set()
 

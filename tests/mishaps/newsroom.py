@@ -61,6 +61,7 @@ COMMANDS = {
     "commit": "commit -m Second",
     "track": "track",
     "export": "export -o old.sqlite --force",
+    "site": "site -o public",
     "report": "report -o site",
     "generate": "generate datajson URL",
     "run": "run",
