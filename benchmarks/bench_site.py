@@ -65,7 +65,7 @@ def release(project: Path, count: int) -> pd.DataFrame:
 
 
 def first_searches(site: Path, sought: pd.DataFrame) -> tuple[list[int], list[float]]:
-    """The bytes, uncompressed and with the page's own, and the time of each, from an empty cache."""
+    """Each one's time and uncompressed bytes, with the page's own, from an empty cache."""
     sizes: list[int] = []
     times = []
 
@@ -103,10 +103,8 @@ def measure(count: int) -> None:
         print(f"| Its files | {len(files):,}, {sum(files) / 1e6:.0f} MB in all | | | 20,000 |")
         print(f"| The largest | {max(files) / 1e6:.1f} MB | | | 25 MB |", flush=True)
         sizes, times = first_searches(project / "public", person.sample(SEARCHES, random_state=0))
-        print(
-            f"| A first search, the largest of {SEARCHES} | {max(sizes) / 1e3:.0f} kB | | | 500 kB |"
-        )
-        print(f"| Its time, the median | {statistics.median(times):.0f} ms | | | 300 ms |")
+        print(f"| Largest of {SEARCHES} first searches | {max(sizes) / 1e3:.0f} kB | | | 500 kB |")
+        print(f"| Their median time | {statistics.median(times):.0f} ms | | | 300 ms |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A project that holds everything that users store, and each command that writes to it."""
 
+import json
 import re
 import sqlite3
 import subprocess
@@ -93,6 +94,8 @@ def furnish(project, dq):
             assert result.exit_code == 0, result.output
 
     run("init")
+    config = project.root / "dq_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"site": {"public": ["born"]}}))
     project.write(FILES | dict.fromkeys(["old.csv", "old.svg", "old.xml", "old.sqlite"], "old"))
     grid = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
     rows = [["Name", "Pay"], *([name, "12"] for name in NAMES)]

@@ -125,6 +125,22 @@ def test_a_project_of_any_shape_gets_a_site(newsroom, tables, names):
         assert all((newsroom.out / name).parent.joinpath(link).exists() for link in links), name
 
 
+def test_complaints_are_no_entities_though_events_refer_to_them(newsroom):
+    tables = {"person": "person_id,name\nP1,Al\n", "event": "person_id,complaint_id\nP1,C1\n"}
+    newsroom.release(tables | {"complaint": "complaint_id,person_id,complaint\nC1,P1,rude\n"})
+    newsroom.site()
+    assert [name for name in newsroom.files() if "names/" in name] == ["names/person.1.html"]
+
+
+def test_a_swap_that_was_killed_is_cleared_up_and_loses_nothing(officers, file):
+    officers.site(public=["birth_date"])
+    file("public/CNAME", "kept")
+    officers.out.rename(".public.dq-old")
+    file(".public.dq-draft/index.html", "half")
+    officers.site(**SAFE)
+    assert officers.files()["CNAME"] == b"kept" and not list(officers.root.glob(".public*"))
+
+
 def test_a_long_record_says_where_the_rest_is(officers, monkeypatch):
     monkeypatch.setattr(entities, "MOST_ROWS", 1)
     monkeypatch.setattr("dqmill.site.publishing.MOST_ROWS", 1)

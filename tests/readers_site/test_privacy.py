@@ -49,6 +49,13 @@ def test_a_withheld_supervisor_takes_nobody_with_them(newsroom):
     assert newsroom.files()["downloads/person.csv"].endswith(b"_id\n2,Bo Lee,\n")
 
 
+def test_a_withheld_person_goes_from_a_second_table_of_entities(newsroom):
+    tables = {"person": "person_id,name\nP1,Al Fox\n", "stop": "officer_id,place\nO1,quay\n"}
+    newsroom.release(tables | {"officer": "officer_id,person_id,name\nO1,P1,A. Fox\n"})
+    newsroom.site(withheld_ids=["P1"])
+    assert not holders(newsroom, "a. fox") and not holders(newsroom, "quay")
+
+
 def test_a_person_is_withheld_from_rows_whose_id_column_is_withheld(officers):
     officers.site(withheld=["birth_date", "complaint.person_id"], withheld_ids=["P000003"])
     assert not holders(officers, "hiddennote")

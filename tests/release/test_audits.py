@@ -29,6 +29,11 @@ def test_a_release_keeps_the_audit_of_its_own_links(dq, enter):
     manifest = project.root / "data/release/datapackage.json"
     [audit] = json.loads(manifest.read_text())["dqmill"]["audits"]
     assert (audit["precision"], audit["interval"]) == (0.5, [0.0945, 0.9055])
+    recorded = json.loads(manifest.read_text())["dqmill"]
+    [match] = recorded["linking"]
+    assert (match["audit"], match["accepted"]) == (audit["name"], 1) and "false_links" in match
+    assert {result["table"] for result in recorded["checks"]["results"]} == {"person", "event"}
+    assert "Testwood" not in manifest.read_text()
     assert "precision 0.500 (95% interval 0.095 to 0.905)" in dq("log").stdout
 
     project.write({"data/raw/person.csv": f"{people}P3,Dora Vane,3\n"})

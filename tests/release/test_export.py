@@ -124,7 +124,7 @@ def release(project, dq, tables):
     project.make()
     project.git("add", "fuse")
     project.git("commit", "--quiet", "-m", "Odd tables")
-    result = dq("commit", "-m", "Odd")
+    result = dq("commit", *(tables or ["unit"]), "-m", "Odd")
     assert result.exit_code == 0, result.output
 
 

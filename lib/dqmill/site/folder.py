@@ -4,14 +4,12 @@ import json
 import os
 import shutil
 import signal
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from glob import escape
 from pathlib import Path
 from typing import Any
 
-from dqmill.core import DqError, on_stop_signals
+from dqmill.core import DqError, exclusive, on_stop_signals
 
 # The limits of common static hosts.
 MOST_FILES, LARGEST_FILE = 20_000, 25_000_000
@@ -54,39 +52,32 @@ def drafting(target: Path) -> Iterator[Path]:
     """Yield an empty folder, which takes the target's place if the block succeeds."""
     place = target.resolve()
     place.parent.mkdir(parents=True, exist_ok=True)
-    prefix = f".{place.name}.dq-draft-"
-    # A run that was killed may have left what has since been withheld.
-    for stale in place.parent.glob(f"{escape(prefix)}*"):
-        shutil.rmtree(stale, ignore_errors=True)
-    with (
-        on_stop_signals(signal.default_int_handler),
-        tempfile.TemporaryDirectory(dir=place.parent, prefix=prefix) as scratch,
-    ):
-        draft, old = Path(scratch, "new"), Path(scratch, "old")
-        draft.mkdir()
-        yield draft
-        write_text(draft / LISTING, json.dumps({"files": _within_limits(draft)}))
-        require_replaceable(target)
-        with on_stop_signals(signal.SIG_IGN):
-            _swap(draft, place, old)
+    draft, old = (place.with_name(f".{place.name}.dq-{stage}") for stage in ("draft", "old"))
+    with exclusive(place), on_stop_signals(signal.default_int_handler):
+        _settle(place, draft, old)
+        try:
+            draft.mkdir()
+            yield draft
+            write_text(draft / LISTING, json.dumps({"files": _within_limits(draft)}))
+            require_replaceable(target)
+            if place.exists():
+                place.rename(old)
+            draft.rename(place)
+        finally:
+            with on_stop_signals(signal.SIG_IGN):
+                _settle(place, draft, old)
 
 
-def _swap(draft: Path, place: Path, old: Path) -> None:
-    """What is kept never lies in the scratch folder, where a later run would delete it."""
-    if not place.exists():
-        draft.rename(place)
-        return
-    aside = place.with_name(f".{place.name}.dq-old-{os.urandom(4).hex()}")
-    place.rename(aside)
-    try:
-        draft.rename(place)
-    except OSError:
-        aside.rename(place)
-        raise
-    for name in _KEPT:
-        if os.path.lexists(aside / name):
-            (aside / name).rename(place / name)
-    aside.rename(old)
+def _settle(place: Path, draft: Path, old: Path) -> None:
+    """Finish or undo a swap, also that of a run which was killed."""
+    shutil.rmtree(draft, ignore_errors=True)
+    if old.exists() and not place.exists():
+        old.rename(place)
+    elif old.exists():
+        for name in _KEPT:
+            if os.path.lexists(old / name):
+                (old / name).rename(place / name)
+        shutil.rmtree(old)
 
 
 def _files(folder: Path) -> Iterator[str]:

@@ -127,12 +127,12 @@ def _among(table: Table, column: str, ids: set[str]) -> pa.Array:
 
 
 def _remove_rows_about(tables: Tables, parent: Table, ids: set[str]) -> None:
-    """And the rows about those rows. Another entity stays, and loses only the reference."""
+    """And the rows about those rows. One who merely had them as a supervisor stays."""
     for table in tables.values():
         for column in (link.column for link in table.references if link.parent == parent.name):
             if not (theirs := _among(table, column, ids)).true_count:
                 continue
-            if table.names and column != table.id:
+            if table.names and column not in (table.id, parent.id):
                 _replace(table, column, pc.if_else(theirs, None, table.column(column)))
                 continue
             keys = (

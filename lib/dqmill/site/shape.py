@@ -147,7 +147,12 @@ def _find_entities(tables: Tables, ledgers: Collection[str]) -> None:
     parents = {parent for table in tables.values() for _, parent in table.references}
     for name, table in named.items():
         is_about = any(parent in named and parent != name for _, parent in table.references)
-        is_listed = name in parents and name_columns(table) != ["title"]
+        # A complaint's `title`, or its `complaint`, says what it is and names nobody.
+        is_listed = name in parents and name_columns(table)[0].lower() not in (
+            "title",
+            name,
+            name[:-1],
+        )
         if name in ledgers or is_listed or not is_about:
             table.names = name_columns(table)
     if any(table.names for table in tables.values()):

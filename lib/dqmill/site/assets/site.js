@@ -71,10 +71,16 @@ function keepView(view) {
 }
 
 function showEntity() {
-  const anchor = decodeURIComponent(location.hash.slice(1));
+  const anchor = new URLSearchParams(`id=${location.hash.slice(1).replace(/[+&]/g, encodeURIComponent)}`).get("id");
   const entity = [...document.querySelectorAll(".entity")].find((one) => one.id === anchor);
   const successor = entity?.querySelector(".successor");
   if (successor) return location.replace(successor.href);
+  // On a phone, each row becomes a list of labelled cells.
+  for (const table of entity?.querySelectorAll(".records") ?? []) {
+    const heads = table.tHead.rows[0].cells;
+    for (const cell of table.querySelectorAll("td")) cell.dataset.label = heads[cell.cellIndex].textContent;
+    table.classList.add("labelled");
+  }
   const heading = (entity ?? document.querySelector(".absent")).querySelector("h1");
   document.title = `${heading.textContent} · ${document.querySelector(".brand").textContent}`;
 }
