@@ -17,7 +17,7 @@ def charts(text):
 
 def test_the_overview_says_what_fails_and_what_needs_a_person(full):
     said = words(full.root / LOCAL, "index")
-    assert "1 of 3 checks fails" in said
+    assert "1 table fails" in said
     assert "Allowed values rank 1 row in data/fuse/person.csv" in said
     assert "1 pair needs a verdict" in said
     assert "1 failure is silenced" in said
@@ -81,8 +81,8 @@ def test_publishers_are_ranked_and_each_file_says_where_its_points_went(portal):
         portal / LOCAL, "publishers"
     )
     said = words(portal / LOCAL, "publisher-p1-*")
-    assert "91 −9 blank row (1) Best repair: remove the blank rows (+9)" in said
-    assert "0 −100 could not be fetched" in said
+    assert "91 −9 1 row is blank. Best repair: remove the blank rows (+9)" in said
+    assert "0 −100 It could not be fetched." in said
 
 
 def test_only_web_addresses_become_links_and_they_hold_no_secret(portal):

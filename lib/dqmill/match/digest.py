@@ -40,7 +40,7 @@ def leave_digest(matches: DecidedPairs, *, replace: bool = True) -> None:
         "judged": matches.count(Outcome.SAME_BY_VERDICT, Outcome.DIFFERENT_BY_VERDICT),
         "parts": "Similarity" if matches.scored.strength is None else "Weight",
         "histogram": _histogram(matches),
-        "pairs": _doubtful_pairs(matches, asking.doubts[0][:MOST_PAIRS]),
+        "pairs": _doubtful_pairs(asking, asking.doubts[0][:MOST_PAIRS]),
     }
     (folder / f"match-{_numbers[records]:02}.json").write_text(json.dumps(digest))
     leave_review(asking, folder / f"review-{_numbers[records]:02}.json")
@@ -60,9 +60,10 @@ def _histogram(matches: DecidedPairs) -> dict[str, Any]:
     return {name: values.tolist() for name, values in counts.items()}
 
 
-def _doubtful_pairs(matches: DecidedPairs, chosen: np.ndarray) -> list[dict[str, Any]]:
+def _doubtful_pairs(asking: Questions, chosen: np.ndarray) -> list[dict[str, Any]]:
     if not len(chosen):
         return []
+    matches = asking.matches
     records, (a, b) = matches.records, matches.rows(chosen)
     parts = {str(name): part for name, part in matches.scored.explain(a, b).items()}
     lefts, rights = records.left.texts(a), records.right.texts(b)
@@ -71,12 +72,31 @@ def _doubtful_pairs(matches: DecidedPairs, chosen: np.ndarray) -> list[dict[str,
             "ids": [as_text(row.left_id), as_text(row.right_id)],
             "score": _finite(row.score),
             "reason": row.reason,
+            "rival": _rival(asking, chosen[n]),
             "fields": _fields(matches, {k: _finite(v[n]) for k, v in parts.items()}, left, right),
         }
         for n, (row, left, right) in enumerate(
-            zip(matches.table(chosen).itertuples(), lefts, rights, strict=True)
+            zip(asking.table(chosen).itertuples(), lefts, rights, strict=True)
         )
     ]
+
+
+def _rival(asking: Questions, edge: int) -> dict[str, Any] | None:
+    """The record that competes with one of a pair's, with its cells by the pair's field names."""
+    if (rival := asking.rival(edge)) is None:
+        return None
+    matches, chosen = asking.matches, np.array([rival])
+    side = int(matches.edges.a[rival] == matches.edges.a[edge])
+    table = (matches.records.left, matches.records.right)[side]
+    rows = matches.rows(chosen)[side]
+    [cells] = table.texts(rows)
+    names = map(str, matches.records.left.frame.columns)
+    return {
+        "side": side,
+        "id": str(table.text_ids[rows[0]]),
+        "score": _finite(matches.edges.scores[rival]),
+        "cells": {name: _cut(cells.get(str(matches.columns_of(name)[side]))) for name in names},
+    }
 
 
 def _fields(

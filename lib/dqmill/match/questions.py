@@ -170,6 +170,17 @@ class Questions:
         order = np.argsort(np.append(numbers, places[near]), kind="stable")
         return np.append(chosen, beaten[near])[order]
 
+    def rival(self, edge: int) -> int | None:
+        """The best other pair for one of its records, where such a pair holds this one back."""
+        edges, profiles = self.matches.edges, self._profiles
+        if self.matches.outcomes[edge] in (Outcome.TIED_WITH_A_RIVAL, Outcome.BEATEN_BY_A_RIVAL):
+            for shared, other in (edges.a, edges.b), (edges.b, edges.a):
+                near = np.flatnonzero((shared == shared[edge]) & np.isfinite(edges.scores))
+                near = near[profiles[other[near]] != profiles[other[edge]]]
+                if len(near):
+                    return int(near[edges.scores[near].argmax()])
+        return None
+
     def best(self, chosen: np.ndarray, count: int) -> np.ndarray:
         """So many of these edges, the most worth an answer first."""
         rows = self.rows_moved(chosen)

@@ -86,6 +86,7 @@ def _environment(cache_dir: Path | None) -> "jinja2.Environment":
         "counted": counted,
         "number": number,
         "share": share,
+        "exact_share": _exact_share,
         "day": _day,
         "month": month,
         "moment": _moment,
@@ -108,6 +109,13 @@ def share(part: float, whole: float) -> str:
     if 0 < percent < 1 or 99 < percent < 100:
         return "<0.1%" if percent < 0.1 else ">99.9%" if percent > 99.9 else f"{percent:.1f}%"
     return f"{percent:.0f}%"
+
+
+def _exact_share(part: float, whole: float) -> str:
+    """With enough decimals to tell it from a round limit that it only just passes."""
+    percent = 100 * part / whole if whole else 0
+    digits = next((n for n in range(2, 9) if round(percent, n) != round(percent, 1)), 1)
+    return f"{percent:.{digits}f}".removesuffix(".0") + "%"
 
 
 def month(iso: str) -> str:

@@ -19,6 +19,7 @@ Facts = dict[str, Any]
 PRIVATE = "private"
 # How much of a table's rows a page shows.
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 20, 40, 200
+TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".pdf", ".zip")
 _ELSEWHERE = re.compile(r"[/\\~]|[a-z]:[/\\]|file:|(\./)*\.\.[/\\]", re.IGNORECASE)
 
 

@@ -129,6 +129,9 @@ class Assessor:
 
     def _complete(self, so_far: Assessment, table: TableResult, job: FileToScore) -> Assessment:
         counts = Counter(so_far.counts)
+        # The summary gets published, so it names no column that only the file has.
+        declared = {field.get("name") for field in (job.schema or {}).get("fields", ())}
+        columns: dict[str, list[str]] = {}
         for result in table.problems:
             if result.failed and goodtables_errors()[result.rule]["weight"] == FULL_SCORE:
                 line = result.rows[0]["line"] if result.rows else None
@@ -136,12 +139,15 @@ class Assessor:
                 return _unreadable(result.found or result.expected, line, job, is_limit)
             lines = result.lines if result.rule in COUNTED_BY_ROW else None
             counts[result.rule] += result.failed if lines is None else len(set(lines.tolist()))
+            if result.column and result.column in declared:
+                columns.setdefault(result.rule, []).append(result.column)
         counts = Counter({code: count for code, count in counts.items() if code in self._codes})
         if self._custom:
             counts += self._custom.count(self._batches(job), job.schema)
         return replace(
             so_far,
             counts=+counts,
+            columns=columns,
             rows=table.rows,
             remark=so_far.remark if table.rows else "It has a header and no rows.",
             custom_weights=self._custom.weights if self._custom else {},

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
@@ -16,6 +16,7 @@ DAYS_PER_MONTH = 30
 # goodtables has no code for a title, which it takes for the header. It weighs as a blank row does.
 TITLE_ROW = "title-row"
 CUSTOM_WEIGHT = 1
+COLUMNS_NAMED = 5
 
 REPAIRS = {
     TITLE_ROW: "remove the rows above the header",
@@ -45,6 +46,8 @@ class Assessment:
     days_late: float = 0
     remark: str = ""
     custom_weights: Mapping[str, float] = field(default_factory=dict)
+    # The schema's names for the columns that have each error.
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def score(self) -> int:
@@ -70,7 +73,7 @@ class Assessment:
         losses = [
             (
                 self._weight(code) * count / harmonic(count),
-                f"{code} ({count:,})",
+                f"{code} ({count:,}){_within(self.columns.get(code, ()))}",
                 REPAIRS.get(code, f"correct what fails {code}"),
             )
             for code, count in sorted(self.counts.items())
@@ -80,6 +83,12 @@ class Assessment:
             late = f"being {counted(math.ceil(self.days_late), 'day')} late"
             losses.append((self.days_late / DAYS_PER_MONTH, late, "publish on time"))
         return sorted(losses, key=lambda loss: -loss[0])
+
+
+def _within(columns: Sequence[str]) -> str:
+    named = ", ".join('"' + name.replace('"', "'") + '"' for name in columns[:COLUMNS_NAMED])
+    more = f" and {len(columns) - COLUMNS_NAMED} more" if columns[COLUMNS_NAMED:] else ""
+    return named and f" in {named}{more}"
 
 
 @cache

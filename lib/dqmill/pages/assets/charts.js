@@ -120,6 +120,25 @@ function metric({ labels, points, judged, low, high, status }) {
   };
 }
 
+// A figure over time, with the points that fail or warn marked.
+function course({ labels, points, statuses = [], range = {} }) {
+  const marks = points.map((_, at) => ({ error: "red", fail: "red", warn: "amber" })[statuses[at]]);
+  const atEnds = (at) => (at === 0 || at === labels.length - 1 ? labels[at] : null);
+  const line = {
+    label: "Value", data: points, clip: false, borderColor: colour("blue"), borderWidth: 1.75, pointBorderWidth: 0,
+    pointRadius: marks.map((mark) => (mark ? 6 : 2)), pointStyle: marks.map((mark) => (mark ? "rectRot" : "circle")),
+    pointBackgroundColor: marks.map((mark) => colour(mark ?? "blue")),
+  };
+  return {
+    type: "line",
+    data: { labels, datasets: [line] },
+    options: {
+      layout: { padding: { top: 6, right: 8 } },
+      scales: axes({ ticks: { autoSkip: false, align: "inner", callback: atEnds } }, range),
+    },
+  };
+}
+
 // A batch is called `year_2018-month_01`, and a build by its time and a checksum.
 function shortened(label) {
   return label.replace(/[a-z]+_(?=\d)/g, "").slice(0, 16);
@@ -141,7 +160,7 @@ Chart.defaults.plugins.legend.display = false;
 Chart.defaults.plugins.tooltip.displayColors = false;
 Chart.defaults.plugins.tooltip.filter = (item) => item.parsed.y !== null;
 
-const kinds = { months, scores, history: metric, spread };
+const kinds = { months, scores, history: metric, course, spread };
 
 function draw() {
   Chart.defaults.color = colour("quiet");

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from dqmill.core import EXIT_COULD_NOT_RUN, redact
-from dqmill.report.sections.results import describe, without_literals, worst
+from dqmill.report.sections.courses import batch_label, follow, link
+from dqmill.report.sections.results import describe, rank, without_literals, worst
 from dqmill.report.survey import PRIVATE, Facts, Page, Survey, page_name
 from dqmill.rules import TableResult
 from dqmill.store import STORE_VARIABLE, Store
@@ -31,7 +32,7 @@ def grids(tables: list[Facts]) -> Iterator[Facts]:
                 "asset": asset,
                 "is_first": not start,
                 "hidden": len(group) - len(shown),
-                "heads": [_head(table) for table in block],
+                "heads": _heads(block),
                 "lines": _lines(block, by_column=bool(asset)),
             }
 
@@ -46,9 +47,7 @@ def _lines(block: list[Facts], by_column: bool) -> list[Facts]:
         {"label": label, "column": column, "cells": list(map(_cell, cells))}
         for (label, column), cells in found.items()
     ]
-    return sorted(
-        lines, key=lambda line: all(not c or c["status"] == "pass" for c in line["cells"])
-    )
+    return sorted(lines, key=lambda line: rank(worst(c["status"] for c in line["cells"] if c)))
 
 
 def _cell(results: list[Facts]) -> Facts | None:
@@ -57,13 +56,42 @@ def _cell(results: list[Facts]) -> Facts | None:
     return found and {key: found[key] for key in _CELL}
 
 
-def _head(table: Facts) -> Facts:
-    """The batch `year_2018-month_01` is headed `2018-01`."""
-    if not table["asset"]:
-        label = table["source"].rpartition("/")[2]
-        return {"label": label, "page": table["page"], "rules": table["rules"]}
-    parts = (part.partition("_")[2] or part for part in table["source"].split("-"))
-    return {"label": "-".join(parts), "page": table["page"]}
+def _heads(block: list[Facts]) -> list[Facts]:
+    """Each table goes by the shortest of its names that no other in the grid has."""
+    names = [
+        (
+            batch_label(source) if table["asset"] else source.rpartition("/")[2],
+            source,
+            f"{source} ({table['rules']})",
+        )
+        for table in block
+        for source in [table["source"]]
+    ]
+    owners = Counter(name for own in names for name in set(own))
+    labels = (next((name for name in own if owners[name] == 1), own[-1]) for own in names)
+    return [
+        {"label": label, "page": table["page"]} for label, table in zip(labels, block, strict=True)
+    ]
+
+
+_NOUNS = {
+    "batch": ("batch", "batches"),
+    "table": ("table", "tables"),
+    "history": ("history check", "history checks"),
+    "python": ("Python check", "Python checks"),
+}
+
+
+def _failing(tables: list[Facts]) -> list[Facts]:
+    """How many of each kind of thing fail, for the kinds of which any does."""
+    kinds = defaultdict(list)
+    for table in tables:
+        kinds["batch" if table["asset"] else table["kind"]].append(table["status"])
+    return [
+        {"nouns": nouns, "failing": failing, "all": len(kinds[kind])}
+        for kind, nouns in _NOUNS.items()
+        if (failing := sum(status in ("fail", "error") for status in kinds[kind]))
+    ]
 
 
 MOST_LATER_RUNS = 30
@@ -93,14 +121,18 @@ def gather(survey: Survey) -> Facts | None:
         status = _STATUS_OF_EXIT[verdict["status"]]
     before = [run for run in builds if built and run["id"] < built["id"]][:1]
     could_not_run = verdict and not built and verdict["status"] == EXIT_COULD_NOT_RUN
+    courses, failures = follow(tables)
+    earlier = store.report(before[0]["id"]).tables if before else None
     return {
         "status": status,
+        "courses": courses,
+        "failures": failures,
         "time": next((run["finished"] for run in (built, *later) if run), None),
         "tables": tables,
         "grids": list(grids(tables)),
         "tally": Counter(result["status"] for table in tables for result in table["results"]),
-        "failing": sum(table["status"] in ("fail", "error") for table in tables),
-        "change": _change(store.report(before[0]["id"]).tables, counted) if before else None,
+        "failing": _failing(tables),
+        "change": None if earlier is None else _change(earlier, counted, tables),
         "silences": _silences(survey, store) if runs else [],
         PRIVATE: {
             "by_hand": by_hand,
@@ -112,6 +144,8 @@ def gather(survey: Survey) -> Facts | None:
 def pages(facts: Facts) -> Iterator[Page]:
     for table in [*facts["tables"], *facts.get(PRIVATE, {}).get("by_hand", [])]:
         yield Page(table["page"], "check", table["title"], {"table": table})
+    for course in facts["courses"]:
+        yield Page(course["page"], "batches", course["asset"], course)
     yield Page("checks.html", "checks", "Checks", facts)
 
 
@@ -143,12 +177,16 @@ def _table(survey: Survey, table: TableResult, namesakes: Counter[object]) -> Fa
     # A group's check is named after its element, which can be a cell's value.
     source, _, element = _unplaced(survey, table.source).partition("::")
     results = [describe(table, result, number) for number, result in enumerate(table.results)]
-    title = f"{table.asset} {source}" if table.asset else source
+    # A history check keeps what it compared in `asset`, and is no batch.
+    asset = table.asset if table.kind == "table" else None
+    title = f"{asset} {source}" if asset else source
+    if table.kind == "history":
+        title = f"{source} against its history"
     namesakes[title] += 1
     return {
         "title": title,
         "source": source,
-        "asset": table.asset,
+        "asset": asset,
         "file": table.file and survey.portable(table.file),
         "rules": survey.portable(table.rules),
         "rows": table.rows,
@@ -165,13 +203,22 @@ def _unplaced(survey: Survey, source: str) -> str:
     return survey.portable(re.sub(r"^[\w+]+://[^/]*/", "", redact(source)))
 
 
-def _change(before: list[TableResult], now: list[TableResult]) -> Facts:
+def _change(before: list[TableResult], now: list[TableResult], shown: list[Facts]) -> Facts:
+    """The results that fail and did not, and those that pass and did not."""
     old, new = (
         {(_name(table), r.rule, r.column) for table in tables for r in table.problems}
         for tables in (before, now)
     )
-    passing = {(_name(t), r.rule, r.column) for t in now for r in t.results if r.status == "pass"}
-    return {"broken": len(new - old), "mended": len((old - new) & passing)}
+    broken, mended = [], []
+    for table, facts in zip(now, shown, strict=True):
+        for result, told in zip(table.results, facts["results"], strict=True):
+            key = _name(table), result.rule, result.column
+            entry = {"label": told["label"], "column": result.column, "title": facts["title"]}
+            if key not in old and told["status"] in ("fail", "error"):
+                broken.append(entry | {"link": link(facts, told)})
+            elif key in old and key not in new and result.status == "pass":
+                mended.append(entry | {"link": link(facts, told)})
+    return {"broken": broken, "mended": mended}
 
 
 def _silences(survey: Survey, store: Store) -> list[Facts]:

@@ -1,10 +1,8 @@
 """Overview: whether the data passes, what changed, and what needs a person now."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
 
-from dqmill.notes import counted
 from dqmill.portal import Settings
 from dqmill.report.survey import PRIVATE, Facts, Survey
 
@@ -31,7 +29,6 @@ def gather(survey: Survey, sections: Facts) -> Facts:
         "is_unchecked": survey.outline["has_checks"] and "checks" not in sections,
         "without_checks": _without_checks(sections),
         "workbooks": len(list(inbox.glob("*.xlsx"))) if survey.watch(inbox) else 0,
-        "failures": list(_failures(sections.get("checks"))),
         "problems": [{PRIVATE: {"text": str(problem)}} for problem in survey.problems],
     }
 
@@ -58,31 +55,3 @@ def _about(survey: Survey) -> dict[str, str]:
                 key: given[key] for key in _ABOUT if given.get(key) and isinstance(given[key], str)
             }
     return about
-
-
-def _failures(checks: Facts | None) -> Iterator[Facts]:
-    """One entry for a rule that fails, however many of an asset's batches it fails in."""
-    found: dict[tuple[object, ...], list[tuple[Facts, Facts]]] = {}
-    for table in checks["tables"] if checks else ():
-        for result in table["results"]:
-            if result["status"] in ("fail", "error", "warn"):
-                rule = (
-                    ("no rows", None) if result["is_empty"] else (result["label"], result["column"])
-                )
-                key = (result["status"], table["asset"] or table["title"], *rule)
-                found.setdefault(key, []).append((table, result))
-    for (status, owner, label, column), places in sorted(found.items(), key=lambda f: str(f[0][0])):
-        table, result = places[-1]
-        batches = len({table["page"] for table, _ in places})
-        rows = sum(result["failed"] for _, result in places if result["by_row"])
-        yield {
-            "status": status,
-            "label": label,
-            "column": column,
-            "where": f"{counted(batches, 'batch', 'batches')} of {owner}"
-            if batches > 1
-            else table["title"],
-            "rows": rows,
-            "is_history": result["kind"] == "history",
-            "link": f"{table['page']}#{result['anchor']}",
-        }

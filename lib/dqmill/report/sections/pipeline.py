@@ -11,7 +11,16 @@ from pathlib import Path
 from statistics import fmean
 
 from dqmill.notes import FACTS_FILE, counted
-from dqmill.report.survey import MOST_ROWS, PRIVATE, Facts, Page, Survey, page_name, shortened
+from dqmill.report.survey import (
+    MOST_ROWS,
+    PRIVATE,
+    TABLE_ENDINGS,
+    Facts,
+    Page,
+    Survey,
+    page_name,
+    shortened,
+)
 
 MOST_BOXES = 80
 # A script that reads more tables than this, or sets lines aside, gets a page of its own.
@@ -20,7 +29,6 @@ MOST_FILES = 25
 _LOOKED_UP = ("hand/", "ledger/")
 # The rows of these are pairs and scores, and not the rows that were read.
 _DERIVED = ("match/", "score/", "ledger/")
-_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".pdf")
 
 
 def gather(survey: Survey) -> Facts | None:
@@ -52,7 +60,7 @@ def _step(survey: Survey, step: Facts) -> Facts:
     for fact in read:
         fact["is_looked_up"] = flowing is not read and fact["file"].startswith(_LOOKED_UP)
     missed = (name for name in uncounted if not name.startswith(_LOOKED_UP))
-    is_whole = flowing and not any(name.endswith(_TABLE_ENDINGS) for name in missed)
+    is_whole = flowing and not any(name.endswith(TABLE_ENDINGS) for name in missed)
     aside, kept = _total(flowing, "set_aside"), _total(flowing, "rows") or 0
     main = wrote[0] if wrote else {"file": "", "rows": None}
     is_balanced = is_whole and main["rows"] is not None and not main["file"].startswith(_DERIVED)

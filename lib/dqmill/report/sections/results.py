@@ -39,11 +39,23 @@ _PLAINER = {
     "top_freq": "count of the commonest value",
     "avg_str_len": "mean length",
     "missing header": "columns present",
+    "columns-swapped": "two columns swapped",
+    "segment-vanished": "a segment vanished from",
+    "segment-appeared": "a segment appeared in",
+    "segment-renamed": "a segment was renamed in",
+    "segment-rows": "the rows of a segment of",
+    "segment-zero": "a sum fell to nothing in a segment of",
+    "segment-level": "a sum jumped in a segment of",
+    "total-fell": "a running total fell",
 }
 
 
 def worst(statuses: Iterable[str]) -> str:
-    return min(statuses, key=_WORST_FIRST.index, default="empty")
+    return min(statuses, key=rank, default="empty")
+
+
+def rank(status: str) -> int:
+    return _WORST_FIRST.index(status)
 
 
 def without_literals(metric: str) -> str:
@@ -56,7 +68,8 @@ def without_literals(metric: str) -> str:
 
 def describe(table: TableResult, result: Result, number: int) -> Facts:
     details = result.details or {}
-    kind = table.kind if "period" in details or table.kind == "python" else "table"
+    period = details.get("period") or details.get("judged")
+    kind = table.kind if period or table.kind == "python" else "table"
     is_refused_as_empty = result.status == "empty" and not table.allow_empty
     rule = without_literals(result.rule) if kind == "history" else result.rule
     facts = {
@@ -84,6 +97,13 @@ def describe(table: TableResult, result: Result, number: int) -> Facts:
     if kind == "history":
         private["label"] = result.rule if rule != result.rule else None
         (facts if _COUNTING.fullmatch(result.rule) else private)["series"] = _series(details)
+        facts["period"] = period
+        if cause := details.get("cause"):
+            name = without_literals(cause["rule"])
+            facts["cause"] = {"label": _PLAINER.get(name, name), "column": cause["column"]}
+    elif "observed_value" in details:
+        facts["is_measured"], observed = True, details["observed_value"]
+        private["observed"] = observed if type(observed) in (int, float) else None
     return facts | {PRIVATE: private}
 
 
@@ -114,7 +134,9 @@ def _rows(table: TableResult, result: Result) -> Facts:
 
 
 def _series(details: Facts) -> Facts | None:
-    points = [*details.get("series", ()), [details["period"], details["value"]]]
+    if "series" not in details:
+        return None
+    points = [*details["series"], [details["period"], details["value"]]]
     if len(points) < 2 or not all(isinstance(value, int | float | None) for _, value in points):
         return None
     points.sort(key=lambda point: point[0])

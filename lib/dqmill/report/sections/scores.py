@@ -1,14 +1,16 @@
 """Stored scores as a board: rankings, monthly series, and where the points went."""
 
-import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
+from statistics import fmean
 
 from dqmill.core import DqError, redact
 from dqmill.pages import month
 from dqmill.portal import EVERYONE, Settings, creation_days, load_table, source_column
-from dqmill.report.survey import PRIVATE, Facts, Survey, page_name, shortened
+from dqmill.report.sections.losses import explained
+from dqmill.report.survey import Facts, Survey, page_name, shortened
 from dqmill.score import (
     FULL_SCORE,
     load_results,
@@ -22,26 +24,31 @@ from dqmill.tables import HandTable, Row, column_key
 # Data Quality Dashboard's bands, and the files that it expects of a publisher in three months.
 BANDS = {"0": 0, "1–20": 20, "21–40": 40, "41–60": 60, "61–80": 80, "81–99": 99, "100": 1000}
 RECENT_MONTHS = 3
-NOT_A_TABLE = "no readable table"
-_MISSING = ("it could not be fetched", "there is no such file")
 _CAUSES_SHOWN = 6
-_LOSS = re.compile(r"(\d+\.\d) for (?:([\w.-]+) \(([\d,]+)\)|being ([\d,]+ days?) late)")
-_REPAIR = re.compile(r"Best repair: (.+?\))\.")
+# The files behind each figure, which get a page.
+_LISTS: dict[str, tuple[str, Callable[[Facts], bool]]] = {
+    "zero": ("Files that score 0", lambda file: file["score"] == 0),
+    "valid": ("Valid files", lambda file: file["score"] == FULL_SCORE),
+    "better": ("Files that score higher", lambda file: _move(file) > 0),
+    "worse": ("Files that score lower", lambda file: _move(file) < 0),
+    "new": ("Files scored for the first time", lambda file: file.get("before") is None),
+}
 
 
-def explained(summary: str) -> Facts:
-    """A score's summary, taken apart. Its own words stay private."""
-    losses = [
-        {"points": float(points), "cause": code or "late", "count": count or days}
-        for points, code, count, days in _LOSS.findall(summary)
-    ]
-    repair = _REPAIR.search(summary)
-    if summary.startswith("Scores 0: "):
-        is_missing = summary.removeprefix("Scores 0: ").startswith(_MISSING)
-        cause = "could not be fetched" if is_missing else NOT_A_TABLE
-        losses, repair = [{"points": FULL_SCORE, "cause": cause, "count": ""}], None
-    said = "" if repair or summary == "No errors." else summary
-    return {"losses": losses, "repair": repair and repair[1], PRIVATE: {"summary": said}}
+def _move(file: Facts) -> int:
+    return 0 if file.get("before") is None else file["score"] - file["before"]
+
+
+def _lists(publishers: list[Facts], kind: str) -> Facts:
+    """Each list names its files by their publisher's place and their own."""
+    lists = {}
+    files = [(n, at, f) for n, one in enumerate(publishers) for at, f in enumerate(one["files"])]
+    has_earlier = any(file.get("before") is not None for *_, file in files)
+    for name, (title, belongs) in _LISTS.items():
+        places = [(n, at) for n, at, file in files if belongs(file)]
+        if places and (name != "new" or has_earlier):
+            lists[name] = {"title": title, "page": f"files-{kind}-{name}.html", "places": places}
+    return lists
 
 
 def board(publishers: list[Facts], today: date | None) -> Facts:
@@ -61,6 +68,7 @@ def board(publishers: list[Facts], today: date | None) -> Facts:
         publisher["rank"] = publisher["count"] and ranks.setdefault(publisher["score"], place)
     ranked = sum(bool(publisher["count"]) for publisher in publishers)
     whole = {"publishers": publishers, "ranked": ranked, **_figures(files)}
+    whole["lists"] = _lists(publishers, "portal" if today else "stage")
     if today:
         _add_months(whole, today)
         whole["recent"] = _recent(files, len(publishers), today)
@@ -70,31 +78,31 @@ def board(publishers: list[Facts], today: date | None) -> Facts:
 def _figures(files: list[Facts]) -> Facts:
     scores = [file["score"] for file in files]
     bands = Counter(next(name for name, top in BANDS.items() if s <= top) for s in scores)
-    moves = [file["score"] - file["before"] for file in files if file.get("before") is not None]
     return {
         "count": len(files),
         "score": round(sum(scores) / len(scores)) if scores else None,
-        "valid": scores.count(FULL_SCORE),
-        "zero": scores.count(0),
+        **{name: sum(map(belongs, files)) for name, (_, belongs) in _LISTS.items()},
         "bands": [[name, bands[name]] for name in BANDS],
         "causes": _causes(files),
-        "better": sum(move > 0 for move in moves),
-        "worse": sum(move < 0 for move in moves),
-        "new": len(files) - len(moves),
     }
 
 
 def _causes(files: list[Facts]) -> list[Facts]:
-    """Each cause's points off the mean. A file can lose only 100, which its causes then share."""
-    points: dict[str, float] = defaultdict(float)
-    touched: Counter[str] = Counter()
-    for file in files:
-        total = sum(loss["points"] for loss in file["losses"]) or 1
-        for loss in file["losses"]:
-            points[loss["cause"]] += loss["points"] / total * (FULL_SCORE - file["score"])
-            touched[loss["cause"]] += 1
-    dearest = sorted(points, key=lambda cause: -points[cause])[:_CAUSES_SHOWN]
-    return [{"cause": c, "points": points[c] / len(files), "files": touched[c]} for c in dearest]
+    """Each cause's points off the mean score. Together they are all that it lacks."""
+    points: Counter[str] = Counter()
+    touched = defaultdict(set)
+    if not any(file["losses"] for file in files):
+        return []
+    for number, file in enumerate(files):
+        unexplained = [{"cause": "no reason stored", "points": FULL_SCORE - file["score"]}]
+        for loss in file["losses"] or unexplained * (file["score"] < FULL_SCORE):
+            points[loss["cause"]] += loss["points"]
+            touched[loss["cause"]].add(number)
+    causes = [(cause, lost, touched[cause]) for cause, lost in points.most_common()]
+    if len(rest := causes[_CAUSES_SHOWN:]) > 1:
+        others = set().union(*(own for *_, own in rest))
+        causes[_CAUSES_SHOWN:] = [(f"{len(rest)} other causes", sum(c[1] for c in rest), others)]
+    return [{"cause": c, "points": lost / len(files), "files": len(own)} for c, lost, own in causes]
 
 
 def _add_months(whole: Facts, today: date) -> None:
@@ -148,7 +156,7 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
         problem = f"This file lists none of the sources that {results.path.name} has scores for."
         raise DqError(problem, file=settings.path("source_file"), advice="Restore it, or `dq run`.")
     runs = [
-        {"time": row["timestamp"], "score": row["total_score"]}
+        {"time": row["timestamp"], "score": _whole(row["total_score"])}
         for row in load_table(settings.path("run_file")).rows
     ]
     last = max((row["timestamp"] for row in newest), key=moment_of)
@@ -171,15 +179,37 @@ def portal_board(survey: Survey, settings: Settings) -> Facts:
                 "withdrawn": bool(source["withdrawn_at"]),
                 "score": score_in(results, row),
                 "before": score_in(results, before) if before else None,
-                **explained(row["summary"]),
+                **explained(row["summary"], score_in(results, row)),
             }
         )
+    courses = _courses(results, {row["source_id"]: row["publisher_id"] for row in newest})
     publishers = [
-        _publisher(known.get(name), name, known) | {"files": files[name]} for name in files
+        _publisher(known.get(name), name, known) | {"files": own, "runs": courses.get(name, [])}
+        for name, own in files.items()
     ]
     day = datetime.fromisoformat(last).date()
     about = {"kind": "portal", "run": day.isoformat(), "runs": runs, "has_earlier": bool(earlier)}
     return board(publishers, day) | about
+
+
+def _whole(text: str) -> int | None:
+    return int(text) if text.isdecimal() else None
+
+
+def _courses(results: HandTable, owners: dict[str, str]) -> dict[str, list[Facts]]:
+    """Each publisher's mean score after each run that scored a file of theirs."""
+    by_run = defaultdict(list)
+    for row in results.rows:
+        if row["source_id"] in owners:
+            by_run[row["timestamp"]].append(row)
+    scores: dict[str, dict[str, int]] = defaultdict(dict)
+    courses = defaultdict(list)
+    for time in sorted(by_run, key=moment_of):
+        for row in by_run[time]:
+            scores[owners[row["source_id"]]][row["source_id"]] = score_in(results, row)
+        for owner in {owners[row["source_id"]] for row in by_run[time]}:
+            courses[owner].append({"time": time, "score": round(fmean(scores[owner].values()))})
+    return courses
 
 
 def stage_board(path: Path) -> Facts:
@@ -192,10 +222,11 @@ def stage_board(path: Path) -> Facts:
         *folders, _ = parts = row["file"].split("/")
         files[folders[:2][-1] if folders else "data"].append(
             {
+                "file": row["file"],
                 "title": "/".join(parts[2:] or parts[-1:]),
-                "rows": int(row["rows"]) if row["rows"].isdecimal() else None,
+                "rows": _whole(row["rows"]),
                 "score": score_in(sheet, row),
-                **explained(row["summary"]),
+                **explained(row["summary"], score_in(sheet, row)),
             }
         )
     publishers = [{"id": name, "title": name, "files": own} for name, own in files.items()]
