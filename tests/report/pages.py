@@ -1,6 +1,7 @@
 """Reading a report's pages as a person would see them."""
 
 import html
+import json
 import re
 from pathlib import Path
 
@@ -18,6 +19,10 @@ def page(folder, pattern):
 
 def words(folder, pattern):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page(folder, pattern))).split())
+
+
+def charts(text):
+    return [json.loads(found) for found in re.findall(r"data-chart='(.*?)'", text)]
 
 
 def sections(folder):

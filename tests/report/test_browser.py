@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from projects import copying, script
 from report.pages import HOSTILE, LOCAL
 
 pytestmark = pytest.mark.slow
@@ -96,3 +97,63 @@ def test_the_uk_project_on_a_phone(tab, public_data, dq):
     assert tab.locator(".files tbody tr:visible").count() == 50
     tab.get_by_role("button", name="Show all 70").click()
     assert tab.locator(".files tbody tr:visible").count() == 70
+    tab.reload()
+    assert tab.locator(".files tbody tr:visible").count() == 70
+
+
+def test_back_keeps_the_order_and_the_filter(tab, portal):
+    tab.goto((portal / LOCAL / "publishers.html").as_uri())
+    names = tab.locator(".ranking tbody tr:visible a")
+    for _ in range(2):
+        tab.get_by_role("button", name="Publisher").click()
+    tab.get_by_role("searchbox").fill("office 1")
+    before = names.all_inner_texts()
+    names.first.click()
+    tab.go_back()
+    assert (names.all_inner_texts(), before[0]) == (before, "Office 11")
+    assert tab.get_by_role("searchbox").input_value() == "office 1"
+
+
+def test_no_column_is_lost_on_a_phone_and_no_row_on_paper(tab, dq, file):
+    lines = "".join(f"s{n},p,{n}.csv,2020-01-05\n" for n in range(60))
+    file("data/sources.csv", f"id,publisher_id,data,created_at\n{lines}")
+    file("data/publishers.csv", "id\np\n")
+    assert dq("run").exit_code == dq("report").exit_code == 0
+    tab.set_viewport_size({"width": 390, "height": 800})
+    for name, table in ("publishers.html", ".ranking"), ("publisher-p-*", ".files"):
+        tab.goto(next(LOCAL.absolute().glob(name)).as_uri())
+        cells = tab.locator(f"{table} tbody tr:first-child > *").all()
+        assert len(cells) >= 4 and all(cell.is_visible() for cell in cells)
+    assert tab.locator(".files tbody tr:visible").count() == 50
+    tab.emulate_media(media="print")
+    assert tab.locator(".files tbody tr:visible").count() == 60
+
+
+def test_charts_follow_a_switch_to_dark(tab, portal):
+    tab.goto((portal / LOCAL / "publishers.html").as_uri())
+    ink = "Chart.getChart(document.querySelector('canvas')).data.datasets[1].borderColor"
+    assert tab.evaluate(ink) == "#1b1e23"
+    tab.emulate_media(color_scheme="dark")
+    tab.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert tab.evaluate(ink) == "#e9e7e1"
+
+
+BOXES_CROSSED = """() => {
+  const boxes = [...document.querySelectorAll(".graph a")].map((a) => a.getBoundingClientRect());
+  return [...document.querySelectorAll(".graph path")].map((path) => {
+    const places = Array.from({ length: 99 }, (_, n) => path.getTotalLength() * (n + 1) / 100);
+    const points = places.map((at) => path.getPointAtLength(at).matrixTransform(path.getScreenCTM()));
+    return boxes.filter((box) => points.some(({ x, y }) =>
+      x > box.left + 1 && x < box.right - 1 && y > box.top && y < box.bottom)).length;
+  });
+}"""
+
+
+def test_no_edge_passes_behind_a_box(tab, project, dq):
+    both = 'data("fuse/c.csv").write_text(data("clean/a.csv").read_text() + data("clean/b.csv").read_text())'
+    project.write({"data/raw/a.csv": "id\n1\n", "fuse/c.py": script(both)})
+    project.write({"clean/a.py": copying("raw/a.csv", "clean/a.csv")})
+    project.write({"clean/b.py": copying("clean/a.csv", "clean/b.csv")})
+    dq("report")
+    tab.goto((LOCAL / "pipeline.html").absolute().as_uri())
+    assert tab.evaluate(BOXES_CROSSED) == [0, 0, 0]

@@ -8,11 +8,7 @@ from pathlib import Path
 import pytest
 
 from projects import copying
-from report.pages import HOSTILE, LOCAL, SECRET, leaks, page, sections, words
-
-
-def charts(text):
-    return [json.loads(found) for found in re.findall(r"data-chart='(.*?)'", text)]
+from report.pages import HOSTILE, LOCAL, SECRET, charts, leaks, page, sections, words
 
 
 def test_the_overview_says_what_fails_and_what_needs_a_person(full):

@@ -14,7 +14,6 @@ from dqmill.notes import FACTS_FILE, counted
 from dqmill.report.survey import (
     MOST_ROWS,
     PRIVATE,
-    TABLE_ENDINGS,
     Facts,
     Page,
     Survey,
@@ -29,6 +28,7 @@ MOST_FILES = 25
 _LOOKED_UP = ("hand/", "ledger/")
 # The rows of these are pairs and scores, and not the rows that were read.
 _DERIVED = ("match/", "score/", "ledger/")
+_SETTINGS = (".yml", ".yaml", "datapackage.json")
 
 
 def gather(survey: Survey) -> Facts | None:
@@ -60,7 +60,7 @@ def _step(survey: Survey, step: Facts) -> Facts:
     for fact in read:
         fact["is_looked_up"] = flowing is not read and fact["file"].startswith(_LOOKED_UP)
     missed = (name for name in uncounted if not name.startswith(_LOOKED_UP))
-    is_whole = flowing and not any(name.endswith(TABLE_ENDINGS) for name in missed)
+    is_whole = flowing and all(name.endswith(_SETTINGS) for name in missed)
     aside, kept = _total(flowing, "set_aside"), _total(flowing, "rows") or 0
     main = wrote[0] if wrote else {"file": "", "rows": None}
     is_balanced = is_whole and main["rows"] is not None and not main["file"].startswith(_DERIVED)
