@@ -109,6 +109,7 @@ def test_back_keeps_the_order_and_the_filter(tab, portal):
     tab.get_by_role("searchbox").fill("office 1")
     before = names.all_inner_texts()
     names.first.click()
+    tab.wait_for_url("**/publisher-p11-*")
     tab.go_back()
     assert (names.all_inner_texts(), before[0]) == (before, "Office 11")
     assert tab.get_by_role("searchbox").input_value() == "office 1"

@@ -124,5 +124,5 @@ def test_rows_add_up_and_only_true_faults_are_remarked_on(project):
     ).make()
     assert (
         "2 rows to fuse/a.csv; 1 row to fuse/days.csv. 1 cell of day cannot be read as a date: "
-        "left blank. 1 row of days.csv matched no value. 4 1 1 2"
+        "left blank. 1 row of days.csv matched no value. 4 1 1 or in another file 2"
     ) in words(LOCAL, "pipeline")

@@ -22,12 +22,13 @@ def test_a_portal_is_scored_over_http_twice_and_published(dq, shell, file):
             "p/data/sources.csv", "id,publisher_id,title,data,schema,created_at\n" + "".join(lines)
         )
         file("p/data/publishers.csv", "id,title\ncity,The city\n")
-        pipeline = {"processors": ["structure", "schema"]}
-        file("p/dq_config.json", json.dumps({"goodtables": {"arguments": {"pipeline": pipeline}}}))
-        assert dq("run", "p/dq_config.json").exit_code == 0
+        goodtables = {"arguments": {"batch": {"schema_key": "schema"}}}
+        config = {"allowed_hosts": ["127.0.0.1"], "goodtables": goodtables}
+        file("p/dq_config.json", json.dumps(config))
+        assert (run := dq("run", "p/dq_config.json")).exit_code == 0, run.stderr
         Path("host/b.csv").unlink()
         file("host/c.csv", f"id,amount\n{SECRET}1,\n" + ",\n" * 500)
-        assert dq("run", "p/dq_config.json").exit_code == 0
+        assert (run := dq("run", "p/dq_config.json")).exit_code == 0, run.stderr
         server.shutdown()
     for command in ("init", "remote add origin ../remote"):
         shell("git", *command.split(), cwd="p")

@@ -22,7 +22,8 @@ def link(table: Facts, result: Facts) -> str:
 
 def follow(tables: list[Facts]) -> tuple[list[Facts], list[Facts]]:
     """A course for each asset, and a failure for each rule and status, the worst first."""
-    courses, failures = [], []
+    courses: list[Facts] = []
+    failures: list[Facts] = []
     for (asset, _), rules in _by_rule(tables).items():
         page, lines = page_name("batches", asset), []
         for number, places in enumerate(rules.values()):

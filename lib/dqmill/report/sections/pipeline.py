@@ -54,7 +54,7 @@ def _step(survey: Survey, step: Facts) -> Facts:
     uncounted = [name for name in step["inputs"] if not any(_is_in(f["file"], name) for f in read)]
     counted_by_make = {n: survey.outline["rows"].get(n) for n in step["outputs"]}
     written = counted_by_make | {fact["file"]: fact["rows"] for fact in events["write"]}
-    wrote = [{"file": name, "rows": rows} for name, rows in written.items()]
+    wrote: list[Facts] = [{"file": name, "rows": rows} for name, rows in written.items()]
     wrote.sort(key=lambda file: (file["file"].startswith("ledger/"), -(file["rows"] or 0)))
     flowing = [fact for fact in read if not fact["file"].startswith(_LOOKED_UP)] or read
     for fact in read:
@@ -62,7 +62,7 @@ def _step(survey: Survey, step: Facts) -> Facts:
     missed = (name for name in uncounted if not name.startswith(_LOOKED_UP))
     is_whole = flowing and all(name.endswith(_SETTINGS) for name in missed)
     aside, kept = _total(flowing, "set_aside"), _total(flowing, "rows") or 0
-    main = wrote[0] if wrote else {"file": "", "rows": None}
+    main: Facts = wrote[0] if wrote else {"file": "", "rows": None}
     is_balanced = is_whole and main["rows"] is not None and not main["file"].startswith(_DERIVED)
     reasons = sum((Counter(fact.get("reasons")) for fact in flowing), Counter[str]())
     has_page = aside or len(read) + len(uncounted) > MOST_FILES
