@@ -20,7 +20,8 @@ _CATEGORY_VALUES, _USUAL_FACETS = 30, 3
 OPERATORS = {
     "is": "{cell} IS NOT DISTINCT FROM nullif({value}, '')",
     "is not": "{cell} IS DISTINCT FROM nullif({value}, '')",
-    "contains": f"contains({FOLDED.format('{cell}')}, {FOLDED.format('{value}')})",
+    # The row's words are folded already, and rule out most rows at less cost.
+    "contains": "CASE WHEN contains(words, {sought}) THEN contains({folded}, {sought}) END",
     "at least": "{typed} >= {bound}",
     "at most": "{typed} <= {bound}",
 }
@@ -80,7 +81,8 @@ def browse(copy: Copy, view: View) -> Page:
         hits = f"(SELECT rowid AS place, * FROM copy.cells WHERE {_condition(copy, view)})"
         if view.search.strip():
             # A search costs more than all the rest, so it runs once.
-            needed = dict.fromkeys([*counted, *([_cell(copy, view.sort)] if view.sort else [])])
+            key = [_number(copy, view.sort) or _cell(copy, view.sort)] if view.sort else []
+            needed = dict.fromkeys([*counted, *key])
             cursor.execute(
                 f"CREATE TEMP TABLE hits AS SELECT {', '.join(['place', *needed])} FROM {hits}"
             )
@@ -91,7 +93,7 @@ def browse(copy: Copy, view: View) -> Page:
         cursor.execute(f"SELECT place FROM {hits} {_order(copy, view)} {window}")
         places = [place for (place,) in cursor.fetchall()]
         chosen = ", ".join(map(str, places or [-1]))
-        cursor.execute(f"SELECT rowid, * EXCLUDE words FROM copy.cells WHERE rowid IN ({chosen})")
+        cursor.execute(f"SELECT rowid, line, {_cells(copy)} FROM copy.cells WHERE rowid IN ({chosen})")
         rows = {
             place: (line, [c or "" for c in cells]) for place, line, *cells in cursor.fetchall()
         }
@@ -114,7 +116,7 @@ def rows_with(copy: Copy, column: str, values: Sequence[str]) -> dict[str, dict[
     cell, wanted = _cell(copy, column), ", ".join([*map(_text, values), "NULL"])
     firsts = f"SELECT min(rowid) FROM copy.cells WHERE {cell} IN ({wanted}) GROUP BY {cell}"
     with _cursor(copy) as cursor:
-        cursor.execute(f"SELECT * EXCLUDE (line, words) FROM copy.cells WHERE rowid IN ({firsts})")
+        cursor.execute(f"SELECT {_cells(copy)} FROM copy.cells WHERE rowid IN ({firsts})")
         rows = [
             dict(zip(copy.columns, (c or "" for c in r), strict=True)) for r in cursor.fetchall()
         ]
@@ -144,8 +146,12 @@ def _cell(copy: Copy, column: str) -> str:
 
 
 def _number(copy: Copy, column: str) -> str | None:
-    is_numeric = copy.types[copy.columns.index(column)] in NUMERIC
-    return f"CAST({_cell(copy, column)} AS DOUBLE)" if is_numeric else None
+    place = int(_cell(copy, column)[1:])
+    return f"n{place}" if copy.types[place] in NUMERIC else None
+
+
+def _cells(copy: Copy) -> str:
+    return ", ".join(f"c{place}" for place in range(len(copy.columns)))
 
 
 def _text(value: str) -> str:
@@ -176,7 +182,8 @@ def _test(copy: Copy, given: Filter) -> str:
                 _require_dates(copy, given, dated)
         else:
             _require_dates(copy, given, "false")
-    return test.format(cell=cell, value=value, typed=typed, bound=bound)
+    folded, sought = FOLDED.format(cell), FOLDED.format(value)
+    return test.format(cell=cell, value=value, typed=typed, bound=bound, folded=folded, sought=sought)
 
 
 def _is_period(text: str) -> bool:

@@ -22,7 +22,7 @@ from dqmill.rules import open_duckdb
 from dqmill.tables import Table, numbers, read_table, settle_long_rows
 
 FOLDER = "tables"
-_FORMAT = 1
+_FORMAT = 2
 # What a search compares: neither letter case nor accents count.
 FOLDED = "lower(strip_accents({}))"
 # A leading zero marks a code, not a number.
@@ -43,7 +43,10 @@ _SETTLING_SECONDS = 0.02
 
 @dataclass(frozen=True)
 class Copy:
-    """The table `cells` has `line`, `words` for searches, and `c0`, `c1` and so on."""
+    """The table `cells` has `line`, `c0`, `c1` and so on, and `words` for searches.
+
+    Where `c1` holds numbers, `n1` has them ready to be compared.
+    """
 
     file: Path
     columns: list[str]
@@ -128,14 +131,23 @@ def _write(table: Table, partial: Path, file: Path) -> Copy:
     cells = pa.table([numbers(table.lines), *table.columns], ["line", *names])
     words = FOLDED.format(f"concat_ws(chr(10), {', '.join(names)})")
     with _writing(partial) as connection:
-        connection.register("given", cells.to_reader(2**16))
-        connection.execute(f"CREATE TABLE cells AS SELECT *, {words} AS words FROM given")
+        connection.register("given", cells)
         counts = ", ".join(f"approx_count_distinct({name})" for name in names)
-        distinct = list(connection.execute(f"SELECT {counts} FROM cells").fetchall()[0])
+        distinct = list(connection.execute(f"SELECT {counts} FROM given").fetchall()[0])
         types = [
             _type_of(connection, name, column) if values else None
             for name, column, values in zip(names, table.columns, distinct, strict=True)
         ]
+        numeric = [place for place, kind in enumerate(types) if kind in NUMERIC]
+        declared = [
+            *(f"{name} VARCHAR" for name in names),
+            *(f"n{place} DOUBLE" for place in numeric),
+            # Unpacking it would take most of a search's time.
+            "words VARCHAR USING COMPRESSION uncompressed",
+        ]
+        derived = ", ".join([*(f"c{place}" for place in numeric), words])
+        connection.execute(f"CREATE TABLE cells (line BIGINT, {', '.join(declared)})")
+        connection.execute(f"INSERT INTO cells SELECT *, {derived} FROM given")
     set_aside = sum(note.set_aside for note in table.notes)
     return Copy(file, table.cells.column_names, types, distinct, len(cells), set_aside)
 
@@ -145,7 +157,7 @@ def _type_of(connection: duckdb.DuckDBPyConnection, name: str, column: pa.Chunke
     for kind, shape in _SHAPES.items():
         if all(re.fullmatch(shape, cell) for cell in sample):
             fits = f"regexp_full_match({name}, '{shape}') AND TRY_CAST({name} AS {kind}) NOT NULL"
-            misfit = f"SELECT 1 FROM cells WHERE {name} NOT NULL AND NOT ({fits}) LIMIT 1"
+            misfit = f"SELECT 1 FROM given WHERE {name} NOT NULL AND NOT ({fits}) LIMIT 1"
             if not connection.execute(misfit).fetchall():
                 return kind
     return "VARCHAR"

@@ -69,14 +69,6 @@ class Workbench:
                 time.sleep(_RETRY_SECONDS)
         return self._notes[name]
 
-    def data_file(self, name: str) -> Path:
-        """The file that a request names, relative to the data folder. Anything else is a 404."""
-        root = self.project.data_dir.resolve()
-        file = root / name
-        if "\0" not in name and file.resolve().is_relative_to(root) and file.is_file():
-            return file
-        abort(404)
-
 
 def workbench() -> Workbench:
     return current_app.extensions["workbench"]

@@ -188,7 +188,10 @@ def _doubts(pairs: list[dict[str, Any]], columns: list[list[Any]]) -> Iterator[D
             told = pair.get("score"), pair.get("rows", 0), pair.get("reason", "")
             candidates.append(Candidate(both[1 - side], both[0], both[1], *told))
         weights = [pair.get("weights", [0] * len(columns)) for pair, _ in rivals]
-        yield Doubt(record, candidates, _facts(columns, cells, weights))
+        records = [record, *(candidate.record for candidate in candidates)]
+        sources = [own.source for own in records]
+        facts = [fact for fact in _facts(columns, cells, weights) if fact.cells != sources]
+        yield Doubt(record, candidates, [*facts, *_further_facts(records, cells)])
 
 
 def _facts(
@@ -202,6 +205,18 @@ def _facts(
         if any(own)
     ]
     return [fact for _, fact in sorted(weighed, key=lambda own: -own[0])]
+
+
+def _further_facts(records: list[Mention], shown: list[list[str | None]]) -> list[Fact]:
+    """A profile shows only what identifies. The rest of its row helps a person too."""
+    rows = [dict(record.values) for record in records]
+    names = (
+        name
+        for row, cells in zip(rows, shown, strict=True)
+        for name, cell in row.items()
+        if cell and cell not in cells
+    )
+    return [Fact(name, [row.get(name) for row in rows], False) for name in dict.fromkeys(names)]
 
 
 def _mention(record: dict[str, Any]) -> Mention:
