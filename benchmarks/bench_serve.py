@@ -100,9 +100,8 @@ def datasette(folder, count):
         database.executemany("INSERT INTO complaint VALUES (?,?,?,?,?,?,?)", complaints(count))
         for column in [*FACETS, "amount"]:
             database.execute(f"CREATE INDEX by_{column} ON complaint ({column})")
-        database.execute(
-            f'CREATE VIRTUAL TABLE complaint_fts USING FTS5 ({", ".join(COLUMNS)}, content="complaint")'
-        )
+        indexed = f'{", ".join(COLUMNS)}, content="complaint"'
+        database.execute(f"CREATE VIRTUAL TABLE complaint_fts USING FTS5 ({indexed})")
         database.execute("INSERT INTO complaint_fts (complaint_fts) VALUES ('rebuild')")
         database.commit()
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -111,7 +110,10 @@ def datasette(folder, count):
     settings = {"sql_time_limit_ms": 60_000, "facet_time_limit_ms": 60_000, "suggest_facets": "off"}
     settings |= {"default_page_size": 50, "default_facet_size": 10}
     options = [str(word) for pair in settings.items() for word in ("--setting", *pair)]
-    with running([program, "-i", "peer.db", "-p", str(port), *options], folder) as (server, session):
+    with running([program, "-i", "peer.db", "-p", str(port), *options], folder) as (
+        server,
+        session,
+    ):
         while server.poll() is None:
             try:
                 fetch(session, f"http://127.0.0.1:{port}/")
@@ -142,7 +144,9 @@ def table(folder, quick):
     ):
         ours += "/tables/fuse/complaint?" + "".join(f"facet={name}&" for name in FACETS)
         theirs += "/peer/complaint?" + "".join(f"_facet={name}&" for name in FACETS)
-        alone("First look, which copies the table", seconds_for(lambda: fetch(session, ours), 1), "")
+        alone(
+            "First look, which copies the table", seconds_for(lambda: fetch(session, ours), 1), ""
+        )
         for case, (own, other) in VIEWS.items():
             sides = (session, ours + own), (peer, theirs + other)
             if len(counts := {rows_found(fetch(*side)) for side in sides}) > 1:

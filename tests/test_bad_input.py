@@ -46,6 +46,7 @@ WRONG_NAMES = [
     "diff good.csv good.csv --key nonsense -o out.csv",
     f"history good.csv {HISTORY.replace('column day', 'column nonsense')}",
     "why nonsense",
+    "query nonsense",
     "rules nonsense",
     "check --dir nonsense",
 ]

@@ -1,5 +1,4 @@
 import json
-import shutil
 import sys
 from pathlib import Path
 
@@ -116,16 +115,3 @@ def portal(tmp_path_factory, dq):
     for command in ("run", "report"):
         assert dq(command, root / "dq_config.json").exit_code == 0
     return root
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed; Debian's package is chromium")
-    playwright = pytest.importorskip("playwright.sync_api")
-    quiet = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    quiet += ["--disable-background-networking", "--disable-component-update"]
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=quiet)
-        yield browser
-        browser.close()

@@ -64,7 +64,8 @@ class Visitor:
 
     def press(self, label, status=200, **typed):
         button = next(b for b in self.page.iter("button") if b.text_content().startswith(label))
-        form = next(button.iterancestors("form"))
+        named = self.page.get_element_by_id(button.get("form", ""), None)
+        form = next(button.iterancestors("form")) if named is None else named
         fields = MultiDict(form.form_values())
         for name, value in typed.items():
             fields.setlist(name, value if isinstance(value, list) else [value])

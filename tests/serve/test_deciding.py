@@ -80,7 +80,7 @@ def test_rivals_stand_together_and_an_answer_can_be_undone(town, visit):
     assert "=Asked <b>her</b>" in visit().follow("Review").text
     assert "Which of these" in tab.press("Undo").text
     assert verdicts() == []
-    tab.press("None of them")
+    tab.press("None")
     assert sorted(verdicts()) == [("A4", "71", "different"), ("A4", "72", "different")]
     tab.press("Undo")
     assert verdicts() == []
@@ -89,7 +89,7 @@ def test_rivals_stand_together_and_an_answer_can_be_undone(town, visit):
 def test_a_second_tab_cannot_overturn_an_answer_unseen(town, visit):
     first, second = visit().follow("Review"), visit().follow("Review")
     first.press(candidate(first, "Jane Sampleton"))
-    assert "Not saved" in second.press("None of them").text
+    assert "Not saved" in second.press("None").text
     assert verdicts() == [("A4", "72", "same")]
 
 

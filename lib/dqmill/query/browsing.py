@@ -79,7 +79,7 @@ def browse(copy: Copy, view: View) -> Page:
     counted = [_cell(copy, name) for name in facets]
     with _cursor(copy) as cursor:
         hits = f"(SELECT rowid AS place, * FROM copy.cells WHERE {_condition(copy, view)})"
-        if view.search.strip():
+        if view.search.strip() or any(one.operator == "contains" for one in view.filters):
             # A search costs more than all the rest, so it runs once.
             key = [_number(copy, view.sort) or _cell(copy, view.sort)] if view.sort else []
             needed = dict.fromkeys([*counted, *key])
@@ -93,7 +93,9 @@ def browse(copy: Copy, view: View) -> Page:
         cursor.execute(f"SELECT place FROM {hits} {_order(copy, view)} {window}")
         places = [place for (place,) in cursor.fetchall()]
         chosen = ", ".join(map(str, places or [-1]))
-        cursor.execute(f"SELECT rowid, line, {_cells(copy)} FROM copy.cells WHERE rowid IN ({chosen})")
+        cursor.execute(
+            f"SELECT rowid, line, {_cells(copy)} FROM copy.cells WHERE rowid IN ({chosen})"
+        )
         rows = {
             place: (line, [c or "" for c in cells]) for place, line, *cells in cursor.fetchall()
         }
@@ -183,7 +185,9 @@ def _test(copy: Copy, given: Filter) -> str:
         else:
             _require_dates(copy, given, "false")
     folded, sought = FOLDED.format(cell), FOLDED.format(value)
-    return test.format(cell=cell, value=value, typed=typed, bound=bound, folded=folded, sought=sought)
+    return test.format(
+        cell=cell, value=value, typed=typed, bound=bound, folded=folded, sought=sought
+    )
 
 
 def _is_period(text: str) -> bool:

@@ -14,7 +14,7 @@ from dqmill.notes import printable
 from dqmill.pages import template
 from dqmill.project import Project
 from dqmill.serve.building import Builder
-from flask import abort, current_app, flash, get_flashed_messages, redirect, request, url_for
+from flask import current_app, flash, get_flashed_messages, redirect, request, url_for
 from werkzeug import Response
 
 T = TypeVar("T")

@@ -189,8 +189,9 @@ def _doubts(pairs: list[dict[str, Any]], columns: list[list[Any]]) -> Iterator[D
             candidates.append(Candidate(both[1 - side], both[0], both[1], *told))
         weights = [pair.get("weights", [0] * len(columns)) for pair, _ in rivals]
         records = [record, *(candidate.record for candidate in candidates)]
-        sources = [own.source for own in records]
-        facts = [fact for fact in _facts(columns, cells, weights) if fact.cells != sources]
+        # A profile's `source` only names its table, as its record does.
+        is_own = any(name == "source" for own in records for name, _ in own.values)
+        facts = [f for f in _facts(columns, cells, weights) if is_own or f.name != "source"]
         yield Doubt(record, candidates, [*facts, *_further_facts(records, cells)])
 
 

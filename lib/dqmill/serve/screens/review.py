@@ -28,7 +28,7 @@ from werkzeug import Response
 screen = Blueprint("review", __name__, url_prefix="/review")
 _RECENT = 8
 _NOTE_CHARACTERS = 2000
-_SAVED = {"same": "the same", "different": "different", "unsure": "unsure"}
+_WORDS = ("same", "different", "unsure")
 
 
 class Asked(NamedTuple):
@@ -130,7 +130,7 @@ def answer() -> Response:
         ]
     except (ValueError, LookupError, TypeError, RecursionError):
         abort(400)
-    if word not in _SAVED or (word == "same" and len(verdicts) != 1):
+    if word not in _WORDS or (word == "same" and len(verdicts) != 1):
         abort(400)
     if len(note) > _NOTE_CHARACTERS:
         raise DqError(f"A note can have at most {_NOTE_CHARACTERS:,} characters.")
@@ -169,7 +169,6 @@ def _page(found: Backlog, doubt: Doubt | None, **facts: object) -> str:
         doubt=doubt,
         pairs=json.dumps(pairs),
         last=[verdict for verdict in found.verdicts if verdict.key in keys],
-        saved=_SAVED,
         named=_named,
         note_length=_NOTE_CHARACTERS,
         **facts,
