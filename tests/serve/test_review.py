@@ -63,3 +63,10 @@ def test_an_audit_hides_scores_allows_no_skip_and_gives_the_precision(tab, monke
         tab.press(answer)
     assert "The audit is complete" in tab.text and "Precision0.750" in tab.text
     assert len({verdict.audit for verdict in read_verdicts()} - {""}) == 1
+
+
+def test_a_stacked_table_is_searched_for_an_answers_records_like_any_other(tab):
+    tab.press("Candidate 1" if "Which of these" in tab.text else "Same")
+    whole = people().rename(lambda label: f"new-{label}")
+    stacked = pd.concat([whole[:50], whole[50:]])
+    assert dedupe(stacked).clusters.equals(dedupe(whole).clusters)

@@ -171,8 +171,11 @@ class Finder:
 
     @cached_property
     def _columns(self) -> dict[str, pa.Array]:
+        # A frame that was stacked from several holds each column in pieces.
         return {
-            column_key(str(name)): _comparable(pa.array(column_as_text(cells)))
+            column_key(str(name)): _comparable(
+                pa.table([column_as_text(cells)], ["cells"])[0].combine_chunks()
+            )
             for name, cells in self.table.frame.items()
         }
 
