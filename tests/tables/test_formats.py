@@ -223,7 +223,7 @@ def test_limits_on_json_and_on_layers_of_packing(saved, monkeypatch):
     with pytest.raises(UnreadableFileError, match="more than 3 times"):
         read_table(saved(gzip.compress(packed)))
     monkeypatch.setattr(limits, "WHOLE_BYTES", 10)
-    with pytest.raises(LimitError, match="JSON is larger"):
+    with pytest.raises(LimitError, match="larger than the limit"):
         read_table(saved(SAMPLES["json", None]))
 
 
