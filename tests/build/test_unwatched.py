@@ -19,16 +19,21 @@ def writing(value, *before):
         ("rates/part.parquet", 'pd.read_parquet("rates").n[0]'),
         ("my rates/r.parquet", """duckdb.sql("SELECT * FROM 'my rates/*.parquet'").fetchall()[0][0]"""),
         ("data/raw/r.parquet", 'duckdb.sql(open("lib/q.sql").read()).fetchall()[0][0]'),
+        ("data/raw/r.parquet", 'pd.read_parquet("/".join(["data", "raw", "r.parquet"])).n[0]'),
+        ("r.parquet", 'os.popen(f"{os.sys.executable} lib/helper.py").read().strip()'),
         ("r.parquet", 'duckdb.sql(data("hand/q.sql").read_text()).fetchall()[0][0]'),
     ],
 )  # fmt: skip
-def test_a_file_that_a_text_names_counts(project, dq, file, reading):
+def test_a_file_that_is_opened_out_of_sight_counts(project, dq, file, reading):
     def save(number):
         (project.root / file).parent.mkdir(parents=True, exist_ok=True)
         pd.DataFrame({"n": [number]}).to_parquet(project.root / file)
 
     query = f"-- It's the rates.\nSELECT * FROM '{file}'"
     save(1)
+    project.write(
+        {"lib/helper.py": "import pandas\nprint(pandas.read_parquet('r' + '.parquet').n[0])"}
+    )
     project.write({"lib/q.sql": query, "data/hand/q.sql": query, "clean/a.py": writing(reading)})
     project.make()
     assert project.write({"notes.txt": ""}).make() == []
@@ -62,3 +67,69 @@ def test_a_scripts_scratch_files_do_not_make_it_stale(project):
     project.write({"clean/a.py": text, "clean/b.py": text.replace("clean/a", "clean/b")})
     assert project.make() == project.make("-B") == ["clean/a.py", "clean/b.py"]
     assert project.make() == []
+
+
+POOLED = """
+import os, signal
+from multiprocessing import Pool
+from dqmill import data
+
+def work(name):
+    return open(name).read()
+
+if __name__ == "__main__":
+    with Pool(2) as pool:
+        text = "".join(pool.map(work, [{name!r}]))
+        {then}
+    data("clean/a").write_text(text)
+"""
+
+
+def test_what_a_worker_reads_counts_or_is_refused(project):
+    project.write(
+        {"rate": "1", "data/raw/x": "", "clean/a.py": POOLED.format(name="rate", then="")}
+    )
+    project.make()
+    project.write({"rate": "2"}).make()
+    assert project.read("data/clean/a") == "2"
+    project.write({"clean/a.py": POOLED.format(name="data/raw/x", then="")})
+    assert "raw/x without declaring" in project.refusal()
+
+
+def test_the_workers_of_a_killed_script_end_with_it(project):
+    killed = POOLED.format(name="rate", then="os.kill(os.getpid(), signal.SIGKILL)")
+    assert "ended by" in project.write({"rate": "1", "clean/a.py": killed}).refusal()
+    assert project.write({"clean/a.py": POOLED.format(name="rate", then="")}).make() == [
+        "clean/a.py"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "change", "then"),
+    [
+        ('open(".env").read()', {".env": "B"}, "B"),
+        ('(data("raw/a").read_text(), len(os.listdir("data/raw")))[1]', {"data/raw/b": ""}, "2"),
+        ('os.popen("ls data/raw | wc -l").read().strip()', {"data/raw/b": ""}, "2"),
+    ],
+)
+def test_a_listing_and_a_file_of_variables_count(project, value, change, then):
+    text = script(f'data("clean/a").write_text(str({value}))', imports="import os")
+    project.write({".env": "A", "data/raw/a": "", "clean/a.py": text}).make()
+    project.write(change).make()
+    assert project.read("data/clean/a") == then
+
+
+def test_a_missing_input_stops_only_what_needs_it(project):
+    for name in "abc":
+        project.write({f"clean/{name}.py": script(f'data("clean/{name}").write_text(data("raw/{name}").read_text())')})  # fmt: skip
+    project.write({"data/raw/b": "1", "data/raw/c": "2"})
+    assert "raw/a does not exist" in project.refusal() and project.built_files() == {}
+    assert project.make("data/clean/b") == ["clean/b.py"]
+    project.refusal("-k")
+    assert project.read("data/clean/c") == "2"
+
+
+def test_a_file_that_is_written_only_before_an_exception_is_no_output(project):
+    text = script('if data("raw/a").read_text():\n        data("why.txt").write_text("x")\n        raise ValueError("odd")', 'data("clean/a").write_text("1")')  # fmt: skip
+    assert project.write({"data/raw/a": "", "clean/a.py": text}).make() == ["clean/a.py"]
+    assert "ValueError: odd" in project.write({"data/raw/a": "x"}).refusal()

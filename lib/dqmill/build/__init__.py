@@ -22,5 +22,6 @@ if TYPE_CHECKING:
         write_project,
     )
     from dqmill.build.stamps import Packages
+    from dqmill.build.watch import DOTENV
 
 __getattr__ = on_first_use(__name__)

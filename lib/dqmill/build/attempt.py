@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from dqmill.build import roles
@@ -14,12 +15,13 @@ from dqmill.build.graph import Step
 from dqmill.build.idle import signature
 from dqmill.build.journal import Journal
 from dqmill.build.layout import is_kept, ledger_parts, top_folder
+from dqmill.build.observer import Observer
 from dqmill.build.plan import BuildPlan
 from dqmill.build.stamps import Stamp, Sums
-from dqmill.build.unwatched import files_named, paths_in_files
-from dqmill.build.watch import Report, RunRequest
-from dqmill.core import DqError
+from dqmill.build.watch import SYSTEM_FOLDERS, Report, RunRequest, add_workers
+from dqmill.core import DqError, files_under, is_glob
 from dqmill.notes import NOTES_DIR_VARIABLE, OBJECTION_SUFFIX
+from dqmill.project import CONFIG_FILE
 
 JOURNALS = "journal"
 _CHANGED = "changed while it was read"
@@ -32,6 +34,7 @@ class Attempt:
         self._journal = Journal(plan.project.state_dir / JOURNALS / name, plan.project.root)
         self._report_file = scratch / f"{name}.report"
         self.notes_dir = plan.project.notes_of(step.path)
+        self._observer: Observer | None = None
         self._packages = {name.partition(".")[0] for name in step.script.packages}
         # Signatures come first and tell more than sums: they show a change that was undone.
         self._signatures = self._watched_signatures()
@@ -45,7 +48,7 @@ class Attempt:
             data_dir=plan.graph.data_dir,
             sources=list(step.script.code),
             inputs=[*step.inputs, *self._before.inputs],
-            outputs=[*step.outputs, *ledger_parts(step.outputs)],
+            outputs=[*step.outputs, *ledger_parts(step.outputs), *step.script.debris],
             mentioned=step.script.mentioned,
             words=step.script.words,
             environment={**environment, NOTES_DIR_VARIABLE: str(self.notes_dir)},
@@ -61,10 +64,15 @@ class Attempt:
             moved=[plan.shown(name) for name in guarded if not is_kept(name)],
             copied=[plan.shown(name) for name in guarded if is_kept(name)],
         )
+        if step.script.is_unwatched:
+            self._observer = Observer(plan.root, plan.graph.data_dir)
         return job
 
     def conclude(self, status: int) -> bool:
         """Stamp a good run. False if its files changed while it ran; raises if it failed."""
+        if self._observer:
+            # Before the build looks at any file itself.
+            self._observer.stop()
         if self._watched_signatures() != self._signatures:
             return False
         report = self._report(status)
@@ -81,7 +89,7 @@ class Attempt:
         for path, seen in report.observed.items():
             if signature(os.path.join(self._plan.root, path)) != (seen and tuple(seen)):
                 stamp.observed[path] = _CHANGED
-        stamp.observed |= self._spelled_out(stamp)
+        stamp.observed |= self._used_unwatched(stamp)
         stamp.inputs, stamp.probed = self._before.inputs, report.probed
         stamp.rows = {
             n: _count_rows(self._plan.graph.path(n)) for n in stamp.outputs if _is_table(n)
@@ -91,6 +99,8 @@ class Attempt:
         return True
 
     def roll_back_unless_stamped(self) -> None:
+        if self._observer:
+            self._observer.stop()
         self._journal.roll_back()
 
     def _report(self, status: int) -> Report:
@@ -98,8 +108,8 @@ class Attempt:
             report = Report(**json.loads(self._report_file.read_bytes()))
         except (FileNotFoundError, ValueError):
             report = None
-        if report and report.refusal:
-            raise DqError(report.refusal)
+        if refusal := add_workers(report or Report(), str(self._report_file)).refusal:
+            raise DqError(refusal)
         if status < 0:
             raise DqError(
                 f"The script was ended by {signal.strsignal(-status)}.", file=self._step.path
@@ -128,24 +138,32 @@ class Attempt:
             packages=dict.fromkeys(sorted(packages), ""),
         )
 
-    def _spelled_out(self, stamp: Stamp) -> Sums:
-        """The files that the script names by a plain path, for a reader that nothing can watch."""
-        plan, script = self._plan, self._step.script
-        if not script.is_unwatched:
+    def _used_unwatched(self, stamp: Stamp) -> Sums:
+        """What native code and subprocesses used, besides the files that count already."""
+        if not self._observer:
             return {}
-        opened = [*stamp.observed, *map(plan.shown, stamp.inputs), *script.plain_paths]
-        paths = {*script.plain_paths, *paths_in_files(plan.root, opened)}
-        paths -= {*stamp.observed, *script.code, *map(plan.shown, self._step.outputs)}
+        plan, script = self._plan, self._step.script
+        opened, written = self._observer.stop()
+        # Outside the project nothing is observed, so a path counts where it is spelled out.
+        outside = (os.path.normpath(os.path.join(plan.root, p)) for p in script.outside_paths)
+        opened = opened | {path for name in outside for path in _files_outside(name, plan.root)}
+        # Python lists the folders that it imports from.
+        searched = {".", "lib", "scripts", *map(os.path.dirname, script.code)}
+        known = {*stamp.observed, *script.code, *(f"{folder or '.'}/" for folder in searched)}
+        known |= {*map(plan.shown, stamp.inputs), CONFIG_FILE}
+        own = tuple(
+            plan.shown(name) for name in (*self._step.outputs, *ledger_parts(self._step.outputs))
+        )
         last, found = plan.stamps.get(script.path), Sums()
-        for path in sorted(paths):
-            if "/" in path and path.startswith(plan.shown("")):
+        for full in sorted(opened):
+            path = os.path.relpath(full, plan.root) + "/" * full.endswith("/")
+            if path in known or path in own or path.startswith(tuple(f"{name}/" for name in own)):
+                continue
+            if full not in written and _change_time(full) <= self._started:
                 found[path] = plan.observe(path)
-            elif files := files_named(plan.root, path):
-                if max(map(_change_time, files)) <= self._started:
-                    found[path] = plan.observe(path)
-                # One that changed is the script's own work, unless the last run left it alone.
-                elif last and last.observed.get(path) not in (None, _CHANGED):
-                    found[path] = _CHANGED
+            # One that changed is the script's own work, unless the last run left it alone.
+            elif last and last.observed.get(path) not in (None, _CHANGED):
+                found[path] = _CHANGED
         return found
 
     def _watched_signatures(self) -> dict[str, object]:
@@ -156,6 +174,15 @@ class Attempt:
             *map(plan.graph.path, plan.graph.input_files(step)),
         ]
         return {path: signature(path) for path in paths}
+
+
+def _files_outside(path: str, root: str) -> list[str]:
+    if f"{root}/".startswith(f"{path.rstrip('/')}/") or path.startswith((root, *SYSTEM_FOLDERS)):
+        return []
+    with suppress(OSError):
+        if os.path.isfile(path) or (is_glob(path) and "." in os.path.basename(path)):
+            return [file for file in files_under(path) if os.access(file, os.R_OK)]
+    return []
 
 
 def _change_time(path: str | Path) -> int:

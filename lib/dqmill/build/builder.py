@@ -43,7 +43,7 @@ class Builder:
         self._waiting = set(stale)
         self._running: set[str] = set()
         self._built: set[str] = set()
-        self._swept = False
+        self._swept = self._has_told_of_missing = False
         self._started = time.monotonic()
         launcher.expect(plan.graph.steps[path] for path in stale)
 
@@ -84,7 +84,8 @@ class Builder:
             self._turn.wait_for(lambda: not self._running)
             time.sleep(TICK_NS / 1e9 if self._built else 0)
             plan = self._plan = BuildPlan(self._plan.project, self._plan.disk, caller.environment)
-            plan.require_no_problems(self._refreshing)
+            target = plan.graph.steps.get(goal or "")
+            plan.require_no_problems(self._refreshing, target and plan.graph.upstream(target))
             self._swept = False
             self._sweep(caller)
             self._waiting = set(plan.stale(self._forced))
@@ -115,6 +116,8 @@ class Builder:
         """Run a script if it is stale. One that changed since the plan is left to `_settle`."""
         self._turn.wait_for(lambda: step.path not in self._running)
         plan = self._plan
+        if plan.lacking:
+            self._require_own_inputs(step)
         if step.path not in self._waiting or not self._waiting.isdisjoint(step.needs):
             return
         if step.path in self._forced or plan.reasons(step):
@@ -127,6 +130,14 @@ class Builder:
             self._built.add(step.path)
             self._forced.discard(step.path)
         self._waiting.discard(step.path)
+
+    def _require_own_inputs(self, step: Step) -> None:
+        """The first script that lacks one tells of them all, and `make -k` goes on in silence."""
+        if step.path in self._plan.lacking:
+            if self._has_told_of_missing:
+                raise DqError("")
+            self._has_told_of_missing = True
+        self._plan.require_no_problems(self._refreshing, [step])
 
     def _require_inputs(self, step: Step) -> None:
         """What a fetch brings is known only once it has run."""

@@ -35,7 +35,9 @@ def step_keys(plan: BuildPlan) -> dict[str, str]:
 def building_rules(plan: BuildPlan, keys: dict[str, str], stale: Collection[str]) -> str:
     client = os.path.join(os.path.dirname(__file__), "client.py")
     ask = shlex.join([sys.executable, "-ISB", client]).replace("$", "$$").replace("#", r"\#")
-    targets = " ".join(f"step-{keys[path]}" for path in stale)
+    # A build of everything should stop for a missing input at once.
+    in_order = sorted(stale, key=lambda path: path not in plan.lacking)
+    targets = " ".join(f"step-{keys[path]}" for path in in_order)
     lines = [_HEADER, f"DQ_ASK := {ask}", f".PHONY: {targets}"]
     lines += [f"all: {targets} ; @$(DQ_ASK) finish"]
     for path, step in plan.graph.steps.items():

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -50,18 +50,32 @@ class BuildPlan:
     def problems(self, refreshing: bool = False) -> list[DqError]:
         """Every reason for `make` to refuse."""
         found = list(self.graph.problems)
-        # What a script that cannot be read would write is unknown, so nothing is called missing.
-        readable = all(step.script.code for step in self.graph.steps.values())
         for step in self.graph.steps.values():
-            if readable:
-                found += self._missing_inputs(step)
+            found += self.lacking.get(step.path, ())
             found += self._missing_kept_files(step, refreshing)
         return list({str(problem): problem for problem in found}.values()) or (
             self.pointers.problems(refreshing)
         )
 
-    def require_no_problems(self, refreshing: bool) -> None:
-        if problems := self.problems(refreshing):
+    @cached_property
+    def lacking(self) -> dict[str, list[DqError]]:
+        """The scripts that miss an input. They stop only what needs them."""
+        steps = self.graph.steps
+        # What a script that cannot be read would write is unknown, so nothing is called missing.
+        if not all(step.script.code for step in steps.values()):
+            return {}
+        return {path: own for path in steps if (own := list(self._missing_inputs(steps[path])))}
+
+    def require_no_problems(self, refreshing: bool, steps: Iterable[Step] | None = None) -> None:
+        """With `steps`, files that only other scripts read may be missing."""
+        problems = self.problems(refreshing)
+        missing = {str(problem) for own in self.lacking.values() for problem in own}
+        if steps is not None and missing and missing.issuperset(map(str, problems)):
+            steps = list(steps)
+            if not any(step.path in self.lacking for step in steps):
+                inputs = [name for step in steps for name in step.inputs]
+                problems = self.pointers.problems(refreshing, among=inputs)
+        if problems:
             raise DqError("\n\n".join(map(str, problems)))
 
     def stale(self, forced: Collection[str] = ()) -> dict[str, list[str]]:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from dqmill.build.disk import Disk
 from dqmill.build.layout import FETCHED, RAW, folders_above, top_folder
-from dqmill.core import DqError, Git, is_hidden, write_whole
+from dqmill.core import DqError, Git, is_hidden, matches, split_glob, write_whole
 from dqmill.notes import listing
 from dqmill.project import Project
 
@@ -67,13 +67,15 @@ class Pointers:
         pointers = [f"{one}{POINTER_SUFFIX}" for one in (name, *folders_above(name))]
         return any(map(self._disk.exists, map(self._path, [*pointers, pointers_of(name)])))
 
-    def problems(self, refreshing: bool = False) -> list[DqError]:
+    def problems(self, refreshing: bool = False, among: list[str] | None = None) -> list[DqError]:
         """Where there are none, this clone has caught up, and that is noted."""
         noted = self._noted()
         names = [*self._outdated(noted or {}), *self._withdrawn(noted)]
         if not names:
             self.note_caught_up(noted)
         names = [name for name in names if not (refreshing and top_folder(name) == FETCHED)]
+        if among is not None:
+            names = [name for name in names if any(_overlap(name, other) for other in among)]
         if not names:
             return []
         shown = (os.path.relpath(self._path(name), self._project.root) for name in names)
@@ -191,3 +193,9 @@ class Pointers:
 
     def _path(self, name: str) -> str:
         return os.path.join(self._data, name)
+
+
+def _overlap(tracked: str, named: str) -> bool:
+    """Either may be a folder, and what a script names may be a glob."""
+    holds_named = tracked in (named, split_glob(named)[0], *folders_above(named))
+    return holds_named or named in folders_above(tracked) or matches(named, tracked)

@@ -3,6 +3,7 @@
 import ast
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,11 +11,12 @@ from typing import NamedTuple
 from dqmill.build.disk import Disk
 from dqmill.build.flows import roles_of
 from dqmill.build.modules import Imports, Sources
+from dqmill.build.observer import QUIET_PACKAGES, is_unwatched
 from dqmill.build.reach import Place, Reach
 from dqmill.build.roles import WRITE
-from dqmill.build.unwatched import QUIET_PACKAGES, is_unwatched, paths_in
 from dqmill.core import DqError
 
+_OUTSIDE_PATH = re.compile(r"(\.\.)?/[^\x00-\x1f]{1,255}")
 DATA_FUNCTIONS = [("dqmill", "data"), ("dqmill", "project", "data"), ("deba", "data")]
 
 
@@ -40,10 +42,12 @@ class Script:
     # Names that `data()` is given on the way, as by a helper's constants, whether used or not.
     mentioned: list[str] = field(default_factory=list)
     packages: list[str] = field(default_factory=list)
-    # Its texts that could name an environment variable, or a file for an unwatched reader.
+    # Its texts that could name an environment variable, or a file outside the project.
     words: list[str] = field(default_factory=list)
-    plain_paths: list[str] = field(default_factory=list)
+    outside_paths: list[str] = field(default_factory=list)
     is_unwatched: bool = False
+    # Files that it writes only on its way to an exception, and which are therefore no outputs.
+    debris: list[str] = field(default_factory=list)
     consulted: dict[str, str | None] = field(default_factory=dict)
     does_anything: bool = True
     problems: list[DqError] = field(default_factory=list)
@@ -79,7 +83,11 @@ def _analyse(path: str, imports: Imports) -> Script:
         reach = Reach(imports, module)
         for call in _data_calls(reach):
             try:
-                script.uses += _uses(call, reach)
+                for use in _uses(call, reach):
+                    if use.role == WRITE and _precedes_a_raise(call):
+                        script.debris.append(use.name)
+                    else:
+                        script.uses.append(use)
             except DqError as problem:
                 script.problems.append(problem)
         reach.widen()
@@ -99,7 +107,8 @@ def _analyse(path: str, imports: Imports) -> Script:
     script.words = sorted(filter(str.isidentifier, texts))
     script.is_unwatched = any(map(is_unwatched, reach.outside))
     if script.is_unwatched:
-        script.plain_paths = sorted({path for text in texts for path in paths_in(text)})
+        pieces = {piece for text in texts for piece in (*re.split("[\"']", text), *text.split())}
+        script.outside_paths = sorted(filter(_OUTSIDE_PATH.fullmatch, pieces))
     script.does_anything = reach.does_anything
     return script
 
@@ -136,6 +145,16 @@ def _uses(place: Place, reach: Reach) -> list[Use]:
             'Name it from there, as in data("raw/roster.csv").',
         )
     return [use._replace(role=role) for role in found]
+
+
+def _precedes_a_raise(place: Place) -> bool:
+    parents, node = place.statement.parent, place.node
+    while not isinstance(node, ast.stmt):
+        node = parents[node]
+    for block in (getattr(parents.get(node), name, ()) for name in ("body", "orelse")):
+        if node in block and isinstance(block[-1], ast.Raise):
+            return "SystemExit" not in ast.unparse(block[-1])
+    return False
 
 
 def _literal(call: ast.Call) -> str | None:

@@ -193,12 +193,12 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
     (project.state_dir / FAILURES).unlink(missing_ok=True)
     plan = BuildPlan(project)
     try:
-        plan.require_no_problems(refreshing)
+        plan.require_no_problems(refreshing, steps=())
     except DqError:
         postbuild.report_failure(project, *plan.problems(refreshing))
         raise
     forced = {p for p, step in plan.graph.steps.items() if forcing or (refreshing and step.fetches)}
-    stale = list(plan.stale(forced | plan.reading_variables))
+    stale = list(plan.stale(forced | plan.reading_variables | plan.lacking.keys()))
     keys = step_keys(plan)
     write_whole(RULES, building_rules(plan, keys, dict.fromkeys(stale)))
     if "make-pid" in options:

@@ -1,11 +1,16 @@
 """Watches a running script: refuses data files that it did not declare, and notes all else it uses.
 
-An audit hook sees what Python opens. Arrow and DuckDB open files unseen, so `data()` reports too.
+An audit hook sees what Python opens, also in forked workers. Arrow and DuckDB open files unseen, so
+`data()` reports too.
 """
 
+import json
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
@@ -18,6 +23,9 @@ from dqmill.project import CONFIG_FILE
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr", "/System", "/Library")
+DOTENV = ".env"
+_WORKERS = ".workers"
+_LIBRARY = os.path.dirname(os.path.dirname(__file__))
 _PROBES = [(os.path, ("exists", "isfile", "isdir")), (Path, ("exists", "is_file", "is_dir"))]
 
 
@@ -49,6 +57,20 @@ class Report:
     refusal: str = ""
 
 
+def add_workers(report: Report, report_file: str) -> Report:
+    """Take in, and remove, what the script's forked workers noted."""
+    with suppress(FileNotFoundError), open(f"{report_file}{_WORKERS}") as lines:
+        os.unlink(lines.name)
+        for line in lines:
+            own = Report(**json.loads(line))
+            report.observed = own.observed | report.observed
+            report.probed = own.probed | report.probed
+            report.settings += [key for key in own.settings if key not in report.settings]
+            report.variables += [name for name in own.variables if name not in report.variables]
+            report.refusal = report.refusal or own.refusal
+    return report
+
+
 class Refused(BaseException):
     """Not an `Exception`, so that a script's own error handling does not hide it."""
 
@@ -64,7 +86,7 @@ class Watch:
             sys.prefix,
             sys.base_prefix,
             *sys.path,
-            os.path.dirname(os.path.dirname(__file__)),
+            _LIBRARY,
         ]
         self._not_the_projects = tuple(
             f"{folder}/"
@@ -75,9 +97,10 @@ class Watch:
         )
         self._consulted: set[str] = set()
         self._written: set[str] = set()
+        self._pid, self._workers_file, self._lifeline = os.getpid(), -1, os.pipe()
         self._handlers = {
             "open": self._opened,
-            "sqlite3.connect": lambda path: self._used(path, writing=False),
+            "sqlite3.connect": self._connected,
             "os.rename": self._renamed,
             "os.remove": self._removed,
             "os.mkdir": self._made_folder,
@@ -90,6 +113,7 @@ class Watch:
 
     def start(self) -> None:
         sys.addaudithook(self._hook)
+        os.register_at_fork(after_in_child=self._become_worker)
         # Reading a variable raises no audit event. Only those that the script spells out count:
         # libraries read many, and so does a copy of the whole environment.
         unread, read = set(self._job.words), type(os.environ).__getitem__
@@ -98,6 +122,7 @@ class Watch:
             if name in unread:
                 unread.discard(name)
                 self.report.variables.append(name)
+                self._hand_on()
             return read(environment, name)
 
         type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
@@ -121,6 +146,7 @@ class Watch:
                 is_declared = name and (_within(name, self._outputs) or self._is_input(name))
                 if not is_declared and self._is_worth_noting(full):
                     self.report.probed.setdefault(self._shown(full), os.path.exists(full))
+                    self._hand_on()
             return probe(path, *arguments, **options)
 
         return noting
@@ -128,6 +154,39 @@ class Watch:
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if handler := self._handlers.get(event):
             handler(*arguments)  # type: ignore[operator]
+            self._hand_on()
+
+    def _become_worker(self) -> None:
+        """A worker that outlived a killed script would hold the project's lock for ever."""
+        ended, held = self._lifeline
+        if self._workers_file < 0:
+            os.close(held)
+            handlers, self._handlers = self._handlers, {}
+            flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+            self._workers_file = os.open(f"{self._job.report_file}{_WORKERS}", flags, 0o600)
+            self._handlers = handlers
+        self.report = Report()
+
+        def end_with_the_script() -> None:
+            with suppress(OSError):
+                os.read(ended, 1)
+                os._exit(1)
+
+        threading.Thread(target=end_with_the_script, daemon=True).start()
+
+    def _hand_on(self) -> None:
+        """A worker ends without notice, so it tells of each thing at once."""
+        if self._workers_file >= 0 and any(vars(self.report).values()):
+            news, self.report = self.report, Report()
+            os.write(self._workers_file, f"{json.dumps(vars(news))}\n".encode())
+
+    def _connected(self, path: object) -> None:
+        self._used(path, writing=False)
+        # SQLite keeps committed rows there for a time.
+        if isinstance(path, str | os.PathLike) and os.path.isfile(path):
+            name = self._data_name(full := os.path.abspath(path))
+            if name and not _within(name, self._outputs):
+                self._observe(f"{full}-wal")
 
     def stop(self) -> Report:
         self._handlers = {}
@@ -183,12 +242,15 @@ class Watch:
         if not isinstance(given, str | os.PathLike):
             return
         path = os.path.abspath(given)
-        importing = sys._getframe(2).f_code.co_filename.startswith("<frozen importlib")
+        caller = sys._getframe(2).f_code.co_filename
+        importing = caller.startswith("<frozen importlib")
         if not importing and path not in sys.path and self._is_worth_noting(f"{path}/"):
             name = self._data_name(f"{path}/")
             known = (*self._inputs, *self._outputs)
-            if name is None or not any(
-                _within(name[:-1], {k}) or k.startswith(name) for k in known
+            # The library lists a folder only for a declared glob. A script may want all its names.
+            beside = known if caller.startswith(_LIBRARY) else self._outputs
+            if name is None or not (
+                _within(name[:-1], set(known)) or any(k.startswith(name) for k in beside)
             ):
                 self._observe(f"{path}/")
 
@@ -212,7 +274,7 @@ class Watch:
         return not (
             path in self._sources
             or path.startswith(self._not_the_projects)
-            or "/." in path.removeprefix(self._job.root)
+            or "/." in path.removeprefix(self._job.root).removesuffix(f"/{DOTENV}")
             or path.endswith(".pyc")
             or (path.endswith(CONFIG_FILE) and self._is_reading_config())
         )
@@ -249,6 +311,10 @@ class Watch:
         )
         error = DqError(problem, file=self._shown(file), line=line, advice=advice)
         self.report.refusal = self.report.refusal or str(error)
+        if os.getpid() != self._pid:
+            # A pool would wait for this worker for ever.
+            self._hand_on()
+            os.kill(self._pid, signal.SIGKILL)
         raise Refused
 
 

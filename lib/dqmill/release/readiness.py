@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dqmill.build import FETCHED, LEDGER, BuildPlan, stages
+from dqmill.build import DOTENV, FETCHED, LEDGER, BuildPlan, stages
 from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
 from dqmill.match import is_private
 from dqmill.notes import listing
@@ -141,7 +141,7 @@ def _needed(archive: Archive, plan: BuildPlan) -> Iterator[str]:
                 file=stamp.script,
                 advice="Fetch the table in a script of fetch/, and read the copy.",
             )
-        names.update(stamp.code, (path for path in observed if not path.endswith("/")))
+        names.update(stamp.code, (path for path in observed if not path.endswith(("/", DOTENV))))
         names.update(map(graph.path, [*stamp.inputs, *stamp.outputs]))
     for name in names:
         for file in files_under(os.fspath(root / name)) if (root / name).exists() else ():

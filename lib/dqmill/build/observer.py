@@ -1,0 +1,100 @@
+"""What a script's native code and subprocesses open, which no audit hook sees.
+
+On Linux, inotify reports every open and listing in the project's folders, though not by whom, so
+each counts for every such script that is running. Elsewhere any of the project's files may count.
+"""
+
+import ctypes
+import os
+import struct
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from select import select
+
+from dqmill.build.syntax import Dotted
+from dqmill.core import is_hidden
+
+QUIET_PACKAGES = {"dqmill", "deba", "numpy", "pandas"}
+_NATIVE_MODULES = {"subprocess", "sqlite3", "multiprocessing", "concurrent", "ctypes", "asyncio"}
+_NATIVE_CALLS = ("read_parquet", "read_orc", "read_hdf", "read_sql", "system", "popen", "spawn")
+_NOT_THE_PROJECTS = {"__pycache__", "node_modules"}
+_MODIFY, _OPEN, _MOVED_TO, _CREATE, _OVERFLOW, _IS_DIR = 0x2, 0x20, 0x80, 0x100, 0x4000, 0x40000000
+_WRITTEN = _MODIFY | _MOVED_TO | _CREATE
+_EVENT = struct.Struct("iIII")
+
+
+def is_unwatched(name: Dotted) -> bool:
+    """Any package may have a reader of its own in C, as DuckDB and Arrow do."""
+    is_known = name[0] in QUIET_PACKAGES or name[0] in sys.stdlib_module_names
+    return not is_known or name[0] in _NATIVE_MODULES or name[-1].startswith(_NATIVE_CALLS)
+
+
+class Observer:
+    """Paths are absolute, and that of a folder which was listed ends in a slash."""
+
+    def __init__(self, *roots: str) -> None:
+        self._tree = {folder: files for root in roots for folder, files in _walk(root)}
+        self._opened: set[str] = set()
+        self._written: set[str] = set()
+        self._folders: dict[int, str] = {}
+        self._events = self._subscribe() if sys.platform == "linux" else -1
+        self._is_blind = len(self._folders) < len(self._tree)
+        self._woken, self._wake = os.pipe()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def stop(self) -> tuple[set[str], set[str]]:
+        """What was, or may have been, opened; and what was seen to be written."""
+        if self._listener.is_alive():
+            os.close(self._wake)
+            self._listener.join()
+        if not self._is_blind:
+            return self._opened, self._written
+        tree = self._tree.items()
+        return {f"{folder}/{name}" for folder, files in tree for name in ["", *files]}, set()
+
+    def _subscribe(self) -> int:
+        libc = ctypes.CDLL(None)
+        events = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+        for folder in self._tree:
+            if (
+                number := libc.inotify_add_watch(events, os.fsencode(folder), _OPEN | _WRITTEN)
+            ) > 0:
+                self._folders[number] = folder
+        return events
+
+    def _listen(self) -> None:
+        """The kernel's queue is short, so it is emptied while the script runs."""
+        sources, is_over = [self._woken, *[self._events] * (self._events >= 0)], False
+        while not is_over:
+            is_over = self._woken in select(sources, [], [])[0]
+            with suppress(OSError):
+                while self._events >= 0:
+                    self._note(os.read(self._events, 2**16))
+        for source in sources:
+            os.close(source)
+
+    def _note(self, events: bytes) -> None:
+        at = 0
+        while at < len(events):
+            number, mask, _, length = _EVENT.unpack_from(events, at)
+            at += _EVENT.size + length
+            name = os.fsdecode(events[at - length : at].rstrip(b"\0"))
+            self._is_blind |= bool(mask & _OVERFLOW)
+            if number in self._folders and not is_hidden(name) and name not in _NOT_THE_PROJECTS:
+                path = os.path.join(self._folders[number], name).rstrip("/")
+                path += "/" * bool(mask & _IS_DIR)
+                if mask & (_OPEN | _WRITTEN):
+                    (self._opened if mask & _OPEN else self._written).add(path)
+
+
+def _walk(root: str) -> Iterator[tuple[str, list[str]]]:
+    """Without hidden folders and virtual environments, whose packages count by their versions."""
+    for folder, below, files in os.walk(root):
+        below[:] = [name for name in below if not is_hidden(name) and name not in _NOT_THE_PROJECTS]
+        if "pyvenv.cfg" in files and folder != root:
+            below.clear()
+        else:
+            yield folder, [name for name in files if not is_hidden(name)]
