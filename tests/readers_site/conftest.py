@@ -1,7 +1,6 @@
 import pytest
 
 from readers_site.newsroom import Newsroom, police
-from report.conftest import browser  # noqa: F401
 
 
 @pytest.fixture

@@ -108,6 +108,14 @@ def test_births_are_found_without_a_header_that_says_so(newsroom):
     assert '["person.d", "event.date"]' in newsroom.refusal()
 
 
+def test_a_list_of_conflicts_does_not_give_a_withheld_column_away(newsroom):
+    conflicts = "person_id,column,kept\nP1,birth_date,1971-03-14\nP1,name,Al\n"
+    newsroom.release({"person": "person_id,name,birth_date\nP1,Al,1971-03-14\n", "c": conflicts})
+    assert "c.kept seems to hold a full birth date" in newsroom.refusal()
+    newsroom.site(withheld=["person.birth_date"])
+    assert not holders(newsroom, "1971-03-14")
+
+
 def test_one_address_among_many_rows_is_found(newsroom):
     notes = "".join(f"note {n}\n" for n in range(5000))
     newsroom.release({"t": f"remark\n{notes}write to a@example.org\n"})

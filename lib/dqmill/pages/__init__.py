@@ -4,6 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dqmill.pages.labels import metric_label, rule_label
     from dqmill.pages.rendering import (
         assets,
         month,

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dqmill.release.fused import Fused
     from dqmill.release.history import Release, RowEvent, columns_ever, releases, row_history
     from dqmill.release.manifest import Archive, Released, Snapshot, listed, short_hash, table_name
+    from dqmill.release.privacy import LISTING
     from dqmill.release.readiness import FailedChecksError
     from dqmill.release.summary import project_summary
     from dqmill.release.targets import compare_named

@@ -6,7 +6,7 @@ from dqmill.core import DqError
 from dqmill.release.fused import Fused
 
 # The listings of `merge_clusters` hold any column's values, with its name under `column`.
-_LISTING = {"column", "kept"}
+LISTING = {"column", "kept"}
 
 
 def require_no_dropped_values(fused: Fused, names: Iterable[str]) -> None:
@@ -30,7 +30,7 @@ def dropped_columns_in(fused: Fused, name: str) -> list[str]:
     held: set[str] = set()
     for batch in open_table(fused.file(name), keep_all=True):
         held.update(batch.cells.column_names)
-        if not _LISTING.issubset(batch.cells.column_names):
+        if not LISTING.issubset(batch.cells.column_names):
             break
         held.update(batch.cells["column"].unique().to_pylist())
     return sorted((held & dropped) - fused.declared_columns(name))

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 from dqmill.build import FETCHED, RAW
+from dqmill.pages import rule_label
 from dqmill.release import Archive, Edition, Snapshot
 from dqmill.site import rows
 from dqmill.site.downloads import MEDIA_TYPES, Download
@@ -100,7 +101,7 @@ def linking(release: Snapshot, withheld: Withheld) -> list[dict[str, Any]]:
 def checks(release: Snapshot, tables: Tables, withheld: Withheld) -> dict[str, Any]:
     recorded = release.provenance.get("checks", {})
     results = [
-        result
+        result | {"label": rule_label(result["rule"])}
         for result in recorded.get("results", ())
         if result["table"] in tables and not withheld.is_in(f"{result['rule']} {result['column']}")
     ]

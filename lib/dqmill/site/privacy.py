@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, Node, choose_from
 from dqmill.notes import counted, say
-from dqmill.release import Released
+from dqmill.release import LISTING, Released
 from dqmill.site.search import plain_words
 from dqmill.site.shape import Table, Tables, name_columns
 from dqmill.values import BIRTH_DATE, has_full_dates, is_birth_column, sensitive_kind, snake_case
@@ -64,6 +64,9 @@ def withhold(
     _withhold_people(tables, retired, node["withheld_ids"], withheld)
     for table in tables.values():
         gone = [name for name in table.columns if (table.name, name) in withheld.columns]
+        if LISTING.issubset(table.columns):
+            headers = {name for _, name in withheld.columns}
+            table.cells = table.cells.filter(pc.invert(_among(table, "column", headers)))
         table.cells = table.cells.drop_columns(gone)
         table.id = None if table.id in gone else table.id
         table.names = [name for name in table.names if table.id and name not in gone]
@@ -241,7 +244,9 @@ def _sensitive(table: Table) -> Iterator[tuple[str, str]]:
     # In a table of events, a birth is a row of one kind.
     births = pa.repeat(False, len(table.cells))
     for name, cells in distinct.items():
-        if len(cells) <= _MOST_KINDS and snake_case(name).endswith(("kind", "type", "event")):
+        if len(cells) <= _MOST_KINDS and snake_case(name).endswith(
+            ("kind", "type", "event", "column")
+        ):
             kinds = pa.array(filter(is_birth_column, cells.to_pylist()), pa.string())
             births = pc.or_(births, pc.is_in(table.column(name), kinds))
     for name, cells in distinct.items():
@@ -255,7 +260,7 @@ def _gives_birth_days(name: str, cells: pa.Array, births: pa.Array) -> bool:
     """As the day beside a birth's year and month does, or the date of the rows that are births."""
     if snake_case(name) in ("birth_day", "dob_day", "day_of_birth"):
         return cells.null_count < len(cells)
-    return "date" in name.lower() and has_full_dates(cells.filter(births))
+    return bool(re.search("date|value|kept", name.lower())) and has_full_dates(cells.filter(births))
 
 
 def _described(table: Table, withheld: Withheld) -> Released:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
+from dqmill.pages import metric_label, rule_label
 from dqmill.report.survey import MOST_COLUMNS, MOST_ROWS, PRIVATE, Facts, shortened
 from dqmill.rules import Result, TableResult
 
@@ -15,39 +16,6 @@ _QUOTED_COLUMN = re.compile(r'(?<=\w\()(?<!\b[iI][nN]\()"[^"\\]*"(?=\))')
 # Each engine ends its texts and comments in its own way, so nothing after their start is kept.
 _TEXT_START = re.compile(r"""['"$#]|--|/\*""")
 _NUMBER = re.compile(r"\b\d[\w.]*")
-_PREFIX = re.compile(r"^expect_(column_|table_)?|^rule_")
-_PLAINER = {
-    "values to not be null": "no blanks",
-    "values to be between": "range",
-    "values to be in set": "allowed values",
-    "values to be unique": "no repeats",
-    "values to match regex": "pattern",
-    "values to match strftime format": "date format",
-    "pair values a to be greater than b": "order",
-    "columns to match ordered list": "column names and order",
-    "required constraint": "required cells",
-    "unique constraint": "unique values",
-    "enumerable constraint": "allowed values",
-    "type or format error": "type and format",
-    "count(*)": "rows",
-    "num_records": "filled cells",
-    "percent_null": "percent blank",
-    "num_zero": "zeros",
-    "num_unique": "distinct values",
-    "std_dev": "standard deviation",
-    "top": "commonest value",
-    "top_freq": "count of the commonest value",
-    "avg_str_len": "mean length",
-    "missing header": "columns present",
-    "columns-swapped": "two columns swapped",
-    "segment-vanished": "a segment vanished from",
-    "segment-appeared": "a segment appeared in",
-    "segment-renamed": "a segment was renamed in",
-    "segment-rows": "the rows of a segment of",
-    "segment-zero": "a sum fell to nothing in a segment of",
-    "segment-level": "a sum jumped in a segment of",
-    "total-fell": "a running total fell",
-}
 
 
 def worst(statuses: Iterable[str]) -> str:
@@ -76,7 +44,7 @@ def describe(table: TableResult, result: Result, number: int) -> Facts:
         "kind": kind,
         "anchor": f"rule-{number}",
         "rule": rule,
-        "label": _PLAINER.get(rule, rule) if kind == "history" else _label(rule),
+        "label": metric_label(rule) if kind == "history" else rule_label(rule),
         "column": result.column,
         "status": "fail" if is_refused_as_empty else result.status,
         "is_empty": result.status == "empty",
@@ -100,16 +68,11 @@ def describe(table: TableResult, result: Result, number: int) -> Facts:
         facts["period"] = period
         if cause := details.get("cause"):
             name = without_literals(cause["rule"])
-            facts["cause"] = {"label": _PLAINER.get(name, name), "column": cause["column"]}
+            facts["cause"] = {"label": metric_label(name), "column": cause["column"]}
     elif "observed_value" in details:
         facts["is_measured"], observed = True, details["observed_value"]
         private["observed"] = observed if type(observed) in (int, float) else None
     return facts | {PRIVATE: private}
-
-
-def _label(rule: str) -> str:
-    words = re.sub("[_-]", " ", _PREFIX.sub("", rule))
-    return _PLAINER.get(words) or re.sub(" (to be between|to equal|constraint)$", "", words)
 
 
 def _rows(table: TableResult, result: Result) -> Facts:

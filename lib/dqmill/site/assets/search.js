@@ -3,7 +3,7 @@
 
 const RESULTS_AT_ONCE = 20;
 const MOST_WORDS = 8;
-const PAUSE = 80;
+const PAUSE = 50;
 // How well a word of a name fits one of the query. A word that fits at all outweighs these.
 const [SAME, BEGUN, MISTYPED, FITS] = [4, 2, 1, 100];
 
