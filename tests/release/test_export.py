@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -158,3 +159,20 @@ def test_names_that_sqlite_cannot_tell_apart_are_refused(dq, project):
     release(project, dq, {"twins": [["Name", "name"], ["a", "b"]]})
     assert "duplicate column name" in dq("export", "-o", "out.db").stderr
     assert not Path("out.db").exists()
+
+
+def test_a_key_in_checks_is_released_under_its_parents_resource(enter, dq):
+    keys = [
+        {"fields": "person_id", "reference": {"resource": name, "fields": "person_id"}}
+        for name in ("fuse/person.csv", "raw/person.csv")
+    ]
+    schema = {"fields": [{"name": "person_id"}], "fieldsMatch": "subset", "foreignKeys": keys}
+    project = enter("built")
+    project.write({"checks/keys.json": json.dumps(schema | {"tables": ["fuse/event.csv"]})}).make()
+    project.git("add", "checks")
+    project.git("commit", "--quiet", "-m", "Keys")
+    result = dq("commit", "-m", "First")
+    assert result.exit_code == 0, result.output
+    event, _ = json.loads(project.read("data/release/datapackage.json"))["resources"]
+    assert [key["reference"]["resource"] for key in event["schema"]["foreignKeys"]] == ["person"]
+    assert dq("check", "data/release/datapackage.json").exit_code == 0

@@ -149,7 +149,7 @@ HISTORIES = {
     "days": {"date_column": "at", "on": "2020-01-10", "start": "2019-12-01", "end": "2020-01-09", "profile": True, "threshold": 1.2},
     "weeks": {"date_column": "day", "period": "week", "on": "2020-01-12", "numeric": ["tip"], "threshold": 1.1},
     "hours": {"date_column": "at", "period": "hour", "on": "2020-01-10T02:00", "days_back": 7, "thresholds": {"max(fare)": 1.5, "count(*)": 1.5}},
-    "an empty day": {"date_column": "day", "on": "2020-01-21", "thresholds": {"count(*)": 1.5, "sum(fare) / count(tip)": 1.5}},
+    "an empty day": {"date_column": "day", "on": "2020-01-21", "thresholds": {"count(*)": 1.5, "sum(fare) / count(nullif(trim(tip), ''))": 1.5}},
     "a band": {"date_column": "at", "on": "latest", "metrics": ["avg(tip)", "count(distinct zone)"]},
 }  # fmt: skip
 

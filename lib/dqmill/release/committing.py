@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 from collections.abc import Iterator, Sequence
@@ -30,7 +29,16 @@ from dqmill.release import merging, privacy, readiness, storage
 from dqmill.release.comparing import Version, compare
 from dqmill.release.fused import Fused
 from dqmill.release.history import Release, releases
-from dqmill.release.manifest import MANIFEST, OWN_KEY, Archive, Released, Snapshot, parsed, pick
+from dqmill.release.manifest import (
+    MANIFEST,
+    OWN_KEY,
+    Archive,
+    Released,
+    Snapshot,
+    parsed,
+    pick,
+    resource_stem,
+)
 from dqmill.release.provenance import provenance
 from dqmill.release.storage import pointer_of
 from dqmill.release.tracking import Tracking, note_caught_up, plan_tracking
@@ -242,8 +250,8 @@ def _require_readable(following: Snapshot, fused: Fused) -> None:
 
 
 def _resource_name(name: str, was: Released | None, taken: set[str]) -> str:
-    """A Data Package allows few characters, and no name twice."""
-    stem = was.resource["name"] if was else re.sub("[^a-z0-9._-]+", "-", name.lower())
+    """A Data Package allows no name twice."""
+    stem = was.resource["name"] if was else resource_stem(name)
     names = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
     return next(candidate for candidate in names if candidate not in taken)
 

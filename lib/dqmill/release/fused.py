@@ -2,18 +2,21 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dqmill.build import BuildPlan
 from dqmill.core import DqError
 from dqmill.notes import FACTS_FILE
 from dqmill.project import Project
-from dqmill.release.manifest import MANIFEST, listed, metadata_of, table_name
+from dqmill.release.manifest import MANIFEST, listed, metadata_of, resource_stem, table_name
 from dqmill.release.storage import AbsentDataError
+
+if TYPE_CHECKING:
+    from dqmill.rules import Source
 
 FOLDER = "fuse/"
 _TABLES = (".csv", ".tsv", ".parquet", ".jsonl")
@@ -115,11 +118,29 @@ class Fused:
                     schema = {**rules.table_schema(), "uniqueKeys": _unique_keys(rules.tasks)}
                     found.setdefault(path, []).append(schema)
                 elif isinstance(rules, Schema):
-                    found.setdefault(path, []).append(dict(rules.node.value))
+                    schema = dict(rules.node.value)
+                    if "foreignKeys" in schema and not rules.parents:
+                        schema["foreignKeys"] = list(self._links(schema["foreignKeys"], job.source))
+                    found.setdefault(path, []).append(schema)
         for resource in self._package.get("resources", []):
             if isinstance(schema := resource.get("schema"), dict) and "fields" in schema:
                 found.setdefault(str(resource.get("path")), []).append(schema)
         return found
+
+    def _links(self, keys: list[dict[str, Any]], source: "Source") -> Iterator[dict[str, Any]]:
+        """The foreign keys among fused tables, with each parent named as a resource."""
+        from dqmill.rules import find_file
+
+        for key in keys:
+            reference = key["reference"]
+            if (name := reference.get("resource", "")) in ("", "self"):
+                yield key
+                continue
+            with suppress(DqError):
+                parent = Path(os.path.relpath(find_file(name, source).path or "", self.folder))
+                if ".." not in parent.parts:
+                    resource = resource_stem(table_name(parent.as_posix()))
+                    yield key | {"reference": reference | {"resource": resource}}
 
 
 def _unique_keys(tasks: Sequence[Any]) -> list[list[str]]:

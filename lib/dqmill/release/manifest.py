@@ -176,6 +176,11 @@ def table_name(path: str) -> str:
     return os.path.splitext(path)[0]
 
 
+def resource_stem(name: str) -> str:
+    """A Data Package allows few characters in a resource's name."""
+    return re.sub("[^a-z0-9._-]+", "-", name.lower())
+
+
 def find(asked: str, names: Iterable[str]) -> str | None:
     """A table by its name, its file's name or its path. Wrgl's dashes stand for underscores."""
     inner = re.sub(r"^(.*/)?(fuse|release)/", "", asked)
