@@ -144,3 +144,8 @@ def test_the_row_of_a_pdf_is_marked():
     picture = Image.open(BytesIO(marked_page("t.pdf", 1, "Zoe Testwood")))
     margin = [picture.getpixel((5, picture.height * (397 - y) // 400)) for y in (300, 200, 100)]
     assert [colour != (255, 255, 255) for colour in margin] == [False, True, False]
+
+
+def test_a_table_with_numbers_is_traced(zoe, dq):
+    Path("data/fuse/pay.csv").write_text(f"person_id,salary\n{zoe},41000\n")
+    assert "pay.salary: 41000" in dq("trace", zoe).stdout

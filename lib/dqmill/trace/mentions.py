@@ -38,9 +38,10 @@ def mentions_of(project: Project, entity: str) -> Iterator[Mentions]:
         except DqError:
             continue  # A script may write anything there, and the checks say what is wrong.
         others = [at for at, name in enumerate(copy.columns) if _ID_COLUMN.fullmatch(name)]
+        cells = ", ".join(f"c{at}" for at in range(len(copy.columns)))
         with closing(connect({"t": copy})) as connection:
             for place in id_places(project, copy.columns) or others:
-                query = f"SELECT * EXCLUDE (line, words) FROM t.cells WHERE c{place} = ?"
+                query = f"SELECT {cells} FROM t.cells WHERE c{place} = ?"
                 if not (found := connection.execute(f"{query} ORDER BY line", [entity]).fetchall()):
                     continue
                 rows = [
