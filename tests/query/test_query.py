@@ -1,3 +1,7 @@
+import os
+import pty
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -127,3 +131,17 @@ def test_a_release_is_queried_as_it_was(query, dq, file, shell):
     shell("dq", "commit", "-m", "First")
     file("data/fuse/payment.csv", PAYMENTS + "8,1,12,15\n")
     assert query("SELECT max(year) y FROM payment", "--release", "HEAD") == ["y", "11"]
+
+
+def test_a_terminal_gets_a_table_in_which_cells_stay_text(query, file):
+    file("data/clean/odd.csv", "word,n\n[bold]x[/bold]\x1b[31m,1\n" + "y,2\n" * 250)
+    ours, its = pty.openpty()
+    command = ["dq", "query", "FROM clean.odd"]
+    with subprocess.Popen(command, stdout=its, stderr=subprocess.PIPE, text=True) as run:
+        os.close(its)
+        printed = b""
+        with open(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while piece := terminal.read(4096):
+                printed += piece
+        assert "251 rows, of which 200 are shown" in run.stderr.read()
+    assert rb"[bold]x[/bold]\x1b[31m" in printed and b"y,2" not in printed

@@ -124,3 +124,8 @@ def test_hostile_text_stays_text(visit, file):
     assert tab.open(start).follow("Open in SQL").column(HOSTILE[0]) == [HOSTILE[0], HOSTILE[-1]]
     for rows in (downloaded(tab), downloaded(tab.open(start))):
         assert [row[2] for row in rows] == [f"'{HOSTILE[2]}"] * 3
+
+
+def test_a_file_whose_name_is_not_text_does_not_hide_the_others(tab, file):
+    file("data/raw/caf\udce9.csv", "a,b\n1,2\n")
+    assert "payment" in tab.open("/tables").text

@@ -7,6 +7,7 @@ from typing import Any
 
 from dqmill.build import FETCHED, RAW
 from dqmill.core import DqError, choose_from, files_under
+from dqmill.notes import printable
 from dqmill.project import Project
 from dqmill.release import Archive, Fused
 
@@ -96,9 +97,9 @@ class Catalogue:
             if any(map(path.resolve().is_relative_to, roots))
         ]
         if area in _AS_PUBLISHED:
-            return {path.relative_to(folder).as_posix(): path for path in paths}
+            return {printable(path.relative_to(folder).as_posix()): path for path in paths}
         return {
-            path.relative_to(folder).with_suffix("").as_posix(): path
+            printable(path.relative_to(folder).with_suffix("").as_posix()): path
             for ending in reversed(_WRITTEN)
             for path in paths
             if path.suffix.lower() == ending

@@ -166,7 +166,7 @@ def _pairs(
             if (names := tuple(map(str, matches.columns_of(str(field))))) in columns:
                 # A similarity decides by how far it falls short, and a weight by its size.
                 told = 2 - np.asarray(part, float) if matches.scored.strength is None else abs(part)
-                weights[:, columns.index(names)] += np.nan_to_num(np.asarray(told, float))  # type: ignore[arg-type]
+                weights[:, columns.index(names)] += np.nan_to_num(np.asarray(told, float))
         scores, moved = matches.edges.scores[chosen], asking.rows_moved(chosen).tolist()
         for n, (pair, reason) in enumerate(zip(pairs, asking.sentences(chosen), strict=True)):
             pair["score"] = float(scores[n]) if np.isfinite(scores[n]) else None
@@ -181,7 +181,8 @@ def _doubts(pairs: list[dict[str, Any]], columns: list[list[Any]]) -> Iterator[D
         record = Counter(one for _, both in waiting for one in both).most_common(1)[0][0]
         rivals = [own for own in waiting if record in own[1]][:MOST_CANDIDATES]
         waiting = [own for own in waiting if own not in rivals]
-        candidates, cells = [], []
+        candidates = []
+        cells: list[list[str | None]] = []
         for pair, both in rivals:
             side = both.index(record)
             cells += [pair["cells"][side]] * (not cells) + [pair["cells"][1 - side]]

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dqmill.core import DqError
 from dqmill.match import (
@@ -156,7 +156,7 @@ def undo() -> Response:
     return done(f"Withdrew {counted(len(keys), 'verdict')}.", _back())
 
 
-def _page(found: Backlog, doubt: Doubt | None, **facts: object) -> str:
+def _page(found: Backlog, doubt: Doubt | None, **facts: Any) -> str:
     keys = request.args.get("last", "").split()
     pairs = [
         [[side.id, side.source, side.values] for side in (one.left, one.right)]
