@@ -114,6 +114,8 @@ def disagreement(kind, frame, case):
     entry = {"type": kind, "kwargs": {"result_format": "COMPLETE", **kwargs}}
     try:
         report = check(frame, suite=Suite.from_json({"expectations": [entry]}), allow_empty=True)
+        if report.results[-1].status == "error":
+            raise DqError(report.results[-1].found)
     except DqError as error:
         is_right = must_refuse or (kwargs.get("catch_exceptions") and not wanted["success"])
         return None if is_right else f"refused: {error}"

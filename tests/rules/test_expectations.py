@@ -156,11 +156,9 @@ def test_result_fields():
 @pytest.mark.parametrize(
     ("rules", "message"),
     [
-        (suite("column_values_to_be_unique"), "kwargs.column: This is missing"),
-        (suite("column_values_to_be_unique", column="a", mostly=90), "between 0 and 1"),
-        (suite("column_values_to_be_between", column="a", min_value="5"), "in quotes"),
+        ({"expectations": [{"kwargs": {}}]}, "type: This is missing"),
+        ({"expectations": [], "meta": {"missing_value": ["-"]}}, 'mean "missing_values"'),
         (suite("table_row_count_to_equal", value={"$PARAMETER": "n"}), "has no value"),
-        (suite("unexpected_rows_expectation", unexpected_rows_query="DROP TABLE t"), "one SELECT"),
     ],
 )
 def test_a_bad_suite_is_refused_with_its_place(file, rules, message):
@@ -173,13 +171,17 @@ def test_a_bad_suite_is_refused_with_its_place(file, rules, message):
     [
         (suite("column_values_to_be_uniqe", column="a"), "line 4: .*no expectation"),
         (suite("column_values_to_be_unique", column="a", mosty=1), 'line 7: .*no argument "mosty"'),
+        (suite("column_values_to_be_unique"), "kwargs.column: This is missing"),
+        (suite("column_values_to_be_unique", column="a", mostly=90), "between 0 and 1"),
+        (suite("column_values_to_be_between", column="a", min_value="5"), "in quotes"),
+        (suite("unexpected_rows_expectation", unexpected_rows_query="DROP TABLE t"), "one SELECT"),
         (suite("column_mean_to_be_between", column="a", mostly=1), 'no argument "mostly"'),
         (suite("column_values_to_be_of_type", column="a", type_="wood"), "not known"),
         (suite("column_values_to_be_in_type_list", column="a", type_list=["wood", "bool"]), "not known"),
         (suite("column_values_to_be_null", column="a", row_condition="open('x')"), "not understood"),
     ],
 )  # fmt: skip
-def test_what_is_not_known_is_one_error_and_the_rest_runs(file, rules, message):
+def test_what_cannot_be_run_is_one_error_and_the_rest_runs(file, rules, message):
     known = suite("column_values_to_be_unique", column="a")["expectations"]
     path = file("suite.json", {"expectations": rules["expectations"] + known})
     report = check(file("t.csv", "a\n1\n1\n"), suite=path)

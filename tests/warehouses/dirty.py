@@ -187,6 +187,8 @@ EXPECTATIONS = [
 def suite(expectations=EXPECTATIONS):
     return {
         "name": "dirty",
+        # Left unstated, a file has missing words that a warehouse has not.
+        "meta": {"missing_values": ["n/a"]},
         "expectations": [
             {"type": f"expect_{name}", "kwargs": ({"column": column} if column else {}) | kwargs}
             for name, column, kwargs in expectations

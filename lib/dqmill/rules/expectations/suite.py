@@ -56,9 +56,11 @@ _COMMON = [
     *("catch_exceptions", "include_config", "batch_id", "meta", "notes", "description", "id"),
 ]
 # Older suites spell these out. They are accepted where they ask for nothing.
-_RETIRED = ["output_strftime_format", "auto", "profiler_config", "windows"]
+_RETIRED = ["auto", "profiler_config", "windows"]
 # A cell is always read in the kind of its bound, which is what these ask for.
 _IMPLIED = ["parse_strings_as_datetimes", "allow_cross_type_comparisons"]
+# This only spells the values of a result.
+_IMPLIED += ["output_strftime_format"]
 MISSING_VALUES = "missing_values"
 _HAS_EXPECTATIONS = Rule(
     "empty-suite",
@@ -201,37 +203,24 @@ class Suite(RuleSet):
         kind.of(str)
         kwargs = replace(entry["kwargs"], value=entry["kwargs"].get(dict, {}))
         severity = (entry["severity"] or kwargs["severity"]).one_of(_SEVERITIES, "critical")
+        with kwargs.blamed():
+            given = {k: resolved(v, self.parameters) for k, v in kwargs.value.items()}
         try:
-            _require_known(kind, kwargs)
+            with kwargs.blamed():
+                rule = _compiled(kind, replace(kwargs, value=given))
         except DqError as error:
+            # Great Expectations may know what we do not, and it too runs the rest of a suite.
             if not is_loaded:
                 raise
-            self._rules.append(_unknown(kind.value, error))
+            self._rules.append(_in_error(kind.value, error))
         else:
-            with kwargs.blamed():
-                given = {k: resolved(v, self.parameters) for k, v in kwargs.value.items()}
-                rule = _compiled(kind.value, replace(kwargs, value=given))
             self._rules.append(rule := replace(rule, warn_only=severity != "critical"))
             self._listed[rule] = given.get("value_set") or []
         kept = {k: v for k in ("severity", "meta", "notes", "description") if (v := entry[k].value)}
         self.expectations.append({"type": kind.value, "kwargs": kwargs.value, **kept})
 
 
-def _require_known(kind: Node, kwargs: Node) -> None:
-    """Great Expectations may well know what we do not: it has plugins, and all of pandas."""
-    if kind.value not in BUILDERS:
-        advice = choose_from(kind.value, BUILDERS)
-        raise kind.error(f'There is no expectation "{kind.value}".', advice)
-    builder = BUILDERS[kind.value]
-    own = [*inspect.signature(builder).parameters, *_COMMON, *_IMPLIED]
-    own += [key for key in _RETIRED if not kwargs[key].value]
-    kwargs.only([*own, *(["mostly"] if inspect.getmodule(builder) in _PER_ROW else [])], "argument")
-    if (where := kwargs["row_condition"]).value and isinstance(where.value, str):
-        with where.blamed():
-            condition(where)
-
-
-def _unknown(name: str, error: DqError) -> Rule:
+def _in_error(name: str, error: DqError) -> Rule:
     def judge(facts: Facts) -> Judgement:
         raise DqError(error.problem, file=error.file, line=error.line)
 
@@ -239,9 +228,14 @@ def _unknown(name: str, error: DqError) -> Rule:
     return Rule(name, "the expectation must be one that dqmill can run", advice=advice, judge=judge)
 
 
-def _compiled(name: str, kwargs: Node) -> Rule:
+def _compiled(kind: Node, kwargs: Node) -> Rule:
+    if (name := kind.value) not in BUILDERS:
+        raise kind.error(f'There is no expectation "{name}".', choose_from(name, BUILDERS))
     builder = BUILDERS[name]
     per_row = inspect.getmodule(builder) in _PER_ROW
+    own = [*inspect.signature(builder).parameters, *(["mostly"] if per_row else [])]
+    unused = [key for key in _RETIRED if not kwargs[key].value]
+    kwargs.only([*own, *_COMMON, *_IMPLIED, *unused], "argument")
     if not 0 <= (mostly := kwargs["mostly"].get(float, 1)) <= 1:
         raise kwargs["mostly"].error("mostly must lie between 0 and 1.")
     rule = replace(builder(**_arguments(builder, kwargs)), name=name)
