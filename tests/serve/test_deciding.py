@@ -200,3 +200,12 @@ def test_a_failed_rebuild_shows_its_error(town, visit):
     town.edit("match/accused.py", '"badge"', '"star"')
     text = rebuild(visit()).text
     assert "The last rebuild stopped" in text and "match/accused.py" in text and "star" in text
+
+
+def test_a_header_is_given_its_column(town, visit):
+    table = "data/hand/complaint/headers.csv"
+    town.edit(table, "finding,finding,,,", "finding,(undecided),,finding,")
+    tab = visit().follow("Values")
+    assert 'The header "finding"' in tab.text
+    assert "1 value to decide" in tab.press("finding suggested", note="By its legend").text
+    assert "finding,finding,,finding,By its legend" in town.read(table)
