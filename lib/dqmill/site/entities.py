@@ -18,7 +18,7 @@ from dqmill.site import rows
 from dqmill.site.privacy import Successors
 from dqmill.site.search import Card
 from dqmill.site.settings import Settings
-from dqmill.site.shape import Table, Tables
+from dqmill.site.shape import Reference, Table, Tables
 from markupsafe import Markup
 
 # An entity's page lists this many rows of one table, and links to the rest.
@@ -117,7 +117,7 @@ def gather_entities(tables: Tables, settings: Settings, retired: Successors) -> 
     for table in sorted(tables.values(), key=lambda table: not table.name.startswith("event")):
         about = [link for link in table.references if link.parent in found]
         if table.id and table.names and not found[table.name].has_own_rows:
-            about.insert(0, (table.id, table.name))
+            about.insert(0, Reference(table.id, table.name))
         for column, parent in about:
             is_alone = [other for _, other in about].count(parent) == 1 and parent != table.name
             title = table.name if is_alone or column == table.id else f"{table.name}, as {column}"

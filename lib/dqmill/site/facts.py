@@ -112,7 +112,7 @@ def checks(release: Snapshot, tables: Tables, withheld: Withheld) -> dict[str, A
 
 
 def licence_of(edition: Edition) -> str | None:
-    first = next(iter(edition.release.metadata.get("licenses") or ()), {})
+    first = (edition.release.metadata.get("licenses") or [{}])[0]
     return first.get("path") or first.get("title") or first.get("name")
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from itertools import chain, count
 from pathlib import Path
@@ -137,6 +138,8 @@ def _write_files(
         "index": write_index(draft, cards) if cards else None,
         "steps": edition.steps,
         "dataset": facts.dataset_metadata(edition, settings, files),
+        # Keeps a browser from mixing the shards of this site with those that it has cached.
+        "stamp": zlib.crc32(repr((edition.release.commit, described)).encode()),
         "formats": downloads.FORMATS,
         "most_rows": MOST_ROWS,
     }

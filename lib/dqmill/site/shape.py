@@ -43,6 +43,9 @@ class Table:
     def column(self, name: str) -> pa.Array:
         return self.cells[name].combine_chunks()
 
+    def set_column(self, name: str, cells: pa.Array) -> None:
+        self.cells = self.cells.set_column(self.columns.index(name), name, cells)
+
     def is_unique(self, name: str) -> bool:
         return pc.count_distinct(self.cells[name]).as_py() == len(self.cells)
 

@@ -17,7 +17,7 @@ function load(name) {
     const entry = {};
     entry.promise = new Promise((resolve, reject) => {
       entry.resolve = resolve;
-      const script = made("script", { src: `${ROOT}data/${name}.js` });
+      const script = made("script", { src: `${ROOT}data/${name}.js?${document.documentElement.dataset.stamp}` });
       // By now a file that arrived whole has settled the promise.
       script.onload = script.onerror = () => {
         script.remove();
