@@ -83,7 +83,7 @@ class Project:
                 file.write("*\n")
 
     def notes_of(self, script: str) -> Path:
-        """The folder where a script's last run left its notes."""
+        """The folder where a script's last good run left its notes."""
         return self.state_dir / "notes" / script
 
 

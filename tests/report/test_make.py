@@ -125,4 +125,8 @@ def test_rows_add_up_and_only_true_faults_are_remarked_on(project):
     assert (
         "2 rows to fuse/a.csv; 1 row to fuse/days.csv. 1 cell of day cannot be read as a date: "
         "left blank. 1 row of days.csv matched no value. 4 1 1 or in another file 2"
-    ) in words(LOCAL, "pipeline")
+    ) in (said := words(LOCAL, "pipeline"))
+    good = project.read("fuse/a.py")
+    project.write({"fuse/a.py": f"1 / 0\n{good}"}).refusal()
+    assert project.write({"fuse/a.py": good}).make() == []
+    assert words(LOCAL, "pipeline") == said

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import shutil
 import signal
 import sys
 from contextlib import suppress
@@ -55,15 +54,16 @@ class Attempt:
             report_file=str(self._report_file),
         )
         self._report_file.unlink(missing_ok=True)
-        shutil.rmtree(self.notes_dir, ignore_errors=True)
-        self.notes_dir.mkdir(parents=True)
-        self._started = _change_time(self.notes_dir)
         # The fetcher replaces each file whole, so its folders, which may be huge, need no backup.
         guarded = [name for name, use in step.outputs.items() if use.role != roles.FETCH]
+        # The notes describe the outputs, so they come back with them after a failure.
+        notes = os.path.relpath(self.notes_dir, plan.root)
         self._journal.begin(
-            moved=[plan.shown(name) for name in guarded if not is_kept(name)],
+            moved=[notes, *(plan.shown(name) for name in guarded if not is_kept(name))],
             copied=[plan.shown(name) for name in guarded if is_kept(name)],
         )
+        self.notes_dir.mkdir()
+        self._started = _change_time(self.notes_dir)
         if step.script.is_unwatched:
             self._observer = Observer(plan.root, plan.graph.data_dir)
         return job

@@ -48,7 +48,7 @@ def pages(facts: Facts) -> Iterator[Page]:
 def _step(survey: Survey, step: Facts) -> Facts:
     script, folder = step["script"], survey.project.notes_of(step["script"])
     has_failed = any(failure["file"] == script for failure in survey.outline["failures"])
-    events = defaultdict(list) if has_failed else _events(survey, folder)
+    events = _events(survey, folder)
     # A table that is read twice brings its rows once.
     read = list({(f["file"], f.get("table"), f["rows"]): f for f in events["read"]}.values())
     uncounted = [name for name in step["inputs"] if not any(_is_in(f["file"], name) for f in read)]
