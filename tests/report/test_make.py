@@ -1,4 +1,5 @@
 import shutil
+from zipfile import ZipFile
 
 import pytest
 
@@ -130,3 +131,18 @@ def test_rows_add_up_and_only_true_faults_are_remarked_on(project):
     project.write({"fuse/a.py": f"1 / 0\n{good}"}).refusal()
     assert project.write({"fuse/a.py": good}).make() == []
     assert words(LOCAL, "pipeline") == said
+
+
+def test_members_of_an_archive_that_look_alike_each_count(project):
+    body = """
+        both = [read(data("raw/a.zip"), member=name) for name in ("x.csv", "y.csv")]
+        write(both[0], data("fuse/a.csv"))
+    """
+    project.write({"fuse/a.py": script(body, imports="from dqmill import read, write")})
+    (project.root / "data/raw").mkdir(parents=True, exist_ok=True)
+    with ZipFile(project.root / "data/raw/a.zip", "w") as archive:
+        for name in "xy":
+            archive.writestr(f"{name}.csv", f"id,name\n1,{name}\n,\n2,{name}\n")
+    project.make()
+    assert "6 2 2 2" in words(LOCAL, "pipeline")
+    assert "raw/a.zip: y.csv blank row: 1 3 1" in words(LOCAL, "step-*")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import copying
+from projects import copying, script
 from report.pages import HOSTILE, LOCAL, SECRET, charts, leaks, page, sections, words
 
 
@@ -195,3 +195,26 @@ def test_a_wide_tables_failing_rows_show_the_bad_cell_and_a_few_others(dq):
     shown = words(LOCAL, "check-a*")
     assert f"2 {'x' * 200}… 1" in shown
     assert "59 more columns are not shown" in shown
+
+
+def test_a_tied_pair_shows_its_rival_and_the_public_edition_says_that_it_is_withheld(project, dq):
+    body = """
+        left, right = (read(data(f"raw/{name}.csv")).set_index("id") for name in "ab")
+        matcher = ThresholdMatcher(NoopIndex(), {"name": JaroWinklerSimilarity()}, left, right)
+        matcher.decide(0.9)
+    """
+    imports = "from dqmill import read\nfrom dqmill.match import JaroWinklerSimilarity, NoopIndex, ThresholdMatcher"
+    project.write(
+        {
+            "match/a.py": script(body, imports=imports),
+            "data/raw/a.csv": f"id,name,initial,born\na,{SECRET},B,\n",
+            "data/raw/b.csv": f"id,name,initial,born\nx,{SECRET},B.,1931\ny,{SECRET},B.,1956\n",
+        }
+    ).make()
+    said = words(LOCAL, "match-*")
+    assert "Another record fits as well. Field a.csv b.csv Rival, 1.000" in said
+    assert "born blank 1931 1956 initial B B. B." in said
+    assert 'class="differs"' not in page(LOCAL, "match-*")
+    dq("report", "--public", "-o", "site")
+    assert "withheld from the public edition" in words("site", "match-*")
+    assert leaks("site") == []

@@ -72,7 +72,7 @@ def _doubtful_pairs(asking: Questions, chosen: np.ndarray) -> list[dict[str, Any
             "ids": [as_text(row.left_id), as_text(row.right_id)],
             "score": _finite(row.score),
             "reason": row.reason,
-            "rival": _rival(asking, chosen[n]),
+            "rival": _rival(asking, chosen[n], [*parts, *left]),
             "fields": _fields(matches, {k: _finite(v[n]) for k, v in parts.items()}, left, right),
         }
         for n, (row, left, right) in enumerate(
@@ -81,7 +81,7 @@ def _doubtful_pairs(asking: Questions, chosen: np.ndarray) -> list[dict[str, Any
     ]
 
 
-def _rival(asking: Questions, edge: int) -> dict[str, Any] | None:
+def _rival(asking: Questions, edge: int, names: list[str]) -> dict[str, Any] | None:
     """The record that competes with one of a pair's, with its cells by the pair's field names."""
     if (rival := asking.rival(edge)) is None:
         return None
@@ -90,7 +90,6 @@ def _rival(asking: Questions, edge: int) -> dict[str, Any] | None:
     table = (matches.records.left, matches.records.right)[side]
     rows = matches.rows(chosen)[side]
     [cells] = table.texts(rows)
-    names = map(str, matches.records.left.frame.columns)
     return {
         "side": side,
         "id": str(table.text_ids[rows[0]]),
@@ -118,9 +117,8 @@ def _fields(
             or parts.get(name)
             or (parts.get(name) == 0 and name not in matches.scored.sources)
         ):
-            fields.append(
-                {"name": name, "left": cells[0], "right": cells[1], "part": parts.get(name)}
-            )
+            sides = {"left": cells[0], "right": cells[1]}
+            fields.append({"name": name, "column": one, **sides, "part": parts.get(name)})
     return fields
 
 

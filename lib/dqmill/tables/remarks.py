@@ -55,17 +55,24 @@ def told(table: Table, options: dict[str, Any]) -> Table:
         table = settle_long_rows(table, options.get("long_rows", "refuse"))
     for remark in _remarks(table, options.get("encoding") is not None):
         say(f"{short_path(table.path)}: {remark}")
-    _leave_for_the_build(table)
+    _leave_for_the_build(table, options.get("member"))
     return table
 
 
-def _leave_for_the_build(table: Table) -> None:
+def _leave_for_the_build(table: Table, member: str | None) -> None:
     aside = [note for note in table.notes if note.set_aside]
-    place = f"\0{table.header_line}\0{table.header}"
+    place = f"\0{member}\0{table.header_line}\0{table.header}"
     identity = zlib.crc32(os.fsencode(f"{table.path}\0{table.sheet}{place}"))
     counts = {"rows": len(table.lines), "set_aside": len(aside)}
     reasons = Counter(note.kind for note in aside)
-    record("read", file=table.path, table=identity, **counts, reasons=reasons)
+    record(
+        "read",
+        file=table.path,
+        part=member or table.sheet,
+        table=identity,
+        **counts,
+        reasons=reasons,
+    )
     if aside and (folder := notes_dir()):
         name = f"set-aside-{os.path.basename(table.path)[:40]}-{identity:08x}.csv"
         rows = [["file", "line", "reason", "cells"]]

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -53,13 +54,19 @@ def _arranged(pair: Facts, parts: str) -> Facts:
         own = (left, right)[pair["rival"]["side"]] if rival else ""
         field["parts_rivals"] = bool(rival) and not is_trace and _plain(field["rival"]) != own
 
-    def order(field: Facts) -> tuple[object, ...]:
-        if field["part"] is None:
-            return 1, not field["parts_rivals"], not field["differs"]
-        has_cells = field["left"] is not None or field["right"] is not None
-        return 0 if has_cells else 2, -abs(field["part"]) if parts == "Weight" else field["part"]
+    # The parts of one column, such as a name's, stay together below its cells.
+    columns = defaultdict(list)
+    for field in pair["fields"]:
+        columns[field.get("column", field["name"])].append(field)
 
-    return pair | {"fields": sorted(pair["fields"], key=order)}
+    def order(fields: list[Facts]) -> tuple[object, ...]:
+        first, shares = fields[0], [f["part"] for f in fields if f["part"] is not None]
+        if not shares:
+            return 1, not first["parts_rivals"], not first["differs"]
+        has_cells = first["left"] is not None or first["right"] is not None
+        return 0 if has_cells else 2, -max(map(abs, shares)) if parts == "Weight" else min(shares)
+
+    return pair | {"fields": [f for fields in sorted(columns.values(), key=order) for f in fields]}
 
 
 def _plain(cell: str | None) -> str:

@@ -58,6 +58,8 @@ def _step(survey: Survey, step: Facts) -> Facts:
     wrote.sort(key=lambda file: (file["file"].startswith("ledger/"), -(file["rows"] or 0)))
     flowing = [fact for fact in read if not fact["file"].startswith(_LOOKED_UP)] or read
     for fact in read:
+        # A sheet can be named after a person.
+        fact[PRIVATE] = {"part": fact.pop("part", None), "table": fact.pop("table", None)}
         fact["is_looked_up"] = flowing is not read and fact["file"].startswith(_LOOKED_UP)
     missed = (name for name in uncounted if not name.startswith(_LOOKED_UP))
     is_whole = flowing and all(name.endswith(_SETTINGS) for name in missed)
