@@ -199,7 +199,7 @@ def test_a_wide_tables_failing_rows_show_the_bad_cell_and_a_few_others(dq):
 
 def test_a_tied_pair_shows_its_rival_and_the_public_edition_says_that_it_is_withheld(project, dq):
     body = """
-        left, right = (read(data(f"raw/{name}.csv")).set_index("id") for name in "ab")
+        left, right = (read(f).set_index("id") for f in (data("raw/a.csv"), data("raw/b.csv")))
         matcher = ThresholdMatcher(NoopIndex(), {"name": JaroWinklerSimilarity()}, left, right)
         matcher.decide(0.9)
     """
