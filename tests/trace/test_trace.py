@@ -149,3 +149,28 @@ def test_the_row_of_a_pdf_is_marked():
 def test_a_table_with_numbers_is_traced(zoe, dq):
     Path("data/fuse/pay.csv").write_text(f"person_id,salary\n{zoe},41000\n")
     assert "pay.salary: 41000" in dq("trace", zoe).stdout
+
+
+@pytest.mark.slow
+def test_a_verdict_on_added_files_follows_its_row_to_another_line(tmp_path, monkeypatch, dq, shell):
+    monkeypatch.chdir(tmp_path)
+    dq("init")
+    Path("roster.csv").write_text("\n".join(map(",".join, [["id", "name", "born"], *ROSTER])))
+    Path("complaints.csv").write_text(COMPLAINTS)
+    for table in ("roster", "complaints"):
+        assert dq("add", f"{table}.csv", "--table", table, "--entity", "person").exit_code == 0
+    shell("make")
+    [zoe] = json.loads(dq("trace", "testwood", "--json").stdout)["matches"]
+    trace = json.loads(dq("trace", zoe["id"], "--json").stdout)
+    assert {one["column"] for one in trace["values"] if one["lost"]} == {"name"}
+    client = create_app(Project.find(), "secret").test_client()
+    client.get("/?token=secret")
+    assert "Timeline" in client.get(f"/person/{zoe['id']}").text
+    form = {"source": "complaints", "first_row": "raw/complaints/complaints.csv:4"}
+    assert client.post(f"/person/{zoe['id']}", data=form).status_code == 303
+
+    reissued = COMPLAINTS.replace("C1;", "C0;Ines Fakeley;1981-05-06;2020-01-01;late\nC1;")
+    Path("data/raw/complaints/complaints.csv").write_text(reissued)
+    shell("make")
+    query = "SELECT c.id FROM complaints c JOIN roster USING (person_id) ORDER BY 1"
+    assert dq("query", query).stdout.split() == ["id", "C0", "C3"]

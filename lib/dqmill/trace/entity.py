@@ -16,6 +16,9 @@ from dqmill.trace.sources import excerpts, likeliest
 from dqmill.trace.stored import Record, Stored
 from dqmill.values import ISO_DATE
 
+# In a table of profiles, these say nothing about the entity.
+_BOOKKEEPING = ("profile", "source", "id", "rows", "joined", "score")
+
 
 @dataclass
 class Row:
@@ -31,6 +34,11 @@ class Row:
     details: list[str] = field(default_factory=list)
     # `sheet` and `text` of the raw line: one, unless several sheets could hold it.
     published: list[Record] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        """The id, unless it only repeats the row's place."""
+        return "" if self.id == f"{self.file}:{self.line}" else self.id
 
 
 @dataclass
@@ -132,18 +140,21 @@ class _Cleaned:
 
     def __init__(self, mentions: Sequence[Mentions]) -> None:
         self._cells: dict[tuple[str, ...], Cells] = {}
+        self._placed: dict[tuple[str, ...], Cells] = {}
         # The match's own tables come last and so count, as they hold every column.
         for table in mentions:
             for row in table.rows:
                 cells = {name: cell for name, cell in row.items() if name != table.column}
                 place = tuple(row.get(name, "") for name in TRACE_COLUMNS)
                 self._cells |= {(*place, name, cell): cells for name, cell in cells.items()}
+                if row.get("source_line"):
+                    self._placed[table.table, *place] = cells
 
     def row(self, record: Record, source: Record) -> Row:
         file, line, page = place = [record[name] for name in TRACE_COLUMNS]
         keys = [[str(part or "") for part in place], [""] * len(place)]
         found = (self._cells.get((*key, source["id"], record["id"])) for key in keys)
-        cells = next(filter(None, found), {})
+        cells = next(filter(None, found), None) or self._placed.get((source["name"], *keys[0]), {})
         date, personal = _date(cells, source["dated_by"]), [source["id"], *source["identifying"]]
         details = _details(cells, date, personal)
         return Row(source["name"], record["id"], file, line, page, cells, date, details)
@@ -195,7 +206,14 @@ def _add_raw_lines(project: Project, profiles: Sequence[Profile]) -> None:
 
 def _values(mentions: Sequence[Mentions]) -> list[Record]:
     """What each table of entities holds, and what else the entity's rows hold in that column."""
-    rows = [row for table in mentions if table.area == "match" for row in table.rows]
+    rows = [
+        {name: cell for name, cell in row.items() if name not in _BOOKKEEPING}
+        if row.keys() >= set(_BOOKKEEPING)
+        else row
+        for table in mentions
+        if table.area == "match"
+        for row in table.rows
+    ]
 
     def lost(column: str, kept: str) -> list[Record]:
         first = {

@@ -59,7 +59,8 @@ def _profile(profile: Profile) -> Iterator[str]:
     for one in profile.rivals:
         yield f"  Not {one['id']} {one['name']}: {one['conflict'] or one['reason']}"
     for row in profile.rows:
-        yield f"  {row.id or '-'}" + _place("  {}", row.file, row.line, row.page)
+        told = filter(None, [row.label, _place("{}", row.file, row.line, row.page)])
+        yield f"  {'  '.join(told) or '-'}"
         for raw in row.published:
             yield f"    {raw['sheet'] + ': ' if raw['sheet'] else ''}{raw['text']}"
 
