@@ -168,6 +168,8 @@ def test_a_verdict_on_added_files_follows_its_row_to_another_line(tmp_path, monk
     assert "Timeline" in client.get(f"/person/{zoe['id']}").text
     form = {"source": "complaints", "first_row": "raw/complaints/complaints.csv:4"}
     assert client.post(f"/person/{zoe['id']}", data=form).status_code == 303
+    Path("data/fuse/complaints.csv").unlink()
+    assert "a verdict needs them" in client.post(f"/person/{zoe['id']}", data=form).text
 
     reissued = COMPLAINTS.replace("C1;", "C0;Ines Fakeley;1981-05-06;2020-01-01;late\nC1;")
     Path("data/raw/complaints/complaints.csv").write_text(reissued)

@@ -55,6 +55,13 @@ class Profile:
     judged_as: str = ""
 
     def mention(self, row: Row) -> Mention:
+        if not (row.cells or row.label):
+            # A line number alone would go to another row when the file is reissued.
+            raise DqError(
+                f"No built table has the cells of {row.id}, and a verdict needs them.",
+                advice=f"Build data/fuse/{self.source}.csv with each row's source_file and "
+                "source_line, or use the Review screen.",
+            )
         return Mention.of(row.id, self.judged_as, row.cells)
 
 
