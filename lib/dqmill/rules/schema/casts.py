@@ -60,8 +60,8 @@ _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _DAY = f"{_YEAR}-[0-9][0-9]?-[0-9][0-9]?"
 _ZONE = "(?:Z|[+-](?:0[0-9]|1[0-4])(?::?[0-5][0-9])?)?"
 _CLOCK = rf"(?:[01]?[0-9]|2[0-3]):[0-5]?[0-9]:[0-5]?[0-9](?:\.[0-9]+)?{_ZONE}"
-# XML Schema's forms, and how the reader or a warehouse spells a cell that has the type.
-_STANDARD = {"date": _DAY, "time": _CLOCK, "datetime": f"{_DAY}T{_CLOCK}"}
+_DATETIME = f"{_DAY}T{_CLOCK}"
+# How the reader or a warehouse spells a cell that has the type.
 _TYPED = {
     "date": f"{_DAY}(?:[T ]00:00:00{_ZONE})?",
     "time": _CLOCK,
@@ -76,7 +76,7 @@ _ITEMS: dict[str, tuple[str, Callable[[str], object]]] = {
     "boolean": ("|".join(_TRUE + _FALSE), _TRUE.__contains__),
     "date": (_DAY, date.fromisoformat),
     "time": (_CLOCK, time.fromisoformat),
-    "datetime": (_STANDARD["datetime"], datetime.fromisoformat),
+    "datetime": (_DATETIME, datetime.fromisoformat),
 }
 # The sign stays, however it is written: -$7, $-7, ($7), 7-, 7 CR and CR 7 are all negative.
 _NEGATIVES = (
@@ -146,8 +146,12 @@ def _moment(text: Expr, kind: str, form: str, types: frozenset[str]) -> Expr | N
         written = by_format(text, form)
     elif kind == "date":
         written = by_format(text, TIME_FORMATS[kind])
+    elif kind == "time":
+        written = _iso(text, kind, _CLOCK)
     else:
-        written = _iso(text, kind, _STANDARD[kind])
+        # The commonest form is also the quickest to read.
+        usual, other = by_format(text, f"{TIME_FORMATS[kind]}Z"), _iso(text, kind, _DATETIME)
+        written = sql("COALESCE(:usual, :other)", usual=usual, other=other)
     if not types & _TYPES_OF[kind]:
         return written
     typed = _iso(text, kind, _TYPED[kind])

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -208,9 +208,9 @@ def _content(kind: str, records: Iterator[tuple[int, Any]]) -> Content:
         if shape is dict:
             names |= {key: None for record in values for key in record}
             limits.check_area(count if len(names) > 100 else 1, len(names))
-        cells = [[*map(record.get, names)] for record in values] if shape is dict else values
-        seen = {tuple(map(type, row)) for row in cells}
+        seen = {tuple(map(type, row)) for row in _cells(values, names)}
         note_types(types, ([float if kind is Number else kind for kind in row] for row in seen))
+        cells = _cells(values, names)
         rows = [[cell if isinstance(cell, str) else _text(cell) for cell in row] for row in cells]
         grids.append(Grid.from_rows(rows, lines))
     if not filled:
@@ -222,6 +222,10 @@ def _content(kind: str, records: Iterator[tuple[int, Any]]) -> Content:
     # An escape can spell half a character, which no file can hold.
     header = [name.encode(errors="replace").decode() for name in names]
     return Content(kind, iter(grids), header, verbatim=True, types=types)
+
+
+def _cells(records: Iterable[Any], names: Iterable[str]) -> Iterator[Iterable[Any]]:
+    return (map(record.get, names) if type(record) is dict else record for record in records)
 
 
 def _text(value: Any) -> str:
