@@ -374,3 +374,77 @@ def test_a_publishers_own_name_is_not_taken_for_its_payees():
     register = table("id|company", "R1|Harbor Council", "R2|Birch Catering")
     with pytest.raises(DqError, match='"paid" seems to hold names'):
         resolve({"paid": paid, "register": register}, id="id")
+
+
+def test_a_badge_in_exponent_form_is_read_unless_it_has_lost_digits():
+    def joined(badge):
+        complaints = COMPLAINTS.copy()
+        complaints.loc[4, "badge"] = badge
+        people = resolve(TABLES | {"complaints": complaints}, id="id")
+        return next(own for own in people_of(people) if "C5" in own)
+
+    assert joined("8.017E+03") == joined("8017")
+    assert "R5" in joined("8.017E+03")
+    assert joined("8.02E+03") == "C5 C6"
+
+
+def test_a_table_without_names_joins_by_a_badge_and_a_second_fact():
+    stops = table(
+        "id|case_no|star|birth_year|appointed",
+        "S1|A771203|6644|1975|1999-03-01",
+        "S2|A771203|5120|1970|",
+        "S3|A771950||1972|1997-06-02",
+        "S4|A771988|7301||",
+    )
+    people = people_of(resolve({"roster": ROSTER, "stops": stops}, id="id"))
+    assert people == ["R1", "R2", "R3 S1", "R4 S2", "R5", "S3", "S4"]
+
+
+def test_a_table_without_names_joins_by_a_stated_personal_number():
+    roster = ROSTER.assign(staff_no=["400118", "733902", "518266", "902741", "266035"])
+    pay = table("id|staff_no|amount", "P1|518266|10.50", "P2|518266|99.10", "P3|266035|7.25")
+    tables = {"roster": roster, "awards": roster[2:].assign(id=["A3", "A4", "A5"]), "pay": pay}
+    people = people_of(resolve(tables, id="id", kinds={"staff_no": "code"}))
+    assert people == ["A3 P1 P2 R3", "A4 R4", "A5 P3 R5", "R1", "R2"]
+
+
+def test_a_year_of_birth_that_only_fills_the_cell_parts_nobody():
+    awards = table("id|first|last|birth_year|appointed", "A1|Nadia|Brennick|1901.0|1999-03-01")
+    assert "A1 R3" in people_of(resolve({"roster": ROSTER, "awards": awards}, id="id"))
+
+
+def test_an_age_under_a_run_together_header_tells_namesakes_apart():
+    awards = AWARDS.rename(columns={"age": "POAGE"})
+    people = resolve(TABLES | {"awards": awards}, id="id")
+    assert people_of(people) == PEOPLE
+    assert any("POAGE as of date" in line for line in people.choices)
+
+
+def test_the_sex_of_someone_else_in_the_event_is_no_trait(city):
+    force = city[0]["force"].filter(regex="^id$|name$|trr_date")
+    sexes = np.random.default_rng(0).choice(["MALE", "FEMALE"], len(force), p=[0.85, 0.15])
+    tables = {"roster": city[0]["roster"], "force": force.assign(subject_gender=sexes)}
+    assert resolve(tables, id="id").choices["force"].endswith("not compared: subject_gender")
+
+
+@pytest.mark.parametrize(("given", "sex", "people"), [("Nadia", "F", 1), ("Hugo", "M", 2)])
+def test_classmates_of_one_age_are_one_person_only_under_a_womans_name(city, given, sex, people):
+    header = "id|first_name|last_name|birth_year|appointed_date"
+    everyone = city[0]["roster"].filter([*header.split("|"), "gender"])
+    listed = table(f"{header}|gender", f"X0|{given}|Ormsby|1950|1975-02-03|{sex}")
+    both = (f"X{n}|{given}|{own}|1971|1996-07-09" for n, own in ((1, "Quill"), (2, "Vantongeren")))
+    paid = everyone.drop(columns="gender").assign(id="P" + everyone["id"])
+    tables = {
+        "roster": pd.concat([everyone[everyone["first_name"].str.title() != given], listed]),
+        "pay": pd.concat([paid, table(header, *both)]),
+    }
+    ids = resolve(tables, id="id", rosters=["roster"]).ids.set_index("id")["entity_id"]
+    assert ids[["X1", "X2"]].nunique() == people
+
+
+def test_the_command_takes_a_precision(dq):
+    for name, own in TABLES.items():
+        write(own, f"{name}.csv")
+    files = [f"{name}.csv" for name in TABLES]
+    dq("resolve", *files, "--id", "id", "--precision", "0.999", "-o", "sure.csv")
+    assert read("sure.csv")["entity_id"].nunique() > len(PEOPLE)

@@ -48,12 +48,12 @@ common_options = _all_of(
         help="Nobody has two values in this column.",
     ),
     click.option("--threshold", type=float, help="The lowest score of a match, 0 to 1."),
+    click.option("--precision", type=float, help="The share of links that must be true."),
 )
 matching_options = _all_of(
     common_options,
     click.option("--plan", type=FILE, help="Follow a saved plan."),
     click.option("--save-plan", type=FILE, help="Save the choices, to edit and pin."),
-    click.option("--precision", type=float, help="The share of links that must be true."),
     click.option("--budget", type=int, help="About the most candidate pairs."),
     click.option("--truth", type=FILE, help="Report precision and recall against this file."),
     reading_options,

@@ -5,6 +5,7 @@ Equal things get equal keys, and a cell that says nothing gets null.
 
 import html
 from collections.abc import Callable
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -35,6 +36,8 @@ _INITIALS = r"\b([a-z]) ([a-z])\b" + r"(?: ([a-z])\b)?" * 3
 # The SEC writes where a firm is registered after its name: `Test Corp /OH/`.
 _STATE_TAG = r" /[A-Z]{2,3}/?$"
 
+# With neither a point nor a sign, as in `12E3`, it may be a code.
+_EXPONENT = r"^ *\d(\.\d{1,20}[eE]\+?|[eE]\+)\d\d? *$"
 _ISO_DAY = r"^(\d{4})-?(\d\d)-?(\d\d)([ T].*)?$"
 
 
@@ -79,12 +82,15 @@ def address_keys(cells: pa.Array) -> pa.Array:
 
 def code_keys(cells: pa.Array) -> pa.Array:
     """Spreadsheets drop leading zeros, and a run of one digit stands for "not known"."""
-    return _null_where(pc.ascii_ltrim(compact_keys(_from_floats(cells)), "0"), _NO_CODE)
+    return _null_where(
+        pc.ascii_ltrim(compact_keys(_from_floats(_from_exponents(cells))), "0"), _NO_CODE
+    )
 
 
 def phone_keys(cells: pa.Array) -> pa.Array:
     """The last digits, which are the same with or without a country's prefix."""
-    digits = pc.replace_substring_regex(_from_floats(cells), r"(?i)\s*(x|ext).*|\D", "")
+    cells = _from_floats(_from_exponents(cells))
+    digits = pc.replace_substring_regex(cells, r"(?i)\s*(x|ext).*|\D", "")
     return code_keys(pc.utf8_slice_codeunits(digits, -_PHONE_DIGITS))
 
 
@@ -93,6 +99,7 @@ def date_keys(cells: pa.Array, header: str | None = None) -> pa.Array:
 
     The `header` shows whether they are births, which settles the century of `3/14/28`.
     """
+    cells = _from_exponents(cells)
     digits = pc.replace_substring_regex(cells, _ISO_DAY, r"\1\2\3")
     year_first, year_last = (
         pc.match_substring_regex(digits, form).true_count
@@ -118,6 +125,18 @@ def _read_dates(cells: pa.Array, header: str | None) -> pa.Array:
             zip(unread, read_dates(unread, None, other_order, name=header).dates, strict=True)
         )
     return pa.array([iso and date_key(iso) for iso in map(dates.get, texts)], pa.string())
+
+
+def _from_exponents(cells: pa.Array) -> pa.Array:
+    """`7.301E+03` is `7301`. `1.23457E+11` has lost digits, and so could be anyone's."""
+
+    def written_out(text: str) -> str:
+        number = Decimal(text.strip())
+        is_exact = int(number.as_tuple().exponent) <= 0 and number == int(number)
+        return str(int(number)) if is_exact else ""
+
+    found = pc.match_substring_regex(cells, _EXPONENT)
+    return _where(cells, found, lambda some: _each(written_out, some))
 
 
 def _from_floats(cells: pa.Array) -> pa.Array:

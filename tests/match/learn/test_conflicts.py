@@ -268,3 +268,13 @@ def test_the_reports_card_starts_with_the_name_and_shows_each_cell_once(tmp_path
     shown = {field["name"]: field["left"] for field in card["fields"]}
     assert list(shown) == ["given name", "surname", "state", "prior", "conflict"]
     assert list(shown.values())[:3] == ["James", "Hunt", "NC"]
+
+
+def test_twins_stay_apart_however_many_others_go_by_an_unlike_nickname():
+    endings = "by", "ton", "wick", "field", "ham", "stead", "ley", "worth", "combe", "dale"
+    names = [a + b + c for a in "bdfgklmnprst" for b in ("al", "or", "un", "iv") for c in endings]
+    born = pd.date_range("1940-01-02", periods=len(names), freq="29D").strftime("%Y-%m-%d")
+    given = ["Cory", "Maria", "Walter", "Helen"] * (len(names) // 4)
+    left = pd.DataFrame({"first_name": given, "last_name": names, "born": born})
+    right = left.assign(first_name=["Kevin"] * 12 + given[12:])
+    assert set(link(left, right).pairs["left_id"]) == set(left.index[12:])

@@ -74,7 +74,8 @@ class Age(Number):
     """Beside a date, it is compared as the year of birth that it implies."""
 
     kind = "age"
-    header = r"\bage\b"
+    # Exports run words together, as in `POAGE`. Any word will not do: mileage and wage end so too.
+    header = r"\b(po|ofc|off|officer|emp|employee|member|current|subj|subject|victim)?age\b"
 
     @classmethod
     def recognise(cls, column: Column) -> Sign:

@@ -77,7 +77,7 @@ def find_rosters(
 def _is_a_roster(source: Source, fields: list[Comparison]) -> bool:
     """Whether it lists each person once. Rows that differ in a lasting trait are namesakes."""
     has_events = "event_date" in source.kinds.values()
-    if has_events and source.size < FEWEST_TO_TELL:
+    if not source.name_columns or (has_events and source.size < FEWEST_TO_TELL):
         return False
     first, second = repeats(source.rare) + source.start
     agree, differ = np.zeros((2, len(first)), bool)

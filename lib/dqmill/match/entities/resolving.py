@@ -207,8 +207,9 @@ def _choices(
         used |= {name for name in kinds if kinds[name] in (*NAME_KINDS, "name")}
         dated = [name for name in kinds if name not in used and kinds[name].endswith("_date")]
         unused = [name for name in kinds if name not in {*used, *dated}]
+        named = f"named by {listed(source.name_columns)}" if source.name_columns else "no names"
         lines[source.name] = "; ".join(
-            [f"{counted(source.size, 'row')}, {role}", f"named by {listed(source.name_columns)}"]
+            [f"{counted(source.size, 'row')}, {role}", named]
             + [f"dated by {listed(dated)}"] * bool(dated)
             + [f"not compared: {listed(unused)}"] * bool(unused)
         )

@@ -1,7 +1,7 @@
 """The tables to resolve, and the column that names each row's person or organisation."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +11,11 @@ from dqmill.match.comparisons.base import KINDS, Comparison
 from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.text import Text
-from dqmill.match.comparisons.timeline import in_years
+from dqmill.match.comparisons.timeline import BORN, STARTED, in_years
 from dqmill.match.graph import distinct
 from dqmill.match.learn.anchors import rare_names, repeats, shared
 from dqmill.match.learn.columns import find_names, judge_tables, likeness_of_words
-from dqmill.match.learn.lives import years_of
+from dqmill.match.learn.lives import births_of, years_of
 from dqmill.match.learn.prepare import Side, build_names, with_implied_births
 from dqmill.match.records import Table
 from dqmill.tables import TRACE_COLUMNS
@@ -25,9 +25,10 @@ WHOLE_NAME = {"full_name", "surname"}
 SHARED_WORDS = 0.1
 # A share of names that recur, or of births that agree, and the pairs that it takes to show one.
 OFTEN, FEWEST_BIRTHS = 0.35, 12
+FILLER_YEARS, OLDEST_RECRUIT = (1899, 1900, 1901), 70
 NAME_ADVICE = (
     "Say which column it is, with kinds= (--kind): full_name, or given_name and surname, "
-    "or text for an organisation."
+    "or text for an organisation. If a personal number stands for the name, its kind is code."
 )
 
 
@@ -145,6 +146,7 @@ def read_sources(
         source.rare = rare[source.rows]
     for source in sources:
         source.kinds |= dict.fromkeys(_births_of_others(source, sources), "ignore")
+        source.side = _without_filler_births(source)
     sides = with_implied_births([s.side for s in sources], [s.kinds for s in sources], names)
     for source, side in zip(sources, sides, strict=True):
         source.side = side
@@ -188,12 +190,36 @@ def _is_named(source: Source) -> bool:
     return not WHOLE_NAME.isdisjoint(source.kinds.values())
 
 
+def _is_identified(source: Source) -> bool:
+    """Whether something can stand for a name. A badge alone cannot, as it passes to others."""
+    kinds = source.kinds
+    has_birth = any(own.is_headed_birth for own in source.columns.values())
+    facts = has_birth + len({"badge", "start_date"} & {*kinds.values()})
+    return facts > 1 or any(kinds[name] == "code" for name in source.stated)
+
+
+def _without_filler_births(source: Source) -> Side:
+    """A birth in 1900 stands for "not known" in the row of someone who started in 1995."""
+    births = births_of(source.columns, source.kinds)
+    if births is None or "start_date" not in source.kinds.values():
+        return source.side
+    years = years_of(source.columns, source.kinds, source.size)
+    is_filler = np.isin(np.floor(years[BORN]), FILLER_YEARS)
+    is_filler &= years[STARTED] - years[BORN] > OLDEST_RECRUIT
+    if not is_filler.any():
+        return source.side
+    values = replace(births.values, codes=np.where(is_filler, -1, births.values.codes))
+    return Side(source.side.rows, source.columns | {births.name: replace(births, values=values)})
+
+
 def _of_people(sources: list[Source]) -> list[Comparison]:
     for source in sources:
         for known in filter(_is_named, sources):
             free = [own for own in source.columns.values() if own.name not in source.stated]
             source.kinds |= find_names([*known.columns.values()], known.kinds, free, source.kinds)
-    if not all(map(_is_named, sources)):
+    if not any(map(_is_named, sources)) or not all(
+        _is_named(own) or _is_identified(own) for own in sources
+    ):
         return []
     fields = build_names([s.side for s in sources], [s.kinds for s in sources], {}, stacked=True)
     return [own for own in fields if own.codes.max() >= 0]

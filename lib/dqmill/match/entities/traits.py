@@ -92,6 +92,8 @@ def find_traits(sources: list[Source], stated: Stated) -> list[Trait]:
             is_wanted |= own >= STEADY and (
                 source.columns[name].is_headed_birth or source.kinds[name] == "badge"
             )
+            # A list's sexes show whose surname may change, also in the other tables.
+            is_wanted |= own >= STEADY and not has_repeats and bool(SEX.search(name))
             if is_wanted and (source, name) not in trait_of:
                 trait_of[source, name] = Trait({source: source.columns[name]})
         births = births_of(source.columns, source.kinds)
@@ -143,11 +145,17 @@ def _steadiness(source: Source) -> dict[str, float]:
         is_own = _is_personal(column, kind, is_a_thing)
         if name in source.stated or (column is births and column.is_headed_birth):
             found[name] = 1.0
+        elif not source.name_columns:
+            # No rows can show that a case number, say, is not the person's own.
+            found |= {name: 1.0} if is_own else {}
         elif not column.births and (is_own or not is_a_thing):
             agreement, count = _agreement([source], [column], [pairs.ravel()])
             prior = 1.0 if is_own else 0.0 if _is_of_an_event(column, kind) else STEADY_IF_SHARED
             found[name] = (agreement * count + prior * PRIOR_PAIRS) / (count + PRIOR_PAIRS) + 1e-9
-            if kind == "badge" or (is_own and not _has_events(source) and kind not in DATE_KINDS):
+            is_listed = is_own and not _has_events(source) and kind not in DATE_KINDS
+            # Nobody's sex changes from row to row, so such a column is about someone else.
+            is_listed &= source.recurring <= NAMESAKES or not SEX.search(name)
+            if kind == "badge" or is_listed:
                 # Badges change, and in a list of people, rows of one name are mostly namesakes.
                 found[name] = max(found[name], STEADY)
     return dict(sorted(found.items(), key=lambda own: -own[1])[:MOST_COLUMNS])

@@ -72,6 +72,8 @@ class Views:
         """The name and each trait of these rows."""
 
         def name(source: Source, own: np.ndarray) -> pa.Array:
+            if not source.name_columns:
+                return pa.repeat("", len(own))
             parts = [_cells(source, column, own).fill_null("") for column in source.name_columns]
             whole = pc.binary_join_element_wise(*parts, " ")
             return pc.utf8_trim_whitespace(pc.replace_substring_regex(whole, "  +", " "))

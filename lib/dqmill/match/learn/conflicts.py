@@ -7,21 +7,22 @@ to part them. Only a personal id, or wholesale garbling, can show that such cell
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
 from dqmill.match.comparisons.code import Badge
+from dqmill.match.comparisons.column import MOST
 from dqmill.match.comparisons.date import TO_THE_DAY, Date, Milestone
 from dqmill.match.comparisons.person import GivenName, Suffix, Surname
 from dqmill.match.comparisons.text import Text
 from dqmill.match.comparisons.timeline import Timeline
 from dqmill.match.encoded import look_up
 from dqmill.match.graph import all_pairs_in_blocks
-from dqmill.match.learn.anchors import rare_names, repeats, whole_names
-from dqmill.match.learn.blocks import SAMPLED_RECORDS, Space, agreeing_pairs
+from dqmill.match.learn.anchors import rare_names, repeats
+from dqmill.match.learn.blocks import Space, agreeing_pairs
 
 # The odds of two people, given a conflict. The pair is then a possible match at best.
 DOUBT = 4.0
@@ -38,10 +39,8 @@ ONE_TYPO = Text.RESPELT
 MOST_OTHER_NAMES, STRAY_NAMES = 0.2, 0.02
 # Going by a middle name is a table's habit from this many pairs and share of unlike given names.
 HABIT_PAIRS, HABIT_SHARE = 10, 0.05
-# Going by a nickname is one from so many times the known twins, up to this share of the matches.
-BEYOND_TWINS, MOST_NICKNAMES = 10, 0.03
 RARE_SURNAME_RECORDS, HABIT_SAMPLE = 4, 10_000
-SEX, MALE = re.compile("(?i)sex|gender"), ("m", "male", "man")
+SEX, MALE = re.compile("(?i)sex|gender|gndr"), ("m", "male", "man")
 # A VAT number is not among these: a group of firms may share one.
 REGISTRATION = re.compile(
     r"(?i)^(?!.*vat).*((company|charity|regist\w+).?(no|num)"
@@ -72,29 +71,7 @@ class Conflicts:
         self.registrations = [n for n, header in codes if REGISTRATION.search(header)]
         self.ids = [n for n, f in enumerate(fields) if f.kind == "code" and self._is_personal(f)]
         self.middle_names_serve = self.spans_tables and self._go_by_middle_names(space.left)
-        self.nicknames_serve = self.linking and self._go_by_nicknames(space)
         self.lasting = [n for n in (*self.ids, *self.badges) if not self._changes(fields[n])]
-
-    def _go_by_nicknames(self, space: Space) -> bool:
-        """Whether surname and birthday meet another given name across tables more than twins do.
-
-        Twins show where one of them has a partner too. A large share would be no nicknames either.
-        """
-        if self.given is None or self.surname is None or not self.births:
-            return False
-        birth, rows = self.fields[self.births[0]], np.arange(space.records)
-        key = whole_names([self.fields[self.surname], birth])
-        is_sampled = birth.codes % (space.records // SAMPLED_RECORDS + 1) == 0
-        rows = rows[(key >= 0) & is_sampled & (birth.detail(rows) == TO_THE_DAY)]
-        key = pd.factorize(key[rows])[0]
-        is_small = np.bincount(key)[key] <= RARE_SURNAME_RECORDS
-        first, second = all_pairs_in_blocks(key[is_small], rows[is_small])
-        differ = self.fields[self.given].compare(first, second) >= GivenName.FIRST_LETTER
-        across = (first < space.left) != (second < space.left)
-        partnered = np.append(first[across & ~differ], second[across & ~differ])
-        are_twins = np.isin(first, partnered) | np.isin(second, partnered)
-        seen, twins = (np.sum(across & differ & own) for own in (~are_twins, are_twins))
-        return bool(max(HABIT_PAIRS, BEYOND_TWINS * twins) <= seen <= MOST_NICKNAMES * across.sum())
 
     def _changes(self, code: Comparison) -> bool:
         """Whether people often get a new one, as the records of rare names show."""
@@ -182,10 +159,7 @@ class Conflicts:
         if self.given is not None:
             own = levels[self.given]
             same_given = (own == SAME) | (own == GivenName.NICKNAME)
-            is_a_nickname = on_one_day(self.births, SAME) & self.nicknames_serve
-            is_a_nickname &= own >= GivenName.FIRST_LETTER
-            differ = (own >= GivenName.ANOTHER_NAME) & ~same_post
-            yield "different given names", differ & ~is_a_nickname
+            yield "different given names", (own >= GivenName.ANOTHER_NAME) & ~same_post
             yield "a missing given name", (own == MISSING) & unsupported
             sounds_alike = (own == GivenName.SOUNDS_ALIKE) & unsupported
             yield "given names that only sound alike", sounds_alike
@@ -203,14 +177,16 @@ class Conflicts:
             # Someone who marries keeps a birthday, and often a phone, a town or a job.
             married = agree(self.births, SAME) & same_detail
             same_job = (same_career & ~born_apart) | same_badge
-            married |= same_given & (same_post | (same_job & ~self._is_male(first)))
+            married |= same_given & (same_post | (same_job & ~self._is_male[first]))
             yield "different surnames", (own == surname.DIFFERENT) & ~married
             similar = (own == Surname.SIMILAR) | (own == Surname.SOUNDS_ALIKE)
             yield "surnames that are only similar", similar & unsupported
             yield "a missing surname", (own == MISSING) & unsupported
             yield "the surname Doe", surname.is_doe(first) & unsupported
             if self.given is not None:
-                nameless = (own == surname.DIFFERENT) | ((own == MISSING) & born_apart)
+                # Many in one class of recruits were born in one year.
+                is_known = same_birthday | same_post | (same_detail & ~born_apart)
+                nameless = (own == surname.DIFFERENT) | ((own == MISSING) & ~is_known)
                 yield "no name in common", nameless & (levels[self.given] == MISSING)
         for n in self.births:
             differ = (levels[n] == Date.DIFFERENT) | ((levels[n] == Date.TWO_DIGITS) & unsupported)
@@ -243,12 +219,19 @@ class Conflicts:
         if any(self.fields[n].is_steady for n in self.others):
             yield "only a common name agrees", self._namesakes(levels, rarity)
 
-    def _is_male(self, records: np.ndarray) -> np.ndarray:
-        found = np.zeros(len(records), bool)
+    @cached_property
+    def _is_male(self) -> np.ndarray:
+        """For each record. One that states no sex goes by the others with its given name."""
+        male, stated = np.zeros((2, len(self.fields[0].codes)), bool)
         for sex in self.sexes:
             is_male = pc.is_in(sex.values.distinct, pa.array(MALE)).to_numpy(False)
-            found |= look_up(is_male, sex.codes[records], False)
-        return found
+            male |= look_up(is_male, sex.codes, False)
+            stated |= sex.codes >= 0
+        if self.given is None or not self.sexes:
+            return male
+        names = self.fields[self.given].codes + 1
+        is_a_mans = np.bincount(names, male) > MOST * np.bincount(names, stated)
+        return np.where(stated, male, is_a_mans[names])
 
     def _of_things(
         self, name: np.ndarray, is_strict: bool, levels: np.ndarray, rarity: np.ndarray

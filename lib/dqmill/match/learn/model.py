@@ -181,7 +181,7 @@ class Model:
         by_identifiers = odds(lambda own: own.is_identifier)
         as_kin = (related * by_name + min(self.relatives, 1) * NAMESAKES) * by_identifiers
         # A birth date does not tell twins apart.
-        as_twins = self.relatives * TWINS * by_name * (not self.conflicts.nicknames_serve)
+        as_twins = self.relatives * TWINS * by_name
         as_twins *= odds(lambda own: own.is_identifier and own.kind != "date")
         born_together = odds(lambda own: own.is_identifier and own.kind == "date") < TWINS
         return (as_kin + as_twins * (born_together & (by_name > 1))) * by_suffix
