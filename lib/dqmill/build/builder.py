@@ -85,7 +85,9 @@ class Builder:
             time.sleep(TICK_NS / 1e9 if self._built else 0)
             plan = self._plan = BuildPlan(self._plan.project, self._plan.disk, caller.environment)
             target = plan.graph.steps.get(goal or "")
-            plan.require_no_problems(self._refreshing, target and plan.graph.upstream(target))
+            plan.require_no_problems(
+                self._refreshing, plan.graph.upstream(target) if target else None
+            )
             self._swept = False
             self._sweep(caller)
             self._waiting = set(plan.stale(self._forced))

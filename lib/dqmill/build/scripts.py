@@ -151,7 +151,7 @@ def _precedes_a_raise(place: Place) -> bool:
     parents, node = place.statement.parent, place.node
     while not isinstance(node, ast.stmt):
         node = parents[node]
-    for block in (getattr(parents.get(node), name, ()) for name in ("body", "orelse")):
+    for block in (getattr(parents.get(node), name, []) for name in ("body", "orelse")):
         if node in block and isinstance(block[-1], ast.Raise):
             return "SystemExit" not in ast.unparse(block[-1])
     return False

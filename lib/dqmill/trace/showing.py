@@ -49,8 +49,8 @@ def _values(trace: Trace) -> Iterator[str]:
 
 def _profile(profile: Profile) -> Iterator[str]:
     traits = [f"{name} {value}" for name, value in profile.traits.items()]
-    told = filter(None, [profile.name, *traits, counted(len(profile.rows), "row")])
-    yield f"{profile.source}: {', '.join(told)}"
+    parts = filter(None, [profile.name, *traits, counted(len(profile.rows), "row")])
+    yield f"{profile.source}: {', '.join(parts)}"
     yield from [f"  {profile.reason}"] if profile.reason else []
     for one in profile.evidence:
         both = " against ".join(filter(None, [one["value"], one["other_value"]]))
