@@ -48,3 +48,18 @@ def test_a_script_of_ones_own_gains_the_table_and_loses_nothing(add, dq, file):
     run("clean/payroll", "match/people")
     ids = read("data/match/people.csv").set_index("id")["entity_id"]
     assert ids["0057"] == ids["raw/payroll/payroll.csv:2"]
+
+
+def test_a_family_keeps_its_ids_when_a_file_comes_back_in_another_order(add):
+    def ids():
+        run("clean/pay", "match/person", "fuse/pay")
+        return read("data/fuse/pay.csv").set_index(["name", "year"])["person_id"].to_dict()
+
+    given = enumerate(["Alice", "Bernard", "Cynthia", "Dmitri", "Elias", "Fiona"], 1)
+    rows = [
+        f"{name} Testwood,{2010 + n},{500 + n}\n" for years, name in given for n in range(years)
+    ]
+    add("--entity", "person", table="pay", pay="".join(["Name,Year,Salary\n", *rows]))
+    before = ids()
+    Path("data/raw/pay/pay.csv").write_text("".join(["Name,Year,Salary\n", *rows[::-1]]))
+    assert ids() == before and len(set(before.values())) == 6

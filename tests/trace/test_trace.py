@@ -7,9 +7,11 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from dqmill.core import DqError
 from dqmill.pdf import marked_page
 from dqmill.project import Project
 from dqmill.serve.app import create_app
+from dqmill.trace.entity import Profile, Row
 from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
@@ -166,13 +168,17 @@ def test_a_verdict_on_added_files_follows_its_row_to_another_line(tmp_path, monk
     client = create_app(Project.find(), "secret").test_client()
     client.get("/?token=secret")
     assert "Timeline" in client.get(f"/person/{zoe['id']}").text
-    form = {"source": "complaints", "first_row": "raw/complaints/complaints.csv:4"}
+    form = {"source": "complaints", "first_row": trace["profiles"][1]["rows"][0]["id"]}
     assert client.post(f"/person/{zoe['id']}", data=form).status_code == 303
-    Path("data/fuse/complaints.csv").unlink()
-    assert "a verdict needs them" in client.post(f"/person/{zoe['id']}", data=form).text
 
     reissued = COMPLAINTS.replace("C1;", "C0;Ines Fakeley;1981-05-06;2020-01-01;late\nC1;")
     Path("data/raw/complaints/complaints.csv").write_text(reissued)
     shell("make")
     query = "SELECT c.id FROM complaints c JOIN roster USING (person_id) ORDER BY 1"
     assert dq("query", query).stdout.split() == ["id", "C0", "C3"]
+
+
+def test_no_verdict_goes_by_a_line_number_alone():
+    row = Row("pay", "raw/pay.csv:2", "raw/pay.csv", 2, None)
+    with pytest.raises(DqError, match="a verdict needs them"):
+        Profile("pay", "Zoe Testwood", {}, [row]).mention(row)

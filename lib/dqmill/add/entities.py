@@ -12,6 +12,7 @@ _RESOLVE = '''\
 """Which rows of these tables are about the same {entity}. The ledger keeps each one's id."""
 
 from dqmill import data, read, write
+from dqmill.clean import add_id
 from dqmill.fuse import stack
 from dqmill.match import resolve
 
@@ -21,9 +22,11 @@ if __name__ == "__main__":
     tables = {{
         {item},
     }}
-    for rows in tables.values():
-        rows["row_id"] = rows["source_file"] + ":" + rows["source_line"]
-    found = resolve(tables, id="row_id", ledger=data("ledger/{entity}.csv"), prefix="{prefix}")
+    for name, rows in tables.items():
+        # A row is known by its cells, as its line goes to another when a file is replaced.
+        cells = rows.columns.difference(LINK)
+        tables[name] = add_id(rows, "row_key", cells, prefix=name + ":", repeats="number")
+    found = resolve(tables, id="row_key", ledger=data("ledger/{entity}.csv"), prefix="{prefix}")
     found.save_pairs_to_excel(data("match/{entity}.xlsx"))
     links = [found.attach(name, "{entity}_id")[LINK] for name in tables]
     write(stack(links), data("match/{entity}.csv"))
