@@ -47,7 +47,12 @@ def test_a_script_of_ones_own_gains_the_table_and_loses_nothing(add, dq, file):
     assert "# Mine" in Path("match/people.py").read_text() and not dq("graph").stderr
     run("clean/payroll", "match/people")
     ids = read("data/match/people.csv").set_index("id")["entity_id"]
-    assert ids["0057"] == ids["raw/payroll/payroll.csv:2"]
+    bob, erin = ids.filter(like="payroll:").index
+    assert ids["0057"] == ids[bob] != ids[erin]
+    header, *rows = PAYROLL.splitlines(keepends=True)
+    Path("data/raw/payroll/payroll.csv").write_text("".join([header, *rows[::-1]]))
+    run("clean/payroll", "match/people")
+    assert read("data/match/people.csv").set_index("id")["entity_id"].to_dict() == ids.to_dict()
 
 
 def test_a_family_keeps_its_ids_when_a_file_comes_back_in_another_order(add):

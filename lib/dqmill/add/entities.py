@@ -48,6 +48,11 @@ if __name__ == "__main__":
     )
     write(arrange(found, "{entity}"), data("fuse/{entity}.csv"))
 '''
+_KEYED = (
+    '.assign({name}=lambda rows: add_id(rows, "row_key", '
+    'rows.columns.difference(["source_file", "source_line"]), '
+    'prefix={prefix}, repeats="number")["row_key"])'
+)
 _JOIN = (
     'links = read(data("match/{entity}.csv"))',
     'rows = rows.merge(links, "left", ["source_file", "source_line"], validate="1:1")',
@@ -107,8 +112,9 @@ def _extended_by_hand(script: Script, table: str) -> dict[Path, bytes]:
             name = ast.literal_eval(row_id)
             if any(map(script.is_path, tables.values)):
                 break
-            frame += f'.assign({name}=lambda rows: rows["source_file"] + ":" + rows["source_line"])'
-            return {script.path: script.with_items(tables, [f"{literal(table)}: {frame}"])}
+            frame += _KEYED.format(name=name, prefix=literal(f"{table}:"))
+            source = script.with_items(tables, [f"{literal(table)}: {frame}"])
+            return {script.path: Script(script.path, source).importing("dqmill.clean", "add_id")}
     raise DqError(
         "This script keeps the entity's ledger, but has no list of tables that can be extended.",
         file=script.path,

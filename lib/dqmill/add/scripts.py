@@ -172,6 +172,15 @@ class Script:
             middle = indent + comma + b" " * bool(present) + ", ".join(items).encode()
         return self.source[:last] + middle + self.source[close:]
 
+    def importing(self, module: str, name: str) -> bytes:
+        """The same bytes, with this import after the other top-level ones, unless it is there."""
+        imports = [node for node in self.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+        if any((one.asname or one.name) == name for node in imports for one in node.names):
+            return self.source
+        lines = self.source.splitlines(keepends=True)
+        at = imports[-1].end_lineno if imports else 0
+        return b"".join([*lines[:at], f"from {module} import {name}\n".encode(), *lines[at:]])
+
     def before_writing(self, statements: Sequence[str]) -> bytes:
         """The same bytes, with more statements above `write(arrange(rows, ...), ...)`."""
         for node in ast.walk(self.tree):

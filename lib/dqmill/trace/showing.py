@@ -59,8 +59,8 @@ def _profile(profile: Profile) -> Iterator[str]:
     for one in profile.rivals:
         yield f"  Not {one['id']} {one['name']}: {one['conflict'] or one['reason']}"
     for row in profile.rows:
-        told = filter(None, [row.label, _place("{}", row.file, row.line, row.page)])
-        yield f"  {'  '.join(told) or '-'}"
+        named = filter(None, [row.label, _place("{}", row.file, row.line, row.page)])
+        yield f"  {'  '.join(named) or '-'}"
         for raw in row.published:
             yield f"    {raw['sheet'] + ': ' if raw['sheet'] else ''}{raw['text']}"
 
