@@ -116,7 +116,7 @@ def _profiles(stored: Stored, entity: str, mentions: Sequence[Mentions]) -> list
         traits = {n: record[n] for n in stored.summary["fields"] if n != "name" and record[n]}
         own = Profile(record["source"], record["name"] or "", traits, [])
         own.rows = [cleaned.row(one, source) for one in rows[number]]
-        own.reason = _reason(record, records.get(record["joined"]))
+        own.reason = _reason(record, records.get(record["joined"])) if len(records) > 1 else ""
         own.evidence = [
             _only(one, "field value other_value level bits") for one in evidence[number]
         ]
