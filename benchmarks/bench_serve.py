@@ -171,6 +171,11 @@ def review(folder, quick):
     with workbench(folder, "the example" if quick else "congress") as (session, root):
         for screen in ("/", "/review", "/values", "/tables/fuse/person?q=john", "/changes"):
             alone(screen, seconds_for(lambda s=screen: fetch(session, root + s)), "0.2 s")
+        person = re.search(r'href="(/person/[^"]+)"', fetch(session, f"{root}/person?q=john"))[1]
+        for screen in ("/person?q=john", person):
+            alone(screen, seconds_for(lambda s=screen: fetch(session, root + s)), "0.2 s")
+        command = [DQ, "trace", person.rpartition("/")[2]]
+        alone("dq trace", time_command(command, cwd=folder, runs=3), "1 s")
         shown, times = fetch(session, f"{root}/review"), []
         while len(times) < 50 and (
             forms := lxml.html.fromstring(shown).xpath("//form[@action='/review/answer']")
