@@ -28,6 +28,20 @@ def test_ids_stay_as_records_arrive_and_leave():
     assert run("p") == {"p": 2}
 
 
+@pytest.mark.parametrize(
+    "today", ["quill smith baker clark davis evans", "baker clark davis evans"]
+)
+def test_an_id_does_not_pass_to_whoever_takes_the_row_number_of_a_common_name(today):
+    def ids(surnames):
+        names = [f"john {surname}" for surname in surnames.split()]
+        records = pd.DataFrame({"name": names}).rename(index="row{}".format)
+        clusters = pd.Series(range(len(names)), records.index)
+        return dict(zip(assign_ids(clusters, LEDGER, records=records), names, strict=True))
+
+    before, after = ids("smith baker clark davis evans"), ids(today)
+    assert after == {one: before.get(one, name) for one, name in after.items()}
+
+
 def test_the_same_input_in_any_order_appends_nothing():
     run("ab c")
     before = files()

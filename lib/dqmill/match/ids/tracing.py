@@ -59,7 +59,7 @@ class Trace:
         self._find_reissued()
         edited = self.changed[self.entries[self.changed] < 0]
         # A record whose old values turned up under another number has passed its own number on.
-        edited = edited[self._unclaimed()[self.by_id[edited]]]
+        edited = edited[self._unclaimed()[self.by_id[edited]] & ~self._is_renumbered(edited)]
         versions = zip(self._old(self.by_id[edited]), self._new(edited), strict=True)
         kept = edited[[not self.ledger.likeness.is_stranger(*pair) for pair in versions]]
         self.entries[kept] = self.by_id[kept]
@@ -69,6 +69,18 @@ class Trace:
         free = np.ones(len(self._stored), bool)
         free[self.entries[self.entries >= 0]] = False
         return free
+
+    def _is_renumbered(self, rows: np.ndarray) -> np.ndarray:
+        """Whether a row's old or new values stand under another number, however little they tell.
+
+        A common name is too weak to bring an id along, but it shows that the numbers have moved.
+        """
+        old, new = self._stored.take(self.by_id[rows]), self._now.values.take(rows)
+        untraced = self._now.values.filter(self.entries < 0)
+        left = self._stored.filter(self._unclaimed() & self.ledger.entries["present"].to_numpy())
+        went = pc.is_in(old, untraced).to_numpy(zero_copy_only=False) & _filled(old)
+        came = pc.is_in(new, left).to_numpy(zero_copy_only=False) & _filled(new)
+        return went | came
 
     def _find_reissued(self) -> None:
         """The same values under another record id, where they fit one person only."""
