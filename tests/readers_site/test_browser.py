@@ -87,6 +87,7 @@ def test_a_reader_looks_someone_up_and_filters_a_table(officers, tab, base, widt
     tab.goto(base)
     search(tab, "testwood")
     tab.click("#results a")
+    tab.wait_for_selector("h1:visible:text('Ann Testwood')")
     assert tab.locator("h1:visible").all_inner_texts() == ["Ann Testwood"]
     tab.go_back()
     tab.wait_for_selector("#results a:text('Ann Testwood')")
@@ -96,6 +97,7 @@ def test_a_reader_looks_someone_up_and_filters_a_table(officers, tab, base, widt
     tab.fill("[type=search]", "EARLIER")
     tab.wait_for_selector("output:text('Showing 1 of 1 matching rows.')")
     tab.click("tbody a")
+    tab.wait_for_selector("h1:visible:text('José Müller-Østby')")
     assert tab.locator("h1:visible").all_inner_texts() == ["José Müller-Østby"]
     tab.goto(f"{base}sources.html")
     tab.click("text=4 in complaint")

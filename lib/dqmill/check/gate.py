@@ -40,4 +40,8 @@ def verdict() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    write_whole(sys.argv[1], json.dumps(verdict()))
+    answer = json.dumps(verdict())
+    try:
+        write_whole(sys.argv[1], answer)
+    except OSError as error:
+        sys.exit(f"{sys.argv[1]}: {error.strerror}.")
