@@ -5,7 +5,7 @@ import random
 import pandas as pd
 import pytest
 from dqmill.check import Suite, check
-from dqmill.rules import evaluation, plan, scan
+from dqmill.rules import buffer, evaluation, scan, sections
 
 
 @pytest.mark.parametrize("spills", [False, True])
@@ -23,9 +23,9 @@ def test_judging_each_value_once_finds_the_same_rows(file, failures, monkeypatch
     suite = Suite("s").expect_column_values_to_be_between("n", 0, row_condition="day == 'x'")
     suite.expect_column_values_to_be_in_set("day", ["x"], row_condition="day != 'NA'")
     by_row = check("t.csv", schema={"fields": fields}, suite=suite)
-    monkeypatch.setattr(plan, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(sections, "FEWEST_CELLS", 1)
     if spills:
-        monkeypatch.setattr(scan, "MEMORY_BYTES", 0)
+        monkeypatch.setattr(buffer, "MEMORY_BYTES", 0)
         monkeypatch.setattr(scan, "CHUNK_BYTES", 0)
     by_value = check("t.csv", schema={"fields": fields}, suite=suite)
     assert by_value.to_json() == by_row.to_json() and failures(by_value) == failures(by_row)

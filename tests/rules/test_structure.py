@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 from dqmill.check import Schema, Suite, check, check_each
-from dqmill.rules import scan, sources
+from dqmill.rules import buffer, scan, sources
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -73,7 +73,7 @@ def test_a_table_too_large_for_memory_gives_the_same_results(file, monkeypatch):
     path = file("t.csv", "id,x\n" + "".join(rows))
     suite = Suite("s").expect_column_unique_value_count_to_be_between("x", 8)
     whole = check(path, schema=KEYED, suite=suite)
-    monkeypatch.setattr(scan, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(buffer, "MEMORY_BYTES", 0)
     monkeypatch.setattr(scan, "CHUNK_BYTES", 1)
     monkeypatch.setattr(sources, "LARGE_BYTES", 0)
     assert check(path, schema=KEYED, suite=suite).results == whole.results

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from dqmill.tables import booleans, strings
 
 NO_ROWS = np.empty(0, np.int64)
+_SAMPLE_RUNS, _RUN_CELLS = 4, 1024
 
 
 def to_numpy(numbers: pa.ChunkedArray) -> np.ndarray:
@@ -29,6 +30,13 @@ def distinct(values: np.ndarray) -> np.ndarray:
 def among_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """For each value, whether it is among the known ones, of which there is at least one."""
     return known.take(np.searchsorted(known, values), mode="clip") == values
+
+
+def sample_of(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A few runs of cells, from all over a column."""
+    starts = range(0, len(cells), max(len(cells) // _SAMPLE_RUNS, _RUN_CELLS))
+    runs = [chunk for start in starts for chunk in cells.slice(start, _RUN_CELLS).chunks]
+    return pa.chunked_array(runs, cells.type)
 
 
 def text_array(texts: list[str | None]) -> pa.Array:

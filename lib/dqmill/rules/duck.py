@@ -66,10 +66,6 @@ class Query:
         cells = pa.table([*(cells[name] for name in names), *more.values()], [*names, *more])
         return run_sql(select, cells=cells, **others)
 
-    @property
-    def in_python(self) -> set[int]:
-        return {number for number, _ in self._derived}
-
     def _bound(self, node: Expr) -> Expr:
         if isinstance(node, exp.Column):
             return exp.var(self.columns[self._use(node)])

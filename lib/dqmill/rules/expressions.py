@@ -16,6 +16,7 @@ from sqlglot import exp
 
 Expr = exp.Expr
 SHARED = "dq_shared"
+SPELT_NUMBER = "dq_spelt_number"
 IN_PYTHON = "dq_in_python"
 BLANKED = "DQ_BLANKED"
 # Marks the reading of a time by a format, which a column of real times does not need.
@@ -55,6 +56,17 @@ def shared(value: Expr) -> Expr:
     """Mark a value, such as a cast, to be computed once for all the rules that use it."""
     marked = exp.Paren(this=value)
     marked.meta[SHARED] = True
+    return marked
+
+
+def spelt_number(value: Expr, text: Expr, kind: str) -> Expr:
+    """A shared cast, marked if it reads a column of plain digits as the doubles that they spell.
+
+    Plain digits may follow a minus and, unless the `kind` is "integer", have a point among them.
+    """
+    marked = shared(value)
+    if isinstance(text, exp.Column):
+        marked.meta[SPELT_NUMBER] = kind
     return marked
 
 
@@ -114,13 +126,12 @@ def is_in(value: Expr, options: Iterable[object]) -> Expr:
 
 def number(text: Expr) -> Expr:
     """The finite number in a cell, or null."""
-    return shared(
-        sql(
-            "CASE WHEN ISFINITE(TRY_CAST(:x AS DOUBLE)) AND NOT CONTAINS(:x, '_') "
-            "THEN TRY_CAST(:x AS DOUBLE) END",
-            x=text,
-        )
+    value = sql(
+        "CASE WHEN ISFINITE(TRY_CAST(:x AS DOUBLE)) AND NOT CONTAINS(:x, '_') "
+        "THEN TRY_CAST(:x AS DOUBLE) END",
+        x=text,
     )
+    return spelt_number(value, text, "number")
 
 
 def number_like(text: Expr, values: Iterable[object]) -> Expr:
@@ -225,6 +236,26 @@ def row_position() -> Expr:
 def raggedness() -> Expr:
     """The cells as written of a short or long row, and null for any other."""
     return exp.var("ragged")
+
+
+def form_of(trees: Iterable[Expr]) -> tuple[tuple[object, ...], set[str]]:
+    """What is equal for trees that differ only in the names of their columns, and those names."""
+    form: list[object] = []
+    names, waiting = set(), list[object](trees)
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, exp.Column):
+            names.add(part.name)
+            form.append(exp.Column)
+        elif isinstance(part, Expr):
+            form += type(part), part.meta_get(IN_PYTHON), *part.args
+            waiting += part.args.values()
+        elif isinstance(part, list):
+            form += list, len(part)
+            waiting += part
+        else:
+            form.append(part)
+    return tuple(form), names
 
 
 @cache

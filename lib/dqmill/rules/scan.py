@@ -3,92 +3,29 @@
 Each table is a `part` of the scan, and `pos` counts rows across all of them.
 """
 
-import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import IO, Any
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from dqmill.core import DqError
-from dqmill.rules.arrays import NO_ROWS, among_sorted, text_array, to_numpy
+from dqmill.rules.arrays import NO_ROWS, text_array, to_numpy
+from dqmill.rules.buffer import RowBuffer
 from dqmill.rules.duck import METRICS_A_QUERY, Query, positional
 from dqmill.rules.expressions import Expr, all_of
 from dqmill.rules.other_tables import find_file
-from dqmill.rules.plan import QueryPlan, run_section
+from dqmill.rules.plan import QueryPlan
 from dqmill.rules.rule import Header, Layout, Parent, Rule
+from dqmill.rules.sections import Output
 from dqmill.rules.sources import Source, with_rows_of_blanks
+from dqmill.rules.twins import Twins
 from dqmill.tables import Table, numbers
 
-MEMORY_BYTES = 640 * 2**20
 CHUNK_BYTES = 32 * 2**20
-_SIEVE_BITS = 22
-_PART_SALT = np.uint32(0x9E3779BA)
-
-
-class RowBuffer:
-    """Keeps the rows of a scan for a second look, on disk once they outgrow memory."""
-
-    def __init__(self) -> None:
-        self._chunks: list[pa.Table | IO[bytes]] = []
-        self._starts = [0]
-        self._bytes = 0
-
-    def __len__(self) -> int:
-        return self._starts[-1]
-
-    @property
-    def spilled(self) -> bool:
-        return self._bytes > MEMORY_BYTES
-
-    def add(self, chunk: pa.Table) -> None:
-        self._starts.append(len(self) + chunk.num_rows)
-        self._bytes += chunk.get_total_buffer_size()
-        self._chunks.append(_spill(chunk) if self.spilled else chunk)
-
-    def columns(self, names: Sequence[str]) -> pa.Table:
-        return pa.concat_tables(self._load(i, names) for i in range(len(self._chunks)))
-
-    def take(self, positions: np.ndarray, names: Sequence[str]) -> pa.Table:
-        """The rows at sorted positions."""
-        pieces = list(self._pieces(positions, names))
-        return pa.concat_tables(pieces or [self._load(0, names).slice(0, 0)]).combine_chunks()
-
-    def close(self) -> None:
-        for chunk in self._chunks:
-            if not isinstance(chunk, pa.Table):
-                chunk.close()
-        self._chunks.clear()
-
-    def _pieces(self, positions: np.ndarray, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        """Batch by batch, because Arrow would first join the whole table into one."""
-        cuts = np.searchsorted(positions, self._starts)
-        for i in np.flatnonzero(np.diff(cuts)):
-            start = self._starts[i]
-            for batch in self._load(int(i), names).to_batches():
-                first, last = np.searchsorted(positions, [start, start + batch.num_rows])
-                if last > first:
-                    taken = batch.take(numbers(positions[first:last] - start))
-                    yield pa.Table.from_batches([taken])
-                start += batch.num_rows
-
-    def _load(self, index: int, names: Sequence[str]) -> pa.Table:
-        chunk = self._chunks[index]
-        if not isinstance(chunk, pa.Table):
-            import mmap
-
-            # Only the pages that are looked at are read, and they go with the last reference.
-            mapped = mmap.mmap(chunk.fileno(), 0, access=mmap.ACCESS_READ)
-            chunk = pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()
-        return chunk.select(names)
-
-
-def _spill(chunk: pa.Table) -> IO[bytes]:
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    with pa.ipc.new_stream(file, chunk.schema) as writer:
-        writer.write_table(chunk)
-    file.flush()
-    return file
+# A frame comes as one batch, and is judged in slices: an array of text holds 2 GB at most.
+_MOST_BYTES = 128 * 2**20
 
 
 class Scan:
@@ -100,7 +37,7 @@ class Scan:
         self._pending: list[pa.Table] = []
         self._pending_bytes = 0
         self._lines: list[np.ndarray] = []
-        self._found: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._found: dict[Output, list[np.ndarray]] = defaultdict(list)
 
     def add(self, layout: Layout, batch: Table) -> None:
         if batch.notes and not self.plan.whole:
@@ -123,16 +60,17 @@ class Scan:
         self.lines = np.concatenate(self._lines)
         self._lines.clear()
         self.starts = np.cumsum([0, *(layout.rows for layout in self.layouts)])
+        self._twins = Twins(self.plan, self.buffer, self.starts)
 
     def failing(self, rule: Rule) -> np.ndarray:
         """The sorted positions of a rule's failing rows."""
         if flag := self.plan.flags.get(rule):
-            return np.concatenate(self._found[flag])
+            return np.concatenate([NO_ROWS, *self._found[flag]])
         if rule.parent:
             return self._orphans(rule, rule.parent)
         if rule.fails is None:
             return NO_ROWS
-        suspects = self._sharing_a_hash(self.plan.hashes[rule]) if rule.key else None
+        suspects = self._twins.suspects(rule) if rule.key else None
         if suspects is not None and not len(suspects):
             return NO_ROWS
         query = Query(self.plan.header)
@@ -140,7 +78,7 @@ class Scan:
         select = f"SELECT pos FROM {query.rows} {tests} ORDER BY pos"
         return to_numpy(query.run(select, self._rows(query, suspects))["pos"])
 
-    def count_within(self, outside: str | None) -> list[int]:
+    def count_within(self, outside: Output | None) -> list[int]:
         """For each part, its rows less those that carry the flag."""
         counts = np.diff(self.starts)
         for positions in self._found[outside] if outside else ():
@@ -200,31 +138,13 @@ class Scan:
         chunk = pa.concat_tables(self._pending)
         if len(self._pending) > 1 and chunk.num_rows < 2048 * len(self._pending):
             chunk = chunk.combine_chunks()
+        height = chunk.num_rows // (1 + self._pending_bytes // _MOST_BYTES) + 1
         self._pending, self._pending_bytes = [], 0
-        for section in self.plan.sections:
-            for name, found in run_section(section, chunk).items():
-                is_hash = found.dtype == np.uint32
-                self._found[name].append(found if is_hash else found + len(self.buffer))
+        for start, section in product(range(0, chunk.num_rows, height), self.plan.sections):
+            for name, found in section.run(chunk.slice(start, height)):
+                if len(found):
+                    self._found[name].append(found + start + len(self.buffer))
         self.buffer.add(chunk)
-
-    def _sharing_a_hash(self, name: str) -> np.ndarray:
-        """Every row whose key may occur twice in its part, and a few more."""
-        hashes = np.concatenate([chunk.view(np.uint32) for chunk in self._found[name]])
-        has_key = hashes != 0
-        if len(self.layouts) > 1:
-            salts = np.arange(len(self.layouts), dtype=np.uint32) * _PART_SALT
-            hashes += np.repeat(salts, np.diff(self.starts))
-        ordered = hashes.copy() if has_key.all() else hashes[has_key]
-        ordered.sort()
-        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-        if not len(repeated):
-            return NO_ROWS
-        # A table of bits, small enough for the processor's cache, spares most rows the search.
-        shift = np.uint32(32 - min(len(repeated).bit_length() + 8, _SIEVE_BITS))
-        sieve = np.zeros(2 ** (32 - int(shift)), bool)
-        sieve[repeated >> shift] = True
-        near = np.flatnonzero(sieve.take(hashes >> shift) & has_key)
-        return near[among_sorted(hashes[near], repeated)]
 
     def _orphans(self, rule: Rule, parent: Parent) -> np.ndarray:
         if not isinstance(parent.source, str):

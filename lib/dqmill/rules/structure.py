@@ -10,9 +10,7 @@ from dqmill.tables import titles_among
 DUPLICATE_ROW = "duplicate-row"
 
 
-def structure_rules(
-    header: Header, *, whole: bool, telling: tuple[str, ...], copies_warn: bool
-) -> list[Rule]:
+def structure_rules(header: Header, *, whole: bool, copies_warn: bool) -> list[Rule]:
     """All of them, or else only those that tell when other rules would see the wrong cells."""
     blank_header, duplicate_header, blank_row, short_row, long_row, *of_cells = _LINE_RULES
     if not whole:
@@ -24,7 +22,7 @@ def structure_rules(
         "no row may repeat an earlier one",
         advice="Remove the copies, or add a column that tells them apart.",
         fails=repeats_earlier([*cells, raggedness()]),
-        key=tuple(map(column, telling)) or cells,
+        key=cells,
         warn_only=copies_warn,
     )
     return [blank_header, duplicate_header, blank_row, duplicate_row, *_LINE_RULES[3:]]

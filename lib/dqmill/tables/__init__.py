@@ -5,7 +5,15 @@ from dqmill.core.lazy import on_first_use
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.tables.amounts import Shapes, amounts_of
-    from dqmill.tables.arrays import booleans, bytes_of, numbers, numbers_of, strings
+    from dqmill.tables.arrays import (
+        booleans,
+        bytes_of,
+        mask_of,
+        numbers,
+        numbers_of,
+        offsets_of,
+        strings,
+    )
     from dqmill.tables.cell_text import spell_rows
     from dqmill.tables.contents import ListedTable
     from dqmill.tables.csv_text import csv_bytes, csv_line, inert

@@ -17,6 +17,7 @@ from dqmill.rules.expressions import (
     in_python,
     is_in,
     shared,
+    spelt_number,
     sql,
     without,
 )
@@ -235,7 +236,9 @@ def _numeric(field: Node, kind: str, cell: Expr, types: frozenset[str]) -> Cast:
         is_whole = exact.is_finite() and exact.adjusted() < 38 and exact == int(exact)
         return int(exact) if is_whole else float(exact)
 
-    return Cast(shared(value), constant, text)
+    return Cast(
+        shared(value) if kind == "year" else spelt_number(value, text, kind), constant, text
+    )
 
 
 def _with_its_sign(text: Expr) -> Expr:
