@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from dqmill import DqError
 from hypothesis import HealthCheck, settings
 
 REPOSITORY = Path(__file__).parent.parent
@@ -124,3 +125,33 @@ def browser():
         browser = driver.chromium.launch(executable_path=chromium, args=quiet)
         yield browser
         browser.close()
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    """Files of a few hundred lines are read as large ones are."""
+    monkeypatch.setattr("dqmill.tables.formats.text.CHUNK_BYTES", 2**11)
+    monkeypatch.setattr("dqmill.tables.limits.BATCH_BYTES", 2**11)
+
+
+@pytest.fixture
+def outcome(tmp_path, monkeypatch, capsys):
+    """`outcome(script)` is all that it leaves: its error, its messages, its notes and its files.
+
+    The script is given an empty folder to write in.
+    """
+
+    def of(script):
+        folder, error = tmp_path / "outcome", None
+        folder.mkdir()
+        monkeypatch.setenv("DQ_NOTES_DIR", str(folder))
+        capsys.readouterr()
+        try:
+            script(folder)
+        except DqError as refusal:
+            error = str(refusal)
+        files = {path.name: path.read_bytes() for path in folder.iterdir()}
+        shutil.rmtree(folder)
+        return {"error": error, "said": capsys.readouterr().err, **files}
+
+    return of

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from dqmill import DqError, write
 from dqmill.diff import Change, RepeatedKey, Row, diff, pairing, spill
-from dqmill.tables import reader
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -193,7 +192,7 @@ def test_tables_cut_into_parts_give_the_same_result(monkeypatch, width):
     new = [(k, pad, v if int(k) % 7 else "other") for k, pad, v in old[:500:-1]]
     texts = ["a,b,c\n" + "".join(",".join(row) + "\n" for row in rows) for rows in (old, new)]
     whole = compared(*texts, list("abc")[:width])
-    monkeypatch.setattr(reader, "_BATCH_BYTES", 1)
+    monkeypatch.setattr("dqmill.tables.limits.BATCH_BYTES", 1)
     for name, value in {"WHOLE_TABLE_BYTES": 1, "RESULT_BYTES": 1, "LINES_IN_A_PILE": 9000}.items():
         monkeypatch.setattr(spill, name, value)
     cut = compared(*texts, list("abc")[:width])

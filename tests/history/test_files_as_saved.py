@@ -8,7 +8,6 @@ import pytest
 from dqmill import DqError
 from dqmill.check import History
 from dqmill.history import measurable, measuring
-from dqmill.tables import reader
 
 
 def figures(source, **options):
@@ -85,7 +84,7 @@ def test_a_total_and_an_overlong_row_are_in_no_metric(monkeypatch):
 def test_a_file_that_is_streamed_gives_the_same_figures(monkeypatch, tail):
     Path("t.csv").write_text("day,amount,due,host\n" + f"2024-01-15,20,a,{'b' * 99}\n" * 300_000 + tail)  # fmt: skip
     monkeypatch.setattr(measurable, "WHOLE_BYTES", 0)
-    monkeypatch.setattr(reader, "_BATCH_BYTES", 1)
+    monkeypatch.setattr("dqmill.tables.limits.BATCH_BYTES", 1)
     report = History("t.csv", against="builds", metrics=["sum(amount)", "count(*)"]).run()
     values = {result.rule: result.details["value"] for result in report.results}
     assert values == {"sum(amount)": 6_000_000, "count(*)": 300_000 + tail.count(",0,")}

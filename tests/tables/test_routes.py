@@ -72,7 +72,7 @@ def test_any_text_is_read_with_every_line_accounted_for_or_is_refused(text):
 
 
 def test_batches_of_a_large_file_keep_true_lines(saved, monkeypatch):
-    monkeypatch.setattr("dqmill.tables.reader._BATCH_BYTES", 2**20)
+    monkeypatch.setattr("dqmill.tables.limits.BATCH_BYTES", 2**20)
     odd = {7: "{0}\n", 8: "\n", 9: '{0},"a\nb",c\n', 10: "{0},a,b,c\n"}
     text, line = ["line,a,b\n"], 2
     for row in range(200_000):

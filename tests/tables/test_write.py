@@ -10,8 +10,8 @@ import pytest
 from dqmill import DqError, read, write
 from dqmill.tables.arrays import bytes_of
 from dqmill.tables.csv_text import inert
+from dqmill.tables.frame_text import text_table
 from dqmill.tables.workbook import open_workbook
-from dqmill.tables.writer import text_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -178,7 +178,7 @@ def test_row_labels_with_no_name_are_not_dropped():
 
 @pytest.mark.parametrize("dtype", ["str", object])
 def test_a_column_too_large_for_one_arrow_array_is_written_in_pieces(tmp_path, monkeypatch, dtype):
-    monkeypatch.setattr("dqmill.tables.writer._PIECE_BYTES", 100)
+    monkeypatch.setattr("dqmill.tables.frame_text._PIECE_BYTES", 100)
     cells = [f"{number}, é" * (number % 5) or None for number in range(99)] + ["x" * 300]
     frame = pd.DataFrame({"a": pd.Series(cells, dtype=dtype), "b": "b"})
     pieces = text_table(frame)["a"].chunks

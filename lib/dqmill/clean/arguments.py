@@ -29,8 +29,9 @@ def as_list(names: str | Iterable[str]) -> list[str]:
 
 def require_columns(frame: pd.DataFrame, columns: Iterable[str], what: str = "The table") -> None:
     import pandas as pd
+    from dqmill.tables import Batches
 
-    check_type(what, frame, pd.DataFrame, "a DataFrame")
+    check_type(what, frame, pd.DataFrame | Batches, "a DataFrame")
     counts = Counter(frame.columns.tolist())
     for column in columns:
         if isinstance(column, list | set | dict):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         offsets_of,
         strings,
     )
+    from dqmill.tables.batches import Batches, Column
     from dqmill.tables.cell_text import spell_rows
     from dqmill.tables.contents import ListedTable
     from dqmill.tables.csv_text import csv_bytes, csv_line, inert
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from dqmill.tables.explore.columns import ColumnProfile, profile_column, trimmed
     from dqmill.tables.explore.profiles import Profile, profile
     from dqmill.tables.formats.registry import JSON_START
+    from dqmill.tables.frame_text import text_table
     from dqmill.tables.frames import (
         FILE_AND_LINE,
         HEADINGS,
@@ -49,10 +51,11 @@ if TYPE_CHECKING:
     from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among
     from dqmill.tables.tidy import is_tidy, settle_long_rows
     from dqmill.tables.workbook import CELL_LENGTH, fits_a_cell, open_workbook
-    from dqmill.tables.writer import postgres_csv, text_table, with_named_index, write
+    from dqmill.tables.writer import postgres_csv, with_named_index, write
 
 __all__ = [
     "AmbiguousFileError",
+    "Batches",
     "BinaryFileError",
     "EmptyFileError",
     "EncodingError",

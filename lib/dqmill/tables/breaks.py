@@ -69,30 +69,32 @@ class Body:
         self.sheet, self.head, self.start, self.end = sheet, head, start, end
         self.for_one = for_one
         self.repeats: dict[int, str] = {}
+        self.false_starts = Counter[int]()
+        # The lines above this one have been looked at.
+        self.passed = start
 
-    def find_end(self) -> int:
-        false_starts = Counter[int]()
-        passed = self.start
-        for index, sort in self._suspects(false_starts):
-            if index < passed:
+    def find_end(self, stop: int | None = None) -> int:
+        """With `stop`, the lines from there on only show what those above them are."""
+        for index, sort in self._suspects(self.end if stop is None else min(stop, self.end)):
+            if index < self.passed:
                 continue
             farthest = min(index + _MOST_BETWEEN, self.end)
             while index < farthest and _is_prose(self.sheet.line(index)):
                 index += 1
-            passed = index + 1
+            self.passed = index + 1
             if index == self.end:
                 break
             if block := self._repeated_header(index):
                 if (start := self._start_of_page(block)) is not None:
                     return start
-                passed = block.stop
+                self.passed = block.stop
             elif (start := self._start_of_table(index)) is not None:
                 return start
             else:
-                false_starts[sort] += 1
+                self.false_starts[sort] += 1
         return self.end
 
-    def _suspects(self, false_starts: Counter[int]) -> Iterator[tuple[int, int]]:
+    def _suspects(self, stop: int) -> Iterator[tuple[int, int]]:
         """Lines after a gap, of one cell, with a name of the header, or a word among figures."""
         sheet, line = self.sheet, self.head.lines[-1]
         names = tuple(cell for upper in self.head.lines for cell in upper.cells if cell)
@@ -103,8 +105,8 @@ class Body:
             sorts.append(sheet.worded(next(figures, row.filled[0])))
 
         def of_sort(sort: int) -> Iterator[tuple[int, int]]:
-            for index in map(int, sorts[sort][sorts[sort].searchsorted(self.start) :]):
-                if index >= self.end or false_starts[sort] > _MOST_FALSE_STARTS:
+            for index in map(int, sorts[sort][sorts[sort].searchsorted(self.passed) :]):
+                if index >= stop or self.false_starts[sort] > _MOST_FALSE_STARTS:
                     return
                 yield index, sort
 

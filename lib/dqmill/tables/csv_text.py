@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,7 +26,11 @@ def csv_line(cells: Sequence[str], separator: str = ",") -> str:
 
 
 def csv_bytes(
-    header: Sequence[str], cells: pa.Table, separator: str = ",", *, verbatim: bool = False
+    header: Sequence[str],
+    cells: pa.Table | Iterable[pa.Table],
+    separator: str = ",",
+    *,
+    verbatim: bool = False,
 ) -> Iterator[bytes | memoryview]:
     """The file in pieces. `verbatim` adds the mark that `formats/verbatim.py` describes."""
     if verbatim:
@@ -37,11 +41,16 @@ def csv_bytes(
     nothing, line_end = arrays.scalar(""), arrays.scalar("\n")
     # An empty line would not be a row.
     empty = arrays.scalar('""') if len(header) == 1 else nothing
-    for batch in cells.to_batches(_ROWS_AT_ONCE):
+    for batch in batches_of(cells, _ROWS_AT_ONCE):
         if len(batch):
             columns = [_quoted_column(column, marks).fill_null(empty) for column in batch.columns]
             columns[-1] = pc.binary_join_element_wise(columns[-1], line_end, nothing)
             yield arrays.bytes_of(pc.binary_join_element_wise(*columns, arrays.scalar(separator)))
+
+
+def batches_of(cells: pa.Table | Iterable[pa.Table], most_rows: int) -> Iterator[pa.RecordBatch]:
+    for table in [cells] if isinstance(cells, pa.Table) else cells:
+        yield from table.to_batches(most_rows)
 
 
 def _special(separators: str) -> str:

@@ -89,7 +89,7 @@ class _Doubts:
         if len(lines) < 3 or [note.line for note in self.short] != [lines[-1]]:
             return
         lacking = range(len(self.short[0].cells), len(self.table.header))
-        full = [at for at in lacking if self.table.columns[at].null_count == 1]
+        full = [at for at in lacking if self.table.empty_cells(at) == 1]
         if len(full) > 1 or any(at in self._typed or len(lines) > _FEW_ROWS for at in full):
             raise UnreadableFileError(
                 "The file ends in the middle of this row, so it seems to be cut off.",

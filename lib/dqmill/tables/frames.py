@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -44,6 +44,7 @@ def read(
     keep_all: bool = False,
     trim: bool = True,
     trace: bool = False,
+    batches: bool | int = False,
 ) -> pd.DataFrame:
     """Read any table as text, with an empty cell missing, and say what was set aside.
 
@@ -64,25 +65,35 @@ def read(
         keep_all: Keep totals, footnotes, repeated headers and blank columns.
         trim: Remove the space around cells.
         trace: Add the columns `source_file` and `source_line`.
+        batches: Keep the table on disk, as `Batches`, which cleaners and `write` take in place of
+            a frame. A number is the most rows in a batch.
     """
-    found = read_aloud(
-        path,
-        sheet=sheet,
-        table=table,
-        query=query,
-        member=member,
-        encoding=encoding,
-        separator=separator,
-        quote=quote,
-        header=header,
-        last_line=last_line,
-        names=names,
-        long_rows=long_rows,
-        keep_all=keep_all,
-        trim=trim,
-        large_strings=True,
-    )
-    return _frame(found, trace, member)
+    options: dict[str, Any] = {
+        "sheet": sheet,
+        "table": table,
+        "query": query,
+        "member": member,
+        "encoding": encoding,
+        "separator": separator,
+        "quote": quote,
+        "header": header,
+        "last_line": last_line,
+        "names": names,
+        "long_rows": long_rows,
+        "keep_all": keep_all,
+        "trim": trim,
+    }
+    if batches is False:
+        return _frame(read_aloud(path, **options, large_strings=True), trace, member)
+    if not isinstance(batches, int) or batches < 1:
+        raise DqError(f"batches must be True, or the most rows in a batch; not {batches!r}.")
+    from dqmill.tables.batch_reader import StoredTable
+
+    stored = StoredTable(path, options, None if batches is True else batches)
+    outline = stored.outline
+    rows = stored.batches(lambda lines: _trace(outline, lines, member) if trace else {})
+    rows.attrs.update(_attrs(outline))
+    return cast("pd.DataFrame", rows)
 
 
 def read_stacked(
@@ -116,7 +127,7 @@ def _frame(table: Table, trace: bool, member: str | None) -> pd.DataFrame:
 
     columns = dict(zip(table.cells.column_names, table.columns, strict=True))
     if trace:
-        columns |= _trace(table, member if table.compression == "zip" else None)
+        columns |= _trace(table, table.lines, member)
     text = pd.StringDtype("pyarrow", na_value=np.nan)
     wrap: Callable[..., Any] = pd.arrays.ArrowStringArray
     # On a small file, the checks of pd.DataFrame() would take as long as the parsing.
@@ -127,10 +138,13 @@ def _frame(table: Table, trace: bool, member: str | None) -> pd.DataFrame:
     ]
     index = pd.RangeIndex(len(table.lines))
     frame = create_dataframe_from_blocks(blocks, index, _labels(tuple(columns)).copy())
-    frame.attrs["source"] = table.path
-    if table.headings:
-        frame.attrs[HEADINGS] = dict(zip(table.cells.column_names, table.headings, strict=False))
+    frame.attrs.update(_attrs(table))
     return frame
+
+
+def _attrs(table: Table) -> dict[str, Any]:
+    headings = dict(zip(table.cells.column_names, table.headings, strict=False))
+    return {"source": table.path} | ({HEADINGS: headings} if headings else {})
 
 
 @lru_cache(maxsize=16)
@@ -149,13 +163,14 @@ def source_name(path: str | os.PathLike[str]) -> str:
     return (whole.relative_to(homes[0]) if homes else Path(path)).as_posix()
 
 
-def _trace(table: Table, member: str | None) -> dict[str, pa.Array]:
+def _trace(table: Table, lines: np.ndarray, member: str | None) -> dict[str, pa.Array]:
     if taken := set(FILE_AND_LINE) & set(table.cells.column_names):
         raise DqError(
             f"The file already has a column {min(taken)}.",
             file=table.path,
             advice="Read it without trace=True, to keep the trace that it has.",
         )
+    member = member if table.compression == "zip" else None
     name = pa.scalar("/".join(filter(None, [source_name(table.path), member])), pa.large_string())
-    columns = pa.repeat(name, len(table.lines)), arrays.numbers(table.lines).cast(pa.string())
+    columns = pa.repeat(name, len(lines)), arrays.numbers(lines).cast(pa.large_string())
     return dict(zip(FILE_AND_LINE, columns, strict=True))

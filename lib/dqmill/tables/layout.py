@@ -91,9 +91,9 @@ def stream(content: Content, options: Options) -> Iterator[Table]:
 
 
 def lay_out(
-    content: Content, head: Head, grids: Iterable[Grid], options: Options
+    content: Content, head: Head, grids: Iterable[Grid], options: Options, *, is_top: bool = True
 ) -> Iterator[Table]:
-    """A table for each grid, and at least one."""
+    """A table for each grid, and at least one. Unless `is_top`, they lie below the head."""
     names = unique_names(head.names)
     header_line, top_rows = (
         (head.lines[-1].number, head.lines[-1].record + 1) if head.lines else (0, 0)
@@ -101,6 +101,8 @@ def lay_out(
     separator = "," if content.separator == NO_SEPARATOR else content.separator
     keeps_blank_rows = content.verbatim and not options.keep_all
     title, notes = title_of(content, head), list(head.notes)
+    if not is_top:
+        top_rows, notes = 0, []
     grids, types = iter(grids), content.types
     for grid in chain([next(grids, None) or Grid.from_rows([], [])], grids):
         is_row = _sort_records(grid, top_rows, len(names), keeps_blank_rows, options, notes)

@@ -17,6 +17,10 @@ WHOLE_BYTES = 1024 * MB
 MARKUP_BYTES = 256 * MB
 # Each blank line is a note. This many are allowed, and one more for every row.
 BLANK_LINES = 2_000_000
+# A file that is read in batches holds this much at once, and besides that only its odd lines.
+BATCH_BYTES = 32 * MB
+ODD_LINES = 500_000
+ODD_CELLS = 5_000_000
 
 
 def check_columns(count: int, line: int | None = None) -> None:
@@ -44,6 +48,16 @@ def check_blank_lines(blank: int, filled: int, line: int) -> None:
             f"The blank lines outnumber the rows by more than the limit of {BLANK_LINES:,}.",
             line=line,
             advice="Remove them.",
+        )
+
+
+def check_odd_lines(lines: int, cells: int, line: int) -> None:
+    if lines > ODD_LINES or cells > ODD_CELLS:
+        raise LimitError(
+            "By this line, too many are blank, short, long, badly quoted, totals or set aside. In "
+            f"batches, the limit is {ODD_LINES:,} such lines, with {ODD_CELLS:,} cells.",
+            line=line,
+            advice="Read the file whole, or split it.",
         )
 
 

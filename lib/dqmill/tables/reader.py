@@ -21,8 +21,6 @@ from dqmill.tables.options import Options
 from dqmill.tables.source import open_source
 from dqmill.tables.table import Table, joined
 
-_BATCH_BYTES = 32 * limits.MB
-
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
     """Read a whole table, with each row's line and notes on all that was noticed.
@@ -34,7 +32,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
     if chosen.table is not None:
         with tables_of(path, chosen) as tables:
             return choose(tables, chosen.table).under(chosen).read(chosen)
-    with _opened(path, chosen) as (content, _):
+    with opened_file(path, chosen) as (content, _):
         if chosen.keep_all:
             return joined(list(stream(content, chosen)))
         return only_table(content, chosen).read(chosen)
@@ -50,11 +48,11 @@ def open_table(path: str | os.PathLike[str], **options: Any) -> Iterator[Table]:
     if not chosen.keep_all or chosen.table is not None:
         yield read_table(path, **options)
         return
-    with _opened(path, chosen) as (content, _):
+    with opened_file(path, chosen) as (content, _):
         batch: list[Table] = []
         size = 0
         for table in stream(content, chosen):
-            if size >= _BATCH_BYTES:
+            if size >= limits.BATCH_BYTES:
                 yield joined(batch)
                 batch, size = [], 0
             batch.append(table)
@@ -89,12 +87,12 @@ def read_grid(
 def tables_of(path: str | os.PathLike[str], options: Options) -> Iterator[Iterator[Found]]:
     """They are found with no options on the header, so that their numbers never change."""
     neutral = replace(options, header=None, names=None, last_line=None, keep_all=False)
-    with _opened(path, replace(neutral, every_sheet=options.sheet is None)) as (first, others):
+    with opened_file(path, replace(neutral, every_sheet=options.sheet is None)) as (first, others):
         yield (found for each in chain([first], others) for found in found_in(each, neutral))
 
 
 @contextmanager
-def _opened(
+def opened_file(
     path: str | os.PathLike[str], options: Options
 ) -> Iterator[tuple[Content, Iterator[Content]]]:
     """The first sheet, and the others."""

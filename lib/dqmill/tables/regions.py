@@ -50,15 +50,11 @@ def find_regions(
             return [*regions, _part(sheet, start, len(sheet), head, content, options)]
         if not start and (sides := _side_by_side(Region(sheet, head), content, options)):
             return sides
-        if not options.header and (count := table_among(head.titles)):
-            upper = find_regions(sheet.between(start, start + count), content, options)
-            rows = count - upper[0].head.size
-            is_summary = rows < _SUMMARY_ROWS and _SUMMARY_RATIO * rows <= end - start - head.size
-            if not (for_one and is_summary):
-                regions, start = regions + upper, start + count
-                continue
-            head.notes.append(Note("summary", upper[0].head.lines[0].number))
         body = Body(sheet, head, start + head.size, end, for_one)
+        if count := lines_of_tables_above(body, content, options):
+            regions += find_regions(sheet.between(start, start + count), content, options)
+            start += count
+            continue
         stop = body.find_end()
         region = _part(sheet, start, stop if stop < end else len(sheet), head, content, options)
         region.repeats = body.repeats
@@ -67,6 +63,19 @@ def find_regions(
         start = stop
         options = replace(options, header=None, names=None) if options.header else options
     return regions
+
+
+def lines_of_tables_above(body: Body, content: Content, options: Options) -> int:
+    """How many of a head's titles are tables of their own. A mere summary is noted."""
+    head, start = body.head, body.start - body.head.size
+    if options.header or not (count := table_among(head.titles)):
+        return 0
+    upper = find_regions(body.sheet.between(start, start + count), content, options)[0].head
+    rows = count - upper.size
+    if body.for_one and rows < _SUMMARY_ROWS and _SUMMARY_RATIO * rows <= body.end - body.start:
+        head.notes.append(Note("summary", upper.lines[0].number))
+        return 0
+    return count
 
 
 def _part(
@@ -80,13 +89,9 @@ def _part(
 def _side_by_side(region: Region, content: Content, options: Options) -> list[Region]:
     """The tables on both sides of an empty column, unless it only spaces out one table."""
     sheet = region.sheet
-    if region.head.is_plain or options.header or options.last_line:
+    if not (runs := _runs_of_columns(region, options)):
         return []
     lines = sheet.lines(0, SAMPLE_LINES)
-    used = {position for line in lines for position in line.filled}
-    runs = [
-        list(run) for is_used, run in groupby(range(max(used) + 1), used.__contains__) if is_used
-    ]
     edges, first = [0], runs[0][0]
     for before, run in pairwise(runs):
         if before[-1] == first or len(run) < 2 or not _has_own_labels(lines, first, run[0]):
@@ -97,6 +102,25 @@ def _side_by_side(region: Region, content: Content, options: Options) -> list[Re
             edges.append(first := run[0])
     sides = map(sheet.columns, edges, [*edges[1:], None]) if len(edges) > 1 else ()
     return [each for side in sides for each in find_regions(side, content, options)]
+
+
+def possible_gutters(region: Region, options: Options) -> list[int]:
+    """The columns that may part two tables, by the first lines alone."""
+    lines, runs = region.sheet.lines(0, SAMPLE_LINES), _runs_of_columns(region, options)
+    return [
+        run[0] - 1
+        for before, run in pairwise(runs)
+        if before[-1] != runs[0][0] and len(run) > 1 and _has_own_labels(lines, runs[0][0], run[0])
+    ]
+
+
+def _runs_of_columns(region: Region, options: Options) -> list[list[int]]:
+    """Those that the first lines fill, unless the table is known to take them all."""
+    if region.head.is_plain or options.header or options.last_line:
+        return []
+    used = {position for line in region.sheet.lines(0, SAMPLE_LINES) for position in line.filled}
+    runs = groupby(range(max(used) + 1), used.__contains__)
+    return [list(run) for is_used, run in runs if is_used]
 
 
 def _top_of(side: Sheet, content: Content, options: Options) -> Region:

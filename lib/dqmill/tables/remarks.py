@@ -3,8 +3,11 @@
 import os
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import short_path
 from dqmill.notes import counted, notes_dir, record, say
@@ -16,6 +19,10 @@ from dqmill.tables.reader import read_table
 from dqmill.tables.table import Note, Table
 from dqmill.tables.tidy import settle_long_rows
 
+# Each column, as its chunks.
+Columns = Iterable[Iterable[pa.Array]]
+
+_JUDGED_CELLS = 200
 _NOUNS = {
     "past_last_line": "later row",
     "title": "title row",
@@ -53,17 +60,25 @@ def read_aloud(path: str | os.PathLike[str], **options: Any) -> Table:
 def told(table: Table, options: dict[str, Any]) -> Table:
     if options.get("keep_all"):
         table = settle_long_rows(table, options.get("long_rows", "refuse"))
-    for remark in _remarks(table, options.get("encoding") is not None):
+    tell(table, options)
+    return table
+
+
+def tell(table: Table, options: dict[str, Any], columns: Columns | None = None) -> None:
+    """An outline comes with the `columns` of the whole table."""
+    remarks = _remarks(table)
+    if options.get("encoding") is None and (remark := encoding_remark(table, columns)):
+        remarks.append(remark)
+    for remark in remarks:
         say(f"{short_path(table.path)}: {remark}")
     _leave_for_the_build(table, options.get("member"))
-    return table
 
 
 def _leave_for_the_build(table: Table, member: str | None) -> None:
     aside = [note for note in table.notes if note.set_aside]
     place = f"\0{member}\0{table.header_line}\0{table.header}"
     identity = zlib.crc32(os.fsencode(f"{table.path}\0{table.sheet}{place}"))
-    counts = {"rows": len(table.lines), "set_aside": len(aside)}
+    counts = {"rows": table.row_count, "set_aside": len(aside)}
     reasons = Counter(note.kind for note in aside)
     record(
         "read",
@@ -85,7 +100,7 @@ def _leave_for_the_build(table: Table, member: str | None) -> None:
         )
 
 
-def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
+def _remarks(table: Table) -> list[str]:
     groups: dict[tuple[str, bool], list[Note]] = defaultdict(list)
     upper = [line for note in table.notes if note.kind == "joined_header" for line in note.cells]
     for note in table.notes:
@@ -109,18 +124,17 @@ def _remarks(table: Table, encoding_was_named: bool) -> list[str]:
         said.append(f"joined lines {upper[0]} to {table.header_line} into one header.")
     if ("row_names", False) in groups:
         said.append("the header is one name short, so the first column is taken for R's row names.")
-    if not encoding_was_named and (remark := encoding_remark(table)):
-        said.append(remark)
     return said
 
 
-def encoding_remark(table: Table) -> str | None:
+def encoding_remark(table: Table, columns: Columns | None = None) -> str | None:
     """What to say where the encoding is a guess that another code page could also fit."""
     if table.encoding in (None, *UNICODE) or table.encoding == configured_encoding():
         return None
     other = "cp1250" if table.encoding == "cp1252" else "cp1252"
+    words = _accented_words(table, columns or (column.chunks for column in table.columns))
     return (
-        f"read as {table.encoding}, which gives {', '.join(_accented_words(table))}. "
+        f"read as {table.encoding}, which gives {', '.join(words)}. "
         f"If that is wrong, name another, as in {argument('encoding', other)}."
     )
 
@@ -132,13 +146,13 @@ def _tally(notes: list[Note]) -> str:
     return f"{counted(len(notes), noun)} (line{'s' * (len(notes) > 1)} {lines})"
 
 
-def _accented_words(table: Table, most: int = 4) -> list[str]:
+def _accented_words(table: Table, columns: Columns, most: int = 4) -> list[str]:
     """A few words to judge an encoding by: those with letters first, since `£` tells little."""
     texts = [*table.header, *(cell for note in table.notes[:20] for cell in note.cells)]
-    for column in table.cells.columns:
-        odd = (chunk for chunk in column.chunks if not bytes(arrays.bytes_of(chunk)).isascii())
-        if (chunk := next(odd, None)) is not None:
-            texts += chunk.filter(pc.invert(pc.string_is_ascii(chunk))).unique()[:20].to_pylist()
+    for chunks in columns:
+        odd = (chunk for chunk in chunks if not bytes(arrays.bytes_of(chunk)).isascii())
+        cells = (cell for each in odd for cell in each.filter(pc.invert(pc.string_is_ascii(each))))
+        texts += [cell.as_py() for cell in islice(cells, _JUDGED_CELLS)]
     words = dict.fromkeys(word for text in texts for word in text.split(" ") if not word.isascii())
     ranked = sorted(words, key=lambda word: not any(c.isalpha() and not c.isascii() for c in word))
     return [f'"{" ".join(word[:30].splitlines())}"' for word in ranked[:most]] or [

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,20 @@ class Note(NamedTuple):
     line: int
     cells: tuple[str, ...] = ()
     set_aside: bool = False
+
+
+class Skipped(Protocol):
+    """The plain rows that an outline leaves out. `after` and `before` are lines that it has."""
+
+    rows: int
+
+    def empty_cells(self, position: int) -> int: ...
+
+    def fill(self, position: int, after: int, before: int) -> bool:
+        """Whether any of them has a cell in a column."""
+
+    def sums(self, position: int, mark: str, after: int, before: int) -> np.ndarray:
+        """Of their amounts in a column: the sum, the sum without signs, and the count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +55,21 @@ class Table:
     headings: Sequence[tuple[str, ...]] = ()
     # In a format that has types, those that each column's cells had before they became text.
     types: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # Only an outline, which stands for a file that is too large to hold, has these.
+    skipped: Skipped | None = None
+
+    @property
+    def row_count(self) -> int:
+        return len(self.lines) + (self.skipped.rows if self.skipped else 0)
+
+    def empty_cells(self, position: int, stop: int | None = None) -> int:
+        """In a column, up to one of the last rows."""
+        skipped = self.skipped.empty_cells(position) if self.skipped else 0
+        return self.columns[position][:stop].null_count + skipped
+
+    def lines_around(self, start: int, stop: int) -> tuple[int, int]:
+        """Those of the rows just above and below some rows."""
+        return int(self.lines[start - 1]) if start else 0, int(self.lines[stop])
 
     @cached_property
     def columns(self) -> list[pa.ChunkedArray]:

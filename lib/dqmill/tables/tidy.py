@@ -31,14 +31,19 @@ def tidy(table: Table, options: Options, content: Content, repeats: dict[int, st
     """`repeats` gives the kind of each line on which a further page repeats the head."""
     if not content.verbatim:
         if len(table.header) > 1:
-            if repeats:
-                rows = np.flatnonzero(np.isin(table.lines, list(repeats))).tolist()
-                table = _set_aside(table, {row: repeats[int(table.lines[row])] for row in rows})
-            table = _without_tail(_set_aside(table, _about_the_columns(table)))
+            table = _without_tail(without_heads(table, repeats))
         refuse_doubtful_rows(table, options, content.ends_in_line)
         if content.ends_in_line and not options.last_line:
             table = replace(table, notes=table.notes + shortened_last_cell(table))
     return _without_blank_columns(settle_long_rows(table, options.long_rows))
+
+
+def without_heads(table: Table, repeats: dict[int, str]) -> Table:
+    """Without the heads of further pages, and the first rows that are about the columns."""
+    if repeats:
+        rows = np.flatnonzero(np.isin(table.lines, list(repeats))).tolist()
+        table = _set_aside(table, {row: repeats[int(table.lines[row])] for row in rows})
+    return _set_aside(table, _about_the_columns(table))
 
 
 def is_tidy(batch: Table) -> bool:
@@ -195,7 +200,7 @@ def _without_blank_columns(table: Table) -> Table:
     blank = {
         position
         for position, name in enumerate(table.header)
-        if not name.strip() and table.cells.column(position).null_count == len(table.lines)
+        if not name.strip() and table.empty_cells(position) == table.row_count
     }
     if not blank:
         return table

@@ -30,11 +30,11 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
 
     Only the last row can be a total without saying so.
     """
-    sums = _Sums(table.cells)
+    sums = _Sums(table)
     is_detail = np.ones(len(table.lines), bool)
     found: dict[int, bool] = {}
     in_part, start = [], 0
-    for (row, cells), later in pairwise([*_labelled_rows(table, last), (0, ())]):
+    for (row, cells), later in pairwise([*labelled_rows(table, last), (0, ())]):
         # Only one of the last few can be a grand total, and summing from the top is slow.
         starts = (start, 0) if row > last - _GRAND_TOTAL_ROWS else (start,)
         found[row] = any(sums.explain(row, cells, since, is_detail) for since in starts)
@@ -50,11 +50,10 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
         found |= dict.fromkeys(in_part, False)
     cells = table.last_row if last == len(table.lines) - 1 else table.row(last)
     if last not in found and label_of(cells):
-        adds_up = all(sums.agreeing(last, _amounts_in(cells), 0, is_detail))
-        if adds_up and _is_no_coincidence(table, last):
+        amounts = _amounts_in(cells)
+        if _is_no_coincidence(table, last) and all(sums.agreeing(last, amounts, 0, is_detail)):
             found[last] = True
         elif _is_labelled_in_full(cells) and last > 1:
-            amounts = _amounts_in(cells)
             agreeing = compress(amounts, sums.agreeing(last, amounts, 0, is_detail))
             if sum(_digits(cells[at]) > 2 for at in agreeing) > 1:
                 found[last] = True
@@ -70,14 +69,16 @@ def hold_a_value_alone(table: Table, rows: list[int]) -> bool:
     """Whether one of these totals has a figure in a column that its group leaves empty."""
     ends = np.array(sorted(rows), np.int64)
     starts = np.append(0, ends[:-1] + 1)
-    for column in table.columns if rows else ():
+    for position, column in enumerate(table.columns if rows else ()):
         if column.null_count:
             is_filled = arrays.mask_of(column.is_valid())
             before = np.append(0, np.cumsum(is_filled))
-            alone = ends[is_filled[ends] & (ends > starts) & (before[ends] == before[starts])]
-            cells = (column[row].as_py().strip() for row in alone.tolist())
-            if any(_is_number(cell) and _digits(cell) for cell in cells):
-                return True
+            alone = is_filled[ends] & (ends > starts) & (before[ends] == before[starts])
+            for start, end in zip(starts[alone].tolist(), ends[alone].tolist(), strict=True):
+                if table.skipped and table.skipped.fill(position, *table.lines_around(start, end)):
+                    continue
+                if _is_number(cell := column[end].as_py().strip()) and _digits(cell):
+                    return True
     return False
 
 
@@ -85,7 +86,7 @@ def may_hold_totals(table: Table) -> bool:
     """Whether a part of a table has a row that would be a total, if the rows above added up."""
     last = len(table.lines) - 1
     is_bare = label_of(table.last_row) is not None and _is_no_coincidence(table, last)
-    return is_bare or _is_labelled_in_full(table.last_row) or any(_labelled_rows(table, last))
+    return is_bare or _is_labelled_in_full(table.last_row) or any(labelled_rows(table, last))
 
 
 def _may_be_a_name(table: Table, row: int) -> bool:
@@ -95,7 +96,7 @@ def _may_be_a_name(table: Table, row: int) -> bool:
     return is_full and any(_TOTAL.fullmatch(cell.strip()) for cell in cells)
 
 
-def _labelled_rows(table: Table, last: int) -> Iterator[tuple[int, tuple[str, ...]]]:
+def labelled_rows(table: Table, last: int) -> Iterator[tuple[int, tuple[str, ...]]]:
     """A total has one cell of text, so a row that fills two columns of text needs no look."""
     worded = (
         column for column in table.columns if (cell := column[0].as_py()) and not _is_number(cell)
@@ -127,10 +128,8 @@ def _may_mention(column: pa.ChunkedArray) -> bool:
 def _is_no_coincidence(table: Table, last: int) -> bool:
     """With no clear label it takes more than a sum: row 3 of ids is no total of rows 1 and 2."""
     cells = table.row(last)
-    above = table.cells.slice(0, last).columns
-    usual = [
-        cell for cell, column in zip(cells, above, strict=True) if 2 * column.null_count < last
-    ]
+    above = last + table.row_count - len(table.lines)
+    usual = [cell for at, cell in enumerate(cells) if 2 * table.empty_cells(at, last) < above]
     digits = max(_digits(cells[at]) for at in _amounts_in(cells))
     return last > 1 and not all(usual) and (digits > 2 or (digits > 0 and last > 3))
 
@@ -142,8 +141,8 @@ def _digits(amount: str) -> int:
 class _Sums:
     """Sums of a table's columns, with either decimal mark, made when first needed."""
 
-    def __init__(self, cells: pa.Table) -> None:
-        self._cells = cells
+    def __init__(self, table: Table) -> None:
+        self._table = table
         self._amounts: dict[tuple[int, str], np.ndarray] = {}
 
     def explain(self, row: int, cells: Sequence[str], start: int, counted: np.ndarray) -> bool:
@@ -164,12 +163,19 @@ class _Sums:
 
     def _agrees(self, row: int, position: int, mark: str, start: int, counted: np.ndarray) -> bool:
         if (position, mark) not in self._amounts:
-            self._amounts[position, mark] = amounts_of(self._cells.column(position), mark)
+            self._amounts[position, mark] = amounts_of(self._table.columns[position], mark)
         amounts = self._amounts[position, mark]
-        parts = amounts[start:row][counted[start:row]]
-        parts = parts[~np.isnan(parts)]
-        rounding = 0.005 + 1e-14 * np.abs(parts).sum()
-        return len(parts) > 0 and bool(abs(parts.sum() - amounts[row]) < rounding)
+        sums = sums_of(amounts[start:row][counted[start:row]])
+        if skipped := self._table.skipped:
+            sums += skipped.sums(position, mark, *self._table.lines_around(start, row))
+        total, size, count = sums
+        return bool(count and abs(total - amounts[row]) < 0.005 + 1e-14 * size)
+
+
+def sums_of(amounts: np.ndarray) -> np.ndarray:
+    """The sum, the sum without signs, and the count."""
+    parts = amounts[~np.isnan(amounts)]
+    return np.array([parts.sum(), np.abs(parts).sum(), len(parts)])
 
 
 def _is_number(cell: str) -> bool:

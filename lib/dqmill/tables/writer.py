@@ -5,29 +5,33 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
-from dqmill.core import DqError, replacing, write_whole
+from dqmill.core import DqError, replacing
 from dqmill.databases import Remote, is_remote
 from dqmill.notes import record
-from dqmill.tables import arrays
-from dqmill.tables.cell_text import cell_text, column_text, has_times
-from dqmill.tables.csv_text import csv_bytes
+from dqmill.tables.csv_text import batches_of, csv_bytes
 from dqmill.tables.errors import UnreadableFileError
-from dqmill.tables.reader import read_table
+from dqmill.tables.frame_text import text_table, typed_cells
+from dqmill.tables.options import Options
+from dqmill.tables.outline import Block, Outline
+from dqmill.tables.reader import opened_file
 
 if TYPE_CHECKING:
     import pandas as pd
+    from dqmill.tables.batches import Batches
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
-# An array of Arrow's `string` holds 2 GB, and quoting and joining its cells adds to that.
-_PIECE_BYTES = 2**28
 _ROWS_A_PIECE = 65_536
+# A row group of Parquet is held whole while it is written.
+_GROUP_ROWS, _GROUP_CELLS = 2**20, 2**22
+_NUMBERS = ("integer", "floating", "decimal")
 _SQL_TYPES = {
     "integer": "bigint",
     "floating": "double precision",
@@ -38,17 +42,18 @@ _SQL_TYPES = {
 }
 
 
-def write(frame: pd.DataFrame | pd.Series, path: str | os.PathLike[str]) -> None:
+def write(frame: pd.DataFrame | pd.Series | Batches, path: str | os.PathLike[str]) -> None:
     """Write a frame as the extension says, or to PostgreSQL. An index is kept if it has a name."""
     import pandas as pd
+    from dqmill.tables.batches import Batches, Column
 
     remote = Remote(str(path)) if is_remote(path) else None
     name = remote.name if remote else os.fspath(path)
     writer = partial(_write_database, remote) if remote else _WRITERS.get(Path(path).suffix.lower())
-    if isinstance(frame, pd.Series) and frame.name is not None:
+    if isinstance(frame, pd.Series | Column) and frame.name is not None:
         frame = frame.to_frame()
     try:
-        if not isinstance(frame, pd.DataFrame):
+        if not isinstance(frame, pd.DataFrame | Batches):
             raise DqError(
                 f"write() takes a DataFrame and then a path, not a {type(frame).__name__}."
             )
@@ -57,17 +62,43 @@ def write(frame: pd.DataFrame | pd.Series, path: str | os.PathLike[str]) -> None
                 "The name does not say which format to write.",
                 advice=f"End it with one of {', '.join(_WRITERS)}.",
             )
-        writer(_with_plain_columns(frame), Path(path))
+        writer(_Rows(frame), Path(path))
     except DqError as error:
         error.file = name
         raise
     record("write", file=name, rows=len(frame))
 
 
-def text_table(frame: pd.DataFrame) -> pa.Table:
-    """A frame's cells as `write` spells them."""
-    columns = [_text(column) for _, column in frame.items()]
-    return pa.Table.from_arrays(columns, [str(name) for name in frame.columns])
+class _Rows:
+    """What is to be written, a batch at a time. A frame is one batch."""
+
+    def __init__(self, table: pd.DataFrame | Batches) -> None:
+        import pandas as pd
+
+        self.count = len(table)
+        if isinstance(table, pd.DataFrame):
+            first = _with_plain_columns(table)
+            self.frames: Callable[[], Iterator[pd.DataFrame]] = lambda: iter([first])
+            spelled = cache(lambda: text_table(first))
+            self.texts: Callable[[], Iterator[pa.Table]] = lambda: iter([spelled()])
+        else:
+            first = _with_plain_columns(table.head(1))
+            if len(first.columns) > len(table.columns):
+                table = table.each(with_named_index)
+            plain = table.set_axis(first.columns, axis="columns")
+            self.frames, self.texts = plain.frames, plain.texts
+        self.names, self.dtypes = list(first.columns), list(first.dtypes)
+
+    def kinds(self) -> list[str]:
+        """What pandas makes of each column's values."""
+        from pandas.api.types import infer_dtype
+
+        found: list[set[str]] = [set() for _ in self.names]
+        for frame in self.frames():
+            for kinds, (_, column) in zip(found, frame.items(), strict=True):
+                if column.dtype != object or column.count():
+                    kinds.add(infer_dtype(column))
+        return [kinds.pop() if len(kinds) == 1 else "mixed" for kinds in found]
 
 
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -98,140 +129,136 @@ def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(names, axis="columns")
 
 
-def _typed(column: pd.Series) -> pa.ChunkedArray:
-    if column.dtype == object or column.dtype.name.startswith(("period", "interval", "category")):
-        missing = column.isna().tolist()
-        values = zip(column.tolist(), missing, strict=True)
-        texts = ["" if gap else cell_text(value) for value, gap in values]
-        return pa.chunked_array(list(_string_pieces(texts)))
-    converted = pa.array(column, from_pandas=True)
-    return converted if isinstance(converted, pa.ChunkedArray) else pa.chunked_array([converted])
-
-
-def _text(column: pd.Series) -> pa.ChunkedArray:
-    typed = _typed(column)
-    with_times = has_times(typed)
-    # A wide table's columns come in many small chunks, and each has a fixed cost.
-    chunks = [typed.combine_chunks()] if typed.nbytes < 2**20 else typed.chunks
-    pieces = (piece for chunk in chunks for piece in _pieces(chunk))
-    return pa.chunked_array([column_text(piece, with_times) for piece in pieces], pa.string())
-
-
-def _string_pieces(texts: list[str]) -> Iterator[pa.Array]:
-    # A character takes up to four bytes, so a piece stays under 2 GB.
-    if len(texts) <= 1 or sum(map(len, texts)) <= _PIECE_BYTES:
-        yield arrays.strings(texts)
-    else:
-        yield from _string_pieces(texts[: len(texts) // 2])
-        yield from _string_pieces(texts[len(texts) // 2 :])
-
-
-def _pieces(chunk: pa.Array) -> Iterator[pa.Array]:
-    is_text = len(chunk) and chunk.type in (pa.string(), pa.large_string())
-    if not is_text or arrays.offsets_of(chunk)[-1] <= _PIECE_BYTES:
-        yield chunk
-    elif len(chunk) == 1 or len(arrays.bytes_of(chunk)) <= _PIECE_BYTES:
-        # A slice keeps the offsets of the whole, and a cast goes by those. A copy starts at 0.
-        yield pa.concat_arrays([chunk])
-    else:
-        yield from _pieces(chunk[: len(chunk) // 2])
-        yield from _pieces(chunk[len(chunk) // 2 :])
-
-
-def _write_delimited(separator: str, frame: pd.DataFrame, path: Path) -> None:
-    cells = text_table(frame)
+def _write_delimited(separator: str, rows: _Rows, path: Path) -> None:
     with replacing(path) as draft:
         for verbatim in (False, True):
             with draft.open("wb") as file:
-                file.writelines(csv_bytes(cells.column_names, cells, separator, verbatim=verbatim))
-            if verbatim or _reads_back(draft, cells):
+                file.writelines(csv_bytes(rows.names, rows.texts(), separator, verbatim=verbatim))
+            if verbatim or _reads_back(draft, rows):
                 break
 
 
-def _reads_back(path: Path, cells: pa.Table) -> bool:
+def _reads_back(path: Path, rows: _Rows) -> bool:
+    options = Options(trim=False)
+
+    def again() -> Iterator[Block]:
+        with opened_file(path, options) as (content, _):
+            yield from Outline(content, options).blocks()
+
     try:
-        table = read_table(path, trim=False)
+        with opened_file(path, options) as (content, _):
+            reading = Outline(content, options)
+            blocks = (cells for _, cells in reading.blocks())
+            if content.encoding != "utf-8" or not _are_equal(blocks, rows.texts()):
+                return False
+            outline = reading.finish(again)
     except UnreadableFileError:
         return False
-    return table.encoding == "utf-8" and table.cells.equals(cells)
+    return outline.row_count == rows.count and outline.cells.column_names == rows.names
 
 
-def _write_json(frame: pd.DataFrame, path: Path, *, as_lines: bool) -> None:
-    members = [_json_members(str(name), column) for name, column in frame.items()]
-    records = [f"{{{', '.join(row)}}}" for row in zip(*members, strict=True)]
-    text = "\n".join([*records, ""]) if as_lines else "[\n" + ",\n".join(records) + "\n]\n"
-    write_whole(path, text)
+def _are_equal(these: Iterator[pa.Table], those: Iterator[pa.Table]) -> bool:
+    """However each is cut into tables."""
+    this, that = next(these, None), next(those, None)
+    while this is not None and that is not None:
+        count = min(len(this), len(that))
+        if not this.slice(0, count).equals(that.slice(0, count)):
+            return False
+        this = this.slice(count) if count < len(this) else next(these, None)
+        that = that.slice(count) if count < len(that) else next(those, None)
+    return not any(table and len(table) for table in chain([this, that], these, those))
 
 
-def _json_members(name: str, column: pd.Series) -> list[str]:
+def _write_json(rows: _Rows, path: Path, *, as_lines: bool) -> None:
+    are_bare = [
+        dtype.kind == "b" or kind in _NUMBERS
+        for dtype, kind in zip(rows.dtypes, rows.kinds(), strict=True)
+    ]
+    pieces = (piece for table in rows.texts() for piece in table.to_batches(_ROWS_A_PIECE))
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.write("" if as_lines else "[\n")
+        gap = ""
+        for piece in pieces:
+            members = map(_json_members, rows.names, piece.columns, are_bare)
+            for row in zip(*members, strict=True):
+                file.write(f"{gap}{{{', '.join(row)}}}")
+                gap = "\n" if as_lines else ",\n"
+        file.write(gap if as_lines else "\n]\n")
+
+
+def _json_members(name: str, cells: pa.Array, bare: bool) -> list[str]:
     """Numbers and booleans keep their types, and decimals all their digits."""
     encode = json.JSONEncoder(ensure_ascii=False).encode
-    key, bare = encode(name), column.dtype.kind == "b" or _is_numeric(column)
+    key = encode(name)
     return [
         f"{key}: {cell.lower() if bare and cell and 'inf' not in cell.lower() else encode(cell)}"
-        for cell in _text(column).to_pylist()
+        for cell in cells.to_pylist()
     ]
 
 
-def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+def _write_parquet(rows: _Rows, path: Path) -> None:
     import pyarrow.parquet
 
-    columns = [_typed(column) for _, column in frame.items()]
-    table = pa.Table.from_arrays(columns, list(frame.columns)).combine_chunks()
-    with replacing(path) as draft:
-        pyarrow.parquet.write_table(table, draft, compression="snappy", store_schema=False)
+    tables = (
+        pa.Table.from_arrays([typed_cells(column) for _, column in frame.items()], rows.names)
+        for frame in rows.frames()
+    )
+    held = next(tables)
+    size = max(1, min(_GROUP_ROWS, _GROUP_CELLS // len(rows.names)))
+    with (
+        replacing(path) as draft,
+        pyarrow.parquet.ParquetWriter(
+            draft, held.schema, compression="snappy", store_schema=False
+        ) as file,
+    ):
+        for table in chain([held.slice(0, 0)], tables):
+            held = pa.concat_tables([held, table])
+            while len(held) > size:
+                file.write_table(held.slice(0, size).combine_chunks())
+                held = held.slice(size)
+        file.write_table(held.combine_chunks())
 
 
-def _write_database(remote: Remote, frame: pd.DataFrame, _: Path) -> None:
+def _write_database(remote: Remote, rows: _Rows, _: Path) -> None:
     from dqmill.databases import NewTable, replace_tables
 
-    columns = {str(name): _sql_type(column) for name, column in frame.items()}
-    replace_tables(remote, {"": NewTable(columns, postgres_csv(text_table(frame)))})
+    columns = {
+        name: "timestamptz" if getattr(dtype, "tz", None) else _SQL_TYPES.get(kind, "text")
+        for name, dtype, kind in zip(rows.names, rows.dtypes, rows.kinds(), strict=True)
+    }
+    replace_tables(remote, {"": NewTable(columns, postgres_csv(rows.texts()))})
 
 
-def postgres_csv(cells: pa.Table) -> Iterator[bytes]:
+def postgres_csv(cells: pa.Table | Iterable[pa.Table]) -> Iterator[bytes]:
     """All text is quoted, so that only a missing cell is null and no cell ends the data."""
     import pyarrow.csv
 
-    for number, batch in enumerate(cells.to_batches(_ROWS_A_PIECE)):
+    for number, batch in enumerate(batches_of(cells, _ROWS_A_PIECE)):
         options = pyarrow.csv.WriteOptions(include_header=number == 0)
         pyarrow.csv.write_csv(batch, piece := BytesIO(), options)
         yield piece.getvalue()
 
 
-def _sql_type(column: pd.Series) -> str:
-    from pandas.api.types import infer_dtype
-
-    if getattr(column.dtype, "tz", None):
-        return "timestamptz"
-    return _SQL_TYPES.get(infer_dtype(column), "text")
-
-
-def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+def _write_workbook(rows: _Rows, path: Path) -> None:
     from dqmill.tables.workbook import open_workbook
 
-    if len(frame) > _SHEET_ROWS or len(frame.columns) > _SHEET_COLUMNS:
+    if rows.count > _SHEET_ROWS or len(rows.names) > _SHEET_COLUMNS:
         raise DqError(
             f"A sheet holds at most {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns.",
             advice="Write CSV or Parquet instead.",
         )
+    texts = pa.concat_tables(rows.texts()).columns
     with open_workbook(path) as workbook:
         sheet = workbook.add_worksheet()
-        sheet.write_row(0, 0, list(frame.columns), workbook.add_format({"bold": True}))
+        sheet.write_row(0, 0, rows.names, workbook.add_format({"bold": True}))
         sheet.freeze_panes(1, 0)
-        for position, (name, column) in enumerate(frame.items()):
-            cells = [cell or "" for cell in _text(column).to_pylist()]
-            longest = max(map(len, [str(name), *cells]))
+        for position, (name, kind) in enumerate(zip(rows.names, rows.kinds(), strict=True)):
+            cells = [cell or "" for cell in texts[position].to_pylist()]
+            longest = max(map(len, [name, *cells]))
             sheet.set_column(position, position, min(longest + 2, 60))
-            is_exact = column.dtype.kind != "f"
-            values = _as_numbers(cells, is_exact) if _is_numeric(column) else cells
+            is_exact = rows.dtypes[position].kind != "f"
+            values = _as_numbers(cells, is_exact) if kind in _NUMBERS else cells
             sheet.write_column(1, position, values)
-
-
-def _is_numeric(column: pd.Series) -> bool:
-    from pandas.api.types import infer_dtype
-
-    return infer_dtype(column) in ("integer", "floating", "decimal")
 
 
 def _as_numbers(cells: list[str], is_exact: bool) -> list[float | str]:
@@ -244,7 +271,7 @@ def _as_numbers(cells: list[str], is_exact: bool) -> list[float | str]:
     return [float(cell) if cell[-1:].isdigit() and fits(cell) else cell for cell in cells]
 
 
-_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+_WRITERS: dict[str, Callable[[_Rows, Path], None]] = {
     ".csv": partial(_write_delimited, ","),
     ".tsv": partial(_write_delimited, "\t"),
     ".xlsx": _write_workbook,

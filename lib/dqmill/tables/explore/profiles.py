@@ -12,8 +12,8 @@ from dqmill.pages import notebook_table
 from dqmill.project import Project
 from dqmill.tables.explore.columns import ColumnProfile, Histogram, profile_column
 from dqmill.tables.explore.schemas import as_checked, datavalid_schema, table_schema
+from dqmill.tables.frame_text import text_table
 from dqmill.tables.remarks import read_aloud
-from dqmill.tables.writer import text_table
 
 if TYPE_CHECKING:
     import pandas as pd
