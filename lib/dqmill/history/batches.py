@@ -10,10 +10,11 @@ from pathlib import Path
 from dqmill.core import DqError, file_sum
 from dqmill.history.comparison import Judge
 from dqmill.history.measurable import FILE_NUMBER, Files
-from dqmill.history.measuring import WHOLE_TABLE, Measurer
+from dqmill.history.measuring import Measurer
 from dqmill.history.options import Options
 from dqmill.history.periods import LATEST
 from dqmill.history.points import MIN_PERIODS, Comparison, Point
+from dqmill.history.queries import WHOLE_TABLE
 from dqmill.history.segments import measure_segments
 from dqmill.project import Project
 from dqmill.rules import Result, Source, TableResult, listed

@@ -8,11 +8,12 @@ from typing import Any
 
 from dqmill.core import DqError, file_sum
 from dqmill.history.measurable import Files
-from dqmill.history.measuring import WHOLE_TABLE, Measurer
+from dqmill.history.measuring import Measurer
 from dqmill.history.metrics import ROW_COUNT, Metric
 from dqmill.history.options import Options
 from dqmill.history.periods import now
 from dqmill.history.points import Comparison, Key, Point
+from dqmill.history.queries import WHOLE_TABLE
 from dqmill.history.released import MARK_LENGTH, RELEASED, released_points
 from dqmill.project import Project
 from dqmill.rules import Header, Result, as_moment, sql

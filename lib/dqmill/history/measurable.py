@@ -77,6 +77,9 @@ class Files:
             return self._parquet.kinds
         return dict.fromkeys(self._sample.column_names, "text")
 
+    def type_of(self, name: str) -> str:
+        return self._parquet.types[name] if self._parquet else "text"
+
     def text(self, name: str) -> Expr:
         return sql("CAST(:x AS TEXT)", x=column(name))
 

@@ -1,8 +1,8 @@
-"""Choosing a table's metrics, and the one query that measures them all in every period."""
+"""Choosing a table's metrics, and measuring them in every period by the fewest scans."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -11,25 +11,27 @@ import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.history.measurable import Files, Measurable
 from dqmill.history.metrics import (
+    NUMERIC,
     ROW_COUNT,
-    TOP,
-    TOP_COUNT,
-    UNIQUE,
     Columns,
     Metric,
     from_sql,
     profile,
+    profile_values,
 )
 from dqmill.history.options import Options
 from dqmill.history.points import Point, Uncast
+from dqmill.history.queries import PERIOD, WHOLE_TABLE, Stack, grouped
 from dqmill.history.spellings import SHARE_OF_KIND, iso_times, plain_numbers
-from dqmill.rules import SHARED, Expr, any_of, regex_like, sql
+from dqmill.rules import Expr, regex_like, sql
 from dqmill.values import is_code_column
-from sqlglot import exp
 
-WHOLE_TABLE = exp.cast(exp.convert(0), "int")
 # PostgreSQL takes 1,664 outputs, and DuckDB's planning grows with the square of their number.
 METRICS_A_SCAN = 320
+# An exact median holds its cells in memory.
+CELLS_A_SCAN = 10_000_000
+# DuckDB holds 2,048 rows of every stacked column at once.
+MOST_STACKED = 1000
 # What `values.column_kind` goes by, for cells that stay in their engine.
 _KIND_COUNTS = (
     "COUNT(:x)",
@@ -38,8 +40,6 @@ _KIND_COUNTS = (
     "COUNT(CASE WHEN :x LIKE '0_%' AND NOT :x LIKE '%.%' THEN :number END)",
     "COUNT(CASE WHEN :x LIKE '%.%' THEN :number END)",
 )
-PERIOD = exp.var("dq_period")
-Span = tuple[datetime, datetime]
 
 
 class Measurer:
@@ -47,6 +47,7 @@ class Measurer:
         self.table, self.columns, self.options = table, Columns(table), options
         self.date_column = options.date_column and self.columns.find(options.date_column)
         self.metrics: list[Metric] = []
+        self._profiled: dict[str, str] = {}
         self._held: dict[str, str] | None = None
 
     def measure(self, period: Expr, where: Expr | None = None) -> dict[Any, Point]:
@@ -86,7 +87,8 @@ class Measurer:
 
         metrics = [from_sql(text, limit, columns, is_time) for text, limit in limits.items()]
         for name, kind in profiled.items():
-            metrics += profile(columns, name, kind, options.threshold)
+            metrics += profile(name, kind, options.threshold)
+        self._profiled = profiled
         return metrics
 
     def _casts(self, metrics: Sequence[Metric]) -> dict[str, str]:
@@ -96,22 +98,73 @@ class Measurer:
         return {name: kind for name, kind in casts if self.columns.kinds[name] != kind}
 
     def _scanned(self, period: Expr, where: Expr | None) -> dict[Any, Point]:
+        """The first scan counts the rows, which says how many columns the others can take."""
         points: dict[Any, Point] = {}
-        for metrics in _in_scans(self.metrics, METRICS_A_SCAN):
-            casts = self._casts(metrics)
+        of_column = defaultdict(list)
+        for metric in self.metrics:
+            of_column[metric.column].append(metric)
+        written, names = of_column[None], list(self._profiled)
+        while written or (names and points):
+            metrics, written = written[:METRICS_A_SCAN], written[METRICS_A_SCAN:]
+            rows = sum(point.rows for point in points.values())
+            stacks = self._stacks(names, 0 if metrics else CELLS_A_SCAN // rows)
+            names = names[sum(map(len, stacks)) :]
+            casts = self._casts(metrics) if metrics else {}
             values = [sql("COUNT(*)"), *(metric.value for metric in metrics)]
             values += [value for pair in casts.items() for value in self._uncast(*pair)]
-            keys = [(metric.name, metric.column) for metric in metrics]
-            for key, rows, *found in self.table.run(grouped(period, values, where, self.table)):
-                point = points.setdefault(key, Point("", int(rows)))
-                point.values |= zip(keys, map(_plain, found), strict=False)
-                counts, examples = found[len(keys) :: 2], found[len(keys) + 1 :: 2]
-                for (name, kind), count, example in zip(
-                    casts.items(), counts, examples, strict=True
-                ):
-                    if count:
-                        point.uncast[name] = Uncast(kind, int(count), example[1:])
+            for key, name, found in self._scan(period, where, values, stacks, self._profile):
+                if name is None:
+                    point = points.setdefault(key, Point("", int(found[0])))
+                    _record(point, metrics, casts, found[1:])
+                else:
+                    _record(points[key], of_column[name], self._profile_casts(name), found)
+        keys, cast = [(m.name, m.column) for m in self.metrics], self._casts(self.metrics)
+        for point in points.values():
+            point.values = {key: point.values[key] for key in keys if key in point.values}
+            point.uncast = {name: point.uncast[name] for name in cast if name in point.uncast}
         return points
+
+    def _stacks(self, names: Sequence[str], room: int) -> list[Stack]:
+        """The next columns to measure: side by side, or stacked if there is `room` for more."""
+        abreast = max(METRICS_A_SCAN // len(NUMERIC), 1)
+        if not isinstance(self.table, Files) or min(room, len(names)) <= abreast:
+            return [[name] for name in names[:abreast]]
+        alike = defaultdict(list)
+        for name in names[: min(room, MOST_STACKED)]:
+            alike[self.table.type_of(name), self._profiled.get(name)].append(name)
+        return list(alike.values())
+
+    def _scan(
+        self,
+        period: Expr,
+        where: Expr | None,
+        of_table: list[Expr],
+        stacks: Sequence[Stack],
+        of_column: Callable[[str], list[Expr]],
+    ) -> Iterator[tuple[Any, str | None, list[Any]]]:
+        """Each period, with no name and the table's values, then with each column and its own."""
+        each = [of_column(stack[0]) for stack in stacks]
+        values = [*of_table, *(value for own in each for value in own)]
+        is_long = any(len(stack) > 1 for stack in stacks)
+        query = grouped(period, values, where, self.table, stacks=stacks if is_long else ())
+        for key, *found in self.table.run(query):
+            place, start = found.pop(0) if is_long else 0, len(of_table)
+            if not place:
+                yield key, None, found[:start]
+            for stack, own in zip(stacks, each, strict=True):
+                if place < len(stack):
+                    yield key, stack[place], found[start : start + len(own)]
+                start += len(own)
+
+    def _profile(self, name: str) -> list[Expr]:
+        values = profile_values(self.columns, name, self._profiled[name])
+        return values + [
+            v for cast in self._profile_casts(name).items() for v in self._uncast(*cast)
+        ]
+
+    def _profile_casts(self, name: str) -> dict[str, str]:
+        is_cast = self._profiled[name] == "number" != self.columns.kinds[name]
+        return {name: "number"} if is_cast else {}
 
     def _uncast(self, name: str, kind: str) -> list[Expr]:
         """How many cells will not cast, and one of them: if it can be, one that has a digit."""
@@ -152,30 +205,33 @@ class Measurer:
         """Within the history only: a warehouse bills what it reads, and may demand a filter."""
         columns = self.columns
         texts = [name for name, kind in columns.kinds.items() if kind == "text"]
-        for names in _in_scans(texts, METRICS_A_SCAN // len(_KIND_COUNTS)):
-            counts = [
-                sql(
-                    template,
-                    x=columns.as_text(name),
-                    number=columns.as_number(name),
-                    time=columns.as_time(name),
-                )
-                for name in names
-                for template in _KIND_COUNTS
-            ]
-            for _, *found in self.table.run(grouped(WHOLE_TABLE, counts, where, self.table)):
-                each = _in_scans(found, len(_KIND_COUNTS))
-                for name, (filled, numbers, times, codes, fractions) in zip(
-                    names, each, strict=True
-                ):
-                    if times > SHARE_OF_KIND * filled:
-                        yield name, "time"
-                    elif numbers > SHARE_OF_KIND * filled and codes <= fractions:
-                        yield name, "number"
+
+        def counts(name: str) -> list[Expr]:
+            casts = {"number": columns.as_number(name), "time": columns.as_time(name)}
+            return [sql(template, x=columns.as_text(name), **casts) for template in _KIND_COUNTS]
+
+        while stacks := self._stacks(texts, len(texts)):
+            texts = texts[sum(map(len, stacks)) :]
+            for _, name, found in self._scan(WHOLE_TABLE, where, [], stacks, counts):
+                if name is None:
+                    continue
+                filled, numbers, times, codes, fractions = found
+                if times > SHARE_OF_KIND * filled:
+                    yield name, "time"
+                elif numbers > SHARE_OF_KIND * filled and codes <= fractions:
+                    yield name, "number"
 
 
-def _in_scans(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
+def _record(
+    point: Point, metrics: Sequence[Metric], casts: dict[str, str], found: Sequence[Any]
+) -> None:
+    """`found` holds the metrics, and then a count and an example for each cast."""
+    for metric, value in zip(metrics, found, strict=False):
+        point.values[metric.name, metric.column] = _plain(value)
+    counts, examples = found[len(metrics) :: 2], found[len(metrics) + 1 :: 2]
+    for (name, kind), count, example in zip(casts.items(), counts, examples, strict=True):
+        if count:
+            point.uncast.setdefault(name, Uncast(kind, int(count), example[1:]))
 
 
 def _plain(value: Any) -> Any:
@@ -185,109 +241,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, bool):
         return int(value)
     return value if value is None or isinstance(value, int | str) else str(value)
-
-
-class _Layer:
-    """A subquery that gives each distinct value a name, so that it is computed once."""
-
-    def __init__(self, prefix: str) -> None:
-        self._prefix = prefix
-        self.named: dict[Expr, str] = {}
-
-    def name(self, value: Expr) -> Expr:
-        if value not in self.named:
-            self.named[value.copy()] = f"{self._prefix}{len(self.named)}"
-        return exp.var(self.named[value])
-
-    def outputs(self) -> list[Expr]:
-        return [exp.alias_(value, name, copy=False) for value, name in self.named.items()]
-
-
-def grouped(
-    period: Expr,
-    values: Sequence[Expr],
-    where: Expr | None,
-    table: Measurable,
-    by: Sequence[Expr] = (),
-) -> exp.Select:
-    """A row for each period and value of `by`: the period, those values, then the `values`."""
-    cells, counts, tops = _Layer("dq_"), _Layer("dq_count_"), _Layer("dq_top_")
-
-    def lifted(node: Expr) -> Expr:
-        return cells.name(node) if isinstance(node, exp.Column) or node.meta.get(SHARED) else node
-
-    spelled = _in_duckdb if table.dialect == "duckdb" else _by_windows(counts, tops)
-    outputs = [value.transform(lifted).transform(spelled, copy=False) for value in values]
-    keys = [PERIOD, *map(cells.name, by)]
-    rows = exp.select(exp.alias_(period, PERIOD.name), *cells.outputs())
-    rows = rows.from_(table.node.copy(), copy=False)
-    if where is not None:
-        rows = rows.where(where.copy(), copy=False)
-    for number, layer in enumerate((counts, tops)):
-        if layer.named:
-            inner = rows.subquery(f"dq_layer_{number}", copy=False)
-            rows = exp.select("*", *layer.outputs()).from_(inner, copy=False)
-    named = [exp.alias_(output, f"dq_metric_{i}", copy=False) for i, output in enumerate(outputs)]
-    inner = rows.subquery("dq_rows", copy=False)
-    query = exp.select(*(key.copy() for key in keys), *named).from_(inner, copy=False)
-    return query.group_by(*(key.copy() for key in keys), copy=False)
-
-
-def period_of(columns: Columns, name: str, unit: str) -> Expr:
-    return exp.TimestampTrunc(this=columns.as_time(name), unit=exp.var(unit.upper()))
-
-
-def within(columns: Columns, name: str, judged: Span, baseline: Span) -> Expr:
-    spans = sorted([judged, baseline])
-    (start, end), (later_start, later_end) = spans
-    if later_start <= end:
-        spans = [(start, max(end, later_end))]
-    inside = any_of(columns.table.within(name, *span) for span in spans)
-    if columns.kinds[name] == "time":
-        return inside
-    # Text that is no date may belong to any period, so it is counted and reported.
-    return sql("COALESCE(:inside, TRUE)", inside=inside)
-
-
-def at_any_time(columns: Columns, name: str) -> Expr:
-    """All rows but those of placeholders such as infinity, which no date of Python's can hold."""
-    inside = columns.table.within(name, datetime(1, 1, 8), datetime(9999, 12, 30))
-    return sql("COALESCE(:inside, TRUE)", inside=inside)
-
-
-def _in_duckdb(node: Expr) -> Expr:
-    """One histogram of a column serves three metrics."""
-    if not isinstance(node, exp.Anonymous) or node.name not in (UNIQUE, TOP, TOP_COUNT):
-        return node
-    tally = exp.Anonymous(this="HISTOGRAM", expressions=node.expressions)
-    if node.name == UNIQUE:
-        return exp.Anonymous(this="CARDINALITY", expressions=[tally])
-    counts = exp.Anonymous(this="MAP_VALUES", expressions=[tally.copy()])
-    most = exp.Anonymous(this="LIST_MAX", expressions=[counts.copy()])
-    if node.name == TOP_COUNT:
-        return most
-    # A histogram is sorted, so of two equally common values this takes the lesser. MODE may not.
-    place = exp.Anonymous(this="LIST_POSITION", expressions=[counts, most])
-    keys = exp.Anonymous(this="MAP_KEYS", expressions=[tally])
-    return exp.Anonymous(this="LIST_EXTRACT", expressions=[keys, place])
-
-
-def _by_windows(counts: _Layer, tops: _Layer) -> Callable[[Expr], Expr]:
-    """The commonest value in SQL that every engine runs exactly, and with the same ties."""
-
-    def over(layer: _Layer, function: str, **parts: Expr) -> Expr:
-        return layer.name(sql(function, p=PERIOD, **parts))
-
-    def spelled(node: Expr) -> Expr:
-        if not isinstance(node, exp.Anonymous) or node.name not in (UNIQUE, TOP, TOP_COUNT):
-            return node
-        x = node.expressions[0]
-        if node.name == UNIQUE:
-            return sql("COUNT(DISTINCT :x)", x=x)
-        count = over(counts, "COUNT(:x) OVER (PARTITION BY :p, :x)", x=x)
-        if node.name == TOP_COUNT:
-            return sql("MAX(:count)", count=count)
-        most = over(tops, "MAX(:count) OVER (PARTITION BY :p)", count=count)
-        return sql("MIN(CASE WHEN :count = :most THEN :x END)", count=count, most=most, x=x)
-
-    return spelled

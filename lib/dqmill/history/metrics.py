@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import sqlglot
 from dqmill.core import DqError, choose_from
@@ -29,6 +30,8 @@ CATEGORICAL = FILLED | {
     "top_freq": f"{TOP_COUNT}(:t)",
     "avg_str_len": "AVG(LENGTH(:t))",
 }
+# Dates move on from one period to the next, so they are only counted.
+PROFILES = {"number": NUMERIC, "time": FILLED}
 _PASSES_ON = (
     *(exp.Paren, exp.Distinct, exp.Coalesce, exp.Nullif, exp.Case, exp.If),
     *(exp.Ordered, exp.Order, exp.Trim),
@@ -56,7 +59,7 @@ class Metric:
     # The columns that it casts, each with `number` or `time`.
     casts: frozenset[tuple[str, str]] = frozenset()
 
-    @property
+    @cached_property
     def is_count(self) -> bool:
         return isinstance(self.value, exp.Count | exp.CountIf) or self.name in _COUNTS
 
@@ -91,16 +94,24 @@ class Columns:
         return shared(self.table.moment(name))
 
 
-def profile(columns: Columns, name: str, kind: str, threshold: float | None) -> list[Metric]:
-    """Dates move on from one period to the next, so they are only counted."""
-    numeric = kind == "number"
-    templates = {"number": NUMERIC, "time": FILLED}.get(kind, CATEGORICAL)
-    parts = {"n": columns.as_number(name)} if numeric else {"t": columns.as_text(name)}
-    casts = frozenset([(name, "number")] if numeric else [])
+def profile(name: str, kind: str, threshold: float | None) -> list[Metric]:
+    """Each holds only the form of its SQL, which `profile_values` writes out for a column."""
+    casts = frozenset([(name, "number")] if kind == "number" else [])
     return [
-        Metric(metric, name, sql(template, x=columns.as_it_is(name), **parts), threshold, casts)
-        for metric, template in templates.items()
+        Metric(metric, name, _form(template), threshold, casts)
+        for metric, template in PROFILES.get(kind, CATEGORICAL).items()
     ]
+
+
+def profile_values(columns: Columns, name: str, kind: str) -> list[Expr]:
+    parts = {"n": columns.as_number(name)} if kind == "number" else {"t": columns.as_text(name)}
+    templates = PROFILES.get(kind, CATEGORICAL).values()
+    return [sql(template, x=columns.as_it_is(name), **parts) for template in templates]
+
+
+@cache
+def _form(template: str) -> Expr:
+    return sqlglot.parse_one(template)
 
 
 def from_sql(

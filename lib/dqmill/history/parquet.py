@@ -21,8 +21,8 @@ class Parquet:
         self._file = f"read_parquet({quoted}, hive_partitioning = false)"
         self._connection = open_duckdb(path)
         described = self._connection.execute(f"DESCRIBE FROM {self._file}").fetchall()
-        self._types = {name: kind for name, kind, *_ in described}
-        self.kinds = {name: _kind(kind) for name, kind in self._types.items()}
+        self.types = {name: kind for name, kind, *_ in described}
+        self.kinds = {name: _kind(kind) for name, kind in self.types.items()}
 
     def run(self, select: str, names: Sequence[str]) -> pa.Table:
         """`select` calls these columns c0, c1 and so on."""
@@ -42,7 +42,7 @@ class Parquet:
             "DOUBLE": f"NULLIF({value}, 'NaN'::DOUBLE)",
             "FLOAT": f"NULLIF({value}, 'NaN'::FLOAT)",
             "TIMESTAMP WITH TIME ZONE": f"MAKE_TIMESTAMP(EPOCH_US({value}))",
-        }.get(self._types[name], value)
+        }.get(self.types[name], value)
 
 
 def open_parquet(sources: Sequence[Source]) -> Parquet | None:

@@ -40,8 +40,9 @@ class Point:
 
     def value(self, metric: Metric) -> Any:
         found = self.values.get((metric.name, metric.column))
-        is_zero = metric.is_count and not self.is_partial and (self.values or not self.rows)
-        return 0 if found is None and is_zero else found
+        if found is None and metric.is_count and not self.is_partial:
+            return 0 if self.values or not self.rows else None
+        return found
 
     def figures(self, columns: Container[str | None] | None = None) -> str:
         """Equal for equal tables, though sums of floats differ in their last digits."""

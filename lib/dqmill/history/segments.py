@@ -10,8 +10,9 @@ import numpy as np
 from dqmill.core import DqError
 from dqmill.history.bands import alike
 from dqmill.history.measurable import FILE_NUMBER, Files
-from dqmill.history.measuring import Measurer, grouped
+from dqmill.history.measuring import Measurer
 from dqmill.history.points import MIN_PERIODS, Point
+from dqmill.history.queries import grouped
 from dqmill.rules import Expr, sql
 from sqlglot import exp
 

@@ -15,12 +15,16 @@ SHARE_OF_KIND = 0.9
 _CELLS_LOOKED_AT = 200
 # A month or a year stands for its first day, where the periods are no shorter.
 _FIRST_DAYS = {"month": {7: "-01"}, "year": {7: "-01", 4: "-01-01"}}
+_SURELY_A_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d{1,30})?$"
 _CLOCK = r"\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?"
 _DAY_AND_CLOCK = rf"(?s)^(?P<day>.*?)(?P<clock>[ T]{_CLOCK})?$"
 
 
 def kind_in(cells: pa.ChunkedArray) -> str:
     """`number`, `time` or `text`, going by cells from all over a sample."""
+    # Most columns of a wide table are such, and are spared the parsers.
+    if pc.all(pc.match_substring_regex(cells, _SURELY_A_NUMBER)).as_py():
+        return "number"
     filled = cells.drop_null().to_pylist()
     # Not every nth cell, which could keep step with a cycle in the rows.
     some = Random(0).sample(filled, min(len(filled), _CELLS_LOOKED_AT))

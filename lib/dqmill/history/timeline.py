@@ -9,10 +9,11 @@ from statistics import median
 from dqmill.core import DqError
 from dqmill.history.bands import MIN_IN_SEASON
 from dqmill.history.comparison import NOT_CAST
-from dqmill.history.measuring import Measurer, at_any_time, grouped, period_of, within
+from dqmill.history.measuring import Measurer
 from dqmill.history.options import Options
 from dqmill.history.periods import DEFAULT_WINDOW, LATEST, Calendar, Window, now, span_of
 from dqmill.history.points import MIN_PERIODS, Comparison, Point, shown
+from dqmill.history.queries import at_any_time, grouped, period_of, within
 from dqmill.history.segments import Grouping, measure_segments
 from dqmill.notes import counted
 from dqmill.rules import Expr, Result, Status, as_moment, sql
