@@ -54,8 +54,8 @@ def suggest_suite(
 
     if isinstance(sources, str | os.PathLike) or hasattr(sources, "columns"):
         sources = [sources]
-    batches, rules = [Source.of(source, reader_options) for source in sources], (ProfileRules(),)
-    return draft_suite(name, batches, run_jobs(Job(batch, rules) for batch in batches))
+    batches, rules = [Source.of(source, reader_options) for source in sources], ProfileRules()
+    return draft_suite(name, batches, rules, run_jobs(Job(batch, (rules,)) for batch in batches))
 
 
 def jobs_for(

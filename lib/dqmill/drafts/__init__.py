@@ -4,6 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.drafts.suites import ProfileRules, draft_suite
+    from dqmill.drafts.figures import ProfileRules
+    from dqmill.drafts.suites import draft_suite
 
 __getattr__ = on_first_use(__name__)

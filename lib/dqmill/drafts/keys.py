@@ -6,12 +6,13 @@ Small numbers are found in any column of ids, so the names must agree as well as
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError
+from dqmill.drafts.figures import columns_of
 from dqmill.rules import TABLE_ENDINGS, Header, Source, find_file, folders_near, slug
 from dqmill.values import is_code_column
 
@@ -20,14 +21,9 @@ MOST_NEIGHBOURS = 100
 
 
 class Reference(NamedTuple):
-    column: str
-    table: str
-    key: str
-
-
-def columns_of(source: Source, names: Sequence[str]) -> pa.Table:
-    parts = (b.cells.rename_columns(Header(tuple(b.header)).names) for b in source.batches())
-    return pa.concat_tables(part.select(names) for part in parts)
+    foreign_key_column: str
+    foreign_table: str
+    foreign_table_key_column: str
 
 
 def references(batches: Sequence[Source], names: Sequence[str]) -> Iterator[Reference]:
@@ -36,22 +32,20 @@ def references(batches: Sequence[Source], names: Sequence[str]) -> Iterator[Refe
         return
     headers = dict(_neighbours(batches, names))
     for name in names:
-        if _is_named_after(name, Path(batches[0].path or "")):
+        if slug(name) in _names_after(Path(batches[0].path or "")):
             continue
         held = [
             (path, key)
             for path, key in _candidates(name, headers)
             if all(_refers(batch, name, path, key) for batch in batches)
         ]
-        named = [(path, key) for path, key in held if _is_named_after(name, path)]
+        named = [(path, key) for path, key in held if slug(name) in _names_after(path)]
         for path, key in named[:1] or (held if len(held) == 1 else []):
             if table := _name_for(path, batches):
                 yield Reference(name, table, key)
 
 
-def _neighbours(
-    batches: Sequence[Source], names: Sequence[str]
-) -> Iterator[tuple[Path, list[str]]]:
+def _neighbours(batches: Sequence[Source], names: Sequence[str]) -> Iterator[tuple[Path, Header]]:
     """With their columns. A table that has all the batches' columns is one more batch."""
     for folder in folders_near(batches[0]):
         paths = sorted(path for ending in TABLE_ENDINGS for path in folder.glob(f"*{ending}"))
@@ -59,26 +53,26 @@ def _neighbours(
             with suppress(DqError):
                 header = Header(tuple(next(Source.of(path).batches()).header)).names
                 if not set(header) >= set(names):
-                    yield path, header
+                    yield path, Header(tuple(header))
 
 
-def _candidates(name: str, headers: Mapping[Path, list[str]]) -> Iterator[tuple[Path, str]]:
-    is_telling = is_code_column(name) and slug(name) not in ("id", "code", "key", "number")
+def _candidates(name: str, headers: Mapping[Path, Header]) -> Iterator[tuple[Path, str]]:
+    own = slug(name)
+    is_telling = is_code_column(name) and own not in ("id", "code", "key", "number")
     for path, header in headers.items():
-        for key in header:
-            if _is_named_after(name, path):
-                if slug(key) == slug(name) or is_code_column(key):
-                    yield path, key
-            elif is_telling and slug(key) == slug(name):
-                yield path, key
+        if own in _names_after(path):
+            yield from ((path, k) for k in header.names if slug(k) == own or is_code_column(k))
+        elif is_telling and (key := header.resembling(name)):
+            yield path, key
 
 
-def _is_named_after(column: str, table: Path) -> bool:
-    """As `officer` and `officer_id` are after `officers.csv`."""
+@lru_cache(4 * MOST_NEIGHBOURS)
+def _names_after(table: Path) -> set[str]:
+    """The slugs of columns such as `officer` and `officer_id`, for `officers.csv`."""
     stem = slug(table.name.partition(".")[0])
     nouns = {stem, stem.removesuffix("s"), stem.removesuffix("es"), stem.removesuffix("ies") + "y"}
     endings = ("", "id", "uid", "code", "key", "no", "number")
-    return any(slug(column) == noun + ending for noun in nouns if noun for ending in endings)
+    return {noun + ending for noun in nouns if noun for ending in endings}
 
 
 def _refers(batch: Source, name: str, parent: Path, key: str) -> bool:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         UnclosedQuoteError,
         UnreadableFileError,
     )
-    from dqmill.tables.explore.columns import ColumnProfile, profile_column, trimmed
+    from dqmill.tables.explore.columns import ColumnProfile, misfits_of, profile_column, trimmed
     from dqmill.tables.explore.profiles import Profile, profile
     from dqmill.tables.formats.registry import JSON_START
     from dqmill.tables.frame_text import text_table

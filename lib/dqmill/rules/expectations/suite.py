@@ -101,7 +101,7 @@ class Suite(RuleSet):
             self.meta[MISSING_VALUES] = as_node(missing_values).read(list[str])
         self.parameters = dict(parameters or {})
         self.expectations: list[dict[str, Any]] = []
-        self._rules: list[Rule] = []
+        self._ready: list[Rule] = []
         self._listed: dict[Rule, list[Any]] = {}
 
     @classmethod
@@ -197,7 +197,19 @@ class Suite(RuleSet):
         write_whole(file, json.dumps(self.to_json(), indent=2, ensure_ascii=False) + "\n")
         return file
 
+    @property
+    def _rules(self) -> list[Rule]:
+        """Entries put straight into `expectations`, as a draft's are, compile only now."""
+        for entry in self.expectations[len(self._ready) :]:
+            self._ready.append(self._read(as_node(entry), is_loaded=False)[0])
+        return self._ready
+
     def _add(self, entry: Node, *, is_loaded: bool = False) -> None:
+        rule, kept = self._read(entry, is_loaded=is_loaded)
+        self._rules.append(rule)
+        self.expectations.append(kept)
+
+    def _read(self, entry: Node, *, is_loaded: bool) -> tuple[Rule, dict[str, Any]]:
         entry.only(_ENTRY_KEYS)
         kind = entry["expectation_type"] or entry["type"]
         kind.of(str)
@@ -212,12 +224,12 @@ class Suite(RuleSet):
             # Great Expectations may know what we do not, and it too runs the rest of a suite.
             if not is_loaded:
                 raise
-            self._rules.append(_in_error(kind.value, error))
+            rule = _in_error(kind.value, error)
         else:
-            self._rules.append(rule := replace(rule, warn_only=severity != "critical"))
+            rule = replace(rule, warn_only=severity != "critical")
             self._listed[rule] = given.get("value_set") or []
         kept = {k: v for k in ("severity", "meta", "notes", "description") if (v := entry[k].value)}
-        self.expectations.append({"type": kind.value, "kwargs": kwargs.value, **kept})
+        return rule, {"type": kind.value, "kwargs": kwargs.value, **kept}
 
 
 def _in_error(name: str, error: DqError) -> Rule:

@@ -76,6 +76,13 @@ def profile_column(name: str, column: pa.ChunkedArray) -> ColumnProfile:
     )
 
 
+def misfits_of(column: pa.ChunkedArray) -> np.ndarray:
+    """The places of the cells that lack the column's type."""
+    values, counts = _tally(column)
+    odd = values.filter(arrays.booleans(~apparent_type(values, counts, "").fits))
+    return np.flatnonzero(arrays.mask_of(pc.is_in(column, odd).combine_chunks()))
+
+
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without the spaces around them, and blank where that leaves nothing."""
     bare = pc.utf8_trim_whitespace(cells)
