@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 from dqmill.check import check, suggest_suite
+from dqmill.drafts import figures
 
 
 def spending(month, days=28, form="{day:02}/{month:02}/2021"):
@@ -38,4 +39,40 @@ def test_an_open_day_order_is_left_open():
 
 def test_columns_without_a_range_are_named(dq):
     spending(1).assign(fee=[1.5, 2.5] * 60).to_csv("t.csv", index=False)
-    assert 'left without a range: "paid", "amount".' in dq("suggest-checks", "t.csv").stderr
+    assert 'left without a range: "paid".' in dq("suggest-checks", "t.csv").stderr
+
+
+@pytest.mark.parametrize(
+    "spell",
+    ["{:,.2f}".format, "£{:,.2f}".format, lambda n: f"{n:_.2f} €".translate({95: ".", 46: ","})],
+    ids=["groups", "a sign", "a decimal comma"],
+)
+def test_spelt_amounts_get_a_range(spell):
+    def batch(month, odd=None):
+        amounts = [2_000 + (row * 731.17 + month) % 9_000 for row in range(200)]
+        amounts[:20] = [odd] * 20 if odd else amounts[:20]
+        return pd.DataFrame({"row": range(200), "amount": list(map(spell, amounts))})
+
+    suite = suggest_suite(map(batch, (1, 2, 3)))
+    assert suite.expectations[-1]["notes"] == "Between 0 and 30,000"
+    report = check(*(batch(9, odd) for odd in (None, 29_999.99, 30_000, 4e6, -500)), suite=suite)
+    assert [table.success for table in report.tables] == [True, True, False, False, False]
+
+
+def test_batches_too_large_to_keep_give_the_same_draft(monkeypatch):
+    for month in (1, 2, 3):
+        frame = spending(month).assign(fee=["NA", "2.5", "4"] * 40, kind=["a", "b"] * 60, note=None)
+        frame.to_csv(f"{month}.csv", index=False)
+    batches = ["1.csv", "2.csv", "3.csv", spending(4).assign(fee=3.5, kind="a", note=None)]
+    at_once = suggest_suite(batches).to_json()
+    monkeypatch.setattr(figures, "CELLS_A_QUERY", 400)
+    monkeypatch.setattr(figures, "KEPT_BYTES", 0)
+    assert suggest_suite(batches).to_json() == at_once
+    fees = [e["kwargs"] for e in at_once["expectations"] if e["kwargs"].get("column") == "fee"]
+    assert fees[-1].items() >= {"min_value": 0, "max_value": 6}.items()
+
+
+def test_a_draft_takes_more_expectations():
+    suite = suggest_suite(spending(1)).expect_column_values_to_be_null("paid")
+    [problem] = check(spending(1), suite=suite).tables[0].problems
+    assert problem.rule == suite.expectations[-1]["type"] == "expect_column_values_to_be_null"

@@ -101,6 +101,24 @@ def test_a_first_run_judges_every_batch():
     assert failing() == ["05"]
 
 
+@pytest.mark.parametrize("bad", [1, 2, 3])
+def test_the_first_batches_are_judged_once_enough_have_followed(bad):
+    arrive(1, 2, 3, 4, 5)
+    arrive(bad, spoil=in_cents)
+    assert failing() == []
+    arrive(6)
+    assert failing() == failing() == [f"0{bad}"]
+    assert failing(accept=f"2018-0{bad}") == []
+
+
+def test_the_first_batches_are_not_blamed_for_what_came_later():
+    arrive(1, 2, 3)
+    arrive(4, 5, 6, 7, spoil=lambda frame: frame.assign(fee=frame["amount"] / 2))
+    assert failing() == []
+    arrive(4, 5, 6, 7, spoil=in_cents)
+    assert min(failing()) == "04"
+
+
 def test_a_silence_ends_and_an_accepted_batch_stays_accepted(dq):
     arrive(1, 2, 3, 4)
     Path("checks").mkdir()

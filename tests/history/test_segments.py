@@ -110,6 +110,20 @@ def test_batches_have_segments_too():
     assert (first.rule, first.found[:14]) == ("segment-zero", "2023-01-13.csv")
 
 
+def test_a_sum_of_rare_values_may_be_zero():
+    days = pd.date_range("2023-02-14", LAST).strftime("%Y-%m-%d")
+    trips = pd.DataFrame(
+        (day, zone, 6.0 * (row < (3 if zone != "airport" else 30)))
+        for number, day in enumerate(days)
+        for place, zone in enumerate(["north", "south", "east", "airport"])
+        for row in range(60 + (number * 7 + place * 3) % 11)
+    ).set_axis(["day", "zone", "tolls"], axis=1)
+    for zone, rules in {"north": [], "airport": ["segment-zero"]}.items():
+        is_free = (trips["day"] == LAST) & (trips["zone"] == zone)
+        found = problems(trips.assign(tolls=trips["tolls"].mask(is_free, 0)))
+        assert [one.rule for one in found][:1] == rules
+
+
 def test_lost_rows_show_against_a_trend():
     days = pd.date_range("2023-01-02", LAST).strftime("%Y-%m-%d")
     rows = (40 * 1.06 ** np.arange(len(days))).astype(int)

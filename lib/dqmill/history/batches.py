@@ -5,23 +5,27 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from dqmill.core import DqError, file_sum
 from dqmill.history.comparison import Judge
 from dqmill.history.measurable import FILE_NUMBER, Files
 from dqmill.history.measuring import Measurer
+from dqmill.history.metrics import Metric
 from dqmill.history.options import Options
 from dqmill.history.periods import LATEST
 from dqmill.history.points import MIN_PERIODS, Comparison, Point
 from dqmill.history.queries import WHOLE_TABLE
-from dqmill.history.segments import measure_segments
+from dqmill.history.segments import Grouping, measure_segments
 from dqmill.project import Project
 from dqmill.rules import Result, Source, TableResult, listed
 from dqmill.values import MONTHS
 from sqlglot import exp
 
 _SETTLED = "settled"
+# The first batches have no history, and are compared with up to this many that follow them.
+_HINDSIGHT = 6
 _ADVICE = (
     'Find what changed. If the batch is right, give accept: "{0}" (--accept). '
     'If the change will last, give start: "{0}" (--start).'
@@ -45,7 +49,10 @@ class Batches:
         self._settled: list[str] = []
         self._passes: dict[int, str] = {}
         self._due = self._unsettled(sources, stored) if self.is_gate else [self._last]
-        self._read = sorted({n for due in self._due for n in (*self._window(due), due)})
+        self._early = [n for n in self._due[:-1] if n - self._first < MIN_PERIODS]
+        after = self._first + MIN_PERIODS
+        self._next = range(after, min(after + _HINDSIGHT, self._last + 1) if self._early else after)
+        self._read = sorted({*self._next, *(n for d in self._due for n in (*self._window(d), d))})
         self.table = Files(name, [sources[n] for n in self._read])
         # All that are due may have lost a column, which the one before them still has.
         self.table.reference = max(self._read.index(self._due[0]) - 1, 0)
@@ -60,36 +67,70 @@ class Batches:
             number: replace(measured.get(place, Point("")), label=self._labels[number])
             for place, number in enumerate(self._read)
         }
-        table = TableResult(judge.source, None, sum(points[n].rows for n in self._due), [])
-        for number in self._due:
-            window = [points[n] for n in self._window(number) if points[n].rows]
-            baseline = [point for point in window if not point.failed or point is window[-1]]
-            case = Comparison(points[number], baseline, len(baseline))
-            # No later run will give the first batches a longer history.
-            is_early = number - self._first < MIN_PERIODS
-            case.is_young = is_early and (number < self._last or self._options.start is not None)
+        found: dict[int, list[Result]] = {}
+
+        def judge_batch(
+            number: int, case: Comparison, metrics: Sequence[Metric], by: Sequence[Grouping]
+        ) -> None:
             case.advice = _ADVICE.format(case.current.label)
-            results = judge.results(measurer.metrics, groupings, case, series=True)
-            for result in results:
+            found[number] = judge.results(metrics, by, case, series=True)
+            for result in found[number]:
                 if number in self._accepted and result.status in ("fail", "empty"):
                     result.status, result.failed = "warn", 0
                     result.advice = f"{case.current.label} was accepted as it is."
-            statuses = {result.status for result in results}
+            points[number].failed = any(result.status == "fail" for result in found[number])
+
+        for number in self._due:
+            judge_batch(number, self._with_earlier(number, points), measurer.metrics, groupings)
+        later = self._models_for_the_first(points)
+        for number in self._early if later else ():
+            # A column or a segment that came later is not one that this batch has lost.
+            so_far = [points[n] for n in (*self._window(number), number)]
+            metrics = [metric for metric in measurer.metrics if _has_begun(metric, so_far)]
+            case = Comparison(points[number], later, len(later), is_hindsight=True)
+            judge_batch(number, case, metrics, [])
+        return self._table(judge.source, points, found, unjudged=[] if later else self._early)
+
+    def _with_earlier(self, number: int, points: Mapping[int, Point]) -> Comparison:
+        window = [points[n] for n in self._window(number) if points[n].rows]
+        baseline = [point for point in window if not point.failed or point is window[-1]]
+        is_early = number - self._first < MIN_PERIODS
+        is_young = is_early and (number < self._last or self._options.start is not None)
+        return Comparison(points[number], baseline, len(baseline), is_young=is_young)
+
+    def _models_for_the_first(self, points: Mapping[int, Point]) -> list[Point]:
+        """Newest first, as if time ran backwards. After a failure, the fault may be theirs."""
+        sound = takewhile(lambda number: not points[number].failed, self._next)
+        later = [points[n] for n in sound if points[n].rows and n not in self._accepted]
+        return later[::-1] if len(later) >= MIN_PERIODS else []
+
+    def _table(
+        self,
+        source: str,
+        points: Mapping[int, Point],
+        found: Mapping[int, list[Result]],
+        unjudged: Sequence[int],
+    ) -> TableResult:
+        table = TableResult(source, None, sum(points[n].rows for n in self._due), [])
+        for number, results in found.items():
+            is_early = number - self._first < MIN_PERIODS
             # It may have passed only for being like a batch that will be corrected.
-            is_provisional = any(point.failed for point in window)
-            if self.is_gate and statuses <= {"pass", "warn"} and not is_provisional:
+            is_provisional = any(points[n].failed for n in self._window(number))
+            is_provisional |= is_early and (number in unjudged or number == self._last)
+            has_passed = all(result.status in ("pass", "warn") for result in results)
+            if self.is_gate and has_passed and not is_provisional:
                 self._settled.append(self._passes[number])
-            points[number].failed = "fail" in statuses
             if number != self._last:
                 # Of the older batches, only what needs a look is worth storing.
-                unremarkable = ("pass", "warn") if case.is_young else ("pass",)
+                unremarkable = ("pass", "warn") if number in unjudged else ("pass",)
                 results = [result for result in results if result.status not in unremarkable]
             table.results[:0] = results
         if self.is_gate:
             table.results[0].details = (table.results[0].details or {}) | {_SETTLED: self._settled}
         table.notes = [f"Judged {listed([self._labels[n] for n in self._due])}."]
-        if early := sum(n - self._first < MIN_PERIODS for n in self._due[:-1]):
-            table.notes.append(f"No band judges the first {early}, for lack of a history.")
+        if unjudged:
+            wait = f"until the {MIN_PERIODS} after the first {MIN_PERIODS} have passed"
+            table.notes.append(f"No band judges the first {len(unjudged)}, {wait}.")
         return table
 
     def _unsettled(self, sources: Sequence[Source], stored: Sequence[Result]) -> list[int]:
@@ -120,6 +161,10 @@ class Batches:
             advice = f"Name one batch, such as {labels[-1]}."
             raise DqError(f'{len(named)} batches have "{name}" in their name.', advice=advice)
         return named[0]
+
+
+def _has_begun(metric: Metric, points: Sequence[Point]) -> bool:
+    return not metric.column or any(p.values.get(("num_records", metric.column)) for p in points)
 
 
 def _labels(sources: Sequence[Source]) -> list[str]:

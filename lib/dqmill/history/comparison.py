@@ -11,7 +11,7 @@ from dqmill.history.causes import by_cause, incidents
 from dqmill.history.metrics import ROW_COUNT, Metric
 from dqmill.history.points import Comparison, Point, shown
 from dqmill.history.segments import Grouping
-from dqmill.history.thresholds import Finding, by_band, by_identity, by_ratio
+from dqmill.history.thresholds import Finding, by_band, by_identity, by_ratio, is_far
 from dqmill.notes import counted
 from dqmill.rules import Result, Status, is_number
 
@@ -113,6 +113,9 @@ class Judge:
             share = value / finding.band.expected if is_miscount and finding.band else 1
             if share < 1 and case.is_holiday(share):
                 finding = Finding("warn", f"{finding.found}; it looks like a holiday", finding.band)
+            if case.is_hindsight and finding.status == "fail" and finding.band:
+                status = "fail" if is_far(value, finding.band.expected) else "warn"
+                finding = finding._replace(status=status)
             return finding, case.advice
         finding = by_ratio(value, values, metric.threshold, self.formula, self.ignore_zero)
         return finding, case.advice

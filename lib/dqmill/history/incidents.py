@@ -19,6 +19,7 @@ _DISTINCT_BATCHES, _DISTINCT_PERIODS = 0.75, 0.9
 _TELLING_ROWS = 5
 # A swap must explain most of a move, and the move must be several times the usual one.
 _SWAP_GAIN, _SWAP_MOVE, _LEAST_MOVE = 4, 4, 0.1
+_USUAL_GAP = 0.6
 _NUMBER_METRICS = ("mean", "median", "std_dev")
 _TEXT_METRICS = ("num_unique", "avg_str_len", "top_freq")
 # Of a running total's steps, the least share that rise and the greatest that fall.
@@ -96,6 +97,9 @@ def _swaps(figures: np.ndarray, names: Sequence[str]) -> Iterator[Incident]:
         from_their_last = np.abs(now[:, [one]] - past[-1]).mean(axis=0)
         fits = _SWAP_GAIN * from_its_last < np.minimum(move, move[one])
         fits &= move > usual_move
+        # Columns that are usually alike, as in a survey, trade figures by chance.
+        usual_gap = np.median(np.abs(past - past[:, :, [one]]).mean(axis=1), axis=0)
+        fits &= usual_gap > _USUAL_GAP * move[one]
         fits &= from_their_last < np.minimum(move[one], _SWAP_MOVE * usual_move + _LEAST_MOVE)
         other = int(np.where(fits, from_its_last + from_their_last, np.inf).argmin())
         if fits.any() and taken.isdisjoint({one, other}):

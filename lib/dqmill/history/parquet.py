@@ -1,6 +1,7 @@
 """Parquet holds numbers and dates as such, so DuckDB measures it without a detour through text."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from sqlglot import exp
 
 TABLE = "cells"
 _MAGIC = b"PAR1"
+# A page's header in Thrift: its type and two sizes, and next its checksum if the writer gives one.
+_HAS_CHECKSUM = re.compile(rb"(\x15[\x80-\xff]*[\x00-\x7f]){3}\x15")
+_PAGE_HEADER_BYTES = 32
 
 
 class Parquet:
@@ -54,9 +58,19 @@ def open_parquet(sources: Sequence[Source]) -> Parquet | None:
         with open(path, "rb") as file:
             if file.read(len(_MAGIC)) != _MAGIC or _has_twin_names(path):
                 return None
+            # DuckDB would take a damaged page for data.
+            if _HAS_CHECKSUM.match(file.read(_PAGE_HEADER_BYTES)):
+                _verify(path)
         return Parquet(os.path.realpath(path))
     except (OSError, duckdb.Error, pa.ArrowException):
         return None
+
+
+def _verify(path: str) -> None:
+    from pyarrow.parquet import ParquetFile
+
+    for _ in ParquetFile(path, page_checksum_verification=True).iter_batches():
+        pass
 
 
 def _has_twin_names(path: str) -> bool:

@@ -63,6 +63,8 @@ class Comparison:
     advice: str = _ADVICE
     # Whether a history that is too short is to be expected, and only warns.
     is_young: bool = False
+    # Whether the baseline came later, and not at once, so that only a gross difference tells.
+    is_hindsight: bool = False
     # Whether a holiday explains this share of the usual rows. Finding out may take a query.
     is_holiday: Callable[[float], bool] = lambda share: False
 

@@ -11,6 +11,8 @@ from dqmill.history.segments import RECENT, Totals
 _SURE_ROWS = 15
 # Nor does a sum that stays above this reach zero by chance, or do three sums at once.
 _SURE_SUM, _SURE_MEASURES = 10, 3
+# Nor are all of so many values missing, in a column that few rows fill, such as one of tolls.
+_SURE_VALUES = 10
 _NEARLY_ALWAYS = 0.85
 # Where newcomers arrive in more of the periods than this, one more is no news.
 _OPEN_SHARE, _FIRST_WEEK = 0.1, 7
@@ -48,6 +50,8 @@ def zeros(totals: Totals) -> Iterator[Incident]:
     is_open = (totals.rows[-1] > 0) & (totals.is_panel | (totals.due >= _SURE_ROWS))
     # A whole column that is blank or zero is no matter of its segments.
     fell = (now == 0) & is_open[:, None] & now.any(axis=0) & _was_kept_up(past > 0, totals)
+    if not totals.is_panel:
+        fell &= ~totals.are_rare(_SURE_VALUES)
     at_once = fell.sum(axis=1, keepdims=True) >= _SURE_MEASURES
     fell &= at_once | _was_kept_up(past >= _SURE_SUM, totals)
     if fell.any():

@@ -28,6 +28,7 @@ _MOST_PERCENT_BLANK = 10
 # Of the segments of one period, the share that the next must have too.
 _LASTING_SHARE = 0.8
 _LETTERS_OF_A_NAME = 8
+_FOR_ZEROS = ("num_records", "num_zero", "mean")
 
 
 @dataclass
@@ -46,6 +47,7 @@ class Totals:
     def __init__(self, grouping: Grouping, points: Sequence[Point]) -> None:
         self.column, self.segments = grouping.column, grouping.segments
         self.measures, self._seasons = grouping.measures, [point.season for point in points]
+        self._last = points[-2]
         stacked = np.stack([point.totals[self.column] for point in points])
         # By period and segment, and by period, segment and measure.
         self.rows, self.sums = stacked[..., 0], stacked[..., 1:]
@@ -56,6 +58,15 @@ class Totals:
         is_seen = (recent > 0).mean(axis=0) > 1 / 2
         self.is_panel = bool(is_seen.any() and self.is_fixed[is_seen].mean() >= _FIXED_SHARE)
         self.due = usual if self.is_panel else self._due_by_share()
+
+    def are_rare(self, few: int) -> np.ndarray:
+        """By segment and measure: whether most rows hold nothing, and under `few` make its sum."""
+        last = self._last
+        figures = [[last.values.get((m, name)) for name in self.measures] for m in _FOR_ZEROS]
+        filled, zeros, mean = np.array(figures, float)
+        size = np.abs(mean * filled) / (filled - zeros).clip(1)
+        usual = np.median(np.abs(np.nan_to_num(self.sums[:-1][-RECENT:])), axis=0)
+        return (filled - zeros < last.rows / 2) & (usual < few * size)
 
     def like(self, period: int) -> np.ndarray:
         """Which of the periods before this one are of its season."""

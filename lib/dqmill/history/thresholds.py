@@ -85,7 +85,7 @@ def by_band(metric: Metric, current: Point, past: Sequence[Point], earlier: int)
     is_usual = allowed.low <= value <= allowed.high
     is_row_count = metric.is_count and not metric.column
     is_gutted = is_row_count and value < allowed.expected / _GUTTED_FACTOR
-    if not is_gutted and (not is_usual or _is_far(value, values[earlier - 1])):
+    if not is_gutted and (not is_usual or is_far(value, values[earlier - 1])):
         deviations = _COUNT_DEVIATIONS if is_row_count else DEVIATIONS
         ahead = following(*before, current.season, deviations)
     has_trend = bool(ahead) and is_trending(*before)
@@ -140,7 +140,7 @@ def _not_below_zero(metric: Metric, allowed: Band) -> Band:
     return allowed._replace(low=max(allowed.low, 0)) if is_share_or_count else allowed
 
 
-def _is_far(value: float, other: float, factor: float = _GROSS_FACTOR) -> bool:
+def is_far(value: float, other: float, factor: float = _GROSS_FACTOR) -> bool:
     return value != other and not (other and 1 / factor < value / other < factor)
 
 
@@ -149,7 +149,7 @@ def _is_another_unit(metric: Metric, values: Sequence[float], usual: float) -> b
     if metric.name not in ("mean", "median") or min(values) <= 0:
         return False
     steps = [(values[-1], usual), *pairwise(values)]
-    is_leap = [_is_far(one, other, _UNIT_FACTOR) for one, other in steps]
+    is_leap = [is_far(one, other, _UNIT_FACTOR) for one, other in steps]
     return is_leap[0] and any(is_leap[1:])
 
 
@@ -158,7 +158,7 @@ def _is_nudged(current: Point, metric: Metric, usual: float) -> bool:
     value, spread = current.value(metric), current.values.get(("std_dev", metric.column)) or 0
     # k rows that lie far out move a mean by the root of k standard errors.
     by_few = abs(value - usual) <= spread * math.sqrt(_FEW_ROWS / current.rows)
-    return by_few and not _is_far(value, usual)
+    return by_few and not is_far(value, usual)
 
 
 def _is_on_a_pile(metric: Metric, value: float, last: Point) -> bool:
