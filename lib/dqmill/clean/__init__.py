@@ -57,11 +57,11 @@ if TYPE_CHECKING:
     from dqmill.clean.money import parse_money, parse_numbers, parse_percentages
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
     from dqmill.clean.parts import Part, file_answer, read_parts
-    from dqmill.clean.refusal import RefusedValues, refuse, refuse_rows
+    from dqmill.clean.refusal import RefusedValues, listing, refuse, refuse_rows
     from dqmill.clean.reshaping import pair_lines, ungroup, unpivot
     from dqmill.clean.salaries import parse_currencies, parse_salaries
     from dqmill.clean.suggest import draft_corrections, suggest_corrections
-    from dqmill.clean.text import quoted, some
+    from dqmill.clean.text import SHOWN_VALUES, quoted, some
     from dqmill.values import (
         ISO_DATE,
         MONTHS,

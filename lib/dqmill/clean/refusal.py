@@ -101,16 +101,18 @@ def refuse_unparsed(
 
 
 def listing(
-    counts: Mapping[str, int], hint: Callable[[str], str | None] = lambda value: None
+    counts: Mapping[str, int],
+    hint: Callable[[str], str | None] = lambda value: None,
+    others: int = 0,
 ) -> str:
-    """The commonest values, a line each, with their counts."""
+    """The commonest values, a line each, with their counts. `others` are known only by number."""
     lines = []
     for value in sorted(counts, key=lambda value: -counts[value])[:SHOWN_VALUES]:
         remark = hint(value) if len(value) <= LONGEST_VALUE else None
         rows = notes.counted(counts[value], "row")
         lines.append(f"  {quoted(value)} ({rows})" + (f": {remark}" if remark else ""))
-    if len(counts) > SHOWN_VALUES:
-        lines.append(f"  and {notes.counted(len(counts) - SHOWN_VALUES, 'other value')}")
+    if others := others + max(len(counts) - SHOWN_VALUES, 0):
+        lines.append(f"  and {notes.counted(others, 'other value')}")
     return "\n".join(lines)
 
 

@@ -3,68 +3,93 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from dqmill import notes
-from dqmill.clean import Distinct, refuse_rows
-from dqmill.fuse.merging import Merge
+from dqmill.fuse.merging import Merge, in_listed_order
 from dqmill.fuse.ordering import Column, text_of_column
+from dqmill.fuse.parts import Source, Table, opened
 from dqmill.fuse.precedence import MergeRules, Preference, refuse_unranked
-from dqmill.fuse.stacking import with_index_as_columns
-from dqmill.tables import arrays
+from dqmill.fuse.spilled_merge import SpilledMerge, is_unique
+from dqmill.fuse.tally import refuse_unless
+from dqmill.tables import Batches, Spill
+
+_Rows = TypeVar("_Rows", pd.DataFrame, Batches)
 
 
 @dataclass(frozen=True)
-class Merged:
+class Merged(Generic[_Rows]):
     """`conflicts` has a row per value that lost. `origins` has one per value that was kept.
 
     Both can be far longer than `records`, so each is made only when asked for.
     """
 
-    records: pd.DataFrame
-    _list_conflicts: Callable[[], pd.DataFrame] = field(repr=False)
-    _list_origins: Callable[[], pd.DataFrame] = field(repr=False)
+    records: _Rows
+    _list_conflicts: Callable[[], _Rows] = field(repr=False)
+    _list_origins: Callable[[], _Rows] = field(repr=False)
 
     @cached_property
-    def conflicts(self) -> pd.DataFrame:
+    def conflicts(self) -> _Rows:
         return self._list_conflicts()
 
     @cached_property
-    def origins(self) -> pd.DataFrame:
+    def origins(self) -> _Rows:
         return self._list_origins()
 
 
 def merge_clusters(
-    frame: pd.DataFrame,
+    frame: Source,
     by: str,
     *,
     prefer: Mapping[str, Preference] | None = None,
     together: Iterable[Sequence[str]] = (),
-) -> Merged:
+) -> Merged[Any]:
     """Each column takes its value from the cluster's best row that has one.
 
     `prefer` ranks rows: `{"source": ["roster", "payroll"], "year": "highest"}`. Among equals the
     commonest value wins, then that of the row which the record is traced to, then the one that
     sorts first, so the order of rows never matters.
     Each list in `together` names columns that must come from one row, such as parts of a date.
+    Given a file or a table in batches, its results are in batches.
     """
-    frame = with_index_as_columns(frame)
-    rules = MergeRules.of(frame, by, prefer or {}, together)
-    blank = np.flatnonzero(arrays.mask_of(text_of_column(frame[by]).is_null()))
-    refuse_rows(frame, [by], blank, "had no cluster", "Give every row a cluster, if only its own.")
+    table = opened(frame)
+    rules = MergeRules.of(table, by, prefer or {}, together)
+    advice = "Give every row a cluster, if only its own."
+    refuse_unless(table, by, pc.is_valid, "had no cluster", advice)
     for name, rule in rules.prefer.items():
-        refuse_unranked(Distinct(frame[name].reset_index(drop=True)), rule)
-    merge = Merge(frame, rules)
-    disagreements = _Disagreements(rules, lambda name: _is_unique(frame[name]))
-    disagreements.add(merge)
+        refuse_unranked(table, name, rule)
+    disagreements = _Disagreements(rules, cache(partial(_is_unique, table)))
+
+    def records_of(merge: Merge, spill: Spill | None = None) -> pd.DataFrame:
+        merge.note_lent_dates(spill)
+        disagreements.add(merge)
+        return merge.records
+
+    merged: Merged[Any]
+    if isinstance(table, Batches):
+        spilled = SpilledMerge(table, rules)
+        records = Batches.of(map(partial(records_of, spill=Spill()), spilled.parts()))
+        merged = Merged(records, spilled.conflicts, spilled.origins)
+    else:
+        merge = Merge(table, rules)
+        listings = (partial(_in_order, listing) for listing in (merge.conflicts, merge.origins))
+        merged = Merged(records_of(merge), *listings)
     disagreements.report()
-    return Merged(merge.records, merge.conflicts, merge.origins)
+    return merged
 
 
-def _is_unique(cells: pd.Series) -> bool:
-    return Column(text_of_column(cells), False).sorted()[1][-1] == len(cells) - 1
+def _in_order(listing: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    return in_listed_order(listing())
+
+
+def _is_unique(table: Table, name: str) -> bool:
+    if isinstance(table, Batches):
+        return is_unique(table, name)
+    return Column(text_of_column(table[name]), is_numbers=False).sorted()[1][-1] == len(table) - 1
 
 
 class _Disagreements:

@@ -16,7 +16,8 @@ from dqmill.clean import (
 )
 from dqmill.core import DqError
 from dqmill.fuse.lent_dates import cite_lenders
-from dqmill.fuse.stacking import stack, with_index_as_columns
+from dqmill.fuse.parts import with_index_as_columns
+from dqmill.fuse.stacking import stack
 from dqmill.tables import TRACE_COLUMNS
 
 

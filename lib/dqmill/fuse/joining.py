@@ -1,44 +1,41 @@
 """Joins that state their cardinality and account for every row."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 from dqmill import notes
-from dqmill.clean import (
-    as_list,
-    as_text,
-    as_written,
-    keeping_integers,
-    refuse_rows,
-    require_columns,
-    require_frame,
-    some,
-)
+from dqmill.clean import as_list, keeping_integers, require_columns, require_frame, some
 from dqmill.core import DqError, check_choice
-from dqmill.fuse.stacking import stack, with_index_as_columns
-from dqmill.tables import TRACE_COLUMNS
+from dqmill.fuse.key_store import key_store
+from dqmill.fuse.pairing import Pairing, Pairs, Side, SpilledPairing
+from dqmill.fuse.parts import Source, Table, opened
+from dqmill.fuse.stacking import stack
+from dqmill.fuse.tally import identifying, refuse_all, tally
+from dqmill.tables import TRACE_COLUMNS, Batches
 
 Cardinality = Literal["one_to_one", "many_to_one", "one_to_many"]
 Leftovers = Literal["raise", "keep", "drop"]
+_KEYS_SHOWN = 3
 
 
 def join(
-    left: pd.DataFrame,
-    right: pd.DataFrame,
+    left: Source,
+    right: Source,
     on: "str | Iterable[str]",
     cardinality: Cardinality = "many_to_one",
     *,
     unmatched: Leftovers = "raise",
     unused: Leftovers | None = None,
     suffix: str | None = None,
-) -> pd.DataFrame:
+) -> Any:
     """The left rows in their order, each with the columns of its partner on the right.
 
     `unmatched` is for left rows without a partner and `unused` for right ones, which by default
     are dropped from a look-up and refused where they are the many. Keys are compared as text,
     and a blank key has no partner. `suffix` renames right columns whose name is taken.
+    Two frames give a frame. If either side is a file or in batches, the result is in batches.
     """
     check_choice("cardinality", cardinality, ("one_to_one", "many_to_one", "one_to_many"))
     check_choice("unmatched", unmatched, ("raise", "keep", "drop"))
@@ -46,71 +43,64 @@ def join(
     check_choice("unused", unused, ("raise", "keep", "drop"))
     if not (on := as_list(on)):
         raise DqError("No column to join on was named.")
-    left = with_index_as_columns(left, "The left table")
-    right = with_index_as_columns(right, "The right table")
-    left_keys, right_keys = _keys(left, on, "left"), _keys(right, on, "right")
-    left_is, right_is = cardinality.split("_to_")
-    for side, frame, keys, stated in (
-        ("left", left, left_keys, left_is),
-        ("right", right, right_keys, right_is),
-    ):
-        if stated == "one":
-            repeated = keys.index[keys.duplicated(keep=False)]
-            advice = "Remove the repeats, join on more columns, or state another cardinality."
-            problem = f"on the {side} shared a key, but the join is {cardinality}"
-            refuse_rows(frame, on, repeated, problem, advice)
-    pairs = left_keys.reset_index(names="left").merge(right_keys.reset_index(names="right"))
-    lone_left = _account(left, on, pairs["left"], "left", "unmatched", unmatched)
-    lone_right = _account(right, on, pairs["right"], "right", "unused", unused)
-    left_rows = np.append(pairs["left"], lone_left)
-    right_rows = np.append(pairs["right"], np.full(len(lone_left), -1))
-    order = np.lexsort((right_rows, left_rows))
-    right = _without_clashes(left, right, on, suffix)
+    left, right = opened(left, "The left table"), opened(right, "The right table")
+    require_columns(left, on, "The left table")
+    require_columns(right, on, "The right table")
+    renamed = _without_clashes(left, right, on, suffix)
     # A row has one trace: a line of the left file must not stand beside a page of the right.
     trace = [name for name in TRACE_COLUMNS if name in left.columns and name not in on]
-    foreign = [name for name in TRACE_COLUMNS if trace and name in right.columns]
-    added = right.drop(columns=[*on, *foreign]).reset_index(drop=True)
-    if len(lone_left):
-        added = pd.DataFrame({n: keeping_integers(cells) for n, cells in added.items()})
-    sides = [left.iloc[left_rows[order]], added.reindex(right_rows[order])]
-    joined = pd.concat([side.reset_index(drop=True) for side in sides], axis="columns")
-    return stack([joined, right.iloc[lone_right]]) if len(lone_right) else joined
+    foreign = [name for name in TRACE_COLUMNS if trace and name in renamed.columns]
+    sides: dict[Side, Table] = {"left": identifying(left, on), "right": identifying(right, on)}
+    with _pairing(left, right, list(dict.fromkeys(on))) as pairing:
+        for (side, table), stated in zip(sides.items(), cardinality.split("_to_"), strict=True):
+            if stated == "one":
+                advice = "Remove the repeats, join on more columns, or state another cardinality."
+                problem = f"on the {side} shared a key, but the join is {cardinality}"
+                refuse_all(pairing.repeated(side, table), on, problem, advice)
+        keeps_left = _account(pairing.lone("left", sides["left"]), on, "left", unmatched)
+        keeps_right = _account(pairing.lone("right", sides["right"]), on, "right", unused)
+        pairs = pairing.pairs(left, renamed.drop(columns=[*on, *foreign]), keeps_left)
+        whole = next if isinstance(pairing, Pairing) else Batches.of
+        joined = whole(_side_by_side(part, keeps_left) for part in pairs)
+        return stack([joined, whole(pairing.lone("right", renamed))]) if keeps_right else joined
 
 
-def _keys(frame: pd.DataFrame, on: list[str], side: str) -> pd.DataFrame:
-    """The filled keys, indexed by row position."""
-    require_columns(frame, on, f"The {side} table")
-    return pd.DataFrame({n: _key_text(frame[name]).array for n, name in enumerate(on)}).dropna()
+@contextmanager
+def _pairing(left: Table, right: Table, on: list[str]) -> Iterator[Any]:
+    if isinstance(left, pd.DataFrame) and isinstance(right, pd.DataFrame):
+        yield Pairing(left, right, on)
+    else:
+        with key_store() as store:
+            yield SpilledPairing(store, left, right, on)
 
 
-def _key_text(cells: pd.Series) -> pd.Series:
-    """A timestamp at midnight is the date that `parse_dates` gives."""
-    return as_text(as_written(cells) if cells.dtype.kind == "M" else cells)
+def _side_by_side(pairs: Pairs, has_blanks: bool) -> pd.DataFrame:
+    left, right, partners = pairs
+    if has_blanks:
+        right = pd.DataFrame({name: keeping_integers(cells) for name, cells in right.items()})
+    sides = [left, right.reindex(partners)]
+    return pd.concat([side.reset_index(drop=True) for side in sides], axis="columns")
 
 
-def _account(
-    frame: pd.DataFrame, on: list[str], paired: pd.Series, side: str, argument: str, choice: str
-) -> np.ndarray:
-    """Report the rows that found no partner, and return those of them that stay."""
-    lone = np.flatnonzero(np.bincount(paired, minlength=len(frame)) == 0)
+def _account(lone: Iterator[pd.DataFrame], on: list[str], side: Side, choice: Leftovers) -> bool:
+    """Report the rows that found no partner, and say whether any of them stay."""
     problem = f"on the {side} had no partner in the join"
     if choice == "raise":
+        argument = "unmatched" if side == "left" else "unused"
         advice = f'Correct the keys, or pass {argument}="keep" or {argument}="drop".'
-        refuse_rows(frame, on, lone, problem, advice)
-    elif len(lone):
-        keys = frame[on].iloc[lone].astype("str").drop_duplicates().fillna("(blank)")
-        shown = some(map(" | ".join, keys.to_numpy()), 3)
+        refuse_all(lone, on, problem, advice)
+        return False
+    found = tally(lone, on, _KEYS_SHOWN, by_count=False)
+    if found.rows:
+        shown = some(found.counts) + (f" and {found.others:,} more" if found.others else "")
         outcome = "kept" if choice == "keep" else "left out"
-        notes.say(
-            f"{', '.join(on)}: {notes.counted(len(lone), 'row')} {problem} ({outcome}): {shown}"
-        )
-        notes.record("unjoined", side=side, on=on, rows=len(lone), kept=choice == "keep")
-    return lone if choice == "keep" else lone[:0]
+        rows = notes.counted(found.rows, "row")
+        notes.say(f"{', '.join(on)}: {rows} {problem} ({outcome}): {shown}")
+        notes.record("unjoined", side=side, on=on, rows=found.rows, kept=choice == "keep")
+    return choice == "keep" and found.rows > 0
 
 
-def _without_clashes(
-    left: pd.DataFrame, right: pd.DataFrame, on: list[str], suffix: str | None
-) -> pd.DataFrame:
+def _without_clashes(left: Table, right: Table, on: list[str], suffix: str | None) -> Table:
     shared = [name for name in right.columns if name in left.columns and name not in on]
     if suffix:
         trace = [] if set(shared).isdisjoint(TRACE_COLUMNS) else TRACE_COLUMNS

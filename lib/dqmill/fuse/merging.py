@@ -14,7 +14,7 @@ from dqmill.fuse.lent_dates import is_dated, note_lent_dates
 from dqmill.fuse.ordering import Column, text_of_column
 from dqmill.fuse.precedence import MergeRules, ranks_under
 from dqmill.fuse.voting import Ranking
-from dqmill.tables import arrays
+from dqmill.tables import Spill, arrays
 
 _MOST_THREADS = 4
 
@@ -44,14 +44,22 @@ class Merge:
         self._frame.index = pd.RangeIndex(len(frame))
         self._cells = dict(self._frame.items())
         self._chosen: dict[str, np.ndarray] = {}
+        self._borrowers: dict[str, np.ndarray] = {}
         self.has_loser: dict[str, np.ndarray] = {}
         self.records = self._records()
 
     def conflicts(self) -> pd.DataFrame:
+        """In no order, as are the origins."""
         return self._listing(self._lost(), ["kept", "other"])
 
     def origins(self) -> pd.DataFrame:
         return self._listing(self._kept(), ["kept"])
+
+    def note_lent_dates(self, spill: Spill | None = None) -> None:
+        for name, clusters in self._borrowers.items():
+            if len(clusters):
+                dates, leaders = self._frame[[name, *self._rules.trace]], self._ranking.leaders
+                note_lent_dates(dates, self._chosen[name][clusters], leaders[clusters], spill)
 
     def _records(self) -> pd.DataFrame:
         by, _, trace, groups = self._rules
@@ -64,10 +72,7 @@ class Merge:
             for group, (chosen, outcomes) in zip(groups, merged, strict=True):
                 for name, (cells, has_loser, borrowers) in zip(group, outcomes, strict=True):
                     columns[name], self._chosen[name] = cells, chosen
-                    self.has_loser[name] = has_loser
-                    if len(borrowers):
-                        dates = self._frame[[name, *trace]]
-                        note_lent_dates(dates, chosen[borrowers], leaders[borrowers])
+                    self.has_loser[name], self._borrowers[name] = has_loser, borrowers
         return pd.DataFrame({name: columns[name] for name in self._cells}, copy=False)
 
     def _rank(self) -> Ranking:
@@ -103,7 +108,7 @@ class Merge:
         return chosen, merged
 
     def _is_dated(self, name: str, column: Column) -> bool:
-        return name in self._whole.dates if self._whole else is_dated(column.text)
+        return name in self._whole.dates if self._whole else is_dated([column.text])
 
     def _lost(self) -> Iterator[tuple[str, np.ndarray, list[pa.Array]]]:
         ranking = self._ranking
@@ -135,4 +140,8 @@ class Merge:
             listed[title] = TEXT.__from_arrow__(pa.chunked_array(pieces, pa.large_string()))
         listed.attrs = {}
         names = [by, *texts, *trace]
-        return listed[names].drop_duplicates().sort_values(names, ignore_index=True)
+        return listed[names].drop_duplicates()
+
+
+def in_listed_order(listing: pd.DataFrame) -> pd.DataFrame:
+    return listing.sort_values(list(listing.columns), ignore_index=True)

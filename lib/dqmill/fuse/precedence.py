@@ -1,13 +1,20 @@
 """What `prefer` and `together` of `merge_clusters` mean for a table's columns."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from dqmill.clean import Distinct, as_list, check_mapping, refuse, require_columns, text_of
+import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.clean import Distinct, as_list, check_mapping, require_columns, text_of
 from dqmill.core import DqError
-from dqmill.fuse.ordering import NUMBER, Column
+from dqmill.fuse.ordering import NUMBER, Column, text_of_column
+from dqmill.fuse.parts import Table, cells_of
+from dqmill.fuse.tally import refuse_unless
 from dqmill.tables import TRACE_COLUMNS
 from dqmill.values import ISO_DATE, is_date, read_form
 
@@ -25,7 +32,7 @@ class MergeRules(NamedTuple):
     @classmethod
     def of(
         cls,
-        frame: pd.DataFrame,
+        frame: Table,
         by: str,
         prefer: Mapping[str, Preference],
         together: Iterable[Sequence[str]],
@@ -40,10 +47,11 @@ class MergeRules(NamedTuple):
             raise DqError(f"Conflicts have their own column {by}.", advice="Rename it first.")
         trace = [name for name in TRACE_COLUMNS if name in frame.columns]
         taken = {by, *trace, *grouped}
-        return cls(by, dict(prefer), trace, groups + [[n] for n in frame.columns if n not in taken])
+        groups += [[name] for name in frame.columns if name not in taken]
+        return cls(by, {name: copy(rule) for name, rule in prefer.items()}, trace, groups)
 
 
-def _groups(frame: pd.DataFrame, by: str, together: Iterable[Sequence[str]]) -> list[list[str]]:
+def _groups(frame: Table, by: str, together: Iterable[Sequence[str]]) -> list[list[str]]:
     """Those stated, and the parts of each date: mixed, they would give a day that no row has."""
     stated: list[Any] = as_list(together)  # type: ignore[arg-type]
     is_flat = stated and all(isinstance(group, str) for group in stated)
@@ -54,16 +62,17 @@ def _groups(frame: pd.DataFrame, by: str, together: Iterable[Sequence[str]]) -> 
     return groups + [parts for parts in dates if free.issuperset(parts)]
 
 
-def refuse_unranked(distinct: Distinct, rule: Preference) -> None:
+def refuse_unranked(table: Table, name: str, rule: Preference) -> None:
     """Stop unless this entry of `prefer` gives each value a sound place."""
     if isinstance(rule, str) and rule in ("highest", "lowest"):
-        return _refuse_unparsed(distinct)
-    if isinstance(rule, str | set) or not pd.api.types.is_list_like(rule):
+        _refuse_unparsed(table, name)
+    elif isinstance(rule, str | set) or not pd.api.types.is_list_like(rule):
         problem = f'prefer takes "highest", "lowest" or a list of values, not {rule!r}.'
-        raise DqError(problem, column=distinct.column)
-    listed = set(map(text_of, rule))
-    unranked = [code for code, value in enumerate(distinct.values) if value not in listed]
-    refuse(distinct, unranked, "had no place in the order of precedence", "Add each to prefer.")
+        raise DqError(problem, column=str(name))
+    else:
+        listed = pa.array([*map(text_of, rule), None], pa.large_string())
+        problem, advice = "had no place in the order of precedence", "Add each to prefer."
+        refuse_unless(table, name, partial(pc.is_in, value_set=listed), problem, advice)
 
 
 def ranks_under(distinct: Distinct, rule: Preference, is_numbers: bool | None) -> np.ndarray:
@@ -76,20 +85,32 @@ def ranks_under(distinct: Distinct, rule: Preference, is_numbers: bool | None) -
     return np.array([*map(places.get, distinct.values), len(rule)])[distinct.row_codes]
 
 
-def _refuse_unparsed(distinct: Distinct) -> None:
+def _refuse_unparsed(table: Table, name: str) -> None:
     """As text, `3/1/2020` is higher than `12/1/2021`, `$900` than `$1,000`, and `n/a` than all."""
-    values = distinct.values
-    odd = min(
-        (
-            [n for n, value in enumerate(values) if not form.fullmatch(value)]
-            for form in (NUMBER, ISO_DATE)
-        ),
-        key=len,
-    )
-    sample = values[:: len(values) // _SAMPLE_VALUES + 1]
-    if odd and 2 * sum(map(_is_quantity, sample)) >= len(sample):
+    misfits = dict.fromkeys((NUMBER, ISO_DATE), 0)
+    for text in map(text_of_column, cells_of(table, name)):
+        for form in misfits:
+            misfits[form] += _fits(form, text).false_count
+    nearest = min(misfits, key=misfits.__getitem__)
+    if misfits[nearest] and 2 * sum(map(_is_quantity, some := _sample(table, name))) >= len(some):
+        problem = "cannot be ranked as a number or an ISO date"
         advice = "Use parse_dates or parse_numbers first, or list the values in their order."
-        refuse(distinct, odd, "cannot be ranked as a number or an ISO date", advice)
+        refuse_unless(table, name, partial(_fits, nearest), problem, advice)
+
+
+def _fits(form: re.Pattern[str], text: pa.Array) -> pa.Array:
+    encoded = text.dictionary_encode()
+    fits = pc.match_substring_regex(encoded.dictionary, f"^(?:{form.pattern})$")
+    return fits.take(encoded.indices).fill_null(True)
+
+
+def _sample(table: Table, name: str) -> np.ndarray:
+    """Distinct values, and the same ones however the rows are ordered or cut."""
+    sample = np.zeros(0, object)
+    for cells in cells_of(table, name):
+        values = pd.unique(np.append(sample, np.array(Distinct(cells).values, object)))
+        sample = values[np.argsort(pd.util.hash_array(values, categorize=False))[:_SAMPLE_VALUES]]
+    return sample
 
 
 def _is_quantity(value: str) -> bool:

@@ -1,7 +1,7 @@
 """Putting tables one below another by column name, and in the order of the schema."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -13,27 +13,44 @@ from dqmill.clean import (
     check_type,
     quoted,
     require_columns,
-    require_frame,
     stack_column,
 )
 from dqmill.core import DqError
+from dqmill.fuse.parts import Source, Table, frames_of, gathered, opened, with_index_as_columns
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
-from dqmill.tables import read, with_named_index
+from dqmill.tables import Batches, Spill, has_times_in, read
 from dqmill.values import snake_case
 
-Source = pd.DataFrame | str | os.PathLike[str]
 
-
-def stack(sources: "Source | Iterable[Source]", table: str | None = None) -> pd.DataFrame:
+def stack(
+    sources: "Source | Iterable[Source]", table: str | None = None, *, batches: bool | int = False
+) -> Any:
     """Every row of these frames, files or globs. A column that a source lacks is blank there.
 
     With `table`, the columns are those of that schema in `data/datavalid.yml`, in its order.
+    With `batches`, or if any source is in batches, so are the files and the result.
     """
-    frames = _frames(sources)
+    is_one = isinstance(sources, Table | pd.Series | str | Mapping)
+    listed = [sources] if is_one or not isinstance(sources, Iterable) else list(sources)
+    if not batches and not any(isinstance(source, Batches) for source in listed):
+        frames = list(_tables(listed, batches=False))
+        return _stacked(frames, _names(frames, table))
+    spill = Spill()
+    kept = [_Kept(source, spill) for source in _tables(listed, batches or True)]
+    specimens = [source.specimens for source in kept]
+    names = _names(specimens, table)
+    of_all = _specimens(_stacked(specimens, names))
+    return Batches.of(gathered(part for source in kept for part in source.below(of_all, names)))
+
+
+def _names(frames: list[pd.DataFrame], table: str | None) -> list[str]:
     if not frames:
         raise DqError("There is nothing to stack.", advice="Pass at least one frame or file.")
-    names = _union(frames) if table is None else names_under(find_schema(table), frames)
+    return _union(frames) if table is None else names_under(find_schema(table), frames)
+
+
+def _stacked(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
     if all(set(frame.dtypes) == {TEXT} for frame in frames):
         stacked = pd.concat(frames, ignore_index=True)
         stacked.attrs = {}
@@ -43,22 +60,41 @@ def stack(sources: "Source | Iterable[Source]", table: str | None = None) -> pd.
     return pd.DataFrame(columns, pd.RangeIndex(sum(map(len, frames))))
 
 
-def with_index_as_columns(frame: pd.DataFrame, what: str = "The table") -> pd.DataFrame:
-    """A named index holds data, as after `groupby`, and fusing gives rows a new index."""
-    require_frame(frame, what)
-    return with_named_index(frame)
+class _Kept:
+    """One source, in a file that all share: a file for each would soon be too many to have open."""
+
+    def __init__(self, source: Table, spill: Spill) -> None:
+        self._pieces, found = [], []
+        for frame in frames_of(source):
+            self._pieces.append(spill.keep(frame))
+            found.append(_specimens(frame))
+        self.specimens = _specimens(pd.concat(found))
+
+    def below(self, of_all: pd.DataFrame, names: list[str]) -> Iterator[pd.DataFrame]:
+        """Each batch as it is in the whole stack, whose types the specimens bring about."""
+        for piece in self._pieces:
+            stacked = _stacked([of_all, pd.concat([self.specimens, piece.load()])], names)
+            yield stacked.iloc[len(of_all) + len(self.specimens) :]
 
 
-def _frames(sources: "Source | Iterable[Source]") -> list[pd.DataFrame]:
-    one = isinstance(sources, pd.DataFrame | pd.Series | str | Mapping) or not isinstance(
-        sources, Iterable
-    )
-    listed: Any = [sources] if one else sources
-    frames: list[pd.DataFrame] = []
+def _specimens(frame: pd.DataFrame) -> pd.DataFrame:
+    """A few rows that decide a stack's types as all would: by a value, the extremes, or a time."""
+    rows = set()
+    for _, cells in frame.items():
+        if (is_filled := cells.notna()).any():
+            rows.add(is_filled.argmax())
+            if cells.dtype.kind in "iu":
+                rows |= {cells.argmin(), cells.argmax()}
+            elif cells.dtype.kind == "M" and has_times_in(cells):
+                rows.add((is_filled & (cells != cells.dt.floor("D"))).argmax())
+    return frame.take(sorted(rows))
+
+
+def _tables(sources: list[Any], batches: bool | int) -> Iterator[Any]:
     files = set()
-    for source in listed:
-        if isinstance(source, pd.DataFrame):
-            frames.append(with_index_as_columns(source))
+    for source in sources:
+        if isinstance(source, Table):
+            yield opened(source)
             continue
         check_type("What is stacked", source, str | os.PathLike, "a DataFrame, a file or a glob")
         for file in expand(source):
@@ -66,8 +102,7 @@ def _frames(sources: "Source | Iterable[Source]") -> list[pd.DataFrame]:
                 advice = "Name it once, or narrow the globs so that they do not overlap."
                 raise DqError("This file would be stacked twice.", file=file, advice=advice)
             files.add(file.resolve())
-            frames.append(read(file))
-    return frames
+            yield read(file, batches=batches)
 
 
 def _union(frames: list[pd.DataFrame]) -> list[str]:

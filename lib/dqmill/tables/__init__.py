@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from dqmill.tables.explore.columns import ColumnProfile, misfits_of, profile_column, trimmed
     from dqmill.tables.explore.profiles import Profile, profile
     from dqmill.tables.formats.registry import JSON_START
-    from dqmill.tables.frame_text import text_table
+    from dqmill.tables.frame_text import has_times_in, text_table
     from dqmill.tables.frames import (
         FILE_AND_LINE,
         HEADINGS,
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from dqmill.tables.reader import list_tables, open_table, read_grid, read_table
     from dqmill.tables.remarks import encoding_remark, read_aloud
     from dqmill.tables.source import STANDARD_INPUT, zip_members
+    from dqmill.tables.spill import Piece, Spill, spill_folder
     from dqmill.tables.stacking import stack_tables
     from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among
     from dqmill.tables.tidy import is_tidy, settle_long_rows

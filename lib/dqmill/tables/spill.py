@@ -16,12 +16,16 @@ _ON_DISK = "/var/tmp"
 _ALIGNMENT = 64
 
 
+def spill_folder() -> str:
+    is_usable = not os.environ.get("TMPDIR") and os.access(_ON_DISK, os.W_OK)
+    return _ON_DISK if is_usable else tempfile.gettempdir()
+
+
 class Spill:
     """A temporary file with no name. It goes with its last piece, however the process ends."""
 
     def __init__(self) -> None:
-        is_usable = not os.environ.get("TMPDIR") and os.access(_ON_DISK, os.W_OK)
-        self._folder = _ON_DISK if is_usable else tempfile.gettempdir()
+        self._folder = spill_folder()
         self.file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
         weakref.finalize(self, self.file.raw.close)
 

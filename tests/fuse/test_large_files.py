@@ -1,0 +1,148 @@
+"""Files and batches give what frames give: the same bytes, notes and errors."""
+
+import json
+import random
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from dqmill import DqError, read, write
+from dqmill.fuse import join, merge_clusters, parts, stack, to_events
+from dqmill.tables import Batches
+
+TEXTS = [
+    ["a", "b", "B", "é", 'say "no", twice', "two\nlines", ""],
+    ["9", "10", "010", "1.0", "1", "-3", ""],
+    ["9", "10", "200", "31", "9", "10", "200", "31", "10", "nine"],
+    ["a long shared start 1", "a long shared start 10", "a long shared start 2", "a", ""],
+    ["2020-01-01", "2020-01-02", "2021-03", "1999-12-31", ""],
+    [f"k{number}" for number in range(30)],
+    [""],
+]
+TYPED = [
+    ([1, 2, 10, -4], "int64"),
+    ([1, 2, 2, 2, 2**53 + 1], "int64"),
+    ([1, 10, None], "Int32"),
+    ([1.5, 2.0, 10.0, None], "float64"),
+    ([True, False], "bool"),
+    ([Decimal("1.50"), Decimal(2), None], object),
+    (["a", "b", None], pd.CategoricalDtype(["b", "a"])),
+    (["2020-01-01"] * 9 + ["2020-01-02", "2020-01-02 10:30", None], "datetime64[us]"),
+]
+
+
+@pytest.fixture(autouse=True)
+def tiny_parts(monkeypatch, tmp_path):
+    monkeypatch.setattr(parts, "PART_BYTES", 500)
+    monkeypatch.setattr(parts, "_SAMPLES_A_PART", 2)
+    for variable, folder in (("TMPDIR", "temporary"), ("DQ_NOTES_DIR", "notes")):
+        (tmp_path / folder).mkdir()
+        monkeypatch.setenv(variable, str(tmp_path / folder))
+    monkeypatch.setattr("tempfile.tempdir", None)
+
+
+def invented(chance, name, columns):
+    """A table in memory, and the same as a file or in batches. A column may state its cells."""
+    rows = chance.choice([0, 1, 12, 12, 40, 40])
+    rows = min([rows, *(len(cells) for cells in columns.values() if cells)])
+    cells = {
+        column: (own or chance.choices(chance.choice(TEXTS), k=rows))[:rows]
+        for column, own in columns.items()
+    }
+    write(pd.DataFrame(cells, dtype="str"), name)
+    trace, size = chance.random() < 0.5, chance.choice([3, 7, 100])
+    frame = read(name, trace=trace)
+    if rows and chance.random() < 0.4:
+        values, dtype = chance.choice(TYPED)
+        frame[chance.choice(list(columns))] = pd.Series(chance.choices(values, k=rows), dtype=dtype)
+        return frame, Batches.of(frame[start : start + size] for start in range(0, rows, size))
+    return frame, read(name, trace=True, batches=size) if trace else name
+
+
+def outcome(capsys, step):
+    facts = Path("notes/facts.jsonl")
+    facts.write_text("")
+    capsys.readouterr()
+    try:
+        tables = step()
+    except DqError as error:
+        return str(error)
+    noted = [f for f in map(json.loads, facts.read_text().splitlines()) if f["event"] != "read"]
+    said = [line for line in capsys.readouterr().err.splitlines() if ".csv" not in line]
+    found = []
+    for table in tables:
+        write(table, "out.csv")
+        found += [Path("out.csv").read_bytes(), list(map(str, table.dtypes))]
+    return found, said, noted
+
+
+def in_batches(*tables):
+    assert all(isinstance(table, Batches) for table in tables)
+    return tables
+
+
+def seeds(count):
+    quick = 2
+    slow = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(quick, count)]
+    return pytest.mark.parametrize("seed", [*range(quick), *slow])
+
+
+@seeds(15)
+def test_stacking_gives_the_same(seed, capsys):
+    chance = random.Random(seed)
+    frames, large = zip(
+        *(
+            invented(chance, f"{number}.csv", dict.fromkeys(chance.sample("abc", 2)))
+            for number in range(3)
+        ),
+        strict=True,
+    )
+    expected = outcome(capsys, lambda: [stack(frames)])
+    assert outcome(capsys, lambda: in_batches(stack(large, batches=5))) == expected
+
+
+@seeds(25)
+def test_joining_gives_the_same(seed, capsys):
+    chance = random.Random(seed)
+    cardinality = chance.choice(["many_to_one", "one_to_many", "one_to_one"])
+    keys = [*(f"k{number}" for number in range(chance.choice([5, 40]))), "", ""]
+    sides = []
+    for name, stated in zip("lr", cardinality.split("_to_"), strict=True):
+        is_unique = stated == "one" and chance.random() < 0.9
+        own = chance.sample(keys, len(keys)) if is_unique else chance.choices(keys, k=40)
+        columns = {"k": own, "j": chance.choices("xxxy", k=40), name: None, f"{name}2": None}
+        sides.append(invented(chance, f"{name}.csv", columns))
+    (left, large_left), (right, large_right) = sides
+    mixed = chance.choice([(large_left, large_right), (large_left, right), (left, large_right)])
+    leftovers = ["keep", "keep", "drop", "drop", "raise"]
+    options = {
+        "on": chance.choice(["k", ["k", "j"]]),
+        "cardinality": cardinality,
+        "unmatched": chance.choice(leftovers),
+        "unused": chance.choice(leftovers),
+        "suffix": "_r",
+    }
+    expected = outcome(capsys, lambda: [join(left, right, **options)])
+    assert outcome(capsys, lambda: in_batches(join(*mixed, **options))) == expected
+
+
+@seeds(25)
+def test_merging_gives_the_same(seed, capsys):
+    chance = random.Random(seed)
+    labels = [label for label in chance.choice(TEXTS[:-1]) if label or chance.random() < 0.1]
+    ids = chance.choice([None, list(map(str, range(40)))])
+    columns = {"a": None, "k": chance.choices(labels, k=40), "b": None, "c": None, "row_id": ids}
+    frame, large = invented(chance, "t.csv", columns)
+    listed = frame["a"].dropna().unique().tolist()[chance.random() < 0.2 :]
+    options = {
+        "prefer": chance.choice([None, None, {"a": "highest"}, {"a": listed, "b": "lowest"}]),
+        "together": chance.choice([(), [["b", "c"]]]),
+    }
+
+    def results(table):
+        merged = merge_clusters(table, "k", **options)
+        return merged.records, merged.conflicts, merged.origins
+
+    expected = outcome(capsys, lambda: results(frame))
+    assert outcome(capsys, lambda: in_batches(*results(large))) == expected
