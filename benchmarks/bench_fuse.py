@@ -80,6 +80,7 @@ def measure_merge(rows: int) -> None:
 def write_inputs(folder: Path, megabytes: float) -> tuple[float, int]:
     """Their true size in MB, and the number of people."""
     rows = int(megabytes * 2**20 / BYTES_A_ROW) // 3 * 3
+    duckdb.execute("SET enable_progress_bar = false")
     queries = {f"{file}.csv": PAYMENTS.replace(":file", str(file)) for file in (0, 1)}
     for name, query in {**queries, "people.csv": PEOPLE}.items():
         duckdb.sql(query.replace(":rows", str(rows))).write_csv(str(folder / name))

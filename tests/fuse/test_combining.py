@@ -1,11 +1,13 @@
 from decimal import Decimal
 from pathlib import Path
+from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 from dqmill import DqError, read
 from dqmill.clean import convert, parse_dates, parse_money
-from dqmill.fuse import join, merge_clusters, stack, to_events
+from dqmill.fuse import join, merge_clusters, stack, to_events, voting
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -245,3 +247,36 @@ def test_an_event_cites_the_row_that_had_its_date(file):
         ["2001-01-01", "roster.csv", "3"],
         ["2022-02-02", "payroll.csv", "2"],
     ]
+
+
+def test_conflicts_are_those_of_the_frame_as_it_was_merged():
+    ages = np.array([[30], [31], [31]])
+    rows = pd.DataFrame(ages, columns=["age"], copy=False).assign(
+        id="p", town=["Ely", "Rye", "Rye"]
+    )
+    merged = merge_clusters(rows, "id")
+    ages[:] = 0
+    rows["town"].array[0] = "Hove"
+    assert rows_of(merged.conflicts) == ["p|age|31|30", "p|town|Rye|Ely"]
+    assert rows_of(merged.origins) == ["p|age|31", "p|town|Rye"]
+
+
+STEMS = st.sampled_from(["", "abcdef", "abcdefg", "abcdefgh", "a long shared start"])
+WORDS = st.builds(str.__add__, STEMS, st.text("ab\0é", max_size=2))
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(WORDS.filter(len), WORDS), min_size=1, max_size=25))
+def test_the_commonest_and_then_the_first_value_wins_however_alike_they_start(rows):
+    expected = []
+    for cluster in sorted({cluster for cluster, _ in rows}):
+        values = [value for own, value in rows if own == cluster and value]
+        expected.append([cluster, max(sorted(values), key=values.count, default="")])
+    with patch.object(voting, "ROWS_AT_ONCE", 4):
+        records = merge_clusters(pd.DataFrame(rows, columns=["id", "v"]), "id").records
+    assert records.fillna("").to_numpy().tolist() == expected
+
+
+def test_tied_numbers_and_numbered_clusters_sort_as_numbers():
+    rows = table("id|whole|part", "10|10|1.5", "10|9|-2", "9|1|1")
+    assert rows_of(merge_clusters(rows, "id").records) == ["9|1|1", "10|9|-2"]

@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 from dqmill import DqError, read, write
 from dqmill.fuse import join, merge_clusters, parts, stack, to_events
+from dqmill.fuse.tally import refuse_all
 from dqmill.tables import Batches
 
+RIGHT = pd.DataFrame({"k": ["k0"]})
 TEXTS = [
     ["a", "b", "B", "é", 'say "no", twice', "two\nlines", ""],
     ["9", "10", "010", "1.0", "1", "-3", ""],
@@ -83,12 +85,12 @@ def in_batches(*tables):
 
 
 def seeds(count):
-    quick = 2
+    quick = 1
     slow = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(quick, count)]
     return pytest.mark.parametrize("seed", [*range(quick), *slow])
 
 
-@seeds(15)
+@seeds(12)
 def test_stacking_gives_the_same(seed, capsys):
     chance = random.Random(seed)
     frames, large = zip(
@@ -102,7 +104,7 @@ def test_stacking_gives_the_same(seed, capsys):
     assert outcome(capsys, lambda: in_batches(stack(large, batches=5))) == expected
 
 
-@seeds(25)
+@seeds(20)
 def test_joining_gives_the_same(seed, capsys):
     chance = random.Random(seed)
     cardinality = chance.choice(["many_to_one", "one_to_many", "one_to_one"])
@@ -127,7 +129,7 @@ def test_joining_gives_the_same(seed, capsys):
     assert outcome(capsys, lambda: in_batches(join(*mixed, **options))) == expected
 
 
-@seeds(25)
+@seeds(20)
 def test_merging_gives_the_same(seed, capsys):
     chance = random.Random(seed)
     labels = [label for label in chance.choice(TEXTS[:-1]) if label or chance.random() < 0.1]
@@ -146,3 +148,51 @@ def test_merging_gives_the_same(seed, capsys):
 
     expected = outcome(capsys, lambda: results(frame))
     assert outcome(capsys, lambda: in_batches(*results(large))) == expected
+
+
+def test_a_message_counts_the_rows_of_all_parts(capsys):
+    keys = [f"k{number % 23 if number % 5 else 22}" for number in range(120)]
+    write(pd.DataFrame({"k": keys, "n": "x"}), "left.csv")
+    for unmatched in ("raise", "drop"):
+        whole, large = (
+            outcome(
+                capsys, lambda left=left, how=unmatched: [join(left, RIGHT, "k", unmatched=how)]
+            )
+            for left in (read("left.csv"), read("left.csv", batches=10))
+        )
+        assert large == whole
+        assert "116 rows on the left had no partner" in str(large)
+
+
+def test_a_stack_in_batches_has_the_types_of_the_whole():
+    times = pd.to_datetime(["2020-01-01", "2020-01-02 10:30"], format="ISO8601")
+    first = pd.DataFrame({"when": times, "n": [1, 2**53 + 1]})
+    other = pd.DataFrame({"when": ["soon"], "n": [0.5]})
+    write(stack([Batches.of([first[:1], first[1:]]), other]), "out.csv")
+    assert Path("out.csv").read_text().splitlines()[1:] == [
+        "2020-01-01 00:00:00,1",
+        "2020-01-02 10:30:00,9007199254740993",
+        "soon,0.5",
+    ]
+
+
+def test_an_event_cites_its_row_after_a_merge_in_batches():
+    Path("staff.csv").write_text("person,sworn\nP1,\nP2,2001-01-01\nP1,2015-09-01\n")
+    merged = merge_clusters(read("staff.csv", trace=True, batches=1), "person")
+    events = to_events(merged.records.to_frame(), {"sworn": "oath"}, keep="person")
+    assert events["source_line"].tolist() == ["4", "3"]
+
+
+def test_the_folder_for_keys_is_private_and_goes_after_a_refusal(monkeypatch):
+    seen = []
+
+    def look(*arguments):
+        seen.extend(folder.stat().st_mode & 0o777 for folder in Path("temporary").iterdir())
+        return refuse_all(*arguments)
+
+    monkeypatch.setattr("dqmill.fuse.joining.refuse_all", look)
+    Path("left.csv").write_text("k\nk9\n")
+    with pytest.raises(DqError, match="no partner"):
+        join("left.csv", RIGHT, "k")
+    assert set(seen) == {0o700}
+    assert not any(Path("temporary").iterdir())

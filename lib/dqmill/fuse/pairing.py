@@ -50,10 +50,10 @@ class Pairing:
         return (self._counts("right" if side == "left" else "left") == 0)[self._codes[side]]
 
     def repeated(self, side: Side, table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-        yield table.take(np.flatnonzero((self._counts(side) > 1)[self._codes[side]]))
+        yield table[(self._counts(side) > 1)[self._codes[side]]]
 
     def lone(self, side: Side, table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-        yield table.take(np.flatnonzero(self._is_lone(side)))
+        yield table[self._is_lone(side)]
 
     def pairs(self, left: pd.DataFrame, right: pd.DataFrame, keeps_lone: bool) -> Iterator[Pairs]:
         """In the order of the left rows, and then of the right."""
