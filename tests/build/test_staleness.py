@@ -241,7 +241,7 @@ def test_any_name_stays_text(project, name):
 
 
 def test_a_variable_that_a_script_reads_counts_however_it_is_set(either_mode):
-    change = "text + os.getenv('YEAR', '?') + str(len(dict(os.environ)) > 0)"
+    change = "text + os.getenv('YEAR', '?')"
     project = either_mode.write(
         {"data/raw/a": "a", "clean/a.py": copying("raw/a", "clean/a", change, "import os")}
     )
@@ -252,7 +252,7 @@ def test_a_variable_that_a_script_reads_counts_however_it_is_set(either_mode):
     assert project.make() == []
     project.environment["YEAR"] = "a secret"
     assert project.make("data/clean/a") == ["clean/a.py"]
-    assert project.read("data/clean/a") == "aa secretTrue"
+    assert project.read("data/clean/a") == "aa secret"
     state = [file for file in (project.root / ".dq").rglob("*") if file.is_file()]
     assert not [file for file in state if b"a secret" in file.read_bytes()]
 

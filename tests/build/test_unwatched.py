@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from projects import script
+from projects import copying, script
 
 IMPORTS = "import duckdb, os, pandas as pd, pyarrow.parquet as pq\nfrom pathlib import Path"
 
@@ -34,9 +34,16 @@ def test_a_file_that_is_opened_out_of_sight_counts(project, dq, file, reading):
     project.write(
         {"lib/helper.py": "import pandas\nprint(pandas.read_parquet('r' + '.parquet').n[0])"}
     )
-    project.write({"lib/q.sql": query, "data/hand/q.sql": query, "clean/a.py": writing(reading)})
+    project.write(
+        {
+            "notes.txt": "",
+            "lib/q.sql": query,
+            "data/hand/q.sql": query,
+            "clean/a.py": writing(reading),
+        }
+    )
     project.make()
-    assert project.write({"notes.txt": ""}).make() == []
+    assert project.write({"notes.txt": "edited"}).make() == []
     save(2)
     assert "which it looks at, changed" in dq("why").stdout
     project.make()
@@ -133,3 +140,92 @@ def test_a_file_that_is_written_only_before_an_exception_is_no_output(project):
     text = script('if data("raw/a").read_text():\n        data("why.txt").write_text("x")\n        raise ValueError("odd")', 'data("clean/a").write_text("1")')  # fmt: skip
     assert project.write({"data/raw/a": "", "clean/a.py": text}).make() == ["clean/a.py"]
     assert "ValueError: odd" in project.write({"data/raw/a": "x"}).refusal()
+
+
+SPAWNED = """
+import multiprocessing, os
+from dqmill import data
+
+def work(name):
+    return os.environ.get(name, "A")
+
+if __name__ == "__main__":
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        data("clean/a").write_text(pool.apply(work, ["YE" + "AR"]))
+"""
+
+
+def plainly(value, *before):
+    imports = "import glob, os, subprocess, tempfile\nfrom pathlib import Path"
+    return script(*before, f'data("clean/a").write_text(str({value}).strip())', imports=imports)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        plainly('os.environ.get("".join(["YE", "AR"]), "A")'),
+        plainly('os.path.expandvars("$YEAR").replace("$YEAR", "A")'),
+        plainly('max(["A", *(v for k, v in os.environ.items() if k.startswith("YEA"))])'),
+        plainly('subprocess.check_output("echo ${YEAR:-A}", shell=True, text=True)'),
+        SPAWNED,
+    ],
+)
+def test_a_variable_counts_though_the_script_never_spells_it(project, text):
+    project.write({"clean/a.py": text}).make()
+    project.environment |= {"TERM_SESSION_ID": "another window"}
+    assert project.make("-j2") == []
+    assert project.read("data/clean/a") == "A"
+    project.make("YEAR=B")
+    assert project.read("data/clean/a") == "B"
+
+
+@pytest.mark.parametrize(
+    ("value", "file"),
+    [
+        ('os.popen("sh lib/look.sh").read()', "data/hand/extra"),
+        ('"AB"[not subprocess.call(["test", "-f", "data/hand/extra"])]', "data/hand/extra"),
+        ('os.popen("ls clean | grep -x B || echo A").read()', "clean/B"),
+        ('getattr(os, "po" + "pen")("cat rate").read()', "rate"),
+        ('"AB"[bool(glob.glob("flag"))]', "flag"),
+        ('"AB"[any(Path("rates").glob("*.csv"))]', "rates/new.csv"),
+        ('"AB"[os.access("flag", os.R_OK)]', "flag"),
+        ('"AB"[os.path.getsize("empty")]', "empty"),
+        ('"AB"[os.stat("empty").st_size]', "empty"),
+        ('Path(".settings/rate").read_text()', ".settings/rate"),
+        ('subprocess.check_output(["cat", ".settings/rate"], text=True)', ".settings/rate"),
+        ('subprocess.check_output(["cat", Path.cwd().parent / "rate"], text=True)', "../rate"),
+    ],
+)
+def test_what_is_looked_for_hidden_or_outside_counts(project, value, file):
+    files = dict.fromkeys(["rate", "../rate", ".settings/rate", "data/hand/other"], "A")
+    files |= {"empty": "", "lib/look.sh": "cat data/hand/extra 2>/dev/null || echo A"}
+    project.write({**files, "clean/a.py": plainly(value)})
+    assert project.make() == ["clean/a.py"] and project.read("data/clean/a") == "A"
+    assert project.make() == []
+    project.write({file: "B"}).make()
+    assert project.read("data/clean/a") == "B"
+
+
+def test_a_tool_that_works_in_a_temporary_folder_reruns_only_for_its_input(project):
+    text = plainly(
+        "text",
+        """
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["cp", data("raw/a"), f"{folder}/copy"])
+            text = Path(folder, "copy").read_text()
+        """,
+    )
+    assert project.write({"data/raw/a": "A", "clean/a.py": text}).make() == ["clean/a.py"]
+    assert project.write({"data/raw/b": "", "notes.txt": ""}).make() == []
+    assert project.write({"data/raw/a": "B"}).make() == ["clean/a.py"]
+
+
+def test_an_idle_make_still_sees_what_the_makefile_exports(project):
+    files = {"clean/a.py": plainly('os.getenv("YEAR")'), "fuse/b.py": copying("clean/a", "fuse/b")}
+    rules = "\nexport YEAR = $(shell cat year)\nold: export YEAR = 1999\nold: data/fuse/b\n"
+    project.write({**files, "year": "2020", "Makefile": project.read("Makefile") + rules})
+    for goals, year in [((), "2021"), (("old",), "1999"), (("-j2",), "2021")]:
+        project.make(), project.make()
+        project.write({"year": "2021"}).make(*goals)
+        assert project.read("data/fuse/b") == year
+        project.write({"year": "2020"})

@@ -22,6 +22,5 @@ if TYPE_CHECKING:
         write_project,
     )
     from dqmill.build.stamps import Packages
-    from dqmill.build.watch import DOTENV
 
 __getattr__ = on_first_use(__name__)

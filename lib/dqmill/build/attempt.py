@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from dqmill.build import roles
@@ -14,16 +13,16 @@ from dqmill.build.graph import Step
 from dqmill.build.idle import signature
 from dqmill.build.journal import Journal
 from dqmill.build.layout import is_kept, ledger_parts, top_folder
-from dqmill.build.observer import Observer
+from dqmill.build.messages import Report, RunRequest, add_workers
+from dqmill.build.observer import QUIET_PACKAGES, Observer
 from dqmill.build.plan import BuildPlan
-from dqmill.build.stamps import Stamp, Sums
-from dqmill.build.watch import SYSTEM_FOLDERS, Report, RunRequest, add_workers
-from dqmill.core import DqError, files_under, is_glob
+from dqmill.build.stamps import Stamp
+from dqmill.build.unseen import CHANGED, absent_arguments, change_time, used_unseen
+from dqmill.build.variables import WHOLE_ENVIRONMENT
+from dqmill.core import DqError
 from dqmill.notes import NOTES_DIR_VARIABLE, OBJECTION_SUFFIX
-from dqmill.project import CONFIG_FILE
 
 JOURNALS = "journal"
-_CHANGED = "changed while it was read"
 
 
 class Attempt:
@@ -46,6 +45,7 @@ class Attempt:
             root=plan.root,
             data_dir=plan.graph.data_dir,
             sources=list(step.script.code),
+            packages=[] if step.fetches else sorted(self._packages - QUIET_PACKAGES),
             inputs=[*step.inputs, *self._before.inputs],
             outputs=[*step.outputs, *ledger_parts(step.outputs), *step.script.debris],
             mentioned=step.script.mentioned,
@@ -63,7 +63,7 @@ class Attempt:
             copied=[plan.shown(name) for name in guarded if is_kept(name)],
         )
         self.notes_dir.mkdir()
-        self._started = _change_time(self.notes_dir)
+        self._started = change_time(self.notes_dir)
         if step.script.is_unwatched:
             self._observer = Observer(plan.root, plan.graph.data_dir)
         return job
@@ -88,9 +88,14 @@ class Attempt:
         stamp = self._plan.state(self._step, self._naming(report))
         for path, seen in report.observed.items():
             if signature(os.path.join(self._plan.root, path)) != (seen and tuple(seen)):
-                stamp.observed[path] = _CHANGED
-        stamp.observed |= self._used_unwatched(stamp)
-        stamp.inputs, stamp.probed = self._before.inputs, report.probed
+                stamp.observed[path] = CHANGED
+        plan, step = self._plan, self._step
+        if report.programs and not self._observer:
+            self._observer = Observer(plan.root, plan.graph.data_dir, is_too_late=True)
+        if self._observer:
+            stamp.observed |= used_unseen(plan, step, stamp, report, self._observer, self._started)
+        stamp.inputs = self._before.inputs
+        stamp.probed = absent_arguments(plan, report) | report.probed
         stamp.rows = {
             n: _count_rows(self._plan.graph.path(n)) for n in stamp.outputs if _is_table(n)
         }
@@ -127,44 +132,18 @@ class Attempt:
     def _naming(self, report: Report) -> Stamp:
         """A stamp that only names what a run used besides its declared files."""
         packages = {*self._packages, *report.imported}
+        # A fetch is repeated when that is asked for, not for a variable that it may never use.
+        unwanted = {WHOLE_ENVIRONMENT} if self._step.fetches else set()
         return Stamp(
             self._step.path,
             code={},
             inputs={},
             outputs={},
             observed=dict.fromkeys(report.observed),
-            variables=dict.fromkeys(sorted(report.variables)),
+            variables=dict.fromkeys(sorted({*report.variables} - unwanted)),
             settings=dict.fromkeys(report.settings, ""),
             packages=dict.fromkeys(sorted(packages), ""),
         )
-
-    def _used_unwatched(self, stamp: Stamp) -> Sums:
-        """What native code and subprocesses used, besides the files that count already."""
-        if not self._observer:
-            return {}
-        plan, script = self._plan, self._step.script
-        opened, written = self._observer.stop()
-        # Outside the project nothing is observed, so a path counts where it is spelled out.
-        outside = (os.path.normpath(os.path.join(plan.root, p)) for p in script.outside_paths)
-        opened = opened | {path for name in outside for path in _files_outside(name, plan.root)}
-        # Python lists the folders that it imports from.
-        searched = {".", "lib", "scripts", *map(os.path.dirname, script.code)}
-        known = {*stamp.observed, *script.code, *(f"{folder or '.'}/" for folder in searched)}
-        known |= {*map(plan.shown, stamp.inputs), CONFIG_FILE}
-        own = tuple(
-            plan.shown(name) for name in (*self._step.outputs, *ledger_parts(self._step.outputs))
-        )
-        last, found = plan.stamps.get(script.path), Sums()
-        for full in sorted(opened):
-            path = os.path.relpath(full, plan.root) + "/" * full.endswith("/")
-            if path in known or path in own or path.startswith(tuple(f"{name}/" for name in own)):
-                continue
-            if full not in written and _change_time(full) <= self._started:
-                found[path] = plan.observe(path)
-            # One that changed is the script's own work, unless the last run left it alone.
-            elif last and last.observed.get(path) not in (None, _CHANGED):
-                found[path] = _CHANGED
-        return found
 
     def _watched_signatures(self) -> dict[str, object]:
         plan, step = self._plan, self._step
@@ -174,19 +153,6 @@ class Attempt:
             *map(plan.graph.path, plan.graph.input_files(step)),
         ]
         return {path: signature(path) for path in paths}
-
-
-def _files_outside(path: str, root: str) -> list[str]:
-    if f"{root}/".startswith(f"{path.rstrip('/')}/") or path.startswith((root, *SYSTEM_FOLDERS)):
-        return []
-    with suppress(OSError):
-        if os.path.isfile(path) or (is_glob(path) and "." in os.path.basename(path)):
-            return [file for file in files_under(path) if os.access(file, os.R_OK)]
-    return []
-
-
-def _change_time(path: str | Path) -> int:
-    return (signature(os.fspath(path)) or (0,))[-1]
 
 
 def _is_table(name: str) -> bool:

@@ -12,6 +12,7 @@ from dqmill.project import STATE_DIR
 
 SNAPSHOT = f"{STATE_DIR}/idle.snapshot"
 IDLE_RULES = f"{STATE_DIR}/idle.mk"
+IDLE_TEXT = f"{STATE_DIR}/idle.txt"
 
 Signature = tuple[int, int, int, int] | None
 
@@ -30,9 +31,25 @@ def surroundings() -> tuple[str, ...]:
 
 
 def nothing_changed() -> bool:
+    built_in, paths, signatures, _ = _snapshot()
+    try:
+        return built_in == surroundings() and list(map(signature, paths)) == signatures
+    except OSError:
+        return False
+
+
+def variables_are_unchanged() -> bool:
+    """Only a recipe can ask this, since Make adds to the environment after it has parsed."""
+    from dqmill.build.variables import variable_sum
+
+    sums = _snapshot()[-1]
+    return bool(sums) and all(variable_sum(name, os.environ) == sums[name] for name in sums)
+
+
+def _snapshot() -> tuple[tuple[str, ...], list[str], list[Signature], dict[str, str | None]]:
     try:
         with open(SNAPSHOT, "rb") as file:
-            built_in, paths, signatures = marshal.loads(file.read())
-        return built_in == surroundings() and list(map(signature, paths)) == signatures
+            built_in, paths, signatures, variables = marshal.loads(file.read())
     except (OSError, ValueError, EOFError, TypeError):
-        return False
+        return (), [], [], {}
+    return built_in, paths, signatures, variables

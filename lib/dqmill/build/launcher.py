@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dqmill.build.graph import Step
-from dqmill.build.watch import RunRequest
+from dqmill.build.messages import RunRequest
 from dqmill.notes import printable
 
 # Set to 0 to run each script as a plain subprocess, which is the reference behaviour.

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from dqmill.core import DqError, is_hidden
+from dqmill.core import PARTIAL_SUFFIX, DqError, is_hidden
 from dqmill.project import BUILT_FOLDERS, Project
 
 if TYPE_CHECKING:
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 STAGES = ["fetch", "clean", "match", "score", "fuse"]
 FOLDERS_CLOSED_TO_SCRIPTS = ("raw", "hand", "release")
 RAW, FETCHED, LEDGER = "raw", "fetched", "ledger"
+_TOOLS_FOLDERS = {
+    *("__pycache__", "node_modules", ".git", ".dq", ".dvc", ".venv", ".tox", ".hypothesis"),
+    *(".ipynb_checkpoints", ".idea", ".vscode", ".DS_Store"),
+}
 
 
 def top_folder(name: str) -> str:
@@ -23,6 +27,15 @@ def top_folder(name: str) -> str:
 def is_kept(name: str) -> bool:
     """Fetched files and ledgers cannot be made again, so the build never removes them."""
     return top_folder(name) in (FETCHED, LEDGER)
+
+
+def is_a_tools(name: str) -> bool:
+    """Whether a file or folder is some tool's own state, which no result rests on."""
+    return (
+        name in _TOOLS_FOLDERS
+        or name.startswith("~$")
+        or (name.startswith(".") and ("cache" in name or name.endswith(PARTIAL_SUFFIX)))
+    )
 
 
 def parts_name(name: str) -> str:
@@ -36,7 +49,7 @@ def ledger_parts(outputs: Iterable[str]) -> list[str]:
 
 
 def folders_above(name: str) -> Iterator[str]:
-    while name := posixpath.dirname(name):
+    while name := posixpath.dirname(name).rstrip("/"):
         yield name
 
 

@@ -12,11 +12,11 @@ from collections.abc import Collection
 
 from dqmill.build.disk import md5_of
 from dqmill.build.graph import Step
+from dqmill.build.idle import IDLE_TEXT
 from dqmill.build.plan import BuildPlan
 from dqmill.project import STATE_DIR
 
 RULES = f"{STATE_DIR}/rules.mk"
-IDLE_TEXT = f"{STATE_DIR}/idle.txt"
 
 _HEADER = "# Written by scripts/write_deps.py from the scripts' data() calls. Do not edit."
 # Make has no way to spell these in a target. Such a file is built, but cannot be asked for.
@@ -34,12 +34,12 @@ def step_keys(plan: BuildPlan) -> dict[str, str]:
 
 def building_rules(plan: BuildPlan, keys: dict[str, str], stale: Collection[str]) -> str:
     client = os.path.join(os.path.dirname(__file__), "client.py")
-    ask = shlex.join([sys.executable, "-ISB", client]).replace("$", "$$").replace("#", r"\#")
+    ask = _python("-ISB", client)
     # A build of everything should stop for a missing input at once.
     in_order = sorted(stale, key=lambda path: path not in plan.lacking)
     targets = " ".join(f"step-{keys[path]}" for path in in_order)
     lines = [_HEADER, f"DQ_ASK := {ask}", f".PHONY: {targets}"]
-    lines += [f"all: {targets} ; @$(DQ_ASK) finish"]
+    lines += [f"all: {targets} ; @$(DQ_ASK) finish", "settled-%: ; @:"]
     for path, step in plan.graph.steps.items():
         target = f"step-{keys[path]}"
         lines.append(f"\n# {json.dumps(path)}")
@@ -47,14 +47,31 @@ def building_rules(plan: BuildPlan, keys: dict[str, str], stale: Collection[str]
             needs = " ".join(f"step-{keys[need]}" for need in step.needs if need in stale)
             lines.append(f"{target}: {needs} ; @$(DQ_ASK) run {keys[path]}")
             recipe = f"{target} ; @$(DQ_ASK) settle {keys[path]}"
-            lines += [f"{output}: {recipe}" for output in _spelled_outputs(plan, step)]
+            goals = [f"settled-{keys[path]}", *_spelled_outputs(plan, step)]
+            lines += [f"{goal}: {recipe}" for goal in goals]
     return "\n".join(lines) + "\n"
 
 
-def idle_rules(status: int) -> str:
-    """Every output is there and current, so only the ending is left to repeat."""
-    ending = f"; exit {status}" if status else ""
-    return f"{_HEADER}\nall: ; @cat {IDLE_TEXT}{ending}\n"
+def idle_rules(plan: BuildPlan, status: int) -> str:
+    """Every output is there and current, so only the ending is left to repeat.
+
+    Where a script reads a variable, each recipe that rests on it first compares the variables.
+    """
+    if not (readers := plan.reading_variables):
+        ending = f"; exit {status}" if status else ""
+        return f"{_HEADER}\nall: ; @cat {IDLE_TEXT}{ending}\n"
+    confirm = _python("-P", "-c", "from dqmill.build.confirm import main; main()")
+    lines = [_HEADER, f"DQ_CONFIRM := {confirm}", ".PHONY: variables"]
+    lines.append(f'all: ; +@$(DQ_CONFIRM) "$(MAKE)" all {status}')
+    keys = step_keys(plan)
+    for path in plan.stale(readers):
+        recipe = f'variables ; +@$(DQ_CONFIRM) "$(MAKE)" settled-{keys[path]}'
+        lines += [f"{out}: {recipe}" for out in _spelled_outputs(plan, plan.graph.steps[path])]
+    return "\n".join(lines) + "\n"
+
+
+def _python(*arguments: str) -> str:
+    return shlex.join([sys.executable, *arguments]).replace("$", "$$").replace("#", r"\#")
 
 
 def _spelled_outputs(plan: BuildPlan, step: Step) -> list[str]:

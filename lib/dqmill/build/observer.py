@@ -13,13 +13,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from select import select
 
+from dqmill.build.layout import is_a_tools
 from dqmill.build.syntax import Dotted
-from dqmill.core import is_hidden
 
 QUIET_PACKAGES = {"dqmill", "deba", "numpy", "pandas"}
-_NATIVE_MODULES = {"subprocess", "sqlite3", "multiprocessing", "concurrent", "ctypes", "asyncio"}
-_NATIVE_CALLS = ("read_parquet", "read_orc", "read_hdf", "read_sql", "system", "popen", "spawn")
-_NOT_THE_PROJECTS = {"__pycache__", "node_modules"}
+_NATIVE_MODULES = {
+    *("subprocess", "multiprocessing", "concurrent", "asyncio", "ctypes"),
+    *("sqlite3", "dbm", "shelve", "importlib", "runpy"),
+}
+_NATIVE_CALLS = (
+    *("read_parquet", "read_orc", "read_hdf", "read_sql", "HDFStore"),
+    *("system", "popen", "spawn", "posix_spawn", "exec"),
+)
 _MODIFY, _OPEN, _MOVED_TO, _CREATE, _OVERFLOW, _IS_DIR = 0x2, 0x20, 0x80, 0x100, 0x4000, 0x40000000
 _WRITTEN = _MODIFY | _MOVED_TO | _CREATE
 _EVENT = struct.Struct("iIII")
@@ -34,16 +39,20 @@ def is_unwatched(name: Dotted) -> bool:
 class Observer:
     """Paths are absolute, and that of a folder which was listed ends in a slash."""
 
-    def __init__(self, *roots: str) -> None:
+    def __init__(self, *roots: str, is_too_late: bool = False) -> None:
         self._tree = {folder: files for root in roots for folder, files in _walk(root)}
         self._opened: set[str] = set()
         self._written: set[str] = set()
         self._folders: dict[int, str] = {}
         self._events = self._subscribe() if sys.platform == "linux" else -1
-        self._is_blind = len(self._folders) < len(self._tree)
+        self._is_blind = is_too_late or len(self._folders) < len(self._tree)
         self._woken, self._wake = os.pipe()
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
+
+    @property
+    def folders(self) -> list[str]:
+        return list(self._tree)
 
     def stop(self) -> tuple[set[str], set[str]]:
         """What was, or may have been, opened; and what was seen to be written."""
@@ -83,7 +92,7 @@ class Observer:
             at += _EVENT.size + length
             name = os.fsdecode(events[at - length : at].rstrip(b"\0"))
             self._is_blind |= bool(mask & _OVERFLOW)
-            if number in self._folders and not is_hidden(name) and name not in _NOT_THE_PROJECTS:
+            if number in self._folders and not is_a_tools(name):
                 path = os.path.join(self._folders[number], name).rstrip("/")
                 path += "/" * bool(mask & _IS_DIR)
                 if mask & (_OPEN | _WRITTEN):
@@ -91,10 +100,10 @@ class Observer:
 
 
 def _walk(root: str) -> Iterator[tuple[str, list[str]]]:
-    """Without hidden folders and virtual environments, whose packages count by their versions."""
+    """Without tools' folders and virtual environments, whose packages count by their versions."""
     for folder, below, files in os.walk(root):
-        below[:] = [name for name in below if not is_hidden(name) and name not in _NOT_THE_PROJECTS]
+        below[:] = [name for name in below if not is_a_tools(name)]
         if "pyvenv.cfg" in files and folder != root:
             below.clear()
         else:
-            yield folder, [name for name in files if not is_hidden(name)]
+            yield folder, [name for name in files if not is_a_tools(name)]

@@ -12,6 +12,7 @@ from dqmill.build.layout import (
     FETCHED,
     LEDGER,
     find_scripts,
+    is_a_tools,
     is_kept,
     ledger_parts,
     require_scripts_apart,
@@ -20,6 +21,7 @@ from dqmill.build.layout import (
 from dqmill.build.pointers import Pointers
 from dqmill.build.scripts import Analyst, Use
 from dqmill.build.stamps import PYTHON, Packages, Stamp, Stamps
+from dqmill.build.variables import WHOLE_ENVIRONMENT, variable_sum
 from dqmill.core import DqError, is_committed, is_glob
 from dqmill.project import Project
 
@@ -31,7 +33,7 @@ class BuildPlan:
         self,
         project: Project,
         disk: Disk | None = None,
-        environment: Mapping[str, str] = os.environ,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         self.environment = environment
         self.disk = disk or Disk(project.state_dir)
@@ -116,7 +118,7 @@ class BuildPlan:
             observed={path: self.observe(path) for path in seen.observed},
             probed={path: self._is_there(path) for path in seen.probed},
             settings={k: json.dumps(self.project.config.get(k)) for k in seen.settings},
-            variables={name: self._variable(name) for name in seen.variables},
+            variables={name: self._variable(name, last) for name, last in seen.variables.items()},
             packages={name: self.packages.version(name) for name in (PYTHON, *seen.packages)},
         )
 
@@ -124,7 +126,7 @@ class BuildPlan:
         """The sum of a file or folder; with a final slash, of just the names in the folder."""
         full = os.path.join(self.root, path)
         if path.endswith("/"):
-            return md5_of(self.disk.listing(full))
+            return md5_of([name for name in self.disk.listing(full) if not is_a_tools(name)])
         if is_glob(path) and not self.disk.exists(full):
             return md5_of([(f[len(self.root) :], self.disk.md5(f)) for f in self.disk.files(full)])
         return self.disk.md5(full)
@@ -135,9 +137,11 @@ class BuildPlan:
         except (OSError, ValueError):
             return False  # A script may ask this of any text, such as one too long for a name.
 
-    def _variable(self, name: str) -> str | None:
-        """Enough of a sum to show a change, and too little to give a secret away."""
-        return md5_of(self.environment[name])[:8] if name in self.environment else None
+    def _variable(self, name: str, last: str | None) -> str | None:
+        if self.environment is not None:
+            return variable_sum(name, self.environment)
+        # The whole of it is known only to a recipe.
+        return last if name == WHOLE_ENVIRONMENT else variable_sum(name, os.environ)
 
     @property
     def reading_variables(self) -> set[str]:

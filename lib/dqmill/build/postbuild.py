@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dqmill.build.idle import IDLE_RULES, SNAPSHOT, Signature, signature, surroundings
+from dqmill.build.idle import IDLE_RULES, IDLE_TEXT, SNAPSHOT, Signature, signature, surroundings
 from dqmill.build.launcher import Caller, Launcher
-from dqmill.build.makefile import IDLE_TEXT, idle_rules
+from dqmill.build.makefile import idle_rules
 from dqmill.build.outcome import (
     FAILURES,
     LAST_OUTCOME,
@@ -149,10 +149,11 @@ def allow_idling(plan: BuildPlan, outcome: CheckOutcome, written: Written) -> No
     """Record all that this plan looked at, if none of it could still change unnoticed."""
     root = plan.project.root
     (root / SNAPSHOT).unlink(missing_ok=True)
-    is_known = plan.disk.seen_is_reliable and not plan.reading_variables
-    if is_known and outcome.basis is not None and written.seen:
+    if plan.disk.seen_is_reliable and outcome.basis is not None and written.seen:
         write_whole(root / IDLE_TEXT, printable(summary(plan, outcome, written, built=0)) + "\n")
-        write_whole(root / IDLE_RULES, idle_rules(outcome.status))
+        write_whole(root / IDLE_RULES, idle_rules(plan, outcome.status))
         own = {name: signature(name) for name in (IDLE_TEXT, IDLE_RULES)}
         seen = {**written.seen, **plan.disk.seen, **own}
-        write_whole(root / SNAPSHOT, marshal.dumps((surroundings(), [*seen], [*seen.values()])))
+        variables = {name: md5 for stamp in plan.stamps for name, md5 in stamp.variables.items()}
+        snapshot = surroundings(), [*seen], [*seen.values()], variables
+        write_whole(root / SNAPSHOT, marshal.dumps(snapshot))

@@ -15,7 +15,8 @@ from importlib.machinery import (
 )
 from types import CodeType, ModuleType
 
-from dqmill.build.watch import Refused, RunRequest, Watch
+from dqmill.build.messages import RunRequest
+from dqmill.build.watch import Refused, Watch
 from dqmill.core import EXIT_COULD_NOT_RUN, DqError, explained, short_path
 from dqmill.notes import say
 

@@ -116,27 +116,30 @@ RAW_MAKER = "scripts/make_raw.py"
 
 
 def main(options: dict[str, str]) -> int:
-    """Print the name of the rules that Make should include, or say why there are none."""
+    print(rules_for(options), flush=True)
+    return 0
+
+
+def rules_for(options: dict[str, str]) -> str:
+    """The name of the rules that Make should include. If there are none, say why and exit."""
     try:
         project = Project(CONFIG_FILE)
         lock = _lock(project)
         if lock is None:
-            print(_join_outer_make(options))
-        elif "clean" in options:
-            _recover(project)
-            for message in sweep.clean(BuildPlan(project)):
-                say(message)
-        else:
-            _recover(project)
-            print(_start(project, lock, options), flush=True)
-        return 0
+            return _join_outer_make(options)
+        _recover(project)
+        if "clean" not in options:
+            return _start(project, lock, options)
+        for message in sweep.clean(BuildPlan(project)):
+            say(message)
+        sys.exit(0)
     except DqError as error:
         say(str(error))
     except OSError as error:
         say(str(explained(error, AFTER_A_FAULT)))
     except KeyboardInterrupt:
         pass
-    return EXIT_COULD_NOT_RUN
+    sys.exit(EXIT_COULD_NOT_RUN)
 
 
 def _lock(project: Project) -> int | None:
@@ -146,10 +149,18 @@ def _lock(project: Project) -> int | None:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        if os.environ.get("DQ_BUILDING") == str(project.root):
+        if os.environ.get("DQ_BUILDING") == str(project.root) and _is_served(lock):
             return None
         _wait_for(lock)
     return lock
+
+
+def _is_served(lock: int) -> bool:
+    """An outer make with nothing to do holds no lock, so the holder may be one that is leaving."""
+    scratch = os.pread(lock, 4096, 0)
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as server, chdir(scratch):
+        return server.connect_ex(SOCKET_FILE) == 0
+    return False
 
 
 def _join_outer_make(options: dict[str, str]) -> str:
@@ -183,7 +194,7 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
     refreshing, forcing = "refresh" in options, "always-make" in options
     if refreshing:
         write_whole(LAST_REFRESH, os.urandom(8).hex())
-    if not refreshing and not forcing and idle.nothing_changed():
+    if options.keys() <= {"make-pid"} and idle.nothing_changed():
         return idle.IDLE_RULES
     if os.path.exists(RAW_MAKER) and not (project.data_dir / "raw").exists():
         _make_raw(lock)

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from dqmill.build.disk import Disk, md5_of
+from dqmill.build.variables import WHOLE_ENVIRONMENT
 from dqmill.core import is_hidden, write_whole
 
 PYTHON = "Python"
@@ -117,7 +118,8 @@ class Stamp:
         for key, _ in _changes(old.settings, self.settings):
             yield f'"{key}" changed in the config'
         for name, change in _changes(old.variables, self.variables):
-            yield f"the environment variable {name} {change}"
+            what = "the environment" + f" variable {name}" * (name != WHOLE_ENVIRONMENT)
+            yield f"{what} {change}"
         for name, _ in _changes(old.packages, self.packages):
             yield f"{name} changed from {old.packages.get(name)} to {self.packages.get(name)}"
 

@@ -1,74 +1,32 @@
 """Watches a running script: refuses data files that it did not declare, and notes all else it uses.
 
-An audit hook sees what Python opens, also in forked workers. Arrow and DuckDB open files unseen, so
-`data()` reports too.
+An audit hook sees what Python opens and starts, also in forked workers. Arrow and DuckDB open
+files unseen, so `data()` reports too.
 """
 
 import json
 import os
+import re
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import wraps
-from pathlib import Path
+from types import FrameType
 from typing import Any
 
-from dqmill.build.idle import Signature, signature
-from dqmill.build.layout import folders_above
-from dqmill.core import PARTIAL_SUFFIX, DqError, matches
+from dqmill.build.idle import signature
+from dqmill.build.layout import folders_above, is_a_tools
+from dqmill.build.messages import WORKERS_SUFFIX, Report, RunRequest
+from dqmill.build.unaudited import announce_silent_calls
+from dqmill.build.variables import WHOLE_ENVIRONMENT, is_of_the_session
+from dqmill.core import PARTIAL_SUFFIX, DqError, is_glob, matches, split_glob
 from dqmill.project import CONFIG_FILE
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr", "/System", "/Library")
-DOTENV = ".env"
-_WORKERS = ".workers"
 _LIBRARY = os.path.dirname(os.path.dirname(__file__))
-_PROBES = [(os.path, ("exists", "isfile", "isdir")), (Path, ("exists", "is_file", "is_dir"))]
-
-
-@dataclass
-class RunRequest:
-    """What the build tells the process that runs one script."""
-
-    script: str
-    root: str
-    data_dir: str
-    sources: list[str]
-    inputs: list[str]
-    outputs: list[str]
-    mentioned: list[str]
-    words: list[str]
-    environment: dict[str, str]
-    report_file: str
-
-
-@dataclass
-class Report:
-    """What that process tells the build."""
-
-    observed: dict[str, Signature] = field(default_factory=dict)
-    probed: dict[str, bool] = field(default_factory=dict)
-    settings: list[str] = field(default_factory=list)
-    variables: list[str] = field(default_factory=list)
-    imported: list[str] = field(default_factory=list)
-    refusal: str = ""
-
-
-def add_workers(report: Report, report_file: str) -> Report:
-    """Take in, and remove, what the script's forked workers noted."""
-    with suppress(FileNotFoundError), open(f"{report_file}{_WORKERS}") as lines:
-        os.unlink(lines.name)
-        for line in lines:
-            own = Report(**json.loads(line))
-            report.observed = own.observed | report.observed
-            report.probed = own.probed | report.probed
-            report.settings += [key for key in own.settings if key not in report.settings]
-            report.variables += [name for name in own.variables if name not in report.variables]
-            report.refusal = report.refusal or own.refusal
-    return report
+_WATCHING = (__name__, announce_silent_calls.__module__)
+_SHELL_WORD = re.compile(r"""[^\s'"<>|;&()=]+""")
 
 
 class Refused(BaseException):
@@ -97,6 +55,8 @@ class Watch:
         )
         self._consulted: set[str] = set()
         self._written: set[str] = set()
+        self._folders_made: set[str] = set()
+        self._variables: set[str] = set()
         self._pid, self._workers_file, self._lifeline = os.getpid(), -1, os.pipe()
         self._handlers = {
             "open": self._opened,
@@ -106,6 +66,18 @@ class Watch:
             "os.mkdir": self._made_folder,
             "os.listdir": self._listed,
             "os.scandir": self._listed,
+            "glob.glob": self._globbed,
+            "pathlib.Path.glob": self._globbed,
+            "pathlib.Path.rglob": self._globbed,
+            "subprocess.Popen": lambda _, command, folder, __: self._started(command, folder),
+            "os.system": lambda line: self._started(["sh", line]),
+            "os.exec": lambda _, command, __: self._started(command),
+            "os.posix_spawn": lambda _, command, __: self._started(command),
+            "dqmill.spawn": lambda command, _: self._started(command),
+            "dqmill.probe": self._probed,
+            "dqmill.measure": self._measured,
+            "dqmill.variable": self._read_variable,
+            "dqmill.environment": self._read_environment,
             "dqmill.data": self._named,
             "dqmill.consult": self._consult,
             "dqmill.setting": self._setting,
@@ -114,42 +86,82 @@ class Watch:
     def start(self) -> None:
         sys.addaudithook(self._hook)
         os.register_at_fork(after_in_child=self._become_worker)
-        # Reading a variable raises no audit event. Only those that the script spells out count:
-        # libraries read many, and so does a copy of the whole environment.
-        unread, read = set(self._job.words), type(os.environ).__getitem__
-
-        def noting(environment: Any, name: str) -> str:
-            if name in unread:
-                unread.discard(name)
-                self.report.variables.append(name)
-                self._hand_on()
-            return read(environment, name)
-
-        type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
-        for owner, names in _PROBES:
-            for name in names:
-                setattr(owner, name, self._noting_probes(getattr(owner, name)))
+        announce_silent_calls(self._hook)
 
     def is_installed(self, folder: str) -> bool:
         """Whether it belongs to Python, to a package or to the system."""
         return f"{folder}/".startswith(self._not_the_projects)
 
-    def _noting_probes(self, probe: Callable[..., bool]) -> Callable[..., bool]:
-        """Asking whether a file is there raises no event either. Libraries ask that of many."""
+    def _probed(self, given: object, caller: str) -> None:
+        """Libraries look for many files, so only the script's own questions count."""
+        if caller in self._sources and (path := self._undeclared(given)):
+            self.report.probed.setdefault(self._shown(path), os.path.exists(path))
 
-        @wraps(probe)
-        def noting(path: Any, *arguments: Any, **options: Any) -> bool:
-            is_own = sys._getframe(1).f_code.co_filename in self._sources
-            if is_own and isinstance(path, str | os.PathLike):
-                full = os.path.abspath(path)
-                name = self._data_name(full)
-                is_declared = name and (_within(name, self._outputs) or self._is_input(name))
-                if not is_declared and self._is_worth_noting(full):
-                    self.report.probed.setdefault(self._shown(full), os.path.exists(full))
-                    self._hand_on()
-            return probe(path, *arguments, **options)
+    def _measured(self, given: object, caller: str) -> None:
+        if caller in self._sources and (path := self._undeclared(given)):
+            self._observe(f"{path}/" if os.path.isdir(path) else path)
 
-        return noting
+    def _globbed(self, *parts: object) -> None:
+        """A pattern may name a file or a folder that is absent, and then nothing is listed."""
+        texts = [os.fspath(part) for part in parts if isinstance(part, str | os.PathLike)]
+        if texts and self._is_the_scripts_call():
+            pattern = os.path.join(*texts)
+            fixed = split_glob(pattern)[0] if is_glob(pattern) else pattern
+            if (path := self._undeclared(fixed)) and not os.path.exists(path):
+                self.report.probed.setdefault(self._shown(path), False)
+
+    def _undeclared(self, given: object) -> str | None:
+        if not isinstance(given, str | os.PathLike):
+            return None
+        name = self._data_name(path := os.path.abspath(given))
+        is_declared = name and (_within(name, self._outputs) or self._is_input(name))
+        return path if not is_declared and self._is_worth_noting(path) else None
+
+    def _read_variable(self, name: object, _: str) -> None:
+        """Libraries read many for themselves, which count only if the script spells them out."""
+        if not isinstance(name, str) or name in self._variables:
+            return
+        is_singled_out = WHOLE_ENVIRONMENT not in self._variables and not is_of_the_session(name)
+        if name in self._job.words or (is_singled_out and self._is_the_scripts_call()):
+            self._note_variable(name)
+
+    def _read_environment(self, *_: object) -> None:
+        if self._is_the_scripts_call():
+            self._note_variable(WHOLE_ENVIRONMENT)
+
+    def _note_variable(self, name: str) -> None:
+        if name not in self._variables:
+            self._variables.add(name)
+            self.report.variables.append(name)
+
+    def _started(self, command: Any, folder: Any = None) -> None:
+        """A program gets every variable, and may open whatever its command names."""
+        if not self._is_the_scripts_call():
+            return
+        self._note_variable(WHOLE_ENVIRONMENT)
+        is_one = isinstance(command, str | bytes | os.PathLike)
+        program, *words = map(os.fsdecode, [command] if is_one else command)
+        if program not in self.report.programs:
+            self.report.programs.append(program)
+        # A word may be a whole line for a shell. One without a slash may be a secret.
+        for word in {*words, *_SHELL_WORD.findall(" ".join(words))}:
+            if "/" in word and word.isprintable():
+                path = os.path.abspath(os.path.join(os.fsdecode(folder or ""), word))
+                if self._undeclared(path) and not os.access(path, os.X_OK):
+                    self.report.arguments.append(path)
+
+    def _is_the_scripts_call(self) -> bool:
+        """Whether the script, or a package that it chose, is behind what Python is now doing."""
+        frame: FrameType | None = sys._getframe()
+        while frame:
+            if frame.f_code.co_filename in self._sources:
+                return True
+            module = frame.f_globals.get("__name__") or ""
+            package = module.partition(".")[0]
+            if package not in sys.stdlib_module_names and module not in _WATCHING:
+                return package in self._job.packages
+            frame = frame.f_back
+        return True
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if handler := self._handlers.get(event):
@@ -163,7 +175,7 @@ class Watch:
             os.close(held)
             handlers, self._handlers = self._handlers, {}
             flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
-            self._workers_file = os.open(f"{self._job.report_file}{_WORKERS}", flags, 0o600)
+            self._workers_file = os.open(f"{self._job.report_file}{WORKERS_SUFFIX}", flags, 0o600)
             self._handlers = handlers
         self.report = Report()
 
@@ -190,9 +202,12 @@ class Watch:
 
     def stop(self) -> Report:
         self._handlers = {}
-        for path in self._written:
-            self.report.observed.pop(self._shown(path), None)
-            self.report.probed.pop(self._shown(path), None)
+        own = set(map(self._shown, self._written))
+        # What lay in a temporary folder was the work of the script's programs.
+        gone = {self._shown(folder) for folder in self._folders_made if not os.path.exists(folder)}
+        for noted in (self.report.observed, self.report.probed):
+            for path in [path for path in noted if path in own or _within(path, gone)]:
+                del noted[path]
         return self.report
 
     def _opened(self, path: object, mode: object, flags: int) -> None:
@@ -209,7 +224,9 @@ class Watch:
 
     def _made_folder(self, path: object, *_: int) -> None:
         if isinstance(path, str | os.PathLike):
-            self.report.probed.pop(self._shown(os.path.abspath(path)), None)
+            self.report.probed.pop(self._shown(full := os.path.abspath(path)), None)
+            if not os.path.exists(full):
+                self._folders_made.add(full)
 
     def _used(self, given: object, writing: bool) -> None:
         if not isinstance(given, str | bytes | os.PathLike):
@@ -270,11 +287,14 @@ class Watch:
         return _within(name, declared) or any(matches(glob, name) for glob in self._inputs)
 
     def _is_worth_noting(self, path: str) -> bool:
-        """Libraries count by version, and hidden folders hold caches and secrets."""
+        """Libraries count by version, and keep their caches in hidden folders."""
+        below_root = self._shown(path)
+        is_hidden_outside = below_root == path and "/." in path
         return not (
             path in self._sources
             or path.startswith(self._not_the_projects)
-            or "/." in path.removeprefix(self._job.root).removesuffix(f"/{DOTENV}")
+            or any(map(is_a_tools, below_root.split("/")))
+            or (is_hidden_outside and not self._is_the_scripts_call())
             or path.endswith(".pyc")
             or (path.endswith(CONFIG_FILE) and self._is_reading_config())
         )

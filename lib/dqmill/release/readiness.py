@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dqmill.build import DOTENV, FETCHED, LEDGER, BuildPlan, stages
+from dqmill.build import FETCHED, LEDGER, BuildPlan, stages
 from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
 from dqmill.match import is_private
 from dqmill.notes import listing
@@ -141,7 +141,7 @@ def _needed(archive: Archive, plan: BuildPlan) -> Iterator[str]:
                 file=stamp.script,
                 advice="Fetch the table in a script of fetch/, and read the copy.",
             )
-        names.update(stamp.code, (path for path in observed if not path.endswith(("/", DOTENV))))
+        names.update(stamp.code, (path for path in observed if not _is_local(path)))
         names.update(map(graph.path, [*stamp.inputs, *stamp.outputs]))
     for name in names:
         for file in files_under(os.fspath(root / name)) if (root / name).exists() else ():
@@ -149,6 +149,11 @@ def _needed(archive: Archive, plan: BuildPlan) -> Iterator[str]:
             is_built = graph.writer_of(in_data) and not in_data.startswith(f"{FETCHED}/")
             if not is_built and "__pycache__" not in file and not is_private(file):
                 yield archive.relative(file)
+
+
+def _is_local(path: str) -> bool:
+    """A listing is no file, and hidden files such as `.env` hold one machine's secrets."""
+    return path.endswith("/") or any(part != ".." and is_hidden(part) for part in path.split("/"))
 
 
 def _is_litter(path: str, hand: str) -> bool:

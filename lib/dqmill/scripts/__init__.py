@@ -30,8 +30,9 @@ def write_deps() -> None:
     options = dict(argument.removeprefix("--").partition("=")[::2] for argument in sys.argv[1:])
     if options.keys() <= {"make-pid"} and nothing_changed():
         print(IDLE_RULES, flush=True)
-        # Nothing is open, and shutting Python down in order is a tenth of an idle `make`.
-        os._exit(0)
-    from dqmill.build.session import main
+    else:
+        from dqmill.build.session import main
 
-    sys.exit(main(options))
+        main(options)
+    # Nothing is open, and shutting Python down in order is a tenth of an idle `make`.
+    os._exit(0)
