@@ -26,6 +26,8 @@ ENSURE_VENV = [ -x "$$python" ] || { echo "Activate the environment where dqmill
 -include $(TOOLS)develop.mk
 
 WRITE_DEPS = $(FIND_PYTHON); SOURCE='$(subst ','\'',$(SOURCE))' exec "$$python" $(TOOLS)scripts/write_deps.py
+# Make's one-letter options, which version 3.81 lists after the long ones.
+LETTERS := $(filter-out -I% -O%,$(firstword $(filter-out --%,$(MAKEFLAGS))))
 BUILD_GOALS := $(filter-out $(WITHOUT_RULES),$(or $(MAKECMDGOALS),all))
 
 ifneq ($(and $(BUILD_GOALS),$(filter clean,$(MAKECMDGOALS))),)
@@ -35,7 +37,7 @@ $(BUILD_GOALS): after-clean ; @:
 after-clean: clean ; @$(MAKE) --no-print-directory $(BUILD_GOALS)
 else ifneq ($(BUILD_GOALS),)
 RULES := $(shell $(WRITE_DEPS) --make-pid=$$PPID $(if $(filter refresh,$(MAKECMDGOALS)),--refresh) \
-	$(if $(findstring B,$(filter-out -%,$(firstword $(MAKEFLAGS)))),--always-make))
+	$(if $(findstring =,$(LETTERS)),,$(if $(findstring B,$(LETTERS)),--always-make)))
 include $(or $(RULES),$(error Nothing was built))
 export DQ_BUILDING := $(CURDIR)
 refresh: all

@@ -104,6 +104,22 @@ def cold_and_idle(command: list[str | Path], folder: Path) -> tuple[Timing, Timi
     return cold, idle
 
 
+def after_a_change(command: list[str | Path], folder: Path) -> Timing:
+    """One raw file gains a row, so three scripts run."""
+
+    def add_a_row() -> None:
+        with open(folder / "data/raw/t0.csv", "a") as file:
+            file.write("1,2,new\n")
+
+    return time_command(command, cwd=folder, runs=7, before=add_a_row)
+
+
+def idle_with_a_variable(command: list[str | Path], folder: Path) -> Timing:
+    script = folder / "clean/t0.py"
+    script.write_text(f"import os\nos.getenv('YEAR')\n{script.read_text()}")
+    return cold_and_idle(command, folder)[1]
+
+
 def idle_with_raw_data(folder: Path, megabytes: int) -> Timing:
     our_project(folder, 100)
     block = os.urandom(2**20)
@@ -121,7 +137,7 @@ def idle_with_raw_data(folder: Path, megabytes: int) -> Timing:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a tenth of the size")
-    parser.add_argument("cases", nargs="*", default=["peers", "scale", "data"])
+    parser.add_argument("cases", nargs="*", default=["peers", "edits", "scale", "data"])
     options = parser.parse_args()
     count = 10 if options.quick else 100
     peers = peer_environment("build", "doit", "snakemake")
@@ -137,6 +153,16 @@ def main() -> None:
             their_cold, their_idle = cold_and_idle(command, peer_project(root / peer, count))
             report(f"Cold `make -j2`, {count} scripts", cold, peer, their_cold, "3x the fastest")
             report("Nothing to do", idle, peer, their_idle, "2x doit")
+        if "edits" in options.cases:
+            doit, folder = commands["doit"], peer_project(root / "edited", count)
+            time_command(doit, cwd=folder)
+            for case, timed in (
+                ("After one raw file changes", after_a_change),
+                ("Nothing to do, where a script reads a variable", idle_with_a_variable),
+            ):
+                report(
+                    case, timed(["make", "-j2"], root / "ours"), "doit", timed(doit, folder), "2x"
+                )
         if "scale" in options.cases:
             many = cold_and_idle(["make", "-j2"], our_project(root / "many", count * 10))
             for case, small, large in zip(

@@ -14,14 +14,15 @@ LIBRARY = ROOT / "lib"
 PUBLIC_MODULES = {
     f"dqmill.{name}"
     for name in (
-        *("build.idle", "build.session", "cli.pdf_scripts", "core.lazy", "pdf.azure"),
+        *("build.idle", "build.preload", "build.session"),
+        *("cli.pdf_scripts", "core.lazy", "pdf.azure"),
         *("portal.plugins", "rules.expressions", "store.runs", "tables.arrays", "tables.limits"),
     )
 }
 # `make` enters at build.session, which projects name, and starts these as programs.
 STARTED_FROM_BELOW = {
     ("dqmill.build.session", "dqmill.match.recording"),
-    ("dqmill.build.postbuild", "dqmill.check.gate"),
+    ("dqmill.build.outcome", "dqmill.check.gate"),
     ("dqmill.build.postbuild", "dqmill.report.__main__"),
 }
 

@@ -6,7 +6,7 @@ import pytest
 
 from projects import copying, script, scripts_built, wait_until
 
-# Stops in mid-write while `.hold` exists. The file is hidden, so that it is no input.
+# Stops in mid-write while `.cache-hold` exists, whose name keeps it from being an input.
 WRITER = """
     import os, time
     text = data("raw/a").read_text()
@@ -18,7 +18,7 @@ WRITER = """
         second.write("half ")
         second.flush()
         open("holding", "w").close()
-        while os.path.exists(".hold"): time.sleep(0.01)
+        while os.path.exists(".cache-hold"): time.sleep(0.01)
         assert text != "bad"
         second.write(text)
 """
@@ -35,13 +35,13 @@ def built(either_mode):
 
 def start_and_hold(project):
     (project.root / "holding").unlink()
-    make = project.write({".hold": "", "data/raw/a": "2"}).start()
+    make = project.write({".cache-hold": "", "data/raw/a": "2"}).start()
     wait_until((project.root / "holding").exists)
     return make
 
 
 def release(project):
-    (project.root / ".hold").unlink()
+    (project.root / ".cache-hold").unlink()
 
 
 def test_a_failure_keeps_the_last_good_files(built):

@@ -1,3 +1,4 @@
+import gzip
 import re
 import sys
 from textwrap import dedent
@@ -59,6 +60,19 @@ def test_a_script_runs_as_it_would_alone(either_mode):
     assert a[0] != b[0]
     assert a[1] == b[1]
     assert a[1].endswith("[], 'on', 7] bye")
+
+
+@pytest.mark.parametrize(
+    "leaving",
+    [
+        'file = gzip.open(data("clean/a"), "wt")\nfile.write("last")',
+        'def keeper(file):\n    with file:\n        yield file.write("last")\n'
+        'pandas.kept = keeper(gzip.open(data("clean/a"), "wt"))\nnext(pandas.kept)',
+    ],
+)
+def test_what_a_script_leaves_open_is_closed_as_it_ends(project, leaving):
+    project.write({"clean/a.py": script(leaving, imports="import gzip, pandas")}).make()
+    assert gzip.decompress((project.root / "data/clean/a").read_bytes()) == b"last"
 
 
 def test_a_script_also_runs_without_make(project, shell):
@@ -147,3 +161,12 @@ def test_a_forked_script_finds_its_imports_loaded_and_no_duckdb(project):
     project.write({"clean/a.py": script(body, imports=dedent(imports))})
     project.make()
     assert project.read("data/clean/a.txt") == "pandas pyarrow"
+
+
+def test_always_make_is_found_after_a_long_option(project):
+    project.write({"data/raw/a": "a", "clean/a.py": copying("raw/a", "clean/a")}).make()
+    assert project.make("-I", "Bob", "NAME=Bob") == []
+    assert project.make("--no-print-directory", "-B") == ["clean/a.py"]
+    # As Make 3.81 spells them.
+    project.write({"Makefile": "MAKEFLAGS := --no-print-directory -B\n" + project.read("Makefile")})
+    assert project.make() == ["clean/a.py"]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from dqmill.build.idle import Signature, signature
     from dqmill.build.inbox import INBOX, is_sealed, rescue, seal
     from dqmill.build.layout import FETCHED, LEDGER, RAW, parts_name, stages
-    from dqmill.build.outcome import last_outcome, outline
+    from dqmill.build.outcome import GATE, gates_answer, last_outcome, outline
     from dqmill.build.plan import BuildPlan
     from dqmill.build.pointers import POINTER_SUFFIX, Pointers, pointer_name
     from dqmill.build.public import copy_raw

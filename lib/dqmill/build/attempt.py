@@ -50,6 +50,7 @@ class Attempt:
             outputs=[*step.outputs, *ledger_parts(step.outputs), *step.script.debris],
             mentioned=step.script.mentioned,
             words=step.script.words,
+            is_unwatched=step.script.is_unwatched,
             environment={**environment, NOTES_DIR_VARIABLE: str(self.notes_dir)},
             report_file=str(self._report_file),
         )

@@ -14,6 +14,7 @@ from dqmill.build.disk import TICK_NS
 from dqmill.build.graph import Step
 from dqmill.build.launcher import Caller, Launcher
 from dqmill.build.plan import BuildPlan
+from dqmill.build.preload import for_scripts
 from dqmill.build.sweep import rescue_if_edited, sweep_left_behind
 from dqmill.core import DqError
 from dqmill.notes import REFRESH_VARIABLE
@@ -53,6 +54,11 @@ class Builder:
             self._sweep(caller)
             if step := self._plan.graph.steps.get(script):
                 self._build(step, caller)
+
+    def run_before_finishing(self, script: str, caller: Caller) -> None:
+        with self._turn:
+            postbuild.prepare(self._plan, self._launcher, caller)
+        self.run(script, caller)
 
     def settle(self, script: str, caller: Caller) -> None:
         with self._turn:
@@ -99,6 +105,7 @@ class Builder:
             stale = [step for step in wanted if step.path in self._waiting]
             if not stale:
                 return
+            self._launcher.close()
             self._launcher.expect(stale)
             for step in stale:
                 self._build(step, caller)
@@ -154,7 +161,7 @@ class Builder:
         for name in step.outputs:
             for message in rescue_if_edited(self._plan, name):
                 caller.err(message)
-        environment = {**caller.environment, "PYTHONHASHSEED": "0"}
+        environment = for_scripts(caller.environment)
         if self._refreshing:
             environment[REFRESH_VARIABLE] = "1"
         started = time.monotonic()

@@ -1,6 +1,7 @@
 """Starts scripts, forked on Linux and as subprocesses elsewhere, for the recipe that waits."""
 
 import json
+import marshal
 import os
 import re
 import select
@@ -11,16 +12,18 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 
 from dqmill.build.graph import Step
 from dqmill.build.messages import RunRequest
-from dqmill.notes import printable
+from dqmill.build.preload import LAST_PRELOADS, Forker, can_fork_scripts
+from dqmill.build.variables import is_of_the_session
+from dqmill.core import write_whole
+from dqmill.notes import NOTES_DIR_VARIABLE, REFRESH_VARIABLE, printable
 
-# Set to 0 to run each script as a plain subprocess, which is the reference behaviour.
-FORK_VARIABLE = "DQ_FORK"
 # These start no thread and load no DuckDB, so a process that holds them is safe to fork.
 _PRELOADABLE = re.compile(r"(numpy|pandas|dqmill\.(read|write|tables|clean))(\.\w+)?")
 
@@ -55,16 +58,16 @@ class Forked:
 
 
 class Launcher:
-    """Every process that it starts holds the build's lock, so none outlives it unnoticed."""
+    """Scripts and programs hold the build's lock, so that none outlives it unnoticed."""
 
-    def __init__(self, root: str, lock: int) -> None:
-        self._root, self._lock = root, lock
-        self._forker: socket.socket | None = None
+    def __init__(self, root: str, lock: int, head_start: Forker | None) -> None:
+        self._root, self._lock, self._head_start = root, lock, head_start
+        self._forker: Forker | None = None
         self._preloads: list[str] = []
+        self._standing_by: dict[str, _Standby] = {}
 
     def expect(self, steps: Iterable[Step]) -> None:
-        """Choose what to preload. A process preloaded earlier may hold outdated packages."""
-        self.close()
+        """Choose what to preload."""
         imported = {name for step in steps for name in step.script.packages}
         self._preloads = sorted(filter(_PRELOADABLE.fullmatch, imported))
 
@@ -73,27 +76,50 @@ class Launcher:
         with tempfile.TemporaryFile() as file:
             file.write(json.dumps(vars(job)).encode())
             file.seek(0)
-            if sys.platform == "linux" and job.environment.get(FORK_VARIABLE) != "0":
+            if can_fork_scripts(job.environment):
                 return self._fork(file.fileno(), streams, job.environment)
             command = ["dqmill.build.runner", str(file.fileno())]
             return self.python(command, streams, job.environment, file.fileno())
 
-    def _fork(self, job_file: int, streams: list[int], environment: Mapping[str, str]) -> Forked:
-        if self._forker is None:
-            self._forker, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            with theirs, open(os.devnull, "r+b") as nowhere:
-                command = ["dqmill.build.forker", str(theirs.fileno()), *self._preloads]
-                self.python(command, [nowhere.fileno()] * 3, environment, theirs.fileno())
+    def _fork(self, job_file: int, streams: list[int], environment: dict[str, str]) -> Forked:
+        if not self._forker:
+            self._forker = self._first_forker(environment)
         status, report_status = os.pipe()
+        request = " ".join([".", *self._preloads]).encode()
         try:
-            socket.send_fds(self._forker, [b"."], [*streams, report_status, job_file])
+            shared = [*streams, report_status, job_file, self._lock]
+            socket.send_fds(cast(socket.socket, self._forker.socket), [request], shared)
         finally:
             os.close(report_status)
         return Forked(status)
 
+    def _first_forker(self, environment: dict[str, str]) -> Forker:
+        with suppress(OSError):
+            write_whole(LAST_PRELOADS, " ".join(self._preloads))
+        early, self._head_start = self._head_start, None
+        if early and self._preloads and _is_alike(early.environment, environment):
+            return early
+        return Forker(self._preloads, environment)
+
+    def prepare(self, module: str, preloads: list[str], environment: dict[str, str]) -> None:
+        """Let a program that `python` may soon be asked for do its imports meanwhile."""
+        if module not in self._standing_by:
+            ours, theirs = socket.socketpair()
+            with theirs, open(os.devnull, "wb") as nowhere:
+                streams = [theirs.fileno(), nowhere.fileno(), nowhere.fileno()]
+                command = ["dqmill.build.standby", module, *preloads]
+                process = self.python(command, streams, environment)
+            self._standing_by[module] = _Standby(process, ours, environment)
+
     def python(
-        self, module: list[str], streams: list[int], environment: Mapping[str, str], *shared: int
+        self, module: list[str], streams: list[int], environment: dict[str, str], *shared: int
     ) -> subprocess.Popen[bytes]:
+        if standby := self._standing_by.pop(module[0], None):
+            with standby.connection, suppress(OSError):
+                if _is_alike(standby.environment, environment):
+                    socket.send_fds(standby.connection, [b"."], streams)
+                    standby.connection.sendall(marshal.dumps((module[1:], environment)))
+                    return standby.process
         return subprocess.Popen(
             [sys.executable, "-P", "-m", *module],
             cwd=self._root,
@@ -105,12 +131,31 @@ class Launcher:
         )
 
     def close(self) -> None:
-        if self._forker:
-            self._forker.close()
-            self._forker = None
+        """End the processes that wait. They may hold packages that have changed since."""
+        for forker in filter(None, (self._forker, self._head_start)):
+            forker.socket.close()
+        self._forker = self._head_start = None
+        while self._standing_by:
+            standby = self._standing_by.popitem()[1]
+            standby.connection.close()
+            standby.process.kill()
+
+
+@dataclass
+class _Standby:
+    process: subprocess.Popen[bytes]
+    connection: socket.socket
+    environment: dict[str, str]
+
+
+def _is_alike(one: dict[str, str], other: dict[str, str]) -> bool:
+    """Python and its packages read variables as they start."""
+    differing = {name for name, value in one.items() ^ other.items() if value}
+    return all(map(is_of_the_session, differing - {NOTES_DIR_VARIABLE, REFRESH_VARIABLE}))
 
 
 _GRACE_SECONDS = 2
+_POLL_SECONDS = 0.01
 
 
 @dataclass
@@ -143,7 +188,7 @@ class Caller:
         deadline = None
         while True:
             with suppress(subprocess.TimeoutExpired):
-                status = process.wait(0.1)
+                status = process.wait(_POLL_SECONDS)
                 return None if self.has_left else status
             if deadline is None and self.has_left:
                 deadline = time.monotonic() + _GRACE_SECONDS

@@ -40,12 +40,14 @@ def building_rules(plan: BuildPlan, keys: dict[str, str], stale: Collection[str]
     targets = " ".join(f"step-{keys[path]}" for path in in_order)
     lines = [_HEADER, f"DQ_ASK := {ask}", f".PHONY: {targets}"]
     lines += [f"all: {targets} ; @$(DQ_ASK) finish", "settled-%: ; @:"]
+    # Its prerequisites inherit this, and so tell the server to get the checks and the report ready.
+    lines += ["DQ_RUN := run", "all: DQ_RUN := run-for-all"]
     for path, step in plan.graph.steps.items():
         target = f"step-{keys[path]}"
         lines.append(f"\n# {json.dumps(path)}")
         if path in stale:
             needs = " ".join(f"step-{keys[need]}" for need in step.needs if need in stale)
-            lines.append(f"{target}: {needs} ; @$(DQ_ASK) run {keys[path]}")
+            lines.append(f"{target}: {needs} ; @$(DQ_ASK) $(DQ_RUN) {keys[path]}")
             recipe = f"{target} ; @$(DQ_ASK) settle {keys[path]}"
             goals = [f"settled-{keys[path]}", *_spelled_outputs(plan, step)]
             lines += [f"{goal}: {recipe}" for goal in goals]

@@ -21,6 +21,7 @@ class RunRequest:
     outputs: list[str]
     mentioned: list[str]
     words: list[str]
+    is_unwatched: bool
     environment: dict[str, str]
     report_file: str
 

@@ -18,7 +18,7 @@ from dqmill.build.syntax import Dotted
 
 QUIET_PACKAGES = {"dqmill", "deba", "numpy", "pandas"}
 _NATIVE_MODULES = {
-    *("subprocess", "multiprocessing", "concurrent", "asyncio", "ctypes"),
+    *("subprocess", "multiprocessing", "concurrent", "asyncio", "ctypes", "gc"),
     *("sqlite3", "dbm", "shelve", "importlib", "runpy"),
 }
 _NATIVE_CALLS = (

@@ -5,12 +5,16 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from dqmill.build.layout import top_folder
 from dqmill.build.plan import BuildPlan
+from dqmill.core import DqError
 from dqmill.project import Project
 
+# The program that runs the checks, and writes what they said to the file that it is given.
+GATE = "dqmill.check.gate"
 LAST_OUTCOME = "verdict.json"
 # What stopped the last build. The next one removes it.
 FAILURES = "failures.json"
@@ -25,6 +29,12 @@ class CheckOutcome:
     basis: dict[str, str | None] | None = None
     library: str = ""
     run: int | None = None
+
+
+def gates_answer(status: int | None, answer: Path) -> dict[str, Any]:
+    if status != 0:
+        raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
+    return json.loads(answer.read_bytes())
 
 
 def has_checks(plan: BuildPlan) -> bool:

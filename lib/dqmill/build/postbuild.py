@@ -14,8 +14,10 @@ from dqmill.build.launcher import Caller, Launcher
 from dqmill.build.makefile import idle_rules
 from dqmill.build.outcome import (
     FAILURES,
+    GATE,
     LAST_OUTCOME,
     CheckOutcome,
+    gates_answer,
     has_checks,
     last_failures,
     last_outcome,
@@ -27,11 +29,19 @@ from dqmill.core import DqError, write_whole
 from dqmill.notes import counted, printable
 from dqmill.project import REPORT_FOLDER, Project
 
+REPORT = "dqmill.report"
+_GATES_IMPORTS = ["duckdb", "pyarrow.compute", "pyarrow.csv", "sqlglot.dialects.duckdb", "yaml"]
 _TABLES_SHOWN = 12
 _FIRST_STEPS = """\
 This project has no scripts yet. To start:
   1. Run `dq add FILE... --table NAME`, or write a script of your own with `dq new clean NAME`.
   2. Run `make` again."""
+
+
+def prepare(plan: BuildPlan, launcher: Launcher, caller: Caller) -> None:
+    launcher.prepare(REPORT, [f"{REPORT}.site", "jinja2"], caller.environment)
+    if has_checks(plan):
+        launcher.prepare(GATE, _GATES_IMPORTS, caller.environment)
 
 
 def check(plan: BuildPlan, launcher: Launcher, caller: Caller, scratch: Path) -> CheckOutcome:
@@ -43,10 +53,8 @@ def check(plan: BuildPlan, launcher: Launcher, caller: Caller, scratch: Path) ->
         return last
     answer = scratch / "verdict.json"
     started = signature(str(_touched(answer)))
-    gate = launcher.python(["dqmill.check.gate", str(answer)], caller.streams, caller.environment)
-    if caller.wait_for(gate) != 0:
-        raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
-    given = json.loads(answer.read_bytes())
+    gate = launcher.python([GATE, str(answer)], caller.streams, caller.environment)
+    given = gates_answer(caller.wait_for(gate), answer)
     outcome = CheckOutcome(given["status"], given["text"], library=library, run=given.get("run"))
     paths = [str(plan.project.config_file), *given["consulted"]]
     basis = sums_of(plan, paths)
@@ -83,7 +91,7 @@ def check_and_report(
     write_whole(given, json.dumps(outline(plan, stale=())))
     waiting, waking = os.pipe()
     with open(waiting, "rb"), open(waking, "wb", buffering=0) as wake:
-        command = ["dqmill.report", str(given), str(answer)]
+        command = [REPORT, str(given), str(answer)]
         process = launcher.python(command, [waiting, *caller.streams[1:]], caller.environment)
         try:
             outcome = check(plan, launcher, caller, scratch)
@@ -111,7 +119,7 @@ def report_failure(project: Project, *errors: DqError) -> None:
     with suppress(OSError):
         write_whole(project.state_dir / FAILURES, json.dumps(failures))
         if (project.state_dir / REPORT_FOLDER).is_dir():
-            command = [sys.executable, "-P", "-m", "dqmill.report"]
+            command = [sys.executable, "-P", "-m", REPORT]
             subprocess.run(command, cwd=project.root, capture_output=True)
 
 

@@ -37,7 +37,7 @@ _LOADERS = (
 )
 
 
-def run(job_file: int) -> None:
+def run(job_file: int) -> RunRequest:
     with open(job_file, "rb") as file:
         job = RunRequest(**json.load(file))
     os.environ.clear()
@@ -61,6 +61,7 @@ def run(job_file: int) -> None:
     except Exception as error:
         _show(error, job)
         sys.exit(EXIT_COULD_NOT_RUN)
+    return job
 
 
 def _import_as_script_would(job: RunRequest, script: str, watch: Watch) -> None:

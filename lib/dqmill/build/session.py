@@ -25,6 +25,7 @@ from dqmill.build.launcher import Caller, Launcher
 from dqmill.build.makefile import RULES, building_rules, step_keys
 from dqmill.build.outcome import FAILURES
 from dqmill.build.plan import BuildPlan
+from dqmill.build.preload import Forker
 from dqmill.core import (
     EXIT_COULD_NOT_RUN,
     DqError,
@@ -43,6 +44,11 @@ class Server:
     def __init__(self, builder: Builder, keys: dict[str, str], scratch: Path) -> None:
         self._builder = builder
         self._scripts = {key: script for script, key in keys.items()}
+        self._actions = {
+            "run": builder.run,
+            "run-for-all": builder.run_before_finishing,
+            "settle": builder.settle,
+        }
         self._stopping = threading.Event()
         self._listener = socket.socket(socket.AF_UNIX)
         with chdir(scratch):
@@ -84,8 +90,7 @@ class Server:
                 return EXIT_COULD_NOT_RUN
             if request == ["finish"]:
                 return self._builder.finish(caller)
-            action = {"run": self._builder.run, "settle": self._builder.settle}[request[0]]
-            action(self._scripts[request[1]], caller)
+            self._actions[request[0]](self._scripts[request[1]], caller)
             return 0
         except DqError as error:
             fault = error
@@ -115,21 +120,23 @@ def _wait_for_end(pid: int, wake: socket.socket) -> None:
 RAW_MAKER = "scripts/make_raw.py"
 
 
-def main(options: dict[str, str]) -> int:
-    print(rules_for(options), flush=True)
+def main(options: dict[str, str], head_start: Forker | None = None) -> int:
+    print(rules_for(options, head_start), flush=True)
     return 0
 
 
-def rules_for(options: dict[str, str]) -> str:
+def rules_for(options: dict[str, str], head_start: Forker | None = None) -> str:
     """The name of the rules that Make should include. If there are none, say why and exit."""
     try:
         project = Project(CONFIG_FILE)
-        lock = _lock(project)
+        lock, waited = _lock(project)
+        # What it imported before a long wait may be out of date.
+        head_start = None if waited else head_start
         if lock is None:
             return _join_outer_make(options)
         _recover(project)
         if "clean" not in options:
-            return _start(project, lock, options)
+            return _start(project, lock, options, head_start)
         for message in sweep.clean(BuildPlan(project)):
             say(message)
         sys.exit(0)
@@ -142,17 +149,18 @@ def rules_for(options: dict[str, str]) -> str:
     sys.exit(EXIT_COULD_NOT_RUN)
 
 
-def _lock(project: Project) -> int | None:
-    """Take the project's lock. None where a recipe of the make that holds it started this one."""
+def _lock(project: Project) -> tuple[int | None, bool]:
+    """The project's lock, and whether that took a wait. A make started by its holder gets none."""
     project.state_dir.mkdir(exist_ok=True)
     lock = os.open(LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o666)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         if os.environ.get("DQ_BUILDING") == str(project.root) and _is_served(lock):
-            return None
+            return None, False
         _wait_for(lock)
-    return lock
+        return lock, True
+    return lock, False
 
 
 def _is_served(lock: int) -> bool:
@@ -190,7 +198,7 @@ def _recover(project: Project) -> None:
             say(f"The version found in its place is kept as {short_path(kept)}.")
 
 
-def _start(project: Project, lock: int, options: dict[str, str]) -> str:
+def _start(project: Project, lock: int, options: dict[str, str], head_start: Forker | None) -> str:
     refreshing, forcing = "refresh" in options, "always-make" in options
     if refreshing:
         write_whole(LAST_REFRESH, os.urandom(8).hex())
@@ -214,7 +222,8 @@ def _start(project: Project, lock: int, options: dict[str, str]) -> str:
     write_whole(RULES, building_rules(plan, keys, dict.fromkeys(stale)))
     if "make-pid" in options:
         scratch = _new_scratch(lock)
-        builder = Builder(plan, stale, forced, refreshing, Launcher(plan.root, lock), scratch)
+        launcher = Launcher(plan.root, lock, head_start)
+        builder = Builder(plan, stale, forced, refreshing, launcher, scratch)
         _detach(Server(builder, keys, scratch), int(options["make-pid"]), scratch)
     return RULES
 

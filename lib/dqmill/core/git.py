@@ -1,6 +1,7 @@
 """Every call of git. Paths are relative to the folder that it runs in."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +13,8 @@ from dqmill.core.redaction import redact
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 # As a shell reports it.
 _NOT_FOUND = 127
+# The first with `rev-list --no-commit-header`.
+_LEAST_VERSION = (2, 33)
 
 
 class Git:
@@ -25,6 +28,10 @@ class Git:
         return self.output("config", "user.name").strip()
 
     def require_repository(self) -> None:
+        version = tuple(map(int, re.findall(r"\d+", self.output("version"))[:2]))
+        if version < _LEAST_VERSION:
+            least = ".".join(map(str, _LEAST_VERSION))
+            raise DqError(f"Releases need git {least} or later.", advice="Install a newer git.")
         if not self.is_repository():
             raise DqError(
                 "Releases are kept in git, and this folder is not in a git repository.",

@@ -1,6 +1,5 @@
 """Why a project cannot be released: whatever would keep a clone from building the same bytes."""
 
-import json
 import os
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dqmill.build import FETCHED, LEDGER, BuildPlan, stages
+from dqmill.build import FETCHED, GATE, LEDGER, BuildPlan, gates_answer, stages
 from dqmill.core import EXIT_FAILED_CHECK, DqError, files_under, is_hidden
 from dqmill.match import is_private
 from dqmill.notes import listing
@@ -113,16 +112,14 @@ def passing_checks(archive: Archive) -> Iterator[dict[str, Any]]:
         return
     with tempfile.TemporaryDirectory() as scratch:
         answer = Path(scratch, "verdict.json")
-        gate = [sys.executable, "-P", "-m", "dqmill.check.gate", str(answer)]
+        gate = [sys.executable, "-P", "-m", GATE, str(answer)]
         with subprocess.Popen(gate, cwd=project.root, stdout=subprocess.DEVNULL) as running:
             try:
                 yield verdict
                 running.wait()
             finally:
                 running.terminate()
-        if running.returncode:
-            raise DqError("The checks did not finish.", advice="Run `dq check` to see why.")
-        verdict |= json.loads(answer.read_bytes())
+        verdict |= gates_answer(running.returncode, answer)
     if verdict["status"]:
         kind = FailedChecksError if verdict["status"] == EXIT_FAILED_CHECK else DqError
         raise kind(verdict["text"], advice="Nothing was released: the checks must pass first.")

@@ -31,8 +31,11 @@ def write_deps() -> None:
     if options.keys() <= {"make-pid"} and nothing_changed():
         print(IDLE_RULES, flush=True)
     else:
+        from dqmill.build.preload import head_start
+
+        forker = head_start() if "make-pid" in options else None
         from dqmill.build.session import main
 
-        main(options)
+        main(options, forker)
     # Nothing is open, and shutting Python down in order is a tenth of an idle `make`.
     os._exit(0)
