@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
 from dqmill.databases import Remote, is_remote
-from dqmill.tables import Options, Table, has_spaced_separators, numbers, open_table
+from dqmill.tables import Options, Table, has_spaced_separators, may_hold_space, numbers, open_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -138,6 +138,8 @@ def with_rows_of_blanks(batch: Table) -> Table:
 def _without_cells_of_spaces(batch: Table) -> Table:
     cells = batch.cells
     for place, column in enumerate(cells.columns):
+        if not any(map(may_hold_space, column.chunks)):
+            continue
         spaces = pc.utf8_is_space(column)
         if any(chunk.true_count for chunk in spaces.chunks):
             blanked = pc.if_else(spaces, pa.nulls(1, column.type)[0], column)

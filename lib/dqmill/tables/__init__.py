@@ -40,6 +40,7 @@ if TYPE_CHECKING:
         read_stacked,
         source_name,
     )
+    from dqmill.tables.grid import may_hold_space
     from dqmill.tables.hand import HandTable, Row, column_key
     from dqmill.tables.naming import unique_names
     from dqmill.tables.options import Options

@@ -33,10 +33,8 @@ class Grid:
         padded: Container[int] | None = None,
     ) -> None:
         self.columns = columns
-        self.trimmed = [
-            _trim(column) if padded is None or position in padded else column
-            for position, column in enumerate(columns)
-        ]
+        self._padded = padded
+        self._trimmed: list[pa.Array] = []
         self.widths = widths
         self.lines = lines
         self.bad_quotes = bad_quotes
@@ -53,12 +51,28 @@ class Grid:
         columns = [arrays.strings(cells) if any(cells) else empty for cells in by_column]
         return cls(columns, widths, np.array(lines, np.int64), bad_quotes)
 
+    @property
+    def trimmed(self) -> list[pa.Array]:
+        return self.trim()._trimmed
+
+    def trim(self) -> "Grid":
+        """Work out `trimmed` now. A check, which takes cells as written, is spared that."""
+        if not self._trimmed:
+            self._trimmed = list(map(self._trimmed_at, range(len(self.columns))))
+        return self
+
+    def _trimmed_at(self, position: int) -> pa.Array:
+        if self._trimmed:
+            return self._trimmed[position]
+        column = self.columns[position]
+        return _trim(column) if self._padded is None or position in self._padded else column
+
     def part(self, rows: slice, columns: slice) -> "Grid":
         """No cell is copied."""
         part = copy(self)
         part.__dict__.pop("blank", None)
         part.columns = [column[rows] for column in self.columns[columns]]
-        part.trimmed = [column[rows] for column in self.trimmed[columns]]
+        part._trimmed = [column[rows] for column in self.trimmed[columns]]
         part.widths = (self.widths[rows] - columns.start).clip(0, len(part.columns))
         part.lines = self.lines[rows]
         kept = range(len(self))[rows]
@@ -101,11 +115,10 @@ class Grid:
 
     def blank_from(self, from_column: int) -> np.ndarray:
         """Which records hold nothing, from a column onwards."""
-        columns = self.trimmed[from_column:]
-        if any(column.null_count == 0 for column in columns):
-            return np.zeros(len(self), bool)
         blank = np.ones(len(self), bool)
-        for column in columns:
+        for column in map(self._trimmed_at, range(from_column, len(self.columns))):
+            if column.null_count == 0:
+                return np.zeros(len(self), bool)
             blank &= arrays.mask_of(column.is_null())
             if not blank.any():
                 break
@@ -142,13 +155,17 @@ class Content:
     compression: str | None = None
 
 
-def _trim(column: pa.Array) -> pa.Array:
+def may_hold_space(column: pa.Array) -> bool:
+    """As signed bytes, every kind of space is at most 32. Most columns hold none at all."""
     if column.null_count == len(column):
-        return column
-    # As signed bytes, every kind of space is at most 32. Most columns hold none at all.
+        return False
     text = np.frombuffer(arrays.bytes_of(column), np.int8)
-    if np.minimum.reduce(text, initial=127) > ord(" "):
+    return bool(np.minimum.reduce(text, initial=127) <= ord(" "))
+
+
+def _trim(column: pa.Array) -> pa.Array:
+    if not may_hold_space(column):
         return column
     trimmed = pc.call_function("utf8_trim_whitespace", [column])
-    unchanged = len(arrays.bytes_of(trimmed)) == len(text)
+    unchanged = len(arrays.bytes_of(trimmed)) == len(arrays.bytes_of(column))
     return column if unchanged else arrays.without_empties(trimmed)

@@ -31,7 +31,7 @@ def parse(text: OpenText, options: Options) -> Content:
     sample = text.start[:_SAMPLE_BYTES].decode(errors="ignore")
     marked = marked_separator(sample) if text.has_mark else None
     if marked and options.separator in (None, marked) and options.quote is None:
-        grids = _grids(whole_lines(chain([text.start], text.rest)), Dialect(marked))
+        grids = _grids(whole_lines(chain([text.start], text.rest)), Dialect(marked), options)
         return Content("csv", grids, verbatim=True, separator=marked)
     refuse_other_text(text.start)
     hint, start = take_hint(text.start)
@@ -43,7 +43,7 @@ def parse(text: OpenText, options: Options) -> Content:
         chunks = (with_doubled_quotes(chunk, dialect) for chunk in chunks)
     return Content(
         "csv",
-        _grids(chunks, dialect, 2 if hint else 1),
+        _grids(chunks, dialect, options, 2 if hint else 1),
         starts_quoted=start.startswith(b'"'),
         ends_in_line=text.ends_in_line,
         separator=dialect.separator,
@@ -60,7 +60,12 @@ def _without_run_ons(chunks: Iterator[bytes], separator: bytes) -> Iterator[byte
         yield run_on.sub(lambda run: run[0][surplus:], chunk)  # noqa: B023
 
 
-def _grids(chunks: Iterator[bytes], dialect: Dialect, line: int = 1) -> Iterator[Grid]:
+def _grids(
+    chunks: Iterator[bytes], dialect: Dialect, options: Options, line: int = 1
+) -> Iterator[Grid]:
+    def done(job: Callable[[], Grid]) -> Grid:
+        return job().trim() if options.trim else job()
+
     jobs = _jobs(chunks, dialect, line)
     first = list(islice(jobs, 3))
     if len(first) < 3:
@@ -69,9 +74,9 @@ def _grids(chunks: Iterator[bytes], dialect: Dialect, line: int = 1) -> Iterator
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(_WORKERS) as pool:
-        running = deque(pool.submit(job) for job in first[:2])
+        running = deque(pool.submit(done, job) for job in first[:2])
         for job in chain(first[2:], jobs):
-            running.append(pool.submit(job))
+            running.append(pool.submit(done, job))
             if len(running) > 2 * _WORKERS:
                 yield running.popleft().result()
         while running:

@@ -104,7 +104,7 @@ class Scanned:
     def _split(self, text: np.ndarray, width: int, rows: int) -> list[pa.Array]:
         if rows * width > max(len(text), limits.CELLS_AT_ONCE):
             limits.check_area(rows, width, int(self.lines[0]))
-        names, parsing, conversion = _settings(self.dialect, width)
+        names, parsing, conversion = _settings(self.dialect, width, len(self.quotes) > 0)
         reading = pyarrow.csv.ReadOptions(
             column_names=names, use_threads=False, block_size=len(text) + 1
         )
@@ -179,13 +179,13 @@ def _line_ends(text: np.ndarray, has_returns: bool) -> tuple[np.ndarray, np.ndar
 
 @lru_cache(maxsize=16)
 def _settings(
-    dialect: Dialect, width: int
+    dialect: Dialect, width: int, has_quotes: bool
 ) -> tuple[list[str], pyarrow.csv.ParseOptions, pyarrow.csv.ConvertOptions]:
     names = [str(position) for position in range(width)]
     parsing = pyarrow.csv.ParseOptions(
         delimiter=dialect.separator,
-        quote_char=dialect.quote or False,
-        newlines_in_values=True,
+        quote_char=has_quotes and dialect.quote,
+        newlines_in_values=has_quotes,
         ignore_empty_lines=False,
     )
     conversion = pyarrow.csv.ConvertOptions(
