@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dqmill.check.api import Given, as_schema, as_suite
 from dqmill.check.engines import run_jobs
+from dqmill.check.jobs import Given, as_schema, as_suite
 from dqmill.rules import BatchFolder, Job, Report, RuleSet, Source, saved_as
 from dqmill.store import Store
 

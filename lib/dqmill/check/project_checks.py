@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from dqmill.build import Disk, Packages
-from dqmill.check.api import as_suite
 from dqmill.check.assets import Asset
 from dqmill.check.engines import run_jobs
+from dqmill.check.jobs import as_suite
 from dqmill.core import YAML_ENDINGS, DqError, Node, file_sum, short_path
 from dqmill.databases import is_remote
 from dqmill.notes import counted

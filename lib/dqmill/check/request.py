@@ -114,14 +114,14 @@ class Request:
         sources = [Source.of(file, self.reader_options) for file in self.files]
         # Loading the engine takes as long as reading half a million rows, so both start at once.
         start_reading(sources)
-        from dqmill.check.api import jobs_for
         from dqmill.check.engines import run_jobs
+        from dqmill.check.jobs import jobs_for
 
         jobs = jobs_for(sources, self._rule_sets(), self.order_fields)
         return run_jobs(jobs, allow_empty=self.allow_empty)
 
     def _rule_sets(self) -> list[RuleSet]:
-        from dqmill.check.api import as_suite
+        from dqmill.check.jobs import as_suite
         from dqmill.rules import Schema
 
         schemas = [Schema.load(path, order_fields=self.order_fields) for path in self.schemas]

@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from dqmill.core.redaction import HIDDEN, has_login, hidden, redact, without_secrets
     from dqmill.core.signals import on_stop_signals
     from dqmill.core.spelling import choose_from, did_you_mean, nearest
-    from dqmill.core.startup import tuned_for_one_run
+    from dqmill.core.startup import tuned_for_loading, tuned_for_one_run
     from dqmill.core.versions import VERSION_FIELD, VERSIONS, require_known
 
 __getattr__ = on_first_use(__name__)

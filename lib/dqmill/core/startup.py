@@ -14,15 +14,30 @@ _NEW_OBJECTS_PER_COLLECTION = 500_000
 
 
 @contextmanager
-def tuned_for_one_run() -> Iterator[None]:
+def tuned_for_loading() -> Iterator[None]:
+    """For a call that imports libraries while a thread reads. It leaves nothing changed."""
     interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    # Of two calls that overlap, only the first knows what to restore.
+    if thresholds[0] in (0, _NEW_OBJECTS_PER_COLLECTION):
+        yield
+        return
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
-    # NumPy starts a thread for each core, and they spin while they wait for work that never comes.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    atexit.register(gc.freeze)
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            # This moves the new objects to the oldest generation, with no search among them.
+            gc.freeze()
+            gc.unfreeze()
         sys.setswitchinterval(interval)
         gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def tuned_for_one_run() -> Iterator[None]:
+    # NumPy starts a thread for each core, and they spin while they wait for work that never comes.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    atexit.register(gc.freeze)
+    with tuned_for_loading():
+        yield

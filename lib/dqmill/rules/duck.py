@@ -2,8 +2,9 @@
 
 import json
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import duckdb
@@ -117,10 +118,18 @@ def positional(count: int) -> list[str]:
     return [f"c{i}" for i in range(count)]
 
 
+@contextmanager
+def connecting() -> Iterator[None]:
+    """Open this thread's connection on another core, which takes as long as writing the SQL."""
+    with ThreadPoolExecutor(1) as opener:
+        if not hasattr(_local, "connection"):
+            _local.connection = opener.submit(open_duckdb)
+        yield
+
+
 def run_sql(select: str, **tables: pa.Table) -> pa.Table:
-    if not hasattr(_local, "connection"):
-        _local.connection = open_duckdb()
-    connection = _local.connection
+    with connecting():
+        connection = _local.connection.result()
     try:
         for name, table in tables.items():
             connection.register(name, _Stream(table))

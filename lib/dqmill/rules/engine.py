@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dqmill import tables
 from dqmill.core import DqError, files_under, is_glob
 from dqmill.databases import Unreachable
+from dqmill.rules.duck import connecting
 from dqmill.rules.evaluation import judge
 from dqmill.rules.plan import QueryPlan
 from dqmill.rules.results import CONNECTION_ERROR, Result, Status, TableResult
@@ -42,6 +43,7 @@ class Job(NamedTuple):
         return table
 
 
+@connecting()
 def check_locally(jobs: Iterable[Job]) -> list[TableResult]:
     """One result for each job, in order. A file that cannot be read does not stop the others."""
     plan_for = cache(QueryPlan)

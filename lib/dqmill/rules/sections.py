@@ -1,9 +1,12 @@
 """One query's worth of flags on rows, and how it is run on as few cells as will do."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +20,7 @@ from dqmill.rules.stand_ins import StandIns, Themselves, stand_ins_for
 
 # Below this many cells, looking for stand-ins costs more than it saves.
 FEWEST_CELLS = 20_000
+_WORKERS = min(os.cpu_count() or 1, 4)
 
 
 class Flag(NamedTuple):
@@ -88,7 +92,10 @@ class Section:
 
     def run(self, chunk: pa.Table) -> Flagged:
         """For each output, the sorted rows that carry it."""
-        judged = {stack: stack.stand_ins(chunk) for stack in self._stacks}
+        with ThreadPoolExecutor(_WORKERS) as pool:
+            each = pool.map if chunk.num_rows >= FEWEST_CELLS else map
+            coming = each(_Stack.stand_ins, self._stacks, repeat(chunk))
+            judged = dict(zip(self._stacks, coming, strict=True))
         in_place = [
             stack
             for stack, found in judged.items()

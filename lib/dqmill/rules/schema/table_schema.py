@@ -50,7 +50,7 @@ class Schema(RuleSet):
         self.structure = structure
         # The other tables of a package, by resource name. None stands for one that is unreadable.
         self.parents: dict[str, tuple[Source, Schema] | None] = {}
-        refuse_misspelt(node, _KEYS)
+        refuse_misspelt(node, _KEYS, ["tables"])
         if not node["fields"].of(list):
             raise node["fields"].error("A schema needs at least one field.")
         self._fields: dict[str, Node] = {}
