@@ -1,5 +1,10 @@
 """A scan's answers as NumPy arrays, without Arrow's own converters, which import pandas."""
 
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,6 +12,9 @@ from dqmill.tables import booleans, strings
 
 NO_ROWS = np.empty(0, np.int64)
 _SAMPLE_RUNS, _RUN_CELLS = 4, 1024
+_WORKERS = min(os.cpu_count() or 1, 4)
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
 
 
 def to_numpy(numbers: pa.ChunkedArray) -> np.ndarray:
@@ -30,6 +38,14 @@ def distinct(values: np.ndarray) -> np.ndarray:
 def among_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """For each value, whether it is among the known ones, of which there is at least one."""
     return known.take(np.searchsorted(known, values), mode="clip") == values
+
+
+def in_threads(work: Callable[[_Item], _Answer], items: Sequence[_Item]) -> list[_Answer]:
+    """For work in NumPy and Arrow. DuckDB would need a connection for each thread."""
+    if len(items) < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        return list(pool.map(work, items))
 
 
 def sample_of(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,17 +1,14 @@
 """One query's worth of flags on rows, and how it is run on as few cells as will do."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from dqmill.rules.arrays import true_at
+from dqmill.rules.arrays import in_threads, true_at
 from dqmill.rules.distinctions import Distinctions, distinctions_of
 from dqmill.rules.duck import ROWS_PER_TASK, RULES_A_QUERY, Query
 from dqmill.rules.expressions import Expr
@@ -20,7 +17,6 @@ from dqmill.rules.stand_ins import StandIns, Themselves, stand_ins_for
 
 # Below this many cells, looking for stand-ins costs more than it saves.
 FEWEST_CELLS = 20_000
-_WORKERS = min(os.cpu_count() or 1, 4)
 
 
 class Flag(NamedTuple):
@@ -52,12 +48,9 @@ class _Stack:
     def distinctions(self) -> Distinctions | None:
         return distinctions_of(part for flag in self.flags for part in flag.conditions)
 
-    def stand_ins(self, chunk: pa.Table) -> StandIns:
+    def cells(self, chunk: pa.Table) -> pa.ChunkedArray:
         pieces = [piece for number in self.columns for piece in chunk[number].chunks]
-        cells = pa.chunked_array(pieces, chunk[self.columns[0]].type)
-        if len(cells) < FEWEST_CELLS:
-            return Themselves(cells)
-        return stand_ins_for(cells, self.distinctions)
+        return pa.chunked_array(pieces, chunk[self.columns[0]].type)
 
     def by_column(self, flagged: Sequence[np.ndarray], height: int) -> Flagged:
         starts = np.arange(len(self.columns) + 1) * height
@@ -92,10 +85,10 @@ class Section:
 
     def run(self, chunk: pa.Table) -> Flagged:
         """For each output, the sorted rows that carry it."""
-        with ThreadPoolExecutor(_WORKERS) as pool:
-            each = pool.map if chunk.num_rows >= FEWEST_CELLS else map
-            coming = each(_Stack.stand_ins, self._stacks, repeat(chunk))
-            judged = dict(zip(self._stacks, coming, strict=True))
+        judged: dict[_Stack, StandIns] = {s: Themselves(s.cells(chunk)) for s in self._stacks}
+        long = [stack for stack, found in judged.items() if len(found.cells) >= FEWEST_CELLS]
+        fewer = in_threads(lambda s: stand_ins_for(judged[s].cells, s.distinctions), long)
+        judged.update(zip(long, fewer, strict=True))
         in_place = [
             stack
             for stack, found in judged.items()

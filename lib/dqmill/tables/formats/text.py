@@ -20,7 +20,7 @@ from dqmill.tables.formats import OpenText
 from dqmill.tables.options import known_encoding
 
 # Small enough to stay in the processor's cache from the first scan to the last.
-CHUNK_BYTES = limits.MB
+CHUNK_BYTES = 2 * limits.MB
 UNICODE = ("utf-8", "utf-8-sig", "utf-16")
 _ONE_BYTE = (*(f"cp{number}" for number in range(1250, 1258)), "latin-1")
 _CODE_PAGES = (*_ONE_BYTE, "cp932", "gb18030", "cp949", "big5")
