@@ -140,7 +140,8 @@ def test_awkward_cells_and_names_come_out_as_they_went_in(dq, project):
         assert [[column[0] for column in found.description], *map(list, found)] == rows
     assert "on the sheet" in dq("export", "-o", "out.xlsx").stderr
     book = CalamineWorkbook.from_path("out.xlsx")
-    assert [book.get_sheet_by_index(n).to_python() for n in (0, 1)] == [rows, rows]
+    sheets = (book.get_sheet_by_index(n, load_merged_cells=False) for n in (0, 1))
+    assert [sheet.to_python() for sheet in sheets] == [rows, rows]
     dq("export", "-o", "out")
     package = Package("out/datapackage.json")
     assert package.valid and len(set(package.resource_names)) == 6

@@ -224,12 +224,22 @@ def _as_argument(
             yield from parameter_uses(function, slot + bound if isinstance(slot, int) else slot)
     elif name in ("append", "extend") and isinstance(callee, ast.Attribute):
         yield from variable_uses(place._replace(node=call), callee.value, reach)
+    elif name == "join" and _joins_tables(callee, place):
+        yield roles.READ
     else:
         role = roles.role_of_argument(call, slot, in_collection)
         if role != roles.PASSES:
             yield role
         else:
             yield place._replace(node=place.statement.parent[callee])
+
+
+def _joins_tables(callee: ast.AST, place: Place) -> bool:
+    """Whether it is the `join` of `dqmill.fuse`, and not that of paths or text."""
+    if isinstance(callee, ast.Attribute):
+        return last_name(callee.value) == "fuse"
+    imports = place.module.aliases.get("join", [])
+    return not any(found.target[0] in ("os", "posixpath", "shlex") for found, _ in imports)
 
 
 def _as_default(place: Place, given: ast.arguments) -> Iterator[Place | str]:

@@ -15,6 +15,7 @@ PASSES, IGNORES = "passes", "ignores"
 
 _WRITES = re.compile(r"(write|to_|save|dump|export|sink_|imwrite|imsave).*|.*Writer|.*[wW]orkbook")
 _READS = re.compile(r"(read|load|scan|parse|from_|open_table|imread).*|.*Reader|ExcelFile|stat")
+_FUSES = {"stack", "merge_clusters"}
 _OUTPUT_KEYWORDS = {"dst", "dest", "destination", "out", "output", "output_path", "to"}
 _COPIES = {"copy", "copy2", "copyfile", "copytree", "move", "rename", "replace", "urlretrieve"}
 _OPENS = {"open", "ZipFile", "GzipFile", "File"}
@@ -54,7 +55,7 @@ def _role_of_name(name: str) -> str:
     for role, names in ((PASSES, _PASSES), (IGNORES, _IGNORES), (PROBE, _PROBES)):
         if name in names:
             return role
-    if _READS.fullmatch(name):
+    if _READS.fullmatch(name) or name in _FUSES:
         return READ
     return WRITE if _WRITES.fullmatch(name) else UNSURE
 
