@@ -9,6 +9,7 @@ import pytest
 from dqmill import DqError
 from dqmill.clean import add_id
 from dqmill.match import assign_ids, clusters_from_pairs, link, read_ledger, resolve
+from dqmill.match.ids.cells import BATCH_ROWS
 
 LEDGER = Path("person.csv")
 COLUMNS = ["first_name", "last_name", "birth_date", "hired"]
@@ -190,3 +191,17 @@ def test_no_id_moves_over_twelve_monthly_deliveries(shell, committing, script):
             shell("git", "add", ".")
             shell("git", "commit", "--message", "Delivery")
     assert len(set(id_of.values())) == len(id_of) == 288
+
+
+def test_a_ledger_of_many_batches_follows_each_record():
+    size = BATCH_ROWS + 500
+    serials = pd.Series(range(size), dtype="str")
+    frame = pd.DataFrame({"name": "a" + serials + " b" + serials, "code": "c" + serials})
+    frame.index = pd.Index("k" + serials + "x")
+    before = assign_ids(frame["code"], LEDGER, records=frame)
+    today = frame.drop("k1x").rename({"k9999x": "again"})[::-1]
+    today.loc["k9998x"] = "some newcomer", "c"
+    after = assign_ids(today["code"], LEDGER, records=today).rename({"again": "k9999x"})
+    assert after.pop("k9998x") == f"P{size + 1:06}"
+    assert after.equals(before[after.index])
+    assert [part.size for part in read_ledger(LEDGER).parts] == [size, 5]

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,19 +13,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
-from dqmill.match.ids.ledger import Ledger, LedgerFiles, displaced
-from dqmill.match.ids.part import (
-    DIGITS,
-    MERGE,
-    SPLIT,
+from dqmill.match.encoded import look_up, release_memory
+from dqmill.match.ids.cells import (
+    NOTHING,
     TEXT,
-    Event,
-    Part,
-    entries_table,
-    packed,
+    PackedRows,
+    batches,
+    differ,
+    inverse,
+    numbered,
     places,
     texts,
 )
+from dqmill.match.ids.ledger import Ledger, LedgerFiles, displaced
+from dqmill.match.ids.part import DIGITS, MERGE, SPLIT, Event, Part, entries_table
 from dqmill.match.ids.tracing import NOBODY, Delivery, Trace, heirs, kept_together
 from dqmill.match.records import (
     MATCHED,
@@ -61,34 +62,39 @@ def assign_ids(
     `clusters` or `pairs` of a match bring all three along.
     """
     now, order = _delivery(clusters, records, unlinked, apart)
+    release_memory()
     files = LedgerFiles(Path(ledger), now.records.to_pylist)
     files.migrate()
     settled = Trace(files.settled(), now)
-    last = Trace(files.whole(), now) if files.drafts else settled
-    groups, held = kept_together(now, *_known(settled, last))
-    now = replace(now, groups=_in_order(groups))
+    last = Trace(files.whole(), now, settled) if files.drafts else settled
+    held = np.zeros(len(order), bool)
+    if now.unlinked.any():
+        groups, held = kept_together(now, *_known(settled, last))
+        now = replace(now, groups=_in_order(groups))
 
-    names = _inherited(now, settled, last)
-    issued = settled.ledger.issued
-    if last is not settled and (places(names.drop_null(), settled.ledger.ids) < 0).any():
-        issued = last.ledger.issued
+    names, issued = _inherited(now, settled, last)
+    release_memory()
     if new := names.null_count:
         is_new, tag = names.is_null().to_numpy(zero_copy_only=False), ""
         if files.may_have_branches():
-            tag = _tag(now, is_new, clusters.array[order], settled.ledger, issued)
+            tag = _tag(now, is_new, clusters, order, settled.ledger, issued)
         names = pc.replace_with_mask(names, is_new, _minted(prefix, issued, new, tag))
-    ids = names.take(now.groups)
 
-    events = _events(settled, ids)
+    moved = _moved(now, settled, names)
+    events = _events(now, settled, names, moved)
     generation = 1 + max((part.generation for part in settled.ledger.parts), default=0)
-    files.save(Part(generation, issued + new, _entries(now, settled, ids, held, events), events))
+    release_memory()
+    entries = _entries(now, settled, names, moved, held, events)
+    files.save(Part.of(generation, issued + new, entries, events))
     announced = {event for name in files.drafts for event in files.parts[name].events}
     if moves := [event for event in events if event not in announced]:
-        say(_moves_text(files.path, moves, now, settled, ids))
-    if new and not pc.any(pc.not_equal(now.values, "")).as_py():
+        say(_moves_text(files.path, moves, now, settled, names.take(now.groups)))
+    if new and not now.values.any():
         _warn_of_lost_ids(files.path, last.ledger, names, new)
-    found = pd.array(ids.take(np.argsort(order)), dtype="str")
-    return pd.Series(found, clusters.index, name=f"{files.path.stem}_id")
+    del files, settled, last
+    release_memory()
+    found = pd.array(names.take(now.groups[inverse(order)]), dtype="str")
+    return pd.Series(found, clusters.index, name=f"{Path(ledger).stem}_id")
 
 
 def _known(settled: Trace, last: Trace) -> tuple[np.ndarray, np.ndarray]:
@@ -115,8 +121,9 @@ def _delivery(
     if not isinstance(clusters, pd.Series):
         problem = f"The clusters must be a Series, not a {type(clusters).__name__}."
         raise DqError(problem, advice="Give `matches.clusters`, or use clusters_from_pairs.")
+    release_memory()
     ids = _as_texts(clusters.index)
-    order = pc.sort_indices(ids).to_numpy().astype(np.int64)
+    order = pc.sort_indices(ids).to_numpy().astype(np.int32)
     ids = ids.take(order)
     is_blank = bool(len(ids)) and not ids[0].as_py()
     if is_blank or pc.any(pc.equal(ids[1:], ids[:-1])).as_py() or not holds_ids(clusters.index):
@@ -126,15 +133,16 @@ def _delivery(
             "Every record needs an id of its own that does not change when the rows move.",
             advice="Index the clusters by such a column, with set_index.",
         )
+    release_memory()
     codes = codes_without_blanks(clusters)[order]
-    groups = _in_order(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
+    groups = _in_order(np.where(codes < 0, codes.max(initial=0) + np.cumsum(codes < 0), codes))
     matched = clusters.attrs.get(MATCHED)
     frames = matched.frames if isinstance(matched, Matched) else []
     if records is not None:
         require_frame(records)
         frames = [records]
     if len(frames) == 1 and frames[0].index.is_(clusters.index):
-        values = packed(frames[0]).take(order)
+        values = PackedRows(frames, order)
     else:
         values = _values(ids, frames, must_cover=records is not None)
     loose = np.zeros(len(ids), bool)
@@ -149,22 +157,20 @@ def _delivery(
     return Delivery(ids, values, groups, loose, pairs[(pairs >= 0).all(axis=1)]), order
 
 
-def _values(ids: pa.Array, frames: list[pd.DataFrame], must_cover: bool) -> pa.Array:
-    blank = pa.scalar("", TEXT)
+def _values(ids: pa.Array, frames: list[pd.DataFrame], must_cover: bool) -> PackedRows:
     known = pa.chunked_array([_as_texts(frame.index) for frame in frames], TEXT)
     if not frames or len(known.unique()) < len(known):
         if must_cover:
             Table(frames[0], 0)
         # If two tables share ids, the script has renamed some, and whose they are is unknown.
-        return pa.repeat(blank, len(ids))
+        return PackedRows([], np.full(len(ids), NOBODY))
     rows = places(ids, known)
     if must_cover and (rows < 0).any():
         raise DqError(
             f'The records have no row for "{ids[int(np.argmin(rows))]}".',
             advice="Index them by the same ids as the clusters, with set_index.",
         )
-    values = pa.chunked_array(list(map(packed, frames))).take(pa.array(rows, mask=rows < 0))
-    return texts(values).fill_null(blank)
+    return PackedRows(frames, rows)
 
 
 def _as_texts(index: pd.Index) -> pa.Array:
@@ -172,38 +178,60 @@ def _as_texts(index: pd.Index) -> pa.Array:
 
 
 def _in_order(groups: np.ndarray) -> np.ndarray:
-    return pd.factorize(groups)[0]
+    """The groups, numbered as they first appear. They are few enough to need no hashing."""
+    rows = np.arange(len(groups), dtype=np.int32)
+    first = np.full(groups.max(initial=0) + 1, len(groups), np.int32)
+    np.minimum.at(first, groups, rows)
+    first = first[groups]
+    return np.cumsum(first == rows, dtype=np.int32)[first] - 1
 
 
-def _inherited(now: Delivery, settled: Trace, last: Trace) -> pa.Array:
-    """Each group's id: the settled one, one that a merge took from it, or the last build's."""
+def _inherited(now: Delivery, settled: Trace, last: Trace) -> tuple[pa.Array, int]:
+    """Each group's id: the settled one, one that a merge took from it, or the last build's.
+
+    Also the highest number that is spoken for.
+    """
     names = _named(settled.ledger, heirs(settled.holders, settled.entries, now.groups))
     if names.null_count and settled.ledger.merged:
-        names = _filled(names, _before_merges(now, settled))
-    if names.null_count and last is not settled:
-        holders = np.where(
-            names.is_null().to_numpy(zero_copy_only=False)[now.groups], last.holders, NOBODY
-        )
-        names = _filled(names, _named(last.ledger, heirs(holders, last.entries, now.groups)))
-    return names
+        names = _filled(names, settled.ledger, _before_merges(now, settled))
+    if not names.null_count or last is settled:
+        return names, settled.ledger.issued
+    is_open = names.is_null().to_numpy(zero_copy_only=False)
+    holders = np.where(is_open[now.groups], last.holders, NOBODY)
+    more = heirs(holders, last.entries, now.groups)
+    release_memory()
+    names = _filled(names, last.ledger, more)
+    drafted = names.filter(is_open).drop_null()
+    are_settled = (places(settled.ledger.ids, drafted) >= 0).sum() == len(drafted)
+    return names, (settled if are_settled else last).ledger.issued
 
 
 def _named(ledger: Ledger, holders: np.ndarray) -> pa.Array:
     return ledger.ids.take(pa.array(holders, mask=holders < 0))
 
 
-def _filled(names: pa.Array, more: pa.Array) -> pa.Array:
-    is_taken = pc.is_in(more, names.drop_null())
-    return pc.coalesce(names, pc.if_else(is_taken, pa.scalar(None, TEXT), more))
+def _filled(names: pa.Array, ledger: Ledger, holders: np.ndarray) -> pa.Array:
+    """A group that has no name gets its holder's, unless that is taken."""
+    is_open = names.is_null().to_numpy(zero_copy_only=False) & (holders >= 0)
+    more = ledger.ids.take(holders[is_open])
+    is_taken = places(more, names.filter(places(names, more) >= 0)) >= 0
+    is_open[is_open] = ~is_taken
+    return pc.replace_with_mask(names, is_open, more.filter(~is_taken)) if is_open.any() else names
 
 
-def _before_merges(now: Delivery, trace: Trace) -> pa.Array:
+def _before_merges(now: Delivery, trace: Trace) -> np.ndarray:
     """For each group, the retired id that most of its records had, as when a merge is undone."""
     ledger = trace.ledger
-    former = ledger.history.filter(places(ledger.history["id"], list(ledger.merged)) >= 0)
-    known = np.flatnonzero(trace.entries >= 0)
-    rows = places(former["record"], ledger.entries["record"].take(trace.entries[known]))
-    former, rows = former.filter(rows >= 0), known[rows[rows >= 0]]
+    rows = np.flatnonzero(places(ledger.history.column("id"), list(ledger.merged)) >= 0)
+    former = ledger.history.take(rows, ["record", "id"])
+    codes, records = numbered(former["record"])
+    listed = places(ledger.history.column("record"), records)[ledger.rows]
+    continued = look_up(listed, trace.entries, NOBODY)
+    known = np.flatnonzero(continued >= 0)[::-1]
+    first = np.full(len(records), NOBODY)
+    first[continued[known]] = known
+    rows = first[codes]
+    former, rows = former.filter(rows >= 0), rows[rows >= 0]
     # The record's number may have gone to someone else since.
     ends = [ledger.successor(old) for old in former["id"].to_pylist()]
     holders = np.where(
@@ -211,15 +239,14 @@ def _before_merges(now: Delivery, trace: Trace) -> pa.Array:
     )
     everyone = np.arange(now.groups.max() + 1)
     holders = np.append(holders, np.full(len(everyone), NOBODY))
-    return _named(
-        ledger, heirs(holders, np.arange(len(holders)), np.append(now.groups[rows], everyone))
-    )
+    return heirs(holders, np.arange(len(holders)), np.append(now.groups[rows], everyone))
 
 
 def _tag(
     now: Delivery,
     is_new: np.ndarray,
-    labels: pd.api.extensions.ExtensionArray,
+    labels: pd.Series,
+    order: np.ndarray,
     settled: Ledger,
     issued: int,
 ) -> str:
@@ -227,70 +254,79 @@ def _tag(
     rows = np.flatnonzero(is_new[now.groups])
     digest = hashlib.sha256(repr([issued, *(part.salt for part in settled.parts)]).encode())
     digest.update(now.groups[rows].astype("<i8").tobytes())
-    described = [now.records, now.values, *([texts(labels)] if labels.dtype == "str" else [])]
+    described = [now.records.take, now.values.pack]
+    if labels.dtype == "str":
+        cells = texts(labels).fill_null("")
+        described.append(lambda some: cells.take(order[some]))
     for column in described:
-        chosen = column.take(rows).fill_null("")
-        whole = pa.LargeListArray.from_arrays([0, len(chosen)], chosen)
-        digest.update(pc.binary_join(whole, pa.scalar("\0", TEXT))[0].as_buffer())
+        for number, some in enumerate(batches(rows)):
+            whole = pa.LargeListArray.from_arrays([0, len(some)], column(some))
+            digest.update(b"\0" * (number > 0))
+            digest.update(pc.binary_join(whole, pa.scalar("\0", TEXT))[0].as_buffer())
     return "-" + base64.b32encode(digest.digest()).decode().lower()[:TAG_LETTERS]
 
 
 def _minted(prefix: str, issued: int, count: int, tag: str) -> pa.Array:
     numbers = pc.ascii_lpad(pa.array(issued + 1 + np.arange(count)).cast(TEXT), DIGITS, "0")
-    start, end, nothing = (pa.scalar(text, TEXT) for text in (prefix, tag, ""))
-    return pc.binary_join_element_wise(start, numbers, end, nothing)
+    start, end = pa.scalar(prefix, TEXT), pa.scalar(tag, TEXT)
+    return pc.binary_join_element_wise(start, numbers, end, NOTHING)
 
 
-def _moved(trace: Trace, ids: pa.Array) -> np.ndarray:
+def _moved(now: Delivery, trace: Trace, names: pa.Array) -> np.ndarray:
     """Whether each record had another id."""
-    differs = pc.not_equal(_named(trace.ledger, trace.holders), ids).fill_null(False)
-    return differs.to_numpy(zero_copy_only=False)
+    moved = np.zeros(len(now.groups), bool)
+    for rows in batches(np.flatnonzero(trace.holders >= 0)):
+        moved[rows] = differ(
+            _named(trace.ledger, trace.holders[rows]), names.take(now.groups[rows])
+        )
+    return moved
 
 
-def _events(trace: Trace, ids: pa.Array) -> list[Event]:
-    rows = np.flatnonzero(_moved(trace, ids))
-    old = _named(trace.ledger, trace.holders[rows])
-    stays = dict(zip(old.to_pylist(), places(old, ids) >= 0, strict=True)) if len(rows) else {}
+def _events(now: Delivery, trace: Trace, names: pa.Array, moved: np.ndarray) -> list[Event]:
+    old, new = _named(trace.ledger, trace.holders[moved]), names.take(now.groups[moved])
+    stays = set(names.filter(places(names, old) >= 0).to_pylist())
     events = []
-    steps = Counter(zip(old.to_pylist(), ids.take(rows).to_pylist(), strict=True))
+    steps = Counter(zip(old.to_pylist(), new.to_pylist(), strict=True))
     for (before, after), _ in steps.most_common():
-        events.append(Event(SPLIT if stays[before] else MERGE, before, after))
-        stays[before] = True
+        events.append(Event(SPLIT if before in stays else MERGE, before, after))
+        stays.add(before)
     return sorted(events, key=lambda event: (event.event == MERGE, event))
 
 
 def _entries(
-    now: Delivery, trace: Trace, ids: pa.Array, held: np.ndarray, events: list[Event]
-) -> pa.Table:
+    now: Delivery,
+    trace: Trace,
+    names: pa.Array,
+    moved: np.ndarray,
+    held: np.ndarray,
+    events: list[Event],
+) -> Iterator[pa.Table]:
     """The entries that differ from the ledger's: records that came, changed, moved or left."""
-    old = trace.ledger.entries
-    was_here = np.append(old["present"].to_numpy(), False)
-    fresh = _moved(trace, ids) | ~was_here[trace.by_id] | (trace.entries != trace.by_id)
-    fresh |= held != np.append(old["held"].to_numpy(), False)[trace.by_id]
+    ledger = trace.ledger
+    fresh = moved | (trace.entries != trace.by_id)
+    fresh |= ~look_up(ledger.is_present, trace.by_id, False)
+    fresh |= held != look_up(ledger.is_held, trace.by_id, False)
     fresh[trace.changed] = True
-    come = entries_table(now.records, ids, now.values, held=held)
-    if not fresh.all():
-        come = come.filter(fresh)
+    for rows in batches(np.flatnonzero(fresh)):
+        ids = names.take(now.groups[rows])
+        yield entries_table(now.records.take(rows), ids, now.values.pack(rows), held=held[rows])
 
-    is_listed, is_continued = np.zeros((2, len(old) + 1), bool)
+    is_listed, is_continued = np.zeros((2, len(ledger.rows) + 1), bool)
     is_listed[trace.by_id] = is_continued[trace.entries] = True
     is_listed, is_continued = is_listed[:-1], is_continued[:-1]
     # Records that are away go with their id when it is merged.
     merges = [event for event in events if event.event == MERGE]
-    merge = places(old["id"], [event.id for event in merges])
-    if merges:
-        successors = texts([event.successor for event in merges]).take(
-            pa.array(merge, mask=merge < 0)
-        )
-        old = old.set_column(1, "id", pc.coalesce(successors, old["id"]))
-    away = old.filter(~is_listed & (was_here[:-1] | (merge >= 0)))
-    return pa.concat_tables(
-        [
-            come,
-            entries_table(away["record"], away["id"], away["values"], present=False),
-            displaced(old.filter(is_listed & ~is_continued)),
-        ]
-    )
+    merge = ledger.ids_among([event.id for event in merges])
+    successors = texts([event.successor for event in merges])
+
+    def old(chosen: np.ndarray) -> pa.Table:
+        entries = trace.unsettled(np.flatnonzero(chosen))
+        ids = successors.take(pa.array(merge[chosen], mask=merge[chosen] < 0))
+        return entries.set_column(1, "id", pc.coalesce(ids, entries["id"]))
+
+    away = old(~is_listed & (ledger.is_present | (merge >= 0)))
+    yield entries_table(away["record"], away["id"], away["values"], present=False)
+    yield displaced(old(is_listed & ~is_continued))
 
 
 def _moves_text(path: Path, moves: list[Event], now: Delivery, trace: Trace, ids: pa.Array) -> str:

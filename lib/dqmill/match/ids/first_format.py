@@ -76,12 +76,12 @@ def as_part(table: HandTable, records: Collection[str] = ()) -> Part:
     ]
     frame = pd.DataFrame(entries, columns=["record", "id"], dtype="str")
     numbers = (re.search(r"\d*$", person) for person in replay.records_of)
-    return Part(
+    return Part.of(
         generation=0,
         issued=max(
             (int(found[0][-2 * DIGITS :]) for found in numbers if found and found[0]), default=0
         ),
-        entries=entries_table(frame["record"], frame["id"]),
+        entries=[entries_table(frame["record"], frame["id"])],
         events=replay.events,
         original=table.original,
     )

@@ -9,25 +9,16 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import VERSION_FIELD, VERSIONS, DqError, short_path, write_together
+from dqmill.match.encoded import release_memory
 from dqmill.match.ids import first_format
+from dqmill.match.ids.cells import TEXT, numbered_after, places, texts, unpacked
 from dqmill.match.ids.first_format import RESTORE
-from dqmill.match.ids.part import (
-    ENTRY,
-    FORMERLY,
-    MERGE,
-    MOVE,
-    SPLIT,
-    TEXT,
-    Event,
-    Part,
-    entries_table,
-    places,
-    texts,
-    unpacked,
-)
+from dqmill.match.ids.history import History
+from dqmill.match.ids.part import FORMERLY, MERGE, MOVE, SPLIT, Event, Part, entries_table
 from dqmill.match.likeness import SAMPLE, Likeness
 from dqmill.match.parts import IN_HISTORY, POINTER, Parts, git_above, git_index, new_salt
 from dqmill.notes import say
@@ -52,26 +43,34 @@ class Ledger:
         )
         self.issued = max((part.issued for part in self.parts), default=0)
         self.events = [event for part in self.parts for event in part.events]
-        # Every entry ever made, and the last one for each record, in the order of arrival.
-        self.history = pa.concat_tables([ENTRY.empty_table(), *(p.entries for p in self.parts)])
-        self.entries = self.history
-        numbered = pc.dictionary_encode(texts(self.history["id"]))
+        self.history = History(self.parts)
+        # Each record's entry is its last, and `rows` has its place in the history.
+        self.rows = np.arange(len(self.history), dtype=np.int32)
         # Ids stand in the order of issue, and `holders` has each entry's place among them.
-        self.ids, self.holders = numbered.dictionary, numbered.indices.to_numpy()
+        self.holders, self.ids = self.rows, texts([])
+        if self.parts:
+            self.holders, self.ids = self.parts[0].numbered_ids
         if len(self.parts) > 1:
             self._replay()
+        self.is_present, self.is_held = (
+            self.history.column(flag).to_numpy()[self.rows] for flag in ("present", "held")
+        )
+        release_memory()
 
     def _replay(self) -> None:
-        records = pc.dictionary_encode(texts(self.history["record"]))
-        codes, ever = records.indices.to_numpy(), self.holders
-        last = np.zeros(len(records.dictionary), np.int64)
-        np.maximum.at(last, codes, np.arange(len(codes)))
-        self.entries, self.holders = self.history.take(last), ever[last]
+        # The first part is mostly the largest by far, so only the others are hashed.
+        first, records = self.parts[0].size, self.history.column("record")
+        codes = np.append(self.rows[:first], numbered_after(records[:first], records[first:])[0])
+        del records
+        later, more = numbered_after(self.ids, self.history.column("id")[first:])
+        ever, self.ids = np.append(self.holders, later), pa.concat_arrays([self.ids, more])
+        last = np.zeros(codes.max(initial=-1) + 1, np.int32)
+        np.maximum.at(last, codes, self.rows)
+        self.rows, self.holders = last, ever[last]
         # Two branches that add one record each give it an id, and only one of those can stay.
         explained = np.zeros(len(self.ids), bool)
         explained[self.holders] = True
-        merged = places([event.id for event in self.events if event.event == MERGE], self.ids)
-        explained[merged[merged >= 0]] = True
+        explained |= places(self.ids, [old for event, old, _ in self.events if event == MERGE]) >= 0
         rows = np.flatnonzero(~explained[ever])
         if not len(rows):
             return
@@ -84,20 +83,29 @@ class Ledger:
             else:
                 self.events.append(Event(MERGE, lost["id"], won["id"]))
         if strangers:
-            self.entries = pa.concat_tables([self.entries, displaced(self.history.take(strangers))])
+            self.rows = np.append(self.rows, len(self.history) + np.arange(len(strangers)))
             self.holders = np.append(self.holders, ever[strangers])
+            self.history.append(displaced(self.history.take(np.array(strangers))))
+
+    @property
+    def entries(self) -> pa.Table:
+        return self.history.take(self.rows)
 
     @cached_property
     def likeness(self) -> Likeness:
-        step = max(1, len(self.entries) // SAMPLE)
-        return Likeness(map(unpacked, self.entries["values"][::step].to_pylist()))
+        sample = self.history.take(self.rows[:: max(1, len(self.rows) // SAMPLE)], ["values"])
+        return Likeness(map(unpacked, sample[0].to_pylist()))
+
+    def ids_among(self, ids: list[str]) -> np.ndarray:
+        """For each entry, where its id stands among some, or -1."""
+        return places(self.ids, ids)[self.holders]
 
     @cached_property
     def merged(self) -> dict[str, str]:
         """Each retired id, with the one that took its records."""
         ends = {old: new for event, old, new in self.events if event != SPLIT}
-        in_use = places(list(ends), self.entries["id"]) >= 0 if ends else ()
-        return {old: ends[old] for old, is_used in zip(ends, in_use, strict=True) if not is_used}
+        in_use = set(np.unique(self.ids_among(list(ends)))) if ends else ()
+        return {old: ends[old] for number, old in enumerate(ends) if number not in in_use}
 
     def successor(self, old_id: str) -> str:
         """The id itself while it is in use, or else the id that its person has now."""
@@ -115,7 +123,7 @@ class Ledger:
 
     def present(self) -> pa.Array:
         """The ids that had a record in the last build."""
-        return texts(self.entries.filter(self.entries["present"])["id"].unique())
+        return self.ids.take(pd.unique(self.holders[self.is_present]))
 
     def story(self, ids: Iterable[str]) -> list[str]:
         """Each merge and split of these ids, in words, newest first."""
@@ -188,7 +196,7 @@ class LedgerFiles:
 
     def _read(self, name: str, is_open: bool = False) -> Part:
         file = self._folder.folder / f"{name}{OPEN}"
-        return Part.from_bytes(file.read_bytes() if is_open else self._folder.read(name))
+        return Part(file.read_bytes() if is_open else self._folder.read(name))
 
     def whole(self) -> Ledger:
         return Ledger([*self.parts.values(), *filter(None, [self.unmigrated])])
@@ -228,8 +236,8 @@ class LedgerFiles:
     def save(self, part: Part) -> None:
         """Put a part in the place of the drafts."""
         drafts = list(self.drafts)
-        if [self.parts[name] for name in drafts] != [part]:
-            if len(part.entries) or len(drafts) == len(self.parts):
+        if len(drafts) != 1 or not self.parts[drafts[0]].says_the_same(part):
+            if part.size or len(drafts) == len(self.parts):
                 self._add(part)
             for name in drafts:
                 self._folder.remove(name)
@@ -237,7 +245,7 @@ class LedgerFiles:
 
     def _add(self, part: Part) -> None:
         name = f"{part.generation:04}-{new_salt()[:16]}"
-        self._folder.write(name, part.to_bytes())
+        self._folder.write(name, part.content)
         self.parts[name] = part
 
     def at(self, commit: str) -> Ledger:

@@ -1,15 +1,25 @@
 """Which entry of a ledger each of today's records continues, and which id each cluster inherits."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from dqmill.match.encoded import look_up, release_memory
 from dqmill.match.graph import components
+from dqmill.match.ids.cells import (
+    PackedRows,
+    are_filled,
+    differ,
+    numbered,
+    places,
+    places_in_sorted,
+    unpacked,
+)
 from dqmill.match.ids.ledger import Ledger
-from dqmill.match.ids.part import places, texts, unpacked
 from dqmill.match.likeness import BESIDE_A_NEW_VALUE, BESIDE_A_TYPO, Values
 
 NOBODY, SEVERAL = -1, -2
@@ -22,7 +32,7 @@ class Delivery:
     """Today's records, in the order of their ids."""
 
     records: pa.Array
-    values: pa.Array
+    values: PackedRows
     # Each record's cluster, numbered from 0.
     groups: np.ndarray
     # Rows of events that found no record of their person to link to.
@@ -37,22 +47,55 @@ class Trace:
     `by_id` has the entry with the record's own id, which may be a stranger's.
     """
 
-    def __init__(self, ledger: Ledger, now: Delivery) -> None:
+    def __init__(self, ledger: Ledger, now: Delivery, earlier: "Trace | None" = None) -> None:
+        """A trace through `earlier` parts of the ledger spares comparing the same values again."""
         self.ledger, self._now = ledger, now
-        self._stored = texts(ledger.entries["values"])
-        listed = texts(ledger.entries["record"])
-        is_as_listed = listed.equals(now.records)
-        self.by_id = np.arange(len(listed)) if is_as_listed else places(now.records, listed)
+        self.by_id = self._same_ids()
         self.entries = self.by_id.copy()
-        known = np.flatnonzero(self.by_id >= 0)
-        differs = pc.not_equal(now.values.take(known), self._stored.take(self.by_id[known]))
-        self.changed = known[differs.to_numpy(zero_copy_only=False)]
-        if len(self._stored) and _filled(now.values).any():
+        release_memory()
+        self.changed = self._changed(earlier)
+        if len(ledger.rows) and (self.changed.size or (self.by_id < 0).any()) and now.values.any():
             self._follow_values()
         self.holders = self._holders_of(self.entries)
+        release_memory()
+
+    def _same_ids(self) -> np.ndarray:
+        found = np.full(len(self._now.records) + 1, NOBODY, np.int32)
+        for entries, table in self.ledger.history.scan(self.ledger.rows, ["record"]):
+            found[places_in_sorted(table[0], self._now.records)] = entries
+        return found[:-1]
+
+    def _changed(self, earlier: "Trace | None") -> np.ndarray:
+        """The records whose values are not those of the entry with their id."""
+        rows = look_up(self.ledger.rows, self.by_id, NOBODY)
+        if earlier and all(map(operator.is_, earlier.ledger.parts, self.ledger.parts)):
+            is_equal = rows == look_up(earlier.ledger.rows, earlier.by_id, NOBODY)
+            is_equal &= rows < sum(part.size for part in earlier.ledger.parts)
+            is_equal[earlier.changed] = False
+            rows[is_equal] = NOBODY
+        records, is_changed = np.flatnonzero(rows >= 0), np.zeros(len(rows), bool)
+        for own, table in self.ledger.history.scan(rows[records], ["values"]):
+            is_changed[records[own]] = differ(self._now.values.pack(records[own]), table[0])
+        return np.flatnonzero(is_changed)
+
+    @cached_property
+    def _unsettled(self) -> tuple[np.ndarray, pa.Table]:
+        """The entries that no record has kept as they were. Only these are ever looked at."""
+        is_kept = np.zeros(len(self.ledger.rows) + 1, bool)
+        is_kept[self.by_id] = True
+        is_kept[self.by_id[self.changed]] = False
+        entries = np.flatnonzero(~is_kept[:-1])
+        return entries, self.ledger.history.take(self.ledger.rows[entries])
+
+    def unsettled(self, entries: np.ndarray) -> pa.Table:
+        every, table = self._unsettled
+        return table.take(np.searchsorted(every, entries))
+
+    def _stored(self, entries: np.ndarray) -> pa.ChunkedArray:
+        return self.unsettled(entries)["values"]
 
     def _holders_of(self, entries: np.ndarray) -> np.ndarray:
-        return np.append(self.ledger.holders, NOBODY)[entries]
+        return look_up(self.ledger.holders, entries, NOBODY)
 
     def _follow_values(self) -> None:
         self.entries[self.changed] = NOBODY
@@ -66,7 +109,7 @@ class Trace:
         self._find_corrected()
 
     def _unclaimed(self) -> np.ndarray:
-        free = np.ones(len(self._stored), bool)
+        free = np.ones(len(self.ledger.rows), bool)
         free[self.entries[self.entries >= 0]] = False
         return free
 
@@ -75,25 +118,27 @@ class Trace:
 
         A common name is too weak to bring an id along, but it shows that the numbers have moved.
         """
-        old, new = self._stored.take(self.by_id[rows]), self._now.values.take(rows)
-        untraced = self._now.values.filter(self.entries < 0)
-        left = self._stored.filter(self._unclaimed() & self.ledger.entries["present"].to_numpy())
-        went = pc.is_in(old, untraced).to_numpy(zero_copy_only=False) & _filled(old)
-        came = pc.is_in(new, left).to_numpy(zero_copy_only=False) & _filled(new)
-        return went | came
+        old, new = self._stored(self.by_id[rows]), self._now.values.take(rows)
+        untraced = self._now.values.take(np.flatnonzero(self.entries < 0))
+        left = self._stored(np.flatnonzero(self._unclaimed() & self.ledger.is_present))
+        went = (places(old, untraced) >= 0) & are_filled(old)
+        return went | (places(new, left) >= 0) & are_filled(new)
 
     def _find_reissued(self) -> None:
         """The same values under another record id, where they fit one person only."""
         free, rows = np.flatnonzero(self._unclaimed()), np.flatnonzero(self.entries < 0)
-        found = places(self._now.values.take(rows), self._stored.take(free))
-        rows, found = rows[found >= 0], free[found[found >= 0]]
+        values = self._now.values.take(rows)
+        found = places(values, self._stored(free))
+        values, rows, found = values.filter(found >= 0), rows[found >= 0], free[found[found >= 0]]
         if not len(rows):
             return
-        alike = pc.dictionary_encode(self._stored).indices.to_numpy()
+        alike, values = np.zeros(len(self.ledger.rows), np.int32), values.unique()
+        for entries, table in self.ledger.history.scan(self.ledger.rows, ["values"]):
+            alike[entries] = places(table[0], values) + 1
         single = _sole(alike, self.ledger.holders)[alike[found]] >= 0
         rows, found = rows[single], found[single]
         # Namesakes come and go, so it takes more to know someone who has been away.
-        was_here = self.ledger.entries["present"].to_numpy()[found]
+        was_here = self.ledger.is_present[found]
         weights = [self.ledger.likeness.weight(values.values()) for values in self._new(rows)]
         sure = np.array(weights) >= np.where(was_here, BESIDE_A_TYPO, BESIDE_A_NEW_VALUE)
         self.entries[rows[sure]] = found[sure]
@@ -102,8 +147,9 @@ class Trace:
         """Pair those who just left with clusters that are wholly new, if one value parts them."""
         now, ledger = self._now, self.ledger
         holders = self._holders_of(self.entries)
-        left = ledger.entries["present"].to_numpy() & _filled(self._stored) & self._unclaimed()
+        left = ledger.is_present & self._unclaimed()
         left = np.flatnonzero(left & ~np.isin(ledger.holders, holders[~now.unlinked]))
+        left = left[are_filled(self._stored(left))]
         arrived = np.flatnonzero(~np.isin(now.groups, now.groups[holders >= 0]))
         if not (len(left) and len(arrived)):
             return
@@ -137,16 +183,15 @@ class Trace:
         if not loose.any():
             return loose
         rows = np.flatnonzero(np.isin(holders, holders[loose]))
-        differs = pc.not_equal(now.values.take(rows), self._stored.take(self.entries[rows]))
-        rows = rows[
-            differs.to_numpy(zero_copy_only=False) & _filled(self._stored)[self.entries[rows]]
-        ]
+        rows = rows[np.isin(rows, self.changed) | (self.entries[rows] != self.by_id[rows])]
+        old = self._stored(self.entries[rows])
+        rows = rows[differ(now.values.take(rows), old) & are_filled(old)]
         versions = zip(self._old(self.entries[rows]), self._new(rows), strict=True)
         is_mended = np.array([self.ledger.likeness.is_correction(*pair) for pair in versions], bool)
         listed = ~now.unlinked
         listed[rows[is_mended]] = False
-        was_held = self.ledger.entries["held"].to_numpy()[self.entries]
-        gone = np.array(self.ledger.entries["present"])
+        was_held = self.ledger.is_held[self.entries]
+        gone = self.ledger.is_present.copy()
         gone[self.by_id[(self.by_id >= 0) & (self.by_id == self.entries)]] = False
         upset = np.append(self.ledger.holders[gone], holders[rows[is_mended]])
         held = loose & (was_held | (np.isin(holders, upset) & ~np.isin(holders, holders[listed])))
@@ -154,14 +199,10 @@ class Trace:
         return held
 
     def _old(self, entries: np.ndarray) -> Iterator[Values]:
-        return map(unpacked, self._stored.take(entries).to_pylist())
+        return map(unpacked, self._stored(entries).to_pylist())
 
     def _new(self, rows: np.ndarray) -> Iterator[Values]:
         return map(unpacked, self._now.values.take(rows).to_pylist())
-
-
-def _filled(values: pa.Array) -> np.ndarray:
-    return pc.binary_length(values).to_numpy() > 0
 
 
 def _all_but_one(values: Values) -> Iterator[int]:
@@ -172,7 +213,7 @@ def _all_but_one(values: Values) -> Iterator[int]:
 
 def _sole(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each key, the one value that it comes with, or else NOBODY or SEVERAL."""
-    found = np.full(keys.max(initial=-1) + 1, NOBODY)
+    found = np.full(keys.max(initial=-1) + 1, NOBODY, np.int32)
     found[keys] = values
     found[keys[found[keys] != values]] = SEVERAL
     return found
@@ -187,8 +228,11 @@ def kept_together(
     """
     if not held.any():
         return now.groups, held
-    alike = pc.dictionary_encode(now.values).indices.to_numpy()
-    known, new = held & _filled(now.values), now.unlinked & (holders < 0)
+    new = now.unlinked & (holders < 0)
+    rows = np.flatnonzero(held | new)
+    values, alike, known = now.values.take(rows), np.zeros(len(held), np.int32), held.copy()
+    alike[rows] = numbered(values)[0]
+    known[rows] &= are_filled(values)
     owner = _sole(np.append(alike[known], alike.max() + 1), np.append(holders[known], NOBODY))
     holders = np.where(new, owner[alike], holders)
     held = (held | new) & (holders >= 0)
@@ -216,19 +260,19 @@ def heirs(holders: np.ndarray, seniority: np.ndarray, groups: np.ndarray) -> np.
 
     A group that inherits several keeps the oldest.
     """
-    inherited = np.full(groups.max(initial=-1) + 1, NOBODY)
-    rows = np.flatnonzero(holders >= 0)
+    inherited = np.full(groups.max(initial=-1) + 1, NOBODY, np.int32)
+    rows = np.flatnonzero(holders >= 0).astype(np.int32)
     ids, homes = holders[rows], groups[rows]
     heir = _sole(ids, homes)
     torn = heir[ids] == SEVERAL
     if torn.any():
         by_age = np.argsort(seniority[rows[torn]], kind="stable")
-        votes = ids[torn][by_age] * len(inherited) + homes[torn][by_age]
+        votes = ids[torn][by_age].astype(np.int64) * len(inherited) + homes[torn][by_age]
         votes, first, count = np.unique(votes, return_index=True, return_counts=True)
         winners = votes[np.lexsort((first, -count))]
         chosen, best = np.unique(winners // len(inherited), return_index=True)
         heir[chosen] = winners[best] % len(inherited)
-    claimed = np.flatnonzero(heir >= 0)
+    claimed = np.flatnonzero(heir >= 0).astype(np.int32)
     inherited[heir[claimed]] = len(heir)
     np.minimum.at(inherited, heir[claimed], claimed)
     return inherited
