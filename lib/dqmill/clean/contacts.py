@@ -2,6 +2,7 @@
 
 import pandas as pd
 from dqmill import values
+from dqmill.clean.batchwise import also_in_batches, by_sample
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
 from dqmill.clean.text import quoted
@@ -9,6 +10,7 @@ from dqmill.core import DqError, check_choice
 from dqmill.values import LONGEST_VALUE, NAME_ORDERS, Address, Name, NameOrder, Organisation
 
 
+@also_in_batches(by_sample(values.name_sample_step))
 def parse_names(
     series: pd.Series, order: NameOrder | None = None, *, errors: OnError = "raise"
 ) -> pd.DataFrame:
@@ -17,8 +19,8 @@ def parse_names(
     Unless it is stated it is "first last", and a column that looks otherwise is refused.
     """
     check_choice("order", order, (None, *NAME_ORDERS))
-    distinct = Distinct(series)
-    if order is None and (example := values.last_name_first(distinct.values)):
+    distinct = Distinct.of(series)
+    if order is None and (example := values.last_name_first(distinct.sample())):
         raise DqError(
             f"Names such as {quoted(example)} seem to have the last name first.",
             file=distinct.file,
@@ -42,30 +44,34 @@ def parse_name(text: str, order: NameOrder = "first last") -> Name | None:
     return values.parse_name(text, order) if readable else None
 
 
+@also_in_batches()
 def capitalise_names(series: pd.Series) -> pd.Series:
     """For parts of names that have their own column: `MCDONALD` gives `McDonald`."""
-    return Distinct(series).map(values.capitalise_name)
+    return Distinct.of(series).map(values.capitalise_name)
 
 
+@also_in_batches()
 def parse_organisations(series: pd.Series, *, errors: OnError = "raise") -> pd.DataFrame:
     """The name as written, its standard legal form, and a key for comparing names.
 
     `The A.B.C. Company Limited` and `ABC Co. Ltd` have the form `Ltd` and the key `abc co`.
     """
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     parsed = parse_each(distinct, values.parse_organisation)
     refuse_unparsed(distinct, missing_places(parsed), "an organisation's name", errors)
     return distinct.spread_parts(Organisation._fields, parsed)
 
 
+@also_in_batches()
 def parse_addresses(series: pd.Series, *, errors: OnError = "raise") -> pd.DataFrame:
     """A frame with `street_number`, `street`, `unit`, `city`, `state`, `zip_code` and more."""
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     parsed = parse_each(distinct, values.parse_address)
     refuse_unparsed(distinct, missing_places(parsed), "one United States address", errors)
     return distinct.spread_parts(Address._fields, parsed)
 
 
+@also_in_batches()
 def parse_phones(
     series: pd.Series, region: str | None = None, *, errors: OnError = "raise"
 ) -> pd.Series:
@@ -80,7 +86,7 @@ def parse_phones(
     def hint(text: str) -> str | None:
         return None if region or "+" in text else 'pass its country, such as region="US"'
 
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     numbers = parse_each(distinct, lambda text: values.parse_phone(text, region))
     refuse_unparsed(distinct, missing_places(numbers), "a phone number", errors, hint)
     return distinct.spread(numbers)

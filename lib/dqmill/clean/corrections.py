@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import pandas as pd
+import pyarrow as pa
 from dqmill import notes
 from dqmill.clean.arguments import check_type, find_column, require_frame
+from dqmill.clean.batchwise import also_in_batches
 from dqmill.clean.columns import convert
 from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.refusal import refuse
@@ -54,11 +56,13 @@ def correct(
     name = short_path(file) if file else "the corrections"
     seen: dict[str, set[str]] = {}
 
+    @also_in_batches()
     def correct_column(cells: pd.Series) -> pd.Series:
-        standards = _standards([row for row in rows if _applies(row[1], str(cells.name))], file)
-        distinct = Distinct(cells)
+        distinct = Distinct.of(cells)
+        column = str(distinct.column)
+        standards = _standards([row for row in rows if _applies(row[1], column)], file)
         keys = [fold(value) for value in distinct.values]
-        seen[str(cells.name)] = set(keys)
+        seen.setdefault(column, set()).update(standards.keys() & keys)
         refuse(
             distinct,
             [place for place, key in enumerate(keys) if key not in standards],
@@ -106,8 +110,9 @@ def verify(
         reference = reference[find_column(reference, reference_column or column, "The reference")]
     known = dict.fromkeys(Distinct(reference).values)
 
-    def verify_column(cells: pd.Series) -> pd.Series:
-        distinct = Distinct(cells)
+    @also_in_batches()
+    def strangers_in(cells: pd.Series) -> pd.Series:
+        distinct = Distinct.of(cells)
         strangers = [place for place, value in enumerate(distinct.values) if value not in known]
         refuse(
             distinct,
@@ -118,7 +123,11 @@ def verify(
             hint=lambda value: did_you_mean(value, known),
             choices=UNCOVERED_CHOICES,
         )
-        return cells.mask(pd.Index(distinct.row_codes).isin(strangers) & (errors == "blank"))
+        return distinct.spread(pa.array([value not in known for value in distinct.values], "bool"))
+
+    def verify_column(cells: pd.Series) -> pd.Series:
+        strangers = strangers_in(cells)
+        return cells.mask(strangers.fillna(False).astype(bool)) if errors == "blank" else cells
 
     return convert(frame, verify_column, column)
 

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 import pandas as pd
+from dqmill.clean.batchwise import also_in_batches, by_kind
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse, refuse_unparsed
 from dqmill.values import (
@@ -11,20 +12,25 @@ from dqmill.values import (
     ISO_DATE,
     ISO_YEARS,
     YEARS,
+    date_evidence,
     from_excel_serial,
     is_date,
     is_half_named_year,
     is_span,
     parse_date,
     parse_time,
+    period_evidence,
     read_dates,
     read_periods,
 )
 
 Order = Literal["DMY", "MDY", "YMD"]
 ORDER_NAMES = {"DMY": "day/month/year", "MDY": "month/day/year", "YMD": "year/month/day"}
+_DATES = by_kind(lambda values: list(map(date_evidence, values.to_pylist())))
+_PERIODS = by_kind(lambda values: list(map(period_evidence, values.to_pylist())))
 
 
+@also_in_batches(_DATES)
 def parse_dates(
     series: pd.Series,
     order: Order | None = None,
@@ -38,11 +44,12 @@ def parse_dates(
     A two-digit year falls in the hundred years that end with `latest_year`. Without it they end
     with 2039, and a column whose name or other years speak against that is refused.
     """
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     dates, _ = _parse(distinct, order, latest_year, excel_serials, errors)
     return distinct.spread(dates)
 
 
+@also_in_batches(_DATES)
 def parse_datetimes(
     series: pd.Series,
     order: Order | None = None,
@@ -52,20 +59,22 @@ def parse_datetimes(
     errors: OnError = "raise",
 ) -> pd.Series:
     """As `parse_dates`, keeping the time and its offset where given: `2017-06-30T14:05`."""
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     dates, times = _parse(distinct, order, latest_year, excel_serials, errors, keep_times=True)
     pairs = zip(dates, times, strict=True)
     return distinct.spread([f"{day}T{time}" if day and time else day for day, time in pairs])
 
 
+@also_in_batches()
 def parse_times(series: pd.Series, *, errors: OnError = "raise") -> pd.Series:
     """`2:05 pm`, `1405` and `14.05` give `14:05`. Seconds and an offset stay where given."""
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     times = parse_each(distinct, parse_time)
     refuse_unparsed(distinct, missing_places(times), "a time of day", errors)
     return distinct.spread(times)
 
 
+@also_in_batches(_PERIODS)
 def parse_periods(
     series: pd.Series,
     order: Order | None = None,
@@ -74,10 +83,9 @@ def parse_periods(
     errors: OnError = "raise",
 ) -> pd.DataFrame:
     """The period that each text names, as the ISO dates `period_start` and `period_end`."""
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     periods, doubt = read_periods(distinct.values, order, fiscal_start=fiscal_start)
-    if doubt:
-        refuse(distinct, *doubt)
+    refuse(distinct, *doubt)
 
     def hint(value: str) -> str | None:
         return "give both its years, as in FY2018/19" if is_half_named_year(value) else None
@@ -87,14 +95,15 @@ def parse_periods(
     return distinct.spread_parts(["period_start", "period_end"], days)
 
 
+@also_in_batches()
 def split_dates(series: pd.Series) -> pd.DataFrame:
     """ISO dates as the columns `year`, `month` and `day`, blank where a date stops short."""
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     found = [
         ISO_DATE.fullmatch(value) if parse_date(value[:10]) else None for value in distinct.values
     ]
     refuse(distinct, missing_places(found), "held no ISO date", "Run parse_dates on it first.")
-    parts = [[part and str(int(part)) for part in match.groups()] for match in found if match]
+    parts = [match and [part and str(int(part)) for part in match.groups()] for match in found]
     return distinct.spread_parts(["year", "month", "day"], parts)
 
 
@@ -110,6 +119,7 @@ def _parse(
         distinct.values,
         distinct.counts.tolist(),
         order,
+        spellings=None if distinct.spellings is None else distinct.spellings.tolist(),
         name=distinct.column,
         latest_year=latest_year,
         excel_serials=excel_serials,

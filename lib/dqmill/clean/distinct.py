@@ -1,9 +1,11 @@
 """A column as its distinct values, so that each is cleaned once however often it occurs."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from math import isfinite
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,64 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill import notes
 from dqmill.core import DqError
+from dqmill.tables import TEXT as TEXT
+from dqmill.tables import Batches, bytes_of
 
 SAMPLE_ROWS = 20_000
-TEXT: Any = pd.StringDtype("pyarrow", na_value=np.nan)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Values, each with its number of rows and the position of the first.
+
+    A value may stand for several `spellings`.
+    """
+
+    values: pa.Array
+    rows: np.ndarray
+    firsts: np.ndarray
+    stands_for: np.ndarray | None = None
+
+    @classmethod
+    def none(cls) -> "Tally":
+        return cls(pa.array([], pa.large_string()), np.zeros(0, np.int64), np.zeros(0, np.int64))
+
+    @classmethod
+    def joined(cls, tallies: "Sequence[Tally]") -> "Tally":
+        numbers = zip(*((each.rows, each.firsts, each.spellings) for each in tallies), strict=True)
+        values = pa.concat_arrays([each.values for each in tallies])
+        return cls(values, *map(np.concatenate, numbers))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def spellings(self) -> np.ndarray:
+        return np.ones(len(self), np.int64) if self.stands_for is None else self.stands_for
+
+    def take(self, places: np.ndarray) -> "Tally":
+        stands_for = None if self.stands_for is None else self.stands_for[places]
+        return Tally(self.values.take(places), self.rows[places], self.firsts[places], stands_for)
+
+    def grouped(self, keys: pa.Array, *, count_values: bool = False) -> "tuple[Tally, np.ndarray]":
+        """The first value of each key, with the rows of all; and each value's place among those."""
+        order = self.firsts.argsort(kind="stable")
+        codes = np.empty(len(self), np.int64)
+        codes[order] = in_order = keys.take(order).dictionary_encode().indices.to_numpy()
+        leaders = order[_first_places(in_order)]
+        rows = np.bincount(codes, self.rows).astype(np.int64)
+        spellings = np.bincount(codes, self.spellings).astype(np.int64) if count_values else None
+        return Tally(self.values.take(leaders), rows, self.firsts[leaders], spellings), codes
+
+
+class Found(NamedTuple):
+    """Some of a column's values: each one's rows, the two totals, and the first of those rows."""
+
+    counts: dict[str, int]
+    rows: int
+    values: int
+    row: int
+    label: object
 
 
 class Distinct:
@@ -23,8 +80,16 @@ class Distinct:
     then listed row by row, since finding the repeats would cost more than it saves.
     """
 
+    # How many values each stands for, where that is not one.
+    spellings: np.ndarray | None = None
+
+    @staticmethod
+    def of(cells: "pd.Series | Iterable[Any] | Distinct", *, bulk: bool = False) -> "Distinct":
+        """In batches, a cleaner is handed its values ready made."""
+        return cells if isinstance(cells, Distinct) else Distinct(cells, bulk=bulk)
+
     def __init__(self, cells: "pd.Series | Iterable[Any]", *, bulk: bool = False) -> None:
-        if isinstance(cells, pd.DataFrame | str | bytes | Mapping) or not isinstance(
+        if isinstance(cells, pd.DataFrame | Batches | str | bytes | Mapping) or not isinstance(
             cells, Iterable
         ):
             raise DqError(
@@ -32,9 +97,7 @@ class Distinct:
                 advice='Pass frame["name"], or use frame.pipe(convert, cleaner, "name").',
             )
         self.series = cells if isinstance(cells, pd.Series) else _as_series(cells)
-        self.attrs = dict(self.series.attrs)
-        self.file = self.attrs.get("source")
-        self.column = None if self.series.name is None else str(self.series.name)
+        self._describe(self.series)
         self.codes, written = _encode(self.series, bulk)
         self.array = pc.utf8_trim_whitespace(written)
         filled = pc.not_equal(self.array, "")
@@ -42,6 +105,14 @@ class Distinct:
             kept = filled.to_numpy(zero_copy_only=False)
             self.codes = pa.array(kept.cumsum() - 1, mask=~kept).take(self.codes)
             self.array = self.array.filter(filled)
+        if len(bytes_of(self.array)) < len(bytes_of(written)):
+            merged = self.array.dictionary_encode()
+            self.array, self.codes = merged.dictionary, merged.indices.take(self.codes)
+
+    def _describe(self, column: Any) -> None:
+        self.attrs = dict(column.attrs)
+        self.file = self.attrs.get("source")
+        self.column = None if column.name is None else str(column.name)
 
     @cached_property
     def values(self) -> list[str]:
@@ -55,6 +126,40 @@ class Distinct:
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.row_codes + 1, minlength=len(self.array) + 1)[1:]
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """The position of each value's first row."""
+        return _first_places(self.row_codes)
+
+    @cached_property
+    def held(self) -> tuple[bool, bool]:
+        """Whether the column holds numbers with a fraction, and whether it holds text."""
+        cells = self.series.cat.categories if self.series.dtype == "category" else self.series
+        kind = pd.api.types.infer_dtype(cells)
+        if kind not in ("mixed", "mixed-integer"):
+            return kind in ("floating", "decimal", "mixed-integer-float"), kind == "string"
+        numbers = (cell for cell in cells.dropna() if isinstance(cell, float | Decimal))
+        return any(number != int(number) for number in numbers if isfinite(number)), True
+
+    def sample(self) -> list[str]:
+        """The values to judge the column by."""
+        return self.values
+
+    def count_spellings(self, places: np.ndarray) -> int:
+        return len(self.array.take(places).unique())
+
+    def report(self, places: "Sequence[int] | np.ndarray", tell: Callable[[Found], None]) -> None:
+        """Tell of the values at `places`, if there are any."""
+        if not len(places):
+            return
+        counts: dict[str, int] = {}
+        chosen = np.sort(places)
+        values = self.array.take(chosen).to_pylist()
+        for value, rows in zip(values, self.counts[chosen].tolist(), strict=True):
+            counts[value] = counts.get(value, 0) + rows
+        row = int((self.row_codes == chosen[0]).argmax())
+        tell(Found(counts, sum(counts.values()), len(counts), row, self.series.index[row]))
 
     def spread(self, results: "pa.Array | Sequence[str | None]") -> pd.Series:
         """One result per distinct value, as a column like the one that came in."""
@@ -80,6 +185,11 @@ class Distinct:
 
     def say(self, text: str) -> None:
         notes.say(str(DqError(text, file=self.file, column=self.column)))
+
+
+def _first_places(codes: np.ndarray) -> np.ndarray:
+    """Where each code first occurs, given that they do so in order, and that -1 is none."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1) > 0)
 
 
 def as_text(series: pd.Series) -> pd.Series:

@@ -68,7 +68,9 @@ def map_columns(
         if target != DROP:
             merged[target] = _merge(merged[target], cells, target) if target in merged else cells
     order = dict.fromkeys(target for _, target in _listed(targets) if target in merged)
-    mapped = pd.DataFrame({name: merged[name] for name in order}, index=frame.index)
+    columns = {name: merged[name] for name in order}
+    is_frame = isinstance(frame, pd.DataFrame)
+    mapped = pd.DataFrame(columns, index=frame.index) if is_frame else frame[[]].assign(**columns)
     mapped.attrs = frame.attrs
     require_columns(mapped, as_list(required), "After mapping, the table")
     return mapped

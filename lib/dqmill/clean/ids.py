@@ -1,14 +1,15 @@
 """Ids that depend on chosen values alone, so that they survive a new row order or a new run."""
 
-from collections import Counter
 from collections.abc import Iterable
 from hashlib import sha256
 from typing import Literal
 
 import pandas as pd
 from dqmill.clean.arguments import as_list, require_columns
+from dqmill.clean.batchwise import each, refuse_one_batch
 from dqmill.clean.distinct import texts_of
-from dqmill.clean.refusal import refuse_rows
+from dqmill.clean.refusal import refuse_all
+from dqmill.clean.shares import rows_with_same_text
 from dqmill.core import DqError, check_choice
 
 ID_DIGITS = 16
@@ -33,27 +34,28 @@ def add_id(
     if not columns or name in frame.columns:
         problem = f"The table already has a column {name}." if columns else "No column was named."
         raise DqError(problem, file=file)
-    cells = [texts_of(frame[column]).tolist() for column in columns]
-    rows = list(zip(*cells, strict=True))
-    counts = Counter(rows)
-    if repeats == "share":
-        blank = [place for place, row in enumerate(rows) if not any(row)]
+    refuse_one_batch()
+
+    def ids_of(batch: pd.DataFrame) -> pd.Series:
+        cells = [texts_of(batch[column]).tolist() for column in columns]
+        ids = [prefix + _digest(row) for row in zip(*cells, strict=True)]
+        return pd.Series(ids, batch.index, "str")
+
+    ids = each(ids_of, frame[list(dict.fromkeys(columns))])
+    if repeats == "share" and (blank := ids == prefix + _digest(("",) * len(columns))).any():
         advice = "Leave those rows out, or add a column that they have."
-        refuse_rows(frame, columns, blank, "had nothing to make an id from", advice)
-    if repeats == "raise":
-        repeated = [place for place, row in enumerate(rows) if counts[row] > 1]
+        refuse_all(frame[blank], columns, "had nothing to make an id from", advice)
+    if repeats == "raise" and (repeated := rows_with_same_text(ids) > 1).any():
         advice = (
             'Add a column that tells them apart. Or pass repeats="share" if they are one thing, '
             'or repeats="number" if they are not.'
         )
-        refuse_rows(frame, columns, repeated, "would share an id with another", advice)
-    known = {row: prefix + _digest(row) for row in counts}
-    ids = pd.Series([known[row] for row in rows], dtype="str")
+        refuse_all(frame[repeated], columns, "would share an id with another", advice)
     if repeats == "number":
-        turn = ids.groupby(ids).cumcount() + 1
+        turn = rows_with_same_text(ids, only_above=True) + 1
         ids = ids.where(turn == 1, ids + "-" + turn.astype("str"))
     result = frame.copy(deep=False)
-    result.insert(0, name, ids.set_axis(frame.index))
+    result.insert(0, name, ids)
     return result
 
 

@@ -6,16 +6,17 @@ Whatever is undecided stays blank, keeps its text among what is set aside, and b
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dqmill import notes
 from dqmill.clean.arguments import as_list, require_columns
-from dqmill.clean.column_types import stack_column
+from dqmill.clean.batchwise import batches_in, each, reunited, split_by
 from dqmill.clean.columns import tidy_text
 from dqmill.clean.corrections import MISSING, correct, record_corrected
 from dqmill.clean.decisions import (
@@ -29,38 +30,54 @@ from dqmill.clean.decisions import (
 )
 from dqmill.clean.distinct import TEXT, Distinct
 from dqmill.clean.headers import DROP, map_columns
-from dqmill.clean.leniency import Attempt, attempt
+from dqmill.clean.leniency import MOST_EXAMPLES, Attempt, attempt, first_values
 from dqmill.clean.parts import Part, file_answer, read_parts
+from dqmill.clean.set_aside import SetAside
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, did_you_mean
 from dqmill.project import expand
-from dqmill.tables import FILE_AND_LINE, read_aloud, source_name
+from dqmill.tables import (
+    FILE_AND_LINE,
+    Batches,
+    StoredTable,
+    in_batch_sizes,
+    read_aloud,
+    source_name,
+)
 from dqmill.values import fold
 
 FILE, LINE = FILE_AND_LINE
-MOST_EXAMPLES = 5
-ASIDE_COLUMNS = [FILE, LINE, "reason", "column", "text"]
 _OPEN = "undecided"
+# Each header that counts, with its column.
+Layout = tuple[tuple[str, str], ...]
 
 
 class Intake:
-    """Reads `files`, and follows the hand tables in the folder `decisions`."""
+    """Reads `files`, and follows the hand tables in the folder `decisions`.
+
+    `batches` is as for `read`. With it, `stack` and `set_aside` give `Batches`.
+    """
 
     def __init__(
         self,
         files: "str | os.PathLike[str] | Iterable[str | os.PathLike[str]]",
         decisions: "str | os.PathLike[str] | Decisions",
+        *,
+        batches: bool | int = False,
     ) -> None:
+        def stored(path: Path, **options: Any) -> StoredTable:
+            return StoredTable(path, options, batches)
+
+        self._batches, reader = batches, stored if batches else read_aloud
         self.decisions = decisions if isinstance(decisions, Decisions) else Decisions(decisions)
         names = [files] if isinstance(files, str | os.PathLike) else files
         self.parts = {
             part.name: part
             for path in dict.fromkeys(path for name in names for path in expand(name))
-            for part in read_parts(source_name(path), path, self.decisions, read_aloud)
+            for part in read_parts(source_name(path), path, self.decisions, reader)
         }
         self.questions: dict[Key, Question] = {}
-        self._rows_aside: list[tuple[str, int, str]] = []
-        self._cells_aside: list[pd.DataFrame] = []
+        self._aside = SetAside(bool(batches))
 
     @classmethod
     def of_parts(cls, parts: Iterable[Part], decisions: Decisions) -> Self:
@@ -71,18 +88,21 @@ class Intake:
     def stack(self, columns: "str | Iterable[str]") -> pd.DataFrame:
         """Every file's rows under these columns, as tidy text, with their file and line."""
         columns = as_list(columns)
-        layouts = defaultdict(list)
-        for part in self.parts.values():
-            if rows := self._rows_of(part):
-                mapping = self._mapping(part, rows, columns)
-                layouts[tuple(mapping.items())].append(rows.only(list(mapping)))
-        frames = [_mapped(dict(mapping), tables) for mapping, tables in layouts.items()]
-        empty = pd.DataFrame(columns=[*columns, FILE, LINE], dtype=TEXT)
-        stacked = pd.concat([empty, *frames], ignore_index=True).astype(TEXT)
-        places = stacked[FILE].map({name: place for place, name in enumerate(sorted(self.parts))})
-        return tidy_text(
-            stacked.take(places.to_numpy().argsort(kind="stable")).reset_index(drop=True)
+        found = [
+            (rows, self._mapping(part, rows, columns))
+            for part in self.parts.values()
+            if (rows := self._rows_of(part))
+        ]
+        found.sort(key=lambda pair: pair[0].part.name)
+        blocks = (
+            (tuple(mapping.items()), cells)
+            for rows, mapping in found
+            for cells in rows.only(list(mapping))
         )
+        if not self._batches:
+            return _stacked(list(blocks), columns)
+        groups = in_batch_sizes(blocks, lambda block: block[1], self._batches)
+        return cast(pd.DataFrame, Batches.of(_stacked(group, columns) for group in groups))
 
     def correct(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Give each spelling that `values.csv` lists for every file its standard."""
@@ -105,20 +125,19 @@ class Intake:
 
     def set_aside(self) -> pd.DataFrame:
         """Each row that is left out, and the text of each cell that is left blank."""
-        rows = pd.DataFrame(self._rows_aside, columns=ASIDE_COLUMNS[:3])
-        aside = pd.concat([rows, *self._cells_aside], ignore_index=True)
-        aside = aside.reindex(columns=ASIDE_COLUMNS).astype({LINE: int})
-        return aside.sort_values([FILE, LINE], kind="stable", ignore_index=True)
+        return cast(pd.DataFrame, self._aside.table())
 
     def account(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For each file, its rows in, out and set aside. They must add up."""
         require_columns(frame, FILE_AND_LINE)
-        out, aside = frame[FILE].value_counts(), Counter(name for name, *_ in self._rows_aside)
+        out, aside = Counter[str](), self._aside.rows_by_file
+        for names in batches_in(frame[FILE]):
+            out.update(names.value_counts().to_dict())
         files = []
         for name, part in sorted(self.parts.items()):
             table = part.table
-            rows_in = len(table.lines) + sum(note.set_aside for note in table.notes) if table else 0
-            if rows_in != (rows_out := int(out.get(name, 0))) + aside[name]:
+            rows_in = part.row_count + sum(note.set_aside for note in table.notes) if table else 0
+            if rows_in != (rows_out := out[name]) + aside[name]:
                 raise DqError(
                     f"It has {rows_in:,} rows, of which {rows_out:,} came out and "
                     f"{aside[name]:,} were set aside.",
@@ -133,9 +152,8 @@ class Intake:
 
     def leave_out(self, frame: pd.DataFrame, where: pd.Series, reason: str) -> pd.DataFrame:
         """The frame without some rows, which are then accounted for as set aside."""
-        left = frame.loc[where, [FILE, LINE]].itertuples(index=False)
-        self._rows_aside += [(name, int(line), reason) for name, line in left]
-        return frame.drop(frame.index[where])
+        self._aside.add_rows(frame.loc[where, [FILE, LINE]].assign(reason=reason))
+        return frame.loc[~where]
 
     def _ask(
         self, kind: str, cells: dict[str, str], file: str, rows: int, examples: Iterable[str] = ()
@@ -163,26 +181,23 @@ class Intake:
                 why = "It cannot be read as a table. `dq read` says why."
                 self._ask_about_file(part, why, 0).detail = str(part.error)
             return None
-        self._rows_aside += [(part.name, n.line, n.kind) for n in table.notes if n.set_aside]
-        reasons = np.full(len(table.lines), "", object)
+        self._aside.add_notes(part.name, table.notes)
+        reason, totals = "nil_return" if part.is_nil_return else "", []
         if answer is None:
-            self._ask_about_file(part, "", len(reasons)).detail = some(part.headers)
+            self._ask_about_file(part, "", part.row_count).detail = some(part.headers)
         if answer != READ:
-            reasons[:] = "dropped_file" if answer else f"{_OPEN}_file"
-        else:
-            reasons[:] = "nil_return" if part.is_nil_return else ""
+            reason = "dropped_file" if answer else f"{_OPEN}_file"
+        elif not self.decisions.get("file", file=part.name):
             totals = [note.line for note in table.notes if note.kind == "unequal_total"]
-            if totals and not self.decisions.get("file", file=part.name):
-                why = f"Line {totals[0]} looks like a total, but is not the sum of the rows above."
-                self._ask_about_file(part, why, len(totals))
-                reasons[np.isin(table.lines, totals)] = f"{_OPEN}_file"
-        out = reasons != ""
-        left = zip(table.lines[out].tolist(), reasons[out], strict=True)
-        self._rows_aside += [(part.name, line, reason) for line, reason in left]
-        if out.all():
-            return None
-        cells = table.cells.filter(pa.array(~out)) if out.any() else table.cells
-        return _Rows(part.name, cells, table.lines[~out])
+        if totals:
+            why = f"Line {totals[0]} looks like a total, but is not the sum of the rows above."
+            self._ask_about_file(part, why, len(totals))
+            reason = f"{_OPEN}_file"
+        left_out = [totals] if totals else (lines for lines, _ in part.blocks())
+        for lines in left_out if reason else ():
+            self._aside.add_rows(pd.DataFrame({FILE: part.name, LINE: lines, "reason": reason}))
+        has_rows = part.row_count > len(totals) and (totals or not reason)
+        return _Rows(part, totals) if has_rows else None
 
     def _mapping(self, part: Part, rows: "_Rows", columns: list[str]) -> dict[str, str]:
         mapping = {}
@@ -194,12 +209,13 @@ class Intake:
                 problem = f"The script has no column {quoted(row.answer)}."
                 advice = did_you_mean(row.answer, columns) or f"Its columns are {some(columns)}."
                 raise self.decisions.error("header", row, problem, advice)
-            elif not (row and row.answer) and len(filled := rows.filled(header)):
+            elif not (row and row.answer) and (count := sum(map(len, rows.filled(header)))):
                 cells = row.cells if row else {"header": header, "why": "It is new."}
-                examples = filled["text"].drop_duplicates()[:MOST_EXAMPLES]
-                question = self._ask("header", cells, part.name, len(filled), examples)
+                examples = first_values(filled["text"] for filled in rows.filled(header))
+                question = self._ask("header", cells, part.name, count, examples)
                 question.choices = [*columns, DROP]
-                self._cells_aside.append(filled.assign(reason=f"{_OPEN}_header", column=header))
+                for filled in rows.filled(header):
+                    self._aside.add_cells(filled.assign(reason=f"{_OPEN}_header", column=header))
         return mapping
 
     def _standards(self, column: str) -> dict[str, Decision]:
@@ -215,11 +231,12 @@ class Intake:
     def _corrected(self, frame: pd.DataFrame, column: str) -> pd.DataFrame:
         if not (rows := self._standards(column)):
             return frame
-        folded = Distinct(frame[column]).map(fold)
+        folded = each(_folded, frame[column])
         for value, row in rows.items():
             if row.answer is None:
-                for file, cells in frame.loc[folded == value].groupby(FILE)[column]:
-                    self._ask("value", row.cells, str(file), len(cells), cells[:1])
+                same = frame.loc[folded == value, [column, FILE]]
+                for file, cells in sorted(split_by(same[column], same[FILE]).items()):
+                    self._ask("value", row.cells, file, len(cells), cells.head(1))
         standards = {value: row.answer for value, row in rows.items() if row.answer}
         covered = folded.isin(standards)
         if not covered.any():
@@ -242,12 +259,12 @@ class Intake:
                 typed[row.cells.get("file", "")].append(row)
         pieces: list[pd.Series] = []
         attempts: dict[str, Attempt] = {}
-        for file, places in whole.groupby(FILE, sort=False).indices.items():
-            rows, name = whole.take(np.asarray(places)), str(file)
+        files = split_by(whole, whole[FILE])
+        for name, rows in files.items():
             for text, row in self._answered(rows, column, name, typed[""] + typed[name]).items():
-                same = Distinct(rows[column]).map(fold) == text
+                same = each(_folded, rows[column]) == text
                 pieces.append(self._standard(rows.loc[same, column], row, cleaner))
-                rows = rows[~same]
+                files[name] = rows = rows[~same]
             stated, stated_in = self.decisions.for_format(name, column)
             try:
                 attempts[name] = attempt(rows[column], cleaner, options | stated)
@@ -258,11 +275,9 @@ class Intake:
                 raise self.decisions.error("format", stated_in, problem) from None
         _doubt_other_currencies(list(attempts.values()))
         for name, tried in attempts.items():
-            self._take_refusals(whole, name, column, cleaner.__name__, tried)
+            self._take_refusals(files[name], name, column, cleaner.__name__, tried)
             pieces.append(tried.cleaned)
-        stacked = stack_column([piece.to_frame(column) for piece in pieces], column)
-        order = np.concatenate([piece.index.to_numpy() for piece in pieces]).argsort()
-        return stacked.iloc[order].set_axis(frame.index)
+        return cast(pd.Series, reunited(pieces, frame))
 
     def _answered(
         self, rows: pd.DataFrame, column: str, file: str, typed: Sequence[Decision]
@@ -273,14 +288,15 @@ class Intake:
             if "value" in row.cells:
                 answered[fold(row.cells["value"])] = row
             elif file in self.parts and row.cells.get("checksum") == self.parts[file].checksum:
-                texts = rows.loc[rows[LINE] == row.cells.get("line"), column].dropna()
+                texts = rows.loc[rows[LINE] == row.cells.get("line"), column].dropna().unique()
                 answered |= dict.fromkeys(map(fold, texts), row)
         return answered
 
     def _standard(
         self, cells: pd.Series, row: Decision, cleaner: Callable[..., pd.Series]
     ) -> pd.Series:
-        standards = pd.Series(None if row.answer == MISSING else row.answer, cells.index, TEXT)
+        standard = None if row.answer == MISSING else row.answer
+        standards = each(lambda batch: pd.Series(standard, batch.index, TEXT), cells)
         try:
             return cleaner(standards)
         except DqError:
@@ -289,29 +305,29 @@ class Intake:
             raise self.decisions.error("value", row, problem, advice) from None
 
     def _take_refusals(
-        self, whole: pd.DataFrame, file: str, column: str, cleaner: str, tried: Attempt
+        self, rows: pd.DataFrame, file: str, column: str, cleaner: str, tried: Attempt
     ) -> None:
-        if not (tried.doubt or tried.refused or tried.blanked):
+        if not (tried.doubt or tried.refused or tried.blanked or tried.is_all_blanked):
             return
-        cells = whole.loc[tried.cleaned.index].rename(columns={column: "text"}).dropna()
+        cells = rows.rename(columns={column: "text"}).dropna()
         cells = cells.assign(column=column, reason="no_value")
-        blanked = cells["text"].isin(tried.blanked)
-        self._cells_aside.append(cells[blanked])
+        blanked = cells["text"].isin(tried.blanked) | tried.is_all_blanked
+        self._aside.add_cells(cells[blanked])
         cells, about = cells[~blanked], {"file": file, "column": column}
         if doubt := tried.doubt:
             examples = doubt.examples[:MOST_EXAMPLES]
             question = self._ask("format", {**about, "why": doubt.why}, file, len(cells), examples)
             question.choices, question.cleaner = doubt.choices, cleaner
-            self._cells_aside.append(cells.assign(reason=f"{_OPEN}_format"))
+            self._aside.add_cells(cells.assign(reason=f"{_OPEN}_format"))
             return
         for text in tried.refused:
             same = cells[cells["text"] == text]
             checksum = self.parts[file].checksum if file in self.parts else ""
-            place = {"line": same[LINE].iloc[0], "checksum": checksum}
+            place = {"line": same[LINE].head(1).item(), "checksum": checksum}
             why = f"{cleaner} cannot read it with the rest of its column."
             asked = self._ask("value", {**about, **place, "why": why}, file, len(same), [text])
             asked.cleaner = cleaner
-            self._cells_aside.append(same.assign(reason=f"{_OPEN}_value"))
+            self._aside.add_cells(same.assign(reason=f"{_OPEN}_value"))
 
     def _leave_questions(self) -> None:
         """For `make`, `dq commit` and the report. A row that no file calls for is no question."""
@@ -323,20 +339,44 @@ class Intake:
             notes.say(f"{notes.counted(len(self.questions), 'question is', 'questions are')} open.")
 
 
+@dataclass
 class _Rows:
     """A file's rows that count, under its own headers."""
 
-    def __init__(self, name: str, cells: pa.Table, lines: np.ndarray) -> None:
-        self.cells = cells
-        self.trace = {FILE: pa.repeat(name, len(lines)), LINE: pa.array(lines).cast(pa.string())}
+    part: Part
+    lines_left_out: list[int]
 
-    def only(self, headers: list[str]) -> pa.Table:
+    def only(self, headers: list[str]) -> Iterator[pa.Table]:
         """By position, since a header may itself be `source_file`."""
-        columns = {f"c{place}": self.cells[header] for place, header in enumerate(headers)}
-        return pa.table(columns | self.trace)
+        for lines, cells in self.part.blocks():
+            columns = {f"c{place}": cells[header] for place, header in enumerate(headers)}
+            columns[FILE] = pa.repeat(self.part.name, len(lines))
+            table = pa.table(columns | {LINE: pa.array(lines).cast(pa.string())})
+            if self.lines_left_out:
+                table = table.filter(~np.isin(lines, self.lines_left_out))
+            if len(table):
+                yield table
 
-    def filled(self, header: str) -> pd.DataFrame:
-        return pa.table({"text": self.cells[header], **self.trace}).drop_null().to_pandas()
+    def filled(self, header: str) -> Iterator[pd.DataFrame]:
+        for table in self.only([header]):
+            yield table.rename_columns(["text", FILE, LINE]).drop_null().to_pandas()
+
+
+def _folded(cells: pd.Series) -> pd.Series:
+    return Distinct(cells).map(fold)
+
+
+def _stacked(blocks: list[tuple[Layout, pa.Table]], columns: list[str]) -> pd.DataFrame:
+    """The files of one layout are mapped together, and then go back to their places."""
+    layouts = defaultdict(list)
+    for layout, table in blocks:
+        layouts[layout].append(table)
+    frames = [_mapped(dict(layout), tables) for layout, tables in layouts.items()]
+    empty = pd.DataFrame(columns=[*columns, FILE, LINE], dtype=TEXT)
+    stacked = pd.concat([empty, *frames], ignore_index=True).astype(TEXT)
+    if not stacked[FILE].is_monotonic_increasing:
+        stacked = stacked.sort_values(FILE, kind="stable", ignore_index=True)
+    return tidy_text(stacked)
 
 
 def _mapped(mapping: dict[str, str], tables: list[pa.Table]) -> pd.DataFrame:

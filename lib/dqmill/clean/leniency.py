@@ -1,18 +1,21 @@
 """Running a cleaner on one file's column, and going on past what it refuses."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pandas as pd
+from dqmill.clean.batchwise import batches_in, each
 from dqmill.clean.corrections import MISSING
-from dqmill.clean.distinct import TEXT
+from dqmill.clean.distinct import TEXT, Distinct
 from dqmill.clean.money import parse_numbers
 from dqmill.clean.refusal import RefusedValues
 from dqmill.core import DqError
+from dqmill.tables import Column
 from dqmill.values import is_placeholder
 
+MOST_EXAMPLES = 5
 # With more than this, the column as a whole is in question.
 MOST_REFUSED_VALUES = 20
 # A few values against the day order of the rest are typos. More suggest two sources.
@@ -41,13 +44,24 @@ class Attempt:
     cleaned: pd.Series
     refused: list[str] = field(default_factory=list)
     blanked: list[str] = field(default_factory=list)
+    is_all_blanked: bool = False
     doubt: FormatDoubt | None = None
     currency: str | None = None
 
     def give_up(self, why: str, *choices: str) -> None:
-        examples = self.refused or self.cells.dropna().unique().tolist()
+        examples = self.refused or first_values([self.cells])
         self.doubt = FormatDoubt(why, list(choices), examples)
-        self.cleaned = pd.Series(index=self.cells.index, dtype=TEXT)
+        self.cleaned = each(lambda cells: pd.Series(index=cells.index, dtype=TEXT), self.cells)
+
+
+def first_values(columns: Iterable[Any]) -> list[str]:
+    """The first few that differ, as examples."""
+    found: dict[str, None] = {}
+    for cells in (batch for column in columns for batch in batches_in(column)):
+        found |= dict.fromkeys(cells.dropna().drop_duplicates()[:MOST_EXAMPLES])
+        if len(found) >= MOST_EXAMPLES:
+            break
+    return list(found)[:MOST_EXAMPLES]
 
 
 def attempt(
@@ -67,14 +81,14 @@ def attempt(
                 raise
             cells = cells.mask(refused)
             continue
-        if not isinstance(tried.cleaned, pd.Series):
+        if not isinstance(tried.cleaned, pd.Series | Column):
             problem = f"{cleaner.__name__} gives several columns, and this convert takes one."
             raise DqError(problem, advice="Use dqmill.clean.convert for it.")
         tried.currency = tried.cleaned.attrs.get("currency")
         tried.cleaned.attrs = {}
         break
     if tried.doubt and blanks_the_rest:
-        tried.blanked, tried.refused, tried.doubt = tried.cells.dropna().unique().tolist(), [], None
+        tried.is_all_blanked, tried.refused, tried.doubt = True, [], None
     return tried
 
 
@@ -82,15 +96,20 @@ def _has_padding(cells: pd.Series) -> bool:
     return cells.dtype == TEXT and bool(cells.str.fullmatch(r"0\d+").any())
 
 
+def _placeholders_in(cells: pd.Series) -> set[str]:
+    values = (value for batch in batches_in(cells) for value in Distinct(batch).values)
+    return set(filter(is_placeholder, values))
+
+
 def _sort_out(tried: Attempt, error: RefusedValues, blanks_the_rest: bool) -> None:
     if error.is_unparsed:
-        for text in error.values:
-            (tried.blanked if blanks_the_rest or is_placeholder(text) else tried.refused).append(
-                text
-            )
+        unlisted = _placeholders_in(tried.cells) - error.values.keys() if error.unlisted else set()
+        for text in [*error.values, *unlisted]:
+            is_blanked = blanks_the_rest or is_placeholder(text)
+            (tried.blanked if is_blanked else tried.refused).append(text)
         if len(tried.refused) > MOST_REFUSED_VALUES:
-            why = f"{len(tried.refused):,} different values cannot be read."
-            tried.give_up(why, MISSING)
+            count = len(tried.refused) + error.unlisted - len(unlisted)
+            tried.give_up(f"{count:,} different values cannot be read.", MISSING)
     elif asked := _ASKED_FOR.search(error.advice or ""):
         why, choices = _DOUBTS[asked[1]]
         tried.refused = list(error.values)

@@ -1,11 +1,10 @@
 """Columns of amounts, as exact decimals. The decimal mark is settled once for the column."""
 
-from decimal import Decimal
-from math import isfinite
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from dqmill.clean.batchwise import also_in_batches, by_kind
 from dqmill.clean.distinct import Distinct
 from dqmill.clean.refusal import KEEP_THE_CURRENCY, OnError, refuse, refuse_unparsed
 from dqmill.clean.text import quoted
@@ -17,8 +16,27 @@ INT64_DIGITS = 18
 _FIRST_FEW = 1000
 _NUMBER, _PERCENTAGE = "a number", "a percentage"
 _MEANINGS = {".": "decimal point", ",": "decimal comma"}
+_WHOLE = r"[.,]0*\D*$"
 
 
+def kinds_of_amounts(texts: pa.Array) -> pa.Array:
+    """The same for amounts that tell the same about their column's mark, currency and places."""
+    shapes = Shapes(texts)
+    if any(map(SCIENTIFIC.fullmatch, shapes.spelled)):
+        written = texts.to_pylist()
+        kinds = kinds_of_amounts(pa.array(map(in_full, written), pa.large_string())).to_pylist()
+        pairs = zip(kinds, map(may_be_rounded, written), strict=True)
+        return pa.array(map(str, pairs), pa.large_string())
+    kinds = [
+        f"{shape} {is_whole}" if read_form(shape).places else ""
+        for shape in shapes.spelled
+        for is_whole in (False, True)
+    ]
+    are_whole = pc.match_substring_regex(texts, _WHOLE).to_numpy(zero_copy_only=False)
+    return pa.array(kinds, pa.large_string()).take(2 * shapes.codes + are_whole)
+
+
+@also_in_batches(by_kind(kinds_of_amounts))
 def parse_money(
     series: pd.Series,
     decimal: Mark | None = None,
@@ -32,12 +50,13 @@ def parse_money(
     Several currencies are refused without `mixed_currencies`, since the result keeps none.
     `1.5E+07`, which may have lost digits in a spreadsheet, is refused without `rounded`.
     """
-    distinct = Distinct(series, bulk=True)
+    distinct = Distinct.of(series, bulk=True)
     return distinct.spread(
         amounts(distinct, distinct.array, decimal, errors, "an amount", mixed_currencies, rounded)
     )
 
 
+@also_in_batches(by_kind(kinds_of_amounts))
 def parse_numbers(
     series: pd.Series,
     decimal: Mark | None = None,
@@ -47,17 +66,18 @@ def parse_numbers(
     errors: OnError = "raise",
 ) -> pd.Series:
     """As `parse_money`, for counts and measures: whole numbers get no decimal places."""
-    distinct = Distinct(series, bulk=True)
+    distinct = Distinct.of(series, bulk=True)
     return distinct.spread(
         amounts(distinct, distinct.array, decimal, errors, _NUMBER, mixed_currencies, rounded)
     )
 
 
+@also_in_batches(by_kind(kinds_of_amounts))
 def parse_percentages(
     series: pd.Series, decimal: Mark | None = None, *, errors: OnError = "raise"
 ) -> pd.Series:
     """`96.04%` as 96.04. A number without the sign is refused: `0.5` may be 0.5% or 50%."""
-    distinct = Distinct(series, bulk=True)
+    distinct = Distinct.of(series, bulk=True)
     return distinct.spread(amounts(distinct, distinct.array, decimal, errors, _PERCENTAGE))
 
 
@@ -73,7 +93,7 @@ def amounts(
     """The amount in each of `texts`, which stand for the column's distinct values."""
     check_choice("decimal", mark, (None, ".", ","))
     is_money = kind not in (_NUMBER, _PERCENTAGE)
-    fractions, has_text = _held(distinct.series)
+    fractions, has_text = distinct.held
     if fractions and not has_text:
         mark = "."  # These were numbers already, and were spelled out with a point.
     shapes = Shapes(texts)
@@ -145,7 +165,9 @@ def _settle_mark(
     long = [form.places.get(mark, 0) >= 3 for form in forms]
     doubtful = _where(np.logical_and(long, in_doubt), form_of)
     proven = np.array(long, bool)[form_of[proofs[mark]]].any()
-    if is_money and not proven and len(doubtful) > 3 * len(proofs[mark]) ** 2:
+    if doubt or not is_money or proven or not len(doubtful):
+        return mark
+    if distinct.count_spellings(doubtful) > 3 * distinct.count_spellings(proofs[mark]) ** 2:
         problem = (
             f"would have three decimal places, and only {_example(distinct, proofs[mark])} says so"
         )
@@ -177,16 +199,6 @@ def _where(fits: "list[bool] | np.ndarray", form_of: np.ndarray) -> np.ndarray:
 
 def _example(distinct: Distinct, places: np.ndarray) -> str:
     return quoted(distinct.array[places[0]].as_py())
-
-
-def _held(series: pd.Series) -> tuple[bool, bool]:
-    """Whether a column holds numbers with a fraction, and whether it holds text."""
-    cells = series.cat.categories if series.dtype == "category" else series
-    kind = pd.api.types.infer_dtype(cells)
-    if kind not in ("mixed", "mixed-integer"):
-        return kind in ("floating", "decimal", "mixed-integer-float"), kind == "string"
-    numbers = (cell for cell in cells.dropna() if isinstance(cell, float | Decimal))
-    return any(number != int(number) for number in numbers if isfinite(number)), True
 
 
 def _decimals(

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from dqmill.clean.arguments import (
     require_columns,
     require_frame,
 )
-from dqmill.clean.distinct import Distinct, as_text, texts_of
+from dqmill.clean.batchwise import also_in_batches, require_whole
+from dqmill.clean.distinct import Distinct, Found, as_text, texts_of
 from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_rows, refuse_unparsed
 from dqmill.clean.text import quoted
 from dqmill.core import DqError, check_choice
@@ -27,19 +29,23 @@ _NUMERIC = re.compile(rf"[-+({CURRENCY_SIGNS} ]*(?:[0-9][0-9 .,/:'-]*[)%]?|[.,][
 _UNIT_LIKE = re.compile(r"[^A-Za-z]*[0-9] ?[BDGsi]|[BDGQZ][0-9-]+|[-+( ]*S.*")
 
 
+@also_in_batches()
 def fix_digits(series: pd.Series, *, errors: OnError = "raise") -> pd.Series:
     """In a column of numbers or numeric dates, read `1O5` as `105` and `l2/O3` as `12/03`.
 
     A value must hold at least as many true digits as slips, so that a word never becomes a number.
     """
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     fixed = parse_each(distinct, _fix)
     refuse_unparsed(distinct, missing_places(fixed), "digits", errors)
     changed = [n for n, value in enumerate(distinct.values) if fixed[n] not in (value, None)]
-    if changed:
-        cells = int(distinct.counts[changed].sum())
-        shown = ", ".join(f"{quoted(distinct.values[n])} as {fixed[n]}" for n in changed[:3])
-        distinct.say(f"Read letters as digits in {notes.counted(cells, 'cell')}, such as {shown}.")
+
+    def tell(found: Found) -> None:
+        shown = ", ".join(f"{quoted(text)} as {_fix(text)}" for text in islice(found.counts, 3))
+        cells = notes.counted(found.rows, "cell")
+        distinct.say(f"Read letters as digits in {cells}, such as {shown}.")
+
+    distinct.report(changed, tell)
     return distinct.spread(fixed)
 
 
@@ -53,6 +59,7 @@ def _fix(text: str) -> str | None:
 
 def rejoin_rows(frame: pd.DataFrame, anchor: "str | Iterable[str]") -> pd.DataFrame:
     """Append each row whose `anchor` columns are all blank to the row above, cell by cell."""
+    require_whole(frame, "rejoin_rows")
     anchors = as_list(anchor)
     require_frame(frame)
     require_columns(frame, anchors)
@@ -90,6 +97,7 @@ def shift_cells(
     A pattern must match a column's whole cell; a blank is tried as "". Cells keep their order and
     none is lost. A row with no such placing, or several, is refused unless `errors` is "keep".
     """
+    require_whole(frame, "shift_cells")
     check_choice("errors", errors, ("raise", "keep"))
     check_mapping("patterns", patterns, '{"badge": r"\\d+"}')
     require_frame(frame)

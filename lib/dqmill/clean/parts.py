@@ -7,12 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from dqmill.clean.decisions import READ, READER_OPTIONS, Decision, Decisions
 from dqmill.clean.headers import DROP
 from dqmill.clean.text import quoted
 from dqmill.core import DqError, file_sum
 from dqmill.tables import (
     AmbiguousFileError,
+    StoredTable,
     Table,
     UnreadableFileError,
     list_tables,
@@ -20,7 +23,7 @@ from dqmill.tables import (
     zip_members,
 )
 
-Reader = Callable[..., Table]
+Reader = Callable[..., Table | StoredTable]
 _CHECKSUM_DIGITS = 12
 _FEWEST_NIL_CELLS = 3
 
@@ -33,6 +36,21 @@ class Part:
     path: Path
     table: Table | None = None
     error: DqError | None = None
+    # In batches, this has the rows, and `table` only the first.
+    stored: StoredTable | None = None
+
+    @property
+    def row_count(self) -> int:
+        if self.stored is not None:
+            return len(self.stored)
+        return len(self.table.lines) if self.table else 0
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, pa.Table]]:
+        """The rows' lines and cells."""
+        if self.stored is not None:
+            yield from self.stored.blocks()
+        elif self.table:
+            yield self.table.lines, self.table.cells
 
     @cached_property
     def checksum(self) -> str:
@@ -74,7 +92,10 @@ def _parts(
 ) -> Iterator[Part]:
     options = options | _reader_options(decisions.get("file", file=name))
     try:
-        yield Part(name, path, reader(path, **options))
+        if isinstance(found := reader(path, **options), Table):
+            yield Part(name, path, found)
+        else:
+            yield Part(name, path, found.outline, stored=found)
     except UnreadableFileError as error:
         may_hold_several = isinstance(error, AmbiguousFileError) and (
             file_answer(decisions, name) != DROP

@@ -6,11 +6,12 @@ from typing import Literal, TypeVar
 import numpy as np
 import pandas as pd
 from dqmill import notes
-from dqmill.clean.distinct import Distinct, as_text
+from dqmill.clean.batchwise import also_in_batches, each
+from dqmill.clean.distinct import Distinct, Found, as_text
 from dqmill.clean.text import SHOWN_VALUES, quoted, some
 from dqmill.core import DqError, check_choice
 from dqmill.project import Project
-from dqmill.tables import FILE_AND_LINE, read_table
+from dqmill.tables import FILE_AND_LINE, read_blocks
 from dqmill.values import LONGEST_VALUE, snake_case, squeeze
 
 OnError = Literal["raise", "blank"]
@@ -26,6 +27,8 @@ class RefusedValues(DqError):
 
     values: dict[str, int]
     row: int
+    # In batches, `values` has a limit. This many are past it.
+    unlisted = 0
     # They are no values of the kind at all, and not just in doubt.
     is_unparsed = False
 
@@ -49,37 +52,36 @@ def refuse(
     choices: Sequence[str] = ("raise", "blank"),
     noun: str = "cell",
     is_fault: bool = True,
+    is_unparsed: bool = False,
 ) -> None:
     """Stop for the distinct values at `places`, or else say what became of them.
 
     `problem` follows "3 cells", as in "cannot be read as a date". The report lists faults.
     """
     check_choice("errors", errors, choices)
-    if not len(places):
-        return
-    counts: dict[str, int] = {}
-    chosen = np.asarray(places)
-    for value, rows in zip(
-        distinct.array.take(chosen).to_pylist(), distinct.counts[chosen].tolist(), strict=True
-    ):
-        counts[value] = counts.get(value, 0) + rows
-    row = int(np.isin(distinct.row_codes, chosen).argmax())
-    first = distinct.array[distinct.row_codes[row]].as_py()
-    file, column, cells = distinct.file, distinct.column, sum(counts.values())
-    outcome = {"raise": "", "blank": " (left blank)", "keep": " (kept as written)"}[errors]
-    # Kept values lose nothing, so a line is enough.
-    shown = f" {some(counts, 3)}" if errors == "keep" else f"\n{listing(counts, hint)}"
-    text = f"{notes.counted(cells, noun)} {problem}{outcome}:{shown}"
-    if errors != "raise":
-        distinct.say(text)
-        if is_fault:
-            kept = errors == "keep"
-            notes.record("refused", column=column, cells=cells, problem=problem, kept=kept)
-        return
-    line = _line_of(first, file, column, distinct.series.index[row])
-    error = RefusedValues(text, file=file, line=line, column=column, advice=advice)
-    error.values, error.row = counts, row
-    raise error
+    file, column = distinct.file, distinct.column
+
+    def tell(found: Found) -> None:
+        outcome = {"raise": "", "blank": " (left blank)", "keep": " (kept as written)"}[errors]
+        if errors == "keep":
+            # Kept values lose nothing, so a line is enough.
+            shown = f" {some(found.counts, 3, found.values)}"
+        else:
+            shown = f"\n{listing(found.counts, hint, found.values - len(found.counts))}"
+        text = f"{notes.counted(found.rows, noun)} {problem}{outcome}:{shown}"
+        if errors != "raise":
+            distinct.say(text)
+            if is_fault:
+                kept = errors == "keep"
+                notes.record("refused", column=column, cells=found.rows, problem=problem, kept=kept)
+            return
+        line = _line_of(next(iter(found.counts)), file, column, found.label)
+        error = RefusedValues(text, file=file, line=line, column=column, advice=advice)
+        error.values, error.row, error.is_unparsed = found.counts, found.row, is_unparsed
+        error.unlisted = found.values - len(found.counts)
+        raise error
+
+    distinct.report(places, tell)
 
 
 def refuse_unparsed(
@@ -93,11 +95,8 @@ def refuse_unparsed(
         'Fix these in a corrections table (correct, with errors="keep"), declare them with '
         'mark_missing, or pass errors="blank" to go on without them.'
     )
-    try:
-        refuse(distinct, places, f"cannot be read as {kind}", advice, errors, hint=hint)
-    except RefusedValues as error:
-        error.is_unparsed = True
-        raise
+    problem = f"cannot be read as {kind}"
+    refuse(distinct, places, problem, advice, errors, hint=hint, is_unparsed=True)
 
 
 def listing(
@@ -120,28 +119,30 @@ def _line_of(value: str, file: str | None, column: str | None, label: object) ->
     """Find a value in its file, though the script may have renamed columns and dropped rows."""
     if not file:
         return None
+    wanted, start = squeeze(value), 0
+    found: dict[str, int] = {}
+    same_row = int(label) if isinstance(label, int | np.integer) else -1
     try:
-        table = read_table(file)
+        for lines, table in read_blocks(file):
+            own = same_row - start
+            for name, cells in zip(table.column_names, table.columns, strict=True):
+                if 0 <= own < len(lines) and squeeze(cells[own].as_py() or "") == wanted:
+                    return int(lines[own])
+                if snake_case(name) not in found and (row := cells.index(value).as_py()) >= 0:
+                    found[snake_case(name)] = int(lines[row])
+            start += len(lines)
     except (DqError, OSError):
         return None  # The script read it with options that are not known here.
-    wanted, found = squeeze(value), {}
-    same_row = (
-        int(label) if isinstance(label, int | np.integer) and label < len(table.lines) else -1
-    )
-    for name, cells in zip(table.cells.column_names, table.cells.columns, strict=True):
-        if same_row >= 0 and squeeze(cells[same_row].as_py() or "") == wanted:
-            return int(table.lines[same_row])
-        if (row := cells.index(value).as_py()) >= 0:
-            found[snake_case(name)] = row
     # With the value in several columns and none of this name, any line would be a guess.
-    row = found.get(snake_case(column or ""), next(iter(found.values())) if len(found) == 1 else -1)
-    return None if row < 0 else int(table.lines[row])
+    return found.get(
+        snake_case(column or ""), next(iter(found.values())) if len(found) == 1 else None
+    )
 
 
 def traced(error: RefusedValues, frame: pd.DataFrame) -> RefusedValues:
     """A stacked frame has no one source, but its rows may each name theirs."""
     if set(FILE_AND_LINE) <= set(frame.columns):
-        file, line = frame[list(FILE_AND_LINE)].iloc[error.row]
+        file, line = frame[list(FILE_AND_LINE)].take([error.row]).iloc[0]
         if isinstance(file, str) and str(line).isdigit():
             in_data = Project.find().data_dir / file
             error.file, error.line = str(in_data) if in_data.exists() else file, int(line)
@@ -156,14 +157,26 @@ def refuse_rows(
     advice: str,
 ) -> None:
     """Stop if there are `positions`, showing those rows by their values in `columns`."""
-    if not len(positions):
-        return
-    rows = frame.iloc[np.asarray(positions)]
-    cells = zip(*(as_text(rows[name]).fillna("(blank)") for name in columns), strict=True)
-    keys = pd.Series(map(" | ".join, cells), rows.index, "str", ", ".join(columns))
-    keys.attrs = frame.attrs
-    distinct = Distinct(keys)
+    if len(positions):
+        refuse_all(frame.iloc[np.asarray(positions)], columns, problem, advice)
+
+
+def refuse_all(rows: pd.DataFrame, columns: list[str], problem: str, advice: str) -> None:
+    """The same for every row of a frame, or of batches."""
+
+    def keys_of(batch: pd.DataFrame) -> pd.Series:
+        cells = zip(*(as_text(batch[name]).fillna("(blank)") for name in columns), strict=True)
+        keys = pd.Series(map(" | ".join, cells), batch.index, "str", ", ".join(columns))
+        keys.attrs = batch.attrs
+        return keys
+
+    @also_in_batches()
+    def refuse_keys(keys: pd.Series) -> pd.Series:
+        distinct = Distinct.of(keys)
+        refuse(distinct, np.arange(len(distinct.array)), problem, advice, noun="row")
+        return distinct.spread(distinct.array)
+
     try:
-        refuse(distinct, range(len(distinct.array)), problem, advice, noun="row")
+        refuse_keys(each(keys_of, rows))
     except RefusedValues as error:
         raise traced(error, rows) from None

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from dqmill import notes
 from dqmill.clean.arguments import as_list, check_mapping, require_columns, require_frame
+from dqmill.clean.batchwise import each, require_whole
 from dqmill.clean.distinct import TEXT, as_text, texts_of
 from dqmill.clean.refusal import refuse_rows
 from dqmill.clean.text import quoted, some
@@ -40,20 +41,25 @@ def unpivot(
     if not spread:
         raise DqError("Every column is kept, so there are no values to unpivot.")
     headings = _headings(frame, spread, levels)
-    cells = np.column_stack([texts_of(frame[name]) for name in spread])
-    rows, columns = np.nonzero((cells != "") | blanks)
-    added = {
-        level: as_text(pd.Series([heading[line] for heading in headings])).array.take(columns)
-        for line, level in enumerate(levels)
-        if level
-    }
-    added[value] = as_text(pd.Series(cells[rows, columns], dtype=TEXT)).array
-    result = frame[[*kept, *traces]].take(rows).reset_index(drop=True)
-    for offset, (name, column) in enumerate(added.items()):
-        result.insert(len(kept) + offset, name, column)
+
+    def unpivoted(batch: pd.DataFrame) -> pd.DataFrame:
+        cells = np.column_stack([texts_of(batch[name]) for name in spread])
+        rows, columns = np.nonzero((cells != "") | blanks)
+        added = {
+            level: as_text(pd.Series([heading[line] for heading in headings])).array.take(columns)
+            for line, level in enumerate(levels)
+            if level
+        }
+        added[value] = as_text(pd.Series(cells[rows, columns], dtype=TEXT)).array
+        result = batch[[*kept, *traces]].take(rows)
+        for offset, (name, column) in enumerate(added.items()):
+            result.insert(len(kept) + offset, name, column)
+        return result
+
+    result: pd.DataFrame = each(unpivoted, frame).reset_index(drop=True)
     result.attrs.pop(HEADINGS, None)
-    if empty := cells.size - len(rows):
-        notes.say(f"Unpivoted {notes.counted(len(rows), 'value')}; {empty:,} empty gave no row.")
+    if empty := len(frame) * len(spread) - len(result):
+        notes.say(f"Unpivoted {notes.counted(len(result), 'value')}; {empty:,} empty gave no row.")
     return result
 
 
@@ -89,6 +95,7 @@ def ungroup(frame: pd.DataFrame, *columns: str, heading: str | None = None) -> p
     `heading` names a new column for headings that have a row to themselves. A row that holds only
     what its group shares is dropped once it has been handed down. Nothing passes between files.
     """
+    require_whole(frame, "ungroup")
     require_frame(frame)
     require_columns(frame, columns)
     if not columns and heading is None:
@@ -166,6 +173,7 @@ def pair_lines(
     the header's own second line says so. Lines alternate, unless `anchor` names a column that only
     first lines fill; a record may then lack its second line.
     """
+    require_whole(frame, "pair_lines")
     require_frame(frame)
     if second is None:
         frame, second, anchor = _second_header(frame, anchor)

@@ -4,8 +4,9 @@ import re
 
 import pandas as pd
 import pyarrow as pa
+from dqmill.clean.batchwise import also_in_batches, by_kind
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.money import amounts
+from dqmill.clean.money import amounts, kinds_of_amounts
 from dqmill.clean.refusal import OnError
 from dqmill.core import check_choice
 from dqmill.values import LONGEST_VALUE, Mark, fold, read_form
@@ -29,6 +30,7 @@ _FREQUENCY = re.compile(
 _DURATION = re.compile(r"\d+ ?(?:h|hr|hour|day|wk|week|mo|month|yr|year)\.?|[24] weekly")
 
 
+@also_in_batches(by_kind(lambda values: kinds_of_amounts(_amounts_in(values.to_pylist()))))
 def parse_salaries(
     series: pd.Series,
     frequency: str | None = None,
@@ -42,7 +44,7 @@ def parse_salaries(
     `frequency` is that of amounts that state none; without it, theirs stays blank.
     """
     check_choice("frequency", frequency, (None, *_SPELLINGS))
-    distinct = Distinct(series)
+    distinct = Distinct.of(series)
     parts = [_split(value) for value in distinct.values]
     texts = pa.array([amount for amount, _ in parts], pa.large_string())
     salaries = distinct.spread(
@@ -56,9 +58,14 @@ def parse_salaries(
     return frame
 
 
+@also_in_batches()
 def parse_currencies(series: pd.Series) -> pd.Series:
     """The currency of each amount or salary: a code such as `GBP`, or a shared sign such as `$`."""
-    return Distinct(series).map(lambda value: read_form(_split(value)[0]).currency)
+    return Distinct.of(series).map(lambda value: read_form(_split(value)[0]).currency)
+
+
+def _amounts_in(values: list[str]) -> pa.Array:
+    return pa.array([_split(value)[0] for value in values], pa.large_string())
 
 
 def _split(value: str) -> tuple[str, str | None]:

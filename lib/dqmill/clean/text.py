@@ -13,8 +13,9 @@ def quoted(value: object) -> str:
     return f'"{text[:SHOWN_CHARACTERS]}..."' if len(text) > SHOWN_CHARACTERS else f'"{text}"'
 
 
-def some(values: Iterable[object], limit: int = SHOWN_VALUES) -> str:
-    """A few values on one line."""
+def some(values: Iterable[object], limit: int = SHOWN_VALUES, total: int = 0) -> str:
+    """A few values on one line. They may be the first of a larger `total`."""
     every = list(values)
-    more = f" and {len(every) - limit:,} more" if len(every) > limit else ""
+    total = total or len(every)
+    more = f" and {total - limit:,} more" if total > limit else ""
     return ", ".join(map(quoted, every[:limit])) + more

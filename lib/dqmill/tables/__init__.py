@@ -14,7 +14,8 @@ if TYPE_CHECKING:
         offsets_of,
         strings,
     )
-    from dqmill.tables.batches import Batches, Column
+    from dqmill.tables.batch_reader import StoredTable, in_batch_sizes
+    from dqmill.tables.batches import TEXT, Batches, Column
     from dqmill.tables.cell_text import spell_rows
     from dqmill.tables.contents import ListedTable
     from dqmill.tables.csv_text import csv_bytes, csv_line, inert
@@ -44,9 +45,11 @@ if TYPE_CHECKING:
     from dqmill.tables.hand import HandTable, Row, column_key
     from dqmill.tables.naming import unique_names
     from dqmill.tables.options import Options
+    from dqmill.tables.outline import read_blocks
     from dqmill.tables.published import published_lines
     from dqmill.tables.reader import list_tables, open_table, read_grid, read_table
     from dqmill.tables.remarks import encoding_remark, read_aloud
+    from dqmill.tables.rowwise import NeedsAllRows, in_one_batch
     from dqmill.tables.source import STANDARD_INPUT, zip_members
     from dqmill.tables.spill import Piece, Spill, spill_folder
     from dqmill.tables.stacking import stack_tables

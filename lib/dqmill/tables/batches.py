@@ -6,7 +6,8 @@ functions get these objects and never a batch, so a step that needs all rows can
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NoReturn
@@ -18,7 +19,7 @@ from dqmill.core import DqError
 from dqmill.tables import rowwise
 from dqmill.tables.frame_text import has_times_in, text_table
 from dqmill.tables.rowwise import NeedsAllRows, check_keywords, common_type
-from dqmill.tables.spill import Piece, Spill
+from dqmill.tables.spill import Piece
 
 TEXT: Any = pd.StringDtype("pyarrow", na_value=np.nan)
 
@@ -35,8 +36,8 @@ class _Rows:
         found = self.indexes[number]
         return found.load() if isinstance(found, Piece) else found
 
-    def add(self, index: pd.Index, spill: Spill) -> None:
-        self.indexes.append(index if isinstance(index, pd.RangeIndex) else spill.keep(index))
+    def add(self, index: pd.Index) -> None:
+        self.indexes.append(index if isinstance(index, pd.RangeIndex) else Piece.of(index))
         self.sizes.append(len(index))
 
 
@@ -61,6 +62,11 @@ class _InBatches:
         return not len(self)
 
     @property
+    def sizes(self) -> list[int]:
+        """How many rows each batch has."""
+        return self._rows.sizes
+
+    @property
     def loc(self) -> _Selector:
         return _Selector(self)
 
@@ -72,6 +78,31 @@ class _InBatches:
         wanted = len(range(len(self))[:n])
         count = int(np.searchsorted(np.cumsum(self._rows.sizes), wanted)) + 1
         return pd.concat([self.batch(number) for number in range(count)]).head(wanted)
+
+    def take(self, positions: Sequence[int]) -> Any:
+        """A few rows, in memory."""
+        ends, every = np.cumsum(self.sizes), range(len(self))
+        found = ((ends.searchsorted(every[row], "right"), every[row]) for row in positions)
+        rows = [self.batch(number).take([row - ends[number]]) for number, row in found]
+        return pd.concat(rows) if rows else self.head(0)
+
+    def has_rows_of(self, other: _InBatches) -> bool:
+        return self._rows is other._rows
+
+    def alongside(self, results: Iterable[Any]) -> Any:
+        """A Series or a frame for each batch, row for row, as a column or a table."""
+        indexes = map(self._rows.index, range(len(self.sizes)))
+        labelled = (each.set_axis(index) for each, index in zip(results, indexes, strict=True))
+        return _kept(labelled, self._rows)
+
+    def split(self, groups: Iterable[Mapping[Any, np.ndarray]]) -> Iterator[tuple[Any, Any]]:
+        """Each group's rows, given their places in every batch."""
+        keepers: dict[Any, _Keeper] = defaultdict(_Keeper)
+        for number, places_by_key in enumerate(groups):
+            batch = self.batch(number)
+            for key, places in places_by_key.items():
+                keepers[key].add(batch.take(places))
+        return ((key, keeper.whole()) for key, keeper in keepers.items())
 
     def each(self, step: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         """The results of a step on every batch, for a caller who knows that it goes row by row."""
@@ -474,45 +505,67 @@ class _Accessor:
         if not callable(_attribute(column.batch(0)[:0], path)):
             return column.each(_attribute, path)
         if name == "cat":
-            return lambda others, **keywords: column._aligned(path, others, **keywords)
+            return self._cat
         if name in ("get_dummies", "extractall", "repeat"):
             column._refuse(path)
         return partial(column._looked_up, path)
 
+    def _cat(self, others: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if not isinstance(others, _InBatches):
+            self._column._refuse("str.cat with anything but a column")
+        return self._column._aligned("str.cat", others, *arguments, **keywords)
 
-def _kept(results: Iterable[Any], like: _Rows | None = None) -> Any:
-    """A step's results on disk: Series as a Column, and frames as Batches."""
-    spill, rows = Spill(), _Rows(origin=like.origin) if like else _Rows()
-    has_same_rows = like is not None
-    first: Any = None
-    pieces: list[list[Piece]] = []
-    kinds: list[list[tuple[Any, bool]]] = []
-    for number, result in enumerate(results):
-        is_frame = isinstance(result, pd.DataFrame)
-        columns = [cells for _, cells in result.items()] if is_frame else [result]
-        if first is None:
-            first = result.take([])
-            pieces, kinds = [[] for _ in columns], [[] for _ in columns]
-        if is_frame != isinstance(first, pd.DataFrame) or (
-            is_frame and not result.columns.equals(first.columns)
+
+class _Keeper:
+    """Puts a step's results on disk: Series as a Column, and frames as Batches."""
+
+    def __init__(self, like: _Rows | None = None) -> None:
+        self._like = like
+        self._rows = _Rows(origin=like.origin) if like else _Rows()
+        self._empty: Any = None
+
+    def add(self, result: Any) -> None:
+        columns, number = _columns_of(result), len(self._rows.sizes)
+        if self._empty is None:
+            self._empty = result.take([])
+            self._pieces: list[list[Piece]] = [[] for _ in columns]
+            self._kinds: list[list[tuple[Any, bool]]] = [[] for _ in columns]
+        if result.ndim != self._empty.ndim or (
+            result.ndim == 2 and not result.columns.equals(self._empty.columns)
         ):
             raise DqError("The batches do not all have the same columns.")
-        has_same_rows = has_same_rows and bool(like and result.index.equals(like.index(number)))
-        rows.add(result.index, spill)
-        for own, own_kinds, cells in zip(pieces, kinds, columns, strict=True):
-            own.append(spill.keep(cells.array))
-            own_kinds += [(cells.dtype, bool(cells.count()))] if len(cells) else []
-    if first is None:
-        raise DqError("There must be at least one batch, though it may have no rows.")
-    rows = like if like and has_same_rows else rows
-    empties = [cells for _, cells in first.items()] if first.ndim == 2 else [first]
-    kept = [
-        Column(rows, own, common_type(cells.name, found) if found else cells.dtype, cells.name)
-        for cells, own, found in zip(empties, pieces, kinds, strict=True)
-    ]
-    whole = Batches(rows, first.columns, kept) if first.ndim == 2 else kept[0]
-    whole.attrs = dict(first.attrs)
-    return whole
+        if self._like and not result.index.equals(self._like.index(number)):
+            self._like = None
+        if self._like:
+            self._rows.indexes.append(self._like.indexes[number])
+            self._rows.sizes.append(len(result))
+        else:
+            self._rows.add(result.index)
+        for pieces, kinds, cells in zip(self._pieces, self._kinds, columns, strict=True):
+            pieces.append(Piece.of(cells.array))
+            kinds += [(cells.dtype, bool(cells.count()))] if len(cells) else []
+
+    def whole(self) -> Any:
+        if (empty := self._empty) is None:
+            raise DqError("There must be at least one batch, though it may have no rows.")
+        rows, columns = self._like or self._rows, []
+        for cells, pieces, kinds in zip(_columns_of(empty), self._pieces, self._kinds, strict=True):
+            dtype = common_type(cells.name, kinds) if kinds else cells.dtype
+            columns.append(Column(rows, pieces, dtype, cells.name))
+        whole = Batches(rows, empty.columns, columns) if empty.ndim == 2 else columns[0]
+        whole.attrs = dict(empty.attrs)
+        return whole
+
+
+def _kept(results: Iterable[Any], like: _Rows | None = None) -> Any:
+    keeper = _Keeper(like)
+    for result in results:
+        keeper.add(result)
+    return keeper.whole()
+
+
+def _columns_of(result: Any) -> list[pd.Series]:
+    return [cells for _, cells in result.items()] if result.ndim == 2 else [result]
 
 
 def text_batches(names: Sequence[str], parts: Sequence[tuple[int, list[Piece]]]) -> Batches:

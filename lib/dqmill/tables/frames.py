@@ -85,11 +85,9 @@ def read(
     }
     if batches is False:
         return _frame(read_aloud(path, **options, large_strings=True), trace, member)
-    if not isinstance(batches, int) or batches < 1:
-        raise DqError(f"batches must be True, or the most rows in a batch; not {batches!r}.")
     from dqmill.tables.batch_reader import StoredTable
 
-    stored = StoredTable(path, options, None if batches is True else batches)
+    stored = StoredTable(path, options, batches)
     outline = stored.outline
     rows = stored.batches(lambda lines: _trace(outline, lines, member) if trace else {})
     rows.attrs.update(_attrs(outline))

@@ -5,10 +5,11 @@ ones, repeated heads, long rows and totals. That is tidied as any table is, and 
 are set aside and which columns remain.
 """
 
-from collections import Counter
+import os
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, pairwise
 
 import numpy as np
@@ -23,6 +24,7 @@ from dqmill.tables.head import find_head
 from dqmill.tables.layout import lay_out, stream, within_limits
 from dqmill.tables.naming import unique_names
 from dqmill.tables.options import Options
+from dqmill.tables.reader import opened_file
 from dqmill.tables.regions import Region, lines_of_tables_above, possible_gutters
 from dqmill.tables.sheet import Sheet
 from dqmill.tables.table import Note, Table, joined
@@ -127,10 +129,10 @@ class Outline:
 
     def _take_in(self, table: Table, is_top: bool) -> None:
         if is_top:
-            self._first, self._last = _rows(table, slice(_MARGIN_LINES)), _rows(table, slice(0))
-            self._first_row = _rows(without_heads(self._first, self._repeats), slice(1))
+            self._first, self._last = rows_of(table, slice(_MARGIN_LINES)), rows_of(table, slice(0))
+            self._first_row = rows_of(without_heads(self._first, self._repeats), slice(1))
             self._empty_cells = np.zeros(len(table.header), np.int64)
-        self._last = _rows(joined([self._last, table]), slice(-_LAST_ROWS, None))
+        self._last = rows_of(joined([self._last, table]), slice(-_LAST_ROWS, None))
         self._row_count += len(table.lines)
         self._empty_cells += [column.null_count for column in table.columns]
         self._notes += table.notes
@@ -152,7 +154,7 @@ class Outline:
     def _outline(self, again: Callable[[], Iterable[Block]]) -> Table:
         first, last = self._first, self._last
         below_first = last.lines > first.lines.max(initial=0)
-        last = _rows(last, below_first)
+        last = rows_of(last, below_first)
         parts = [first]
         if (odd := [*self._odd_lines, *self._repeats]) and len(last.lines):
             for lines, cells in again():
@@ -161,7 +163,7 @@ class Outline:
                 is_wanted = is_odd[:-2] | is_odd[1:-1] | is_odd[2:]
                 is_wanted &= (lines > first.lines[-1]) & (lines < last.lines[0])
                 cells = cells.rename_columns(first.cells.column_names)
-                parts.append(_rows(replace(first, lines=lines, cells=cells), is_wanted))
+                parts.append(rows_of(replace(first, lines=lines, cells=cells), is_wanted))
         table = joined([*parts, last])
         empty = self._empty_cells - [column.null_count for column in table.columns]
         skipped = _Skipped(table.lines, self._row_count - len(table.lines), empty.tolist(), again)
@@ -203,6 +205,24 @@ class Outline:
             long_rows = pa.array(places, mask=outline.lines[places] != lines)
             columns += [extra.take(long_rows) for extra in extras]
         return lines, pa.Table.from_arrays(columns, outline.cells.column_names)
+
+
+def read_blocks(path: str | os.PathLike[str]) -> Iterator[Block]:
+    """The rows that `read` gives, with no disk used. A large file is read twice."""
+    again = partial(untidied_blocks, path, options := Options())
+    with opened_file(path, options) as (content, _):
+        reading = Outline(content, options)
+        deque(reading.blocks(), maxlen=0)
+        outline = reading.finish(again)
+    if outline.skipped:
+        yield from (reading.tidied(block, outline) for block in again())
+    else:
+        yield outline.lines, outline.cells
+
+
+def untidied_blocks(path: str | os.PathLike[str], options: Options) -> Iterator[Block]:
+    with opened_file(path, options) as (content, _):
+        yield from Outline(content, options).blocks()
 
 
 def lines_set_aside(table: Table) -> np.ndarray:
@@ -286,7 +306,7 @@ def _filled_lines(grids: list[Grid], from_line: int = 0) -> int:
     return sum(int(np.count_nonzero(~grid.blank & (grid.lines >= from_line))) for grid in grids)
 
 
-def _rows(table: Table, chosen: slice | np.ndarray) -> Table:
+def rows_of(table: Table, chosen: slice | np.ndarray) -> Table:
     """A copy, which does not keep the rest of the block in memory."""
     is_chosen = np.zeros(len(table.lines), bool)
     is_chosen[chosen] = True

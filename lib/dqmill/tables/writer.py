@@ -20,7 +20,7 @@ from dqmill.tables.csv_text import batches_of, csv_bytes
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.frame_text import text_table, typed_cells
 from dqmill.tables.options import Options
-from dqmill.tables.outline import Block, Outline
+from dqmill.tables.outline import Outline, untidied_blocks
 from dqmill.tables.reader import opened_file
 
 if TYPE_CHECKING:
@@ -140,18 +140,13 @@ def _write_delimited(separator: str, rows: _Rows, path: Path) -> None:
 
 def _reads_back(path: Path, rows: _Rows) -> bool:
     options = Options(trim=False)
-
-    def again() -> Iterator[Block]:
-        with opened_file(path, options) as (content, _):
-            yield from Outline(content, options).blocks()
-
     try:
         with opened_file(path, options) as (content, _):
             reading = Outline(content, options)
             blocks = (cells for _, cells in reading.blocks())
             if content.encoding != "utf-8" or not _are_equal(blocks, rows.texts()):
                 return False
-            outline = reading.finish(again)
+            outline = reading.finish(partial(untidied_blocks, path, options))
     except UnreadableFileError:
         return False
     return outline.row_count == rows.count and outline.cells.column_names == rows.names

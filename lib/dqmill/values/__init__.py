@@ -6,7 +6,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dqmill.values.addresses import POSTCODE, Address, parse_address
     from dqmill.values.currencies import CURRENCY_SIGNS, currency_of
-    from dqmill.values.date_columns import DateColumn, is_birth_column, possible_orders, read_dates
+    from dqmill.values.date_columns import (
+        DateColumn,
+        date_evidence,
+        is_birth_column,
+        possible_orders,
+        read_dates,
+    )
     from dqmill.values.dates import (
         ISO_DATE,
         ISO_YEARS,
@@ -59,6 +65,7 @@ if TYPE_CHECKING:
         capitalise_name,
         last_name_first,
         name_key,
+        name_sample_step,
         parse_name,
         part_key,
         suffix_key,
@@ -81,7 +88,14 @@ if TYPE_CHECKING:
         parse_organisation,
         take_legal_form,
     )
-    from dqmill.values.periods import APRIL, Period, find_period, is_half_named_year, read_periods
+    from dqmill.values.periods import (
+        APRIL,
+        Period,
+        find_period,
+        is_half_named_year,
+        period_evidence,
+        read_periods,
+    )
     from dqmill.values.phones import PHONE, is_phone_region, parse_phone
     from dqmill.values.scripts import (
         LATIN,

@@ -50,11 +50,23 @@ class DateColumn(NamedTuple):
     century_doubt: Doubt | None
 
 
+class _Weights(NamedTuple):
+    counts: Sequence[int]
+    spellings: Sequence[int] | None
+
+    def rows(self, places: list[int]) -> int:
+        return sum(self.counts[place] for place in places)
+
+    def values(self, places: list[int]) -> int:
+        return sum(self.spellings[place] for place in places) if self.spellings else len(places)
+
+
 def read_dates(
     values: Sequence[str],
     counts: Sequence[int] | None = None,
     order: str | None = None,
     *,
+    spellings: Sequence[int] | None = None,
     name: str | None = None,
     latest_year: int | None = None,
     excel_serials: bool = False,
@@ -63,28 +75,38 @@ def read_dates(
     """A column's distinct `values`, which fill `counts` rows each, read in one way.
 
     The column's `name` shows whether it holds births. With `keep_times`, a value whose time
-    cannot be read is no date.
+    cannot be read is no date. A value may stand for several `spellings` with its `date_evidence`.
     """
     check_choice("order", order, (None, *ORDERS))
     if latest_year is not None and latest_year not in YEARS:
         raise DqError(f"latest_year must be a year in full, such as 2025, not {latest_year!r}.")
     if counts is None:
         counts = [1] * len(values)
+    weights = _Weights(counts, spellings)
     texts = [from_excel_serial(value) or value for value in values] if excel_serials else values
     results = [_read(text, int(latest_year or LATEST_YEAR), keep_times) for text in texts]
     readings = [each for each, _ in results]
     for place in _spans_of_years(texts, readings, order):
         readings[place] = NO_DATE
     if order:
-        order_doubt = _other_order(counts, readings, order)
+        order_doubt = _other_order(weights, readings, order)
     else:
-        order, order_doubt = _settle_order(texts, counts, readings)
+        order, order_doubt = _settle_order(texts, weights, readings)
     chosen = ORDERS.index(order)
     dates = [each[chosen] for each in readings]
     century_doubt = None if latest_year else _other_century(texts, dates, is_birth_column(name))
     for place in century_doubt.places if century_doubt else ():
         dates[place] = _read(texts[place], _NEW_CENTURY - 1, keep_times)[0][chosen]
     return DateColumn(dates, [time for _, time in results], order, order_doubt, century_doubt)
+
+
+def date_evidence(value: str) -> str:
+    """The same for values that tell `read_dates` the same, as the times of one day do."""
+    text = from_excel_serial(value) or value
+    readings, time = read_datetime(text)
+    has_full_year = [day[:4] in text for day in readings if day]
+    marks = text != value, not time and ":" in text, text[3:4].isalpha(), "-" in text
+    return f"{tuple(readings)}{has_full_year}{marks}{is_span(text) and text}"
 
 
 def possible_orders(texts: Iterable[str]) -> list[str]:
@@ -119,7 +141,7 @@ def _spans_of_years(
 
 
 def _settle_order(
-    values: Sequence[str], counts: Sequence[int], readings: list[Readings]
+    values: Sequence[str], weights: _Weights, readings: list[Readings]
 ) -> tuple[str, Doubt | None]:
     if doubt := _year_first(values, readings):
         return "YMD", doubt
@@ -129,7 +151,7 @@ def _settle_order(
         in_doubt,
         _MEANINGS,
         "order",
-        rows_at=lambda places: _rows_at(places, counts),
+        rows_at=weights.rows,
         value_at=values.__getitem__,
     )
     if doubt or not in_doubt:
@@ -137,40 +159,42 @@ def _settle_order(
     proof = proofs[order]
     # One typo in a monthly series must not turn each of its years into twelve days of January.
     months = {getattr(readings[place], order)[5:7] for place in in_doubt}
-    if len(months) == 1 and len(in_doubt) > _DATES_A_PROOF_CARRIES * len(proof):
+    if len(months) == 1 and weights.values(in_doubt) > _DATES_A_PROOF_CARRIES * weights.values(
+        proof
+    ):
         problem = "which would put the other dates all in one month"
-    elif _is_too_rare(proof, in_doubt, counts):
-        problem = f"too few to settle the {_rows_at(in_doubt, counts):,} that fit either order"
+    elif _is_too_rare(proof, in_doubt, weights):
+        problem = f"too few to settle the {weights.rows(in_doubt):,} that fit either order"
     else:
         return order, None
     advice = 'Correct any typo, or pass order="DMY" or order="MDY".'
     return order, Doubt(proof, f"had the {_MEANINGS[order]}, {problem}", advice)
 
 
-def _is_too_rare(proof: list[int], in_doubt: list[int], counts: Sequence[int]) -> bool:
+def _is_too_rare(proof: list[int], in_doubt: list[int], weights: _Weights) -> bool:
     """Proofs that differ bear each other out, while a typo that was copied down is still one."""
-    each_settles = _MOST_A_LONE_PROOF_SETTLES * len(proof)
-    by_values = len(in_doubt) / len(proof)
-    by_rows = _rows_at(in_doubt, counts) / max(1, _rows_at(proof, counts))
+    each_settles = _MOST_A_LONE_PROOF_SETTLES * weights.values(proof)
+    by_values = weights.values(in_doubt) / weights.values(proof)
+    by_rows = weights.rows(in_doubt) / max(1, weights.rows(proof))
     return max(by_values, by_rows) > each_settles
 
 
-def _other_order(counts: Sequence[int], readings: list[Readings], order: str) -> Doubt | None:
+def _other_order(weights: _Weights, readings: list[Readings], order: str) -> Doubt | None:
     """To blank the dates that are in the other order would keep just those that are misread."""
     if order not in _MEANINGS:
         return None
     (other,) = _MEANINGS.keys() - {order}
     proofs, in_doubt = _evidence(readings)
-    ours, theirs = (_rows_at(proofs[each], counts) for each in (order, other))
-    if not in_doubt or len(proofs[other]) <= _FEW_TYPOS or theirs <= _SHARE_OF_TYPOS * ours:
+    ours, theirs = (weights.rows(proofs[each]) for each in (order, other))
+    if (
+        not in_doubt
+        or weights.values(proofs[other]) <= _FEW_TYPOS
+        or theirs <= _SHARE_OF_TYPOS * ours
+    ):
         return None
     problem = f"can only be read with the {_MEANINGS[other]}, so others would be misread"
     advice = f'Pass order="{other}". For a stack of files, pass per="source_file" and no order.'
     return Doubt(proofs[other], problem, advice)
-
-
-def _rows_at(places: list[int], counts: Sequence[int]) -> int:
-    return sum(counts[place] for place in places)
 
 
 def _evidence(readings: list[Readings]) -> tuple[dict[str, list[int]], list[int]]:

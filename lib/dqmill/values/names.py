@@ -86,7 +86,7 @@ def capitalise_name(text: str) -> str:
 
 def last_name_first(names: Sequence[str]) -> str | None:
     """An example, if known given names or patronymics show that a column reads `Smith John`."""
-    sample = names[:: len(names) // _SAMPLE_NAMES + 1]
+    sample = names[:: name_sample_step(len(names))]
     if len(fathered := list(filter(_PATRONYMIC_LAST.fullmatch, sample))) > len(sample) / 2:
         return fathered[0]
     starts = {name: name.split()[:2] for name in sample if "," not in name}
@@ -98,6 +98,11 @@ def last_name_first(names: Sequence[str]) -> str | None:
     swapped = [name for name, each in known.items() if each == [False, True]]
     usual = sum(each == [True, False] for each in known.values())
     return swapped[0] if len(swapped) > max(2, 3 * usual, len(pairs) / 5) else None
+
+
+def name_sample_step(count: int) -> int:
+    """Of so many names, `last_name_first` looks at one in this many."""
+    return max(1, -(-count // _SAMPLE_NAMES))
 
 
 def name_key(text: str, order: NameOrder) -> str:

@@ -69,8 +69,8 @@ def find_period(text: str, order: str = "DMY", *, fiscal_start: int = APRIL) -> 
 
 def read_periods(
     values: Sequence[str], order: str | None = None, *, fiscal_start: int = APRIL
-) -> tuple[list[Period | None], Doubt | None]:
-    """The period of each of a column's values, and any doubt about the order of day and month."""
+) -> tuple[list[Period | None], Doubt]:
+    """The period of each of a column's values, and those whose order of day and month is open."""
     check_choice("order", order, (None, *ORDERS))
     if _holds_split_years(values):
         values = [YEAR_AND_NUMBER.sub(as_split_year, value) for value in values]
@@ -80,12 +80,17 @@ def read_periods(
     )
     differing = [n for other in others for n, period in enumerate(other) if period != first[n]]
     problem = "can be read with the day first or the month first"
-    doubt = Doubt(differing, problem, 'Pass order="DMY" or order="MDY".') if differing else None
+    doubt = Doubt(differing, problem, 'Pass order="DMY" or order="MDY".')
     periods = [
         None if fiscal_start != 1 and is_half_named_year(value) else period
         for value, period in zip(values, first, strict=True)
     ]
     return periods, doubt
+
+
+def period_evidence(text: str) -> str:
+    """The same for texts that tell `read_periods` the same about their column."""
+    return " ".join(sorted({pair[0] for pair in YEAR_AND_NUMBER.finditer(text)}))
 
 
 def is_half_named_year(text: str) -> bool:
