@@ -166,7 +166,7 @@ def by_mean(frame):
 )
 def test_a_trial_shows_up_a_function_that_needs_all_rows(step):
     rows = read(saved(x=[None if n == 33 else str(n) for n in range(70)]), batches=20)
-    with pytest.raises(DqError, match="in pieces|one batch for the whole"):
+    with pytest.raises(DqError, match=r"in pieces|one batch for the whole"):
         rows.map_batches(step)
 
 
