@@ -8,6 +8,7 @@ import pytest
 from dqmill.match import AtMostOne, NonOverlappingFilter
 from dqmill.match.decide import decide
 from dqmill.match.pairs import ScoredPairs
+from dqmill.match.rulings import Casebook
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,7 +19,9 @@ def deduplicated(scores, order="abcdef", columns=None, **options):
     frame = pd.DataFrame({"name": list(order)}, index=list(order)).assign(**(columns or {}))
     a, b = (np.array([order.index(pair[end]) for pair in scores], int) for end in (0, 1))
     pairs = ScoredPairs(a, b, np.array([*scores.values()], float), lambda a, b: {})
-    return decide(frame, None, pairs, threshold=0.8, possible=0.5, **options)
+    return decide(
+        frame, None, pairs, threshold=0.8, possible=0.5, casebook=Casebook([], {}), **options
+    )
 
 
 def groups(matches):

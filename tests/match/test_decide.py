@@ -6,6 +6,7 @@ import pytest
 from dqmill.match import AtMostOne
 from dqmill.match.decide import decide
 from dqmill.match.pairs import ScoredPairs
+from dqmill.match.rulings import Casebook
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,7 +19,7 @@ def linked(scores, left="abcd", right="wxyz", strength=None, badges=None, **opti
         pd.DataFrame({"badge": [(badges or {}).get(one) for one in ids]}, index=list(ids))
         for ids in (left, right)
     )
-    return decide(*frames, pairs, threshold=0.8, possible=0.5, **options)
+    return decide(*frames, pairs, threshold=0.8, possible=0.5, casebook=Casebook([], {}), **options)
 
 
 def names(table):

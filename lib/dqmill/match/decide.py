@@ -12,13 +12,12 @@ from dqmill.core import DqError
 from dqmill.match.audit import audit_name
 from dqmill.match.clusters import form_clusters
 from dqmill.match.constraints import compile_constraints
-from dqmill.match.digest import leave_digest
 from dqmill.match.errors import Estimator, expected_errors
 from dqmill.match.graph import all_pairs_in_blocks, components, pair_keys, pairs_in_blocks
 from dqmill.match.pairs import ACCEPTED, CONFLICT, Edges, Lessons, Outcome, PairTest, ScoredPairs
 from dqmill.match.records import Records
 from dqmill.match.result import Matches
-from dqmill.match.rulings import Rulings, VerdictSource, find_rulings
+from dqmill.match.rulings import Casebook, Rulings, find_rulings
 from dqmill.match.teaching import learn_lessons, taught
 
 # Whether a left record, and a right record, may have only one link.
@@ -45,7 +44,7 @@ def decide(
     links: str = "one-to-one",
     cohesion: float | None = 0.5,
     constraints: Iterable[Any] = (),
-    verdicts: VerdictSource = None,
+    casebook: Casebook,
     settings: Mapping[str, Any] | None = None,
 ) -> Matches:
     """Sort scored pairs into matches, possible matches and non-matches.
@@ -58,7 +57,7 @@ def decide(
     allowed = compile_constraints(constraints, records)
     one_per_left, one_per_right = limited_sides(links)
     repeating = not one_per_right, not one_per_left
-    rulings = find_rulings(records, verdicts, pairs.profiles, pairs.identifying, repeating)
+    rulings = find_rulings(records, casebook, pairs.profiles, pairs.identifying, repeating)
     rules = Rules(records, rulings, allowed, links, cohesion)
     # Equal rows of a table that lists everyone once are namesakes, to be asked about one by one.
     everyone = np.arange(records.count)
@@ -79,7 +78,6 @@ def decide(
         matches.errors = expected_errors(matches, links)
         matches.audit_name = sample
     matches.report_ties()
-    leave_digest(matches)
     return matches
 
 

@@ -1,7 +1,9 @@
 """What a match leaves for the report: its counts, a histogram and the most doubtful pairs."""
 
 import json
+from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,6 +12,7 @@ from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome
 from dqmill.match.questions import Questions
 from dqmill.match.records import Records, as_text
 from dqmill.match.review.stored import leave_review
+from dqmill.match.workers import Workers
 from dqmill.notes import notes_dir
 from dqmill.tables import TRACE_COLUMNS
 
@@ -27,9 +30,18 @@ def leave_digest(matches: DecidedPairs, *, replace: bool = True) -> None:
         return
     if records not in _numbers:
         _numbers[records] = next(_next_number)
-    if _numbers[records] > MOST_MATCHES:
-        return
-    asking = Questions(matches)
+    if _numbers[records] <= MOST_MATCHES:
+        _write(matches, _numbers[records], folder)
+
+
+def leave_only_digest(matches: DecidedPairs, workers: Workers) -> None:
+    """For a match that is decided once, wherever it is held."""
+    if (folder := notes_dir()) and (number := next(_next_number)) <= MOST_MATCHES:
+        workers.write(folder, partial(_write, matches, number))
+
+
+def _write(matches: DecidedPairs, number: int, folder: Path) -> None:
+    records, asking = matches.records, Questions(matches)
     digest = {
         "tables": [{"name": table.source, "rows": len(table.frame)} for table in records.tables],
         "threshold": float(matches.threshold),
@@ -42,8 +54,8 @@ def leave_digest(matches: DecidedPairs, *, replace: bool = True) -> None:
         "histogram": _histogram(matches),
         "pairs": _doubtful_pairs(asking, asking.doubts[0][:MOST_PAIRS]),
     }
-    (folder / f"match-{_numbers[records]:02}.json").write_text(json.dumps(digest))
-    leave_review(asking, folder / f"review-{_numbers[records]:02}.json")
+    (folder / f"match-{number:02}.json").write_text(json.dumps(digest))
+    leave_review(asking, folder / f"review-{number:02}.json")
 
 
 def _histogram(matches: DecidedPairs) -> dict[str, Any]:

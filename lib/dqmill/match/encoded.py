@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -95,10 +95,6 @@ def tally(codes: np.ndarray, size: int) -> np.ndarray:
 def look_up(table: np.ndarray, codes: np.ndarray, missing: float) -> np.ndarray:
     """`table[codes]`, with `missing` where the code is -1."""
     return np.append(table, np.array(missing, table.dtype))[codes]
-
-
-# Does some work on each item, in threads or on a cluster, and gives the answers in order.
-Spread = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -54,7 +54,7 @@ class Evaluation:
 def evaluate(matches: DecidedPairs, truth: Truth) -> Evaluation:
     if truth is None:
         return _against_verdicts(matches)
-    a, b = _true_pairs(matches.records, truth)
+    a, b = _true_pairs(matches.records, read_truth(truth))
     if matches.labels is None:
         accepted = matches.edges[np.isin(matches.outcomes, ACCEPTED)]
         found = int(np.isin(pair_keys(a, b), pair_keys(accepted.a, accepted.b)).sum())
@@ -80,7 +80,7 @@ def _against_verdicts(matches: DecidedPairs) -> Evaluation:
     return Evaluation(right, wrong, len(same), int(matches.was_candidate(*same.T).sum()))
 
 
-def _true_pairs(records: Records, truth: Any) -> tuple[np.ndarray, np.ndarray]:
+def read_truth(truth: Any) -> pd.DataFrame:
     file = truth if isinstance(truth, str | os.PathLike) else None
     if file:
         truth = [row for _, row in HandTable.read(file).records()]
@@ -92,8 +92,12 @@ def _true_pairs(records: Records, truth: Any) -> tuple[np.ndarray, np.ndarray]:
         except (TypeError, ValueError):
             raise DqError("The truth must be a file, a frame, a Series or pairs of ids.") from None
     frame = pd.DataFrame(truth).rename(columns=lambda name: column_key(str(name)))
-    if "cluster" not in frame:
-        frame = frame.rename(columns={"cluster_id": "cluster"})
+    frame.attrs["source"] = file or getattr(truth, "attrs", {}).get("source")
+    return frame if "cluster" in frame else frame.rename(columns={"cluster_id": "cluster"})
+
+
+def _true_pairs(records: Records, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    file = frame.attrs["source"]
     if {"left_id", "right_id"} <= set(frame):
         a, b = _locate(records.left, frame["left_id"]), _locate(records.right, frame["right_id"])
         known = (a >= 0) & (b >= 0)

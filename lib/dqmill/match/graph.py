@@ -37,6 +37,12 @@ def distinct(numbers: np.ndarray) -> np.ndarray:
     return numbers[np.diff(numbers, prepend=-1) != 0]
 
 
+def are_among(numbers: np.ndarray, rising: np.ndarray) -> np.ndarray:
+    if not len(rising):
+        return np.zeros(len(numbers), bool)
+    return np.asarray(rising.take(np.searchsorted(rising, numbers), mode="clip") == numbers)
+
+
 def pairs_in_blocks(
     keys: np.ndarray, rows: np.ndarray, first_right_row: int | None = None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:

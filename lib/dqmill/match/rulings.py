@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations_with_replacement, product
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from dqmill.core import DqError, write_whole
@@ -31,6 +31,35 @@ from dqmill.notes import counted, say
 from dqmill.project import Project
 
 VerdictSource = str | os.PathLike[str] | Literal[False] | None
+Notes = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Casebook:
+    """What a match needs of its project's files, so that it can run where those are not."""
+
+    verdicts: list[Verdict]
+    # By name, the notes that earlier runs left on refusals which were typed with ids alone.
+    notes: Notes
+
+    @classmethod
+    def read(cls, source: VerdictSource) -> "Casebook":
+        verdicts = (
+            [] if source is False else read_verdicts(None if source is None else Path(source))
+        )
+        files = _notes_folder().glob("*.json") if _typed_refusals(verdicts) else ()
+        return cls(verdicts, {file.stem: json.loads(file.read_bytes()) for file in files})
+
+
+def keep_notes(notes: Notes) -> None:
+    for name, note in notes.items():
+        Project.find().hide_state_from_git()
+        with suppress(OSError):
+            write_whole(_notes_folder() / f"{name}.json", json.dumps(note))
+
+
+def _notes_folder() -> Path:
+    return Project.find().state_dir / "refusals"
 
 
 class Claim(NamedTuple):
@@ -54,6 +83,8 @@ class Rulings:
     claims: Sequence[Claim] = ()
     # Verdicts of "different" that have lost a record, with the table for each of their sides.
     lost: Sequence[tuple[Verdict, Finder, Finder]] = field(default=(), repr=False)
+    # The notes of the `Casebook` that have changed, for the caller to keep.
+    notes: Notes = field(default_factory=dict, repr=False)
 
     def refuse_lost_links(self, a: np.ndarray, b: np.ndarray) -> None:
         """Stop if one of these links may be a pair that someone refused, with a record changed."""
@@ -81,7 +112,7 @@ class Rulings:
 
 def find_rulings(
     records: Records,
-    source: VerdictSource,
+    casebook: Casebook,
     profiles: np.ndarray | None = None,
     identifying: Sequence[Sequence[str]] = ((), ()),
     repeating: Sequence[bool] = (True, True),
@@ -91,7 +122,7 @@ def find_rulings(
     `profiles` has for each record the position of the first that equals it in the columns that
     are `identifying` in its table.
     """
-    verdicts = [] if source is False else read_verdicts(None if source is None else Path(source))
+    verdicts, notes = casebook.verdicts, Notes()
     ids = {mention.id for verdict in verdicts for mention in (verdict.left, verdict.right)}
     finders = [
         Finder(table, ids, columns)
@@ -111,7 +142,7 @@ def find_rulings(
         guesses += mended
         held = (_held_back(verdict, a, b) for a, b in tables)
         claims += found or ([] if mended else next(filter(None, held), []))
-    lost += [own for a, b in tables for own in _lost_by_id(verdicts, claims, a, b)]
+    lost += [own for a, b in tables for own in _lost_by_id(casebook, claims, a, b, notes)]
     covered = equal.spread(claims)
     refuse_contradictions((*_ordered(a, b), verdict) for a, b, verdict in covered)
     if bare := [v for *_, v in claims if v.verdict == SAME and not _is_placed(v)]:
@@ -131,6 +162,7 @@ def find_rulings(
         _array(within),
         claims + guesses,
         lost,
+        notes,
     )
 
 
@@ -192,27 +224,27 @@ def _after_corrections(verdict: Verdict, left: Finder, right: Finder) -> list[Cl
     return [Claim(x, y, verdict) for x, y in product(a, b) if x != y]
 
 
+def _typed_refusals(verdicts: list[Verdict]) -> dict[str, Verdict]:
+    return {
+        repr((one.left.id, one.right.id)): one
+        for one in verdicts
+        if one.verdict == DIFFERENT and not (one.left.values or one.right.values)
+    }
+
+
 def _lost_by_id(
-    verdicts: list[Verdict], claims: list[Claim], left: Finder, right: Finder
+    casebook: Casebook, claims: list[Claim], left: Finder, right: Finder, notes: Notes
 ) -> list[tuple[Verdict, Finder, Finder]]:
     """Typed refusals that this match has applied before and now cannot, with their records as then.
 
     A typed row has only ids, so each run notes the records. The note can stop a match, and never
     changes its result, since other clones do not have it.
     """
-    typed = {
-        repr((one.left.id, one.right.id)): one
-        for one in verdicts
-        if one.verdict == DIFFERENT and not (one.left.values or one.right.values)
-    }
-    if not typed:
+    if not (typed := _typed_refusals(casebook.verdicts)):
         return []
-    project = Project.find()
     tables = [(side.table.source, *side.table.frame.columns) for side in (left, right)]
-    note = (
-        project.state_dir / "refusals" / f"{hashlib.sha256(repr(tables).encode()).hexdigest()}.json"
-    )
-    before = json.loads(note.read_bytes()) if note.exists() else {}
+    name = hashlib.sha256(repr(tables).encode()).hexdigest()
+    before = casebook.notes.get(name, {})
     found = {
         key: _ordered(a, b)
         for a, b, one in claims
@@ -229,9 +261,7 @@ def _lost_by_id(
         for key, *pair in zip(found, *sides, strict=True)
     }
     if not now.items() <= before.items():
-        project.hide_state_from_git()
-        with suppress(OSError):
-            write_whole(note, json.dumps(before | now))
+        notes[name] = before | now
     lost = []
     for key in sorted(typed.keys() & before.keys() - found.keys()):
         one, other = (Mention.of(*side) for side in before[key])

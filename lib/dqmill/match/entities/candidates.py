@@ -4,7 +4,7 @@ Most meet their entity by name alone. Only those left over are looked up under e
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from dqmill.match.encoded import in_threads
 from dqmill.match.entities.profiles import Profiles, chief_names
 from dqmill.match.graph import distinct, spans
 from dqmill.match.learn.anchors import whole_names
-from dqmill.match.learn.blocking import choose_keys, usefulness
+from dqmill.match.learn.blocking import Search, choose_keys, usefulness
 from dqmill.match.learn.blocks import Copies, Space, blocks
 
 Pairs = tuple[np.ndarray, np.ndarray]
@@ -57,20 +57,20 @@ class Candidates:
         return first, second
 
     def of(self, askers: np.ndarray, groups: np.ndarray) -> Pairs:
-        """Each asker's group with every group that shares a key with it, in a small block."""
-        count = len(groups)
-        if count <= FEW:
-            found = np.repeat(groups[askers], count).astype(np.int64) * count + np.tile(
-                groups, len(askers)
-            )
-        else:
-            asks = np.zeros(count, bool)
-            asks[askers] = True
-            found = np.concatenate(
-                in_threads(lambda key: self._pairs(key, asks, groups), self._keys)
-            )
-        asker, other = np.divmod(distinct(found), count)
+        """Each asker's group, second, with every group that shares a key with it."""
+        found = in_threads(lambda search: search(), self.searches(askers, groups))
+        asker, other = np.divmod(distinct(np.concatenate(found)), len(groups))
         return other[asker != other].astype(np.int32), asker[asker != other].astype(np.int32)
+
+    def searches(self, askers: np.ndarray, groups: np.ndarray) -> list[Search]:
+        """One for each key, which holds only its own parts. It packs the asker's group first."""
+        if (count := len(groups)) <= FEW:
+            return [lambda: (groups[askers, None].astype(np.int64) * count + groups).ravel()]
+        asks = np.zeros(count, bool)
+        asks[askers] = True
+        return [
+            partial(_pairs, [self._parts[part] for part in key], asks, groups) for key in self._keys
+        ]
 
     @cached_property
     def _keys(self) -> list[Key]:
@@ -100,34 +100,32 @@ class Candidates:
             parts[part] = fields[name].key_values(cut) or []
         return parts
 
-    def _pairs(self, key: Key, asks: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        count, askers = len(groups), np.flatnonzero(asks)
-        filings = self._parts[key[0]]
-        if len(key) > 1:
-            filings = [_combined([self._parts[part][0] for part in key])]
-        wanted = np.concatenate([own[askers] for own in filings] or [askers[:0]])
-        wanted = pa.array(distinct(wanted[wanted >= 0].astype(np.int64)))
-        entries = []
-        for values in filings:
-            filed = np.flatnonzero(values >= 0)
-            place = (
-                pc.index_in(pa.array(values[filed], pa.int64()), wanted).fill_null(-1).to_numpy()
-            )
-            filed, place = filed[place >= 0], place[place >= 0].astype(np.int64)
-            entries.append((place << 32 | groups[filed]) << 1 | ~asks[filed])
-        if not len(wanted):
-            return np.zeros(0, np.int64)
-        # Where a group both asks and does not, its asking entry sorts first.
-        packed = np.sort(np.concatenate(entries))
-        packed = packed[np.diff(packed >> 1, prepend=-1) != 0]
-        block, members, asking = packed >> 33, packed >> 1 & 0xFFFFFFFF, np.flatnonzero(~packed & 1)
-        sizes = np.bincount(block)
-        own = sizes[block[asking]]
-        spent = np.cumsum(np.bincount(own, own - 1))
-        largest = np.searchsorted(spent, PAIRS_AN_ASKER * len(askers) + SPARE_PAIRS, "right") - 1
-        asking = asking[(own > 1) & (own <= min(largest, LARGEST_BLOCK))]
-        other, one = spans((np.cumsum(sizes) - sizes)[block[asking]], sizes[block[asking]])
-        return members[asking][one] * count + members[other]
+
+def _pairs(parts: list[list[np.ndarray]], asks: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The groups that a key's parts bring together in small blocks."""
+    count, askers = len(groups), np.flatnonzero(asks)
+    filings = parts[0] if len(parts) == 1 else [_combined([part[0] for part in parts])]
+    wanted = np.concatenate([own[askers] for own in filings] or [askers[:0]])
+    wanted = pa.array(distinct(wanted[wanted >= 0].astype(np.int64)))
+    entries = []
+    for values in filings:
+        filed = np.flatnonzero(values >= 0)
+        place = pc.index_in(pa.array(values[filed], pa.int64()), wanted).fill_null(-1).to_numpy()
+        filed, place = filed[place >= 0], place[place >= 0].astype(np.int64)
+        entries.append((place << 32 | groups[filed]) << 1 | ~asks[filed])
+    if not len(wanted):
+        return np.zeros(0, np.int64)
+    # Where a group both asks and does not, its asking entry sorts first.
+    packed = np.sort(np.concatenate(entries))
+    packed = packed[np.diff(packed >> 1, prepend=-1) != 0]
+    block, members, asking = packed >> 33, packed >> 1 & 0xFFFFFFFF, np.flatnonzero(~packed & 1)
+    sizes = np.bincount(block)
+    own = sizes[block[asking]]
+    spent = np.cumsum(np.bincount(own, own - 1))
+    largest = np.searchsorted(spent, PAIRS_AN_ASKER * len(askers) + SPARE_PAIRS, "right") - 1
+    asking = asking[(own > 1) & (own <= min(largest, LARGEST_BLOCK))]
+    other, one = spans((np.cumsum(sizes) - sizes)[block[asking]], sizes[block[asking]])
+    return members[asking][one] * count + members[other]
 
 
 def _combined(parts: list[np.ndarray]) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING
-from dqmill.match.entities.candidates import Candidates, Pairs
+from dqmill.match.entities.candidates import Pairs
 from dqmill.match.entities.groups import Groups
 from dqmill.match.entities.lookalikes import Lookalikes
 from dqmill.match.entities.profiles import Profiles
@@ -51,7 +51,11 @@ class Links:
         return type(self)(*(getattr(self, own.name)[chosen] for own in fields(self)))
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*map(np.append, vars(self).values(), vars(other).values()))
+        return self.joined([self, other])
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(own).values() for own in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.upper)
@@ -68,6 +72,11 @@ class Links:
         at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         is_open = (keys[at] == wanted) & (self.outcome[at] == Outcome.MATCH)
         return np.where(is_open, self.bits[at], -np.inf)
+
+
+def link_keys(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """In order and each once, for pairs of groups."""
+    return distinct((np.maximum(a, b).astype(np.int64) << 32 | np.minimum(a, b))[a != b])
 
 
 @dataclass(eq=False)
@@ -97,33 +106,33 @@ class Joining:
         # The other links that groups had when they joined one.
         self.passed_over: list[Links] = []
 
-    def run(self, candidates: Candidates, tried: Pairs) -> None:
-        """`tried` has every candidate of a sample of the profiles."""
-        self.links = self._scored(*candidates.by_name())
-        is_repeat = self.in_one_roster(self.links.upper, self.links.lower) & (self.links.bits > 0)
-        if repeats := len(distinct(self.links.lower[is_repeat])):
+    def join_by_name(self, links: Links) -> np.ndarray:
+        """Make the sure links. Returns the profiles that must look further."""
+        self.links = links
+        is_repeat = self.in_one_roster(links.upper, links.lower) & (links.bits > 0)
+        if repeats := len(distinct(links.lower[is_repeat])):
             listed = np.count_nonzero(self.profiles.is_listed)
             self.roster_bits = min(ROSTER_BITS, np.log2(listed / repeats) + 1)
         self._join(only_sure=True)
         groups = self.groups.of_profile
         # Two rows of one roster have met by name, and need meet in no other way.
         sources = self.profiles.source[groups]
-        is_placed = self.profiles.is_listed[groups] & (sources == sources[0])
-        first, second = candidates.of(np.flatnonzero(~is_placed), groups)
-        self.links = self._scored(
-            np.append(first, self.links.upper), np.append(second, self.links.lower)
-        )
+        return np.flatnonzero(~(self.profiles.is_listed[groups] & (sources == sources[0])))
+
+    def join(self, links: Links) -> None:
+        self.links = links
         self._join()
+
+    def find_lookalikes(self, tried: Pairs) -> bool:
+        """Whether the open links gain from them. `tried` has every candidate of some profiles."""
         lookalikes = Lookalikes(self.model, self.profiles)
-        ends = self.links.upper, self.links.lower
         if (
-            self.profiles.rosters
+            self.profiles.is_roster.any()
             and self.model.conflicts.about_people
-            and lookalikes.fit(self.groups, ends, tried)
+            and lookalikes.fit(self.groups, (self.links.upper, self.links.lower), tried)
         ):
             self.lookalikes = lookalikes
-            self.links = self._scored(*ends)
-            self._join()
+        return self.lookalikes is not None
 
     def _join(self, *, only_sure: bool = False) -> None:
         for _ in range(MOST_ROUNDS):
@@ -150,13 +159,15 @@ class Joining:
         touched = np.zeros(len(before), bool)
         touched[moving.lower] = touched[moving.upper] = True
         stale = touched[links.lower] | touched[links.upper]
-        links = links[~stale] + self._scored(links.upper[stale], links.lower[stale])
+        links = links[~stale] + self.scored(self.between(links.upper[stale], links.lower[stale]))
         self.links = links[np.argsort(links.keys, kind="stable")]
 
-    def _scored(self, first: np.ndarray, second: np.ndarray) -> Links:
-        """The links between the groups of these profiles, but for the hopeless ones."""
-        a, b = self.groups.of_profile[first], self.groups.of_profile[second]
-        keys = distinct((np.maximum(a, b).astype(np.int64) << 32 | np.minimum(a, b))[a != b])
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The keys of the links between these profiles' groups."""
+        return link_keys(self.groups.of_profile[first], self.groups.of_profile[second])
+
+    def scored(self, keys: np.ndarray) -> Links:
+        """The links that have these keys, but for the hopeless ones."""
         upper, lower = (keys & 0xFFFFFFFF).astype(np.int32), (keys >> 32).astype(np.int32)
         bits, strength = np.empty((2, len(keys)), np.float32)
         is_sure = np.zeros(len(keys), bool)

@@ -5,11 +5,11 @@ from dqmill.match.entities.profiles import Profiles
 from dqmill.match.entities.views import Views
 from dqmill.match.graph import all_pairs_in_blocks
 from dqmill.match.records import Stack
-from dqmill.match.rulings import Rulings, VerdictSource, find_rulings
+from dqmill.match.rulings import Casebook, Rulings, find_rulings
 
 
 class Judged:
-    def __init__(self, views: Views, verdicts: VerdictSource, equal: np.ndarray) -> None:
+    def __init__(self, views: Views, casebook: Casebook, equal: np.ndarray) -> None:
         """`equal` has a number for each row that its equals share."""
         self.views, self.equal = views, equal
         first = np.empty(len(equal), np.int64)
@@ -17,7 +17,7 @@ class Judged:
         first[by_position[::-1]] = np.arange(len(equal))[::-1]
         self.rulings = find_rulings(
             Stack([source.table for source in views.sources]),
-            verdicts,
+            casebook,
             first[by_position],
             list(map(views.identifying, views.sources)),
             (True,) * len(views.sources),

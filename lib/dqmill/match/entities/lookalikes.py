@@ -58,7 +58,7 @@ class Lookalikes:
         others, probes = tried
         decoys = distinct(probes[is_placed[probes] & ~profiles.is_listed[probes]])
         left, known = (
-            np.bincount(profiles.source[own], minlength=len(profiles.sources))
+            np.bincount(profiles.source[own], minlength=len(profiles.starts))
             for own in (leftovers, decoys)
         )
         self._is_measured = known >= FEWEST_DECOYS

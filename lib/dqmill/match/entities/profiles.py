@@ -32,8 +32,9 @@ MOST_TERMS = 12
 class Profiles:
     """Numbered from the most telling to the least, the rosters' first."""
 
-    sources: list[Source]
-    rosters: list[Source]
+    # For each table: the number of its first row, and whether it is a roster.
+    starts: np.ndarray
+    is_roster: np.ndarray
     fields: list[Comparison]
     # The profile of each row.
     of_row: np.ndarray
@@ -47,8 +48,7 @@ class Profiles:
 
     @cached_property
     def source(self) -> np.ndarray:
-        starts = [source.start for source in self.sources]
-        return np.searchsorted(starts, self.example, "right") - 1
+        return np.searchsorted(self.starts, self.example, "right") - 1
 
     @cached_property
     def is_listed(self) -> np.ndarray:
@@ -57,8 +57,8 @@ class Profiles:
     @cached_property
     def in_rosters(self) -> np.ndarray:
         """For each profile, a bit for its roster."""
-        own = np.array([[s is roster for roster in self.rosters] for s in self.sources], bool)
-        return np.packbits(own.reshape(len(self.sources), -1), axis=1)[self.source]
+        own = np.eye(len(self.starts), dtype=bool)[:, self.is_roster]
+        return np.packbits(own, axis=1)[self.source]
 
 
 def chief_names(fields: list[Comparison]) -> list[Comparison]:
@@ -131,7 +131,8 @@ def find_profiles(
     example, profile = np.concatenate(examples), np.concatenate(of_row)
     sizes = np.bincount(profile, minlength=count)
     fields = [own.of_records(example) for own in fields]
-    listed = np.repeat([source in rosters for source in sources], list(map(len, examples)))
+    is_roster = np.array([source in rosters for source in sources])
+    listed = np.repeat(is_roster, list(map(len, examples)))
     told = np.zeros(count)
     for field in fields:
         told += (field.codes >= 0) * round(_worth(field), 1)
@@ -140,7 +141,8 @@ def find_profiles(
     number[order] = np.arange(count)
     fields = [own.of_records(order) for own in fields]
     years = np.hstack(lives)[:, order]
-    return Profiles(sources, rosters, fields, number[profile], example[order], sizes[order], years)
+    starts = np.array([source.start for source in sources])
+    return Profiles(starts, is_roster, fields, number[profile], example[order], sizes[order], years)
 
 
 def _worth(field: Comparison) -> float:

@@ -14,8 +14,8 @@ from dqmill.match.comparisons.person import NAME_KINDS
 from dqmill.match.comparisons.timeline import FIRST_SEEN, LAST_SEEN
 from dqmill.match.entities.joining import NOTABLE, Joining, Links
 from dqmill.match.entities.views import TEXT, Views
-from dqmill.match.learn.matching import POSSIBLE as LEAST_SCORE
 from dqmill.match.learn.model import Compared
+from dqmill.match.learn.steps import POSSIBLE as LEAST_SCORE
 from dqmill.match.pairs import (
     CONFLICT,
     POSSIBLE,
@@ -210,7 +210,7 @@ class Reasons:
             self.choices,
             errors=self.errors,
             audit_name=audit_name(
-                [source.name for source in joining.profiles.sources],
+                [source.name for source in views.sources],
                 np.concatenate([[joining.model.prior], *joining.model.weights]),
                 (len(index), joining.threshold),
             ),

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Hashable, Mapping
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,11 @@ from dqmill.core import DqError, choose_from
 from dqmill.match.entities.joining import Joining
 from dqmill.match.entities.reasons import ProfileMatches, Reasons
 from dqmill.match.entities.views import TEXT, Views, as_arrow
+from dqmill.match.held import HeldResult, remote
 from dqmill.match.ids.assign import assign_ids
 from dqmill.match.ids.part import DIGITS
 from dqmill.match.records import Table, as_text
+from dqmill.match.workers import Workers, is_spark
 from dqmill.notes import counted
 
 
@@ -23,19 +27,16 @@ class Resolution:
     """An entity id for every row, the reasons for it, and what is still in doubt."""
 
     def __init__(
-        self,
-        views: Views,
-        joining: Joining,
-        choices: Mapping[str, str],
-        ledger: Path | None,
-        prefix: str,
+        self, views: Views, joining: Joining, choices: Mapping[str, str], prefix: str
     ) -> None:
-        self.views, self.joining, self.choices, self.ledger = views, joining, choices, ledger
+        self.views, self.joining, self.choices = views, joining, choices
+        self.ledger: Path | None = None
         self.reasons = Reasons(views, joining, choices)
+        self.errors = self.reasons.errors
         # By position: each row's profile.
         self.profile_of = joining.profiles.of_row[views.numbers]
         # Each profile's entity id.
-        self.entity_ids = self._lasting_ids(ledger, prefix) if ledger else self._numbers(prefix)
+        self.entity_ids = self._numbers(prefix)
 
     def _numbers(self, prefix: str) -> pa.Array:
         groups = self.joining.groups.of_profile
@@ -43,7 +44,8 @@ class Resolution:
         text = [pa.scalar(prefix, TEXT), pc.utf8_lpad(numbers, DIGITS, "0"), pa.scalar("", TEXT)]
         return pc.binary_join_element_wise(*text)
 
-    def _lasting_ids(self, ledger: Path, prefix: str) -> pa.Array:
+    def for_a_ledger(self) -> dict[str, Any]:
+        """What `assign_ids` needs to know of every row."""
         views, profiles, groups = self.views, self.joining.profiles, self.joining.groups.of_profile
         if lacking := [own.name for own in views.sources if not own.table.has_ids]:
             raise DqError(
@@ -52,19 +54,16 @@ class Resolution:
             )
         index = pd.Index(pd.array(views.keys, dtype="str"), name="record")
         described = pa.table(self.reasons.described).take(self.profile_of)
-        unlinked = ~profiles.is_listed[groups] & bool(profiles.rosters)
+        unlinked = ~profiles.is_listed[groups] & profiles.is_roster.any()
         rulings = self.joining.rulings
         refused = np.concatenate([rulings.different, rulings.unsure])
         one, other = views.positions[profiles.example[refused]].T
-        ids = assign_ids(
-            pd.Series(groups[self.profile_of], index),
-            ledger,
-            prefix,
-            records=described.to_pandas().set_axis(index),
-            unlinked=pd.Series(unlinked[self.profile_of], index),
-            apart=zip(index[one], index[other], strict=True),
-        )
-        return as_arrow(ids).take(views.positions[profiles.example])
+        return {
+            "clusters": pd.Series(groups[self.profile_of], index),
+            "records": described.to_pandas().set_axis(index),
+            "unlinked": pd.Series(unlinked[self.profile_of], index),
+            "apart": list(zip(index[one], index[other], strict=True)),
+        }
 
     @cached_property
     def ids(self) -> pd.DataFrame:
@@ -113,7 +112,7 @@ class Resolution:
     @property
     def expected_false_links(self) -> float:
         """How many profiles are estimated to have been joined to someone else."""
-        return self.reasons.errors.false_links
+        return self.errors.false_links
 
     @property
     def matches(self) -> ProfileMatches:
@@ -134,3 +133,47 @@ class Resolution:
         rows, profiles = counted(len(self.profile_of), "row"), len(self.joining.profiles)
         doubts = counted(self.reasons.question_count, "question")
         return f"{entities} in {rows} and {counted(profiles, 'profile')}, and {doubts}"
+
+
+def with_lasting_ids(
+    resolution: Resolution, ledger: Path, prefix: str, workers: Workers
+) -> Resolution:
+    """The ledger is a file of the project, so the ids are assigned in this process."""
+
+    def renamed(ids: pa.Array) -> Resolution:
+        first_rows = resolution.views.positions[resolution.joining.profiles.example]
+        resolution.ledger, resolution.entity_ids = ledger, ids.take(first_rows)
+        return resolution
+
+    rows = workers.fetch(workers.run(Resolution.for_a_ledger, resolution))
+    return workers.run(renamed, as_arrow(assign_ids(rows.pop("clusters"), ledger, prefix, **rows)))
+
+
+class SparkResolution(HeldResult, Resolution):
+    ids, profiles, explain, questions = remote(), remote(), remote(), remote()
+    # The caller's frames.
+    given: Mapping[str, Any]
+
+    def to_spark(self) -> Any:
+        """`ids` as a Spark frame."""
+        return self._in_spark(lambda resolution: resolution.ids)
+
+    def attach(self, source: str, column: str = "entity_id") -> Any:
+        """A Spark frame stays one."""
+        if not is_spark(frame := self.given.get(source)):
+            return self._ask(lambda resolution: resolution.attach(source, column))
+
+        def by_id(resolution: Resolution) -> pd.DataFrame:
+            ids = resolution._table(source).frame.index
+            return pd.DataFrame(
+                {ids.name: ids, "": resolution.attach(source, column)[column].array}
+            )
+
+        return self._workers.attached(frame, self._in_spark(by_id), column)
+
+    def save_pairs_to_excel(self, path: str | os.PathLike[str]) -> None:
+        from dqmill.match.review.workbook import save_pairs
+
+        save_pairs(
+            self._workers.run(attrgetter("matches"), self._held), path, workers=self._workers
+        )

@@ -1,7 +1,8 @@
 """`resolve`: every step from the tables to an id for each of their rows."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +16,27 @@ from dqmill.match.constraints import AtMostOne, compile_constraints
 from dqmill.match.entities.candidates import Candidates, Pairs
 from dqmill.match.entities.joining import Joining
 from dqmill.match.entities.judged import Judged
+from dqmill.match.entities.passes import join_profiles
 from dqmill.match.entities.profiles import Profiles, equal_rows, find_profiles, find_rosters
-from dqmill.match.entities.resolution import Resolution
+from dqmill.match.entities.resolution import Resolution, SparkResolution, with_lasting_ids
 from dqmill.match.entities.sources import Stated, read_sources
 from dqmill.match.entities.stored import store
 from dqmill.match.entities.taught import teach
 from dqmill.match.entities.traits import Trait, find_traits
 from dqmill.match.entities.views import Views
 from dqmill.match.errors import stricter_threshold
+from dqmill.match.held import workers_for
 from dqmill.match.learn.blocks import Space
 from dqmill.match.learn.choices import bits_of, listed
-from dqmill.match.learn.matching import LONG_RUN, with_ids
+from dqmill.match.learn.matching import with_ids
 from dqmill.match.learn.model import Model
 from dqmill.match.learn.plan import Plan
 from dqmill.match.learn.scoring import TRAINING_PAIRS
+from dqmill.match.learn.steps import LONG_RUN
 from dqmill.match.learn.training import Trainer
 from dqmill.match.records import Records, Table
-from dqmill.match.rulings import VerdictSource
+from dqmill.match.rulings import Casebook, VerdictSource, keep_notes
+from dqmill.match.workers import HERE, is_spark
 from dqmill.notes import counted, say
 
 THRESHOLD = 0.8
@@ -64,12 +69,52 @@ def resolve(
     """
     Plan.of(None, {"threshold": threshold})
     Plan.of(None, {"precision": precision})
+    if is_spark(tables):
+        tables = {"table": tables}  # type: ignore[dict-item]
     if isinstance(tables, pd.DataFrame):
         tables = {Path(tables.attrs.get("source") or "table").stem: tables}
-    given = _tables(tables, id)
+    _check(tables, id)
+    ids = {name: id[name] if isinstance(id, Mapping) else id for name in tables}
+    workers = workers_for(tables.values(), ids.values())
+    frames = {name: workers.hold(frame) for name, frame in tables.items()}
     stated = Stated(kinds or {}, columns or {}, _several(ignore), rosters and _several(rosters))
+    casebook = Casebook.read(verdicts)
+    told, judged, start, candidates, tried = workers.run(
+        _study, frames, ids, stated, list(constraints), casebook
+    )
+    count, notes = workers.fetch(told).values()
+    keep_notes(notes)
+
+    while True:
+        joining = join_profiles(start, threshold, candidates, tried, count, workers)
+        stricter = precision and workers.fetch(workers.run(_stricter, joining, precision))
+        if not stricter or stricter <= threshold:
+            break
+        threshold = stricter
+    del start, candidates, tried
+
+    resolution, told = workers.run(_resolution, judged, joining, prefix)
+    summary, small = workers.fetch(told).values()
+    if ledger:
+        resolution = with_lasting_ids(resolution, Path(ledger), prefix, workers)
+    say(f"Found {summary}.\n{small['errors']}")
+    store(resolution, workers)
+    if workers is HERE:
+        return resolution
+    small |= {"given": {str(name): frame for name, frame in tables.items()}}
+    return SparkResolution(workers, resolution, summary, small)
+
+
+def _study(
+    frames: Mapping[str, pd.DataFrame],
+    ids: Mapping[str, str | None],
+    stated: Stated,
+    constraints: list[Any],
+    casebook: Casebook,
+) -> tuple[dict[str, Any], Judged, Callable[[float], Joining], Candidates, Pairs]:
+    """From the tables to their profiles, a model, and what starts to join them at a threshold."""
+    given = _tables(frames, ids)
     stated.check(given)
-    constraints = list(constraints)
     rows = sum(len(table.frame) for table in given.values())
     progress = say if rows >= LONG_RUN else lambda _: None
 
@@ -80,10 +125,10 @@ def resolve(
     fields = _fields(names, traits, rows, len(sources))
     traits = [trait for trait in traits if trait.name in {own.name for own in fields}]
     lists = find_rosters(sources, fields, stated.rosters)
-    views = Views({str(name): frame for name, frame in tables.items()}, given, sources, traits)
+    views = Views({str(name): frame for name, frame in frames.items()}, given, sources, traits)
     single = [views.column(own.column) for own in constraints if isinstance(own, AtMostOne)]
     equal = equal_rows(sources, lists, fields, single)
-    judged = Judged(views, verdicts, equal)
+    judged = Judged(views, casebook, equal)
     profiles = find_profiles(sources, lists, fields, judged.parted)
     del fields, names, equal, single
 
@@ -99,41 +144,43 @@ def resolve(
         )
     rulings = judged.of_profiles(profiles)
     teach(model, tried, rulings)
-    while True:
-        joining = Joining(model, profiles, rulings, allowed, threshold)
-        joining.run(candidates, tried)
-        stricter = precision and stricter_threshold(joining.score[joining.joined >= 0], precision)
-        if not stricter or stricter <= threshold:
-            break
-        threshold = stricter
-    judged.refuse_lost_links(profiles, joining.groups.of_profile)
+    told = {"count": len(profiles), "notes": judged.rulings.notes}
+    return told, judged, partial(Joining, model, profiles, rulings, allowed), candidates, tried
 
-    chosen = _choices(profiles, traits, model, threshold)
+
+def _stricter(joining: Joining, precision: float) -> float:
+    return stricter_threshold(joining.score[joining.joined >= 0], precision)
+
+
+def _resolution(judged: Judged, joining: Joining, prefix: str) -> tuple[Resolution, dict[str, Any]]:
+    judged.refuse_lost_links(joining.profiles, joining.groups.of_profile)
+    chosen = _choices(judged.views, joining)
     say("\n".join(["Chose:", *(f"  {name}: {line}" for name, line in chosen.items())]))
-    resolution = Resolution(views, joining, chosen, Path(ledger) if ledger else None, prefix)
-    say(f"Found {resolution}.\n{resolution.reasons.errors}")
-    store(resolution)
-    return resolution
+    resolution = Resolution(judged.views, joining, chosen, prefix)
+    small = {"choices": chosen, "errors": resolution.errors}
+    return resolution, {"summary": repr(resolution), "small": small}
 
 
 def _several(names: Collection[str]) -> Collection[str]:
     return [names] if isinstance(names, str) else names
 
 
-def _tables(
-    tables: Mapping[str, pd.DataFrame], ids: str | Mapping[str, str] | None
-) -> dict[str, Table]:
-    """In the order of their names, so that the order in which they were given cannot matter."""
+def _check(tables: Mapping[str, pd.DataFrame], ids: str | Mapping[str, str] | None) -> None:
     if not isinstance(tables, Mapping) or not 0 < len(tables) <= MOST_SOURCES:
         raise DqError(
             f"Give from 1 to {MOST_SOURCES} tables, each under a name.",
             advice='Write resolve({"roster": roster, "complaints": complaints}).',
         )
-    found, start = {}, 0
     for name in sorted(tables, key=str):
         if isinstance(ids, Mapping) and name not in ids:
             raise DqError(f'`id` names no column for the table "{name}".')
-        frame = with_ids(tables[name], ids[name] if isinstance(ids, Mapping) else ids)
+
+
+def _tables(frames: Mapping[str, pd.DataFrame], ids: Mapping[str, str | None]) -> dict[str, Table]:
+    """In the order of their names, so that the order in which they were given cannot matter."""
+    found, start = {}, 0
+    for name in sorted(frames, key=str):
+        frame = with_ids(frames[name], ids[name])
         found[str(name)] = table = Table(frame, start)
         table.source = table.source or str(name)
         start += len(frame)
@@ -195,13 +242,11 @@ def _learn(profiles: Profiles, tried: Pairs, share: float) -> Model:
     return model
 
 
-def _choices(
-    profiles: Profiles, traits: list[Trait], model: Model, threshold: float
-) -> dict[str, str]:
-    lines = {}
-    for number, source in enumerate(profiles.sources):
+def _choices(views: Views, joining: Joining) -> dict[str, str]:
+    profiles, model, traits, lines = joining.profiles, joining.model, views.traits, {}
+    for number, source in enumerate(views.sources):
         count = counted(int(np.sum(profiles.source == number)), "profile")
-        role = "a roster of different people" if source in profiles.rosters else count
+        role = "a roster of different people" if profiles.is_roster[number] else count
         used = {trait.columns[source].name for trait in traits if source in trait.columns}
         kinds = source.kinds
         used |= {name for name in kinds if kinds[name] in (*NAME_KINDS, "name")}
@@ -221,5 +266,5 @@ def _choices(
         lines[title] = bits_of(own, weights, rarity)
     if model.lessons:
         lines["weights"] = "corrected by verdicts"
-    lines["scores"] = f"a link from {threshold}"
+    lines["scores"] = f"a link from {joining.threshold}"
     return lines

@@ -1,20 +1,23 @@
 """What the build keeps of each `resolve`, so that an entity can be explained without a rerun."""
 
 import json
+from functools import partial
 from itertools import count
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from dqmill.match.digest import leave_digest
+from dqmill.match.digest import leave_only_digest
 from dqmill.match.entities.joining import BATCH
 from dqmill.match.entities.reasons import EVIDENCE
 from dqmill.match.entities.resolution import Resolution
 from dqmill.match.entities.sources import Source
 from dqmill.match.entities.views import TEXT, as_arrow
 from dqmill.match.records import column_as_text
+from dqmill.match.workers import Workers
 from dqmill.notes import notes_dir
 from dqmill.project import Project
 from dqmill.tables import TRACE_COLUMNS
@@ -29,12 +32,19 @@ def stored_resolutions(project: Project) -> list[Path]:
     return sorted(own.parent for own in project.notes_of("").glob(f"**/resolve-*/{SUMMARY}"))
 
 
-def store(resolution: Resolution) -> None:
+def store(resolution: Resolution, workers: Workers) -> None:
     if not (notes := notes_dir()):
         return
-    leave_digest(resolution.matches)
+    leave_only_digest(workers.run(attrgetter("matches"), resolution), workers)
     folder = next(own for n in count(1) if not (own := notes / f"resolve-{n:02}").exists())
     folder.mkdir()
+    workers.write(folder, partial(_write_tables, resolution))
+    # Last, as it shows that the rest is whole.
+    summary = workers.fetch(workers.run(_summary, resolution))
+    (folder / SUMMARY).write_text(json.dumps(summary, indent=1))
+
+
+def _write_tables(resolution: Resolution, folder: Path) -> None:
     reasons, ids, views = resolution.reasons, resolution.entity_ids, resolution.views
     rows = {
         "entity_id": ids.take(resolution.profile_of),
@@ -59,8 +69,6 @@ def store(resolution: Resolution) -> None:
         for start in range(0, len(ids), BATCH):
             some = np.arange(start, min(start + BATCH, len(ids)))
             evidence.write_table(reasons.evidence_table(some), ROW_GROUP)
-    # Last, as it shows that the rest is whole.
-    (folder / SUMMARY).write_text(json.dumps(_summary(resolution), indent=1))
 
 
 def _traced(source: Source, column: str) -> pa.Array:
@@ -81,11 +89,11 @@ def _summary(resolution: Resolution) -> dict[str, object]:
             "file": str(source.table.frame.attrs.get("source") or "") or None,
             "id": source.table.frame.index.name,
             "rows": source.size,
-            "roster": source in joining.profiles.rosters,
+            "roster": bool(is_roster),
             "identifying": views.identifying(source),
             "dated_by": [name for name, kind in source.kinds.items() if kind == "event_date"],
         }
-        for source in views.sources
+        for source, is_roster in zip(views.sources, joining.profiles.is_roster, strict=True)
     ]
     return {
         "ledger": resolution.ledger and str(resolution.ledger),

@@ -4,15 +4,23 @@ Each key is a table of (record, value). Its pairs are that table joined to itsel
 for the values whose COUNT is within the key's limit, so any SQL engine can find the same pairs.
 """
 
+from collections.abc import Callable
+from copy import copy
+from functools import partial
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 from dqmill.core import DqError
 from dqmill.match.comparisons.base import Comparison, Key
 from dqmill.match.comparisons.person import NAME_KINDS
-from dqmill.match.encoded import Spread, in_threads, look_up, tally
+from dqmill.match.encoded import look_up, tally
 from dqmill.match.graph import distinct, spans
-from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Copies, blocks
+from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Copies, Space, blocks
+from dqmill.match.workers import HERE, Workers
+
+# Gives the pairs that one key finds, packed.
+Search = Callable[[], np.ndarray]
 
 MOST_PARTS = 8
 # With fewer fields than this, records also meet by parts of a value.
@@ -54,14 +62,10 @@ def usefulness(field: Comparison) -> float:
     return float(-np.log2(max(np.sum((counts / filled) ** 2), 1e-9)) * filled / len(field.codes))
 
 
-def find_candidates(
-    fields: list[Comparison],
-    copies: Copies,
-    keys: list[Key],
-    budget: int,
-    spread: Spread = in_threads,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of record numbers, sorted, each once."""
+def searches(
+    fields: list[Comparison], copies: Copies, keys: list[Key], budget: int
+) -> list[Search]:
+    """One for each key. It holds only that key's parts, so that it can run anywhere."""
     space = copies.space
     if not keys:
         if space.pairs > max(budget, ALL_PAIRS_UP_TO):
@@ -69,43 +73,66 @@ def find_candidates(
                 f"With no keys there are {space.pairs:,} pairs, and the budget is {budget:,}.",
                 advice="Name some keys, leave them to be chosen, or raise the budget.",
             )
-        return space.everything()
+        return [lambda: space.packed(*space.everything())]
     blocker = Blocker(fields, copies, keys, budget)
-    found = distinct(np.concatenate(spread(blocker.pairs, keys)))
-    first, second = copies.expand(*np.divmod(found, space.records))
-    more = distinct(first * space.records + second)
-    places = np.searchsorted(found, more)
-    new = np.append(found, -1)[places] != more
-    return np.divmod(np.insert(found, places[new], more[new]), space.records)
+    # A record that is paired with itself stands for the pairs among its copies.
+    repeated = np.flatnonzero((copies.size > 1) & (not copies.linking))
+    by_key: list[Search] = [partial(blocker.only(key).pairs, key) for key in keys]
+    return [*by_key, partial(space.packed, repeated, repeated)]
+
+
+def find_candidates(
+    searches: list[Search], copies: Copies, space: Space, parts: int = 1, workers: Workers = HERE
+) -> list[np.ndarray]:
+    """Packed pairs of record numbers, each once, in rising order through so many parts."""
+
+    def with_copies(groups: list[np.ndarray]) -> list[np.ndarray]:
+        found = _united(groups)
+        first, second = space.unpacked(found)
+        more = space.packed(*copies.expand(first, second))
+        return space.split(np.append(found[first != second], more), parts)
+
+    found = workers.regroup(lambda search: space.split(search(), parts), searches)
+    return workers.each(_united, workers.regroup(with_copies, found))
+
+
+def _united(groups: list[np.ndarray]) -> np.ndarray:
+    return distinct(np.concatenate(groups))
 
 
 class Blocker:
     def __init__(
         self, fields: list[Comparison], copies: Copies, keys: list[Key], budget: int
     ) -> None:
-        self.fields = {field.name: field for field in fields}
-        self.copies, self.space = copies, copies.space
-        self.share = budget // len(keys)
-        self.parts = {part: self._part(part) for part in sorted({p for key in keys for p in key})}
+        self.space, self.share = copies.space, budget // len(keys)
+        named = {field.name: field for field in fields}
+        parts = sorted({part for key in keys for part in key})
+        self.parts = {part: _filed(part, named, copies.is_first) for part in parts}
         # A record that one part places in a small block needs no longer key with that part.
         self.settled = {
-            key[0]: self._is_settled(*self.parts[key[0]]) for key in keys if len(key) == 1
+            key[0]: self._is_settled(self.parts[key[0]]) for key in keys if len(key) == 1
         }
+
+    def only(self, key: Key) -> Self:
+        some = copy(self)
+        some.parts = {part: self.parts[part] for part in key}
+        some.settled = {part: self.settled[part] for part in key if part in self.settled}
+        return some
 
     def table(self, key: Key) -> tuple[np.ndarray, np.ndarray]:
         """The key's rows: a record and a value. A record with a blank part has none."""
         if len(key) == 1:
-            records, values = self.parts[key[0]]
-            return records[values >= 0], values[values >= 0]
+            filled = np.flatnonzero((values := self.parts[key[0]]) >= 0)
+            return filled % self.space.records, values[filled]
         wanted = np.ones(self.space.records, bool)
         for part in key:
-            if len(self.parts[part][1]) != self.space.records or part.endswith(("words", "pairs")):
+            if len(self.parts[part]) != self.space.records or part.endswith(("words", "pairs")):
                 raise DqError(f'The key "{part}" cannot be combined with another.')
-            wanted &= (self.parts[part][1] >= 0) & ~self.settled.get(part, np.False_)
+            wanted &= (self.parts[part] >= 0) & ~self.settled.get(part, np.False_)
         records = np.flatnonzero(wanted)
         values = np.zeros(len(records), np.int64)
         for part in key:
-            values = values * (self.parts[part][1].max() + 1) + self.parts[part][1][records]
+            values = values * (self.parts[part].max() + 1) + self.parts[part][records]
         return records, values
 
     def pairs(self, key: Key) -> np.ndarray:
@@ -120,7 +147,7 @@ class Blocker:
         one, block = spans(starts, lefts)
         begins = one + 1 if self.space.right is None else (starts + lefts)[block]
         other, which = spans(begins, (starts + sizes)[block] - begins)
-        return records[one][which] * self.space.records + records[other]
+        return self.space.packed(records[one][which], records[other])
 
     def _repeated(self, records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows whose value may make a pair. To hash costs less than to sort the others too."""
@@ -152,20 +179,18 @@ class Blocker:
     def _cost(self, sizes: np.ndarray, lefts: np.ndarray) -> np.ndarray:
         return sizes * (sizes - 1) // 2 if self.space.right is None else lefts * (sizes - lefts)
 
-    def _is_settled(self, records: np.ndarray, values: np.ndarray) -> np.ndarray:
+    def _is_settled(self, values: np.ndarray) -> np.ndarray:
         size = values.max(initial=0) + 1
         if len(values) != self.space.records or size > 20 * len(values):
             return np.zeros(self.space.records, bool)
         cost = self._cost(tally(values, size), tally(values[: self.space.left], size))
         return look_up(cost <= self.limit(cost), values, True)
 
-    def _part(self, part: str) -> tuple[np.ndarray, np.ndarray]:
-        name, _, cut = (part, "", "") if part in self.fields else part.rpartition(":")
-        field = self.fields.get(name)
-        filed = field.key_values(cut) if field else None
-        if filed is None:
-            raise DqError(
-                f'There is no key "{part}".', advice=f"The fields are: {', '.join(self.fields)}."
-            )
-        values = np.concatenate([np.where(self.copies.is_first, own, -1) for own in filed])
-        return np.tile(np.arange(self.space.records), len(filed)), values
+
+def _filed(part: str, fields: dict[str, Comparison], is_first: np.ndarray) -> np.ndarray:
+    """Each record's value, or -1. A cut that files a record several times repeats the records."""
+    name, _, cut = (part, "", "") if part in fields else part.rpartition(":")
+    filed = fields[name].key_values(cut) if name in fields else None
+    if filed is None:
+        raise DqError(f'There is no key "{part}".', advice=f"The fields are: {', '.join(fields)}.")
+    return np.concatenate([np.where(is_first, own, -1) for own in filed])

@@ -44,6 +44,22 @@ class Space:
         first, second = np.divmod(np.arange(self.pairs), max(self.right, 1))
         return first, second + self.left
 
+    def packed(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """One number for each pair, which sorts by the first record and then by the second."""
+        return first * self.records + second
+
+    def unpacked(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.divmod(pairs, self.records)
+
+    def split(self, pairs: np.ndarray, parts: int) -> list[np.ndarray]:
+        """Packed pairs, sorted and cut at fixed records into parts of about one size."""
+        shares = np.arange(1, parts) / parts
+        if self.right is None:
+            # The first of two records is the lower, and so more often low.
+            shares = 1 - np.sqrt(1 - shares)
+        pairs, cuts = np.sort(pairs), (shares * self.left).astype(np.int64) * self.records
+        return np.split(pairs, np.searchsorted(pairs, cuts))
+
     def sample(self, size: int) -> tuple[np.ndarray, np.ndarray]:
         if self.pairs <= size:
             return self.everything()
@@ -109,12 +125,9 @@ class Copies:
         self.stand_in[self.records[further]] = self.stand_in[self.records[first[further]]]
 
     def expand(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The pairs that these pairs of first copies stand for, and those of copies themselves."""
+        """The pairs that these pairs of first copies stand for. Both may be one record."""
         several = (self.size[first] > 1) | (self.size[second] > 1)
         first, second = first[several], second[several]
-        if not self.linking:
-            own = np.flatnonzero(self.size > 1)
-            first, second = np.append(first, own), np.append(second, own)
         sizes = self.size[first], self.size[second]
         whole = sizes[0] * sizes[1] <= MOST_PAIRS_A_BLOCK
         few = [np.where(whole, size, np.minimum(size, MET)) for size in sizes]

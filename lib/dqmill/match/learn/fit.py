@@ -16,14 +16,10 @@ MOST_HELD_BACK, FEWEST_DIFFERING = 0.4, 0.2
 FEWEST_PAIRS, FEWEST_FIELDS = 5, 2
 
 
-def mistaken_names(
-    trainer: Trainer, sides: list[Side], kinds: list[dict[str, str]], stated: Container[str]
-) -> list[dict[str, str]]:
-    """For each table, a better kind for the columns that only looked like people's names.
-
-    May and June are also months. Read as names, they hold back every pair that lacks one. Names
-    that part relatives or colleagues hold back many pairs too, but by differing.
-    """
+def guessed_names(
+    sides: list[Side], kinds: list[dict[str, str]], stated: Container[str]
+) -> list[list[Column]]:
+    """Each table's columns of names, if they may prove to be something else."""
     guessed = [
         [side.columns[name] for name, kind in own.items() if kind in NAME_KINDS]
         for side, own in zip(sides, kinds, strict=False)
@@ -32,7 +28,16 @@ def mistaken_names(
     # Names that nearly every row has cannot hold a pair back by their absence.
     if all(own.filled > NEARLY_ALL for own in columns):
         return []
-    if any(own.name in stated or _is_headed(own) for own in columns):
+    return [] if any(own.name in stated or _is_headed(own) for own in columns) else guessed
+
+
+def mistaken_names(trainer: Trainer, guessed: list[list[Column]]) -> list[dict[str, str]]:
+    """For each table, a better kind for the columns that only looked like people's names.
+
+    May and June are also months. Read as names, they hold back every pair that lacks one. Names
+    that part relatives or colleagues hold back many pairs too, but by differing.
+    """
+    if not guessed:
         return []
     model, pairs = trainer.model, trainer.pairs
     others = [n for n, own in enumerate(model.fields) if own.kind not in NAME_KINDS]

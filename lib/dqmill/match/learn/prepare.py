@@ -43,11 +43,10 @@ class Side:
     @classmethod
     def of(cls, frame: pd.DataFrame, skipped: set[str], stated: Collection[str] = ()) -> "Side":
         """Columns that hold one value between them become one, unless their kind is `stated`."""
-        names = [name for name in frame.columns if str(name) not in skipped]
-        cells = {str(name): _as_arrow(frame[name]) for name in names}
+        cells = {str(name): frame[name] for name in frame.columns if str(name) not in skipped}
         if not cells:
             return cls(np.arange(len(frame)), {})
-        encoded = in_threads(Values.of, cells.values())
+        encoded = in_threads(lambda own: Values.of(_as_arrow(own)), cells.values())
         fingerprints = np.sum(in_threads(_fingerprints, enumerate(encoded)), axis=0)
         rows = np.argsort(fingerprints)
         # A row that is repeated many times would make every column look like a category.

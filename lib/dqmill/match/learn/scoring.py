@@ -1,6 +1,6 @@
 """Training on a sample of the candidates, and then scoring them all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,12 @@ from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.category import Category
 from dqmill.match.competition import HOPELESS
 from dqmill.match.decide import limited_sides
-from dqmill.match.encoded import Spread, in_threads
-from dqmill.match.graph import all_pairs_in_blocks, components, distinct
+from dqmill.match.graph import all_pairs_in_blocks, are_among, components, distinct
 from dqmill.match.learn.blocking import VERY_MANY_RECORDS
-from dqmill.match.learn.blocks import Copies
+from dqmill.match.learn.blocks import Copies, Space
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.training import Trainer
+from dqmill.match.workers import Workers
 
 TRAINING_PAIRS = 60_000
 BATCH = 400_000
@@ -31,126 +31,150 @@ class Scored(NamedTuple):
     second: np.ndarray
     bits: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: list["Scored"]) -> "Scored":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
 
 def learn(
-    fields: list[Comparison],
-    copies: Copies,
-    first: np.ndarray,
-    second: np.ndarray,
-    links: str | None,
+    fields: list[Comparison], copies: Copies, candidates: list[np.ndarray], links: str | None
 ) -> Trainer:
     """Train a model. It knows records by their `copies.stand_in`."""
+
+    def usual_pairs() -> Iterator[np.ndarray]:
+        for part in candidates:
+            ends = np.stack(copies.space.unpacked(part))
+            if len(copies.usual) < copies.space.records:
+                ends = copies.stand_in[ends[:, copies.is_usual[ends].all(axis=0)]]
+            yield ends
+
     model = Model([field.of_records(copies.usual) for field in fields], copies.usual_space)
-    usual = copies.is_usual[first] & copies.is_usual[second]
-    first, second = copies.stand_in[first[usual]], copies.stand_in[second[usual]]
-    trainer = _train(model, first, second, links)
+    trainer = _train(model, usual_pairs, links)
     sure = trainer.pairs[trainer.chances > SURE]
     categories = [f for f in model.fields if isinstance(f, Category) and model.space.right]
     if sum(field.translate(model.space.left, sure.first, sure.second) for field in categories):
-        return _train(Model(model.fields, model.space), first, second, links)
+        return _train(Model(model.fields, model.space), usual_pairs, links)
     return trainer
 
 
-def _train(model: Model, first: np.ndarray, second: np.ndarray, links: str | None) -> Trainer:
+def _train(model: Model, parts: Callable[[], Iterator[np.ndarray]], links: str | None) -> Trainer:
     """Learn from all the pairs of some of the records, seen together with their rivals."""
+
+    def compared(is_wanted: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Compared:
+        return model.compare(*np.hstack([ends[:, is_wanted(*ends)] for ends in parts()]))
+
+    count = sum(ends.shape[1] for ends in parts())
     # The candidates of very many records come from small blocks, and are rich in matches.
-    stride = (
-        len(first) // TRAINING_PAIRS * (2 if model.space.records > VERY_MANY_RECORDS else 1) + 1
-    )
+    stride = count // TRAINING_PAIRS * (2 if model.space.records > VERY_MANY_RECORDS else 1) + 1
     trainer = Trainer(model, 1 / stride, links)
-    sampled = second % stride == 0
-    pairs = model.compare(first[sampled], second[sampled])
+    pairs = compared(lambda _, second: second % stride == 0)
     if stride > 1 and model.space.right:
         contested = np.zeros(model.space.records, bool)
         contested[pairs.first[model.bits(pairs) > HOPELESS / 2]] = True
-        rivals = contested[first] & ~sampled
-        pairs += model.compare(first[rivals], second[rivals])
+        pairs += compared(lambda first, second: contested[first] & (second % stride != 0))
     trainer.train(pairs, pairs.second % stride == 0)
     return trainer
 
 
+class Scorer:
+    """All that it takes to score any part of the candidates by itself."""
+
+    def __init__(self, trainer: Trainer, copies: Copies, candidates: list[np.ndarray]) -> None:
+        self.model, self.stand_in, self.space = trainer.model, copies.stand_in, copies.space
+        self._unequal = [np.log2(1 - own[SAME], dtype=np.float32) for own in trainer.among_matches]
+        # Where training compared every candidate: those, and their bits.
+        self._known: tuple[np.ndarray, np.ndarray] | None = None
+        # For each record, the rough score that a pair of it needs to be worth refining.
+        self._needed: np.ndarray | None = None
+        if trainer.share == 1 and len(trainer.pairs) == sum(map(len, candidates)):
+            self._known = np.concatenate(candidates), self._bits(trainer.pairs)
+        else:
+            self._needed = self._needed_bits(trainer, candidates)
+
+    def plausible(self, candidates: np.ndarray) -> Scored:
+        """Those of some candidates that are not hopeless."""
+        if self._known:
+            known, bits = self._known
+            bits = bits[np.searchsorted(known, candidates)]
+            scored = Scored(*self.space.unpacked(candidates), bits)
+        elif self._needed is None:
+            scored = self.score(candidates)
+        else:
+            first, second = self.numbers(candidates)
+            needed = np.maximum(self._needed[first], self._needed[second])
+            scored = self.score(candidates[self._rough_bits(first, second) >= needed])
+        return Scored(*(column[scored.bits > HOPELESS] for column in scored))
+
+    def score(self, pairs: np.ndarray) -> Scored:
+        bits = np.empty(len(pairs))
+        for start in range(0, len(pairs), BATCH):
+            batch = slice(start, start + BATCH)
+            bits[batch] = self._bits(self.model.compare(*self.numbers(pairs[batch])))
+        return Scored(*self.space.unpacked(pairs), bits)
+
+    def numbers(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The records of packed pairs, as the model knows them."""
+        first, second = self.space.unpacked(pairs)
+        return self.stand_in[first], self.stand_in[second]
+
+    def held_apart(self, scored: Scored) -> np.ndarray:
+        """The pairs in conflict that a third record would join, as J Smith fits two twins."""
+        apart = np.zeros(len(scored.bits), bool)
+        if self.model.doubt >= 1 and self.space.right is None:
+            likely = scored.bits > 0
+            labels = components(self.space.records, scored.first[likely], scored.second[likely])
+            joined = np.flatnonzero(~likely & (labels[scored.first] == labels[scored.second]))
+            ends = self.stand_in[scored.first[joined]], self.stand_in[scored.second[joined]]
+            apart[joined] = self.model.compare(*ends).doubted
+        return apart
+
+    def _bits(self, pairs: Compared) -> np.ndarray:
+        return np.maximum(self.model.bits(pairs), HOPELESS)
+
+    def _rough_bits(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The evidence of exact agreement alone, which costs next to nothing."""
+        model, bits = self.model, np.zeros(len(first), np.float32)
+        for field, rarity, unequal in zip(model.fields, model.rarity, self._unequal, strict=True):
+            one, other = field.codes[first], field.codes[second]
+            bits += np.where(one == other, rarity[first], unequal * ((one | other) >= 0))
+        return bits
+
+    def _needed_bits(self, trainer: Trainer, candidates: list[np.ndarray]) -> np.ndarray | None:
+        """It goes by the rough scores of the sample's matches, if there are enough."""
+        bits = self._rough_bits(trainer.pairs.first, trainer.pairs.second)
+        order = np.argsort(bits)
+        lost = np.cumsum(trainer.chances[order])
+        if not len(lost) or lost[-1] < ENOUGH_MATCHES:
+            return None
+        shares = np.array([1 / MATCHES_PER_LOSS, WEAK_SHARE, STRONG_SHARE])
+        least, weak, strong = bits[order][np.searchsorted(lost, lost[-1] * shares)]
+        taken = np.zeros(self.model.space.records, bool)
+        if limited := np.flatnonzero(limited_sides(trainer.links)).tolist():
+            for ends in map(self.numbers, candidates):
+                is_strong = self._rough_bits(*ends) >= strong
+                for side in limited:
+                    taken[ends[side][is_strong]] = True
+        return np.where(taken, weak, least) - 1
+
+
 def score(
-    trainer: Trainer,
-    copies: Copies,
-    first: np.ndarray,
-    second: np.ndarray,
-    progress: Callable[[str], None],
-    spread: Spread,
-) -> Scored:
-    model, stand_in = trainer.model, copies.stand_in
+    scorer: Scorer, candidates: list[np.ndarray], space: Space, workers: Workers
+) -> list[list[Scored]]:
+    """The plausible candidates in parts. In one table, then the pairs that clusters need too."""
 
-    def bits_of(pairs: Compared) -> np.ndarray:
-        return np.maximum(model.bits(pairs), HOPELESS)
+    def left_out(parts: list[Scored], width: int) -> list[np.ndarray]:
+        return np.array_split(_left_out(Scored.joined(parts), space), width)
 
-    def bits_between(batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        return bits_of(model.compare(stand_in[batch[0]], stand_in[batch[1]]))
-
-    def in_batches(first: np.ndarray, second: np.ndarray) -> Scored:
-        starts = range(0, len(first), BATCH)
-        batches = [(first[at : at + BATCH], second[at : at + BATCH]) for at in starts]
-        if spread is not in_threads:
-            return Scored(first, second, np.concatenate([[], *spread(bits_between, batches)]))
-        # A comparison uses every core already, so here the batches take turns.
-        bits = np.empty(len(first))
-        for start, batch in zip(starts, batches, strict=True):
-            if start:
-                progress(f"Scored {start:,} of {len(first):,} pairs")
-            bits[start : start + BATCH] = bits_between(batch)
-        return Scored(first, second, bits)
-
-    if trainer.share == 1 and len(trainer.pairs) == len(first):
-        scored = Scored(first, second, bits_of(trainer.pairs))
-    else:
-        promising = _promising(trainer, stand_in[first], stand_in[second])
-        scored = in_batches(first[promising], second[promising])
-    scored = Scored(*(column[scored.bits > HOPELESS] for column in scored))
-    if copies.linking:
-        return scored
-    more = in_batches(*_left_out(scored, copies.space.records))
-    return Scored(*map(np.append, scored, more))
+    scored = workers.each(lambda part: scorer.plausible(part), candidates)
+    if space.right is not None:
+        return [scored]
+    more = workers.run(left_out, scored, workers.width)
+    return [scored, workers.each(lambda part: scorer.score(part), more)]
 
 
-def held_apart(model: Model, copies: Copies, scored: Scored) -> np.ndarray:
-    """The pairs in conflict that a third record would join, as J Smith fits both of two twins."""
-    apart = np.zeros(len(scored.bits), bool)
-    if model.doubt >= 1 and not copies.linking:
-        likely = scored.bits > 0
-        labels = components(copies.space.records, scored.first[likely], scored.second[likely])
-        joined = np.flatnonzero(~likely & (labels[scored.first] == labels[scored.second]))
-        ends = copies.stand_in[scored.first[joined]], copies.stand_in[scored.second[joined]]
-        apart[joined] = model.compare(*ends).doubted
-    return apart
-
-
-def _rough_bits(trainer: Trainer, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The evidence of exact agreement alone, which costs next to nothing."""
-    model = trainer.model
-    bits = np.zeros(len(first), np.float32)
-    for number, field in enumerate(model.fields):
-        one, other = field.codes[first], field.codes[second]
-        unequal = np.log2(1 - trainer.among_matches[number][SAME], dtype=np.float32)
-        bits += np.where(one == other, model.rarity[number][first], unequal * ((one | other) >= 0))
-    return bits
-
-
-def _promising(trainer: Trainer, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The pairs whose rough score is worth refining, going by those of the sample's matches."""
-    bits = _rough_bits(trainer, trainer.pairs.first, trainer.pairs.second)
-    order = np.argsort(bits)
-    lost = np.cumsum(trainer.chances[order])
-    if lost[-1] < ENOUGH_MATCHES:
-        return np.ones(len(first), bool)
-    shares = np.array([1 / MATCHES_PER_LOSS, WEAK_SHARE, STRONG_SHARE])
-    least, weak, strong = bits[order][np.searchsorted(lost, lost[-1] * shares)]
-    rough = _rough_bits(trainer, first, second)
-    taken = np.zeros(trainer.model.space.records, bool)
-    for ends, is_limited in zip((first, second), limited_sides(trainer.links), strict=True):
-        taken[ends[rough >= strong]] |= is_limited
-    return rough >= np.where(taken[first] | taken[second], weak, least) - 1
-
-
-def _left_out(scored: Scored, records: int) -> tuple[np.ndarray, np.ndarray]:
+def _left_out(scored: Scored, space: Space) -> np.ndarray:
     """Pairs within a group of likely matches that have no score yet. Clusters rest on them too."""
+    records = space.records
     first, second = scored.first[scored.bits > 0], scored.second[scored.bits > 0]
     labels = components(records, first, second)
     sizes = np.bincount(labels)[labels]
@@ -162,8 +186,5 @@ def _left_out(scored: Scored, records: int) -> tuple[np.ndarray, np.ndarray]:
     trials = [(neighbour[first], second), (first, neighbour[second])]
     trials += [(neighbour[first], neighbour[second]), all_pairs_in_blocks(labels[rows], rows)]
     one, other = np.sort(np.concatenate(trials, axis=1), axis=0)
-    wanted = distinct((one * records + other)[one != other])
-    known = scored.first * records + scored.second
-    return np.divmod(
-        wanted[np.append(known, -1)[np.searchsorted(known, wanted)] != wanted], records
-    )
+    wanted = distinct(space.packed(one, other)[one != other])
+    return wanted[~are_among(wanted, space.packed(scored.first, scored.second))]

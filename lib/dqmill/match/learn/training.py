@@ -9,7 +9,7 @@ from dqmill.match.comparisons.subject import Measured, Title
 from dqmill.match.comparisons.text import Text
 from dqmill.match.competition import probabilities
 from dqmill.match.encoded import Values, tally
-from dqmill.match.learn.blocking import find_candidates
+from dqmill.match.learn.blocking import find_candidates, searches
 from dqmill.match.learn.blocks import Copies, Space, agreeing_pairs
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.probability import (
@@ -89,9 +89,9 @@ def among_lookalikes(field: Comparison, space: Space) -> np.ndarray | None:
         own = Text("", Values(codes, field.values.distinct))
         own.tokens = field.tokens
         within = Space(len(codes), None)
-        pairs = find_candidates(
-            [own], Copies([own], within), [(":words",), (":word pairs",)], LOOKALIKE_PAIRS
-        )
+        copies = Copies([own], within)
+        by_words = searches([own], copies, [(":words",), (":word pairs",)], LOOKALIKE_PAIRS)
+        pairs = within.unpacked(*find_candidates(by_words, copies, within))
         # Further lookalikes of a record will be each other's rivals, so only the nearest counts.
         nearest = np.full(len(codes), field.DIFFERENT)
         levels = own.compare(*pairs).astype(int)
@@ -195,7 +195,8 @@ class Trainer:
             change = abs(np.concatenate([[model.prior], *model.weights]) - before).max()
             if turn > REVIEWS[-1] and change < SETTLED:
                 break
-            if turn >= REVIEWS[0] and (live := bits > FORGOTTEN).mean() < WORTH_FORGETTING:
+            live = bits > FORGOTTEN
+            if turn >= REVIEWS[0] and live.sum() < WORTH_FORGETTING * len(live):
                 kept, counted, self.chances = kept[live], counted[live], self.chances[live]
                 self.pairs = pairs = pairs[live]
                 self.names_agree = self.names_agree[live]

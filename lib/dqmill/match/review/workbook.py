@@ -2,7 +2,9 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_
 from dqmill.match.questions import Questions
 from dqmill.match.records import Table
 from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
+from dqmill.match.workers import HERE, Workers
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.tables import CELL_LENGTH, TRACE_COLUMNS, column_key, fits_a_cell, open_workbook
@@ -69,9 +72,34 @@ def sample_pairs(
 def save_pairs(
     matches: DecidedPairs,
     path: str | os.PathLike[str],
-    sample_counts: int,
-    step: float,
-    include_exact_matches: bool,
+    sample_counts: int = 5,
+    step: float = 0.05,
+    include_exact_matches: bool = True,
+    workers: Workers = HERE,
+) -> None:
+    with _sealed(path) as draft:
+        choices = sample_counts, step, include_exact_matches
+        workers.write(draft, partial(_write_review, matches, *choices))
+
+
+def save_workbook(
+    matches: DecidedPairs, path: str | os.PathLike[str], sheets: Mapping[str, Sheet]
+) -> None:
+    with _sealed(path) as draft:
+        _write_sheets(Questions(matches), sheets, draft)
+
+
+@contextmanager
+def _sealed(path: str | os.PathLike[str]) -> Iterator[Path]:
+    if moved := rescue(Path(path), Project.find()):
+        say(moved)
+    with replacing(path) as draft:
+        yield draft
+        seal(draft)
+
+
+def _write_review(
+    matches: DecidedPairs, sample_counts: int, step: float, include_exact_matches: bool, file: Path
 ) -> None:
     asking = Questions(matches)
     listed = asking.once_for_equal_rows(listed_pairs(matches, include_exact_matches))
@@ -85,45 +113,33 @@ def save_pairs(
         drawn = asking.random_links(AUDIT_PAIRS)
         sheets[QUESTIONS_SHEET] = asking.doubts_among_rivals(), {}
         sheets["Audit"] = drawn, {AUDIT_COLUMN: np.full(len(drawn), matches.audit_name)}
-    save_workbook(matches, path, sheets, asking)
+    _write_sheets(asking, sheets, file)
 
 
-def save_workbook(
-    matches: DecidedPairs,
-    path: str | os.PathLike[str],
-    sheets: Mapping[str, Sheet],
-    asking: Questions | None = None,
-) -> None:
-    asking = asking or Questions(matches)
-    asked, numbers = asking.doubts
+def _write_sheets(asking: Questions, sheets: Mapping[str, Sheet], file: Path) -> None:
+    matches, (asked, numbers) = asking.matches, asking.doubts
     question = np.zeros(len(matches.edges), int)
     question[asked] = numbers
-    if moved := rescue(Path(path), Project.find()):
-        say(moved)
     decision = _decision(matches)
     most = max(min(MOST_PAIRS, MOST_CELLS // (2 * len(lined_up(matches)) + 1)), 1)
-    with replacing(path) as draft:
-        with open_workbook(draft) as book:
-            for name, (chosen, leading) in sheets.items():
-                if len(chosen) > most:
-                    decision[name] = f"holds the {most:,} most doubtful of {len(chosen):,} pairs"
-                    say(f"The sheet {name} {decision[name]}.")
-                    is_possible = np.isin(matches.outcomes[chosen], POSSIBLE)
-                    order = doubt_order(
-                        matches.edges.scores[chosen], is_possible, matches.threshold
-                    )
-                    rank = np.where(question[chosen], question[chosen], len(asked) + 1)
-                    kept = np.sort(order[np.argsort(rank[order], kind="stable")][:most])
-                    chosen, leading = chosen[kept], {k: v[kept] for k, v in leading.items()}
-                _write_pairs(book, name, asking, chosen, leading, question[chosen].tolist())
-            sheet = book.add_worksheet(DECISION_SHEET)
-            sheet.set_column(0, 0, 30, book.add_format({"bold": True}))
-            sheet.fit_to_pages(1, 0)
-            sheet.set_column(1, 1, 90, book.add_format({"align": "left", "text_wrap": True}))
-            for row, (name, value) in enumerate({"name": "value", **decision}.items()):
-                shown = value if isinstance(value, int | float) else str(value)[: CELL_LENGTH // 2]
-                sheet.write_row(row, 0, [name, shown])
-        seal(draft)
+    with open_workbook(file) as book:
+        for name, (chosen, leading) in sheets.items():
+            if len(chosen) > most:
+                decision[name] = f"holds the {most:,} most doubtful of {len(chosen):,} pairs"
+                say(f"The sheet {name} {decision[name]}.")
+                is_possible = np.isin(matches.outcomes[chosen], POSSIBLE)
+                order = doubt_order(matches.edges.scores[chosen], is_possible, matches.threshold)
+                rank = np.where(question[chosen], question[chosen], len(asked) + 1)
+                kept = np.sort(order[np.argsort(rank[order], kind="stable")][:most])
+                chosen, leading = chosen[kept], {k: v[kept] for k, v in leading.items()}
+            _write_pairs(book, name, asking, chosen, leading, question[chosen].tolist())
+        sheet = book.add_worksheet(DECISION_SHEET)
+        sheet.set_column(0, 0, 30, book.add_format({"bold": True}))
+        sheet.fit_to_pages(1, 0)
+        sheet.set_column(1, 1, 90, book.add_format({"align": "left", "text_wrap": True}))
+        for row, (name, value) in enumerate({"name": "value", **decision}.items()):
+            shown = value if isinstance(value, int | float) else str(value)[: CELL_LENGTH // 2]
+            sheet.write_row(row, 0, [name, shown])
 
 
 def _decision(matches: DecidedPairs) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from dqmill.match.pairs import ACCEPTED, Outcome, ScoredPairs
 from dqmill.match.records import Records
 from dqmill.match.result import Matches
 from dqmill.match.review.workbook import listed_pairs, sample_pairs, save_workbook
-from dqmill.match.rulings import VerdictSource, find_rulings
+from dqmill.match.rulings import Casebook, VerdictSource, find_rulings, keep_notes
 from dqmill.match.threshold.indices import Blocks, find_blocks
 from dqmill.match.threshold.scorers import BulkScorer, find_variants
 from dqmill.notes import say
@@ -48,7 +48,9 @@ class ThresholdMatcher:
         self._blocks = find_blocks(index, records)
         self._scorer = BulkScorer(scorer, find_variants(variator, records))
         allowed = compile_constraints(filters, records)
-        self._rules = Rules(records, find_rulings(records, verdicts), allowed, links, cohesion=None)
+        rulings = find_rulings(records, Casebook.read(verdicts))
+        keep_notes(rulings.notes)
+        self._rules = Rules(records, rulings, allowed, links, cohesion=None)
         self._show_progress = show_progress
         self._reported: set[float] = set()
         self._floor = np.inf
