@@ -7,7 +7,6 @@ result to FOLDER/CALL.parquet. The last line is how many MB the driver's Python 
 """
 
 import os
-import resource
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -70,8 +69,9 @@ def matched(call: str, tables: dict[str, DataFrame]) -> DataFrame:
 
 
 def peak_mb() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+    """`getrusage` would give the peak of the process that started this one, if that is higher."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
 
 
 def main(folder: Path, calls: list[str]) -> None:

@@ -6,8 +6,7 @@ from dqmill.match.workers import Workers
 def copied(value):
     from dqmill.match.spark.parcels import Address, Parcel, rows_of, unpack
 
-    rows = list(rows_of(Parcel(value).rows(Address(0))))
-    [opener] = unpack(reversed(rows)).values()
+    [opener] = unpack(rows_of(Parcel(value).rows(Address(0)))).values()
     return opener()
 
 

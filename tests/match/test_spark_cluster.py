@@ -20,6 +20,8 @@ def test_the_results_are_those_of_one_machine_and_the_driver_stays_small(invent,
     pytest.importorskip("pyspark")
     if not shutil.which("java"):
         pytest.skip("Java is not installed; run `source .ci/services.sh` first")
+    if sys.platform != "linux":
+        pytest.skip("The driver's memory is read from /proc")
     everyone = invent.people(18_000)
     calls = {
         "link": {"a": everyone[:12_000], "b": invent.mistyped(everyone[6000:])},

@@ -146,7 +146,7 @@ class Cluster(Workers):
         partitions = 1 if tasks == 1 else SPARE_PARTITIONS * tasks
         routed = reduce(DataFrame.union, inputs).toDF("task", *_COLUMNS)
         step = Step(stream.getvalue(), [own.assemble for own in needed])
-        return _kept(routed.repartition(partitions, "task").mapInArrow(step, SPARK_ROWS))
+        return _kept(routed.repartition(partitions, "task").mapInArrow(step.run, SPARK_ROWS))
 
 
 _SPARE = "dqmill_value"

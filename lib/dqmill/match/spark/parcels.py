@@ -40,7 +40,7 @@ class Packer(CloudPickler):
     def reducer_override(self, value: object) -> Any:
         # pandas would copy a column into one chunk.
         if isinstance(value, pd.arrays.ArrowStringArray):
-            return _strings, (value.__arrow_array__(), value.dtype)  # type: ignore[attr-defined]
+            return _strings, (value.__arrow_array__(), value.dtype)
         return super().reducer_override(value)
 
 

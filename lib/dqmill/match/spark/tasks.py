@@ -38,7 +38,7 @@ class Step(NamedTuple):
     work: bytes
     assemblies: list[Assembly]
 
-    def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def run(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         tasks: defaultdict[int, dict[int, dict[int, list[Any]]]] = defaultdict(dict)
         for (task, slot, part, _), opener in unpack(rows_of(batches)).items():
             tasks[task].setdefault(slot, {}).setdefault(part, []).append(opener)
