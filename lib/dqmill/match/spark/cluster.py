@@ -58,7 +58,8 @@ class Cluster(Workers):
     @cached_property
     def width(self) -> int:  # type: ignore[override]
         # Spark plans a range in as many partitions as it has cores.
-        [[last]] = self.session.range(1 << 16).select(sql.spark_partition_id()).groupBy().max().collect()
+        numbers = self.session.range(1 << 16).select(sql.spark_partition_id())
+        [[last]] = numbers.groupBy().max().collect()
         return min(int(last) + 1, MOST_TASKS)
 
     def hold(self, frame: Any) -> Any:
@@ -144,7 +145,7 @@ class Cluster(Workers):
         start = self.session.range(tasks, numPartitions=1)
         inputs.append(start.selectExpr("id", str(REPORT), "0", "0", "1", "0", "X'00'"))
         partitions = 1 if tasks == 1 else SPARE_PARTITIONS * tasks
-        routed = reduce(DataFrame.union, inputs).toDF("task", *_COLUMNS)
+        routed = reduce(lambda rows, more: rows.union(more), inputs).toDF("task", *_COLUMNS)
         step = Step(stream.getvalue(), [own.assemble for own in needed])
         return _kept(routed.repartition(partitions, "task").mapInArrow(step.run, SPARK_ROWS))
 
@@ -180,8 +181,8 @@ def _fetched(rows: DataFrame, size: int) -> list[Any]:
 def _held(
     rows: DataFrame, reports: list[Report], slot: int, assemble: Assembly, length: int
 ) -> Held:
-    sizes = (size for own in reports for at, size in own.sizes.items() if at.slot == slot)
-    return Held(rows.where(f"slot = {slot}"), assemble, sum(sizes), length)
+    size = sum(report.sizes[slot] for report in reports)
+    return Held(rows.where(f"slot = {slot}"), assemble, size, length)
 
 
 def _only(parts: list[list[Any]]) -> Any:

@@ -15,7 +15,8 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.cloudpickle import CloudPickler
 
-PIECE, BATCH = 1 << 18, 1 << 22
+# In bytes. Spark may hand a task 10,000 pieces at once.
+PIECE, BATCH = 1 << 14, 1 << 22
 # Arrays start at a multiple of this many bytes, as Arrow wants.
 ALIGNMENT = 64
 WORD = 8

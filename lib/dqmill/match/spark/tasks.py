@@ -2,7 +2,7 @@
 
 import io
 import pickle
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stderr
 from dataclasses import dataclass, field
@@ -27,7 +27,8 @@ Assembly = Callable[[list[list[Any]]], Any]
 class Report:
     said: str = ""
     error: DqError | None = None
-    sizes: dict[Address, int] = field(default_factory=dict)
+    # The bytes in each slot.
+    sizes: Counter[int] = field(default_factory=Counter)
     # Whatever else the driver must know of the results.
     outline: Any = None
 
@@ -72,7 +73,7 @@ class Step(NamedTuple):
 def packed(results: Results, report: Report) -> Iterator[pa.RecordBatch]:
     for address, value in results:
         parcel = Parcel(value)
-        report.sizes[address] = parcel.size
+        report.sizes[address.slot] += parcel.size
         yield from parcel.rows(address)
 
 
