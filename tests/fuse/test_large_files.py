@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from dqmill import DqError, read, write
-from dqmill.fuse import join, merge_clusters, parts, stack, to_events
+from dqmill.fuse import join, key_store, merge_clusters, parts, stack, to_events
 from dqmill.fuse.tally import refuse_all
 from dqmill.tables import Batches
 
@@ -38,6 +38,7 @@ TYPED = [
 def tiny_parts(monkeypatch, tmp_path):
     monkeypatch.setattr(parts, "PART_BYTES", 500)
     monkeypatch.setattr(parts, "_SAMPLES_A_PART", 2)
+    monkeypatch.setattr(key_store, "_ROWS_AT_ONCE", 5)
     for variable, folder in (("TMPDIR", "temporary"), ("DQ_NOTES_DIR", "notes")):
         (tmp_path / folder).mkdir()
         monkeypatch.setenv(variable, str(tmp_path / folder))

@@ -51,7 +51,8 @@ def join(
     trace = [name for name in TRACE_COLUMNS if name in left.columns and name not in on]
     foreign = [name for name in TRACE_COLUMNS if trace and name in renamed.columns]
     sides: dict[Side, Table] = {"left": identifying(left, on), "right": identifying(right, on)}
-    with _pairing(left, right, list(dict.fromkeys(on))) as pairing:
+    many: Side = "right" if cardinality == "one_to_many" else "left"
+    with _pairing({"left": left, "right": right}, on, many) as pairing:
         for (side, table), stated in zip(sides.items(), cardinality.split("_to_"), strict=True):
             if stated == "one":
                 advice = "Remove the repeats, join on more columns, or state another cardinality."
@@ -66,12 +67,12 @@ def join(
 
 
 @contextmanager
-def _pairing(left: Table, right: Table, on: list[str]) -> Iterator[Any]:
-    if isinstance(left, pd.DataFrame) and isinstance(right, pd.DataFrame):
-        yield Pairing(left, right, on)
-    else:
+def _pairing(tables: dict[Side, Table], on: list[str], many: Side) -> Iterator[Any]:
+    if any(isinstance(table, Batches) for table in tables.values()):
         with key_store() as store:
-            yield SpilledPairing(store, left, right, on)
+            yield SpilledPairing(store, tables, on, many)
+    else:
+        yield Pairing(tables, on, many)
 
 
 def _side_by_side(pairs: Pairs, has_blanks: bool) -> pd.DataFrame:

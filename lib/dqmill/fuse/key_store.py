@@ -1,11 +1,11 @@
-"""Joining, sorting and counting more keys than memory holds, in DuckDB.
+"""Sorting and counting more keys than memory holds, in DuckDB.
 
 It is given row numbers and salted digests, so that no cell lies in a file that has a name.
 """
 
 import secrets
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
@@ -42,11 +42,11 @@ class KeyStore:
             cells = (text.cast(pa.large_binary()) for text in texts)
             keys = pc.binary_join_element_wise(salt, *cells, separator)
             places = np.arange(start, start := start + len(sizes))
-            columns = {"place": places, "key": keys, "size": sizes}
-            self.insert(table, columns, "place, md5_number(key), size")
+            rows = pa.table({"place": places, "key": keys, "size": sizes})
+            self.insert(table, rows, "place, md5_number(key), size")
 
-    def insert(self, table: str, columns: Mapping[str, object], select: str = "*") -> None:
-        self._connection.register("part", pa.table(columns))
+    def insert(self, table: str, rows: pa.Table, select: str = "*") -> None:
+        self._connection.register("part", rows)
         self.run(f"INSERT INTO {table} SELECT {select} FROM part")
         self._connection.unregister("part")
 
