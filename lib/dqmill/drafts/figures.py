@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from dqmill.rules import (
     Expr,
@@ -15,6 +14,7 @@ from dqmill.rules import (
     Rule,
     RuleSet,
     Source,
+    as_one_column,
     as_sql,
     column,
     missing_words,
@@ -24,7 +24,6 @@ from dqmill.rules import (
     sql,
     timestamp,
 )
-from dqmill.tables import numbers
 from sqlglot import exp
 
 MOST_CATEGORIES = 20
@@ -52,7 +51,6 @@ _METRICS = COUNTS | {
     "values": f"CASE WHEN COUNT(DISTINCT :text) <= {MOST_CATEGORIES} "
     "THEN ARRAY_AGG(DISTINCT :text) END",
 }
-_SHORT_CHUNK = 2048
 Figures = dict[str, Any]
 
 
@@ -120,13 +118,7 @@ class ProfileRules(RuleSet):
     def _measure_stacks(self) -> None:
         while self._stacks:
             words, stack = self._stacks.popitem()
-            chunks = [chunk for _, cells in stack for chunk in cells.chunks]
-            places = np.repeat(np.arange(len(stack), dtype=np.int32), [len(c) for _, c in stack])
-            long = pa.table(
-                {"place": numbers(places), "cell": pa.chunked_array(chunks, pa.string())}
-            )
-            if len(long) < _SHORT_CHUNK * len(chunks):
-                long = long.combine_chunks()
+            long = as_one_column([cells for _, cells in stack])
             for row in run_sql(_by_place(words), cells=long).to_pylist():
                 stack[row.pop("place")][0].update(row)
         self._stacked_cells = 0

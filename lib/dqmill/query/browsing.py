@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
+from math import isqrt
 from typing import NamedTuple
 
 import duckdb
@@ -25,6 +26,8 @@ OPERATORS = {
     "at least": "{typed} >= {bound}",
     "at most": "{typed} <= {bound}",
 }
+# DuckDB would sort every row that comes before a page, which from here on takes long.
+DEEP_ROWS, SAMPLED_ONE_IN, _DEVIATIONS = 5_000, 32, 4
 _OPEN_COPIES = 8
 _BATCH_ROWS = 32_768
 
@@ -89,10 +92,9 @@ def browse(copy: Copy, view: View) -> Page:
             hits = "hits"
         ((count,),) = cursor.execute(f"SELECT count(*) FROM {hits}").fetchall()
         number = max(min(view.page, -(-count // PAGE_ROWS)), 1)
-        window = f"LIMIT {PAGE_ROWS} OFFSET {(number - 1) * PAGE_ROWS}"
-        cursor.execute(f"SELECT place FROM {hits} {_order(copy, view)} {window}")
-        places = [place for (place,) in cursor.fetchall()]
-        chosen = ", ".join(map(str, places or [-1]))
+        places = _places(cursor, hits, _key(copy, view), view.descending, (number - 1) * PAGE_ROWS)
+        # As a join, this fetches the rows. As a plain list, it would scan them all.
+        chosen = f"SELECT unnest({places or [-1]})"
         cursor.execute(
             f"SELECT rowid, line, {_cells(copy)} FROM copy.cells WHERE rowid IN ({chosen})"
         )
@@ -108,7 +110,7 @@ def all_rows(copy: Copy, view: View, columns: Sequence[str] | None = None) -> It
     cells = ", ".join(_cell(copy, name) for name in columns or copy.columns)
     hits = f"(SELECT rowid AS place, * FROM copy.cells WHERE {_condition(copy, view)})"
     with _cursor(copy) as cursor:
-        rows = cursor.sql(f"SELECT {cells} FROM {hits} {_order(copy, view)}")
+        rows = cursor.sql(f"SELECT {cells} FROM {hits} {_order(_key(copy, view), view.descending)}")
         for batch in rows.to_arrow_reader(_BATCH_ROWS):
             yield pa.Table.from_batches([batch])
 
@@ -215,18 +217,50 @@ def _as_number(given: Filter) -> float:
         raise DqError(problem, advice="Write it like 1250.50.") from None
 
 
-def _order(copy: Copy, view: View) -> str:
+def _key(copy: Copy, view: View) -> str:
+    return view.sort and (_number(copy, view.sort) or f"lower({_cell(copy, view.sort)})")
+
+
+def _order(key: str, descending: bool) -> str:
     """DuckDB keeps the file's order by itself."""
-    if not view.sort:
-        return ""
-    key = f"lower({_cell(copy, view.sort)})"
-    key = _number(copy, view.sort) or key
-    return f"ORDER BY {key} {'DESC' if view.descending else 'ASC'} NULLS LAST, place"
+    return key and f"ORDER BY {key} {'DESC' if descending else 'ASC'} NULLS LAST, place"
+
+
+def _places(
+    cursor: duckdb.DuckDBPyConnection, hits: str, key: str, descending: bool, start: int
+) -> list[int]:
+    """Of a page's rows. Deep in a sort, a sample says between which keys they lie."""
+    order = _order(key, descending)
+
+    def page(rows: str, skipped: int) -> list[int]:
+        cursor.execute(f"SELECT place FROM {rows} {order} LIMIT {PAGE_ROWS} OFFSET {skipped}")
+        return [place for (place,) in cursor.fetchall()]
+
+    if not key or start < DEEP_ROWS:
+        return page(hits, start)
+    middle = start // SAMPLED_ONE_IN
+    reach = _DEVIATIONS * isqrt(middle)
+    sample = f"SELECT {key} FROM {hits} WHERE hash(place) % {SAMPLED_ONE_IN} = 0 {order}"
+    cursor.execute(f"{sample} LIMIT {2 * reach + 1} OFFSET {max(middle - reach, 0)}")
+    keys = [found for (found,) in cursor.fetchall() if found is not None]
+    if keys:
+        first, last = (_text(str(end)) for end in (keys[0], keys[-1]))
+        before = ">" if descending else "<"
+        cursor.execute(f"SELECT count(*) FROM {hits} WHERE {key} {before} {first}")
+        ((skipped,),) = cursor.fetchall()
+        is_closed = len(keys) > 2 * reach
+        near = f"({key} {before} {first}) IS NOT TRUE"
+        near += f" AND {key} {before}= {last}" * is_closed
+        found = page(f"{hits} WHERE {near}", start - skipped) if skipped <= start else []
+        if len(found) == PAGE_ROWS or (found and not is_closed):
+            return found
+    return page(hits, start)
 
 
 def _facet(cursor: duckdb.DuckDBPyConnection, hits: str, column: str, cell: str) -> Facet:
     found = cursor.execute(
-        f"SELECT {cell}, count(*) AS n, count(*) OVER () FROM {hits} GROUP BY {cell} "
+        f"WITH tally AS MATERIALIZED (SELECT {cell}, count(*) AS n FROM {hits} GROUP BY {cell}) "
+        f"SELECT *, (SELECT count(*) FROM tally) FROM tally "
         f"ORDER BY n DESC, {cell} LIMIT {FACET_VALUES}"
     ).fetchall()
     others = found[0][2] - len(found) if found else 0

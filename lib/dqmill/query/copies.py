@@ -5,9 +5,8 @@ It holds the cells as text, in columns named by position, so that no header reac
 
 import hashlib
 import json
-import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from dqmill.build import is_settled, signature
 from dqmill.core import DqError, explained, locked, remove_partials, replacing
 from dqmill.project import Project
 from dqmill.query.catalogue import TableFile
-from dqmill.rules import open_duckdb
+from dqmill.rules import as_one_column, open_duckdb, run_sql
 from dqmill.tables import Table, numbers, read_table, settle_long_rows
 
 FOLDER = "tables"
@@ -38,6 +37,9 @@ _SHAPES = {
 }
 NUMERIC = ("BIGINT", "DECIMAL(18, 2)", "DOUBLE")
 _SAMPLE_ROWS = 200
+_CELLS_A_QUERY = 4_000_000
+# Packing text of many values would take most of a copy's time, and unpacking it most of a page's.
+_UNPACKED, _WORTH_A_DICTIONARY = "USING COMPRESSION uncompressed", 1000
 _SETTLING_SECONDS = 0.02
 
 
@@ -130,20 +132,17 @@ def _write(table: Table, partial: Path, file: Path) -> Copy:
     names = [f"c{place}" for place in range(len(table.columns))]
     cells = pa.table([numbers(table.lines), *table.columns], ["line", *names])
     words = FOLDED.format(f"concat_ws(chr(10), {', '.join(names)})")
+    distinct, types = _described(table.columns)
     with _writing(partial) as connection:
         connection.register("given", cells)
-        counts = ", ".join(f"approx_count_distinct({name})" for name in names)
-        distinct = list(connection.execute(f"SELECT {counts} FROM given").fetchall()[0])
-        types = [
-            _type_of(connection, name, column) if values else None
-            for name, column, values in zip(names, table.columns, distinct, strict=True)
-        ]
         numeric = [place for place, kind in enumerate(types) if kind in NUMERIC]
         declared = [
-            *(f"{name} VARCHAR" for name in names),
+            *(
+                f"{name} VARCHAR {_UNPACKED if values > _WORTH_A_DICTIONARY else ''}"
+                for name, values in zip(names, distinct, strict=True)
+            ),
             *(f"n{place} DOUBLE" for place in numeric),
-            # Unpacking it would take most of a search's time.
-            "words VARCHAR USING COMPRESSION uncompressed",
+            f"words VARCHAR {_UNPACKED}",
         ]
         derived = ", ".join([*(f"c{place}" for place in numeric), words])
         connection.execute(f"CREATE TABLE cells (line BIGINT, {', '.join(declared)})")
@@ -152,12 +151,38 @@ def _write(table: Table, partial: Path, file: Path) -> Copy:
     return Copy(file, table.cells.column_names, types, distinct, len(cells), set_aside)
 
 
-def _type_of(connection: duckdb.DuckDBPyConnection, name: str, column: pa.ChunkedArray) -> str:
-    sample = [cell for cell in column[:_SAMPLE_ROWS].to_pylist() if cell]
+def _described(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], list[str | None]]:
+    """About how many values each column has, and its type."""
+    distinct: list[int] = [0] * len(columns)
+    for places, cells in _in_stacks(columns, range(len(columns))):
+        counts = "SELECT place, approx_count_distinct(cell) AS n FROM cells GROUP BY place"
+        for row in run_sql(counts, cells=cells).to_pylist():
+            distinct[places[row["place"]]] = row["n"]
+    types: list[str | None] = ["VARCHAR" if values else None for values in distinct]
+    samples = [cells[:_SAMPLE_ROWS] for cells in columns]
     for kind, shape in _SHAPES.items():
-        if all(re.fullmatch(shape, cell) for cell in sample):
-            fits = f"regexp_full_match({name}, '{shape}') AND TRY_CAST({name} AS {kind}) NOT NULL"
-            misfit = f"SELECT 1 FROM given WHERE {name} NOT NULL AND NOT ({fits}) LIMIT 1"
-            if not connection.execute(misfit).fetchall():
-                return kind
-    return "VARCHAR"
+        test = f"regexp_full_match(cell, '{shape}') AND TRY_CAST(cell AS {kind}) NOT NULL"
+        untyped = [place for place, found in enumerate(types) if found == "VARCHAR"]
+        for place in _passing(columns, _passing(samples, untyped, test), test):
+            types[place] = kind
+    return distinct, types
+
+
+def _passing(columns: Sequence[pa.ChunkedArray], among: Sequence[int], test: str) -> list[int]:
+    """The places of the columns in which each filled cell passes."""
+    misfits = f"SELECT DISTINCT place FROM cells WHERE cell NOT NULL AND NOT ({test})"
+    failing = {
+        places[place]
+        for places, cells in _in_stacks(columns, among)
+        for place in run_sql(misfits, cells=cells)["place"].to_pylist()
+    }
+    return [place for place in among if place not in failing]
+
+
+def _in_stacks(
+    columns: Sequence[pa.ChunkedArray], among: Sequence[int]
+) -> Iterator[tuple[Sequence[int], pa.Table]]:
+    """A query for each column would take minutes on a wide table."""
+    step = max(_CELLS_A_QUERY // max(len(columns[0]), 1), 1) if among else 1
+    for places in (among[start : start + step] for start in range(0, len(among), step)):
+        yield places, as_one_column([columns[place] for place in places])

@@ -4,7 +4,7 @@ from dqmill.core.lazy import on_first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dqmill.rules.arrays import text_array
+    from dqmill.rules.arrays import as_one_column, text_array
     from dqmill.rules.assets import BatchFolder, watched_files
     from dqmill.rules.datavalid.config import Datavalid, DatavalidSchema
     from dqmill.rules.documents import CHECKS_FOLDER, load_rules, refuse_misspelt, saved_as

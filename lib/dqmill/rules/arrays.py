@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.tables import booleans, strings
+from dqmill.tables import booleans, numbers, strings
 
 NO_ROWS = np.empty(0, np.int64)
 _SAMPLE_RUNS, _RUN_CELLS = 4, 1024
@@ -59,3 +59,11 @@ def text_array(texts: list[str | None]) -> pa.Array:
     filled = booleans(np.array([text is not None for text in texts], bool))
     spelled = strings([text or "" for text in texts], empty_is_null=False)
     return pc.if_else(filled, spelled, pa.nulls(len(texts), pa.string()))
+
+
+def as_one_column(columns: Sequence[pa.ChunkedArray]) -> pa.Table:
+    """Columns of text end to end as `cell`, with the `place` of each cell's column among them."""
+    chunks = [chunk for cells in columns for chunk in cells.chunks]
+    places = np.repeat(np.arange(len(columns), dtype=np.int32), list(map(len, columns)))
+    long = pa.table({"place": numbers(places), "cell": pa.chunked_array(chunks, pa.string())})
+    return long.combine_chunks() if len(long) < _RUN_CELLS * len(chunks) else long
