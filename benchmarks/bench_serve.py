@@ -1,4 +1,4 @@
-"""The workbench beside Datasette: python benchmarks/bench_serve.py [--quick] [table|review ...]"""
+"""The workbench, and `dq trace`: python benchmarks/bench_serve.py [--quick] [table|review|trace]"""
 
 import csv
 import itertools
@@ -30,6 +30,18 @@ VIEWS = {
     "Filter": ("column=finding&test=is&value=exonerated", "finding=exonerated"),
     "Sort": ("sort=amount&desc=1", "_sort_desc=amount"),
 }
+RESOLVE = """\
+from dqmill import data, expand, read, write
+from dqmill.match import resolve
+
+tables = {path.stem: read(path, trace=True) for path in expand(data("raw/*.csv"))}
+people = resolve(tables, id="id", ledger=data("ledger/person.csv"))
+write(people.attach("roster", "person_id"), data("fuse/roster.csv"))
+write(people.attach("complaints", "person_id"), data("fuse/complaints.csv"))
+write(people.attach("awards", "person_id"), data("fuse/awards.csv"))
+write(people.attach("salaries", "person_id"), data("fuse/salaries.csv"))
+write(people.attach("force", "person_id"), data("fuse/force.csv"))
+"""
 
 
 def complaints(count):
@@ -153,7 +165,14 @@ def table(folder, quick):
                 sys.exit(f"{case}: the two found different numbers of rows, {counts}.")
             times = [seconds_for(lambda side=side: fetch(*side)) for side in sides]
             report(f"{case}, {count:,} rows", times[0], "Datasette", times[1], "2x, 0.2 s")
-        alone("Last page", seconds_for(lambda: fetch(session, f"{ours}page={count}")), "0.2 s")
+        middle = count // 100
+        for case, own in {
+            "Last page": f"page={count}",
+            "The middle page, by a number": f"sort=amount&page={middle}",
+            "The middle page, by a name": f"sort=officer&page={middle}",
+            "The facet of a name": "facet=officer",
+        }.items():
+            alone(case, seconds_for(lambda own=own: fetch(session, ours + own)), "0.2 s")
 
 
 def review(folder, quick):
@@ -188,8 +207,32 @@ def review(folder, quick):
         alone(f"The next question after each of {len(times)} answers", answers, "0.1 s")
 
 
+def trace(folder, quick):
+    """Most of its time goes to building the project."""
+    from grid_inputs import police_records
+
+    count = 20_000 if quick else 1_000_000
+    time_command([DQ, "init"], cwd=folder)
+    police_records(folder, count, "plain")
+    (folder / "match/people.py").write_text(RESOLVE)
+    time_command(["make"], cwd=folder)
+    with open(folder / "data/fuse/complaints.csv", newline="") as file:
+        *_, last = csv.DictReader(file)
+    person, name = last["person_id"], f"{last['first_name']} {last['last_name']}"
+    for case, asked, runs, target in [
+        ("The first dq trace", person, 1, ""),
+        ("dq trace of an id", person, 3, "1 s"),
+        ("dq trace of a name", name, 3, "1 s"),
+    ]:
+        timing = time_command([DQ, "trace", asked], cwd=folder, runs=runs, must_say=person)
+        alone(f"{case}, {count:,} rows", timing, target)
+    with workbench(folder, f"{count:,} rows resolved") as (session, root):
+        for screen in (f"/person?q={name}", f"/person/{person}"):
+            alone(screen, seconds_for(lambda s=screen: fetch(session, root + s)), "0.2 s")
+
+
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (table, review)}
+    cases = {case.__name__: case for case in (table, review, trace)}
     for name in [word for word in sys.argv[1:] if word != "--quick"] or cases:
         with tempfile.TemporaryDirectory() as scratch:
             cases[name](Path(scratch), "--quick" in sys.argv)

@@ -1,8 +1,10 @@
 import csv
 import io
+from random import Random
 
 import pytest
 import xlsxwriter
+from dqmill.query import browsing
 
 PAYMENTS = """\
 supplier,amount,paid,unit
@@ -129,3 +131,25 @@ def test_hostile_text_stays_text(visit, file):
 def test_a_file_whose_name_is_not_text_does_not_hide_the_others(tab, file):
     file("data/raw/caf\udce9.csv", "a,b\n1,2\n")
     assert "payment" in tab.open("/tables").text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deviations", [4, 0])
+def test_deep_pages_of_a_sort_are_those_of_the_download(visit, file, monkeypatch, deviations):
+    monkeypatch.setattr(browsing, "DEEP_ROWS", 50)
+    monkeypatch.setattr(browsing, "SAMPLED_ONE_IN", 3)
+    monkeypatch.setattr(browsing, "_DEVIATIONS", deviations)
+    draw, names = Random(1), ["", "al", "Al", "O'Hara", *(f"Zoë {n}" for n in range(20))]
+    rows = [
+        f"{n},{draw.choice(names)},{draw.randrange(-9, 99) / 10 if n % 5 else ''}"
+        for n in range(520)
+    ]
+    file("data/fuse/t.csv", "\n".join(["id,name,pay", *rows]))
+    tab = visit()
+    for view in ("sort=name", "sort=name&desc=1", "sort=pay", "sort=pay&desc=1&q=o"):
+        whole = tab.open(f"/tables/fuse/t?{view}&download=1").reply.text.splitlines()[1:]
+        pages = range(1, len(whole) // 50 + 2)
+        shown = [
+            id for n in pages for id in tab.open(f"/tables/fuse/t?{view}&page={n}").column("id")
+        ]
+        assert shown == [line.partition(",")[0] for line in whole]

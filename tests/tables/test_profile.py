@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 import yaml
-from dqmill.tables import profile
+from dqmill.tables import profile, reader
 
 
 def column(values):
@@ -123,3 +123,19 @@ def test_the_cells_under_a_heading_with_spaces_are_checked(saved, dq):
 def test_drafting_names_the_faults_that_no_schema_excuses(saved, dq):
     drafted = dq("profile", saved("a,b\n1,2\n\n1,2\n3,4\n"), "--schema")
     assert "for faults of its own: blank-row, duplicate-row." in drafted.stderr
+
+
+def test_a_plain_file_is_drafted_and_tried_by_one_reading(saved, dq, monkeypatch):
+    opened, real = [], reader.opened_file
+    monkeypatch.setattr(reader, "opened_file", lambda *given: opened.append(1) or real(*given))
+    drafted = dq("profile", saved("name,pay\nAl,1\nAl,1\nCy,3\n"), "--schema")
+    assert "for faults of its own: duplicate-row." in drafted.stderr and len(opened) == 1
+
+
+def test_a_draft_of_several_tables_is_refused(saved, dq):
+    text = "name,pay\nAl,1\nBo,2\nCy,3\n\nOffices\ntown,floor,rent\nEly,1,5\nRye,2,6\nHay,3,7\n"
+    assert (
+        dq("profile", saved(text), "--schema").exit_code
+        == dq("profile", "table.csv").exit_code
+        == 2
+    )

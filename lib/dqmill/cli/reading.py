@@ -82,27 +82,28 @@ def profile_command(file: str, output: str | None, **options: Any) -> None:
       dq profile roster.xlsx
       dq profile roster.xlsx --schema > roster.schema.json
     """
-    from dqmill.tables import profile
+    from dqmill.tables import draft_schema, profile
 
     arguments = reader_arguments(**options)
-    found = profile(file, **arguments)
     if output == "datavalid":
-        click.echo(found.datavalid(), nl=False)
+        click.echo(draft_schema(file, **arguments).datavalid(), nl=False)
     elif output == "schema":
-        click.echo(json.dumps(schema := found.schema(), indent=2))
-        _tell_faults(file, schema, take_file_options(options))
+        schema, _, table = draft_schema(file, **arguments)
+        click.echo(json.dumps(schema, indent=2))
+        _tell_faults(file, schema, table or file, {} if table else take_file_options(options))
     else:
+        found = profile(file, **arguments)
         click.echo(json.dumps(found.to_dict(), indent=2) if output else repr(found))
 
 
-def _tell_faults(file: str, schema: dict[str, Any], arguments: dict[str, Any]) -> None:
+def _tell_faults(file: str, schema: dict[str, Any], read: object, options: dict[str, Any]) -> None:
     """No schema excuses a title, a blank row or a repeated one."""
     from dqmill.check import check
     from dqmill.notes import say
 
     if not os.path.isfile(file):
         say("The draft was not tried, as a pipe or a database is read only once.")
-    elif not (report := check(file, schema=schema, **arguments)):
+    elif not (report := check(read, schema=schema, **options)):
         codes = ("empty" if r.status == "empty" else r.rule for r in report.tables[0].problems)
         faults = ", ".join(dict.fromkeys(codes))
         say(

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     )
     from dqmill.tables.explore.columns import ColumnProfile, misfits_of, profile_column, trimmed
     from dqmill.tables.explore.profiles import Profile, profile
+    from dqmill.tables.explore.schemas import draft_schema
     from dqmill.tables.formats.registry import JSON_START
     from dqmill.tables.frame_text import has_times_in, text_table
     from dqmill.tables.frames import (

@@ -1,8 +1,12 @@
 """The profile of one column."""
 
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from string import ascii_letters, digits
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +17,9 @@ from dqmill.tables.cell_text import cell_text
 from dqmill.tables.explore.types import Apparent, apparent_type
 from dqmill.values import DATE_KINDS
 
+T = TypeVar("T")
 TOP_VALUES = 5
+_LONG_COLUMN, _MOST_THREADS = 20_000, 4
 _BINS = 12
 _ODD_PATTERNS = 4
 _OUTLINE = bytes.maketrans((digits + ascii_letters).encode(), b"9" * 10 + b"A" * 52)
@@ -53,6 +59,13 @@ class ColumnProfile:
     top: list[tuple[str, int]]
     odd: list[OddPattern]
     histogram: Histogram | None
+
+
+def each_column(describe: Callable[[str, pa.ChunkedArray], T], cells: pa.Table) -> list[T]:
+    """Counting the values of long columns is Arrow's work, which threads can share."""
+    workers = min(os.cpu_count() or 1, _MOST_THREADS) if len(cells) >= _LONG_COLUMN else 1
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(describe, cells.column_names, cells.columns))
 
 
 def profile_column(name: str, column: pa.ChunkedArray) -> ColumnProfile:

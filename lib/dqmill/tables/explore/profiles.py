@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 from dqmill.core import DqError, short_path
 from dqmill.notes import counted, printable
 from dqmill.pages import notebook_table
-from dqmill.project import Project
-from dqmill.tables.explore.columns import ColumnProfile, Histogram, profile_column
-from dqmill.tables.explore.schemas import as_checked, datavalid_schema, table_schema
+from dqmill.tables.explore.columns import ColumnProfile, Histogram, each_column, profile_column
+from dqmill.tables.explore.schemas import as_checked, datavalid_schema, named_cells, table_schema
 from dqmill.tables.frame_text import text_table
 from dqmill.tables.remarks import read_aloud
 
@@ -37,13 +36,12 @@ class Profile:
     def schema(self) -> dict[str, Any]:
         """A draft Table Schema, whose types and constraints every row passes as it is written."""
         origin = self._origin
-        return table_schema(as_checked(self.source, origin) if isinstance(origin, dict) else origin)
+        is_file = isinstance(origin, dict)
+        return table_schema(named_cells(as_checked(self.source, origin)) if is_file else origin)
 
     def datavalid(self) -> str:
         """The same draft, as a `datavalid.yml` that checks this file."""
-        inside = os.path.relpath(self.source or "table.csv", Project.find().data_dir)
-        file = os.path.basename(inside) if inside.startswith("..") else inside
-        return datavalid_schema(file, self.schema())
+        return datavalid_schema(self.source, self.schema())
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -89,7 +87,7 @@ def profile(source: str | os.PathLike[str] | pd.DataFrame, **options: Any) -> Pr
         raise DqError(f"profile() takes a file or a DataFrame, not a {type(source).__name__}.")
     else:
         name, cells = source.attrs.get("source", ""), text_table(source)
-    columns = list(map(profile_column, cells.column_names, cells.columns))
+    columns = each_column(profile_column, cells)
     is_file = isinstance(source, str | os.PathLike) and os.path.isfile(name)
     return Profile(name, len(cells), columns, options if is_file else cells)
 

@@ -1,23 +1,57 @@
 """Drafting a schema from a profile. A draft claims only what every row bears out."""
 
-from typing import Any
+import os
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from dqmill.project import Project
 from dqmill.tables import arrays
-from dqmill.tables.explore.columns import ColumnProfile, profile_column, trimmed
+from dqmill.tables.explore.columns import ColumnProfile, each_column, profile_column, trimmed
 from dqmill.tables.reader import read_table
-from dqmill.tables.table import has_spaced_separators
+from dqmill.tables.remarks import read_aloud, tell
+from dqmill.tables.table import Table, has_spaced_separators
+from dqmill.tables.tidy import is_tidy
 
 # Fewer rows than this are unique, or share a few values, by chance.
 _ENOUGH_ROWS = 20
 
 
-def as_checked(path: str, options: dict[str, Any]) -> pa.Table:
-    """The cells as a check sees them, with the totals and spaces that `read` drops."""
+class Draft(NamedTuple):
+    schema: dict[str, Any]
+    # As the reader names it, which is without a database's password.
+    path: str
+    # The rows, if a check of the file would read the same.
+    table: Table | None = None
+
+    def datavalid(self) -> str:
+        return datavalid_schema(self.path, self.schema)
+
+
+def draft_schema(path: str, **options: Any) -> Draft:
+    """What `profile(path).schema()` gives, by one reading of a plain file."""
+    if not os.path.isfile(path):
+        table = read_aloud(path, **options)
+        return Draft(table_schema(table.cells), table.path)
+    table = as_checked(path, options)
+    is_plain = not table.notes and all(map(str.strip, table.header)) and is_tidy(table)
+    if is_plain and options.get("table") is None:
+        tell(table, options)
+        return Draft(table_schema(named_cells(table)), table.path, table)
+    # It says what stands around the rows, or refuses a file of several tables.
+    read_aloud(path, **options)
+    return Draft(table_schema(named_cells(table)), table.path)
+
+
+def as_checked(path: str, options: dict[str, Any]) -> Table:
+    """As a check sees it, with the totals and spaces that `read` drops."""
     table = read_table(path, **options | {"keep_all": True, "trim": False})
     if has_spaced_separators(table):
-        table = read_table(path, **options | {"keep_all": True})
+        return read_table(path, **options | {"keep_all": True})
+    return table
+
+
+def named_cells(table: Table) -> pa.Table:
     cells = table.cells
     names = zip(table.header, cells.column_names, cells.columns, strict=True)
     return pa.table(
@@ -30,13 +64,15 @@ def as_checked(path: str, options: dict[str, Any]) -> pa.Table:
 
 
 def table_schema(cells: pa.Table) -> dict[str, Any]:
-    fields = list(map(_field, cells.column_names, cells.columns))
-    return {"fields": fields, "missingValues": [""]}
+    return {"fields": each_column(_field, cells), "missingValues": [""]}
 
 
-def datavalid_schema(file: str, schema: dict[str, Any]) -> str:
+def datavalid_schema(path: str, schema: dict[str, Any]) -> str:
+    """The same draft, as a `datavalid.yml` that checks this file."""
     import yaml
 
+    inside = os.path.relpath(path or "table.csv", Project.find().data_dir)
+    file = os.path.basename(inside) if inside.startswith("..") else inside
     columns = []
     for field in schema["fields"]:
         constraints = field.get("constraints", {})
