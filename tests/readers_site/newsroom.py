@@ -32,6 +32,16 @@ C4,P000002,01/16/2020,"with QUIXWELL, Zebulon T.",raw/complaints.csv,4
 C5,,01/17/2020,see P000003,raw/complaints.csv,5
 """
 FINDING = "complaint_id,outcome\nC1,sustained\nC3,hiddenoutcome\n"
+NAMESAKES = {
+    "person": "person_id,name,rows\nP1,Ken Marsh,4\nP2,Ken Marsh,2\nP3,Al Fox,1\n",
+    "roster": "name_given,name_last,birth_year,person_id\n"
+    "George Kenneth,Marsh,1950,P1\nKen,Marsh,1969,P2\nAl,Fox,1971,P3\n",
+    "pay": "employee,season,agency,charge,victim,victim_city,person_id\n"
+    '"MARSH, KEN",1990,Alder,theft,Ida Marsh,Lyon,P1\n'
+    '"MARSH, KEN",1985,Birch,theft,Una Quill,Lyon,P1\n'
+    '"MARSH, KEN",1987,Alder,theft,Una Quill,Lyon,P1\n'
+    '"MARSH, KEN",2004,Cinder,theft,Una Quill,Lyon,P2\n',
+}
 KEYS = {"person": ["person_id"], "complaint": ["complaint_id"]}
 NO_COLUMN_CHANGES = {f"columns_{kind}": [] for kind in ("added", "removed", "moved", "renamed")}
 

@@ -1,10 +1,11 @@
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from readers_site.newsroom import HOSTILE
+from readers_site.newsroom import HOSTILE, NAMESAKES
 
 pytestmark = pytest.mark.slow
 
@@ -12,6 +13,12 @@ pytestmark = pytest.mark.slow
 class Quiet(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
+
+    def do_GET(self):
+        """As on a real host, a page arrives before its style."""
+        if ".css" in self.path:
+            time.sleep(0.03)
+        super().do_GET()
 
 
 @pytest.fixture
@@ -42,6 +49,13 @@ def search(tab, query):
     return tab.locator("#results a").all_inner_texts()
 
 
+def require_heading(tab, heading):
+    """Until the style sheet has come, which a reader does not see, all headings count as visible."""
+    from playwright.sync_api import expect
+
+    expect(tab.locator("h1:visible")).to_have_text([heading], timeout=30_000)
+
+
 def test_search_forgives_accents_order_and_a_typo(officers, tab, base):
     officers.site(withheld=["birth_date"])
     tab.goto(base)
@@ -53,6 +67,15 @@ def test_search_forgives_accents_order_and_a_typo(officers, tab, base):
     assert {query: search(tab, query) for query in cases} == cases
     assert search(tab, "ann testwood") and tab.inner_text("li:has(mark) a") == "Anne Westwood"
     assert search(tab, "zebulon smith") and tab.inner_text("mark") == "partial match"
+
+
+def test_someone_is_found_by_the_name_in_their_records_and_not_by_a_victim_s(newsroom, tab, base):
+    newsroom.release(NAMESAKES)
+    newsroom.site()
+    tab.goto(base)
+    assert search(tab, "george marsh") == ["Ken Marsh"]
+    assert tab.inner_text("#results small").startswith("P1 · also George Kenneth Marsh · birth")
+    assert search(tab, "una quill") == []
 
 
 def test_every_name_is_found_across_shards_and_scripts(newsroom, tab):
@@ -75,7 +98,7 @@ def test_every_name_is_found_across_shards_and_scripts(newsroom, tab):
     assert len(search(tab, "comon")) == 20 and tab.inner_text("output").startswith("400 results")
     assert search(tab, "n399x common")[0] == "Common N399x"
     tab.click("#results a")
-    assert tab.locator("h1:visible").all_inner_texts() == ["Common N399x"]
+    require_heading(tab, "Common N399x")
 
 
 @pytest.mark.parametrize("width", [360, 1280])
@@ -87,18 +110,16 @@ def test_a_reader_looks_someone_up_and_filters_a_table(officers, tab, base, widt
     tab.goto(base)
     search(tab, "testwood")
     tab.click("#results a")
-    tab.wait_for_selector("h1:visible:text('Ann Testwood')")
-    assert tab.locator("h1:visible").all_inner_texts() == ["Ann Testwood"]
+    require_heading(tab, "Ann Testwood")
     tab.go_back()
     tab.wait_for_selector("#results a:text('Ann Testwood')")
     tab.goto(base + retired, wait_until="commit")
-    tab.wait_for_selector("h1:visible:text('José Müller-Østby')")
+    require_heading(tab, "José Müller-Østby")
     tab.goto(f"{base}tables/complaint.html")
     tab.fill("[type=search]", "EARLIER")
     tab.wait_for_selector("output:text('Showing 1 of 1 matching rows.')")
     tab.click("tbody a")
-    tab.wait_for_selector("h1:visible:text('José Müller-Østby')")
-    assert tab.locator("h1:visible").all_inner_texts() == ["José Müller-Østby"]
+    require_heading(tab, "José Müller-Østby")
     tab.goto(f"{base}sources.html")
     tab.click("text=4 in complaint")
     tab.wait_for_selector("output:text('Showing 4 of 4 matching rows.')")

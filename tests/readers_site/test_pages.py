@@ -9,7 +9,7 @@ import pytest
 from datapackage import Package
 from dqmill.site import entities, folder
 
-from readers_site.newsroom import HOSTILE
+from readers_site.newsroom import HOSTILE, NAMESAKES
 
 SAFE = {"withheld": ["birth_date"]}
 
@@ -22,6 +22,17 @@ def test_an_entity_has_its_events_in_order_with_their_sources(officers):
     assert record.endswith(
         "12/25/2019 C2 earlier complaints.csv, line 3 03/02/2021 C1 later complaints.csv, line 2"
     )
+
+
+def test_namesakes_are_told_apart_by_who_they_are_and_not_by_what_is_alleged(newsroom):
+    newsroom.release(NAMESAKES)
+    newsroom.site()
+    assert (
+        "Ken Marsh also George Kenneth Marsh · birth year: 1950 · agency: Alder · "
+        "4 records, 1985 to 1990 Ken Marsh birth year: 1969 · agency: Cinder · 2 records, 2004 "
+    ) in newsroom.text("names/person.1.html")
+    newsroom.site(withheld=["birth_year", "name_given"], columns={"pay": ["employee"]})
+    assert "Ken Marsh 4 records Ken Marsh 2 records" in newsroom.text("names/person.1.html")
 
 
 def test_an_address_is_fixed_by_the_id_alone(newsroom):
@@ -67,8 +78,9 @@ def read_download(file):
     if file.suffix == ".sqlite":
         with closing(sqlite3.connect(file)) as database:
             return pd.read_sql("SELECT * FROM t", database)
-    readers = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".parquet": pd.read_parquet}
-    return readers[file.suffix](file)
+    if file.suffix == ".xlsx":
+        return pd.read_excel(file, engine="openpyxl")
+    return {".csv": pd.read_csv, ".parquet": pd.read_parquet}[file.suffix](file)
 
 
 def test_large_downloads_come_in_parts_that_hold_every_row(newsroom, monkeypatch):

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 SECRETS = ["zebulon", "quixwell", "p000003", "hiddennote", "hiddenoutcome", "onlyhis"]
@@ -41,6 +43,74 @@ def test_a_namesake_stays_and_an_unlinked_row_loses_the_name(newsroom):
     assert newsroom.files()["downloads/person.csv"] == b"person_id,name\nP2,Jo Marsh\n"
     rows = newsroom.files()["downloads/event.csv"].decode().splitlines()[1:]
     assert rows == ["P2,Jo,Marsh,b", ",[withheld],[withheld],c"]
+
+
+LOOSE = [
+    "with Zebulon Quixwel",
+    "with Zebulun Qiuxwell",
+    "with Zeb Quixwell",
+    "Z. Quixwell was there",
+    "QUIXWELL Z",
+    "Quixwell's car",
+    "quixwell",
+    "seen by Quixwel",
+    "zquixwell on the form",
+    "Bob Smith drove",
+    "Robert Smiht drove",
+    "Robert J. Smyth drove",
+    "R Smith drove",
+    "Sgt. Smith drove",
+    "as Roberta Vantongeren",
+    "据王小明说",
+]
+OTHERS = ["Smith drove", "Jane Smith drove", "Rupert Smith drove", "Found in a marsh", "P1 P3x"]
+
+
+def test_a_name_is_masked_however_loosely_it_is_written(newsroom):
+    names = ["Zebulon Quixwell", "Robert Smith", "Al Marsh", "王小明", "Rupert Smith", "Ann Lee"]
+    people = "".join(f"Q{n},{name}\n" for n, name in enumerate(names))
+    pay = "Q1,Roberta Vantongeren\nQ4,Rupert Smith\nQ5,Ann Lee\n"
+    notes = "".join(f"Q5,{note}\n" for note in LOOSE + OTHERS)
+    tables = {"pay": f"person_id,payee\n{pay}", "stop": f"person_id,note\n{notes}"}
+    newsroom.release(tables | {"person": f"person_id,name\n{people}"})
+    said = newsroom.site(withheld_ids=["Q0", "Q1", "Q2", "Q3"])
+    rows = newsroom.files()["downloads/stop.csv"].decode().splitlines()[1:]
+    assert rows == [f"Q5,{note}" for note in ["[withheld]"] * len(LOOSE) + OTHERS]
+    assert "replaces 16 cells naming someone withheld, 3 by the surname alone." in said
+
+
+def test_a_namesake_s_row_is_spared_for_their_own_name_alone(newsroom):
+    people = "person_id,name\nP1,Jo Marsh\nP2,Jo Marsh\nP3,Ann Testwood\nP4,Anne Westwood\n"
+    kept = ["P2,Sgt Marsh drove", "P4,A. Westwood drove", ",Anne Westwood drove"]
+    masked = ["P2,Ann Testwood drove", "P2,see P1", "P4,Ann Testwood drove", "P4,Jo Marsh drove"]
+    newsroom.release({"person": people, "stop": "\n".join(["person_id,note", *kept, *masked, ""])})
+    newsroom.site(withheld_ids=["P1", "P3"])
+    rows = newsroom.files()["downloads/stop.csv"].decode().splitlines()[1:]
+    assert rows == kept + [f"{row[:2]},[withheld]" for row in masked]
+    assert list(newsroom.addresses()) == ["Anne Westwood", "Jo Marsh"]
+
+
+def test_a_public_column_keeps_a_label_that_is_also_a_surname(newsroom):
+    stops = "person_id,car\nP2,White\nP2,that of White\n"
+    newsroom.release({"person": "person_id,name\nP1,Al White\nP2,Bo Lee\n", "stop": stops})
+    newsroom.site(withheld_ids=["P1"], public=["stop.car"])
+    assert newsroom.files()["downloads/stop.csv"].endswith(b"P2,White\nP2,[withheld]\n")
+
+
+def test_git_takes_no_site_unless_it_holds_one_there(officers):
+    def untracked():
+        status = ["git", "status", "--porcelain", "--untracked-files=all", "--", "*.html"]
+        return subprocess.run(status, capture_output=True, text=True, check=True).stdout
+
+    officers.out = officers.root / "for [readers]"
+    officers.site(public=["birth_date"])
+    assert untracked() == ""
+    (officers.root / "docs").mkdir()
+    (officers.root / "docs/CNAME").write_text("example.org")
+    officers.git("add", "docs")
+    officers.out = officers.root / "docs"
+    officers.site(public=["birth_date"])
+    assert "docs/index.html" in untracked()
 
 
 def test_a_withheld_supervisor_takes_nobody_with_them(newsroom):
@@ -119,7 +189,9 @@ def test_a_list_of_conflicts_does_not_give_a_withheld_column_away(newsroom):
 def test_one_address_among_many_rows_is_found(newsroom):
     notes = "".join(f"note {n}\n" for n in range(5000))
     newsroom.release({"t": f"remark\n{notes}write to a@example.org\n"})
-    assert "t.remark seems to hold an email address" in newsroom.refusal()
+    assert "t.remark seems to hold an email address (1 row, as in row 5001)" in newsroom.refusal()
+    newsroom.release({"t": "remark,source_file,source_line\nok,raw/a.csv,2\na@b.org,raw/a.csv,3\n"})
+    assert "(1 row, as in a.csv, line 3)" in newsroom.refusal()
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dqmill.core.errors import DqError
+from dqmill.core.files import write_whole
 from dqmill.core.redaction import redact
 
 # git gives these to a hook. With them it would take any folder for the top of the repository.
@@ -49,6 +50,13 @@ class Git:
     def own_path(self, name: str) -> Path:
         """A file in the repository's own folder, usually `.git`."""
         return self.root / self.run("rev-parse", "--git-path", name).rstrip("\n")
+
+    def exclude(self, pattern: str) -> None:
+        """Ignore it in this clone, on every branch."""
+        rules, line = self.own_path("info/exclude"), os.fsencode(pattern)
+        lines = rules.read_bytes().splitlines() if rules.exists() else []
+        if line not in lines:
+            write_whole(rules, b"\n".join([*lines, line, b""]))
 
     def file_at(self, commit: str, path: str) -> bytes | None:
         found = self.attempt("cat-file", "blob", f"{commit}:./{path}")

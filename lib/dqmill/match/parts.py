@@ -18,7 +18,7 @@ from dqmill.project import consult
 
 PRIVATE, POINTER = ".private", ".private.dvc"
 _IGNORED = f"# These hold cells. DVC shares them, by the pointers beside them.\n*{PRIVATE}\n"
-_EXCLUDED = b"**/*.parts/*.private"
+_EXCLUDED = "**/*.parts/*.private"
 _MD5 = re.compile(r"md5: ['\"]?([0-9a-f]{32})")
 _PULL = "Run `dvc pull`. If that does not bring it, whoever committed it has yet to run `dvc push`."
 IN_HISTORY = (
@@ -96,10 +96,7 @@ class Parts:
             return
         self._is_hidden = True
         with suppress(DqError, OSError):
-            rules = git_above(self.folder)[0].own_path("info/exclude")
-            lines = rules.read_bytes().splitlines() if rules.exists() else []
-            if _EXCLUDED not in lines:
-                write_whole(rules, b"\n".join([*lines, _EXCLUDED, b""]))
+            git_above(self.folder)[0].exclude(_EXCLUDED)
 
     def _cache(self, content: bytes) -> None:
         """What `dvc add` would do. That takes a second, and fails while another script runs it."""

@@ -15,15 +15,18 @@ import pyarrow.compute as pc
 from dqmill.notes import counted
 from dqmill.pages import template
 from dqmill.site import rows
+from dqmill.site.aliases import aliases_of
 from dqmill.site.privacy import Successors
 from dqmill.site.search import Card
 from dqmill.site.settings import Settings
 from dqmill.site.shape import Reference, Table, Tables
+from dqmill.site.traits import traits_of
 from markupsafe import Markup
 
 # An entity's page lists this many rows of one table, and links to the rest.
 MOST_ROWS = 1000
 _DETAILS, _LONGEST_DETAIL = 3, 40
+_MOST_ALIASES = 10
 _ROWS_AT_ONCE = 50_000
 
 
@@ -50,8 +53,11 @@ class Section:
 class Entities:
     """Those of one table. Each goes by its place among the `ids`."""
 
-    def __init__(self, table: Table, shown: list[str], retired: Successors) -> None:
+    def __init__(
+        self, table: Table, tables: Tables, settings: Settings, retired: Successors
+    ) -> None:
         assert table.id
+        shown = settings.columns.get(table.name, table.columns)
         self.table, every = table, table.column(table.id)
         distinct = every.unique().drop_null()
         firsts = pc.index_in(distinct, every)
@@ -67,6 +73,8 @@ class Entities:
         self._facts = {name: cells[name].to_pylist() for name in facts if self.has_own_rows}
         sources = rows.sources_of(cells) if self.has_own_rows else None
         self._sources = sources.to_pylist() if sources is not None else [None] * len(self.ids)
+        self.aliases = aliases_of(table, tables)
+        self.traits = traits_of(table, distinct, tables, settings)
         self.sections: list[Section] = []
         self.earlier: dict[str, list[str]] = defaultdict(list)
         known = set(self.ids)
@@ -83,11 +91,25 @@ class Entities:
 
     def cards(self) -> Iterator[Card]:
         for place, (id, name) in enumerate(zip(self.ids, self.names, strict=True)):
-            short = [(k, v) for k, v in self.facts(place) if len(v) <= _LONGEST_DETAIL]
-            details = [f"{name.replace('_', ' ')}: {cell}" for name, cell in short[:_DETAILS]]
-            if count := sum(section.count(place) for section in self.sections):
-                details.append(counted(count, "record"))
-            yield Card(name, self.table.name, id, " · ".join(details), self.earlier.get(id, []))
+            earlier, aliases = self.earlier.get(id, []), self.aliases.get(id, [])
+            yield Card(name, self.table.name, id, self.details(place), earlier, aliases)
+
+    def details(self, place: int) -> str:
+        """What tells it from a namesake."""
+        id, count = self.ids[place], sum(section.count(place) for section in self.sections)
+        # `rows` is the count of records over again.
+        facts = [fact for fact in self.facts(place) if fact != ("rows", str(count))]
+        facts += [(name, cells[place]) for name, cells in self.traits.facts if cells[place]]
+        short = {cell: name for name, cell in facts if len(cell) <= _LONGEST_DETAIL}
+        details = [f"also {alias}" for alias in self.aliases.get(id, ())[:1]]
+        details += [f"{n.replace('_', ' ')}: {c}" for n, c in facts if short.pop(c, None)][
+            :_DETAILS
+        ]
+        if count:
+            details.append(
+                ", ".join(filter(None, [counted(count, "record"), self.traits.years[place]]))
+            )
+        return " · ".join(details)
 
     def entry(self, place: int) -> dict[str, Any]:
         id = self.ids[place]
@@ -96,6 +118,7 @@ class Entities:
             "id": id,
             "anchor": rows.anchor_of(self.table.name, id),
             "name": self.names[place],
+            "aliases": self.aliases.get(id, [])[:_MOST_ALIASES],
             "facts": self.facts(place),
             "source": self._sources[place],
             "earlier": self.earlier.get(id, []),
@@ -109,7 +132,7 @@ class Entities:
 
 def gather_entities(tables: Tables, settings: Settings, retired: Successors) -> dict[str, Entities]:
     found = {
-        name: Entities(table, settings.columns.get(name, table.columns), retired)
+        name: Entities(table, tables, settings, retired)
         for name, table in tables.items()
         if table.names
     }

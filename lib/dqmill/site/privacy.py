@@ -8,11 +8,20 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, Node, choose_from
+from dqmill.notes import counted
 from dqmill.release import LISTING, Released
-from dqmill.site.mentions import Mention, mask_mentions, mentions_of_ids, mentions_of_names
+from dqmill.site.mentions import Mentions, mask_mentions, names_by_id
+from dqmill.site.rows import sources_of
 from dqmill.site.search import plain_words
 from dqmill.site.shape import Table, Tables
-from dqmill.values import BIRTH_DATE, has_full_dates, is_birth_column, sensitive_kind, snake_case
+from dqmill.values import (
+    BIRTH_DATE,
+    has_full_dates,
+    is_birth_column,
+    sensitive_kind,
+    showing_kind,
+    snake_case,
+)
 
 Successors = dict[str, dict[str, str]]
 # A column of kinds, such as that of an event, has no more distinct values.
@@ -25,16 +34,14 @@ class Withheld:
 
     columns: set[tuple[str, str]] = field(default_factory=set)
     ids: set[str] = field(default_factory=set)
-    mentions: list[Mention] = field(default_factory=list)
+    mentions: Mentions = field(default_factory=Mentions)
 
     def is_in(self, text: str) -> bool:
         """Whether a text, such as a release's message, names a withheld column or person."""
         if not (self.columns or self.mentions):
             return False
         words, *headers = plain_words(pa.array([text, *(c for _, c in self.columns)])).to_pylist()
-        return any(f" {header} " in f" {words} " for header in headers) or any(
-            mention.pattern.search(words) for mention in self.mentions
-        )
+        return any(f" {name} " in f" {words} " for name in headers) or self.mentions.are_in(text)
 
     def scrubbed(self, value: Any) -> Any:
         """Metadata, without the texts that name what is withheld."""
@@ -64,7 +71,7 @@ def withhold(
         table.references = [link for link in table.references if link.column not in gone]
     for name in [name for name, table in tables.items() if not table.columns]:
         del tables[name]
-    mask_mentions(tables, withheld.mentions)
+    mask_mentions(tables, withheld.mentions, public)
     _require_decided(tables, public, node)
     for table in tables.values():
         table.released = _described(table, withheld)
@@ -86,6 +93,7 @@ def _listed(node: Node, ever: set[tuple[str, str]]) -> set[tuple[str, str]]:
 
 def _withhold_people(tables: Tables, retired: Successors, node: Node, withheld: Withheld) -> None:
     entities = [table for table in tables.values() if table.names]
+    names = {table.name: names_by_id(table, tables) for table in entities if node.value}
     for item in node.each():
         kind, _, bare = item.value.partition(":")
         is_qualified = bool(bare) and kind in tables
@@ -107,11 +115,11 @@ def _withhold_people(tables: Tables, retired: Successors, node: Node, withheld: 
             choices = " or ".join(f'"{table.name}:{asked}"' for table in holders)
             raise item.error("Several tables have this id.", f"Write {choices}.")
         withheld.ids |= ids
-        withheld.mentions += mentions_of_ids(ids)
+        withheld.mentions.add(ids=ids)
         for table in holders:
             theirs = _among(table, table.id or "", ids)
-            if table.names:
-                withheld.mentions += mentions_of_names(table.full_names().filter(theirs).unique())
+            for id in table.column(table.id or "").filter(theirs).unique().to_pylist():
+                withheld.mentions.add(names=names.get(table.name, {}).get(id, ()))
             table.cells = table.cells.filter(pc.invert(theirs))
             _remove_rows_about(tables, table, ids)
 
@@ -141,7 +149,7 @@ def _remove_rows_about(tables: Tables, parent: Table, ids: set[str]) -> None:
 
 def _require_decided(tables: Tables, public: set[tuple[str, str]], node: Node) -> None:
     found = {
-        f"{table.name}.{column}": kind
+        f"{table.name}.{column}": kind + _where(table, column, kind)
         for table in tables.values()
         for column, kind in _sensitive(table)
         if (table.name, column) not in public
@@ -152,10 +160,22 @@ def _require_decided(tables: Tables, public: set[tuple[str, str]], node: Node) -
         raise DqError(
             f"These columns may be private:{lines}",
             file=node.file,
-            advice=f'List each under "withheld" or "public", as in\n  '
-            f'"site": {{"withheld": [{names}]}}\n'
+            advice='Look at each, and list it as "withheld" or "public", as in\n  '
+            f'"site": {{"withheld": [{names}], "public": []}}\n'
             "Nothing was written.",
         )
+
+
+def _where(table: Table, column: str, kind: str) -> str:
+    """The rows to look at, if only some cells are of the kind. The message quotes none."""
+    count = (telling := showing_kind(table.column(column), kind)).true_count
+    if not count or count == len(telling) - telling.null_count:
+        return ""
+    first = pc.index(telling, True).as_py()
+    sources = sources_of(table.cells.slice(first, 1))
+    source = sources[0].as_py() if sources is not None else None
+    place = source or f"row {table.column(table.id)[first] if table.id else first + 1}"
+    return f" ({counted(count, 'row')}, as in {place})"
 
 
 def _sensitive(table: Table) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, count
 from pathlib import Path
@@ -71,6 +72,7 @@ def write_site(
             ((path, "entity", given) for path, given in entity_pages(entities)),
         )
         _render(draft, pages, site, own)
+    folder.hide_from_git(target, archive.git)
     return edition
 
 
@@ -195,12 +197,16 @@ def _table_pages(
 def _name_pages(site: dict[str, Any], entities: dict[str, Entities]) -> Iterator[Page]:
     """Every name in order, for readers and crawlers that run no script."""
     for name, some in entities.items():
-        order = pc.sort_indices(plain_words(pa.array(some.names, pa.string())))
+        plain = plain_words(pa.array(some.names, pa.string()))
+        order, bearers = pc.sort_indices(plain), Counter(keys := plain.to_pylist())
         starts = range(0, max(len(order), 1), _NAMES_A_PAGE)
         firsts = [some.names[order[start].as_py()] for start in starts if len(order)]
         for number, start in enumerate(starts, 1):
-            links = some.links.markup.take(order[start : start + _NAMES_A_PAGE]).to_pylist()
-            given = {"table": site["tables"][name], "links": map(Markup, links), "firsts": firsts}
+            places = order[start : start + _NAMES_A_PAGE]
+            links = map(Markup, some.links.markup.take(places).to_pylist())
+            details = [bearers[keys[n]] > 1 and some.details(n) for n in places.to_pylist()]
+            listed = zip(links, details, strict=True)
+            given = {"table": site["tables"][name], "links": listed, "firsts": firsts}
             yield (
                 f"names/{given['table']['stem']}.{number}.html",
                 "names",

@@ -9,12 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.site.shape import Table
 from dqmill.tables import TRACE_COLUMNS
-from dqmill.values import DATE_KINDS, column_kind, date_keys, is_birth_column, snake_case
+from dqmill.values import (
+    DATE_KINDS,
+    column_kind,
+    date_keys,
+    is_birth_column,
+    is_code_column,
+    snake_case,
+)
 
 # An address follows from its id and this number alone, so the number may never change.
 ENTITY_PAGES = 4096
 FILE, LINE, PAGE = "source_file", "source_line", "source_page"
 _SAMPLE = 200
+_YEAR = r"(?:1[6-9]|20)\d\d"
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
@@ -93,7 +101,17 @@ def date_columns(table: Table) -> list[str]:
         if found := re.fullmatch("(.+_)?year", header):
             parts = (f"{found[1] or ''}{part}" for part in ("year", "month", "day"))
             return [headers[part] for part in parts if part in headers]
+    for header, name in headers.items():
+        are_years = pc.match_substring_regex(table.cells[name], f"^{_YEAR}$")
+        if pc.all(are_years).as_py() and not is_code_column(header):
+            return [name]
     return []
+
+
+def years_of(cells: pa.Array) -> pa.Array:
+    """Of a column that `date_columns` gave."""
+    keys = sort_key(cells).cast(pa.string())
+    return pc.struct_field(pc.extract_regex(keys, f"^(?P<year>{_YEAR})(?:-|$)"), "year")
 
 
 def sort_key(cells: pa.Array) -> pa.Array:

@@ -24,13 +24,14 @@ _COMMON = 100
 
 
 class Card(NamedTuple):
-    """What a result shows. `earlier` are the retired ids that lead to it."""
+    """What a result shows. The retired ids in `earlier` lead to it, and so do its `aliases`."""
 
     name: str
     table: str
     id: str
     details: str
     earlier: list[str]
+    aliases: list[str]
 
 
 def plain_words(cells: pa.Array) -> pa.Array:
@@ -45,8 +46,10 @@ def write_index(folder: Path, cards: list[Card]) -> dict[str, int]:
     # Of equal matches the lowest number comes first, and a short name is the closer.
     order = sorted(range(len(cards)), key=lambda n: (names[n].count(" "), names[n]))
     holders: dict[str, list[int]] = defaultdict(list)
+    aliases = pa.array([" ".join(card.aliases) for card in cards], pa.string())
+    others = plain_words(aliases).to_pylist()
     for number, place in enumerate(order):
-        for word in dict.fromkeys(names[place].split()):
+        for word in dict.fromkeys(f"{names[place]} {others[place]}".split()):
             holders[word].append(number)
     ids = [
         (n, id) for n, place in enumerate(order) for id in (cards[place].id, *cards[place].earlier)

@@ -93,7 +93,8 @@ def name_columns(table: Table) -> list[str]:
     meanings = standard_spellings("header_words") | _SHORT_PARTS
     words = {snake_case(name).replace("_", " "): name for name in reversed(table.columns)}
     own = snake_case(table.name).replace("_", " ").removesuffix("s")
-    parts = {meanings.get(word.removeprefix(f"{own} ")): name for word, name in words.items()}
+    bare = {word.removeprefix(f"{own} "): name for word, name in words.items()}
+    parts = {meanings.get(re.sub("^name (.+)", r"\1 name", w)): name for w, name in bare.items()}
     if "last name" in parts:
         return [parts[part] for part in _NAME_PARTS if part in parts] + (
             [words["suffix"]] if "suffix" in words else []

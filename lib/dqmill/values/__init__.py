@@ -108,7 +108,7 @@ if TYPE_CHECKING:
         sound_key,
         spelling_key,
     )
-    from dqmill.values.sensitive import BIRTH_DATE, has_full_dates, sensitive_kind
+    from dqmill.values.sensitive import BIRTH_DATE, has_full_dates, sensitive_kind, showing_kind
     from dqmill.values.text import LONGEST_VALUE, fold, snake_case, squeeze, words_of
     from dqmill.values.times import parse_time
     from dqmill.values.words import standard_spellings, word_list

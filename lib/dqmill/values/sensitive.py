@@ -72,6 +72,14 @@ def sensitive_kind(header: str, cells: pa.Array, *, is_of_people: bool = False) 
     return BIRTH_DATE if is_unexplained and _are_like_births(cells) else None
 
 
+def showing_kind(cells: pa.Array, noun: str) -> pa.Array:
+    """Which cells show by themselves what `sensitive_kind` called their column."""
+    patterns = {_NOUNS[kind]: pattern for kind, pattern in _ANYWHERE.items()}
+    if noun not in patterns:
+        return pa.repeat(False, len(cells))
+    return pc.match_substring_regex(cells, patterns[noun])
+
+
 def has_full_dates(cells: pa.Array) -> bool:
     """Whether any cell names a day. A year, or a month of one, does not."""
     long = cells.filter(
