@@ -44,6 +44,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.reply = custom_reply
         self.page_limit = 2000
+        self.model = {"modelId": "labeled_11", "createdDateTime": "2024-05-01T09:30:00Z"}
         self.faults = {"POST": [], "GET": []}
         """Answers to give first: None for the usual one, a status code, or an analysis's state."""
         self.batches, self.requests, self.files = [], [], {}
@@ -69,6 +70,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path in self.server.files:
             self._answer(200, self.server.files[self.path])
+        elif "/analyzeResults/" not in self.path:
+            is_known = self.path.startswith("/documentintelligence/documentModels/labeled_11?api-v")
+            self._answer(*((200, self.server.model) if is_known else (404, {})))
         elif not self._faulty():
             batch = self.server.batches[int(self.path.partition("?")[0].rpartition("/")[2])]
             self._answer(200, {"status": "succeeded", "analyzeResult": self.server.reply(batch)})

@@ -46,6 +46,15 @@ def service(tmp_path, monkeypatch):
     server.server_close()
 
 
+def test_replies_of_a_model_that_was_trained_again_are_refused(service, tmp_path):
+    assert [run().exit_code, run().exit_code] == [0, 0]
+    service.model["createdDateTime"] = "2999-01-01T00:00:00Z"
+    result = run()
+    assert result.exit_code == 2 and "labeled_11 was trained again" in result.stderr
+    (tmp_path / ".env").unlink()
+    assert run().exit_code == 0 and service.billed == PAGES
+
+
 def test_a_custom_model_from_a_url(service, tmp_path):
     service.files["/log.pdf?token=secret"] = (tmp_path / "log.pdf").read_bytes()
     result = run(

@@ -3,9 +3,12 @@
 import subprocess
 import sys
 
+import pypdfium2 as pdfium
 import pytest
 from dqmill.pdf import extract, page
+from PIL import Image
 from reportlab.lib import colors
+from reportlab.lib.utils import ImageReader
 from reportlab.platypus import Table
 
 from pdf.pages import HEADER, NAMES, drawn, listing, put, roster, rows_in, typeset
@@ -108,6 +111,48 @@ def test_a_box_that_hides_nothing_takes_nothing(tmp_path, how):
         put(canvas, rows if how == "printed again" else [])
 
     assert read(tmp_path, draw)[0] == rows
+
+
+def patch(kind):
+    if kind == "stamp":
+        return Image.radial_gradient("L")
+    return Image.new("RGBA", (8, 8), (255, 0, 0, 40) if kind == "clear" else kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [("black", "█ █"), ("white", ""), ("stamp", ""), ("clear", "Ben Cole")]
+)
+def test_a_picture_hides_what_it_is_pasted_over(tmp_path, kind, name):
+    def draw(canvas):
+        put(canvas, [HEADER, *roster(4)])
+        canvas.drawImage(ImageReader(patch(kind)), 70, 665, 60, 12, mask="auto")
+
+    rows = [HEADER, *roster(4)]
+    rows[2][0] = name
+    assert read(tmp_path, draw)[0] == rows
+
+
+@pytest.mark.parametrize(("colour", "name"), [("black", "█ █"), ("white", "")])
+@pytest.mark.parametrize("layer", ["invisible", "beneath"])
+def test_a_scan_s_text_layer_gives_nothing_that_its_picture_lacks(tmp_path, layer, colour, name):
+    rows = [HEADER, *roster(4)]
+
+    def redacted(canvas):
+        put(canvas, rows)
+        canvas.setFillColor(colour)
+        canvas.rect(70, 665, 60, 12, stroke=0, fill=1)
+
+    with pdfium.PdfDocument(drawn(tmp_path / "paper.pdf", redacted)) as paper:
+        picture, size = paper[0].render(scale=2).to_pil(), paper[0].get_size()
+
+    def draw(canvas):
+        put(canvas, rows if layer == "beneath" else [])
+        canvas.drawImage(ImageReader(picture), 0, 0, *size)
+        canvas.addLiteral("3 Tr")
+        put(canvas, rows if layer == "invisible" else [])
+
+    (table,) = extract(drawn(tmp_path / "a.pdf", draw), ocr="never").tables
+    assert table.header + table.rows == [*rows[:2], [name, *rows[2][1:]], *rows[3:]]
 
 
 def test_white_text_on_black_is_read(tmp_path):

@@ -107,6 +107,7 @@ class Drawing:
     dark_boxes: list[Box] = field(default_factory=list)
     covers: list[tuple[int, Box]] = field(default_factory=list)
     """The opaque boxes, each with the number of text objects that were painted before it."""
+    pictures: list[tuple[int, Box]] = field(default_factory=list)
     texts: list[Any] = field(default_factory=list)
     curves: int = 0
     picture_share: float = 0.0
@@ -148,6 +149,7 @@ def read_drawing(page: pdfium.PdfPage, view: View) -> Drawing:
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             area = (box.right - box.left) * (box.bottom - box.top)
             drawing.picture_share += area / max(view.width * view.height, 1)
+            drawing.pictures.append((len(drawing.texts), box))
             continue
         raw.FPDFPath_GetDrawMode(item, fill, stroke)
         colour = _colour(item, raw.FPDFPageObj_GetFillColor)

@@ -9,7 +9,7 @@ from dqmill.pdf.drawing import read_drawing
 from dqmill.pdf.extras import NEEDS_OCR
 from dqmill.pdf.layout import find_grids, stray_rows
 from dqmill.pdf.layout.charts import without_axes
-from dqmill.pdf.redaction import without_covered, without_redacted
+from dqmill.pdf.redaction import without_covered, without_pasted_over, without_redacted
 from dqmill.pdf.runs import read_runs
 from dqmill.pdf.shapes import Box, Page, Sheet
 from dqmill.pdf.words import View, main_turn, place_words
@@ -39,7 +39,9 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
     view = View(page, main_turn(runs, page.get_rotation() // 90))
     drawing = read_drawing(page, view)
     shown = without_covered([run for run in runs if not run.style.clipped], drawing, page, view)
-    words, redacted = without_redacted(place_words(shown, view), drawing.dark_boxes, page, view)
+    shown, dark_pictures = without_pasted_over(shown, drawing, view)
+    dark = drawing.dark_boxes + dark_pictures
+    words, redacted = without_redacted(place_words(shown, view), dark, page, view)
     sheet = Sheet(words, drawing.across, drawing.down, drawing.chart_marks)
     found = _search(sheet, options)
     grids = found.grids

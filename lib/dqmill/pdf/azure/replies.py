@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,6 +63,7 @@ class Replies:
         with locked(self.folder / ".lock"):
             files = sorted(self.folder.glob("reply-*.json"))
             replies = [Reply(*_load(file, "result", dict)) for file in files]
+            self._require_same_model(files)
             replies += self._finish_interrupted(replies)
             missing = sorted(set(pages).difference(*(reply.pages for reply in replies)))
             with progress("Analysing pages", len(missing)) as advance:
@@ -77,6 +79,21 @@ class Replies:
                     missing = sorted(set(missing) - set(reply.pages))
                     advance(len(reply.pages))
         return sorted((r for r in replies if set(r.pages) & set(pages)), key=lambda r: r.pages)
+
+    def _require_same_model(self, files: list[Path]) -> None:
+        """A custom model can be trained again under its id. Without a key, the replies serve."""
+        if not files or self.model_id.startswith("prebuilt-"):
+            return
+        try:
+            trained = self._service.trained_at(self.model_id)
+        except DqError:
+            return
+        if trained and trained > min(map(_received_at, files)):
+            raise DqError(
+                f"The model {self.model_id} was trained again after these replies came.",
+                file=self.folder,
+                advice="Move the folder away, to have its pages sent, and billed, again.",
+            )
 
     def _finish_interrupted(self, stored: list[Reply]) -> list[Reply]:
         if not self._pending.exists():
@@ -109,13 +126,19 @@ class Replies:
             self._pending.unlink()
             error.problem = f"On {page_ranges(sent)}: {error.problem}"
             raise
-        _store(self.folder / f"reply-{reply.pages[0]:05}.json", **reply._asdict())
+        file = self.folder / f"reply-{reply.pages[0]:05}.json"
+        _store(file, **reply._asdict(), received=int(time.time()))
         self._pending.unlink()
         return reply
 
 
 def _store(file: Path, **content: object) -> None:
     write_whole(file, json.dumps({VERSION_FIELD: VERSIONS[_FORMAT], **content}))
+
+
+def _received_at(file: Path) -> float:
+    stated = json.loads(file.read_bytes()).get("received")
+    return stated if isinstance(stated, int | float) else file.stat().st_mtime
 
 
 def _load(file: Path, key: str, kind: type) -> tuple[list[int], Any]:

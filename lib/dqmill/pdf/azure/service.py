@@ -4,8 +4,9 @@ import io
 import os
 import time
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from dqmill.core import DqError
 from dqmill.notes import say
@@ -30,7 +31,8 @@ def settings(*names: str) -> list[str]:
 
 _POLL_SECONDS = 2
 _BACKOFF_SECONDS = (2, 5, 13, 34, 60, 60)
-_LONGEST_WAIT = 300
+_BRIEF_WAIT, _LONGEST_WAIT = 5, 300
+_API_VERSION = "2024-11-30"
 _LONGEST_ANALYSIS = 3600
 _KEPT = "Finished pages are kept, so run the same command again."
 _ADVICE = {
@@ -113,6 +115,19 @@ class Service:
                 raise AnalysisLostError(problem.strip(), advice=_KEPT)
             time.sleep(_retry_after(response, _POLL_SECONDS))
         raise DqError("Azure has not finished after an hour.", advice=_KEPT)
+
+    def trained_at(self, model_id: str) -> float | None:
+        """In seconds since 1970. None if Azure does not say at once, as for a deleted model."""
+        from azure.core.exceptions import AzureError
+        from azure.core.rest import HttpRequest
+
+        path = f"/documentModels/{quote(model_id, safe='')}?api-version={_API_VERSION}"
+        waits = {"connection_timeout": _BRIEF_WAIT, "read_timeout": _BRIEF_WAIT}
+        try:
+            created = self._client.send_request(HttpRequest("GET", path), **waits).json()
+            return datetime.fromisoformat(created["createdDateTime"]).timestamp()
+        except (AzureError, ValueError, KeyError, TypeError):
+            return None
 
     def _patiently(self, request: Callable[[], Any], repeatable: bool) -> Any:
         """Waits out a 429 or a 503. Other faults are retried only where that costs nothing."""
