@@ -37,6 +37,20 @@ def test_date_order_settles_a_period_once(portal, timely, order, day):
     assert portal.rows("sources")[0]["period_id"] == f"{day}/{day}"
 
 
+def test_a_publisher_s_other_dates_settle_the_order_of_a_period(portal, timely):
+    timely(extract_period=True)
+    titles = {"us": ["03/04/2020", "03/25/2020"], "uk": ["03/04/2020", "25/03/2020"]}
+    portal.scores(
+        *(
+            source("2021-01-01", title=f"Payments {day}", publisher_id=publisher)
+            for publisher, days in titles.items()
+            for day in days
+        )
+    )
+    starts = [row["period_id"][:5] for row in portal.rows("sources")]
+    assert starts == ["04-03", "25-03", "03-04", "25-03"]
+
+
 def test_titles_are_searched_only_when_periods_are_to_be_extracted(portal, timely):
     timely()
     portal.list(source("2020-05-30", title="January 2020"))

@@ -1,12 +1,15 @@
 """The period that each source is about, and how late after it the source came out."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date, datetime
+from itertools import chain
 
 from dqmill.notes import counted, say
 from dqmill.portal import FIRST_SEEN, ListedFile, Settings, source_column
 from dqmill.score.formula import DAYS_PER_MONTH
 from dqmill.tables import HandTable, column_key
-from dqmill.values import find_period
+from dqmill.values import find_period, possible_orders
 
 PERIOD = "period_id"
 STORED_DAY = "%d-%m-%Y"
@@ -17,11 +20,11 @@ Span = tuple[date, date]
 def days_late(sheet: HandTable, sources: list[ListedFile], settings: Settings) -> list[float]:
     """Also puts each source's period in the sheet."""
     columns = _columns(sheet, settings)
-    order = settings["timeliness.date_order"].upper() or "DMY"
+    orders = _orders(sources, columns, settings["timeliness.date_order"].upper())
     is_searched = PERIOD in columns[:-1] or columns == [PERIOD]
     periods = [
         (None if is_searched else _correction(source, order)) or _period(source, columns, order)
-        for source in sources
+        for source, order in zip(sources, orders, strict=True)
     ]
     lacking = [source for source, period in zip(sources, periods, strict=True) if not period]
     if lacking:
@@ -29,7 +32,7 @@ def days_late(sheet: HandTable, sources: list[ListedFile], settings: Settings) -
     sheet.add_columns([PERIOD])
     allowance = settings["timeliness.timeliness_period"] * DAYS_PER_MONTH
     delays = []
-    for source, period in zip(sources, periods, strict=True):
+    for source, period, order in zip(sources, periods, orders, strict=True):
         start, end = period or (source.created, source.created)
         row = source.row
         # What a person wrote gives way only to the same dates in the stored spelling.
@@ -55,6 +58,24 @@ def _columns(sheet: HandTable, settings: Settings) -> list[str]:
     if missing:
         say(f'Warning: {sheet.path.name} lacks {", ".join(missing)} of "timeliness_strategy".')
     return list(dict.fromkeys([*map(column_key, named), PERIOD]))
+
+
+def _orders(sources: list[ListedFile], columns: list[str], stated: str) -> list[str]:
+    """For each source: as stated, or as its publisher's dates prove, or else all the portal's."""
+    if stated:
+        return [stated] * len(sources)
+    texts = defaultdict(list)
+    for source in sources:
+        cells = (source.row[column] for column in (*columns, "created_at"))
+        texts[source.row["publisher_id"]] += [text for text in cells if not _stored(text)]
+
+    def proven(some: Iterable[str]) -> str | None:
+        first, *others = possible_orders(some)
+        return None if others else first
+
+    usual = proven(chain.from_iterable(texts.values())) or "DMY"
+    orders = {publisher: proven(some) or usual for publisher, some in texts.items()}
+    return [orders[source.row["publisher_id"]] for source in sources]
 
 
 def _correction(source: ListedFile, order: str) -> Span | None:
