@@ -93,6 +93,23 @@ def test_a_new_edition_is_not_counted_twice_unasked(add, built):
     assert len(built()["amount"]) == 17
 
 
+def test_a_file_like_none_of_the_columns_gives_no_blank_rows(add, built):
+    listing = "".join(f"files/{n}.csv,mirror-{n % 2},{n}e1faf65abc\n" for n in range(9))
+    files = {name: HARBOR.replace("Roads", name) for name in "abc"}
+    add(**files, index=f"file,repository,commit\n{listing}")
+    assert "raw/payment/index.csv" not in built()["source_file"]
+    assert any("Is it of this table?" in question.why for question in undecided())
+
+
+def test_git_takes_no_original_that_lies_in_the_project(add, dq, file):
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert dq("add", file("from [Harbor]/may 1.csv", HARBOR), "--table", "payment").exit_code == 0
+    file("from [Harbor]/notes.md", "Asked in May")
+    status = ["git", "status", "--porcelain", "--untracked-files=all", "--", "from *"]
+    listed = subprocess.run(status, capture_output=True, text=True, check=True).stdout
+    assert listed == '?? "from [Harbor]/notes.md"\n'
+
+
 def test_a_known_header_over_other_values_is_a_question(add, built):
     add(*COLUMNS, harbor=HARBOR, millbrook=MILLBROOK)
     odd = "Payee,Paid,Day\nAcme Paving Ltd,120.50,2024-05-02\nBirch & Sons,99.10,2024-05-03\n"

@@ -23,7 +23,7 @@ from dqmill.add.schemas import Schemas, rules_for
 from dqmill.add.scripts import Script
 from dqmill.build import FETCHED, BuildPlan, require_script_name
 from dqmill.clean import DROP, READ, Part, Question, file_answer, header_identity, read_parts, some
-from dqmill.core import DqError, holds, locked, short_path, write_together
+from dqmill.core import DqError, Git, holds, locked, short_path, write_together
 from dqmill.notes import counted
 from dqmill.project import Project
 from dqmill.rules import DatavalidSchema
@@ -96,7 +96,19 @@ def add(
     with alone, tempfile.TemporaryDirectory() as scratch:
         addition = _Addition(project, table, columns)
         arrivals = receive(given, project, table, addition.addresses(), Path(scratch, "fetched"))
-        return addition.run(arrivals, entity, dry_run, Path(scratch))
+        added = addition.run(arrivals, entity, dry_run, Path(scratch))
+    if not dry_run:
+        _keep_originals_from_git(arrivals, project)
+    return added
+
+
+def _keep_originals_from_git(arrivals: list[Arrival], project: Project) -> None:
+    """`git add .` would publish those that were saved inside the project."""
+    root, data = project.root.resolve(), project.data_dir.resolve()
+    places = (Path(one.given).resolve() for one in arrivals if not one.url)
+    if inside := [one for one in places if one.is_relative_to(root) and data not in one.parents]:
+        with suppress(DqError, OSError):
+            Git(root).keep_out(inside)
 
 
 class _Addition:

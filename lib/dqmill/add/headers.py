@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dqmill.add.draft import Draft
 from dqmill.add.layouts import Layout, group_by_layout
-from dqmill.add.mapping import Choice, map_layouts
+from dqmill.add.mapping import NO_EVIDENCE, Choice, map_layouts
 from dqmill.add.samples import EMPTY, NUMBER, Sample
 from dqmill.add.wording import says_nothing, units_of
 from dqmill.clean import DROP, Decisions, Part, header_identity
@@ -108,7 +108,7 @@ def draft_headers(
         for layout, choices in zip(layouts, map_layouts(layouts, columns), strict=True)
     ]
     _doubt_other_units(layouts, answers)
-    counts = [sum(one.column != DROP for one in some) for some in answers]
+    counts = list(map(_columns_found, answers))
     files = [count for layout, count in zip(layouts, counts, strict=True) for _ in layout.parts]
     by_header: dict[str, list[tuple[Part, str, Answer]]] = defaultdict(list)
     samples = defaultdict(list)
@@ -126,6 +126,12 @@ def draft_headers(
     for uses in by_header.values():
         _put_rows(uses, draft)
     return dict(samples)
+
+
+def _columns_found(answers: list[Answer]) -> int:
+    """Any file's headers are perhaps the columns that it lacks, so one must have more to it."""
+    kept = [one for one in answers if one.column != DROP]
+    return len(kept) * any(one.column or not one.why.endswith(NO_EVIDENCE) for one in kept)
 
 
 def _answers(layout: Layout, choices: list[Choice]) -> Iterator[Answer]:

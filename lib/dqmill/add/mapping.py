@@ -25,6 +25,7 @@ SURE = (0.985, 0.96, 0.9, 0.9, 0.9, 0.9)
 UNLIKELY = 0.12
 # Each layout is compared with at most so many others, so that time grows with the files alone.
 MOST_REFERENCES = 80
+NO_EVIDENCE = "The file lacks that column otherwise."
 _BEAM, _HOPELESS, _FAR_BEHIND = 48, -4, 8
 
 # Log odds by the likeness of a header to a name.
@@ -194,8 +195,8 @@ class _Matcher:
                 reasons.append(f"its values are like those of {other}")
         elif self.expected[number][place, at] > 0:
             reasons.append("its values are of the kind that the column's name suggests")
-        text = ", and ".join(reasons) or "the file lacks that column otherwise"
-        return f"{text[0].upper()}{text[1:]}."
+        text = ", and ".join(reasons)
+        return f"{text[0].upper()}{text[1:]}." if text else NO_EVIDENCE
 
 
 def _resemblances(layouts: Sequence[Layout], others: list[Sample]) -> list[tuple[np.ndarray, ...]]:

@@ -44,7 +44,9 @@ def init_command(folder_path: Path, example: bool) -> None:
     if not created:
         say(f"{project.root} already has every file.")
         return
-    say(f"Wrote {counted(len(created), 'file')} in {project.root}. Next, run `make` there.")
+    has_scripts = any(project.root.glob("clean/*.py")) or any(project.root.glob("fuse/*.py"))
+    step = "make" if has_scripts else "dq add FILE... --table NAME"
+    say(f"Wrote {counted(len(created), 'file')} in {project.root}. Next, run `{step}` there.")
     if not any((folder / ".git").exists() for folder in (project.root, *project.root.parents)):
         say("To version and share it, also run `git init`.")
 

@@ -12,6 +12,7 @@ from dqmill.core.redaction import redact
 
 # git gives these to a hook. With them it would take any folder for the top of the repository.
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_WILDCARD = re.compile(r"[][*\\\n]| $")
 # As a shell reports it.
 _NOT_FOUND = 127
 # The first with `rev-list --no-commit-header`.
@@ -51,12 +52,23 @@ class Git:
         """A file in the repository's own folder, usually `.git`."""
         return self.root / self.run("rev-parse", "--git-path", name).rstrip("\n")
 
-    def exclude(self, pattern: str) -> None:
-        """Ignore it in this clone, on every branch."""
-        rules, line = self.own_path("info/exclude"), os.fsencode(pattern)
+    def exclude(self, *patterns: str) -> None:
+        """Ignore them in this clone, on every branch."""
+        rules = self.own_path("info/exclude")
         lines = rules.read_bytes().splitlines() if rules.exists() else []
-        if line not in lines:
-            write_whole(rules, b"\n".join([*lines, line, b""]))
+        if new := sorted(set(map(os.fsencode, patterns)).difference(lines)):
+            write_whole(rules, b"\n".join([*lines, *new, b""]))
+
+    def keep_out(self, paths: Iterable[Path]) -> None:
+        """Exclude those that are in the repository, unless it holds them on purpose."""
+        if not (found := self.output("rev-parse", "--show-toplevel").removesuffix("\n")):
+            return
+        top = Path(found).resolve()
+        tracked = [Path(name) for name in Git(top).names("ls-files", "-z")]
+        held = {one for file in tracked for one in (file, *file.parents)}
+        places = (path.resolve() for path in paths)
+        names = {place.relative_to(top) for place in places if place.is_relative_to(top)} - held
+        self.exclude(*("/" + _WILDCARD.sub("?", name.as_posix()) for name in names))
 
     def file_at(self, commit: str, path: str) -> bytes | None:
         found = self.attempt("cat-file", "blob", f"{commit}:./{path}")

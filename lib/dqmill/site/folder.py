@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dqmill.core import DqError, Git, exclusive, on_stop_signals
+from dqmill.core import DqError, exclusive, on_stop_signals
 
 # The limits of common static hosts.
 MOST_FILES, LARGEST_FILE = 20_000, 25_000_000
@@ -67,17 +66,6 @@ def drafting(target: Path) -> Iterator[Path]:
         finally:
             with on_stop_signals(signal.SIG_IGN):
                 _settle(place, draft, old)
-
-
-def hide_from_git(target: Path, git: Git) -> None:
-    """History would keep whoever is withheld later. A site that git tracks is there on purpose."""
-    top, place = (
-        Path(git.output("rev-parse", "--show-toplevel").strip()).resolve(),
-        target.resolve(),
-    )
-    if place.is_relative_to(top) and not git.output("ls-files", "--", f":(literal){place}"):
-        pattern = re.sub(r"[][*?\\]", r"\\\g<0>", place.relative_to(top).as_posix())
-        git.exclude(f"/{pattern}/")
 
 
 def _settle(place: Path, draft: Path, old: Path) -> None:

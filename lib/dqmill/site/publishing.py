@@ -72,7 +72,8 @@ def write_site(
             ((path, "entity", given) for path, given in entity_pages(entities)),
         )
         _render(draft, pages, site, own)
-    folder.hide_from_git(target, archive.git)
+    # History would keep whoever is withheld later.
+    archive.git.keep_out([target])
     return edition
 
 
