@@ -37,10 +37,17 @@ with DAG("templated", schedule=None, default_args=default_args):
     )
 
 with DAG("general", schedule=None, default_args=default_args):
-    for task, connection, most in (("good", "books", 9), ("bad", "books", 1), ("lost", "gone", 9)):
+    DqCheckOperator(
+        task_id="addressed",
+        source="postgresql://ann:{{ 'ssap-terces' | reverse }}@127.0.0.1:{{ conn.gone.port }}/b?table=t",
+        schema={"fields": [{"name": "amount"}]},
+    )
+    tasks = ("good", "books", 9), ("bad", "books", 1), ("quoting", "books", 1), ("lost", "gone", 9)
+    for task, connection, most in tasks:
         bounds = {"column": "amount", "max_value": most}
         DqCheckOperator(
             task_id=task,
+            values=task == "quoting",
             conn_id=connection,
             source="payments_{{ ds_nodash }}",
             suite={

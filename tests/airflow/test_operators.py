@@ -60,6 +60,11 @@ def run_dag(tmp_path_factory):
             task: (state, tries, value and json.loads(value)) for task, state, tries, value in rows
         }, log
 
+    def stored():
+        with closing(sqlite3.connect(home / "airflow.db")) as database:
+            return "\n".join(database.iterdump())
+
+    run.stored = stored
     airflow("db", "migrate")
     return run
 
@@ -105,8 +110,15 @@ def test_failed_data_is_not_retried_and_a_lost_connection_is(run_dag):
     assert {task: found[:2] for task, found in tasks.items()} == {
         "good": ("success", 1),
         "bad": ("failed", 1),
+        "quoting": ("failed", 1),
         "lost": ("up_for_retry", 1),
+        "addressed": ("up_for_retry", 1),
     }
     assert tasks["good"][2]["success"]
-    assert tasks["bad"][2]["results"][0]["rows"][0]["value"] == "5"
+    bad, quoting = (tasks[task][2]["results"][0] for task in ("bad", "quoting"))
+    assert quoting["rows"][0]["value"] == "5"
+    assert (bad["failed"], bad["rows"], bad["result"]["unexpected_count"]) == (1, [], 1)
+    assert "partial_unexpected_list" in quoting["result"].keys() - bad["result"].keys()
+    assert "postgresql://ann:***@" in run_dag.stored()
+    assert "secret-pass" not in log + run_dag.stored()
     assert servers.PASSWORD not in log

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import BaseOperator
 from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.log import mask_secret
 from dqmill.airflow.connections import table_at
 from dqmill.core import DqError
 from dqmill.databases import Unreachable
@@ -17,12 +19,37 @@ if TYPE_CHECKING:
     from dqmill.check import Report, Store
 
 
+# The parts of an expectation's result that can hold them.
+_OF_CELLS = ("partial_", "unexpected_", "observed_", "details")
+_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@|[?&]password=([^&\s]+)")
+
+
+def _without_rows(report: dict[str, Any]) -> dict[str, Any]:
+    """Airflow's logs and XComs are read more widely than the data."""
+    for result in report["results"]:
+        result["rows"] = []
+        if details := result.get("result"):
+            result["result"] = {k: v for k, v in details.items() if not _lists_cells(k, v)}
+    return report
+
+
+def _lists_cells(key: str, value: Any) -> bool:
+    return isinstance(value, list | dict) and key.startswith(_OF_CELLS)
+
+
 class _CheckOperator(BaseOperator):
     """Failed data would fail again, so only an engine that was out of reach earns a retry."""
 
-    def __init__(self, *, store: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, *, store: str | None = None, values: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.store = store
+        self.store, self.values = store, values
+
+    def render_template(self, content: Any, *arguments: Any, **options: Any) -> Any:
+        """Airflow shows what it has rendered, but for the secrets that it knows of."""
+        rendered = super().render_template(content, *arguments, **options)
+        for found in _PASSWORD.finditer(rendered) if isinstance(rendered, str) else ():
+            mask_secret(found[1] or found[2])
+        return rendered
 
     def execute(self, context: Context) -> dict[str, Any]:
         from dqmill.check import Store
@@ -30,7 +57,6 @@ class _CheckOperator(BaseOperator):
         try:
             store = Store(self.store) if self.store else None
             report = self._check(context, store)
-            # Logs are read more widely than the data, so the failing rows go to the XCom alone.
             self.log.info("%s", report.text(0))
             if store:
                 store.record(report, f"airflow {self.dag_id}.{self.task_id}")
@@ -38,10 +64,11 @@ class _CheckOperator(BaseOperator):
             raise
         except DqError as error:
             raise AirflowFailException(str(error)) from None
+        outcome = report.to_json() if self.values else _without_rows(report.to_json())
         if report.success:
-            return report.to_json()
+            return outcome
         if self.do_xcom_push:
-            context["ti"].xcom_push("return_value", report.to_json())
+            context["ti"].xcom_push("return_value", outcome)
         problems = [result for table in report.tables for result in table.problems]
         if all(result.rule == CONNECTION_ERROR for result in problems):
             raise Unreachable(report.text(0))
