@@ -64,7 +64,7 @@ def _orders(sources: list[ListedFile], columns: list[str], stated: str) -> list[
     """For each source: as stated, or as its publisher's dates prove, or else all the portal's."""
     if stated:
         return [stated] * len(sources)
-    texts = defaultdict(list)
+    texts: dict[str, list[str]] = defaultdict(list)
     for source in sources:
         cells = (source.row[column] for column in (*columns, "created_at"))
         texts[source.row["publisher_id"]] += [text for text in cells if not _stored(text)]

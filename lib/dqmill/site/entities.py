@@ -99,7 +99,7 @@ class Entities:
         id, count = self.ids[place], sum(section.count(place) for section in self.sections)
         # `rows` is the count of records over again.
         facts = [fact for fact in self.facts(place) if fact != ("rows", str(count))]
-        facts += [(name, cells[place]) for name, cells in self.traits.facts if cells[place]]
+        facts += [(name, cell) for name, cells in self.traits.facts if (cell := cells[place])]
         short = {cell: name for name, cell in facts if len(cell) <= _LONGEST_DETAIL}
         details = [f"also {alias}" for alias in self.aliases.get(id, ())[:1]]
         details += [f"{n.replace('_', ' ')}: {c}" for n, c in facts if short.pop(c, None)][

@@ -167,8 +167,10 @@ class Mentions:
         for name in self._names:
             sought |= {*name.run_together, *name.surnames}
             for last in name.surnames:
-                options = {"scorer": OSA.distance, "score_cutoff": _typos(last), "limit": None}
-                sought |= {word for word, *_ in process.extract(last, spelt, **options)}
+                near = process.extract_iter(
+                    last, spelt, scorer=OSA.distance, score_cutoff=_typos(last)
+                )
+                sought |= {word for word, *_ in near}
                 if not is_latin(last):
                     sought |= {word for word in spelt if _is_within(last, word)}
         has_word = pc.is_in(every, pa.array(sought, pa.string()))
