@@ -124,14 +124,17 @@ def test_two_branches_add_people_and_verdicts(git, commit, joining, has_a_ledger
     assert {verdict.author for verdict in read_verdicts()} == {"Kim", "Lee"}
 
 
-def test_two_branches_that_give_one_record_id_to_two_people_keep_them_apart(git, commit):
+@pytest.mark.parametrize("other", [PEOPLE["u3"], ("Cy Quillfeather", "1971-03-04")])
+def test_two_branches_that_give_one_record_id_to_two_people_keep_them_apart(git, commit, other):
+    records = RECORDS.copy()
+    records.loc["u3"] = other
     build("1")
     commit("branch side")
     ours = build("1 2")
     commit("switch side")
-    theirs = build("1 2", RECORDS.drop("u2").rename({"u3": "u2"}))
+    theirs = build("1 2", records.drop("u2").rename({"u3": "u2"}))
     commit("merge --no-edit main")
-    assert build("1 2 3") == {**ours, "u3": theirs["u2"]}
+    assert build("1 2 3", records) == {**ours, "u3": theirs["u2"]}
 
 
 def test_an_id_that_two_branches_issued_in_the_first_format_is_refused(git, commit):

@@ -78,6 +78,9 @@ def assign_ids(
         is_new, tag = names.is_null().to_numpy(zero_copy_only=False), ""
         if files.may_have_branches():
             tag = _tag(now, is_new, clusters, order, settled.ledger, issued)
+        _warn_of_lookalikes(
+            files.path, now, settled.lookalikes[is_new[now.groups[settled.lookalikes]]]
+        )
         names = pc.replace_with_mask(names, is_new, _minted(prefix, issued, new, tag))
 
     moved = _moved(now, settled, names)
@@ -334,9 +337,7 @@ def _moves_text(path: Path, moves: list[Event], now: Delivery, trace: Trace, ids
 
     def some(old: str, new: str, went_there: bool = True) -> str:
         compare = pc.equal if went_there else pc.not_equal
-        records = now.records.filter(pc.and_(pc.equal(before, old), compare(ids, new)))
-        more = f" and {len(records) - MOST_SHOWN:,} more" * (len(records) > MOST_SHOWN)
-        return ", ".join(records[:MOST_SHOWN].to_pylist()) + more
+        return _listed(now.records.filter(pc.and_(pc.equal(before, old), compare(ids, new))))
 
     kinds = Counter(move.event for move in moves)
     counts = " and ".join(counted(count, kind) for kind, count in kinds.items())
@@ -355,6 +356,21 @@ def _moves_text(path: Path, moves: list[Event], now: Delivery, trace: Trace, ids
         "(a split); see `dq review`. The next run brings the old ids back."
     )
     return "\n".join(lines)
+
+
+def _warn_of_lookalikes(path: Path, now: Delivery, rows: np.ndarray) -> None:
+    if len(rows):
+        say(
+            f"{short_path(path)}: {counted(len(rows), 'record')} got a new id: "
+            f"{_listed(now.records.take(rows))}. The record ids look like row numbers, and the "
+            "name or birth date under each has changed, so it may be someone else's. To keep such "
+            "ids, index the records by a number of the publisher's own."
+        )
+
+
+def _listed(records: pa.Array) -> str:
+    more = f" and {len(records) - MOST_SHOWN:,} more" * (len(records) > MOST_SHOWN)
+    return ", ".join(records[:MOST_SHOWN].to_pylist()) + more
 
 
 def _warn_of_lost_ids(path: Path, last: Ledger, names: pa.Array, new: int) -> None:

@@ -78,7 +78,9 @@ class Ledger:
         losers, winners = (self.history.take(at).to_pylist() for at in (rows, last[codes[rows]]))
         strangers = []
         for row, lost, won in zip(rows, losers, winners, strict=True):
-            if self.likeness.is_stranger(unpacked(lost["values"]), unpacked(won["values"])):
+            # Each branch may have taken the next row number.
+            both = unpacked(lost["values"]), unpacked(won["values"])
+            if self.likeness.is_stranger(*both) or self.likeness.may_be_another(*both):
                 strangers.append(row)
             else:
                 self.events.append(Event(MERGE, lost["id"], won["id"]))

@@ -20,6 +20,7 @@ from dqmill.match.ids.cells import (
     unpacked,
 )
 from dqmill.match.ids.ledger import Ledger
+from dqmill.match.ids.row_numbers import count_the_rows, have_shifted
 from dqmill.match.likeness import BESIDE_A_NEW_VALUE, BESIDE_A_TYPO, Values
 
 NOBODY, SEVERAL = -1, -2
@@ -44,7 +45,8 @@ class Delivery:
 class Trace:
     """`entries` has the entry that each record continues, and `holders` that entry's id, or -1.
 
-    `by_id` has the entry with the record's own id, which may be a stranger's.
+    `by_id` has the entry with the record's own id, which may be a stranger's. `lookalikes` are the
+    records that resemble that entry, but have only a row's number to show that they continue it.
     """
 
     def __init__(self, ledger: Ledger, now: Delivery, earlier: "Trace | None" = None) -> None:
@@ -54,6 +56,7 @@ class Trace:
         self.entries = self.by_id.copy()
         release_memory()
         self.changed = self._changed(earlier)
+        self.lookalikes = self.changed[:0]
         if len(ledger.rows) and (self.changed.size or (self.by_id < 0).any()) and now.values.any():
             self._follow_values()
         self.holders = self._holders_of(self.entries)
@@ -100,13 +103,32 @@ class Trace:
     def _follow_values(self) -> None:
         self.entries[self.changed] = NOBODY
         self._find_reissued()
-        edited = self.changed[self.entries[self.changed] < 0]
-        # A record whose old values turned up under another number has passed its own number on.
-        edited = edited[self._unclaimed()[self.by_id[edited]] & ~self._is_renumbered(edited)]
-        versions = zip(self._old(self.by_id[edited]), self._new(edited), strict=True)
-        kept = edited[[not self.ledger.likeness.is_stranger(*pair) for pair in versions]]
+        kept = self._still_their_own()
         self.entries[kept] = self.by_id[kept]
         self._find_corrected()
+
+    def _still_their_own(self) -> np.ndarray:
+        """The changed records that are still about the person who had their record id."""
+        rows, likeness = self.changed, self.ledger.likeness
+        if not len(rows):
+            return rows
+        # A record whose old values turned up under another number has passed its own number on.
+        is_own = (self.entries[rows] < 0) & self._unclaimed()[self.by_id[rows]]
+        is_own[is_own] = ~self._is_renumbered(rows[is_own])
+        is_own[is_own] = [not likeness.is_stranger(*pair) for pair in self._versions(rows[is_own])]
+        shifted = have_shifted(self._now.records.take(rows), ~is_own)[is_own]
+        rows = rows[is_own]
+        judged = zip(self._versions(rows), shifted, strict=True)
+        doubted = np.array([likeness.may_be_another(*pair, not own) for pair, own in judged], bool)
+        unshifted = doubted & ~shifted
+        doubted[unshifted] = count_the_rows(
+            self._now.records.take(rows[unshifted]), self._now.records
+        )
+        self.lookalikes = rows[doubted]
+        return rows[~doubted]
+
+    def _versions(self, rows: np.ndarray) -> Iterator[tuple[Values, Values]]:
+        return zip(self._old(self.by_id[rows]), self._new(rows), strict=True)
 
     def _unclaimed(self) -> np.ndarray:
         free = np.ones(len(self.ledger.rows), bool)
