@@ -62,6 +62,11 @@ def field(kind, **rest):
         (field("time", minimum="09:00:00"), ["09:00:00"], "minimum-constraint", ["08:59:59"]),
         (field("time"), ["23:59:59"], TYPE, ["24:00:00", "12:00"]),
         (field("datetime"), ["2020-01-01T10:00:00Z"], TYPE, ["2020-01-01"]),
+        (field("datetime", format="any", maximum="2020-01-02 12:00"), ["2020-01-01 21:00 EST", "2020-01-02 11:00 UTC", "2020-01-02 11:00"], "maximum-constraint", ["2020-01-02 10:00 EST"]),
+        (field("datetime", format="any", minimum="2020-01-01 12:00"), ["2020-01-02 03:00 JST"], "minimum-constraint", ["2020-01-01 13:00 JST"]),
+        (field("datetime", format="any", unique=True), ["2020-01-01 10:00 EST", "2020-01-01 10:00 PST", "2020-01-01 10:00"], "unique-constraint", ["1 Jan 2020 10am EST"]),
+        (field("time", format="any", maximum="08:00"), ["10:00+03:00", "7am"], "maximum-constraint", ["06:00-05:00", "06:00 EST"]),
+        (field("time", format="%H:%M %z", maximum="08:00 +0000"), ["10:00 +0300"], "maximum-constraint", ["06:00 -0500"]),
         (field("datetime", format="any", maximum="2020-01-01 08:00"), ["2020-01-01 10:00 GMT+0300", "2020-01-01 10:00 UTC +03:00"], "maximum-constraint", ["2020-01-01 07:00 GMT-2"]),
         (field("date", format="%d/%m/%Y"), ["01/01/0001"], TYPE, ["01/01/0000"]),
         (field("date"), ["0001-01-01"], TYPE, ["0000-01-01", "0000-1-1"]),
@@ -95,11 +100,18 @@ def test_types_formats_and_constraints(failures, described, good, code, bad):
 
 
 def test_a_zones_name_is_read_alike_on_any_machine(file, shell):
-    described = field("datetime", format="any", maximum="2020-01-01 12:00")
+    described = field("datetime", format="any", maximum="2020-01-01 16:00")
     schema = file("schema.json", {"fields": [described]})
     command = "check", file("t.csv", "x\n2020-01-01 10:00 EST\n"), "--schema", schema
     for zone in ("UTC", "America/New_York"):
-        shell(sys.executable, "-m", "dqmill", *command, env={"TZ": zone})
+        done = shell(sys.executable, "-m", "dqmill", *command, env={"TZ": zone}, expect=1)
+        assert "wherever a zone such as EST may lie" in done.stdout
+
+
+def test_a_bound_names_no_zone():
+    described = field("datetime", format="any", maximum="2020-01-01 12:00 EST")
+    with pytest.raises(DqError, match="settles no offset"):
+        check(pd.DataFrame({"x": ["2020"]}), schema={"fields": [described]})
 
 
 def test_cells_are_checked_under_their_heading_wherever_it_stands(file, failures):

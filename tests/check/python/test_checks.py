@@ -133,8 +133,10 @@ ROWS = pd.DataFrame({"id": ["1", "2"], "ref": ["AB1", None]})
         ((True, "fine"), "pass"),
         ([None, True], "pass"),
         ({"rows": 0}, "pass"),
-        (np.int64(2), "pass"),
-        ("done", "pass"),
+        ({"rows": 2}, "pass"),
+        (ROWS.id.isna().sum(), "pass"),
+        (ROWS.ref.isna().sum(), "error"),
+        ("Too few people", "error"),
     ],
 )
 def test_a_rule_that_answers_no_does_not_pass(returned, status):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from numbers import Number
 from typing import Any, NamedTuple
 
 from dqmill.check.python.actions import (
@@ -267,6 +268,11 @@ def require_yes(returned: Any, *, is_item: bool = False) -> None:
             require_yes(item, is_item=True)
     elif is_item and returned is not None:
         raise _unclear()
+    elif isinstance(returned, Number | str) and returned:
+        raise DqError(
+            "The rule returned a number or text, which could tell of a fault or of none.",
+            advice='Assert, as in `assert count == 0`. Return a figure by name: {"rows": count}.',
+        )
 
 
 def _is_boolean(value: Any) -> bool:

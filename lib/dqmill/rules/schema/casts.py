@@ -16,6 +16,7 @@ from dqmill.rules.expressions import (
     column,
     in_python,
     is_in,
+    literal,
     shared,
     spelt_number,
     sql,
@@ -90,6 +91,7 @@ _SCALED = (
     r"(?i)(?:[0-9][kmb]|[0-9] ?(?:bn|mn|mio|mrd|thousands?|[mb]illions?|lakhs?|crores?)"
     rf"|^[^0-9]*[^-+(.0-9 ].*[0-9] [kmb])(?:[ .)]|$)|[0-9] ?[kmb] ?[{CURRENCY_SIGNS}]"
 )
+_FARTHEST_ZONE = timedelta(hours=14)
 _DIRECTIVES = {"%Y": _YEAR} | dict.fromkeys(["%m", "%d", "%H", "%M", "%S"], "[0-9][0-9]?")
 
 
@@ -342,6 +344,8 @@ def _rare(kind: str, form: str, name: str, is_typed: bool) -> Cast:
                     return _canonical(_in_any_format(kind, str(given), False))
                 if form == "any":
                     return _canonical(_in_any_format(kind, str(given), day_first))
+                if kind == "time" and "%z" in form:
+                    return _canonical(datetime.strptime(str(given), form).timetz())
                 if shape and not re.fullmatch(shape, str(given)):
                     return None
                 value = getattr(types, f"cast_{kind}")(form, given)
@@ -354,10 +358,11 @@ def _rare(kind: str, form: str, name: str, is_typed: bool) -> Cast:
     return Cast(in_python(name, canonical), partial(_constant, canonical), other_reading=other)
 
 
-def _in_any_format(kind: str, text: str, day_first: bool) -> date | time:
+def _in_any_format(kind: str, text: str, day_first: bool) -> date | time | str:
     """dateutil fills what is absent from a default, so 5 or May would pass for a date.
 
-    A year or a month of one, such as 1850-01, stands for its first day.
+    A year or a month of one, such as 1850-01, stands for its first day. A time keeps a zone's
+    name after a space, since the name does not settle its offset: IST is Irish, Indian or Israeli.
     """
     from dateutil.parser import parse
 
@@ -369,17 +374,42 @@ def _in_any_format(kind: str, text: str, day_first: bool) -> date | time:
     )
     # It would put GMT+3 west of Greenwich, and know a zone's name only if it is the machine's.
     text = re.sub(r"(?:GMT|UTC) ?(?=[-+][0-9])", "", text)
+    zones: list[str] = []
+
+    def offset_of(zone: str | None, offset: int | None) -> int | None:
+        zones.extend([zone] if zone and offset is None else [])
+        return offset
+
     moment, again = (
-        parse(text, default=default, dayfirst=day_first, tzinfos=lambda _, offset: offset)
-        for default in defaults
+        parse(text, default=d, dayfirst=day_first, tzinfos=offset_of) for d in defaults
     )
     is_period = kind != "time" and moment.day != again.day and f"{again.year:04}" in text
     if moment != again and not (is_period and moment.year == again.year):
         raise ValueError
-    return moment.date() if kind == "date" else moment.time() if kind == "time" else moment
+    if kind == "date":
+        return moment.date()
+    value = moment.timetz() if kind == "time" else moment
+    return f"{value.isoformat()} {zones[0]}" if zones else value
+
+
+def in_any_zone(value: Expr, operator: str, bound: str) -> Expr:
+    """Whether a time of the format `any` meets a bound wherever its named zone, if any, may be."""
+    if " " in bound:
+        raise DqError("A zone's name settles no offset.", advice="Write it like -05:00.")
+    margin = _FARTHEST_ZONE if operator[0] == ">" else -_FARTHEST_ZONE
+    try:
+        cleared = sql(
+            f":x {operator} :far", x=value, far=(datetime.fromisoformat(bound) + margin).isoformat()
+        )
+    except (ValueError, OverflowError):
+        # A time of day could be any other.
+        cleared = literal(False)
+    return sql("NOT CONTAINS(:x, ' ') OR :cleared", x=value, cleared=cleared)
 
 
 def _canonical(value: Any) -> str:
+    if isinstance(value, time) and value.tzinfo:
+        value = datetime.combine(date(2000, 1, 1), value).astimezone(UTC).time()
     if isinstance(value, datetime) and value.tzinfo:
         value = value.astimezone(UTC).replace(tzinfo=None)
     if isinstance(value, date | time):

@@ -30,7 +30,7 @@ from dqmill.rules.expressions import (
 )
 from dqmill.rules.patterns import compile_pattern, matches
 from dqmill.rules.rule import Rule, listed
-from dqmill.rules.schema.casts import TIME_FORMATS, TYPES, cast, format_of, json_test
+from dqmill.rules.schema.casts import TIME_FORMATS, TYPES, cast, format_of, in_any_zone, json_test
 from dqmill.values import is_missing
 
 _BOUNDS = {
@@ -131,7 +131,8 @@ class Field:
         for key, (code, operator, words) in _BOUNDS.items():
             if given[key]:
                 either = ", whether day or month comes first" * bool(self._cast.other_reading)
-                words = f"{words} {given[key].value}{either}"
+                anywhere = ", wherever a zone such as EST may lie" * self._may_name_zones
+                words = f"{words} {given[key].value}{either}{anywhere}"
                 yield self._demand(code, words, self._bound(key, operator))
         for key, (code, operator, words) in _LENGTHS.items():
             if given[key]:
@@ -157,14 +158,21 @@ class Field:
         if self._kind not in _ORDERED:
             raise node.error(f"A field of type {self._kind} has no {key}.", "Set the field's type.")
         bound = self._constant(node)
-        good = sql(f":x {operator} :bound", x=self._like([bound]), bound=bound)
         if bound != bound:
             raise node.error("NaN is no bound.")
-        if (other := self._cast.other_reading) is not None:
-            return all_of([good, sql(f":x {operator} :bound", x=other, bound=bound)])
+        readings = [x for x in (self._like([bound]), self._cast.other_reading) if x is not None]
+        tests = [sql(f":x {operator} :bound", x=reading, bound=bound) for reading in readings]
+        if self._may_name_zones and isinstance(bound, str):
+            with node.blamed():
+                tests += [in_any_zone(reading, operator, bound) for reading in readings]
         # SQL sorts NaN above every number, which would satisfy any minimum.
-        above = self._kind == "number" and operator[0] == ">"
-        return all_of([good, sql("NOT ISNAN(:x)", x=self.value)]) if above else good
+        if self._kind == "number" and operator[0] == ">":
+            tests.append(sql("NOT ISNAN(:x)", x=self.value))
+        return all_of(tests)
+
+    @property
+    def _may_name_zones(self) -> bool:
+        return self._kind in ("time", "datetime") and format_of(self._node, self._kind) == "any"
 
     def _like(self, values: list[Any]) -> Expr:
         is_long = any(type(value) is int and abs(value) >= EXACT_IN_DOUBLE for value in values)
