@@ -1,6 +1,6 @@
 """`dq check` beside frictionless, Great Expectations, pandera and datavalid.
 
-python benchmarks/bench_check.py [--quick] [large|huge|small|taxi|dates ...]
+python benchmarks/bench_check.py [--quick] [mixed|numeric|text|short|wide|large ...]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import json
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -35,6 +36,36 @@ COLUMNS = {
     "zip": ("string", {"pattern": "[0-9]{5}"}, "10000 + r % 89999", "123"),
     "name": ("string", {"maxLength": 30}, "'Person ' || r % 999999", ""),
 }
+MEASURE = (
+    "number",
+    {"minimum": -1000, "maximum": 1000},
+    "(r % 1999999 / 1000 - 999)::DECIMAL(9, 3)",
+    "n/a",
+)
+COUNT = ("integer", {"minimum": 0, "maximum": 10**6}, "r % 999999", "-1")
+WORDS = ("string", {"maxLength": 60}, "md5((r % 99999)::TEXT)[:9] || ' Street, ' || r % 977", "")
+NUMERIC = {
+    "id": COLUMNS["id"],
+    **{f"measure_{n}": MEASURE for n in range(6)},
+    **{f"count_{n}": COUNT for n in range(3)},
+    **{name: COLUMNS[name] for name in ("age", "status")},
+}
+TEXT = {
+    "id": ("string", {"unique": True, "pattern": "P[0-9]+"}, "'P' || i", "P7"),
+    "mail": (
+        "string",
+        {"pattern": r"[a-z0-9]+@[a-z]+\.org"},
+        "'m' || r % 9999999 || '@x.org'",
+        "m",
+    ),
+    **{f"address_{n}": WORDS for n in range(3)},
+    **{name: COLUMNS[name] for name in ("name", "status", "region", "code", "zip")},
+}
+WIDE = {"id": COLUMNS["id"], **{f"answer_{n}": COLUMNS["quantity"] for n in range(1999)}}
+IN_PYTHON = (
+    "import sys; from dqmill.check import check; "
+    "print(check(sys.argv[1], schema='schema.json').text())"
+)
 DATAVALID = """
 files: {events.csv: {schema: event}}
 schemas:
@@ -47,12 +78,17 @@ schemas:
 """
 
 
-def write_table(path, rows):
-    """One cell in a thousand is bad."""
+def write_table(path, rows, columns=COLUMNS):
+    """One cell in a thousand is bad. The schema is written beside the table."""
+    fields = [
+        {"name": name, "type": kind, "constraints": {"required": True, **constraints}}
+        for name, (kind, constraints, _, _) in columns.items()
+    ]
+    path.with_name("schema.json").write_text(json.dumps({"fields": fields}))
     cells = [
         f"CASE WHEN hash(i, {n}, 'bad') % 1000 = 0 THEN NULLIF('{bad}', '') "
         f"ELSE ({good.replace('r %', f'hash(i * 13 + {n}) %')})::TEXT END AS {name}"
-        for n, (name, (_, _, good, bad)) in enumerate(COLUMNS.items())
+        for n, (name, (_, _, good, bad)) in enumerate(columns.items())
     ]
     select = f"SELECT {', '.join(cells)} FROM range({rows}) AS t(i)"
     duckdb.execute(f"SET enable_progress_bar = false; COPY ({select}) TO '{path}'")
@@ -72,11 +108,20 @@ def theirs(name, folder, *files, job=None, runs=1):
     return time_command([python, HERE / "check_peers.py", job or name, folder, *files], runs=runs)
 
 
+def beside_pandera(what, columns, rows, target, folder, scale):
+    rows = max(rows // scale, 100)
+    file, runs = write_table(folder / "t.csv", rows, columns), 5 if rows <= 10**6 else 2
+    peer = theirs("pandera", folder, file, runs=runs)
+    command = ours(folder, file, "--schema", "schema.json", runs=runs)
+    call = time_command([sys.executable, "-c", IN_PYTHON, file], cwd=folder, runs=runs)
+    for way, time in (("dq check", command), ("Python", call)):
+        report(f"Check {rows:,} rows, {what}, {way}", time, "pandera on Polars", peer, target)
+
+
 def large(folder, scale):
     rows = 1_000_000 // scale
     file, case = write_table(folder / "large.csv", rows), f"Check {rows:,} rows"
     time = ours(folder, file, "--schema", "schema.json")
-    report(case, time, "pandera on Polars", theirs("pandera", folder, file, runs=3), "1x")
     report(case, time, "Great Expectations", theirs("great_expectations", folder, file), "10x")
     report(case, time, "frictionless", theirs("frictionless", folder, file), "30x")
     lines = file.read_bytes().splitlines(keepends=True)
@@ -87,16 +132,6 @@ def large(folder, scale):
         file.write_bytes(b"".join(spoilt))
         slower = ours(folder, file, "--schema", "schema.json")
         report(f"{case}, {name}", slower, "dqmill on the clean file", time, "0.33x")
-
-
-def huge(folder, scale):
-    rows = 10_000_000 // scale
-    file = write_table(folder / "huge.csv", rows)
-    time, peer = (
-        ours(folder, file, "--schema", "schema.json", runs=1),
-        theirs("pandera", folder, file),
-    )
-    report(f"Check {rows:,} rows", time, "pandera on Polars", peer, "2x, within 2 GB")
 
 
 def small(folder, scale):
@@ -138,15 +173,14 @@ def dates(folder, scale):
     )
 
 
-def write_schema(folder):
-    fields = [
-        {"name": name, "type": kind, "constraints": {"required": True, **constraints}}
-        for name, (kind, constraints, _, _) in COLUMNS.items()
-    ]
-    (folder / "schema.json").write_text(json.dumps({"fields": fields}))
-
-
-CASES = {case.__name__: case for case in (large, huge, small, taxi, dates)}
+KINDS = {"mixed": COLUMNS, "numeric": NUMERIC, "text": TEXT}
+CASES = {
+    **{kind: partial(beside_pandera, kind, KINDS[kind], 10**6, "1.2x") for kind in KINDS},
+    **{f"{kind}10": partial(beside_pandera, kind, KINDS[kind], 10**7, "1.2x") for kind in KINDS},
+    "short": partial(beside_pandera, "mixed", COLUMNS, 1000, "1x"),
+    "wide": partial(beside_pandera, "2,000 columns", WIDE, 1000, "1x"),
+    **{case.__name__: case for case in (large, small, taxi, dates)},
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -157,5 +191,4 @@ if __name__ == "__main__":
     compileall.compile_dir(HERE.parent / "lib", quiet=2)
     for chosen in options.cases or CASES:
         with tempfile.TemporaryDirectory() as scratch:
-            write_schema(Path(scratch))
             CASES[chosen](Path(scratch), 100 if options.quick else 1)

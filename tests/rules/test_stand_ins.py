@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from dqmill.check import Suite, check
-from dqmill.rules import duck, plan, sections, twins
+from dqmill.rules import duck, plan, sections, stand_ins, twins
 
 ROWS = 400
 ODD = [
@@ -74,6 +74,7 @@ def plainly(monkeypatch, **rules):
 @pytest.fixture(autouse=True)
 def few_cells_are_many(monkeypatch):
     monkeypatch.setattr(sections, "FEWEST_CELLS", 1)
+    monkeypatch.setattr(stand_ins, "_CELLS_AT_ONCE", 150)
 
 
 @pytest.mark.parametrize("usual", USUAL)

@@ -1,6 +1,6 @@
 """From what a scan measured to one result for each rule and table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -35,13 +35,14 @@ class Samples:
         positions = distinct(np.concatenate([NO_ROWS, *wanted]))
         self._places = {at: place for place, at in enumerate(positions.tolist())}
         self._cells = scan.cells_at(positions)
+        self._names = scan.plan.header.numbers
         self._is_whole = self._cells.num_columns <= WHOLE_ROW_COLUMNS
         names = scan.plan.header.names[: None if self._is_whole else LEADING_COLUMNS]
         columns = [list(map(_abridged, self._cells[name].to_pylist())) for name in names]
         self._leading = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def of(self, rule: Rule, positions: np.ndarray) -> list[dict[str, str | None]]:
-        names = [] if self._is_whole else _telling(rule, self._cells.column_names)
+        names = [] if self._is_whole else _telling(rule, self._names)
         own = {name: self._cells[name] for name in names}
         rows = []
         for at in positions[: rule.sample_rows].tolist():
@@ -55,7 +56,7 @@ class Samples:
         return rows
 
 
-def _telling(rule: Rule, names: Sequence[str]) -> list[str]:
+def _telling(rule: Rule, names: Container[str]) -> list[str]:
     """What a row of a wide table keeps besides its leading columns."""
     return [*rule.columns, *rule.reads[:LEADING_COLUMNS], *(n for n in FILE_AND_LINE if n in names)]
 

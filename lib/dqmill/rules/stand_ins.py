@@ -17,6 +17,8 @@ from dqmill.tables import booleans, bytes_of, mask_of, numbers, numbers_of, offs
 _MOST_DISTINCT = 0.88
 # Characters that cannot overflow a 64-bit integer, or a double.
 _LONGEST_INTEGER, _LONGEST_NUMBER = 18, 32
+# So many that the work on them stays in the processor's cache.
+_CELLS_AT_ONCE = 2**16
 _FALSE = booleans(np.zeros(1, bool))[0]
 _PLAIN = {True: "^-?[0-9]+$", False: r"^-?[0-9]*\.?[0-9]+$"}
 
@@ -143,31 +145,44 @@ def _shapes(cells: pa.ChunkedArray, alphabet: bytes) -> pa.ChunkedArray:
 
 def _exceptions(cells: pa.ChunkedArray, distinctions: Distinctions) -> StandIns:
     """The usual cell is filled, is none of the words, and lies between the same two bounds."""
-    texts = pa.concat_arrays(cells.chunks)
-    is_usual = mask_of(texts.is_valid())
-    if distinctions.words:
-        is_usual &= ~mask_of(pc.is_in(texts, text_array([*distinctions.words])))
-    if distinctions.casts:
-        is_plain, values = plain_numbers(texts, whole="integer" in distinctions.casts)
-        is_usual &= is_plain
-        is_usual &= _in_usual_range(values, is_usual, distinctions.numbers)
-    if distinctions.lengths:
-        lengths = _slots(pc.utf8_length(texts))
-        is_usual &= _in_usual_range(lengths, is_usual, distinctions.lengths)
+    counts, measures = _measured(sample_of(cells), distinctions)
+    ranges = [_usual_range(values[counts], bounds) for values, bounds in measures]
+    is_usual = np.empty(len(cells), bool)
+    for start in range(0, len(cells), _CELLS_AT_ONCE):
+        counts, measures = _measured(cells.slice(start, _CELLS_AT_ONCE), distinctions)
+        for (values, _), (low, high) in zip(measures, ranges, strict=True):
+            counts &= (values > low) & (values < high)
+        is_usual[start : start + _CELLS_AT_ONCE] = counts
     if not is_usual[first := int(is_usual.argmax())]:
         return Themselves(cells)
     is_judged = ~is_usual
     is_judged[first] = True
-    places = np.flatnonzero(is_judged)
-    judged = pa.chunked_array([texts.take(numbers(places))])
+    places, judged = np.flatnonzero(is_judged), cells.filter(booleans(is_judged))
     return _Exceptions(judged, places, int(places.searchsorted(first)), is_usual)
 
 
-def _in_usual_range(
-    values: np.ndarray, counts: np.ndarray, bounds: Collection[float]
-) -> np.ndarray:
-    """Which values lie strictly between the two neighbouring bounds that hold most of them."""
-    step = len(values) // 1000 + 1
-    edges, sample = np.array([-np.inf, *sorted(bounds), np.inf]), values[::step][counts[::step]]
-    above = int(np.bincount(edges.searchsorted(sample), minlength=2)[1:].argmax()) + 1
-    return (values > edges[above - 1]) & (values < edges[above])
+def _measured(
+    cells: pa.ChunkedArray, distinctions: Distinctions
+) -> tuple[np.ndarray, list[tuple[np.ndarray, Collection[float]]]]:
+    """Which cells could be usual, and their numbers and lengths, each with its bounds."""
+    texts = pa.concat_arrays(cells.chunks)
+    counts = mask_of(texts.is_valid())
+    measures: list[tuple[np.ndarray, Collection[float]]] = []
+    if distinctions.words:
+        counts &= ~mask_of(pc.is_in(texts, text_array([*distinctions.words])))
+    if distinctions.casts:
+        is_plain, values = plain_numbers(texts, whole="integer" in distinctions.casts)
+        counts &= is_plain
+        measures.append((values, distinctions.numbers))
+    if distinctions.lengths:
+        is_ascii = np.frombuffer(bytes_of(texts), np.uint8).max(initial=0) < 128
+        lengths = np.diff(offsets_of(texts)) if is_ascii else _slots(pc.utf8_length(texts))
+        measures.append((lengths, distinctions.lengths))
+    return counts, measures
+
+
+def _usual_range(sample: np.ndarray, bounds: Collection[float]) -> list[float]:
+    """The two neighbouring bounds that have the most values between them."""
+    edges = np.array([-np.inf, *sorted(bounds), np.inf])
+    below = int(np.bincount(edges.searchsorted(sample), minlength=2)[1:].argmax())
+    return edges[below : below + 2].tolist()

@@ -140,11 +140,13 @@ def scan(chunk: bytes, dialect: Dialect, line: int) -> Scanned | None:
 def _paired_quotes(chunk: bytes, text: np.ndarray, dialect: Dialect) -> np.ndarray | None:
     """The quotes that open and close cells, without those in bare cells, such as inch marks."""
     quotes, borders = (text == ord(dialect.quote)).nonzero()[0], _borders(dialect)
+    if borders.take(text.take(quotes[::2] - 1)).all():
+        return quotes if borders.take(text.take(quotes[1::2] + 1)).all() else None
     opens, closes = borders[text[quotes - 1]], borders[text[quotes + 1]]
     paired = np.ones(len(quotes), bool)
     # Leaving a quote out swaps the roles of all that follow it.
     start = 0
-    for index in np.flatnonzero(~opens).tolist() if not opens[::2].all() else ():
+    for index in np.flatnonzero(~opens).tolist():
         if index < start or (index - start) % 2:
             continue
         # After nothing but spaces, it may open a cell that the careful route has to repair.
