@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # A frame's rows get the lines that they would have in a CSV file.
 FIRST_LINE = 2
 TINY_BYTES, LARGE_BYTES, HEAD_START_BYTES = 2**18, 8 * 2**20, 48 * 2**20
-BATCHES_AHEAD = 48
+BATCHES_AHEAD = 6
 _BY_DTYPE_KIND = {"i": "integer", "u": "integer", "f": "number", "b": "boolean", "M": "timestamp"}
 
 

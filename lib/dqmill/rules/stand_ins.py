@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.rules.arrays import NO_ROWS, sample_of, text_array, to_numpy
 from dqmill.rules.distinctions import Distinctions
-from dqmill.tables import booleans, bytes_of, mask_of, numbers, numbers_of, offsets_of
+from dqmill.tables import booleans, bytes_of, mask_of, numbers_of, offsets_of
 
 # The share of a sample's cells that may be distinct, if the column has some 15,000 values at most.
 _MOST_DISTINCT = 0.88

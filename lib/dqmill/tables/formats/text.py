@@ -103,9 +103,12 @@ def utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
     block = stream.read(CHUNK_BYTES)
     while block:
         following = stream.read(CHUNK_BYTES)
-        if not (extends_ascii and block.isascii() and not decoder.getstate()[0]):
+        starts_whole = not decoder.getstate()[0]
+        if not (extends_ascii and starts_whole and block.isascii()):
             try:
-                block = decoder.decode(block, final=not following).encode()
+                text = decoder.decode(block, final=not following)
+                is_as_wanted = encoding == "utf-8" and starts_whole and not decoder.getstate()[0]
+                block = block if is_as_wanted else text.encode()
             except UnicodeError:
                 raise _undecodable(stream, encoding) from None
         # DOS ended files with Ctrl-Z, and some exports pad them with zeros.
