@@ -12,7 +12,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import police
-from dqmill import write
+from dqmill import read, write
 from people import SYLLABLES, mistyped, people, with_duplicates
 from reportlab.platypus import PageBreak, SimpleDocTemplate, Table
 
@@ -127,6 +127,28 @@ def two_rosters(project: Path, size: int, shape: str) -> None:
 def police_records(project: Path, size: int, shape: str) -> None:
     for name, rows in police.records(size // 10, size).items():
         write(rows.drop(columns="person"), project / f"data/raw/{name}.csv")
+
+
+def added(project: Path, size: int, shape: str) -> None:
+    write(payments(size, shape), project / "inbox/payments.csv")
+    _run(project, "dq add inbox --table payment")
+
+
+def resolved(project: Path, size: int, shape: str) -> None:
+    """Added tables about the same people, built, and the id of one of them."""
+    police_records(project, size, shape)
+    for file in sorted((project / "data/raw").glob("*.csv")):
+        _run(project, f"mv {file} .; dq add {file.name} --table {file.stem} --entity person")
+    _run(project, "make -j2")
+    (project / "person.id").write_text(read(project / "data/fuse/person.csv").iloc[0, 0])
+
+
+def related(project: Path, size: int, shape: str) -> None:
+    two_versions(project, size, shape)
+    key = {"foreign_key_column": "id", "foreign_table": "old", "foreign_table_key_column": "id"}
+    rule = {"type": "expect_column_values_to_be_present_in_other_table", "kwargs": key}
+    suite = {"meta": {"tables": ["raw/new.csv"]}, "expectations": [rule]}
+    (project / "suite.json").write_text(json.dumps(suite))
 
 
 def portal(project: Path, size: int, shape: str) -> None:
