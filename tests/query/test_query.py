@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from dqmill.query import copies
 
 SCHEMA = """\
 files:
@@ -145,3 +146,36 @@ def test_a_terminal_gets_a_table_in_which_cells_stay_text(query, file):
                 printed += piece
         assert "251 rows, of which 200 are shown" in run.stderr.read()
     assert rb"[bold]x[/bold]\x1b[31m" in printed and b"y,2" not in printed
+
+
+@pytest.mark.parametrize(
+    ("sql", "lines"),
+    [
+        ("SELECT year FROM clean.payment ORDER BY year DESC LIMIT 2", ["11", "10"]),
+        ("SELECT 'é😀' e, p.\"year\" FROM clean.payment p ORDER BY 2 LIMIT 1", ["é😀,9"]),
+        ("SELECT min(Year), max(p.year) FROM clean.payment p", ["9,11"]),
+        ("SELECT DISTINCT year FROM clean.payment ORDER BY year", ["9", "10", "11"]),
+        ("SELECT year, count(*) FROM clean.payment GROUP BY ALL ORDER BY 1 LIMIT 1", ["9,1"]),
+        ("SELECT rank() OVER (ORDER BY year) FROM clean.payment ORDER BY amount", ["1", "2", "3"]),
+        ("SELECT year FROM clean.payment ORDER BY year::TEXT", ["10", "11", "9"]),
+        ("SELECT 'x' || year AS year FROM clean.payment ORDER BY year LIMIT 1", ["x10"]),
+        ("SELECT year AS y FROM clean.payment ORDER BY y", ["9", "10", "11"]),
+        ("SELECT max(code) FROM clean.payment", ["1e3"]),
+    ],
+)
+def test_numbers_held_as_text_are_put_in_order_by_value(query, sql, lines):
+    assert query(sql)[1:] == lines
+
+
+@pytest.mark.slow
+def test_each_column_of_a_wide_table_has_its_own_type(query, file, monkeypatch):
+    monkeypatch.setattr(copies, "_CELLS_A_QUERY", 1000)
+    ends = {"7": "BIGINT", "7.5": "DECIMAL(18,2)", "7.125": "DOUBLE", "07": "VARCHAR"}
+    names = [f"n{at}" for at in range(40)]
+    rows = [names, *[["1"] * 40] * 300, list(ends) * 10]
+    file("data/fuse/payment.csv", "\n".join(map(",".join, rows)))
+    columns = [{"name": name, "float": True} for name in names]
+    rules = {"files": {"fuse/payment.csv": {"schema": "s"}}, "schemas": {"s": {"columns": columns}}}
+    file("data/datavalid.yml", rules)
+    described = query("SELECT column_type FROM (DESCRIBE payment)")[1:]
+    assert [kind.strip('"') for kind in described] == list(ends.values()) * 10

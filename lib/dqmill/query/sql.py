@@ -2,17 +2,19 @@
 
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.notes import listing
 from dqmill.query.catalogue import AREAS, FUSED, Catalogue, TableFile
-from dqmill.query.copies import Copy, connect, copy_of
+from dqmill.query.copies import NUMERIC, Copy, connect, copy_of
+from dqmill.query.ordering import by_value
 
 _BATCH_ROWS = 8192
 # For a type of Table Schema, the SQL types that can stand for it. The first is for blank columns.
@@ -38,6 +40,14 @@ class Answer:
     notes: list[str]
 
 
+class _Held(NamedTuple):
+    """A column, the narrowest type that would hold it, and the type that queries see."""
+
+    name: str
+    narrowest: str | None
+    kind: str
+
+
 @contextmanager
 def run_query(
     catalogue: Catalogue, sql: str, *, seconds: float | None = None, memory: str | None = None
@@ -50,15 +60,21 @@ def run_query(
         limits = [f"SET memory_limit = '{memory}'"] if memory else []
         with closing(connect(aliases, *limits)) as connection:
             notes: list[str] = []
+            held: list[_Held] = []
             for alias, (table, copy) in zip(aliases, copies.items(), strict=True):
-                columns = _typed(table, copy, catalogue.fields(table, copy.columns), sql, notes)
+                kinds = _types(table, copy, catalogue.fields(table, copy.columns), sql, notes)
+                held += map(_Held, copy.columns, copy.types, kinds)
+                columns = ", ".join(
+                    f"CAST(c{place} AS {kind}) AS {_quoted(name)}"
+                    for place, (name, kind) in enumerate(zip(copy.columns, kinds, strict=True))
+                )
                 connection.execute(f"CREATE SCHEMA IF NOT EXISTS {_quoted(table.area)}")
                 for schema in [table.area, "main"] if table.area == FUSED else [table.area]:
                     view = f"{_quoted(schema)}.{_quoted(table.name)}"
                     connection.execute(f"CREATE VIEW {view} AS SELECT {columns} FROM {alias}.cells")
             with _within(seconds, connection):
                 try:
-                    relation = connection.sql(sql)
+                    relation = connection.sql(by_value(sql, _number_types(held)))
                 except duckdb.CatalogException as error:
                     raise unreadable or _unknown(catalogue, error) from None
                 yield _answer(relation, notes)
@@ -101,14 +117,23 @@ def _named_in(catalogue: Catalogue, sql: str) -> tuple[dict[TableFile, Copy], Dq
     return copies, unreadable
 
 
-def _typed(
+def _number_types(columns: list[_Held]) -> dict[str, str]:
+    """Of the columns that are text, and hold plain numbers in every table that has their name."""
+    found = defaultdict(set)
+    for column in columns:
+        if column.narrowest:
+            found[column.name.lower()].add(column.narrowest)
+    texts = {column.name.lower() for column in columns if column.kind == "VARCHAR"}
+    numeric = (name for name in texts if found[name] and found[name] <= set(NUMERIC))
+    return {name: max(found[name], key=NUMERIC.index) for name in numeric}
+
+
+def _types(
     table: TableFile, copy: Copy, fields: list[dict[str, Any]], sql: str, notes: list[str]
-) -> str:
+) -> list[str]:
     """A cast that failed or altered a cell would give a wrong answer, so that column stays text."""
-    columns = []
-    for place, (name, found, field) in enumerate(
-        zip(copy.columns, copy.types, fields, strict=True)
-    ):
+    kinds = []
+    for name, found, field in zip(copy.columns, copy.types, fields, strict=True):
         allowed = _SQL_TYPES.get(field.get("type", ""), ["VARCHAR"])
         kind = found or allowed[0]
         if kind == "DATE" and field.get("format", "default") not in ("default", "any", "%Y-%m-%d"):
@@ -120,8 +145,8 @@ def _typed(
                     f"{table.name}, column {name}: read as text, "
                     f"since not every cell is a plain {field['type']}."
                 )
-        columns.append(f"CAST(c{place} AS {kind}) AS {_quoted(name)}")
-    return ", ".join(columns)
+        kinds.append(kind)
+    return kinds
 
 
 def _answer(relation: duckdb.DuckDBPyRelation, notes: list[str]) -> Answer:
