@@ -124,3 +124,21 @@ def test_the_command_prints_its_address_and_stops_at_ctrl_c(file):
         finally:
             os.kill(server.pid, signal.SIGINT)
     assert server.returncode == 0
+
+
+@pytest.mark.slow
+def test_the_address_on_a_browser_s_command_line_works_once(file):
+    file("dq_config.json", {})
+    file("browser", '#!/bin/sh\necho "$1"\n')
+    Path("browser").chmod(0o755)
+    command, chosen = ["dq", "serve", "--port", "0"], {"BROWSER": os.path.abspath("browser")}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | chosen) as server:
+        try:
+            printed, opened = (server.stdout.readline().decode().strip() for _ in range(2))
+            owner, other = requests.Session(), requests.Session()
+            owner.trust_env = other.trust_env = False
+            assert [owner.get(opened, timeout=60).status_code for _ in range(2)] == [200, 200]
+            assert other.get(opened, timeout=60).status_code == 403
+            assert other.get(printed, timeout=60).status_code == 200
+        finally:
+            server.kill()

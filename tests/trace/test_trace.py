@@ -15,6 +15,8 @@ from dqmill.trace.entity import Profile, Row
 from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
+from browsing import click, fits_a_phone, press, serving, shown
+
 pytestmark = pytest.mark.xdist_group("trace")
 ROSTER = [
     ["R1", "Zoë Testwood", "1970-03-04"],
@@ -182,3 +184,53 @@ def test_no_verdict_goes_by_a_line_number_alone():
     row = Row("pay", "raw/pay.csv:2", "raw/pay.csv", 2, None)
     with pytest.raises(DqError, match="a verdict needs them"):
         Profile("pay", "Zoe Testwood", {}, [row]).mention(row)
+
+
+def test_no_line_is_shown_of_a_file_that_changed_since_the_build(zoe, client, dq):
+    Path("data/raw/roster.xlsx").touch()
+    reissued = COMPLAINTS.replace("C1;", "C0;Ines Fakeley;1981-05-06;2020-01-01;theft\nC1;")
+    Path("data/raw/complaints.csv").write_text(reissued)
+    assert json.loads(dq("trace", zoe, "--json").stdout)["changed_files"] == ["raw/complaints.csv"]
+    for text in (dq("trace", zoe).stdout, client.get(f"/person/{zoe}").text):
+        assert "theft" not in text and "since the last build" in text and "R1 | Zoë" in text
+    assert client.get("/source?file=raw/complaints.csv&line=4").status_code == 400
+
+
+def test_equal_numbers_in_two_tables_do_not_make_one_person(zoe, dq):
+    Path("data/fuse/staff.csv").write_text("id,name\n42,Al Mockford\n43,Bo Fakeley\n")
+    Path("data/fuse/case.csv").write_text(f"id,officer_id,charge\n42,{zoe},theft\n")
+    refused = dq("trace", "42")
+    assert refused.exit_code == 2 and "case.id, staff.id" in refused.stderr
+    assert "Bo Fakeley" in dq("trace", "43").stdout and "theft" in dq("trace", zoe).stdout
+
+
+@pytest.mark.slow
+def test_a_person_is_found_read_and_corrected_in_a_browser(zoe, browser, dq):
+    with serving(browser) as (page, _):
+        click(page, "Person")
+        page.keyboard.type("testwod zoe")
+        press(page, "Enter")
+        click(page, "Testwood")
+        assert page.url.endswith(zoe) and fits_a_phone(page)
+        shown(page, COMPLAINTS.splitlines()[3])
+        click(page, "raw/complaints.csv, line 5")
+        assert COMPLAINTS.splitlines()[4] in page.locator("#marked").inner_text()
+        page.go_back()
+        profile = page.locator("section", has_text="C2;Zoe").last
+        profile.get_by_text("Is this someone else?").click()
+        profile.get_by_label("Which rows").first.select_option("C2")
+        profile.get_by_label("A note").first.fill("her cousin")
+        with page.expect_navigation():
+            profile.get_by_role("button", name="Not this person").click()
+        shown(page, "It takes effect at the next build")
+        press(page, "b")
+        shown(page, "The data was rebuilt after this page was drawn")
+        page.goto(page.url)
+        shown(page, "C1;Zoe")
+        assert "C2;Zoe" not in page.locator("main").inner_text()
+    [cousin] = [
+        m["id"]
+        for m in json.loads(dq("trace", "testwood", "--json").stdout)["matches"]
+        if m["id"] != zoe
+    ]
+    assert "her cousin" in dq("trace", cousin).stdout

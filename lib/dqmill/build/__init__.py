@@ -21,6 +21,6 @@ if TYPE_CHECKING:
         template_file,
         write_project,
     )
-    from dqmill.build.stamps import Packages
+    from dqmill.build.stamps import Packages, Stamps
 
 __getattr__ = on_first_use(__name__)

@@ -43,7 +43,8 @@ def serve_command(port: int | None, no_open: bool) -> None:
     click.echo(server.address)
     say("The workbench is at this address. Ctrl-C stops it.")
     if not no_open:
-        threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        address = server.address_for_browser
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     server.run()
 
 
@@ -124,9 +125,14 @@ def trace_command(words: tuple[str, ...], as_json: bool, output: str | None) -> 
     if output and not output.lower().endswith((".html", ".htm")):
         raise click.UsageError("-o writes a page, so end its name with .html.")
     project, asked = Project.find(), " ".join(words).strip()
-    trace = trace_entity(project, asked) or trace_entity(project, asked[:1].upper() + asked[1:])
+    spellings = dict.fromkeys([asked, asked[:1].upper() + asked[1:]])
+    # Several words are likelier a name, which is found without a look at every table.
+    found, count = find_entities(project, asked) if " " in asked else ([], 0)
+    traces = (trace_entity(project, one) for one in ([] if found else spellings))
+    trace = next(filter(None, traces), None)
     if not trace:
-        found, count = find_entities(project, asked)
+        if " " not in asked:
+            found, count = find_entities(project, asked)
         if not found:
             advice = "Try a surname alone. Ids come from `resolve` or `assign_ids`, under `make`."
             raise DqError(f'No entity has the id or the name "{asked}".', advice=advice)

@@ -28,7 +28,7 @@ OPERATORS = {
 }
 # DuckDB would sort every row that comes before a page, which from here on takes long.
 DEEP_ROWS, SAMPLED_ONE_IN, _DEVIATIONS = 5_000, 32, 4
-_OPEN_COPIES = 8
+_OPEN_COPIES = 16
 _BATCH_ROWS = 32_768
 
 
@@ -80,7 +80,7 @@ def browse(copy: Copy, view: View) -> Page:
     if len(facets) > MOST_FACETS:
         raise DqError(f"At most {MOST_FACETS} columns can be counted at once.")
     counted = [_cell(copy, name) for name in facets]
-    with _cursor(copy) as cursor:
+    with cursor_on(copy) as cursor:
         hits = f"(SELECT rowid AS place, * FROM copy.cells WHERE {_condition(copy, view)})"
         if view.search.strip() or any(one.operator == "contains" for one in view.filters):
             # A search costs more than all the rest, so it runs once.
@@ -109,7 +109,7 @@ def all_rows(copy: Copy, view: View, columns: Sequence[str] | None = None) -> It
     """Every page's rows, in batches."""
     cells = ", ".join(_cell(copy, name) for name in columns or copy.columns)
     hits = f"(SELECT rowid AS place, * FROM copy.cells WHERE {_condition(copy, view)})"
-    with _cursor(copy) as cursor:
+    with cursor_on(copy) as cursor:
         rows = cursor.sql(f"SELECT {cells} FROM {hits} {_order(_key(copy, view), view.descending)}")
         for batch in rows.to_arrow_reader(_BATCH_ROWS):
             yield pa.Table.from_batches([batch])
@@ -119,7 +119,7 @@ def rows_with(copy: Copy, column: str, values: Sequence[str]) -> dict[str, dict[
     """For each of these values of a column, the first row that has it."""
     cell, wanted = _cell(copy, column), ", ".join([*map(_text, values), "NULL"])
     firsts = f"SELECT min(rowid) FROM copy.cells WHERE {cell} IN ({wanted}) GROUP BY {cell}"
-    with _cursor(copy) as cursor:
+    with cursor_on(copy) as cursor:
         cursor.execute(f"SELECT {_cells(copy)} FROM copy.cells WHERE rowid IN ({firsts})")
         rows = [
             dict(zip(copy.columns, (c or "" for c in r), strict=True)) for r in cursor.fetchall()
@@ -133,7 +133,7 @@ def usual_facets(copy: Copy) -> list[str]:
     return [name for name, values in sizes if 1 < values <= most][:_USUAL_FACETS]
 
 
-def _cursor(copy: Copy) -> "closing[duckdb.DuckDBPyConnection]":
+def cursor_on(copy: Copy) -> "closing[duckdb.DuckDBPyConnection]":
     return closing(_connection(copy).cursor())
 
 
@@ -199,7 +199,7 @@ def _is_period(text: str) -> bool:
 def _require_dates(copy: Copy, given: Filter, dated: str) -> None:
     """As text, 9 is more than 10, and 25/03/2011 later than 01/09/2015."""
     cell = _cell(copy, given.column)
-    with _cursor(copy) as cursor:
+    with cursor_on(copy) as cursor:
         cursor.execute(f"SELECT 1 FROM copy.cells WHERE {cell} NOT NULL AND NOT {dated} LIMIT 1")
         if cursor.fetchall():
             raise DqError(

@@ -36,13 +36,13 @@ class _Messages(SecureCookieSessionInterface):
         return cookie_name("messages")
 
 
-def create_app(project: Project, token: str) -> Flask:
+def create_app(project: Project, token: str, ticket: str | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.secret_key = os.urandom(32)
     app.config["SESSION_COOKIE_SAMESITE"] = "Strict"
     app.session_interface = _Messages()
     app.extensions["workbench"] = Workbench(project)
-    guard(app, token)
+    guard(app, token, ticket)
     for name in SCREENS:
         app.register_blueprint(import_module(f"dqmill.serve.screens.{name}").screen)
     files = assets() | {file.name: file for file in _ASSETS.iterdir()}

@@ -2,8 +2,9 @@
 
 import hmac
 import re
+import threading
 
-from flask import Flask, Response, abort, request
+from flask import Flask, Response, abort, g, request
 
 LOOPBACK = "127.0.0.1"
 UPLOAD_BYTES = 2**30
@@ -28,11 +29,13 @@ _HEADERS = {
 }
 
 
-def guard(app: Flask, token: str) -> None:
+def guard(app: Flask, token: str, ticket: str | None = None) -> None:
+    """A `ticket` stands for the token once."""
     app.config.update(MAX_CONTENT_LENGTH=UPLOAD_BYTES, MAX_FORM_PARTS=UPLOAD_FILES + 100)
+    unused = threading.Lock()
 
-    def is_token(given: str | None) -> bool:
-        return hmac.compare_digest((given or "").encode(errors="replace"), token.encode())
+    def is_token(given: str | None, secret: str = token) -> bool:
+        return hmac.compare_digest((given or "").encode(errors="replace"), secret.encode())
 
     @app.before_request
     def admit() -> None:
@@ -41,7 +44,10 @@ def guard(app: Flask, token: str) -> None:
             abort(_refusal("The workbench answers only at the address that `dq serve` printed."))
         # "none" is an address that a person typed or bookmarked.
         is_foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
-        is_invited = is_token(request.args.get("token"))
+        given = request.args.get("token")
+        is_invited = g.is_invited = is_token(given) or bool(
+            ticket and is_token(given, ticket) and unused.acquire(blocking=False)
+        )
         if request.headers.get("Origin", f"http://{host}") != f"http://{host}" or (
             is_foreign and not is_invited
         ):
@@ -53,7 +59,7 @@ def guard(app: Flask, token: str) -> None:
     def protect(response: Response) -> Response:
         response.headers.update(_HEADERS)
         response.headers.setdefault("Cache-Control", "no-store")
-        if response.status_code != 403 and is_token(request.args.get("token")):
+        if response.status_code != 403 and g.get("is_invited"):
             response.set_cookie(cookie_name(), token, httponly=True, samesite="Strict")
         return response
 

@@ -22,7 +22,11 @@ class Server:
             raise DqError("There is no project here.", file=project.root, advice=advice)
         self._project, self._token = project, secrets.token_urlsafe(24)
         self._socket = _listen(port)
-        self.address = f"http://{LOOPBACK}:{self._socket.getsockname()[1]}/?token={self._token}"
+        self._ticket = secrets.token_urlsafe(24)
+        start = f"http://{LOOPBACK}:{self._socket.getsockname()[1]}/?token="
+        self.address = start + self._token
+        # Every user of a machine can read a browser's command line, so this one works only once.
+        self.address_for_browser = start + self._ticket
 
     def run(self) -> None:
         """Until Ctrl-C."""
@@ -32,7 +36,7 @@ class Server:
         # It would warn whenever a request waits for a thread.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         waitress.create_server(
-            create_app(self._project, self._token),
+            create_app(self._project, self._token, self._ticket),
             sockets=[self._socket],
             threads=_THREADS,
             max_request_body_size=UPLOAD_BYTES,

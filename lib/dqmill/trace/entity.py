@@ -11,8 +11,8 @@ from dqmill.core import DqError
 from dqmill.match import Mention, Verdict, ledgers_in, read_verdicts
 from dqmill.project import Project
 from dqmill.tables import TRACE_COLUMNS
-from dqmill.trace.mentions import Cells, Mentions, mentions_of
-from dqmill.trace.sources import excerpts, likeliest
+from dqmill.trace.mentions import Cells, Mentions, mentions_of, require_one_meaning
+from dqmill.trace.sources import excerpts, has_changed, likeliest
 from dqmill.trace.stored import Record, Stored
 from dqmill.values import ISO_DATE
 
@@ -74,6 +74,8 @@ class Trace:
     verdicts: list[Record] = field(default_factory=list)
     questions: list[Record] = field(default_factory=list)
     history: list[str] = field(default_factory=list)
+    # Raw files that are no longer those that the last build read. Their lines are left out.
+    changed_files: list[str] = field(default_factory=list)
 
     @property
     def timeline(self) -> list[Row]:
@@ -83,19 +85,22 @@ class Trace:
 
 def trace_entity(project: Project, asked: str) -> Trace | None:
     """None unless the project has this id. A retired one leads to its successor."""
-    found = Trace(asked)
+    found, is_issued = Trace(asked), False
     for ledger in ledgers_in(project.data_dir / "ledger"):
         if asked in ledger.merged:
             found.id = ledger.successor(asked)
         found.history += ledger.story({asked, found.id})
+        is_issued |= ledger.ids.index(found.id).as_py() >= 0
     mentions = list(mentions_of(project, found.id))
+    if not is_issued:
+        require_one_meaning(found.id, mentions)
     for stored in Stored.all_in(project):
         found.profiles += _profiles(stored, found.id, mentions)
         found.questions += _questions(stored, found.id)
     found.profiles = found.profiles or _rows_as_profiles(mentions)
     if not (found.profiles or mentions or found.history):
         return None
-    _add_raw_lines(project, found.profiles)
+    _add_raw_lines(project, found)
     found.values = _values(mentions)
     found.verdicts = _verdicts(read_verdicts(), found.profiles)
     names = [one["value"] for one in found.values if "name" in one["column"].lower()]
@@ -193,15 +198,18 @@ def _rows_as_profiles(mentions: Sequence[Mentions]) -> list[Profile]:
     ]
 
 
-def _add_raw_lines(project: Project, profiles: Sequence[Profile]) -> None:
+def _add_raw_lines(project: Project, trace: Trace) -> None:
     by_file = defaultdict(list)
-    for profile in profiles:
+    for profile in trace.profiles:
         for row in profile.rows:
             if row.file and row.line:
                 by_file[row.file].append((row, row.line, profile.name))
     for file, rows in by_file.items():
         # A file that is absent leaves its rows with their place, and no text.
         with suppress(DqError):
+            if has_changed(project, file):
+                trace.changed_files.append(file)
+                continue
             found = list(excerpts(project, file, [line for _, line, _ in rows]))
             for row, line, name in rows:
                 words = set(re.findall(r"\w{2,}", " ".join([name, *row.cells.values()]).casefold()))

@@ -1,6 +1,5 @@
 """Finding entities by a name, whatever its accents and the order of its words."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.build import Signature, signature
 from dqmill.project import Project
-from dqmill.query import Catalogue, connect, copy_of
+from dqmill.query import Catalogue, copy_of, cursor_on
 from dqmill.trace.mentions import id_places
 from dqmill.trace.stored import Stored
 from dqmill.values import word_keys
@@ -103,8 +102,8 @@ def _in_fused_tables(project: Project, words: list[str]) -> list[Candidate]:
         for place in id_places(project, copy.columns) if names else ():
             name = f"concat_ws(' ', {', '.join(f'c{at}' for at in names)})"
             holds = " AND ".join([f"contains(lower(strip_accents({name})), ?)"] * len(words))
-            query = f"SELECT c{place}, {name} FROM t.cells WHERE {holds} AND c{place} NOT NULL"
-            with closing(connect({"t": copy})) as connection:
+            query = f"SELECT c{place}, {name} FROM copy.cells WHERE {holds} AND c{place} NOT NULL"
+            with cursor_on(copy) as connection:
                 for entity, spelled in connection.execute(query, words).fetchall():
                     found.setdefault(entity, Candidate(entity, [spelled], [], 0)).rows += 1
     return list(found.values())

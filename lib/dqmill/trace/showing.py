@@ -16,6 +16,7 @@ def trace_page(trace: Trace, project_name: str) -> str:
 
 def trace_text(trace: Trace) -> str:
     sections = {
+        "Changed since the last build, so that their lines need `make`": trace.changed_files,
         "Values": list(_values(trace)),
         "Profiles": [line for profile in trace.profiles for line in _profile(profile)],
         "Open questions": [f"{q['id']} {q['name']}: {q['reason']}" for q in trace.questions],

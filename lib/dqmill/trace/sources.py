@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from dqmill.build import Disk, Stamps
 from dqmill.core import DqError
 from dqmill.project import Project
 from dqmill.tables import published_lines
@@ -30,6 +31,14 @@ def published_file(project: Project, source_file: str) -> tuple[Path, str | None
             return path, None if path == named else named.relative_to(path).as_posix()
     advice = "If it is a raw file, run `dvc pull`."
     raise DqError("There is no such file in the project's data.", file=source_file, advice=advice)
+
+
+def has_changed(project: Project, source_file: str) -> bool:
+    """Whether a script last read other bytes there, so that a line may now be another row's."""
+    path, disk = published_file(project, source_file)[0], Disk(project.state_dir)
+    name = path.relative_to(project.data_dir.resolve()).as_posix()
+    stamps = Stamps(project.state_dir, disk)
+    return any(one.inputs[name] != disk.md5(str(path)) for one in stamps if name in one.inputs)
 
 
 def excerpts(project: Project, source_file: str, lines: Collection[int]) -> Iterator[Excerpt]:

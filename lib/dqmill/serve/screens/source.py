@@ -2,8 +2,9 @@
 
 import re
 
+from dqmill.core import DqError
 from dqmill.serve.workbench import page, workbench
-from dqmill.trace import excerpts, likeliest, published_file
+from dqmill.trace import excerpts, has_changed, likeliest, published_file
 from flask import Blueprint, Response, abort, request
 
 screen = Blueprint("source", __name__)
@@ -13,7 +14,9 @@ _LINES_AROUND, _FIRST_LINES = 12, 8
 @screen.get("/source")
 def show() -> str:
     project, file = workbench().project, request.args.get("file", "")
-    published_file(project, file)
+    if has_changed(project, file):
+        problem = "This file has changed since the last build, and its rows may have moved."
+        raise DqError(problem, file=file, advice="Rebuild, and follow the link again.")
     words, line = request.args.get("words", ""), request.args.get("line", 1, int)
     if number := request.args.get("page", type=int):
         return page("source", file, file=file, number=number, words=words)
