@@ -94,8 +94,8 @@ class _OfShare(Distinct):
         self.held = shares.has_fractions, shares.has_text
         self.reports: list[tuple[Tally, Callable[[Found], None]]] = []
 
-    def sample(self) -> list[str]:
-        return self._weighed.values.to_pylist()
+    def sample(self, step_for: Callable[[int], int]) -> list[str]:
+        return self._weighed.values[:: step_for(len(self._weighed))].to_pylist()
 
     def count_spellings(self, places: np.ndarray) -> int:
         return int(self._weighed.spellings[places[places < len(self._weighed)]].sum())

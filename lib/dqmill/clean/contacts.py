@@ -1,10 +1,12 @@
 """Columns that say who someone is and how to reach them: names, addresses and phones."""
 
+from functools import partial
+
 import pandas as pd
 from dqmill import values
 from dqmill.clean.batchwise import also_in_batches, by_sample
 from dqmill.clean.distinct import Distinct
-from dqmill.clean.refusal import OnError, missing_places, parse_each, refuse_unparsed
+from dqmill.clean.refusal import OnError, missing_places, parse_each, parse_parts, refuse_unparsed
 from dqmill.clean.text import quoted
 from dqmill.core import DqError, check_choice
 from dqmill.values import LONGEST_VALUE, NAME_ORDERS, Address, Name, NameOrder, Organisation
@@ -20,21 +22,24 @@ def parse_names(
     """
     check_choice("order", order, (None, *NAME_ORDERS))
     distinct = Distinct.of(series)
-    if order is None and (example := values.last_name_first(distinct.sample())):
+    if order is None and (
+        example := values.last_name_first(distinct.sample(values.name_sample_step))
+    ):
         raise DqError(
             f"Names such as {quoted(example)} seem to have the last name first.",
             file=distinct.file,
             column=distinct.column,
             advice='Pass order="last first", or else order="first last".',
         )
-    names = parse_each(distinct, lambda value: values.parse_name(value, order or "first last"))
+    parse = partial(values.parse_name, order=order or "first last")
+    names, missing = parse_parts(distinct, parse, Name._fields)
 
     def hint(value: str) -> str | None:
         fits = order is None and values.parse_name(value, "last first")
         return 'pass order="last first" if the last name comes first' if fits else None
 
-    refuse_unparsed(distinct, missing_places(names), "one person's name", errors, hint)
-    return distinct.spread_parts(Name._fields, names)
+    refuse_unparsed(distinct, missing, "one person's name", errors, hint)
+    return names
 
 
 def parse_name(text: str, order: NameOrder = "first last") -> Name | None:
@@ -57,18 +62,18 @@ def parse_organisations(series: pd.Series, *, errors: OnError = "raise") -> pd.D
     `The A.B.C. Company Limited` and `ABC Co. Ltd` have the form `Ltd` and the key `abc co`.
     """
     distinct = Distinct.of(series)
-    parsed = parse_each(distinct, values.parse_organisation)
-    refuse_unparsed(distinct, missing_places(parsed), "an organisation's name", errors)
-    return distinct.spread_parts(Organisation._fields, parsed)
+    parts, missing = parse_parts(distinct, values.parse_organisation, Organisation._fields)
+    refuse_unparsed(distinct, missing, "an organisation's name", errors)
+    return parts
 
 
 @also_in_batches()
 def parse_addresses(series: pd.Series, *, errors: OnError = "raise") -> pd.DataFrame:
     """A frame with `street_number`, `street`, `unit`, `city`, `state`, `zip_code` and more."""
     distinct = Distinct.of(series)
-    parsed = parse_each(distinct, values.parse_address)
-    refuse_unparsed(distinct, missing_places(parsed), "one United States address", errors)
-    return distinct.spread_parts(Address._fields, parsed)
+    parts, missing = parse_parts(distinct, values.parse_address, Address._fields)
+    refuse_unparsed(distinct, missing, "one United States address", errors)
+    return parts
 
 
 @also_in_batches()

@@ -1,9 +1,11 @@
 """A column as its distinct values, so that each is cleaned once however often it occurs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import mmap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -17,6 +19,7 @@ from dqmill.tables import TEXT as TEXT
 from dqmill.tables import Batches, bytes_of
 
 SAMPLE_ROWS = 20_000
+_VALUES_AT_ONCE = 2**14
 
 
 @dataclass(frozen=True)
@@ -142,9 +145,9 @@ class Distinct:
         numbers = (cell for cell in cells.dropna() if isinstance(cell, float | Decimal))
         return any(number != int(number) for number in numbers if isfinite(number)), True
 
-    def sample(self) -> list[str]:
-        """The values to judge the column by."""
-        return self.values
+    def sample(self, step_for: Callable[[int], int]) -> list[str]:
+        """Every so many of the values, to judge the column by."""
+        return self.array[:: step_for(len(self.array))].to_pylist()
 
     def count_spellings(self, places: np.ndarray) -> int:
         return len(self.array.take(places).unique())
@@ -166,25 +169,49 @@ class Distinct:
         if not isinstance(results, pa.Array):
             results = pa.array(results, pa.large_string())
         dtype: Any = TEXT if results.type == pa.large_string() else pd.ArrowDtype(results.type)
-        cells = dtype.__from_arrow__(results.take(self.codes))
+        is_blank = dtype is TEXT and results.null_count == len(results)
+        cells = dtype.__from_arrow__(
+            _blank(len(self.codes)) if is_blank else results.take(self.codes)
+        )
         column = pd.Series(cells, index=self.series.index, name=self.series.name, copy=False)
         column.attrs = self.attrs
         return column
 
     def spread_parts(
-        self, fields: Sequence[str], results: Sequence[Sequence[str | None] | None]
+        self, fields: Sequence[str], results: Iterable[Sequence[str | None] | None]
     ) -> pd.DataFrame:
         """One tuple per distinct value, as a frame with a column per field."""
-        blank = (None,) * len(fields)
-        parts = list(zip(*(result or blank for result in results), strict=True))
-        columns = map(self.spread, parts or [()] * len(fields))
-        return pd.DataFrame(dict(zip(fields, columns, strict=True)), copy=False)
+        blank, results = (None,) * len(fields), iter(results)
+        chunks: dict[str, list[pa.Array]] = {name: [_blank(0)] for name in fields}
+        # As tuples, the results would take ten times the room.
+        while some := [result or blank for result in islice(results, _VALUES_AT_ONCE)]:
+            for own, part in zip(chunks.values(), zip(*some, strict=True), strict=True):
+                own.append(pa.array(part, pa.large_string()) if any(part) else _blank(len(part)))
+        columns = {name: self.spread(_joined(chunks.pop(name))) for name in fields}
+        return pd.DataFrame(columns, copy=False)
+
+    def __iter__(self) -> Iterator[str]:
+        """The values, without keeping them all as Python's strings."""
+        for start in range(0, len(self.array), _VALUES_AT_ONCE):
+            yield from self.array.slice(start, _VALUES_AT_ONCE).to_pylist()
 
     def map(self, change: Callable[[str], str | None]) -> pd.Series:
-        return self.spread([change(value) or None for value in self.values])
+        return self.spread([change(value) or None for value in self])
 
     def say(self, text: str) -> None:
         notes.say(str(DqError(text, file=self.file, column=self.column)))
+
+
+def _blank(count: int) -> pa.Array:
+    """Zeros that are never written take no memory."""
+    zeros = pa.py_buffer(mmap.mmap(-1, 8 * count + 8, mmap.MAP_PRIVATE))
+    return pa.Array.from_buffers(pa.large_string(), count, [zeros, zeros, zeros], count)
+
+
+def _joined(chunks: list[pa.Array]) -> pa.Array:
+    if all(chunk.null_count == len(chunk) for chunk in chunks):
+        return _blank(sum(map(len, chunks)))
+    return pa.concat_arrays(chunks)
 
 
 def _first_places(codes: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What every cleaner does with values that it cannot use: count them, show them, and stop."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -34,7 +34,22 @@ class RefusedValues(DqError):
 
 
 def parse_each(distinct: Distinct, parse: Callable[[str], Parsed | None]) -> list[Parsed | None]:
-    return [parse(value) if len(value) <= LONGEST_VALUE else None for value in distinct.values]
+    return [parse(value) if len(value) <= LONGEST_VALUE else None for value in distinct]
+
+
+def parse_parts(
+    distinct: Distinct, parse: Callable[[str], Sequence[str | None] | None], fields: Sequence[str]
+) -> tuple[pd.DataFrame, list[int]]:
+    """A column for each field, and the places of the values that did not parse."""
+    missing = []
+
+    def results() -> Iterator[Sequence[str | None] | None]:
+        for place, value in enumerate(distinct):
+            if (parts := parse(value) if len(value) <= LONGEST_VALUE else None) is None:
+                missing.append(place)
+            yield parts
+
+    return distinct.spread_parts(fields, results()), missing
 
 
 def missing_places(results: Sequence[object]) -> list[int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -14,12 +14,38 @@ if TYPE_CHECKING:
 
 # An array of Arrow's `string` holds 2 GB, and quoting and joining its cells adds to that.
 _PIECE_BYTES = 2**28
+_CELLS_AT_ONCE, _FEWEST_ROWS = 2**19, 2**14
+_BY_VALUE = ("object", "period", "interval", "category", "complex")
 
 
 def text_table(frame: pd.DataFrame, timed: Container[int] = ()) -> pa.Table:
     """`timed` has the places of the columns that hold times of day in other batches."""
     columns = [_text(column, at in timed) for at, (_, column) in enumerate(frame.items())]
     return pa.Table.from_arrays(columns, [str(name) for name in frame.columns])
+
+
+def texts_in_slices(frame: pd.DataFrame) -> Callable[[], Iterator[pa.Table]]:
+    """Gives `text_table` in pieces, as often as it is called, and holds no more than is needed."""
+    step = max(_FEWEST_ROWS, _CELLS_AT_ONCE // len(frame.columns))
+    if len(frame) <= step:
+        whole = text_table(frame)
+        return lambda: iter([whole])
+    # Python spells these value by value, which is too slow to do twice.
+    slow = {at for at, dtype in enumerate(frame.dtypes) if dtype.name.startswith(_BY_VALUE)}
+    columns = [column for _, column in frame.items()]
+    spelled = {at: _text(columns[at], False) for at in slow}
+    timed = [column.dtype.kind == "M" and has_times_in(column) for column in columns]
+
+    def piece(at: int, start: int) -> pa.ChunkedArray:
+        rows = slice(start, start + step)
+        return spelled[at][rows] if at in slow else _text(columns[at].iloc[rows], timed[at])
+
+    def slices() -> Iterator[pa.Table]:
+        for start in range(0, len(frame), step):
+            pieces = [piece(at, start) for at in range(len(columns))]
+            yield pa.Table.from_arrays(pieces, list(map(str, frame.columns)))
+
+    return slices
 
 
 def has_times_in(column: pd.Series) -> bool:
@@ -31,7 +57,7 @@ def typed_cells(column: pd.Series) -> pa.ChunkedArray:
 
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
-    if column.dtype.name.startswith(("object", "period", "interval", "category", "complex")):
+    if column.dtype.name.startswith(_BY_VALUE):
         missing = column.isna().tolist()
         values = zip(column.tolist(), missing, strict=True)
         texts = ["" if gap else cell_text(value) for value, gap in values]

@@ -45,7 +45,8 @@ Block = tuple[np.ndarray, pa.Table]
 class Outline:
     """Go through `blocks` first. `finish` then needs them again only if some rows are odd."""
 
-    def __init__(self, content: Content, options: Options) -> None:
+    def __init__(self, content: Content, options: Options, block_bytes: int | None = None) -> None:
+        self._block_bytes = min(block_bytes or limits.BATCH_BYTES, limits.BATCH_BYTES)
         self._content, self._options = content, options
         self._is_tidied = not (options.keep_all or content.verbatim)
         self._whole: Table | None = None
@@ -61,7 +62,7 @@ class Outline:
     def blocks(self) -> Iterator[Block]:
         """Every line below the header that is not blank, at least one block of them."""
         content, options = self._content, self._options
-        groups = _grouped(within_limits(content.grids), options.header_lines[1])
+        groups = _grouped(within_limits(content.grids), options.header_lines[1], self._block_bytes)
         group = next(groups, [])
         if content.format not in _STREAMED_FORMATS or (after := next(groups, None)) is None:
             rest = chain.from_iterable(groups)
@@ -279,14 +280,14 @@ def _read_whole(content: Content, options: Options) -> Table:
     return only_table(content, options).read(options)
 
 
-def _grouped(grids: Iterable[Grid], header_line: int) -> Iterator[list[Grid]]:
+def _grouped(grids: Iterable[Grid], header_line: int, block_bytes: int) -> Iterator[list[Grid]]:
     group: list[Grid] = []
     size = lines = 0
     for grid in grids:
         group.append(grid)
         size += sum(len(arrays.bytes_of(column)) + 8 * len(grid) for column in grid.columns)
         lines += _filled_lines([grid], header_line)
-        if size >= limits.BATCH_BYTES and lines >= _MARGIN_LINES:
+        if size >= block_bytes and lines >= _MARGIN_LINES:
             yield group
             group, size, lines = [], 0, 0
     if group:

@@ -6,7 +6,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -18,7 +18,7 @@ from dqmill.databases import Remote, is_remote
 from dqmill.notes import record
 from dqmill.tables.csv_text import batches_of, csv_bytes
 from dqmill.tables.errors import UnreadableFileError
-from dqmill.tables.frame_text import text_table, typed_cells
+from dqmill.tables.frame_text import texts_in_slices, typed_cells
 from dqmill.tables.options import Options
 from dqmill.tables.outline import Outline, untidied_blocks
 from dqmill.tables.reader import opened_file
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 _ROWS_A_PIECE = 65_536
+_CHECKED_BYTES = 2**21
 # A row group of Parquet is held whole while it is written.
 _GROUP_ROWS, _GROUP_CELLS = 2**20, 2**22
 _NUMBERS = ("integer", "floating", "decimal")
@@ -79,8 +80,7 @@ class _Rows:
         if isinstance(table, pd.DataFrame):
             first = _with_plain_columns(table)
             self.frames: Callable[[], Iterator[pd.DataFrame]] = lambda: iter([first])
-            spelled = cache(lambda: text_table(first))
-            self.texts: Callable[[], Iterator[pa.Table]] = lambda: iter([spelled()])
+            self.texts: Callable[[], Iterator[pa.Table]] = texts_in_slices(first)
         else:
             first = _with_plain_columns(table.head(1))
             if len(first.columns) > len(table.columns):
@@ -142,7 +142,7 @@ def _reads_back(path: Path, rows: _Rows) -> bool:
     options = Options(trim=False)
     try:
         with opened_file(path, options) as (content, _):
-            reading = Outline(content, options)
+            reading = Outline(content, options, _CHECKED_BYTES)
             blocks = (cells for _, cells in reading.blocks())
             if content.encoding != "utf-8" or not _are_equal(blocks, rows.texts()):
                 return False
