@@ -35,6 +35,14 @@ def test_namesakes_are_told_apart_by_who_they_are_and_not_by_what_is_alleged(new
     assert "Ken Marsh 4 records Ken Marsh 2 records" in newsroom.text("names/person.1.html")
 
 
+def test_a_result_does_not_repeat_the_id_or_a_column(newsroom):
+    firms = "organisation_id,name\nO1,Acme\nO2,Acme\n"
+    tables = {name: f"organisation_id,city\nO1,{name}\nO1,{name}\n" for name in ("Lyon", "Nice")}
+    newsroom.release({"organisation": firms} | tables)
+    newsroom.site()
+    assert "Acme city: Lyon · 4 records Acme" in newsroom.text("names/organisation.1.html")
+
+
 def test_an_address_is_fixed_by_the_id_alone(newsroom):
     for count in (1, 300):
         people = "".join(f"P{n},Person {n}\n" for n in range(count))

@@ -90,6 +90,14 @@ def test_a_namesake_s_row_is_spared_for_their_own_name_alone(newsroom):
     assert list(newsroom.addresses()) == ["Anne Westwood", "Jo Marsh"]
 
 
+def test_a_person_who_shares_two_given_names_keeps_their_own(newsroom):
+    names = ["George Kenneth Marsh", "Kenneth George Fox", "Ana Ruiz Vega", "Ana Ruiz Soto"]
+    people = "".join(f"P{n},{name}\n" for n, name in enumerate(names))
+    newsroom.release({"person": f"person_id,name\n{people}"})
+    newsroom.site(withheld_ids=["P0", "P2"])
+    assert list(newsroom.addresses()) == ["Ana Ruiz Soto", "Kenneth George Fox"]
+
+
 def test_a_public_column_keeps_a_label_that_is_also_a_surname(newsroom):
     stops = "person_id,car\nP2,White\nP2,that of White\n"
     newsroom.release({"person": "person_id,name\nP1,Al White\nP2,Bo Lee\n", "stop": stops})

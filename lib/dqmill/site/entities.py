@@ -100,11 +100,12 @@ class Entities:
         # `rows` is the count of records over again.
         facts = [fact for fact in self.facts(place) if fact != ("rows", str(count))]
         facts += [(name, cell) for name, cells in self.traits.facts if (cell := cells[place])]
-        short = {cell: name for name, cell in facts if len(cell) <= _LONGEST_DETAIL}
+        short: dict[str, str] = {}
+        for name, cell in facts:
+            if len(cell) <= _LONGEST_DETAIL and cell not in short.values():
+                short.setdefault(name.replace("_", " "), cell)
         details = [f"also {alias}" for alias in self.aliases.get(id, ())[:1]]
-        details += [f"{n.replace('_', ' ')}: {c}" for n, c in facts if short.pop(c, None)][
-            :_DETAILS
-        ]
+        details += [f"{name}: {cell}" for name, cell in short.items()][:_DETAILS]
         if count:
             details.append(
                 ", ".join(filter(None, [counted(count, "record"), self.traits.years[place]]))

@@ -191,6 +191,7 @@ class Mentions:
                     self._is_anothers(fit, word, given)
                     or (fit > Fit.NEAR and _is_ordinary(word, cell))
                     or any(other.fit(words, place)[0] <= fit for other in own)
+                    or any(set(words) <= set(other.words) for other in own)
                 ):
                     best = fit
         return best

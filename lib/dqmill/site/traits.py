@@ -39,7 +39,7 @@ def traits_of(entities: Table, ids: pa.Array, tables: Tables, settings: Settings
         owners = table.column(columns[0])
         shown = [n for n in table.columns if n in settings.columns.get(table.name, table.columns)]
         for name in shown:
-            if (rank := _rank_of(name)) is not None:
+            if name not in dict(table.references) and (rank := _rank_of(name)) is not None:
                 facts.append((rank, name, _commonest(owners, table.column(name), ids)))
         for name in set(rows.date_columns(table)[:1]).intersection(shown):
             dated.append(pa.table({"id": owners, "year": rows.years_of(table.column(name))}))
