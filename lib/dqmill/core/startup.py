@@ -1,4 +1,4 @@
-"""Interpreter settings that suit a process which runs one command and exits."""
+"""Interpreter settings that suit a short run, most of which is spent on loading libraries."""
 
 import atexit
 import gc

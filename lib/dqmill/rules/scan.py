@@ -48,15 +48,15 @@ class Scan:
         layout.rows += len(batch.lines)
         for note in batch.notes:
             layout.notes.setdefault(note.kind, []).append(note)
-        size = batch.cells.get_total_buffer_size()
-        if self._pending and self._pending_bytes + size > CHUNK_BYTES:
-            self._flush()
         self._pending.append(batch.cells.rename_columns(self._names))
-        self._pending_bytes += size
+        self._pending_bytes += batch.cells.get_total_buffer_size()
         self._lines.append(batch.lines)
+        if self._pending_bytes >= CHUNK_BYTES:
+            self._flush()
 
     def finish(self) -> None:
-        self._flush()
+        if self._pending:
+            self._flush()
         self.lines = np.concatenate(self._lines)
         self._lines.clear()
         self.starts = np.cumsum([0, *(layout.rows for layout in self.layouts)])

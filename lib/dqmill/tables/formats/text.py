@@ -76,6 +76,10 @@ def configured_encoding() -> str | None:
 
 def _evidence(stream: IO[bytes]) -> bytes:
     """ASCII reads alike in every candidate, so only the other lines say anything."""
+    # Long steps at first: a thread that reads must win the interpreter back after each.
+    while (block := stream.read(CHUNK_BYTES)) and block.isascii():
+        pass
+    stream.seek(-len(block), os.SEEK_CUR)
     evidence = bytearray()
     while len(evidence) < _EVIDENCE_BYTES and (block := stream.read(_EVIDENCE_BLOCK)):
         if not block.isascii():
