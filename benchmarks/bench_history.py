@@ -1,6 +1,6 @@
 """History checks and Python rules: their speed, and the band's errors on the taxi trips.
 
-python benchmarks/bench_history.py [--quick] [parquet] [csv] [rules] [taxi] [series]
+python benchmarks/bench_history.py [--quick] [parquet] [csv] [rules] [wide] [taxi] [series]
 """
 
 import argparse
@@ -64,6 +64,26 @@ def rules_speed(folder, quick):
         ours = time_command([DQ, "rules"], cwd=folder, runs=runs)
         case = f"1,000 Python rules, {1000 // classes:,} to a check, run and stored"
         report(case, ours, "five bare starts", replace(bare, seconds=5 * bare.seconds), "1x")
+
+
+def wide_speed(folder, quick):
+    """Each command that looks at every column, on a wide table and on many small files."""
+    from grid_inputs import table
+
+    history = ["history", "data/raw/t", "--date-column=paid", "--period=month", "--on=2023-12"]
+    query = ["query", 'FROM raw."t/0.csv" ORDER BY 1 DESC LIMIT 10']
+    for shape, size, unit in (("wide", 2000, "columns"), ("tiny files", 3000, "files")):
+        project, size = folder / unit, size // 10 if quick else size
+        time_command([DQ, "init", "--folder_path", project])
+        table(project, size, shape)
+        files = sorted(project.glob("data/raw/t/*.csv"))
+        commands = {"A draft": ["suggest-checks", *files], "A history": history}
+        if shape == "wide":
+            commands["A schema, drafted and tried"] = ["profile", *files, "--schema"]
+            commands["A first query"] = query
+        for case, words in commands.items():
+            ours = time_command([DQ, *words], cwd=project)
+            print(f"| {case}, {size:,} {unit} | {ours} | | | 5 s |", flush=True)
 
 
 def judged_days(frame, first, last):
@@ -175,7 +195,9 @@ def series_errors(quick, draw):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "cases", nargs="*", help="parquet, csv, rules, taxi or series; by default the first three"
+        "cases",
+        nargs="*",
+        help="parquet, csv, rules, wide, taxi or series; by default the first three",
     )
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--draw", type=int, default=0, help="another draw of the invented series")
@@ -185,6 +207,7 @@ def main():
             "parquet": lambda: profile_speed(Path(name), given.quick, "parquet"),
             "csv": lambda: profile_speed(Path(name), given.quick, "csv"),
             "rules": lambda: rules_speed(Path(name), given.quick),
+            "wide": lambda: wide_speed(Path(name), given.quick),
             "taxi": lambda: taxi_errors(given.quick),
             "series": lambda: series_errors(given.quick, given.draw),
         }

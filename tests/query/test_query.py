@@ -179,3 +179,9 @@ def test_each_column_of_a_wide_table_has_its_own_type(query, file, monkeypatch):
     file("data/datavalid.yml", rules)
     described = query("SELECT column_type FROM (DESCRIBE payment)")[1:]
     assert [kind.strip('"') for kind in described] == list(ends.values()) * 10
+
+
+def test_spelt_numbers_are_not_sorted_as_text_unasked(query, file):
+    file("data/raw/pay.csv", 'name,pay\nAl,£9\nBo,"£1,200.50"\n')
+    assert "pay::TEXT" in query('SELECT max(pay) FROM raw."pay.csv"', status=2)
+    assert query('SELECT name FROM raw."pay.csv" ORDER BY pay::TEXT') == ["name", "Bo", "Al"]

@@ -153,3 +153,18 @@ def test_deep_pages_of_a_sort_are_those_of_the_download(visit, file, monkeypatch
             id for n in pages for id in tab.open(f"/tables/fuse/t?{view}&page={n}").column("id")
         ]
         assert shown == [line.partition(",")[0] for line in whole]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["(80)", "£9", "£310.00", "£1,200.50", "£10,400.25", "n/a"],
+        ["80-", "9", "310,5", "1.200,50", "10.400", ""],
+        ["-80", "9", "310", "1200.5", "10400", "#DIV/0!"],
+    ],
+)
+def test_amounts_sort_by_value_however_they_are_spelt(visit, file, cells):
+    rows = [f'row {at},"{cells[at]}"' for at in (3, 5, 1, 4, 0, 2)]
+    file("data/clean/t.csv", "\n".join(["name,pay", *rows]))
+    for view in ("sort=pay", "sort=pay&q=row"):
+        assert visit().open(f"/tables/clean/t?{view}").column("pay") == cells

@@ -84,7 +84,7 @@ def browse(copy: Copy, view: View) -> Page:
         hits = f"(SELECT rowid AS place, * FROM copy.cells WHERE {_condition(copy, view)})"
         if view.search.strip() or any(one.operator == "contains" for one in view.filters):
             # A search costs more than all the rest, so it runs once.
-            key = [_number(copy, view.sort) or _cell(copy, view.sort)] if view.sort else []
+            key = [_sorted_on(copy, view.sort)] if view.sort else []
             needed = dict.fromkeys([*counted, *key])
             cursor.execute(
                 f"CREATE TEMP TABLE hits AS SELECT {', '.join(['place', *needed])} FROM {hits}"
@@ -218,7 +218,13 @@ def _as_number(given: Filter) -> float:
 
 
 def _key(copy: Copy, view: View) -> str:
-    return view.sort and (_number(copy, view.sort) or f"lower({_cell(copy, view.sort)})")
+    stored = view.sort and _sorted_on(copy, view.sort)
+    return f"lower({stored})" if stored.startswith("c") else stored
+
+
+def _sorted_on(copy: Copy, column: str) -> str:
+    cell = _cell(copy, column)
+    return f"n{cell[1:]}" if int(cell[1:]) in copy.spelt else _number(copy, column) or cell
 
 
 def _order(key: str, descending: bool) -> str:

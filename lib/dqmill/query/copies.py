@@ -12,16 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from dqmill.build import is_settled, signature
 from dqmill.core import DqError, explained, locked, remove_partials, replacing
 from dqmill.project import Project
 from dqmill.query.catalogue import TableFile
 from dqmill.rules import as_one_column, open_duckdb, run_sql
-from dqmill.tables import Table, numbers, read_table, settle_long_rows
+from dqmill.tables import Shapes, Table, amounts_of, numbers, read_table, settle_long_rows
+from dqmill.values import NUMERIC_KINDS, column_kind, decimal_mark
 
 FOLDER = "tables"
-_FORMAT = 2
+_FORMAT = 3
 # What a search compares: neither letter case nor accents count.
 FOLDED = "lower(strip_accents({}))"
 # A leading zero marks a code, not a number.
@@ -36,7 +39,7 @@ _SHAPES = {
     "BOOLEAN": "true|false|True|False|TRUE|FALSE",
 }
 NUMERIC = ("BIGINT", "DECIMAL(18, 2)", "DOUBLE")
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _LOOKED_THROUGH = 200, 20_000
 _CELLS_A_QUERY = 4_000_000
 # Packing text of many values would take most of a copy's time, and unpacking it most of a page's.
 _UNPACKED, _WORTH_A_DICTIONARY = "USING COMPRESSION uncompressed", 1000
@@ -47,7 +50,7 @@ _SETTLING_SECONDS = 0.02
 class Copy:
     """The table `cells` has `line`, `c0`, `c1` and so on, and `words` for searches.
 
-    Where `c1` holds numbers, `n1` has them ready to be compared.
+    Where `c1` holds numbers, plain or spelt, `n1` has them ready to be compared.
     """
 
     file: Path
@@ -56,6 +59,8 @@ class Copy:
     types: list[str | None]
     # About how many different values each column has.
     distinct: list[int]
+    # The places of text columns whose cells are mostly numbers, such as £1,200 or 9 beside n/a.
+    spelt: list[int]
     rows: int
     # Lines of a publisher's file that are no rows, such as titles and totals.
     set_aside: int
@@ -130,9 +135,15 @@ def _writing(partial: Path) -> Iterator[duckdb.DuckDBPyConnection]:
 
 def _write(table: Table, partial: Path, file: Path) -> Copy:
     names = [f"c{place}" for place in range(len(table.columns))]
-    cells = pa.table([numbers(table.lines), *table.columns], ["line", *names])
     words = FOLDED.format(f"concat_ws(chr(10), {', '.join(names)})")
     distinct, types = _described(table.columns)
+    spelt = {
+        place: _amounts(column)
+        for place, (name, column) in enumerate(zip(table.header, table.columns, strict=True))
+        if types[place] == "VARCHAR" and _holds_numbers(column, name)
+    }
+    given = [numbers(table.lines), *table.columns, *spelt.values()]
+    cells = pa.table(given, ["line", *names, *(f"n{place}" for place in spelt)])
     with _writing(partial) as connection:
         connection.register("given", cells)
         numeric = [place for place, kind in enumerate(types) if kind in NUMERIC]
@@ -141,14 +152,26 @@ def _write(table: Table, partial: Path, file: Path) -> Copy:
                 f"{name} VARCHAR {_UNPACKED if values > _WORTH_A_DICTIONARY else ''}"
                 for name, values in zip(names, distinct, strict=True)
             ),
-            *(f"n{place} DOUBLE" for place in numeric),
+            *(f"n{place} DOUBLE" for place in [*spelt, *numeric]),
             f"words VARCHAR {_UNPACKED}",
         ]
         derived = ", ".join([*(f"c{place}" for place in numeric), words])
         connection.execute(f"CREATE TABLE cells (line BIGINT, {', '.join(declared)})")
         connection.execute(f"INSERT INTO cells SELECT *, {derived} FROM given")
     set_aside = sum(note.set_aside for note in table.notes)
-    return Copy(file, table.cells.column_names, types, distinct, len(cells), set_aside)
+    return Copy(file, table.cells.column_names, types, distinct, list(spelt), len(cells), set_aside)
+
+
+def _holds_numbers(column: pa.ChunkedArray, header: str) -> bool:
+    sample = column[:_LOOKED_THROUGH].drop_null()[:_SAMPLE_ROWS].to_pylist()
+    return column_kind(sample, header).kind in NUMERIC_KINDS
+
+
+def _amounts(column: pa.ChunkedArray) -> pa.Array:
+    shapes = Shapes(column.drop_null().combine_chunks())
+    mark = decimal_mark(dict(zip(shapes.spelled, np.bincount(shapes.codes).tolist(), strict=True)))
+    found = numbers(amounts_of(column, mark or "."))
+    return pc.if_else(pc.is_nan(found), pa.nulls(1, found.type)[0], found)
 
 
 def _described(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], list[str | None]]:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 import sqlglot
+from dqmill.core import DqError
 from sqlglot import exp
 
 
-def by_value(sql: str, types: Mapping[str, str]) -> str:
+def by_value(sql: str, types: Mapping[str, str | None]) -> str:
     """With a cast wherever it sorts by such a column, or takes its least or greatest.
 
-    `types` has the columns under their names in lower case.
+    `types` has the columns under their names in lower case, with None where no cast reads them.
     """
     try:
         tree = sqlglot.parse_one(sql, dialect="duckdb")
@@ -21,6 +22,13 @@ def by_value(sql: str, types: Mapping[str, str]) -> str:
     for key, meant, query in _keys(tree):
         name, words = meant.name.lower(), key.parts if isinstance(key, exp.Column) else [key]
         if name in types and (meant.table or name not in renamed) and "end" in words[-1].meta:
+            if not types[name]:
+                raise DqError(
+                    f"{meant.name} holds numbers that are not all plain, such as 1,200 or n/a. "
+                    "They would be put in the order of text, where 9 follows 10.",
+                    advice="Clean them with parse_numbers, or sort them in the workbench's table. "
+                    f"For the order of text, write {meant.sql('duckdb')}::TEXT.",
+                )
             spelled, group = meant.sql("duckdb"), query and query.args.get("group")
             # GROUP BY ALL knows only the outputs as they are written.
             spelled = f"any_value({spelled})" if group and group.args.get("all") else spelled

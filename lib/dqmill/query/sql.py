@@ -27,6 +27,7 @@ _SQL_TYPES = {
     "boolean": ["BOOLEAN"],
 }
 _READING = re.compile(r"(\s|\(|--.*\n)*+(pivot|select|from|with)\b", re.IGNORECASE)
+_SPELT = "spelt"
 _ONLY_SELECT = "A query is one SELECT statement: it reads tables, and changes nothing."
 
 
@@ -63,7 +64,8 @@ def run_query(
             held: list[_Held] = []
             for alias, (table, copy) in zip(aliases, copies.items(), strict=True):
                 kinds = _types(table, copy, catalogue.fields(table, copy.columns), sql, notes)
-                held += map(_Held, copy.columns, copy.types, kinds)
+                found = [_SPELT if at in copy.spelt else own for at, own in enumerate(copy.types)]
+                held += map(_Held, copy.columns, found, kinds)
                 columns = ", ".join(
                     f"CAST(c{place} AS {kind}) AS {_quoted(name)}"
                     for place, (name, kind) in enumerate(zip(copy.columns, kinds, strict=True))
@@ -117,15 +119,17 @@ def _named_in(catalogue: Catalogue, sql: str) -> tuple[dict[TableFile, Copy], Dq
     return copies, unreadable
 
 
-def _number_types(columns: list[_Held]) -> dict[str, str]:
-    """Of the columns that are text, and hold plain numbers in every table that has their name."""
+def _number_types(columns: list[_Held]) -> dict[str, str | None]:
+    """Of the columns that are text, and hold numbers in every table that has their name."""
     found = defaultdict(set)
     for column in columns:
         if column.narrowest:
             found[column.name.lower()].add(column.narrowest)
     texts = {column.name.lower() for column in columns if column.kind == "VARCHAR"}
-    numeric = (name for name in texts if found[name] and found[name] <= set(NUMERIC))
-    return {name: max(found[name], key=NUMERIC.index) for name in numeric}
+    order = [*NUMERIC, _SPELT]
+    numeric = (name for name in texts if found[name] and found[name] <= set(order))
+    widest = {name: max(found[name], key=order.index) for name in numeric}
+    return {name: None if kind == _SPELT else kind for name, kind in widest.items()}
 
 
 def _types(
