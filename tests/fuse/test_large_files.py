@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from dqmill import DqError, read, write
+from dqmill.clean import refuse_all
 from dqmill.fuse import join, key_store, merge_clusters, parts, stack, to_events
-from dqmill.fuse.tally import refuse_all
 from dqmill.tables import Batches
 
 RIGHT = pd.DataFrame({"k": ["k0"]})

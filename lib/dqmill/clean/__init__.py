@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         require_columns,
         require_frame,
     )
+    from dqmill.clean.batchwise import batches_in
     from dqmill.clean.column_types import as_written, keeping_integers, stack_column
     from dqmill.clean.columns import convert, mark_missing, tidy_text
     from dqmill.clean.contacts import (
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
         key_of,
         load_topic,
     )
-    from dqmill.clean.distinct import TEXT, Distinct, as_text, text_of
+    from dqmill.clean.distinct import TEXT, Distinct, Found, as_text, text_of
     from dqmill.clean.headers import (
         DROP,
         SUGGESTIONS,
@@ -57,11 +58,11 @@ if TYPE_CHECKING:
     from dqmill.clean.money import parse_money, parse_numbers, parse_percentages
     from dqmill.clean.ocr import fix_digits, rejoin_rows, shift_cells
     from dqmill.clean.parts import Part, file_answer, read_parts
-    from dqmill.clean.refusal import RefusedValues, listing, refuse, refuse_rows
+    from dqmill.clean.refusal import RefusedValues, refuse, refuse_all, refuse_rows, with_keys
     from dqmill.clean.reshaping import pair_lines, ungroup, unpivot
     from dqmill.clean.salaries import parse_currencies, parse_salaries
     from dqmill.clean.suggest import draft_corrections, suggest_corrections
-    from dqmill.clean.text import SHOWN_VALUES, quoted, some
+    from dqmill.clean.text import quoted, some
     from dqmill.values import (
         ISO_DATE,
         MONTHS,

@@ -1,6 +1,7 @@
 """What every cleaner does with values that it cannot use: count them, show them, and stop."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -178,20 +179,29 @@ def refuse_rows(
 
 def refuse_all(rows: pd.DataFrame, columns: list[str], problem: str, advice: str) -> None:
     """The same for every row of a frame, or of batches."""
+    try:
+        with_keys(rows, columns, partial(refuse, problem=problem, advice=advice, noun="row"))
+    except RefusedValues as error:
+        raise traced(error, rows) from None
+
+
+def with_keys(
+    rows: pd.DataFrame, columns: list[str], tell: Callable[[Distinct, np.ndarray], None]
+) -> None:
+    """Hand a message the rows' values in `columns`, each row's as one, and the places of all."""
 
     def keys_of(batch: pd.DataFrame) -> pd.Series:
-        cells = zip(*(as_text(batch[name]).fillna("(blank)") for name in columns), strict=True)
-        keys = pd.Series(map(" | ".join, cells), batch.index, "str", ", ".join(columns))
+        cells = (as_text(batch[name]).fillna("(blank)").array for name in columns)
+        joined = reduce(lambda keys, more: keys + " | " + more, cells)
+        keys = pd.Series(joined, batch.index, name=", ".join(columns))
         keys.attrs = batch.attrs
         return keys
 
     @also_in_batches()
-    def refuse_keys(keys: pd.Series) -> pd.Series:
+    def tell_of_all(keys: pd.Series) -> pd.Series:
         distinct = Distinct.of(keys)
-        refuse(distinct, np.arange(len(distinct.array)), problem, advice, noun="row")
+        tell(distinct, np.arange(len(distinct.array)))
         return distinct.spread(distinct.array)
 
-    try:
-        refuse_keys(each(keys_of, rows))
-    except RefusedValues as error:
-        raise traced(error, rows) from None
+    if len(rows):
+        tell_of_all(each(keys_of, rows))

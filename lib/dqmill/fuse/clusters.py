@@ -12,10 +12,9 @@ import pyarrow.compute as pc
 from dqmill import notes
 from dqmill.fuse.merging import Merge, in_listed_order
 from dqmill.fuse.ordering import Column, text_of_column
-from dqmill.fuse.parts import Source, Table, opened
+from dqmill.fuse.parts import Source, Table, opened, refuse_unless
 from dqmill.fuse.precedence import MergeRules, Preference, refuse_unranked
 from dqmill.fuse.spilled_merge import SpilledMerge, is_unique
-from dqmill.fuse.tally import refuse_unless
 from dqmill.tables import Batches, Spill
 
 _Rows = TypeVar("_Rows", pd.DataFrame, Batches)

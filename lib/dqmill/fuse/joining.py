@@ -6,13 +6,21 @@ from typing import Any, Literal
 
 import pandas as pd
 from dqmill import notes
-from dqmill.clean import as_list, keeping_integers, require_columns, require_frame, some
+from dqmill.clean import (
+    Found,
+    as_list,
+    keeping_integers,
+    refuse_all,
+    require_columns,
+    require_frame,
+    some,
+    with_keys,
+)
 from dqmill.core import DqError, check_choice
 from dqmill.fuse.key_store import key_store
 from dqmill.fuse.pairing import Pairing, Pairs, Side, SpilledPairing
-from dqmill.fuse.parts import Source, Table, opened
+from dqmill.fuse.parts import Source, Table, identifying, opened
 from dqmill.fuse.stacking import stack
-from dqmill.fuse.tally import identifying, refuse_all, tally
 from dqmill.tables import TRACE_COLUMNS, Batches
 
 Cardinality = Literal["one_to_one", "many_to_one", "one_to_many"]
@@ -63,7 +71,7 @@ def join(
         pairs = pairing.pairs(left, renamed.drop(columns=[*on, *foreign]), keeps_left)
         whole = next if isinstance(pairing, Pairing) else Batches.of
         joined = whole(_side_by_side(part, keeps_left) for part in pairs)
-        return stack([joined, whole(pairing.lone("right", renamed))]) if keeps_right else joined
+        return stack([joined, pairing.lone("right", renamed)]) if keeps_right else joined
 
 
 @contextmanager
@@ -83,22 +91,25 @@ def _side_by_side(pairs: Pairs, has_blanks: bool) -> pd.DataFrame:
     return pd.concat([side.reset_index(drop=True) for side in sides], axis="columns")
 
 
-def _account(lone: Iterator[pd.DataFrame], on: list[str], side: Side, choice: Leftovers) -> bool:
+def _account(lone: Table, on: list[str], side: Side, choice: Leftovers) -> bool:
     """Report the rows that found no partner, and say whether any of them stay."""
     problem = f"on the {side} had no partner in the join"
     if choice == "raise":
         argument = "unmatched" if side == "left" else "unused"
         advice = f'Correct the keys, or pass {argument}="keep" or {argument}="drop".'
         refuse_all(lone, on, problem, advice)
-        return False
-    found = tally(lone, on, _KEYS_SHOWN, by_count=False)
-    if found.rows:
-        shown = some(found.counts) + (f" and {found.others:,} more" if found.others else "")
+
+    def tell(found: Found) -> None:
         outcome = "kept" if choice == "keep" else "left out"
-        rows = notes.counted(found.rows, "row")
+        rows, shown = (
+            notes.counted(found.rows, "row"),
+            some(found.counts, _KEYS_SHOWN, found.values),
+        )
         notes.say(f"{', '.join(on)}: {rows} {problem} ({outcome}): {shown}")
         notes.record("unjoined", side=side, on=on, rows=found.rows, kept=choice == "keep")
-    return choice == "keep" and found.rows > 0
+
+    with_keys(lone, on, lambda keys, places: keys.report(places, tell))
+    return choice == "keep" and len(lone) > 0
 
 
 def _without_clashes(left: Table, right: Table, on: list[str], suffix: str | None) -> Table:

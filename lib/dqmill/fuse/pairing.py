@@ -1,12 +1,13 @@
 """Finding each row's partner in a join: for frames in memory, and for batches through DuckDB."""
 
 from collections.abc import Iterator, Mapping
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from dqmill.clean import batches_in
 from dqmill.fuse import parts
 from dqmill.fuse.key_store import KeyStore
 from dqmill.fuse.ordering import (
@@ -17,7 +18,8 @@ from dqmill.fuse.ordering import (
     starts,
     text_of_column,
 )
-from dqmill.fuse.parts import Piles, Table, cells_of, row_sizes, rows_at, written
+from dqmill.fuse.parts import Piles, Table, row_sizes, rows_at, rows_where, written
+from dqmill.tables import Batches
 
 Side = Literal["left", "right"]
 # Left rows, right rows, and for each left row the label of its partner among those.
@@ -33,7 +35,7 @@ _BY_KEY = f"""
 def _key_texts(table: Table, on: list[str]) -> Iterator[list[pa.Array]]:
     """For each batch. A timestamp at midnight is the date that `parse_dates` gives."""
     columns = [
-        written(table, name) if table[name].dtype.kind == "M" else cells_of(table, name)
+        written(table, name) if table[name].dtype.kind == "M" else batches_in(table[name])
         for name in on
     ]
     return (list(map(text_of_column, cells)) for cells in zip(*columns, strict=True))
@@ -71,14 +73,14 @@ class Pairing:
         self._rows, self._many, self._found = order, many, _found(is_new, is_many)
         self._is_on = dict(zip(_one_and_many(many), (~is_many, is_many), strict=True))
 
-    def repeated(self, side: Side, table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    def repeated(self, side: Side, table: pd.DataFrame) -> pd.DataFrame:
         return self._those(self._found.is_repeated & self._is_on[side], table)
 
-    def lone(self, side: Side, table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    def lone(self, side: Side, table: pd.DataFrame) -> pd.DataFrame:
         return self._those(self._found.is_lone & self._is_on[side], table)
 
-    def _those(self, is_wanted: np.ndarray, table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-        yield table[np.bincount(self._rows[is_wanted], minlength=len(table)) > 0]
+    def _those(self, is_wanted: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
+        return table[np.bincount(self._rows[is_wanted], minlength=len(table)) > 0]
 
     def pairs(self, left: pd.DataFrame, right: pd.DataFrame, keeps_lone: bool) -> Iterator[Pairs]:
         """In the order of the left rows, and then of the right."""
@@ -120,7 +122,7 @@ class SpilledPairing:
     ) -> None:
         self._store = store
         for name, side in zip(("one", "many"), _one_and_many(many), strict=True):
-            sizes = map(row_sizes, parts.frames_of(tables[side]))
+            sizes = map(row_sizes, batches_in(tables[side]))
             store.add_keys(name, zip(_key_texts(tables[side], on), sizes, strict=True))
         one_row, many_row = (f"{side}_row" for side in _one_and_many(many))
         # A row without a partner is paired with -1.
@@ -137,17 +139,19 @@ class SpilledPairing:
             store.insert("repeats", repeats[own].filter(found.is_repeated[own]))
         store.run("DROP TABLE one; DROP TABLE many")
 
-    def repeated(self, side: Side, table: Table) -> Iterator[pd.DataFrame]:
+    def repeated(self, side: Side, table: Table) -> Table:
         return self._those(f"SELECT place FROM repeats WHERE is_left = {side == 'left'}", table)
 
-    def lone(self, side: Side, table: Table) -> Iterator[pd.DataFrame]:
+    def lone(self, side: Side, table: Table) -> Table:
         other, _ = _one_and_many(side)
         return self._those(f"SELECT {side}_row FROM pairs WHERE {other}_row < 0", table)
 
-    def _those(self, query: str, table: Table) -> Iterator[pd.DataFrame]:
-        yield parts.no_rows(table)
-        for rows, _ in rows_at(table, self._store.numbers(f"{query} ORDER BY 1")):
-            yield rows
+    def _those(self, query: str, table: Table) -> Table:
+        if not self._store.number(f"SELECT count(*) FROM ({query})"):
+            return parts.no_rows(table)
+        positions = (column for (column,) in self._store.numbers(f"{query} ORDER BY 1"))
+        sizes = table.sizes if isinstance(table, Batches) else [len(table)]
+        return rows_where(table, _masks(positions, sizes))
 
     def pairs(self, left: Table, right: Table, keeps_lone: bool) -> Iterator[Pairs]:
         # A pair is labelled with the bytes that the result has up to it, which also gives its pile.
@@ -192,6 +196,19 @@ def _in_context(pieces: Iterator[list[np.ndarray]]) -> Iterator[tuple[list[np.nd
         before = [column[kept] for column in columns]
 
 
+def _masks(positions: Iterator[np.ndarray], sizes: list[int]) -> Iterator[np.ndarray]:
+    """For batches of these sizes, from pieces of rising positions."""
+    waiting = np.zeros(0, int)
+    for start, stop in pairwise([0, *accumulate(sizes)]):
+        mask = np.zeros(stop - start, bool)
+        for piece in chain([waiting], positions):
+            own, waiting = np.split(piece, [piece.searchsorted(stop)])
+            mask[own - start] = True
+            if len(waiting):
+                break
+        yield mask
+
+
 def _piled(table: Table, places_and_labels: Iterator[list[np.ndarray]]) -> Piles:
-    labelled = (rows.set_axis(labels) for rows, (labels,) in rows_at(table, places_and_labels))
+    labelled = rows_at(table, places_and_labels)
     return Piles(table, labelled, lambda rows: rows.index.to_numpy() // parts.PART_BYTES)

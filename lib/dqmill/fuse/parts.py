@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean import TEXT, as_written, require_frame
-from dqmill.fuse.ordering import starts
-from dqmill.tables import Batches, Piece, Spill, read, with_named_index
+from dqmill.clean import TEXT, as_written, batches_in, refuse_all, require_frame
+from dqmill.fuse.ordering import starts, text_of_column
+from dqmill.tables import FILE_AND_LINE, Batches, Piece, Spill, arrays, read, with_named_index
 
 Table = pd.DataFrame | Batches
 Source = Table | str | os.PathLike[str]
@@ -39,13 +39,9 @@ def opened(source: Source, what: str = "The table") -> Table:
     return Batches.of(map(with_named_index, source.frames())) if is_named else source
 
 
-def frames_of(table: Table) -> Iterator[pd.DataFrame]:
-    """At least one."""
-    return table.frames() if isinstance(table, Batches) else iter([table])
-
-
-def cells_of(table: Table, name: str) -> Iterator[pd.Series]:
-    return table[name].batches() if isinstance(table, Batches) else iter([table[name]])
+def texts_of(table: Table, name: str) -> Iterator[pa.Array]:
+    """Each batch of a column as it is compared."""
+    return map(text_of_column, batches_in(table[name]))
 
 
 def written(table: Table, name: str) -> Iterator[pd.Series]:
@@ -57,6 +53,30 @@ def written(table: Table, name: str) -> Iterator[pd.Series]:
 
 def no_rows(table: Table) -> pd.DataFrame:
     return table.head(0).take([])
+
+
+def identifying(table: Table, columns: list[str]) -> Table:
+    """The columns that a message about its rows needs."""
+    return table[[name for name in table.columns if name in [*columns, *FILE_AND_LINE]]]
+
+
+def rows_where(table: Table, masks: Iterator[np.ndarray]) -> Table:
+    """Given a mask for each batch."""
+    if isinstance(table, Batches):
+        return table[table.alongside(map(pd.Series, masks))]
+    return table[next(masks)]
+
+
+def refuse_unless(
+    table: Table, name: str, is_sound: Callable[[pa.Array], pa.Array], problem: str, advice: str
+) -> None:
+    """`is_sound` judges the text of a column."""
+
+    def masks() -> Iterator[np.ndarray]:
+        return (~arrays.mask_of(is_sound(text)) for text in texts_of(table, name))
+
+    if any(mask.any() for mask in masks()):
+        refuse_all(rows_where(identifying(table, [name]), masks()), [name], problem, advice)
 
 
 def row_sizes(frame: pd.DataFrame) -> np.ndarray:
@@ -90,24 +110,18 @@ def gathered(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         yield pd.concat(held)
 
 
-def rows_at(
-    table: Table, wanted: Iterable[list[np.ndarray]]
-) -> Iterator[tuple[pd.DataFrame, list[np.ndarray]]]:
-    """The rows at rising positions, which are the first of each list of columns in `wanted`.
-
-    They come a part at a time, each with its share of the other columns.
-    """
-    frames, start, sizes = frames_of(table), 0, np.zeros(0, int)
-    for positions, *others in wanted:
-        done = 0
-        while done < len(positions):
-            while positions[done] >= start + len(sizes):
+def rows_at(table: Table, wanted: Iterable[list[np.ndarray]]) -> Iterator[pd.DataFrame]:
+    """A part at a time, from pieces of two columns: rising positions, and a label for each."""
+    frames, start, sizes = batches_in(table), 0, np.zeros(0, int)
+    for positions, labels in wanted:
+        while len(positions):
+            while positions[0] >= start + len(sizes):
                 start += len(sizes)
                 sizes = row_sizes(frame := next(frames))
-            rows = positions[done : np.searchsorted(positions, start + len(sizes))] - start
+            rows = positions[: np.searchsorted(positions, start + len(sizes))] - start
             for _, own in runs_of(np.cumsum(sizes[rows]) // PART_BYTES):
-                yield frame.take(rows[own]), [column[done:][own] for column in others]
-            done += len(rows)
+                yield frame.take(rows[own]).set_axis(labels[own])
+            positions, labels = positions[len(rows) :], labels[len(rows) :]
 
 
 class Piles:

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean import Distinct, as_list, check_mapping, require_columns, text_of
+from dqmill.clean import Distinct, as_list, batches_in, check_mapping, require_columns, text_of
 from dqmill.core import DqError
-from dqmill.fuse.ordering import NUMBER, Column, text_of_column
-from dqmill.fuse.parts import Table, cells_of
-from dqmill.fuse.tally import refuse_unless
+from dqmill.fuse.ordering import NUMBER, Column
+from dqmill.fuse.parts import Table, refuse_unless, texts_of
 from dqmill.tables import TRACE_COLUMNS
 from dqmill.values import ISO_DATE, is_date, read_form
 
@@ -88,7 +87,7 @@ def ranks_under(distinct: Distinct, rule: Preference, is_numbers: bool | None) -
 def _refuse_unparsed(table: Table, name: str) -> None:
     """As text, `3/1/2020` is higher than `12/1/2021`, `$900` than `$1,000`, and `n/a` than all."""
     misfits = dict.fromkeys((NUMBER, ISO_DATE), 0)
-    for text in map(text_of_column, cells_of(table, name)):
+    for text in texts_of(table, name):
         for form in misfits:
             misfits[form] += _fits(form, text).false_count
     nearest = min(misfits, key=misfits.__getitem__)
@@ -107,7 +106,7 @@ def _fits(form: re.Pattern[str], text: pa.Array) -> pa.Array:
 def _sample(table: Table, name: str) -> np.ndarray:
     """Distinct values, and the same ones however the rows are ordered or cut."""
     sample = np.zeros(0, object)
-    for cells in cells_of(table, name):
+    for cells in batches_in(table[name]):
         values = pd.unique(np.append(sample, np.array(Distinct(cells).values, object)))
         sample = values[np.argsort(pd.util.hash_array(values, categorize=False))[:_SAMPLE_VALUES]]
     return sample

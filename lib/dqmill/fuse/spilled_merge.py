@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from dqmill.fuse.key_store import key_store
 from dqmill.fuse.lent_dates import is_dated
 from dqmill.fuse.merging import Merge, WholeTable, in_listed_order
 from dqmill.fuse.ordering import Column, holds_numbers, text_of_column
-from dqmill.fuse.parts import piled_by_key
+from dqmill.fuse.parts import piled_by_key, texts_of
 from dqmill.fuse.precedence import MergeRules
 from dqmill.tables import Batches
 
@@ -17,13 +16,13 @@ from dqmill.tables import Batches
 class SpilledMerge:
     def __init__(self, table: Batches, rules: MergeRules) -> None:
         self._rules = rules
-
-        def texts(name: str) -> Iterator[pa.Array]:
-            return map(text_of_column, table[name].batches())
-
         self._whole = WholeTable(
-            numbers={name for name in table.columns if all(map(holds_numbers, texts(name)))},
-            dates={name for name in table.columns if rules.trace and is_dated(texts(name))},
+            numbers={
+                name for name in table.columns if all(map(holds_numbers, texts_of(table, name)))
+            },
+            dates={
+                name for name in table.columns if rules.trace and is_dated(texts_of(table, name))
+            },
         )
         self._piles = piled_by_key(table, rules.by, self._cluster_ranks)
 
@@ -49,6 +48,6 @@ class SpilledMerge:
 def is_unique(table: Batches, name: str) -> bool:
     """Two blanks are a repeat."""
     with key_store() as store:
-        texts = map(text_of_column, table[name].batches())
+        texts = texts_of(table, name)
         store.add_keys("ids", (([text], np.zeros(len(text), int)) for text in texts))
         return store.number("SELECT count(*) FROM (SELECT DISTINCT key FROM ids)") == len(table)

@@ -10,13 +10,14 @@ from dqmill.clean import (
     TEXT,
     as_list,
     as_text,
+    batches_in,
     check_type,
     quoted,
     require_columns,
     stack_column,
 )
 from dqmill.core import DqError
-from dqmill.fuse.parts import Source, Table, frames_of, gathered, opened, with_index_as_columns
+from dqmill.fuse.parts import Source, Table, gathered, opened, with_index_as_columns
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
 from dqmill.tables import Batches, Spill, has_times_in, read
@@ -65,7 +66,7 @@ class _Kept:
 
     def __init__(self, source: Table, spill: Spill) -> None:
         self._pieces, found = [], []
-        for frame in frames_of(source):
+        for frame in batches_in(source):
             self._pieces.append(spill.keep(frame))
             found.append(_specimens(frame))
         self.specimens = _specimens(pd.concat(found))
