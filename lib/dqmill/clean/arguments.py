@@ -12,6 +12,7 @@ from dqmill.values import snake_case
 
 if TYPE_CHECKING:
     import pandas as pd
+    from dqmill.tables import Batches
 
 
 def check_type(argument: str, given: object, kind: Any, wanted: str) -> None:
@@ -27,7 +28,9 @@ def as_list(names: str | Iterable[str]) -> list[str]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def require_columns(frame: pd.DataFrame, columns: Iterable[str], what: str = "The table") -> None:
+def require_columns(
+    frame: pd.DataFrame | Batches, columns: Iterable[str], what: str = "The table"
+) -> None:
     import pandas as pd
     from dqmill.tables import Batches
 
@@ -47,7 +50,7 @@ def require_columns(frame: pd.DataFrame, columns: Iterable[str], what: str = "Th
         )
 
 
-def require_frame(frame: pd.DataFrame, what: str = "The table") -> None:
+def require_frame(frame: pd.DataFrame | Batches, what: str = "The table") -> None:
     """A frame in which each name means one column."""
     require_columns(frame, [], what)
     if not frame.columns.is_unique:

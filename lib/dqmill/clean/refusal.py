@@ -12,7 +12,7 @@ from dqmill.clean.distinct import Distinct, Found, as_text
 from dqmill.clean.text import SHOWN_VALUES, quoted, some
 from dqmill.core import DqError, check_choice
 from dqmill.project import Project
-from dqmill.tables import FILE_AND_LINE, read_blocks
+from dqmill.tables import FILE_AND_LINE, Batches, read_blocks
 from dqmill.values import LONGEST_VALUE, snake_case, squeeze
 
 OnError = Literal["raise", "blank"]
@@ -155,7 +155,7 @@ def _line_of(value: str, file: str | None, column: str | None, label: object) ->
     )
 
 
-def traced(error: RefusedValues, frame: pd.DataFrame) -> RefusedValues:
+def traced(error: RefusedValues, frame: pd.DataFrame | Batches) -> RefusedValues:
     """A stacked frame has no one source, but its rows may each name theirs."""
     if set(FILE_AND_LINE) <= set(frame.columns):
         file, line = frame[list(FILE_AND_LINE)].take([error.row]).iloc[0]
@@ -177,7 +177,7 @@ def refuse_rows(
         refuse_all(frame.iloc[np.asarray(positions)], columns, problem, advice)
 
 
-def refuse_all(rows: pd.DataFrame, columns: list[str], problem: str, advice: str) -> None:
+def refuse_all(rows: pd.DataFrame | Batches, columns: list[str], problem: str, advice: str) -> None:
     """The same for every row of a frame, or of batches."""
     try:
         with_keys(rows, columns, partial(refuse, problem=problem, advice=advice, noun="row"))
@@ -186,7 +186,7 @@ def refuse_all(rows: pd.DataFrame, columns: list[str], problem: str, advice: str
 
 
 def with_keys(
-    rows: pd.DataFrame, columns: list[str], tell: Callable[[Distinct, np.ndarray], None]
+    rows: pd.DataFrame | Batches, columns: list[str], tell: Callable[[Distinct, np.ndarray], None]
 ) -> None:
     """Hand a message the rows' values in `columns`, each row's as one, and the places of all."""
 

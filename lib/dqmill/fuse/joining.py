@@ -37,7 +37,7 @@ def join(
     unmatched: Leftovers = "raise",
     unused: Leftovers | None = None,
     suffix: str | None = None,
-) -> Any:
+) -> pd.DataFrame:
     """The left rows in their order, each with the columns of its partner on the right.
 
     `unmatched` is for left rows without a partner and `unused` for right ones, which by default
@@ -69,7 +69,7 @@ def join(
         keeps_left = _account(pairing.lone("left", sides["left"]), on, "left", unmatched)
         keeps_right = _account(pairing.lone("right", sides["right"]), on, "right", unused)
         pairs = pairing.pairs(left, renamed.drop(columns=[*on, *foreign]), keeps_left)
-        whole = next if isinstance(pairing, Pairing) else Batches.of
+        whole: Any = next if isinstance(pairing, Pairing) else Batches.of
         joined = whole(_side_by_side(part, keeps_left) for part in pairs)
         return stack([joined, pairing.lone("right", renamed)]) if keeps_right else joined
 

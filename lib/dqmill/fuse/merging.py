@@ -42,7 +42,7 @@ class Merge:
         # The listings are made later, when the caller's frame may have changed. Text is not copied.
         self._frame, self._rules, self._whole = frame.copy(), rules, whole
         self._frame.index = pd.RangeIndex(len(frame))
-        self._cells = dict(self._frame.items())
+        self._cells: dict[Any, pd.Series] = dict(self._frame.items())
         self._chosen: dict[str, np.ndarray] = {}
         self._borrowers: dict[str, np.ndarray] = {}
         self.has_loser: dict[str, np.ndarray] = {}

@@ -122,8 +122,8 @@ class SpilledPairing:
     ) -> None:
         self._store = store
         for name, side in zip(("one", "many"), _one_and_many(many), strict=True):
-            sizes = map(row_sizes, batches_in(tables[side]))
-            store.add_keys(name, zip(_key_texts(tables[side], on), sizes, strict=True))
+            weights = map(row_sizes, batches_in(tables[side]))
+            store.add_keys(name, zip(_key_texts(tables[side], on), weights, strict=True))
         one_row, many_row = (f"{side}_row" for side in _one_and_many(many))
         # A row without a partner is paired with -1.
         store.run(f"CREATE TABLE pairs ({one_row} BIGINT, {many_row} BIGINT, size BIGINT)")
@@ -185,10 +185,9 @@ def _in_context(pieces: Iterator[list[np.ndarray]]) -> Iterator[tuple[list[np.nd
     Those are the rows on either side of it, and the first row of the key that it starts in.
     """
     before: list[np.ndarray] = []
-    for piece, following in pairwise(chain(filter(lambda piece: len(piece[0]), pieces), [None])):
-        assert piece
+    for piece, following in pairwise(chain((piece for piece in pieces if len(piece[0])), [[]])):
         start = len(before[0]) if before else 0
-        around = [before, piece, [column[:1] for column in following or ()]]
+        around = [before, piece, [column[:1] for column in following]]
         columns = list(map(np.concatenate, zip(*filter(None, around), strict=True)))
         stop = start + len(piece[0])
         yield columns, slice(start, stop)

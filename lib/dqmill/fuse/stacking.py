@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 from dqmill import notes
@@ -26,7 +26,7 @@ from dqmill.values import snake_case
 
 def stack(
     sources: "Source | Iterable[Source]", table: str | None = None, *, batches: bool | int = False
-) -> Any:
+) -> pd.DataFrame:
     """Every row of these frames, files or globs. A column that a source lacks is blank there.
 
     With `table`, the columns are those of that schema in `data/datavalid.yml`, in its order.
@@ -42,7 +42,8 @@ def stack(
     specimens = [source.specimens for source in kept]
     names = _names(specimens, table)
     of_all = _specimens(_stacked(specimens, names))
-    return Batches.of(gathered(part for source in kept for part in source.below(of_all, names)))
+    parts = gathered(part for source in kept for part in source.below(of_all, names))
+    return cast(pd.DataFrame, Batches.of(parts))
 
 
 def _names(frames: list[pd.DataFrame], table: str | None) -> list[str]:
