@@ -280,3 +280,17 @@ def test_the_commonest_and_then_the_first_value_wins_however_alike_they_start(ro
 def test_tied_numbers_and_numbered_clusters_sort_as_numbers():
     rows = table("id|whole|part", "10|10|1.5", "10|9|-2", "9|1|1")
     assert rows_of(merge_clusters(rows, "id").records) == ["9|1|1", "10|9|-2"]
+
+
+@pytest.mark.parametrize("written", ["25/03/2015", "3/25/15", "25 March 2015", "2015-03-25"])
+def test_an_event_cites_its_row_though_the_date_was_parsed_and_renamed_since(file, written):
+    file("staff.csv", f"person,joined\nP1,\nP1,{written}\n")
+    people = merge_clusters(read("staff.csv", trace=True), "person").records
+    people = convert(people, parse_dates, "joined").rename(columns={"joined": "start"})
+    assert to_events(people, {"start": "hire"}, keep="person")["source_line"].tolist() == ["3"]
+
+
+def test_an_event_does_not_cite_the_lender_of_another_column(file):
+    file("terms.csv", "person,began,ended\nP1,2015-03-25,\nP1,,2015-03-25\n")
+    people = merge_clusters(read("terms.csv", trace=True), "person").records.drop(columns="ended")
+    assert to_events(people, {"began": "hire"}, keep="person")["source_line"].tolist() == ["2"]

@@ -53,7 +53,8 @@ def to_events(
         dates = as_text(as_written(frame[column]))
         convert(frame[[column, *trace]].assign(**{column: dates}), split_dates, column)
         part = frame[[*keep, *extras.get(column, []), *trace]]
-        parts.append(cite_lenders(part.assign(kind=kind, date=dates).dropna(subset="date"), column))
+        dated = part.assign(kind=kind, date=dates).dropna(subset="date")
+        parts.append(cite_lenders(dated, column, frame.columns))
     events = stack(parts)
     rows = pd.Index([row for part in parts for row in part.index.tolist()], dtype="int64")
     if undated := len(frame) - rows.nunique():

@@ -4,7 +4,8 @@ An event must cite the line that has its date. A frame cannot carry that through
 so `merge_clusters` notes it, for this process and for the scripts that follow in the build.
 """
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count, islice
 
 import numpy as np
@@ -12,25 +13,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill import notes
-from dqmill.clean import TEXT, as_text, as_written
+from dqmill.clean import TEXT, Distinct, as_text, as_written
 from dqmill.core import replacing
 from dqmill.fuse.ordering import text_of_column
 from dqmill.project import Project, consult
 from dqmill.tables import TRACE_COLUMNS, Piece, Spill, arrays
-from dqmill.values import ISO_DATE
+from dqmill.values import ISO_DATE, NO_DATE, is_date, read_datetime
 
 _NOTE = "lent-dates-{}.arrow"
 _CELLS_TRIED = 20
 _numbers = count()
 # A note's first column, named for the dates, has each record's trace and date as one key.
-# The others have the trace of the row that lent the date.
+# The others have the trace of the row that lent the date. Its metadata names all merged columns.
 _noted: list[pa.Table | Piece] = []
 
 
 def is_dated(texts: Iterable[pa.Array]) -> bool:
     """By the first cells of a column, which may come in pieces."""
     cells = (cell for text in texts for cell in _first_filled(text))
-    return any(map(ISO_DATE.fullmatch, islice(cells, _CELLS_TRIED)))
+    return any(ISO_DATE.fullmatch(cell) or is_date(cell) for cell in islice(cells, _CELLS_TRIED))
 
 
 def _first_filled(text: pa.Array) -> list[str]:
@@ -38,12 +39,15 @@ def _first_filled(text: pa.Array) -> list[str]:
 
 
 def note_lent_dates(
-    frame: pd.DataFrame, lenders: np.ndarray, leaders: np.ndarray, spill: Spill | None
+    frame: pd.DataFrame, name: str, lenders: np.ndarray, leaders: np.ndarray, spill: Spill | None
 ) -> None:
-    """`frame` has the column of dates, and then the trace."""
-    name, lending = frame.columns[0], frame.take(lenders)
-    columns = [_keys(frame.take(leaders), lending[name]), *_traces(lending)]
-    note = pa.table(columns, [str(name), *TRACE_COLUMNS])
+    rows = frame[[name, *(column for column in TRACE_COLUMNS if column in frame.columns)]]
+    lending, leading = rows.take(lenders), rows.take(leaders)
+    traces, names = _traces(lending), [str(name), *TRACE_COLUMNS]
+    note = pa.concat_tables(
+        pa.table([_keys(leading, dates), *traces], names).filter(dates.is_valid())
+        for dates in _meanings(lending[name])
+    ).replace_schema_metadata({"columns": json.dumps(list(map(str, frame.columns)))})
     _noted.append(spill.keep(note) if spill else note)
     if folder := notes.notes_dir():
         options = pa.ipc.IpcWriteOptions(compression="zstd")
@@ -54,16 +58,41 @@ def note_lent_dates(
             file.write_table(note)
 
 
-def cite_lenders(events: pd.DataFrame, column: str) -> pd.DataFrame:
-    """Events made from `column`, each traced to the row that its `date` came from."""
+def _meanings(dates: pd.Series) -> Iterator[pa.Array]:
+    """The dates as written, and each day that one which is yet to be parsed may turn out to be."""
+    distinct = Distinct(as_written(dates))
+    yield distinct.array.take(distinct.codes)
+    read = [
+        NO_DATE if ISO_DATE.fullmatch(text) else read_datetime(text)[0] for text in distinct.values
+    ]
+    for days in filter(any, zip(*read, strict=True)):
+        yield _in_any_century(pa.array(days, pa.large_string())).take(distinct.codes)
+
+
+def _in_any_century(dates: pa.Array) -> pa.Array:
+    return pc.utf8_replace_slice(pc.utf8_slice_codeunits(dates, 0, len("YYYY-MM-DD")), 0, 2, "??")
+
+
+def cite_lenders(events: pd.DataFrame, column: str, present: pd.Index) -> pd.DataFrame:
+    """Events made from `column`, each traced to the row that its `date` came from.
+
+    `present` has the columns of the table that they were made from.
+    """
+
+    def bears_on_it(note: pa.Schema) -> bool:
+        dated, merged = note.names[0], json.loads(note.metadata[b"columns"])
+        may_be_renamed = dated not in present and column not in merged
+        return dated == column or may_be_renamed
+
     trace = [name for name in TRACE_COLUMNS if name in events.columns]
-    own = (note.load() if isinstance(note, Piece) else note for note in _noted)
-    cited, keys = events.copy(), None
-    for note in chain(_of_other_scripts(column), own) if trace else ():
-        if note.column_names[0] != column:
-            continue
-        keys = _keys(events, events["date"]) if keys is None else keys
-        places = pc.index_in(keys, note.column(0))
+    kept = (note.load() if isinstance(note, Piece) else note for note in _noted)
+    own = (note for note in kept if bears_on_it(note.schema))
+    cited, keys = events.copy(), []
+    for note in chain(_of_other_scripts(bears_on_it), own) if trace else ():
+        if not keys:
+            dates = _text(events["date"])
+            keys = [_keys(events, each) for each in (dates, _in_any_century(dates))]
+        places = pc.coalesce(*(pc.index_in(each, note.column(0)) for each in keys))
         if not (is_lent := arrays.mask_of(places.is_valid())).any():
             continue
         for name in trace:
@@ -74,19 +103,19 @@ def cite_lenders(events: pd.DataFrame, column: str) -> pd.DataFrame:
     return cited
 
 
-def _of_other_scripts(column: str) -> Iterator[pa.Table]:
+def _of_other_scripts(is_wanted: Callable[[pa.Schema], bool]) -> Iterator[pa.Table]:
     own = notes.notes_dir()
     for path in sorted(Project.find().notes_of("").rglob(_NOTE.format("*"))) if own else ():
         if path.parent != own:
             with path.open("rb") as opened, pa.ipc.open_file(opened) as file:
-                if file.schema.names[0] == column:
+                if is_wanted(file.schema):
                     consult(path)
                     yield file.read_all()
 
 
-def _keys(traced: pd.DataFrame, dates: pd.Series) -> pa.Array:
+def _keys(traced: pd.DataFrame, dates: pa.Array) -> pa.Array:
     separator = pa.scalar("\0", pa.large_string())
-    parts = [*_traces(traced), _text(dates)]
+    parts = [*_traces(traced), dates]
     return pc.binary_join_element_wise(*parts, separator, null_handling="replace")
 
 

@@ -58,8 +58,8 @@ class Merge:
     def note_lent_dates(self, spill: Spill | None = None) -> None:
         for name, clusters in self._borrowers.items():
             if len(clusters):
-                dates, leaders = self._frame[[name, *self._rules.trace]], self._ranking.leaders
-                note_lent_dates(dates, self._chosen[name][clusters], leaders[clusters], spill)
+                lenders, leaders = self._chosen[name][clusters], self._ranking.leaders[clusters]
+                note_lent_dates(self._frame, name, lenders, leaders, spill)
 
     def _records(self) -> pd.DataFrame:
         by, _, trace, groups = self._rules
