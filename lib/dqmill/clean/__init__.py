@@ -22,7 +22,7 @@ if TYPE_CHECKING:
         parse_organisations,
         parse_phones,
     )
-    from dqmill.clean.corrections import MISSING, correct, verify
+    from dqmill.clean.corrections import correct, verify
     from dqmill.clean.dates import (
         parse_dates,
         parse_datetimes,
@@ -46,9 +46,7 @@ if TYPE_CHECKING:
     )
     from dqmill.clean.distinct import TEXT, Distinct, Found, as_text, text_of
     from dqmill.clean.headers import (
-        DROP,
         SUGGESTIONS,
-        header_identity,
         map_columns,
         snake_case_columns,
     )
@@ -61,6 +59,7 @@ if TYPE_CHECKING:
     from dqmill.clean.refusal import RefusedValues, refuse, refuse_all, refuse_rows, with_keys
     from dqmill.clean.reshaping import pair_lines, ungroup, unpivot
     from dqmill.clean.salaries import parse_currencies, parse_salaries
+    from dqmill.clean.spellings import DROP, MISSING, header_identity
     from dqmill.clean.suggest import draft_corrections, suggest_corrections
     from dqmill.clean.text import quoted, some
     from dqmill.values import (

@@ -12,6 +12,7 @@ from dqmill.clean.batchwise import also_in_batches
 from dqmill.clean.columns import convert
 from dqmill.clean.distinct import Distinct, text_of
 from dqmill.clean.refusal import refuse
+from dqmill.clean.spellings import MISSING
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, did_you_mean, short_path
 from dqmill.project import Project
@@ -20,7 +21,6 @@ from dqmill.values import fold, snake_case
 
 OnUncovered = Literal["raise", "keep", "blank"]
 UNCOVERED_CHOICES = ("raise", "keep", "blank")
-MISSING = "(missing)"
 
 Rows = list[tuple[int | None, dict[str, str]]]
 

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dqmill.clean.corrections import MISSING
-from dqmill.clean.headers import DROP, header_identity
+from dqmill.clean.spellings import DROP, MISSING, header_identity
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError
 from dqmill.project import consult

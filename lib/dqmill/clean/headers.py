@@ -1,20 +1,18 @@
 """Column names: one spelling for each, and many spellings mapped to one schema."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
 from dqmill.clean.arguments import as_list, check_type, require_columns
+from dqmill.clean.spellings import DROP, header_key, signs_in
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, nearest
 from dqmill.tables import TRACE_COLUMNS, HandTable
-from dqmill.values import CURRENCY_SIGNS, fold, snake_case
+from dqmill.values import snake_case
 
-DROP = "(drop)"
 SUGGESTIONS = 50
-_SIGNS = re.compile(rf"[{CURRENCY_SIGNS}<>≤≥]")
 
 # By a header's letters and then by its signs: the header as listed, and its column.
 Targets = dict[str, dict[str, tuple[str, str]]]
@@ -76,22 +74,9 @@ def map_columns(
     return mapped
 
 
-def header_identity(header: str) -> str:
-    """The same for headers that differ only in letter case, spacing and punctuation."""
-    return _header_key(header) + _signs(header)
-
-
-def _header_key(header: object) -> str:
-    return snake_case(str(header)).replace("_", "") or fold(str(header))
-
-
-def _signs(header: object) -> str:
-    return "".join(_SIGNS.findall(str(header)))
-
-
 def _target(header: object, targets: Targets) -> str | None:
     """`Amount (£)` is `Amount`, but is never `Amount ($)`."""
-    listed, signs = targets.get(_header_key(header), {}), _signs(header)
+    listed, signs = targets.get(header_key(header), {}), signs_in(header)
     if signs in listed:
         return listed[signs][1]
     columns = {column for _, column in listed.values()}
@@ -121,15 +106,15 @@ def _targets(
         rows = [(row["header"], row["column"], line) for line, row in hand]
     targets: Targets = {}
     for header, column, line in [*rows, *((header, DROP, None) for header in drop)]:
-        other = targets.setdefault(_header_key(header), {}).setdefault(
-            _signs(header), (header, column)
+        other = targets.setdefault(header_key(header), {}).setdefault(
+            signs_in(header), (header, column)
         )[1]
         if other != column:
             problem = f"The header {quoted(header)} is mapped to both {other} and {column}."
             raise DqError(problem, file=file, line=line, advice="Keep one of the two.")
     for column in [*(column for _, column, _ in rows), *TRACE_COLUMNS]:
         if column != DROP:
-            targets.setdefault(_header_key(column), {_signs(column): (column, column)})
+            targets.setdefault(header_key(column), {signs_in(column): (column, column)})
     return targets
 
 

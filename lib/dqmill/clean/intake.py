@@ -18,7 +18,7 @@ from dqmill import notes
 from dqmill.clean.arguments import as_list, require_columns
 from dqmill.clean.batchwise import batches_in, each, reunited, split_by
 from dqmill.clean.columns import tidy_text
-from dqmill.clean.corrections import MISSING, correct, record_corrected
+from dqmill.clean.corrections import correct, record_corrected
 from dqmill.clean.decisions import (
     QUESTIONS_SUFFIX,
     READ,
@@ -29,10 +29,11 @@ from dqmill.clean.decisions import (
     Question,
 )
 from dqmill.clean.distinct import TEXT, Distinct
-from dqmill.clean.headers import DROP, map_columns
+from dqmill.clean.headers import map_columns
 from dqmill.clean.leniency import MOST_EXAMPLES, Attempt, attempt, first_values
 from dqmill.clean.parts import Part, file_answer, read_parts
 from dqmill.clean.set_aside import SetAside
+from dqmill.clean.spellings import DROP, MISSING
 from dqmill.clean.text import quoted, some
 from dqmill.core import DqError, did_you_mean
 from dqmill.project import expand

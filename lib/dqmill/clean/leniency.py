@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from dqmill.clean.batchwise import batches_in, each
-from dqmill.clean.corrections import MISSING
 from dqmill.clean.distinct import TEXT, Distinct
 from dqmill.clean.money import parse_numbers
 from dqmill.clean.refusal import RefusedValues
+from dqmill.clean.spellings import MISSING
 from dqmill.core import DqError
 from dqmill.tables import Column
 from dqmill.values import is_placeholder

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from dqmill.clean.decisions import READ, READER_OPTIONS, Decision, Decisions
-from dqmill.clean.headers import DROP
+from dqmill.clean.spellings import DROP
 from dqmill.clean.text import quoted
 from dqmill.core import DqError, file_sum
 from dqmill.tables import (

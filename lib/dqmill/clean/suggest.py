@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from dqmill import notes
 from dqmill.clean.arguments import find_column
-from dqmill.clean.corrections import MISSING, known_standards
+from dqmill.clean.corrections import known_standards
 from dqmill.clean.distinct import Distinct
+from dqmill.clean.spellings import MISSING
 from dqmill.core import DqError
 from dqmill.tables import csv_bytes, inert, read, text_table, write
 from dqmill.values import LONGEST_VALUE, fold, squeeze, words_of

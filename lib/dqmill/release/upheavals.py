@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from dqmill.build import LEDGER
 from dqmill.core import DqError
-from dqmill.match import id_changes
 from dqmill.notes import counted, listing
 from dqmill.release.manifest import Archive, Released, Snapshot
 from dqmill.release.merging import revived_rows
@@ -33,7 +32,12 @@ def refusal(found: list[str]) -> DqError:
 
 
 def _moved_ids(archive: Archive, since: str | None) -> Iterator[str]:
-    for ledger in id_changes(archive.project.data_dir / LEDGER, since) if since else ():
+    if not since or not (folder := archive.project.data_dir / LEDGER).exists():
+        return
+    # It loads pandas, which nothing else in a release needs.
+    from dqmill.match import id_changes
+
+    for ledger in id_changes(folder, since):
         kinds = {"split": ledger.split, "merge": ledger.merged, "vanish": ledger.vanished}
         most = min(MANY_IDS, max(FEW, MANY_IDS_SHARE * ledger.before))
         if sum(map(len, kinds.values())) > most:
