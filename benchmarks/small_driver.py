@@ -1,9 +1,10 @@
 """A Spark cluster on loopback: two executor processes, and a driver with little memory.
 
-python benchmarks/small_driver.py FOLDER CALL...
+python benchmarks/small_driver.py FOLDER CALL... [--one-machine]
 
 Each call is `link`, `dedupe` or `resolve`, of the Parquet files in FOLDER/CALL. Spark writes its
 result to FOLDER/CALL.parquet. The last line is how many MB the driver's Python grew by.
+With --one-machine, pandas frames give FOLDER/CALL.here.parquet.
 """
 
 import os
@@ -12,7 +13,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 import pyspark
 from dqmill.match import dedupe, link, resolve
 from pyspark.sql import DataFrame, SparkSession
@@ -58,14 +61,26 @@ def cluster() -> Iterator[SparkSession]:
             session.stop()
 
 
-def matched(call: str, tables: dict[str, DataFrame]) -> DataFrame:
+def matched(call: str, tables: dict[str, Any]) -> Any:
     bulk = [BULK] * any(BULK in own.columns for own in tables.values())
     choices = {"id": "id", "ignore": bulk, "verdicts": False}
-    if call == "link":
-        return link(*tables.values(), **choices).to_spark("pairs")
+    if call == "resolve":
+        return resolve(tables, **choices)
+    return (link if call == "link" else dedupe)(*tables.values(), **choices)
+
+
+def on_one_machine(call: str, folder: Path) -> pd.DataFrame:
+    files = sorted((folder / call).iterdir())
+    result = matched(call, {file.stem: pd.read_parquet(file) for file in files})
     if call == "dedupe":
-        return dedupe(*tables.values(), **choices).to_spark("clusters")
-    return resolve(tables, **choices).to_spark()
+        return result.clusters.reset_index()
+    return result.pairs if call == "link" else result.ids
+
+
+def on_spark(call: str, folder: Path, session: SparkSession) -> DataFrame:
+    files = sorted((folder / call).iterdir())
+    result = matched(call, {file.stem: session.read.parquet(str(file)) for file in files})
+    return result.to_spark("clusters") if call == "dedupe" else result.to_spark()
 
 
 def peak_mb() -> float:
@@ -75,12 +90,14 @@ def peak_mb() -> float:
 
 
 def main(folder: Path, calls: list[str]) -> None:
+    if calls[-1] == "--one-machine":
+        for call in calls[:-1]:
+            on_one_machine(call, folder).to_parquet(folder / f"{call}.here.parquet")
+        return
     with cluster() as session:
         before = peak_mb()
         for call in calls:
-            files = sorted((folder / call).iterdir())
-            tables = {file.stem: session.read.parquet(str(file)) for file in files}
-            matched(call, tables).write.parquet(str(folder / f"{call}.parquet"))
+            on_spark(call, folder, session).write.parquet(str(folder / f"{call}.parquet"))
         print(peak_mb() - before)
 
 

@@ -43,7 +43,8 @@ def test_a_frame_and_a_folder_are_checked_and_the_session_is_left_as_it_was(spar
     ]
 
 
-def test_link_gives_the_pairs_that_pandas_frames_give(spark, public_data):
+def test_link_gives_the_pairs_that_pandas_frames_give(spark, public_data, monkeypatch):
+    monkeypatch.setattr("dqmill.match.spark.cluster.FETCHED_AT_ONCE", 60_000)
     left, right = (read(public_data("linkage/febrl4") / name) for name in ("left.csv", "right.csv"))
     here = scores(link(left, right, id="id"))
     assert len(here) > 4900

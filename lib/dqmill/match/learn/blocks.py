@@ -46,7 +46,7 @@ class Space:
 
     def packed(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """One number for each pair, which sorts by the first record and then by the second."""
-        return first * self.records + second
+        return first.astype(np.int64, copy=False) * self.records + second
 
     def unpacked(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.divmod(pairs, self.records)
@@ -100,36 +100,39 @@ class Copies:
     """
 
     def __init__(self, fields: list[Comparison], space: Space) -> None:
-        everyone = np.arange(space.records)
-        values = (everyone >= space.left).astype(np.int64) << 40
-        for field in fields:
-            values = pd.util.hash_array(values + field.codes).view(np.int64)
         self.space, self.linking = space, space.right is not None
-        self.records, starts, sizes = blocks(everyone, values)
-        self.start, self.size = np.zeros((2, space.records), np.int64)
+        values = np.zeros(space.records, np.int64)
+        values[space.left :] = 1 << 40
+        for field in fields:
+            values += field.codes
+            values = pd.util.hash_array(values).view(np.int64)
+        # These arrays have a number for each record, and so are kept narrow.
+        everyone = np.arange(space.records, dtype=np.int32)
+        self.records, starts, sizes = (own.astype(np.int32) for own in blocks(everyone, values))
+        del values
+        self.start, self.size = np.zeros((2, space.records), np.int32)
         self.start[self.records[starts]], self.size[self.records[starts]] = starts, sizes
         self.is_first = self.size > 0
         first = np.repeat(starts, sizes)
-        self.first_copy = np.empty(space.records, np.int64)
+        self.first_copy = np.empty_like(everyone)
         self.first_copy[self.records] = self.records[first]
-        usual = np.zeros(space.records, bool)
-        usual[self.records] = everyone - first < COUNTED
+        self.is_usual = np.zeros(space.records, bool)
+        self.is_usual[self.records] = everyone - first < COUNTED
         # What is learned from: the records without their further copies, which would swamp it.
-        self.usual = np.flatnonzero(usual)
-        left = int(usual[: space.left].sum())
+        self.usual = everyone[self.is_usual]
+        left = int(self.is_usual[: space.left].sum())
         self.usual_space = Space(left, len(self.usual) - left if self.linking else None)
-        self.is_usual = usual
         # Each record's number among the usual ones, or else that of its first copy.
-        self.stand_in = np.cumsum(usual) - 1
-        further = ~usual[self.records]
-        self.stand_in[self.records[further]] = self.stand_in[self.records[first[further]]]
+        self.stand_in = np.cumsum(self.is_usual) - 1
+        further = np.flatnonzero(~self.is_usual)
+        self.stand_in[further] = self.stand_in[self.first_copy[further]]
 
     def expand(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The pairs that these pairs of first copies stand for. Both may be one record."""
         several = (self.size[first] > 1) | (self.size[second] > 1)
         first, second = first[several], second[several]
         sizes = self.size[first], self.size[second]
-        whole = sizes[0] * sizes[1] <= MOST_PAIRS_A_BLOCK
+        whole = sizes[0].astype(np.int64) * sizes[1] <= MOST_PAIRS_A_BLOCK
         few = [np.where(whole, size, np.minimum(size, MET)) for size in sizes]
         if self.linking:
             found = [

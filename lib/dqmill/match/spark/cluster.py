@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 from dqmill.match.comparisons.base import KINDS
-from dqmill.match.spark.parcels import SPARK_ROWS, Address, Packer, Parcel, rows_of, unpack
+from dqmill.match.spark.parcels import ROWS, SPARK_ROWS, Address, Packer, Parcel, rows_of, unpack
 from dqmill.match.spark.tasks import (
     REPORT,
     SHARED_OUT,
@@ -35,6 +35,8 @@ ROWS_A_PART = 50_000
 MOST_TASKS = 64
 # Tasks go to partitions by a hash, and seldom to the same one if those are this many times more.
 SPARE_PARTITIONS = 3
+# A column that a caller's frame will not have.
+_SPARE = "dqmill_value"
 
 
 @dataclass(eq=False)
@@ -114,15 +116,13 @@ class Cluster(Workers):
     def attached(frame: DataFrame, found: DataFrame, column: str) -> DataFrame:
         """The frame, with the value that `found` has beside each of its ids in a column."""
         id = found.columns[0]
-        keyed = found.toDF("id", "value").select(
-            sql.col("id").cast(frame.schema[id].dataType), "value"
-        )
+        keyed = found.toDF("id", "value")
+        keyed = keyed.select(keyed["id"].cast(frame.schema[id].dataType).alias("id"), "value")
+        # Spark cannot know its size, and might send it through the driver.
+        keyed = keyed.hint("merge")
         joined = frame.join(keyed, frame[f"`{id.replace('`', '``')}`"] == keyed["id"], "left")
-        return (
-            joined.select(frame["*"], keyed["value"].alias(_SPARE))
-            .withColumn(column, sql.col(_SPARE))
-            .drop(_SPARE)
-        )
+        both = joined.select(frame["*"], keyed["value"].alias(_SPARE))
+        return both.withColumn(column, both[_SPARE]).drop(_SPARE)
 
     def _job(self, work: Callable[..., Results], parts: Held | None = None) -> Any:
         """One task, or several that share out the `parts`. Each gets all else that is held."""
@@ -145,17 +145,13 @@ class Cluster(Workers):
         start = self.session.range(tasks, numPartitions=1)
         inputs.append(start.selectExpr("id", str(REPORT), "0", "0", "1", "0", "X'00'"))
         partitions = 1 if tasks == 1 else SPARE_PARTITIONS * tasks
-        routed = reduce(lambda rows, more: rows.union(more), inputs).toDF("task", *_COLUMNS)
+        routed = reduce(lambda rows, more: rows.union(more), inputs).toDF("task", *ROWS.names)
         step = Step(stream.getvalue(), [own.assemble for own in needed])
         return _kept(routed.repartition(partitions, "task").mapInArrow(step.run, SPARK_ROWS))
 
 
-_SPARE = "dqmill_value"
-_COLUMNS = (*Address._fields, "size", "start", "piece")
-
-
 def _routed(rows: DataFrame, task: Any, slot: int) -> DataFrame:
-    return rows.select(task.alias("task"), sql.lit(slot), *_COLUMNS[1:])
+    return rows.select(task.alias("task"), sql.lit(slot), *ROWS.names[1:])
 
 
 def _kept(rows: DataFrame) -> tuple[DataFrame, list[Report]]:
