@@ -34,7 +34,8 @@ class Table:
             (frame.index, "id", "Give each record its own id, or drop the repeated rows."),
             (frame.columns, "column name", "Rename or drop one of the columns."),
         ):
-            if not labels.is_unique:
+            # `is_unique` would make a Python string of every id, and keep them.
+            if len(labels.to_flat_index().array.unique()) < len(labels):
                 repeated = as_text(labels[labels.duplicated()][0])
                 problem = f'The {noun} "{repeated}" is used more than once.'
                 raise DqError(problem, file=source, advice=advice)

@@ -1,5 +1,6 @@
 """What an executor does: open a step and its parcels, run it, and pack its results."""
 
+import gc
 import io
 import pickle
 from collections import Counter, defaultdict
@@ -44,6 +45,7 @@ class Step(NamedTuple):
         for (task, slot, part, _), opener in unpack(rows_of(batches)).items():
             tasks[task].setdefault(slot, {}).setdefault(part, []).append(opener)
         for task, slots in tasks.items():
+            _give_back_memory()
             report, said = Report(), io.StringIO()
             try:
                 with redirect_stderr(said):
@@ -68,6 +70,13 @@ class Step(NamedTuple):
                 return values[slot]
 
         return Unpacker(io.BytesIO(self.work)).load()
+
+
+def _give_back_memory() -> None:
+    """Spark runs one task after another in a process, whose allocators keep what is freed."""
+    gc.collect()
+    for pool in pa.default_memory_pool(), pa.system_memory_pool():
+        pool.release_unused()
 
 
 def packed(results: Results, report: Report) -> Iterator[pa.RecordBatch]:
