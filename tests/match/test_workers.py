@@ -48,6 +48,12 @@ def test_a_link_that_trains_on_a_sample(both_ways, invent, monkeypatch):
     assert there.evaluate(truth) == here.evaluate(iter(truth))
 
 
+def test_a_link_of_rows_that_repeat_in_both_tables(both_ways, rosters):
+    busy = rosters[0].loc[[300] * 30]
+    left, right = (pd.concat([busy, own], ignore_index=True) for own in rosters)
+    assert_same(*both_ways(lambda: link(left, right, links="many-to-many")), "pairs")
+
+
 def test_a_table_with_many_copies_constraints_and_verdicts(both_ways, invent):
     records = invent.with_duplicates(1500).drop(columns="person")
     records = pd.concat([records, *[records[:3]] * 40], ignore_index=True).rename_axis("id")

@@ -173,3 +173,22 @@ def test_twins_in_a_small_table_are_only_a_possible_match():
     matches = link(left, right)
     assert matches.pairs["left_id"].tolist() == ["maria"]
     assert matches.possible["left_id"].tolist() == ["ann"]
+
+
+def test_rows_that_repeat_in_both_tables_give_every_pair_up_to_a_limit(rosters, monkeypatch):
+    busy = rosters[0].loc[[300] * 30]
+    left, right = (pd.concat([busy, own.drop(300)], ignore_index=True) for own in rosters)
+    pairs = link(left, right, links="many-to-many").pairs
+    assert ((pairs["left_id"] < 30) & (pairs["right_id"] < 30)).sum() == 900
+    monkeypatch.setattr("dqmill.match.learn.scoring.MOST_PAIRS_OF_COPIES", 899)
+    with pytest.raises(DqError, match="would give 900 links"):
+        link(left, right, links="many-to-many", budget=899)
+
+
+def test_a_match_with_no_candidates_warns_of_nothing(rosters, recwarn):
+    left, right = (
+        own.assign(code=[f"{n}{row}x" for row in own.index])
+        for n, own in zip("ab", rosters, strict=True)
+    )
+    assert link(left, right, keys=[["code"]], columns={"code": "code"}).pairs.empty
+    assert not recwarn.list

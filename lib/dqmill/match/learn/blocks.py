@@ -136,10 +136,10 @@ class Copies:
         few = [np.where(whole, size, np.minimum(size, MET)) for size in sizes]
         if self.linking:
             found = [
-                self._cross(first, second, *n) for n in ((sizes[0], few[1]), (few[0], sizes[1]))
+                self.cross(first, second, *n) for n in ((sizes[0], few[1]), (few[0], sizes[1]))
             ]
         else:
-            found = [self._cross(first, second, *few)]
+            found = [self.cross(first, second, *few)]
             many = first[(first == second) & ~whole]
             for step in range(1, MET + 1):
                 at, _ = spans(self.start[many], self.size[many] - step)
@@ -147,9 +147,10 @@ class Copies:
         pairs = np.sort(np.concatenate(found, axis=1), axis=0)
         return pairs[:, pairs[0] != pairs[1]]
 
-    def _cross(
+    def cross(
         self, first: np.ndarray, second: np.ndarray, firsts: np.ndarray, seconds: np.ndarray
     ) -> np.ndarray:
+        """For each pair of first copies, so many copies of one with so many of the other."""
         one, pair = spans(self.start[first], firsts)
         other, which = spans(self.start[second][pair], seconds[pair])
         return self.records[np.stack([one[which], other])]

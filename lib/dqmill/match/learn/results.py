@@ -47,16 +47,10 @@ class SparkMatches(HeldResult, LearnedMatches):
         known = None if truth is None else read_truth(truth)
         return self._ask(lambda matches: evaluate(matches, known))
 
-    def save_pairs_to_excel(
-        self,
-        path: str | os.PathLike[str],
-        sample_counts: int = 5,
-        step: float = 0.05,
-        include_exact_matches: bool = True,
-    ) -> None:
+    def save_pairs_to_excel(self, path: str | os.PathLike[str], *given: Any, **named: Any) -> None:
         from dqmill.match.review.workbook import save_pairs
 
-        save_pairs(self._held, path, sample_counts, step, include_exact_matches, self._workers)
+        save_pairs(self._held, path, *given, **named, workers=self._workers)
 
     def _with_records(self, table: Any) -> Any:
         table.attrs[MATCHED] = matched = _HeldRecords("records")

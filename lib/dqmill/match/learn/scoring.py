@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from dqmill.core import DqError
 from dqmill.match.clusters import LARGEST_COMPLETE
 from dqmill.match.comparisons.base import SAME, Comparison
 from dqmill.match.comparisons.category import Category
@@ -11,13 +12,14 @@ from dqmill.match.competition import HOPELESS
 from dqmill.match.decide import limited_sides
 from dqmill.match.graph import all_pairs_in_blocks, are_among, components, distinct
 from dqmill.match.learn.blocking import VERY_MANY_RECORDS
-from dqmill.match.learn.blocks import Copies, Space
+from dqmill.match.learn.blocks import MOST_PAIRS_A_BLOCK, Copies, Space
 from dqmill.match.learn.model import Compared, Model
 from dqmill.match.learn.training import Trainer
 from dqmill.match.workers import Workers
 
 TRAINING_PAIRS = 60_000
 BATCH = 400_000
+MOST_PAIRS_OF_COPIES = 20_000_000
 SURE = 0.9
 # A rough score may drop one match in this many, once the sample has enough to show where.
 MATCHES_PER_LOSS, ENOUGH_MATCHES = 2000, 500
@@ -158,22 +160,43 @@ class Scorer:
 
 
 def score(
-    scorer: Scorer, candidates: list[np.ndarray], space: Space, workers: Workers
+    scorer: Scorer,
+    candidates: list[np.ndarray],
+    further: Callable[[Scored], np.ndarray] | None,
+    workers: Workers,
 ) -> list[list[Scored]]:
-    """The plausible candidates in parts. In one table, then the pairs that clusters need too."""
-
-    def left_out(parts: list[Scored], width: int) -> list[np.ndarray]:
-        return np.array_split(_left_out(Scored.joined(parts), space), width)
-
+    """The plausible candidates in parts, and then the `further` pairs that those call for."""
     scored = workers.each(lambda part: scorer.plausible(part), candidates)
-    if space.right is not None:
+    if further is None:
         return [scored]
-    more = workers.run(left_out, scored, workers.width)
+
+    def unscored(width: int) -> list[np.ndarray]:
+        known = Scored.joined(scored)
+        wanted = further(known)
+        is_known = are_among(wanted, scorer.space.packed(known.first, known.second))
+        return np.array_split(wanted[~is_known], width)
+
+    more = workers.run(unscored, workers.width)
     return [scored, workers.each(lambda part: scorer.score(part), more)]
 
 
-def _left_out(scored: Scored, space: Space) -> np.ndarray:
-    """Pairs within a group of likely matches that have no score yet. Clusters rest on them too."""
+def between_copies(copies: Copies, budget: int, scored: Scored) -> np.ndarray:
+    """Every pair of two large sets of equal records that match. Only some were candidates."""
+    sizes = copies.size[scored.first].astype(np.int64), copies.size[scored.second]
+    chosen = (scored.bits > 0) & (sizes[0] * sizes[1] > MOST_PAIRS_A_BLOCK)
+    count = int(sizes[0][chosen] @ sizes[1][chosen])
+    if count > (most := max(budget, MOST_PAIRS_OF_COPIES)):
+        raise DqError(
+            f"Rows that repeat in both tables would give {count:,} links, "
+            f"and the limit is {most:,}.",
+            advice="Use `resolve`, which gives each row one id, or raise the budget.",
+        )
+    pairs = copies.cross(*(own[chosen] for own in (scored.first, scored.second, *sizes)))
+    return distinct(copies.space.packed(*pairs))
+
+
+def within_groups(space: Space, scored: Scored) -> np.ndarray:
+    """The pairs within each group of likely matches. Clusters rest on them all."""
     records = space.records
     first, second = scored.first[scored.bits > 0], scored.second[scored.bits > 0]
     labels = components(records, first, second)
@@ -186,5 +209,4 @@ def _left_out(scored: Scored, space: Space) -> np.ndarray:
     trials = [(neighbour[first], second), (first, neighbour[second])]
     trials += [(neighbour[first], neighbour[second]), all_pairs_in_blocks(labels[rows], rows)]
     one, other = np.sort(np.concatenate(trials, axis=1), axis=0)
-    wanted = distinct(space.packed(one, other)[one != other])
-    return wanted[~are_among(wanted, space.packed(scored.first, scored.second))]
+    return distinct(space.packed(one, other)[one != other])

@@ -24,7 +24,7 @@ from dqmill.match.learn.choices import choose_columns, choose_fields, choose_wei
 from dqmill.match.learn.fit import guessed_names, mistaken_names
 from dqmill.match.learn.model import Compared
 from dqmill.match.learn.plan import Plan
-from dqmill.match.learn.scoring import Scored, Scorer, learn, score
+from dqmill.match.learn.scoring import Scored, Scorer, between_copies, learn, score, within_groups
 from dqmill.match.pairs import Evidence, ScoredPairs, parts_of
 from dqmill.match.workers import Workers
 from dqmill.notes import say
@@ -100,9 +100,12 @@ def learn_and_score(tables: Tables, space: Space, stated: Plan, workers: Workers
         right_kinds = stated.right_kinds | (better[1] if better[1:] else {})
         stated = replace(stated, kinds=stated.kinds | better[0], right_kinds=right_kinds)
         return learn_and_score(tables, space, stated, workers)
+    further = partial(within_groups, space) if space.right is None else None
+    if plan.links == "many-to-many":
+        further = partial(between_copies, copies, budget)
     del fields, copies, guessed
     progress("Scoring candidates")
-    scored = score(scorer, candidates, space, workers)
+    scored = score(scorer, candidates, further, workers)
     return Scoring(plan, dropped, matches, numbering, scorer, candidates, scored)
 
 
