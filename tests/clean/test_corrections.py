@@ -172,5 +172,22 @@ def test_too_many_spellings_are_refused():
     [(40, 60, False), (3, 60, False), (2, 10, True), (4, 100, True)],
 )
 def test_no_slip_is_proposed_between_two_common_spellings(rows, others, proposed):
-    draft = suggest_corrections(pd.Series(["HERTFORDSHIRE"] * rows + ["HEREFORDSHIRE"] * others))
+    draft = suggest_corrections(pd.Series(["STOCKTON"] * rows + ["STICKTON"] * others))
+    assert draft["why"].notna().any() == proposed
+
+
+@pytest.mark.parametrize(
+    ("rare", "usual", "proposed"),
+    [
+        ("HERTFORDSHIRE", "HEREFORDSHIRE", False),
+        ("Painting", "Printing", False),
+        ("Norfolk", "Norwolk", False),
+        ("Sergeamt", "Sergeant", True),
+        ("Prinring", "Printing", True),
+        ("Licence", "License", True),
+        ("Separate", "Seperate", True),
+    ],
+)
+def test_a_wrong_letter_is_a_slip_only_if_it_is_like_the_right_one(rare, usual, proposed):
+    draft = suggest_corrections(pd.Series([rare] + [usual] * 100))
     assert draft["why"].notna().any() == proposed

@@ -170,6 +170,14 @@ def test_a_trial_shows_up_a_function_that_needs_all_rows(step):
         rows.map_batches(step)
 
 
+@pytest.mark.filterwarnings("ignore:Parsing dates")
+def test_a_guess_that_pandas_makes_anew_in_one_batch_is_caught():
+    days = ["25/12/2020"] * 1200
+    days[600:700] = ["01/02/2020"] * 100
+    with pytest.raises(DqError, match="in pieces"):
+        read(saved(x=days), batches=100).map_batches(lambda t: t.assign(x=pd.to_datetime(t["x"])))
+
+
 def test_a_function_that_goes_row_by_row_runs_on_each_batch():
     def step(frame, limit):
         return frame.assign(big=np.where(pd.to_numeric(frame["x"]) > limit, "yes", "no"))

@@ -26,6 +26,13 @@ SHORTEST_WITH_TWO_SLIPS = 12
 # A spelling with this many rows, and this share of its neighbour's, is a word in its own right.
 COMMON_ROWS, COMMON_SHARE = 3, 0.05
 _BLOCK = 500
+# Letters that sound alike, or look alike in handwriting or a scan.
+_ALIKE_LETTERS = "aeiouy ckqsxz gj dt bp fv vw mn iltj ceo uvn bh gq".split()  # noqa: SIM905
+_KEYS = {
+    letter: (row, place + row / 2)
+    for row, letters in enumerate(["qwertyuiop", "asdfghjkl", "zxcvbnm"])
+    for place, letter in enumerate(letters)
+}
 # What tells grades, districts and opposites apart is never taken for a slip.
 _TELLING = re.compile(
     r"\d+|\b(?:[ivx]+|\w|north|south|east|west)\b|\b(?:un|non|not|fe|wo|in(?=[acefhv]))"
@@ -114,14 +121,27 @@ def _is_slip(key: str, other: str, rows_of: Counter[str]) -> bool:
         return not re.search(r"\d \d", f"{key}|{other}")
     fewer, more = sorted((rows_of[key], rows_of[other]))
     if fewer >= max(COMMON_ROWS, COMMON_SHARE * more):
-        return False  # Hertfordshire and Herefordshire
+        return False
     words, others = key.split(), other.split()
     if len(words) != len(others) or _TELLING.findall(key) != _TELLING.findall(other):
         return False
     return all(
-        OSA.distance(word, twin) <= _slips_allowed(word, twin)
+        OSA.distance(word, twin) <= _slips_allowed(word, twin) and _is_likely_slip(word, twin)
         for word, twin in zip(words, others, strict=True)
     )
+
+
+def _is_likely_slip(word: str, twin: str) -> bool:
+    """A letter in place of one that is nothing like it makes another word, as in Hereford."""
+    if len(word) != len(twin):
+        return True
+    changed = [one + other for one, other in zip(word, twin, strict=True) if one != other]
+    if len(changed) != 1 or not (changed[0].isascii() and changed[0].isalpha()):
+        return True
+    if any(set(changed[0]) <= set(alike) for alike in _ALIKE_LETTERS):
+        return True
+    (row, key), (other_row, other_key) = map(_KEYS.__getitem__, changed[0])
+    return abs(row - other_row) <= 1 and abs(key - other_key) <= 1
 
 
 def _slips_allowed(word: str, twin: str) -> int:

@@ -15,7 +15,7 @@ from dqmill.fuse.ordering import Column, text_of_column
 from dqmill.fuse.parts import Source, Table, opened, refuse_unless
 from dqmill.fuse.precedence import MergeRules, Preference, refuse_unranked
 from dqmill.fuse.spilled_merge import SpilledMerge, is_unique
-from dqmill.tables import Batches, Spill
+from dqmill.tables import Batches
 
 _Rows = TypeVar("_Rows", pd.DataFrame, Batches)
 
@@ -63,15 +63,15 @@ def merge_clusters(
         refuse_unranked(table, name, rule)
     disagreements = _Disagreements(rules, cache(partial(_is_unique, table)))
 
-    def records_of(merge: Merge, spill: Spill | None = None) -> pd.DataFrame:
-        merge.note_lent_dates(spill)
+    def records_of(merge: Merge) -> pd.DataFrame:
+        merge.note_lent_dates(on_disk=isinstance(table, Batches))
         disagreements.add(merge)
         return merge.records
 
     merged: Merged[Any]
     if isinstance(table, Batches):
         spilled = SpilledMerge(table, rules)
-        records = Batches.of(map(partial(records_of, spill=Spill()), spilled.parts()))
+        records = Batches.of(map(records_of, spilled.parts()))
         merged = Merged(records, spilled.conflicts, spilled.origins)
     else:
         merge = Merge(table, rules)

@@ -17,7 +17,7 @@ from dqmill.clean import TEXT, Distinct, as_text, as_written
 from dqmill.core import replacing
 from dqmill.fuse.ordering import text_of_column
 from dqmill.project import Project, consult
-from dqmill.tables import TRACE_COLUMNS, Piece, Spill, arrays
+from dqmill.tables import TRACE_COLUMNS, Piece, arrays
 from dqmill.values import ISO_DATE, NO_DATE, is_date, read_datetime
 
 _NOTE = "lent-dates-{}.arrow"
@@ -39,7 +39,7 @@ def _first_filled(text: pa.Array) -> list[str]:
 
 
 def note_lent_dates(
-    frame: pd.DataFrame, name: str, lenders: np.ndarray, leaders: np.ndarray, spill: Spill | None
+    frame: pd.DataFrame, name: str, lenders: np.ndarray, leaders: np.ndarray, on_disk: bool
 ) -> None:
     rows = frame[[name, *(column for column in TRACE_COLUMNS if column in frame.columns)]]
     lending, leading = rows.take(lenders), rows.take(leaders)
@@ -48,7 +48,7 @@ def note_lent_dates(
         pa.table([_keys(leading, dates), *traces], names).filter(dates.is_valid())
         for dates in _meanings(lending[name])
     ).replace_schema_metadata({"columns": json.dumps(list(map(str, frame.columns)))})
-    _noted.append(spill.keep(note) if spill else note)
+    _noted.append(Piece.of(note) if on_disk else note)
     if folder := notes.notes_dir():
         options = pa.ipc.IpcWriteOptions(compression="zstd")
         with (

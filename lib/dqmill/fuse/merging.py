@@ -14,7 +14,7 @@ from dqmill.fuse.lent_dates import is_dated, note_lent_dates
 from dqmill.fuse.ordering import Column, text_of_column
 from dqmill.fuse.precedence import MergeRules, ranks_under
 from dqmill.fuse.voting import Ranking
-from dqmill.tables import Spill, arrays
+from dqmill.tables import arrays
 
 _MOST_THREADS = 4
 
@@ -55,11 +55,11 @@ class Merge:
     def origins(self) -> pd.DataFrame:
         return self._listing(self._kept(), ["kept"])
 
-    def note_lent_dates(self, spill: Spill | None = None) -> None:
+    def note_lent_dates(self, *, on_disk: bool = False) -> None:
         for name, clusters in self._borrowers.items():
             if len(clusters):
                 lenders, leaders = self._chosen[name][clusters], self._ranking.leaders[clusters]
-                note_lent_dates(self._frame, name, lenders, leaders, spill)
+                note_lent_dates(self._frame, name, lenders, leaders, on_disk)
 
     def _records(self) -> pd.DataFrame:
         by, _, trace, groups = self._rules

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.clean import TEXT, as_written, batches_in, refuse_all, require_frame
 from dqmill.fuse.ordering import starts, text_of_column
-from dqmill.tables import FILE_AND_LINE, Batches, Piece, Spill, arrays, read, with_named_index
+from dqmill.tables import FILE_AND_LINE, Batches, Piece, arrays, read, with_named_index
 
 Table = pd.DataFrame | Batches
 Source = Table | str | os.PathLike[str]
@@ -135,7 +135,6 @@ class Piles:
     ) -> None:
         self._no_rows = no_rows(like)
         self._pieces: dict[int, list[Piece]] = defaultdict(list)
-        spill = Spill()
         # Each frame adds a piece to every pile, so few large ones are best.
         for frame in gathered(frames):
             piles = pile_of(frame)
@@ -144,7 +143,7 @@ class Piles:
                 order = np.argsort(piles.astype(np.min_scalar_type(piles.max())), kind="stable")
                 frame, piles = frame.take(order), piles[order]
             for pile, own in runs_of(piles):
-                self._pieces[pile].append(spill.keep(frame.iloc[own]))
+                self._pieces[pile].append(Piece.of(frame.iloc[own]))
 
     def numbers(self) -> list[int]:
         """Of the piles that have rows, or else of one that has none."""

@@ -20,7 +20,7 @@ from dqmill.core import DqError
 from dqmill.fuse.parts import Source, Table, gathered, opened, with_index_as_columns
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
-from dqmill.tables import Batches, Spill, has_times_in, read
+from dqmill.tables import Batches, Piece, has_times_in, read
 from dqmill.values import snake_case
 
 
@@ -37,8 +37,7 @@ def stack(
     if not batches and not any(isinstance(source, Batches) for source in listed):
         frames = list(_tables(listed, batches=False))
         return _stacked(frames, _names(frames, table))
-    spill = Spill()
-    kept = [_Kept(source, spill) for source in _tables(listed, batches or True)]
+    kept = [_Kept(source) for source in _tables(listed, batches or True)]
     specimens = [source.specimens for source in kept]
     names = _names(specimens, table)
     of_all = _specimens(_stacked(specimens, names))
@@ -65,10 +64,10 @@ def _stacked(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
 class _Kept:
     """One source, in a file that all share: a file for each would soon be too many to have open."""
 
-    def __init__(self, source: Table, spill: Spill) -> None:
+    def __init__(self, source: Table) -> None:
         self._pieces, found = [], []
         for frame in batches_in(source):
-            self._pieces.append(spill.keep(frame))
+            self._pieces.append(Piece.of(frame))
             found.append(_specimens(frame))
         self.specimens = _specimens(pd.concat(found))
 

@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from dqmill.tables.remarks import encoding_remark, read_aloud
     from dqmill.tables.rowwise import NeedsAllRows, in_one_batch
     from dqmill.tables.source import STANDARD_INPUT, zip_members
-    from dqmill.tables.spill import Piece, Spill, spill_folder
+    from dqmill.tables.spill import Piece, spill_folder
     from dqmill.tables.stacking import stack_tables
     from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among
     from dqmill.tables.tidy import is_tidy, settle_long_rows

@@ -304,20 +304,21 @@ class Batches(_InBatches):
         self, step: Callable[..., pd.DataFrame], /, *arguments: Any, **keywords: Any
     ) -> Batches:
         """Run a function on each batch's frame, unless a trial shows that it needs all rows."""
-        trial, name = rowwise.Trial(), getattr(step, "__name__", "The function")
+        name = getattr(step, "__name__", "The function")
 
         def run(frame: pd.DataFrame) -> pd.DataFrame:
             if not isinstance(result := step(frame, *arguments, **keywords), pd.DataFrame):
                 raise DqError(f"{name} must return a DataFrame, not {type(result).__name__}.")
             return result
 
+        trial = rowwise.Trial(run, name)
         for frame in self.frames():
             trial.sample(frame)
         filled = (frame for frame in self.frames() if len(frame)) if len(self) else [self.batch(0)]
         token = rowwise.in_one_batch.set(True)
         try:
-            trial.judge(run, name)
-            result: Batches = _kept(map(run, filled))
+            trial.judge()
+            result: Batches = _kept(map(trial.run, filled))
         finally:
             rowwise.in_one_batch.reset(token)
         return result

@@ -24,7 +24,8 @@ LOOKUPS = {"isin", "map", "apply", "replace", "astype"}
 FRAME_METHODS = {"dropna", "fillna", "replace", "astype", "round", "isna", "notna", "map"}
 RELABELLINGS = {"rename", "set_axis", "add_prefix", "add_suffix", "drop", "filter"}
 _ACROSS_ROWS = {"limit", "inplace", "ignore_index", "by_row", "ambiguous", "method"}
-_TRIAL_ROWS = 500
+_TRIAL_ROWS, _CHECKED_ROWS = 500, 50
+_DIFFERS = "gives other rows for a table in pieces than for all of it at once."
 
 # Set while a script's own function has one batch, which a cleaner would take for the whole column.
 in_one_batch: ContextVar[bool] = ContextVar("in_one_batch", default=False)
@@ -72,7 +73,8 @@ def common_type(name: object, kinds: Iterable[tuple[Any, bool]]) -> Any:
 class Trial:
     """Tries a function on some rows at once and in pieces, chosen so that a difference shows."""
 
-    def __init__(self) -> None:
+    def __init__(self, step: Callable[[pd.DataFrame], pd.DataFrame], name: str) -> None:
+        self._step, self._name = step, name
         self._ends: list[pd.DataFrame] = []
         self._with_gaps: dict[int, pd.DataFrame] = {}
 
@@ -86,24 +88,39 @@ class Trial:
             if place not in self._with_gaps and (gaps := cells.isna()).any():
                 self._with_gaps[place] = frame.take([int(gaps.argmax())])
 
-    def judge(self, step: Callable[[pd.DataFrame], pd.DataFrame], name: str) -> None:
+    def judge(self) -> None:
         if not self._ends:
             return
         first, last = self._ends
         gaps = list({row.index[0]: row for row in self._with_gaps.values()}.values())
         # Out of order, with rows that come twice, and with pieces that start at an empty cell.
         pieces = _numbered([last, first[:1], *gaps[:_TRIAL_ROWS], first, last[-1:]])
-        problem = f"{name} gives other rows for a table in pieces than for all of it at once."
+        self._compare(pieces)
+
+    def run(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The step's result for a batch, whose start must come out as below the table's start."""
+        result = self._step(frame.copy())
+        if self._ends:
+            pieces = _numbered([self._ends[0][:_CHECKED_ROWS], frame[:_CHECKED_ROWS]])
+            start = self._compare(pieces)[1]
+            if _cells([start]) != _cells([result[: len(start)]]):
+                raise self._refusal()
+        return result
+
+    def _compare(self, pieces: list[pd.DataFrame]) -> list[pd.DataFrame]:
         try:
-            parts = [step(piece.copy()) for piece in pieces]
-            whole = step(pd.concat(pieces))
-            if _cells([whole]) == _cells(parts):
-                return
+            parts = [self._step(piece.copy()) for piece in pieces]
+            whole = self._step(pd.concat(pieces))
         except Exception as error:
-            problem = f"{name} fails on a sample of the rows, some of them repeated: {error}"
-        raise DqError(
-            problem,
-            file=first.attrs.get("source"),
+            raise self._refusal(f"fails on a sample in which some rows repeat: {error}") from error
+        if _cells([whole]) != _cells(parts):
+            raise self._refusal()
+        return parts
+
+    def _refusal(self, problem: str = _DIFFERS) -> DqError:
+        return DqError(
+            f"{self._name} {problem}",
+            file=self._ends[0].attrs.get("source"),
             advice="In batches, each row's result must rest on that row alone. To sort, group, "
             "drop duplicates or look at neighbours, go on from .to_frame().",
         )

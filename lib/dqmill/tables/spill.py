@@ -80,7 +80,3 @@ def _file_with_room() -> _File:
 def spill_folder() -> str:
     is_usable = not os.environ.get("TMPDIR") and os.access(_ON_DISK, os.W_OK)
     return _ON_DISK if is_usable else tempfile.gettempdir()
-
-
-class Spill:
-    keep = Piece.of
