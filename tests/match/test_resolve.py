@@ -330,6 +330,24 @@ def test_baseball_meets_the_targets(public_data, police):
     assert split <= 0.02
 
 
+@pytest.mark.slow
+def test_a_roster_that_lists_few_of_the_people_takes_no_other_surname(public_data):
+    """Few candidates for the Senate sit in Congress, and many share a member's state and name."""
+    folder = public_data("congress")
+    files = {"member": "legislators/legislators-current.csv", "race": "medsl/1976-2018-senate.csv"}
+    tables = {
+        name: read(folder / file).assign(row=lambda rows: rows.index.astype(str))
+        for name, file in files.items()
+    }
+    found = resolve(tables, id="row")
+    members, races = (found.attach(name, "person") for name in tables)
+    pairs = members.merge(races, on="person")[["last_name", "candidate"]].drop_duplicates()
+    assert len(pairs) > 70
+    assert [
+        pair for pair in pairs.to_numpy().tolist() if pair[0].lower() not in pair[1].lower()
+    ] == []
+
+
 def test_a_comparison_of_ones_own(monkeypatch):
     monkeypatch.setitem(KINDS, "unit", None)
 

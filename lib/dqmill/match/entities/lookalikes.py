@@ -67,13 +67,17 @@ class Lookalikes:
         alone[decoys] = decoys
         is_other = np.isin(probes, decoys) & (of_profile[others] != of_profile[probes])
         seen = self._tally(groups, *open_links, np.ones(len(left)))
+        weights = left / np.maximum(known, 1)
         expected = self._tally(
             Groups(self.model, alone),
             of_profile[others[is_other]],
             probes[is_other],
-            left / np.maximum(known, 1),
+            weights,
         )
-        odds = np.maximum(seen - expected, 1e-9) / (expected + UNSEEN)
+        # Where a decoy stands for many leftovers, so does each lookalike that is lacking by chance.
+        measured = left * self._is_measured
+        unseen = UNSEEN * max(1, measured @ weights / max(measured.sum(), 1))
+        odds = np.maximum(seen - expected, 1e-9) / (expected + unseen)
         self.odds = np.maximum.accumulate(np.log2(odds), axis=1)
         return bool((self.odds > 0).any())
 
