@@ -35,6 +35,16 @@ def test_a_person_is_withheld_under_every_id_that_they_had(officers, revision, l
     assert "testwood" in texts
 
 
+def test_a_damaged_ledger_stops_the_site_and_another_file_beside_it_does_not(newsroom):
+    newsroom.release({"person": "person_id,name\nP1,Al Fox\nP2,Bo Lee\n"})
+    (ledgers := newsroom.root / "data/ledger").mkdir()
+    (ledgers / "notes.csv").write_text("id,successor\nP9,P1\n")
+    newsroom.site(withheld_ids=["P2"])
+    events = "event,id,record,successor\nnew,P1,a,\nnew,P2,b,\nmerge.,P2,,P1\n"
+    (ledgers / "person.csv").write_text(events)
+    assert "person.csv" in newsroom.refusal(withheld_ids=["P2"])
+
+
 def test_a_namesake_stays_and_an_unlinked_row_loses_the_name(newsroom):
     people = "person_id,name\nP1,Jo Marsh\nP2,Jo Marsh\n"
     events = "person_id,first_name,last_name,what\nP1,Jo,Marsh,a\nP2,Jo,Marsh,b\n,Jo,Marsh,c\n"

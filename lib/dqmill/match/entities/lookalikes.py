@@ -76,7 +76,7 @@ class Lookalikes:
         )
         # Where a decoy stands for many leftovers, so does each lookalike that is lacking by chance.
         measured = left * self._is_measured
-        unseen = UNSEEN * max(1, measured @ weights / max(measured.sum(), 1))
+        unseen = UNSEEN * max(1.0, float(measured @ weights / max(measured.sum(), 1)))
         odds = np.maximum(seen - expected, 1e-9) / (expected + unseen)
         self.odds = np.maximum.accumulate(np.log2(odds), axis=1)
         return bool((self.odds > 0).any())

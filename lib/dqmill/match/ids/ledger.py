@@ -1,8 +1,8 @@
 """A ledger: its parts on the disk, and what they say of each record and id."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -32,6 +32,7 @@ TITLE = (
 # A part that git itself holds, with no pointer: for data that is not private.
 OPEN = ".parquet"
 _VERBS = {MERGE: "was merged into", SPLIT: "lost records to", MOVE: "is now"}
+_LEDGER_HEADER, _HEADER_BYTES = re.compile(rb"\bid\W+record\W+successor\b", re.IGNORECASE), 200
 
 
 class Ledger:
@@ -275,9 +276,13 @@ def _ledgers_in(folder: Path) -> Iterator[LedgerFiles]:
         if Parts(path).folder.exists():
             yield LedgerFiles(path)
             continue
-        # The folder may hold files of the project's own.
-        with suppress(DqError):
+        try:
             yield LedgerFiles(path)
+        except DqError:
+            # The folder may hold files of the project's own, but a damaged ledger is not one.
+            with open(path, "rb") as file:
+                if _LEDGER_HEADER.search(file.read(_HEADER_BYTES)):
+                    raise
 
 
 def ledgers_in(folder: Path) -> Iterator[Ledger]:

@@ -122,7 +122,7 @@ class Service:
         from azure.core.rest import HttpRequest
 
         path = f"/documentModels/{quote(model_id, safe='')}?api-version={_API_VERSION}"
-        waits = {"connection_timeout": _BRIEF_WAIT, "read_timeout": _BRIEF_WAIT}
+        waits: dict[str, Any] = {"connection_timeout": _BRIEF_WAIT, "read_timeout": _BRIEF_WAIT}
         try:
             created = self._client.send_request(HttpRequest("GET", path), **waits).json()
             return datetime.fromisoformat(created["createdDateTime"]).timestamp()
