@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from dqmill import DqError, read
 from dqmill.clean import convert, parse_dates, parse_money
-from dqmill.fuse import join, merge_clusters, stack, to_events, voting
+from dqmill.fuse import join, merge_clusters, ordering, stack, to_events, voting
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -272,7 +272,7 @@ def test_the_commonest_and_then_the_first_value_wins_however_alike_they_start(ro
     for cluster in sorted({cluster for cluster, _ in rows}):
         values = [value for own, value in rows if own == cluster and value]
         expected.append([cluster, max(sorted(values), key=values.count, default="")])
-    with patch.object(voting, "ROWS_AT_ONCE", 4):
+    with patch.object(voting, "ROWS_AT_ONCE", 4), patch.object(ordering, "ROWS_AT_ONCE", 4):
         records = merge_clusters(pd.DataFrame(rows, columns=["id", "v"]), "id").records
     assert records.fillna("").to_numpy().tolist() == expected
 

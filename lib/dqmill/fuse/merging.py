@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.clean import TEXT, Distinct, keeping_integers
 from dqmill.fuse.lent_dates import is_dated, note_lent_dates
-from dqmill.fuse.ordering import Column, text_of_column
+from dqmill.fuse.ordering import Column, taken, text_of_column
 from dqmill.fuse.precedence import MergeRules, ranks_under
 from dqmill.fuse.voting import Ranking
 from dqmill.tables import arrays
 
-_MOST_THREADS = 4
+# Also on two cores, so that several columns are prepared while the clusters are sorted.
+_THREADS = 4
 
 
 class WholeTable(NamedTuple):
@@ -63,12 +64,12 @@ class Merge:
 
     def _records(self) -> pd.DataFrame:
         by, _, trace, groups = self._rules
-        with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(_THREADS) as pool:
             ranking = pool.submit(self._rank)
             merged = pool.map(partial(self._merge, ranking), groups)
             self._ranking = ranking.result()
             leaders = self._ranking.leaders
-            columns = {name: self._cells[name].array.take(leaders) for name in [by, *trace]}
+            columns = {name: taken(self._cells[name].array, leaders) for name in [by, *trace]}
             for group, (chosen, outcomes) in zip(groups, merged, strict=True):
                 for name, (cells, has_loser, borrowers) in zip(group, outcomes, strict=True):
                     columns[name], self._chosen[name] = cells, chosen
@@ -103,7 +104,7 @@ class Merge:
             if self._rules.trace and self._is_dated(name, column):
                 dated = np.flatnonzero((chosen >= 0) & column.is_filled(chosen))
                 borrowers = dated[column.differs(chosen[dated], ranking.result().leaders[dated])]
-            cells = keeping_integers(self._cells[name]).array.take(chosen, allow_fill=True)
+            cells = taken(keeping_integers(self._cells[name]).array, chosen)
             merged.append(_Merged(cells, has_loser, borrowers))
         return chosen, merged
 

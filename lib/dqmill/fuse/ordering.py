@@ -8,13 +8,13 @@ import re
 from functools import cached_property
 from itertools import takewhile
 from operator import eq
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean import TEXT, as_text
+from dqmill.clean import as_text
 from dqmill.tables import arrays
 
 NUMBER = re.compile(r"-?\d{1,38}(?:\.\d{1,38})?", re.ASCII)
@@ -26,17 +26,42 @@ _KEPT_BYTES = np.array([2**64 - 2 ** (64 - 8 * min(size, 7)) for size in range(9
 # No UTF-8 text holds the byte 0xFF.
 _BLANK = np.uint64(0xFF << 56)
 _INTEGER_DIGITS = 18
+_MOST_BLOCKS = 32
 
 
 def text_of_column(cells: pd.Series) -> pa.Array:
     """As `as_text` gives it. Finding the distinct values first would take longer than merging."""
-    is_plain = cells.dtype == TEXT or cells.dtype.kind in "iu"
+    is_plain = isinstance(cells.dtype, pd.StringDtype) or cells.dtype.kind in "iu"
     text = pa.array((cells if is_plain else as_text(cells)).array).cast(pa.large_string())
-    # Trimming also leaves no bytes under a null.
-    trimmed = pc.utf8_trim_whitespace(text)
-    return arrays.without_empties(
-        trimmed.combine_chunks() if isinstance(trimmed, pa.ChunkedArray) else trimmed
-    )
+    if isinstance(text, pa.ChunkedArray):
+        text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
+    return text if _is_trimmed(text) else arrays.without_empties(pc.utf8_trim_whitespace(text))
+
+
+def _is_trimmed(text: pa.Array) -> bool:
+    """Whether all cells begin and end in visible ASCII, and just the nulls have no bytes."""
+    if not len(text) or not len(data := np.frombuffer(text.buffers()[2] or b"", np.uint8)):
+        return False
+    offsets = arrays.offsets_of(text)
+    for start in range(0, len(text), ROWS_AT_ONCE):
+        cuts = offsets[start : start + ROWS_AT_ONCE + 1]
+        ends = np.append(data.take(cuts[:-1], mode="clip"), data.take(cuts[1:] - 1, mode="clip"))
+        if ends.min() < ord("!") or ends.max() > ord("~"):
+            return False
+    return np.array_equal(offsets[1:] > offsets[:-1], arrays.mask_of(text.is_valid()))
+
+
+def taken(cells: Any, rows: np.ndarray) -> Any:
+    """Some cells of a pandas array, and a blank for -1.
+
+    It fetches them a block of the column at a time and then orders them, which takes half as long
+    as jumping to and fro in all of it.
+    """
+    if len(cells) <= ROWS_AT_ONCE:
+        return cells.take(rows, allow_fill=True)
+    blocks = rows // max(ROWS_AT_ONCE, len(cells) // _MOST_BLOCKS)
+    order = np.argsort(blocks.astype(np.uint8), kind="stable")
+    return cells.take(rows.take(order), allow_fill=True).take(inverse(order))
 
 
 def holds_numbers(text: pa.Array) -> bool:
