@@ -69,7 +69,10 @@ class Files:
         self._respelt: dict[str, pa.Array] = {}
         self._set_aside: dict[Source, Counter[str]] = {}
         self._unread: Iterator[pa.Table] | None = None
-        self._whole = lru_cache(2)(lambda source: list(self._read(source, whole=True)))
+        # Each scan would read every file again.
+        all_fit = sum(source.size for source in sources) <= WHOLE_BYTES
+        kept = lru_cache(None if all_fit else 2)
+        self._whole = kept(lambda source: list(self._read(source, whole=True)))
 
     @cached_property
     def columns(self) -> Mapping[str, str]:
