@@ -295,3 +295,21 @@ def test_cached_bytecode_hides_no_edit_in_a_folder_put_on_the_path(either_mode):
     os.utime(helper, (second, second))
     project.make()
     assert project.read("data/clean/a") == "2"
+
+
+@pytest.mark.slow
+def test_a_script_in_batches_depends_on_what_it_would_whole(project):
+    script = """
+        from dqmill import data, read, write
+        from dqmill.clean import correct
+
+        rows = read(data("raw/a.csv"), batches=1).pipe(correct, data("hand/ranks.csv"), "rank")
+        write(rows, data("clean/a.csv"))
+        """
+    hand = {"data/hand/ranks.csv": "value,standard\nSgt,sergeant\n"}
+    project.write({"clean/a.py": script, "data/raw/a.csv": "id,rank\n1,Sgt\n2,Sgt\n", **hand})
+    assert [project.make(), project.make()] == [["clean/a.py"], []]
+    for name, old, new in ("data/raw/a.csv", "2,", "3,"), (*hand, "sergeant", "Sergeant"):
+        project.edit(name, old, new)
+        assert project.make() == ["clean/a.py"]
+    assert project.read("data/clean/a.csv") == "id,rank\n1,Sergeant\n3,Sergeant\n"

@@ -185,3 +185,19 @@ def test_a_column_too_large_for_one_arrow_array_is_written_in_pieces(tmp_path, m
     assert all(len(piece) == 1 or len(bytes_of(piece)) <= 100 for piece in pieces)
     write(frame, tmp_path / "t.csv")
     assert read(tmp_path / "t.csv").equals(frame.astype("str"))
+
+
+def test_sparse_and_complex_columns_are_spelled_out(tmp_path):
+    frame = pd.DataFrame({"few": pd.arrays.SparseArray([0.0, 1.5, None]), "z": [1j, 2 + 1j, 3j]})
+    write(frame, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "few,z\n0,1j\n1.5,(2+1j)\n,3j\n"
+
+
+def test_a_frame_that_is_spelled_in_slices_has_one_spelling_for_each_column(tmp_path, monkeypatch):
+    days = pd.to_datetime(["2020-01-02 00:00"] * 9 + ["2020-01-02 10:30"])
+    frame = pd.DataFrame({"at": days, "mixed": [1, "a"] * 5, "n": range(10)})
+    write(frame, tmp_path / "whole.csv")
+    monkeypatch.setattr("dqmill.tables.frame_text._CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("dqmill.tables.frame_text._FEWEST_ROWS", 3)
+    write(frame, tmp_path / "sliced.csv")
+    assert (tmp_path / "sliced.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()

@@ -92,14 +92,14 @@ class Shares:
 def rows_with_same_text(texts: Any, *, only_above: bool = False) -> Any:
     """In a column with no blank, how many rows have each row's text: all, or those above it."""
     if isinstance(texts, pd.Series):
-        groups = texts.groupby(texts.array, sort=False)
+        groups = texts.groupby(pd.factorize(texts)[0], sort=False)
         return groups.cumcount() if only_above else groups.transform("size")
 
     def counts(share: Share) -> tuple[pd.DataFrame, np.ndarray]:
         own = pd.Series(share.entries.rows)
         found = own.groupby(share.codes).cumsum() - own if only_above else share.tally.rows
         rows = np.arange(len(own)) if only_above else share.codes
-        return pd.DataFrame({"rows": pd.array(np.asarray(found), pd.ArrowDtype(pa.int64()))}), rows
+        return pd.DataFrame({"rows": np.asarray(found)}, dtype="int64[pyarrow]"), rows
 
     found = Shares(texts.astype(TEXT)).spread(counts)["rows"].astype(int)
     if only_above:

@@ -16,7 +16,6 @@ from dqmill.tables.outline import Block, Outline, lines_set_aside, rows_of
 from dqmill.tables.reader import opened_file, read_table
 from dqmill.tables.remarks import tell
 from dqmill.tables.spill import Piece
-from dqmill.tables.table import Table
 from dqmill.tables.tidy import settle_long_rows
 
 Item = TypeVar("Item")
@@ -52,7 +51,7 @@ class StoredTable:
             reading = Outline(content, options)
             for block in reading.blocks():
                 self._add(block)
-            self.outline: Table = reading.finish(lambda: map(_load, self._blocks))
+            self.outline = reading.finish(lambda: map(_load, self._blocks))
         aside, kept = lines_set_aside(self.outline), reading.kept_columns(self.outline)
         for number, stored in enumerate(self._blocks):
             lines, size, pieces = stored

@@ -82,7 +82,7 @@ class _InBatches:
     def take(self, positions: Sequence[int]) -> Any:
         """A few rows, in memory."""
         ends, every = np.cumsum(self.sizes), range(len(self))
-        found = ((ends.searchsorted(every[row], "right"), every[row]) for row in positions)
+        found = ((int(ends.searchsorted(every[row], "right")), every[row]) for row in positions)
         rows = [self.batch(number).take([row - ends[number]]) for number, row in found]
         return pd.concat(rows) if rows else self.head(0)
 
@@ -167,7 +167,7 @@ _Operators: Any = type(
 )
 
 
-class Column(_InBatches, _Operators):  # type: ignore[misc]
+class Column(_InBatches, _Operators):
     """A column of `Batches`, with those methods of a Series that go row by row."""
 
     __slots__ = ("_pieces", "dtype", "name")
@@ -273,7 +273,7 @@ class Batches(_InBatches):
                 frame = part if isinstance(part, pd.DataFrame) else _from_arrow(part)
                 yield frame.set_axis(pd.RangeIndex(start, start := start + len(frame)))
 
-        return _kept(numbered())  # type: ignore[no-any-return]
+        return _kept(numbered())
 
     def batch(self, number: int) -> pd.DataFrame:
         index = self._rows.index(number)
@@ -582,7 +582,7 @@ def _from_arrow(part: pa.Table | pa.RecordBatch) -> pd.DataFrame:
     def dtype_of(kind: pa.DataType) -> Any:
         return TEXT if kind in (pa.string(), pa.large_string()) else pd.ArrowDtype(kind)
 
-    return part.to_pandas(types_mapper=dtype_of)  # type: ignore[no-any-return]
+    return part.to_pandas(types_mapper=dtype_of)
 
 
 def _is_wrapped(cells: Any) -> bool:

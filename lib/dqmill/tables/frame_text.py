@@ -56,7 +56,7 @@ def typed_cells(column: pd.Series) -> pa.ChunkedArray:
     import pandas as pd
 
     if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
+        column = pd.Series(column.to_numpy(), column.index)
     if column.dtype.name.startswith(_BY_VALUE):
         missing = column.isna().tolist()
         values = zip(column.tolist(), missing, strict=True)

@@ -56,7 +56,7 @@ def common_type(name: object, kinds: Iterable[tuple[Any, bool]]) -> Any:
     types = types or [kinds[0][0]]
     integer, fraction, anything = np.dtype(int), np.dtype(float), np.dtype(object)
     if not all(has_value for _, has_value in kinds) and isinstance(types[0], np.dtype):
-        types += {"i": [fraction], "b": [anything]}.get(types[0].kind, [])
+        types.append({"i": fraction, "b": anything}.get(types[0].kind, types[0]))
     if len(found := set(types)) == 1:
         return types[0]
     if found == {integer, fraction}:

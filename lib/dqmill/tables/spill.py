@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.tables.limits import MB
@@ -47,8 +48,13 @@ class Piece:
             file = _file_with_room()
             start = file.stream.tell()
             for part in parts:
-                file.stream.writelines([part, bytes(-len(part) % _ALIGNMENT)])
-            file.stream.flush()
+                # A blank column is all zeros, and a hole in the file takes no room.
+                if any(part[:_ALIGNMENT]) or np.frombuffer(part, np.uint8).any():
+                    file.stream.write(part)
+                else:
+                    file.stream.seek(len(part), os.SEEK_CUR)
+                file.stream.write(bytes(-len(part) % _ALIGNMENT))
+            file.stream.truncate()
         except OSError as error:
             vars(_latest).clear()
             raise DqError(
