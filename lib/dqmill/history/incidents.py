@@ -19,7 +19,7 @@ _DISTINCT_BATCHES, _DISTINCT_PERIODS = 0.75, 0.9
 _TELLING_ROWS = 5
 # A swap must explain most of a move, and the move must be several times the usual one.
 _SWAP_GAIN, _SWAP_MOVE, _LEAST_MOVE = 4, 4, 0.1
-_USUAL_GAP = 0.6
+_USUAL_GAP, _MANY_COLUMNS = 0.6, 100
 _NUMBER_METRICS = ("mean", "median", "std_dev")
 _TEXT_METRICS = ("num_unique", "avg_str_len", "top_freq")
 # Of a running total's steps, the least share that rise and the greatest that fall.
@@ -89,7 +89,9 @@ def _swaps(figures: np.ndarray, names: Sequence[str]) -> Iterator[Incident]:
     now, past = sizes[-1], sizes[:-1]
     usual_move = np.median(np.abs(np.diff(past, axis=0)).mean(axis=1), axis=0)
     move = np.abs(now - past[-2:]).mean(axis=1).min(axis=0)
-    moved = np.flatnonzero(move > np.maximum(_SWAP_MOVE * usual_move, _LEAST_MOVE))
+    # The more pairs there are, the further the luckiest goes.
+    caution = 1 + max(np.log10(len(names) / _MANY_COLUMNS), 0)
+    moved = np.flatnonzero(move > caution * np.maximum(_SWAP_MOVE * usual_move, _LEAST_MOVE))
     taken: set[int] = set()
     for one in moved.tolist():
         # How far each column is from this one's last figures, and this one from each column's.
