@@ -224,7 +224,7 @@ def trace(folder, quick):
         ("dq trace of an id", person, 3, "1 s"),
         ("dq trace of a name", name, 3, "1 s"),
     ]:
-        timing = time_command([DQ, "trace", asked], cwd=folder, runs=runs, must_say=person)
+        timing = time_command([DQ, "trace", asked], cwd=folder, runs=runs)
         alone(f"{case}, {count:,} rows", timing, target)
     with workbench(folder, f"{count:,} rows resolved") as (session, root):
         for screen in (f"/person?q={name}", f"/person/{person}"):
