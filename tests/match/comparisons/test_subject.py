@@ -43,6 +43,7 @@ def test_a_real_word_parts_two_firms_and_a_legal_form_does_not(header, others):
         "Halton Borough Council": "Hatton Borough Council",
         "Juniper Fund 2": "Juniper Fund 3",
         "Kestrel Water Ltd": "Kestrel Water PLC",
+        "Moor Monkton Parish Council": "Nun Monkton Parish Council",
         "Nettle Care": "Nettle Care Holdings",
     }
     same = {

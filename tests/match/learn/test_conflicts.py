@@ -79,6 +79,17 @@ def test_a_record_that_fits_both_twins_does_not_join_them():
     assert matches.clusters[0] == matches.clusters[1] != matches.clusters[2]
 
 
+@pytest.mark.parametrize(("juniors", "is_a_habit"), [(2, False), (12, True)])
+def test_an_address_links_no_father_to_his_son_unless_a_table_leaves_suffixes_out(
+    households, juniors, is_a_habit
+):
+    left = households[["first_name", "last_name", "address"]].reset_index(drop=True)
+    matches = link(left, left.assign(suffix=pd.Series(["Jr"] * juniors)))
+    assert sorted(matches.pairs["left_id"]) == list(range(0 if is_a_habit else juniors, len(left)))
+    reasons = {"conflict (Jr or the like on one record only)"}
+    assert set(matches.possible["reason"]) == (set() if is_a_habit else reasons)
+
+
 def test_a_table_that_writes_junior_means_another_man():
     rows = "John Quill|4 Elm Street", "John Quill Jr.|4 Elm Street", "Carl Mott|9 Oak Road"
     matches = dedupe(table("name|address", *rows))

@@ -15,6 +15,7 @@ _SHORTEST_WITH_TYPO = 5
 _LONGEST_NAME = 8
 # In letters. Hardly any two words as long as the second differ in one or two.
 _SHORTEST_WORD, _SHORTEST_UNMISTAKABLE = 4, 11
+_UNLIKE = 0.5
 _NUMBER = re.compile(r"\d+|[ivx]{1,4}")
 _HISSES = str.maketrans("cz", "ss")
 # Letters for each edit that is allowed: in words that are run together, and in one word.
@@ -74,19 +75,32 @@ def are_only_sisters(one: str, other: str) -> bool:
     return own <= _SISTER_WORDS and bool(own or len({our_form, their_form} - {None}) > 1)
 
 
-def differ_by_a_word(one: str, other: str) -> bool:
-    """Whether all that differs is a number, or a word such as Painting and Printing."""
+def _only_change(one: str, other: str) -> tuple[str, str] | None:
+    """The two words, if one stands in the other's place and all else is equal."""
     ours, theirs = (name.split() for name in (one, other))
     if len(ours) != len(theirs) or len(ours) > _LONGEST_NAME:
-        return False
+        return None
     changed = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
-    if len(changed) != 1:
+    return changed[0] if len(changed) == 1 else None
+
+
+def swap_a_rare_word(one: str, other: str, rare: frozenset[str]) -> bool:
+    """Whether all that differs is two rare and unlike words, as in Moor and Nun Monkton."""
+    if not (changed := _only_change(one, other)) or not rare.issuperset(changed):
         return False
-    if all(map(_NUMBER.fullmatch, changed[0])):
-        return len({number.lstrip("0") for number in changed[0]}) > 1
-    if min(map(len, changed[0])) < _SHORTEST_WORD:
+    a, b = changed
+    return (a + b).isalpha() and a[0] != b[0] and OSA.normalized_similarity(a, b) < _UNLIKE
+
+
+def differ_by_a_word(one: str, other: str) -> bool:
+    """Whether all that differs is a number, or a word such as Painting and Printing."""
+    if not (changed := _only_change(one, other)):
         return False
-    a, b = changed[0]
+    if all(map(_NUMBER.fullmatch, changed)):
+        return len({number.lstrip("0") for number in changed}) > 1
+    if min(map(len, changed)) < _SHORTEST_WORD:
+        return False
+    a, b = changed
     if spelling_key(a).translate(_HISSES) == spelling_key(b).translate(_HISSES):
         return False
     # A letter that is dropped, added or swapped seldom makes another word, and a wrong one does.

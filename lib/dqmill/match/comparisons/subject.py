@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar, Self
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison, Key
-from dqmill.match.comparisons.organisation import Difference, are_only_sisters
+from dqmill.match.comparisons.organisation import Difference, are_only_sisters, swap_a_rare_word
 from dqmill.match.comparisons.resemblance import UNLIKE, Resemblance
 from dqmill.match.comparisons.text import Text
 from dqmill.match.comparisons.trigrams import Nearest, Trigrams
@@ -20,6 +20,8 @@ FEW_NAMES = 60
 DISTINCT = 0.8
 # From this many texts, a search by trigrams is cut short, and words find candidates too.
 MANY_TEXTS = 50_000
+# A word of no more texts than this is a name's own, and says nothing of what kind of thing it is.
+RARE_WORD_TEXTS = 2
 
 
 class Measured(Text):
@@ -93,10 +95,19 @@ class Title(Measured):
         close = np.flatnonzero(graded < self.SHARES_40)
         found = self.differences(one[close], other[close])
         graded[close[found == Difference.NONE]] = SAME
-        close = close[found == Difference.SISTER]
-        names = (self.values.texts(ends[close]) for ends in (one, other))
-        graded[close[np.fromiter(map(are_only_sisters, *names), bool)]] = self.OTHER_WORD
+        for kind, are_two in (
+            (Difference.SISTER, are_only_sisters),
+            (Difference.ANOTHER_NAME, partial(swap_a_rare_word, rare=self._rare_words)),
+        ):
+            own = close[found == kind]
+            names = (self.values.texts(ends[own]) for ends in (one, other))
+            graded[own[np.fromiter(map(are_two, *names), bool)]] = self.OTHER_WORD
         return graded
+
+    @cached_property
+    def _rare_words(self) -> frozenset[str]:
+        words = self.tokens.words
+        return frozenset(words.distinct.filter(words.counts <= RARE_WORD_TEXTS).to_pylist())
 
     def measure(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         return self.resemblance.bits(one, other)

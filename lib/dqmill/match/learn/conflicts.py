@@ -71,6 +71,7 @@ class Conflicts:
         self.registrations = [n for n, header in codes if REGISTRATION.search(header)]
         self.ids = [n for n, f in enumerate(fields) if f.kind == "code" and self._is_personal(f)]
         self.middle_names_serve = self.spans_tables and self._go_by_middle_names(space.left)
+        self.suffixes_lapse = self.spans_tables and self._leave_out_suffixes(space.left)
         self.lasting = [n for n in (*self.ids, *self.badges) if not self._changes(fields[n])]
 
     def _changes(self, code: Comparison) -> bool:
@@ -96,6 +97,18 @@ class Conflicts:
         levels = self.fields[self.given].compare(first[across], second[across])
         unlike = np.sum(levels >= GivenName.BY_MIDDLE)
         return bool(np.sum(levels == GivenName.BY_MIDDLE) >= max(HABIT_PAIRS, HABIT_SHARE * unlike))
+
+    def _leave_out_suffixes(self, left: int) -> bool:
+        """Whether many who are Jr in one table have their name without it in another."""
+        if self.given is None or self.surname is None or self.suffix is None:
+            return False
+        given, surname = (self.fields[n].codes for n in (self.given, self.surname))
+        has_one = self.fields[self.suffix].codes >= 0
+        rows = np.flatnonzero(np.isin(surname, surname[has_one]) & (surname >= 0) & (given >= 0))
+        names, has_one = surname[rows].astype(np.int64) << 32 | given[rows], has_one[rows]
+        # In a link, a name without a suffix stands for the same one in the other table.
+        names = names << 1 | self.linking & ((rows < left) == has_one)
+        return len(np.intersect1d(names[has_one], names[~has_one])) >= HABIT_PAIRS
 
     def _is_personal(self, code: Comparison) -> bool:
         """Whether a code goes with one person, and not with a household, a case or a row."""
@@ -208,7 +221,7 @@ class Conflicts:
             one_sided = (levels[self.suffix] == Suffix.ONE_SIDED) & strangers
             if self.spans_tables:
                 # Another table may leave suffixes out. One table writes them to part two people.
-                is_left_out = agree(self.others, SAME)
+                is_left_out = agree(self.others, SAME) & self.suffixes_lapse | same_badge
                 if self.timeline is not None:
                     is_left_out |= levels[self.timeline] == Timeline.IN_SERVICE
                 if not self.linking:
