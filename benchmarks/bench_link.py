@@ -1,6 +1,7 @@
 """`dq link` and `dq dedupe` with no configuration: accuracy, and speed beside Splink.
 
 python benchmarks/bench_link.py [--accuracy | --speed] [--variants] [--verdicts] [--quick] [SET...]
+python benchmarks/bench_link.py --memory [--quick]
 """
 
 import argparse
@@ -47,6 +48,7 @@ TAUGHT_TARGETS = {
     "ofac_orgs": 0.55,
     "abt_buy": 0.94,
 }
+MEMORY_TARGET = 8
 SPEED_TARGETS = {"febrl3": "2x", "febrl4": "2x", "historical_50k": "2x", "generated": "2x, 4 GB"}
 
 
@@ -198,6 +200,22 @@ def print_speed(name: str, quick: bool, seed: int) -> None:
         report(f"{command[1]} {name} (F1 {f1:.3f})", ours, peer, theirs, SPEED_TARGETS[name])
 
 
+def print_memory(quick: bool) -> None:
+    """The whole process, on a million records of the grid's [Link] and [Dedupe]."""
+    from grid_inputs import one_roster, two_rosters
+
+    records = 200_000 if quick else 1_000_000
+    for verb, make, size in ("link", two_rosters, records // 2), ("dedupe", one_roster, records):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            make(folder, size, "plain")
+            paths = sorted(folder.glob("data/raw/*.csv"))
+            ours = time_command([DQ, verb, *paths, "--id", "id", "-o", "out.csv"], cwd=folder)
+            megabytes = sum(path.stat().st_size for path in paths) / 2**20
+        ratio = f"{ours.peak_mb / megabytes:.1f} bytes a byte"
+        print(f"| dq {verb}, {megabytes:.0f} MB of CSV | {ours} | {ratio} | {MEMORY_TARGET} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     known = ", ".join([*F1_TARGETS | SPEED_TARGETS, "autofj/NAME"])
@@ -208,7 +226,10 @@ def main() -> None:
     parser.add_argument("--verdicts", action="store_true", help=f"also after {VERDICTS} verdicts")
     parser.add_argument("--quick", action="store_true", help="febrl3 and 20,000 generated people")
     parser.add_argument("--seed", type=int, default=0, help="for the ids and the shuffle")
+    parser.add_argument("--memory", action="store_true", help="only peak memory per byte of CSV")
     options = parser.parse_args()
+    if options.memory:
+        return print_memory(options.quick)
     wanted = options.sets or (["febrl3", "generated"] if options.quick else None)
     if not options.speed:
         print_accuracy([name for name in wanted or F1_TARGETS if name != "generated"], options)

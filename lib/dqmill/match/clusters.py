@@ -83,9 +83,10 @@ def _holds_together(
     """
     count, inside = len(labels), (labels[edges.a] == labels[edges.b]) & (edges.scores > 0)
     ends, scores = np.append(edges.a[inside], edges.b[inside]), np.tile(edges.scores[inside], 2)
-    sizes = np.bincount(labels)[labels]
-    shortfall = sizes - 1 - np.bincount(ends, (scores * SCORE_UNIT).round(), count) / SCORE_UNIT
-    is_weak = shortfall >= (1 - cohesion) * np.ceil(sizes / 2)
+    sizes = np.bincount(labels).astype(np.int32)[labels]
+    support = np.bincount(ends, (scores * SCORE_UNIT).round(), count)
+    del ends, scores
+    is_weak = sizes - 1 - support / SCORE_UNIT >= (1 - cohesion) * ((sizes + 1) // 2)
     is_weak[contested] = True
     return np.bincount(labels, is_weak, count)[labels] == 0
 

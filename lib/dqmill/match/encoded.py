@@ -15,8 +15,6 @@ R = TypeVar("R")
 
 # Typos are looked for in this many letters: the work grows with the square of it.
 LONGEST = 500
-# With fewer bytes than this in Arrow arrays, the tables are too small for memory to matter.
-WORTH_RELEASING = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -101,10 +99,3 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Arrow, NumPy and rapidfuzz release the interpreter, so threads do run side by side."""
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
         return list(pool.map(work, items))
-
-
-def release_memory() -> None:
-    """Arrow and NumPy each keep what they have freed, which the other cannot use."""
-    if pa.total_allocated_bytes() > WORTH_RELEASING:
-        pa.default_memory_pool().release_unused()
-        pa.system_memory_pool().release_unused()

@@ -10,11 +10,14 @@ from dqmill.core import DqError
 from dqmill.match.constraints import AtMostOne
 from dqmill.match.entities.resolving import resolve
 from dqmill.match.learn.matching import dedupe, link
+from dqmill.match.memory import one_heap, release_memory
+from dqmill.match.records import compacted
 from dqmill.match.verdicts import project_verdicts
 from dqmill.notes import say
 from dqmill.tables import csv_bytes, read, text_table, write
 
 
+@one_heap()
 def match_files(
     paths: list[Path],
     reading: dict[str, Any],
@@ -35,7 +38,8 @@ def match_files(
     _require_workbook(review)
     ids = [id, right_id or id][: len(paths)]
     frames = [
-        read(path, trace=column is None, **reading) for path, column in zip(paths, ids, strict=True)
+        compacted(read(path, trace=column is None, **reading), column)
+        for path, column in zip(paths, ids, strict=True)
     ]
     left_id, other_id = (column or "source_line" for column in (ids[0], ids[-1]))
     choices |= {"constraints": list(map(AtMostOne, at_most_one)), "ignore": list(ignore) or None}
@@ -52,9 +56,11 @@ def match_files(
         matches.plan.save(save_plan)
     if review:
         matches.save_pairs_to_excel(review)
+    del matches, frames
     _put_out(table, output)
 
 
+@one_heap()
 def resolve_files(
     paths: list[Path],
     reading: dict[str, Any],
@@ -98,6 +104,7 @@ def _require_workbook(review: Path | None) -> None:
 
 
 def _put_out(table: pd.DataFrame, output: Path | None) -> None:
+    release_memory()
     if output:
         write(table, output)
     else:

@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from dqmill.core import DqError
 
 MATCHED = "matched"
+CODED = pd.ArrowDtype(pa.dictionary(pa.int32(), pa.large_string()))
 
 
 def require_frame(frame: object) -> None:
@@ -77,6 +80,9 @@ class Table:
 
     def id_order(self, rows: np.ndarray) -> np.ndarray:
         """For each row, a number that sorts as its id does."""
+        if self.frame.index.dtype == "str":
+            ids = pa.array(self.frame.index.array.take(rows))
+            return pc.rank(ids, tiebreaker="dense").to_numpy().astype(np.int64) - 1
         try:
             return self.frame.index.take(rows).factorize(sort=True)[0]
         except TypeError:
@@ -135,7 +141,7 @@ class Records:
                     file=table.frame.attrs.get("source"),
                     advice=f"The columns are: {', '.join(map(str, table.frame.columns))}.",
                 )
-            parts.append(table.frame[own_name].infer_objects())
+            parts.append(_decoded(table.frame[own_name]).infer_objects())
         # 7 in one table and "7" in the other are one value.
         if len({isinstance(part.dtype, pd.StringDtype) for part in parts}) > 1:
             parts = [column_as_text(part).mask(part.isna()) for part in parts]
@@ -186,7 +192,30 @@ def as_text(value: Any) -> str:
 def column_as_text(cells: pd.Series) -> pd.Series:
     if isinstance(cells.dtype, pd.StringDtype):
         return cells.fillna("").str.strip()
+    if is_coded(cells):
+        return column_as_text(_decoded(cells))
     return pd.Series([as_text(cell) for cell in cells.tolist()], cells.index, dtype="str")
+
+
+def compacted(frame: pd.DataFrame, id_column: str | None) -> pd.DataFrame:
+    """The frame with each distinct text stored once, which for most columns takes far less room."""
+    frame = frame.copy(deep=False)
+    for number, (name, cells) in enumerate(frame.items()):
+        if cells.dtype == "str" and str(name).casefold() != str(id_column).casefold():
+            coded = pa.chunked_array(pa.array(cells.array).dictionary_encode()).combine_chunks()
+            frame.isetitem(number, pd.arrays.ArrowExtensionArray(coded))
+    return frame
+
+
+def is_coded(cells: pd.Series) -> bool:
+    return cells.dtype == CODED
+
+
+def _decoded(cells: pd.Series) -> pd.Series:
+    if not is_coded(cells):
+        return cells
+    texts = pd.array(pa.array(cells.array).cast(pa.large_string()), dtype="str")
+    return pd.Series(texts, cells.index, name=cells.name)
 
 
 def codes_without_blanks(cells: pd.Series) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
 from dqmill.match.encoded import in_threads
+from dqmill.match.memory import release_memory
 from dqmill.match.records import require_frame
 
 P = ParamSpec("P")
@@ -28,14 +29,17 @@ class Workers:
         return frame
 
     def run(self, step: Callable[P, R], *given: P.args, **named: P.kwargs) -> R:
+        release_memory()
         return step(*given, **named)
 
     def each(self, step: Callable[[T], R], parts: list[T]) -> list[R]:
         """Here the parts take turns, as a comparison uses every core already."""
+        release_memory()
         return list(map(step, parts))
 
     def regroup(self, step: Callable[[T], list[R]], parts: list[T]) -> list[list[R]]:
         """Each part gives a list. The first items of all become one part, and so on."""
+        release_memory()
         return list(map(list, zip(*in_threads(step, parts), strict=True)))
 
     def fetch(self, held: T) -> T:

@@ -6,16 +6,18 @@ from functools import lru_cache
 
 from dqmill.values import are_two_names, spelling_key, take_legal_form, word_list
 from rapidfuzz.distance import OSA
+from rapidfuzz.fuzz import partial_ratio
 
 _SMALL_WORDS, _SISTER_WORDS = (frozenset(word_list(f"{own}_words")) for own in ("small", "sister"))
-_TITLES = frozenset(word_list("titles"))
+_TITLES, _KINDS = frozenset(word_list("titles")), frozenset(word_list("kinds_of_body"))
 _ACCOUNT_NUMBER = re.compile(r"\d{6}")
 _SHORTEST_WITH_TYPO = 5
 # In words. A longer text is a title, which one word does not make another.
 _LONGEST_NAME = 8
 # In letters. Hardly any two words as long as the second differ in one or two.
 _SHORTEST_WORD, _SHORTEST_UNMISTAKABLE = 4, 11
-_UNLIKE = 0.5
+# The likeness under which two words are unlike, and in percent that of a name to part of another.
+_UNLIKE, _UNLIKE_IN_PART = 0.5, 70
 _NUMBER = re.compile(r"\d+|[ivx]{1,4}")
 _HISSES = str.maketrans("cz", "ss")
 # Letters for each edit that is allowed: in words that are run together, and in one word.
@@ -90,6 +92,17 @@ def swap_a_rare_word(one: str, other: str, rare: frozenset[str]) -> bool:
         return False
     a, b = changed
     return (a + b).isalpha() and a[0] != b[0] and OSA.normalized_similarity(a, b) < _UNLIKE
+
+
+def share_only_a_kind(one: str, other: str) -> bool:
+    """Whether two names are unlike, but for words such as Council."""
+    ours, theirs = _split(one)[0], _split(other)[0]
+    shared = {*ours} & {*theirs}
+    if not shared or not shared <= _KINDS:
+        return False
+    rest = [" ".join(word for word in name if word not in _KINDS) for name in (ours, theirs)]
+    is_unlike = all(rest) and partial_ratio(*rest) < _UNLIKE_IN_PART
+    return is_unlike and difference(one, other) == Difference.ANOTHER_NAME
 
 
 def differ_by_a_word(one: str, other: str) -> bool:

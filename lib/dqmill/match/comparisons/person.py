@@ -1,5 +1,6 @@
 """Comparing the parts of people's names. The parts share one vocabulary, so swaps show."""
 
+from copy import copy
 from functools import cached_property
 from typing import Self
 
@@ -29,12 +30,22 @@ ROMANISED_LIKENESS, WRITTEN_LIKENESS, SHORTEST_ROMANISED = 0.65, 0.52, 5
 SWAPPED_EDITS = 2
 
 
+class Parts(dict[str, np.ndarray]):
+    """The codes of each part of a name. Its fields share them, also for some of the records."""
+
+    _some: tuple[np.ndarray, "Parts"] | None = None
+
+    def of_records(self, records: np.ndarray) -> "Parts":
+        if not self._some or self._some[0] is not records:
+            self._some = records, Parts({part: codes[records] for part, codes in self.items()})
+        return self._some[1]
+
+
 class NamePart(Comparison):
-    def __init__(self, parts: dict[str, Values], spans_scripts: bool = False) -> None:
+    def __init__(self, parts: Parts, words: pa.Array, spans_scripts: bool = False) -> None:
         """Where names come from several scripts, any two that sound alike may be one."""
-        super().__init__(self.label, parts[self.kind])
-        self.spans_scripts = spans_scripts
-        self.parts = {part: values.codes for part, values in parts.items()}
+        super().__init__(self.label, Values(parts[self.kind], words))
+        self.parts, self.spans_scripts = parts, spans_scripts
 
     @classmethod
     def recognise(cls, column: Column) -> Sign:
@@ -45,8 +56,9 @@ class NamePart(Comparison):
         return self.DIFFERENT
 
     def of_records(self, records: np.ndarray) -> Self:
-        some = super().of_records(records)
-        some.parts = {part: codes[records] for part, codes in self.parts.items()}
+        some = copy(self)
+        some.parts = self.parts.of_records(records)
+        some.values = Values(some.parts[self.kind], self.values.distinct)
         return some
 
     def _measure(self, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -7,7 +7,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison, Key
-from dqmill.match.comparisons.organisation import Difference, are_only_sisters, swap_a_rare_word
+from dqmill.match.comparisons.organisation import (
+    Difference,
+    are_only_sisters,
+    share_only_a_kind,
+    swap_a_rare_word,
+)
 from dqmill.match.comparisons.resemblance import UNLIKE, Resemblance
 from dqmill.match.comparisons.text import Text
 from dqmill.match.comparisons.trigrams import Nearest, Trigrams
@@ -22,6 +27,8 @@ DISTINCT = 0.8
 MANY_TEXTS = 50_000
 # A word of no more texts than this is a name's own, and says nothing of what kind of thing it is.
 RARE_WORD_TEXTS = 2
+# The most bits for two councils or schools that share nothing else, however few the tables have.
+OF_ONE_KIND = -10
 
 
 class Measured(Text):
@@ -110,7 +117,11 @@ class Title(Measured):
         return frozenset(words.distinct.filter(words.counts <= RARE_WORD_TEXTS).to_pylist())
 
     def measure(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        return self.resemblance.bits(one, other)
+        bits = self.resemblance.bits(one, other)
+        likely = np.flatnonzero(bits > OF_ONE_KIND)
+        names = (self.values.texts(ends[likely]) for ends in (one, other))
+        bits[likely[np.fromiter(map(share_only_a_kind, *names), bool)]] = OF_ONE_KIND
+        return bits
 
     def neighbours(self) -> list[Nearest]:
         return self.resemblance.across

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
-from dqmill.match.encoded import look_up, release_memory
+from dqmill.match.encoded import look_up
 from dqmill.match.ids.cells import (
     NOTHING,
     TEXT,
@@ -28,6 +28,7 @@ from dqmill.match.ids.cells import (
 from dqmill.match.ids.ledger import Ledger, LedgerFiles, displaced
 from dqmill.match.ids.part import DIGITS, MERGE, SPLIT, Event, Part, entries_table
 from dqmill.match.ids.tracing import NOBODY, Delivery, Trace, heirs, kept_together
+from dqmill.match.memory import release_memory
 from dqmill.match.records import (
     MATCHED,
     Matched,

@@ -13,13 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import VERSION_FIELD, VERSIONS, DqError, short_path, write_together
-from dqmill.match.encoded import release_memory
 from dqmill.match.ids import first_format
 from dqmill.match.ids.cells import TEXT, numbered_after, places, texts, unpacked
 from dqmill.match.ids.first_format import RESTORE
 from dqmill.match.ids.history import History
 from dqmill.match.ids.part import FORMERLY, MERGE, MOVE, SPLIT, Event, Part, entries_table
 from dqmill.match.likeness import SAMPLE, Likeness
+from dqmill.match.memory import release_memory
 from dqmill.match.parts import IN_HISTORY, POINTER, Parts, git_above, git_index, new_salt
 from dqmill.notes import say
 from dqmill.tables import HandTable

@@ -38,7 +38,9 @@ GOLDEN_RATIO, SPARE_HASH_BITS = np.uint64(0x9E3779B97F4A7C15), 1
 
 def choose_keys(fields: list[Comparison], copies: Copies) -> list[Key]:
     """The most telling fields alone and in twos, and the keys that are their own."""
-    ranked = sorted(fields, key=lambda field: -usefulness(field.of_records(copies.usual)))
+    ranked = sorted(
+        fields, key=lambda field: -usefulness(Comparison.of_records(field, copies.usual))
+    )
     ranked = [field for field in ranked if field.is_key] or ranked
     parts = [field.name for field in ranked[:MOST_PARTS]]
     keys: list[Key] = [(part,) for part in parts] + list(combinations(parts, 2))
@@ -107,10 +109,10 @@ class Blocker:
         self.space, self.share = copies.space, budget // len(keys)
         named = {field.name: field for field in fields}
         parts = sorted({part for key in keys for part in key})
-        self.parts = {part: _filed(part, named, copies.is_first) for part in parts}
+        self.parts, self.is_first = {part: _filed(part, named) for part in parts}, copies.is_first
         # A record that one part places in a small block needs no longer key with that part.
         self.settled = {
-            key[0]: self._is_settled(self.parts[key[0]]) for key in keys if len(key) == 1
+            key[0]: self._is_settled(self._of_firsts(key[0])) for key in keys if len(key) == 1
         }
 
     def only(self, key: Key) -> Self:
@@ -119,12 +121,16 @@ class Blocker:
         some.settled = {part: self.settled[part] for part in key if part in self.settled}
         return some
 
+    def _of_firsts(self, part: str) -> np.ndarray:
+        """Further copies of a record are in no block."""
+        return np.where(self.is_first, self.parts[part].reshape(-1, self.space.records), -1).ravel()
+
     def table(self, key: Key) -> tuple[np.ndarray, np.ndarray]:
         """The key's rows: a record and a value. A record with a blank part has none."""
         if len(key) == 1:
-            filled = np.flatnonzero((values := self.parts[key[0]]) >= 0)
-            return filled % self.space.records, values[filled]
-        wanted = np.ones(self.space.records, bool)
+            filled = np.flatnonzero((values := self._of_firsts(key[0])) >= 0)
+            return (filled % self.space.records).astype(np.int32), values[filled]
+        wanted = self.is_first.copy()
         for part in key:
             if len(self.parts[part]) != self.space.records or part.endswith(("words", "pairs")):
                 raise DqError(f'The key "{part}" cannot be combined with another.')
@@ -132,15 +138,18 @@ class Blocker:
         records = np.flatnonzero(wanted)
         values = np.zeros(len(records), np.int64)
         for part in key:
-            values = values * (self.parts[part].max() + 1) + self.parts[part][records]
-        return records, values
+            values *= self.parts[part].max() + 1
+            values += self.parts[part][records]
+        return records.astype(np.int32), values
 
     def pairs(self, key: Key) -> np.ndarray:
         records, values = self.table(key)
         if len(key) > 1:
             records, values = self._repeated(records, values)
         records, starts, sizes = blocks(records, values)
-        lefts = self._lefts(records, starts)
+        del values
+        starts, sizes = starts[sizes > 1], sizes[sizes > 1]
+        lefts = self._lefts(records, starts, sizes)
         cost = self._cost(sizes, lefts)
         kept = (cost > 0) & (cost <= self.limit(cost))
         starts, sizes, lefts = starts[kept], sizes[kept], lefts[kept]
@@ -152,9 +161,10 @@ class Blocker:
     def _repeated(self, records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows whose value may make a pair. To hash costs less than to sort the others too."""
         bits = len(values).bit_length() + SPARE_HASH_BITS
-        slots = (values.view(np.uint64) * GOLDEN_RATIO >> np.uint64(64 - bits)).view(np.int64)
+        slots = values.view(np.uint64) * GOLDEN_RATIO
+        slots = np.right_shift(slots, np.uint64(64 - bits), out=slots).view(np.int64)
         if self.space.right is None:
-            kept = np.bincount(slots)[slots] > 1
+            kept = (np.bincount(slots) > 1)[slots]
         else:
             ours, theirs = np.split(slots, [np.searchsorted(records, self.space.left)])
             seen = np.zeros(1 << bits, np.int8)
@@ -170,11 +180,11 @@ class Blocker:
         spent = np.cumsum(spent * np.arange(len(spent)))
         return max(int(np.searchsorted(spent, self.share, "right")) - 1, FEWEST_PAIRS_A_BLOCK)
 
-    def _lefts(self, records: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    def _lefts(self, records: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         if self.space.right is None:
-            return np.diff(starts, append=len(records))
+            return sizes
         before = np.append(0, np.cumsum(records < self.space.left))
-        return np.diff(before[starts], append=before[-1])
+        return before[starts + sizes] - before[starts]
 
     def _cost(self, sizes: np.ndarray, lefts: np.ndarray) -> np.ndarray:
         return sizes * (sizes - 1) // 2 if self.space.right is None else lefts * (sizes - lefts)
@@ -187,10 +197,10 @@ class Blocker:
         return look_up(cost <= self.limit(cost), values, True)
 
 
-def _filed(part: str, fields: dict[str, Comparison], is_first: np.ndarray) -> np.ndarray:
+def _filed(part: str, fields: dict[str, Comparison]) -> np.ndarray:
     """Each record's value, or -1. A cut that files a record several times repeats the records."""
     name, _, cut = (part, "", "") if part in fields else part.rpartition(":")
     filed = fields[name].key_values(cut) if name in fields else None
     if filed is None:
         raise DqError(f'There is no key "{part}".', advice=f"The fields are: {', '.join(fields)}.")
-    return np.concatenate([np.where(is_first, own, -1) for own in filed])
+    return filed[0] if len(filed) == 1 else np.concatenate(filed)

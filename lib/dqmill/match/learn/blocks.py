@@ -75,9 +75,15 @@ def blocks(records: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndar
     bits = int(records.max(initial=0)).bit_length()
     if values.min(initial=0) < 0 or int(values.max(initial=0)) >> (63 - bits):
         values = pd.factorize(values)[0]
-    packed = np.sort((values.astype(np.int64) << bits) | records)
-    starts = np.flatnonzero(np.diff(packed >> bits, prepend=-1))
-    return packed & ((1 << bits) - 1), starts, np.diff(starts, append=len(packed))
+    packed = values.astype(np.int64)
+    packed <<= bits
+    packed |= records
+    packed.sort()
+    is_start = np.ones(len(packed), bool)
+    is_start[1:] = (packed[1:] ^ packed[:-1]) >= 1 << bits
+    packed &= (1 << bits) - 1
+    starts = np.flatnonzero(is_start)
+    return packed, starts, np.diff(starts, append=len(packed))
 
 
 def agreeing_pairs(codes: np.ndarray, across: int | None = None) -> np.ndarray:

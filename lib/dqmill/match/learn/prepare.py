@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import chain, repeat
 
 import numpy as np
@@ -13,14 +13,14 @@ from dqmill.match.comparisons.column import Column
 from dqmill.match.comparisons.date import Date
 from dqmill.match.comparisons.name_customs import read_names
 from dqmill.match.comparisons.number import Age
-from dqmill.match.comparisons.person import NAME_KINDS, NAME_PARTS
+from dqmill.match.comparisons.person import NAME_KINDS, NAME_PARTS, Parts
 from dqmill.match.comparisons.text import Text
 from dqmill.match.encoded import Values, in_threads, stack
 from dqmill.match.learn.anchors import rare_names
 from dqmill.match.learn.blocks import COUNTED
 from dqmill.match.learn.compound import join_columns
 from dqmill.match.learn.lives import births_of, imply_births
-from dqmill.match.records import column_as_text
+from dqmill.match.records import column_as_text, is_coded
 from dqmill.values import word_keys
 
 
@@ -46,8 +46,8 @@ class Side:
         cells = {str(name): frame[name] for name in frame.columns if str(name) not in skipped}
         if not cells:
             return cls(np.arange(len(frame)), {})
-        encoded = in_threads(lambda own: Values.of(_as_arrow(own)), cells.values())
-        fingerprints = np.sum(in_threads(_fingerprints, enumerate(encoded)), axis=0)
+        encoded = in_threads(_encoded, cells.values())
+        fingerprints = reduce(np.add, map(_fingerprints, enumerate(encoded)))
         rows = np.argsort(fingerprints)
         # A row that is repeated many times would make every column look like a category.
         in_order = fingerprints[rows]
@@ -59,6 +59,13 @@ class Side:
 
         columns = in_threads(sampled, zip(cells, encoded, strict=True))
         return cls(rows, {own.name: own for own in join_columns(columns, usual, stated)})
+
+
+def _encoded(cells: pd.Series) -> Values:
+    if not is_coded(cells):
+        return Values.of(_as_arrow(cells))
+    coded = pa.array(cells.array)
+    return Values(coded.indices.fill_null(-1).to_numpy(), coded.dictionary.cast(pa.string()))
 
 
 def _as_arrow(cells: pd.Series) -> pa.Array:
@@ -166,10 +173,9 @@ def build_names(
             for table, none in zip(tables, blank, strict=True)
         ]
     )
-    codes = np.split(merged.codes, len(present))
-    parts = {part: Values(own, merged.distinct) for part, own in zip(present, codes, strict=True)}
+    parts = Parts(zip(present, np.split(merged.codes, len(present)), strict=True))
     return [
-        part(parts, spans_scripts)
+        part(parts, merged.distinct, spans_scripts)
         for part in NAME_PARTS
         if part.levels
         and (any if stacked or part.kind == "suffix" else all)(part.kind in t for t in tables)

@@ -18,7 +18,7 @@ from dqmill.match.learn.training import Trainer
 from dqmill.match.workers import Workers
 
 TRAINING_PAIRS = 60_000
-BATCH = 400_000
+BATCH = 150_000
 MOST_PAIRS_OF_COPIES = 20_000_000
 SURE = 0.9
 # A rough score may drop one match in this many, once the sample has enough to show where.
