@@ -38,7 +38,7 @@ def match_files(
     _require_workbook(review)
     ids = [id, right_id or id][: len(paths)]
     frames = [
-        compacted(read(path, trace=column is None, **reading), column)
+        compacted(read(path, trace=column is None, **reading), column or "source_line")
         for path, column in zip(paths, ids, strict=True)
     ]
     left_id, other_id = (column or "source_line" for column in (ids[0], ids[-1]))

@@ -197,11 +197,11 @@ def column_as_text(cells: pd.Series) -> pd.Series:
     return pd.Series([as_text(cell) for cell in cells.tolist()], cells.index, dtype="str")
 
 
-def compacted(frame: pd.DataFrame, id_column: str | None) -> pd.DataFrame:
+def compacted(frame: pd.DataFrame, id_column: str) -> pd.DataFrame:
     """The frame with each distinct text stored once, which for most columns takes far less room."""
     frame = frame.copy(deep=False)
     for number, (name, cells) in enumerate(frame.items()):
-        if cells.dtype == "str" and str(name).casefold() != str(id_column).casefold():
+        if cells.dtype == "str" and str(name).casefold() != id_column.casefold():
             coded = pa.chunked_array(pa.array(cells.array).dictionary_encode()).combine_chunks()
             frame.isetitem(number, pd.arrays.ArrowExtensionArray(coded))
     return frame
