@@ -60,7 +60,7 @@ class Piece:
             raise DqError(
                 f"{error.strerror}, so the batches cannot be kept here.",
                 file=spill_folder(),
-                advice="Set TMPDIR to a folder with room for four times the table.",
+                advice="Set TMPDIR to a folder with room for five times the table.",
             ) from None
         return cls(file, start, tuple(map(len, parts)))
 
