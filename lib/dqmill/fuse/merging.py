@@ -16,8 +16,7 @@ from dqmill.fuse.precedence import MergeRules, ranks_under
 from dqmill.fuse.voting import Ranking
 from dqmill.tables import arrays
 
-# Also on two cores, so that several columns are prepared while the clusters are sorted.
-_THREADS = 4
+_MOST_THREADS = 4
 
 
 class WholeTable(NamedTuple):
@@ -64,7 +63,8 @@ class Merge:
 
     def _records(self) -> pd.DataFrame:
         by, _, trace, groups = self._rules
-        with ThreadPoolExecutor(_THREADS) as pool:
+        # One more than the cores, to prepare columns while the clusters are sorted.
+        with ThreadPoolExecutor(min(pa.cpu_count() + 1, _MOST_THREADS)) as pool:
             ranking = pool.submit(self._rank)
             merged = pool.map(partial(self._merge, ranking), groups)
             self._ranking = ranking.result()
@@ -106,7 +106,7 @@ class Merge:
                 borrowers = dated[column.differs(chosen[dated], ranking.result().leaders[dated])]
             cells = taken(keeping_integers(self._cells[name]).array, chosen)
             merged.append(_Merged(cells, has_loser, borrowers))
-        return chosen, merged
+        return chosen.astype(np.min_scalar_type(-len(self._frame) - 1)), merged
 
     def _is_dated(self, name: str, column: Column) -> bool:
         return name in self._whole.dates if self._whole else is_dated([column.text])
