@@ -197,3 +197,8 @@ def test_the_folder_for_keys_is_private_and_goes_after_a_refusal(monkeypatch):
         join("left.csv", RIGHT, "k")
     assert set(seen) == {0o700}
     assert not any(Path("temporary").iterdir())
+
+
+def test_a_step_that_needs_a_frame_says_so():
+    with pytest.raises(DqError, match=r"(?s)only stack, join and merge_clusters.*to_frame"):
+        to_events(Batches.of([RIGHT]), {"k": "hire"}, keep=[])

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.clean import TEXT, as_written, batches_in, refuse_all, require_frame
+from dqmill.core import DqError
 from dqmill.fuse.ordering import starts, text_of_column
 from dqmill.tables import FILE_AND_LINE, Batches, Piece, arrays, read, with_named_index
 
@@ -24,6 +25,11 @@ _SAMPLES_A_PART = 100
 
 def with_index_as_columns(frame: pd.DataFrame, what: str = "The table") -> pd.DataFrame:
     """A named index holds data, as after `groupby`, and fusing gives rows a new index."""
+    if isinstance(frame, Batches):
+        raise DqError(
+            "Of the steps that fuse, only stack, join and merge_clusters take batches.",
+            advice="Go on from .to_frame(), which is held in memory.",
+        )
     require_frame(frame, what)
     return with_named_index(frame)
 
