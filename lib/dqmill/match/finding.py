@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from dqmill.match.ids.cells import texts
+from dqmill.match.ids.row_numbers import count_the_rows
 from dqmill.match.likeness import SAMPLE, Likeness
 from dqmill.match.records import Table, column_as_text
 from dqmill.match.saved_ids import respelt_ids
@@ -129,7 +131,20 @@ class Finder:
             moved = self._holding(values)
             if moved:
                 return moved if len(moved) == 1 else []
-        return by_id if likeness >= MINIMUM_LIKENESS else []
+        if likeness < MINIMUM_LIKENESS or (likeness < 1 and self._is_lookalike(by_id[0], mention)):
+            return []
+        return by_id
+
+    def _is_lookalike(self, row: int, mention: Mention) -> bool:
+        """Whether a row's number is all that shows it to be this record, and not a relative's."""
+        old = self._identity(mention)
+        new = self._values_of(self.table.start + row, old)
+        return self._judge.may_be_another(_filled(old), new) and bool(self._numbers_rows[row])
+
+    @cached_property
+    def _numbers_rows(self) -> np.ndarray:
+        ids = texts(self.table.text_ids)
+        return count_the_rows(ids, ids)
 
     def _shared_values(self, mention: Mention) -> dict[str, str]:
         cells = _comparable(pa.array([value for _, value in mention.values], pa.string()))
@@ -171,11 +186,8 @@ class Finder:
 
     @cached_property
     def _columns(self) -> dict[str, pa.Array]:
-        # A frame that was stacked from several holds each column in pieces.
         return {
-            column_key(str(name)): _comparable(
-                pa.table([column_as_text(cells)], ["cells"])[0].combine_chunks()
-            )
+            column_key(str(name)): _comparable(texts(column_as_text(cells)))
             for name, cells in self.table.frame.items()
         }
 

@@ -119,6 +119,18 @@ def test_a_typed_refusal_whose_id_is_gone_stops_the_link(reissued):
         links(roster=table("roster.csv", r9=reissued, r2=BO))
 
 
+@pytest.mark.parametrize(
+    ("today", "expected"),
+    [
+        (CY.replace("Fenn", "Fen"), "c1r1 c2r1 c3r2 c4r3 c5r3"),
+        (CY.replace("Cy", "Jo"), "c1r1 c2r1 c3r2"),
+    ],
+)
+def test_a_verdict_does_not_pass_to_a_twin_who_takes_the_row_number(today, expected):
+    judge("c4", "r3", "same")
+    assert links(roster=table("roster.csv", r1=ADA, r2=BO, r3=today)) == expected
+
+
 def test_a_verdict_on_a_record_with_zeros_is_not_for_one_without():
     typed("c1,0042,different,")
     assert links(roster=table("roster.csv", **{"42": ADA, "43": BO})) == "c142 c242 c343"
