@@ -83,6 +83,17 @@ def test_a_workbook_and_one_of_several_tables(tmp_path, saved, outcome):
     assert not whole["error"]
 
 
+@pytest.mark.parametrize("name", ["t.parquet", "marked.csv"])
+def test_what_write_wrote_keeps_every_row(name, tmp_path, saved, outcome, monkeypatch):
+    monkeypatch.setattr("dqmill.tables.formats.parquet._ROWS_AT_ONCE", 100)
+    rows = read(saved("\n".join([HEADER, *ROWS, total(ROWS)])), keep_all=True)
+    rows.loc[700] = None
+    write(rows, tmp_path / name)
+    whole, batched = both(outcome, tmp_path / name)
+    assert batched == whole
+    assert whole["t.csv"].count(b"\n") == 1502
+
+
 def random_file(chance):
     tops = [[], [], ["Spending 2024", ""], ["Report", ",When,How much,"], ["Run on:,2024-04-01"]]
     top = chance.choice(tops)
