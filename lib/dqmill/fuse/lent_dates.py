@@ -87,7 +87,8 @@ def cite_lenders(events: pd.DataFrame, column: str, present: pd.Index) -> pd.Dat
     trace = [name for name in TRACE_COLUMNS if name in events.columns]
     kept = (note.load() if isinstance(note, Piece) else note for note in _noted)
     own = (note for note in kept if bears_on_it(note.schema))
-    cited, keys = events.copy(), []
+    cited = events.copy()
+    keys: list[pa.Array] = []
     for note in chain(_of_other_scripts(bears_on_it), own) if trace else ():
         if not keys:
             dates = _text(events["date"])

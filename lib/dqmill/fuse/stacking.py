@@ -20,7 +20,7 @@ from dqmill.core import DqError
 from dqmill.fuse.parts import Source, Table, gathered, opened, with_index_as_columns
 from dqmill.fuse.schema import find_schema, names_under
 from dqmill.project import expand
-from dqmill.tables import Batches, Piece, has_times_in, read
+from dqmill.tables import Batches, has_times_in, read
 from dqmill.values import snake_case
 
 
@@ -37,11 +37,16 @@ def stack(
     if not batches and not any(isinstance(source, Batches) for source in listed):
         frames = list(_tables(listed, batches=False))
         return _stacked(frames, _names(frames, table))
-    kept = [_Kept(source) for source in _tables(listed, batches or True)]
-    specimens = [source.specimens for source in kept]
+    tables = list(_tables(listed, batches or True))
+    specimens = [_specimens(pd.concat(map(_specimens, batches_in(each)))) for each in tables]
     names = _names(specimens, table)
     of_all = _specimens(_stacked(specimens, names))
-    parts = gathered(part for source in kept for part in source.below(of_all, names))
+    # Below the specimens, a batch takes the types that it has in the whole stack.
+    parts = gathered(
+        _stacked([of_all, pd.concat([own, frame])], names).iloc[len(of_all) + len(own) :]
+        for source, own in zip(tables, specimens, strict=True)
+        for frame in batches_in(source)
+    )
     return cast(pd.DataFrame, Batches.of(parts))
 
 
@@ -59,23 +64,6 @@ def _stacked(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
         return stacked.reindex(columns=names).astype(absent)
     columns = {name: stack_column(frames, name) for name in names}
     return pd.DataFrame(columns, pd.RangeIndex(sum(map(len, frames))))
-
-
-class _Kept:
-    """One source, in a file that all share: a file for each would soon be too many to have open."""
-
-    def __init__(self, source: Table) -> None:
-        self._pieces, found = [], []
-        for frame in batches_in(source):
-            self._pieces.append(Piece.of(frame))
-            found.append(_specimens(frame))
-        self.specimens = _specimens(pd.concat(found))
-
-    def below(self, of_all: pd.DataFrame, names: list[str]) -> Iterator[pd.DataFrame]:
-        """Each batch as it is in the whole stack, whose types the specimens bring about."""
-        for piece in self._pieces:
-            stacked = _stacked([of_all, pd.concat([self.specimens, piece.load()])], names)
-            yield stacked.iloc[len(of_all) + len(self.specimens) :]
 
 
 def _specimens(frame: pd.DataFrame) -> pd.DataFrame:
