@@ -130,7 +130,7 @@ def browser():
 @pytest.fixture
 def small_batches(monkeypatch):
     """Files of a few hundred lines are read as large ones are."""
-    monkeypatch.setattr("dqmill.tables.formats.text.CHUNK_BYTES", 2**11)
+    monkeypatch.setattr("dqmill.tables.formats.text.CHUNK_BYTES", 2**13)
     monkeypatch.setattr("dqmill.tables.limits.BATCH_BYTES", 2**11)
 
 
