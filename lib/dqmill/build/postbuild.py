@@ -143,9 +143,11 @@ def summary(
     if written.undecided:
         lines.append(f"Undecided: {written.undecided}. `dq undecided` lists them.")
     outputs = plan.graph.writers
-    if written.doubtful_pairs and any(name.endswith(".xlsx") for name in outputs):
+    if written.doubtful_pairs:
         pairs = counted(written.doubtful_pairs, "doubtful pair")
-        lines.append(f"Review {pairs} in {plan.shown('match')}/*.xlsx, then run `dq review`.")
+        if any(name.endswith(".xlsx") for name in outputs):
+            lines.append(f"Review {pairs} in {plan.shown('match')}/*.xlsx, then run `dq review`.")
+        lines.append("`dq serve` asks about the doubtful pairs, the most telling first.")
     if "score/scores.csv" in outputs:
         lines.append(f"Each source's score is in {plan.shown('score/scores.csv')}.")
     if written.page:
