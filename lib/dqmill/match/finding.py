@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.ids.cells import texts
-from dqmill.match.ids.row_numbers import count_the_rows
+from dqmill.match.cells import texts
 from dqmill.match.likeness import SAMPLE, Likeness
 from dqmill.match.records import Table, column_as_text
+from dqmill.match.row_numbers import count_the_rows
 from dqmill.match.saved_ids import respelt_ids
 from dqmill.match.verdicts import KEPT_CHARACTERS, Mention
 from dqmill.tables import TRACE_COLUMNS, column_key

@@ -9,7 +9,7 @@ import pytest
 from dqmill import DqError
 from dqmill.clean import add_id
 from dqmill.match import assign_ids, clusters_from_pairs, link, read_ledger, resolve
-from dqmill.match.ids.cells import BATCH_ROWS
+from dqmill.match.cells import BATCH_ROWS
 
 LEDGER = Path("person.csv")
 COLUMNS = ["first_name", "last_name", "birth_date", "hired"]

@@ -13,8 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import DqError, short_path
-from dqmill.match.encoded import look_up
-from dqmill.match.ids.cells import (
+from dqmill.match.cells import (
     NOTHING,
     TEXT,
     PackedRows,
@@ -25,6 +24,7 @@ from dqmill.match.ids.cells import (
     places,
     texts,
 )
+from dqmill.match.encoded import look_up
 from dqmill.match.ids.ledger import Ledger, LedgerFiles, displaced
 from dqmill.match.ids.part import DIGITS, MERGE, SPLIT, Event, Part, entries_table
 from dqmill.match.ids.tracing import NOBODY, Delivery, Trace, heirs, kept_together

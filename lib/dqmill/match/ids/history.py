@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from dqmill.match.ids.cells import BATCH_ROWS
+from dqmill.match.cells import BATCH_ROWS
 from dqmill.match.ids.part import ENTRY, Part
 
 Columns = Sequence[str]

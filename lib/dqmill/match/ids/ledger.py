@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.core import VERSION_FIELD, VERSIONS, DqError, short_path, write_together
+from dqmill.match.cells import TEXT, numbered_after, places, texts, unpacked
 from dqmill.match.ids import first_format
-from dqmill.match.ids.cells import TEXT, numbered_after, places, texts, unpacked
 from dqmill.match.ids.first_format import RESTORE
 from dqmill.match.ids.history import History
 from dqmill.match.ids.part import FORMERLY, MERGE, MOVE, SPLIT, Event, Part, entries_table

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from dqmill.match.ids.cells import BATCH_ROWS, NOTHING, TEXT, chunks, numbered
+from dqmill.match.cells import BATCH_ROWS, NOTHING, TEXT, chunks, numbered
 from dqmill.match.memory import release_memory
 from dqmill.match.parts import new_salt
 

@@ -8,9 +8,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-from dqmill.match.encoded import look_up
-from dqmill.match.graph import components
-from dqmill.match.ids.cells import (
+from dqmill.match.cells import (
     PackedRows,
     are_filled,
     differ,
@@ -19,10 +17,12 @@ from dqmill.match.ids.cells import (
     places_in_sorted,
     unpacked,
 )
+from dqmill.match.encoded import look_up
+from dqmill.match.graph import components
 from dqmill.match.ids.ledger import Ledger
-from dqmill.match.ids.row_numbers import count_the_rows, have_shifted
 from dqmill.match.likeness import BESIDE_A_NEW_VALUE, BESIDE_A_TYPO, Values
 from dqmill.match.memory import release_memory
+from dqmill.match.row_numbers import count_the_rows, have_shifted
 
 NOBODY, SEVERAL = -1, -2
 # Values that more departed records share cannot single one out.

@@ -6,7 +6,7 @@ from string import digits
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.ids.cells import places
+from dqmill.match.cells import places
 
 # Numbers have shifted if this many, and this share of those whose values changed, are another's.
 FEWEST_SHIFTED, SHIFTED_SHARE = 2, 0.25
