@@ -16,7 +16,7 @@ import pyarrow as pa
 from pyspark.cloudpickle import CloudPickler
 
 # In bytes. Spark may hand a task 10,000 pieces at once.
-PIECE, BATCH = 1 << 14, 1 << 22
+PIECE, BATCH = 1 << 12, 1 << 22
 # Arrays start at a multiple of this many bytes, as Arrow wants.
 ALIGNMENT = 64
 WORD = 8
