@@ -9,6 +9,7 @@ from dqmill import DqError, read
 from dqmill.match import AtMostOne, Matches, Resolution, dedupe, link, resolve
 from dqmill.match.entities.resolution import SparkResolution
 from dqmill.match.learn.results import SparkMatches
+from openpyxl import load_workbook
 
 from match.apart import Apart
 
@@ -77,6 +78,8 @@ def test_resolving_to_a_stated_precision(both_ways):
     here, there = both_ways(lambda: resolve(tables, id="id", precision=0.99999))
     assert_same(here, there, "ids", "profiles")
     assert there.choices == here.choices
+    there.save_pairs_to_excel("review.xlsx")
+    assert "Questions" in load_workbook("review.xlsx", read_only=True).sheetnames
     assert here.choices["scores"] != "a link from 0.8"
 
 

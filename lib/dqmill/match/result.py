@@ -12,6 +12,7 @@ from dqmill.match.evaluate import Evaluation, Truth, evaluate
 from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Errors, Outcome
 from dqmill.match.questions import Questions
 from dqmill.match.records import MATCHED, Matched, Table
+from dqmill.match.workers import HERE
 from dqmill.notes import counted, say
 
 
@@ -121,7 +122,7 @@ class Matches(DecidedPairs):
         """Write the workbook for review: Sample pairs, All pairs and Decision."""
         from dqmill.match.review.workbook import save_pairs
 
-        save_pairs(self, path, sample_counts, step, include_exact_matches)
+        save_pairs(HERE, self, path, sample_counts, step, include_exact_matches)
 
     def report_ties(self) -> None:
         tied = (self.outcomes == Outcome.TIED_WITH_A_RIVAL) & (self.edges.scores >= self.threshold)

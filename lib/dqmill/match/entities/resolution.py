@@ -174,6 +174,4 @@ class SparkResolution(HeldResult, Resolution):
     def save_pairs_to_excel(self, path: str | os.PathLike[str]) -> None:
         from dqmill.match.review.workbook import save_pairs
 
-        save_pairs(
-            self._workers.run(attrgetter("matches"), self._held), path, workers=self._workers
-        )
+        save_pairs(self._workers, self._workers.run(attrgetter("matches"), self._held), path)

@@ -50,7 +50,7 @@ class SparkMatches(HeldResult, LearnedMatches):
     def save_pairs_to_excel(self, path: str | os.PathLike[str], *given: Any, **named: Any) -> None:
         from dqmill.match.review.workbook import save_pairs
 
-        save_pairs(self._held, path, *given, **named, workers=self._workers)
+        save_pairs(self._workers, self._held, path, *given, **named)
 
     def _with_records(self, table: Any) -> Any:
         table.attrs[MATCHED] = matched = _HeldRecords("records")

@@ -17,7 +17,7 @@ from dqmill.match.pairs import ACCEPTED, POSSIBLE, DecidedPairs, Outcome, doubt_
 from dqmill.match.questions import Questions
 from dqmill.match.records import Table
 from dqmill.match.verdicts import DIFFERENT, KEPT_CHARACTERS, KEPT_VALUES, SAME, UNSURE
-from dqmill.match.workers import HERE, Workers
+from dqmill.match.workers import Workers
 from dqmill.notes import say
 from dqmill.project import Project
 from dqmill.tables import CELL_LENGTH, TRACE_COLUMNS, column_key, fits_a_cell, open_workbook
@@ -70,12 +70,12 @@ def sample_pairs(
 
 
 def save_pairs(
+    workers: Workers,
     matches: DecidedPairs,
     path: str | os.PathLike[str],
     sample_counts: int = 5,
     step: float = 0.05,
     include_exact_matches: bool = True,
-    workers: Workers = HERE,
 ) -> None:
     with _sealed(path) as draft:
         choices = sample_counts, step, include_exact_matches
