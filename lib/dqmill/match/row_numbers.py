@@ -6,7 +6,7 @@ from string import digits
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.cells import places
+from dqmill.match.cells import BATCH_ROWS, places
 
 # Numbers have shifted if this many, and this share of those whose values changed, are another's.
 FEWEST_SHIFTED, SHIFTED_SHARE = 2, 0.25
@@ -36,11 +36,15 @@ def count_the_rows(some: pa.Array, records: pa.Array) -> np.ndarray:
     wanted = _series(some).drop_null().unique()
     if not len(wanted):
         return np.zeros(len(some), bool)
-    series = places(_series(records), wanted)
-    numbers = pc.extract_regex(records.filter(series >= 0), _NUMBER).field(0).cast(pa.int64())
-    series = series[series >= 0]
-    lowest, highest = np.full(len(wanted), np.iinfo(np.int64).max), np.zeros(len(wanted), np.int64)
-    np.minimum.at(lowest, series, numbers.to_numpy())
-    np.maximum.at(highest, series, numbers.to_numpy())
-    is_gapless = (highest - lowest + 1 == np.bincount(series)) & (highest > lowest)
+    lowest = np.full(len(wanted), np.iinfo(np.int64).max)
+    highest, counts = np.zeros((2, len(wanted)), np.int64)
+    for start in range(0, len(records), BATCH_ROWS):
+        batch = records.slice(start, BATCH_ROWS)
+        series = places(_series(batch), wanted)
+        numbers = pc.extract_regex(batch.filter(series >= 0), _NUMBER).field(0).cast(pa.int64())
+        series = series[series >= 0]
+        np.minimum.at(lowest, series, numbers.to_numpy())
+        np.maximum.at(highest, series, numbers.to_numpy())
+        np.add.at(counts, series, 1)
+    is_gapless = (highest - lowest + 1 == counts) & (highest > lowest)
     return places(_series(some), wanted.filter(is_gapless)) >= 0

@@ -94,7 +94,7 @@ def assign_ids(
     if moves := [event for event in events if event not in announced]:
         say(_moves_text(files.path, moves, now, settled, names.take(now.groups)))
     if new and not now.values.any():
-        _warn_of_lost_ids(files.path, last.ledger, names, new)
+        _warn_of_lost_ids(files.path, last, new)
     del files, settled, last
     release_memory()
     found = pd.array(names.take(now.groups[inverse(order)]), dtype="str")
@@ -374,8 +374,11 @@ def _listed(records: pa.Array) -> str:
     return ", ".join(records[:MOST_SHOWN].to_pylist()) + more
 
 
-def _warn_of_lost_ids(path: Path, last: Ledger, names: pa.Array, new: int) -> None:
-    if gone := int((places(last.present(), names) < 0).sum()):
+def _warn_of_lost_ids(path: Path, last: Trace, new: int) -> None:
+    is_gone = np.zeros(len(last.ledger.ids) + 1, bool)
+    is_gone[last.ledger.holders[last.ledger.is_present]] = True
+    is_gone[last.holders] = False
+    if gone := int(is_gone.sum()):
         say(
             f"{short_path(path)}: {counted(gone, 'id')} went out of use, and {new:,} came in. If "
             "corrections changed record ids, pass `records=`, so that ids follow the values."

@@ -59,6 +59,7 @@ class Trace:
         self.changed = self._changed(earlier)
         self.lookalikes = self.changed[:0]
         if len(ledger.rows) and (self.changed.size or (self.by_id < 0).any()) and now.values.any():
+            release_memory()
             self._follow_values()
         self.holders = self._holders_of(self.entries)
         release_memory()
