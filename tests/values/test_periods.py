@@ -83,7 +83,7 @@ def test_the_order_and_the_fiscal_year_can_be_stated():
 )
 def test_the_column_tells_a_month_from_a_split_year(column, first):
     (period, *_), doubt = read_periods(column)
-    assert (f"{period.start} {period.end}", doubt) == (first, None)
+    assert (f"{period.start} {period.end}", doubt.places) == (first, [])
 
 
 WORDS = [

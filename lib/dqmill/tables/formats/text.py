@@ -150,6 +150,7 @@ def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
         limits.check_row(len(rest))
         block = following
     if last := rest + block:
+        limits.check_row(len(rest) + len(block.partition(b"\n")[0]))
         yield last if last.endswith((b"\n", b"\r")) else last + b"\n"
 
 
