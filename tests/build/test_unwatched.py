@@ -16,6 +16,9 @@ def writing(value, *before):
         ("r.parquet", 'pd.read_parquet("r.parquet").n[0]'),
         ("data/raw/r.parquet", 'pd.read_parquet("data/raw/r.parquet").n[0]'),
         ("../r.parquet", 'pq.read_table("../r.parquet")["n"][0]'),
+        ("../r.parquet", 'pd.read_parquet(Path.cwd().parent / "r.parquet").n[0]'),
+        ("../r.parquet", 'pd.read_parquet("linked.parquet").n[0]'),
+        ("../far/r.parquet", 'pd.read_parquet("linked/r.parquet").n[0]'),
         ("rates/part.parquet", 'pd.read_parquet("rates").n[0]'),
         ("my rates/r.parquet", """duckdb.sql("SELECT * FROM 'my rates/*.parquet'").fetchall()[0][0]"""),
         ("data/raw/r.parquet", 'duckdb.sql(open("lib/q.sql").read()).fetchall()[0][0]'),
@@ -31,6 +34,9 @@ def test_a_file_that_is_opened_out_of_sight_counts(project, dq, file, reading):
 
     query = f"-- It's the rates.\nSELECT * FROM '{file}'"
     save(1)
+    for link, target in {"linked.parquet": "../r.parquet", "linked": "../far"}.items():
+        if f'"{link}' in reading:
+            (project.root / link).symlink_to(target)
     project.write(
         {"lib/helper.py": "import pandas\nprint(pandas.read_parquet('r' + '.parquet').n[0])"}
     )
@@ -164,6 +170,7 @@ def plainly(value, *before):
     "text",
     [
         plainly('os.environ.get("".join(["YE", "AR"]), "A")'),
+        plainly('os.environb.get(b"YEAR", b"A").decode()'),
         plainly('os.path.expandvars("$YEAR").replace("$YEAR", "A")'),
         plainly('max(["A", *(v for k, v in os.environ.items() if k.startswith("YEA"))])'),
         plainly('subprocess.check_output("echo ${YEAR:-A}", shell=True, text=True)'),

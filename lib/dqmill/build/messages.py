@@ -33,7 +33,7 @@ class Report:
     settings: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
     imported: list[str] = field(default_factory=list)
-    # The programs that it started, and those of their arguments that could be files.
+    # The programs that it started, and the paths that it may have handed to them or to native code.
     programs: list[str] = field(default_factory=list)
     arguments: list[str] = field(default_factory=list)
     refusal: str = ""

@@ -9,7 +9,7 @@ import os
 import struct
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from select import select
 
@@ -40,7 +40,12 @@ class Observer:
     """Paths are absolute, and that of a folder which was listed ends in a slash."""
 
     def __init__(self, *roots: str, is_too_late: bool = False) -> None:
-        self._tree = {folder: files for root in roots for folder, files in _walk(root)}
+        self._tree = dict(_walk(roots))
+        # Opening such a file touches no folder of the project's.
+        files = (f"{folder}/{name}" for folder, names in self._tree.items() for name in names)
+        within = tuple(f"{os.path.realpath(root)}/" for root in roots)
+        links = filter(os.path.islink, files)
+        self._links_out = {link for link in links if not os.path.realpath(link).startswith(within)}
         self._opened: set[str] = set()
         self._written: set[str] = set()
         self._folders: dict[int, str] = {}
@@ -60,7 +65,7 @@ class Observer:
             os.close(self._wake)
             self._listener.join()
         if not self._is_blind:
-            return self._opened, self._written
+            return self._opened | self._links_out, self._written
         tree = self._tree.items()
         return {f"{folder}/{name}" for folder, files in tree for name in ["", *files]}, set()
 
@@ -99,11 +104,24 @@ class Observer:
                     (self._opened if mask & _OPEN else self._written).add(path)
 
 
-def _walk(root: str) -> Iterator[tuple[str, list[str]]]:
+def _walk(roots: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """Without tools' folders and virtual environments, whose packages count by their versions."""
-    for folder, below, files in os.walk(root):
-        below[:] = [name for name in below if not is_a_tools(name)]
-        if "pyvenv.cfg" in files and folder != root:
-            below.clear()
-        else:
-            yield folder, [name for name in files if not is_a_tools(name)]
+    reached = list(map(os.path.realpath, roots))
+
+    def leads_elsewhere(link: str) -> bool:
+        real = os.path.realpath(link)
+        if any(os.path.commonpath([real, known]) in (real, known) for known in reached):
+            return False
+        reached.append(real)
+        return True
+
+    for root in roots:
+        for folder, below, files in os.walk(root, followlinks=True):
+            inner = {name: os.path.join(folder, name) for name in below if not is_a_tools(name)}
+            below[:] = [
+                n for n in inner if not os.path.islink(inner[n]) or leads_elsewhere(inner[n])
+            ]
+            if "pyvenv.cfg" in files and folder != root:
+                below.clear()
+            else:
+                yield folder, [name for name in files if not is_a_tools(name)]

@@ -82,11 +82,13 @@ class Watch:
             "dqmill.consult": self._consult,
             "dqmill.setting": self._setting,
         }
+        if job.is_unwatched:
+            self._handlers["dqmill.path"] = self._computed
 
     def start(self) -> None:
         sys.addaudithook(self._hook)
         os.register_at_fork(after_in_child=self._become_worker)
-        announce_silent_calls(self._hook)
+        announce_silent_calls(self._hook, self._handlers)
 
     def is_installed(self, folder: str) -> bool:
         """Whether it belongs to Python, to a package or to the system."""
@@ -100,6 +102,12 @@ class Watch:
     def _measured(self, given: object, caller: str) -> None:
         if caller in self._sources and (path := self._undeclared(given)):
             self._observe(f"{path}/" if os.path.isdir(path) else path)
+
+    def _computed(self, given: object, caller: str) -> None:
+        """Outside the project, a path that the script works out may be for native code."""
+        path = caller in self._sources and self._undeclared(given)
+        if path and self._shown(path) == path and os.path.isfile(path):
+            self.report.arguments.append(path)
 
     def _globbed(self, *parts: object) -> None:
         """A pattern may name a file or a folder that is absent, and then nothing is listed."""
@@ -117,9 +125,9 @@ class Watch:
         is_declared = name and (_within(name, self._outputs) or self._is_input(name))
         return path if not is_declared and self._is_worth_noting(path) else None
 
-    def _read_variable(self, name: object, _: str) -> None:
+    def _read_variable(self, given: object, _: str) -> None:
         """Libraries read many for themselves, which count only if the script spells them out."""
-        if not isinstance(name, str) or name in self._variables:
+        if not isinstance(given, str | bytes) or (name := os.fsdecode(given)) in self._variables:
             return
         is_singled_out = WHOLE_ENVIRONMENT not in self._variables and not is_of_the_session(name)
         if name in self._job.words or (is_singled_out and self._is_the_scripts_call()):
