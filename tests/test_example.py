@@ -153,6 +153,7 @@ def test_datavalid_passes_until_a_row_is_broken(copy, shell):
     shell(*datavalid, cwd=copy, expect=1)
 
 
+@pytest.mark.slow
 def test_data_goes_through_dvc_to_another_clone(built, copy, shell, tmp_path):
     store, roster = tmp_path / "store", copy / "data/raw/alder_pd/roster.xlsx"
     original = roster.read_bytes()
@@ -176,6 +177,7 @@ def test_data_goes_through_dvc_to_another_clone(built, copy, shell, tmp_path):
     assert shell("git", "status", "--porcelain", cwd=other).stdout == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["alder_pd_roster", "fused_dataset"])
 def test_the_notebooks_run_and_plot(built, name):
     import nbformat

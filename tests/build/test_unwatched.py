@@ -10,6 +10,7 @@ def writing(value, *before):
     return script(*before, f'data("clean/a").write_text(str({value}))', imports=IMPORTS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "reading"),
     [

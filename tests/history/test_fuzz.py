@@ -52,6 +52,7 @@ OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 AGGREGATE, OPERATOR = st.sampled_from(list(AGGREGATES)), st.sampled_from(list(OPERATORS))
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(-99, 99), min_size=1, max_size=5), AGGREGATE, OPERATOR, AGGREGATE)
 def test_a_sound_metric_has_its_value(cells, first, sign, second):
     frame = pd.DataFrame({"day": [DAYS[0], *[DAYS[1]] * len(cells)], "a": map(str, [1000, *cells])})

@@ -257,6 +257,7 @@ def test_organisations():
     assert people_of(people) == ["P1 P2 R1", "P3 R3", "P4 P5", "R2"]
 
 
+@pytest.mark.slow
 def test_police_records_meet_the_targets_in_any_order(city, police):
     tables, truth = city
     ids = resolve(tables, id="id").ids
@@ -320,6 +321,7 @@ def test_the_build_stores_the_reasons_for_duckdb(monkeypatch):
     assert (summary["entities"], summary["questions"]) == (len(PEOPLE), 1)
 
 
+@pytest.mark.slow
 def test_baseball_meets_the_targets(public_data, police):
     public_data("resolve")
     tables = benchmark_module("bench_resolve").labelled("baseball")

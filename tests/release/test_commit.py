@@ -54,6 +54,7 @@ def test_other_work_stays_out_of_the_commit(enter, dq):
     assert project.git("status", "--porcelain") == " M data/.gitignore\nA  notes.txt\n"
 
 
+@pytest.mark.slow
 def test_naming_a_table_leaves_the_others(enter, dq):
     project = enter("edited")
     project.edit("data/raw/event.csv", "10.50", "11")
@@ -135,6 +136,7 @@ def test_a_failed_first_release_leaves_no_folder(enter, dq):
     assert (dq("commit", "-m", "First").exit_code, project.state()) == (2, before)
 
 
+@pytest.mark.slow
 def test_a_file_fetched_from_outside_the_project_is_released_with_it(enter, dq, tmp_path):
     project = enter("built")
     (tmp_path / "drive.csv").write_text("a\n1\n")
@@ -185,6 +187,7 @@ def test_a_worktree_whose_checkout_has_windows_line_ends(enter, dq, tmp_path, mo
     assert side.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_linked_files_never_alter_the_cache(enter, dq, shell):
     project = enter("edited")
     project.write({".dvc/config.local": "[cache]\ntype = symlink\n"})

@@ -48,6 +48,7 @@ def test_sqlite_has_keys_and_alters_no_value(dq):
         ]
 
 
+@pytest.mark.slow
 def test_a_link_that_the_rows_break_is_no_foreign_key(dq, project):
     project.edit("data/raw/event.csv", "P1,2020,10.50", "P8,2020,0.12345678901234567")
     project.make()
@@ -147,6 +148,7 @@ def test_awkward_cells_and_names_come_out_as_they_went_in(dq, project):
     assert package.valid and len(set(package.resource_names)) == 6
 
 
+@pytest.mark.slow
 def test_a_package_holds_plain_csv_whatever_was_released(dq, project):
     writing = 'data("fuse/unit.csv").write_text("id;name\\n007;Café\\n", "cp1252")'
     project.write({"fuse/unit.py": script(writing)})
@@ -156,12 +158,14 @@ def test_a_package_holds_plain_csv_whatever_was_released(dq, project):
     assert resource.read(integrity=True) == [["007", "Café"]]
 
 
+@pytest.mark.slow
 def test_names_that_sqlite_cannot_tell_apart_are_refused(dq, project):
     release(project, dq, {"twins": [["Name", "name"], ["a", "b"]]})
     assert "duplicate column name" in dq("export", "-o", "out.db").stderr
     assert not Path("out.db").exists()
 
 
+@pytest.mark.slow
 def test_a_key_in_checks_is_released_under_its_parents_resource(enter, dq):
     keys = [
         {"fields": "person_id", "reference": {"resource": name, "fields": "person_id"}}

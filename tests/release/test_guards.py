@@ -31,6 +31,7 @@ def people(numbers):
     }
 
 
+@pytest.mark.slow
 def test_a_dropped_column_reaches_no_release(enter, dq):
     secret = "person_id,name,ssn\nP1,Ann,000-01\nP1,Anne,000-02\n"
     built_and_committed(
@@ -48,6 +49,7 @@ def test_a_dropped_column_reaches_no_release(enter, dq):
     assert "000-0" not in exported
 
 
+@pytest.mark.slow
 def test_a_released_table_that_turns_out_to_be_private_is_withdrawn(enter, dq):
     files = {
         "data/raw/secret.csv": "person_id,name,ssn\nP1,Ann,000-01\n",
@@ -59,6 +61,7 @@ def test_a_released_table_that_turns_out_to_be_private_is_withdrawn(enter, dq):
     assert "all     withdrawn" in dq("commit", "-m", "Next").stdout
 
 
+@pytest.mark.slow
 def test_a_sharp_change_needs_a_flag_which_the_release_records(enter, dq):
     project = enter("released")
     for numbers, objection in [
@@ -106,6 +109,7 @@ def test_many_ids_that_move_need_the_flag_and_are_summarised(enter, dq):
     assert "22 split" in dq("commit", "-m", "Strict").stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("how", "theirs", "unwanted", "count"),
     [

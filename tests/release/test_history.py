@@ -98,6 +98,7 @@ def test_the_history_of_a_row(enter, dq):
     assert history("person", "--key", "P99") == []
 
 
+@pytest.mark.slow
 def test_several_rows_are_followed_by_their_keys(enter, dq):
     project = enter("released")
     project.write({"data/raw/event.csv": "person_id,year,pay\nP1,2021,7\nP1,2020,9\nP1,2022,1\n"})
@@ -117,6 +118,7 @@ def test_a_row_that_ceases_to_match_was_changed_and_not_removed(enter, dq):
         assert lines[1] == "  ~ person_id=P1  name: Ann → Anne"
 
 
+@pytest.mark.slow
 def test_a_row_that_only_moved_in_its_source_has_not_changed(enter, dq):
     project = enter("built")
     project.write({"fuse/unit.py": copying("raw/unit.csv", "fuse/unit.csv")})

@@ -55,6 +55,7 @@ def test_profiles_wait_for_dq_report_and_never_outlive_their_table(built, dq):
     assert "1 distinct" in words(LOCAL, "table-b*")
 
 
+@pytest.mark.slow
 def test_the_verdict_follows_the_checks_and_says_when_it_is_old(built, dq):
     built.write({"data/datavalid.yml": SCHEMA}).make()
     assert "The data passes every check" in words(LOCAL, "index")
@@ -93,6 +94,7 @@ def test_a_table_without_rules_is_not_said_to_pass(built):
     assert "b.csv. Describe each" in words(LOCAL, "index*")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["1 / 0", "def ("])
 def test_a_failed_build_is_never_said_to_pass(built, dq, fault):
     built.write({"data/datavalid.yml": SCHEMA}).make()

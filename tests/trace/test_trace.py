@@ -118,6 +118,7 @@ def test_a_row_opens_its_source_and_nothing_outside_the_data(zoe, client):
         assert client.get(f"/source?file={outside}&line=1").status_code == 400
 
 
+@pytest.mark.slow
 def test_verdicts_from_the_person_screen_reach_the_next_build(zoe, client, dq, shell):
     def rows():
         trace = json.loads(dq("trace", zoe, "--json").stdout)

@@ -171,6 +171,7 @@ def test_bad_cron_lines(line):
         trigger(line)
 
 
+@pytest.mark.slow
 def test_the_schedule_runs_suites_again_and_again(checks, dq):
     checks(SHOP)
     checks(SUITES, "suites.py")

@@ -170,6 +170,7 @@ def resolved(events, roster):
     return ids.set_index("id")["entity_id"][[*roster.index, *events.index]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", [linked, resolved])
 @pytest.mark.parametrize(
     "committing",

@@ -154,6 +154,7 @@ FRAMES = st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=5)
 HEADERS = st.permutations(["name", "first_name", "surname", "date", "price", "phone", "suffix"])
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(FRAMES, FRAMES, HEADERS)
 def test_odd_cells_give_scores_or_a_clear_refusal(left, right, header):
