@@ -18,14 +18,14 @@ from dqmill.build.idle import signature
 from dqmill.build.layout import folders_above, is_a_tools
 from dqmill.build.messages import WORKERS_SUFFIX, Report, RunRequest
 from dqmill.build.unaudited import announce_silent_calls
-from dqmill.build.variables import WHOLE_ENVIRONMENT, is_of_the_session
+from dqmill.build.variable_watch import VariableWatch
 from dqmill.core import PARTIAL_SUFFIX, DqError, is_glob, matches, split_glob
 from dqmill.project import CONFIG_FILE
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr", "/System", "/Library")
 _LIBRARY = os.path.dirname(os.path.dirname(__file__))
-_WATCHING = (__name__, announce_silent_calls.__module__)
+_WATCHING = (__name__, announce_silent_calls.__module__, VariableWatch.__module__)
 _SHELL_WORD = re.compile(r"""[^\s'"<>|;&()=]+""")
 
 
@@ -56,7 +56,9 @@ class Watch:
         self._consulted: set[str] = set()
         self._written: set[str] = set()
         self._folders_made: set[str] = set()
-        self._variables: set[str] = set()
+        self._variables = VariableWatch(
+            job, self._is_the_scripts_call, lambda name: self.report.variables.append(name)
+        )
         self._pid, self._workers_file, self._lifeline = os.getpid(), -1, os.pipe()
         self._handlers = {
             "open": self._opened,
@@ -76,8 +78,8 @@ class Watch:
             "dqmill.spawn": lambda command, _: self._started(command),
             "dqmill.probe": self._probed,
             "dqmill.measure": self._measured,
-            "dqmill.variable": self._read_variable,
-            "dqmill.environment": self._read_environment,
+            "dqmill.variable": self._variables.read_one,
+            "dqmill.environment": self._variables.read_all,
             "dqmill.data": self._named,
             "dqmill.consult": self._consult,
             "dqmill.setting": self._setting,
@@ -125,35 +127,18 @@ class Watch:
         is_declared = name and (_within(name, self._outputs) or self._is_input(name))
         return path if not is_declared and self._is_worth_noting(path) else None
 
-    def _read_variable(self, given: object, _: str) -> None:
-        """Libraries read many for themselves, which count only if the script spells them out."""
-        if not isinstance(given, str | bytes) or (name := os.fsdecode(given)) in self._variables:
-            return
-        is_singled_out = WHOLE_ENVIRONMENT not in self._variables and not is_of_the_session(name)
-        if name in self._job.words or (is_singled_out and self._is_the_scripts_call()):
-            self._note_variable(name)
-
-    def _read_environment(self, *_: object) -> None:
-        if self._is_the_scripts_call():
-            self._note_variable(WHOLE_ENVIRONMENT)
-
-    def _note_variable(self, name: str) -> None:
-        if name not in self._variables:
-            self._variables.add(name)
-            self.report.variables.append(name)
-
     def _started(self, command: Any, folder: Any = None) -> None:
         """A program gets every variable, and may open whatever its command names."""
         if not self._is_the_scripts_call():
             return
-        self._note_variable(WHOLE_ENVIRONMENT)
+        self._variables.read_all()
         is_one = isinstance(command, str | bytes | os.PathLike)
         program, *words = map(os.fsdecode, [command] if is_one else command)
         if program not in self.report.programs:
             self.report.programs.append(program)
-        # A word may be a whole line for a shell. One without a slash may be a secret.
+        # A word may be a whole line for a shell. One that names no folder may be a secret.
         for word in {*words, *_SHELL_WORD.findall(" ".join(words))}:
-            if "/" in word and word.isprintable():
+            if "/" in word.lstrip("/") and word.isprintable():
                 path = os.path.abspath(os.path.join(os.fsdecode(folder or ""), word))
                 if self._undeclared(path) and not os.access(path, os.X_OK):
                     self.report.arguments.append(path)
