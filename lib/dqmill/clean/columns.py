@@ -11,7 +11,7 @@ from dqmill.clean.distinct import TEXT, Distinct, as_text, text_of
 from dqmill.clean.refusal import KEEP_THE_CURRENCY, RefusedValues, traced
 from dqmill.clean.text import SHOWN_VALUES, some
 from dqmill.core import DqError
-from dqmill.tables import TRACE_COLUMNS, Batches, Column
+from dqmill.tables import TRACE_COLUMNS, Batches, Column, release_memory
 from dqmill.values import fold, squeeze
 
 _MAY_NEED_SQUEEZING = r"[^ -~]|  |^ | $|^$"
@@ -56,6 +56,7 @@ def convert(
     keys = each(as_text, frame[per]).fillna("") if per and len(frame) else None
     groups = [] if keys is None else list(split_by(positions_in(frame), keys).values())
     for column in columns:
+        release_memory()
         pieces = []
         parts = split_by(frame[column], keys).values() if len(groups) > 1 else [frame[column]]
         for number, cells in enumerate(parts):

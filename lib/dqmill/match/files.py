@@ -10,11 +10,10 @@ from dqmill.core import DqError
 from dqmill.match.constraints import AtMostOne
 from dqmill.match.entities.resolving import resolve
 from dqmill.match.learn.matching import dedupe, link
-from dqmill.match.memory import one_heap, release_memory
 from dqmill.match.records import compacted
 from dqmill.match.verdicts import project_verdicts
 from dqmill.notes import say
-from dqmill.tables import csv_bytes, read, text_table, write
+from dqmill.tables import csv_bytes, one_heap, read, release_memory, text_table, write
 
 
 @one_heap()

@@ -6,8 +6,8 @@ from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
 from dqmill.match.encoded import in_threads
-from dqmill.match.memory import release_memory
 from dqmill.match.records import require_frame
+from dqmill.tables import release_memory
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -19,6 +19,7 @@ from dqmill.notes import record
 from dqmill.tables.csv_text import batches_of, csv_bytes
 from dqmill.tables.errors import UnreadableFileError
 from dqmill.tables.frame_text import texts_in_slices, typed_cells
+from dqmill.tables.memory import release_memory
 from dqmill.tables.options import Options
 from dqmill.tables.outline import Outline, untidied_blocks
 from dqmill.tables.reader import opened_file
@@ -63,6 +64,7 @@ def write(frame: pd.DataFrame | pd.Series | Batches, path: str | os.PathLike[str
                 "The name does not say which format to write.",
                 advice=f"End it with one of {', '.join(_WRITERS)}.",
             )
+        release_memory()
         writer(_Rows(frame), Path(path))
     except DqError as error:
         error.file = name

@@ -28,7 +28,6 @@ from dqmill.match.encoded import look_up
 from dqmill.match.ids.ledger import Ledger, LedgerFiles, displaced
 from dqmill.match.ids.part import DIGITS, MERGE, SPLIT, Event, Part, entries_table
 from dqmill.match.ids.tracing import NOBODY, Delivery, Trace, heirs, kept_together
-from dqmill.match.memory import release_memory
 from dqmill.match.records import (
     MATCHED,
     Matched,
@@ -40,6 +39,7 @@ from dqmill.match.records import (
     require_frame,
 )
 from dqmill.notes import counted, say
+from dqmill.tables import release_memory
 
 MOST_SHOWN = 5
 # Two branches that both add people draw the same tag once in a billion times.

@@ -19,10 +19,9 @@ from dqmill.match.ids.first_format import RESTORE
 from dqmill.match.ids.history import History
 from dqmill.match.ids.part import FORMERLY, MERGE, MOVE, SPLIT, Event, Part, entries_table
 from dqmill.match.likeness import SAMPLE, Likeness
-from dqmill.match.memory import release_memory
 from dqmill.match.parts import IN_HISTORY, POINTER, Parts, git_above, git_index, new_salt
 from dqmill.notes import say
-from dqmill.tables import HandTable
+from dqmill.tables import HandTable, release_memory
 
 # The whole of the file that scripts name. It never changes, so it never conflicts.
 TITLE = (

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from dqmill.match.cells import BATCH_ROWS, NOTHING, TEXT, chunks, numbered
-from dqmill.match.memory import release_memory
 from dqmill.match.parts import new_salt
+from dqmill.tables import release_memory
 
 DIGITS = 6
 # MOVE comes only from format 1, where the records of a retired id could get a third one.

@@ -21,8 +21,8 @@ from dqmill.match.encoded import look_up
 from dqmill.match.graph import components
 from dqmill.match.ids.ledger import Ledger
 from dqmill.match.likeness import BESIDE_A_NEW_VALUE, BESIDE_A_TYPO, Values
-from dqmill.match.memory import release_memory
 from dqmill.match.row_numbers import count_the_rows, have_shifted
+from dqmill.tables import release_memory
 
 NOBODY, SEVERAL = -1, -2
 # Values that more departed records share cannot single one out.

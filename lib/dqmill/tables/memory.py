@@ -1,4 +1,4 @@
-"""Keeping the memory that one step of a match has freed from lying idle during the next."""
+"""Keeping the memory that one step has freed from lying idle during the next."""
 
 import ctypes
 import platform
