@@ -1,12 +1,14 @@
 import json
 import signal
 import subprocess
+import sys
 import threading
 from datetime import date
 from pathlib import Path
 
 import pytest
 from datapackage import Package
+from dqmill.core import usable_cores
 from dqmill.project import Project
 from dqmill.score import scaffold
 
@@ -196,8 +198,13 @@ def test_the_scaffold_follows_the_config_overwrites_nothing_and_stays_valid(port
     assert all(resource.read(relations=True) for resource in package.resources)
 
 
+@pytest.mark.skipif(usable_cores() < 2, reason="it takes two cores and Linux")
 def test_files_shared_among_processes_keep_their_own_scores(portal, shell):
     portal.list(*(REPEATS if number % 3 else CLEAN for number in range(250)))
-    shell("dq", "run")
+    script = (
+        "import os; os.register_at_fork(after_in_child=lambda: os.write(1, b'<forked>'));"
+        "from dqmill.cli import main; main(['run'])"
+    )
+    assert shell(sys.executable, "-c", script).stdout.count("<forked>") == 2
     scores = [int(row["score"]) for row in portal.rows("results")]
     assert scores == [95 if number % 3 else 100 for number in range(250)]

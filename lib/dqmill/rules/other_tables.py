@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from dqmill.core import DqError, choose_from, short_path
 from dqmill.project import Project, consult
-from dqmill.rules.duck import as_sql, run_sql
 from dqmill.rules.expressions import Expr, column
 from dqmill.rules.rule import Facts, Header, Queryable
 from dqmill.rules.sources import Source, with_rows_of_blanks
@@ -99,6 +98,9 @@ class LocalTable:
         return self if _is_at(self.source, found.path or "") else LocalTable(found)
 
     def run(self, select: exp.Query) -> list[tuple[Any, ...]]:
+        # Reading a schema must not load DuckDB, whose threads rule out forking.
+        from dqmill.rules.duck import as_sql, run_sql
+
         # DuckDB would take `Amount` and `amount` for one column.
         select, places = select.copy(), dict[str, str]()
         for node in list(select.find_all(exp.Column)):

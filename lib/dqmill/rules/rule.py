@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from dqmill.tables import unique_names
+from dqmill import tables
 
 if TYPE_CHECKING:
     import numpy as np
@@ -50,7 +50,7 @@ class Header:
     @cached_property
     def names(self) -> list[str]:
         """A distinct name for each column. Of two equal headings, the first keeps the name."""
-        return unique_names(self.written)
+        return tables.unique_names(self.written)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
