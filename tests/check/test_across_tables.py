@@ -8,7 +8,7 @@ import pytest
 from dqmill.check import Suite, check
 from dqmill.core import DqError
 
-from projects import Workspace, copying
+from projects import Workspace, copying, script
 
 PEOPLE = "person_id,name,paid\n1,Ann,0.1\n2,Bo,0.2\n"
 PAYMENTS = "person_id,amount,source_file,source_line\n1,0.3,raw/a.csv,7\n,,raw/a.csv,8\n"
@@ -215,3 +215,15 @@ def test_a_draft_proposes_the_keys_whose_names_and_values_agree(file, dq):
         ["unit_id", "units", "unit_id"],
     ]
     assert check("stops.csv", suite="s.json")
+
+
+def test_a_script_drafts_a_suite_beside_tables_that_it_does_not_name(tmp_path):
+    drafting = script(
+        'suggest_suite([data("raw/stops.csv")]).save(data("fuse/suite.json"))',
+        imports="from dqmill.check import suggest_suite",
+    )
+    files = {"data/raw/stops.csv": "id,unit\n1,a\n2,b\n", "data/raw/other.csv": PEOPLE}
+    project = Workspace(tmp_path / "project").write({**files, "fuse/draft.py": drafting})
+    assert project.make() == ["fuse/draft.py"]
+    assert json.loads(project.read("data/fuse/suite.json"))["expectations"]
+    assert not project.make()

@@ -28,7 +28,8 @@ class Reference(NamedTuple):
 
 def references(batches: Sequence[Source], names: Sequence[str]) -> Iterator[Reference]:
     """A column that could refer to several tables, and is named after none, is left out."""
-    if not all(batch.size for batch in batches):
+    # In a build, the draft would depend on which other scripts happened to run first.
+    if "DQ_BUILDING" in os.environ or not all(batch.size for batch in batches):
         return
     headers = dict(_neighbours(batches, names))
     for name in names:
