@@ -183,6 +183,21 @@ def test_settings_and_a_template_of_the_project(officers, file):
     assert officers.files() == before
 
 
+def test_pages_that_workers_write_are_those_of_one_process(newsroom, shell, file, monkeypatch):
+    rows = "".join(f"P{n},Ann Roe{n}\n" for n in range(2000))
+    newsroom.release({"person": f"person_id,name\n{rows}"})
+    monkeypatch.setattr("dqmill.core.processes.usable_cores", lambda: 1)
+    newsroom.site()
+    alone = newsroom.files()
+    shell("dq", "site", "-o", "public")
+    assert newsroom.files() == alone
+    file("look/entity.html", "\n{% if %}")
+    newsroom.configure(templates="look")
+    said = shell("dq", "site", "-o", "public", expect=2).stderr
+    assert "entity.html, line 2" in said and "Traceback" not in said
+    assert newsroom.files() == alone
+
+
 def test_only_an_earlier_site_is_replaced(officers, file):
     essay = file("public/index.html", "mine")
     assert "holds index.html" in officers.refusal(**SAFE)

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         forked,
         in_parallel,
         usable_cores,
+        workers_for,
     )
     from dqmill.core.progress_bars import progress
     from dqmill.core.redaction import HIDDEN, has_login, hidden, redact, without_secrets

@@ -10,6 +10,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
+# Each holds its own share of the work in memory.
+_MOST_WORKERS = 4
 # This process's ends of the pipes by which its workers learn of its death.
 _lifelines: set[int] = set()
 
@@ -35,6 +38,13 @@ def can_fork() -> bool:
 def usable_cores() -> int:
     """How many workers can run at once."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+
+
+def workers_for(items: int, items_a_worker: int) -> int:
+    """A fork is safe only before DuckDB, or anything else, has started threads."""
+    if "duckdb" in sys.modules or threading.active_count() > 1:
+        return 1
+    return max(1, min(_MOST_WORKERS, usable_cores(), items // items_a_worker))
 
 
 def forked(work: Callable[..., object], *arguments: object) -> "BaseProcess":

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from dqmill.pages.labels import metric_label, rule_label
     from dqmill.pages.rendering import (
         assets,
+        heading,
         month,
         notebook_table,
         number,

@@ -84,6 +84,7 @@ def _environment(cache_dir: Path | None) -> "jinja2.Environment":
     )
     environment.filters |= {
         "counted": counted,
+        "heading": heading,
         "number": number,
         "share": share,
         "exact_share": _exact_share,
@@ -95,6 +96,11 @@ def _environment(cache_dir: Path | None) -> "jinja2.Environment":
     environment.tests["web_address"] = lambda text: bool(_WEB_ADDRESS.fullmatch(text or ""))
     environment.globals["style_sheet"] = lambda: Markup((_ASSETS / "style.css").read_text("utf-8"))
     return environment
+
+
+def heading(name: str) -> str:
+    """`hire_date` gives `Hire date`."""
+    return name[:1].upper() + name[1:].replace("_", " ")
 
 
 def number(value: Any) -> str:

@@ -2,8 +2,6 @@
 
 import math
 import re
-import sys
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -13,7 +11,7 @@ from typing import Any, NamedTuple
 
 from dqmill import check, tables
 from dqmill.check import Schema, TableResult
-from dqmill.core import in_parallel, progress, usable_cores
+from dqmill.core import in_parallel, progress, workers_for
 from dqmill.portal import OPTIONS, PIPELINE, Settings
 from dqmill.score.formula import FULL_SCORE, Assessment, goodtables_errors
 from dqmill.score.published import (
@@ -27,8 +25,6 @@ from dqmill.score.schemas import Descriptor, Schemas
 
 FILES_PER_CHECK = 2000
 FILES_PER_WORKER = 100
-# Each holds its own batches in memory.
-MAX_WORKERS = 4
 IGNORED_BY_OPTION = {
     "ignore_empty_rows": "blank-row",
     "ignore_duplicate_rows": "duplicate-row",
@@ -68,7 +64,7 @@ class Assessor:
 
     def assess_all(self, jobs: Sequence[FileToScore]) -> list[Assessment]:
         """In several processes, as reading small files is bound by Python and not by Arrow."""
-        workers = _workers_for(len(jobs))
+        workers = workers_for(len(jobs), FILES_PER_WORKER)
         count = workers * math.ceil(len(jobs) / workers / FILES_PER_CHECK)
         # One publisher's files are neighbours and alike in size, so they are dealt out in turn.
         shares = [jobs[start::count] for start in range(count)]
@@ -152,13 +148,6 @@ class Assessor:
             remark=so_far.remark if table.rows else "It has a header and no rows.",
             custom_weights=self._custom.weights if self._custom else {},
         )
-
-
-def _workers_for(files: int) -> int:
-    # A fork is safe only before DuckDB, or anything else, has started threads.
-    if "duckdb" in sys.modules or threading.active_count() > 1:
-        return 1
-    return max(1, min(MAX_WORKERS, usable_cores(), files // FILES_PER_WORKER))
 
 
 def _unreadable(problem: str, line: int | None, job: FileToScore, is_limit: bool) -> Assessment:

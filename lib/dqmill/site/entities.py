@@ -5,15 +5,16 @@ that the address names. That needs no script, and no address moves when the proj
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.notes import counted
-from dqmill.pages import template
+from dqmill.pages import heading, template
 from dqmill.site import rows
 from dqmill.site.aliases import aliases_of
 from dqmill.site.privacy import Successors
@@ -179,7 +180,7 @@ def _section(
     starts = np.searchsorted(owners.take(order).to_numpy(), np.arange(len(links[parent].ids) + 1))
     heads = shown + ["source"] * (rows.FILE in table.columns)
     macros: Any = template("pages/parts.html").module
-    head = macros.head([], [name[:1].upper() + name[1:].replace("_", " ") for name in heads])
+    head = macros.head([], list(map(heading, heads)))
     return Section(
         table.name, column, title, head, pa.chunked_array(markup, pa.string()), starts.tolist()
     )
@@ -191,8 +192,8 @@ def _is_digest(table: Table, name: str) -> bool:
     return pc.all(pc.match_substring_regex(cells, "^[0-9a-f]{16,}$")).as_py()
 
 
-def entity_pages(every: dict[str, Entities]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each page's path, with its entities and its retired ids."""
+def entity_pages(every: dict[str, Entities]) -> dict[str, Callable[[], dict[str, Any]]]:
+    """For each page's path, what gathers its entities and its retired ids."""
     places: dict[str, list[tuple[Entities, int]]] = defaultdict(list)
     retired: dict[str, list[dict[str, str]]] = defaultdict(list)
     for table, entities in every.items():
@@ -202,6 +203,9 @@ def entity_pages(every: dict[str, Entities]) -> Iterator[tuple[str, dict[str, An
                 anchor, address = rows.anchor_of(table, old), rows.address_of(table, id)
                 moved = {"anchor": anchor, "id": old, "successor": id, "address": address}
                 retired[rows.page_of(anchor)].append(moved | {"name": entities.names[place]})
-    for page in sorted({*places, *retired}):
+
+    def gather(page: str) -> dict[str, Any]:
         entries = [entities.entry(place) for entities, place in places[page]]
-        yield page, {"entities": entries, "retired": retired[page]}
+        return {"entities": entries, "retired": retired[page]}
+
+    return {page: partial(gather, page) for page in sorted({*places, *retired})}

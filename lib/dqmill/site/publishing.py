@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import jinja2
 import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
-from dqmill.core import DqError, Node
+from dqmill.core import DqError, Node, in_parallel, workers_for
 from dqmill.pages import assets, replaceable_templates
 from dqmill.project import Project
 from dqmill.release import (
@@ -37,8 +37,10 @@ from dqmill.site.shape import Table, Tables, find_shape, require_columns, table_
 from markupsafe import Markup
 
 _FIRST_ROWS, _NAMES_A_PAGE = 100, 1000
+_ENTITIES_A_WORKER = 1000
 # A page's path, its template, and what the template is given.
 Page = tuple[str, str, dict[str, Any]]
+PageWriter = Callable[[str, str, dict[str, Any]], None]
 
 
 def write_site(
@@ -69,9 +71,11 @@ def write_site(
             _fixed_pages(site, tables, archive, release, withheld),
             _table_pages(site, tables, entities),
             _name_pages(site, entities),
-            ((path, "entity", given) for path, given in entity_pages(entities)),
         )
-        _render(draft, pages, site, own)
+        write_page = _page_writer(draft, site, own)
+        for page in pages:
+            write_page(*page)
+        _write_entity_pages(write_page, entities)
     # History would keep whoever is withheld later.
     archive.git.keep_out([target])
     return edition
@@ -215,9 +219,21 @@ def _name_pages(site: dict[str, Any], entities: dict[str, Entities]) -> Iterator
             )
 
 
-def _render(draft: Path, pages: Iterator[Page], site: dict[str, Any], own: Path | None) -> None:
+def _write_entity_pages(write_page: PageWriter, entities: dict[str, Entities]) -> None:
+    pages = entity_pages(entities)
+    workers = workers_for(sum(len(some.ids) for some in entities.values()), _ENTITIES_A_WORKER)
+
+    def write(path: str) -> None:
+        write_page(path, "entity", pages[path]())
+
+    with in_parallel(write, list(pages), workers) as written:
+        list(written)
+
+
+def _page_writer(draft: Path, site: dict[str, Any], own: Path | None) -> PageWriter:
     template = replaceable_templates("site", own)
-    for path, name, given in pages:
+
+    def write_page(path: str, name: str, given: dict[str, Any]) -> None:
         try:
             text = template(f"{name}.html").render(
                 given, site=site, page=name, root="../" * path.count("/")
@@ -230,3 +246,5 @@ def _render(draft: Path, pages: Iterator[Page], site: dict[str, Any], own: Path 
                 f"The templates cannot make {path}: {error}.", file=file, line=line
             ) from None
         folder.write_text(draft / path, text)
+
+    return write_page
