@@ -110,7 +110,8 @@ def main() -> None:
         for name in names:
             for shape in FEATURES[name].get("shapes", []):
                 size = grid_inputs.AWKWARD[shape][1]
-                rows(name, shape, [size, 10 * size][:last], ["python"])
+                larger = FEATURES[name].get("most", {}).get(shape, 10 * size)
+                rows(name, shape, [size, larger][:last], ["python"])
 
 
 if __name__ == "__main__":

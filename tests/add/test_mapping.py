@@ -69,6 +69,28 @@ def test_two_dates_in_no_order_stay_open(add):
     assert set(found["vague"].values()) == {None} and "2 headers" in add.result.stderr
 
 
+def answers(seed, headers):
+    chance = random.Random(seed)
+    return table(Id=range(60), **{header: chance.choices(range(1000), k=60) for header in headers})
+
+
+@pytest.mark.parametrize("count", [12, 24, 36])
+@pytest.mark.parametrize("spelling", ["V{}", "k{0}x{0}z", "Answer k{}z"])
+def test_headers_that_could_change_places_stay_open_however_many(add, spelling, count):
+    columns, vague = [f"answer_{n}" for n in range(24)], [*map(spelling.format, range(100, 136))]
+    files = {"a": answers(1, columns), "b": answers(2, columns), "c": answers(3, vague[:count])}
+    found = add(**files)
+    assert list(found["a"].values()) == ["id", *columns]
+    assert list(found["c"].values()) == ["id", *[None] * count]
+    assert f"{count} headers" in add.result.stderr
+
+
+def test_many_columns_are_found_by_their_names_in_any_order(add):
+    columns = [f"answer_{n}" for n in range(60)]
+    found = add(a=answers(1, columns), b=answers(2, random.Random(0).sample(columns, 60)))
+    assert found["a"] == found["b"] == {"Id": "id", **{name: name for name in columns}}
+
+
 @pytest.mark.parametrize("header", ["Amount (£000)", "Amount ($)"])
 def test_amounts_in_other_units_stay_open(add, header):
     def payments(header, seed):

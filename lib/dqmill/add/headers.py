@@ -64,7 +64,7 @@ def propose_columns(layouts: Sequence[Layout]) -> list[str]:
         found = {name: Counter() for name in names}
         for layout, some in zip(layouts, choices, strict=True):
             for header, choice in zip(layout.headers, some, strict=True):
-                if choice.column and choice.is_sure:
+                if choice.column and (choice.is_sure or choice.column == _column_name(header)):
                     found[choice.column][_column_name(header)] += len(layout.parts)
     most = max((headers.total() for headers in found.values()), default=0)
     proposed: list[str] = []

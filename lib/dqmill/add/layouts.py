@@ -35,9 +35,9 @@ class Layout:
                 self.samples[place] = Sample(sample.header, cells[: len(sample.cells)])
 
     @cached_property
-    def precedence(self) -> dict[tuple[int, int], float]:
-        """For two columns of dates or of numbers, the share of rows in which the first is less."""
-        shares = {}
+    def precedence(self) -> np.ndarray:
+        """For two columns of dates or numbers, how often the first is less. Otherwise NaN."""
+        shares = np.full((len(self.samples), len(self.samples)), np.nan)
         for family in (DATE, NUMBER):
             places = [
                 place
@@ -47,8 +47,8 @@ class Layout:
             columns = np.array([self.samples[place].quantities for place in places])
             for column, place in zip(columns, places, strict=True):
                 less, more = (column < columns).sum(axis=1), (column > columns).sum(axis=1)
-                for other in np.flatnonzero(less + more >= _FEWEST_ORDERED_ROWS):
-                    shares[place, places[other]] = less[other] / (less[other] + more[other])
+                ordered = np.where(less + more >= _FEWEST_ORDERED_ROWS, less + more, np.nan)
+                shares[place, places] = less / ordered
         return shares
 
 

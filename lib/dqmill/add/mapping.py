@@ -6,14 +6,14 @@ is sure in one round is evidence in the next.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise, permutations
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from dqmill.add.layouts import Layout
+from dqmill.add.pairing import TURNS, Mapped, Orders
 from dqmill.add.samples import DATE, EMPTY, NUMBER, TEXT, VARIED, Sample, resemblance
 from dqmill.add.wording import QUANTITIES, likeness, meaning_of, names_someone, says_nothing
 from dqmill.clean import header_identity, quoted
@@ -26,18 +26,11 @@ UNLIKELY = 0.12
 # Each layout is compared with at most so many others, so that time grows with the files alone.
 MOST_REFERENCES = 80
 NO_EVIDENCE = "The file lacks that column otherwise."
-_BEAM, _HOPELESS, _FAR_BEHIND = 48, -4, 8
 
 # Log odds by the likeness of a header to a name.
 _LIKENESS, _NAME_ODDS = (-1, 0, 0.25, 0.5, 0.7, 0.85, 1), (-5, -0.7, -0.2, 1.5, 3, 4.5, 7.5)
 _OF_AN_ALIAS = 0.7
 _DECIDED_ELSEWHERE, _SEEN_BESIDE_IT = 3, -3.5
-_SAME_NEIGHBOUR = 0.5
-_IN_ORDER, _OUT_OF_ORDER, _IN_NO_ORDER = 1, -4, -1.5
-_SAME_SIZE = 4
-_USUALLY, _NEARLY_ALWAYS = 0.75, 0.9
-# Of two dates, the one whose name has the lower of these comes first.
-_TURNS = {"birth": 0, "start": 1, "end": 3, "death": 3}
 _UNMISTAKABLE = frozenset({"email", "url", "phone", "postcode", "sex", "state", "address", "first"})
 _TEXT_WORDS = frozenset(words_of("name description note city county country organisation"))
 
@@ -52,9 +45,6 @@ class Choice(NamedTuple):
     @property
     def is_sure(self) -> bool:
         return self.probability >= SURE[-1]
-
-
-Mapped = dict[int, str]
 
 
 def map_layouts(layouts: Sequence[Layout], columns: Sequence[str]) -> list[list[Choice]]:
@@ -113,7 +103,7 @@ class _Matcher:
         if self._meant is None or self._meant[0] is not mapped:
             pairs = zip(self.owners, self.places, strict=True)
             self._meant = mapped, np.array([mapped[n].get(place, "") for n, place in pairs])
-            self._orders = _Orders(self.layouts, mapped, self.references)
+            self._orders = Orders(self.layouts, self.columns, mapped, self.references)
         return self._meant[1]
 
     def choose(self, number: int, mapped: list[Mapped]) -> list[Choice]:
@@ -127,7 +117,7 @@ class _Matcher:
         for place, name in layout.fixed.items():
             odds[place] = -np.inf
             odds[:, np.equal(self.columns, name or "")] = -np.inf
-        shares = _probabilities(layout, self.columns, odds, self._orders.without(number))
+        shares = self._orders.shares(number, odds)
         choices = []
         for place, sample in enumerate(layout.samples):
             best = int(shares[place].argmax())
@@ -241,7 +231,7 @@ def _expected_odds(sample: Sample, name: str) -> float:
         words -= {"first", "last"}
     if sample.family == EMPTY:
         return -1.5
-    if "date" in words or words <= _TURNS.keys():
+    if "date" in words or words <= TURNS.keys():
         return 1.5 if sample.family == DATE else -2 if "year" in traits else -5
     if sample.family == DATE:
         return -5 if words & (QUANTITIES | _TEXT_WORDS | _UNMISTAKABLE | {"id"}) else 0
@@ -264,78 +254,3 @@ def _expected_odds(sample: Sample, name: str) -> float:
     if ("name" in words or names_someone(name)) and traits & {"person", "organisation"}:
         return 2.5
     return 2.5 * bool(words & traits) - bool(traits & _UNMISTAKABLE)
-
-
-class _Orders:
-    """Which columns stand side by side in the layouts, and which of two has the lesser values."""
-
-    def __init__(self, layouts: Sequence[Layout], mapped: list[Mapped], numbers: list[int]) -> None:
-        self.beside: dict[tuple[str, str], set[int]] = defaultdict(set)
-        self.less: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
-        self.own = -1
-        for number in numbers:
-            names, precedence = mapped[number], layouts[number].precedence
-            for place in names.keys() & {place - 1 for place in names}:
-                self.beside[names[place], names[place + 1]].add(number)
-            for pair in precedence.keys() & permutations(names, 2):
-                self.less[names[pair[0]], names[pair[1]]][number] = precedence[pair]
-
-    def without(self, number: int) -> "_Orders":
-        self.own = number
-        return self
-
-    def odds(self, layout: Layout, one: tuple[int, str], other: tuple[int, str]) -> float:
-        (left, first), (right, second) = sorted((one, other))
-        is_usual = right == left + 1 and bool(self.beside.get((first, second), set()) - {self.own})
-        odds = _SAME_NEIGHBOUR * is_usual
-        share = layout.precedence.get((left, right))
-        if share is None or "id" in meaning_of(first) + meaning_of(second):
-            return odds
-        are_dates = layout.samples[left].family == DATE
-        seen = [one for n, one in self.less.get((first, second), {}).items() if n != self.own]
-        usual = sum(seen) / len(seen) if seen else _by_names(first, second) if are_dates else 0.5
-        if max(usual, 1 - usual) < _NEARLY_ALWAYS:
-            return odds
-        agreeing = share if usual > 0.5 else 1 - share
-        if agreeing >= _USUALLY:
-            # Where one is far larger, its size has said so already.
-            sizes = sorted(abs(layout.samples[place].median) for place in (left, right))
-            return odds + _IN_ORDER * (sizes[1] < _SAME_SIZE * sizes[0])
-        return odds + (_OUT_OF_ORDER if agreeing <= 1 - _USUALLY else _IN_NO_ORDER)
-
-
-def _by_names(first: str, second: str) -> float:
-    one, other = (
-        min((_TURNS[word] for word in meaning_of(name) if word in _TURNS), default=None)
-        for name in (first, second)
-    )
-    if one == other or {one, other} == {_TURNS["start"], None}:
-        return 0.5
-    return float((2 if one is None else one) < (2 if other is None else other))
-
-
-def _probabilities(
-    layout: Layout, columns: Sequence[str], odds: np.ndarray, orders: _Orders
-) -> np.ndarray:
-    """Each pairing's share among the likeliest ways to map the whole layout."""
-    in_reach = odds > np.maximum(odds.max(axis=0) - _FAR_BEHIND, _HOPELESS)
-    fixed = tuple((place, name) for place, name in layout.fixed.items() if name)
-    ways: list[tuple[float, tuple[tuple[int, str], ...]]] = [(0, fixed)]
-    for place in np.argsort(-odds.max(axis=1), kind="stable").tolist():
-        longer = list(ways)
-        for at in np.flatnonzero(in_reach[place]).tolist():
-            pair, together = (place, columns[at]), dict[tuple[int, str], float]()
-            for score, pairs in ways:
-                for other in pairs:
-                    if other not in together:
-                        is_taken = other[1] == pair[1]
-                        together[other] = -np.inf if is_taken else orders.odds(layout, pair, other)
-                score += odds[place, at] + sum(map(together.__getitem__, pairs))
-                longer.append((score, (*pairs, pair)))
-        longer.sort(key=lambda way: -way[0])
-        ways = [way for way in longer[:_BEAM] if way[0] > longer[0][0] - 2 * _FAR_BEHIND]
-    shares, numbers = np.zeros(odds.shape), {name: at for at, name in enumerate(columns)}
-    for score, pairs in ways:
-        for place, name in pairs[len(fixed) :]:
-            shares[place, numbers[name]] += math.exp(score - ways[0][0])
-    return shares / sum(math.exp(score - ways[0][0]) for score, _ in ways)

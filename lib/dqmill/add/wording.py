@@ -80,7 +80,7 @@ def meaning_of(header: str, known: frozenset[str] = frozenset()) -> Words:
     return tuple(dict.fromkeys([word for word in meant if word not in _FILLERS] or meant))
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**19)
 def likeness(header: str, name: str, implied: frozenset[str] = frozenset()) -> float:
     """From 0 to 1, or -1 if they contrast. The values have `implied` some words, such as `date`."""
     if says_nothing(header) or says_nothing(name):
