@@ -106,12 +106,13 @@ def main() -> None:
         for name in names:
             rows(name, "plain", FEATURES[name]["sizes"][:last], ["make", "python", "cli"])
     if not options.plain:
-        print("\n| Feature | Input | Python | Peer | Ratio |\n|" + " --- |" * 5)
+        print("\n| Feature | Input | dqmill | Peer | Ratio |\n|" + " --- |" * 5)
         for name in names:
+            interface = "python" if "python" in FEATURES[name] else "cli"
             for shape in FEATURES[name].get("shapes", []):
                 size = grid_inputs.AWKWARD[shape][1]
                 larger = FEATURES[name].get("most", {}).get(shape, 10 * size)
-                rows(name, shape, [size, larger][:last], ["python"])
+                rows(name, shape, [size, larger][:last], [interface])
 
 
 if __name__ == "__main__":

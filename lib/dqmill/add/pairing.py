@@ -5,6 +5,7 @@ which has the lesser values.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ class Orders:
         self._layouts, self._mapped, self._references = layouts, mapped, references
         names = list(dict.fromkeys([*columns, *(n for some in mapped for n in some.values())]))
         self._numbers = {name: number for number, name in enumerate(names)}
-        self._in_all = sum(map(self._shown_by, references))
+        self._in_all = reduce(np.add, map(self._shown_by, references))
         words = [*map(meaning_of, names), ("id",)]
         can_be_ordered = np.array(["id" not in own for own in words])
         self._can_be_ordered = np.outer(can_be_ordered, can_be_ordered)

@@ -8,6 +8,7 @@ put off, and told once for all shares.
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -188,7 +189,11 @@ def split_by(table: Any, keys: Any) -> dict[Any, Any]:
     """The rows of each key, in the order in which the keys first occur. No key may be blank."""
     if is_in_batches(table):
         return dict(table.split(map(_places_by_key, keys.batches())))
-    return {key: table.take(places) for key, places in _places_by_key(keys).items()}
+    # Each `take` would first join all the chunks of a column of text.
+    places = _places_by_key(keys)
+    in_order = table.take(np.concatenate([np.zeros(0, int), *places.values()]))
+    ends = pairwise(accumulate(map(len, places.values()), initial=0))
+    return {key: in_order.iloc[start:end] for key, (start, end) in zip(places, ends, strict=True)}
 
 
 def _places_by_key(keys: pd.Series) -> dict[Any, np.ndarray]:
