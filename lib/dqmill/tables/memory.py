@@ -13,11 +13,10 @@ _M_ARENA_MAX = -8
 
 
 def release_memory() -> None:
-    """Arrow and NumPy each keep what they have freed, which the other cannot use."""
+    """Arrow keeps what it has freed, which NumPy and Python cannot use."""
     pools = pa.default_memory_pool(), pa.system_memory_pool()
     if sum(pool.bytes_allocated() for pool in pools) > WORTH_RELEASING:
-        for pool in pools:
-            pool.release_unused()
+        pa.default_memory_pool().release_unused()
 
 
 @contextmanager

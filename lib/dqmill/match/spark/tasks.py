@@ -75,8 +75,7 @@ class Step(NamedTuple):
 def _give_back_memory() -> None:
     """Spark runs one task after another in a process, whose allocators keep what is freed."""
     gc.collect()
-    for pool in pa.default_memory_pool(), pa.system_memory_pool():
-        pool.release_unused()
+    pa.default_memory_pool().release_unused()
 
 
 def packed(results: Results, report: Report) -> Iterator[pa.RecordBatch]:
