@@ -200,11 +200,10 @@ def print_speed(name: str, quick: bool, seed: int) -> None:
         report(f"{command[1]} {name} (F1 {f1:.3f})", ours, peer, theirs, SPEED_TARGETS[name])
 
 
-def print_memory(quick: bool) -> None:
-    """The whole process, on a million records of the grid's [Link] and [Dedupe]."""
+def print_memory(records: int) -> None:
+    """The whole process, on so many records of the grid's [Link] and [Dedupe]."""
     from grid_inputs import one_roster, two_rosters
 
-    records = 200_000 if quick else 1_000_000
     for verb, make, size in ("link", two_rosters, records // 2), ("dedupe", one_roster, records):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
@@ -227,9 +226,10 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="febrl3 and 20,000 generated people")
     parser.add_argument("--seed", type=int, default=0, help="for the ids and the shuffle")
     parser.add_argument("--memory", action="store_true", help="only peak memory per byte of CSV")
+    parser.add_argument("--records", type=int, default=1_000_000, help="for --memory")
     options = parser.parse_args()
     if options.memory:
-        return print_memory(options.quick)
+        return print_memory(options.records // (5 if options.quick else 1))
     wanted = options.sets or (["febrl3", "generated"] if options.quick else None)
     if not options.speed:
         print_accuracy([name for name in wanted or F1_TARGETS if name != "generated"], options)

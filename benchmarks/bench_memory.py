@@ -113,6 +113,7 @@ def in_batches(megabytes: int, skip_whole: bool, folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=[*WHOLE, "batches"], help="run just this case")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="of a whole table")
     parser.add_argument("--megabytes", type=int, default=300, help="of the file for batches")
     parser.add_argument("--skip-whole", action="store_true", help="do not also read it whole")
     parser.add_argument("--quick", action="store_true", help="use a fiftieth of the rows")
@@ -121,6 +122,6 @@ if __name__ == "__main__":
     for case in [options.only] if options.only else [*WHOLE, "batches"]:
         with tempfile.TemporaryDirectory() as scratch:
             if case in WHOLE:
-                whole_table(case, 1_000_000 // share, Path(scratch))
+                whole_table(case, options.rows // share, Path(scratch))
             else:
                 in_batches(options.megabytes // share, options.skip_whole, Path(scratch))
