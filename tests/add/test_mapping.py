@@ -85,6 +85,35 @@ def test_headers_that_could_change_places_stay_open_however_many(add, spelling, 
     assert f"{count} headers" in add.result.stderr
 
 
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ["2018", "2019", "2020"],
+        ["V1", "V2", "V3"],
+        [f"Q{n}" for n in range(14, 0, -1)],
+        ["Q1_1", "Q11", "Q1_2", "Q2_1"],
+    ],
+)
+def test_numbered_headers_become_columns_with_their_own_cells(add, built, headers):
+    add(a=answers(1, headers))
+    given, table = read("inbox/a.csv"), built()
+    assert [table[header.lower()] for header in headers] == [list(given[h]) for h in headers]
+
+
+@pytest.mark.parametrize("spelling", ["{}", "FY{}", "Pay {}"])
+def test_a_new_year_does_not_fill_the_column_of_an_old_one(add, spelling):
+    years = [spelling.format(year) for year in range(2018, 2022)]
+    found = add(a=answers(1, years[:3]), b=answers(2, years[:3]), c=answers(3, years[1:]))
+    assert found["c"] == {**{h: found["a"][h] for h in ["Id", *years[1:3]]}, years[3]: None}
+    assert None not in found["a"].values() and "1 header" in add.result.stderr
+
+
+def test_a_vague_header_of_a_later_layout_is_not_mapped_by_its_name(add):
+    add(a=answers(1, ["V1", "V2"]))
+    found = add(b=answers(2, ["V2", "V1", "V3"]), c=answers(3, ["V2", "V1", "V3"]))
+    assert found["b"] == {"Id": "id", "V2": None, "V1": None, "V3": None}
+
+
 def test_many_columns_are_found_by_their_names_in_any_order(add):
     columns = [f"answer_{n}" for n in range(60)]
     found = add(a=answers(1, columns), b=answers(2, random.Random(0).sample(columns, 60)))

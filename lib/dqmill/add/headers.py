@@ -9,7 +9,7 @@ from dqmill.add.draft import Draft
 from dqmill.add.layouts import Layout, group_by_layout
 from dqmill.add.mapping import NO_EVIDENCE, Choice, map_layouts
 from dqmill.add.samples import EMPTY, NUMBER, Sample
-from dqmill.add.wording import says_nothing, units_of
+from dqmill.add.wording import numbers_differ, says_nothing, units_of
 from dqmill.clean import DROP, Decisions, Part, header_identity
 from dqmill.tables import TRACE_COLUMNS
 from dqmill.values import snake_case
@@ -146,6 +146,8 @@ def _answers(layout: Layout, choices: list[Choice]) -> Iterator[Answer]:
         elif hint and sample.family != EMPTY:
             why = f"Elsewhere this header is {hint}, but here it seems to be something else."
             yield Answer(None, why, choice.column or hint)
+        elif choice.column and choice.is_sure and numbers_differ(sample.header, choice.column):
+            yield Answer(None, f"Perhaps {choice.column}, but its number differs.", choice.column)
         elif choice.column and choice.is_sure:
             yield Answer(choice.column, choice.why)
         elif sample.family == EMPTY:

@@ -17,7 +17,7 @@ from dqmill.add.pairing import TURNS, Mapped, Orders
 from dqmill.add.samples import DATE, EMPTY, NUMBER, TEXT, VARIED, Sample, resemblance
 from dqmill.add.wording import QUANTITIES, likeness, meaning_of, names_someone, says_nothing
 from dqmill.clean import header_identity, quoted
-from dqmill.values import words_of
+from dqmill.values import snake_case, words_of
 
 # The probability at which a header is mapped, in each round. The surest go first.
 SURE = (0.985, 0.96, 0.9, 0.9, 0.9, 0.9)
@@ -73,6 +73,7 @@ class _Matcher:
             np.array([[_name_odds(one, name) for name in columns] for one in layout.samples])
             for layout in layouts
         ]
+        self._credit_origins()
         self.expected = [
             np.array([[_expected_odds(one, name) for name in columns] for one in layout.samples])
             for layout in layouts
@@ -86,6 +87,15 @@ class _Matcher:
         self.are_filled = np.array([one.family != EMPTY for one in self.others])
         self.alike = _resemblances(layouts, self.others)
         self._meant: tuple[list[Mapped], np.ndarray] | None = None
+
+    def _credit_origins(self) -> None:
+        """`V3` says nothing across layouts, but the first that has it gave `v3` its name."""
+        taken = {name for layout in self.layouts for name in layout.fixed.values()}
+        free = {name: at for at, name in enumerate(self.columns) if name not in taken}
+        for layout, names in zip(self.layouts, self.names, strict=True):
+            for place, header in enumerate(layout.headers):
+                if says_nothing(header) and (name := snake_case(header)) in free:
+                    names[place, free.pop(name)] = _NAME_ODDS[-1]
 
     def _best_known(self) -> list[int]:
         """The layouts that best name each column, and then those of most files."""

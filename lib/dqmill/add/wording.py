@@ -19,6 +19,8 @@ _FILLERS = frozenset(
 )
 # The reader's name for a column without a header, and others that say as little.
 _SAYS_NOTHING = re.compile(r"(?:column|col|field|fld|var|unnamed|attr|[a-z])?(?:_?\d+)+|[a-z]?")
+# A year, a quarter or a question of a survey.
+_NUMBERED = re.compile(r"(?:1[6-9]|20)\d\d(?:_\d+)*|q\d+(?:_\d+)*")
 # These say what kind of value a column holds, and little about which.
 _WEIGHTS = {"date": 0.2, "name": 0.25, "amount": 0.4, "id": 0.5, "count": 0.4}
 # `Supplier type` is not about the same thing as `Supplier`, whereas `Net amount` is an amount.
@@ -44,7 +46,7 @@ _SCALE = re.compile(
     r"(?i)(?<![\d,.])0{3}s?\b|\b(?:thousands?|millions?|billions?)\b|[£$€] ?[kmb]n?\b"
 )
 _SAME_STEM, _SHORTENED, _MISTYPED, _INITIALS, _COGNATE = 0.92, 0.85, 0.85, 0.75, 0.65
-_SYNONYM, _OTHER_ASPECT = 0.97, 0.55
+_SYNONYM, _OTHER_ASPECT, _OTHER_NUMBER = 0.97, 0.55, 0.5
 
 
 def names_someone(name: str) -> bool:
@@ -54,7 +56,15 @@ def names_someone(name: str) -> bool:
 
 @lru_cache(maxsize=2**14)
 def says_nothing(header: str) -> bool:
-    return bool(_SAYS_NOTHING.fullmatch(snake_case(header))) and not units_of(header)[0]
+    name = snake_case(header)
+    is_telling = _NUMBERED.fullmatch(name) or units_of(header)[0]
+    return bool(_SAYS_NOTHING.fullmatch(name)) and not is_telling
+
+
+def numbers_differ(header: str, name: str) -> bool:
+    """The values of `Pay 2021` are like those of `pay_2018`, and yet are others."""
+    ours, theirs = ([n.lstrip("0") for n in re.findall(r"\d+", text)] for text in (header, name))
+    return bool(ours and theirs) and ours != theirs
 
 
 def units_of(header: str) -> tuple[str | None, bool]:
@@ -85,8 +95,9 @@ def likeness(header: str, name: str, implied: frozenset[str] = frozenset()) -> f
     """From 0 to 1, or -1 if they contrast. The values have `implied` some words, such as `date`."""
     if says_nothing(header) or says_nothing(name):
         return float(snake_case(header) == snake_case(name) and not re.search(r"\d", header))
+    most = _OTHER_NUMBER if numbers_differ(header, name) else 1
     if snake_case(header).replace("_", "") == snake_case(name).replace("_", ""):
-        return 1
+        return most
     ours = meaning_of(header, frozenset(snake_case(name).split("_")))
     theirs = meaning_of(name, frozenset(snake_case(header).split("_")))
     for words in _CONTRASTS:
@@ -100,7 +111,7 @@ def likeness(header: str, name: str, implied: frozenset[str] = frozenset()) -> f
     score = max(of_name * (0.5 + 0.5 * of_header), of_header * (0.4 + 0.6 * of_name))
     # The values tell whether `Supplier ID` holds names or codes.
     aspects = ((extra - {"id"}) | lacking) & _ASPECTS - implied
-    return _SYNONYM * score * (_OTHER_ASPECT if aspects else 1)
+    return min(most, _SYNONYM * score * (_OTHER_ASPECT if aspects else 1))
 
 
 def _pieces(word: str, known: frozenset[str]) -> list[str]:

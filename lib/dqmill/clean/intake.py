@@ -382,7 +382,7 @@ def _stacked(blocks: list[tuple[Layout, pa.Table]], columns: list[str]) -> pd.Da
 
 def _mapped(mapping: dict[str, str], tables: list[pa.Table]) -> pd.DataFrame:
     frame = pa.concat_tables(tables, promote_options="permissive").to_pandas()
-    labels = {f"c{place}": f"{header} [{place + 1}]" for place, header in enumerate(mapping)}
+    labels = {f"c{place}": f"{header} [column {place + 1}]" for place, header in enumerate(mapping)}
     spellings = defaultdict(list)
     for label, column in zip(labels.values(), mapping.values(), strict=True):
         spellings[column].append(label)
