@@ -8,6 +8,9 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 
+// Browsers focus only when they first paint. Letters typed before that would be taken for keys.
+document.querySelector("[autofocus]")?.focus();
+
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   if (event.target.matches("input:not([type=checkbox], [type=radio]), textarea, select")) {
