@@ -153,3 +153,18 @@ def test_markers_are_found_in_any_column_that_holds_text(cells):
 def test_a_cleaner_that_loses_rows_is_refused():
     with pytest.raises(DqError, match="index"):
         convert(table(a=["1", "2"]), lambda cells: cells[1:].reset_index(drop=True), "a")
+
+
+@pytest.mark.parametrize(
+    ("listed", "alike", "other"),
+    [
+        ("Age 1-4", "AGE 1 – 4", "Age 14"),
+        ("Q11", "q 11", "Q1_1"),
+        ("Under 1.5", "under_1_5", "Under 15"),
+        ("Over 25,000", "over 25000", "Over 25.00"),
+    ],
+)
+def test_a_break_between_digits_tells_headers_apart(listed, alike, other):
+    assert list(map_columns(table(**{alike: ["1"]}), {"count": listed})) == ["count"]
+    with pytest.raises(DqError, match="neither mapped nor dropped"):
+        map_columns(table(**{other: ["1"]}), {"count": listed})

@@ -7,6 +7,8 @@ from dqmill.values import CURRENCY_SIGNS, fold, snake_case
 DROP = "(drop)"
 MISSING = "(missing)"
 _SIGNS = re.compile(rf"[{CURRENCY_SIGNS}<>≤≥]")
+# `Age 1-4` is not `Age 14`, so a break between digits stays, unless it may set off thousands.
+_IDLE_BREAK = re.compile(r"(?<!\d)_|_(?!\d)|_(?=\d{3}(?!\d))")
 
 
 def header_identity(header: str) -> str:
@@ -15,7 +17,7 @@ def header_identity(header: str) -> str:
 
 
 def header_key(header: object) -> str:
-    return snake_case(str(header)).replace("_", "") or fold(str(header))
+    return _IDLE_BREAK.sub("", snake_case(str(header))) or fold(str(header))
 
 
 def signs_in(header: object) -> str:
