@@ -6,13 +6,11 @@ from statistics import median
 from typing import NamedTuple
 
 from dqmill.add.draft import Draft
-from dqmill.add.layouts import Layout, group_by_layout
+from dqmill.add.layouts import Layout, column_name, group_by_layout
 from dqmill.add.mapping import NO_EVIDENCE, Choice, map_layouts
 from dqmill.add.samples import EMPTY, NUMBER, Sample
 from dqmill.add.wording import numbers_differ, says_nothing, units_of
 from dqmill.clean import DROP, Decisions, Part, header_identity
-from dqmill.tables import TRACE_COLUMNS
-from dqmill.values import snake_case
 
 _PROPOSING_ROUNDS = 4
 # A file with no more than this share of the usual number of columns may be about something else.
@@ -64,8 +62,8 @@ def propose_columns(layouts: Sequence[Layout]) -> list[str]:
         found = {name: Counter() for name in names}
         for layout, some in zip(layouts, choices, strict=True):
             for header, choice in zip(layout.headers, some, strict=True):
-                if choice.column and (choice.is_sure or choice.column == _column_name(header)):
-                    found[choice.column][_column_name(header)] += len(layout.parts)
+                if choice.column and (choice.is_sure or choice.column == column_name(header)):
+                    found[choice.column][column_name(header)] += len(layout.parts)
     most = max((headers.total() for headers in found.values()), default=0)
     proposed: list[str] = []
     for name, headers in found.items():
@@ -82,7 +80,7 @@ def _next_columns(
     left = [
         [
             name
-            for name, choice in zip(map(_column_name, layout.headers), some, strict=True)
+            for name, choice in zip(map(column_name, layout.headers), some, strict=True)
             if not (choice.column and choice.is_sure) and name not in taken
         ]
         for layout, some in zip(layouts, choices, strict=True)
@@ -92,11 +90,6 @@ def _next_columns(
         files.update({name: len(layout.parts) for name in names if not says_nothing(name)})
     best = max(left, key=lambda names: sum(files[name] ** 2 + 0.01 for name in names))
     return list(dict.fromkeys(best))
-
-
-def _column_name(header: str) -> str:
-    name = snake_case(header) or "unnamed"
-    return f"original_{name}" if name in TRACE_COLUMNS else name
 
 
 def draft_headers(

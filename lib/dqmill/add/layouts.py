@@ -8,12 +8,18 @@ import numpy as np
 from dqmill.add.samples import DATE, EMPTY, NUMBER, Sample
 from dqmill.add.wording import says_nothing
 from dqmill.clean import Part
-from dqmill.values import cell_kind
+from dqmill.tables import TRACE_COLUMNS
+from dqmill.values import cell_kind, snake_case
 
 SAMPLE_ROWS = 240
 _MOST_FILES_SAMPLED = 6
 _ROWS_FOR_KINDS = 12
 _FEWEST_ORDERED_ROWS = 3
+
+
+def column_name(header: str) -> str:
+    name = snake_case(header) or "unnamed"
+    return f"original_{name}" if name in TRACE_COLUMNS else name
 
 
 class Layout:

@@ -12,12 +12,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from dqmill.add.layouts import Layout
+from dqmill.add.layouts import Layout, column_name
 from dqmill.add.pairing import TURNS, Mapped, Orders
 from dqmill.add.samples import DATE, EMPTY, NUMBER, TEXT, VARIED, Sample, resemblance
 from dqmill.add.wording import QUANTITIES, likeness, meaning_of, names_someone, says_nothing
 from dqmill.clean import header_identity, quoted
-from dqmill.values import snake_case, words_of
+from dqmill.values import words_of
 
 # The probability at which a header is mapped, in each round. The surest go first.
 SURE = (0.985, 0.96, 0.9, 0.9, 0.9, 0.9)
@@ -94,7 +94,7 @@ class _Matcher:
         free = {name: at for at, name in enumerate(self.columns) if name not in taken}
         for layout, names in zip(self.layouts, self.names, strict=True):
             for place, header in enumerate(layout.headers):
-                if says_nothing(header) and (name := snake_case(header)) in free:
+                if says_nothing(header) and (name := column_name(header)) in free:
                     names[place, free.pop(name)] = _NAME_ODDS[-1]
 
     def _best_known(self) -> list[int]:
