@@ -25,7 +25,9 @@ ENSURE_VENV = [ -x "$$python" ] || { echo "Activate the environment where dqmill
 # Only the dqmill repository has this file. It adds the tests, and makes .venv on first use.
 -include $(TOOLS)develop.mk
 
-WRITE_DEPS = $(FIND_PYTHON); SOURCE='$(subst ','\'',$(SOURCE))' exec "$$python" $(TOOLS)scripts/write_deps.py
+# Make hands the variables of its command line to recipes alone.
+HANDED_ON = $(foreach name,SOURCE TZ,$(if $($(name)),$(name)='$(subst ','\'',$($(name)))'))
+WRITE_DEPS = $(FIND_PYTHON); $(HANDED_ON) exec "$$python" $(TOOLS)scripts/write_deps.py
 # Make's one-letter options, which version 3.81 lists after the long ones.
 LETTERS := $(filter-out -I% -O%,$(firstword $(filter-out --%,$(MAKEFLAGS))))
 BUILD_GOALS := $(filter-out $(WITHOUT_RULES),$(or $(MAKECMDGOALS),all))

@@ -240,6 +240,19 @@ def test_any_name_stays_text(project, name):
     assert not (project.root / "x").exists()
 
 
+def test_the_time_zone_counts_however_it_is_set(either_mode):
+    hour = copying("raw/a", "clean/a", "str(time.localtime(0).tm_hour)", "import time")
+    project = either_mode.write({"data/raw/a": "a", "clean/a.py": hour})
+    project.environment.pop("TZ", None)
+    project.make()
+    assert project.make() == []
+    assert (project.make("TZ=EAST-3"), project.read("data/clean/a")) == (["clean/a.py"], "3")
+    project.environment["TZ"] = "EAST-3"
+    assert project.make() == []
+    project.environment["TZ"] = "EAST-9"
+    assert (project.make(), project.read("data/clean/a")) == (["clean/a.py"], "9")
+
+
 def test_a_variable_that_a_script_reads_counts_however_it_is_set(either_mode):
     change = "text + os.getenv('YEAR', '?')"
     project = either_mode.write(

@@ -7,6 +7,7 @@ and inode, the answer stands. This module imports nothing that Python has not al
 import marshal
 import os
 import sys
+import time
 
 from dqmill.project import STATE_DIR
 
@@ -26,8 +27,13 @@ def signature(path: str) -> Signature:
     return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
 
 
+def time_zone() -> str:
+    """Compiled code looks it up unseen, so every script rests on it."""
+    return os.environ.get("TZ") or "/".join(time.tzname)
+
+
 def surroundings() -> tuple[str, ...]:
-    return os.getcwd(), sys.executable, sys.version, *sys.path
+    return os.getcwd(), sys.executable, sys.version, time_zone(), *sys.path
 
 
 def nothing_changed() -> bool:

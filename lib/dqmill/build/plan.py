@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dqmill.build.disk import Disk, md5_of
 from dqmill.build.graph import Graph, Step
+from dqmill.build.idle import time_zone
 from dqmill.build.layout import (
     FETCHED,
     LEDGER,
@@ -120,6 +121,7 @@ class BuildPlan:
             settings={k: json.dumps(self.project.config.get(k)) for k in seen.settings},
             variables={name: self._variable(name, last) for name, last in seen.variables.items()},
             packages={name: self.packages.version(name) for name in (PYTHON, *seen.packages)},
+            time_zone=time_zone(),
         )
 
     def observe(self, path: str) -> str | None:

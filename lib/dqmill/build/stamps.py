@@ -97,6 +97,7 @@ class Stamp:
     settings: dict[str, str] = field(default_factory=dict)
     variables: Sums = field(default_factory=dict)
     packages: dict[str, str] = field(default_factory=dict)
+    time_zone: str = ""
     rows: dict[str, int] = field(default_factory=dict)
 
     def changes_since(self, old: "Stamp") -> Iterator[str]:
@@ -122,6 +123,8 @@ class Stamp:
             yield f"{what} {change}"
         for name, _ in _changes(old.packages, self.packages):
             yield f"{name} changed from {old.packages.get(name)} to {self.packages.get(name)}"
+        if old.time_zone != self.time_zone:
+            yield f"the time zone is now {self.time_zone}"
 
 
 class Stamps:
