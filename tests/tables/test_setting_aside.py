@@ -118,6 +118,13 @@ def test_a_sum_by_coincidence_is_a_row(saved, content):
     assert len(read(saved(content))) == 3
 
 
+@pytest.mark.parametrize(
+    "first", ["Unit 1,n/a,n/a", "Unit A,closed,closed", "Unidad Canina,-,-", "Dogs,m,-"]
+)
+def test_a_first_record_without_figures_is_no_row_of_units(saved, first):
+    assert len(read(saved(f"team,arrests,stops\n{first}\nPatrol,5,6\nTraffic,7,8\n"))) == 3
+
+
 def test_totals_with_a_decimal_comma_and_a_row_of_units(saved):
     table = read_table(saved("item;cost\n;€\na;1.000,50\nb;2,25\nSumme;1.002,75\n"))
     assert aside(table) == [("units", 2), ("total", 5)]

@@ -133,7 +133,18 @@ def test_later_notes_can_be_left_out_of_a_check_and_a_diff(saved, tmp_path, monk
     assert "not compared from line 5 on" in compared.stdout
 
 
-@pytest.mark.parametrize("units", [",m3/s,°C", ",£000,FTE", ",£ million,% on year"])
+@pytest.mark.parametrize(
+    "units",
+    [
+        ",m3/s,°C",
+        ",£000,FTE",
+        ",£ million,% on year",
+        "-,m,-",
+        "[-],[-],[kg]",
+        "Units:,boxes,crates",
+        "Unit of measure,boxes,-",
+    ],
+)
 def test_a_row_of_units_is_set_aside(saved, units):
     table = read_table(saved(f"site,a,b\n{units}\nA,1.2,10\nB,2.2,11\n"))
     assert [(note.kind, note.line) for note in table.notes] == [("units", 2)]

@@ -24,7 +24,11 @@ _TAIL_ROWS = 200
 _COLUMN_NUMBER = re.compile(r"[(\[]?-?(\d+)[)\]]?")
 # Relief agencies tag their columns in a row, as in `#affected+killed`.
 _TAG = re.compile(r"#[a-z]\w+(?: ?\+\w+)*")
-_UNITS_LABEL = re.compile(r"(?:units?|einheit|unité|unidad|eenheid)\b.*", re.IGNORECASE)
+# The word must stand alone: `Unit 4` names a record.
+_UNITS_LABEL = re.compile(
+    r"(?:units?|einheit|unité|unidad|eenheid)(?: (?:of|de) me\w+)? ?(?:[(:/].*)?", re.IGNORECASE
+)
+_NO_UNIT = re.compile(r"[(\[]?[-–—][)\]]?")
 
 
 def tidy(table: Table, options: Options, content: Content, repeats: dict[int, str]) -> Table:
@@ -117,7 +121,7 @@ def _kind_of(line: Line, below: list[Line]) -> str | None:
             return "column_numbers"
     is_labelled = bool(_UNITS_LABEL.fullmatch(line.cell(0)))
     typed = typed_columns(rows)
-    units = line.filled[is_labelled:]
+    units = [at for at in line.filled[is_labelled:] if not _NO_UNIT.fullmatch(line.cells[at])]
     if not units or any(line.kind(at) != "text" and not is_unit(line.cells[at]) for at in units):
         return None
     # Units that change further down head a section each, and are all that tells the rows apart.
