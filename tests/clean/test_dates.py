@@ -211,3 +211,18 @@ def test_a_birth_is_never_put_in_the_future():
         convert(births, parse_dates, "Date of birth")
     assert refusal.value.values == {"3/14/28": 1}
     assert parse_dates(births["Date of birth"], latest_year=2020)[0] == "1928-03-14"
+
+
+def test_dates_that_a_spreadsheet_read_in_the_other_order_are_refused():
+    cells = ["2024-03-02", "2024-07-02", "2024-11-03", "2/13/2024", "2/20/2024", "3/28/2024"]
+    with pytest.raises(DqError, match="swapped=True"):
+        parse_dates(cells, "MDY", errors="blank")
+    assert parse_dates(cells, swapped=False).tolist()[:3] == cells[:3]
+    restored = ["2024-02-03", "2024-02-07", "2024-03-11", "2024-02-13"]
+    assert parse_dates(cells, swapped=True).tolist()[:4] == restored
+
+
+def test_firsts_of_the_month_beside_month_ends_were_not_swapped():
+    firsts = [f"2024-{month:02}-01" for month in range(2, 7)]
+    ends = [f"30/{month:02}/2024" for month in (4, 6, 9, 11)]
+    assert parse_dates(firsts + ends).tolist()[:5] == firsts

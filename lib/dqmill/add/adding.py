@@ -18,7 +18,7 @@ from dqmill.add.entities import link_to_entity
 from dqmill.add.headers import draft_headers, layouts_of, propose_columns
 from dqmill.add.layouts import Layout
 from dqmill.add.questions import hand_folder, tally
-from dqmill.add.repeats import doubt_repeats
+from dqmill.add.repeats import doubt_repeats, doubt_summaries
 from dqmill.add.schemas import Schemas, rules_for
 from dqmill.add.scripts import Script
 from dqmill.build import FETCHED, BuildPlan, require_script_name
@@ -139,7 +139,9 @@ class _Addition:
         parts_of = {name: read_parts(name, paths[name], decisions) for name in sorted(paths)}
         parts = [part for some_parts in parts_of.values() for part in some_parts]
         arriving = {part.name for name in new for part in parts_of[name]}
-        doubt_repeats(parts, arriving, self.draft)
+        renamed = {part.name for n, one in new.items() if one.is_renamed for part in parts_of[n]}
+        doubt_repeats(parts, arriving, renamed, self.draft)
+        doubt_summaries(parts, arriving, self.draft)
         layouts = layouts_of(self._usable(parts), arriving, decisions)
         columns = self._columns(layouts)
         samples = draft_headers(layouts, columns, self.draft)

@@ -24,6 +24,8 @@ class Arrival:
     name: str
     is_new: bool
     url: str | None = None
+    # Other bytes had its name already.
+    is_renamed: bool = False
 
 
 def held_files(project: Project, table: str) -> dict[str, Path]:
@@ -53,7 +55,7 @@ def receive(
         name = inside.get(path.resolve()) or by_sum.get(digest)
         if is_new := name is None:
             name = by_sum[digest] = _free_name(wanted, taken)
-        arrivals.append(Arrival(text, path, str(name), is_new, url))
+        arrivals.append(Arrival(text, path, str(name), is_new, url, is_new and name != wanted))
 
     top = os.path.commonpath([path.parent for path in local.values()]) if local else ""
     for text, path in local.items():

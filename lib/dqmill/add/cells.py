@@ -32,6 +32,7 @@ _STRAYS = 0.02
 _MOST_LABELS, _ROWS_A_LABEL = 40, 10
 _PERSONAL = frozenset(words_of("name first last middle address email phone postcode birth note id"))
 _ORDERS = {"DMY": "the day first", "MDY": "the month first"}
+_MARKS = {"point", "comma"}
 
 
 def cleaner_for(column: str, samples: Sequence[Sample], is_numeric: bool = False) -> str | None:
@@ -154,7 +155,10 @@ class _Evidence:
         self.rows, self.places = rows, {str(file): np.asarray(at) for file, at in groups.items()}
         self.cleaners = cleaners
         self.layouts: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        self.layout_of = {part.name: tuple(part.headers) for part in parts}
+        # Another separator is the sign of another country's settings.
+        self.layout_of = {
+            part.name: (part.table.separator or "", *part.headers) for part in parts if part.table
+        }
         for name in self.places:
             self.layouts[self.layout_of[name]].append(name)
         self._shown: dict[tuple[tuple[str, ...], str], set[str]] = {}
@@ -206,21 +210,23 @@ class _Evidence:
 
     def _mark(self, file: str, column: str) -> tuple[str, str] | None:
         kin = [name for name, cleaner in self.cleaners.items() if cleaner and "date" not in cleaner]
-        sources = {
-            "Other numbers in this file": _readings(
-                value for name in kin for value in self._values([file], name)
-            ),
-            "The other files of this layout": self._in_layout(file, column),
-        }
-        for source, shown in sources.items():
-            if len(marks := shown & {"point", "comma"}) == 1:
-                return min(marks), f"{source} have a decimal {min(marks)}."
+        beside = _readings(value for name in kin for value in self._values([file], name)) & _MARKS
+        if len(beside) == 1:
+            return min(beside), f"Other numbers in this file have a decimal {min(beside)}."
+        grouping = self._mark_by_places(file, column)
+        if len(shown := self._in_layout(file, column) & _MARKS) == 1:
+            why = f"The other files of this layout have a decimal {min(shown)}."
+            return (min(shown), why) if grouping in (None, min(shown)) else None
+        why = "No file has three decimal places here, so the mark groups thousands."
+        return (grouping, why) if grouping else None
+
+    def _mark_by_places(self, file: str, column: str) -> str | None:
+        """The mark that the file does not use, where `1.500` would have more places than any."""
         if ((), column) not in self._shown:
             self._shown[(), column] = _readings(self.rows[column].dropna().unique())
         own = {char for value in self._values([file], column) for char in value} & {".", ","}
         if len(own) == 1 and self._shown[(), column] & {"plain", "long"} == {"plain"}:
-            mark = "point" if own == {","} else "comma"
-            return mark, "No file has three decimal places here, so the mark groups thousands."
+            return "point" if own == {","} else "comma"
         return None
 
 

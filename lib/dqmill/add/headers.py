@@ -9,7 +9,7 @@ from dqmill.add.draft import Draft
 from dqmill.add.layouts import Layout, column_name, group_by_layout
 from dqmill.add.mapping import NO_EVIDENCE, Choice, map_layouts
 from dqmill.add.samples import EMPTY, NUMBER, Sample
-from dqmill.add.wording import numbers_differ, says_nothing, units_of
+from dqmill.add.wording import numbers_differ, opposed_words, says_nothing
 from dqmill.clean import DROP, Decisions, Part, header_identity
 
 _PROPOSING_ROUNDS = 4
@@ -141,6 +141,9 @@ def _answers(layout: Layout, choices: list[Choice]) -> Iterator[Answer]:
             yield Answer(None, why, choice.column or hint)
         elif choice.column and choice.is_sure and numbers_differ(sample.header, choice.column):
             yield Answer(None, f"Perhaps {choice.column}, but its number differs.", choice.column)
+        elif choice.column and (words := opposed_words(sample.header, choice.column)):
+            why = f"Perhaps {choice.column}, but {words[0]} is not {words[1]}."
+            yield Answer(None, why, choice.column)
         elif choice.column and choice.is_sure:
             yield Answer(choice.column, choice.why)
         elif sample.family == EMPTY:
@@ -153,23 +156,27 @@ def _answers(layout: Layout, choices: list[Choice]) -> Iterator[Answer]:
 
 def _doubt_other_units(layouts: Sequence[Layout], answers: list[list[Answer]]) -> None:
     """`Amount (£000)` must not be added to `Amount`, nor `Amount ($)` to `Amount (€)`."""
-    currencies, scales = defaultdict[str, Counter[str]](Counter), defaultdict(list)
-    numeric = [
-        (layout, some, place, *units_of(sample.header))
-        for layout, some in zip(layouts, answers, strict=True)
-        for place, sample in enumerate(layout.samples)
-        if sample.family == NUMBER and some[place].column not in (None, DROP)
-    ]
-    for layout, some, place, currency, is_scaled in numeric:
-        currencies[str(some[place].column)].update(
-            [currency] * len(layout.parts) if currency else []
-        )
-        scales[some[place].column].append(is_scaled)
-    for layout, some, place, currency, is_scaled in numeric:
-        column = str(some[place].column)
-        is_foreign = currency and currency != currencies[column].most_common(1)[0][0]
-        if place not in layout.fixed and (is_foreign or (is_scaled and not all(scales[column]))):
-            some[place] = Answer(None, f"Perhaps {column}, but in other units.", column)
+    uses = defaultdict(list)
+    for layout, some in zip(layouts, answers, strict=True):
+        for place, sample in enumerate(layout.samples):
+            if sample.family == NUMBER and some[place].column not in (None, DROP):
+                uses[some[place].column].append((layout, some, place))
+    for column, found in uses.items():
+        units = [layout.units[place] for layout, _, place in found for _ in layout.parts]
+        currencies = Counter(unit.currency for unit in units if unit.currency)
+        decided = [layout.units[place] for layout, _, place in found if place in layout.fixed]
+        usual_scale = min(unit.scale for unit in decided or units)
+        for layout, some, place in found:
+            currency, scale = layout.units[place]
+            if place in layout.fixed:
+                continue
+            if currency and currency != (usual := currencies.most_common(1)[0][0]):
+                why = f"it is in {currency}, and other files in {usual}"
+            elif scale != usual_scale:
+                why = f"it counts in {scale:,}s, and other files in {usual_scale:,}s"
+            else:
+                continue
+            some[place] = Answer(None, f"Perhaps {column}, but {why}.", str(column))
 
 
 def _put_rows(uses: list[tuple[Part, str, Answer]], draft: Draft) -> None:

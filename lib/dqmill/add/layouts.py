@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from dqmill.add.samples import DATE, EMPTY, NUMBER, Sample
-from dqmill.add.wording import says_nothing
+from dqmill.add.wording import currency_in, meaning_of, says_nothing, scale_of
 from dqmill.clean import Part
 from dqmill.tables import TRACE_COLUMNS
 from dqmill.values import cell_kind, snake_case
@@ -15,6 +16,12 @@ SAMPLE_ROWS = 240
 _MOST_FILES_SAMPLED = 6
 _ROWS_FOR_KINDS = 12
 _FEWEST_ORDERED_ROWS = 3
+_NEVER_SCALED = frozenset({"id", "year", "month", "age", "percent", "postcode", "phone"})
+
+
+class Unit(NamedTuple):
+    currency: str | None
+    scale: int
 
 
 def column_name(header: str) -> str:
@@ -28,6 +35,7 @@ class Layout:
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = list(parts)
         self.headers = parts[0].headers
+        self.units = _units_of(parts[0])
         self.fixed: dict[int, str | None] = {}
         self.hints: dict[int, str] = {}
         chosen = self.parts[:: -(-len(parts) // _MOST_FILES_SAMPLED)]
@@ -64,8 +72,25 @@ def group_by_layout(parts: Iterable[Part]) -> list[list[Part]]:
     for part in parts:
         kinds = tuple(map(_usual_kind, _some_rows(part, _ROWS_FOR_KINDS)))
         alone = part.name if all(map(says_nothing, part.headers)) else None
-        groups[tuple(part.headers), kinds, alone].append(part)
+        groups[tuple(part.headers), kinds, _units_of(part), alone].append(part)
     return list(groups.values())
+
+
+def _units_of(part: Part) -> tuple[Unit, ...]:
+    """By each column's header, its cell in a row of units, or else the title."""
+    assert part.table
+    below = [note.cells for note in part.table.notes if note.kind == "units"]
+    # Blank columns are gone from the headers, so the row's cells may not line up with them.
+    lined_up = [cells for cells in below if len(cells) == len(part.headers)]
+    unplaced = (cell for cells in below if cells not in lined_up for cell in cells)
+    overall = scale_of(" | ".join([part.table.title, *unplaced]))
+    units = []
+    for texts in zip(part.headers, *lined_up, strict=True):
+        scale = max(map(scale_of, texts))
+        if scale == 1 < overall and _NEVER_SCALED.isdisjoint(meaning_of(texts[0])):
+            scale = overall
+        units.append(Unit(next(filter(None, map(currency_in, texts)), None), scale))
+    return tuple(units)
 
 
 def _usual_kind(cells: list[str | None]) -> str:

@@ -4,7 +4,14 @@ import re
 from functools import lru_cache
 
 from anyascii import anyascii
-from dqmill.values import CURRENCY_SIGNS, currency_of, snake_case, standard_spellings, words_of
+from dqmill.values import (
+    CURRENCY_SIGNS,
+    currency_of,
+    snake_case,
+    standard_spellings,
+    word_list,
+    words_of,
+)
 from rapidfuzz.distance import OSA, Indel
 
 Words = tuple[str, ...]
@@ -42,9 +49,16 @@ _CONTRASTS = (
 )
 _ENDING = re.compile(r"(?<=...)(?:ations?|ments?|ions?|ings?|ies|ed|es|al|e|s|y)$")
 _SOMEONE = re.compile(r".{3,}(?:er|or|ee|ant|ent|ate|man|ist|ary)")
-_SCALE = re.compile(
-    r"(?i)(?<![\d,.])0{3}s?\b|\b(?:thousands?|millions?|billions?)\b|[£$€] ?[kmb]n?\b"
-)
+# After a figure these are a threshold, as in `Spending over £25 000`.
+_SCALES = {
+    scale: re.compile(rf"(?i)(?<![\d,.])(?<!\d[ '’-])(?:{spellings})\b")
+    for scale, spellings in {
+        10**3: r"000s?|\b(?:thousands?|tsd|teur|in 1[ ,.]?000)|[£$€] ?k",
+        10**6: r"\b(?:millions?|millionen|mio)|[£$€] ?['’]?mn?",
+        10**9: r"\b(?:billions?|mrd)|[£$€] ?['’]?bn?",
+    }.items()
+}
+_OPPOSITES = [[set(side.split()) for side in line.split("|")] for line in word_list("opposites")]
 _SAME_STEM, _SHORTENED, _MISTYPED, _INITIALS, _COGNATE = 0.92, 0.85, 0.85, 0.75, 0.65
 _SYNONYM, _OTHER_ASPECT, _OTHER_NUMBER = 0.97, 0.55, 0.5
 
@@ -57,7 +71,7 @@ def names_someone(name: str) -> bool:
 @lru_cache(maxsize=2**14)
 def says_nothing(header: str) -> bool:
     name = snake_case(header)
-    is_telling = _NUMBERED.fullmatch(name) or units_of(header)[0]
+    is_telling = _NUMBERED.fullmatch(name) or currency_in(header)
     return bool(_SAYS_NOTHING.fullmatch(name)) and not is_telling
 
 
@@ -67,11 +81,27 @@ def numbers_differ(header: str, name: str) -> bool:
     return bool(ours and theirs) and ours != theirs
 
 
-def units_of(header: str) -> tuple[str | None, bool]:
-    """The currency that a header names, and whether its amounts are in thousands or more."""
+def opposed_words(header: str, name: str) -> tuple[str, str] | None:
+    """Those by which they mean other things, as in `Total Pay` and `base_pay`."""
+    ours, theirs = (set(snake_case(text).split("_")) for text in (header, name))
+    for sides in _OPPOSITES:
+        mine, yours = ([side for side in sides if side & words] for words in (ours, theirs))
+        if mine and yours and not any(side in yours for side in mine):
+            return min(mine[0] & ours), min(yours[0] & theirs)
+    return None
+
+
+@lru_cache(maxsize=2**14)
+def scale_of(text: str) -> int:
+    """What a header, a unit or a title says that amounts are to be multiplied by."""
+    return next((scale for scale, words in _SCALES.items() if words.search(text)), 1)
+
+
+@lru_cache(maxsize=2**14)
+def currency_in(header: str) -> str | None:
     named = map(currency_of, re.findall(rf"[{CURRENCY_SIGNS}]|\b[A-Z]{{3}}\b(?=\W*$)", header))
     currency = next(filter(None, named), None)
-    return "USD" if currency == "$" else currency, bool(_SCALE.search(header))
+    return "USD" if currency == "$" else currency
 
 
 @lru_cache(maxsize=2**14)

@@ -15,6 +15,7 @@ from dqmill.values import (
     date_evidence,
     from_excel_serial,
     is_date,
+    is_half_converted,
     is_half_named_year,
     is_span,
     parse_date,
@@ -22,6 +23,7 @@ from dqmill.values import (
     period_evidence,
     read_dates,
     read_periods,
+    swapped_dates,
 )
 
 Order = Literal["DMY", "MDY", "YMD"]
@@ -37,15 +39,17 @@ def parse_dates(
     *,
     latest_year: int | None = None,
     excel_serials: bool = False,
+    swapped: bool | None = None,
     errors: OnError = "raise",
 ) -> pd.Series:
     """ISO text at the precision given: `2017`, `2017-06` or `2017-06-30`, without any time.
 
     A two-digit year falls in the hundred years that end with `latest_year`. Without it they end
-    with 2039, and a column whose name or other years speak against that is refused.
+    with 2039, and a column whose name or other years speak against that is refused. `swapped` says
+    whether a spreadsheet has changed over the day and month of the ISO dates.
     """
     distinct = Distinct.of(series)
-    dates, _ = _parse(distinct, order, latest_year, excel_serials, errors)
+    dates, _ = _parse(distinct, order, latest_year, excel_serials, swapped, errors)
     return distinct.spread(dates)
 
 
@@ -56,11 +60,14 @@ def parse_datetimes(
     *,
     latest_year: int | None = None,
     excel_serials: bool = False,
+    swapped: bool | None = None,
     errors: OnError = "raise",
 ) -> pd.Series:
     """As `parse_dates`, keeping the time and its offset where given: `2017-06-30T14:05`."""
     distinct = Distinct.of(series)
-    dates, times = _parse(distinct, order, latest_year, excel_serials, errors, keep_times=True)
+    dates, times = _parse(
+        distinct, order, latest_year, excel_serials, swapped, errors, keep_times=True
+    )
     pairs = zip(dates, times, strict=True)
     return distinct.spread([f"{day}T{time}" if day and time else day for day, time in pairs])
 
@@ -112,6 +119,7 @@ def _parse(
     order: str | None,
     latest_year: int | None,
     excel_serials: bool,
+    swapped: bool | None,
     errors: OnError,
     keep_times: bool = False,
 ) -> tuple[list[str | None], list[str | None]]:
@@ -142,4 +150,17 @@ def _parse(
     refuse_unparsed(distinct, missing_places(column.dates), "a date", errors, hint)
     if column.century_doubt:
         refuse(distinct, *column.century_doubt)
-    return column.dates, column.times
+    return _unswapped(distinct, column.dates, swapped), column.times
+
+
+def _unswapped(
+    distinct: Distinct, dates: list[str | None], swapped: bool | None
+) -> list[str | None]:
+    if swapped:
+        restored = swapped_dates(distinct.values, dates)
+        return [restored.get(place, day) for place, day in enumerate(dates)]
+    if swapped is None and is_half_converted(distinct.values, dates):
+        problem = "may have had day and month swapped by a spreadsheet, which left the rest as text"
+        advice = "Pass swapped=True to swap them back, or swapped=False if they are right."
+        refuse(distinct, list(swapped_dates(distinct.values, dates)), problem, advice)
+    return dates

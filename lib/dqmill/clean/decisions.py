@@ -1,6 +1,6 @@
-"""What people have decided about a table's files, headers, formats and values, and what is open.
+"""What people have decided about a table's files, totals, headers, formats and values.
 
-The four hand tables go to git, so a question names a cell by its file and line, never by its text.
+The hand tables go to git, so a question names a cell by its file and line, never by its text.
 """
 
 import os
@@ -27,6 +27,8 @@ FORMATS: dict[str, dict[str, Any]] = {
     "MDY": {"order": "MDY"},
     "YMD": {"order": "YMD"},
     "excel_serials": {"excel_serials": True},
+    "swapped": {"swapped": True},
+    "not_swapped": {"swapped": False},
     "point": {"decimal": "."},
     "comma": {"decimal": ","},
     "rounded": {"rounded": True},
@@ -49,6 +51,7 @@ class Topic(NamedTuple):
 
 TOPICS = {
     "file": Topic("files.csv", ("file",), "decision"),
+    "total": Topic("totals.csv", ("file",), "decision"),
     "header": Topic("headers.csv", ("header", "file"), "column"),
     "format": Topic("formats.csv", ("file", "column"), "format"),
     "value": Topic("values.csv", ("value", "column", "file", "line", "checksum"), "standard"),
@@ -88,6 +91,7 @@ class Question:
         where = about.get("file", "") + (f", line {about['line']}" if "line" in about else "")
         what = {
             "file": "the file",
+            "total": "the totals",
             "header": f"the header {quoted(about.get('header'))}",
             "format": f"the format of {about.get('column')}",
             "value": f"a value of {about.get('column', 'any column')}",
@@ -178,6 +182,16 @@ class Decisions:
 
     def of_kind(self, kind: str) -> Iterator[Decision]:
         return (decision for key, decision in self.rows.items() if key[0] == kind)
+
+    def is_read(self, kind: str, file: str) -> bool | None:
+        """Whether a file, or its totals, are to be read. None unless that is decided."""
+        row = self.get(kind, file=file)
+        if row is None or row.answer is None:
+            return None
+        if row.answer.lower() not in (READ, DROP):
+            problem = f"{quoted(row.answer)} is no decision about a {kind}."
+            raise self.error(kind, row, problem, f"Write {READ} or {DROP}.")
+        return row.answer.lower() == READ
 
     def for_header(self, header: str, file: str = "") -> Decision | None:
         """The file's own row, or else that for all files, however it spaces or capitalises."""

@@ -183,22 +183,33 @@ class Intake:
                 self._ask_about_file(part, why, 0).detail = str(part.error)
             return None
         self._aside.add_notes(part.name, table.notes)
-        reason, totals = "nil_return" if part.is_nil_return else "", []
         if answer is None:
             self._ask_about_file(part, "", part.row_count).detail = some(part.headers)
-        if answer != READ:
-            reason = "dropped_file" if answer else f"{_OPEN}_file"
-        elif not self.decisions.get("file", file=part.name):
-            totals = [note.line for note in table.notes if note.kind == "unequal_total"]
-        if totals:
-            why = f"Line {totals[0]} looks like a total, but is not the sum of the rows above."
-            self._ask_about_file(part, why, len(totals))
-            reason = f"{_OPEN}_file"
-        left_out = [totals] if totals else (lines for lines, _ in part.blocks())
-        for lines in left_out if reason else ():
+        if answer != READ or part.is_nil_return:
+            reason = {READ: "nil_return", DROP: "dropped_file", None: f"{_OPEN}_file"}[answer]
+            for lines, _ in part.blocks():
+                self._set_aside(part, lines, reason)
+            return None
+        totals = self._totals_of(part)
+        return _Rows(part, totals) if part.row_count > len(totals) else None
+
+    def _totals_of(self, part: Part) -> list[int]:
+        """Sets aside those that add up, and the others unless they are to be read."""
+        sums = [line for line, adds_up in part.totals.items() if adds_up]
+        self._set_aside(part, sums, "total")
+        others = sorted(part.totals.keys() - sums)
+        if is_read := self.decisions.is_read("total", part.name):
+            return sums
+        if others and is_read is None:
+            why = f"Line {others[0]} looks like a total, but is not the sum of the rows above."
+            cells, examples = {"file": part.name, "why": why}, part.text_of(others[:MOST_EXAMPLES])
+            self._ask("total", cells, part.name, len(others), examples).choices = [READ, DROP]
+        self._set_aside(part, others, f"{_OPEN}_total" if is_read is None else "total")
+        return sums + others
+
+    def _set_aside(self, part: Part, lines: "Sequence[int] | np.ndarray", reason: str) -> None:
+        if len(lines):
             self._aside.add_rows(pd.DataFrame({FILE: part.name, LINE: lines, "reason": reason}))
-        has_rows = part.row_count > len(totals) and (totals or not reason)
-        return _Rows(part, totals) if has_rows else None
 
     def _mapping(self, part: Part, rows: "_Rows", columns: list[str]) -> dict[str, str]:
         mapping = {}

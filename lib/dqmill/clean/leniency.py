@@ -25,6 +25,10 @@ _DOUBTS = {
     "order": ("Its dates do not settle the order of day and month.", ["DMY", "MDY", "YMD"]),
     "decimal": ("Its numbers do not settle the decimal mark.", ["point", "comma"]),
     "latest_year": ("Its years lack the century. Give the last year that it can hold.", []),
+    "swapped": (
+        "A spreadsheet seems to have swapped day and month wherever it could.",
+        ["swapped", "not_swapped"],
+    ),
     "mixed_currencies": ("It is in several currencies.", ["mixed_currencies"]),
 }
 _ASKED_FOR = re.compile(rf"\b({'|'.join(_DOUBTS)})=")

@@ -1,6 +1,6 @@
 """The tables that a publisher's file holds: one, or one for each zip member and sheet."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 from dqmill.clean.decisions import READ, READER_OPTIONS, Decision, Decisions
 from dqmill.clean.spellings import DROP
-from dqmill.clean.text import quoted
 from dqmill.core import DqError, file_sum
 from dqmill.tables import (
     AmbiguousFileError,
     StoredTable,
     Table,
     UnreadableFileError,
+    find_subtotals,
     list_tables,
     read_table,
     zip_members,
@@ -52,6 +52,18 @@ class Part:
         elif self.table:
             yield self.table.lines, self.table.cells
 
+    def text_of(self, lines: Sequence[int]) -> Iterator[str]:
+        for numbers, cells in self.blocks():
+            for row in cells.filter(np.isin(numbers, lines)).to_pylist():
+                yield ", ".join(filter(None, row.values()))
+
+    @cached_property
+    def totals(self) -> dict[int, bool]:
+        """The lines among its rows that say they are totals, and whether each adds up."""
+        notes = self.table.notes if self.table else []
+        unequal = {note.line: False for note in notes if note.kind == "unequal_total"}
+        return unequal | find_subtotals(self.blocks)
+
     @cached_property
     def checksum(self) -> str:
         """Of the whole file. The letter keeps a spreadsheet from taking it for a number."""
@@ -78,13 +90,9 @@ def read_parts(
 
 def file_answer(decisions: Decisions, name: str) -> str | None:
     """`read`, `(drop)`, or None while it is undecided. A file that has no row is read."""
-    row = decisions.get("file", file=name)
-    if row is None or row.answer is None:
-        return None if row else READ
-    if row.answer.lower() not in (READ, DROP):
-        problem = f"{quoted(row.answer)} is no decision about a file."
-        raise decisions.error("file", row, problem, f"Write {READ} or {DROP}.")
-    return row.answer.lower()
+    if not decisions.get("file", file=name):
+        return READ
+    return {True: READ, False: DROP, None: None}[decisions.is_read("file", name)]
 
 
 def _parts(

@@ -15,7 +15,7 @@ from dqmill.values import cell_kind, read_form
 
 _WORD = r"(?:totals?|totaal|totale|totaux|summe|gesamt|sum)"
 _OF_WHAT = "for|of|amounts?|spend|spending|expenditure|payments|paid|costs?|value"
-_LABEL = re.compile(
+LABEL = re.compile(
     rf"\W*(?:(?:grand|sub|overall|net)[- ]?)?{_WORD}\W*(?:(?:{_OF_WHAT})\b.*)?"
     r"|.* (?:sub-?)?totals?\W*",
     re.IGNORECASE,
@@ -42,7 +42,7 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
             # To equal one row proves nothing, unless the next group ends in a total too.
             has_next = bool(later[0]) and sums.explain(*later, row + 1, is_detail)
             found[row] = has_next or not sums.explain(row, cells, row - 1, is_detail)
-        if found[row] and not all(sums.agreeing(row, _amounts_in(cells), start, is_detail)):
+        if found[row] and not all(sums.agreeing(row, amounts_in(cells), start, is_detail)):
             in_part.append(row)
         is_detail[row], start = not found[row], row + 1
     if found and not found[max(found)]:
@@ -50,7 +50,7 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
         found |= dict.fromkeys(in_part, False)
     cells = table.last_row if last == len(table.lines) - 1 else table.row(last)
     if last not in found and label_of(cells):
-        amounts = _amounts_in(cells)
+        amounts = amounts_in(cells)
         if _is_no_coincidence(table, last) and all(sums.agreeing(last, amounts, 0, is_detail)):
             found[last] = True
         elif _is_labelled_in_full(cells) and last > 1:
@@ -62,7 +62,7 @@ def find_totals(table: Table, last: int) -> dict[int, bool]:
 
 def _is_labelled_in_full(cells: Sequence[str]) -> bool:
     """Whether a row says "total" beside other text, such as a code. It takes several sums."""
-    return label_of(cells) == "loose" and any(_LABEL.fullmatch(cell.strip()) for cell in cells)
+    return label_of(cells) == "loose" and any(LABEL.fullmatch(cell.strip()) for cell in cells)
 
 
 def hold_a_value_alone(table: Table, rows: list[int]) -> bool:
@@ -130,7 +130,7 @@ def _is_no_coincidence(table: Table, last: int) -> bool:
     cells = table.row(last)
     above = last + table.row_count - len(table.lines)
     usual = [cell for at, cell in enumerate(cells) if 2 * table.empty_cells(at, last) < above]
-    digits = max(_digits(cells[at]) for at in _amounts_in(cells))
+    digits = max(_digits(cells[at]) for at in amounts_in(cells))
     return last > 1 and not all(usual) and (digits > 2 or (digits > 0 and last > 3))
 
 
@@ -147,7 +147,7 @@ class _Sums:
 
     def explain(self, row: int, cells: Sequence[str], start: int, counted: np.ndarray) -> bool:
         """Beside one large sum, a total may hold other numbers, such as a year or a mean."""
-        positions = _amounts_in(cells)
+        positions = amounts_in(cells)
         agreeing = self.agreeing(row, positions, start, counted)
         large = (_digits(cells[at]) > 2 for at in compress(positions, agreeing))
         return all(agreeing) or (row - start > 1 and any(large))
@@ -169,7 +169,12 @@ class _Sums:
         if skipped := self._table.skipped:
             sums += skipped.sums(position, mark, *self._table.lines_around(start, row))
         total, size, count = sums
-        return bool(count and abs(total - amounts[row]) < 0.005 + 1e-14 * size)
+        return bool(count and is_sum(amounts[row], total, size))
+
+
+def is_sum(claim: np.ndarray, total: np.ndarray, size: float) -> np.ndarray:
+    """To the cent. `size` is the sum without signs, by which the error of floats grows."""
+    return abs(total - claim) < 0.005 + 1e-14 * size
 
 
 def sums_of(amounts: np.ndarray) -> np.ndarray:
@@ -183,7 +188,7 @@ def _is_number(cell: str) -> bool:
     return cell_kind(cell) == "number" or bool(read_form(cell).currency and read_form(cell).places)
 
 
-def _amounts_in(row: Sequence[str]) -> list[int]:
+def amounts_in(row: Sequence[str]) -> list[int]:
     """Where a row holds amounts. Percentages are left out: they seldom add up."""
     return [
         position
@@ -198,10 +203,10 @@ def label_of(row: Sequence[str]) -> str | None:
     worded = (cell for cell in cells if any(map(str.isalnum, cell)) and not _is_number(cell))
     # Most rows show at their first word that they are no total.
     texts = list(worded if _TOTAL.search(" ".join(cells)) else islice(worded, 1))
-    if (texts and not _TOTAL.search(" ".join(texts))) or not _amounts_in(cells):
+    if (texts and not _TOTAL.search(" ".join(texts))) or not amounts_in(cells):
         return None
     if not texts:
         return "bare"
-    if any(map(_LABEL.fullmatch, texts)):
+    if any(map(LABEL.fullmatch, texts)):
         return "total" if len(texts) == 1 else "loose"
     return "loose" if len(texts) == 1 and _LOOSE_LABEL.fullmatch(texts[0]) else None

@@ -10,8 +10,10 @@ if TYPE_CHECKING:
         DateColumn,
         date_evidence,
         is_birth_column,
+        is_half_converted,
         possible_orders,
         read_dates,
+        swapped_dates,
     )
     from dqmill.values.dates import (
         ISO_DATE,

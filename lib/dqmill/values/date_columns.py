@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dqmill.core import DqError, check_choice
 from dqmill.values.dates import (
+    ISO_DATE,
     NO_DATE,
     ORDERS,
     YEARS,
@@ -28,6 +29,7 @@ _FEW_TYPOS, _SHARE_OF_TYPOS = 2, 0.01
 # How many more years the last number must name than the first, for the first to be the year.
 _YEAR_FIRST_RATIO, _YEAR_FIRST_RATIO_WITH_HYPHENS = 3, 1
 _NUMERIC_DATE = re.compile(r"(?<!\d)\d\d?([-/. _])\d\d?\1(?:\d{4}|\d\d)(?!\d)")
+_FEWEST_OF_EACH_HALF = 3
 
 _NEW_CENTURY = 2000
 # Fixed, like LATEST_YEAR, so that no result depends on the day of the run.
@@ -107,6 +109,31 @@ def date_evidence(value: str) -> str:
     has_full_year = [day[:4] in text for day in readings if day]
     marks = text != value, not time and ":" in text, text[3:4].isalpha(), "-" in text
     return f"{tuple(readings)}{has_full_year}{marks}{is_span(text) and text}"
+
+
+def swapped_dates(values: Sequence[str], dates: Sequence[str | None]) -> dict[int, str]:
+    """By place, the ISO dates with day and month changed over, as far as that gives others."""
+    return {
+        place: f"{day[:4]}-{day[8:]}-{day[5:7]}"
+        for place, (value, day) in enumerate(zip(values, dates, strict=True))
+        if day and "01" <= day[8:] <= "12" and day[8:] != day[5:7] and ISO_DATE.fullmatch(value)
+    }
+
+
+def is_half_converted(values: Sequence[str], dates: Sequence[str | None]) -> bool:
+    """Whether a spreadsheet that expects the other order seems to have opened these dates.
+
+    It swaps day and month wherever that gives a date, and leaves the rest as text. So no ISO date
+    is past the 12th, no text is before the 13th, and swapped back they share their months.
+    """
+    days = [(value, day) for value, day in zip(values, dates, strict=True) if day and day[8:]]
+    if any((day[8:] <= "12") != bool(ISO_DATE.fullmatch(value)) for value, day in days):
+        return False
+    texts = {day for value, day in days if _NUMERIC_DATE.match(value)}
+    restored = set(swapped_dates(values, dates).values())
+    ours, theirs = ({day[:7] for day in some} for some in (restored, texts))
+    are_enough = min(len(texts), len(restored)) >= _FEWEST_OF_EACH_HALF
+    return are_enough and 2 * len(ours & theirs) >= len(ours | theirs)
 
 
 def possible_orders(texts: Iterable[str]) -> list[str]:

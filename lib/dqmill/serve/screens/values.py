@@ -36,6 +36,8 @@ _ANSWERS = {
     "MDY": "Month first",
     "YMD": "Year first",
     "excel_serials": "Excel’s day numbers",
+    "swapped": "Swap them back",
+    "not_swapped": "They are right",
     "point": "Decimal point",
     "comma": "Decimal comma",
     "rounded": "Accept the rounding",

@@ -1,0 +1,138 @@
+"""Totals, summaries, corrections and other units, none of which may be added to the records."""
+
+import openpyxl
+import pytest
+from dqmill import read
+from dqmill.add import decide, undecided
+
+HEAD = "Supplier,Date,Amount\n"
+JUNE = HEAD + "Acme,25/06/2024,1500.00\nBirch,02/06/2024,800.00\nCobalt,09/06/2024,600.00\n"
+DUNE = "Dune,19/06/2024,270.00\n"
+PARKS, ROADS = "Parks,Ann,41100\nParks,Bo,52200\n", "Roads,Cy,43350\n"
+FIRMS = ["Acme Ltd", "Birch Ltd", "Cobalt Ltd"]
+
+
+def payments(month, raised=0):
+    return [
+        [FIRMS[n % 3], f"2024-{month:02}-{n + 1:02}", 101 * month + 7 * n + (n < raised)]
+        for n in range(20)
+    ]
+
+
+def as_csv(rows):
+    return HEAD + "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def by_firm(rows):
+    return [[firm, sum(row[2] for row in rows if row[0] == firm)] for firm in FIRMS]
+
+
+@pytest.mark.parametrize(
+    ("text", "records", "totals"),
+    [
+        (f"Dept,Name,Pay\n{PARKS}Parks,Total,93300\n{ROADS}Roads,Total,43350\n", 3, 2),
+        (f"Dept,Name,Pay\nParks,TOTAL,93300\n{PARKS}Roads,TOTAL,43350\n{ROADS}", 3, 2),
+        ("County,Party,Votes\nA,X,101\nA,Y,20\nB,X,33\nB,Y,44\nTotal,X,134\nTotal,Y,64\n", 4, 2),
+        (f"{JUNE}Total for June,30/06/2024,2900.00\n", 3, 1),
+        (f"{JUNE}Carried forward,,2900.00\n{HEAD}Balance b/f,,2900.00\n{DUNE}", 4, 2),
+        (f"{JUNE}Total,30/06/2024,75.00\n", 4, 0),
+        (f"{JUNE}Total Gas Ltd,30/06/2024,2900.00\n", 4, 0),
+    ],
+)
+def test_a_total_with_details_is_no_record(add, built, text, records, totals):
+    add(june=text)
+    assert len(built()["source_line"]) == records and not undecided()
+    assert (read("data/clean/payment/set_aside.csv")["reason"] == "total").sum() == totals
+
+
+@pytest.mark.parametrize(("answer", "records"), [("read", 4), ("(drop)", 3)])
+def test_a_total_that_does_not_add_up_waits_alone(add, built, answer, records):
+    assert add(june=f"{JUNE}Total,,2901.00\n")["june"]["Amount"] == "amount"
+    assert len(built()["amount"]) == 3
+    (question,) = undecided()
+    assert (question.kind, question.examples) == ("total", ["Total, 2901.00"])
+    decide(question, answer)
+    assert len(built()["amount"]) == records and not undecided()
+
+
+@pytest.mark.parametrize("months", [[1], [1, 2]])
+def test_a_sheet_that_sums_up_the_others_is_a_question(add, built, dq, months):
+    book = openpyxl.Workbook()
+    every = [row for month in months for row in payments(month)]
+    for row in [["Supplier", "Amount"], *by_firm(every)]:
+        book.active.append(row)
+    for month in months:
+        sheet = book.create_sheet()
+        for row in [["Supplier", "Date", "Amount"], *payments(month)]:
+            sheet.append(row)
+    book.save("year.xlsx")
+    assert dq("add", "year.xlsx", "--table", "payment").exit_code == 0
+    assert sum(map(float, built()["amount"])) == sum(row[2] for row in every)
+    assert [one.about for one in undecided()] == [{"file": "raw/payment/year.xlsx#1"}]
+
+
+def test_records_that_follow_their_summary_are_a_question(add):
+    add(summary=as_csv([firm, "2024-01-31", total] for firm, total in by_firm(payments(1))))
+    add(january=as_csv(payments(1)), february=as_csv(payments(2)))
+    assert [one.about for one in undecided()] == [{"file": "raw/payment/january.csv"}]
+
+
+def test_a_correction_under_the_same_name_is_a_question(add, built):
+    add(march=as_csv(payments(3)))
+    add(march=as_csv(payments(3, raised=10)))
+    assert len(built()["amount"]) == 20
+    assert "10 of its rows are in raw/payment/march.csv" in undecided()[0].why
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(
+    "scaled",
+    [
+        f"{HEAD},,£'000\n",
+        f"{HEAD},,£m\n",
+        f"All amounts in £000\n\n{HEAD}",
+        f"Payments (in millions)\n\n{HEAD}",
+    ],
+)
+def test_amounts_of_another_scale_are_a_question(add, built, scaled, is_first):
+    files = [{"june": JUNE}, {"july": f"{scaled}Acme,25/07/2024,1.5\nBirch,02/07/2024,0.8\n"}]
+    for arrival in files[:: -1 if is_first else 1]:
+        add(**arrival)
+    assert built()["amount"].count("") == (3 if is_first else 2)
+    assert "counts in" in undecided()[0].why
+
+
+@pytest.mark.parametrize("least", ["£25,000", "£25 000", "£25'000", "£1 million", "£25k"])
+def test_a_threshold_in_a_title_is_no_scale(add, built, least):
+    add(june=JUNE, july=f"Payments over {least}\n\n{JUNE.replace('/06/', '/07/')}")
+    assert all(built()["amount"]) and not undecided()
+
+
+@pytest.mark.parametrize(("separator", "amounts"), [(";", ["1500.00", "800.00"]), (",", ["", ""])])
+def test_a_decimal_mark_is_not_borrowed_against_the_files_own_signs(add, built, separator, amounts):
+    august = f"{HEAD}Acme,25.08.2024,1.500\nBirch,02.08.2024,800\n".replace(",", separator)
+    add(june=JUNE, august=august)
+    assert built()["amount"][:2] == amounts and len(undecided()) == (separator == ",")
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "is_open"),
+    [
+        ("Amount excl VAT", "Amount incl VAT", True),
+        ("Base Pay", "Total Pay", True),
+        ("Annual salary", "Monthly salary", True),
+        ("Amount excl VAT", "Amount excluding VAT", False),
+    ],
+)
+def test_headers_with_opposed_words_are_not_mapped(add, first, later, is_open):
+    add(june=JUNE.replace("Amount", first))
+    found = add(july=JUNE.replace("Amount", later).replace("/06/", "/07/"))
+    assert (found["july"][later] is None) == is_open == bool(undecided())
+
+
+def test_dates_that_a_spreadsheet_swapped_are_a_question(add, built):
+    days = [f"2024-{n:02}-02" if n < 13 else f"{n}/02/2024" for n in range(8, 18)]
+    add(february=as_csv([f"Firm {n}", day, 100 + n] for n, day in enumerate(days)))
+    assert not any(built()["date"])
+    decide(*undecided(), "swapped")
+    assert built()["date"] == [f"2024-02-{n:02}" for n in range(8, 18)]
