@@ -111,6 +111,7 @@ if TYPE_CHECKING:
     from dqmill.values.sensitive import BIRTH_DATE, has_full_dates, sensitive_kind, showing_kind
     from dqmill.values.text import LONGEST_VALUE, fold, snake_case, squeeze, words_of
     from dqmill.values.times import parse_time
+    from dqmill.values.whose_name import NOBODY, may_name_others, name_with_others
     from dqmill.values.words import standard_spellings, word_list
 
 __getattr__ = on_first_use(__name__)

@@ -1,6 +1,7 @@
 """Ids, reference numbers, and addresses on the internet."""
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,11 @@ class Code(Spelling):
     """Consecutive codes are issued to different people, so another last digit is no typo."""
 
     kind = "code"
+    # A number that is one person's.
+    header = (
+        r"\b(employee|empl?|staff|personnel|payroll|officer|worker|person|member|student|patient)"
+        r" ?(id|no|nr|num|nbr|number)$|^(ssn|social security (no|number))$"
+    )
 
     SAME = Level("same", 0.86, 1e-4)
     ONE_EDIT = Level("one edit", 0.04, 1e-3)
@@ -30,12 +36,22 @@ class Code(Spelling):
     precedence = 1
     standardise = staticmethod(code_keys)
 
+    # Whether its header calls it a person's number, and whether it is taken to be one for life.
+    is_headed = is_lasting = False
+
     @classmethod
     def recognise(cls, column: Column) -> Sign:
         if column.share(r"\S+@\S+|(https?://|www\.)\S+") > USUALLY:
             return Sign.PARSED
         shaped = column.has_digits and column.share(r"\S+|[^a-z]+|(\S*\d\S* ?)+") > MOST
-        return Sign.SHAPE.where(shaped)
+        # A person's number may repeat as often as a label does.
+        return (Sign.PATTERN if cls.heads(column) else Sign.SHAPE).where(shaped)
+
+    @classmethod
+    def of_columns(cls, columns: list[Column], beside: list[Column]) -> Self:
+        field = super().of_columns(columns, beside)
+        field.is_headed = all(map(cls.heads, columns))
+        return field
 
     def grade(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         levels = super().grade(one, other)

@@ -50,6 +50,8 @@ ROLES = {
     "subject": r"\b(name|title)$|^product$",
     "organisation": r"^(company|business|firm|organi[sz]ation)( name)?$",
     "payee": rf"^(\w+ |name of )?({PAYEE})s?( legal)?( names?| text)?( \d)?$",
+    "occasion": r"\b(incident|complaint|arrest|event|paid|payment|filed|received|transaction)\b",
+    "employer": r"^(employing )?(agency|employer)( name)?$",
     "amount": r"\b(amount|amt|paid|spend)\b|^value$",
     "event": r"\b(year|hired?|start|end|paid|payment|filed|received|incident|transaction)\b|^date$",
 }

@@ -69,8 +69,11 @@ def read_names(
 
 
 def _respelt(parts: Names, change: Rewriting) -> Names:
+    def by_word(text: str) -> str:
+        return " ".join(map(change, text.split(" ")))
+
     return {
-        kind: own if kind == "suffix" else _rewritten(own, change) for kind, own in parts.items()
+        kind: own if kind == "suffix" else _rewritten(own, by_word) for kind, own in parts.items()
     }
 
 

@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.match.comparisons.base import MISSING, SAME, Comparison, Key, Level, Sign
+from dqmill.match.comparisons.base import MISSING, MOST_EDITS, SAME, Comparison, Key, Level, Sign
 from dqmill.match.comparisons.column import SHORTEST_NAME, Column
 from dqmill.match.comparisons.place import Place
-from dqmill.match.encoded import Values
-from dqmill.values import are_two_names, short_forms, sound_key, spelling_key
-from rapidfuzz.distance import Indel, JaroWinkler, LCSseq, Postfix, Prefix
+from dqmill.match.encoded import Values, look_up
+from dqmill.values import are_two_names, short_forms, sound_key, spelling_key, word_list
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Hamming, Indel, JaroWinkler, LCSseq, Postfix, Prefix
 from rapidfuzz.process import cpdist
 
 # Words in one part of a name, on average.
@@ -71,6 +72,14 @@ class NamePart(Comparison):
             starts,
             cpdist(*texts, scorer=JaroWinkler.similarity, score_cutoff=LEAST_LIKENESS),
         )
+
+    def _is_another_syllable(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Kim and Lim. Among names this short, a replaced letter mostly gives another."""
+        lengths = self.values.lengths
+        found = (lengths[one] == SHORTEST_WITH_TYPO) & (lengths[other] == SHORTEST_WITH_TYPO)
+        texts = self.values.texts(one[found]), self.values.texts(other[found])
+        found[found] = cpdist(*texts, scorer=Hamming.distance) == 1
+        return found
 
     def _sound_alike(self, one: np.ndarray, other: np.ndarray, shorter: np.ndarray) -> np.ndarray:
         """Yusuf and Youssef."""
@@ -219,7 +228,26 @@ class GivenName(Forename):
         texts = self.values.texts(one[alike]), self.values.texts(other[alike])
         apart = np.array(list(map(are_two_names, *texts)), bool)
         level[alike[apart]] = self.ANOTHER_NAME
-        return np.where(same_letter & (level == self.DIFFERENT), self.FIRST_LETTER, level)
+        # Lu is no slip for Li, nor Ling, nor Jun for Jin. Hi may still be Hiram.
+        is_guessed = (level == self.ONE_EDIT) | (level == self.SIMILAR)
+        too_short = self._is_another_syllable(one, other) & ~(self._known[one] | self._known[other])
+        too_short |= (shorter < SHORTEST_WITH_TYPO) & (edits < MOST_EDITS)
+        level[is_guessed & too_short] = self.ANOTHER_NAME
+        level = np.where(same_letter & (level == self.DIFFERENT), self.FIRST_LETTER, level)
+        shared = np.flatnonzero(self._names_others[one] | self._names_others[other])
+        texts = self.values.texts(one[shared]), self.values.texts(other[shared])
+        is_among = cpdist(*texts, scorer=fuzz.token_set_ratio) == 100
+        level[shared] = np.where(is_among, self.ANOTHER_NAME, self.DIFFERENT)
+        return level
+
+    def names_others(self, records: np.ndarray) -> np.ndarray:
+        """Whether the record is about several people, or a relative of the one that it names."""
+        return look_up(self._names_others, self.codes[records], False)
+
+    @cached_property
+    def _names_others(self) -> np.ndarray:
+        """The values that come from `name_with_others`."""
+        return pc.match_substring(self.values.distinct, " ").to_numpy(False)
 
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         levels = super().compare(first, second)
@@ -308,6 +336,27 @@ class Surname(NamePart):
         """John Doe may be someone's name, and may be anyone's."""
         return self.codes[records] == self._doe
 
+    def stands_in(self, records: np.ndarray) -> np.ndarray:
+        """Whether the whole name is one that is given to people whose own is not known."""
+        found = np.zeros(len(records), bool)
+        for surname, given_names in self._stand_ins.items():
+            at = np.flatnonzero(self.codes[records] == surname)
+            given = self.parts.get("given_name")
+            found[at] = given is None or np.isin(given[records[at]], given_names)
+        return found
+
+    @cached_property
+    def _stand_ins(self) -> dict[int, list[int]]:
+        """The code of each such surname, and those of its given names or of none."""
+        found = {}
+        for line in word_list("stand_in_names"):
+            words = pa.array(line.replace(":", ",").split(", "))
+            places = np.flatnonzero(pc.is_in(self.values.distinct, words).to_numpy(False))
+            codes = dict(zip(self.values.texts(places), places.tolist(), strict=True))
+            if (surname := codes.pop(words[0].as_py(), None)) is not None:
+                found[surname] = [MISSING, *codes.values()]
+        return found
+
     @cached_property
     def _doe(self) -> int:
         found = pc.index(self.values.distinct, "doe").as_py()
@@ -320,11 +369,12 @@ class Surname(NamePart):
         ends = cpdist(*texts, scorer=Postfix.similarity, dtype=np.int32) == shorter
         halves = (shorter >= self.SHORTEST_HALF) & (edits >= self.SHORTEST_HALF)
         two_typos = (edits == 2) & (shorter >= self.SHORTEST_WITH_TWO_TYPOS)
+        too_short = self._is_another_syllable(one, other)
         level = self.first_level(
             {
-                self.ONE_EDIT: (edits == 1) & (shorter >= SHORTEST_WITH_TYPO),
+                self.ONE_EDIT: (edits == 1) & (shorter >= SHORTEST_WITH_TYPO) & ~too_short,
                 self.PART_OF_DOUBLE: (starts | ends) & halves,
-                self.SIMILAR: (likeness >= self.ALIKE) | two_typos,
+                self.SIMILAR: (likeness >= self.ALIKE) | two_typos | too_short,
             }
         )
         return self._or_by_sound(level, self.SOUNDS_ALIKE, one, other, shorter)

@@ -97,6 +97,12 @@ class Timeline(Comparison):
             years[members[starts]] = widen.reduceat(years[members], starts)
         return pooled
 
+    def give_an_age(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The pairs in which one record has a birth, and the other a time of being active."""
+        one, other = self.years[:, first], self.years[:, second]
+        ages = np.fmin(_active(one)[0] - other[BORN], _active(other)[0] - one[BORN])
+        return np.asarray(~np.isnan(ages))
+
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         one, other = self.years[:, first], self.years[:, second]
         outside = np.fmax(outside_term(one, other), outside_term(other, one))
@@ -109,6 +115,7 @@ class Timeline(Comparison):
         hired_at = np.fmin(one[STARTED] - other[BORN], other[STARTED] - one[BORN])
         dead_for = np.fmax(begins - other[DIED], other_begins - one[DIED])
         is_usual = (youngest >= USUAL_AGES[0]) & (oldest <= USUAL_AGES[1])
+        is_a_child = youngest < USUAL_AGES[0]
         tests = {
             self.DIFFERENT: (youngest < -1)
             | (oldest > OLDEST)
@@ -117,8 +124,8 @@ class Timeline(Comparison):
             | (one[STARTED] > other[DIED])
             | (other[STARTED] > one[DIED]),
             self.IN_SERVICE: outside <= 0,
-            self.OUT_2: outside <= 2,
-            self.OUT_10: outside <= 10,
+            self.OUT_2: (outside <= 2) & ~is_a_child,
+            self.OUT_10: (outside <= 10) & ~is_a_child,
             self.OUT_OF_SERVICE: outside > 10,
             self.UNUSUAL_AGE: ~np.isnan(youngest) & ~is_usual,
             self.TOGETHER: apart <= 2,

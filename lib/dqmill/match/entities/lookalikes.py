@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from dqmill.match.comparisons.base import SAME
 from dqmill.match.comparisons.date import GENERATION
+from dqmill.match.comparisons.person import GivenName
 from dqmill.match.comparisons.timeline import BORN
 from dqmill.match.entities.groups import Groups
 from dqmill.match.entities.profiles import Profiles
@@ -122,6 +123,10 @@ class Lookalikes:
         asked &= (evidence >= BITS[0]) & self._is_measured[profiles.source[pairs.second]]
         # A son is often missing from the roster that lists his father.
         asked &= ~(np.abs(self._born[pairs.first] - self._born[pairs.second]) >= GENERATION)
+        for given in self.model.fields:
+            if isinstance(given, GivenName):
+                # So is the wife of a man on it, however many such rows there are.
+                asked &= ~given.names_others(pairs.first) & ~given.names_others(pairs.second)
         pairs = pairs[asked]
         # So is a twin. Another given name passes for a nickname only where those are the rule and
         # nobody has a better claim, or where the two were hired on one day.

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from dqmill.match.comparisons.base import SAME, Comparison
-from dqmill.match.comparisons.date import Date
-from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.comparisons.code import Code
+from dqmill.match.comparisons.date import TO_THE_DAY, Date
+from dqmill.match.comparisons.person import NAME_KINDS, Surname
 from dqmill.match.comparisons.timeline import BORN, DIED, FIRST_SEEN, outside_term
 from dqmill.match.entities.sources import Source
 from dqmill.match.graph import spans
@@ -98,6 +99,7 @@ def equal_rows(
     """A number for each row that its equals share. They agree in each of `kept_apart` too."""
     chief = chief_names(fields)
     is_nameless = np.max([own.codes for own in chief], axis=0) < 0
+    is_nameless[_unknown_people(fields)] = True
     numbers = []
     for source in sources:
         own = np.arange(source.size)
@@ -114,6 +116,20 @@ def equal_rows(
                 own = _parted_by_terms(own, source, rosters, whole_names(chief))
         numbers.append(own + source.start)
     return np.concatenate(numbers)
+
+
+def _unknown_people(fields: list[Comparison]) -> np.ndarray:
+    """The rows of a John Doe that have nothing to show which one he is."""
+    surname = next((own for own in fields if isinstance(own, Surname)), None)
+    if surname is None:
+        return np.zeros(0, int)
+    rows = np.flatnonzero(surname.stands_in(np.arange(len(surname.codes))))
+    for own in fields:
+        if isinstance(own, Date):
+            rows = rows[own.detail(rows) != TO_THE_DAY]
+        elif own.is_identifier or own.is_contact or (isinstance(own, Code) and own.is_lasting):
+            rows = rows[own.codes[rows] < 0]
+    return rows
 
 
 def find_profiles(

@@ -71,6 +71,8 @@ class Source:
     start: int
     # For each row, a number that it shares with those of the same rare name, or -1.
     rare: np.ndarray = field(init=False)
+    # The columns that tell namesakes apart.
+    parting: list[str] = field(default_factory=list)
 
     @property
     def columns(self) -> dict[str, Column]:

@@ -11,9 +11,11 @@ import pandas as pd
 from dqmill.core import DqError
 from dqmill.match.comparisons.base import KINDS, MISSING, Comparison
 from dqmill.match.comparisons.category import Category
+from dqmill.match.comparisons.code import Code
 from dqmill.match.comparisons.column import HALF, Column
 from dqmill.match.comparisons.date import DATE_KINDS, Date, Event
 from dqmill.match.comparisons.person import NAME_KINDS
+from dqmill.match.entities.namesakes import employers, own_numbers
 from dqmill.match.entities.sources import Source, Stated
 from dqmill.match.learn.anchors import repeats, shared
 from dqmill.match.learn.columns import correspond
@@ -60,6 +62,11 @@ class Trait:
                 for start, earlier in zip(starts, sources[:number], strict=False):
                     ours, theirs = shared(earlier.rare, later.rare)
                     built.translate(starts[number], ours + start, theirs + starts[number])
+        if any(own.name in source.parting for source, own in self.columns.items()):
+            if isinstance(built, Code):
+                built.is_lasting = True
+            else:
+                built.is_steady = True  # type: ignore[misc]
         codes = np.full(rows, -1, np.int32)
         for source, own in zip(sources, np.split(built.codes, starts[1:-1]), strict=True):
             codes[source.rows] = own
@@ -70,6 +77,10 @@ class Trait:
 
 def find_traits(sources: list[Source], stated: Stated) -> list[Trait]:
     """The traits besides the name. Dates that are none become those of events."""
+    for source in sources:
+        numbers = own_numbers(source)
+        source.kinds |= dict.fromkeys(numbers, Code.kind)
+        source.parting = numbers + employers(source)
     steadiness = {source: _steadiness(source) for source in sources}
     options = {
         source: [source.columns[name] for name, own in steady.items() if own >= _least(source)]
@@ -92,6 +103,7 @@ def find_traits(sources: list[Source], stated: Stated) -> list[Trait]:
             is_wanted |= own >= STEADY and (
                 source.columns[name].is_headed_birth or source.kinds[name] == "badge"
             )
+            is_wanted |= name in source.parting and source.kinds[name] == Code.kind
             # A list's sexes show whose surname may change, also in the other tables.
             is_wanted |= own >= STEADY and not has_repeats and bool(SEX.search(name))
             if is_wanted and (source, name) not in trait_of:
@@ -155,7 +167,7 @@ def _steadiness(source: Source) -> dict[str, float]:
             is_listed = is_own and not _has_events(source) and kind not in DATE_KINDS
             # Nobody's sex changes from row to row, so such a column is about someone else.
             is_listed &= source.recurring <= NAMESAKES or not SEX.search(name)
-            if kind == "badge" or is_listed:
+            if kind == "badge" or is_listed or name in source.parting:
                 # Badges change, and in a list of people, rows of one name are mostly namesakes.
                 found[name] = max(found[name], STEADY)
     return dict(sorted(found.items(), key=lambda own: -own[1])[:MOST_COLUMNS])

@@ -254,10 +254,13 @@ def correspond(
             alike = kind == other_kind or all(are_dates)
             alike |= KINDS[kind].is_wordy and KINDS[other_kind].is_wordy
             moments = _moment(one, kind), _moment(other, other_kind)
+            undated = other if moments[0] else one
             if all(moments) and moments[0] != moments[1]:
                 continue
+            if "birth" in moments and not all(moments) and undated.says("occasion"):
+                continue
             header = fuzz.token_set_ratio(one.header, other.header) / 100
-            is_an_event = (other if moments[0] else one).says("event") and any(moments)
+            is_an_event = undated.says("event") and any(moments)
             score = (
                 max(vocabulary, _shared_values(one, other))
                 + SAME_SHAPE * shape

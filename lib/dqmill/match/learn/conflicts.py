@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
-from dqmill.match.comparisons.code import Badge
-from dqmill.match.comparisons.column import MOST
+from dqmill.match.comparisons.code import Badge, Code
+from dqmill.match.comparisons.column import HALF, MOST
 from dqmill.match.comparisons.date import TO_THE_DAY, Date, Milestone
 from dqmill.match.comparisons.person import GivenName, Suffix, Surname
 from dqmill.match.comparisons.text import Text
@@ -73,6 +73,11 @@ class Conflicts:
         self.middle_names_serve = self.spans_tables and self._go_by_middle_names(space.left)
         self.suffixes_lapse = self.spans_tables and self._leave_out_suffixes(space.left)
         self.lasting = [n for n in (*self.ids, *self.badges) if not self._changes(fields[n])]
+        rest = {n: f for n, f in enumerate(fields) if isinstance(f, Code) and n not in self.ids}
+        self.lasting += [n for n, f in rest.items() if f.is_lasting]
+        # Two tables may each have their own numbers, and one may have entered someone twice.
+        self.headed = [n for n, f in rest.items() if f.is_headed and not self.linking]
+        self.has_all_ages = self._has_all_ages()
 
     def _changes(self, code: Comparison) -> bool:
         """Whether people often get a new one, as the records of rare names show."""
@@ -83,6 +88,18 @@ class Conflicts:
         )
         changed, kept = np.sum(levels == code.DIFFERENT), np.sum(levels == SAME)
         return bool(changed >= max(HABIT_PAIRS, HABIT_SHARE * kept))
+
+    def _has_all_ages(self) -> bool:
+        """Whether children or the very old are usual here, as the records of rare names show."""
+        if self.given is None or self.surname is None or self.timeline is None:
+            return True
+        timeline = self.fields[self.timeline]
+        assert isinstance(timeline, Timeline)
+        pairs = repeats(rare_names([self.fields[self.given], self.fields[self.surname]]))
+        levels = timeline.compare(*pairs[:, timeline.give_an_age(*pairs)])
+        unusual = np.sum(levels == Timeline.UNUSUAL_AGE)
+        is_most = unusual > max(1, HALF * len(levels))
+        return bool(is_most or unusual >= max(HABIT_PAIRS, HABIT_SHARE * len(levels)))
 
     def _go_by_middle_names(self, left: int) -> bool:
         """Whether one table has legal names and the other everyday ones, as rare surnames show."""
@@ -127,9 +144,13 @@ class Conflicts:
         """The pairs that share a personal id."""
         found = np.zeros(levels.shape[1], bool)
         for n in self.ids:
-            last = self.fields[n].agrees_up_to if self.fields[n].is_identifier else SAME
-            found |= (levels[n] != MISSING) & (levels[n] <= last)
+            found |= (levels[n] != MISSING) & ~self._are_two_numbers(levels, n)
         return found
+
+    def _are_two_numbers(self, levels: np.ndarray, number: int) -> np.ndarray:
+        """A short number with a typo is someone else's."""
+        field = self.fields[number]
+        return np.asarray(levels[number] > (field.agrees_up_to if field.is_identifier else SAME))
 
     def found(self, levels: np.ndarray, rarity: np.ndarray, first: np.ndarray) -> np.ndarray:
         """The pairs that have any conflict."""
@@ -196,6 +217,8 @@ class Conflicts:
             yield "surnames that are only similar", similar & unsupported
             yield "a missing surname", (own == MISSING) & unsupported
             yield "the surname Doe", surname.is_doe(first) & unsupported
+            is_somebody = same_birthday | same_career | same_badge | same_contact
+            yield "a name that stands for someone unknown", surname.stands_in(first) & ~is_somebody
             if self.given is not None:
                 # Many in one class of recruits were born in one year.
                 is_known = same_birthday | same_post | (same_detail & ~born_apart)
@@ -209,14 +232,18 @@ class Conflicts:
             yield "dates that cannot be one life", own == Timeline.DIFFERENT
             outside = (own == Timeline.OUT_OF_SERVICE) & strangers
             yield "an event far outside the term of service", outside
+            if not self.has_all_ages:
+                yield "an age that is unusual here", (own == Timeline.UNUSUAL_AGE) & strangers
         if len(self.details) > 1:
             # Nothing but the name is left of someone who would have moved.
             differing = [levels[n] == self.fields[n].DIFFERENT for n in self.details]
             moved = (np.sum(differing, axis=0) > 1) & unsupported
             yield "different addresses, phones or places", moved
-        for n in self.lasting:
-            differ = levels[n] > self.fields[n].agrees_up_to
-            yield f"a different {self.fields[n].name}", differ & strangers
+        for n in dict.fromkeys([*self.lasting, *self.headed]):
+            differ = self._are_two_numbers(levels, n) & strangers
+            if n not in self.lasting:
+                differ &= ~same_contact & ~same_badge
+            yield f"a different {self.fields[n].name}", differ
         if self.suffix is not None:
             one_sided = (levels[self.suffix] == Suffix.ONE_SIDED) & strangers
             if self.spans_tables:

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 from dqmill.match.comparisons.base import MISSING, SAME, Comparison
+from dqmill.match.comparisons.code import Code
 from dqmill.match.comparisons.column import HALF, PAYEE
 from dqmill.match.comparisons.date import DATE_KINDS, Date, Milestone
 from dqmill.match.comparisons.person import NAME_KINDS
@@ -193,7 +194,7 @@ def _changes(field: Comparison, pairs: np.ndarray, space: Space) -> bool:
     counts = field.values.counts
     by_chance = np.sum((counts / counts.sum()) ** 2)
     agreeing = np.mean(levels <= field.unchanged_up_to) if len(levels) >= FEWEST_NAMES else 1
-    steady = STEADY_CODE if field.kind == "code" else STEADY
+    steady = STEADY_CODE if isinstance(field, Code) and not field.is_headed else STEADY
     return bool(agreeing - by_chance < steady * (1 - by_chance))
 
 
