@@ -159,6 +159,12 @@ def test_an_event_in_childhood_is_a_question_among_adults(hired):
     assert asked["left_name"].tolist() == ["Daniel Okafor"]
 
 
+def test_an_event_in_old_age_is_none():
+    roster = ROSTER.replace("1985-07-16", "1931-07-16")
+    people = resolve({"roster": roster, "events": complaints("Daniel Okafor|2018-12-02")})
+    assert people["events"]["entity_id"][0] == people["roster"]["entity_id"][2]
+
+
 def test_tables_may_be_about_children():
     pupils = table("name|dob", *(f"{name}|201{n}-03-1{n}" for n, name in enumerate(STAFF[:4])))
     visits = table("name|incident_date", *(f"{name}|2021-05-06" for name in STAFF[:4]))

@@ -45,6 +45,7 @@ class Timeline(Comparison):
     APART_25 = Level("active up to 25 years apart", 0.012, 0.06)
     FAR_APART = Level("active over 25 years apart", 0.002, 0.04)
     UNUSUAL_AGE = Level("at an unusual age", 0.005, 0.05)
+    AS_A_CHILD = Level("as a child", 0.005, 0.05)
     DIFFERENT = Level("not within one life", 0.001, 0.05)
 
     agrees_up_to = USUAL_AGE
@@ -115,7 +116,6 @@ class Timeline(Comparison):
         hired_at = np.fmin(one[STARTED] - other[BORN], other[STARTED] - one[BORN])
         dead_for = np.fmax(begins - other[DIED], other_begins - one[DIED])
         is_usual = (youngest >= USUAL_AGES[0]) & (oldest <= USUAL_AGES[1])
-        is_a_child = youngest < USUAL_AGES[0]
         tests = {
             self.DIFFERENT: (youngest < -1)
             | (oldest > OLDEST)
@@ -124,9 +124,10 @@ class Timeline(Comparison):
             | (one[STARTED] > other[DIED])
             | (other[STARTED] > one[DIED]),
             self.IN_SERVICE: outside <= 0,
-            self.OUT_2: (outside <= 2) & ~is_a_child,
-            self.OUT_10: (outside <= 10) & ~is_a_child,
             self.OUT_OF_SERVICE: outside > 10,
+            self.AS_A_CHILD: youngest < USUAL_AGES[0],
+            self.OUT_2: outside <= 2,
+            self.OUT_10: outside <= 10,
             self.UNUSUAL_AGE: ~np.isnan(youngest) & ~is_usual,
             self.TOGETHER: apart <= 2,
             self.APART_10: apart <= 10,

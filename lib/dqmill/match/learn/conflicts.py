@@ -77,7 +77,7 @@ class Conflicts:
         self.lasting += [n for n, f in rest.items() if f.is_lasting]
         # Two tables may each have their own numbers, and one may have entered someone twice.
         self.headed = [n for n, f in rest.items() if f.is_headed and not self.linking]
-        self.has_all_ages = self._has_all_ages()
+        self.has_children = self._has_children()
 
     def _changes(self, code: Comparison) -> bool:
         """Whether people often get a new one, as the records of rare names show."""
@@ -89,17 +89,17 @@ class Conflicts:
         changed, kept = np.sum(levels == code.DIFFERENT), np.sum(levels == SAME)
         return bool(changed >= max(HABIT_PAIRS, HABIT_SHARE * kept))
 
-    def _has_all_ages(self) -> bool:
-        """Whether children or the very old are usual here, as the records of rare names show."""
+    def _has_children(self) -> bool:
+        """Whether events in childhood are usual here, as the records of rare names show."""
         if self.given is None or self.surname is None or self.timeline is None:
             return True
         timeline = self.fields[self.timeline]
         assert isinstance(timeline, Timeline)
         pairs = repeats(rare_names([self.fields[self.given], self.fields[self.surname]]))
         levels = timeline.compare(*pairs[:, timeline.give_an_age(*pairs)])
-        unusual = np.sum(levels == Timeline.UNUSUAL_AGE)
-        is_most = unusual > max(1, HALF * len(levels))
-        return bool(is_most or unusual >= max(HABIT_PAIRS, HABIT_SHARE * len(levels)))
+        children = np.sum(levels == Timeline.AS_A_CHILD)
+        is_most = children > max(1, HALF * len(levels))
+        return bool(is_most or children >= max(HABIT_PAIRS, HABIT_SHARE * len(levels)))
 
     def _go_by_middle_names(self, left: int) -> bool:
         """Whether one table has legal names and the other everyday ones, as rare surnames show."""
@@ -232,8 +232,8 @@ class Conflicts:
             yield "dates that cannot be one life", own == Timeline.DIFFERENT
             outside = (own == Timeline.OUT_OF_SERVICE) & strangers
             yield "an event far outside the term of service", outside
-            if not self.has_all_ages:
-                yield "an age that is unusual here", (own == Timeline.UNUSUAL_AGE) & strangers
+            if not self.has_children:
+                yield "an event in childhood", (own == Timeline.AS_A_CHILD) & strangers
         if len(self.details) > 1:
             # Nothing but the name is left of someone who would have moved.
             differing = [levels[n] == self.fields[n].DIFFERENT for n in self.details]
