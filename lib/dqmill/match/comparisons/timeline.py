@@ -45,6 +45,7 @@ class Timeline(Comparison):
     APART_25 = Level("active up to 25 years apart", 0.012, 0.06)
     FAR_APART = Level("active over 25 years apart", 0.002, 0.04)
     UNUSUAL_AGE = Level("at an unusual age", 0.005, 0.05)
+    AS_A_CHILD = Level("as a child", 0.005, 0.05)
     DIFFERENT = Level("not within one life", 0.001, 0.05)
 
     agrees_up_to = USUAL_AGE
@@ -97,6 +98,12 @@ class Timeline(Comparison):
             years[members[starts]] = widen.reduceat(years[members], starts)
         return pooled
 
+    def give_an_age(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The pairs in which one record has a birth, and the other a time of being active."""
+        one, other = self.years[:, first], self.years[:, second]
+        ages = np.fmin(_active(one)[0] - other[BORN], _active(other)[0] - one[BORN])
+        return np.asarray(~np.isnan(ages))
+
     def compare(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         one, other = self.years[:, first], self.years[:, second]
         outside = np.fmax(outside_term(one, other), outside_term(other, one))
@@ -117,9 +124,10 @@ class Timeline(Comparison):
             | (one[STARTED] > other[DIED])
             | (other[STARTED] > one[DIED]),
             self.IN_SERVICE: outside <= 0,
+            self.OUT_OF_SERVICE: outside > 10,
+            self.AS_A_CHILD: youngest < USUAL_AGES[0],
             self.OUT_2: outside <= 2,
             self.OUT_10: outside <= 10,
-            self.OUT_OF_SERVICE: outside > 10,
             self.UNUSUAL_AGE: ~np.isnan(youngest) & ~is_usual,
             self.TOGETHER: apart <= 2,
             self.APART_10: apart <= 10,
