@@ -56,11 +56,9 @@ def test_a_column_that_a_cast_would_alter_stays_text_and_says_so(query):
 
 
 @pytest.mark.parametrize("table", ["clean.payment", 'raw."payment.csv"'])
-def test_other_tables_are_text(query, table):
-    assert query(f"SELECT amount, typeof(year) t FROM {table} LIMIT 1") == [
-        "amount,t",
-        "0.10,VARCHAR",
-    ]
+def test_other_tables_have_numbers_and_text(query, table):
+    sql = f"SELECT code, amount, account, typeof(year) FROM {table} LIMIT 1"
+    assert query(sql)[1:] == ["007,0.10,012,BIGINT"]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +161,7 @@ def test_a_terminal_gets_a_table_in_which_cells_stay_text(query, file):
         ("SELECT max(code) FROM clean.payment", ["1e3"]),
     ],
 )
-def test_numbers_held_as_text_are_put_in_order_by_value(query, sql, lines):
+def test_numbers_without_a_schema_are_put_in_order_by_value(query, sql, lines):
     assert query(sql)[1:] == lines
 
 
@@ -181,7 +179,96 @@ def test_each_column_of_a_wide_table_has_its_own_type(query, file, monkeypatch):
     assert [kind.strip('"') for kind in described] == list(ends.values()) * 10
 
 
-def test_spelt_numbers_are_not_sorted_as_text_unasked(query, file):
-    file("data/raw/pay.csv", 'name,pay\nAl,£9\nBo,"£1,200.50"\n')
-    assert "pay::TEXT" in query('SELECT max(pay) FROM raw."pay.csv"', status=2)
-    assert query('SELECT name FROM raw."pay.csv" ORDER BY pay::TEXT') == ["name", "Bo", "Al"]
+@pytest.mark.parametrize("table", ["p", "clean.p", 'raw."p.csv"'])
+@pytest.mark.parametrize(
+    ("sql", "line"),
+    [
+        ("SELECT median(amount), max(amount) FROM @", "1100.00,1500.00"),
+        ("SELECT arg_max(firm, amount), min_by(firm, amount) FROM @", "Acme,Dune"),
+        ("SELECT count(*) FROM @ WHERE amount > '900'", "4"),
+        ("SELECT count(*) FROM @ WHERE amount BETWEEN 900 AND 1100", "2"),
+        ("SELECT sum(amount), max(greatest(amount, days)) FROM @", "5350.00,1500.00"),
+        ("SELECT max(a) FROM (SELECT amount a FROM @ UNION SELECT blank FROM @)", "1500.00"),
+        ("SELECT * FROM (SELECT days, firm FROM @) ORDER BY ALL LIMIT 1", "9,Birch"),
+    ],
+)
+def test_every_function_takes_plain_numbers_as_numbers(query, file, table, sql, line):
+    rows = "Acme,1500.00,10, Birch,950.00,9, Cobalt,1100.00,30, Dune,600.00,100, Elm,1200.00,11,"
+    for folder in ("fuse", "clean", "raw"):
+        file(f"data/{folder}/p.csv", "\n".join(["firm,amount,days,blank", *rows.split()]))
+    assert query(sql.replace("@", table))[1:] == [line]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    ["007 12", "14.1 14.10", "14.2 15 14.25", "0.125 3", "12E4 1200", "1234567890123456789012 1"],
+)
+def test_what_may_be_a_code_comes_back_as_written(query, file, cells):
+    file("data/clean/law.csv", "\n".join(["section", *cells.split()]))
+    assert query("FROM clean.law")[1:] == cells.split()
+    assert query("SELECT count(DISTINCT section) FROM clean.law")[1] == str(len(cells.split()))
+
+
+@pytest.fixture
+def pay(file):
+    rows = 'Al,£9,25/03/2011,7,007,open\nBo,"£1,200.50",01/09/2015,901,A2,none\n'
+    file("data/clean/pay.csv", f"name,pay,paid,badge,code,year\n{rows}")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT max(pay) FROM @",
+        "SELECT max(paid) FROM @",
+        "SELECT median(pay) FROM @",
+        "SELECT arg_max(name, pay) FROM @",
+        "SELECT list(name ORDER BY pay) FROM @",
+        "SELECT list_sort(list(pay)) FROM @",
+        "SELECT rank() OVER (ORDER BY pay) FROM @",
+        "SELECT max(replace(pay, '£', '')) FROM @",
+        "FROM @ WHERE pay > '900'",
+        "FROM @ WHERE paid BETWEEN '01/01/2012' AND '31/12/2015'",
+        "FROM @ a JOIN @ b ON a.pay < b.pay",
+        "WITH own AS (SELECT pay AS x FROM @) FROM own ORDER BY ALL",
+        "SELECT badge FROM @ UNION SELECT pay FROM @ ORDER BY 1",
+        "SELECT year FROM @ UNION SELECT year FROM clean.payment ORDER BY 1",
+        "PIVOT @ ON name USING max(pay)",
+        "SELECT max(account) FROM payment",
+    ],
+)
+def test_numbers_and_dates_that_stay_text_are_not_put_in_its_order(query, pay, sql):
+    assert "where 9 follows 10" in query(sql.replace("@", "clean.pay"), status=2)
+
+
+@pytest.mark.parametrize(
+    ("sql", "line"),
+    [
+        ("SELECT name FROM @ ORDER BY pay COLLATE C LIMIT 1", "Bo"),
+        ("SELECT arg_max(name, regexp_replace(pay, '[£,]', '', 'g')::DOUBLE) FROM @", "Bo"),
+        ("SELECT arg_max(name, strptime(paid, '%d/%m/%Y')) FROM @", "Bo"),
+        ("SELECT arg_min(pay, badge), max(code) FROM @", "£9,A2"),
+        ("SELECT pay, count(*) FROM @ WHERE pay = '£9' GROUP BY ALL ORDER BY 2", "£9,1"),
+        ("SELECT column_type FROM (DESCRIBE @) WHERE column_name = 'pay'", "VARCHAR"),
+        ("PIVOT (SELECT name, pay FROM @) ON name USING count(pay)", "1,1"),
+        ("SELECT 'é', count(*) FROM @ a JOIN @ b ON a.badge = TRY_CAST(b.code AS INT)", "é,1"),
+        ("SELECT count(*) FROM @ a JOIN @ b ON a.badge::TEXT = b.code", "0"),
+        ("SELECT count(*) FROM @ WHERE badge > 900.5", "1"),
+        ("SELECT count(*) FROM payment WHERE account = 13", "1"),
+    ],
+)
+def test_they_serve_for_all_else(query, pay, sql, line):
+    assert query(sql.replace("@", "clean.pay"))[1:] == [line]
+
+
+@pytest.mark.parametrize(
+    ("sql", "said"),
+    [
+        ("FROM @ WHERE badge > '900.5'", "without quotes"),
+        ("FROM payment WHERE amount IN ('0.101')", "without quotes"),
+        ("FROM @ a JOIN @ b ON a.badge = b.code", "007 would equal 7"),
+        ("FROM @ JOIN (SELECT code AS badge FROM @) USING (badge)", "007 would equal 7"),
+        ("FROM @ WHERE badge LIKE '9%'", "badge::TEXT"),
+    ],
+)
+def test_text_and_numbers_are_not_mixed_unasked(query, pay, sql, said):
+    assert said in query(sql.replace("@", "clean.pay"), status=2)

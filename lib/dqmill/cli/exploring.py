@@ -54,8 +54,8 @@ def serve_command(port: int | None, no_open: bool) -> None:
 def query_command(sql: str, release: str | None) -> None:
     """Run SQL on the tables of the project or of a release.
 
-    Fused tables go by their names, and have their schema's types. Others are text, and named as in
-    clean.roster or raw."city/roster.xlsx". Prints a table on a terminal, and CSV when piped.
+    Fused tables go by their names, and others as in clean.roster or raw."city/roster.xlsx".
+    A column of plain numbers is read as numbers. Prints a table on a terminal, and CSV when piped.
     SQL is one SELECT in DuckDB's dialect, or - for standard input.
 
     \b

@@ -5,6 +5,7 @@ It holds the cells as text, in columns named by position, so that no header reac
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -21,10 +22,10 @@ from dqmill.project import Project
 from dqmill.query.catalogue import TableFile
 from dqmill.rules import as_one_column, open_duckdb, run_sql
 from dqmill.tables import Shapes, Table, amounts_of, numbers, read_table, settle_long_rows
-from dqmill.values import NUMERIC_KINDS, column_kind, decimal_mark
+from dqmill.values import DATE_KINDS, NUMERIC_KINDS, column_kind, date_kind, decimal_mark
 
 FOLDER = "tables"
-_FORMAT = 3
+_FORMAT = 4
 # What a search compares: neither letter case nor accents count.
 FOLDED = "lower(strip_accents({}))"
 # A leading zero marks a code, not a number.
@@ -39,7 +40,7 @@ _SHAPES = {
     "BOOLEAN": "true|false|True|False|TRUE|FALSE",
 }
 NUMERIC = ("BIGINT", "DECIMAL(18, 2)", "DOUBLE")
-_SAMPLE_ROWS, _LOOKED_THROUGH = 200, 20_000
+_SAMPLE_ROWS, _MOSTLY = 200, 0.5
 _CELLS_A_QUERY = 4_000_000
 # Packing text of many values would take most of a copy's time, and unpacking it most of a page's.
 _UNPACKED, _WORTH_A_DICTIONARY = "USING COMPRESSION uncompressed", 1000
@@ -61,6 +62,12 @@ class Copy:
     distinct: list[int]
     # The places of text columns whose cells are mostly numbers, such as £1,200 or 9 beside n/a.
     spelt: list[int]
+    # Those of dates that do not begin with the year.
+    spelt_dates: list[int]
+    # Those of plain numbers that may be codes, as 14.10 beside 14.1, or 12E4.
+    uneven: list[int]
+    # Those of fractions that never end in a zero.
+    unpadded: list[int]
     rows: int
     # Lines of a publisher's file that are no rows, such as titles and totals.
     set_aside: int
@@ -137,11 +144,11 @@ def _write(table: Table, partial: Path, file: Path) -> Copy:
     names = [f"c{place}" for place in range(len(table.columns))]
     words = FOLDED.format(f"concat_ws(chr(10), {', '.join(names)})")
     distinct, types = _described(table.columns)
-    spelt = {
-        place: _amounts(column)
-        for place, (name, column) in enumerate(zip(table.header, table.columns, strict=True))
-        if types[place] == "VARCHAR" and _holds_numbers(column, name)
-    }
+    samples = {at: _sample(table.columns[at]) for at, kind in enumerate(types) if kind == "VARCHAR"}
+    kinds = {at: column_kind(own, table.header[at], _MOSTLY).kind for at, own in samples.items()}
+    spelt = {at: _amounts(table.columns[at]) for at, kind in kinds.items() if kind in NUMERIC_KINDS}
+    dates = [at for at, kind in kinds.items() if kind in DATE_KINDS]
+    fractions = {at: table.columns[at] for at, kind in enumerate(types) if kind in NUMERIC[1:]}
     given = [numbers(table.lines), *table.columns, *spelt.values()]
     cells = pa.table(given, ["line", *names, *(f"n{place}" for place in spelt)])
     with _writing(partial) as connection:
@@ -158,13 +165,42 @@ def _write(table: Table, partial: Path, file: Path) -> Copy:
         derived = ", ".join([*(f"c{place}" for place in numeric), words])
         connection.execute(f"CREATE TABLE cells (line BIGINT, {', '.join(declared)})")
         connection.execute(f"INSERT INTO cells SELECT *, {derived} FROM given")
-    set_aside = sum(note.set_aside for note in table.notes)
-    return Copy(file, table.cells.column_names, types, distinct, list(spelt), len(cells), set_aside)
+    return Copy(
+        file,
+        table.cells.column_names,
+        types,
+        distinct,
+        spelt=list(spelt),
+        spelt_dates=[at for at in dates if any(map(_is_spelt_date, samples[at]))],
+        uneven=[at for at, column in fractions.items() if _is_uneven(column)],
+        unpadded=[at for at, column in fractions.items() if not _any_has(column, r"\.\d*0$")],
+        rows=len(cells),
+        set_aside=sum(note.set_aside for note in table.notes),
+    )
 
 
-def _holds_numbers(column: pa.ChunkedArray, header: str) -> bool:
-    sample = column[:_LOOKED_THROUGH].drop_null()[:_SAMPLE_ROWS].to_pylist()
-    return column_kind(sample, header).kind in NUMERIC_KINDS
+def _sample(column: pa.ChunkedArray) -> list[str]:
+    filled = column.drop_null()
+    return list(filled[:: len(filled) // _SAMPLE_ROWS + 1].to_pylist())
+
+
+def _is_spelt_date(cell: str) -> bool:
+    return not re.match(r"\d{4}[-/.]\d\d([-/.]\d\d|$)", cell) and bool(date_kind(cell))
+
+
+def _any_has(column: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(column, pattern)).as_py())
+
+
+def _is_uneven(column: pa.ChunkedArray) -> bool:
+    """Amounts are padded with zeros to one length, or not at all. A float signs its exponent."""
+    if _any_has(column, r"[eE]\d"):
+        return True
+    if not _any_has(column, r"\.\d+0$"):
+        return False
+    point = pc.find_substring(column, ".")
+    places = pc.subtract(pc.binary_length(column), point).filter(pc.greater(point, 0))
+    return len(places.unique()) > 1
 
 
 def _amounts(column: pa.ChunkedArray) -> pa.Array:

@@ -2,8 +2,7 @@
 
 import re
 import threading
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,8 +12,8 @@ import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.notes import listing
 from dqmill.query.catalogue import AREAS, FUSED, Catalogue, TableFile
+from dqmill.query.comparisons import MARK, require_sound_comparisons
 from dqmill.query.copies import NUMERIC, Copy, connect, copy_of
-from dqmill.query.ordering import by_value
 
 _BATCH_ROWS = 8192
 # For a type of Table Schema, the SQL types that can stand for it. The first is for blank columns.
@@ -27,7 +26,10 @@ _SQL_TYPES = {
     "boolean": ["BOOLEAN"],
 }
 _READING = re.compile(r"(\s|\(|--.*\n)*+(pivot|select|from|with)\b", re.IGNORECASE)
-_SPELT = "spelt"
+# The type of a column without cells, which in a UNION takes that of the other side.
+_BLANK = '"NULL"'
+_WANTS_TEXT = re.compile(r"(?s)argument types '[^']*(BIGINT|DECIMAL|DOUBLE).*\([\w ]*VARCHAR")
+_AS_TEXT = "A column of plain numbers is read as numbers. For text, write as in badge::TEXT."
 _ONLY_SELECT = "A query is one SELECT statement: it reads tables, and changes nothing."
 
 
@@ -41,12 +43,12 @@ class Answer:
     notes: list[str]
 
 
-class _Held(NamedTuple):
-    """A column, the narrowest type that would hold it, and the type that queries see."""
-
+class _Column(NamedTuple):
     name: str
-    narrowest: str | None
     kind: str
+    # Text that holds numbers or dates, whose order is not that of text.
+    is_misordered: bool
+    is_unpadded: bool
 
 
 @contextmanager
@@ -61,32 +63,30 @@ def run_query(
         limits = [f"SET memory_limit = '{memory}'"] if memory else []
         with closing(connect(aliases, *limits)) as connection:
             notes: list[str] = []
-            held: list[_Held] = []
-            for alias, (table, copy) in zip(aliases, copies.items(), strict=True):
-                kinds = _types(table, copy, catalogue.fields(table, copy.columns), sql, notes)
-                found = [_SPELT if at in copy.spelt else own for at, own in enumerate(copy.types)]
-                held += map(_Held, copy.columns, found, kinds)
-                columns = ", ".join(
-                    f"CAST(c{place} AS {kind}) AS {_quoted(name)}"
-                    for place, (name, kind) in enumerate(zip(copy.columns, kinds, strict=True))
-                )
-                connection.execute(f"CREATE SCHEMA IF NOT EXISTS {_quoted(table.area)}")
-                for schema in [table.area, "main"] if table.area == FUSED else [table.area]:
-                    view = f"{_quoted(schema)}.{_quoted(table.name)}"
-                    connection.execute(f"CREATE VIEW {view} AS SELECT {columns} FROM {alias}.cells")
+            views = {
+                table: (alias, _columns(table, copy, catalogue, sql, notes))
+                for alias, (table, copy) in zip(aliases, copies.items(), strict=True)
+            }
+            columns = [column for _, own in views.values() for column in own]
+            marked = _misordered(columns, sql)
             with _within(seconds, connection):
+                _create_views(connection, views, marked)
+                require_sound_comparisons(connection, sql, [column.name for column in marked])
+                if marked:
+                    _create_views(connection, views, [])
                 try:
-                    relation = connection.sql(by_value(sql, _number_types(held)))
+                    relation = connection.sql(sql)
                 except duckdb.CatalogException as error:
                     raise unreadable or _unknown(catalogue, error) from None
-                yield _answer(relation, notes)
+                yield _answer(relation, {c.name for c in columns if c.is_unpadded}, notes)
     except duckdb.PermissionException:
         advice = 'Name them as in `person`, `clean.roster` or `raw."city/roster.csv"`.'
         raise DqError("A query reads only the project's tables.", advice=advice) from None
     except duckdb.OutOfMemoryException:
         raise DqError("The query needs too much memory.", advice="Ask for less.") from None
     except duckdb.Error as error:
-        raise DqError(str(error)) from None
+        advice = _AS_TEXT if _WANTS_TEXT.search(str(error)) else ""
+        raise DqError(str(error), advice=advice) from None
 
 
 def _require_select(sql: str) -> None:
@@ -119,43 +119,77 @@ def _named_in(catalogue: Catalogue, sql: str) -> tuple[dict[TableFile, Copy], Dq
     return copies, unreadable
 
 
-def _number_types(columns: list[_Held]) -> dict[str, str | None]:
-    """Of the columns that are text, and hold numbers in every table that has their name."""
-    found = defaultdict(set)
-    for column in columns:
-        if column.narrowest:
-            found[column.name.lower()].add(column.narrowest)
-    texts = {column.name.lower() for column in columns if column.kind == "VARCHAR"}
-    order = [*NUMERIC, _SPELT]
-    numeric = (name for name in texts if found[name] and found[name] <= set(order))
-    widest = {name: max(found[name], key=order.index) for name in numeric}
-    return {name: None if kind == _SPELT else kind for name, kind in widest.items()}
+def _columns(
+    table: TableFile, copy: Copy, catalogue: Catalogue, sql: str, notes: list[str]
+) -> list[_Column]:
+    columns = []
+    for place, field in enumerate(catalogue.fields(table, copy.columns)):
+        name, kind = copy.columns[place], _type(copy, place, field)
+        is_text, declared = kind == "VARCHAR", _SQL_TYPES.get(field.get("type", ""), [])
+        if is_text and declared and name.lower() in sql.lower():
+            notes.append(
+                f"{table.name}, column {name}: read as text, "
+                f"since not every cell is a plain {field['type']}."
+            )
+        is_misordered = is_text and (
+            place in (*copy.spelt, *copy.spelt_dates, *copy.uneven)
+            or "BIGINT" in declared
+            or (copy.types[place] == "DATE" and not _is_year_month_day(field))
+        )
+        columns.append(_Column(name, kind, is_misordered, place in copy.unpadded))
+    return columns
 
 
-def _types(
-    table: TableFile, copy: Copy, fields: list[dict[str, Any]], sql: str, notes: list[str]
-) -> list[str]:
+def _type(copy: Copy, place: int, field: dict[str, Any]) -> str:
     """A cast that failed or altered a cell would give a wrong answer, so that column stays text."""
-    kinds = []
-    for name, found, field in zip(copy.columns, copy.types, fields, strict=True):
-        allowed = _SQL_TYPES.get(field.get("type", ""), ["VARCHAR"])
-        kind = found or allowed[0]
-        if kind == "DATE" and field.get("format", "default") not in ("default", "any", "%Y-%m-%d"):
-            kind = "VARCHAR"
-        if kind not in allowed:
-            kind = "VARCHAR"
-            if allowed != [kind] and name.lower() in sql.lower():
-                notes.append(
-                    f"{table.name}, column {name}: read as text, "
-                    f"since not every cell is a plain {field['type']}."
-                )
-        kinds.append(kind)
-    return kinds
+    found, declared = copy.types[place], _SQL_TYPES.get(field.get("type", ""), [])
+    if found is None:
+        return declared[0] if declared else _BLANK
+    if found in declared:
+        return found if found != "DATE" or _is_year_month_day(field) else "VARCHAR"
+    return found if found in NUMERIC and place not in copy.uneven else "VARCHAR"
 
 
-def _answer(relation: duckdb.DuckDBPyRelation, notes: list[str]) -> Answer:
-    places = range(1, len(relation.columns) + 1)
-    as_text = relation.project(", ".join(f"CAST(#{n} AS VARCHAR) AS c{n}" for n in places))
+def _is_year_month_day(field: dict[str, Any]) -> bool:
+    return field.get("format", "default") in ("default", "any", "%Y-%m-%d")
+
+
+def _misordered(columns: list[_Column], sql: str) -> list[_Column]:
+    """A UNION also makes text of numbers, where their column is text in another table."""
+    numeric = {c.name.lower() for c in columns if c.kind in NUMERIC and "union" in sql.lower()}
+    texts = (column for column in columns if column.kind == "VARCHAR")
+    return [column for column in texts if column.is_misordered or column.name.lower() in numeric]
+
+
+def _create_views(
+    connection: duckdb.DuckDBPyConnection,
+    views: Mapping[TableFile, tuple[str, list[_Column]]],
+    marked: list[_Column],
+) -> None:
+    collations = dict.fromkeys(marked, f"COLLATE {MARK}")
+    for table, (alias, columns) in views.items():
+        cells = ", ".join(
+            ("NULL" if column.kind == _BLANK else f"CAST(c{place} AS {column.kind})")
+            + f" {collations.get(column, '')} AS {_quoted(column.name)}"
+            for place, column in enumerate(columns)
+        )
+        connection.execute(f"CREATE SCHEMA IF NOT EXISTS {_quoted(table.area)}")
+        for schema in [table.area, "main"] if table.area == FUSED else [table.area]:
+            view = f"{_quoted(schema)}.{_quoted(table.name)}"
+            connection.execute(
+                f"CREATE OR REPLACE VIEW {view} AS SELECT {cells} FROM {alias}.cells"
+            )
+
+
+def _answer(relation: duckdb.DuckDBPyRelation, unpadded: set[str], notes: list[str]) -> Answer:
+    """Columns named in `unpadded` are written as in their files: section 14.2 is not 14.20."""
+    texts = []
+    for place, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1):
+        text = f"CAST(#{place} AS VARCHAR)"
+        if name in unpadded and kind.id in ("decimal", "double"):
+            text = rf"regexp_replace({text}, '\.0+$|(\.\d*[1-9])0+$', '\1')"
+        texts.append(f"{text} AS c{place}")
+    as_text = relation.project(", ".join(texts))
     is_number = [
         bool(re.fullmatch(r"\w*int(eger)?|decimal|double|float", kind.id))
         for kind in relation.types
