@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -187,6 +188,104 @@ def test_each_column_that_looks_private_stops_the_command(newsroom):
     assert not any(cell in said for cell, _ in PRIVATE.values() if len(cell) > 2)
     assert not newsroom.out.exists()
     newsroom.site(public=list(PRIVATE))
+
+
+def stopped_at(newsroom, columns):
+    """What is said of each of these columns, each of one cell."""
+    lines = (",".join(f'"{cell}"' for cell in line) for line in (columns, columns.values()))
+    newsroom.release({"t": "\n".join(lines) + "\n"})
+    return dict(re.findall(r"  t\.(.+) seems to hold (.+)", newsroom.refusal()))
+
+
+HEADERS = {
+    ("a full birth date", "03/22/1976"): "D.O.B., d_o_b, D/O/B, Officer D O B, EMPDOB, dob2, "
+    "DT_OF_BTH, BRTH_DT, B-Day, Geb.-Datum, geb_datum, GebDat, geb., F. Nac., fec_nac, FECHANAC, "
+    "Dt. Nasc., DTNASC, Date naiss., né(e) le, nato il, Född, Født, dateofbirth",
+    ("a national id", "146206915"): "Soc Sec No, SS#, ss_number, S.S. No., S.S.N., SS, SocSec, "
+    "SOCSECNUM, EMPSSN, ssnlast4, Social, socialsecuritynumber, Soc. Sec. #, Tax ID, N° Sécu, "
+    "Sozialversicherungsnummer, SV-Nr., Steuer-ID, Cod. Fisc., N.I.F., Nº Seg. Social, "
+    "Fødselsnummer, CPR-nr, Personnr, B.S.N., Passport No, Reisepassnummer",
+    ("a national id", "D1234567"): "DL #, dl_number, DL, D.L. No., DLN, Driver's Lic., DRVLIC, "
+    "DriversLicenseNumber, Führerscheinnummer",
+    ("a bank account or a card's number", "0532013000"): "IBAN, Bank Account, bank_acct_no, "
+    "BANKACCT, Bank A/C, Routing #, Card No., Bankverbindung, Cuenta bancaria, Account No",
+    ("a national id", "12.345.678-5"): "RUT, rut_proveedor, R.G.",
+    ("a national id", "X1234567 until 2031"): "Passport No / Expiry",
+    ("a phone number", "5045550142"): "Ph #, HOMEPHONE, cellno, Tel.-Nr., Telefonnummer, Mob No",
+    ("a home address", "The Old Mill"): "Wohnanschrift, mailingaddress, HOMEADDR, Gatuadress",
+}
+
+
+@pytest.mark.parametrize(("kind", "cell"), HEADERS)
+def test_a_header_is_known_however_it_is_written(newsroom, kind, cell):
+    headers = HEADERS[kind, cell].split(", ")
+    assert stopped_at(newsroom, dict.fromkeys(headers, cell)) == dict.fromkeys(headers, kind)
+
+
+NOTES = {
+    "a full birth date": [
+        *("Complainant DOB 04/05/1991", "W/M, d.o.b. 4-5-91", "D/O/B:1991-04-05", "DOB19910405"),
+        *("her date of birth is May 4th, 1991", "born on the 4th of May 1991", "geb. 04.05.1991"),
+        *("Geb.-Datum: 4. März 1991", "née le 4 août 1991", "nacido el 4 de mayo de 1991"),
+        *("DOB (mm/dd/yyyy): 04/05/1991", "birthdate 04MAY1991"),
+    ],
+    "a national id": [
+        *("his SSN 123456789", "ssn123456789", "SS# 123456789", "SSN: XXX-XX-6789"),
+        *("Social Security number is 123456789", "Soc. Sec. No. 123.45.6789", "DL# D1234567"),
+        *("DL: 12345678", "passport no. X1234567", "CPF 12345678909", "BSN: 123456782"),
+    ],
+    "a bank account or a card's number": [
+        *("DE89370400440532013000", "to GB82 WEST 1234 5698 7654 32 on time"),
+        *("be68 5390 0754 7034 was paid", "bank account 12345678", "4111 1111 1111 1111"),
+    ],
+    "a phone number": ["cell 5045550142", "Tel.: 030/12345678"],
+}
+ORDINARY = {
+    "Account": "52241000",
+    "Account Code": "52241000",
+    "GL Account No": "5224100010",
+    "Kontonummer": "44000100",
+    "Invoice Number": "SIN0012345",
+    "Transaction Number": "123456789",
+    "Transaction Reference": "DE89370400440532013001",
+    "Order": "4111111111111111",
+    "uuid": "26BA90E5-CF72-4903-970C-ECE57DD56723",
+    "DL": "15",
+    "DL days": "120",
+    "SS": "162",
+    "Ship": "SS Great Britain 1843",
+    "Soc Sec Tax": "1234.56",
+    "Social Care": "12345678",
+    "NI": "1903100",
+    "Credit Card": "123456.78",
+    "Driver Lic Exp Date": "2021-04-05",
+    "body": "National Institute 1234567",
+    "Assn": "1234567",
+    "pH": "7.1234567",
+    "Credit Card Fees": "123456",
+    "flight": "DL 1234 on 04/05/2019",
+    "story": "born in 1991, hired 04/05/2015",
+    "what": "Birth certificate issued 04/05/2019",
+    "item": "Adobe 04/05/2019",
+}
+
+
+def test_a_label_or_check_digits_give_a_value_away_and_ordinary_columns_pass(newsroom):
+    notes = [(kind, note) for kind, own in NOTES.items() for note in own]
+    found = stopped_at(newsroom, {f"c{n}": note for n, (_, note) in enumerate(notes)} | ORDINARY)
+    assert [(found.pop(f"c{n}", None), note) for n, (_, note) in enumerate(notes)] == notes
+    assert found == {}
+
+
+def test_a_reference_that_passes_for_an_iban_by_chance_is_none(newsroom):
+    references = "".join(f"DE893704004405320130{n:02}\n" for n in range(100))
+    newsroom.release({"t": f"reference\n{references}"})
+    newsroom.site()
+
+
+def test_an_account_is_still_a_bank_s_once_its_sort_code_is_withheld(newsroom):
+    newsroom.release({"t": "payee,sort_code,acct_no\nAl,12-34-56,98765432\n"})
+    assert "t.acct_no seems to hold a bank account" in newsroom.refusal(withheld=["sort_code"])
 
 
 def test_births_are_found_without_a_header_that_says_so(newsroom):

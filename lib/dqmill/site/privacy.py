@@ -180,6 +180,8 @@ def _where(table: Table, column: str, kind: str) -> str:
 
 def _sensitive(table: Table) -> Iterator[tuple[str, str]]:
     distinct = {name: table.column(name).unique().drop_null() for name in table.columns}
+    # Also those that are withheld, which still tell what the others are.
+    headers = table.released.columns
     # In a table of events, a birth is a row of one kind.
     births = pa.repeat(False, len(table.cells))
     for name, cells in distinct.items():
@@ -189,17 +191,13 @@ def _sensitive(table: Table) -> Iterator[tuple[str, str]]:
             kinds = pa.array(filter(is_birth_column, cells.to_pylist()), pa.string())
             births = pc.or_(births, pc.is_in(table.column(name), kinds))
     for name, cells in distinct.items():
-        if kind := sensitive_kind(name, cells, is_of_people=bool(table.names)):
+        kind = sensitive_kind(name, cells, is_of_people=bool(table.names), beside=headers)
+        if kind:
             yield name, kind
-        elif _gives_birth_days(name, table.column(name), births):
+        elif re.search("date|value|kept", name.lower()) and has_full_dates(
+            table.column(name).filter(births)
+        ):
             yield name, BIRTH_DATE
-
-
-def _gives_birth_days(name: str, cells: pa.Array, births: pa.Array) -> bool:
-    """As the day beside a birth's year and month does, or the date of the rows that are births."""
-    if snake_case(name) in ("birth_day", "dob_day", "day_of_birth"):
-        return cells.null_count < len(cells)
-    return bool(re.search("date|value|kept", name.lower())) and has_full_dates(cells.filter(births))
 
 
 def _described(table: Table, withheld: Withheld) -> Released:
