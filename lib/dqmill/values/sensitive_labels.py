@@ -13,8 +13,8 @@ _GAP = r"[ ._/'’-]{0,2}"
 _LONGEST_DOTTED = 4
 # What may stand between a label and its value: `SSN (last known) is`, `geb. am`.
 _BETWEEN = (
-    r"(?:[^a-z0-9]{0,4}(?:\([a-z /]{1,20}\)|is|was|of|on|the|as|listed|given|date|dt|am|ist|le|est"
-    r"|el|es|il|em|op|den|de)){0,3}[^a-z0-9]{0,4}"
+    r"(?:[^a-z0-9]{0,4}(?:\([a-z /]{1,20}\)|is|was|of|on|the|as|listed|given|dat[eo]|datum|dt|am"
+    r"|ist|le|est|el|es|il|em|op|den|de)){0,3}[^a-z0-9]{0,4}"
 )
 _VALUES = {
     "national id": r"(?:[a-z]{1,6} ?)?(?:(?:\d[ ./-]?){6}\d|\d{6}|\d\d[a-z]\d\d[a-z]\d{3})"
