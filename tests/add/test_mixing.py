@@ -35,6 +35,11 @@ def by_firm(rows):
         ("County,Party,Votes\nA,X,101\nA,Y,20\nB,X,33\nB,Y,44\nTotal,X,134\nTotal,Y,64\n", 4, 2),
         (f"{JUNE}Total for June,30/06/2024,2900.00\n", 3, 1),
         (f"{JUNE}Carried forward,,2900.00\n{HEAD}Balance b/f,,2900.00\n{DUNE}", 4, 2),
+        (f"Dept,Name,Pay\n{PARKS},,93300\n{ROADS}Roads,Di,40001\n,,83351\n", 4, 2),
+        (f"Dept,Name,Pay\n{PARKS}Parks,,93300\n{PARKS}Parks,,93300\n{ROADS}Roads,,43350\n", 5, 3),
+        (f"{JUNE}June Result,,2900.00\n{DUNE * 2}Rest Result,,540.00\nTotal,,3440.00\n", 5, 3),
+        (f"{JUNE}Elm,,2901.00\n{DUNE}", 5, 0),
+        (f"{JUNE}Elm,,2900.00\n{DUNE}Fir,,12.00\nGum,,13.00\n{DUNE}", 8, 0),
         (f"{JUNE}Total,30/06/2024,75.00\n", 4, 0),
         (f"{JUNE}Total Gas Ltd,30/06/2024,2900.00\n", 4, 0),
     ],
@@ -53,6 +58,12 @@ def test_a_total_that_does_not_add_up_waits_alone(add, built, answer, records):
     assert (question.kind, question.examples) == ("total", ["Total, 2901.00"])
     decide(question, answer)
     assert len(built()["amount"]) == records and not undecided()
+
+
+def test_one_sum_with_no_label_is_a_question(add, built):
+    add(june=f"{JUNE}Elm,,2900.00\n{DUNE}")
+    assert built()["supplier"] == ["Acme", "Birch", "Cobalt", "Dune"]
+    assert [(one.kind, one.examples) for one in undecided()] == [("total", ["Elm, 2900.00"])]
 
 
 @pytest.mark.parametrize("months", [[1], [1, 2]])
@@ -82,6 +93,119 @@ def test_a_correction_under_the_same_name_is_a_question(add, built):
     add(march=as_csv(payments(3, raised=10)))
     assert len(built()["amount"]) == 20
     assert "10 of its rows are in raw/payment/march.csv" in undecided()[0].why
+
+
+def workbook(name, rows, money="General"):
+    book = openpyxl.Workbook()
+    for row in [HEAD.strip().split(","), *rows]:
+        book.active.append(row)
+    for cell in book.active["C"]:
+        cell.number_format = money
+    book.save(name)
+    return name
+
+
+def test_the_same_rows_in_another_format_are_a_question(add, built, dq):
+    spelt = [
+        [firm, "/".join(day.split("-")[::-1]), f"£{paid}.00"] for firm, day, paid in payments(3)
+    ]
+    add(march=as_csv(spelt))
+    assert dq("add", workbook("march.xlsx", payments(3)), "--table", "payment").exit_code == 0
+    assert len(built()["amount"]) == 20
+    assert "20 of its rows are in raw/payment/march.csv" in undecided()[0].why
+
+
+@pytest.mark.parametrize(("stamp", "is_open"), [("Extract date", True), ("Paid date", False)])
+def test_an_export_s_own_date_does_not_make_its_rows_new(add, built, stamp, is_open):
+    def export(rows, day):
+        return as_csv([*row, day] for row in rows).replace("Amount", f"Amount,{stamp}")
+
+    add(february=export(payments(1), "2024-02-01"))
+    add(march=export(payments(1) + payments(2), "2024-03-01"))
+    assert (len(built()["amount"]), len(undecided())) == ((20, 1) if is_open else (60, 0))
+
+
+def test_files_whose_periods_overlap_are_a_question(add, built):
+    add(winter=as_csv(payments(1) + payments(2) + payments(3)))
+    add(spring=as_csv(payments(3) + payments(4) + payments(5)))
+    assert len(built()["amount"]) == 60
+    assert [one.about for one in undecided()] == [{"file": "raw/payment/spring.csv"}]
+
+
+def test_two_publishers_may_share_some_rows_by_chance(add, built):
+    add(north=as_csv(payments(3)), south=as_csv(payments(3, raised=12)))
+    assert len(built()["amount"]) == 40 and not undecided()
+
+
+@pytest.mark.parametrize(("money", "blanks"), [('"€"#,##0.00', 20), ('"£"#,##0', 0), ("0.00", 0)])
+def test_a_workbook_s_format_shows_its_currency(add, built, dq, money, blanks):
+    books = [workbook(f"{month}.xlsx", payments(month), '"£"#,##0.00') for month in (1, 2)]
+    books.append(workbook("3.xlsx", payments(3), money))
+    assert dq("add", *books, "--table", "payment").exit_code == 0
+    assert built()["amount"].count("") == blanks
+    for question in undecided():
+        assert "It is in EUR" in question.why
+        decide(question, "mixed_currencies")
+    assert all(built()["amount"]) and not undecided()
+
+
+@pytest.mark.parametrize(
+    ("header", "usual", "odd", "is_open"),
+    [
+        ("Dr/Cr", "D", "C", True),
+        ("Entry", "Debit", "Credit", True),
+        ("Ccy", "GBP", "EUR", True),
+        ("Ccy", "GBP", "GBP", False),
+        ("Band", "D", "C", False),
+    ],
+)
+def test_what_gives_amounts_their_sign_or_currency_is_not_dropped_unasked(
+    add, built, header, usual, odd, is_open
+):
+    def month(number, last):
+        rows = [[*row, last if row == payments(number)[-1] else usual] for row in payments(number)]
+        return as_csv(rows).replace("Amount", f"Amount,{header}")
+
+    add("--columns", "supplier,date,amount", january=month(1, usual))
+    assert not undecided()
+    add(february=month(2, odd))
+    add()
+    about = [{"header": header, "file": "raw/payment/february.csv"}] * is_open
+    assert built() and [one.about for one in undecided()] == about
+    for question in undecided():
+        decide(question, "(drop)")
+    add(march=month(3, odd))
+    assert built() and not undecided()
+
+
+def test_columns_that_changed_places_under_their_headers_are_a_question(add, built):
+    def month(number, step=1):
+        units = ["Parks", "Roads"] * 10
+        pairs = zip(units, payments(number), strict=True)
+        rows = ([*[unit, firm][::step], day, paid] for unit, (firm, day, paid) in pairs)
+        return f"Department,{as_csv(rows)}"
+
+    add(january=month(1))
+    add(february=month(2, step=-1), march=month(3))
+    add()
+    assert set(built()["supplier"]) == {"", *FIRMS} and len(undecided()) == 2
+    for question in undecided():
+        decide(question, question.suggestion)
+    assert set(built()["supplier"]) == set(FIRMS) and not undecided()
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"), [("Breach", ["5.1", "5.10", "5.2"]), ("Section", ["5.1", "5.11", "6"])]
+)
+def test_the_numbers_of_clauses_stay_as_written(add, built, header, cells):
+    add(june=f"Name,{header}\n" + "".join(f"Firm,{cell}\n" for cell in cells))
+    assert built()[header.lower()] == cells
+
+
+def test_a_day_order_is_not_borrowed_where_the_other_fits_one_month(add, built):
+    days = [["Acme", f"03/{day:02}/2024", 100 + day] for day in (1, 5, 11)]
+    add(june=JUNE, other=as_csv(days))
+    assert built()["date"][3:] == ["", "", ""] and "MDY" in undecided()[0].choices
 
 
 @pytest.mark.parametrize("is_first", [True, False])

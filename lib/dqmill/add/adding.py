@@ -18,7 +18,7 @@ from dqmill.add.entities import link_to_entity
 from dqmill.add.headers import draft_headers, layouts_of, propose_columns
 from dqmill.add.layouts import Layout
 from dqmill.add.questions import hand_folder, tally
-from dqmill.add.repeats import doubt_repeats, doubt_summaries
+from dqmill.add.repeats import doubt_overlaps, doubt_repeats, doubt_summaries
 from dqmill.add.schemas import Schemas, rules_for
 from dqmill.add.scripts import Script
 from dqmill.build import FETCHED, BuildPlan, require_script_name
@@ -144,13 +144,16 @@ class _Addition:
         doubt_summaries(parts, arriving, self.draft)
         layouts = layouts_of(self._usable(parts), arriving, decisions)
         columns = self._columns(layouts)
-        samples = draft_headers(layouts, columns, self.draft)
+        samples = draft_headers(layouts, columns, arriving, self.draft)
         if "clean" in self.scripts:
             cleaners = self.scripts["clean"].cleaners(columns, clean.__all__)
         else:
             numeric = _numeric_columns(self.schema)
             cleaners = {c: cleaner_for(c, samples.get(c, []), c in numeric) for c in columns}
         rows, questions = draft_cells(parts, cleaners, samples, self.draft)
+        dates = [column for column, cleaner in cleaners.items() if "date" in (cleaner or "")]
+        if doubt_overlaps(rows, dates, arriving, self.draft):
+            rows, questions = draft_cells(parts, cleaners, samples, self.draft)
         names = {c: named for c in columns if (named := names_in(c, samples.get(c, [])))}
         contents = self.draft.contents() | self._scripts(new.values(), paths, cleaners)
         if not (self.schema and "clean" in self.scripts):
@@ -179,7 +182,7 @@ class _Addition:
             new_files=len(new),
             known_files=len(arrivals) - len(new),
             layouts=len({tuple(map(header_identity, layout.headers)) for layout in layouts}),
-            rows=rows,
+            rows=len(rows),
             columns=columns,
             lacking=[column for column in columns if column not in samples],
             dropped=[header for header, _ in dropped.most_common()],

@@ -10,7 +10,7 @@ from dqmill import clean
 from dqmill.add.draft import Draft
 from dqmill.add.samples import DATE, EMPTY, NUMBER, TEXT, VARIED, Sample
 from dqmill.add.wording import QUANTITIES, meaning_of, names_someone
-from dqmill.clean import Distinct, Intake, Part, Question, suggest_corrections
+from dqmill.clean import Distinct, Intake, Part, Question, reunited, suggest_corrections
 from dqmill.values import (
     CLEAR_SHARE,
     PLAIN_NUMBER,
@@ -26,6 +26,8 @@ from dqmill.values import (
 )
 
 _CODES = frozenset({"id", "postcode", "phone"})
+_NUMBERED = frozenset(words_of("article clause paragraph rule section statute version"))
+_CLAUSE = re.compile(r"\d+(?:\.\d+)*")
 # With more cells than this that are no numbers, a column of whole numbers holds labels.
 _STRAYS = 0.02
 # Only a category's labels may be written where git sees them.
@@ -33,6 +35,7 @@ _MOST_LABELS, _ROWS_A_LABEL = 40, 10
 _PERSONAL = frozenset(words_of("name first last middle address email phone postcode birth note id"))
 _ORDERS = {"DMY": "the day first", "MDY": "the month first"}
 _MARKS = {"point", "comma"}
+_FEWEST_DAYS = 3
 
 
 def cleaner_for(column: str, samples: Sequence[Sample], is_numeric: bool = False) -> str | None:
@@ -46,7 +49,8 @@ def cleaner_for(column: str, samples: Sequence[Sample], is_numeric: bool = False
     if family == DATE:
         times = (read_datetime(cell, 2000)[1] for cell in cells if ":" in cell)
         return "parse_datetimes" if any(t and t.strip("0:") for t in times) else "parse_dates"
-    if family != NUMBER or (words & _CODES and not is_quantity):
+    is_code = words & _CODES or _are_clauses(words, cells, filled)
+    if family != NUMBER or (is_code and not is_quantity):
         return None
     forms = [read_form(cell) for cell in cells]
     if any(PLAIN_NUMBER.fullmatch(cell) and not read_form(in_full(cell)).places for cell in cells):
@@ -60,6 +64,18 @@ def cleaner_for(column: str, samples: Sequence[Sample], is_numeric: bool = False
         sample.kind.kind == "code" or sample.share(number_kind) < 1 - _STRAYS for sample in filled
     )
     return None if has_labels and not is_quantity and not any(places) else "parse_numbers"
+
+
+def _are_clauses(words: set[str], cells: set[str], samples: Sequence[Sample]) -> bool:
+    """As numbers, `5.1` and `5.10` would become one."""
+    is_numbering = all(map(_CLAUSE.fullmatch, cells))
+    return is_numbering and bool(words & _NUMBERED or any(map(_pads_unevenly, samples)))
+
+
+def _pads_unevenly(sample: Sample) -> bool:
+    fractions = [cell.partition(".")[2] for cell in sample.counts if "." in cell]
+    shortest = min(map(len, fractions), default=0)
+    return any(len(digits) > shortest and digits.endswith("0") for digits in fractions)
 
 
 def names_in(column: str, samples: Sequence[Sample]) -> str | None:
@@ -79,29 +95,33 @@ def draft_cells(
     cleaners: Mapping[str, str | None],
     samples: Mapping[str, Sequence[Sample]],
     draft: Draft,
-) -> tuple[int, list[Question]]:
+) -> tuple[pd.DataFrame, list[Question]]:
     """Try what the script will do, and give its rows and its questions."""
     intake = Intake.of_parts(parts, draft.decisions)
     rows = intake.stack(cleaners)
     for column, cleaner in cleaners.items():
         if not cleaner:
             _draft_spellings(rows[column], samples.get(column, []), draft)
-    rows = intake.correct(rows)
+    cleaned = rows = intake.correct(rows)
     for column, cleaner in cleaners.items():
         if cleaner and "date" in cleaner:
             _draft_serials(rows, column, draft)
         if cleaner:
-            intake.convert(rows, getattr(clean, cleaner), column)
-    evidence = _Evidence(parts, rows, cleaners)
+            cleaned = intake.convert(cleaned, getattr(clean, cleaner), column)
+    evidence, settled_cells = _Evidence(parts, rows, cleaners), defaultdict(list)
     for question in list(intake.questions.values()):
         if question.kind == "format" and (settled := evidence.settle(question)):
             draft.put("format", settled[0], **question.about, why=settled[1])
             del intake.questions[question.key]
             file, column = question.about["file"], question.about["column"]
-            intake.convert(evidence.rows_of(file), getattr(clean, question.cleaner), column)
+            again = intake.convert(evidence.rows_of(file), getattr(clean, question.cleaner), column)
+            settled_cells[column].append(again[column])
+    for column, pieces in settled_cells.items():
+        others = cleaned[column].drop(np.concatenate([piece.index for piece in pieces]))
+        cleaned[column] = reunited([others, *pieces], cleaned)
     for question in intake.questions.values():
         draft.put(question.kind, None, **question.cells())
-    return len(rows), list(intake.questions.values())
+    return cleaned, list(intake.questions.values())
 
 
 def _draft_serials(rows: pd.DataFrame, column: str, draft: Draft) -> None:
@@ -205,7 +225,8 @@ class _Evidence:
                     fitting[0],
                     "Only so do its dates lie in the period that the file's name gives.",
                 )
-        if len(shown := self._in_layout(file, column) & {*_ORDERS}) == 1:
+        shown = self._in_layout(file, column) & {*_ORDERS}
+        if len(shown) == 1 and not _fit_one_month(values, min(_ORDERS.keys() - shown)):
             yield min(shown), f"The other files of this layout have {_ORDERS[min(shown)]}."
 
     def _mark(self, file: str, column: str) -> tuple[str, str] | None:
@@ -228,6 +249,12 @@ class _Evidence:
         if len(own) == 1 and self._shown[(), column] & {"plain", "long"} == {"plain"}:
             return "point" if own == {","} else "comma"
         return None
+
+
+def _fit_one_month(values: list[str], order: str) -> bool:
+    """Whether several days do so, which the other order would spread over as many months."""
+    days = set(filter(None, read_dates(values, order=order).dates))
+    return len(days) >= _FEWEST_DAYS and len({day[: len("YYYY-MM")] for day in days}) == 1
 
 
 def _may_have_year_first(values: list[str]) -> bool:

@@ -9,6 +9,7 @@ from dqmill.add.draft import Draft
 from dqmill.add.layouts import Layout, column_name, group_by_layout
 from dqmill.add.mapping import NO_EVIDENCE, Choice, map_layouts
 from dqmill.add.samples import EMPTY, NUMBER, Sample
+from dqmill.add.surprises import find_surprises
 from dqmill.add.wording import numbers_differ, opposed_words, says_nothing
 from dqmill.clean import DROP, Decisions, Part, header_identity
 
@@ -93,7 +94,7 @@ def _next_columns(
 
 
 def draft_headers(
-    layouts: Sequence[Layout], columns: Sequence[str], draft: Draft
+    layouts: Sequence[Layout], columns: Sequence[str], arriving: Collection[str], draft: Draft
 ) -> dict[str, list[Sample]]:
     """Give each header a row, and return the samples of each column, one for each file."""
     answers = [
@@ -101,6 +102,8 @@ def draft_headers(
         for layout, choices in zip(layouts, map_layouts(layouts, columns), strict=True)
     ]
     _doubt_other_units(layouts, answers)
+    mapped = [[answer.column for answer in some] for some in answers]
+    surprises = find_surprises(layouts, mapped, arriving)
     counts = list(map(_columns_found, answers))
     files = [count for layout, count in zip(layouts, counts, strict=True) for _ in layout.parts]
     by_header: dict[str, list[tuple[Part, str, Answer]]] = defaultdict(list)
@@ -113,6 +116,8 @@ def draft_headers(
                 draft.put("file", None, file=part.name, why=f"{why} Is it of this table?")
                 some = [Answer(None, one.why, one.suggestion or one.column or "") for one in some]
             for sample, answer in zip(layout.samples, some, strict=True):
+                if surprise := surprises.get((part.name, sample.header)):
+                    answer = Answer(None, *surprise)
                 by_header[header_identity(sample.header)].append((part, sample.header, answer))
                 if answer.column and answer.column != DROP:
                     samples[answer.column].append(sample)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
         require_columns,
         require_frame,
     )
-    from dqmill.clean.batchwise import batches_in
+    from dqmill.clean.batchwise import batches_in, reunited
     from dqmill.clean.column_types import as_written, keeping_integers, stack_column
     from dqmill.clean.columns import convert, mark_missing, tidy_text
     from dqmill.clean.contacts import (

@@ -79,6 +79,7 @@ class Intake:
         }
         self.questions: dict[Key, Question] = {}
         self._aside = SetAside(bool(batches))
+        self._shown_currencies: dict[tuple[str, str], str] = {}
 
     @classmethod
     def of_parts(cls, parts: Iterable[Part], decisions: Decisions) -> Self:
@@ -201,7 +202,7 @@ class Intake:
         if is_read := self.decisions.is_read("total", part.name):
             return sums
         if others and is_read is None:
-            why = f"Line {others[0]} looks like a total, but is not the sum of the rows above."
+            why = f"Line {others[0]} looks like a total, but the sums do not prove that it is one."
             cells, examples = {"file": part.name, "why": why}, part.text_of(others[:MOST_EXAMPLES])
             self._ask("total", cells, part.name, len(others), examples).choices = [READ, DROP]
         self._set_aside(part, others, f"{_OPEN}_total" if is_read is None else "total")
@@ -217,6 +218,8 @@ class Intake:
             row = self.decisions.for_header(header, part.name)
             if row and row.answer in columns:
                 mapping[header] = str(row.answer)
+                if part.table and (currency := part.table.currencies.get(header)):
+                    self._shown_currencies[part.name, mapping[header]] = currency
             elif row and row.answer and row.answer != DROP:
                 problem = f"The script has no column {quoted(row.answer)}."
                 advice = did_you_mean(row.answer, columns) or f"Its columns are {some(columns)}."
@@ -285,6 +288,8 @@ class Intake:
                     raise
                 problem = f"This is no format for {cleaner.__name__}."
                 raise self.decisions.error("format", stated_in, problem) from None
+            if not (attempts[name].currency or (options | stated).get("mixed_currencies")):
+                attempts[name].currency = self._shown_currencies.get((name, column))
         _doubt_other_currencies(list(attempts.values()))
         for name, tried in attempts.items():
             self._take_refusals(files[name], name, column, cleaner.__name__, tried)

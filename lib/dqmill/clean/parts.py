@@ -59,7 +59,7 @@ class Part:
 
     @cached_property
     def totals(self) -> dict[int, bool]:
-        """The lines among its rows that say they are totals, and whether each adds up."""
+        """The lines among its rows that seem to be totals, and whether the sums prove each one."""
         notes = self.table.notes if self.table else []
         unequal = {note.line: False for note in notes if note.kind == "unequal_total"}
         return unequal | find_subtotals(self.blocks)

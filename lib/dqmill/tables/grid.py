@@ -150,6 +150,7 @@ class Content:
     # The place in its sheet of the grids' first column, counted from 0.
     left: int = 0
     types: dict[int, frozenset[str]] = field(default_factory=dict)
+    currencies: dict[int, str] = field(default_factory=dict)
     # The reader fills these in.
     path: str = ""
     compression: str | None = None

@@ -103,7 +103,7 @@ def lay_out(
     title, notes = title_of(content, head), list(head.notes)
     if not is_top:
         top_rows, notes = 0, []
-    grids, types = iter(grids), content.types
+    grids, places = iter(grids), list(enumerate(names, content.left))
     for grid in chain([next(grids, None) or Grid.from_rows([], [])], grids):
         is_row = _sort_records(grid, top_rows, len(names), keeps_blank_rows, options, notes)
         top_rows -= len(grid)
@@ -127,7 +127,8 @@ def lay_out(
             content.sheet,
             title,
             head.headings,
-            {name: types[at] for at, name in enumerate(names, content.left) if at in types},
+            {name: content.types[at] for at, name in places if at in content.types},
+            {name: content.currencies[at] for at, name in places if at in content.currencies},
         )
         notes = []
 

@@ -1,8 +1,9 @@
-"""Totals that the reader keeps, as they have details like any row: `Parks, Total, 93300`.
+"""Totals that the reader keeps: `Parks, Total, 93300`, or with no label, `Parks, , 93300`.
 
 In a table of statistics they are values of a category. Among records they count amounts twice.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import product
 
@@ -13,31 +14,83 @@ from dqmill.tables import arrays
 from dqmill.tables.amounts import amounts_of
 from dqmill.tables.outline import Block
 from dqmill.tables.totals import LABEL, amounts_in, is_sum
+from dqmill.values import read_number
 
 _CARRIED = r"(?:balance |total )?(?:(?:carried|brought) (?:forward|fwd|over)|[bc]/fw?d?)|übertrag"
 _PATTERN = rf"(?i)^(?:{LABEL.pattern}|\W*(?:{_CARRIED})\W*)$"
 # A smaller sum may agree by chance.
 _LEAST_PROOF = 100
 _ROWS_SAMPLED = 20
+# A total with no label lacks at least this share of the details that most rows have.
+_LACKING = 1 / 3
+Blocks = Callable[[], Iterable[Block]]
 
 
-def find_subtotals(blocks: Callable[[], Iterable[Block]]) -> dict[int, bool]:
-    """The lines that say they are totals, and whether each adds up, if one does beyond chance."""
-    masks, lines, positions = [], [], set[int]()
-    for numbers, cells in blocks():
-        masks.append(_labelled(cells))
-        lines += numbers[masks[-1]].tolist()
-        for row in np.flatnonzero(masks[-1])[:_ROWS_SAMPLED].tolist():
-            positions.update(amounts_in([column[row].as_py() or "" for column in cells.columns]))
-    has_amount, adds_up = np.zeros((2, len(lines)), bool)
-    for position, mark in product(positions, ".,"):
+def find_subtotals(blocks: Blocks) -> dict[int, bool]:
+    """The lines that seem to be totals, and whether their sums prove it. Some sum has to agree."""
+    details = _details(blocks)
+    marked = [(lines, _labelled(cells), _sparse(cells, details)) for lines, cells in blocks()]
+    if not marked:
+        return {}
+    lines, is_labelled, is_sparse = map(np.concatenate, zip(*marked, strict=True))
+    is_bare = is_sparse & ~is_labelled
+    if is_bare.any():
+        has_amount, adds_up, proves = _weigh(blocks, is_labelled | is_bare)
+        proofs = np.count_nonzero(proves & is_bare)
+        if proofs and 2 * adds_up[is_bare].sum() >= has_amount[is_bare].sum():
+            # With no label, one sum is too little to drop a row unasked.
+            is_sure = adds_up & (is_labelled | (proofs > 1))
+            return dict(zip(lines[has_amount].tolist(), is_sure[has_amount].tolist(), strict=True))
+    has_amount, adds_up, _ = _weigh(blocks, is_labelled)
+    return dict(zip(lines[has_amount].tolist(), adds_up[has_amount].tolist(), strict=True))
+
+
+def _weigh(blocks: Blocks, is_claim: np.ndarray) -> np.ndarray:
+    """Which claims have an amount where one adds up, which add up, and which beyond chance."""
+    has_amount, adds_up, proves = found = np.zeros((3, len(is_claim)), bool)
+    for position, mark in _places_of_amounts(blocks, is_claim):
         amounts = np.concatenate([amounts_of(cells[position], mark) for _, cells in blocks()])
-        is_labelled = np.concatenate(masks)
-        claims, rows = amounts[is_labelled], _rows_summed(amounts, is_labelled)
-        if ((rows > 1) & (abs(claims) >= _LEAST_PROOF)).any():
-            has_amount |= ~np.isnan(claims)
-            adds_up |= rows > 0
-    return {lines[at]: bool(adds_up[at]) for at in np.flatnonzero(has_amount)}
+        claims, rows = amounts[is_claim], _rows_summed(amounts, is_claim)
+        if (is_proof := (rows > 1) & (abs(claims) >= _LEAST_PROOF)).any():
+            has_amount[is_claim] |= ~np.isnan(claims)
+            adds_up[is_claim] |= rows > 0
+            proves[is_claim] |= is_proof
+    return found
+
+
+def _places_of_amounts(blocks: Blocks, is_claim: np.ndarray) -> set[tuple[int, str]]:
+    """Each column with each decimal mark by which some of these rows have an amount."""
+    places, start = set[tuple[int, str]](), 0
+    for lines, cells in blocks() if is_claim.any() else ():
+        for row in np.flatnonzero(is_claim[start : start + len(lines)])[:_ROWS_SAMPLED].tolist():
+            texts = [column[row].as_py() or "" for column in cells.columns]
+            places.update(
+                (position, mark)
+                for position, mark in product(amounts_in(texts), ".,")
+                if read_number(texts[position].strip(), mark) is not None
+            )
+        start += len(lines)
+    return places
+
+
+def _details(blocks: Blocks) -> list[int]:
+    """The columns of text or dates that at least half of the rows fill."""
+    rows, empty, first = 0, Counter[int](), dict[int, str]()
+    for lines, cells in blocks():
+        rows += len(lines)
+        for position, column in enumerate(cells.columns):
+            empty[position] += column.null_count
+            if position not in first and column.null_count < len(column):
+                first[position] = column.drop_null()[0].as_py()
+    return [at for at, cell in first.items() if 2 * empty[at] <= rows and not amounts_in([cell])]
+
+
+def _sparse(cells: pa.Table, details: list[int]) -> np.ndarray:
+    lacking = np.zeros(len(cells), np.int32)
+    for column in (cells[position] for position in details):
+        if column.null_count:
+            lacking += arrays.mask_of(column.is_null())
+    return lacking >= max(1, _LACKING * len(details))
 
 
 def _labelled(cells: pa.Table) -> np.ndarray:

@@ -55,6 +55,8 @@ class Table:
     headings: Sequence[tuple[str, ...]] = ()
     # In a format that has types, those that each column's cells had before they became text.
     types: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # For a sheet's column of bare numbers, the currency that its format shows.
+    currencies: Mapping[str, str] = field(default_factory=dict)
     # Only an outline, which stands for a file that is too large to hold, has these.
     skipped: Skipped | None = None
 

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -39,13 +39,18 @@ def currencies_among(spellers: Iterable[object]) -> set[str | None]:
     return {currency_of(speller.sign) for speller in set(spellers) if isinstance(speller, Money)}
 
 
-def without_sole_currencies(spellers: Spellers) -> Spellers:
-    """Numbers in one currency can be added up as they are, so they stay bare."""
+def sole_currencies(spellers: Spellers) -> dict[int, str]:
+    """Of the columns whose formats show just one."""
     used = defaultdict(set)
     for row in spellers.values():
         for column, speller in row.items():
             used[column].add(speller)
-    bare = {column for column, found in used.items() if len(currencies_among(found)) < 2}
+    shown = {column: currencies_among(found) for column, found in used.items()}
+    return {column: str(found.pop()) for column, found in shown.items() if len(found) == 1}
+
+
+def without_signs(spellers: Spellers, bare: Container[int]) -> Spellers:
+    """Numbers in one currency can be added up as they are, so they stay bare."""
     return {
         number: {at: s for at, s in row.items() if not (at in bare and isinstance(s, Money))}
         for number, row in spellers.items()

@@ -17,7 +17,12 @@ from dqmill.tables.errors import (
     argument,
 )
 from dqmill.tables.formats import OpenFile
-from dqmill.tables.formats.number_formats import ods_spellers, without_sole_currencies, xls_spellers
+from dqmill.tables.formats.number_formats import (
+    ods_spellers,
+    sole_currencies,
+    without_signs,
+    xls_spellers,
+)
 from dqmill.tables.formats.records import chosen_sheet
 from dqmill.tables.formats.sheet_cells import SheetCells
 from dqmill.tables.formats.xlsx import Xlsx
@@ -90,7 +95,8 @@ def _parse(source: OpenFile, options: Options) -> Iterator[Content]:
             notes += [Note("no_result", line) for line in lines]
         elif kind != "xlsb":
             cells.spellers = (xls_spellers if kind == "xls" else ods_spellers)(stream, sheet.name)
-        cells.spellers = without_sole_currencies(cells.spellers)
+        currencies = sole_currencies(cells.spellers)
+        cells.spellers = without_signs(cells.spellers, currencies)
         yield Content(
             kind,
             cells.grids(),
@@ -99,6 +105,7 @@ def _parse(source: OpenFile, options: Options) -> Iterator[Content]:
             spans=cells.spans(),
             left=cells.left,
             types=cells.types,
+            currencies=currencies,
         )
 
 

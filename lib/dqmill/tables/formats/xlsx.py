@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import chain
 from typing import IO
 from xml.etree import ElementTree
 
@@ -35,6 +36,7 @@ _PREFIX = re.compile(rb"(</?)\w+:")
 # The XML of a cell that refers to a shared text is at least this long.
 _CELL_BYTES = 20
 _FORMULA_BYTES = 50_000
+_TOP_BYTES = 200_000
 
 
 class Xlsx:
@@ -81,9 +83,11 @@ class Xlsx:
         found: Spellers = {}
         styles = {style: speller_for(code) for style, code in self._codes.items()}
         special = {style: speller for style, speller in styles.items() if speller}
-        if len(currencies_among(special.values())) < 2:
-            special = {style: s for style, s in special.items() if not isinstance(s, Money)}
-        for style, row, column, _ in _styled(xml, list(special), b""):
+        is_mixed = len(currencies_among(special.values())) > 1
+        everywhere = [style for style, s in special.items() if is_mixed or not isinstance(s, Money)]
+        # The top of a sheet shows which columns are in a workbook's only currency.
+        top = _styled(xml[:_TOP_BYTES], list(special), b"")
+        for style, row, column, _ in chain(top, _styled(xml, everywhere, b"")):
             found.setdefault(row, {})[column] = special[style]
         # calamine reads a day before the calendar's first as midnight.
         if b"v>-" in xml:
