@@ -90,6 +90,8 @@ def test_a_new_edition_is_not_counted_twice_unasked(add, built):
     (question,) = undecided()
     assert "first.csv" in question.why
     decide(question, "read")
+    assert len(built()["amount"]) == 9
+    decide(*undecided(), "read")
     assert len(built()["amount"]) == 17
 
 

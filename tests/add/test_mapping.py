@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from dqmill import read
+from dqmill.add import decide, undecided
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
@@ -159,6 +160,10 @@ def test_uk_spending_comes_out_as_in_the_example(bench, public_data, shell, dq, 
     found = bench.add(sorted(source.glob("*/*/*")), "payment", columns=sorted(columns)).headers
     counts = bench.tally(found, bench.spending_truth(found))
     assert counts["agreed"] >= 0.95 * counts["headers"] > 95 * counts["wrong"]
+    # The example keeps each file's rows as published.
+    (overlap,) = [question for question in undecided() if question.kind == "overlap"]
+    assert overlap.about["file"].endswith("NEHV 07 - October.csv") and "9 of its" in overlap.why
+    decide(overlap, "read")
     shell("make")
     shell("cp", "-r", bench.EXAMPLE.parent, example := tmp_path / "example")
     shell("make", f"TOOLS={REPOSITORY}/", f"SOURCE={source}", cwd=example)

@@ -122,18 +122,30 @@ def test_an_export_s_own_date_does_not_make_its_rows_new(add, built, stamp, is_o
 
     add(february=export(payments(1), "2024-02-01"))
     add(march=export(payments(1) + payments(2), "2024-03-01"))
-    assert (len(built()["amount"]), len(undecided())) == ((20, 1) if is_open else (60, 0))
+    assert (len(built()["amount"]), len(undecided())) == ((40, 1) if is_open else (60, 0))
 
 
-def test_files_whose_periods_overlap_are_a_question(add, built):
-    add(winter=as_csv(payments(1) + payments(2) + payments(3)))
-    add(spring=as_csv(payments(3) + payments(4) + payments(5)))
-    assert len(built()["amount"]) == 60
-    assert [one.about for one in undecided()] == [{"file": "raw/payment/spring.csv"}]
+@pytest.mark.parametrize(("answer", "records"), [("(drop)", 101), ("read", 121)])
+def test_where_periods_overlap_only_the_repeated_rows_wait(add, built, answer, records):
+    add(early=as_csv(payments(1) + payments(2) + payments(3)))
+    add(late=as_csv(payments(3) + payments(3)[:1] + payments(4) + payments(5)))
+    assert "Undecided: 1 overlap." in add.result.stderr
+    assert len(built()["amount"]) == 101
+    (question,) = undecided()
+    assert (question.about, question.rows) == ({"file": "raw/payment/late.csv"}, 20)
+    decide(question, answer)
+    assert len(built()["amount"]) == records and not undecided()
+
+
+def test_an_overlap_is_found_in_a_file_that_was_only_copied_in(add, built, file):
+    add(early=as_csv(payments(1) + payments(2)))
+    file("data/raw/payment/late.csv", as_csv(payments(2) + payments(3)))
+    assert len(built()["amount"]) == 60 and [one.kind for one in undecided()] == ["overlap"]
 
 
 def test_two_publishers_may_share_some_rows_by_chance(add, built):
-    add(north=as_csv(payments(3)), south=as_csv(payments(3, raised=12)))
+    south = [[firm, day, paid + paid % 2] for firm, day, paid in payments(3)]
+    add(north=as_csv(payments(3)), south=as_csv(south))
     assert len(built()["amount"]) == 40 and not undecided()
 
 

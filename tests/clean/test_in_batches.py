@@ -294,6 +294,10 @@ def test_any_script(seed, same):
 def test_any_intake(seed, outcome, tmp_path):
     chance = random.Random(seed)
     files = [random_table(chance, f"{name}.csv") for name in "cab"]
+    for name, days in {"d.csv": range(60), "e.csv": range(30, 99)}.items():
+        lines = (f"{1900 + day}-03-25,{day}.50,Chief\n" for day in days)
+        (tmp_path / name).write_text("day,amount,rank\n" + "".join(lines))
+        files.append(tmp_path / name)
     (hand := tmp_path / "hand").mkdir()
     headers = "header,column\nday,day\namount,amount\nrank,rank\nid,(drop)\n"
     (hand / "headers.csv").write_text(headers + chance.choice(["", "name,(drop)\n"]))
@@ -306,6 +310,7 @@ def test_any_intake(seed, outcome, tmp_path):
         intake = Intake(files, hand, batches=batches)
         rows = intake.correct(intake.stack(["day", "amount", "rank"]))
         rows = intake.convert(intake.convert(rows, parse_dates, "day"), parse_money, "amount")
+        rows = intake.leave_out_overlaps(rows, "day")
         rows = intake.leave_out(rows, rows["rank"] == "Lt", "retired")
         write(rows, out / "rows.csv")
         write(intake.account(rows), out / "files.csv")
@@ -313,4 +318,4 @@ def test_any_intake(seed, outcome, tmp_path):
 
     whole = outcome(lambda out: script(False, out))
     assert outcome(lambda out: script(chance.choice([40, True]), out)) == whole
-    assert b"sergeant" in whole["rows.csv"]
+    assert b"sergeant" in whole["rows.csv"] and whole["aside.csv"].count(b"_overlap") == 30

@@ -18,9 +18,9 @@ from dqmill.add.entities import link_to_entity
 from dqmill.add.headers import draft_headers, layouts_of, propose_columns
 from dqmill.add.layouts import Layout
 from dqmill.add.questions import hand_folder, tally
-from dqmill.add.repeats import doubt_overlaps, doubt_repeats, doubt_summaries
+from dqmill.add.repeats import dating_of, doubt_repeats, doubt_summaries
 from dqmill.add.schemas import Schemas, rules_for
-from dqmill.add.scripts import Script
+from dqmill.add.scripts import Dating, Script
 from dqmill.build import FETCHED, BuildPlan, require_script_name
 from dqmill.clean import DROP, READ, Part, Question, file_answer, header_identity, read_parts, some
 from dqmill.core import DqError, Git, holds, locked, short_path, write_together
@@ -150,12 +150,11 @@ class _Addition:
         else:
             numeric = _numeric_columns(self.schema)
             cleaners = {c: cleaner_for(c, samples.get(c, []), c in numeric) for c in columns}
-        rows, questions = draft_cells(parts, cleaners, samples, self.draft)
-        dates = [column for column, cleaner in cleaners.items() if "date" in (cleaner or "")]
-        if doubt_overlaps(rows, dates, arriving, self.draft):
-            rows, questions = draft_cells(parts, cleaners, samples, self.draft)
+        script = self.scripts.get("clean")
+        dating = script.dating(columns) if script else dating_of(cleaners, samples)
+        rows, questions = draft_cells(parts, cleaners, samples, dating, self.draft)
         names = {c: named for c in columns if (named := names_in(c, samples.get(c, [])))}
-        contents = self.draft.contents() | self._scripts(new.values(), paths, cleaners)
+        contents = self.draft.contents() | self._scripts(new.values(), paths, cleaners, dating)
         if not (self.schema and "clean" in self.scripts):
             self.schemas.ensure(self.table, rules_for(cleaners))
         if entity:
@@ -182,7 +181,7 @@ class _Addition:
             new_files=len(new),
             known_files=len(arrivals) - len(new),
             layouts=len({tuple(map(header_identity, layout.headers)) for layout in layouts}),
-            rows=len(rows),
+            rows=rows,
             columns=columns,
             lacking=[column for column in columns if column not in samples],
             dropped=[header for header, _ in dropped.most_common()],
@@ -255,7 +254,11 @@ class _Addition:
         return columns if "clean" in self.scripts else self.asked or columns
 
     def _scripts(
-        self, new: Iterable[Arrival], files: Iterable[str], cleaners: dict[str, str | None]
+        self,
+        new: Iterable[Arrival],
+        files: Iterable[str],
+        cleaners: dict[str, str | None],
+        dating: Dating | None,
     ) -> dict[Path, bytes]:
         table, made = self.table, dict[str, str | bytes]()
         urls = {one.name.rpartition("/")[2]: one.url for one in new if one.url}
@@ -269,7 +272,7 @@ class _Addition:
             if items := [scripts.files_item(top, table) for top in unread]:
                 made["clean"] = script.extended("FILES", items)
         else:
-            made["clean"] = scripts.clean_script(table, folders, cleaners)
+            made["clean"] = scripts.clean_script(table, folders, cleaners, dating)
         if "fuse" not in self.scripts and f"fuse/{table}.csv" not in self.plan.graph.writers:
             schema = self.schema.name if self.schema else table
             made["fuse"] = scripts.fuse_script(table, schema, self.row_id)

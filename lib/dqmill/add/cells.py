@@ -9,6 +9,7 @@ import pandas as pd
 from dqmill import clean
 from dqmill.add.draft import Draft
 from dqmill.add.samples import DATE, EMPTY, NUMBER, TEXT, VARIED, Sample
+from dqmill.add.scripts import Dating
 from dqmill.add.wording import QUANTITIES, meaning_of, names_someone
 from dqmill.clean import Distinct, Intake, Part, Question, reunited, suggest_corrections
 from dqmill.values import (
@@ -94,8 +95,9 @@ def draft_cells(
     parts: Sequence[Part],
     cleaners: Mapping[str, str | None],
     samples: Mapping[str, Sequence[Sample]],
+    dating: Dating | None,
     draft: Draft,
-) -> tuple[pd.DataFrame, list[Question]]:
+) -> tuple[int, list[Question]]:
     """Try what the script will do, and give its rows and its questions."""
     intake = Intake.of_parts(parts, draft.decisions)
     rows = intake.stack(cleaners)
@@ -119,9 +121,11 @@ def draft_cells(
     for column, pieces in settled_cells.items():
         others = cleaned[column].drop(np.concatenate([piece.index for piece in pieces]))
         cleaned[column] = reunited([others, *pieces], cleaned)
+    if dating:
+        cleaned = intake.leave_out_overlaps(cleaned, *dating)
     for question in intake.questions.values():
         draft.put(question.kind, None, **question.cells())
-    return cleaned, list(intake.questions.values())
+    return len(cleaned), list(intake.questions.values())
 
 
 def _draft_serials(rows: pd.DataFrame, column: str, draft: Draft) -> None:

@@ -53,7 +53,7 @@ def undecided(table: str | None = None, project: Project | None = None) -> list[
     ]
     columns_of = cache(lambda name: _columns(project, name))
     for question in questions:
-        if question.kind in ("file", "total") and not question.choices:
+        if TOPICS[question.kind].answer == "decision" and not question.choices:
             question.choices = [READ, DROP]
         elif question.kind == "header" and not question.choices and columns_of(question.table):
             question.choices = [*columns_of(question.table), DROP]

@@ -1,19 +1,20 @@
 """Noticing a file that the table has already: in a new edition, another format, or as a summary."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from math import comb
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.add.draft import Draft
+from dqmill.add.samples import Sample
+from dqmill.add.scripts import Dating
 from dqmill.add.wording import meaning_of
 from dqmill.clean import READ, Part, file_answer
-from dqmill.tables import FILE_AND_LINE, TRACE_COLUMNS, amounts_of
+from dqmill.tables import amounts_of
 from dqmill.values import cell_kind
 
 # Two rosters of one force share most rows by right, but a person has to say so.
@@ -23,8 +24,6 @@ _MOST_ROWS_OF_A_NAMESAKE = 0.2
 _FEWEST_ROWS, _FEWEST_COLUMNS = 5, 3
 _ODDS_AGAINST_CHANCE = 100
 _STAMPS = ("download", "export", "extract", "generat", "load", "print", "refresh", "run")
-_REPEATS = "{:,} of its rows are in {} too. To read both counts them twice."
-FILE = FILE_AND_LINE[0]
 
 
 class _Sum(NamedTuple):
@@ -52,47 +51,21 @@ def doubt_repeats(
             if count >= max(_FEWEST_ROWS, _MOST_ROWS * size) or (
                 part.name in renamed and count >= _MOST_ROWS_OF_A_NAMESAKE * size
             ):
-                draft.put("file", None, file=part.name, why=_REPEATS.format(count, other))
+                why = f"{count:,} of its rows are in {other} too. To read both counts them twice."
+                draft.put("file", None, file=part.name, why=why)
         sizes[part.name] = len(rows)
         owners |= dict.fromkeys(rows, part)
 
 
-def doubt_overlaps(
-    rows: pd.DataFrame, dates: Sequence[str], arriving: Collection[str], draft: Draft
-) -> bool:
-    """Whether two files have the same cleaned rows, for the days that both cover."""
-    compared = [
-        name for name in rows.columns if name not in TRACE_COLUMNS and not _is_a_stamp(name)
-    ]
-    dates = [name for name in dates if name in compared]
-    if not dates or len(compared) < _FEWEST_COLUMNS or rows[FILE].nunique() < 2:
-        return False
-    day = max(dates, key=lambda name: rows[name].nunique())
-    rows = rows.loc[rows[day].notna() & (rows[compared].count(axis=1) >= _FEWEST_COLUMNS)]
-    codes = rows.groupby(compared, dropna=False, sort=False).ngroup()
-    found = pd.DataFrame({"file": rows[FILE], "day": rows[day], "row": codes})
-    found = found.drop_duplicates(["file", "row"])
-    found = found.sort_values("file", key=lambda files: files.isin(list(arriving)), kind="stable")
-    found["other"] = found.groupby("row")["file"].transform("first")
-    repeated = found[found["file"] != found["other"]]
-    shared = Counter(zip(repeated["file"], repeated["other"], strict=True))
-    days_of, is_doubted = found.groupby("file")["day"], False
-    for (file, other), count in shared.most_common():
-        if count < _FEWEST_ROWS or file not in arriving:
-            continue
-        both = [days_of.get_group(name) for name in (file, other)]
-        first, last = max(days.min() for days in both), min(days.max() for days in both)
-        size = min(days.between(first, last).sum() for days in both)
-        if count >= _MOST_ROWS * size:
-            draft.put("file", None, file=file, why=_REPEATS.format(count, other))
-            is_doubted = True
-    return is_doubted
-
-
-def _is_a_stamp(column: str) -> bool:
-    """Such as `extract_date`, which is about the file and not about the row."""
-    words = meaning_of(column)
-    return "date" in words and any(word.startswith(_STAMPS) for word in words)
+def dating_of(
+    cleaners: Mapping[str, str | None], samples: Mapping[str, Sequence[Sample]]
+) -> Dating | None:
+    """Rows go by the most varied of their dates. One such as `extract_date` is not theirs."""
+    dates = [column for column, cleaner in cleaners.items() if "date" in (cleaner or "")]
+    stamps = [name for name in dates if any(word.startswith(_STAMPS) for word in meaning_of(name))]
+    days = {name: sum(len(one.counts) for one in samples.get(name, ())) for name in dates}
+    day = max((name for name in dates if name not in stamps), key=days.__getitem__, default=None)
+    return Dating(day, stamps) if day else None
 
 
 def doubt_summaries(parts: Sequence[Part], arriving: Collection[str], draft: Draft) -> None:

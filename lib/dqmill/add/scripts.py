@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from dqmill.core import DqError
 
@@ -23,7 +24,7 @@ if __name__ == "__main__":
     intake = Intake(FILES, data("hand/{table}"))
     rows = intake.stack(COLUMNS)
     rows = intake.correct(rows)
-{conversions}\
+{steps}\
     write(rows, data("clean/{table}.csv"))
     write(intake.account(rows), data("clean/{table}/files.csv"))
     write(intake.set_aside(), data("clean/{table}/set_aside.csv"))
@@ -51,6 +52,13 @@ if __name__ == "__main__":
 """
 
 
+class Dating(NamedTuple):
+    """The column that dates the rows, and those that date only their file's making."""
+
+    day: str
+    stamps: list[str]
+
+
 def literal(text: str) -> str:
     """Python for a text. Whatever does not print is escaped."""
     return json.dumps(text, ensure_ascii=False) if text.isprintable() else ascii(text)
@@ -69,14 +77,19 @@ def files_item(folder: str, table: str) -> str:
     return f'data("{folder}/{table}")'
 
 
-def clean_script(table: str, folders: Sequence[str], cleaners: Mapping[str, str | None]) -> str:
+def clean_script(
+    table: str, folders: Sequence[str], cleaners: Mapping[str, str | None], dating: Dating | None
+) -> str:
     by_cleaner = defaultdict(list)
     for column, cleaner in cleaners.items():
         if cleaner:
             by_cleaner[cleaner].append(literal(column))
-    conversions = (
-        listed("rows = intake.convert(", ["rows", cleaner, *columns], ")", "    ") + "\n"
-        for cleaner, columns in by_cleaner.items()
+    steps = [("convert", [cleaner, *columns]) for cleaner, columns in by_cleaner.items()]
+    if dating:
+        ignored = [f"ignore=[{', '.join(map(literal, dating.stamps))}]"] * bool(dating.stamps)
+        steps.append(("leave_out_overlaps", [literal(dating.day), *ignored]))
+    calls = (
+        listed(f"rows = intake.{step}(", ["rows", *given], ")", "    ") for step, given in steps
     )
     imports = ["Intake", *sorted(by_cleaner)]
     wrapped = listed("from dqmill.clean import (", imports, ")")
@@ -85,7 +98,7 @@ def clean_script(table: str, folders: Sequence[str], cleaners: Mapping[str, str 
         imports=wrapped.partition("import ")[2] if "\n" in wrapped else ", ".join(imports),
         files=listed("FILES = [", (files_item(folder, table) for folder in folders), "]"),
         columns=listed("COLUMNS = [", map(literal, cleaners), "]"),
-        conversions="".join(conversions),
+        steps="".join(f"{call}\n" for call in calls),
     )
 
 
@@ -137,6 +150,14 @@ class Script:
             if is_plain and (name := ast.unparse(call.args[1])) in known:
                 found |= {column: name for column in _texts(call.args[2:]) if column in found}
         return found
+
+    def dating(self, columns: Sequence[str]) -> Dating | None:
+        """What it gives to `leave_out_overlaps`, if that is spelt out and among the columns."""
+        for call in self.calls("leave_out_overlaps"):
+            named = _texts(ast.walk(call))
+            if named and set(named) <= set(columns):
+                return Dating(named[0], named[1:])
+        return None
 
     def has(self, constant: str) -> bool:
         return isinstance(self.value_of(ast.Name(constant)), ast.List | ast.Dict)

@@ -1,4 +1,4 @@
-"""What people have decided about a table's files, totals, headers, formats and values.
+"""What people have decided about a table's files, totals, overlaps, headers, formats and values.
 
 The hand tables go to git, so a question names a cell by its file and line, never by its text.
 """
@@ -52,6 +52,7 @@ class Topic(NamedTuple):
 TOPICS = {
     "file": Topic("files.csv", ("file",), "decision"),
     "total": Topic("totals.csv", ("file",), "decision"),
+    "overlap": Topic("overlaps.csv", ("file",), "decision"),
     "header": Topic("headers.csv", ("header", "file"), "column"),
     "format": Topic("formats.csv", ("file", "column"), "format"),
     "value": Topic("values.csv", ("value", "column", "file", "line", "checksum"), "standard"),
@@ -92,6 +93,7 @@ class Question:
         what = {
             "file": "the file",
             "total": "the totals",
+            "overlap": "the repeated rows",
             "header": f"the header {quoted(about.get('header'))}",
             "format": f"the format of {about.get('column')}",
             "value": f"a value of {about.get('column', 'any column')}",
@@ -184,12 +186,12 @@ class Decisions:
         return (decision for key, decision in self.rows.items() if key[0] == kind)
 
     def is_read(self, kind: str, file: str) -> bool | None:
-        """Whether a file, or its totals, are to be read. None unless that is decided."""
+        """Whether a file, its totals or its repeated rows are to be read. None if undecided."""
         row = self.get(kind, file=file)
         if row is None or row.answer is None:
             return None
         if row.answer.lower() not in (READ, DROP):
-            problem = f"{quoted(row.answer)} is no decision about a {kind}."
+            problem = f"{quoted(row.answer)} is no decision."
             raise self.error(kind, row, problem, f"Write {READ} or {DROP}.")
         return row.answer.lower() == READ
 

@@ -31,6 +31,7 @@ from dqmill.clean.decisions import (
 from dqmill.clean.distinct import TEXT, Distinct
 from dqmill.clean.headers import map_columns
 from dqmill.clean.leniency import MOST_EXAMPLES, Attempt, attempt, first_values
+from dqmill.clean.overlaps import find_overlaps
 from dqmill.clean.parts import Part, file_answer, read_parts
 from dqmill.clean.set_aside import SetAside
 from dqmill.clean.spellings import DROP, MISSING
@@ -124,6 +125,35 @@ class Intake:
             frame = frame.assign(**{column: self._converted(frame, column, cleaner, options)})
             notes.record("conversion", column=column)
         return frame
+
+    def leave_out_overlaps(
+        self, frame: pd.DataFrame, day: str, ignore: "str | Iterable[str]" = ()
+    ) -> pd.DataFrame:
+        """The frame without the rows that an earlier file has too, unless they are to be read.
+
+        `day` is the column of their parsed dates. Those to `ignore` may differ between equal rows.
+        """
+        ignored = [*as_list(ignore), *FILE_AND_LINE]
+        require_columns(frame, [day, *ignored])
+        if len(self.parts) < 2 or not len(frame):
+            return frame
+        found = find_overlaps(frame, day, [name for name in frame.columns if name not in ignored])
+        left_out = []
+        for file, rows in split_by(found, found[FILE]).items() if len(found) else ():
+            if is_read := self.decisions.is_read("overlap", file):
+                continue
+            if is_read is None:
+                others = ", ".join(rows["other"].unique()[:MOST_EXAMPLES])
+                why = f"{len(rows):,} of its rows are in {others} too, and would count twice."
+                examples = self.parts[file].text_of(rows[LINE][:MOST_EXAMPLES].astype(int).tolist())
+                asked = self._ask("overlap", {"file": file, "why": why}, file, len(rows), examples)
+                asked.choices = [READ, DROP]
+            reason = f"{_OPEN}_overlap" if is_read is None else "overlap"
+            self._aside.add_rows(rows[[FILE, LINE]].assign(reason=reason))
+            left_out.append(_places(rows))
+        if not left_out:
+            return frame
+        return frame.loc[~each(_places, frame).isin(pd.concat(left_out))]
 
     def set_aside(self) -> pd.DataFrame:
         """Each row that is left out, and the text of each cell that is left blank."""
@@ -377,6 +407,10 @@ class _Rows:
     def filled(self, header: str) -> Iterator[pd.DataFrame]:
         for table in self.only([header]):
             yield table.rename_columns(["text", FILE, LINE]).drop_null().to_pandas()
+
+
+def _places(rows: pd.DataFrame) -> pd.Series:
+    return rows[FILE] + ":" + rows[LINE]
 
 
 def _folded(cells: pd.Series) -> pd.Series:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 from dqmill.diff import spill
-from dqmill.diff.sides import all_blank, codes, differ, hashes
+from dqmill.diff.sides import all_blank, codes, differ
 from dqmill.diff.spill import RowsByKey, RowsByLine, SpillBuffer
-from dqmill.tables import arrays
+from dqmill.tables import arrays, hashes
 
 NONE = -1
 

@@ -10,8 +10,8 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-from dqmill.diff.sides import hashes, integers
-from dqmill.tables import arrays
+from dqmill.diff.sides import integers
+from dqmill.tables import arrays, hashes
 
 MB = 2**20
 # A table up to this size is compared in one piece. A larger one is cut by key into PARTS.

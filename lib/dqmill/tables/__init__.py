@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     )
     from dqmill.tables.grid import may_hold_space
     from dqmill.tables.hand import HandTable, Row, column_key
+    from dqmill.tables.hashing import hashes
     from dqmill.tables.memory import one_heap, release_memory
     from dqmill.tables.naming import unique_names
     from dqmill.tables.options import Options
