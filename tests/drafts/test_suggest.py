@@ -76,3 +76,69 @@ def test_a_draft_takes_more_expectations():
     suite = suggest_suite(spending(1)).expect_column_values_to_be_null("paid")
     [problem] = check(spending(1), suite=suite).tables[0].problems
     assert problem.rule == suite.expectations[-1]["type"] == "expect_column_values_to_be_null"
+
+
+def delivery(month):
+    rows = range(100)
+    columns = {
+        "supplier": [f"Firm {'abcdefg'[: row % 7]}{chr(97 + row % 26)}" for row in rows],
+        "paid": [f"{row % 28 + 1:02}/{month:02}/2021" for row in rows],
+        "due": [f"2021-{month:02}-{row % 28 + 1:02}" for row in rows],
+        "booked": [f"2021{month:02}{row % 28 + 1:02}" for row in rows],
+        "short": [f"{row % 28 + 1:02}-Mar-21" for row in rows],
+        "remark": [None if row % 10 else f"see {row}" for row in rows],
+        "fee": [None if row % 10 else row / 4 for row in rows],
+        "unused": None,
+    }
+    return pd.DataFrame(columns)
+
+
+def verdicts(good, *later):
+    good.to_csv("good.csv", index=False)
+    names = [f"{number}.csv" for number in range(len(later))]
+    for name, frame in zip(names, later, strict=True):
+        frame.to_csv(name, index=False)
+    return [table.success for table in check(*names, suite=suggest_suite("good.csv")).tables]
+
+
+@pytest.mark.parametrize("error", ["#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#N/A", "########"])
+def test_any_column_that_has_become_an_error_fails(error):
+    later = delivery(2)
+    spoilt = [later.assign(**{name: error}) for name in later]
+    assert verdicts(delivery(1), later, *spoilt) == [True] + [False] * len(spoilt)
+
+
+def test_a_column_that_has_become_a_filler_fails():
+    fillers = [("paid", "01/01/1900"), ("paid", "30/12/1899"), ("paid", "31/12/9999")]
+    fillers += [("due", "1970-01-01"), ("due", "1970-01-01 00:00:01"), ("due", "0001-01-01")]
+    fillers += [("booked", "19000101"), ("short", "01-Jan-00"), ("supplier", "1/1/1970")]
+    fillers += [("supplier", "Unknown"), ("supplier", "(not known)"), ("supplier", "---")]
+    spoilt = [delivery(2).assign(**{name: filler}) for name, filler in fillers]
+    assert verdicts(delivery(1), *spoilt) == [False] * len(spoilt)
+
+
+def test_ordinary_changes_are_no_fillers():
+    later = delivery(2)
+    assert all(
+        verdicts(
+            delivery(1),
+            later.assign(paid="01/01/2022", due="2021-12-31", booked="20220101", short="01-Jan-22"),
+            later.assign(supplier=later["supplier"].mask(later.index < 60, "REDACTED")),
+            later.assign(due=later["due"].mask(later.index < 3, "1970-01-01")),
+            later.assign(remark=["none", *[None] * 99], unused="N/A"),
+            later.assign(unused="000100"),
+        )
+    )
+
+
+def test_a_filler_that_the_good_batches_had_is_allowed_and_no_other():
+    good = delivery(1).assign(due="1900-01-01", remark=["#N/A"] * 90 + ["late"] * 10)
+    good.loc[:3, "supplier"] = "#REF!"
+    later = [good, good.assign(remark="#REF!"), good.assign(supplier="#REF!")]
+    assert verdicts(good, *later) == [True, False, False]
+
+
+def test_typed_dates_that_have_become_a_filler_fail():
+    good = pd.DataFrame({"day": pd.date_range("2021-01-01", periods=60)})
+    report = check(good, good.assign(day=pd.Timestamp(0)), suite=suggest_suite(good))
+    assert [table.success for table in report.tables] == [True, False]

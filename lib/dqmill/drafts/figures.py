@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from dqmill.drafts.fillers import FILLER_DATE, NOT_AVAILABLE, PLACEHOLDER, SPREADSHEET_ERROR
 from dqmill.rules import (
     Expr,
     Facts,
@@ -39,6 +40,10 @@ COUNTS = {
     "codes": "COUNT(CASE WHEN :code THEN 1 END)",
     "dates": "COUNT(:moment)",
     "with_digits": "COUNT(CASE WHEN :digit THEN 1 END)",
+    "errors": "COUNT(CASE WHEN :error THEN 1 END)",
+    "filler_dates": "COUNT(CASE WHEN :filler_date THEN 1 END)",
+    "placeholders": "COUNT(CASE WHEN :placeholder THEN 1 END)",
+    "not_available": f"COUNT(CASE WHEN :written = '{NOT_AVAILABLE}' THEN 1 END)",
 }
 # The share of a column's numbers that a range leaves out at each end.
 TAIL = 0.005
@@ -79,8 +84,8 @@ class ProfileRules(RuleSet):
             rows = {"rows": sql("COUNT(*)")}
             return [Rule(self.name, "", metrics=rows, judge=partial(self._stack, names))]
         return [
-            Rule(self.name, "", (n,), metrics=_metrics(column(n)), judge=partial(self._keep, n))
-            for n in names
+            Rule(self.name, "", (n,), metrics=_metrics(text, text), judge=partial(self._keep, n))
+            for n, text in zip(names, map(column, names), strict=True)
         ]
 
     def figures(self, batch: Source) -> dict[str, Figures]:
@@ -129,18 +134,26 @@ def columns_of(source: Source, names: Sequence[str]) -> pa.Table:
     return pa.concat_tables(part.select(names) for part in parts)
 
 
-def _metrics(text: Expr) -> dict[str, Expr]:
+def _metrics(text: Expr, written: Expr) -> dict[str, Expr]:
+    """`text` is null where `written` is a word that stands for a missing value."""
     parts = {
+        "written": written,
         "number": number(text),
         "moment": timestamp(text),
         "code": regex_like(text, r"^0\d"),
         "digit": regex_like(text, "[0-9]"),
+        "error": regex_like(text, SPREADSHEET_ERROR),
+        "filler_date": regex_like(text, FILLER_DATE),
+        "placeholder": regex_like(text, PLACEHOLDER),
     }
     return {key: sql(template, text=text, **parts) for key, template in _METRICS.items()}
 
 
 def _by_place(missing: Sequence[str]) -> str:
-    text = exp.cast(column("cell"), "text")
-    outputs = [exp.alias_(value, key, quoted=True) for key, value in _metrics(text).items()]
-    query = exp.select("place", *outputs).from_("cells").group_by("place")
-    return as_sql(query.where(column("cell").isin(*missing).not_()) if missing else query)
+    written = exp.cast(column("cell"), "text")
+    text = exp.case().when(written.isin(*missing).not_(), written) if missing else written
+    both = [exp.alias_(text, "cell"), exp.alias_(written, "written")]
+    cells = exp.select("place", *both).from_("cells").subquery("cells")
+    metrics = _metrics(column("cell"), column("written"))
+    outputs = [exp.alias_(value, key, quoted=True) for key, value in metrics.items()]
+    return as_sql(exp.select("place", *outputs).from_(cells).group_by("place"))

@@ -17,6 +17,7 @@ from dqmill.drafts.ranges import drifts, range_of
 from dqmill.tables import Shapes, amounts_of, mask_of, misfits_of, profile_column, trimmed
 from dqmill.values import decimal_mark, number_kind
 
+AN_AMOUNT = "An amount"
 _SPACES = " \xa0\u202f"
 _GROUPERS = f"'’{_SPACES}"
 _UNIT = re.compile(r"[^-+()\d\s.,'’]+\.?")
@@ -73,7 +74,7 @@ def _amounts(
 ) -> Iterator[Shape]:
     counts = dict(zip(shapes.spelled, np.bincount(shapes.codes).tolist(), strict=True))
     mark = decimal_mark(counts) or "."
-    yield _fitting(batches, _amount_pattern(list(filter(number_kind, counts))), "An amount")
+    yield _fitting(batches, _amount_pattern(list(filter(number_kind, counts))), AN_AMOUNT)
     # Amounts in pence have lost their fraction, or gained two digits.
     fraction = _fitting(batches, rf"[{mark}]\d\d?\D*$", "With a fraction")
     yield fraction._replace(share=fraction.share / 2)

@@ -5,6 +5,7 @@ to batch (dates, running numbers) gets a type and no range.
 """
 
 import math
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,8 @@ from typing import Any
 import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.drafts.figures import COUNTS, MOST_CATEGORIES, Figures, ProfileRules
-from dqmill.drafts.formats import Shape, shapes_of
+from dqmill.drafts.fillers import FILLER_DATE, NOT_AVAILABLE, PLACEHOLDER, SPREADSHEET_ERROR
+from dqmill.drafts.formats import AN_AMOUNT, Shape, shapes_of
 from dqmill.drafts.keys import references
 from dqmill.drafts.ranges import drifts, range_of, rounded
 from dqmill.notes import say
@@ -27,6 +29,8 @@ SPARE_BLANKS = 0.1
 SPARE_ODD_VALUES = 0.02
 # A shape that fewer values than this must fit says nothing.
 _LEAST_SHARE = 0.1
+# Fillers are ordinary in a column where more of a good batch's values than this are such.
+_RARE_FILLERS = 0.1
 # An entry of a suite's JSON.
 Expectation = dict[str, Any]
 
@@ -44,9 +48,10 @@ def draft_suite(name: str, batches: list[Source], measured: ProfileRules, report
     suite, unbounded = Suite(name), []
     suite.expectations += _for_table(report.tables, shared)
     for found in shared:
-        suite.expectations += _for_blanks_and_keys(found, seen[found], rows)
+        for_blanks = list(_for_blanks_and_keys(found, seen[found], rows))
         drafted, lacks_range = _for_values(found, seen[found], rows, spelt[found])
-        suite.expectations += drafted
+        for_fillers = _for_fillers(found, seen[found], [*for_blanks, *drafted])
+        suite.expectations += [*for_blanks, *for_fillers, *drafted]
         unbounded += [found] * lacks_range
     suite.expectations += [
         _expect("column_values_to_be_present_in_other_table", **reference._asdict())
@@ -155,6 +160,45 @@ def _for_values(
     if values := _categories(seen, total["filled"]):
         return each("in_set", value_set=values, mostly=mostly), is_numeric
     return list(_for_lengths(name, seen, mostly)), is_numeric
+
+
+def _for_fillers(
+    name: str, seen: list[Figures], drafted: list[Expectation]
+) -> Iterator[Expectation]:
+    """Against the fillers that the good batches seldom have, and that `drafted` would let by."""
+    binding = (each for each in drafted if each["kwargs"].get("mostly", 1))
+    demands = {re.sub("expect_column_value(s_to)?_", "", each["type"]) for each in binding}
+
+    def is_rare(count: str) -> bool:
+        return all(batch[count] <= _RARE_FILLERS * batch["filled"] for batch in seen)
+
+    def against(demand: str, notes: str, **arguments: Any) -> Expectation:
+        return _expect(f"column_values_to_{demand}", column=name, **arguments) | {"notes": notes}
+
+    if "not_be_null" not in demands and is_rare("not_available"):
+        yield against("not_be_in_set", "No failed look-up", value_set=[NOT_AVAILABLE], mostly=0.5)
+    if "be_in_set" in demands:
+        return
+    takes_words = demands <= {"not_be_null", "be_unique", "lengths_to_be_between"}
+    lost = [SPREADSHEET_ERROR] * (takes_words and is_rare("errors"))
+    if (takes_words or not _is_quantity(seen, drafted)) and is_rare("filler_dates"):
+        lost.append(FILLER_DATE)
+    if lost:
+        notes = "No spreadsheet error, or date such as 1900-01-01"
+        yield against("not_match_regex_list", notes, regex_list=lost, mostly=0.5)
+    # Much of a column may be withheld in an ordinary batch, and all of a few cells.
+    is_full = "not_be_null" in demands and all(b["filled"] >= ROWS_FOR_A_KEY for b in seen)
+    if takes_words and is_full and is_rare("placeholders"):
+        notes = "No placeholder, such as Unknown"
+        yield against("not_match_regex", notes, regex=PLACEHOLDER, mostly=_LEAST_SHARE)
+
+
+def _is_quantity(seen: list[Figures], drafted: list[Expectation]) -> bool:
+    """Numbers that all have eight digits may be dates."""
+    total = _totals(seen)
+    lengths = {batch[end] for batch in seen if batch["filled"] for end in ("shortest", "longest")}
+    is_plain = total["numbers"] > total["filled"] / 2 and lengths != {len("YYYYMMDD")}
+    return is_plain or any(each.get("notes") == AN_AMOUNT for each in drafted)
 
 
 def _for_shape(name: str, shape: Shape, mostly: float) -> Expectation:
