@@ -221,11 +221,38 @@ def test_a_timestamp_joins_its_date():
     assert join(days, table("k|b", "2020-01-02|x"), "k")["b"][0] == "x"
 
 
-@pytest.mark.parametrize("values", ["3/1/2020|12/1/2021", "$900|$1,000", "9|10|n/a"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        *("3/1/2020|12/1/2021", "$900|$1,000", "9|10|n/a", "Q4 2023|Q1 2024", "FY22|Unknown"),
+        *("March 2021|April 2021", "FY99|FY00", "FY19|FY2018", "Q4 FY22|Q1 FY23", "FY 23|FY22"),
+        *("H2 2022|H1 2023", "Spring 2021|Autumn 2021", "2023-Q1|2023-Q2|pending", "March|April"),
+        *("11:00 AM|01:00 PM", "9:30|10:15", "v9|v10", "Grade 9|Grade 10", "v1|v2|n/a"),
+    ],
+)
 def test_text_that_would_rank_wrongly_is_refused(values):
     rows = table("id|v", *(f"p|{value}" for value in values.split("|")))
     with pytest.raises(DqError, match="cannot be ranked"):
         merge_clusters(rows, "id", prefer={"v": "highest"})
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        *("2023-Q4|2024-Q1", "2019/20|2020/21", "FY22|FY23", "Q1|Q4", "09:30|10:15", "A009|A010"),
+        *(
+            "April|Bo|Cy",
+            "0a12b3c4|0a1b23c4|ff00aa11",
+            "AB12|AB13|X9",
+            "INV-1200|INV-2019|INV-2020",
+        ),
+    ],
+)
+def test_text_that_sorts_as_it_reads_is_ranked(values):
+    rising = values.split("|")
+    rows = table("id|v", *(f"p|{value}" for value in rising))
+    for rule, best in (("lowest", rising[0]), ("highest", rising[-1])):
+        assert merge_clusters(rows, "id", prefer={"v": rule}).records["v"][0] == best
 
 
 def test_a_merged_date_is_one_that_a_row_has():

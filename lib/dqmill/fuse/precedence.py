@@ -1,6 +1,5 @@
 """What `prefer` and `together` of `merge_clusters` mean for a table's columns."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import partial
@@ -10,15 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from dqmill.clean import Distinct, as_list, batches_in, check_mapping, require_columns, text_of
+from dqmill.clean import Distinct, as_list, check_mapping, require_columns, text_of
 from dqmill.core import DqError
-from dqmill.fuse.ordering import NUMBER, Column
-from dqmill.fuse.parts import Table, refuse_unless, texts_of
+from dqmill.fuse.ordering import Column
+from dqmill.fuse.parts import Table, refuse_unless
+from dqmill.fuse.text_ranks import refuse_misranked
 from dqmill.tables import TRACE_COLUMNS
-from dqmill.values import ISO_DATE, is_date, read_form
 
 Preference = str | Sequence[str]
-_SAMPLE_VALUES = 200
 
 
 class MergeRules(NamedTuple):
@@ -64,7 +62,7 @@ def _groups(frame: Table, by: str, together: Iterable[Sequence[str]]) -> list[li
 def refuse_unranked(table: Table, name: str, rule: Preference) -> None:
     """Stop unless this entry of `prefer` gives each value a sound place."""
     if isinstance(rule, str) and rule in ("highest", "lowest"):
-        _refuse_unparsed(table, name)
+        refuse_misranked(table, name)
     elif isinstance(rule, str | set) or not pd.api.types.is_list_like(rule):
         problem = f'prefer takes "highest", "lowest" or a list of values, not {rule!r}.'
         raise DqError(problem, column=str(name))
@@ -82,35 +80,3 @@ def ranks_under(distinct: Distinct, rule: Preference, is_numbers: bool | None) -
         return np.append(ranks, len(ranks))[distinct.row_codes]
     places = {text_of(value): place for place, value in enumerate(rule)}
     return np.array([*map(places.get, distinct.values), len(rule)])[distinct.row_codes]
-
-
-def _refuse_unparsed(table: Table, name: str) -> None:
-    """As text, `3/1/2020` is higher than `12/1/2021`, `$900` than `$1,000`, and `n/a` than all."""
-    misfits = dict.fromkeys((NUMBER, ISO_DATE), 0)
-    for text in texts_of(table, name):
-        for form in misfits:
-            misfits[form] += _fits(form, text).false_count
-    nearest = min(misfits, key=misfits.__getitem__)
-    if misfits[nearest] and 2 * sum(map(_is_quantity, some := _sample(table, name))) >= len(some):
-        problem = "cannot be ranked as a number or an ISO date"
-        advice = "Use parse_dates or parse_numbers first, or list the values in their order."
-        refuse_unless(table, name, partial(_fits, nearest), problem, advice)
-
-
-def _fits(form: re.Pattern[str], text: pa.Array) -> pa.Array:
-    encoded = text.dictionary_encode()
-    fits = pc.match_substring_regex(encoded.dictionary, f"^(?:{form.pattern})$")
-    return fits.take(encoded.indices).fill_null(True)
-
-
-def _sample(table: Table, name: str) -> np.ndarray:
-    """Distinct values, and the same ones however the rows are ordered or cut."""
-    sample = np.zeros(0, object)
-    for cells in batches_in(table[name]):
-        values = pd.unique(np.append(sample, np.array(Distinct(cells).values, object)))
-        sample = values[np.argsort(pd.util.hash_array(values, categorize=False))[:_SAMPLE_VALUES]]
-    return sample
-
-
-def _is_quantity(value: str) -> bool:
-    return bool(read_form(value).places or is_date(value))
