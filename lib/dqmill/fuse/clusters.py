@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from dqmill import notes
+from dqmill.clean import as_list
 from dqmill.fuse.merging import Merge, in_listed_order
 from dqmill.fuse.ordering import Column, text_of_column
 from dqmill.fuse.parts import Source, Table, opened, refuse_unless
+from dqmill.fuse.placeholders import refuse_merged_placeholders
 from dqmill.fuse.precedence import MergeRules, Preference, refuse_unranked
 from dqmill.fuse.spilled_merge import SpilledMerge, is_unique
 from dqmill.tables import Batches
@@ -46,6 +48,7 @@ def merge_clusters(
     *,
     prefer: Mapping[str, Preference] | None = None,
     together: Iterable[Sequence[str]] = (),
+    real_keys: "str | Iterable[str]" = (),
 ) -> Merged[Any]:
     """Each column takes its value from the cluster's best row that has one.
 
@@ -53,12 +56,14 @@ def merge_clusters(
     commonest value wins, then that of the row which the record is traced to, then the one that
     sorts first, so the order of rows never matters.
     Each list in `together` names columns that must come from one row, such as parts of a date.
+    Rows are not merged on a placeholder, such as `N/A`, unless `real_keys` lists it.
     Given a file or a table in batches, its results are in batches.
     """
     table = opened(frame)
     rules = MergeRules.of(table, by, prefer or {}, together)
     advice = "Give every row a cluster, if only its own."
     refuse_unless(table, by, pc.is_valid, "had no cluster", advice)
+    refuse_merged_placeholders(table, by, as_list(real_keys))
     for name, rule in rules.prefer.items():
         refuse_unranked(table, name, rule)
     disagreements = _Disagreements(rules, cache(partial(_is_unique, table)))

@@ -20,6 +20,7 @@ from dqmill.core import DqError, check_choice
 from dqmill.fuse.key_store import key_store
 from dqmill.fuse.pairing import Pairing, Pairs, Side, SpilledPairing
 from dqmill.fuse.parts import Source, Table, identifying, opened
+from dqmill.fuse.placeholders import account_for_placeholders
 from dqmill.fuse.stacking import stack
 from dqmill.tables import TRACE_COLUMNS, Batches
 
@@ -37,12 +38,14 @@ def join(
     unmatched: Leftovers = "raise",
     unused: Leftovers | None = None,
     suffix: str | None = None,
+    real_keys: "str | Iterable[str]" = (),
 ) -> pd.DataFrame:
     """The left rows in their order, each with the columns of its partner on the right.
 
     `unmatched` is for left rows without a partner and `unused` for right ones, which by default
     are dropped from a look-up and refused where they are the many. Keys are compared as text,
     and a blank key has no partner. `suffix` renames right columns whose name is taken.
+    Rows are not paired on a placeholder for an id, such as `N/A`, unless `real_keys` lists it.
     Two frames give a frame. If either side is a file or in batches, the result is in batches.
     """
     check_choice("cardinality", cardinality, ("one_to_one", "many_to_one", "one_to_many"))
@@ -60,6 +63,8 @@ def join(
     foreign = [name for name in TRACE_COLUMNS if trace and name in renamed.columns]
     sides: dict[Side, Table] = {"left": identifying(left, on), "right": identifying(right, on)}
     many: Side = "right" if cardinality == "one_to_many" else "left"
+    lookup, rows = (left, right) if many == "right" else (right, left)
+    account_for_placeholders(lookup, rows, on, many, as_list(real_keys))
     with _pairing({"left": left, "right": right}, on, many) as pairing:
         for (side, table), stated in zip(sides.items(), cardinality.split("_to_"), strict=True):
             if stated == "one":

@@ -26,6 +26,12 @@ _ROWS_AT_ONCE = 2**19
 _SEPARATOR = b"\xff"
 
 
+def as_one_key(texts: Sequence[pa.Array]) -> pa.Array:
+    """Null where any of them is."""
+    cells = (text.cast(pa.large_binary()) for text in texts)
+    return pc.binary_join_element_wise(*cells, pa.scalar(_SEPARATOR, pa.large_binary()))
+
+
 class KeyStore:
     def __init__(self, connection: "DuckDBPyConnection") -> None:
         self._connection, self._salt = connection, secrets.token_bytes(8)
@@ -36,11 +42,10 @@ class KeyStore:
         A key is null if any of its cells is.
         """
         self.run(f"CREATE TABLE {table} (place BIGINT, key UHUGEINT, size BIGINT)")
-        salt, separator = (pa.scalar(each, pa.large_binary()) for each in (self._salt, _SEPARATOR))
+        salt = pa.scalar(self._salt, pa.large_binary())
         start = 0
         for texts, sizes in parts:
-            cells = (text.cast(pa.large_binary()) for text in texts)
-            keys = pc.binary_join_element_wise(salt, *cells, separator)
+            keys = as_one_key([salt, *texts])
             places = np.arange(start, start := start + len(sizes))
             rows = pa.table({"place": places, "key": keys, "size": sizes})
             self.insert(table, rows, "place, md5_number(key), size")

@@ -32,7 +32,7 @@ _BY_KEY = f"""
 """
 
 
-def _key_texts(table: Table, on: list[str]) -> Iterator[list[pa.Array]]:
+def key_texts(table: Table, on: list[str]) -> Iterator[list[pa.Array]]:
     """For each batch. A timestamp at midnight is the date that `parse_dates` gives."""
     columns = [
         written(table, name) if table[name].dtype.kind == "M" else batches_in(table[name])
@@ -102,7 +102,7 @@ class Pairing:
 def _by_key(sides: list[Table], on: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """A stable order of all their rows, and where in it a key begins. No blank equals another."""
     for number, name in enumerate(on):
-        text = pa.concat_arrays([next(_key_texts(side, [name]))[0] for side in sides])
+        text = pa.concat_arrays([next(key_texts(side, [name]))[0] for side in sides])
         column = Column(text, is_numbers=False)
         if number == 0:
             order, runs = column.sorted()
@@ -123,7 +123,7 @@ class SpilledPairing:
         self._store = store
         for name, side in zip(("one", "many"), _one_and_many(many), strict=True):
             weights = map(row_sizes, batches_in(tables[side]))
-            store.add_keys(name, zip(_key_texts(tables[side], on), weights, strict=True))
+            store.add_keys(name, zip(key_texts(tables[side], on), weights, strict=True))
         one_row, many_row = (f"{side}_row" for side in _one_and_many(many))
         # A row without a partner is paired with -1.
         store.run(f"CREATE TABLE pairs ({one_row} BIGINT, {many_row} BIGINT, size BIGINT)")
