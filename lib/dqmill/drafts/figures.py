@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import pyarrow as pa
-from dqmill.drafts.fillers import FILLER_DATE, NOT_AVAILABLE, PLACEHOLDER, SPREADSHEET_ERROR
 from dqmill.rules import (
     Expr,
     Facts,
@@ -25,6 +24,7 @@ from dqmill.rules import (
     sql,
     timestamp,
 )
+from dqmill.values import FILLER_DATE, NOT_AVAILABLE, PLACEHOLDER, SPREADSHEET_ERROR
 from sqlglot import exp
 
 MOST_CATEGORIES = 20

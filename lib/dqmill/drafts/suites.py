@@ -14,13 +14,12 @@ from typing import Any
 import pyarrow as pa
 from dqmill.core import DqError
 from dqmill.drafts.figures import COUNTS, MOST_CATEGORIES, Figures, ProfileRules
-from dqmill.drafts.fillers import FILLER_DATE, NOT_AVAILABLE, PLACEHOLDER, SPREADSHEET_ERROR
 from dqmill.drafts.formats import AN_AMOUNT, Shape, shapes_of
 from dqmill.drafts.keys import references
 from dqmill.drafts.ranges import drifts, range_of, rounded
 from dqmill.notes import say
 from dqmill.rules import Report, Source, Suite, TableResult, listed
-from dqmill.values import is_code_column
+from dqmill.values import FILLER_DATE, NOT_AVAILABLE, PLACEHOLDER, SPREADSHEET_ERROR, is_code_column
 
 ROWS_PER_CATEGORY = 10
 # Fewer values than this can all differ, or all be of one length, by chance.

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill import notes
 from dqmill.clean import Found, refuse_all, some, with_keys
-from dqmill.drafts.fillers import SPREADSHEET_ERROR
 from dqmill.fuse.key_store import as_one_key
 from dqmill.fuse.pairing import key_texts
 from dqmill.fuse.parts import Table, identifying, refuse_unless, rows_where, texts_of
@@ -18,6 +17,7 @@ from dqmill.tables import TRACE_COLUMNS, arrays
 from dqmill.values import (
     CLEAR_SHARE,
     PLACEHOLDERS,
+    SPREADSHEET_ERROR,
     is_code_column,
     is_given_name,
     is_placeholder,

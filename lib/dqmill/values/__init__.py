@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         read_datetime,
     )
     from dqmill.values.evidence import Doubt, settle
+    from dqmill.values.fillers import FILLER_DATE, NOT_AVAILABLE, PLACEHOLDER, SPREADSHEET_ERROR
     from dqmill.values.given_names import are_two_names, is_given_name, short_forms
     from dqmill.values.keys import (
         address_keys,

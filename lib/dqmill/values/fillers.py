@@ -1,6 +1,6 @@
 """What programs and people write where a value is lost, as patterns that any engine can run."""
 
-from dqmill.values import PLACEHOLDERS
+from dqmill.values.missing import PLACEHOLDERS
 
 # The one error that a suite reads as a blank, and so hides from a pattern.
 NOT_AVAILABLE = "#N/A"
