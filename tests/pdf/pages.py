@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import accumulate, pairwise
 
 import pypdfium2 as pdfium
 from reportlab.lib import colors
@@ -46,6 +47,29 @@ def put(canvas, rows, xs=(72, 200, 300, 380), top=700, step=16):
     for number, row in enumerate(rows):
         for x, text in zip(xs, row, strict=False):
             canvas.drawString(x, top - step * number, text)
+
+
+def sheet_page(rows, widths, ruled=False, typed=False, title="", font="Helvetica"):
+    """A page of a spreadsheet. What follows a tab in a cell is set right, after spaces if `typed`."""
+    xs = list(accumulate(widths, initial=50))
+
+    def draw(canvas):
+        canvas.setFont(font, 10)
+        canvas.drawString(52, 795, title)
+        for number, row in enumerate(rows):
+            y = 770 - 15 * number
+            for (left, right), text in zip(pairwise(xs), row, strict=True):
+                start, tab, end = text.partition("\t")
+                if typed and tab:
+                    room = right - left - 4 - canvas.stringWidth(start + end)
+                    fill = " " * int(room / canvas.stringWidth(" "))
+                    start, end = "", start + fill + end
+                canvas.drawString(left + 2, y, start)
+                canvas.drawRightString(right - 2, y, end)
+        if ruled:
+            canvas.grid(xs, [781 - 15 * number for number in range(len(rows) + 1)])
+
+    return draw
 
 
 def scanned(path, source, angle=0):

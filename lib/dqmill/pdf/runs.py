@@ -61,6 +61,7 @@ class Run(NamedTuple):
     style: Style
     seam: bool = False
     """Whether it was set apart from the run before, where a typed space would have joined them."""
+    after_space: bool = False
     overprinted: bool = False
 
 
@@ -84,7 +85,7 @@ def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
     runs: list[Run] = []
     letters, start, end, baseline = "", 0.0, 0.0, 0.0
     style, owner, last_start, last_top = Style(None, 0, False, False), None, 0.0, 0.0
-    space = typed = seam = False
+    space = typed = seam = after_space = False
     # Some programs place every word by itself. Then a seam says nothing.
     types_spaces = joins_words = False
     for index in range(text_page.count_chars()):
@@ -126,17 +127,17 @@ def read_runs(text_page: pdfium.PdfTextPage) -> list[Run]:
                 letters += letter
         else:
             if letters:
-                runs.append(Run(letters, start, end, baseline, style, seam))
+                runs.append(Run(letters, start, end, baseline, style, seam, after_space))
             if level and 0 < x0 - end < _WIDEST_SPACE_EM * new.size:
                 types_spaces = types_spaces or typed
                 joins_words = joins_words or source == owner
             seam = not typed and (source != owner or types_spaces)
-            letters, start, style, owner = letter, x0, new, source
+            letters, start, style, owner, after_space = letter, x0, new, source, typed
             _origin_at(handle, index, to_x, to_y)
             baseline = turned(new.turn, x.value, y.value, x.value, y.value)[1]
         end, last_start, last_top, space, typed = x1, x0, top, False, False
     if letters:
-        runs.append(Run(letters, start, end, baseline, style, seam))
+        runs.append(Run(letters, start, end, baseline, style, seam, after_space))
     if not (types_spaces or joins_words):
         runs = [run._replace(seam=False) for run in runs]
     return _printed_once(runs)

@@ -37,6 +37,10 @@ class Text:
     words: Sequence["Text"] = ()
     seam: bool = False
     """Whether the file sets it apart from the word before, as it would the start of a cell."""
+    after_space: bool = False
+    """Whether a space was typed before it, as between a cell's sign and its digits."""
+    fills_cell: bool = False
+    """Whether it is a whole cell, however near its neighbours are."""
     tilt: int = 0
     """1 if it is read up the page, and -1 if down."""
     x: float = field(init=False)

@@ -155,7 +155,7 @@ def place_words(runs: list[Run], view: View) -> list[Text]:
         # Half of a UTF-16 pair, or a control code, cannot be written as text.
         text = run.text if run.text.isprintable() else _repaired(run.text)
         word = Text(box.left, box.bottom - size, box.right, box.bottom, text, run.style.bold)
-        word.seam = run.seam
+        word.seam, word.after_space = run.seam, run.after_space
         word.tilt = _TILTS.get((turn - view.turn) % 4, 0)
         word.confidence = 0.0 if "\ufffd" in text else GUESS if run.overprinted else 1.0
         # A stamp that runs up the margin is no part of a row.

@@ -6,6 +6,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from itertools import groupby
 
+from dqmill.pdf.layout.amounts import with_whole_amounts
 from dqmill.pdf.layout.grid import grid_of
 from dqmill.pdf.layout.lines import Line, lines_of, phrase_of, words_in
 from dqmill.pdf.layout.rules import BORDER_PT, between
@@ -25,7 +26,7 @@ _LONGEST_SUBTITLE = 8
 
 def find_grids(sheet: Sheet, area: Box | None = None, columns: Sequence[float] = ()) -> list[Grid]:
     """The tables of a page from the top. An area is one table, and so are given columns."""
-    sheet = without_typed_lines(sheet)
+    sheet = with_whole_amounts(without_typed_lines(sheet))
     if area:
         return _stated(lines_of(filter(area.holds, sheet.words), sheet.down), sheet, columns)
     search = Search(sheet)
@@ -45,7 +46,8 @@ def stray_rows(sheet: Sheet, grids: list[Grid]) -> list[Stray]:
     words = sheet.words
     for box in (grid.box for grid in grids):
         words = [word for word in words if not box.holds(word)]
-    lines = lines_of(without_typed_lines(sheet._replace(words=words)).words, sheet.down)
+    loose = with_whole_amounts(without_typed_lines(sheet._replace(words=words)))
+    lines = lines_of(loose.words, sheet.down)
     top = grids[0].ys[0] if grids else math.inf
     return [
         Stray(line.y, [(p.left, p.right, p.text, p.confidence) for p in line.phrases])

@@ -14,7 +14,6 @@ from dqmill.pdf.shapes import Rule, Text, bounds
 _SPACE = 0.13
 _BETWEEN_NUMBERS = 0.45
 _GUTTER = 0.68
-_CURRENCIES = ("$", "£", "€")
 _LEADS_IN = re.compile(rf"{BULLET.pattern}|\W|\(?\w{{1,3}}[.)]|.*:")
 
 _SAME_LINE_EM = 0.38
@@ -154,12 +153,9 @@ def _phrases(words: list[Text], down: list[Rule]) -> list[Text]:
     justified = _justified(words)
     for last, word in pairwise(words):
         gap = (word.left - last.right) / max(last.size, word.size)
-        if down and parted(down, max(last.x, last.right - 2), min(word.x, word.left + 2), word.y):
+        if last.fills_cell or word.fills_cell or (down and ruled_apart(last, word, down)):
             apart = True
         elif gap < _BETWEEN_NUMBERS or word in justified:
-            apart = False
-        elif groups[-1] == [last] and last.text in _CURRENCIES and is_number(word.text):
-            # Accounts set the sign at the far side of the cell.
             apart = False
         elif BULLET.fullmatch(last.text) and not BULLET.fullmatch(word.text):
             apart = gap > _BULLET_REACH_EM
@@ -173,13 +169,15 @@ def _phrases(words: list[Text], down: list[Rule]) -> list[Text]:
     return [phrase_of(group) for group in groups]
 
 
+def ruled_apart(last: Text, word: Text, down: list[Rule]) -> bool:
+    return parted(down, max(last.x, last.right - 2), min(word.x, word.left + 2), word.y)
+
+
 def _starts_number(number: str, following: str) -> bool:
     thousands = all(part.isdigit() for part in (number, following)) and len(number) <= 3 == len(
         following
     )
-    return following in _CURRENCIES or (
-        is_number(following) and following[0] != "(" and not thousands
-    )
+    return is_number(following) and following[0] != "(" and not thousands
 
 
 def _justified(words: list[Text]) -> set[Text]:

@@ -3,11 +3,15 @@
 import re
 from functools import lru_cache
 
+from dqmill.values import read_form
+
 _VALUE = re.compile(
     r"[-–—−+±<>≤≥~*†‡(\[$£€¥ ]*\.?\d[\d\s.,:/'’%$£€()\[\]*†‡±+\-–−⁰¹²³⁴⁵⁶⁷⁸⁹]*"
     r"(?:[a-zA-Z]|bn|pp)?\)?"
     r"|\d{1,2}[- ][A-Za-z]{3}[- ]\d{2,4}"
 )
+# `R1` and `USD 2020` are more likely headings than amounts.
+_AS_MONEY = re.compile(r"\d[.,'’]\d|[-–−] ?\D{0,4}$|^[-–−(]|^[^\w\s]")
 _NO_VALUE = re.compile(r"[-–—−*†‡#.…:]+|\(?(?:[nN][./]?[aA]\.?|[XxZD])\)?")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?: ?[-–/] ?(?:19|20)?\d\d)?\D{0,2}")
 _LINKING_WORDS = ("and", "of", "or", "the", "for", "in", "to", "with")
@@ -29,7 +33,7 @@ LIST_MARK = re.compile(
 @lru_cache(4096)
 def is_number(text: str) -> bool:
     """A number, an amount, a date or a time."""
-    return bool(_VALUE.fullmatch(text))
+    return bool(_VALUE.fullmatch(text) or (_AS_MONEY.search(text) and read_form(text).places))
 
 
 def is_value(text: str) -> bool:
