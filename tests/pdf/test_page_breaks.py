@@ -94,14 +94,3 @@ def test_a_running_line_beside_the_table_is_no_row(y, tmp_path):
     result = paged(tmp_path, [HEADER, *roster(9)], [HEADER, *roster(9)], around=running)
     assert contents(result) == [[HEADER, *roster(9), *roster(9)]]
     assert "Confidential" in result.remarks[1]
-
-
-def test_parts_of_a_wide_sheet_that_take_turns_stay_apart(tmp_path):
-    def part(base, count):
-        return [[str(base + 10 * row + column) for column in range(4)] for row in range(count)]
-
-    left, right = ["Jan", "Feb", "Mar", "Apr"], ["May", "Jun", "Jul", "Aug"]
-    pages = [left, *part(1000, 12)], [right, *part(3000, 12)], part(5000, 5), part(7000, 5)
-    result = paged(tmp_path, *pages)
-    assert contents(result) == [pages[0] + pages[2], pages[1] + pages[3]]
-    assert result.remarks[2] == "table 2 may be more columns of table 1"

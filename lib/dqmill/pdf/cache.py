@@ -33,17 +33,17 @@ class PageCache:
 
     def load(self, number: int) -> Page | None:
         try:
-            grids, remark, strays = json.loads((self.folder / f"{number}.page").read_bytes())
+            grids, remark, strays, width = json.loads((self.folder / f"{number}.page").read_bytes())
             return Page(
                 [Grid([Cell(*c) for c in cells], *rest) for cells, *rest in grids],
                 remark,
                 strays=[Stray(*stray) for stray in strays],
+                width=width,
             )
         except (OSError, ValueError, TypeError):
             return None
 
     def store(self, number: int, page: Page) -> None:
         if not page.failed:
-            write_whole(
-                self.folder / f"{number}.page", json.dumps([page.grids, page.remark, page.strays])
-            )
+            kept = [page.grids, page.remark, page.strays, page.width]
+            write_whole(self.folder / f"{number}.page", json.dumps(kept))

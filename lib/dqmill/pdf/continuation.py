@@ -127,11 +127,15 @@ class Growing:
     def page(self) -> int:
         return self.table.grid_pages[-1]
 
+    def is_under(self, title: str) -> bool:
+        """Whether a later page's title says nothing that its first page did not."""
+        return not title or _plain(title) in self._above
+
     def fit(self, grid: Grid, follows: bool) -> tuple[int, list[int]] | None:
         """If the grid continues the table: the rows that repeat the header, and its columns."""
         rows, header, width = _rows(grid), self.table.header, len(self.table.columns)
         resumed = bool(_CONTINUED.search(grid.title))
-        same_title = not grid.title or _plain(grid.title) in self._above
+        same_title = self.is_under(grid.title)
         for height in sorted({grid.header_rows, len(header)} - {0}):
             if header and (
                 _headings(rows[:height]) == _headings(header)

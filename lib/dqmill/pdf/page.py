@@ -43,7 +43,7 @@ def read_page(page: pdfium.PdfPage, options: Options, review: Path | None) -> Pa
     dark = drawing.dark_boxes + dark_pictures
     words, redacted = without_redacted(place_words(shown, view), dark, page, view)
     sheet = Sheet(words, drawing.across, drawing.down, drawing.chart_marks)
-    found = _search(sheet, options)
+    found = _search(sheet, options)._replace(width=view.width)
     grids = found.grids
 
     pictured = drawing.picture_share > (_PICTURE_WITH_TEXT_SHARE if words else _PICTURE_SHARE)
@@ -81,7 +81,7 @@ def _read_scan(page: pdfium.PdfPage, options: Options, review: Path | None) -> P
     from dqmill.pdf.scan import scan_page
 
     sheet, picture, scale = scan_page(page)
-    found = _search(sheet, options)
+    found = _search(sheet, options)._replace(width=picture.width / scale)
     if review:
         draw_review(picture, scale, found.grids, review)
     return found

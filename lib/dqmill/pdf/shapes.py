@@ -121,6 +121,8 @@ class Page(NamedTuple):
     remark: str = ""
     failed: bool = False
     strays: Sequence[Stray] = ()
+    width: float = 0
+    """Of the paper, or 0 if that is not known."""
 
     def remarking(self, remark: str) -> "Page":
         return self._replace(remark="; ".join(filter(None, [self.remark, remark])))
