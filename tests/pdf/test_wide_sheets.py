@@ -79,6 +79,30 @@ def test_one_page_is_joined_with_what_cannot_stand_alone(right):
     assert [list(frame.columns), *frame.to_numpy().tolist()] == whole
 
 
+def test_a_lone_column_s_foot_is_no_end_of_a_wrapped_cell():
+    rows = payments(20)
+    rows[11][2] = "Parks and"
+    left, right = strip(rows, LEFT, ruled=True), strip(rows, LONE)
+
+    def with_foot(draw):
+        return lambda canvas: (draw(canvas), canvas.drawString(295, 40, "Internal"))
+
+    path = printed(left, list(map(with_foot, right)), in_turns=True)
+    assert tables_of(path) == [cells(rows, LEFT + LONE)]
+
+
+def test_a_lone_cell_that_starts_above_its_row_is_not_cut():
+    rows = payments(20)
+    first, second = strip(rows, [4])
+
+    def wrapped(canvas):
+        second(canvas)
+        canvas.drawString(52, 782, "Old Town and")
+
+    with pytest.raises(DqError, match="may be more columns"):
+        read(printed(strip(rows, LEFT), [first, wrapped]))
+
+
 def test_three_strips_in_turns():
     rows = payments(20)
     strips = (strip(rows, columns) for columns in ([0, 1], [2, 3, 4], LONE))
@@ -121,6 +145,7 @@ UNSURE = {
     "a lone column's total": (payments(20), payments(21), LONE),
     "a page is missing": (payments(30), payments(24), RIGHT),
     "a column with blanks": (payments(10), blanked(payments(10), 4), [4]),
+    "a column with one value": (payments(8), blanked(payments(3), 4), [4]),
     "rows that are blank": (payments(12), blanked(blanked(payments(12), 5), 6), AMOUNTS),
 }
 

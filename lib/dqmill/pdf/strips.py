@@ -10,7 +10,6 @@ from dqmill.pdf.layout.wording import PAGE_NUMBER, is_figure
 from dqmill.pdf.shapes import Cell, Grid, Stray
 
 Band = tuple[float, float]
-FEWEST_ROWS = 2
 MOST_UNMATCHED_ROWS = 3
 _MOST_HEADING_WORDS = 8
 _HALF_LINE_PT = 5
@@ -95,12 +94,12 @@ def lone_column(beside: Strip, lines: dict[int, list[Stray]]) -> Strip | None:
         below = _running_on(strays, leaf)
         if len(below) > MOST_UNMATCHED_ROWS or (not is_level and len(rows) < len(leaf.bands)):
             return None
-        is_sure &= is_level and not below
+        is_sure &= is_level and not below and not _starts_higher(strays, leaf, heading)
         is_sure &= all(len(line.cells) == 1 for row in rows.values() for line in row)
         cells += [cell for row in rows.values() for line in row for cell in line.cells]
         found = [_cell(number, row) for number, row in enumerate(rows.values())]
         leaves.append(Leaf(page, [leaf.bands[n] for n in rows], found))
-    if sum(len(leaf.bands) for leaf in leaves) < FEWEST_ROWS:
+    if not any(leaf.bands for leaf in leaves):
         return None
     xs = [min(cell[0] for cell in cells), max(cell[1] for cell in cells)]
     return Strip(Grid([_cell(0, heading)], xs, [ys[0], ys[height]], 1), [name], leaves, is_sure)
@@ -120,6 +119,12 @@ def _is_centred(lines: list[Stray], band: Band, leaf: Leaf) -> bool:
     is_tall = band[1] - band[0] > _SINGLE_ROW_RATIO * min(b - a for a, b in leaf.bands)
     off_centre = abs(fmean(line.y for line in lines) - fmean(band))
     return off_centre < _LEVEL_PT or (is_tall and len(lines) == 1)
+
+
+def _starts_higher(lines: list[Stray], leaf: Leaf, heading: list[Stray]) -> bool:
+    """As a wrapped cell in the first row may, where no rule shows that row's top."""
+    top, texts = leaf.bands[0][0], {line.text for line in heading}
+    return any(0 < top - line.y < leaf.row_height and line.text not in texts for line in lines)
 
 
 def _running_on(lines: list[Stray], leaf: Leaf) -> list[Stray]:

@@ -11,7 +11,6 @@ from dqmill.pdf.endings import ending_of
 from dqmill.pdf.layout.wording import CAPTION
 from dqmill.pdf.shapes import Cell, Grid, Page
 from dqmill.pdf.strips import (
-    FEWEST_ROWS,
     MOST_UNMATCHED_ROWS,
     Leaf,
     Strip,
@@ -22,6 +21,7 @@ from dqmill.pdf.strips import (
 )
 from dqmill.values import read_form
 
+_FEWEST_ROWS = 2
 _MOST_STRIPS = 20
 _TALLER_RATIO = 1.2
 _MOST_ROWS_ALIKE_BY_CHANCE = 9
@@ -137,7 +137,9 @@ class WideSheets:
             leaf = leaf_of(number, page.grids[0], *fit) if fit else None
             return leaf if leaf and leaf.bands else None
         ending, _ = ending_of(table.table, strip.first.xs, page)
-        return leaf_of_ending(number, ending) if ending else None
+        # The lines of a lone column may pass for the end of a wrapped cell.
+        has_row = ending and len({cell.column for cell in ending.cells}) > 1
+        return leaf_of_ending(number, ending) if ending and has_row else None
 
     def _verdict(self, strips: list[Strip], in_turns: bool) -> Verdict:
         """On the last strip."""
@@ -217,11 +219,10 @@ def _fullness(strips: list[Strip], paper: float) -> tuple[bool, bool]:
 
 def _starts_level(first: Strip, strip: Strip) -> bool:
     ours, theirs = first.leaves[0].bands, strip.leaves[0].bands
-    if len(ours) < FEWEST_ROWS or not theirs:
+    if len(ours) < _FEWEST_ROWS:
         return False
-    return abs(first.first.ys[0] - strip.first.ys[0]) < _SAME_TOP_PT or are_level(
-        ours[0], theirs[0]
-    )
+    has_same_top = abs(first.first.ys[0] - strip.first.ys[0]) < _SAME_TOP_PT
+    return has_same_top or (bool(theirs) and are_level(ours[0], theirs[0]))
 
 
 def _is_nearly_level(pairs: list[tuple[Leaf, Leaf]]) -> bool:
@@ -237,9 +238,11 @@ def _is_nearly_level(pairs: list[tuple[Leaf, Leaf]]) -> bool:
 
 def _skips_rows(ours: Leaf, theirs: Leaf) -> bool:
     """Whether it ends level with one of our rows, and has fewer above that."""
+    if not theirs.bands:
+        return True
     later = ours.bands[len(theirs.bands) :]
     is_on_rows = all(any(are_level(band, own) for own in ours.bands) for band in theirs.bands)
-    is_as_tall = min((b - a for a, b in theirs.bands), default=0) < _TALLER_RATIO * ours.row_height
+    is_as_tall = min((b - a for a, b in theirs.bands)) < _TALLER_RATIO * ours.row_height
     return is_on_rows and is_as_tall and any(are_level(theirs.bands[-1], band) for band in later)
 
 

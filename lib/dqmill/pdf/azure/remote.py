@@ -63,6 +63,7 @@ def extract(
         raise DqError(problem, file=store.folder, advice=advice) from None
     for note in result.notes():
         say(note)
+    result.raise_for_unread()
     if csv_path is not None:
         _write(result, origins, os.fspath(csv_path), by_field=model_id != LAYOUT_MODEL)
     return result
