@@ -8,6 +8,7 @@ from dqmill.add import decide, undecided
 HEAD = "Supplier,Date,Amount\n"
 JUNE = HEAD + "Acme,25/06/2024,1500.00\nBirch,02/06/2024,800.00\nCobalt,09/06/2024,600.00\n"
 DUNE = "Dune,19/06/2024,270.00\n"
+ELM = "Elm,20/06/2024,12.34\n"
 PARKS, ROADS = "Parks,Ann,41100\nParks,Bo,52200\n", "Roads,Cy,43350\n"
 FIRMS = ["Acme Ltd", "Birch Ltd", "Cobalt Ltd"]
 
@@ -36,8 +37,16 @@ def by_firm(rows):
         (f"{JUNE}Total for June,30/06/2024,2900.00\n", 3, 1),
         (f"{JUNE}Carried forward,,2900.00\n{HEAD}Balance b/f,,2900.00\n{DUNE}", 4, 2),
         (f"Dept,Name,Pay\n{PARKS},,93300\n{ROADS}Roads,Di,40001\n,,83351\n", 4, 2),
-        (f"Dept,Name,Pay\n{PARKS}Parks,,93300\n{PARKS}Parks,,93300\n{ROADS}Roads,,43350\n", 5, 3),
-        (f"{JUNE}June Result,,2900.00\n{DUNE * 2}Rest Result,,540.00\nTotal,,3440.00\n", 5, 3),
+        (
+            f"Dept,Name,Pay\n{PARKS}Parks,,93300\n{PARKS}Zoo,Di,7\nZoo,,93307\n{ROADS}Roads,,43350\n",
+            6,
+            3,
+        ),
+        (
+            f"{JUNE}{ELM}June Result,,2912.34\n{DUNE}{ELM}Rest Result,,282.34\nTotal,,3194.68\n",
+            6,
+            3,
+        ),
         (f"{JUNE}Elm,,2901.00\n{DUNE}", 5, 0),
         (f"{JUNE}Elm,,2900.00\n{DUNE}Fir,,12.00\nGum,,13.00\n{DUNE}", 8, 0),
         (f"{JUNE}Total,30/06/2024,75.00\n", 4, 0),
@@ -64,6 +73,14 @@ def test_one_sum_with_no_label_is_a_question(add, built):
     add(june=f"{JUNE}Elm,,2900.00\n{DUNE}")
     assert built()["supplier"] == ["Acme", "Birch", "Cobalt", "Dune"]
     assert [(one.kind, one.examples) for one in undecided()] == [("total", ["Elm, 2900.00"])]
+
+
+def test_round_gifts_with_no_donor_are_not_dropped_unasked(add, built):
+    gifts = [("Al", 500), ("Bo", 500), ("", 1000), ("Cy", 250), ("Di", 750), ("", 1000), ("Ed", 30)]
+    add(gifts=as_csv([name, f"2024-03-{n + 11}", paid] for n, (name, paid) in enumerate(gifts)))
+    assert built() and [(one.kind, one.rows) for one in undecided()] == [("total", 2)]
+    decide(*undecided(), "read")
+    assert len(built()["amount"]) == len(gifts)
 
 
 @pytest.mark.parametrize("months", [[1], [1, 2]])
@@ -143,6 +160,31 @@ def test_an_overlap_is_found_in_a_file_that_was_only_copied_in(add, built, file)
     assert len(built()["amount"]) == 60 and [one.kind for one in undecided()] == ["overlap"]
 
 
+def test_files_that_number_their_rows_overlap_all_the_same(add, built):
+    def numbered(rows):
+        return f"No,{as_csv([n, *row] for n, row in enumerate(rows, 1))}"
+
+    add(early=numbered(payments(1) + payments(2)), late=numbered(payments(2) + payments(3)))
+    assert len(built()["amount"]) == 60 and [one.kind for one in undecided()] == ["overlap"]
+
+
+def test_two_rosters_are_one_question(add, built):
+    def roster(staff):
+        return "Name,Badge,Hire Date\n" + "".join(f"Al Test{n},1{n},19{n}-03-14\n" for n in staff)
+
+    add(old=roster(range(10, 60)), new=roster(range(15, 65)))
+    decide(*undecided(), "read")
+    add(newest=roster([70]).replace("170", "0170"))
+    assert len(built()["name"]) == 101 and "0170" in built()["badge"] and not undecided()
+
+
+def test_a_known_header_over_other_values_is_not_dropped(add, built):
+    months = {f"m{month}": as_csv(payments(month)) for month in (1, 2, 3)}
+    add(**months, m4=as_csv([firm, "April", paid] for firm, _, paid in payments(4)))
+    assert built()["date"].count("") == 20
+    assert [one.about for one in undecided()] == [{"header": "Date", "file": "raw/payment/m4.csv"}]
+
+
 def test_two_publishers_may_share_some_rows_by_chance(add, built):
     south = [[firm, day, paid + paid % 2] for firm, day, paid in payments(3)]
     add(north=as_csv(payments(3)), south=as_csv(south))
@@ -190,15 +232,21 @@ def test_what_gives_amounts_their_sign_or_currency_is_not_dropped_unasked(
     assert built() and not undecided()
 
 
-def test_columns_that_changed_places_under_their_headers_are_a_question(add, built):
-    def month(number, step=1):
-        units = ["Parks", "Roads"] * 10
-        pairs = zip(units, payments(number), strict=True)
-        rows = ([*[unit, firm][::step], day, paid] for unit, (firm, day, paid) in pairs)
-        return f"Department,{as_csv(rows)}"
+def by_unit(month, step=1):
+    pairs = zip(["Parks", "Roads"] * 10, payments(month), strict=True)
+    rows = ([*[unit, firm][::step], day, paid] for unit, (firm, day, paid) in pairs)
+    return f"Department,{as_csv(rows)}"
 
-    add(january=month(1))
-    add(february=month(2, step=-1), march=month(3))
+
+def test_of_two_files_with_exchanged_columns_each_is_asked_about(add):
+    add(january=by_unit(1), february=by_unit(2, step=-1))
+    assert len({(one.about["header"], one.about["file"]) for one in undecided()}) == 4
+    assert not any(one.suggestion for one in undecided())
+
+
+def test_columns_that_changed_places_under_their_headers_are_a_question(add, built):
+    add(january=by_unit(1))
+    add(february=by_unit(2, step=-1), march=by_unit(3))
     add()
     assert set(built()["supplier"]) == {"", *FIRMS} and len(undecided()) == 2
     for question in undecided():
@@ -207,7 +255,12 @@ def test_columns_that_changed_places_under_their_headers_are_a_question(add, bui
 
 
 @pytest.mark.parametrize(
-    ("header", "cells"), [("Breach", ["5.1", "5.10", "5.2"]), ("Section", ["5.1", "5.11", "6"])]
+    ("header", "cells"),
+    [
+        ("Breach", ["5.1", "5.10", "5.2"]),
+        ("Breach", ["4.1", "4.12"] * 2),
+        ("Section", ["5.1", "5.11", "6"]),
+    ],
 )
 def test_the_numbers_of_clauses_stay_as_written(add, built, header, cells):
     add(june=f"Name,{header}\n" + "".join(f"Firm,{cell}\n" for cell in cells))

@@ -255,6 +255,19 @@ def test_text_that_sorts_as_it_reads_is_ranked(values):
         assert merge_clusters(rows, "id", prefer={"v": rule}).records["v"][0] == best
 
 
+@pytest.mark.parametrize(
+    "rising",
+    [
+        pd.Categorical(["low", "high"], ["low", "high"], ordered=True),
+        ["2024-01-05T23:00+00:00", "2024-01-05T19:00-05:00"],
+    ],
+)
+def test_ordered_categories_and_times_in_several_zones_rank_as_they_mean(rising):
+    rows = pd.DataFrame({"id": "p", "v": rising})
+    for rule, best in (("lowest", rising[0]), ("highest", rising[-1])):
+        assert merge_clusters(rows, "id", prefer={"v": rule}).records["v"][0] == best
+
+
 def test_a_merged_date_is_one_that_a_row_has():
     dates = ["p|1960|1|5", "p|1960|2|6", "p|1961|2|7", "p|1962|3|7"]
     merged = merge_clusters(table("id|birth_year|birth_month|birth_day", *dates), "id")

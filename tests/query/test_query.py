@@ -253,6 +253,8 @@ def test_numbers_and_dates_that_stay_text_are_not_put_in_its_order(query, pay, s
         ("SELECT 'é', count(*) FROM @ a JOIN @ b ON a.badge = TRY_CAST(b.code AS INT)", "é,1"),
         ("SELECT count(*) FROM @ a JOIN @ b ON a.badge::TEXT = b.code", "0"),
         ("SELECT count(*) FROM @ WHERE badge > 900.5", "1"),
+        ("SELECT name FROM @ WHERE strptime(paid, '%d/%m/%Y') = '2011-03-25'", "Al"),
+        ("SELECT name FROM @ WHERE paid = '25/03/2011'", "Al"),
         ("SELECT count(*) FROM payment WHERE account = 13", "1"),
     ],
 )
@@ -267,6 +269,8 @@ def test_they_serve_for_all_else(query, pay, sql, line):
         ("FROM payment WHERE amount IN ('0.101')", "without quotes"),
         ("FROM @ a JOIN @ b ON a.badge = b.code", "007 would equal 7"),
         ("FROM @ JOIN (SELECT code AS badge FROM @) USING (badge)", "007 would equal 7"),
+        ("FROM @ WHERE paid = '2011-03-25'", "strptime(paid"),
+        ("FROM @ WHERE paid IN ('2011-03-25', '2015-09-01')", "strptime(paid"),
         ("FROM @ WHERE badge LIKE '9%'", "badge::TEXT"),
     ],
 )

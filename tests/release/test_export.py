@@ -49,6 +49,16 @@ def test_sqlite_has_keys_and_alters_no_value(dq):
 
 
 @pytest.mark.slow
+def test_zeros_that_pad_an_amount_leave_it_a_number(dq, project):
+    project.edit("data/raw/event.csv", "P1,2020,10.50", "P1,2020,1234567.25000000000")
+    project.make()
+    dq("commit", "-m", "More places")
+    dq("export", "-o", "out.db")
+    with closing(sqlite3.connect("out.db")) as database:
+        assert database.execute("SELECT pay FROM event").fetchone() == (1234567.25,)
+
+
+@pytest.mark.slow
 def test_a_link_that_the_rows_break_is_no_foreign_key(dq, project):
     project.edit("data/raw/event.csv", "P1,2020,10.50", "P8,2020,0.12345678901234567")
     project.make()

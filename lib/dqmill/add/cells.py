@@ -26,8 +26,11 @@ from dqmill.values import (
     words_of,
 )
 
-_CODES = frozenset({"id", "postcode", "phone"})
-_NUMBERED = frozenset(words_of("article clause paragraph rule section statute version"))
+_CODES = frozenset({"id", "badge", "postcode", "phone"})
+_NUMBERED = frozenset(
+    words_of("article clause paragraph regulation rule section statute version violation")
+)
+_MOST_SECTIONS = 100
 _CLAUSE = re.compile(r"\d+(?:\.\d+)*")
 # With more cells than this that are no numbers, a column of whole numbers holds labels.
 _STRAYS = 0.02
@@ -70,13 +73,17 @@ def cleaner_for(column: str, samples: Sequence[Sample], is_numeric: bool = False
 def _are_clauses(words: set[str], cells: set[str], samples: Sequence[Sample]) -> bool:
     """As numbers, `5.1` and `5.10` would become one."""
     is_numbering = all(map(_CLAUSE.fullmatch, cells))
-    return is_numbering and bool(words & _NUMBERED or any(map(_pads_unevenly, samples)))
+    return is_numbering and bool(words & _NUMBERED or any(map(_has_uneven_places, samples)))
 
 
-def _pads_unevenly(sample: Sample) -> bool:
+def _has_uneven_places(sample: Sample) -> bool:
+    """With a zero that a number would not have kept, or among a few small values that recur."""
     fractions = [cell.partition(".")[2] for cell in sample.counts if "." in cell]
     shortest = min(map(len, fractions), default=0)
-    return any(len(digits) > shortest and digits.endswith("0") for digits in fractions)
+    longer = [digits for digits in fractions if len(digits) > shortest]
+    recur = 2 * len(sample.counts) <= sample.counts.total()
+    are_labels = recur and sample.known.max(initial=0) < _MOST_SECTIONS
+    return bool(longer) and (are_labels or any(digits.endswith("0") for digits in longer))
 
 
 def names_in(column: str, samples: Sequence[Sample]) -> str | None:

@@ -16,6 +16,7 @@ from dqmill.clean import DROP, Decisions, Part, header_identity
 _PROPOSING_ROUNDS = 4
 # A file with no more than this share of the usual number of columns may be about something else.
 _FEW_COLUMNS = 1 / 3
+_ELSEWHERE = "Elsewhere this header is {}, but here it seems to be something else."
 
 
 class Answer(NamedTuple):
@@ -24,6 +25,7 @@ class Answer(NamedTuple):
     column: str | None
     why: str = ""
     suggestion: str = ""
+    needs_own_row: bool = False
 
 
 def layouts_of(parts: Sequence[Part], arriving: Collection[str], known: Decisions) -> list[Layout]:
@@ -101,6 +103,7 @@ def draft_headers(
         list(_answers(layout, choices))
         for layout, choices in zip(layouts, map_layouts(layouts, columns), strict=True)
     ]
+    _doubt_dropped_namesakes(layouts, columns, answers)
     _doubt_other_units(layouts, answers)
     mapped = [[answer.column for answer in some] for some in answers]
     surprises = find_surprises(layouts, mapped, arriving)
@@ -142,8 +145,7 @@ def _answers(layout: Layout, choices: list[Choice]) -> Iterator[Answer]:
         ):
             yield Answer(hint)
         elif hint and sample.family != EMPTY:
-            why = f"Elsewhere this header is {hint}, but here it seems to be something else."
-            yield Answer(None, why, choice.column or hint)
+            yield Answer(None, _ELSEWHERE.format(hint), choice.column or hint)
         elif choice.column and choice.is_sure and numbers_differ(sample.header, choice.column):
             yield Answer(None, f"Perhaps {choice.column}, but its number differs.", choice.column)
         elif choice.column and (words := opposed_words(sample.header, choice.column)):
@@ -157,6 +159,25 @@ def _answers(layout: Layout, choices: list[Choice]) -> Iterator[Answer]:
             yield Answer(None, f"Perhaps {choice.column}. {choice.why}", choice.column)
         else:
             yield Answer(DROP, "It is like no column that its file lacks.")
+
+
+def _doubt_dropped_namesakes(
+    layouts: Sequence[Layout], columns: Sequence[str], answers: list[list[Answer]]
+) -> None:
+    """A file must not silently lose a column whose header it has, as `Date` over `April`."""
+    known = {header_identity(column): column for column in columns}
+    for layout, some in zip(layouts, answers, strict=True):
+        for header, answer in zip(layout.headers, some, strict=True):
+            if answer.column and answer.column != DROP and not says_nothing(header):
+                known.setdefault(header_identity(header), answer.column)
+    for layout, some in zip(layouts, answers, strict=True):
+        taken = {answer.column for answer in some}
+        for place, sample in enumerate(layout.samples):
+            column = known.get(header_identity(sample.header))
+            is_decided = place in layout.fixed or place in layout.hints
+            is_lost = some[place].column == DROP and sample.family != EMPTY and not is_decided
+            if is_lost and column and column not in taken:
+                some[place] = Answer(None, _ELSEWHERE.format(column), column)
 
 
 def _doubt_other_units(layouts: Sequence[Layout], answers: list[list[Answer]]) -> None:
@@ -187,16 +208,17 @@ def _doubt_other_units(layouts: Sequence[Layout], answers: list[list[Answer]]) -
 def _put_rows(uses: list[tuple[Part, str, Answer]], draft: Draft) -> None:
     """One row for every file if the header says something, and one for each file that differs."""
     decisions, header = draft.decisions, uses[0][1]
-    repeated = {name for name, n in Counter(part.name for part, *_ in uses).items() if n > 1}
+    apart = {name for name, n in Counter(part.name for part, *_ in uses).items() if n > 1}
+    apart |= {part.name for part, _, answer in uses if answer.needs_own_row}
     shared, votes = decisions.for_header(header), Counter(answer.column for *_, answer in uses)
     usual = votes.most_common(1)[0][0]
     is_settled_now = shared and not shared.answer and usual and len(votes) == 1
-    if is_settled_now or not (shared or repeated or says_nothing(header)):
+    if is_settled_now or not (shared or apart or says_nothing(header)):
         _, header, answer = next(use for use in uses if use[2].column == usual)
         _put(draft, shared.cells["header"] if shared else header, "", answer)
     for part, header, answer in uses:
         row = decisions.for_header(header, part.name)
-        if not row or row.answer != answer.column or part.name in repeated:
+        if not row or row.answer != answer.column or part.name in apart:
             _put(draft, header, part.name, answer)
 
 

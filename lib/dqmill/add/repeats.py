@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.add.draft import Draft
-from dqmill.add.samples import Sample
+from dqmill.add.samples import NUMBER, Sample
 from dqmill.add.scripts import Dating
 from dqmill.add.wording import meaning_of
 from dqmill.clean import READ, Part, file_answer
-from dqmill.tables import amounts_of
+from dqmill.tables import amounts_of, significant_digits
 from dqmill.values import cell_kind
 
 # Two rosters of one force share most rows by right, but a person has to say so.
@@ -24,6 +24,8 @@ _MOST_ROWS_OF_A_NAMESAKE = 0.2
 _FEWEST_ROWS, _FEWEST_COLUMNS = 5, 3
 _ODDS_AGAINST_CHANCE = 100
 _STAMPS = ("download", "export", "extract", "generat", "load", "print", "refresh", "run")
+# Rosters of successive years share these dates by right.
+_OF_A_LIFE = ("appoint", "birth", "death", "hir")
 
 
 class _Sum(NamedTuple):
@@ -62,10 +64,23 @@ def dating_of(
 ) -> Dating | None:
     """Rows go by the most varied of their dates. One such as `extract_date` is not theirs."""
     dates = [column for column, cleaner in cleaners.items() if "date" in (cleaner or "")]
-    stamps = [name for name in dates if any(word.startswith(_STAMPS) for word in meaning_of(name))]
+    stamps = [name for name in dates if _has_word(name, _STAMPS)]
+    dates = [name for name in dates if not _has_word(name, _STAMPS + _OF_A_LIFE)]
+    counters = [name for name in cleaners if any(map(_counts_rows, samples.get(name, ())))]
     days = {name: sum(len(one.counts) for one in samples.get(name, ())) for name in dates}
-    day = max((name for name in dates if name not in stamps), key=days.__getitem__, default=None)
-    return Dating(day, stamps) if day else None
+    day = max(dates, key=days.__getitem__, default=None)
+    return Dating(day, stamps + counters) if day else None
+
+
+def _has_word(name: str, starts: tuple[str, ...]) -> bool:
+    return any(word.startswith(starts) for word in meaning_of(name))
+
+
+def _counts_rows(sample: Sample) -> bool:
+    """A sample of several files starts again with each."""
+    numbers = sample.quantities
+    is_counting = sample.family == NUMBER and len(numbers) > 1 and numbers[0] in (0, 1)
+    return bool(is_counting and not sample.fractions and np.mean(np.diff(numbers) > 0) > _MOST_ROWS)
 
 
 def doubt_summaries(parts: Sequence[Part], arriving: Collection[str], draft: Draft) -> None:
@@ -92,8 +107,7 @@ def _summaries_among(sums: Sequence[_Sum]) -> Iterator[tuple[_Sum, _Sum]]:
     """Each with its records. The more sums there are, the more digits must agree."""
     by_value = defaultdict(list)
     for one in sums:
-        digits = one.value.replace(".", "").strip("-0")
-        if 10 ** len(digits) >= _ODDS_AGAINST_CHANCE * comb(len(sums), 2):
+        if 10 ** significant_digits(float(one.value)) >= _ODDS_AGAINST_CHANCE * comb(len(sums), 2):
             by_value[one.value].append(one)
     for equal in by_value.values():
         records = max(equal, key=lambda one: one.rows)

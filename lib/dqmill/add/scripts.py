@@ -53,10 +53,10 @@ if __name__ == "__main__":
 
 
 class Dating(NamedTuple):
-    """The column that dates the rows, and those that date only their file's making."""
+    """The column that dates the rows, and those that say only how their file was made."""
 
     day: str
-    stamps: list[str]
+    ignored: list[str]
 
 
 def literal(text: str) -> str:
@@ -86,7 +86,7 @@ def clean_script(
             by_cleaner[cleaner].append(literal(column))
     steps = [("convert", [cleaner, *columns]) for cleaner, columns in by_cleaner.items()]
     if dating:
-        ignored = [f"ignore=[{', '.join(map(literal, dating.stamps))}]"] * bool(dating.stamps)
+        ignored = [f"ignore=[{', '.join(map(literal, dating.ignored))}]"] * bool(dating.ignored)
         steps.append(("leave_out_overlaps", [literal(dating.day), *ignored]))
     calls = (
         listed(f"rows = intake.{step}(", ["rows", *given], ")", "    ") for step, given in steps

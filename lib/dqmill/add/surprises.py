@@ -20,6 +20,7 @@ _FEWEST_ROWS = 3
 class Surprise(NamedTuple):
     why: str
     suggestion: str = ""
+    needs_own_row: bool = False
 
 
 class _Use(NamedTuple):
@@ -106,14 +107,19 @@ def _exchanged(uses: list[_Use]) -> Iterator[tuple[_Use, Surprise]]:
         by_file[use.file].append((use, counts))
         for value in counts:
             files_with[value][use.header] += 1
+    found = []
     for columns in by_file.values():
         homes = {use.header: _home(use, counts, columns, files_with) for use, counts in columns}
         column_of = {use.header: use.column for use, _ in columns}
         for use, _ in columns:
-            if (home := homes[use.header]) and homes.get(home) == use.header:
-                why = f"In other files its values stand under {quoted(home)}."
-                if use.column != column_of[home]:
-                    yield use, Surprise(why, column_of[home])
+            home = homes[use.header]
+            if home and homes.get(home) == use.header and use.column != column_of[home]:
+                found.append((use, home, column_of[home]))
+    # Of two new files, either may be the one that is wrong.
+    is_tied = {use.file for use, *_ in found if not use.is_settled} == by_file.keys()
+    for use, home, column in found:
+        why = f"In other files its values stand under {quoted(home)}."
+        yield use, Surprise(why, "" if is_tied else column, needs_own_row=is_tied)
 
 
 def _home(

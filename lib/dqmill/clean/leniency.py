@@ -75,7 +75,8 @@ def attempt(
     options, tried = dict(options), Attempt(cells, cells)
     blanks_the_rest = options.pop("errors", None) == "blank"
     if cleaner is parse_numbers and "decimal" not in options and _has_padding(cells):
-        tried.give_up("Its numbers start with zeros, which a code would lose.", "point")
+        advice = "If they are codes, take the column out of `convert` in the script."
+        tried.give_up(f"Its numbers start with zeros, which would be lost. {advice}", "point")
     while not tried.doubt:
         try:
             tried.cleaned = cleaner(cells, **options)

@@ -17,6 +17,7 @@ from dqmill.fuse.text_ranks import refuse_misranked
 from dqmill.tables import TRACE_COLUMNS
 
 Preference = str | Sequence[str]
+_WITH_OFFSET = r"^\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+ ?(Z|[-+]\d\d:?(\d\d)?)$"
 
 
 class MergeRules(NamedTuple):
@@ -34,7 +35,7 @@ class MergeRules(NamedTuple):
         prefer: Mapping[str, Preference],
         together: Iterable[Sequence[str]],
     ) -> "MergeRules":
-        """It goes by the frame's names alone."""
+        """It goes by the frame's names and types alone."""
         check_mapping("prefer", prefer, '{"year": "highest"}')
         require_columns(frame, [by, *prefer])
         groups = _groups(frame, by, together)
@@ -45,7 +46,15 @@ class MergeRules(NamedTuple):
         trace = [name for name in TRACE_COLUMNS if name in frame.columns]
         taken = {by, *trace, *grouped}
         groups += [[name] for name in frame.columns if name not in taken]
-        return cls(by, {name: copy(rule) for name, rule in prefer.items()}, trace, groups)
+        ranking = {name: _by_categories(frame[name].dtype, rule) for name, rule in prefer.items()}
+        return cls(by, ranking, trace, groups)
+
+
+def _by_categories(dtype: Any, rule: Preference) -> Preference:
+    """Ordered categories have their own highest and lowest."""
+    if getattr(dtype, "ordered", False) and isinstance(rule, str) and rule in ("highest", "lowest"):
+        return list(dtype.categories[:: -1 if rule == "highest" else 1])
+    return copy(rule)
 
 
 def _groups(frame: Table, by: str, together: Iterable[Sequence[str]]) -> list[list[str]]:
@@ -75,8 +84,18 @@ def refuse_unranked(table: Table, name: str, rule: Preference) -> None:
 def ranks_under(distinct: Distinct, rule: Preference, is_numbers: bool | None) -> np.ndarray:
     """Each row's rank under one entry of `prefer`. Blanks come last."""
     if isinstance(rule, str):
-        ranks = Column(distinct.array, is_numbers).ranks()
+        ranks = Column(_in_utc(distinct.array), is_numbers).ranks()
         ranks = len(ranks) - 1 - ranks if rule == "highest" else ranks
         return np.append(ranks, len(ranks))[distinct.row_codes]
     places = {text_of(value): place for place, value in enumerate(rule)}
     return np.array([*map(places.get, distinct.values), len(rule)])[distinct.row_codes]
+
+
+def _in_utc(texts: pa.Array) -> pa.Array:
+    """`19:00-05:00` is later than `23:00+00:00`."""
+    if not (has_offset := pc.match_substring_regex(texts, _WITH_OFFSET)).true_count:
+        return texts
+    written = texts.filter(has_offset)
+    moments = pd.to_datetime(written.to_pandas(), utc=True, format="ISO8601", errors="coerce")
+    in_utc = pa.array(moments.dt.as_unit("us")).cast(texts.type)
+    return pc.replace_with_mask(texts, has_offset, pc.coalesce(in_utc, written))

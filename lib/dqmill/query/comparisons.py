@@ -20,6 +20,7 @@ _BY_ORDER = r"min|max|median|\w*quantile\w*|greatest|least|\w*sort|\w*grade_up"
 _BY_SECOND = r"arg_?(min|max)\w*|(min|max)_by"
 _UNEQUAL = re.compile(r"COMPARE_(LESS|GREATER|(NOT_)?BETWEEN)")
 _NUMBER = re.compile(r"\w*INT(EGER)?|DECIMAL|DOUBLE|FLOAT")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WRITTEN_CAST = re.compile(rb"::|(try_)?cast\b", re.IGNORECASE)
 
 
@@ -69,15 +70,19 @@ def _sides(node: Node) -> list[Node]:
 
 
 def _keys(node: Node) -> list[Node]:
-    """The expressions that this part of a plan puts in order."""
+    """The expressions that this part of a plan puts in order, or compares with a day."""
     if "null_order" in node:
         return [node.get("expression", {})]
-    if _UNEQUAL.match(_comparison(node)):
+    if _UNEQUAL.match(_comparison(node)) or any(map(_is_iso_day, _nodes(_sides(node)))):
         return _sides(node)
     function, arguments = node.get("qname", {}).get("path", [""])[-1], node.get("children", [])
     if re.fullmatch(_BY_SECOND, function):
         return list(arguments[1:2])
     return arguments if re.fullmatch(_BY_ORDER, function) else []
+
+
+def _is_iso_day(node: Node) -> bool:
+    return isinstance(text := node.get("value"), str) and bool(_ISO_DAY.fullmatch(text))
 
 
 def _is_marked(expression: Node) -> bool:
@@ -98,10 +103,10 @@ def _disorder(columns: Sequence[str]) -> DqError:
     name = names[0] if re.fullmatch(r"\w+", names[0]) else f'"{names[0]}"'
     return DqError(
         f"{' or '.join(names)} holds numbers or dates that are not all written plainly, such as "
-        "1,200, n/a or 25/03/2024. They would be put in the order of text, where 9 follows 10.",
+        "1,200, n/a or 25/03/2024. They would be compared as text, where 9 follows 10.",
         advice="Clean them with parse_numbers or parse_dates, or convert them here, as in "
         f"replace({name}, ',', '')::DOUBLE or strptime({name}, '%d/%m/%Y'). "
-        f"For the order of text, write {name} COLLATE C.",
+        f"A short year is %y. For the order of text, write {name} COLLATE C.",
     )
 
 

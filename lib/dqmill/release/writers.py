@@ -82,7 +82,8 @@ def typed(table: Released, cells: pa.Table) -> Typed:
 
 
 def _as_numbers(texts: pa.ChunkedArray, pattern: str, kind: pa.DataType) -> pa.ChunkedArray | None:
-    digits = pc.utf8_length(pc.replace_substring_regex(texts, r"^[-0.]+|\.0+$|\.", ""))
+    unpadded = pc.replace_substring_regex(texts, r"(\.\d*?)0+$", r"\1")
+    digits = pc.utf8_length(pc.replace_substring_regex(unpadded, r"^[-0.]+|\.", ""))
     is_plain = pc.all(pc.match_substring_regex(texts, pattern), min_count=0).as_py()
     if not is_plain or (pc.max(digits).as_py() or 0) > _EXACT_DIGITS:
         return None

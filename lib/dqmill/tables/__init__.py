@@ -56,7 +56,7 @@ if TYPE_CHECKING:
     from dqmill.tables.source import STANDARD_INPUT, zip_members
     from dqmill.tables.spill import Piece, spill_folder
     from dqmill.tables.stacking import stack_tables
-    from dqmill.tables.subtotals import find_subtotals
+    from dqmill.tables.subtotals import find_subtotals, significant_digits
     from dqmill.tables.table import Note, Table, has_spaced_separators, joined, titles_among
     from dqmill.tables.tidy import is_tidy, settle_long_rows
     from dqmill.tables.workbook import CELL_LENGTH, fits_a_cell, open_workbook

@@ -20,6 +20,7 @@ _CARRIED = r"(?:balance |total )?(?:(?:carried|brought) (?:forward|fwd|over)|[bc
 _PATTERN = rf"(?i)^(?:{LABEL.pattern}|\W*(?:{_CARRIED})\W*)$"
 # A smaller sum may agree by chance.
 _LEAST_PROOF = 100
+_DIGITS_OF_PROOF = 8
 _ROWS_SAMPLED = 20
 # A total with no label lacks at least this share of the details that most rows have.
 _LACKING = 1 / 3
@@ -35,27 +36,35 @@ def find_subtotals(blocks: Blocks) -> dict[int, bool]:
     lines, is_labelled, is_sparse = map(np.concatenate, zip(*marked, strict=True))
     is_bare = is_sparse & ~is_labelled
     if is_bare.any():
-        has_amount, adds_up, proves = _weigh(blocks, is_labelled | is_bare)
-        proofs = np.count_nonzero(proves & is_bare)
-        if proofs and 2 * adds_up[is_bare].sum() >= has_amount[is_bare].sum():
-            # With no label, one sum is too little to drop a row unasked.
-            is_sure = adds_up & (is_labelled | (proofs > 1))
+        has_amount, adds_up, proved = _weigh(blocks, is_labelled | is_bare)
+        proofs = proved[is_bare & (proved != 0)]
+        agreeing, claims = adds_up[is_bare].sum(), has_amount[is_bare].sum()
+        if len(proofs) and 2 * agreeing >= claims:
+            # Anonymous gifts lack details too, and round ones often equal a sum by chance.
+            digits = sum(map(significant_digits, proofs[:_ROWS_SAMPLED]))
+            is_proved = agreeing == claims and len(proofs) > 1 and digits >= _DIGITS_OF_PROOF
+            is_sure = adds_up & (is_labelled | is_proved)
             return dict(zip(lines[has_amount].tolist(), is_sure[has_amount].tolist(), strict=True))
     has_amount, adds_up, _ = _weigh(blocks, is_labelled)
     return dict(zip(lines[has_amount].tolist(), adds_up[has_amount].tolist(), strict=True))
 
 
-def _weigh(blocks: Blocks, is_claim: np.ndarray) -> np.ndarray:
-    """Which claims have an amount where one adds up, which add up, and which beyond chance."""
-    has_amount, adds_up, proves = found = np.zeros((3, len(is_claim)), bool)
+def _weigh(blocks: Blocks, is_claim: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which claims have an amount where one adds up, which add up, and the sums that prove it."""
+    has_amount, adds_up = np.zeros((2, len(is_claim)), bool)
+    proved = np.zeros(len(is_claim))
     for position, mark in _places_of_amounts(blocks, is_claim):
         amounts = np.concatenate([amounts_of(cells[position], mark) for _, cells in blocks()])
         claims, rows = amounts[is_claim], _rows_summed(amounts, is_claim)
         if (is_proof := (rows > 1) & (abs(claims) >= _LEAST_PROOF)).any():
             has_amount[is_claim] |= ~np.isnan(claims)
             adds_up[is_claim] |= rows > 0
-            proves[is_claim] |= is_proof
-    return found
+            proved[np.flatnonzero(is_claim)[is_proof]] = claims[is_proof]
+    return has_amount, adds_up, proved
+
+
+def significant_digits(amount: float) -> int:
+    return len(f"{amount:.2f}".replace(".", "").strip("-0"))
 
 
 def _places_of_amounts(blocks: Blocks, is_claim: np.ndarray) -> set[tuple[int, str]]:
