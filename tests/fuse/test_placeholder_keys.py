@@ -115,3 +115,51 @@ def test_the_type_of_text_makes_no_difference(dtype):
     rows = pd.DataFrame({"id": ["1", "N/A", "N/A"]}, dtype=dtype)
     with pytest.raises(DqError, match="placeholder"):
         merge_clusters(rows, "id")
+
+
+@pytest.mark.parametrize("key", ["0", "00000", "000-00-0000", "0.0", "-1", "999", "99999", "-9999"])
+def test_a_number_that_stands_apart_from_the_ids_is_a_placeholder(table, key):
+    rows = table(badge=["4411", key, key, "5020"])
+    roster = table(badge=["4411", "5020", key], who=["Al", "Bo", "Cy"])
+    with pytest.raises(DqError, match=r"2 rows .*placeholder"):
+        join(rows, roster, "badge")
+    with pytest.raises(DqError, match=r"2 rows .*placeholder"):
+        merge_clusters(rows, "badge")
+    assert cells(join(rows, roster, "badge", real_keys=key), "who") == ["Al", "Cy", "Cy", "Bo"]
+
+
+@pytest.mark.parametrize("dtype", ["int64", "Int32", "float64", "category", object])
+@pytest.mark.parametrize("key", [-1, 0, 99999])
+def test_the_type_of_a_number_makes_no_difference(dtype, key):
+    rows = pd.DataFrame({"group": [key, key, *range(2000, 2600)]}).astype(dtype)
+    with pytest.raises(DqError, match=r"2 rows .*placeholder"):
+        merge_clusters(rows, "group")
+    assert len(merge_clusters(rows, "group", real_keys=[key]).records) == 601
+
+
+def test_the_label_of_rows_in_no_group_is_no_cluster():
+    labels, _ = pd.factorize(pd.Series(["a", None, "b", "a", None]))
+    with pytest.raises(DqError, match=r'2 rows [^"]*"-1"'):
+        merge_clusters(pd.DataFrame({"person_id": labels}), "person_id")
+
+
+@pytest.mark.parametrize(
+    ("header", "keys"),
+    [
+        ("id", ["0", "3", "57"]),
+        ("id", ["000", "001", "057"]),
+        ("id", ["999", "1004", "57"]),
+        ("id", ["-1", "-2", "57"]),
+        ("rate", ["0", "20", "999"]),
+    ],
+)
+def test_a_number_in_a_series_or_among_codes_is_real(table, header, keys, capsys):
+    rows, lookup = table(**{header: keys * 2}), table(**{header: keys, "label": ["a", "b", "c"]})
+    assert cells(join(rows, lookup, header), "label") == ["a", "b", "c"] * 2
+    assert len(merge_clusters(rows, header).records) == 3
+    assert "placeholder" not in capsys.readouterr().err
+
+
+def test_either_side_of_a_join_shows_a_series(table):
+    roster = table(id=["0", "1", "57"], who=["Al", "Bo", "Cy"])
+    assert cells(join(table(id=["0", "57"]), roster, "id"), "who") == ["Al", "Cy"]

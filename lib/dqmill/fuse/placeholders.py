@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill import notes
 from dqmill.clean import Found, refuse_all, some, with_keys
+from dqmill.fuse.filler_numbers import is_filler_number, lone_filler_numbers
 from dqmill.fuse.key_store import as_one_key
 from dqmill.fuse.pairing import key_texts
 from dqmill.fuse.parts import Table, identifying, refuse_unless, rows_where, texts_of
@@ -44,12 +45,13 @@ _LIKE_AN_ID = re.compile(r"\S*[\d@]\S*")
 _BAND = re.compile(r"\d{1,3}([-–]\d{1,3}|\+)|[<>]=?\d+")
 _HIDES_A_VALUE = re.compile(rf"{SPREADSHEET_ERROR}|^[\W_]+$|(?i:redacted)")
 _NAMING_HEADERS = ("name", "first name", "middle name", "last name", "email", "phone", "address")
+_ID_WORDS = ("badge", "star", "shield", "collar", "ssn", "uid", "cluster")
 _IF_REAL = "If it is a real key, list it in real_keys."
 
 
 def refuse_merged_placeholders(table: Table, by: str, real_keys: Collection[str]) -> None:
     """A placeholder that only one row has merges nothing."""
-    counts = _placeholders_in(table, by, real_keys)
+    counts = _placeholders_in([table], by, real_keys)
     repeated = [key for key, rows in counts.items() if rows > 1]
     if repeated and (unsound := _unlike(_other_keys([table], by, counts), repeated, by)):
         problem = "had a placeholder for a cluster, and would be merged"
@@ -62,7 +64,7 @@ def account_for_placeholders(
 ) -> None:
     """Stop a join that would pair rows on a placeholder, or note it where that is a category."""
     for name in on:
-        if not (found := _placeholders_in(min(one, many, key=len), name, real_keys)):
+        if not (found := _placeholders_in(sorted([one, many], key=len), name, real_keys)):
             continue
         others = _other_keys([one, many], name, found)
         if not (keys := _unlike(others, found, name)):
@@ -86,21 +88,25 @@ def _note(paired: Table, on: list[str], side: str) -> None:
     with_keys(paired, on, lambda keys, places: keys.report(places, tell))
 
 
-def _placeholders_in(table: Table, name: str, real_keys: Collection[str]) -> Counter[str]:
-    """Each with its number of rows."""
-    counts = Counter[str]()
-    for text in () if table[name].dtype.kind in "biufM" else texts_of(table, name):
+def _placeholders_in(
+    tables: Sequence[Table], name: str, real_keys: Collection[str]
+) -> dict[str, int]:
+    """Those of the first table, each with its number of rows."""
+    kind = tables[0][name].dtype.kind
+    counts = Counter({} if kind in "bM" else lone_filler_numbers(tables, name))
+    for text in () if kind in "biufM" else texts_of(tables[0], name):
         values, rows = _candidates(text).value_counts().flatten()
         for key, count, is_one in zip(
             values.to_pylist(), rows.to_pylist(), _say_nothing(values), strict=True
         ):
-            if is_one and key not in real_keys:
+            if is_one:
                 counts[key] += count
-    return counts
+    real = set(map(str, real_keys))
+    return {key: rows for key, rows in counts.items() if key not in real}
 
 
 def _candidates(text: pa.Array) -> pa.Array:
-    """Few cells, found quickly. Most ids end in a digit, and no placeholder does."""
+    """Few cells, found quickly. Most ids end in a digit, and no word for the unknown does."""
     if not len(data := np.frombuffer(text.buffers()[2] or b"", np.uint8)):
         return text[:0]
     last = data.take(arrays.offsets_of(text)[1:] - 1, mode="clip")
@@ -138,7 +144,10 @@ def _unlike(others: list[str], placeholders: Iterable[str], header: str) -> list
         return fitting >= CLEAR_SHARE * len(others) if others else not _names_ids(header)
 
     usual = [form for form, peers in _PEERS if is_usual(peers)]
-    return [key for key in placeholders if not any(re.fullmatch(form, key) for form in usual)]
+    unlike = [key for key in placeholders if not any(re.fullmatch(form, key) for form in usual)]
+    # In a short list of codes, 0 or 999 is a code like any other.
+    is_among_ids = len(others) > _MOST_CATEGORIES or (others and _names_ids(header))
+    return [key for key in unlike if is_among_ids or not is_filler_number(key)]
 
 
 def _are_categories(keys: list[str], header: str) -> bool:
@@ -152,6 +161,7 @@ def _names_ids(header: str) -> bool:
     subject = words.removesuffix(" name").rpartition(" ")[2]
     return (
         (is_code_column(words) and not words.endswith("code"))
+        or subject in _ID_WORDS
         or standard_spellings("header_words").get(words) in _NAMING_HEADERS
         or not {subject, f"{subject}s"}.isdisjoint(word_list("nobody_words"))
     )
