@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill.clean import batches_in
 from dqmill.fuse.ordering import text_of_column
-from dqmill.fuse.parts import Table, texts_of
+from dqmill.fuse.parts import Table, among, texts_of
 from dqmill.tables import arrays
 
 _FILLER = r"^(-1|0[-0 .]*|-?999[-9 ]*)$"
@@ -41,12 +41,10 @@ def _texts(table: Table, name: str) -> Iterator[pa.Array]:
 
 
 def _fillers(text: pa.Array) -> pa.Array:
-    if len(data := np.frombuffer(text.buffers()[2] or b"", np.uint8)):
-        # Few ids end as a filler does, and bytes are quicker to compare than patterns.
-        offsets = arrays.offsets_of(text)
-        last, before = (data.take(offsets[1:] - back, mode="clip") for back in (1, 2))
-        is_short = np.diff(offsets) <= len("-1")
-        text = text.filter(is_short | (last == before) | (before < ord("0")))
+    # Few ids end as a filler does, and bytes are quicker to compare than patterns.
+    last, before = arrays.byte_from_end(text, 1), arrays.byte_from_end(text, 2)
+    is_short = np.diff(arrays.offsets_of(text)) <= len("-1")
+    text = text.filter(is_short | (last == before) | (before < ord("0")))
     return text.filter(pc.match_substring_regex(text, _FILLER)).cast(pa.string())
 
 
@@ -61,5 +59,4 @@ def _neighbours(key: str) -> list[str]:
 
 
 def _has_any(table: Table, name: str, keys: list[str]) -> bool:
-    texts = _texts(table, name)
-    return any(pc.any(pc.is_in(text, pa.array(keys, text.type))).as_py() for text in texts)
+    return bool(keys) and any(among(text, keys).true_count for text in _texts(table, name))

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -48,6 +48,10 @@ def opened(source: Source, what: str = "The table") -> Table:
 def texts_of(table: Table, name: str) -> Iterator[pa.Array]:
     """Each batch of a column as it is compared."""
     return map(text_of_column, batches_in(table[name]))
+
+
+def among(text: pa.Array, keys: Sequence[str]) -> pa.Array:
+    return pc.is_in(text, pa.array(keys, text.type))
 
 
 def written(table: Table, name: str) -> Iterator[pd.Series]:

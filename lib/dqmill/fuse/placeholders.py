@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dqmill import notes
@@ -13,7 +12,7 @@ from dqmill.clean import Found, refuse_all, some, with_keys
 from dqmill.fuse.filler_numbers import is_filler_number, lone_filler_numbers
 from dqmill.fuse.key_store import as_one_key
 from dqmill.fuse.pairing import key_texts
-from dqmill.fuse.parts import Table, identifying, refuse_unless, rows_where, texts_of
+from dqmill.fuse.parts import Table, among, identifying, refuse_unless, rows_where, texts_of
 from dqmill.tables import TRACE_COLUMNS, arrays
 from dqmill.values import (
     CLEAR_SHARE,
@@ -56,7 +55,7 @@ def refuse_merged_placeholders(table: Table, by: str, real_keys: Collection[str]
     if repeated and (unsound := _unlike(_other_keys([table], by, counts), repeated, by)):
         problem = "had a placeholder for a cluster, and would be merged"
         advice = f"Give each of these rows a cluster of its own, or leave them out. {_IF_REAL}"
-        refuse_unless(table, by, lambda text: pc.invert(_among(text, unsound)), problem, advice)
+        refuse_unless(table, by, lambda text: pc.invert(among(text, unsound)), problem, advice)
 
 
 def account_for_placeholders(
@@ -107,9 +106,7 @@ def _placeholders_in(
 
 def _candidates(text: pa.Array) -> pa.Array:
     """Few cells, found quickly. Most ids end in a digit, and no word for the unknown does."""
-    if not len(data := np.frombuffer(text.buffers()[2] or b"", np.uint8)):
-        return text[:0]
-    last = data.take(arrays.offsets_of(text)[1:] - 1, mode="clip")
+    last = arrays.byte_from_end(text, 1)
     text = text.filter((last < ord("0")) | (last > ord("9")))
     return text.filter(pc.match_substring_regex(text, _MAY_BE_ONE))
 
@@ -181,12 +178,8 @@ def _is_nobody(rows: Table, on: list[str]) -> bool:
     return any(map(len, cells)) and all(all(_say_nothing(values)) for values in cells)
 
 
-def _among(text: pa.Array, keys: Sequence[str]) -> pa.Array:
-    return pc.is_in(text, pa.array(keys, text.type))
-
-
 def _rows_with(table: Table, name: str, keys: Sequence[str]) -> Table:
-    return rows_where(table, (arrays.mask_of(_among(text, keys)) for text in texts_of(table, name)))
+    return rows_where(table, (arrays.mask_of(among(text, keys)) for text in texts_of(table, name)))
 
 
 def _paired(one: Table, many: Table, on: list[str], name: str, keys: Sequence[str]) -> Table:

@@ -61,6 +61,13 @@ def bytes_of(texts: pa.Array) -> memoryview:
     return memoryview(texts.buffers()[2] or b"")[offsets[0] : offsets[-1]]
 
 
+def byte_from_end(texts: pa.Array, back: int) -> np.ndarray:
+    """Of each value, where 1 is its last. A value that is too short gives any byte."""
+    if not len(data := np.frombuffer(texts.buffers()[2] or b"", np.uint8)):
+        return np.zeros(len(texts), np.uint8)
+    return data.take(offsets_of(texts)[1:] - back, mode="clip")
+
+
 def picked(
     text: np.ndarray, offsets: np.ndarray, places: np.ndarray, is_valid: np.ndarray
 ) -> pa.Array:
