@@ -1,5 +1,6 @@
 """What users stored with an earlier dqmill opens whole. The files beside this one never change."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -51,6 +52,8 @@ def test_verdicts_move_out_of_git_whole(dq, shell, command):
     assert "git's history still holds" in said.stderr
     assert read_verdicts() == before[::-1]
     public = "".join(path.read_text() for path in Path("data/hand").rglob("*.csv"))
+    # The random key of a verdict may end as an id does.
+    public = re.sub(r"\bv[0-9a-f]{12}\b", "", public)
     assert "metro" in public and "city" in public
     assert "Marsh" not in public and "a2," not in public
     test_a_verdict_still_overrules_its_score(dq)
